@@ -1,0 +1,182 @@
+"""The frozen, language-neutral model that every target reads.
+
+An attr's value (a default, a choice, an example's argument) is an int, float, bool or str, a
+dtype's name, a `ShapeValue`, a `Tensor`, a function's `module:name`, or a tuple of these.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from opwright_codegen.diagnostics import Location
+from opwright_runtime._language import signature
+
+Scalar: TypeAlias = bool | int | float | complex | str
+
+
+@dataclass(frozen=True)
+class ShapeValue:
+    dims: tuple[int, ...] | None  # None for an unknown rank; -1 for an unknown size
+
+
+@dataclass(frozen=True)
+class Tensor:
+    dtype: str
+    shape: tuple[int, ...]
+    data: tuple[Scalar, ...]  # flat, row-major
+    # In an argument: plain Python values would take another dtype or shape.
+    # In an expected output: the spec or the example fixes the dtype, not the kernel.
+    pinned: bool = False
+
+    def nested(self) -> Any:
+        """The data as nested lists, or a scalar."""
+        items: list[Any] = list(self.data)
+        for axis in reversed(range(len(self.shape))):
+            size, groups = self.shape[axis], 1
+            for outer in self.shape[:axis]:
+                groups *= outer
+            items = [items[i * size : (i + 1) * size] for i in range(groups)]
+        return items[0]
+
+
+@dataclass(frozen=True)
+class Call:
+    """One op applied to data. Both mappings follow the op's order and omit what is left out."""
+
+    op: str
+    inputs: Mapping[str, "Operand | tuple[Operand, ...]"]
+    attrs: Mapping[str, Any]  # includes the `checked` types, which Python may leave out
+    types: Mapping[str, str | tuple[str, ...]]  # every type variable that the call binds
+
+
+@dataclass(frozen=True)
+class Result:
+    """An output of another op, used as an argument."""
+
+    call: Call
+    output: str
+
+
+Operand: TypeAlias = Tensor | Result
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What an opaque output must give when it is passed to another op, as its first input."""
+
+    call: Call  # its `inputs` leave out the first
+    outputs: Mapping[str, "Expected"]
+
+
+Expected: TypeAlias = Tensor | tuple[Tensor, ...] | Reading
+
+
+@dataclass(frozen=True)
+class Example:
+    location: Location
+    doc: str
+    call: Call
+    outputs: Mapping[str, Expected]  # in the op's order; an example may check only some
+
+
+@dataclass(frozen=True)
+class Naming:
+    """What a spec says of an op or an argument for one target."""
+
+    name: str | None = None
+    group: str | None = None
+    aliases: tuple[str, ...] = ()  # further `group.Name`s for the same op
+    skip: bool = False  # the target leaves the op out
+    hidden: bool = False  # generated, but kept out of the index: `Ops`, or the group's module
+    location: Location | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Named:
+    location: Location
+    namings: Mapping[str, Naming]
+
+    def naming(self, target: str) -> Naming:
+        return self.namings.get(target, _NO_NAMING)
+
+
+_NO_NAMING = Naming()
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Argument(Named, signature.Argument):
+    doc: str
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Attr(Named, signature.Attr):
+    doc: str
+
+
+@dataclass(frozen=True)
+class Kernel:
+    location: Location
+    backend: str
+    function: str
+    when: Mapping[str, tuple[str, ...]]  # the dtypes that it serves, by type variable
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Op(Named, signature.Signature[Argument, Attr]):
+    group: str  # dotted
+    summary: str
+    description: str
+    family: str | None  # shared by the ops that one entry of a spec expands to
+    deprecated: str | None
+    kernels: tuple[Kernel, ...]
+    shape_function: str | None
+    gradient: str | None  # an op's name, or `module:function`
+    examples: tuple[Example, ...] = ()
+
+    def group_in(self, target: str) -> str:
+        return self.naming(target).group or self.group
+
+
+@dataclass(frozen=True)
+class OpaqueType:
+    location: Location
+    name: str
+    python_class: str  # `module:Class`
+    doc: str
+
+
+@dataclass(frozen=True)
+class TargetSettings:
+    location: Location
+    name: str
+    output: str  # relative to the project's folder
+    templates: str | None  # the project's own, which come before the built-in ones
+
+
+@dataclass(frozen=True, eq=False)
+class Project:
+    root: Path
+    location: Location  # of its name
+    name: str
+    version: str
+    description: str
+    python_package: str  # dotted
+    java_package: str
+    cpp_namespace: str  # one identifier, which is also the folder under `include/`
+    specs: str
+    output: str
+    targets: Mapping[str, TargetSettings]
+    opaque_types: Mapping[str, OpaqueType]
+    ops: tuple[Op, ...] = ()  # sorted by name
+
+    @cached_property
+    def _by_name(self) -> dict[str, Op]:
+        return {op.name: op for op in self.ops}
+
+    def op(self, name: str) -> Op:
+        return self._by_name[name]
+
+    def folder(self, target: str) -> Path:
+        return self.root / self.targets[target].output

@@ -1,0 +1,1 @@
+"""Turns a project file and its specs into the model, collecting every mistake."""

@@ -1,0 +1,13 @@
+"""Finds the templates and the Java and C++ sources that come with opwright."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent
+# A wheel keeps them inside this package, laid out as in the checkout.
+_ROOT = _PACKAGE / "_data" if (_PACKAGE / "_data").is_dir() else _PACKAGE.parents[1]
+
+TEMPLATES = _ROOT / "templates"
+JAVA_RUNTIME = _ROOT / "runtime" / "java"
+JAVA_LIBRARY = _ROOT / "generated" / "java"
+CPP_RUNTIME = _ROOT / "runtime" / "cpp" / "include"
+CPP_LIBRARY = _ROOT / "generated" / "cpp" / "include"

@@ -1,0 +1,1 @@
+"""Runs the examples of a project in each language."""

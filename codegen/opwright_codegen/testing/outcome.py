@@ -1,0 +1,45 @@
+"""The verdict on one example, and the comparison behind it, for every language."""
+
+import cmath
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from opwright_codegen.diagnostics import Location
+from opwright_codegen.model import Scalar, Tensor
+
+# Authors round what they expect, so even float64 is compared to five or six digits.
+_TOLERANCE = {"bfloat16": 2e-2, "float16": 2e-3}
+_DEFAULT_TOLERANCE = 1e-5
+_NEAR_ZERO = 1e-2  # of the tolerance: how far a result may be from an expected zero
+
+
+@dataclass(frozen=True)
+class Outcome:
+    location: Location
+    op: str
+    runner: str  # `Python (numpy)`, `Java`
+    problems: Sequence[str] = ()
+    skipped: str | None = None  # the reason
+
+
+def compare(name: str, expected: Tensor, actual: Tensor) -> list[str]:
+    """Say how output `name` differs from what its example expects."""
+    if expected.pinned and actual.dtype != expected.dtype:
+        return [f"{name}: expected dtype {expected.dtype}, got {actual.dtype}"]
+    # `[]` cannot spell a shape such as (0, 2).
+    both_empty = expected.shape == actual.shape[:1] == (0,)
+    tolerance = _TOLERANCE.get(actual.dtype, _DEFAULT_TOLERANCE)
+    if (expected.shape == actual.shape or both_empty) and all(
+        _same(want, got, tolerance) for want, got in zip(expected.data, actual.data, strict=True)
+    ):
+        return []
+    return [f"{name}:\n  expected {expected.nested()}\n  actual   {actual.nested()}"]
+
+
+def _same(want: Scalar, got: Scalar, tolerance: float) -> bool:
+    if isinstance(want, str) or isinstance(got, str | int):
+        return want == got
+    if cmath.isnan(want) or cmath.isnan(got):
+        return cmath.isnan(want) and cmath.isnan(got)
+    floor = 0 if want else tolerance * _NEAR_ZERO
+    return cmath.isclose(want, got, rel_tol=tolerance, abs_tol=floor)

@@ -1,0 +1,15 @@
+"""The exceptions that a call raises."""
+
+
+class InvalidArgumentError(ValueError):
+    """An argument has a value or a shape that the op refuses."""
+
+    __module__ = "opwright_runtime"
+
+
+class ResultTooLargeError(InvalidArgumentError, MemoryError):
+    """The arguments ask for more memory than there is."""
+
+
+class KernelError(RuntimeError):
+    """A kernel cannot be loaded, or returned something other than what its op declares."""

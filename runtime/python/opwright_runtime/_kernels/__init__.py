@@ -1,0 +1,1 @@
+"""The kernels of opwright's own ops: by backend, then by family."""

@@ -1,0 +1,1 @@
+"""The reference kernels: vectorised, for every op and dtype."""

@@ -1,0 +1,1 @@
+"""What the generator and the runtime must agree on: dtypes, signatures and rules. No NumPy."""
