@@ -1,0 +1,71 @@
+"""Compiled value checks. Each takes non-empty integer arrays, and tells whether a rule holds.
+
+The loops have no early exit, so that they compile to vector code: input is nearly always good.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from opwright_runtime._core.devices import Array
+from opwright_runtime._kernels.numba.jit import jit
+
+
+def within(values: Array, low: int, high: int) -> bool:
+    """Tell whether `low <= value <= high` for every value."""
+    least, greatest = _extremes(values if values.ndim == 1 else values.ravel("K"))
+    return bool(low <= least and greatest <= high)
+
+
+def rows_within(rows: Array, sizes: tuple[int, ...]) -> bool:
+    """Tell whether `0 <= rows[i, j] < sizes[j]` throughout a matrix."""
+    if min(sizes) <= 0:
+        return False
+    return _rows_within(rows, sizes)
+
+
+def ordered(values: Array, strict: bool) -> bool:
+    """Tell whether a vector's values, or a matrix's rows, never descend, or strictly ascend."""
+    if values.ndim == 1:
+        return _vector_ordered(values, strict)
+    return _rows_ordered(values, strict)
+
+
+@jit
+def _extremes(values: Array) -> tuple[Any, Any]:
+    least = greatest = values[0]
+    for i in range(len(values)):
+        least = values[i] if values[i] < least else least
+        greatest = values[i] if values[i] > greatest else greatest
+    return least, greatest
+
+
+@jit
+def _rows_within(rows: Array, sizes: tuple[int, ...]) -> bool:
+    good = True
+    for i in range(len(rows)):
+        for j in range(len(sizes)):
+            good &= np.uint64(np.int64(rows[i, j])) < np.uint64(sizes[j])
+    return good
+
+
+@jit
+def _vector_ordered(values: Array, strict: bool) -> bool:
+    descends = repeats = False
+    for i in range(len(values) - 1):
+        descends |= values[i + 1] < values[i]
+        repeats |= values[i + 1] == values[i]
+    return not (descends or (strict and repeats))
+
+
+@jit
+def _rows_ordered(rows: Array, strict: bool) -> bool:
+    good = True
+    for i in range(len(rows) - 1):
+        ascends = not strict
+        for back in range(rows.shape[1]):  # From the last column, so that earlier ones overrule.
+            j = np.uint64(rows.shape[1] - 1 - back)
+            before, after = rows[i, j], rows[i + 1, j]
+            ascends = (before < after) | ((before == after) & ascends)
+        good &= ascends
+    return good

@@ -1,0 +1,1 @@
+"""Compiled building blocks, with the signatures of their NumPy namesakes."""

@@ -1,0 +1,1 @@
+"""Building blocks that the reference kernels share."""

@@ -1,0 +1,159 @@
+"""Reductions over segments.
+
+Segment `s` holds the entries from `offsets[s]` up to `offsets[s + 1]`. Nothing here checks its
+arguments: offsets are sorted, and they and the indices are in range.
+"""
+
+import math
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from opwright_runtime._core.devices import Array, array_module
+from opwright_runtime._kernels.numpy.primitives.accumulators import accumulator_dtype, compute_dtype
+
+Mode: TypeAlias = Literal["sum", "mean", "sqrtn", "prod", "max", "min"]
+
+_UFUNCS = {"prod": "multiply", "max": "maximum", "min": "minimum"}
+# Rows are gathered and widened this many elements at a time, which bounds the scratch space.
+_BLOCK_ELEMENTS = 1 << 18
+
+
+def offsets_from_ids(ids: Array, num_segments: int) -> Array:
+    """Return int64 offsets for sorted ids. An id outside `range(num_segments)` is in no segment."""
+    xp = array_module(ids)
+    offsets: Array = xp.searchsorted(ids, xp.arange(num_segments + 1)).astype(np.int64, copy=False)
+    return offsets
+
+
+def ids_from_offsets(offsets: Array) -> Array:
+    """Return the int64 segment of each entry, for offsets that start at 0."""
+    xp = array_module(offsets)
+    entries = int(offsets[-1])
+    ids: Array = xp.cumsum(xp.bincount(offsets, minlength=entries + 1)[:entries]) - 1
+    return ids
+
+
+def group_by_id(ids: Array, num_segments: int) -> tuple[Array, Array]:
+    """Return `order` and `offsets`: `order[offsets[s]:offsets[s + 1]]` are the places of id `s`.
+
+    They ascend. Ids are below `num_segments`, in any order; a negative one is in no segment.
+    """
+    order = array_module(ids).argsort(ids, kind="stable")
+    return order, offsets_from_ids(ids[order], num_segments)
+
+
+def reduce_segments(
+    data: Array,
+    offsets: Array,
+    mode: Mode = "sum",
+    *,
+    indices: Array | None = None,
+    weights: Array | None = None,
+    empty: Any = 0,
+    dtype: np.dtype[Any] | None = None,
+) -> Array:
+    """Reduce each segment to one row, which is `empty` if the segment is.
+
+    Entry `i` is `weights[i] * data[indices[i]]`. Weights have the data's dtype or its compute
+    dtype, and serve the modes that add. `mean` divides by their sum and `sqrtn` by the root of the
+    sum of their squares, giving zeros if that is zero; both are for floats and complex numbers.
+    The result has the data's dtype, unless `dtype` is a wider one of the same kind.
+    """
+    xp = array_module(data)
+    result: Array = xp.full((len(offsets) - 1, *data.shape[1:]), empty, dtype or data.dtype)
+    filled = xp.flatnonzero(offsets[1:] > offsets[:-1])
+    if len(filled) and result.size:
+        bounds = xp.concatenate([offsets[filled], offsets[-1:]])
+        with np.errstate(all="ignore"):
+            totals = _combine(data, bounds, _UFUNCS.get(mode, "add"), indices, weights)
+            if mode in ("mean", "sqrtn"):
+                divisors = per_row(_divisors(bounds, mode, weights), totals)
+                totals = xp.where(divisors == 0, 0, totals / divisors)
+            result[filled] = totals.astype(result.dtype, copy=False)
+    return result
+
+
+def reduce_by_id(
+    data: Array,
+    ids: Array,
+    num_segments: int,
+    mode: Mode = "sum",
+    *,
+    indices: Array | None = None,
+    weights: Array | None = None,
+    empty: Any = 0,
+    dtype: np.dtype[Any] | None = None,
+) -> Array:
+    """Like `reduce_segments`, with entry `i` in segment `ids[i]`, or in none if it is negative."""
+    order, offsets = group_by_id(ids, num_segments)
+    return reduce_segments(
+        data,
+        offsets,
+        mode,
+        indices=order if indices is None else indices[order],
+        weights=None if weights is None else weights[order],
+        empty=empty,
+        dtype=dtype,
+    )
+
+
+def softmax_segments(values: Array, offsets: Array) -> Array:
+    """Return the softmax of each segment along the first axis, for offsets that cover `values`.
+
+    A segment that is all `-inf` gives zeros, and one that holds NaN or `inf` gives NaN.
+    """
+    xp = array_module(values)
+    ids = ids_from_offsets(offsets)
+    wide = values.astype(compute_dtype(values.dtype), copy=False)
+    peaks = reduce_segments(wide, offsets, "max")
+    with np.errstate(all="ignore"):
+        powers = xp.exp(wide - xp.where(peaks == -np.inf, 0, peaks)[ids])
+        totals = reduce_segments(powers, offsets)
+        powers /= xp.where(totals == 0, 1, totals)[ids]
+        result: Array = powers.astype(values.dtype, copy=False)
+    return result
+
+
+def per_row(vector: Array, rows: Array) -> Array:
+    """Reshape a vector so that it broadcasts along the first axis of `rows`."""
+    return vector.reshape(len(vector), *[1] * (rows.ndim - 1))
+
+
+def _combine(
+    data: Array, bounds: Array, ufunc_name: str, indices: Array | None, weights: Array | None
+) -> Array:
+    """Reduce segments of which none is empty."""
+    xp = array_module(data)
+    ufunc = getattr(xp, ufunc_name)
+    is_exact = ufunc_name in ("maximum", "minimum")
+    wide = compute_dtype(data.dtype) if is_exact else accumulator_dtype(data.dtype)
+    totals: Array = xp.empty((len(bounds) - 1, *data.shape[1:]), wide)
+    end, step = int(bounds[-1]), max(1, _BLOCK_ELEMENTS // math.prod(data.shape[1:]))
+    for start in range(int(bounds[0]), end, step):
+        block = slice(start, min(start + step, end))
+        rows = (data[block] if indices is None else data[indices[block]]).astype(wide, copy=False)
+        if weights is not None:
+            rows = rows * per_row(weights[block].astype(wide), rows)
+        ends = xp.asarray([start, block.stop - 1], bounds.dtype)
+        first, last = (xp.searchsorted(bounds, ends, side="right") - 1).tolist()
+        partial = _reduce_at(ufunc, rows, xp.maximum(bounds[first : last + 1] - start, 0))
+        if bounds[first] < start:  # The first segment began in an earlier block.
+            partial[0] = ufunc(totals[first], partial[0])
+        totals[first : last + 1] = partial
+    return totals
+
+
+def _reduce_at(ufunc: Any, rows: Array, starts: Array) -> Array:
+    reduced: Array = ufunc.reduceat(rows, starts, axis=0)
+    return reduced
+
+
+def _divisors(bounds: Array, mode: Mode, weights: Array | None) -> Array:
+    xp = array_module(bounds)
+    sums: Array
+    if weights is None:
+        sums = xp.diff(bounds).astype(np.float64)
+    else:
+        sums = _combine(weights, bounds, "add", None, weights if mode == "sqrtn" else None)
+    return xp.sqrt(sums) if mode == "sqrtn" else sums
