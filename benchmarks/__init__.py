@@ -1,0 +1,1 @@
+"""Times the ops against TensorFlow, PyTorch, SciPy and NumPy. Run `python -m benchmarks -h`."""

@@ -1,0 +1,105 @@
+"""Times one library, in a process of its own so that no thread pool spins against another.
+
+Usage: `python -m benchmarks.measure LIBRARY SEED SECONDS check|time NAME...`. It prints a line of
+JSON for each workload.
+"""
+
+import importlib
+import json
+import statistics
+import sys
+import time
+from typing import Any
+
+import numpy as np
+
+from benchmarks import results
+from benchmarks.workload import Args, Call, Coo, Workload
+from benchmarks.workloads import all_workloads
+
+OURS = "opwright"
+BANDWIDTH = "bandwidth"
+
+
+def median_seconds(call: Call, budget: float) -> float:
+    """Return the median time of at least three calls, after two to warm up."""
+    call()
+    call()
+    times: list[float] = []
+    deadline = time.perf_counter() + budget
+    while len(times) < 3 or time.perf_counter() < deadline:
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def read_bandwidth(budget: float) -> float:
+    """Return the bytes per second at which all our threads read an array that no cache holds."""
+    from opwright_runtime._kernels.numba.cpus import thread_count
+    from opwright_runtime._kernels.numba.threads import parallel_map
+
+    memory = np.ones(2**27, np.int32)
+    parts = np.array_split(memory, 8 * thread_count())
+    return memory.nbytes / median_seconds(lambda: parallel_map(np.max, parts), budget)
+
+
+def _converted(api: Any, args: Args) -> Args:
+    def convert(value: Any) -> Any:
+        if isinstance(value, Coo):
+            return api.raw_ops.SparseTensorToCSRSparseMatrix(**vars(value))
+        if isinstance(value, list):
+            return [convert(item) for item in value]
+        if api.__name__ == "tensorflow" and isinstance(value, np.ndarray | np.generic):
+            return api.constant(value)
+        return value
+
+    return {name: convert(value) for name, value in args.items()}
+
+
+def _reference(workload: Workload, keywords: Args) -> Any:
+    from opwright_runtime._core.registry import load_ops
+
+    op = load_ops(OURS)[workload.op].on("numpy")
+    input_names = {each.name for each in op.signature.inputs}
+    inputs = {name: value for name, value in keywords.items() if name in input_names}
+    return op.run(inputs, {name: keywords[name] for name in keywords.keys() - input_names})
+
+
+def measure(library: str, workload: Workload, seed: int, budget: float, check: bool) -> Args:
+    """Time one workload. With `check`, also judge our result, or summarise a peer's."""
+    args = workload.make(np.random.default_rng(seed))
+    if library in workload.peers:
+        call = workload.peers[library](args)
+    else:
+        api = importlib.import_module(library)
+        op, keywords = getattr(api.raw_ops, workload.op), _converted(api, args)
+
+        def call() -> Any:
+            return op(**keywords)
+
+    record: Args = {"seconds": median_seconds(call, budget)}
+    if check:
+        result = call()
+        record["magnitude"] = results.magnitude(result)
+        if library == OURS:
+            results.assert_same(result, _reference(workload, keywords))
+            record["traffic"] = workload.traffic and int(workload.traffic(args))
+    return record
+
+
+def main(library: str, seed: str, budget: str, task: str, *names: str) -> None:
+    if library == BANDWIDTH:
+        print(json.dumps({"bytes_per_second": read_bandwidth(float(budget))}))
+        return
+    workloads = all_workloads()
+    for name in names:
+        try:
+            record = measure(library, workloads[name], int(seed), float(budget), task == "check")
+        except Exception as error:
+            record = {"error": f"{type(error).__name__}: {error}".strip()[:600]}
+        print(json.dumps({"name": name} | record), flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

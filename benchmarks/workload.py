@@ -1,0 +1,61 @@
+"""What a workload is, and helpers that make inputs and hand them to peers."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, get_args
+
+import ml_dtypes
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+Array = NDArray[Any]
+Args = dict[str, Any]
+Call = Callable[[], Any]
+Prepare = Callable[[Args], Call]
+Suite = Literal["race", "sweep", "ops"]
+SUITES = get_args(Suite)
+
+
+@dataclass(frozen=True)
+class Coo:
+    """A sparse matrix. As an argument, it reaches the op in CSR form."""
+
+    indices: Array
+    values: Array
+    dense_shape: Array
+
+
+@dataclass(frozen=True)
+class Workload:
+    """One call of `raw_ops.<op>` with the keywords that `make` gives.
+
+    TensorFlow makes the same call, unless `in_tensorflow` is false. Each of `peers`, keyed by the
+    module that it imports, converts the arguments to the form that it prefers, outside the timing,
+    and returns its call. For work that memory bounds, `traffic` gives the bytes that must move.
+    """
+
+    name: str
+    suite: Suite
+    op: str
+    make: Callable[[np.random.Generator], Args]
+    peers: Mapping[str, Prepare] = field(default_factory=dict)
+    in_tensorflow: bool = True
+    traffic: Callable[[Args], int] | None = None
+
+    @property
+    def peer_names(self) -> list[str]:
+        return list(dict.fromkeys(["tensorflow"] * self.in_tensorflow + [*self.peers]))
+
+
+def floats(rng: np.random.Generator, *shape: int, dtype: DTypeLike = np.float32) -> Array:
+    """Draw from the standard normal distribution."""
+    return rng.standard_normal(shape, dtype=np.float32).astype(dtype, copy=False)
+
+
+def to_torch(array: Array) -> Any:
+    """Wrap an array as a tensor, bfloat16 included."""
+    import torch
+
+    if array.dtype == ml_dtypes.bfloat16:
+        return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
+    return torch.from_numpy(array)
