@@ -34,7 +34,7 @@ def half_name(element: Any) -> str | None:
     return next(iter(element.fields)) if isinstance(element, types.Record) else None
 
 
-def shaped_like(value: Any, element: Any) -> Any:
+def _shaped_like(value: Any, element: Any) -> Any:
     """Return the LLVM type with as many `element`s as `value` has lanes."""
     is_vector = isinstance(value.type, ir.VectorType)
     return ir.VectorType(element, value.type.count) if is_vector else element
@@ -48,11 +48,11 @@ def _converts_float16(context: Any) -> bool:
 
 def decode_half(context: Any, builder: Any, name: str, bits: Any) -> Any:
     """Emit the float32 of a half's bits, or of a vector of them."""
-    ints, floats = shaped_like(bits, _I32), shaped_like(bits, _F32)
+    ints, floats = _shaped_like(bits, _I32), _shaped_like(bits, _F32)
     if name == "bfloat16":
         return builder.bitcast(builder.shl(builder.zext(bits, ints), ints(16)), floats)
     if _converts_float16(context):
-        return builder.fpext(builder.bitcast(bits, shaped_like(bits, ir.HalfType())), floats)
+        return builder.fpext(builder.bitcast(bits, _shaped_like(bits, ir.HalfType())), floats)
     wide = builder.zext(bits, ints)
     sign = builder.shl(builder.and_(wide, ints(0x8000)), ints(16))
     magnitude = builder.and_(wide, ints(0x7FFF))
@@ -69,9 +69,9 @@ def decode_half(context: Any, builder: Any, name: str, bits: Any) -> Any:
 
 def encode_half(context: Any, builder: Any, name: str, value: Any) -> Any:
     """Emit the bits of the half nearest to a float32, or to a vector of them. Ties go to even."""
-    shorts, ints, floats = (shaped_like(value, element) for element in (_I16, _I32, _F32))
+    shorts, ints, floats = (_shaped_like(value, element) for element in (_I16, _I32, _F32))
     if name == "float16" and _converts_float16(context):
-        return builder.bitcast(builder.fptrunc(value, shaped_like(value, ir.HalfType())), shorts)
+        return builder.bitcast(builder.fptrunc(value, _shaped_like(value, ir.HalfType())), shorts)
 
     def round_off(bits: Any, count: int) -> Any:
         odd = builder.and_(builder.lshr(bits, ints(count)), ints(1))

@@ -1,15 +1,28 @@
 """Reductions over segments. See the NumPy namesake for what each function means."""
 
-from opwright_runtime._kernels.numpy.primitives.segments import (
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from opwright_runtime._core.devices import Array
+from opwright_runtime._kernels.numba import checks
+from opwright_runtime._kernels.numba.primitives.gather import gather_reduce
+from opwright_runtime._kernels.numba.primitives.grouping import (
+    group_by_distinct_id,
     group_by_id,
     ids_from_offsets,
     offsets_from_ids,
-    reduce_by_id,
-    reduce_segments,
-    softmax_segments,
 )
+from opwright_runtime._kernels.numba.primitives.reductions import as_matrix, is_compiled
+from opwright_runtime._kernels.numba.primitives.scatter import scatter_reduce, suits_scatter
+from opwright_runtime._kernels.numba.primitives.softmax import softmax_vector
+from opwright_runtime._kernels.numpy.primitives import segments as reference
+from opwright_runtime._kernels.numpy.primitives.segments import Mode
 
 __all__ = [
+    "group_by_distinct_id",
     "group_by_id",
     "ids_from_offsets",
     "offsets_from_ids",
@@ -17,3 +30,94 @@ __all__ = [
     "reduce_segments",
     "softmax_segments",
 ]
+
+# Ids that are not sorted nearly always show it this early.
+_SORTED_SAMPLE = 64
+
+
+def reduce_segments(
+    data: Array,
+    offsets: Array,
+    mode: Mode = "sum",
+    *,
+    indices: Array | None = None,
+    weights: Array | None = None,
+    empty: Any = 0,
+    dtype: np.dtype[Any] | None = None,
+) -> Array:
+    if is_compiled(data.dtype):
+        return gather_reduce(data, offsets, mode, indices, weights, empty, dtype or data.dtype)
+    if _splits_into_reals(data, mode, weights, empty, dtype):
+        return _by_real_parts(reduce_segments, data, (offsets, mode), indices, weights)
+    return reference.reduce_segments(
+        data, offsets, mode, indices=indices, weights=weights, empty=empty, dtype=dtype
+    )
+
+
+def reduce_by_id(
+    data: Array,
+    ids: Array,
+    num_segments: int,
+    mode: Mode = "sum",
+    *,
+    indices: Array | None = None,
+    weights: Array | None = None,
+    empty: Any = 0,
+    dtype: np.dtype[Any] | None = None,
+) -> Array:
+    if _splits_into_reals(data, mode, weights, empty, dtype):
+        return _by_real_parts(reduce_by_id, data, (ids, num_segments, mode), indices, weights)
+    dtype = dtype or data.dtype
+    if len(ids) and checks.ordered(ids[:_SORTED_SAMPLE], False) and checks.ordered(ids, False):
+        offsets = offsets_from_ids(ids, num_segments)
+    elif (
+        is_compiled(data.dtype)
+        and (weights is None or mode == "sum")
+        and suits_scatter(len(ids), num_segments, math.prod(data.shape[1:]), dtype)
+    ):
+        return scatter_reduce(data, ids, num_segments, mode, indices, weights, empty, dtype)
+    elif weights is None:
+        indices, offsets = group_by_id(ids, num_segments, indices)
+    else:
+        order, offsets = group_by_id(ids, num_segments)
+        indices, weights = order if indices is None else indices.take(order), weights.take(order)
+    return reduce_segments(
+        data, offsets, mode, indices=indices, weights=weights, empty=empty, dtype=dtype
+    )
+
+
+def softmax_segments(values: Array, offsets: Array) -> Array:
+    if values.ndim == 1:
+        return softmax_vector(values, offsets)
+    return reference.softmax_segments(values, offsets)
+
+
+def _splits_into_reals(
+    data: Array, mode: Mode, weights: Array | None, empty: Any, dtype: np.dtype[Any] | None
+) -> bool:
+    is_linear = mode == "sum" or (mode in ("mean", "sqrtn") and weights is None)
+    return data.dtype.kind == "c" and is_linear and empty == 0 and dtype in (None, data.dtype)
+
+
+def _by_real_parts(
+    reduce: Callable[..., Array],
+    data: Array,
+    arguments: tuple[Any, ...],
+    indices: Array | None,
+    weights: Array | None,
+) -> Array:
+    """Sum complex rows as real ones of twice the width."""
+    matrix, indices = as_matrix(data, indices)
+    reals = matrix.view(data.real.dtype)
+
+    def sum_with(part: Array | None) -> Array:
+        return reduce(reals, *arguments, indices=indices, weights=part).view(data.dtype)
+
+    if weights is None:
+        result = sum_with(None)
+    else:
+        result, turned = sum_with(weights.real), sum_with(weights.imag)
+        with np.errstate(all="ignore"):
+            result.real -= turned.imag
+            result.imag += turned.real
+    return result.reshape(len(result), *data.shape[1:])

@@ -11,36 +11,32 @@ import numpy as np
 
 from opwright_runtime._core.devices import Array, array_module
 from opwright_runtime._kernels.numpy.primitives.accumulators import accumulator_dtype, compute_dtype
+from opwright_runtime._kernels.numpy.primitives.grouping import (
+    group_by_distinct_id,
+    group_by_id,
+    ids_from_offsets,
+    offsets_from_ids,
+)
+
+__all__ = [
+    "Mode",
+    "divide_rows",
+    "divisors",
+    "group_by_distinct_id",
+    "group_by_id",
+    "ids_from_offsets",
+    "offsets_from_ids",
+    "per_row",
+    "reduce_by_id",
+    "reduce_segments",
+    "softmax_segments",
+]
 
 Mode: TypeAlias = Literal["sum", "mean", "sqrtn", "prod", "max", "min"]
 
 _UFUNCS = {"prod": "multiply", "max": "maximum", "min": "minimum"}
 # Rows are gathered and widened this many elements at a time, which bounds the scratch space.
 _BLOCK_ELEMENTS = 1 << 18
-
-
-def offsets_from_ids(ids: Array, num_segments: int) -> Array:
-    """Return int64 offsets for sorted ids. An id outside `range(num_segments)` is in no segment."""
-    xp = array_module(ids)
-    offsets: Array = xp.searchsorted(ids, xp.arange(num_segments + 1)).astype(np.int64, copy=False)
-    return offsets
-
-
-def ids_from_offsets(offsets: Array) -> Array:
-    """Return the int64 segment of each entry, for offsets that start at 0."""
-    xp = array_module(offsets)
-    entries = int(offsets[-1])
-    ids: Array = xp.cumsum(xp.bincount(offsets, minlength=entries + 1)[:entries]) - 1
-    return ids
-
-
-def group_by_id(ids: Array, num_segments: int) -> tuple[Array, Array]:
-    """Return `order` and `offsets`: `order[offsets[s]:offsets[s + 1]]` are the places of id `s`.
-
-    They ascend. Ids are below `num_segments`, in any order; a negative one is in no segment.
-    """
-    order = array_module(ids).argsort(ids, kind="stable")
-    return order, offsets_from_ids(ids[order], num_segments)
 
 
 def reduce_segments(
@@ -68,8 +64,7 @@ def reduce_segments(
         with np.errstate(all="ignore"):
             totals = _combine(data, bounds, _UFUNCS.get(mode, "add"), indices, weights)
             if mode in ("mean", "sqrtn"):
-                divisors = per_row(_divisors(bounds, mode, weights), totals)
-                totals = xp.where(divisors == 0, 0, totals / divisors)
+                totals = divide_rows(totals, divisors(bounds, mode, weights))
             result[filled] = totals.astype(result.dtype, copy=False)
     return result
 
@@ -115,6 +110,25 @@ def softmax_segments(values: Array, offsets: Array) -> Array:
     return result
 
 
+def divisors(offsets: Array, mode: Mode, weights: Array | None) -> Array:
+    """Return what `mean` or `sqrtn` divides each segment's sum by."""
+    xp = array_module(offsets)
+    if weights is None:
+        sums: Array = xp.diff(offsets).astype(np.float64)
+    else:
+        factors, wide = weights if mode == "sqrtn" else None, accumulator_dtype(weights.dtype)
+        sums = reduce_segments(weights, offsets, weights=factors, dtype=wide)
+    return xp.sqrt(sums) if mode == "sqrtn" else sums
+
+
+def divide_rows(rows: Array, by: Array) -> Array:
+    """Divide each row by its own number, in place. Where that is zero, so is the row."""
+    with np.errstate(all="ignore"):
+        rows /= per_row(by, rows)
+    rows[by == 0] = 0
+    return rows
+
+
 def per_row(vector: Array, rows: Array) -> Array:
     """Reshape a vector so that it broadcasts along the first axis of `rows`."""
     return vector.reshape(len(vector), *[1] * (rows.ndim - 1))
@@ -147,13 +161,3 @@ def _combine(
 def _reduce_at(ufunc: Any, rows: Array, starts: Array) -> Array:
     reduced: Array = ufunc.reduceat(rows, starts, axis=0)
     return reduced
-
-
-def _divisors(bounds: Array, mode: Mode, weights: Array | None) -> Array:
-    xp = array_module(bounds)
-    sums: Array
-    if weights is None:
-        sums = xp.diff(bounds).astype(np.float64)
-    else:
-        sums = _combine(weights, bounds, "add", None, weights if mode == "sqrtn" else None)
-    return xp.sqrt(sums) if mode == "sqrtn" else sums

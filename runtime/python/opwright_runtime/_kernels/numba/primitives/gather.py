@@ -1,0 +1,172 @@
+"""Reduces segments one at a time, with the running total of a row in registers."""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from opwright_runtime._core.devices import Array
+from opwright_runtime._kernels.numba.jit import jit
+from opwright_runtime._kernels.numba.primitives.elements import storage, widen
+from opwright_runtime._kernels.numba.primitives.reductions import (
+    BLOCK,
+    LOOKAHEAD,
+    MEAN,
+    SUM,
+    as_matrix,
+    combine,
+    reduction_for,
+    row_of,
+)
+from opwright_runtime._kernels.numba.primitives.tiles import (
+    add,
+    add_scaled,
+    divide,
+    load_tile,
+    new_tile,
+    prefetch_tile,
+    store_tile,
+)
+from opwright_runtime._kernels.numba.threads import for_ranges, for_segments
+from opwright_runtime._kernels.numpy.primitives import segments as reference
+from opwright_runtime._kernels.numpy.primitives.accumulators import accumulator_dtype, compute_dtype
+
+# A longer segment is cut into pieces of this size, which threads share.
+_PIECE = BLOCK * BLOCK
+# What an entry and a segment cost apart from their columns, in elements.
+_OVERHEAD = 4
+
+
+@functools.cache
+def _kernel(lanes: int, adds: bool, one_tile: bool) -> Callable[..., bool]:
+    @jit
+    def gather(
+        start: int,
+        stop: int,
+        offsets: Array,
+        step: int,
+        data: Array,
+        indices: Array | None,
+        weights: Array | None,
+        result: Array,
+        code: int,
+        identity: float,
+        empty: float,
+    ) -> bool:
+        """Reduce the segments that begin at every `step`th offset. Tell if any was left as too long."""
+        width = data.shape[1]
+        last_entry = offsets[len(offsets) - 1] - 1
+        nothing = new_tile(result, lanes, identity)
+        skipped = False
+        for segment in range(start, stop):
+            begin, end = row_of(offsets, segment * step), row_of(offsets, segment * step + 1)
+            if end - begin > _PIECE:
+                skipped = True
+                continue
+            divisor = float(end - begin)
+            if weights is not None and code != SUM:
+                divisor = 0.0
+                for i in range(begin, end):
+                    weight = np.float64(widen(weights[i]))
+                    divisor += weight if code == MEAN else weight * weight
+            for tile in range(1 if one_tile else (width + lanes - 1) // lanes):
+                column = 0 if one_tile else min(tile * lanes, width - lanes // 2)
+                span = width if one_tile else min(lanes, width - column)
+                total = nothing
+                i = begin
+                while i < end:
+                    partial = nothing
+                    block_end = min(i + BLOCK, end)
+                    while i < block_end:
+                        if lanes > 1:
+                            ahead = row_of(indices, min(i + LOOKAHEAD, last_entry))
+                            prefetch_tile(nothing, data, ahead, column, span)
+                        row = load_tile(nothing, data, row_of(indices, i), column, span)
+                        if not adds:
+                            total = combine(code, total, row)
+                        elif weights is None:
+                            partial = add(partial, row)
+                        else:
+                            partial = add_scaled(partial, row, widen(weights[np.uintp(i)]))
+                        i += 1
+                    if adds:
+                        total = add(total, partial)
+                if begin == end:
+                    total = new_tile(result, lanes, empty)
+                elif adds and code != SUM:
+                    total = divide(total, divisor if code == MEAN else math.sqrt(divisor))
+                store_tile(total, result, segment, column, span)
+        return skipped
+
+    return gather
+
+
+def gather_reduce(
+    data: Array,
+    offsets: Array,
+    mode: reference.Mode,
+    indices: Array | None,
+    weights: Array | None,
+    empty: Any,
+    dtype: np.dtype[Any],
+) -> Array:
+    """Do `reduce_segments` for dtypes that are compiled."""
+    count = len(offsets) - 1
+    result = np.empty((count, *data.shape[1:]), dtype)
+    if not result.size:
+        return result
+    data, indices = as_matrix(data, indices)
+    width = data.shape[1]
+    rows = result.reshape(count, width)
+    code, adds, lanes, identity, number = reduction_for(mode, dtype, width)
+    entries = int(offsets[-1] - offsets[0])
+    inputs = (storage(data), indices, None if weights is None else storage(weights))
+    skipped = for_segments(
+        _kernel(lanes, adds, width <= lanes),
+        offsets,
+        (entries + count) * (width + _OVERHEAD),
+        *(offsets, 1, *inputs, storage(rows), code, identity, number(empty)),
+    )
+    if any(skipped):
+        _reduce_long_segments(inputs, offsets, mode, weights, rows)
+    return result
+
+
+def _reduce_long_segments(
+    inputs: tuple[Any, ...],
+    offsets: Array,
+    mode: reference.Mode,
+    weights: Array | None,
+    result: Array,
+) -> None:
+    """Reduce each piece of the long segments to a row, and then those few rows in double precision."""
+    segments = np.flatnonzero(np.diff(offsets) > _PIECE)
+    bounds = np.stack([offsets[segments], offsets[segments + 1]], axis=1).astype(np.int64)
+    starts = [np.arange(begin, end, _PIECE) for begin, end in bounds.tolist()]
+    piece_counts = [len(each) for each in starts]
+    begins = np.concatenate(starts)
+    ends = np.minimum(begins + _PIECE, bounds[:, 1].repeat(piece_counts))
+
+    width = result.shape[1]
+    divides = mode in ("mean", "sqrtn")
+    piece_mode = "sum" if divides else mode
+    partials = np.empty((len(begins), width), compute_dtype(result.dtype))
+    code, adds, lanes, identity, _ = reduction_for(piece_mode, partials.dtype, width)
+    for_ranges(
+        _kernel(lanes, adds, width <= lanes),
+        len(partials),
+        len(partials) * _PIECE * (width + _OVERHEAD),
+        *(np.stack([begins, ends], axis=1).ravel(), 2, *inputs, partials, code, identity, identity),
+    )
+    wide = accumulator_dtype(result.dtype)
+    totals = reference.reduce_segments(
+        partials, np.cumsum([0, *piece_counts]), piece_mode, dtype=wide
+    )
+    with np.errstate(all="ignore"):
+        if divides:
+            totals = reference.divide_rows(
+                totals, reference.divisors(bounds.ravel(), mode, weights)[::2]
+            )
+        result[segments] = totals.astype(result.dtype)

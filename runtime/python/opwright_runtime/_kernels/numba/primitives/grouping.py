@@ -1,0 +1,111 @@
+"""Goes between ids and offsets. See the NumPy namesake for what each function means."""
+
+import numpy as np
+
+from opwright_runtime._core.devices import Array
+from opwright_runtime._kernels.numba.jit import inline, jit
+from opwright_runtime._kernels.numba.threads import for_ranges, for_segments
+from opwright_runtime._kernels.numpy.primitives import grouping as reference
+
+# Counting beats comparing while there are no more possible ids than this for each entry.
+_IDS_PER_ENTRY = 4
+_FEW_IDS = 4096
+
+
+def offsets_from_ids(ids: Array, num_segments: int) -> Array:
+    offsets = np.empty(num_segments + 1, np.int64)
+    for_ranges(_find_offsets, num_segments + 1, len(ids) + num_segments, ids, offsets)
+    return offsets
+
+
+def ids_from_offsets(offsets: Array) -> Array:
+    ids = np.empty(int(offsets[-1]), np.int64)
+    for_segments(_fill_ids, offsets, len(ids) + len(offsets), offsets, ids)
+    return ids
+
+
+def group_by_id(ids: Array, num_segments: int, items: Array | None = None) -> tuple[Array, Array]:
+    offsets = np.zeros(num_segments + 2, np.int64)
+    return _counting_sort(ids, offsets, items), offsets[:-1]
+
+
+def group_by_distinct_id(ids: Array, bound: int, items: Array) -> tuple[Array, Array, Array]:
+    if bound > _IDS_PER_ENTRY * len(ids) + _FEW_IDS or len(ids) >= 2**31:
+        return reference.group_by_distinct_id(ids, bound, items)
+    every_offset = np.zeros(bound + 2, np.int32)
+    grouped = _counting_sort(ids, every_offset, items)
+    most = min(bound, len(ids)) + 1
+    offsets, distinct = np.empty(most, np.int64), np.empty(most, ids.dtype)
+    count = _drop_empty(every_offset[:-1], offsets, distinct)
+    return grouped, offsets[: count + 1], distinct[:count].copy()
+
+
+def _counting_sort(ids: Array, offsets: Array, items: Array | None) -> Array:
+    """Group the items, or else the positions. `offsets` is zeros, with one to spare at the end."""
+    position_dtype = np.int32 if len(ids) < 2**31 else np.int64
+    grouped = np.empty(len(ids), position_dtype if items is None else items.dtype)
+    kept = _count_and_place(ids, offsets, items, grouped)
+    return grouped[:kept]
+
+
+@inline
+def _first_at_least(ids: Array, bound: int) -> int:
+    low, high = 0, len(ids)
+    while low < high:
+        middle = (low + high) >> 1
+        if ids[middle] < bound:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@jit
+def _find_offsets(start: int, stop: int, ids: Array, offsets: Array) -> None:
+    begin, end = _first_at_least(ids, start), _first_at_least(ids, stop)
+    for segment in range(start, stop):
+        offsets[np.uintp(segment)] = end
+    # Backwards, the last write to a segment is its first entry. No branch depends on the data.
+    for back in range(end - begin):
+        i = end - 1 - back
+        offsets[np.uintp(ids[np.uintp(i)])] = i
+    for back in range(stop - start):
+        at = np.uintp(stop - 1 - back)
+        end = offsets[at] = min(offsets[at], end)
+
+
+@jit
+def _fill_ids(start: int, stop: int, offsets: Array, ids: Array) -> None:
+    for segment in range(start, stop):
+        for i in range(offsets[segment], offsets[segment + 1]):
+            ids[np.uintp(i)] = segment
+
+
+@jit
+def _count_and_place(ids: Array, offsets: Array, items: Array | None, grouped: Array) -> int:
+    # Counts go two places up, so that after the placing each offset is where it belongs.
+    for i in range(len(ids)):
+        if ids[i] >= 0:
+            offsets[np.uintp(ids[i] + 2)] += 1
+    total = 0
+    for segment in range(len(offsets)):
+        total += offsets[segment]
+        offsets[segment] = total
+    for i in range(len(ids)):
+        if ids[i] >= 0:
+            cursor = np.uintp(ids[i] + 1)
+            place = offsets[cursor]
+            offsets[cursor] = place + 1
+            grouped[np.uintp(place)] = i if items is None else items[i]
+    return total
+
+
+@jit
+def _drop_empty(every_offset: Array, offsets: Array, distinct: Array) -> int:
+    count = 0
+    for segment in range(len(every_offset) - 1):
+        offsets[np.uintp(count)] = every_offset[segment]
+        distinct[np.uintp(count)] = segment
+        count += every_offset[segment + 1] > every_offset[segment]
+    offsets[count] = every_offset[len(every_offset) - 1]
+    return count
