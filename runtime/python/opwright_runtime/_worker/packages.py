@@ -1,0 +1,42 @@
+"""The generated packages that a worker serves."""
+
+import sys
+
+from opwright_runtime._core.op import Op
+from opwright_runtime._core.registry import load_ops
+from opwright_runtime._language import interface
+from opwright_runtime._worker.failures import RequestError, bad_request
+
+_SHOWN_PROBLEMS = 5
+
+
+def load_package(package: str, bindings: str) -> dict[str, Op]:
+    """Import the package's ops, and check them against the `interface` lines of the bindings."""
+    try:
+        ops = load_ops(package)
+    except Exception as error:
+        raise RequestError(
+            "incompatible",
+            f"{sys.executable} cannot load the package '{package}': {error}. "
+            "Install it there, or set OPWRIGHT_PYTHON to a Python that has it.",
+        ) from None
+    problems = []
+    for line in bindings.splitlines():
+        name = interface.op_name(line)
+        if name not in ops:
+            problems.append(f"it lacks the op {name}")
+            continue
+        try:
+            problems += [f"its {name} {x}" for x in interface.differences(line, ops[name].signature)]
+        except ValueError as error:
+            raise bad_request(str(error)) from None
+    if problems:
+        if (more := len(problems) - _SHOWN_PROBLEMS) > 0:
+            problems[_SHOWN_PROBLEMS:] = [f"and {more} more"]
+        raise RequestError(
+            "incompatible",
+            f"the package '{package}' in {sys.executable} does not match these bindings, which "
+            f"may be newer: {'; '.join(problems)}. "
+            "Install the version that the bindings were generated from.",
+        )
+    return ops

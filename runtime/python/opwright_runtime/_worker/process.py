@@ -1,0 +1,52 @@
+"""The worker's descriptors, signals and lifetime."""
+
+import contextlib
+import faulthandler
+import fcntl
+import io
+import os
+import select
+import signal
+import sys
+import threading
+import time
+
+_PIPE_SIZE = 1 << 20  # the most that Linux allows by default
+_PARENT_CHECK_MS = 200
+_GRACE_SECONDS = 0.5  # lets an idle worker run its exit handlers
+
+
+def detach_from_host() -> tuple[io.BufferedReader, io.BufferedWriter]:
+    """Return the streams of requests and replies, which nothing else in the process can reach."""
+    requests, replies = os.dup(0), os.dup(1)
+    _blank(0)
+    os.dup2(2, 1)
+    sys.stdout.flush()
+    sys.stdout = sys.stderr  # which is line-buffered, so a crash loses nothing
+    # A kernel's forked child must not keep the streams open after the worker has died.
+    os.register_at_fork(after_in_child=lambda: _blank(requests, replies))
+    for descriptor in requests, replies:
+        with contextlib.suppress(AttributeError, OSError):  # only Linux's pipes have this
+            fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, _PIPE_SIZE)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    faulthandler.enable(all_threads=False)
+    threading.Thread(target=_watch, args=(os.getppid(), replies), daemon=True).start()
+    return open(requests, "rb", closefd=False), open(replies, "wb", closefd=False)
+
+
+def _blank(*descriptors: int) -> None:
+    with open(os.devnull, "r+b") as null:
+        for descriptor in descriptors:
+            os.dup2(null.fileno(), descriptor, inheritable=descriptor == 0)
+
+
+def _watch(parent: int, replies: int) -> None:
+    # Neither sign is enough: a launcher script may be the parent, and a host's forked child may
+    # hold the stream open.
+    hangup = select.poll()
+    hangup.register(replies, select.POLLHUP)
+    while not hangup.poll(_PARENT_CHECK_MS) and os.getppid() == parent:
+        pass
+    time.sleep(_GRACE_SECONDS)
+    os._exit(1)

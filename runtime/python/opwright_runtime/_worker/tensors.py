@@ -1,0 +1,96 @@
+"""Tensors and shapes as they travel in frames. Only strings are copied on the way."""
+
+import itertools
+import math
+import reprlib
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from opwright_runtime._core.arrays import dtype_name, numpy_dtype
+from opwright_runtime._core.devices import Array
+from opwright_runtime._language import dtypes
+from opwright_runtime._worker.failures import RequestError, bad_request, field
+from opwright_runtime._worker.frames import Blob, Json
+
+PartialShape: TypeAlias = tuple[int | None, ...] | None
+
+_LENGTH = np.dtype("<u8")
+_MAX_RANK = 64  # NumPy's
+
+
+def read_tensor(tensor: object, blobs: Sequence[Blob]) -> Array:
+    name, index = field(tensor, "dtype", str), field(tensor, "blob", int)
+    shape = _sizes(field(tensor, "shape", list), lowest=0)
+    if name not in dtypes.ALL:
+        raise bad_request(f"there is no dtype {reprlib.repr(name)}")
+    if field(tensor, "storage", str) != "blob" or not 0 <= index < len(blobs):
+        raise bad_request(f"the frame has no bytes for the tensor {reprlib.repr(tensor)}")
+    blob, count = blobs[index], math.prod(shape)
+    if name == "string":
+        flat = _read_strings(blob, count)
+    elif len(blob) == count * (dtype := numpy_dtype(name)).itemsize:
+        flat = np.frombuffer(blob, dtype)
+    else:
+        raise bad_request(f"{len(blob)} bytes are no {name} tensor of shape {shape}")
+    if name == "bool" and count and flat.view(np.uint8).max() > 1:
+        flat = flat.view(np.uint8) != 0
+    try:
+        return flat.reshape(shape)
+    except ValueError as error:  # it has no elements, but its other sizes overflow
+        raise RequestError("invalid_argument", f"a tensor of shape {shape}: {error}") from None
+
+
+def _read_strings(blob: Blob, count: int) -> Array:
+    start = count * _LENGTH.itemsize
+    if start > len(blob):
+        raise bad_request(f"{len(blob)} bytes cannot hold {count} strings")
+    ends = list(itertools.accumulate(np.frombuffer(blob, _LENGTH, count).tolist(), initial=start))
+    if ends[-1] != len(blob):
+        raise bad_request(f"{count} strings need {ends[-1]} bytes, and have {len(blob)}")
+    data = bytes(blob)
+    return np.fromiter((data[a:b] for a, b in itertools.pairwise(ends)), object, count)
+
+
+def describe_tensor(array: Array) -> Json:
+    return {"dtype": dtype_name(array.dtype), "shape": array.shape}
+
+
+def write_tensor(array: Array, blobs: list[Blob]) -> Json:
+    flat = array.ravel()
+    if array.dtype.hasobject:
+        strings = flat.tolist()
+        lengths = np.fromiter(map(len, strings), _LENGTH, len(strings))
+        blobs.append(b"".join([lengths.tobytes(), *strings]))
+    else:
+        blobs.append(flat.view(np.uint8).data)
+    return {**describe_tensor(array), "storage": "blob", "blob": len(blobs) - 1}
+
+
+def fits(array: Array, size: int) -> bool:
+    """Whether the tensor takes at most `size` bytes in a frame."""
+    if array.nbytes > size:
+        return False
+    return not array.dtype.hasobject or array.nbytes + sum(map(len, array.flat)) <= size
+
+
+def read_shape(shape: object) -> PartialShape:
+    if shape == "unknown":
+        return None
+    return tuple(None if size < 0 else size for size in _sizes(shape, lowest=-1))
+
+
+def write_shape(shape: PartialShape) -> Json:
+    if shape is None:
+        return {"shape": "unknown"}
+    return {"shape": [-1 if size is None else int(size) for size in shape]}
+
+
+def _sizes(shape: Any, lowest: int) -> tuple[int, ...]:
+    if type(shape) is list and len(shape) > _MAX_RANK:
+        message = f"a tensor has rank {len(shape)}, and the limit is {_MAX_RANK}"
+        raise RequestError("invalid_argument", message)
+    if type(shape) is not list or not all(type(n) is int and lowest <= n < 2**63 for n in shape):
+        raise bad_request(f"{reprlib.repr(shape)} is not a shape")
+    return tuple(shape)
