@@ -27,7 +27,9 @@ def load_package(package: str, bindings: str) -> dict[str, Op]:
             problems.append(f"it lacks the op {name}")
             continue
         try:
-            problems += [f"its {name} {x}" for x in interface.differences(line, ops[name].signature)]
+            problems += [
+                f"its {name} {x}" for x in interface.differences(line, ops[name].signature)
+            ]
         except ValueError as error:
             raise bad_request(str(error)) from None
     if problems:

@@ -18,6 +18,7 @@ _GRACE_SECONDS = 0.5  # lets an idle worker run its exit handlers
 
 def detach_from_host() -> tuple[io.BufferedReader, io.BufferedWriter]:
     """Return the streams of requests and replies, which nothing else in the process can reach."""
+    _close_inherited()
     requests, replies = os.dup(0), os.dup(1)
     _blank(0)
     os.dup2(2, 1)
@@ -33,6 +34,15 @@ def detach_from_host() -> tuple[io.BufferedReader, io.BufferedWriter]:
     faulthandler.enable(all_threads=False)
     threading.Thread(target=_watch, args=(os.getppid(), replies), daemon=True).start()
     return open(requests, "rb", closefd=False), open(replies, "wb", closefd=False)
+
+
+def _close_inherited() -> None:
+    """A host's files and sockets must close when it closes them. Python's own are not inheritable."""
+    with contextlib.suppress(OSError):
+        for descriptor in map(int, os.listdir("/dev/fd")):
+            with contextlib.suppress(OSError):
+                if descriptor > 2 and os.get_inheritable(descriptor):
+                    os.close(descriptor)
 
 
 def _blank(*descriptors: int) -> None:

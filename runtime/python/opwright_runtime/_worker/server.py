@@ -63,7 +63,9 @@ class Server:
         except RequestError as failure:
             return {"error": failure.error}, []
         except MemoryError:
-            return {"error": {"kind": "out_of_memory", "message": "the worker is out of memory"}}, []
+            return {
+                "error": {"kind": "out_of_memory", "message": "the worker is out of memory"}
+            }, []
 
     def _answer(self, frame: Frame, sent: list[Blob]) -> Json:
         try:
