@@ -1,0 +1,165 @@
+// Frames and the tensors in them, as docs/protocol.md has them.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "opwright/internal/json.h"
+#include "opwright/internal/process.h"
+#include "opwright/tensor.h"
+
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "frames hold numbers as they are in memory");
+
+namespace opwright::internal {
+
+inline constexpr std::uint64_t kMaxHeaderSize = 1 << 28, kMaxBlobs = 1 << 24;
+
+inline Status Malformed() { return {error::INTERNAL, "sent a malformed reply"}; }
+
+inline void AppendSize(std::string& bytes, std::uint64_t size) {
+  bytes.append(reinterpret_cast<const char*>(&size), sizeof size);
+}
+
+// Adds an item to a JSON array or object that is still open.
+inline void AppendItem(std::string& json, const std::string& item) {
+  if (!json.empty() && json.back() != '[' && json.back() != '{') json += ',';
+  json += item;
+}
+
+class Request {
+ public:
+  explicit Request(const char* verb) : header_("{\"do\":" + Quote(verb)) {}
+
+  void Set(const char* key, const std::string& json) { AppendItem(header_, Quote(key) + ":" + json); }
+
+  // Adds the tensor's blob, and returns its JSON. `more` holds further keys, each after a comma.
+  std::string Attach(const Tensor& tensor, const std::string& more = "") {
+    blobs_.push_back(tensor);
+    return "{\"dtype\":\"" + DataTypeString(tensor.dtype()) +
+           "\",\"shape\":" + tensor.shape().DebugString() +
+           ",\"storage\":\"blob\",\"blob\":" + std::to_string(blobs_.size() - 1) + more + "}";
+  }
+
+  // Small pieces are gathered into one write, and large ones go from where they are.
+  Status WriteTo(Process& process, const Patience& patience) const {
+    std::string pending;
+    auto write = [&](std::string_view bytes) -> Status {
+      if (pending.size() + bytes.size() <= kGatherSize) {
+        pending += bytes;
+        return {};
+      }
+      OPWRIGHT_RETURN_IF_ERROR(process.Write(std::exchange(pending, ""), patience));
+      return process.Write(bytes, patience);
+    };
+    AppendSize(pending, header_.size() + 1);
+    AppendSize(pending, blobs_.size());
+    pending += header_ + "}";
+    for (const Tensor& blob : blobs_) {
+      if (blob.dtype() != DT_STRING) {
+        AppendSize(pending, blob.TotalBytes());
+        OPWRIGHT_RETURN_IF_ERROR(write(blob.tensor_data()));
+        continue;
+      }
+      const auto strings = blob.flat<tstring>();
+      std::uint64_t size = 0;
+      for (const tstring& text : strings) size += sizeof size + text.size();
+      AppendSize(pending, size);
+      for (const tstring& text : strings) AppendSize(pending, text.size());
+      for (const tstring& text : strings) OPWRIGHT_RETURN_IF_ERROR(write(text));
+    }
+    return process.Write(pending, patience);
+  }
+
+  bool IsWithinLimits() const { return header_.size() < kMaxHeaderSize && blobs_.size() <= kMaxBlobs; }
+
+ private:
+  static constexpr std::size_t kGatherSize = 1 << 16;
+
+  std::string header_;  // without its closing brace
+  std::vector<Tensor> blobs_;
+};
+
+class Reply {
+ public:
+  const Json& operator[](std::string_view key) const { return header_[key]; }
+
+  Status ReadFrom(Process& process, const Patience& patience) {
+    *this = Reply();
+    std::uint64_t sizes[2];
+    OPWRIGHT_RETURN_IF_ERROR(process.Read(sizes, sizeof sizes, patience));
+    if (sizes[0] > kMaxHeaderSize || sizes[1] > kMaxBlobs) return Malformed();
+    Blob header;
+    OPWRIGHT_RETURN_IF_ERROR(header.Read(sizes[0], process, patience));
+    if (!JsonParser::Parse(header.bytes, header_) || header_.kind != Json::kObject) {
+      return Malformed();
+    }
+    for (std::uint64_t i = 0, size = 0; i < sizes[1]; ++i) {
+      OPWRIGHT_RETURN_IF_ERROR(process.Read(&size, sizeof size, patience));
+      OPWRIGHT_RETURN_IF_ERROR(blobs_.emplace_back().Read(size, process, patience));
+    }
+    return {};
+  }
+
+  // The tensor that `json` describes, which takes over its blob. False if they do not agree.
+  bool Decode(const Json& json, Tensor& tensor) const {
+    const DataType dtype = DataTypeNamed(json["dtype"].text);
+    std::vector<std::int64_t> sizes;
+    for (const Json& size : json["shape"].items) {
+      sizes.push_back(size.kind == Json::kInteger ? size.integer : -1);
+    }
+    const std::int64_t count = CountElements(sizes);
+    const auto index = static_cast<std::uint64_t>(json["blob"].integer);
+    if (dtype == DT_INVALID || count < 0 || json["storage"].text != "blob" ||
+        index >= blobs_.size()) {
+      return false;
+    }
+    const Blob& blob = blobs_[index];
+    const auto elements = static_cast<std::uint64_t>(count);
+    if (dtype == DT_STRING) {
+      if (elements > blob.bytes.size() / sizeof elements) return false;
+      tensor = Tensor(dtype, sizes);
+      return DecodeStrings(blob.bytes, tensor.flat<tstring>());
+    }
+    tensor = TensorAccess::Adopt(dtype, sizes, blob.memory);
+    const auto width = static_cast<std::uint64_t>(DataTypeSize(dtype));
+    return blob.bytes.size() % width == 0 && blob.bytes.size() / width == elements;
+  }
+
+ private:
+  struct Blob {
+    Status Read(std::uint64_t size, Process& process, const Patience& patience) {
+      memory = Allocate(size, 1);
+      if (!memory) {
+        return {error::RESOURCE_EXHAUSTED,
+                "sent " + std::to_string(size) + " bytes, for which there is no memory"};
+      }
+      bytes = {static_cast<char*>(memory.get()), static_cast<std::size_t>(size)};
+      return process.Read(memory.get(), bytes.size(), patience);
+    }
+
+    std::shared_ptr<void> memory;
+    std::string_view bytes;
+  };
+
+  static bool DecodeStrings(std::string_view blob, TensorView<tstring, 1> strings) {
+    std::uint64_t size;
+    const char* sizes = blob.data();
+    blob.remove_prefix(static_cast<std::size_t>(strings.size()) * sizeof size);
+    for (tstring& text : strings) {
+      std::memcpy(&size, std::exchange(sizes, sizes + sizeof size), sizeof size);
+      if (size > blob.size()) return false;
+      text = blob.substr(0, size);
+      blob.remove_prefix(size);
+    }
+    return blob.empty();
+  }
+
+  Json header_;
+  std::vector<Blob> blobs_;
+};
+
+}  // namespace opwright::internal

@@ -1,0 +1,132 @@
+// Finds a Python, and starts a worker in it.
+#pragma once
+
+#include <unistd.h>
+
+#include <atomic>
+#include <chrono>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "opwright/internal/frames.h"
+#include "opwright/internal/process.h"
+#include "opwright/worker_options.h"
+
+extern "C" char** environ;
+
+namespace opwright::internal {
+
+inline constexpr std::chrono::seconds kTimeToStart{60};
+
+class Launcher {
+ public:
+  Launcher(const WorkerOptions& options, const std::atomic<bool>& cancelled)
+      : python_(options.python), environment_(options.environment), cancelled_(cancelled) {
+    if (options.threads > 0) environment_["OPWRIGHT_NUM_THREADS"] = std::to_string(options.threads);
+    for (char** entry = environ; entry && *entry; ++entry) {
+      const std::string_view text = *entry;
+      const auto equals = text.find('=');
+      if (equals != text.npos) environment_.emplace(text.substr(0, equals), text.substr(equals + 1));
+    }
+  }
+
+  Status Launch(std::unique_ptr<Process>& process) const {
+    std::string tried;
+    for (const auto& [origin, python] : Candidates()) {
+      auto candidate = std::make_unique<Process>();
+      const Status status = Start(python, *candidate);
+      if (status.ok()) {
+        process = std::move(candidate);
+        return {};
+      }
+      if (cancelled_) return {error::CANCELLED, "the worker was closed while it started"};
+      tried += "\n  " + python + " (" + origin + "): " + status.message();
+    }
+    return errors::Unavailable(
+        "found no Python that can run opwright's worker. Install opwright with pip, and set "
+        "OPWRIGHT_PYTHON to that Python. Tried:" + tried);
+  }
+
+ private:
+  static constexpr std::int64_t kProtocol = 1;
+  static constexpr std::string_view kMarker{"\0opwright-worker\n", 17};
+
+  struct Candidate {
+    std::string origin, python;
+  };
+
+  std::string Variable(const char* name) const {
+    const auto found = environment_.find(name);
+    return found == environment_.end() ? "" : found->second;
+  }
+
+  std::vector<Candidate> Candidates() const {
+    if (!python_.empty()) return {{"WorkerOptions::python", python_}};
+    if (std::string python = Variable("OPWRIGHT_PYTHON"); !python.empty()) {
+      return {{"OPWRIGHT_PYTHON", python}};
+    }
+    std::vector<Candidate> candidates;
+    for (const char* name : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
+      if (!Variable(name).empty()) candidates.push_back({name, Variable(name) + "/bin/python"});
+    }
+    for (const char* name : {"python3", "python"}) candidates.push_back({"PATH", name});
+    return candidates;
+  }
+
+  // Empty entries, which mean the working directory to a shell, are passed over.
+  std::string Locate(const std::string& name) const {
+    if (name.find('/') != name.npos) return name;
+    const std::string folders = Variable("PATH") + ":";
+    for (std::size_t start = 0, end; (end = folders.find(':', start)) != name.npos; start = end + 1) {
+      const std::string path = folders.substr(start, end - start) + "/" + name;
+      if (end > start && ::access(path.c_str(), X_OK) == 0) return path;
+    }
+    return "";
+  }
+
+  Status Start(const std::string& python, Process& process) const {
+    const std::string path = Locate(python);
+    if (path.empty()) return errors::Unavailable("not found on PATH");
+    std::vector<std::string> variables;
+    for (const auto& [name, value] : environment_) variables.push_back(name + "=" + value);
+    OPWRIGHT_RETURN_IF_ERROR(
+        process.Spawn({path, "-P", "-m", "opwright_runtime._worker"}, std::move(variables)));
+
+    Reply hello;
+    const Status status = ReadHello(process, hello);
+    if (!status.ok()) {
+      const bool gone = errors::IsUnavailable(status);
+      const std::string ending = process.Stop(gone ? Process::kTimeToExit : Clock::duration());
+      const std::string tail = process.tail();
+      return errors::Unavailable((status.message().empty() ? ending : status.message()) +
+                                 (tail.empty() ? "" : ": " + tail));
+    }
+    for (const Json& protocol : hello["protocols"].items) {
+      if (protocol.integer != kProtocol) continue;
+      process.EchoErrors();
+      return {};
+    }
+    return errors::Unavailable("its opwright does not speak protocol " + std::to_string(kProtocol) +
+                               "; install the version that this program was built with");
+  }
+
+  Status ReadHello(Process& process, Reply& hello) const {
+    const Patience patience{Clock::now() + kTimeToStart, cancelled_};
+    // The marker's first byte is nowhere else in it, so a mismatch can only restart it.
+    for (std::size_t matched = 0; matched < kMarker.size();) {
+      char byte;
+      OPWRIGHT_RETURN_IF_ERROR(process.Read(&byte, 1, patience));
+      matched = byte == kMarker[matched] ? matched + 1 : byte == kMarker[0];
+    }
+    return hello.ReadFrom(process, patience);
+  }
+
+  std::string python_;
+  std::map<std::string, std::string> environment_;
+  const std::atomic<bool>& cancelled_;
+};
+
+}  // namespace opwright::internal

@@ -1,0 +1,114 @@
+// Where ops are built.
+#pragma once
+
+#include <memory>
+#include <sstream>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "opwright/graph.h"
+#include "opwright/input.h"
+#include "opwright/status.h"
+
+namespace opwright {
+namespace internal {
+struct ScopeAccess;
+}
+
+/// A graph, and the names and dependencies that new ops in it get.
+/// All the scopes that come from one root share its graph and its status.
+class Scope {
+ public:
+  static Scope NewRootScope() { return Scope(std::make_shared<internal::Graph>()); }
+
+  // Moving copies, so that every scope has a graph.
+  Scope(const Scope&) = default;
+  Scope& operator=(const Scope&) = default;
+
+  /// Ops are named `name/Op`. A name that is taken gains a number.
+  [[nodiscard]] Scope NewSubScope(const std::string& name) const {
+    if (name.empty()) return *this;
+    Scope child = WithOpName();
+    child.prefix_ = graph_->UniqueName(prefix_ + name) + "/";
+    return child;
+  }
+
+  /// Ops get the name that these parts spell. A name that is taken gains a number.
+  template <typename... Parts>
+  [[nodiscard]] Scope WithOpName(const Parts&... parts) const {
+    std::ostringstream name;
+    name.imbue(std::locale::classic());
+    ((name << parts), ...);
+    Scope child = *this;
+    child.op_name_ = name.str();
+    return child;
+  }
+
+  /// Whenever a new op runs, these run before it.
+  [[nodiscard]] Scope WithControlDependencies(const std::vector<Operation>& ops) const {
+    Scope child = *this;
+    child.control_inputs_.insert(child.control_inputs_.end(), ops.begin(), ops.end());
+    return child;
+  }
+  [[nodiscard]] Scope WithControlDependencies(const Output& output) const {
+    return WithControlDependencies(std::vector<Operation>{output.op()});
+  }
+  [[nodiscard]] Scope WithNoControlDependencies() const {
+    Scope child = *this;
+    child.control_inputs_.clear();
+    return child;
+  }
+
+  /// Takes a name for a new op.
+  std::string GetUniqueNameForOp(const std::string& default_name) const {
+    return graph_->UniqueName(prefix_ + (op_name_.empty() ? default_name : op_name_));
+  }
+
+  bool ok() const { return status().ok(); }
+  /// The first error in building this graph.
+  Status status() const { return graph_->status(); }
+  void UpdateStatus(const Status& status) const { graph_->UpdateStatus(status); }
+
+ private:
+  friend struct internal::ScopeAccess;
+
+  explicit Scope(std::shared_ptr<internal::Graph> graph) : graph_(std::move(graph)) {}
+
+  std::shared_ptr<internal::Graph> graph_;
+  std::string prefix_;
+  std::string op_name_;
+  std::vector<Operation> control_inputs_;
+};
+
+namespace internal {
+
+struct ScopeAccess {
+  static const std::shared_ptr<Graph>& GraphOf(const Scope& scope) { return scope.graph_; }
+
+  // Adds the node, unless `status` is an error. That goes to the scope, after the node's type.
+  static Operation Add(const Scope& scope, NodeDef def, Status status) {
+    for (const Operation& op : scope.control_inputs_) {
+      if (const char* refusal = scope.graph_->Refusal(op)) {
+        status.Update(errors::InvalidArgument(std::string("a control dependency") + refusal));
+      }
+      def.control_inputs.push_back(op.node());
+    }
+    if (status.ok()) return scope.graph_->Add(std::move(def));
+    scope.UpdateStatus({status.code(), def.type + ": " + status.message()});
+    return {};
+  }
+};
+
+// It has its own copy, so that a new worker gets what the first one got.
+inline NodeDef ConstantDef(std::string name, const Tensor& value) {
+  NodeDef def;
+  def.name = std::move(name);
+  def.type = "Const";
+  def.value = tensor::DeepCopy(value);
+  def.outputs.push_back({value.dtype(), 0, -1});
+  return def;
+}
+
+}  // namespace internal
+}  // namespace opwright

@@ -1,0 +1,232 @@
+// A tensor in the program's own memory.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <memory>
+#include <ostream>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "opwright/internal/text.h"
+#include "opwright/status.h"
+#include "opwright/tensor_shape.h"
+#include "opwright/tensor_view.h"
+#include "opwright/types.h"
+
+namespace opwright {
+namespace internal {
+
+struct TensorAccess;
+
+// Zeroed memory, or null if there is not enough.
+inline std::shared_ptr<void> Allocate(std::uint64_t count, std::size_t size) {
+  if (count > PTRDIFF_MAX / size) return nullptr;
+  void* memory = std::calloc(std::max<std::size_t>(static_cast<std::size_t>(count), 1), size);
+  return memory ? std::shared_ptr<void>(memory, [](void* p) { std::free(p); }) : nullptr;
+}
+
+}  // namespace internal
+
+/// A dtype, a shape and elements. Copies share their elements; `tensor::DeepCopy` does not.
+///
+/// A fetched opaque value is a scalar of `DT_VARIANT`. It stays in the worker, and can be fed.
+class Tensor {
+ public:
+  /// No tensor: `IsInitialized()` is false. So it is for one that was moved from.
+  Tensor() = default;
+
+  /// Zeros, or empty strings. Throws std::length_error if there is no memory for them.
+  Tensor(DataType dtype, const TensorShape& shape) : dtype_(dtype), shape_(shape) {
+    if (!internal::HasElements(dtype)) {
+      internal::Throw<std::invalid_argument>("cannot make a tensor of the dtype " +
+                                             DataTypeString(dtype));
+    }
+    const auto count = static_cast<std::size_t>(shape.num_elements());
+    if (dtype == DT_STRING) {
+      auto strings = std::make_shared<std::vector<tstring>>(std::max<std::size_t>(count, 1));
+      data_ = std::shared_ptr<void>(strings, strings->data());
+    } else {
+      data_ = internal::Allocate(count, static_cast<std::size_t>(DataTypeSize(dtype)));
+    }
+    if (!data_) {
+      internal::Throw<std::length_error>("no memory for a tensor of shape " + shape.DebugString());
+    }
+  }
+
+  /// A scalar.
+  template <typename T, typename Element = internal::ElementFor<T>>
+  explicit Tensor(const T& value) : Tensor(DataTypeToEnum<Element>::value, TensorShape()) {
+    *static_cast<Element*>(data_.get()) = value;
+  }
+
+  bool IsInitialized() const { return data_ != nullptr; }
+  DataType dtype() const { return data_ ? dtype_ : DT_INVALID; }
+  const TensorShape& shape() const { return shape_; }
+  int dims() const { return shape_.dims(); }
+  std::int64_t dim_size(int axis) const { return shape_.dim_size(axis); }
+  std::int64_t NumElements() const { return data_ ? shape_.num_elements() : 0; }
+  bool IsSameSize(const Tensor& other) const { return shape_ == other.shape_; }
+  bool SharesBufferWith(const Tensor& other) const { return data_ && data_ == other.data_; }
+
+  /// The elements' bytes. Strings and opaque values have none.
+  std::string_view tensor_data() const { return {static_cast<char*>(data_.get()), TotalBytes()}; }
+  std::size_t TotalBytes() const {
+    return static_cast<std::size_t>(NumElements() * DataTypeSize(dtype()));
+  }
+  void* data() const { return internal::HasElements(dtype()) ? data_.get() : nullptr; }
+
+  /// Shares the elements of `other` under another shape. False if their number differs.
+  [[nodiscard]] bool CopyFrom(const Tensor& other, const TensorShape& shape) {
+    if (!other.data() || other.NumElements() != shape.num_elements()) return false;
+    *this = Tensor(other.dtype_, shape, other.data_);
+    return true;
+  }
+
+  // Views. The wrong element type, rank or number of elements throws std::invalid_argument.
+
+  template <typename T, std::size_t kRank>
+  TensorView<T, kRank> tensor() { return WithRank<T, kRank>(); }
+  template <typename T, std::size_t kRank>
+  TensorView<const T, kRank> tensor() const { return WithRank<const T, kRank>(); }
+
+  template <typename T, std::size_t kRank>
+  TensorView<T, kRank> shaped(const TensorShape& shape) { return View<T, kRank>(shape); }
+  template <typename T, std::size_t kRank>
+  TensorView<const T, kRank> shaped(const TensorShape& shape) const {
+    return View<const T, kRank>(shape);
+  }
+
+  template <typename T>
+  TensorView<T, 0> scalar() { return View<T, 0>({}); }
+  template <typename T>
+  TensorView<const T, 0> scalar() const { return View<const T, 0>({}); }
+
+  template <typename T>
+  TensorView<T, 1> vec() { return WithRank<T, 1>(); }
+  template <typename T>
+  TensorView<const T, 1> vec() const { return WithRank<const T, 1>(); }
+
+  template <typename T>
+  TensorView<T, 2> matrix() { return WithRank<T, 2>(); }
+  template <typename T>
+  TensorView<const T, 2> matrix() const { return WithRank<const T, 2>(); }
+
+  template <typename T>
+  TensorView<T, 1> flat() { return View<T, 1>({NumElements()}); }
+  template <typename T>
+  TensorView<const T, 1> flat() const { return View<const T, 1>({NumElements()}); }
+
+  /// The first elements, nested as in `[[1, 2], [3, ...]]`. A negative limit shows them all.
+  std::string SummarizeValue(std::int64_t limit) const {
+    if (!data()) return data_ ? "<opaque>" : "<none>";
+    if (NumElements() == 0) return "[]";
+    std::string text;
+    std::int64_t next = 0;
+    Summarize(0, limit, next, text);
+    return text;
+  }
+
+  std::string DebugString(int limit = 3) const {
+    return "Tensor<type: " + DataTypeString(dtype()) + " shape: " + shape_.DebugString() +
+           " values: " + SummarizeValue(limit) + ">";
+  }
+
+  /// Prints the first thousand elements.
+  friend std::ostream& operator<<(std::ostream& out, const Tensor& tensor) {
+    return out << tensor.SummarizeValue(1000);
+  }
+
+ private:
+  friend struct internal::TensorAccess;
+
+  Tensor(DataType dtype, TensorShape shape, std::shared_ptr<void> data)
+      : dtype_(dtype), shape_(std::move(shape)), data_(std::move(data)) {}
+
+  template <typename T, std::size_t kRank>
+  TensorView<T, kRank> WithRank() const { return View<T, kRank>(shape_); }
+
+  template <typename T, std::size_t kRank>
+  TensorView<T, kRank> View(const TensorShape& shape) const {
+    CheckView(DataTypeToEnum<T>::value, static_cast<int>(kRank), shape);
+    std::array<std::int64_t, kRank> sizes{};
+    int axis = 0;
+    for (std::int64_t& size : sizes) size = shape.dim_size(axis++);
+    return {static_cast<T*>(data_.get()), sizes};
+  }
+
+  void CheckView(DataType wanted, int rank, const TensorShape& shape) const {
+    std::string problem;
+    if (dtype() != wanted) problem = DataTypeString(wanted);
+    else if (shape.dims() != rank) problem = "rank " + std::to_string(rank);
+    else if (shape.num_elements() != NumElements()) problem = "shape " + shape.DebugString();
+    else return;
+    internal::Throw<std::invalid_argument>("cannot view a tensor of dtype " +
+                                           DataTypeString(dtype()) + " and shape " +
+                                           shape_.DebugString() + " as one of " + problem);
+  }
+
+  void Summarize(int axis, std::int64_t limit, std::int64_t& next, std::string& text) const {
+    if (next == limit) {
+      text += "...";
+    } else if (axis == dims()) {
+      internal::Visit(dtype_, [&](auto zero) {
+        text += internal::ElementText(static_cast<const decltype(zero)*>(data_.get())[next++]);
+      });
+    } else {
+      text += '[';
+      for (std::int64_t i = 0; i < dim_size(axis); ++i) {
+        const bool last = next == limit;
+        if (i) text += ", ";
+        Summarize(axis + 1, limit, next, text);
+        if (last) break;
+      }
+      text += ']';
+    }
+  }
+
+  DataType dtype_ = DT_INVALID;
+  TensorShape shape_;
+  std::shared_ptr<void> data_;  // the elements, or an opaque value's internal::Handle
+};
+
+namespace internal {
+
+struct TensorAccess {
+  static Tensor Adopt(DataType dtype, TensorShape shape, std::shared_ptr<void> data) {
+    return Tensor(dtype, std::move(shape), std::move(data));
+  }
+  static const void* Data(const Tensor& tensor) { return tensor.data_.get(); }
+};
+
+// Copies all of `from` into `to`, which has its dtype, starting at element `offset` there.
+inline void CopyElements(const Tensor& from, Tensor& to, std::int64_t offset) {
+  if (from.dtype() == DT_STRING) {
+    const auto* strings = static_cast<const tstring*>(from.data());
+    std::copy(strings, strings + from.NumElements(), static_cast<tstring*>(to.data()) + offset);
+  } else {
+    char* start = static_cast<char*>(to.data()) + offset * DataTypeSize(to.dtype());
+    std::memcpy(start, from.data(), from.TotalBytes());
+  }
+}
+
+}  // namespace internal
+
+namespace tensor {
+
+/// A tensor with elements of its own. An opaque value is shared, since nothing can change it.
+inline Tensor DeepCopy(const Tensor& original) {
+  if (!original.data()) return original;
+  Tensor copy(original.dtype(), original.shape());
+  internal::CopyElements(original, copy, 0);
+  return copy;
+}
+
+}  // namespace tensor
+}  // namespace opwright
