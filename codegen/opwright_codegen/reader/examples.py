@@ -1,0 +1,221 @@
+"""Reads examples, and gives each tensor in them the dtype that it would have in Python."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from opwright_codegen import model
+from opwright_codegen.diagnostics import suggestion
+from opwright_codegen.reader import keys, nodes
+from opwright_codegen.reader.fields import Reader
+from opwright_codegen.reader.nodes import Node
+from opwright_codegen.reader.ops import Draft
+from opwright_codegen.reader.values import Literal, make_tensor, read_attr_value, read_literal
+from opwright_runtime._language import dtypes
+from opwright_runtime._language.unify import Found, Typing, unify
+
+
+class _SkipError(Exception):
+    """The example has a mistake, which has been reported, or uses an op that has one."""
+
+
+class ExampleReader:
+    def __init__(self, reader: Reader, drafts: Mapping[str, Draft], complete: bool) -> None:
+        """`complete` says that `drafts` has every op of the project."""
+        self._reader, self._drafts, self._complete = reader, drafts, complete
+
+    def read(self, draft: Draft) -> tuple[model.Example, ...]:
+        examples = []
+        for node in self._reader.items(draft.examples):
+            fields = self._reader.fields(node, keys.EXAMPLE)
+            if not draft.sound:
+                continue
+            try:
+                call = self._call(draft.op, fields, node)
+                outputs = self._outputs(draft.op, call, fields.get("outputs"))
+            except _SkipError:
+                continue
+            doc = self._reader.doc(fields.get("doc"))
+            examples.append(model.Example(node.location, doc, call, outputs))
+        return tuple(examples)
+
+    def _fail(self, node: Node, message: str) -> _SkipError:
+        self._reader.error(node, message)
+        return _SkipError()
+
+    def _by_name(self, node: Node | None, names: list[str], what: str) -> dict[str, Node]:
+        entries = self._reader.entries(node)
+        unknown = [key for key, _ in entries if key.text not in names]
+        for key in unknown:
+            self._reader.error(key, f"there is no {what} '{key.text}'{suggestion(key.text, names)}")
+        if unknown:
+            raise _SkipError
+        return {key.text: value for key, value in entries}
+
+    def _call(
+        self, op: model.Op, fields: dict[str, Node], node: Node, first: Found | None = None
+    ) -> model.Call:
+        """`first` stands for the first input, in a reading."""
+        reader, reports = self._reader, self._reader.diagnostics.reports
+        inputs = op.inputs[1:] if first else op.inputs
+        names = [x.name for x in inputs] + [x.name for x in op.parameters]
+        args = self._by_name(fields.get("args"), names, f"argument of {op.name} called")
+        args |= self._by_name(fields.get("types"), list(op.variables), "type variable")
+        attrs = {x.name: read_attr_value(reader, x, args[x.name]) for x in op.attrs if x.name in args}
+        operands = {
+            x.name: [self._operand(x, item) for item in self._items(x, args[x.name])]
+            for x in inputs
+            if x.name in args and not (x.optional and _is_null(args[x.name]))
+        }
+        missing = [x.name for x in inputs if not x.optional and x.name not in args]
+        missing += [
+            x.name for x in op.attrs if op.role(x) == "given" and x.required and x.name not in args
+        ]
+        if missing:
+            raise self._fail(node, f"this call of {op.name} lacks {', '.join(missing)}")
+        if reader.diagnostics.reports > reports:
+            raise _SkipError
+
+        found: dict[str, Any] = {op.inputs[0].name: first} if first and first.name else {}
+        for x in inputs:
+            each = [self._found(op, x, operand) for operand in operands.get(x.name, [])]
+            if x.name in operands and None not in each:
+                found[x.name] = each if x.is_list else each[0]
+        chosen = {name: value for name, value in attrs.items() if name in op.variables}
+        try:
+            typing = unify(op, found, chosen)
+        except TypeError as error:
+            raise self._fail(node, str(error)) from None
+        natural = _natural_typing(op, found, chosen, operands)
+
+        values: dict[str, Any] = {}
+        for x in inputs:
+            if x.name in operands:
+                made = tuple(
+                    self._tensor(operand, typing, natural, x, i) if isinstance(operand, Literal) else operand
+                    for i, operand in enumerate(operands[x.name])
+                )
+                values[x.name] = made if x.is_list else made[0]
+        attrs |= {x.name: typing.variables.get(x.name) for x in op.attrs if op.role(x) == "checked"}
+        given = {x.name: attrs[x.name] for x in op.parameters if attrs.get(x.name) is not None}
+        return model.Call(op.name, values, given, typing.variables)
+
+    def _tensor(
+        self, literal: Literal, typing: Typing, natural: Typing | None, x: model.Argument, i: int
+    ) -> model.Tensor:
+        def dtype_in(typing: Typing) -> str:
+            dtype: str = typing.inputs[x.name][i] if x.is_list else typing.inputs[x.name]
+            return dtype
+
+        # Nested lists cannot spell the sizes that follow a zero.
+        pinned = natural is None or dtype_in(natural) != dtype_in(typing) or 0 in literal.shape[:-1]
+        return make_tensor(self._reader, literal, dtype_in(typing), pinned or x.reference)
+
+    def _items(self, argument: model.Argument, node: Node) -> list[Node]:
+        if not argument.is_list:
+            return [node]
+        if not isinstance(node, nodes.Sequence):
+            raise self._fail(node, f"'{argument.name}' is a list of tensors")
+        return node.items
+
+    def _other_op(self, node: Node, section: keys.Section) -> tuple[model.Op, dict[str, Node]]:
+        fields = self._reader.fields(node, section)
+        name = self._reader.text(fields.get("op"))
+        if name is not None and name not in self._drafts and self._complete:
+            raise self._fail(fields["op"], f"there is no op '{name}'{suggestion(name, self._drafts)}")
+        if name not in self._drafts or not self._drafts[name].sound:
+            raise _SkipError
+        return self._drafts[name].op, fields
+
+    def _operand(self, argument: model.Argument, node: Node) -> Literal | model.Result:
+        if isinstance(node, nodes.Mapping) and "op" in node.entries:
+            op, fields = self._other_op(node, keys.RESULT)
+            outputs = {x.name: x for x in op.outputs if not x.is_list}
+            name = self._reader.text(fields.get("output"))
+            name = name or (op.outputs[0].name if len(op.outputs) == 1 else "")
+            if name not in outputs:
+                hint = suggestion(name, outputs)
+                raise self._fail(node, f"'output' must name a single output of {op.name}{hint}")
+            if outputs[name].opaque != argument.opaque:
+                wanted = argument.opaque or "tensor"
+                raise self._fail(node, f"'{argument.name}' takes a {wanted}, and '{name}' is not one")
+            return model.Result(self._call(op, fields, node), name)
+        if argument.opaque:
+            message = f"a {argument.opaque} is another op's result: write {{op: Name, args: ...}}"
+            raise self._fail(node, message)
+        if literal := read_literal(self._reader, node):
+            return literal
+        raise _SkipError
+
+    def _found(self, op: model.Op, x: model.Argument, operand: Literal | model.Result) -> Found | None:
+        if isinstance(operand, Literal):
+            if operand.dtype:
+                return Found(operand.dtype)
+            return Found(operand.content(op.dtypes(x)), plain=True)
+        source = self._drafts[operand.call.op].op
+        output = next(y for y in source.outputs if y.name == operand.output)
+        dtype = _certain_dtype(source, operand.call, output)
+        return Found(dtype) if dtype and x.type else None
+
+    def _outputs(self, op: model.Op, call: model.Call, node: Node | None) -> dict[str, Any]:
+        given = self._by_name(node, [x.name for x in op.outputs], f"output of {op.name} called")
+        outputs = {}
+        for x in op.outputs:
+            if x.name in given and not (x.optional and _is_null(given[x.name])):
+                items = enumerate(self._items(x, given[x.name]))
+                each = tuple(self._expected(op, call, x, i, item) for i, item in items)
+                outputs[x.name] = each if x.is_list else each[0]
+        return outputs
+
+    def _expected(
+        self, op: model.Op, call: model.Call, output: model.Argument, item: int, node: Node
+    ) -> model.Tensor | model.Reading:
+        dtype = _certain_dtype(op, call, output, item)
+        if output.opaque:
+            if output.is_list or not (isinstance(node, nodes.Mapping) and "op" in node.entries):
+                hint = "check a single one through another op: {op: Name, outputs: ...}"
+                raise self._fail(node, f"'{output.name}' is a {output.opaque}; {hint}")
+            other, fields = self._other_op(node, keys.READING)
+            if not other.inputs or other.inputs[0].opaque != output.opaque or other.inputs[0].is_list:
+                raise self._fail(node, f"the first input of {other.name} is not a {output.opaque}")
+            reading = self._call(other, fields, node, Found(dtype if dtype and other.inputs[0].type else ""))
+            return model.Reading(reading, self._outputs(other, reading, fields.get("outputs")))
+        literal = read_literal(self._reader, node)
+        if literal is None:
+            raise _SkipError
+        allowed = op.dtypes(output)
+        if literal.dtype and literal.dtype not in ([dtype] if dtype else allowed):
+            raise self._fail(node, f"'{output.name}' cannot have dtype {literal.dtype} here")
+        dtype = literal.dtype or dtype
+        guess = dtypes.choose([literal.content(allowed)], allowed) or allowed[0]
+        return make_tensor(self._reader, literal, dtype or guess, pinned=dtype is not None)
+
+
+def _is_null(node: Node) -> bool:
+    return isinstance(node, nodes.Scalar) and node.is_null
+
+
+def _certain_dtype(op: model.Op, call: model.Call, output: model.Argument, item: int = 0) -> str | None:
+    bound = call.types.get(output.type or "")
+    if isinstance(bound, tuple):
+        return bound[item] if item < len(bound) else None
+    allowed = op.dtypes(output)
+    return bound or (allowed[0] if len(allowed) == 1 else None)
+
+
+def _natural_typing(
+    op: model.Op, found: Mapping[str, Any], chosen: Mapping[str, Any], operands: Mapping[str, Any]
+) -> Typing | None:
+    """The dtypes that the call would have if every tensor in it were written as a plain list."""
+    plain = dict(found)
+    for x in op.inputs:
+        if x.name in operands and x.name in found:
+            old = found[x.name] if x.is_list else [found[x.name]]
+            new = [
+                Found(operand.content(op.dtypes(x)), True) if isinstance(operand, Literal) else was
+                for operand, was in zip(operands[x.name], old, strict=True)
+            ]
+            plain[x.name] = new if x.is_list else new[0]
+    try:
+        return unify(op, plain, {k: v for k, v in chosen.items() if op.role(op.variables[k]) == "given"})
+    except TypeError:
+        return None

@@ -1,0 +1,209 @@
+"""Every key of a spec and of a project file. The reader and the JSON Schema both use this."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TypeAlias, get_args
+
+from opwright_runtime._language import dtypes
+from opwright_runtime._language.signature import AttrType
+
+FORMAT = 1
+LANGUAGES = ("python", "java", "cpp")
+BUILT_IN_TARGETS = (*LANGUAGES, "docs")
+BACKENDS = ("numpy", "numba", "cupy")
+ATTR_TYPES: tuple[AttrType, ...] = get_args(AttrType)
+
+
+@dataclass(frozen=True)
+class Leaf:
+    kind: str  # `text`, `flag`, `integer` or `anything`
+    words: tuple[str, ...] = ()  # for an editor to offer
+
+
+@dataclass(frozen=True)
+class ListOf:
+    """A list. Its one item may also stand alone."""
+
+    item: "Value"
+
+
+@dataclass(frozen=True)
+class ByName:
+    value: "Value"
+
+
+@dataclass(frozen=True)
+class Key:
+    doc: str
+    value: "Value"
+    required: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    noun: str
+    keys: Mapping[str, Key]
+
+
+# A tuple holds alternatives.
+Value: TypeAlias = "Leaf | ListOf | ByName | Section | tuple[Value, ...]"
+
+TEXT, FLAG, ANYTHING = Leaf("text"), Leaf("flag"), Leaf("anything")
+_DTYPE = Leaf("text", (*dtypes.ALL, *dtypes.SETS))
+_DTYPES = ListOf(_DTYPE)
+_DOC = Key("What it is, in Markdown.", TEXT)
+_FORMAT = Key("The version of the language that this file is written in.", Leaf("integer"))
+
+ARGUMENT_NAMING = Section("a target's names", {"name": Key("Its name in this target.", TEXT)})
+OP_NAMING = Section(
+    "a target's names",
+    {
+        "name": Key("The name of the function or class.", TEXT),
+        "group": Key("Its module, sub-package or header.", TEXT),
+        "aliases": Key("Further names, each a `Name` or a `group.Name`.", ListOf(TEXT)),
+        "hidden": Key("Keeps it out of Java's `Ops`, or of Python's group modules.", FLAG),
+        "skip": Key("Leaves the op out of Java or C++.", FLAG),
+    },
+)
+
+
+def _namings(section: Section) -> dict[str, Key]:
+    return {name: Key(f"Names in the {name} target.", section) for name in LANGUAGES}
+
+
+TYPE_VARIABLE = Section(
+    "a type variable",
+    {
+        "one_of": Key("The dtypes and sets that it allows.", _DTYPES),
+        "default": Key("Its dtype when nothing else says.", ANYTHING),
+        "doc": _DOC,
+        **_namings(ARGUMENT_NAMING),
+    },
+)
+OUTPUT = Section(
+    "an output",
+    {
+        "type": Key(
+            "A dtype, a set, a type variable, `list(T)`, `mixed(Ts)` or an opaque type.",
+            _DTYPE,
+            required=True,
+        ),
+        "shape": Key("A shape rule, such as `(n, *rest)`.", TEXT),
+        "optional": Key("Whether it may be absent.", FLAG),
+        "length": Key("A name for the length of a list.", TEXT),
+        "doc": _DOC,
+        **_namings(ARGUMENT_NAMING),
+    },
+)
+INPUT = Section(
+    "an input",
+    {
+        **OUTPUT.keys,
+        "values": Key("Value rules, such as `sorted` or `index(n)`, and conditions.", ListOf(TEXT)),
+        "reference": Key("Whether the kernel writes to it.", FLAG),
+    },
+)
+ATTR = Section(
+    "an attr",
+    {
+        "type": Key(
+            "The kind of value.",
+            Leaf("text", (*ATTR_TYPES, *(f"list({name})" for name in ATTR_TYPES))),
+            required=True,
+        ),
+        "default": Key("Its value when the caller gives none.", ANYTHING),
+        "optional": Key("Whether it may be left out although it has no default.", FLAG),
+        "one_of": Key("The values that it may have.", ListOf(ANYTHING)),
+        "values": Key("Conditions, such as `k >= 1`, and value rules.", ListOf(TEXT)),
+        "doc": _DOC,
+        **_namings(ARGUMENT_NAMING),
+    },
+)
+REQUIREMENT = Section(
+    "a requirement",
+    {
+        "rule": Key("A condition, such as `k <= n`.", TEXT, required=True),
+        "message": Key("Advice for a caller who breaks it.", TEXT),
+    },
+)
+KERNEL = Section(
+    "a kernel",
+    {
+        "function": Key("A `package.module:function`.", TEXT, required=True),
+        "when": Key("The dtypes that it serves, by type variable.", ByName(_DTYPES)),
+    },
+)
+KERNELS = Section(
+    "a kernel", {name: Key(f"The {name} backend's kernel.", (TEXT, KERNEL)) for name in BACKENDS}
+)
+TENSOR = Section(
+    "a tensor",
+    {
+        "data": Key("A scalar or nested lists.", ANYTHING),
+        "dtype": Key("Its dtype.", _DTYPE),
+        "shape": Key("Its shape, where the data cannot show it.", ListOf(Leaf("integer"))),
+    },
+)
+_CALL = {
+    "args": Key("Inputs and attrs by name.", ByName(ANYTHING)),
+    "types": Key("Pins type variables.", ByName(_DTYPES)),
+}
+_OUTPUTS = Key("The expected outputs by name.", ByName(ANYTHING))
+_OTHER_OP = Key("Another op's name.", TEXT, required=True)
+RESULT = Section(
+    "another op's result",
+    {"op": _OTHER_OP, **_CALL, "output": Key("Which output, if it has several.", TEXT)},
+)
+READING = Section("the reading of an opaque output", {"op": _OTHER_OP, **_CALL, "outputs": _OUTPUTS})
+EXAMPLE = Section("an example", {"doc": _DOC, **_CALL, "outputs": _OUTPUTS})
+OP = Section(
+    "an op",
+    {
+        "summary": Key("What the op does, in one sentence.", TEXT, required=True),
+        "description": Key("The details, in Markdown.", TEXT),
+        "group": Key("Its Python module, Java sub-package and C++ header. May be dotted.", TEXT),
+        "types": Key("Type variables.", ByName((_DTYPES, TYPE_VARIABLE))),
+        "inputs": Key("Tensors and opaque values that it takes, in order.", ByName(INPUT)),
+        "attrs": Key("Values that are fixed when the op is built, in order.", ByName(ATTR)),
+        "outputs": Key("What it returns, in order.", ByName(OUTPUT)),
+        "requires": Key("Conditions on several arguments.", ListOf((TEXT, REQUIREMENT))),
+        "kernel": Key("A `package.module:function`, or one per backend.", (TEXT, KERNELS)),
+        "shape_function": Key("A `module:function` that gives the output shapes.", TEXT),
+        "gradient": Key("Another op's name, or a `module:function`.", TEXT),
+        "deprecated": Key("What to use instead.", TEXT),
+        "examples": Key("Calls that are shown and run in each language.", ListOf(EXAMPLE)),
+        "family": Key("One set of `$parameters` per op.", ListOf(ByName(ANYTHING))),
+        **_namings(OP_NAMING),
+    },
+)
+SPEC = Section("a spec", {"format": _FORMAT, "ops": Key("The ops, by name.", ByName(OP))})
+
+TARGET = Section(
+    "a target",
+    {
+        "output": Key("The folder that it writes.", TEXT),
+        "templates": Key("A folder of your own templates.", TEXT),
+    },
+)
+OPAQUE_TYPE = Section(
+    "an opaque type",
+    {"class": Key("Its Python class, as `module:Class`.", TEXT, required=True), "doc": _DOC},
+)
+PROJECT = Section(
+    "a project file",
+    {
+        "format": _FORMAT,
+        "name": Key("The project's name.", TEXT, required=True),
+        "java_package": Key("The package above `op`, as in `com.example.geom`.", TEXT, True),
+        "version": Key("The project's version.", TEXT),
+        "description": Key("What the project is, in one sentence.", TEXT),
+        "specs": Key("The folder of specs. `opdefs` by default.", TEXT),
+        "output": Key("The folder of generated files. `generated` by default.", TEXT),
+        "python_package": Key("The Python package, which may be dotted.", TEXT),
+        "cpp_namespace": Key("The C++ namespace, and the folder under `include/`.", TEXT),
+        "targets": Key(
+            "What to generate, and where.", (ListOf(Leaf("text", BUILT_IN_TARGETS)), ByName(TARGET))
+        ),
+        "opaque_types": Key("Values that are not tensors, by name.", ByName(OPAQUE_TYPE)),
+    },
+)

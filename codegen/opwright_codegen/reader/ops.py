@@ -1,0 +1,97 @@
+"""Reads one op, all but its examples, which may use other ops."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from opwright_codegen import model
+from opwright_codegen.diagnostics import suggestion
+from opwright_codegen.reader import keys
+from opwright_codegen.reader.arguments import ArgumentReader, read_namings, rule_nodes
+from opwright_codegen.reader.fields import Reader
+from opwright_codegen.reader.nodes import Mapping, Node, Scalar
+from opwright_codegen.reader.nodes import Sequence as SequenceNode
+from opwright_codegen.reader.rules import check_rules
+from opwright_runtime._language.signature import Requirement
+
+
+class Draft(NamedTuple):
+    op: model.Op
+    examples: Node | None
+    gradient: Node | None
+    sound: bool  # it has no mistake, so examples can be checked against it
+
+
+def read_op(
+    reader: Reader, key: Scalar, node: Node, family: str | None, opaque_types: Collection[str]
+) -> Draft | None:
+    reports = reader.diagnostics.reports
+    fields = reader.fields(node, keys.OP, key)
+    arguments = ArgumentReader(reader, opaque_types)
+    for name, value in reader.entries(fields.get("types")):
+        arguments.type_variable(name, value)
+    for name, value in reader.entries(fields.get("attrs")):
+        arguments.attr(name, value)
+    inputs = [arguments.argument(k, v, keys.INPUT) for k, v in reader.entries(fields.get("inputs"))]
+    outputs = [arguments.argument(k, v, keys.OUTPUT) for k, v in reader.entries(fields.get("outputs"))]
+    attrs = arguments.finish()
+    requirements = list(_requirements(reader, fields.get("requires")))
+    gradient = fields.get("gradient")
+    is_function = isinstance(gradient, Scalar) and ":" in gradient.text
+    op = model.Op(
+        key.text,
+        tuple(filter(None, inputs)),
+        attrs,
+        tuple(filter(None, outputs)),
+        tuple(requirement for requirement, _ in requirements),
+        location=key.location,
+        namings=read_namings(reader, fields, keys.OP_NAMING),
+        group=reader.name(fields.get("group"), dotted=True) or "core",
+        summary=" ".join(line.strip() for line in reader.doc(fields.get("summary")).split("\n")),
+        description=reader.doc(fields.get("description")),
+        family=family,
+        deprecated=_deprecation(reader, fields.get("deprecated")),
+        kernels=tuple(_kernels(reader, fields.get("kernel"), attrs)),
+        shape_function=reader.reference(fields.get("shape_function")),
+        gradient=reader.reference(gradient) if is_function else reader.name(gradient),
+    )
+    for argument in op.inputs:
+        if argument.name in arguments.attrs:
+            message = f"'{argument.name}' is also the name of an attr or a type variable"
+            reader.diagnostics.error(argument.location, message)
+    check_rules(reader, op, arguments, [rule for _, rule in requirements])
+    if reader.name(key) is None:
+        return None
+    return Draft(op, fields.get("examples"), gradient, reader.diagnostics.reports == reports)
+
+
+def _deprecation(reader: Reader, node: Node | None) -> str | None:
+    text = " ".join(reader.doc(node).split())
+    return {"true": "It may be removed.", "false": None}.get(text.lower(), text or None)
+
+
+def _requirements(reader: Reader, node: Node | None) -> Iterator[tuple[Requirement, Node]]:
+    items = reader.items(node)
+    if node and not any(isinstance(item, Mapping) for item in items):
+        items = list(rule_nodes(reader, SequenceNode(node.location, items)))
+    for item in items:
+        fields = reader.fields(item, keys.REQUIREMENT) if isinstance(item, Mapping) else {"rule": item}
+        if (rule := reader.text(fields.get("rule"))) is not None:
+            message = " ".join(reader.doc(fields.get("message")).split())
+            yield Requirement(rule.strip(), message), fields["rule"]
+
+
+def _kernels(reader: Reader, node: Node | None, attrs: Sequence[model.Attr]) -> Iterator[model.Kernel]:
+    by_backend = reader.fields(node, keys.KERNELS) if isinstance(node, Mapping) else {"numpy": node}
+    variables = [attr.name for attr in attrs if attr.type == "dtype"]
+    for backend in keys.BACKENDS:
+        if (entry := by_backend.get(backend)) is None:
+            continue
+        fields = reader.fields(entry, keys.KERNEL) if isinstance(entry, Mapping) else {"function": entry}
+        when = {}
+        for name, allowed in reader.entries(fields.get("when")):
+            if name.text not in variables:
+                hint = suggestion(name.text, variables)
+                reader.error(name, f"'{name.text}' is not a type variable{hint}")
+            when[name.text] = reader.dtype_set(allowed)
+        if function := reader.reference(fields.get("function")):
+            yield model.Kernel(entry.location, backend, function, when)

@@ -1,0 +1,194 @@
+"""Checks an op's shape rules, value rules and conditions before anything relies on them."""
+
+from collections import ChainMap
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from opwright_codegen.diagnostics import nearest, suggestion
+from opwright_codegen.model import Argument, Attr, Op, ShapeValue
+from opwright_codegen.reader import nodes
+from opwright_codegen.reader.arguments import ArgumentReader
+from opwright_codegen.reader.expressions import NOUNS, Expressions, Kind, RuleMistakeError
+from opwright_codegen.reader.fields import Reader
+from opwright_runtime._language import dtypes
+from opwright_runtime._language.rules import declared_rank, matching_order
+from opwright_runtime._language.scope import RuleError, Scope
+from opwright_runtime._language.syntax import Node, RuleSyntaxError, parse, parse_shape
+from opwright_runtime._language.value_rules import MEANINGS, ValueRule, parse_value_rule
+
+_ATTR_KINDS: dict[tuple[str, bool], Kind] = {
+    ("int", False): "int",
+    ("float", False): "float",
+    ("bool", False): "bool",
+    ("string", False): "string",
+    ("shape", False): "sizes",
+    ("int", True): "sizes",
+}
+
+
+def check_rules(
+    reader: Reader, op: Op, arguments: ArgumentReader, conditions: Sequence[nodes.Node]
+) -> None:
+    checker = _Checker(reader, op)
+    parsed = set()
+    for argument, node in arguments.shape_nodes.items():
+        with checker.at(node):
+            parse_shape(argument.shape or "")
+            parsed.add(argument)
+    if len(parsed) < len(arguments.shape_nodes):
+        # The broken shape might have bound anything, so only syntax is worth reporting.
+        for node in [*(node for _, node in arguments.value_nodes), *conditions]:
+            with checker.at(node):
+                parse(reader.text(node) or "")
+        return
+
+    checker.bind_values()
+    inputs = {x.name: x for x in op.inputs}
+    for name, rule in matching_order(op.inputs):
+        checker.shape(inputs[name], rule, arguments.shape_nodes[inputs[name]])
+    checker.check_postponed()
+    for owner, node in arguments.value_nodes:
+        with checker.at(node):
+            checker.value_rule(owner, node.text)
+    for node in conditions:
+        with checker.at(node):
+            checker.condition(parse(reader.text(node) or ""))
+    for output in op.outputs:
+        if output.shape:
+            checker.shape(output, parse_shape(output.shape), arguments.shape_nodes[output])
+    checker.check_postponed()
+
+
+class _Checker:
+    def __init__(self, reader: Reader, op: Op) -> None:
+        self._reader, self._op = reader, op
+        self._kinds: dict[str, Kind] = {}
+        self._item_kinds: dict[str, Kind] = {}  # what names mean for one item of a list
+        self._whole = Expressions(op, self._kinds)
+        self._by_item = Expressions(op, ChainMap(self._item_kinds, self._kinds))
+        self._postponed: list[tuple[nodes.Node, Expressions, Node]] = []
+        self._arguments = {x.name for x in op.inputs} | {x.name for x in op.attrs}
+
+    @contextmanager
+    def at(self, node: nodes.Node) -> Iterator[None]:
+        try:
+            yield
+        except RuleSyntaxError as error:
+            self._reader.error(node, f"this rule does not parse: {error}")
+        except (RuleMistakeError, RuleError) as error:
+            self._reader.error(node, str(error))
+
+    def bind_values(self) -> None:
+        for attr in self._op.attrs:
+            if kind := _ATTR_KINDS.get((attr.type, attr.is_list)):
+                self._kinds[attr.name] = kind
+        for x in self._op.inputs:
+            allowed, rank = set(self._op.dtypes(x)), None if x.opaque else declared_rank(x)
+            kinds = self._item_kinds if x.is_list else self._kinds
+            if rank in (0, 1) and allowed.issubset(dtypes.INTEGER):
+                kinds[x.name] = "sizes" if rank else "int"
+            elif rank == 0 and (allowed == {"bool"} or allowed.issubset(dtypes.REAL)):
+                kinds[x.name] = "bool" if "bool" in allowed else "float"
+
+    def _expressions(self, owner: Argument | Attr) -> Expressions:
+        return self._by_item if isinstance(owner, Argument) and owner.is_list else self._whole
+
+    def shape(self, owner: Argument, rule: Node, node: nodes.Node) -> None:
+        with self.at(node):
+            self._pattern(owner, rule, node, set(self._kinds) | set(self._item_kinds))
+
+    def _pattern(self, owner: Argument, rule: Node, node: nodes.Node, known: set[str]) -> None:
+        expressions = self._expressions(owner)
+        if rule.kind == "if":
+            self._pattern(owner, rule.children[0], node, known)
+            self._pattern(owner, rule.children[2], node, known)
+            expressions.expect(rule.children[1], "bool")
+            return
+        free_splats = [0]
+        for item in rule.children:
+            size = item.children[0] if item.kind in ("splat", "at") else item
+            kind: Kind = "sizes" if item.kind == "splat" else "int"
+            if size.kind == "name":
+                self._bind(owner, size.value, kind, known)
+                free_splats[-1] += kind == "sizes" and size.value not in known
+            elif kind == "sizes":
+                expressions.expect(size, kind)
+            else:
+                self._postponed.append((node, expressions, size))
+            if item.kind == "at":
+                expressions.expect(item.children[1], "int")
+                free_splats.append(0)
+        if len(free_splats) > 2:
+            raise RuleMistakeError("a shape may have only one '@'")
+        if max(free_splats) > 1:
+            raise RuleMistakeError("nothing says where one splat ends and the next begins")
+
+    def _bind(self, owner: Argument, name: str, kind: Kind, known: set[str]) -> None:
+        if name == "_":
+            return
+        by_item = name[0] == "_"
+        if by_item and not owner.is_list and name not in self._kinds:
+            raise RuleMistakeError(f"'{name}' starts with '_', so only a list can bind it")
+        if name in self._arguments or name in self._kinds or name in self._item_kinds:
+            found = self._expressions(owner).kind(parse(name))
+            if found != kind:
+                hint = f"; write *{name}" if found == "sizes" else ""
+                raise RuleMistakeError(f"'{name}' is {NOUNS[found]}, not {NOUNS[kind]}{hint}")
+            return
+        if owner in self._op.outputs and len(name) > 3 and (near := nearest(name, known, 0.88)):
+            raise RuleMistakeError(
+                f"nothing binds '{name}'; did you mean '{near}'? "
+                "If this size depends on the data, give it a less similar name"
+            )
+        (self._item_kinds if by_item else self._kinds)[name] = kind
+        if by_item and kind == "int":
+            self._kinds[name] = "sizes"
+
+    def check_postponed(self) -> None:
+        for node, expressions, size in self._postponed:
+            with self.at(node):
+                expressions.expect(size, "int")
+        self._postponed.clear()
+
+    def condition(self, rule: Node) -> None:
+        self._whole.expect(rule, "bool")
+        defaults = {
+            x.name: x.default.dims if isinstance(x.default, ShapeValue) else x.default
+            for x in self._op.parameters
+        }
+        uses_given = any(part.value == "given" for part in rule.walk())
+        if not uses_given and Scope({}, defaults).evaluate(rule) is False:
+            raise RuleMistakeError(f"'{rule.text}' does not hold for the defaults")
+
+    def value_rule(self, owner: Argument | Attr, text: str) -> None:
+        rule = parse_value_rule(text)
+        if isinstance(rule, Node):
+            unknown = rule.kind == "call" or (rule.kind == "name" and rule.value not in self._kinds)
+            if unknown and rule.value != "given":
+                hint = suggestion(rule.value, MEANINGS)
+                raise RuleMistakeError(f"there is no value rule '{rule.value}'{hint}")
+            self.condition(rule)
+            return
+        self._check_subject(owner, rule)
+        expressions, meaning = self._expressions(owner), MEANINGS[rule.name]
+        if len(rule.arguments) != meaning.has_bound:
+            usage = f"{rule.name}(n)" if meaning.has_bound else rule.name
+            raise RuleMistakeError(f"write this rule as {usage}")
+        for bound in rule.arguments:
+            other: Kind = "sizes" if rule.name == "index" else "int" if meaning.integers_only else "float"
+            expressions.expect(bound, "int", other)
+        if rule.guard:
+            expressions.expect(rule.guard, "bool")
+
+    def _check_subject(self, owner: Argument | Attr, rule: ValueRule) -> None:
+        integers_only = MEANINGS[rule.name].integers_only
+        if isinstance(owner, Attr):
+            fits = owner.type == "int" or (owner.type == "float" and not integers_only)
+        else:
+            wanted = set(dtypes.INTEGER if integers_only else dtypes.REAL)
+            # `any` is also what a misspelt type becomes, and that is already reported.
+            mistaken = owner.type == "any" and self._reader.diagnostics.reports
+            fits = bool(mistaken) or (not owner.opaque and wanted.issuperset(self._op.dtypes(owner)))
+        if not fits:
+            noun = "integers" if integers_only else "real numbers"
+            raise RuleMistakeError(f"'{rule.name}' is for {noun}, and '{owner.name}' may hold others")

@@ -1,0 +1,101 @@
+"""Reads the project file."""
+
+import keyword
+import posixpath
+import re
+from pathlib import Path, PureWindowsPath
+
+from opwright_codegen import model
+from opwright_codegen.diagnostics import Location, UserError, suggestion
+from opwright_codegen.naming import escape
+from opwright_codegen.reader import keys
+from opwright_codegen.reader.fields import Reader
+from opwright_codegen.reader.nodes import Budget, Mapping, Node, Scalar, read_file
+from opwright_runtime._language import dtypes
+
+PROJECT_FILES = ("opwright.yaml", "opwright.yml")
+
+
+def find_project_file(folder: Path) -> Path:
+    found = sorted(p for p in folder.glob("*") if p.name.lower() in PROJECT_FILES)
+    if not found:
+        raise UserError(f"there is no opwright.yaml in {folder}; `opwright init` makes a project")
+    if len(found) > 1:
+        raise UserError(f"{folder} has both {found[0].name} and {found[1].name}; keep one")
+    return found[0]
+
+
+def read_settings(reader: Reader, path: Path) -> model.Project:
+    """Give the project without its ops. Raises `UnreadableError`."""
+    documents = read_file(path, path.name, reader.diagnostics, Budget())
+    for extra in documents[1:]:
+        if not (isinstance(extra, Scalar) and extra.is_null):
+            reader.error(extra, "a project file has one YAML document")
+    node = documents[0] if documents else Mapping(Location(path.name))
+    reader.check_format(node)
+    fields = reader.fields(node, keys.PROJECT)
+    wanted = "a project's name: an ASCII letter, then letters, digits, '_', '-' and '.'"
+    name = reader.matching(fields.get("name"), r"[A-Za-z][A-Za-z0-9_.-]{0,99}", wanted) or "project"
+    identifier = re.sub(r"[-.]", "_", name)
+    python_package = reader.name(fields.get("python_package"), dotted=True) or identifier
+    output = _folder(reader, fields.get("output")) or "generated"
+    version = reader.matching(fields.get("version"), r"[A-Za-z0-9][A-Za-z0-9.+_-]*", "a version")
+    return model.Project(
+        root=path.parent,
+        location=fields.get("name", node).location,
+        name=name,
+        version=version or "0.1.0",
+        description=" ".join(reader.doc(fields.get("description")).split()),
+        python_package=".".join(escape(part, keyword.kwlist) for part in python_package.split(".")),
+        java_package=reader.name(fields.get("java_package"), dotted=True) or "project",
+        cpp_namespace=reader.name(fields.get("cpp_namespace")) or identifier,
+        specs=_folder(reader, fields.get("specs")) or "opdefs",
+        output=output,
+        targets=_targets(reader, fields.get("targets"), node, output),
+        opaque_types=_opaque_types(reader, fields.get("opaque_types")),
+    )
+
+
+def _folder(reader: Reader, node: Node | None) -> str | None:
+    text = reader.matching(node, r"[^\0\n]+", "a folder")
+    if node and text and PureWindowsPath(text).anchor:
+        reader.error(node, "give the folder relative to the project file")
+        return None
+    return text and posixpath.normpath(text.replace("\\", "/"))
+
+
+def _targets(
+    reader: Reader, node: Node | None, project: Node, output: str
+) -> dict[str, model.TargetSettings]:
+    entries: list[tuple[Node, Node | None]]
+    if node is None:
+        entries = [(Scalar(project.location, name), None) for name in keys.BUILT_IN_TARGETS]
+    elif isinstance(node, Mapping):
+        entries = list(reader.entries(node))
+    else:
+        entries = [(item, None) for item in reader.items(node)]
+    targets = {}
+    for key, value in entries:
+        name = reader.matching(key, r"[A-Za-z][A-Za-z0-9_-]{0,99}", "a target's name")
+        fields = reader.fields(value, keys.TARGET) if value else {}
+        if name and name not in keys.BUILT_IN_TARGETS and "templates" not in fields:
+            hint = suggestion(name, keys.BUILT_IN_TARGETS)
+            reader.error(key, f"'{name}' is not built in, and has no 'templates' folder{hint}")
+        elif name:
+            folder = _folder(reader, fields.get("output")) or posixpath.join(output, name)
+            templates = _folder(reader, fields.get("templates"))
+            targets[name] = model.TargetSettings(key.location, name, folder, templates)
+    return targets
+
+
+def _opaque_types(reader: Reader, node: Node | None) -> dict[str, model.OpaqueType]:
+    types = {}
+    for key, value in reader.entries(node):
+        fields = reader.fields(value, keys.OPAQUE_TYPE, key)
+        python_class = reader.reference(fields.get("class")) or "builtins:object"
+        if key.text in (*dtypes.ALL, *dtypes.SETS, "list", "mixed"):
+            reader.error(key, f"'{key.text}' already names a type")
+        elif name := reader.name(key):
+            doc = reader.doc(fields.get("doc"))
+            types[name] = model.OpaqueType(key.location, name, python_class, doc)
+    return dict(sorted(types.items()))

@@ -1,0 +1,151 @@
+"""Reads typed values: attrs' defaults and choices, and the tensors of examples."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from opwright_codegen import model
+from opwright_codegen.diagnostics import suggestion
+from opwright_codegen.reader import keys
+from opwright_codegen.reader.fields import Reader, parse_float, parse_integer
+from opwright_codegen.reader.nodes import Mapping, Node, Scalar, Sequence
+from opwright_runtime._language import dtypes
+from opwright_runtime._language.dtypes import Content
+from opwright_runtime._language.signature import Attr, AttrType
+
+MAX_RANK = 32
+
+
+@dataclass(frozen=True)
+class Literal:
+    """A tensor as written, before it has a dtype."""
+
+    node: Node
+    shape: tuple[int, ...]
+    items: tuple[Scalar, ...]
+    dtype: str | None  # if it says so itself
+
+    def content(self, allowed: tuple[str, ...]) -> Content:
+        if not self.items:
+            return "empty"
+        found = {_content(item) for item in self.items} if allowed != ("string",) else {"string"}
+        if "bool" in found and len(found) > 1:
+            return "string"
+        return next(content for content in dtypes.HOLDERS if content in found)
+
+
+def _content(item: Scalar) -> str:
+    if item.quoted:
+        return "string"
+    if item.text.lower() in ("true", "false"):
+        return "bool"
+    if parse_integer(item.text) is not None:
+        return "int"
+    if parse_float(item.text) is not None:
+        return "float"
+    return "complex" if item.text != "j" and _parse_complex(item.text) is not None else "string"
+
+
+def _parse_complex(text: str) -> complex | None:
+    try:
+        return complex(text.replace(" ", ""))
+    except ValueError:
+        return parse_float(text)
+
+
+def read_literal(reader: Reader, node: Node) -> Literal | None:
+    reports = reader.diagnostics.reports
+    fields = reader.fields(node, keys.TENSOR) if isinstance(node, Mapping) else {"data": node}
+    shape: list[int] = []
+    level = [fields.get("data", Sequence(node.location))]
+    while level and isinstance(first := level[0], Sequence):
+        shape.append(len(first.items))
+        rows = [row for row in level if isinstance(row, Sequence) and len(row.items) == shape[-1]]
+        if len(rows) < len(level):
+            reader.error(node, "the rows of this tensor have different lengths")
+            return None
+        level = [item for row in rows for item in row.items]
+    items = tuple(item for item in level if isinstance(item, Scalar))
+    if len(items) < len(level):
+        reader.error(node, "a tensor holds scalars, all at the same depth")
+    if "shape" in fields:
+        shape = [reader.integer(size) or 0 for size in reader.items(fields["shape"])]
+        if min(shape, default=0) < 0 or len(shape) > MAX_RANK or math.prod(shape) != len(items):
+            reader.error(fields["shape"], f"this shape does not fit {len(items)} values")
+        elif math.prod(filter(None, shape)) > max(len(items), 10_000):
+            reader.error(fields["shape"], "this shape is too large for an example")
+    dtype = reader.dtype(fields["dtype"]) if "dtype" in fields else None
+    return Literal(node, tuple(shape), items, dtype) if reader.diagnostics.reports == reports else None
+
+
+def make_tensor(reader: Reader, literal: Literal, dtype: str, pinned: bool) -> model.Tensor:
+    data = tuple(_element(reader, item, dtype) for item in literal.items)
+    return model.Tensor(dtype, literal.shape, data, pinned)
+
+
+def _element(reader: Reader, item: Scalar, dtype: str) -> model.Scalar:
+    value: model.Scalar | None
+    if dtype == "string":
+        return item.text
+    if dtype == "bool":
+        return bool(reader.flag(item))
+    if "int" in dtype:
+        value = parse_integer(item.text)
+        value = value if value is not None and value in dtypes.integer_range(dtype) else None
+    else:
+        value = _parse_complex(item.text) if "complex" in dtype else parse_float(item.text)
+    if value is None:
+        reader.error(item, f"'{item.text}' is not a value of dtype {dtype}")
+    return 0 if value is None else complex(value) if "complex" in dtype else value
+
+
+def read_attr_value(reader: Reader, attr: Attr, node: Node) -> Any:
+    """Read a default or an example's argument. None after a mistake."""
+    if attr.is_list and not isinstance(node, Sequence):
+        reader.error(node, f"'{attr.name}' takes a list, as in [...]")
+        return None
+    values = []
+    for item in reader.items(node) if attr.is_list else [node]:
+        value = read_item(reader, attr.type, item)
+        if value is not None and attr.one_of and value not in attr.one_of:
+            choices = [str(choice) for choice in attr.one_of]
+            hint = suggestion(str(value), choices)
+            reader.error(item, f"'{value}' is not a choice of '{attr.name}'{hint}")
+            value = None
+        values.append(value)
+    return None if None in values else tuple(values) if attr.is_list else values[0]
+
+
+def read_item(reader: Reader, kind: AttrType, node: Node) -> Any:
+    if kind == "shape":
+        return _shape(reader, node)
+    if kind == "tensor":
+        literal = read_literal(reader, node)
+        if literal is None:
+            return None
+        natural = dtypes.HOLDERS[literal.content(dtypes.ALL)][0]
+        dtype = literal.dtype or natural
+        return make_tensor(reader, literal, dtype, dtype != natural or not literal.items)
+    readers: dict[str, Callable[[Node], Any]] = {
+        "int": reader.integer,
+        "float": reader.number,
+        "bool": reader.flag,
+        "string": reader.text,
+        "dtype": reader.dtype,
+        "function": reader.reference,
+    }
+    return readers[kind](node)
+
+
+def _shape(reader: Reader, node: Node) -> model.ShapeValue | None:
+    if isinstance(node, Scalar) and node.text == "unknown":
+        return model.ShapeValue(None)
+    if isinstance(node, Sequence):
+        sizes = [reader.integer(item) for item in node.items]
+        if None in sizes:
+            return None
+        if all(size is not None and size >= -1 for size in sizes):
+            return model.ShapeValue(tuple(size or 0 for size in sizes))
+    reader.error(node, "a shape is a list of sizes, with -1 for an unknown one, or 'unknown'")
+    return None

@@ -1,0 +1,137 @@
+"""Turns what callers pass for a tensor into the array that a kernel gets."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+
+from opwright_runtime._core.devices import Array
+from opwright_runtime._core.errors import InvalidArgumentError
+from opwright_runtime._language import dtypes
+from opwright_runtime._language.dtypes import Content
+
+_SPECIAL: dict[str, Any] = {"string": object, "bfloat16": ml_dtypes.bfloat16}
+_SPECIAL |= {name: [(name, name[1:])] for name in dtypes.QUANTIZED}
+_BY_NAME: dict[str, np.dtype[Any]] = {n: np.dtype(_SPECIAL.get(n, n)) for n in dtypes.ALL}
+_NAMES = {dtype: name for name, dtype in _BY_NAME.items()}
+_CONTENT_OF_KIND: dict[str, Content] = {"b": "bool", "i": "int", "f": "float", "c": "complex"}
+_CONTENT_OF_KIND["u"] = "int"
+_CONTENT_OF_CLASS: dict[tuple[type, ...], Content] = {
+    (str, bytes): "string",
+    (bool, np.bool_): "bool",
+    (int, np.integer): "int",
+    (float, np.floating, ml_dtypes.bfloat16): "float",
+    (complex, np.complexfloating): "complex",
+}
+
+
+def numpy_dtype(name: str) -> np.dtype[Any]:
+    return _BY_NAME[name]
+
+
+def dtype_name(dtype: np.dtype[Any]) -> str:
+    """Our name for a dtype in any byte order, or NumPy's if we have none."""
+    if dtype.kind in "OSUT":
+        return "string"
+    return _NAMES.get(dtype if dtype.isnative else dtype.newbyteorder("="), str(dtype))
+
+
+def position(label: str, shape: tuple[int, ...], flat_index: int) -> str:
+    index = ", ".join(map(str, np.unravel_index(flat_index, shape))) if shape else ""
+    return f"{label}[{index}]" if index else label
+
+
+@dataclass(slots=True)
+class Plain:
+    """Python numbers or strings, which have no dtype until the op gives them one."""
+
+    array: Array
+    content: Content
+
+
+def to_array(value: Any, label: str) -> Array | Plain:
+    """Read anything but an exact `ndarray`, without casting it."""
+    if isinstance(value, np.generic):
+        return np.asarray(value)
+    if type(value) is int and -(2**63) <= value < 2**63:
+        return Plain(np.array(value), "int")
+    if isinstance(value, int | float | complex | str | bytes | list | tuple | range):
+        return _from_python(value, label)
+    if hasattr(value, "_mask") and isinstance(value, np.ma.MaskedArray):
+        raise TypeError(f"{label} is a masked array, whose mask would be lost; use .filled(...)")
+    array = np.asarray(value)
+    if array.dtype == object and array.ndim == 0 and array.item() is value:
+        found = "None" if value is None else f"a {type(value).__name__}"
+        raise TypeError(f"{label} must be an array, a number or a nested list, not {found}")
+    return array
+
+
+def _from_python(value: Any, label: str) -> Array | Plain:
+    first = value
+    while isinstance(first, list | tuple) and first:
+        first = first[0]
+    try:
+        # NumPy's own strings would lose trailing zero bytes.
+        array = np.array(value, object if isinstance(first, str | bytes) else None)
+    except ValueError:
+        raise InvalidArgumentError(f"{label} has rows of different lengths") from None
+    if array.size == 0 and not hasattr(first, "dtype"):
+        return Plain(array, "empty")
+    if hasattr(first, "dtype") and getattr(first, "dtype", None) == array.dtype:
+        return array
+    # Integers on both sides of 2**63 come out as floats, and would be rounded.
+    lossy = array.dtype.kind == "f" and isinstance(first, int) and np.abs(array).max() >= 2**63
+    if array.dtype.kind in _CONTENT_OF_KIND and not lossy:
+        return Plain(array, _CONTENT_OF_KIND[array.dtype.kind])
+    array = np.array(value, object)
+    contents = {_content(kind, label) for kind in set(map(type, array.flat))}
+    if "string" in contents and len(contents) > 1:
+        raise TypeError(f"{label} mixes strings and numbers")
+    return Plain(array, next(content for content in dtypes.HOLDERS if content in contents))
+
+
+def _content(kind: type, label: str) -> Content:
+    for classes, content in _CONTENT_OF_CLASS.items():
+        if issubclass(kind, classes):
+            return content
+    if issubclass(kind, list | tuple):
+        raise InvalidArgumentError(f"{label} has rows of different lengths")
+    raise TypeError(f"{label} holds a {kind.__name__}, which is neither a number nor a string")
+
+
+def cast(value: Array | Plain, name: str, label: str) -> Array:
+    """Give a value the dtype that was chosen for it. Floats round; integers must fit."""
+    array, dtype = value.array if isinstance(value, Plain) else value, _BY_NAME[name]
+    if name == "string":
+        return to_bytes(array, label)
+    if array.dtype == dtype:
+        return array
+    if "int" in name and array.size and not array.dtype.names:
+        fits = dtypes.integer_range(name)
+        ends = (array.min(), array.max()) if array.ndim else (array.item(),)
+        if not all(int(end) in fits for end in ends):
+            at = next(i for i, item in enumerate(array.flat) if int(item) not in fits)
+            where = position(label, array.shape, at)
+            raise InvalidArgumentError(f"{where} is {array.flat[at]}, which does not fit in {name}")
+        return array.astype(dtype)
+    try:
+        if array.dtype == object:
+            array = array.astype(complex if "complex" in name else float)
+        with np.errstate(over="ignore"):
+            return array.astype(dtype)
+    except OverflowError:
+        raise InvalidArgumentError(f"{label} has a number too large for {name}") from None
+
+
+def to_bytes(array: Array, label: str) -> Array:
+    """Make an object array of `bytes` from strings in any form."""
+    items = array.ravel().tolist()
+    if array.dtype == object and set(map(type, items)) <= {bytes}:
+        return array
+    result = np.empty(len(items), object)
+    for i, item in enumerate(items):
+        if not isinstance(item, str | bytes):
+            raise TypeError(f"{position(label, array.shape, i)} is {item!r}, not a string")
+        result[i] = item.encode(errors="surrogateescape") if isinstance(item, str) else bytes(item)
+    return result.reshape(array.shape)

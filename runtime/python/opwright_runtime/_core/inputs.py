@@ -1,0 +1,87 @@
+"""Reads a call's inputs, and converts them once their dtypes are settled."""
+
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from opwright_runtime._core import arrays
+from opwright_runtime._language.signature import Argument
+from opwright_runtime._language.unify import Found
+
+# Gives the value in a known form, and a key that decides its dtype: a NumPy dtype, the content of
+# plain values, None for what is absent, or a tuple of these for a list.
+Reader: TypeAlias = Callable[[Any], tuple[Any, Hashable]]
+
+
+class OpaqueKey(NamedTuple):
+    dtype: Any
+
+
+def input_reader(argument: Argument, opaque_class: Any) -> Reader:
+    name = argument.name
+
+    def read_one(value: Any, label: str = name) -> tuple[Any, Hashable]:
+        if opaque_class:
+            value = _opaque(argument, opaque_class, value, label)
+            return value, OpaqueKey(value.dtype if argument.type else None)
+        if argument.reference and not (isinstance(value, np.ndarray) and value.flags.writeable):
+            raise TypeError(f"{label} is written to, so it must be a writable array")
+        array = arrays.to_array(value, label)
+        return array, array.content if isinstance(array, arrays.Plain) else array.dtype
+
+    def read(value: Any) -> tuple[Any, Hashable]:
+        if value is None and argument.optional:
+            return None, None
+        if not argument.is_list:
+            return read_one(value)
+        if not isinstance(value, Iterable) or isinstance(value, str | bytes | np.ndarray):
+            raise TypeError(f"{name} must be a list of tensors, not {type(value).__name__}")
+        items = [read_one(item, f"{name}[{i}]") for i, item in enumerate(value)]
+        return [item for item, _ in items], tuple(key for _, key in items)
+
+    return read
+
+
+def _opaque(argument: Argument, opaque_class: Any, value: Any, label: str) -> Any:
+    if isinstance(value, opaque_class):
+        return value
+    convert = getattr(opaque_class, "_opwright_convert", None)
+    converted = convert(value) if convert else NotImplemented
+    if converted is NotImplemented:
+        raise TypeError(f"{label} must be a {argument.opaque}, not {type(value).__name__}")
+    return converted
+
+
+def describe(key: Any) -> Any:
+    """Turn a reader's key into what `unify` takes."""
+    if isinstance(key, OpaqueKey):
+        return None if key.dtype is None else describe(np.dtype(key.dtype))
+    if isinstance(key, tuple):
+        items = [describe(item) for item in key]
+        return None if None in items else items
+    if isinstance(key, str):
+        return Found(key, plain=True)
+    return None if key is None else Found(arrays.dtype_name(key))
+
+
+def frozen(array: Any) -> Any:
+    """A view that a kernel cannot write through."""
+    view = array.view() if array.flags.aligned else array.copy()
+    view.setflags(False)
+    return view
+
+
+def converter(argument: Argument, key: Any, dtype: Any, label: str) -> Callable[[Any], Any]:
+    """Make the function that gives a kernel its input, for values with this key."""
+    if isinstance(key, tuple):
+        each = [converter(argument, k, dtype[i], f"{label}[{i}]") for i, k in enumerate(key)]
+        return lambda items: [convert(item) for convert, item in zip(each, items, strict=True)]
+    exact = not isinstance(key, str) and key == arrays.numpy_dtype(dtype)
+    if argument.reference:
+        if not exact:
+            raise TypeError(f"{label} is written to, so it must be {dtype} in native byte order")
+        return lambda array: array
+    if exact and dtype != "string":
+        return frozen
+    return lambda value: frozen(arrays.cast(value, dtype, label))

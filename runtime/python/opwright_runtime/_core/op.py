@@ -1,0 +1,153 @@
+"""An op that can be called: its signature, its checks and its kernels."""
+
+import copy
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+from opwright_runtime._core.backends import Kernel
+from opwright_runtime._core.caller import Caller
+from opwright_runtime._core.errors import InvalidArgumentError
+from opwright_runtime._core.references import resolve
+from opwright_runtime._core.specialization import kernel_keywords, rule_value, shape_of
+from opwright_runtime._language.rules import Rules
+from opwright_runtime._language.scope import RuleError, equal
+from opwright_runtime._language.signature import Argument, Attr, Requirement, Signature
+
+R = TypeVar("R")
+
+
+class Op(Generic[R]):
+    """`R` is what a call returns. Nothing is parsed or imported before the first call."""
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        inputs: Sequence[Argument] = (),
+        attrs: Sequence[Attr] = (),
+        outputs: Sequence[Argument] = (),
+        requires: Sequence[Requirement] = (),
+        kernels: Sequence[Kernel] = (),
+        opaque_types: Mapping[str, str] | None = None,
+        shape_function: str | None = None,
+        gradient: str | None = None,
+        result: Callable[..., R] | None = None,
+    ) -> None:
+        self.signature = Signature(name, inputs, attrs, outputs, requires)
+        self.kernels = kernels
+        self.opaque_types = opaque_types or {}
+        self.shape_function = shape_function
+        self.gradient = gradient
+        self.result = result
+        self.backend: str | None = None
+
+    @cached_property
+    def rules(self) -> Rules:
+        return Rules(self.signature)
+
+    @cached_property
+    def _caller(self) -> Caller:
+        classes = {name: resolve(reference) for name, reference in self.opaque_types.items()}
+        return Caller(self.signature, self.rules, self.kernels, classes, self.result, self.backend)
+
+    @cached_property
+    def call(self) -> Callable[..., R]:
+        """Takes the inputs, then the signature's `parameters`, all by position."""
+        return self._caller.call
+
+    def on(self, backend: str) -> "Op[R]":
+        """The same op, preferring this backend whatever `OPWRIGHT_BACKEND` says."""
+        op = copy.copy(self)
+        for cached in ("_caller", "call"):
+            vars(op).pop(cached, None)
+        op.backend = backend
+        return op
+
+    def run(self, inputs: Mapping[str, Any], attrs: Mapping[str, Any]) -> list[Any]:
+        """Call with arguments by their names in the spec, and give one entry per output."""
+        result: Any = self.call(*self._by_position(inputs, attrs))
+        count = len(self.signature.outputs)
+        return [result] if count == 1 else list(result) if count else []
+
+    def _by_position(self, inputs: Mapping[str, Any], attrs: Mapping[str, Any]) -> list[Any]:
+        signature = self.signature
+        unknown = inputs.keys() - {x.name for x in signature.inputs}
+        unknown |= attrs.keys() - {x.name for x in signature.attrs}
+        if unknown:
+            raise TypeError(f"{signature.name}: there is no argument {', '.join(sorted(unknown))}")
+        values = [inputs.get(x.name) for x in signature.inputs]
+        return values + [attrs.get(x.name) for x in signature.parameters]
+
+    @property
+    def value_inputs(self) -> tuple[str, ...]:
+        """The inputs whose values, and not only shapes, the rules read."""
+        return self.rules.value_inputs
+
+    def output_shapes(
+        self, shapes: Mapping[str, Any], values: Mapping[str, Any], attrs: Mapping[str, Any]
+    ) -> list[Any]:
+        """Work out as much of each output's shape as the spec gives, without running the op.
+
+        `shapes` has an entry for each input that is present: a tuple, in which None is an unknown
+        size; None for an unknown rank; or a list of these. `values` has the arrays of those
+        `value_inputs` that are known. The results have the form of `shapes`.
+        """
+        signature = self.signature
+        try:
+            given = self._caller.read_attrs([attrs.get(x.name) for x in signature.parameters])
+            known = {x.name: v for x, v in zip(signature.parameters, given, strict=True)}
+            for x in signature.inputs:
+                if x.name in self.value_inputs and values.get(x.name) is not None:
+                    known[x.name] = rule_value(x)(values[x.name])
+            scope = self.rules.solve(shapes, {k: v for k, v in known.items() if v is not None})
+            inferred = self.rules.output_shapes(scope)
+            if self.shape_function and all(map(_is_complete, shapes.values())):
+                keywords = {name: given[i] for name, i in kernel_keywords(signature)}
+                function = resolve(self.shape_function)
+                found = function(*[shapes.get(x.name) for x in signature.inputs], **keywords)
+                each = [found] if len(signature.outputs) == 1 else found
+                inferred = list(map(_normal_form, signature.outputs, each))
+        except ValueError as error:
+            raise InvalidArgumentError(f"{signature.name}: {error}") from None
+        return inferred
+
+    def shape_problems(
+        self, inputs: Mapping[str, Any], attrs: Mapping[str, Any], outputs: Sequence[Any]
+    ) -> list[str]:
+        """Say how the outputs of a call break their declared shapes."""
+        signature = self.signature
+        shapes, values = self._caller.facts(self._by_position(inputs, attrs))
+        actual = {
+            x.name: shape_of(output)
+            for x, output in zip(signature.outputs, outputs, strict=True)
+            if output is not None
+        }
+        try:
+            self.rules.match_outputs(self.rules.solve(shapes, values), actual)
+        except RuleError as error:
+            return [str(error)]
+        if not self.shape_function:
+            return []
+        promised = self.output_shapes(shapes, {}, attrs)
+        return [
+            f"{x.name} has shape {actual[x.name]}, but {self.shape_function} gives {shape}"
+            for x, shape in zip(signature.outputs, promised, strict=True)
+            if x.name in actual and equal(_as_tuple(actual[x.name]), _as_tuple(shape)) is False
+        ]
+
+
+def _is_complete(shape: Any) -> bool:
+    if isinstance(shape, list):
+        return all(map(_is_complete, shape))
+    return shape is not None and None not in shape
+
+
+def _normal_form(output: Argument, shape: Any) -> Any:
+    if shape is not None and output.is_list:
+        return [_as_tuple(item) for item in shape]
+    return _as_tuple(shape)
+
+
+def _as_tuple(shape: Any) -> Any:
+    return None if shape is None else tuple(shape)

@@ -1,0 +1,105 @@
+"""Holds what a kernel returns to its op's declaration."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from opwright_runtime._core import arrays
+from opwright_runtime._core.errors import KernelError
+from opwright_runtime._language import dtypes
+from opwright_runtime._language.signature import Argument, Attr, Signature
+
+# Takes one result, and the inputs that it may not share memory with.
+Finisher: TypeAlias = Callable[[Any, Sequence[Any]], Any]
+
+
+def output_finisher(
+    signature: Signature[Argument, Attr],
+    output: Argument,
+    variables: Mapping[str, Any],
+    opaque_class: Any,
+) -> Finisher:
+    bound = variables.get(output.type or "")
+    prefix = f"{signature.name}: the kernel's {output.name}"
+
+    def for_item(dtype: str | None) -> Finisher:
+        allowed = (dtype,) if dtype else signature.dtypes(output)
+        if opaque_class:
+            return _opaque_finisher(prefix, opaque_class, allowed if output.type else ())
+        return _tensor_finisher(prefix, allowed)
+
+    by_item = [for_item(dtype) for dtype in bound] if isinstance(bound, tuple) else None
+    finish_one = for_item(bound if by_item is None else None)
+    if not output.is_list and not output.optional:
+        return finish_one
+
+    def finish(value: Any, inputs: Sequence[Any]) -> Any:
+        if value is None and output.optional:
+            return None
+        if not output.is_list:
+            return finish_one(value, inputs)
+        if not isinstance(value, list | tuple):
+            raise KernelError(f"{prefix} is a {type(value).__name__}, but must be a list")
+        each = [finish_one] * len(value) if by_item is None else by_item
+        if len(value) != len(each):
+            raise KernelError(f"{prefix} has {len(value)} items, but must have {len(each)}")
+        return [finish_item(item, inputs) for finish_item, item in zip(each, value, strict=True)]
+
+    return finish
+
+
+def _opaque_finisher(prefix: str, opaque_class: type, allowed: Sequence[str]) -> Finisher:
+    def finish(value: Any, inputs: Sequence[Any]) -> Any:
+        if not isinstance(value, opaque_class):
+            raise KernelError(f"{prefix} is a {type(value).__name__}, not a {opaque_class.__name__}")
+        if allowed:
+            _require_dtype(prefix, np.dtype(getattr(value, "dtype", None)), allowed)
+        return value
+
+    return finish
+
+
+def _require_dtype(prefix: str, dtype: np.dtype[Any], allowed: Sequence[str]) -> str:
+    if (name := arrays.dtype_name(dtype)) not in allowed:
+        raise KernelError(f"{prefix} has dtype {name}, but must be {dtypes.describe(allowed)}")
+    return name
+
+
+def _tensor_finisher(prefix: str, allowed: Sequence[str]) -> Finisher:
+    certain = len(allowed) == 1 and allowed[0] != "string"
+    expected = arrays.numpy_dtype(allowed[0]) if certain else None
+
+    def finish(value: Any, inputs: Sequence[Any]) -> Any:
+        if type(value) is not np.ndarray or value.dtype is not expected:
+            value = _as_declared(prefix, value, allowed)
+        if value.base is not None and (not value.flags.writeable or _shares(value, inputs)):
+            return value.copy()
+        return value
+
+    return finish
+
+
+def _as_declared(prefix: str, value: Any, allowed: Sequence[str]) -> Any:
+    try:
+        array = arrays.to_array(value, prefix)
+        if not isinstance(array, arrays.Plain):
+            return arrays.cast(array, _require_dtype(prefix, array.dtype, allowed), prefix)
+        if dtype := dtypes.choose([array.content], allowed):
+            return arrays.cast(array, dtype, prefix)
+    except (TypeError, ValueError) as error:
+        raise KernelError(str(error)) from None
+    raise KernelError(f"{prefix} holds {array.content}s, but must be {dtypes.describe(allowed)}")
+
+
+def _shares(array: Any, inputs: Sequence[Any]) -> bool:
+    # Inputs are views, so an array that owns its memory and is not their base is the kernel's.
+    owner = array.base
+    fresh = type(owner) is np.ndarray and owner.base is None
+    for value in inputs:
+        if type(value) is np.ndarray:
+            if value.base is owner or (not fresh and np.may_share_memory(array, value)):
+                return True
+        elif type(value) is list and _shares(array, value):
+            return True
+    return False

@@ -1,0 +1,171 @@
+"""Evaluates the expressions of rules.
+
+None stands for what is not known: an absent argument, or a size in a graph that has yet to run.
+It spreads through every operation, and a condition that is None is not broken.
+"""
+
+import math
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from itertools import zip_longest
+from typing import Any, TypeAlias
+
+from opwright_runtime._language.syntax import Node, is_omitted
+
+Shape: TypeAlias = tuple[Any, ...]
+
+
+class RuleError(ValueError):
+    """The arguments break a rule."""
+
+
+def _broadcast(*shapes: Shape) -> Shape:
+    result = []
+    for sizes in zip_longest(*map(reversed, shapes), fillvalue=1):
+        stretched = [size for size in sizes if size is not None and size != 1]
+        if any(size != stretched[0] for size in stretched):
+            raise RuleError(f"the shapes {' and '.join(map(str, shapes))} do not broadcast")
+        result.append(stretched[0] if stretched else None if None in sizes else 1)
+    return tuple(reversed(result))
+
+
+def _over_sizes(function: Callable[[Sequence[Any]], Any]) -> Callable[..., Any]:
+    def apply(*arguments: Any) -> Any:
+        sizes = arguments[0] if isinstance(arguments[0], tuple) else arguments
+        return None if None in sizes else function(sizes)
+
+    return apply
+
+
+_OPERATIONS: dict[str, Callable[..., Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "//": operator.floordiv,
+    "%": operator.mod,
+    "negate": operator.neg,
+    "not": operator.not_,
+    "item": operator.getitem,
+    "group": lambda value: value,
+}
+FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "abs": abs,
+    "len": len,
+    "broadcast": _broadcast,
+    "min": _over_sizes(min),
+    "max": _over_sizes(max),
+    "sum": _over_sizes(sum),
+    "prod": _over_sizes(math.prod),
+}
+SHAPE_FUNCTIONS: dict[str, Callable[[Shape], Any]] = {
+    "shape": tuple,
+    "rank": len,
+    "size": FUNCTIONS["prod"],
+}
+_ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+
+
+def equal(left: Any, right: Any) -> bool | None:
+    if left is None or right is None:
+        return None
+    if isinstance(left, tuple):
+        return len(left) == len(right) and _all(list(map(equal, left, right)))
+    return bool(left == right)
+
+
+def _all(verdicts: Sequence[bool | None]) -> bool | None:
+    return False if False in verdicts else None if None in verdicts else True
+
+
+def _compare(symbol: str, left: Any, right: Any) -> bool | None:
+    if symbol in _ORDERINGS:
+        return None if left is None or right is None else bool(_ORDERINGS[symbol](left, right))
+    same = equal(left, right)
+    return None if same is None else same == (symbol == "==")
+
+
+class Scope:
+    """The names that rules can read during one call."""
+
+    def __init__(self, shapes: Mapping[str, Any], values: Mapping[str, Any]) -> None:
+        """Both hold only the arguments that are given. A list input has a list in each."""
+        self.shapes = shapes
+        self._given = {*shapes, *values}
+        self._lists = {name for name, shape in shapes.items() if isinstance(shape, list)}
+        self.values = dict(values)
+        for name in self._lists.intersection(values):
+            self.values.update((f"{name}[{i}]", item) for i, item in enumerate(values[name]))
+        self.origins: dict[str, str] = {}  # the input that bound each size
+        self.item: int | None = None  # the place in a list that a rule is looking at
+
+    def key(self, name: str) -> str:
+        by_item = self.item is not None and (name[0] == "_" or name in self._lists)
+        return f"{name}[{self.item}]" if by_item else name
+
+    def evaluate(self, node: Node) -> Any:
+        kind, children = node.kind, node.children
+        if kind == "name":
+            return self.values.get(self.key(node.value))
+        if kind == "literal":
+            return node.value
+        if kind == "if":
+            condition = self.evaluate(children[1])
+            return None if condition is None else self.evaluate(children[0 if condition else 2])
+        if kind in ("and", "or"):
+            return self._connect(children, decisive=kind == "or")
+        if kind == "tuple":
+            return self._sizes(children)
+        if kind == "call" and node.value == "given":
+            return children[0].value in self._given
+        if kind == "call" and node.value in SHAPE_FUNCTIONS:
+            shape = self.shapes.get(children[0].value)
+            return None if shape is None else SHAPE_FUNCTIONS[node.value](shape)
+        return self._apply(node, [self.evaluate(child) for child in children])
+
+    def _connect(self, operands: Sequence[Node], decisive: bool) -> bool | None:
+        verdict: bool | None = not decisive
+        for operand in operands:
+            value = self.evaluate(operand)
+            if value is None:
+                verdict = None
+            elif bool(value) == decisive:
+                return decisive
+        return verdict
+
+    def _sizes(self, items: Sequence[Node]) -> Shape | None:
+        sizes: list[Any] = []
+        for item in items:
+            value = self.evaluate(item.children[0] if item.kind in ("splat", "at") else item)
+            if item.kind == "splat" and value is None:
+                return None
+            sizes += value if item.kind == "splat" else [value]
+        return tuple(sizes)
+
+    def _apply(self, node: Node, operands: list[Any]) -> Any:
+        if node.kind == "compare":
+            return _all(list(map(_compare, node.value, operands, operands[1:])))
+        for child, operand in zip(node.children, operands, strict=True):
+            if operand is None and not is_omitted(child):
+                return None
+        if node.kind == "slice":
+            return operands[0][operands[1] : operands[2]]
+        function = FUNCTIONS[node.value] if node.kind == "call" else _OPERATIONS[node.kind]
+        try:
+            return function(*operands)
+        except RuleError:
+            raise
+        except (ArithmeticError, IndexError, ValueError) as error:
+            raise RuleError(f"{node.text} has no value ({error}){self.explain(node)}") from None
+
+    def explain(self, node: Node, besides: str = "") -> str:
+        """Say `, where n = 2 (from data)`, leaving out the sizes that the input `besides` bound."""
+        facts = {}
+        for part in node.walk():
+            if part.kind == "name" and (value := self.evaluate(part)) is not None:
+                origin = self.origins.get(self.key(part.value))
+                if origin != besides:
+                    facts[part.text] = repr(value) + (f" (from {origin})" if origin else "")
+            elif part.kind == "call" and part.value in SHAPE_FUNCTIONS:
+                facts[part.text] = repr(self.evaluate(part))
+        listed = ", ".join(f"{name} = {value}" for name, value in facts.items())
+        return f", where {listed}" if listed else ""

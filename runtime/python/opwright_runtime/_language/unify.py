@@ -1,0 +1,122 @@
+"""Binds type variables, for calls and for the examples of specs alike."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias, cast
+
+from opwright_runtime._language import dtypes
+from opwright_runtime._language.rules import declared_rank
+from opwright_runtime._language.signature import Argument, Attr, Signature
+
+_ID_DTYPES = {"int16", "int32", "int64"}
+
+
+class Found(NamedTuple):
+    """What a caller passed for one tensor: an array's dtype, or the content of plain values."""
+
+    name: str
+    plain: bool = False
+
+
+class Typing(NamedTuple):
+    inputs: dict[str, Any]  # the dtype that each input takes, or a tuple for a list
+    variables: dict[str, Any]  # a dtype, or a tuple for the variable of a mixed list
+
+
+_Use: TypeAlias = tuple[Argument, str, Found]  # with a label such as `parts[2]`
+
+
+def unify(
+    signature: Signature[Argument, Attr],
+    found: Mapping[str, Found | Sequence[Found]],
+    chosen: Mapping[str, Any],
+) -> Typing:
+    """Give a dtype to each input in `found`, given the variables that the caller has `chosen`.
+
+    Raises `TypeError` if there is none that fits.
+    """
+    groups: dict[tuple[str, int | None], list[_Use]] = {}
+    members: dict[str, list[tuple[str, int | None]]] = {}
+    for argument in signature.inputs:
+        if (value := found.get(argument.name)) is None:
+            continue
+        shared = argument.type if signature.variable(argument) else None
+        items = [value] if isinstance(value, Found) else value
+        members[argument.name] = []
+        for i, item in enumerate(items):
+            label = f"{argument.name}[{i}]" if argument.is_list else argument.name
+            group = (shared or argument.name, i if argument.form == "mixed" else None)
+            groups.setdefault(group, []).append((argument, label, item))
+            members[argument.name].append(group)
+
+    solved = {}
+    for (name, item), uses in groups.items():
+        pinned = chosen.get(name)
+        if pinned is not None and item is not None:
+            pinned = pinned[item] if item < len(pinned) else None
+        solved[name, item] = _solve(signature, uses, pinned)
+
+    inputs: dict[str, Any] = {}
+    variables = {name: attr.default for name, attr in signature.variables.items()} | dict(chosen)
+    mixed: dict[str | None, Argument] = {}
+    for argument in signature.inputs:
+        if argument.name in members:
+            each = tuple(solved[group] for group in members[argument.name])
+            inputs[argument.name] = each if argument.is_list else each[0]
+            if argument.form == "mixed":
+                other = mixed.setdefault(argument.type, argument)
+                if signature.variable(argument) and len(inputs[other.name]) != len(each):
+                    raise TypeError(f"{argument.name} must have as many items as {other.name}")
+            if signature.variable(argument) and (each or argument.form == "mixed"):
+                variables[argument.type or ""] = each if argument.form == "mixed" else each[0]
+    return Typing(inputs, {name: dtype for name, dtype in variables.items() if dtype is not None})
+
+
+def _solve(signature: Signature[Argument, Attr], uses: list[_Use], pinned: str | None) -> str:
+    first = uses[0][0]
+    allowed = signature.dtypes(first)
+    typed = [(label, item.name) for _, label, item in uses if not item.plain]
+    plain = [(label, cast(dtypes.Content, item.name)) for _, label, item in uses if item.plain]
+    dtype, source = pinned, f"{first.type} is {pinned}"
+    if typed and pinned is None and _holds_ids(signature, uses, allowed):
+        dtype = _widest([name for _, name in typed], allowed)
+    else:
+        for label, name in typed:
+            if name not in allowed:
+                raise TypeError(f"{label} has dtype {name}, but must be {dtypes.describe(allowed)}")
+            if dtype is None:
+                dtype, source = name, f"{label} has dtype {name}"
+            elif name != dtype:
+                raise TypeError(f"{label} has dtype {name}, but {source}, and they must be the same")
+
+    candidates = (dtype,) if dtype else allowed
+    for label, content in plain:
+        if dtypes.choose([content], candidates) is None:
+            raise TypeError(f"{label} holds {content}s, but must be {dtypes.describe(candidates)}")
+    contents = {content for _, content in plain}
+    variable = signature.variable(first)
+    if dtype is None and contents == {"empty"} and variable and isinstance(variable.default, str):
+        return variable.default
+    if dtype := dtype or dtypes.choose(contents, allowed):
+        return dtype
+    listed = " and ".join(f"{label} holds {content}s" for label, content in plain)
+    raise TypeError(f"{listed}, but they must have the same dtype")
+
+
+def _holds_ids(
+    signature: Signature[Argument, Attr], uses: list[_Use], allowed: Sequence[str]
+) -> bool:
+    """Whether these are integer ids, offsets or sizes, whose width does not matter."""
+    if not _ID_DTYPES.issuperset(allowed):
+        return False
+    if any(x.opaque or not (item.plain or item.name in dtypes.INTEGER) for x, _, item in uses):
+        return False
+    is_data = signature.variable(uses[0][0]) and any(
+        output.type == uses[0][0].type for output in signature.outputs
+    )
+    return not is_data or any(x.values or declared_rank(x) == 0 for x, _, _ in uses)
+
+
+def _widest(names: Sequence[str], allowed: Sequence[str]) -> str:
+    """The narrowest allowed dtype that holds all of these, or else the widest."""
+    stop = max(dtypes.integer_range(name).stop for name in names)
+    return next((name for name in allowed if dtypes.integer_range(name).stop >= stop), allowed[-1])
