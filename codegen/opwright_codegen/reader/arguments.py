@@ -94,7 +94,9 @@ class ArgumentReader:
             self._forms[key.text] = "mixed" if is_list else "single"
         self._add_attr(key, fields, cast(AttrType, kind), is_list)
 
-    def _add_attr(self, key: Scalar, fields: dict[str, Node], kind: AttrType, is_list: bool) -> None:
+    def _add_attr(
+        self, key: Scalar, fields: dict[str, Node], kind: AttrType, is_list: bool
+    ) -> None:
         reader = self._reader
         if reader.name(key) is None:
             return
@@ -190,18 +192,24 @@ class ArgumentReader:
             if self._forms.setdefault(text, use) != use:
                 self._reader.error(node, f"'{text}' cannot be both one dtype and a list of them")
         elif text not in dtypes.ALL and text not in dtypes.SETS:
-            hint = dtype_suggestion(text, [*dtypes.ALL, *dtypes.SETS, *variables, *self._opaque_types])
+            hint = dtype_suggestion(
+                text, [*dtypes.ALL, *dtypes.SETS, *variables, *self._opaque_types]
+            )
             if not hint.endswith("?"):
                 hint = "; declare it under 'types'"
             self._reader.error(node, f"'{text}' is not a dtype or a type variable{hint}")
             text = "any"
         return form, opaque, text
 
-    def _length(self, key: Scalar, node: Node | None, form: Form, section: keys.Section) -> str | None:
+    def _length(
+        self, key: Scalar, node: Node | None, form: Form, section: keys.Section
+    ) -> str | None:
         reader = self._reader
         if node is None:
             if form == "list" and section is keys.OUTPUT:
-                reader.error(key, "a list output needs a 'length': an int attr, or an input's length")
+                reader.error(
+                    key, "a list output needs a 'length': an int attr, or an input's length"
+                )
             return None
         name = reader.name(node)
         if name is None:

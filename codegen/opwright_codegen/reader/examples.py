@@ -60,7 +60,9 @@ class ExampleReader:
         names = [x.name for x in inputs] + [x.name for x in op.parameters]
         args = self._by_name(fields.get("args"), names, f"argument of {op.name} called")
         args |= self._by_name(fields.get("types"), list(op.variables), "type variable")
-        attrs = {x.name: read_attr_value(reader, x, args[x.name]) for x in op.attrs if x.name in args}
+        attrs = {
+            x.name: read_attr_value(reader, x, args[x.name]) for x in op.attrs if x.name in args
+        }
         operands = {
             x.name: [self._operand(x, item) for item in self._items(x, args[x.name])]
             for x in inputs
@@ -91,7 +93,9 @@ class ExampleReader:
         for x in inputs:
             if x.name in operands:
                 made = tuple(
-                    self._tensor(operand, typing, natural, x, i) if isinstance(operand, Literal) else operand
+                    self._tensor(operand, typing, natural, x, i)
+                    if isinstance(operand, Literal)
+                    else operand
                     for i, operand in enumerate(operands[x.name])
                 )
                 values[x.name] = made if x.is_list else made[0]
@@ -121,7 +125,9 @@ class ExampleReader:
         fields = self._reader.fields(node, section)
         name = self._reader.text(fields.get("op"))
         if name is not None and name not in self._drafts and self._complete:
-            raise self._fail(fields["op"], f"there is no op '{name}'{suggestion(name, self._drafts)}")
+            raise self._fail(
+                fields["op"], f"there is no op '{name}'{suggestion(name, self._drafts)}"
+            )
         if name not in self._drafts or not self._drafts[name].sound:
             raise _SkipError
         return self._drafts[name].op, fields
@@ -137,7 +143,9 @@ class ExampleReader:
                 raise self._fail(node, f"'output' must name a single output of {op.name}{hint}")
             if outputs[name].opaque != argument.opaque:
                 wanted = argument.opaque or "tensor"
-                raise self._fail(node, f"'{argument.name}' takes a {wanted}, and '{name}' is not one")
+                raise self._fail(
+                    node, f"'{argument.name}' takes a {wanted}, and '{name}' is not one"
+                )
             return model.Result(self._call(op, fields, node), name)
         if argument.opaque:
             message = f"a {argument.opaque} is another op's result: write {{op: Name, args: ...}}"
@@ -146,7 +154,9 @@ class ExampleReader:
             return literal
         raise _SkipError
 
-    def _found(self, op: model.Op, x: model.Argument, operand: Literal | model.Result) -> Found | None:
+    def _found(
+        self, op: model.Op, x: model.Argument, operand: Literal | model.Result
+    ) -> Found | None:
         if isinstance(operand, Literal):
             if operand.dtype:
                 return Found(operand.dtype)
@@ -175,9 +185,15 @@ class ExampleReader:
                 hint = "check a single one through another op: {op: Name, outputs: ...}"
                 raise self._fail(node, f"'{output.name}' is a {output.opaque}; {hint}")
             other, fields = self._other_op(node, keys.READING)
-            if not other.inputs or other.inputs[0].opaque != output.opaque or other.inputs[0].is_list:
+            if (
+                not other.inputs
+                or other.inputs[0].opaque != output.opaque
+                or other.inputs[0].is_list
+            ):
                 raise self._fail(node, f"the first input of {other.name} is not a {output.opaque}")
-            reading = self._call(other, fields, node, Found(dtype if dtype and other.inputs[0].type else ""))
+            reading = self._call(
+                other, fields, node, Found(dtype if dtype and other.inputs[0].type else "")
+            )
             return model.Reading(reading, self._outputs(other, reading, fields.get("outputs")))
         literal = read_literal(self._reader, node)
         if literal is None:
@@ -194,7 +210,9 @@ def _is_null(node: Node) -> bool:
     return isinstance(node, nodes.Scalar) and node.is_null
 
 
-def _certain_dtype(op: model.Op, call: model.Call, output: model.Argument, item: int = 0) -> str | None:
+def _certain_dtype(
+    op: model.Op, call: model.Call, output: model.Argument, item: int = 0
+) -> str | None:
     bound = call.types.get(output.type or "")
     if isinstance(bound, tuple):
         return bound[item] if item < len(bound) else None
@@ -216,6 +234,8 @@ def _natural_typing(
             ]
             plain[x.name] = new if x.is_list else new[0]
     try:
-        return unify(op, plain, {k: v for k, v in chosen.items() if op.role(op.variables[k]) == "given"})
+        return unify(
+            op, plain, {k: v for k, v in chosen.items() if op.role(op.variables[k]) == "given"}
+        )
     except TypeError:
         return None

@@ -60,7 +60,9 @@ class Expressions:
             case "tuple":
                 for child in children:
                     is_splat = child.kind == "splat"
-                    self.expect(child.children[0] if is_splat else child, "sizes" if is_splat else "int")
+                    self.expect(
+                        child.children[0] if is_splat else child, "sizes" if is_splat else "int"
+                    )
                 return "sizes"
             case "item" | "slice":
                 self.expect(children[0], "sizes")

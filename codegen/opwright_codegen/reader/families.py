@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from opwright_codegen.diagnostics import suggestion
 from opwright_codegen.reader.fields import Reader
 from opwright_codegen.reader.nodes import (
     CHARACTERS_PER_VALUE,
@@ -13,7 +14,6 @@ from opwright_codegen.reader.nodes import (
     Sequence,
     measure,
 )
-from opwright_codegen.diagnostics import suggestion
 
 _PARAMETER = re.compile(r"\$(?:(\w+)|\{(\w+)\})")
 

@@ -53,7 +53,9 @@ class Reader:
             return node.items
         return [] if node is None or (isinstance(node, Scalar) and node.is_null) else [node]
 
-    def fields(self, node: Node, section: keys.Section, owner: Node | None = None) -> dict[str, Node]:
+    def fields(
+        self, node: Node, section: keys.Section, owner: Node | None = None
+    ) -> dict[str, Node]:
         """A section's values by key. A missing key is reported at `owner`."""
         fields, excused = {}, set()
         reports = self.diagnostics.reports

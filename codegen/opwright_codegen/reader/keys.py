@@ -154,7 +154,9 @@ RESULT = Section(
     "another op's result",
     {"op": _OTHER_OP, **_CALL, "output": Key("Which output, if it has several.", TEXT)},
 )
-READING = Section("the reading of an opaque output", {"op": _OTHER_OP, **_CALL, "outputs": _OUTPUTS})
+READING = Section(
+    "the reading of an opaque output", {"op": _OTHER_OP, **_CALL, "outputs": _OUTPUTS}
+)
 EXAMPLE = Section("an example", {"doc": _DOC, **_CALL, "outputs": _OUTPUTS})
 OP = Section(
     "an op",

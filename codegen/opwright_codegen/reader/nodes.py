@@ -183,7 +183,9 @@ class _Composer:
                 merged += value.items if isinstance(value, Sequence) else [value]
             elif key.text in node.entries:
                 line = node.entries[key.text][0].location.line
-                self._diagnostics.error(key.location, f"'{key.text}' is already given on line {line}")
+                self._diagnostics.error(
+                    key.location, f"'{key.text}' is already given on line {line}"
+                )
             else:
                 node.entries[key.text] = key, value
             previous = value

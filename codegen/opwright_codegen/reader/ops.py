@@ -32,7 +32,9 @@ def read_op(
     for name, value in reader.entries(fields.get("attrs")):
         arguments.attr(name, value)
     inputs = [arguments.argument(k, v, keys.INPUT) for k, v in reader.entries(fields.get("inputs"))]
-    outputs = [arguments.argument(k, v, keys.OUTPUT) for k, v in reader.entries(fields.get("outputs"))]
+    outputs = [
+        arguments.argument(k, v, keys.OUTPUT) for k, v in reader.entries(fields.get("outputs"))
+    ]
     attrs = arguments.finish()
     requirements = list(_requirements(reader, fields.get("requires")))
     gradient = fields.get("gradient")
@@ -74,19 +76,25 @@ def _requirements(reader: Reader, node: Node | None) -> Iterator[tuple[Requireme
     if node and not any(isinstance(item, Mapping) for item in items):
         items = list(rule_nodes(reader, SequenceNode(node.location, items)))
     for item in items:
-        fields = reader.fields(item, keys.REQUIREMENT) if isinstance(item, Mapping) else {"rule": item}
+        fields = (
+            reader.fields(item, keys.REQUIREMENT) if isinstance(item, Mapping) else {"rule": item}
+        )
         if (rule := reader.text(fields.get("rule"))) is not None:
             message = " ".join(reader.doc(fields.get("message")).split())
             yield Requirement(rule.strip(), message), fields["rule"]
 
 
-def _kernels(reader: Reader, node: Node | None, attrs: Sequence[model.Attr]) -> Iterator[model.Kernel]:
+def _kernels(
+    reader: Reader, node: Node | None, attrs: Sequence[model.Attr]
+) -> Iterator[model.Kernel]:
     by_backend = reader.fields(node, keys.KERNELS) if isinstance(node, Mapping) else {"numpy": node}
     variables = [attr.name for attr in attrs if attr.type == "dtype"]
     for backend in keys.BACKENDS:
         if (entry := by_backend.get(backend)) is None:
             continue
-        fields = reader.fields(entry, keys.KERNEL) if isinstance(entry, Mapping) else {"function": entry}
+        fields = (
+            reader.fields(entry, keys.KERNEL) if isinstance(entry, Mapping) else {"function": entry}
+        )
         when = {}
         for name, allowed in reader.entries(fields.get("when")):
             if name.text not in variables:

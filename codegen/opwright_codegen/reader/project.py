@@ -45,8 +45,16 @@ def read_project(folder: Path, diagnostics: Diagnostics) -> Project:
     ops = []
     for _, draft in sorted(drafts.items()):
         gradient = draft.op.gradient
-        if complete and draft.gradient and gradient and ":" not in gradient and gradient not in drafts:
-            reader.error(draft.gradient, f"there is no op '{gradient}'{suggestion(gradient, drafts)}")
+        if (
+            complete
+            and draft.gradient
+            and gradient
+            and ":" not in gradient
+            and gradient not in drafts
+        ):
+            reader.error(
+                draft.gradient, f"there is no op '{gradient}'{suggestion(gradient, drafts)}"
+            )
         ops.append(replace(draft.op, examples=examples.read(draft)) if draft.examples else draft.op)
     return replace(project, ops=tuple(ops))
 

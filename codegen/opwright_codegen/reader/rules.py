@@ -175,7 +175,9 @@ class _Checker:
             usage = f"{rule.name}(n)" if meaning.has_bound else rule.name
             raise RuleMistakeError(f"write this rule as {usage}")
         for bound in rule.arguments:
-            other: Kind = "sizes" if rule.name == "index" else "int" if meaning.integers_only else "float"
+            other: Kind = (
+                "sizes" if rule.name == "index" else "int" if meaning.integers_only else "float"
+            )
             expressions.expect(bound, "int", other)
         if rule.guard:
             expressions.expect(rule.guard, "bool")
@@ -188,7 +190,11 @@ class _Checker:
             wanted = set(dtypes.INTEGER if integers_only else dtypes.REAL)
             # `any` is also what a misspelt type becomes, and that is already reported.
             mistaken = owner.type == "any" and self._reader.diagnostics.reports
-            fits = bool(mistaken) or (not owner.opaque and wanted.issuperset(self._op.dtypes(owner)))
+            fits = bool(mistaken) or (
+                not owner.opaque and wanted.issuperset(self._op.dtypes(owner))
+            )
         if not fits:
             noun = "integers" if integers_only else "real numbers"
-            raise RuleMistakeError(f"'{rule.name}' is for {noun}, and '{owner.name}' may hold others")
+            raise RuleMistakeError(
+                f"'{rule.name}' is for {noun}, and '{owner.name}' may hold others"
+            )

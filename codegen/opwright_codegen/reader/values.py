@@ -76,7 +76,9 @@ def read_literal(reader: Reader, node: Node) -> Literal | None:
         elif math.prod(filter(None, shape)) > max(len(items), 10_000):
             reader.error(fields["shape"], "this shape is too large for an example")
     dtype = reader.dtype(fields["dtype"]) if "dtype" in fields else None
-    return Literal(node, tuple(shape), items, dtype) if reader.diagnostics.reports == reports else None
+    return (
+        Literal(node, tuple(shape), items, dtype) if reader.diagnostics.reports == reports else None
+    )
 
 
 def make_tensor(reader: Reader, literal: Literal, dtype: str, pinned: bool) -> model.Tensor:

@@ -65,7 +65,20 @@ def require(revision: int, package: str) -> None:
 
 
 __all__ = [
-    "Argument", "Attr", "DTypeOf", "FunctionLike", "InvalidArgumentError", "Kernel", "Op",
-    "Requirement", "ShapeLike", "T", "TensorLike", "U", "V", "deprecated", "lazy_attributes",
+    "Argument",
+    "Attr",
+    "DTypeOf",
+    "FunctionLike",
+    "InvalidArgumentError",
+    "Kernel",
+    "Op",
+    "Requirement",
+    "ShapeLike",
+    "T",
+    "TensorLike",
+    "U",
+    "V",
+    "deprecated",
+    "lazy_attributes",
     "require",
 ]

@@ -23,7 +23,9 @@ class Kernel:
     def serves(self, variables: Mapping[str, Any]) -> bool:
         for name, allowed in self.when.items():
             bound = variables.get(name, ())
-            if not set(dtypes.expand(allowed)).issuperset([bound] if isinstance(bound, str) else bound):
+            if not set(dtypes.expand(allowed)).issuperset(
+                [bound] if isinstance(bound, str) else bound
+            ):
                 return False
         return True
 

@@ -52,7 +52,9 @@ def output_finisher(
 def _opaque_finisher(prefix: str, opaque_class: type, allowed: Sequence[str]) -> Finisher:
     def finish(value: Any, inputs: Sequence[Any]) -> Any:
         if not isinstance(value, opaque_class):
-            raise KernelError(f"{prefix} is a {type(value).__name__}, not a {opaque_class.__name__}")
+            raise KernelError(
+                f"{prefix} is a {type(value).__name__}, not a {opaque_class.__name__}"
+            )
         if allowed:
             _require_dtype(prefix, np.dtype(getattr(value, "dtype", None)), allowed)
         return value

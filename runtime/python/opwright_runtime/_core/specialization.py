@@ -94,7 +94,9 @@ class Specialization:
         self._valued = [x for _, x in present if x.name in rules.value_inputs]
         self._readers = [(i, _shape_reader(x)) for i, x in present]
         self._readers += [(self._places[x.name], rule_value(x)) for x in self._valued]
-        self._ruled = [(i, x) for i, x in enumerate(signature.parameters) if x.name in rules.value_attrs]
+        self._ruled = [
+            (i, x) for i, x in enumerate(signature.parameters) if x.name in rules.value_attrs
+        ]
         self._plan = lru_cache(REMEMBERED)(self._make_plan)
 
     @cached_property

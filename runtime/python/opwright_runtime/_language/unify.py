@@ -86,7 +86,9 @@ def _solve(signature: Signature[Argument, Attr], uses: list[_Use], pinned: str |
             if dtype is None:
                 dtype, source = name, f"{label} has dtype {name}"
             elif name != dtype:
-                raise TypeError(f"{label} has dtype {name}, but {source}, and they must be the same")
+                raise TypeError(
+                    f"{label} has dtype {name}, but {source}, and they must be the same"
+                )
 
     candidates = (dtype,) if dtype else allowed
     for label, content in plain:

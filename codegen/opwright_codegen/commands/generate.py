@@ -1,0 +1,45 @@
+"""Write the Python, Java, C++ and docs of the project in this folder.
+
+Reads opwright.yaml and the specs, reports every mistake in them, and writes only the files that
+change. It removes what it generated before and no longer does, and touches no other file.
+"""
+
+import argparse
+from pathlib import Path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--check", action="store_true", help="write nothing; name the stale files and exit 1"
+    )
+
+
+def run(options: argparse.Namespace) -> int:
+    return _check() if options.check else _generate()
+
+
+def _generate() -> int:
+    from opwright_codegen import pipeline, writer
+
+    build = pipeline.load(Path.cwd())
+    contents = pipeline.render(build)
+    changes = writer.write(build.project, contents)
+    ops = len(build.project.ops)
+    print(
+        f"{ops} op{'' if ops == 1 else 's'}, {len(contents)} files: "
+        f"{len(changes.written)} written, {len(changes.removed)} removed"
+    )
+    return 0
+
+
+def _check() -> int:
+    from opwright_codegen import pipeline, writer
+
+    build = pipeline.load(Path.cwd())
+    changes = writer.compare(build.project, pipeline.render(build))
+    for path in changes.written + [writer.manifest_path(build.project)] * changes.manifest:
+        print(f"stale: {path}")
+    for path in changes.removed:
+        print(f"no longer generated: {path}")
+    print("Run `opwright generate`." if changes else "Everything is up to date.")
+    return int(bool(changes))

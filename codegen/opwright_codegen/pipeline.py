@@ -1,0 +1,74 @@
+"""Specs to model, model to targets, targets to files."""
+
+import gc
+import importlib
+import importlib.util
+import posixpath
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from opwright_codegen import writer
+from opwright_codegen.diagnostics import Diagnostics
+from opwright_codegen.model import Project
+from opwright_codegen.naming import Namespace
+from opwright_codegen.progress import track
+from opwright_codegen.reader.project import read_project
+from opwright_codegen.rendering import Renderer
+from opwright_codegen.targets.base import Target
+
+
+@dataclass(frozen=True)
+class Build:
+    project: Project
+    targets: Mapping[str, Target]
+
+
+@contextmanager
+def _without_cycle_collection() -> Iterator[None]:
+    """The model is large and lives to the end, so the collector would only walk it again and again."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@_without_cycle_collection()
+def load(folder: Path) -> Build:
+    """Read a project and settle its names. Raises `UserError` with every mistake in it."""
+    diagnostics = Diagnostics()
+    project = read_project(Path(folder).absolute(), diagnostics)
+    targets = {}
+    for name in project.targets:
+        if importlib.util.find_spec(f"opwright_codegen.targets.{name}"):
+            module = importlib.import_module(f"opwright_codegen.targets.{name}")
+            targets[name] = module.create(project, diagnostics)
+    diagnostics.raise_if_any()
+    return Build(project, targets)
+
+
+@_without_cycle_collection()
+def render(build: Build) -> dict[str, bytes]:
+    """Every generated file, by its path from the project's folder."""
+    diagnostics = Diagnostics()
+    paths = Namespace(diagnostics, "the output", ignore_case=True)
+    contents = {}
+    for name, target in build.targets.items():
+        settings = build.project.targets[name]
+        renderer = Renderer(build.project, settings)
+        for file in track(list(target.files()), f"Rendering {name}"):
+            path = posixpath.normpath(posixpath.join(settings.output, file.path))
+            paths.claim(path, f"{name}: {file.path}", settings.location)
+            contents[path] = renderer.render(file).encode()
+    diagnostics.raise_if_any()
+    return contents
+
+
+def generate(folder: Path) -> Build:
+    build = load(folder)
+    writer.write(build.project, render(build))
+    return build

@@ -1,0 +1,59 @@
+"""The Python target: a typed package with a module per group, and `raw_ops`."""
+
+import functools
+from collections.abc import Iterator
+
+from opwright_codegen.diagnostics import Diagnostics
+from opwright_codegen.model import Example, Op, Project
+from opwright_codegen.targets.base import File, Reference
+from opwright_codegen.targets.python.docstrings import Docstring
+from opwright_codegen.targets.python.examples import Program, write_example
+from opwright_codegen.targets.python.imports import Imports
+from opwright_codegen.targets.python.modules import Modules, header
+from opwright_codegen.targets.python.names import Names
+
+
+class Python:
+    title = "Python"
+    lexer = "python"
+
+    def __init__(self, project: Project, diagnostics: Diagnostics) -> None:
+        self._project = project
+        self.names = Names(project, diagnostics)
+
+    def files(self) -> Iterator[File]:
+        @functools.cache
+        def docstring(op: Op) -> Docstring:
+            return Docstring(op, [self.program(example) for example in op.examples])
+
+        modules = Modules(self._project, self.names, docstring)
+        folder = self._project.python_package.replace(".", "/")
+        yield File(f"{folder}/__init__.py", "package.py.jinja", modules.package())
+        yield File(f"{folder}/_ops.py", "ops.py.jinja", modules.declarations())
+        yield File(f"{folder}/raw_ops.py", "module.py.jinja", modules.raw_ops())
+        yield File(f"{folder}/py.typed", "py.typed.jinja", {})
+        for path, group in sorted(self.names.groups.items()):
+            if path:
+                name = "/".join(path) + ("/__init__.py" if group.children else ".py")
+                yield File(f"{folder}/{name}", "module.py.jinja", modules.group(path))
+
+    def reference(self, op: Op) -> Reference:
+        endpoints = self.names.endpoints[op.name]
+        signature = header(
+            op,
+            endpoints[0].rpartition(".")[2],
+            Imports(self._project, ()),
+            self.names.results.get(op.name),
+            raw=len(endpoints) == 1,
+        )
+        return Reference(tuple(f"{self._project.python_package}.{x}" for x in endpoints), signature)
+
+    def program(self, example: Example) -> Program:
+        return write_example(self._project, self.names, example)
+
+    def example(self, op: Op, example: Example) -> str:
+        return self.program(example).source
+
+
+def create(project: Project, diagnostics: Diagnostics) -> Python:
+    return Python(project, diagnostics)

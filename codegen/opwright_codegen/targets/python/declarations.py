@@ -1,0 +1,77 @@
+"""Writes an op as the runtime's own objects."""
+
+from dataclasses import fields
+from typing import Any
+
+from opwright_codegen.model import Argument, Attr, Op, Project, Tensor
+from opwright_codegen.targets.python.annotations import plain_value
+from opwright_codegen.targets.python.imports import Imports
+from opwright_codegen.targets.python.text import bracketed, literal
+from opwright_runtime._language import dtypes, signature
+
+_FIELDS = {kind: fields(kind)[2:] for kind in (signature.Argument, signature.Attr)}
+
+
+def declare(project: Project, op: Op, imports: Imports, result: str | None) -> list[str]:
+    """The arguments of `Op(...)`."""
+
+    def call(name: str, *items: str) -> str:
+        return bracketed(f"{imports[name]}(", items, ")", indent=9)
+
+    def argument(x: Argument | Attr) -> str:
+        kind = signature.Attr if isinstance(x, Attr) else signature.Argument
+        items = [literal(part) for part in (x.name, x.type) if part]
+        for field in _FIELDS[kind]:
+            value = getattr(x, field.name)
+            if field.name == "one_of" and x.type == "dtype" and kind is signature.Attr:
+                value = dtypes.abbreviate(value)
+            if value != field.default:
+                value = list(value) if field.name in ("one_of", "values") else value
+                items.append(f"{field.name}={_value(value, imports)}")
+        return call(kind.__name__, *items)
+
+    lists = {
+        "inputs": [argument(x) for x in op.inputs],
+        "attrs": [argument(x) for x in op.attrs],
+        "outputs": [argument(x) for x in op.outputs],
+        "requires": [
+            call("Requirement", *map(literal, filter(None, [x.rule, x.message])))
+            for x in op.requires
+        ],
+        "kernels": [
+            call("Kernel", literal(x.backend), literal(x.function), *_when(dict(x.when)))
+            for x in op.kernels
+        ],
+    }
+    used = sorted({x.opaque for x in (*op.inputs, *op.outputs) if x.opaque})
+    classes = [
+        f"{literal(name)}: {literal(project.opaque_types[name].python_class)}" for name in used
+    ]
+    others = {
+        "opaque_types": classes and f"{{{', '.join(classes)}}}",
+        "shape_function": op.shape_function and literal(op.shape_function),
+        "gradient": op.gradient and literal(op.gradient),
+        "result": result,
+    }
+    return [
+        literal(op.name),
+        *(bracketed(f"{key}=[", items, "]", indent=5) for key, items in lists.items() if items),
+        *(f"{key}={text}" for key, text in others.items() if text),
+    ]
+
+
+def _when(when: dict[str, tuple[str, ...]]) -> list[str]:
+    pairs = [f"{literal(name)}: {literal(list(dtypes.abbreviate(x)))}" for name, x in when.items()]
+    return [f"when={{{', '.join(pairs)}}}"] if pairs else []
+
+
+def _value(value: Any, imports: Imports) -> str:
+    if isinstance(value, tuple) and any(isinstance(item, Tensor) for item in value):
+        return f"[{', '.join(_value(item, imports) for item in value)}]"
+    text = literal(plain_value(value), imports["float"])
+    if not (isinstance(value, Tensor) and value.pinned):
+        return text
+    quantized = [(value.dtype, value.dtype[1:])] if value.dtype in dtypes.QUANTIZED else None
+    dtype = literal(quantized or {"string": "object"}.get(value.dtype, value.dtype))
+    np = imports["np"]
+    return f"{np}.array({text}, {dtype})" if value.data else f"{np}.empty({value.shape}, {dtype})"

@@ -1,0 +1,126 @@
+"""Writes an example as a short Python program."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from opwright_codegen.model import Call, Example, Expected, Project, Reading, Result, Tensor
+from opwright_codegen.naming import escape
+from opwright_codegen.targets.python.annotations import plain_value
+from opwright_codegen.targets.python.names import (
+    KEYWORDS,
+    Names,
+    argument_name,
+    raw_argument_name,
+)
+from opwright_codegen.targets.python.text import bracketed, literal
+from opwright_runtime._language import dtypes
+
+
+@dataclass(frozen=True)
+class Program:
+    imports: str
+    body: str
+    checks: list[tuple[str, Tensor | tuple[Tensor, ...]]]  # expressions, and their values after it
+
+    @property
+    def source(self) -> str:
+        return f"{self.imports}\n\n{self.body}"
+
+
+def write_example(project: Project, names: Names, example: Example) -> Program:
+    writer = _Writer(project, names)
+    writer.check(writer.assign(example.call), dict(example.outputs))
+    return Program("\n".join(sorted(writer.imports)), "\n".join(writer.lines), writer.checks)
+
+
+class _Writer:
+    def __init__(self, project: Project, names: Names) -> None:
+        self._project, self._names = project, names
+        top = project.python_package.partition(".")[0]
+        self._np = escape("np", {top})
+        self._taken = {*KEYWORDS, top, self._np, "ml_dtypes", "float", "complex", "object"}
+        self.imports = {f"import {project.python_package}"}
+        self.lines: list[str] = []
+        self.checks: list[tuple[str, Tensor | tuple[Tensor, ...]]] = []
+
+    def assign(
+        self, call: Call, first: str | None = None, name: str | None = None
+    ) -> dict[str, str]:
+        """Write a call, and give the expression for each of its outputs."""
+        op = self._project.op(call.op)
+        endpoint = self._names.endpoints[op.name][0]
+        spell = raw_argument_name if endpoint.startswith("raw_ops.") else argument_name
+        items = [f"{spell(op.inputs[0])}={first}"] if first else []
+        items += [
+            f"{spell(x)}={self._value(call.inputs[x.name], argument_name(x))}"
+            for x in op.inputs
+            if x.name in call.inputs
+        ]
+        for attr in op.parameters:
+            if attr.name in call.attrs and op.role(attr) == "given":
+                value = call.attrs[attr.name]
+                text = (
+                    self._dtypes(value) if attr.type == "dtype" else self._value(value, attr.name)
+                )
+                items.append(f"{spell(attr)}={text}")
+        single = len(op.outputs) == 1
+        variable = self._fresh((name or argument_name(op.outputs[0])) if single else "result")
+        head = f"{variable} = " * bool(op.outputs) + f"{self._project.python_package}.{endpoint}("
+        self.lines.append(bracketed(head, items, ")", indent=12))
+        return {
+            x.name: variable if single else f"{variable}.{argument_name(x)}" for x in op.outputs
+        }
+
+    def check(self, outputs: dict[str, str], expected: dict[str, Expected]) -> None:
+        for name, value in expected.items():
+            if isinstance(value, Reading):
+                self.check(self.assign(value.call, first=outputs[name]), dict(value.outputs))
+                continue
+            shown = [x.nested() for x in value] if isinstance(value, tuple) else value.nested()
+            self.lines.append(f"# {outputs[name]}: {_shown(shown)}")
+            self.checks.append((outputs[name], value))
+
+    def _fresh(self, name: str) -> str:
+        spelling, count = name, 1
+        while spelling in self._taken:
+            count += 1
+            spelling = f"{name}{count}"
+        self._taken.add(spelling)
+        return spelling
+
+    def _value(self, value: Any, name: str) -> str:
+        if isinstance(value, Result):
+            return self.assign(value.call, name=name)[value.output]
+        if isinstance(value, tuple):
+            return f"[{', '.join(self._value(item, name) for item in value)}]"
+        if not (isinstance(value, Tensor) and value.pinned):
+            return literal(plain_value(value))
+        dtype = self._dtype(value.dtype, of_array=True)
+        if not value.data:
+            return f"{self._numpy()}.empty({value.shape}, {dtype})"
+        return f"{self._numpy()}.array({literal(value.nested())}, {dtype})"
+
+    def _dtypes(self, value: str | tuple[str, ...]) -> str:
+        if isinstance(value, tuple):
+            return f"[{', '.join(map(self._dtype, value))}]"
+        return self._dtype(value)
+
+    def _dtype(self, name: str, of_array: bool = False) -> str:
+        if name in dtypes.QUANTIZED:
+            return literal([(name, name[1:])] if of_array else name)
+        if name == "string":
+            return "object" if of_array else '"string"'
+        if name == "bfloat16":
+            self.imports.add("import ml_dtypes")
+            return "ml_dtypes.bfloat16"
+        return f"{self._numpy()}.{name}"
+
+    def _numpy(self) -> str:
+        self.imports.add(f"import numpy as {self._np}")
+        return self._np
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_shown, value))}]"
+    return repr(value.encode() if isinstance(value, str) else value)

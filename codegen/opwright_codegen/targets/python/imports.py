@@ -1,0 +1,78 @@
+"""The imports of one generated module, which step aside for the author's names."""
+
+import builtins
+from collections.abc import Collection, Iterable
+
+from opwright_codegen.model import Project
+from opwright_codegen.naming import escape
+from opwright_codegen.targets.python.text import bracketed
+
+RUNTIME = "opwright_runtime.v1"
+_STANDARD = {
+    "Sequence": "collections.abc",
+    **dict.fromkeys(["TYPE_CHECKING", "Any", "Generic", "Literal", "NamedTuple"], "typing"),
+}
+
+
+class Imports:
+    def __init__(self, project: Project, taken: Iterable[str]) -> None:
+        """`taken` has the names that the module defines itself."""
+        self._project = project
+        self._taken = set(taken)
+        self._spellings: dict[tuple[str, str], str] = {}
+        self._for_checkers: set[tuple[str, str]] = set()
+
+    def add(self, module: str, name: str, wanted: str | None = None) -> str:
+        if (module, name) not in self._spellings:
+            spelling = self._spellings[module, name] = escape(wanted or name, self._taken)
+            self._taken.add(spelling)
+        return self._spellings[module, name]
+
+    def __getitem__(self, name: str) -> str:
+        """How to write a builtin, `np`, or a name from `typing` or from the runtime."""
+        if name == "np":
+            return self.add("", "numpy", "np")
+        if name == "NDArray":
+            return self.add("numpy.typing", name)
+        return self.add(
+            "builtins" if hasattr(builtins, name) else _STANDARD.get(name, RUNTIME), name
+        )
+
+    def opaque(self, name: str) -> str:
+        """An opaque type's class. Only type checkers import it, since that may be slow."""
+        module, _, path = self._project.opaque_types[name].python_class.partition(":")
+        outer, dot, inner = path.partition(".")
+        if module == "builtins":
+            return self[outer]
+        self._for_checkers.add((module, outer))
+        self["TYPE_CHECKING"]
+        return self.add(module, outer) + dot + inner
+
+    def source(self) -> str:
+        sections: list[list[tuple[str, str]]] = [[], [], []]
+        for module, name in self._spellings.keys() - self._for_checkers:
+            if module != "builtins" or self._spellings[module, name] != name:
+                standard = module in ("builtins", *_STANDARD.values())
+                sections[0 if standard else 1 if module in ("", "numpy.typing") else 2].append(
+                    (module, name)
+                )
+        blocks = [self._statements(section) for section in sections if section]
+        if self._for_checkers:
+            lines = self._statements(self._for_checkers).replace("\n", "\n    ")
+            blocks.append(f"if {self['TYPE_CHECKING']}:\n    {lines}")
+        return "\n\n".join(blocks)
+
+    def _statements(self, names: Collection[tuple[str, str]]) -> str:
+        by_module: dict[str, list[str]] = {}
+        for module, name in sorted(names):
+            spelling = self._spellings[module, name]
+            by_module.setdefault(module, []).append(
+                name if spelling == name else f"{name} as {spelling}"
+            )
+        lines = []
+        for module, items in by_module.items():
+            line = f"from {module} import {', '.join(items)}" if module else f"import {items[0]}"
+            lines.append(
+                line if len(line) <= 100 else bracketed(f"from {module} import (", items, ")")
+            )
+        return "\n".join(lines)

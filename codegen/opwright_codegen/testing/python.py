@@ -1,0 +1,115 @@
+"""Runs a project's examples in this process, on each backend at hand."""
+
+import inspect
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from opwright_codegen import model
+from opwright_codegen.pipeline import Build
+from opwright_codegen.targets.python import Python
+from opwright_codegen.targets.python.examples import Program
+from opwright_codegen.testing.outcome import Outcome, compare
+from opwright_runtime._core.arrays import dtype_name
+from opwright_runtime._core.op import Op
+from opwright_runtime._core.references import resolve
+from opwright_runtime._core.registry import load_ops
+from opwright_runtime._core.specialization import kernel_keywords
+
+
+def run_examples(build: Build) -> list[Outcome]:
+    """The generated package and the kernels must be importable."""
+    target = build.targets["python"]
+    assert isinstance(target, Python)
+    ops = load_ops(build.project.python_package)
+    outcomes = []
+    for op in build.project.ops:
+        faults = list(_kernel_faults(op))
+        outcomes += faults
+        backends = [kernel.backend for kernel in op.kernels if kernel.backend != "cupy"]
+        for example in [] if faults else op.examples:
+            program = target.program(example)
+            for backend in backends:
+                problems = _run(program, ops, backend)
+                outcomes.append(Outcome(example.location, op.name, f"Python ({backend})", problems))
+    return outcomes
+
+
+def _kernel_faults(op: model.Op) -> Iterator[Outcome]:
+    if not op.kernels:
+        yield Outcome(op.location, op.name, "kernel", ["the op has no kernel"])
+    keywords = {name: None for name, _ in kernel_keywords(op)}
+    for kernel in op.kernels:
+        if kernel.backend == "cupy" and "cupy" not in sys.modules:
+            continue
+        try:
+            function = resolve(kernel.function)
+        except Exception as error:
+            problem = f"cannot load {kernel.function}: {type(error).__name__}: {error}"
+            yield Outcome(kernel.location, op.name, "kernel", [problem])
+            continue
+        try:
+            inspect.signature(function).bind(*op.inputs, **keywords)
+        except ValueError:
+            continue  # written in C, with no signature to read
+        except TypeError as error:
+            wanted = [x.name for x in op.inputs] + ["*"] * bool(keywords) + list(keywords)
+            problem = f"{kernel.function} must take ({', '.join(wanted)}): {error}"
+            yield Outcome(kernel.location, op.name, "kernel", [problem])
+
+
+def _run(program: Program, ops: dict[str, Op[Any]], backend: str) -> list[str]:
+    problems: list[str] = []
+    variables: dict[str, Any] = {}
+    try:
+        with _observed(ops, backend, problems), warnings.catch_warnings():
+            warnings.simplefilter("ignore", DeprecationWarning)
+            exec(program.source, variables)
+    except Exception as error:
+        return [f"{type(error).__name__}: {error}"]
+    for expression, expected in program.checks:
+        actual = eval(expression, variables)
+        if actual is None:
+            problems.append(f"{expression}: expected a value, got none")
+        elif not isinstance(expected, tuple):
+            problems += compare(expression, expected, _tensor(actual))
+        elif len(actual) != len(expected):
+            problems.append(f"{expression}: expected {len(expected)} items, got {len(actual)}")
+        else:
+            for i, item in enumerate(expected):
+                problems += compare(f"{expression}[{i}]", item, _tensor(actual[i]))
+    return problems
+
+
+@contextmanager
+def _observed(ops: dict[str, Op[Any]], backend: str, problems: list[str]) -> Iterator[None]:
+    """Make the generated functions use one backend, and check the shapes of what they return."""
+
+    def observe(op: Op[Any], *arguments: Any) -> Any:
+        signature = op.signature
+        result = op.on(backend).call(*arguments)
+        inputs = {x.name: value for x, value in zip(signature.inputs, arguments, strict=False)}
+        attrs = dict(
+            zip((x.name for x in signature.parameters), arguments[len(inputs) :], strict=True)
+        )
+        outputs = [result] if len(signature.outputs) == 1 else result or []
+        problems.extend(op.shape_problems(inputs, attrs, outputs))
+        return result
+
+    for op in ops.values():
+        op.call = lambda *arguments, op=op: observe(op, *arguments)
+    try:
+        yield
+    finally:
+        for op in ops.values():
+            del op.call
+
+
+def _tensor(array: Any) -> model.Tensor:
+    flat = array[array.dtype.names[0]] if array.dtype.names else array
+    data = [
+        x.decode(errors="replace") if isinstance(x, bytes) else x for x in flat.ravel().tolist()
+    ]
+    return model.Tensor(dtype_name(array.dtype), array.shape, tuple(data))
