@@ -8,12 +8,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from opwright_codegen import writer
 from opwright_codegen.diagnostics import Diagnostics
 from opwright_codegen.model import Project
 from opwright_codegen.naming import Namespace
 from opwright_codegen.progress import track
+from opwright_codegen.reader.keys import BUILT_IN_TARGETS, LANGUAGES
 from opwright_codegen.reader.project import read_project
 from opwright_codegen.rendering import Renderer
 from opwright_codegen.targets.base import Target
@@ -27,7 +29,7 @@ class Build:
 
 @contextmanager
 def _without_cycle_collection() -> Iterator[None]:
-    """The model is large and lives to the end, so the collector would only walk it again and again."""
+    """The model is large and lives to the end, so the collector would walk it in vain."""
     enabled = gc.isenabled()
     gc.disable()
     try:
@@ -37,16 +39,27 @@ def _without_cycle_collection() -> Iterator[None]:
             gc.enable()
 
 
+def _module(target: str) -> Any:
+    """Imported on demand: a project pays only for the targets that it has."""
+    name = f"opwright_codegen.targets.{target}"
+    return importlib.util.find_spec(name) and importlib.import_module(name)
+
+
 @_without_cycle_collection()
 def load(folder: Path) -> Build:
     """Read a project and settle its names. Raises `UserError` with every mistake in it."""
     diagnostics = Diagnostics()
     project = read_project(Path(folder).absolute(), diagnostics)
-    targets = {}
+    targets = {
+        name: _module(name).create(project, diagnostics)
+        for name in LANGUAGES
+        if name in project.targets and _module(name)
+    }
+    if "docs" in project.targets and _module("docs"):
+        targets["docs"] = _module("docs").create(project, diagnostics, list(targets.values()))
     for name in project.targets:
-        if importlib.util.find_spec(f"opwright_codegen.targets.{name}"):
-            module = importlib.import_module(f"opwright_codegen.targets.{name}")
-            targets[name] = module.create(project, diagnostics)
+        if name not in BUILT_IN_TARGETS:
+            targets[name] = _module("custom").create(project, diagnostics, name)
     diagnostics.raise_if_any()
     return Build(project, targets)
 

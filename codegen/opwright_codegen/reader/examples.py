@@ -128,7 +128,7 @@ class ExampleReader:
             raise self._fail(
                 fields["op"], f"there is no op '{name}'{suggestion(name, self._drafts)}"
             )
-        if name not in self._drafts or not self._drafts[name].sound:
+        if name is None or name not in self._drafts or not self._drafts[name].sound:
             raise _SkipError
         return self._drafts[name].op, fields
 

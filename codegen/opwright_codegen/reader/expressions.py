@@ -107,7 +107,9 @@ class Expressions:
         if name in ("min", "max") and len(arguments) > 1:
             return self._numbers(arguments)
         if name == "broadcast" and arguments:
-            return [self.expect(argument, "sizes") for argument in arguments][0]
+            for argument in arguments:
+                self.expect(argument, "sizes")
+            return "sizes"
         if len(arguments) != 1:
             raise RuleMistakeError(f"{name}(...) takes one argument")
         if name == "abs":

@@ -66,9 +66,9 @@ class _Substitution:
         if "$" not in node.text:
             return node
         whole = _PARAMETER.fullmatch(node.text)
-        if whole and (value := self._parameters.get(whole[1] or whole[2])):
-            self._budget.spend(measure(value)[0], node.location)
-            return value
+        if whole and (given := self._parameters.get(whole[1] or whole[2])):
+            self._budget.spend(measure(given)[0], node.location)
+            return given
         return Scalar(node.location, self.text(node), node.quoted)
 
     def text(self, node: Scalar) -> str:

@@ -1,4 +1,4 @@
-"""Reads nodes by the type that their field has. A mistake is reported, and gives None or nothing."""
+"""Reads nodes by the type that their field has. A mistake is reported, and gives nothing."""
 
 import re
 from collections.abc import Collection
@@ -90,7 +90,7 @@ class Reader:
 
     def text(self, node: Node | None) -> str | None:
         if node is None or isinstance(node, Scalar):
-            return node and node.text
+            return node.text if node else None
         self.error(node, f"expected text, but found {_noun(node)}; quote the value")
         return None
 

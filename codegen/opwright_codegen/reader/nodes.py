@@ -169,7 +169,8 @@ class _Composer:
         return node
 
     def _mapping(self, location: Location, depth: int, flow: bool) -> Mapping:
-        node, merged = Mapping(location), []
+        node = Mapping(location)
+        merged: list[Node] = []
         previous: Node | None = None
         while type(event := next(self._events)) is not yaml.MappingEndEvent:
             key, value = self._node(event, depth), self._node(next(self._events), depth)

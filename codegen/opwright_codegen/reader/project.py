@@ -12,7 +12,7 @@ from opwright_codegen.reader import keys
 from opwright_codegen.reader.examples import ExampleReader
 from opwright_codegen.reader.families import flatten
 from opwright_codegen.reader.fields import Reader
-from opwright_codegen.reader.nodes import Budget, UnreadableError, read_file
+from opwright_codegen.reader.nodes import Budget, Node, Scalar, UnreadableError, read_file
 from opwright_codegen.reader.ops import Draft, read_op
 from opwright_codegen.reader.settings import PROJECT_FILES, find_project_file, read_settings
 
@@ -86,7 +86,7 @@ def spec_files(project: Project) -> list[Path]:
 def _read_spec(reader: Reader, project: Project, path: Path) -> Iterator[Draft]:
     budget = Budget()
     name = Path(os.path.relpath(path, project.root)).as_posix()
-    entries = []
+    entries: list[tuple[Scalar, Node, str | None]] = []
     for document in read_file(path, name, reader.diagnostics, budget):
         reader.check_format(document)
         for key, body in reader.entries(reader.fields(document, keys.SPEC).get("ops")):

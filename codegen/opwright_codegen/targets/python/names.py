@@ -105,10 +105,11 @@ class Names:
 
     def _check_arguments(self, op: Op) -> None:
         parameters: list[Argument | Attr] = [*op.inputs, *op.parameters]
+        outputs: list[Argument | Attr] = [*op.outputs]
         for arguments, spell in [
             (parameters, argument_name),
             (parameters, raw_argument_name),
-            (list(op.outputs), argument_name),
+            (outputs, argument_name),
         ]:
             namespace = self._namespace()
             for argument in arguments:

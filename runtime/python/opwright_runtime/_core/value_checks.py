@@ -45,10 +45,9 @@ def _in_order(values: Array, strict: bool) -> Array:
     """For each entry or row but the first, whether it rightly follows the one before."""
     if values.ndim < 2:
         values = values.reshape(-1)
-        follows: Array = values[1:] > values[:-1] if strict else values[1:] >= values[:-1]
-        return follows
+        return values[1:] > values[:-1] if strict else values[1:] >= values[:-1]
     rows = values.reshape(len(values), -1) if values.size else values
-    follows = array_module(rows).full(max(len(rows) - 1, 0), not strict)
+    follows: Array = array_module(rows).full(max(len(rows) - 1, 0), not strict)
     for column in rows.T[::-1]:
         follows = (column[1:] > column[:-1]) | ((column[1:] == column[:-1]) & follows)
     return follows

@@ -49,11 +49,11 @@ def unify(
             members[argument.name].append(group)
 
     solved = {}
-    for (name, item), uses in groups.items():
+    for (name, place), uses in groups.items():
         pinned = chosen.get(name)
-        if pinned is not None and item is not None:
-            pinned = pinned[item] if item < len(pinned) else None
-        solved[name, item] = _solve(signature, uses, pinned)
+        if pinned is not None and place is not None:
+            pinned = pinned[place] if place < len(pinned) else None
+        solved[name, place] = _solve(signature, uses, pinned)
 
     inputs: dict[str, Any] = {}
     variables = {name: attr.default for name, attr in signature.variables.items()} | dict(chosen)
