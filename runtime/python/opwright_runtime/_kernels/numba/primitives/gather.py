@@ -55,7 +55,7 @@ def _kernel(lanes: int, adds: bool, one_tile: bool) -> Callable[..., bool]:
         identity: float,
         empty: float,
     ) -> bool:
-        """Reduce the segments that begin at every `step`th offset. Tell if any was left as too long."""
+        """Reduce the segments that begin at every `step`th offset. Tell if any was too long."""
         width = data.shape[1]
         last_entry = offsets[len(offsets) - 1] - 1
         nothing = new_tile(result, lanes, identity)
@@ -141,7 +141,7 @@ def _reduce_long_segments(
     weights: Array | None,
     result: Array,
 ) -> None:
-    """Reduce each piece of the long segments to a row, and then those few rows in double precision."""
+    """Reduce each piece of the long segments to a row, then those few rows in double precision."""
     segments = np.flatnonzero(np.diff(offsets) > _PIECE)
     bounds = np.stack([offsets[segments], offsets[segments + 1]], axis=1).astype(np.int64)
     starts = [np.arange(begin, end, _PIECE) for begin, end in bounds.tolist()]

@@ -24,6 +24,12 @@ def ids_from_offsets(offsets: Array) -> Array:
     return ids
 
 
+def count_ids(ids: Array, num_segments: int) -> Array:
+    counts = np.zeros(num_segments, np.int64)
+    _count(ids, counts)
+    return counts
+
+
 def group_by_id(ids: Array, num_segments: int, items: Array | None = None) -> tuple[Array, Array]:
     offsets = np.zeros(num_segments + 2, np.int64)
     return _counting_sort(ids, offsets, items), offsets[:-1]
@@ -79,6 +85,12 @@ def _fill_ids(start: int, stop: int, offsets: Array, ids: Array) -> None:
     for segment in range(start, stop):
         for i in range(offsets[segment], offsets[segment + 1]):
             ids[np.uintp(i)] = segment
+
+
+@jit
+def _count(ids: Array, counts: Array) -> None:
+    for i in range(len(ids)):
+        counts[np.uintp(ids[i])] += 1
 
 
 @jit

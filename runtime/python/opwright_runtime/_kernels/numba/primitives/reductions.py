@@ -54,7 +54,7 @@ def reduction_for(mode: Mode, dtype: np.dtype[Any], width: int) -> Reduction:
 
 
 def as_matrix(data: Array, indices: Array | None) -> tuple[Array, Array | None]:
-    """Return the same entries from a matrix whose columns are adjacent, copying little or nothing."""
+    """Return the same entries from a matrix whose columns are adjacent, with the least copying."""
     if not data.flags.c_contiguous and (
         data.ndim > 2 or data.strides[1:] not in ((), (data.itemsize,))
     ):

@@ -1,7 +1,7 @@
 """Reduces entries whose ids come in any order, by streaming them into running totals.
 
-The entries are cut into parts with totals of their own. The cut depends on the sizes alone, never on
-the number of threads, and the parts are combined in order.
+The entries are cut into parts with totals of their own. The cut depends on the sizes alone, never
+on the number of threads, and the parts are combined in order.
 """
 
 import functools

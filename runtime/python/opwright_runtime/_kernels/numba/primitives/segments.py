@@ -10,18 +10,24 @@ from opwright_runtime._core.devices import Array
 from opwright_runtime._kernels.numba import checks
 from opwright_runtime._kernels.numba.primitives.gather import gather_reduce
 from opwright_runtime._kernels.numba.primitives.grouping import (
+    count_ids,
     group_by_distinct_id,
     group_by_id,
     ids_from_offsets,
     offsets_from_ids,
 )
+from opwright_runtime._kernels.numba.primitives.matches import find_first_matches
 from opwright_runtime._kernels.numba.primitives.reductions import as_matrix, is_compiled
 from opwright_runtime._kernels.numba.primitives.scatter import scatter_reduce, suits_scatter
 from opwright_runtime._kernels.numba.primitives.softmax import softmax_vector
+from opwright_runtime._kernels.numba.threads import parallel_map
 from opwright_runtime._kernels.numpy.primitives import segments as reference
 from opwright_runtime._kernels.numpy.primitives.segments import Mode
 
 __all__ = [
+    "count_ids",
+    "first_matches",
+    "for_row_blocks",
     "group_by_distinct_id",
     "group_by_id",
     "ids_from_offsets",
@@ -33,6 +39,7 @@ __all__ = [
 
 # Ids that are not sorted nearly always show it this early.
 _SORTED_SAMPLE = 64
+_FEW_SEGMENTS = 4096
 
 
 def reduce_segments(
@@ -64,12 +71,25 @@ def reduce_by_id(
     weights: Array | None = None,
     empty: Any = 0,
     dtype: np.dtype[Any] | None = None,
+    is_sorted: bool = False,
 ) -> Array:
-    if _splits_into_reals(data, mode, weights, empty, dtype):
-        return _by_real_parts(reduce_by_id, data, (ids, num_segments, mode), indices, weights)
+    if num_segments > 2 * len(ids) + _FEW_SEGMENTS or not len(ids):
+        # Most segments are empty, so visit only the others.
+        options = {"indices": indices, "weights": weights, "empty": empty, "dtype": dtype}
+        return reference.reduce_by_id(
+            data,
+            ids,
+            num_segments,
+            mode,
+            **options,
+            is_sorted=is_sorted,
+            reduce_runs=reduce_segments,
+        )
     dtype = dtype or data.dtype
-    if len(ids) and checks.ordered(ids[:_SORTED_SAMPLE], False) and checks.ordered(ids, False):
+    if is_sorted or (checks.ordered(ids[:_SORTED_SAMPLE], False) and checks.ordered(ids, False)):
         offsets = offsets_from_ids(ids, num_segments)
+    elif _splits_into_reals(data, mode, weights, empty, dtype):
+        return _by_real_parts(reduce_by_id, data, (ids, num_segments, mode), indices, weights)
     elif (
         is_compiled(data.dtype)
         and (weights is None or mode == "sum")
@@ -90,6 +110,16 @@ def softmax_segments(values: Array, offsets: Array) -> Array:
     if values.ndim == 1:
         return softmax_vector(values, offsets)
     return reference.softmax_segments(values, offsets)
+
+
+def first_matches(data: Array, ids: Array, wanted: Array) -> Array:
+    if is_compiled(data.dtype):
+        return find_first_matches(data, ids, wanted)
+    return reference.first_matches(data, ids, wanted)
+
+
+def for_row_blocks(function: Callable[[slice], object], rows: Array) -> None:
+    parallel_map(function, reference.row_blocks(rows))
 
 
 def _splits_into_reals(

@@ -1,4 +1,4 @@
-"""Goes between ids and offsets: segment `s` is the entries from `offsets[s]` to `offsets[s + 1]`."""
+"""Goes between ids and offsets. Segment `s` runs from `offsets[s]` up to `offsets[s + 1]`."""
 
 import numpy as np
 
@@ -19,6 +19,15 @@ def ids_from_offsets(offsets: Array) -> Array:
     entries = int(offsets[-1])
     ids: Array = xp.cumsum(xp.bincount(offsets, minlength=entries + 1)[:entries]) - 1
     return ids
+
+
+def count_ids(ids: Array, num_segments: int) -> Array:
+    """Return how often each of `range(num_segments)` occurs, for ids in that range."""
+    xp = array_module(ids)
+    counts: Array = (
+        xp.bincount(ids, minlength=num_segments) if len(ids) else xp.zeros(num_segments, np.int64)
+    )
+    return counts
 
 
 def group_by_id(ids: Array, num_segments: int, items: Array | None = None) -> tuple[Array, Array]:

@@ -5,6 +5,7 @@ arguments: offsets are sorted, and they and the indices are in range.
 """
 
 import math
+from collections.abc import Callable
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -12,16 +13,21 @@ import numpy as np
 from opwright_runtime._core.devices import Array, array_module
 from opwright_runtime._kernels.numpy.primitives.accumulators import accumulator_dtype, compute_dtype
 from opwright_runtime._kernels.numpy.primitives.grouping import (
+    count_ids,
     group_by_distinct_id,
     group_by_id,
     ids_from_offsets,
     offsets_from_ids,
 )
+from opwright_runtime._kernels.numpy.primitives.keys import run_offsets, sort_keys
 
 __all__ = [
     "Mode",
+    "count_ids",
     "divide_rows",
     "divisors",
+    "first_matches",
+    "for_row_blocks",
     "group_by_distinct_id",
     "group_by_id",
     "ids_from_offsets",
@@ -29,6 +35,7 @@ __all__ = [
     "per_row",
     "reduce_by_id",
     "reduce_segments",
+    "row_blocks",
     "softmax_segments",
 ]
 
@@ -54,10 +61,10 @@ def reduce_segments(
     Entry `i` is `weights[i] * data[indices[i]]`. Weights have the data's dtype or its compute
     dtype, and serve the modes that add. `mean` divides by their sum and `sqrtn` by the root of the
     sum of their squares, giving zeros if that is zero; both are for floats and complex numbers.
-    The result has the data's dtype, unless `dtype` is a wider one of the same kind.
+    The result has the data's dtype, unless `dtype` is another float dtype or a wider integer one.
     """
     xp = array_module(data)
-    result: Array = xp.full((len(offsets) - 1, *data.shape[1:]), empty, dtype or data.dtype)
+    result = _blank(data, len(offsets) - 1, empty, dtype)
     filled = xp.flatnonzero(offsets[1:] > offsets[:-1])
     if len(filled) and result.size:
         bounds = xp.concatenate([offsets[filled], offsets[-1:]])
@@ -79,18 +86,29 @@ def reduce_by_id(
     weights: Array | None = None,
     empty: Any = 0,
     dtype: np.dtype[Any] | None = None,
+    is_sorted: bool = False,
+    reduce_runs: Callable[..., Array] = reduce_segments,
 ) -> Array:
-    """Like `reduce_segments`, with entry `i` in segment `ids[i]`, or in none if it is negative."""
-    order, offsets = group_by_id(ids, num_segments)
-    return reduce_segments(
-        data,
-        offsets,
-        mode,
-        indices=order if indices is None else indices[order],
-        weights=None if weights is None else weights[order],
-        empty=empty,
-        dtype=dtype,
+    """Like `reduce_segments`, with entry `i` in segment `ids[i]`, or in none if that is negative.
+
+    Ids are below `num_segments`, unless `is_sorted` vouches that they are sorted; then the larger
+    ones are dropped too. Only the result grows with `num_segments`.
+    """
+    xp = array_module(data)
+    result = _blank(data, num_segments, empty, dtype)
+    if not (result.size and len(ids)):
+        return result
+    if not is_sorted:
+        ids, order = sort_keys(ids)
+        indices = order if indices is None else indices[order]
+        weights = None if weights is None else weights[order]
+    offsets = run_offsets(ids)
+    distinct = ids[offsets[:-1]]
+    first, last = xp.searchsorted(distinct, xp.asarray([0, num_segments])).tolist()
+    result[distinct[first:last]] = reduce_runs(
+        data, offsets[first : last + 1], mode, indices=indices, weights=weights, dtype=dtype
     )
+    return result
 
 
 def softmax_segments(values: Array, offsets: Array) -> Array:
@@ -108,6 +126,18 @@ def softmax_segments(values: Array, offsets: Array) -> Array:
         powers /= xp.where(totals == 0, 1, totals)[ids]
         result: Array = powers.astype(values.dtype, copy=False)
     return result
+
+
+def first_matches(data: Array, ids: Array, wanted: Array) -> Array:
+    """Return the first row of each segment that holds `wanted[segment]` or NaN, column by column.
+
+    Every segment that is not empty has one; the others give -1.
+    """
+    xp = array_module(data)
+    rows = per_row(xp.arange(len(data), dtype=np.int64), data)
+    with np.errstate(all="ignore"):
+        matches = (data == wanted[ids]) | (data != data)
+    return reduce_by_id(xp.where(matches, rows, len(data)), ids, len(wanted), "min", empty=-1)
 
 
 def divisors(offsets: Array, mode: Mode, weights: Array | None) -> Array:
@@ -132,6 +162,25 @@ def divide_rows(rows: Array, by: Array) -> Array:
 def per_row(vector: Array, rows: Array) -> Array:
     """Reshape a vector so that it broadcasts along the first axis of `rows`."""
     return vector.reshape(len(vector), *[1] * (rows.ndim - 1))
+
+
+def for_row_blocks(function: Callable[[slice], object], rows: Array) -> None:
+    """Call `function` on slices that cover `rows`, in any order, each small enough for a cache."""
+    for block in row_blocks(rows):
+        function(block)
+
+
+def row_blocks(rows: Array) -> list[slice]:
+    step = max(1, _BLOCK_ELEMENTS // max(math.prod(rows.shape[1:]), 1))
+    return [slice(start, start + step) for start in range(0, len(rows), step)]
+
+
+def _blank(data: Array, count: int, value: Any, dtype: np.dtype[Any] | None) -> Array:
+    """Return `count` rows like the data's. Zeros cost nothing until they are touched."""
+    blank: Array = array_module(data).zeros((count, *data.shape[1:]), dtype or data.dtype)
+    if not (isinstance(value, int) and value == 0):
+        blank[...] = value
+    return blank
 
 
 def _combine(
