@@ -8,720 +8,873 @@ from typing import Any, Generic, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from opwright_runtime.v1 import Argument, Attr, Kernel, Op, Requirement, T, U
+from opwright_runtime.v1 import Argument, Attr, Kernel, Op, Requirement, T
 
-EmbeddingBag: Op[NDArray[Any]] = Op(
-    "EmbeddingBag",
+DenseBincount: Op[NDArray[Any]] = Op(
+    "DenseBincount",
     inputs=[
-        Argument("data", "T", shape="(rows, *rest)"),
-        Argument("indices", "Tidx", shape="(n)", values=["index(rows)"]),
-        Argument("offsets", "Toffsets", shape="(bounds)", values=["offsets(n)"]),
-        Argument("weights", "T", optional=True, shape="(n)"),
+        Argument("input", "Tidx", values=["rank(input) <= 2", "nonnegative"]),
+        Argument("size", "Tidx", shape="()", values=["size >= 0"]),
+        Argument("weights", "T"),
     ],
     attrs=[
-        Attr("T", "dtype", one_of=["float"]),
         Attr("Tidx", "dtype", one_of=["int32", "int64"]),
-        Attr("Toffsets", "dtype", one_of=["int32", "int64"]),
-        Attr("mode", "string", one_of=["sum", "mean", "sqrtn", "max"]),
+        Attr("T", "dtype", one_of=["int32", "int64", "float32", "float64"]),
+        Attr("binary_output", "bool", default=False),
     ],
-    outputs=[Argument("output", "T", shape="(bounds - 1, *rest)")],
+    outputs=[Argument("output", "T", shape="(*shape(input)[:-1], size)")],
     requires=[
-        Requirement("mode != 'max' or not given(weights)", "The mode `max` takes no weights."),
+        Requirement(
+            "shape(weights) == shape(input) or prod(shape(weights)) == 0",
+            "Give one weight for each value, or none.",
+        ),
     ],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.embedding_bag"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.embedding_bag"),
+        Kernel("numpy", "opwright_runtime._kernels.numpy.features:dense_bincount"),
+        Kernel("numba", "opwright_runtime._kernels.numba.coo:dense_bincount"),
     ],
 )
 
-SegmentArgMax: Op[NDArray[np.int64]] = Op(
-    "SegmentArgMax",
-    inputs=[
-        Argument("data", "T", shape="(n, *rest)"),
-        Argument(
-            "segment_ids",
-            "Tindices",
-            shape="(n)",
-            values=["nonnegative", "below(num_segments)"],
-        ),
-        Argument("num_segments", "Tnumsegments", optional=True, shape="()", values=["nonnegative"]),
-    ],
+
+class DenseToDenseSetOperationResult(NamedTuple, Generic[T]):
+    """The outputs of DenseToDenseSetOperation."""
+
+    result_indices: NDArray[np.int64]
+    result_values: NDArray[T]
+    result_shape: NDArray[np.int64]
+
+
+DenseToDenseSetOperation: Op[DenseToDenseSetOperationResult[Any]] = Op(
+    "DenseToDenseSetOperation",
+    inputs=[Argument("set1", "T", shape="(*batch, _)"), Argument("set2", "T", shape="(*batch, _)")],
     attrs=[
-        Attr("T", "dtype", one_of=["numeric"]),
-        Attr("Tindices", "dtype", one_of=["int32", "int64"]),
-        Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
+        Attr("T", "dtype", one_of=["int8", "int16", "int32", "int64", "uint8", "uint16", "string"]),
+        Attr("set_operation", "string", one_of=["a-b", "b-a", "intersection", "union"]),
+        Attr("validate_indices", "bool", default=True),
     ],
     outputs=[
+        Argument("result_indices", "int64", shape="(members, len(batch) + 1)"),
+        Argument("result_values", "T", shape="(members)"),
+        Argument("result_shape", "int64", shape="(len(batch) + 1)"),
+    ],
+    requires=[Requirement("rank(set1) >= 2", "For a single set, add a leading axis of size 1.")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.sets:dense_with_dense"),
+        Kernel("numba", "opwright_runtime._kernels.numba.coo:dense_with_dense"),
+    ],
+    result=DenseToDenseSetOperationResult,
+)
+
+
+class DenseToSparseSetOperationResult(NamedTuple, Generic[T]):
+    """The outputs of DenseToSparseSetOperation."""
+
+    result_indices: NDArray[np.int64]
+    result_values: NDArray[T]
+    result_shape: NDArray[np.int64]
+
+
+DenseToSparseSetOperation: Op[DenseToSparseSetOperationResult[Any]] = Op(
+    "DenseToSparseSetOperation",
+    inputs=[
+        Argument("set1", "T", shape="(*batch, _)"),
         Argument(
-            "output",
+            "set2_indices",
             "int64",
-            shape="(num_segments, *rest) if given(num_segments) else (segments, *rest)",
+            shape="(n2, ndim)",
+            values=["index(set2_shape)", "increasing if validate_indices"],
         ),
-    ],
-    kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment_statistics:statistics.arg_max"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:statistics.arg_max"),
-    ],
-)
-
-SegmentArgMin: Op[NDArray[np.int64]] = Op(
-    "SegmentArgMin",
-    inputs=[
-        Argument("data", "T", shape="(n, *rest)"),
-        Argument(
-            "segment_ids",
-            "Tindices",
-            shape="(n)",
-            values=["nonnegative", "below(num_segments)"],
-        ),
-        Argument("num_segments", "Tnumsegments", optional=True, shape="()", values=["nonnegative"]),
+        Argument("set2_values", "T", shape="(n2)"),
+        Argument("set2_shape", "int64", shape="(ndim)", values=["nonnegative"]),
     ],
     attrs=[
-        Attr("T", "dtype", one_of=["numeric"]),
-        Attr("Tindices", "dtype", one_of=["int32", "int64"]),
-        Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
+        Attr("T", "dtype", one_of=["int8", "int16", "int32", "int64", "uint8", "uint16", "string"]),
+        Attr("set_operation", "string", one_of=["a-b", "b-a", "intersection", "union"]),
+        Attr("validate_indices", "bool", default=True),
     ],
     outputs=[
+        Argument("result_indices", "int64", shape="(members, len(batch) + 1)"),
+        Argument("result_values", "T", shape="(members)"),
+        Argument("result_shape", "int64", shape="(len(batch) + 1)"),
+    ],
+    requires=[
+        Requirement("rank(set1) >= 2", "For a single set, add a leading axis of size 1."),
+        Requirement("set2_shape[:-1] == batch"),
+    ],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.sets:dense_with_sparse"),
+        Kernel("numba", "opwright_runtime._kernels.numba.coo:dense_with_sparse"),
+    ],
+    result=DenseToSparseSetOperationResult,
+)
+
+SetSize: Op[NDArray[np.int32]] = Op(
+    "SetSize",
+    inputs=[
         Argument(
-            "output",
+            "set_indices",
             "int64",
-            shape="(num_segments, *rest) if given(num_segments) else (segments, *rest)",
+            shape="(n, ndim)",
+            values=["index(set_shape)", "increasing if validate_indices"],
         ),
+        Argument("set_values", "T", shape="(n)"),
+        Argument("set_shape", "int64", shape="(ndim)", values=["nonnegative"]),
     ],
+    attrs=[
+        Attr("T", "dtype", one_of=["int8", "int16", "int32", "int64", "uint8", "uint16", "string"]),
+        Attr("validate_indices", "bool", default=True),
+    ],
+    outputs=[Argument("size", "int32", shape="(*set_shape[:-1])")],
+    requires=[Requirement("ndim >= 2", "For a single set, add a leading axis of size 1.")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment_statistics:statistics.arg_min"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:statistics.arg_min"),
+        Kernel("numpy", "opwright_runtime._kernels.numpy.sets:set_size"),
+        Kernel("numba", "opwright_runtime._kernels.numba.coo:set_size"),
     ],
 )
 
-SegmentLogSumExp: Op[NDArray[Any]] = Op(
-    "SegmentLogSumExp",
+
+class SparseAddResult(NamedTuple, Generic[T]):
+    """The outputs of SparseAdd."""
+
+    sum_indices: NDArray[np.int64]
+    sum_values: NDArray[T]
+    sum_shape: NDArray[np.int64]
+
+
+SparseAdd: Op[SparseAddResult[Any]] = Op(
+    "SparseAdd",
     inputs=[
-        Argument("data", "T", shape="(n, *rest)"),
-        Argument(
-            "segment_ids",
-            "Tindices",
-            shape="(n)",
-            values=["nonnegative", "below(num_segments)"],
-        ),
-        Argument("num_segments", "Tnumsegments", optional=True, shape="()", values=["nonnegative"]),
+        Argument("a_indices", "int64", shape="(a_nnz, ndim)", values=["index(a_shape)"]),
+        Argument("a_values", "T", shape="(a_nnz)"),
+        Argument("a_shape", "int64", shape="(ndim)", values=["nonnegative"]),
+        Argument("b_indices", "int64", shape="(b_nnz, ndim)", values=["index(b_shape)"]),
+        Argument("b_values", "T", shape="(b_nnz)"),
+        Argument("b_shape", "int64", shape="(ndim)", values=["nonnegative"]),
+        Argument("thresh", "Treal", shape="()"),
+    ],
+    attrs=[Attr("T", "dtype", one_of=["numeric"]), Attr("Treal", "dtype", one_of=["real"])],
+    outputs=[
+        Argument("sum_indices", "int64", shape="(nnz, ndim)"),
+        Argument("sum_values", "T", shape="(nnz)"),
+        Argument("sum_shape", "int64", shape="(ndim)"),
+    ],
+    requires=[Requirement("a_shape == b_shape", "Sparse tensors do not broadcast.")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_arithmetic:add"),
+        Kernel("numba", "opwright_runtime._kernels.numba.coo:add"),
+    ],
+    gradient="SparseAddGrad",
+    result=SparseAddResult,
+)
+
+
+class SparseAddGradResult(NamedTuple, Generic[T]):
+    """The outputs of SparseAddGrad."""
+
+    a_val_grad: NDArray[T]
+    b_val_grad: NDArray[T]
+
+
+SparseAddGrad: Op[SparseAddGradResult[Any]] = Op(
+    "SparseAddGrad",
+    inputs=[
+        Argument("backprop_val_grad", "T", shape="(nnz)"),
+        Argument("a_indices", "int64", shape="(a_nnz, ndim)", values=["nonnegative"]),
+        Argument("b_indices", "int64", shape="(b_nnz, ndim)", values=["nonnegative"]),
+        Argument("sum_indices", "int64", shape="(nnz, ndim)", values=["nonnegative"]),
+    ],
+    attrs=[Attr("T", "dtype", one_of=["numeric"])],
+    outputs=[
+        Argument("a_val_grad", "T", shape="(a_nnz)"),
+        Argument("b_val_grad", "T", shape="(b_nnz)"),
+    ],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_arithmetic:add_grad"),
+        Kernel("numba", "opwright_runtime._kernels.numba.coo:add_grad"),
+    ],
+    result=SparseAddGradResult,
+)
+
+SparseBincount: Op[NDArray[Any]] = Op(
+    "SparseBincount",
+    inputs=[
+        Argument("indices", "int64", shape="(nnz, ndim)", values=["index(dense_shape)"]),
+        Argument("values", "Tidx", shape="(nnz)", values=["nonnegative if ndim == 1"]),
+        Argument("dense_shape", "int64", shape="(ndim)", values=["nonnegative"]),
+        Argument("size", "Tidx", shape="()", values=["size >= 0"]),
+        Argument("weights", "T"),
     ],
     attrs=[
-        Attr("T", "dtype", one_of=["float"]),
+        Attr("Tidx", "dtype", one_of=["int32", "int64"]),
+        Attr("T", "dtype", one_of=["int32", "int64", "float32", "float64"]),
+        Attr("binary_output", "bool", default=False),
+    ],
+    outputs=[Argument("output", "T", shape="(*dense_shape[:-1], size)")],
+    requires=[
+        Requirement("1 <= ndim <= 2"),
+        Requirement(
+            "shape(weights) == shape(values) or prod(shape(weights)) == 0",
+            "Give one weight for each value, or none.",
+        ),
+    ],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.features:sparse_bincount"),
+        Kernel("numba", "opwright_runtime._kernels.numba.coo:sparse_bincount"),
+    ],
+)
+
+
+class SparseConcatResult(NamedTuple, Generic[T]):
+    """The outputs of SparseConcat."""
+
+    output_indices: NDArray[np.int64]
+    output_values: NDArray[T]
+    output_shape: NDArray[np.int64]
+
+
+SparseConcat: Op[SparseConcatResult[Any]] = Op(
+    "SparseConcat",
+    inputs=[
+        Argument(
+            "indices",
+            "int64",
+            form="list",
+            length="N",
+            shape="(_nnz, ndim)",
+            values=["index(shapes)"],
+        ),
+        Argument("values", "T", form="list", length="N", shape="(_nnz)"),
+        Argument(
+            "shapes",
+            "int64",
+            form="list",
+            length="N",
+            shape="(ndim)",
+            values=["nonnegative"],
+        ),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["any"]),
+        Attr("concat_dim", "int", values=["-ndim <= concat_dim < ndim"]),
+        Attr("N", "int"),
+    ],
+    outputs=[
+        Argument("output_indices", "int64", shape="(sum(_nnz), ndim)"),
+        Argument("output_values", "T", shape="(sum(_nnz))"),
+        Argument("output_shape", "int64", shape="(ndim)"),
+    ],
+    requires=[Requirement("N >= 2", "There is nothing to join.")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_layout:concat"),
+        Kernel("numba", "opwright_runtime._kernels.numba.coo:concat"),
+    ],
+    result=SparseConcatResult,
+)
+
+
+class SparseCrossV2Result(NamedTuple):
+    """The outputs of SparseCrossV2."""
+
+    output_indices: NDArray[np.int64]
+    output_values: NDArray[np.object_]
+    output_shape: NDArray[np.int64]
+
+
+SparseCrossV2: Op[SparseCrossV2Result] = Op(
+    "SparseCrossV2",
+    inputs=[
+        Argument(
+            "indices",
+            "int64",
+            form="list",
+            length="N",
+            shape="(_nnz, 2)",
+            values=["index(shapes)"],
+        ),
+        Argument("values", "sparse_types", form="mixed", length="N", shape="(_nnz)"),
+        Argument("shapes", "int64", form="list", length="N", shape="(2)", values=["nonnegative"]),
+        Argument("dense_inputs", "dense_types", form="mixed", shape="(rows, _)"),
+        Argument("sep", "string", shape="()"),
+    ],
+    attrs=[
+        Attr("sparse_types", "dtype", is_list=True, one_of=["int64", "string"]),
+        Attr("dense_types", "dtype", is_list=True, one_of=["int64", "string"]),
+        Attr("N", "int"),
+    ],
+    outputs=[
+        Argument("output_indices", "int64", shape="(combinations, 2)"),
+        Argument("output_values", "string", shape="(combinations)"),
+        Argument("output_shape", "int64", shape="(2)"),
+    ],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.features:cross"),
+        Kernel("numba", "opwright_runtime._kernels.numba.coo:cross"),
+    ],
+    result=SparseCrossV2Result,
+)
+
+SparseDenseCwiseAdd: Op[NDArray[Any]] = Op(
+    "SparseDenseCwiseAdd",
+    inputs=[
+        Argument("sp_indices", "int64", shape="(nnz, ndim)", values=["index(sp_shape)"]),
+        Argument("sp_values", "T", shape="(nnz)"),
+        Argument("sp_shape", "int64", shape="(ndim)", values=["nonnegative"]),
+        Argument("dense", "T"),
+    ],
+    attrs=[Attr("T", "dtype", one_of=["numeric"])],
+    outputs=[Argument("output", "T", shape="(nnz)")],
+    requires=[
+        Requirement(
+            "broadcast(shape(dense), sp_shape) == sp_shape",
+            "Only the dense tensor broadcasts.",
+        ),
+    ],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_arithmetic:cwise_add"),
+        Kernel("numba", "opwright_runtime._kernels.numba.coo:cwise_add"),
+    ],
+)
+
+SparseDenseCwiseDiv: Op[NDArray[Any]] = Op(
+    "SparseDenseCwiseDiv",
+    inputs=[
+        Argument("sp_indices", "int64", shape="(nnz, ndim)", values=["index(sp_shape)"]),
+        Argument("sp_values", "T", shape="(nnz)"),
+        Argument("sp_shape", "int64", shape="(ndim)", values=["nonnegative"]),
+        Argument("dense", "T"),
+    ],
+    attrs=[Attr("T", "dtype", one_of=["numeric"])],
+    outputs=[Argument("output", "T", shape="(nnz)")],
+    requires=[
+        Requirement(
+            "broadcast(shape(dense), sp_shape) == sp_shape",
+            "Only the dense tensor broadcasts.",
+        ),
+    ],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_arithmetic:cwise_div"),
+        Kernel("numba", "opwright_runtime._kernels.numba.coo:cwise_div"),
+    ],
+)
+
+SparseDenseCwiseMul: Op[NDArray[Any]] = Op(
+    "SparseDenseCwiseMul",
+    inputs=[
+        Argument("sp_indices", "int64", shape="(nnz, ndim)", values=["index(sp_shape)"]),
+        Argument("sp_values", "T", shape="(nnz)"),
+        Argument("sp_shape", "int64", shape="(ndim)", values=["nonnegative"]),
+        Argument("dense", "T"),
+    ],
+    attrs=[Attr("T", "dtype", one_of=["numeric"])],
+    outputs=[Argument("output", "T", shape="(nnz)")],
+    requires=[
+        Requirement(
+            "broadcast(shape(dense), sp_shape) == sp_shape",
+            "Only the dense tensor broadcasts.",
+        ),
+    ],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_arithmetic:cwise_mul"),
+        Kernel("numba", "opwright_runtime._kernels.numba.coo:cwise_mul"),
+    ],
+)
+
+
+class SparseFillEmptyRowsResult(NamedTuple, Generic[T]):
+    """The outputs of SparseFillEmptyRows."""
+
+    output_indices: NDArray[np.int64]
+    output_values: NDArray[T]
+    empty_row_indicator: NDArray[np.bool_]
+    reverse_index_map: NDArray[np.int64]
+
+
+SparseFillEmptyRows: Op[SparseFillEmptyRowsResult[Any]] = Op(
+    "SparseFillEmptyRows",
+    inputs=[
+        Argument("indices", "int64", shape="(nnz, ndim)", values=["index(dense_shape)"]),
+        Argument("values", "T", shape="(nnz)"),
+        Argument("dense_shape", "int64", shape="(ndim)", values=["nonnegative"]),
+        Argument("default_value", "T", shape="()"),
+    ],
+    attrs=[Attr("T", "dtype", one_of=["any"])],
+    outputs=[
+        Argument("output_indices", "int64", shape="(filled, ndim)"),
+        Argument("output_values", "T", shape="(filled)"),
+        Argument("empty_row_indicator", "bool", shape="(dense_shape[0])"),
+        Argument("reverse_index_map", "int64", shape="(nnz)"),
+    ],
+    requires=[Requirement("ndim >= 1")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_layout:fill_empty_rows"),
+        Kernel("numba", "opwright_runtime._kernels.numba.coo:fill_empty_rows"),
+    ],
+    gradient="SparseFillEmptyRowsGrad",
+    result=SparseFillEmptyRowsResult,
+)
+
+
+class SparseFillEmptyRowsGradResult(NamedTuple, Generic[T]):
+    """The outputs of SparseFillEmptyRowsGrad."""
+
+    d_values: NDArray[T]
+    d_default_value: NDArray[T]
+
+
+SparseFillEmptyRowsGrad: Op[SparseFillEmptyRowsGradResult[Any]] = Op(
+    "SparseFillEmptyRowsGrad",
+    inputs=[
+        Argument("reverse_index_map", "int64", shape="(nnz)", values=["index(filled)"]),
+        Argument("grad_values", "T", shape="(filled)"),
+    ],
+    attrs=[Attr("T", "dtype", one_of=["numeric"])],
+    outputs=[
+        Argument("d_values", "T", shape="(nnz)"),
+        Argument("d_default_value", "T", shape="()"),
+    ],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_layout:fill_empty_rows_grad"),
+        Kernel("numba", "opwright_runtime._kernels.numba.coo:fill_empty_rows_grad"),
+    ],
+    result=SparseFillEmptyRowsGradResult,
+)
+
+SparseReduceMax: Op[NDArray[Any]] = Op(
+    "SparseReduceMax",
+    inputs=[
+        Argument("input_indices", "int64", shape="(nnz, ndim)", values=["index(input_shape)"]),
+        Argument("input_values", "T", shape="(nnz)"),
+        Argument("input_shape", "int64", shape="(ndim)", values=["nonnegative"]),
+        Argument("reduction_axes", "int32", values=["axis(ndim)", "rank(reduction_axes) <= 1"]),
+    ],
+    attrs=[Attr("T", "dtype", one_of=["real"]), Attr("keep_dims", "bool", default=False)],
+    outputs=[Argument("output", "T", shape="(*reduced)")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_reductions:reduce_max"),
+        Kernel("numba", "opwright_runtime._kernels.numba.coo:reduce_max"),
+    ],
+)
+
+
+class SparseReduceMaxSparseResult(NamedTuple, Generic[T]):
+    """The outputs of SparseReduceMaxSparse."""
+
+    output_indices: NDArray[np.int64]
+    output_values: NDArray[T]
+    output_shape: NDArray[np.int64]
+
+
+SparseReduceMaxSparse: Op[SparseReduceMaxSparseResult[Any]] = Op(
+    "SparseReduceMaxSparse",
+    inputs=[
+        Argument("input_indices", "int64", shape="(nnz, ndim)", values=["index(input_shape)"]),
+        Argument("input_values", "T", shape="(nnz)"),
+        Argument("input_shape", "int64", shape="(ndim)", values=["nonnegative"]),
+        Argument("reduction_axes", "int32", values=["axis(ndim)", "rank(reduction_axes) <= 1"]),
+    ],
+    attrs=[Attr("T", "dtype", one_of=["real"]), Attr("keep_dims", "bool", default=False)],
+    outputs=[
+        Argument("output_indices", "int64", shape="(groups, output_ndim)"),
+        Argument("output_values", "T", shape="(groups)"),
+        Argument("output_shape", "int64", shape="(output_ndim)"),
+    ],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_reductions:reduce_max_sparse"),
+        Kernel("numba", "opwright_runtime._kernels.numba.coo:reduce_max_sparse"),
+    ],
+    result=SparseReduceMaxSparseResult,
+)
+
+SparseReduceSum: Op[NDArray[Any]] = Op(
+    "SparseReduceSum",
+    inputs=[
+        Argument("input_indices", "int64", shape="(nnz, ndim)", values=["index(input_shape)"]),
+        Argument("input_values", "T", shape="(nnz)"),
+        Argument("input_shape", "int64", shape="(ndim)", values=["nonnegative"]),
+        Argument("reduction_axes", "int32", values=["axis(ndim)", "rank(reduction_axes) <= 1"]),
+    ],
+    attrs=[Attr("T", "dtype", one_of=["numeric"]), Attr("keep_dims", "bool", default=False)],
+    outputs=[Argument("output", "T", shape="(*reduced)")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_reductions:reduce_sum"),
+        Kernel("numba", "opwright_runtime._kernels.numba.coo:reduce_sum"),
+    ],
+)
+
+
+class SparseReduceSumSparseResult(NamedTuple, Generic[T]):
+    """The outputs of SparseReduceSumSparse."""
+
+    output_indices: NDArray[np.int64]
+    output_values: NDArray[T]
+    output_shape: NDArray[np.int64]
+
+
+SparseReduceSumSparse: Op[SparseReduceSumSparseResult[Any]] = Op(
+    "SparseReduceSumSparse",
+    inputs=[
+        Argument("input_indices", "int64", shape="(nnz, ndim)", values=["index(input_shape)"]),
+        Argument("input_values", "T", shape="(nnz)"),
+        Argument("input_shape", "int64", shape="(ndim)", values=["nonnegative"]),
+        Argument("reduction_axes", "int32", values=["axis(ndim)", "rank(reduction_axes) <= 1"]),
+    ],
+    attrs=[Attr("T", "dtype", one_of=["numeric"]), Attr("keep_dims", "bool", default=False)],
+    outputs=[
+        Argument("output_indices", "int64", shape="(groups, output_ndim)"),
+        Argument("output_values", "T", shape="(groups)"),
+        Argument("output_shape", "int64", shape="(output_ndim)"),
+    ],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_reductions:reduce_sum_sparse"),
+        Kernel("numba", "opwright_runtime._kernels.numba.coo:reduce_sum_sparse"),
+    ],
+    result=SparseReduceSumSparseResult,
+)
+
+
+class SparseReorderResult(NamedTuple, Generic[T]):
+    """The outputs of SparseReorder."""
+
+    output_indices: NDArray[np.int64]
+    output_values: NDArray[T]
+
+
+SparseReorder: Op[SparseReorderResult[Any]] = Op(
+    "SparseReorder",
+    inputs=[
+        Argument("input_indices", "int64", shape="(nnz, ndim)", values=["index(input_shape)"]),
+        Argument("input_values", "T", shape="(nnz)"),
+        Argument("input_shape", "int64", shape="(ndim)", values=["nonnegative"]),
+    ],
+    attrs=[Attr("T", "dtype", one_of=["any"])],
+    outputs=[
+        Argument("output_indices", "int64", shape="(nnz, ndim)"),
+        Argument("output_values", "T", shape="(nnz)"),
+    ],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_layout:reorder"),
+        Kernel("numba", "opwright_runtime._kernels.numba.coo:reorder"),
+    ],
+    result=SparseReorderResult,
+)
+
+
+class SparseReshapeResult(NamedTuple):
+    """The outputs of SparseReshape."""
+
+    output_indices: NDArray[np.int64]
+    output_shape: NDArray[np.int64]
+
+
+SparseReshape: Op[SparseReshapeResult] = Op(
+    "SparseReshape",
+    inputs=[
+        Argument("input_indices", "int64", shape="(nnz, ndim)", values=["index(input_shape)"]),
+        Argument("input_shape", "int64", shape="(ndim)", values=["nonnegative"]),
+        Argument("new_shape", "int64", shape="(new_ndim)", values=["at_least(-1)"]),
+    ],
+    outputs=[
+        Argument("output_indices", "int64", shape="(nnz, new_ndim)"),
+        Argument("output_shape", "int64", shape="(new_ndim)"),
+    ],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_layout:reshape"),
+        Kernel("numba", "opwright_runtime._kernels.numba.coo:reshape"),
+    ],
+    result=SparseReshapeResult,
+)
+
+
+class SparseSliceResult(NamedTuple, Generic[T]):
+    """The outputs of SparseSlice."""
+
+    output_indices: NDArray[np.int64]
+    output_values: NDArray[T]
+    output_shape: NDArray[np.int64]
+
+
+SparseSlice: Op[SparseSliceResult[Any]] = Op(
+    "SparseSlice",
+    inputs=[
+        Argument("indices", "int64", shape="(nnz, ndim)", values=["index(shape)"]),
+        Argument("values", "T", shape="(nnz)"),
+        Argument("shape", "int64", shape="(ndim)", values=["nonnegative"]),
+        Argument("start", "int64", shape="(ndim)", values=["nonnegative"]),
+        Argument("size", "int64", shape="(ndim)", values=["nonnegative"]),
+    ],
+    attrs=[Attr("T", "dtype", one_of=["any"])],
+    outputs=[
+        Argument("output_indices", "int64", shape="(kept, ndim)"),
+        Argument("output_values", "T", shape="(kept)"),
+        Argument("output_shape", "int64", shape="(ndim)"),
+    ],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_layout:slice_"),
+        Kernel("numba", "opwright_runtime._kernels.numba.coo:slice_"),
+    ],
+    gradient="SparseSliceGrad",
+    result=SparseSliceResult,
+)
+
+SparseSliceGrad: Op[NDArray[Any]] = Op(
+    "SparseSliceGrad",
+    inputs=[
+        Argument("backprop_val_grad", "T", shape="(kept)"),
+        Argument("input_indices", "int64", shape="(nnz, ndim)", values=["nonnegative"]),
+        Argument("input_start", "int64", shape="(ndim)", values=["nonnegative"]),
+        Argument("output_indices", "int64", shape="(kept, ndim)", values=["nonnegative"]),
+    ],
+    attrs=[Attr("T", "dtype", one_of=["numeric"])],
+    outputs=[Argument("val_grad", "T", shape="(nnz)")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_layout:slice_grad"),
+        Kernel("numba", "opwright_runtime._kernels.numba.coo:slice_grad"),
+    ],
+)
+
+SparseSoftmax: Op[NDArray[Any]] = Op(
+    "SparseSoftmax",
+    inputs=[
+        Argument("sp_indices", "int64", shape="(nnz, ndim)", values=["index(sp_shape)"]),
+        Argument("sp_values", "T", shape="(nnz)"),
+        Argument("sp_shape", "int64", shape="(ndim)", values=["nonnegative"]),
+    ],
+    attrs=[Attr("T", "dtype", one_of=["float"])],
+    outputs=[Argument("output", "T", shape="(nnz)")],
+    requires=[Requirement("ndim >= 2", "For a single row, add a leading axis of size 1.")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_reductions:softmax"),
+        Kernel("numba", "opwright_runtime._kernels.numba.coo:softmax"),
+    ],
+)
+
+
+class SparseSparseMaximumResult(NamedTuple, Generic[T]):
+    """The outputs of SparseSparseMaximum."""
+
+    output_indices: NDArray[np.int64]
+    output_values: NDArray[T]
+
+
+SparseSparseMaximum: Op[SparseSparseMaximumResult[Any]] = Op(
+    "SparseSparseMaximum",
+    inputs=[
+        Argument("a_indices", "int64", shape="(a_nnz, ndim)", values=["index(a_shape)"]),
+        Argument("a_values", "T", shape="(a_nnz)"),
+        Argument("a_shape", "int64", shape="(ndim)", values=["nonnegative"]),
+        Argument("b_indices", "int64", shape="(b_nnz, ndim)", values=["index(b_shape)"]),
+        Argument("b_values", "T", shape="(b_nnz)"),
+        Argument("b_shape", "int64", shape="(ndim)", values=["nonnegative"]),
+    ],
+    attrs=[Attr("T", "dtype", one_of=["real"])],
+    outputs=[
+        Argument("output_indices", "int64", shape="(nnz, ndim)"),
+        Argument("output_values", "T", shape="(nnz)"),
+    ],
+    requires=[Requirement("a_shape == b_shape", "Sparse tensors do not broadcast.")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_arithmetic:maximum"),
+        Kernel("numba", "opwright_runtime._kernels.numba.coo:maximum"),
+    ],
+    result=SparseSparseMaximumResult,
+)
+
+
+class SparseSparseMinimumResult(NamedTuple, Generic[T]):
+    """The outputs of SparseSparseMinimum."""
+
+    output_indices: NDArray[np.int64]
+    output_values: NDArray[T]
+
+
+SparseSparseMinimum: Op[SparseSparseMinimumResult[Any]] = Op(
+    "SparseSparseMinimum",
+    inputs=[
+        Argument("a_indices", "int64", shape="(a_nnz, ndim)", values=["index(a_shape)"]),
+        Argument("a_values", "T", shape="(a_nnz)"),
+        Argument("a_shape", "int64", shape="(ndim)", values=["nonnegative"]),
+        Argument("b_indices", "int64", shape="(b_nnz, ndim)", values=["index(b_shape)"]),
+        Argument("b_values", "T", shape="(b_nnz)"),
+        Argument("b_shape", "int64", shape="(ndim)", values=["nonnegative"]),
+    ],
+    attrs=[Attr("T", "dtype", one_of=["numeric"])],
+    outputs=[
+        Argument("output_indices", "int64", shape="(nnz, ndim)"),
+        Argument("output_values", "T", shape="(nnz)"),
+    ],
+    requires=[Requirement("a_shape == b_shape", "Sparse tensors do not broadcast.")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_arithmetic:minimum"),
+        Kernel("numba", "opwright_runtime._kernels.numba.coo:minimum"),
+    ],
+    result=SparseSparseMinimumResult,
+)
+
+
+class SparseSplitResult(NamedTuple, Generic[T]):
+    """The outputs of SparseSplit."""
+
+    output_indices: list[NDArray[np.int64]]
+    output_values: list[NDArray[T]]
+    output_shape: list[NDArray[np.int64]]
+
+
+SparseSplit: Op[SparseSplitResult[Any]] = Op(
+    "SparseSplit",
+    inputs=[
+        Argument("split_dim", "int64", shape="()", values=["-ndim <= split_dim < ndim"]),
+        Argument("indices", "int64", shape="(nnz, ndim)", values=["index(shape)"]),
+        Argument("values", "T", shape="(nnz)"),
+        Argument("shape", "int64", shape="(ndim)", values=["nonnegative"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["any"]),
+        Attr("num_split", "int", values=["1 <= num_split <= shape[split_dim]"]),
+    ],
+    outputs=[
+        Argument("output_indices", "int64", form="list", length="num_split", shape="(_kept, ndim)"),
+        Argument("output_values", "T", form="list", length="num_split", shape="(_kept)"),
+        Argument("output_shape", "int64", form="list", length="num_split", shape="(ndim)"),
+    ],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_layout:split"),
+        Kernel("numba", "opwright_runtime._kernels.numba.coo:split"),
+    ],
+    result=SparseSplitResult,
+)
+
+SparseTensorDenseAdd: Op[NDArray[Any]] = Op(
+    "SparseTensorDenseAdd",
+    inputs=[
+        Argument("a_indices", "Tindices", shape="(nnz, ndim)", values=["index(a_shape)"]),
+        Argument("a_values", "T", shape="(nnz)"),
+        Argument("a_shape", "Tindices", shape="(ndim)", values=["nonnegative"]),
+        Argument("b", "T", shape="(*a_shape)"),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["numeric"]),
         Attr("Tindices", "dtype", one_of=["int32", "int64"]),
-        Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
+    ],
+    outputs=[Argument("output", "T", shape="(*a_shape)")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_arithmetic:dense_add"),
+        Kernel("numba", "opwright_runtime._kernels.numba.coo:dense_add"),
+    ],
+)
+
+SparseTensorDenseMatMul: Op[NDArray[Any]] = Op(
+    "SparseTensorDenseMatMul",
+    inputs=[
+        Argument("a_indices", "Tindices", shape="(nnz, 2)", values=["index(a_shape)"]),
+        Argument("a_values", "T", shape="(nnz)"),
+        Argument("a_shape", "int64", shape="(2)", values=["nonnegative"]),
+        Argument("b", "T", shape="(columns, inner) if adjoint_b else (inner, columns)"),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["numeric"]),
+        Attr("Tindices", "dtype", one_of=["int32", "int64"]),
+        Attr("adjoint_a", "bool", default=False),
+        Attr("adjoint_b", "bool", default=False),
     ],
     outputs=[
         Argument(
-            "output",
+            "product",
             "T",
-            shape="(num_segments, *rest) if given(num_segments) else (segments, *rest)",
+            shape="(a_shape[1], columns) if adjoint_a else (a_shape[0], columns)",
+        ),
+    ],
+    requires=[
+        Requirement(
+            "inner == (a_shape[0] if adjoint_a else a_shape[1])",
+            "The matrices' inner sizes must match.",
         ),
     ],
     kernels=[
-        Kernel(
-            "numpy",
-            "opwright_runtime._kernels.numpy.segment_statistics:statistics.log_sum_exp",
-        ),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:statistics.log_sum_exp"),
+        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_arithmetic:dense_matmul"),
+        Kernel("numba", "opwright_runtime._kernels.numba.coo:dense_matmul"),
     ],
 )
 
-SegmentMax: Op[NDArray[Any]] = Op(
-    "SegmentMax",
+SparseToDense: Op[NDArray[Any]] = Op(
+    "SparseToDense",
     inputs=[
-        Argument("data", "T", shape="(n, *rest)"),
-        Argument("segment_ids", "Tindices", shape="(n)", values=["sorted", "nonnegative"]),
-    ],
-    attrs=[
-        Attr("T", "dtype", one_of=["real"]),
-        Attr("Tindices", "dtype", one_of=["int32", "int64"]),
-    ],
-    outputs=[Argument("output", "T", shape="(segments, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.max.sorted"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.max.sorted"),
-    ],
-)
-
-SegmentMaxV2: Op[NDArray[Any]] = Op(
-    "SegmentMaxV2",
-    inputs=[
-        Argument("data", "T", shape="(n, *rest)"),
-        Argument("segment_ids", "Tindices", shape="(n)", values=["sorted", "nonnegative"]),
-        Argument("num_segments", "Tnumsegments", shape="()", values=["nonnegative"]),
-    ],
-    attrs=[
-        Attr("T", "dtype", one_of=["real"]),
-        Attr("Tindices", "dtype", one_of=["int32", "int64"]),
-        Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
-    ],
-    outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.max.sorted_with_count"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.max.sorted_with_count"),
-    ],
-)
-
-SegmentMean: Op[NDArray[Any]] = Op(
-    "SegmentMean",
-    inputs=[
-        Argument("data", "T", shape="(n, *rest)"),
-        Argument("segment_ids", "Tindices", shape="(n)", values=["sorted", "nonnegative"]),
-    ],
-    attrs=[
-        Attr("T", "dtype", one_of=["numeric"]),
-        Attr("Tindices", "dtype", one_of=["int32", "int64"]),
-    ],
-    outputs=[Argument("output", "T", shape="(segments, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.mean.sorted"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.mean.sorted"),
-    ],
-)
-
-SegmentMin: Op[NDArray[Any]] = Op(
-    "SegmentMin",
-    inputs=[
-        Argument("data", "T", shape="(n, *rest)"),
-        Argument("segment_ids", "Tindices", shape="(n)", values=["sorted", "nonnegative"]),
-    ],
-    attrs=[
-        Attr("T", "dtype", one_of=["real"]),
-        Attr("Tindices", "dtype", one_of=["int32", "int64"]),
-    ],
-    outputs=[Argument("output", "T", shape="(segments, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.min.sorted"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.min.sorted"),
-    ],
-)
-
-SegmentMinV2: Op[NDArray[Any]] = Op(
-    "SegmentMinV2",
-    inputs=[
-        Argument("data", "T", shape="(n, *rest)"),
-        Argument("segment_ids", "Tindices", shape="(n)", values=["sorted", "nonnegative"]),
-        Argument("num_segments", "Tnumsegments", shape="()", values=["nonnegative"]),
-    ],
-    attrs=[
-        Attr("T", "dtype", one_of=["real"]),
-        Attr("Tindices", "dtype", one_of=["int32", "int64"]),
-        Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
-    ],
-    outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.min.sorted_with_count"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.min.sorted_with_count"),
-    ],
-)
-
-SegmentProd: Op[NDArray[Any]] = Op(
-    "SegmentProd",
-    inputs=[
-        Argument("data", "T", shape="(n, *rest)"),
-        Argument("segment_ids", "Tindices", shape="(n)", values=["sorted", "nonnegative"]),
-    ],
-    attrs=[
-        Attr("T", "dtype", one_of=["numeric"]),
-        Attr("Tindices", "dtype", one_of=["int32", "int64"]),
-    ],
-    outputs=[Argument("output", "T", shape="(segments, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.prod.sorted"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.prod.sorted"),
-    ],
-)
-
-SegmentProdV2: Op[NDArray[Any]] = Op(
-    "SegmentProdV2",
-    inputs=[
-        Argument("data", "T", shape="(n, *rest)"),
-        Argument("segment_ids", "Tindices", shape="(n)", values=["sorted", "nonnegative"]),
-        Argument("num_segments", "Tnumsegments", shape="()", values=["nonnegative"]),
-    ],
-    attrs=[
-        Attr("T", "dtype", one_of=["numeric"]),
-        Attr("Tindices", "dtype", one_of=["int32", "int64"]),
-        Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
-    ],
-    outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.prod.sorted_with_count"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.prod.sorted_with_count"),
-    ],
-)
-
-SegmentReduce: Op[NDArray[Any]] = Op(
-    "SegmentReduce",
-    inputs=[
-        Argument("data", "T", shape="(*before, n @ axis, *after)"),
         Argument(
-            "segment_ids",
+            "sparse_indices",
             "Tindices",
-            shape="(n)",
-            values=["nonnegative", "below(num_segments)"],
+            values=["rank(sparse_indices) <= 2", "index(output_shape) if rank(sparse_indices) == 2", "index(output_shape[0]) if rank(sparse_indices) < 2", "increasing if validate_indices"],
         ),
-        Argument("num_segments", "Tnumsegments", optional=True, shape="()", values=["nonnegative"]),
-        Argument("fill_value", "T", optional=True, shape="()"),
+        Argument("output_shape", "Tindices", shape="(ndim)", values=["nonnegative"]),
+        Argument("sparse_values", "T"),
+        Argument("default_value", "T", shape="()"),
     ],
     attrs=[
-        Attr("T", "dtype", one_of=["numeric"]),
+        Attr("T", "dtype", one_of=["any"]),
         Attr("Tindices", "dtype", one_of=["int32", "int64"]),
-        Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
-        Attr("mode", "string", one_of=["sum", "mean", "min", "max", "prod", "var", "std"]),
-        Attr("axis", "int", default=0),
-        Attr("skip_nan", "bool", default=False),
-        Attr("ddof", "int", default=0, values=["ddof >= 0"]),
+        Attr("validate_indices", "bool", default=True),
+    ],
+    outputs=[Argument("dense", "T", shape="(*output_shape)")],
+    requires=[
+        Requirement(
+            "ndim == (shape(sparse_indices)[1] if rank(sparse_indices) == 2 else 1)",
+            "Each index needs one number for each axis of the result.",
+        ),
+        Requirement(
+            "rank(sparse_values) == 0 or shape(sparse_values) == (shape(sparse_indices)[:1] if rank(sparse_indices) > 0 else (1,))",
+            "Give one value for each index, or one scalar for them all.",
+        ),
+    ],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_layout:to_dense"),
+        Kernel("numba", "opwright_runtime._kernels.numba.coo:to_dense"),
+    ],
+)
+
+
+class SparseToSparseSetOperationResult(NamedTuple, Generic[T]):
+    """The outputs of SparseToSparseSetOperation."""
+
+    result_indices: NDArray[np.int64]
+    result_values: NDArray[T]
+    result_shape: NDArray[np.int64]
+
+
+SparseToSparseSetOperation: Op[SparseToSparseSetOperationResult[Any]] = Op(
+    "SparseToSparseSetOperation",
+    inputs=[
+        Argument(
+            "set1_indices",
+            "int64",
+            shape="(n1, ndim)",
+            values=["index(set1_shape)", "increasing if validate_indices"],
+        ),
+        Argument("set1_values", "T", shape="(n1)"),
+        Argument("set1_shape", "int64", shape="(ndim)", values=["nonnegative"]),
+        Argument(
+            "set2_indices",
+            "int64",
+            shape="(n2, ndim)",
+            values=["index(set2_shape)", "increasing if validate_indices"],
+        ),
+        Argument("set2_values", "T", shape="(n2)"),
+        Argument("set2_shape", "int64", shape="(ndim)", values=["nonnegative"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["int8", "int16", "int32", "int64", "uint8", "uint16", "string"]),
+        Attr("set_operation", "string", one_of=["a-b", "b-a", "intersection", "union"]),
+        Attr("validate_indices", "bool", default=True),
     ],
     outputs=[
-        Argument(
-            "output",
-            "T",
-            shape="(*before, num_segments, *after) if given(num_segments) else (*before, segments, *after)",
-        ),
+        Argument("result_indices", "int64", shape="(members, ndim)"),
+        Argument("result_values", "T", shape="(members)"),
+        Argument("result_shape", "int64", shape="(ndim)"),
+    ],
+    requires=[
+        Requirement("ndim >= 2", "For a single set, add a leading axis of size 1."),
+        Requirement("set1_shape[:-1] == set2_shape[:-1]"),
     ],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment_statistics:statistics.reduce"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:statistics.reduce"),
+        Kernel("numpy", "opwright_runtime._kernels.numpy.sets:sparse_with_sparse"),
+        Kernel("numba", "opwright_runtime._kernels.numba.coo:sparse_with_sparse"),
     ],
-)
-
-SegmentSoftmax: Op[NDArray[Any]] = Op(
-    "SegmentSoftmax",
-    inputs=[
-        Argument("data", "T", shape="(n, *rest)"),
-        Argument(
-            "segment_ids",
-            "Tindices",
-            shape="(n)",
-            values=["nonnegative", "below(num_segments)"],
-        ),
-        Argument("num_segments", "Tnumsegments", optional=True, shape="()", values=["nonnegative"]),
-    ],
-    attrs=[
-        Attr("T", "dtype", one_of=["float"]),
-        Attr("Tindices", "dtype", one_of=["int32", "int64"]),
-        Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
-    ],
-    outputs=[Argument("output", "T", shape="(n, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment_statistics:statistics.softmax"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:statistics.softmax"),
-    ],
-)
-
-SegmentSum: Op[NDArray[Any]] = Op(
-    "SegmentSum",
-    inputs=[
-        Argument("data", "T", shape="(n, *rest)"),
-        Argument("segment_ids", "Tindices", shape="(n)", values=["sorted", "nonnegative"]),
-    ],
-    attrs=[
-        Attr("T", "dtype", one_of=["numeric"]),
-        Attr("Tindices", "dtype", one_of=["int32", "int64"]),
-    ],
-    outputs=[Argument("output", "T", shape="(segments, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sum.sorted"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.sorted"),
-    ],
-)
-
-SegmentSumV2: Op[NDArray[Any]] = Op(
-    "SegmentSumV2",
-    inputs=[
-        Argument("data", "T", shape="(n, *rest)"),
-        Argument("segment_ids", "Tindices", shape="(n)", values=["sorted", "nonnegative"]),
-        Argument("num_segments", "Tnumsegments", shape="()", values=["nonnegative"]),
-    ],
-    attrs=[
-        Attr("T", "dtype", one_of=["numeric"]),
-        Attr("Tindices", "dtype", one_of=["int32", "int64"]),
-        Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
-    ],
-    outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sum.sorted_with_count"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.sorted_with_count"),
-    ],
-)
-
-SparseSegmentMean: Op[NDArray[Any]] = Op(
-    "SparseSegmentMean",
-    inputs=[
-        Argument("data", "T", shape="(rows, *rest)"),
-        Argument("indices", "Tidx", shape="(n)", values=["index(rows)"]),
-        Argument("segment_ids", "Tsegmentids", shape="(n)", values=["sorted", "nonnegative"]),
-    ],
-    attrs=[
-        Attr("T", "dtype", one_of=["float"]),
-        Attr("Tidx", "dtype", one_of=["int32", "int64"]),
-        Attr("Tsegmentids", "dtype", one_of=["int32", "int64"]),
-        Attr("sparse_gradient", "bool", default=False),
-    ],
-    outputs=[Argument("output", "T", shape="(segments, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.mean.sparse"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.mean.sparse"),
-    ],
-    gradient="SparseSegmentMeanGrad",
-)
-
-SparseSegmentMeanGrad: Op[NDArray[Any]] = Op(
-    "SparseSegmentMeanGrad",
-    inputs=[
-        Argument("grad", "T", shape="(segments, *rest)"),
-        Argument("indices", "Tidx", shape="(n)", values=["index(output_dim0)"]),
-        Argument("segment_ids", "Tsegmentids", shape="(n)", values=["index(segments)"]),
-        Argument("output_dim0", "int32", shape="()", values=["nonnegative"]),
-    ],
-    attrs=[
-        Attr("T", "dtype", one_of=["float"]),
-        Attr("Tidx", "dtype", one_of=["int32", "int64"]),
-        Attr("Tsegmentids", "dtype", one_of=["int32", "int64"]),
-    ],
-    outputs=[Argument("output", "T", shape="(output_dim0, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.mean.dense_gradient"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.mean.dense_gradient"),
-    ],
-)
-
-
-class SparseSegmentMeanGradV2Result(NamedTuple, Generic[T, U]):
-    """The outputs of SparseSegmentMeanGradV2."""
-
-    output: NDArray[T]
-    sorted_unique_indices: NDArray[U]
-
-
-SparseSegmentMeanGradV2: Op[SparseSegmentMeanGradV2Result[Any, Any]] = Op(
-    "SparseSegmentMeanGradV2",
-    inputs=[
-        Argument("grad", "T", shape="(segments, *rest)"),
-        Argument("indices", "Tidx", shape="(n)", values=["index(dense_output_dim0)"]),
-        Argument("segment_ids", "Tsegmentids", shape="(n)", values=["index(segments)"]),
-        Argument("dense_output_dim0", "int32", shape="()", values=["nonnegative"]),
-    ],
-    attrs=[
-        Attr("T", "dtype", one_of=["float"]),
-        Attr("Tidx", "dtype", one_of=["int32", "int64"]),
-        Attr("Tsegmentids", "dtype", one_of=["int32", "int64"]),
-    ],
-    outputs=[
-        Argument("output", "T", shape="(used, *rest)"),
-        Argument("sorted_unique_indices", "Tidx", shape="(used)"),
-    ],
-    kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.mean.sparse_gradient"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.mean.sparse_gradient"),
-    ],
-    result=SparseSegmentMeanGradV2Result,
-)
-
-SparseSegmentMeanWithNumSegments: Op[NDArray[Any]] = Op(
-    "SparseSegmentMeanWithNumSegments",
-    inputs=[
-        Argument("data", "T", shape="(rows, *rest)"),
-        Argument("indices", "Tidx", shape="(n)", values=["index(rows)"]),
-        Argument(
-            "segment_ids",
-            "Tsegmentids",
-            shape="(n)",
-            values=["sorted", "index(num_segments)"],
-        ),
-        Argument("num_segments", "Tnumsegments", shape="()", values=["nonnegative"]),
-    ],
-    attrs=[
-        Attr("T", "dtype", one_of=["float"]),
-        Attr("Tidx", "dtype", one_of=["int32", "int64"]),
-        Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
-        Attr("Tsegmentids", "dtype", one_of=["int32", "int64"]),
-        Attr("sparse_gradient", "bool", default=False),
-    ],
-    outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.mean.sparse"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.mean.sparse"),
-    ],
-    gradient="SparseSegmentMeanGrad",
-)
-
-SparseSegmentSqrtN: Op[NDArray[Any]] = Op(
-    "SparseSegmentSqrtN",
-    inputs=[
-        Argument("data", "T", shape="(rows, *rest)"),
-        Argument("indices", "Tidx", shape="(n)", values=["index(rows)"]),
-        Argument("segment_ids", "Tsegmentids", shape="(n)", values=["sorted", "nonnegative"]),
-    ],
-    attrs=[
-        Attr("T", "dtype", one_of=["float"]),
-        Attr("Tidx", "dtype", one_of=["int32", "int64"]),
-        Attr("Tsegmentids", "dtype", one_of=["int32", "int64"]),
-        Attr("sparse_gradient", "bool", default=False),
-    ],
-    outputs=[Argument("output", "T", shape="(segments, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sqrtn.sparse"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sqrtn.sparse"),
-    ],
-    gradient="SparseSegmentSqrtNGrad",
-)
-
-SparseSegmentSqrtNGrad: Op[NDArray[Any]] = Op(
-    "SparseSegmentSqrtNGrad",
-    inputs=[
-        Argument("grad", "T", shape="(segments, *rest)"),
-        Argument("indices", "Tidx", shape="(n)", values=["index(output_dim0)"]),
-        Argument("segment_ids", "Tsegmentids", shape="(n)", values=["index(segments)"]),
-        Argument("output_dim0", "int32", shape="()", values=["nonnegative"]),
-    ],
-    attrs=[
-        Attr("T", "dtype", one_of=["float"]),
-        Attr("Tidx", "dtype", one_of=["int32", "int64"]),
-        Attr("Tsegmentids", "dtype", one_of=["int32", "int64"]),
-    ],
-    outputs=[Argument("output", "T", shape="(output_dim0, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sqrtn.dense_gradient"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sqrtn.dense_gradient"),
-    ],
-)
-
-
-class SparseSegmentSqrtNGradV2Result(NamedTuple, Generic[T, U]):
-    """The outputs of SparseSegmentSqrtNGradV2."""
-
-    output: NDArray[T]
-    sorted_unique_indices: NDArray[U]
-
-
-SparseSegmentSqrtNGradV2: Op[SparseSegmentSqrtNGradV2Result[Any, Any]] = Op(
-    "SparseSegmentSqrtNGradV2",
-    inputs=[
-        Argument("grad", "T", shape="(segments, *rest)"),
-        Argument("indices", "Tidx", shape="(n)", values=["index(dense_output_dim0)"]),
-        Argument("segment_ids", "Tsegmentids", shape="(n)", values=["index(segments)"]),
-        Argument("dense_output_dim0", "int32", shape="()", values=["nonnegative"]),
-    ],
-    attrs=[
-        Attr("T", "dtype", one_of=["float"]),
-        Attr("Tidx", "dtype", one_of=["int32", "int64"]),
-        Attr("Tsegmentids", "dtype", one_of=["int32", "int64"]),
-    ],
-    outputs=[
-        Argument("output", "T", shape="(used, *rest)"),
-        Argument("sorted_unique_indices", "Tidx", shape="(used)"),
-    ],
-    kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sqrtn.sparse_gradient"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sqrtn.sparse_gradient"),
-    ],
-    result=SparseSegmentSqrtNGradV2Result,
-)
-
-SparseSegmentSqrtNWithNumSegments: Op[NDArray[Any]] = Op(
-    "SparseSegmentSqrtNWithNumSegments",
-    inputs=[
-        Argument("data", "T", shape="(rows, *rest)"),
-        Argument("indices", "Tidx", shape="(n)", values=["index(rows)"]),
-        Argument(
-            "segment_ids",
-            "Tsegmentids",
-            shape="(n)",
-            values=["sorted", "index(num_segments)"],
-        ),
-        Argument("num_segments", "Tnumsegments", shape="()", values=["nonnegative"]),
-    ],
-    attrs=[
-        Attr("T", "dtype", one_of=["float"]),
-        Attr("Tidx", "dtype", one_of=["int32", "int64"]),
-        Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
-        Attr("Tsegmentids", "dtype", one_of=["int32", "int64"]),
-        Attr("sparse_gradient", "bool", default=False),
-    ],
-    outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sqrtn.sparse"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sqrtn.sparse"),
-    ],
-    gradient="SparseSegmentSqrtNGrad",
-)
-
-SparseSegmentSum: Op[NDArray[Any]] = Op(
-    "SparseSegmentSum",
-    inputs=[
-        Argument("data", "T", shape="(rows, *rest)"),
-        Argument("indices", "Tidx", shape="(n)", values=["index(rows)"]),
-        Argument("segment_ids", "Tsegmentids", shape="(n)", values=["sorted", "nonnegative"]),
-    ],
-    attrs=[
-        Attr("T", "dtype", one_of=["real"]),
-        Attr("Tidx", "dtype", one_of=["int32", "int64"]),
-        Attr("Tsegmentids", "dtype", one_of=["int32", "int64"]),
-        Attr("sparse_gradient", "bool", default=False),
-    ],
-    outputs=[Argument("output", "T", shape="(segments, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sum.sparse"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.sparse"),
-    ],
-    gradient="SparseSegmentSumGrad",
-)
-
-SparseSegmentSumGrad: Op[NDArray[Any]] = Op(
-    "SparseSegmentSumGrad",
-    inputs=[
-        Argument("grad", "T", shape="(segments, *rest)"),
-        Argument("indices", "Tidx", shape="(n)", values=["index(output_dim0)"]),
-        Argument("segment_ids", "Tsegmentids", shape="(n)", values=["index(segments)"]),
-        Argument("output_dim0", "int32", shape="()", values=["nonnegative"]),
-    ],
-    attrs=[
-        Attr("T", "dtype", one_of=["float"]),
-        Attr("Tidx", "dtype", one_of=["int32", "int64"]),
-        Attr("Tsegmentids", "dtype", one_of=["int32", "int64"]),
-    ],
-    outputs=[Argument("output", "T", shape="(output_dim0, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sum.dense_gradient"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.dense_gradient"),
-    ],
-)
-
-
-class SparseSegmentSumGradV2Result(NamedTuple, Generic[T, U]):
-    """The outputs of SparseSegmentSumGradV2."""
-
-    output: NDArray[T]
-    sorted_unique_indices: NDArray[U]
-
-
-SparseSegmentSumGradV2: Op[SparseSegmentSumGradV2Result[Any, Any]] = Op(
-    "SparseSegmentSumGradV2",
-    inputs=[
-        Argument("grad", "T", shape="(segments, *rest)"),
-        Argument("indices", "Tidx", shape="(n)", values=["index(dense_output_dim0)"]),
-        Argument("segment_ids", "Tsegmentids", shape="(n)", values=["index(segments)"]),
-        Argument("dense_output_dim0", "int32", shape="()", values=["nonnegative"]),
-    ],
-    attrs=[
-        Attr("T", "dtype", one_of=["float"]),
-        Attr("Tidx", "dtype", one_of=["int32", "int64"]),
-        Attr("Tsegmentids", "dtype", one_of=["int32", "int64"]),
-    ],
-    outputs=[
-        Argument("output", "T", shape="(used, *rest)"),
-        Argument("sorted_unique_indices", "Tidx", shape="(used)"),
-    ],
-    kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sum.sparse_gradient"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.sparse_gradient"),
-    ],
-    result=SparseSegmentSumGradV2Result,
-)
-
-SparseSegmentSumWithNumSegments: Op[NDArray[Any]] = Op(
-    "SparseSegmentSumWithNumSegments",
-    inputs=[
-        Argument("data", "T", shape="(rows, *rest)"),
-        Argument("indices", "Tidx", shape="(n)", values=["index(rows)"]),
-        Argument(
-            "segment_ids",
-            "Tsegmentids",
-            shape="(n)",
-            values=["sorted", "index(num_segments)"],
-        ),
-        Argument("num_segments", "Tnumsegments", shape="()", values=["nonnegative"]),
-    ],
-    attrs=[
-        Attr("T", "dtype", one_of=["real"]),
-        Attr("Tidx", "dtype", one_of=["int32", "int64"]),
-        Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
-        Attr("Tsegmentids", "dtype", one_of=["int32", "int64"]),
-        Attr("sparse_gradient", "bool", default=False),
-    ],
-    outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sum.sparse"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.sparse"),
-    ],
-    gradient="SparseSegmentSumGrad",
-)
-
-UnsortedSegmentMax: Op[NDArray[Any]] = Op(
-    "UnsortedSegmentMax",
-    inputs=[
-        Argument("data", "T", shape="(*labelled, *rest)"),
-        Argument("segment_ids", "Tindices", shape="(*labelled)", values=["below(num_segments)"]),
-        Argument("num_segments", "Tnumsegments", shape="()", values=["nonnegative"]),
-    ],
-    attrs=[
-        Attr("T", "dtype", one_of=["real"]),
-        Attr("Tindices", "dtype", one_of=["int32", "int64"]),
-        Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
-    ],
-    outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.max.unsorted"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.max.unsorted"),
-    ],
-)
-
-UnsortedSegmentMin: Op[NDArray[Any]] = Op(
-    "UnsortedSegmentMin",
-    inputs=[
-        Argument("data", "T", shape="(*labelled, *rest)"),
-        Argument("segment_ids", "Tindices", shape="(*labelled)", values=["below(num_segments)"]),
-        Argument("num_segments", "Tnumsegments", shape="()", values=["nonnegative"]),
-    ],
-    attrs=[
-        Attr("T", "dtype", one_of=["real"]),
-        Attr("Tindices", "dtype", one_of=["int32", "int64"]),
-        Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
-    ],
-    outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.min.unsorted"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.min.unsorted"),
-    ],
-)
-
-UnsortedSegmentProd: Op[NDArray[Any]] = Op(
-    "UnsortedSegmentProd",
-    inputs=[
-        Argument("data", "T", shape="(*labelled, *rest)"),
-        Argument("segment_ids", "Tindices", shape="(*labelled)", values=["below(num_segments)"]),
-        Argument("num_segments", "Tnumsegments", shape="()", values=["nonnegative"]),
-    ],
-    attrs=[
-        Attr("T", "dtype", one_of=["numeric"]),
-        Attr("Tindices", "dtype", one_of=["int32", "int64"]),
-        Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
-    ],
-    outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.prod.unsorted"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.prod.unsorted"),
-    ],
-)
-
-UnsortedSegmentSum: Op[NDArray[Any]] = Op(
-    "UnsortedSegmentSum",
-    inputs=[
-        Argument("data", "T", shape="(*labelled, *rest)"),
-        Argument("segment_ids", "Tindices", shape="(*labelled)", values=["below(num_segments)"]),
-        Argument("num_segments", "Tnumsegments", shape="()", values=["nonnegative"]),
-    ],
-    attrs=[
-        Attr("T", "dtype", one_of=["numeric"]),
-        Attr("Tindices", "dtype", one_of=["int16", "int32", "int64"]),
-        Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
-    ],
-    outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sum.unsorted"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.unsorted"),
-    ],
+    result=SparseToSparseSetOperationResult,
 )

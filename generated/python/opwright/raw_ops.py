@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
@@ -10,1351 +11,1570 @@ from numpy.typing import NDArray
 
 from opwright import _ops
 from opwright._ops import (
-    SparseSegmentMeanGradV2Result,
-    SparseSegmentSqrtNGradV2Result,
-    SparseSegmentSumGradV2Result,
+    DenseToDenseSetOperationResult,
+    DenseToSparseSetOperationResult,
+    SparseAddGradResult,
+    SparseAddResult,
+    SparseConcatResult,
+    SparseCrossV2Result,
+    SparseFillEmptyRowsGradResult,
+    SparseFillEmptyRowsResult,
+    SparseReduceMaxSparseResult,
+    SparseReduceSumSparseResult,
+    SparseReorderResult,
+    SparseReshapeResult,
+    SparseSliceResult,
+    SparseSparseMaximumResult,
+    SparseSparseMinimumResult,
+    SparseSplitResult,
+    SparseToSparseSetOperationResult,
 )
-from opwright_runtime.v1 import T, TensorLike, U
+from opwright_runtime.v1 import T, TensorLike
 
 __all__ = [
-    "EmbeddingBag",
-    "SegmentArgMax",
-    "SegmentArgMin",
-    "SegmentLogSumExp",
-    "SegmentMax",
-    "SegmentMaxV2",
-    "SegmentMean",
-    "SegmentMin",
-    "SegmentMinV2",
-    "SegmentProd",
-    "SegmentProdV2",
-    "SegmentReduce",
-    "SegmentSoftmax",
-    "SegmentSum",
-    "SegmentSumV2",
-    "SparseSegmentMean",
-    "SparseSegmentMeanGrad",
-    "SparseSegmentMeanGradV2",
-    "SparseSegmentMeanGradV2Result",
-    "SparseSegmentMeanWithNumSegments",
-    "SparseSegmentSqrtN",
-    "SparseSegmentSqrtNGrad",
-    "SparseSegmentSqrtNGradV2",
-    "SparseSegmentSqrtNGradV2Result",
-    "SparseSegmentSqrtNWithNumSegments",
-    "SparseSegmentSum",
-    "SparseSegmentSumGrad",
-    "SparseSegmentSumGradV2",
-    "SparseSegmentSumGradV2Result",
-    "SparseSegmentSumWithNumSegments",
-    "UnsortedSegmentMax",
-    "UnsortedSegmentMin",
-    "UnsortedSegmentProd",
-    "UnsortedSegmentSum",
+    "DenseBincount",
+    "DenseToDenseSetOperation",
+    "DenseToDenseSetOperationResult",
+    "DenseToSparseSetOperation",
+    "DenseToSparseSetOperationResult",
+    "SetSize",
+    "SparseAdd",
+    "SparseAddGrad",
+    "SparseAddGradResult",
+    "SparseAddResult",
+    "SparseBincount",
+    "SparseConcat",
+    "SparseConcatResult",
+    "SparseCrossV2",
+    "SparseCrossV2Result",
+    "SparseDenseCwiseAdd",
+    "SparseDenseCwiseDiv",
+    "SparseDenseCwiseMul",
+    "SparseFillEmptyRows",
+    "SparseFillEmptyRowsGrad",
+    "SparseFillEmptyRowsGradResult",
+    "SparseFillEmptyRowsResult",
+    "SparseReduceMax",
+    "SparseReduceMaxSparse",
+    "SparseReduceMaxSparseResult",
+    "SparseReduceSum",
+    "SparseReduceSumSparse",
+    "SparseReduceSumSparseResult",
+    "SparseReorder",
+    "SparseReorderResult",
+    "SparseReshape",
+    "SparseReshapeResult",
+    "SparseSlice",
+    "SparseSliceGrad",
+    "SparseSliceResult",
+    "SparseSoftmax",
+    "SparseSparseMaximum",
+    "SparseSparseMaximumResult",
+    "SparseSparseMinimum",
+    "SparseSparseMinimumResult",
+    "SparseSplit",
+    "SparseSplitResult",
+    "SparseTensorDenseAdd",
+    "SparseTensorDenseMatMul",
+    "SparseToDense",
+    "SparseToSparseSetOperation",
+    "SparseToSparseSetOperationResult",
 ]
 
 
-def EmbeddingBag(
+def DenseBincount(
     *,
-    data: TensorLike[T],
-    indices: TensorLike,
-    offsets: TensorLike,
-    mode: Literal["sum", "mean", "sqrtn", "max"],
-    weights: TensorLike[T] | None = None,
+    input: TensorLike,
+    size: TensorLike,
+    weights: TensorLike[T],
+    binary_output: bool = False,
     name: str | None = None,
 ) -> NDArray[T]:
-    """Looks up bags of rows in a table, and reduces each bag to one row.
+    """Counts how often each integer occurs in a vector, or in each row of a matrix.
 
-    Bag `b` holds the rows `data[indices[offsets[b]:offsets[b + 1]]]`, each times its weight. A row
-    may be chosen any number of times. The chosen rows are never held in memory together.
-
-    - `sum` adds them.
-    - `mean` divides that by the sum of the weights.
-    - `sqrtn` divides it by the square root of the sum of the weights' squares.
-    - `max` gives the maximum of each column, which is NaN if any value is. It takes no weights.
+    Bin `i` counts the values that equal `i`, or adds up their weights. Values from `size` up are
+    ignored. Integer weights are added exactly, and wrap around on overflow.
 
     Args:
-        data: The rows to choose from, such as an embedding table. (T: any float dtype; shape
-            `(rows, *rest)`)
-        indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
-            `rows`)
-        offsets: Where each bag starts in `indices`, and then where the last one ends. PyTorch's
-            offsets leave the end out by default: append `len(indices)` to them. (Toffsets: int32 or
-            int64; shape `(bounds)`; sorted, from 0 at the start to `n` at the end)
-        mode: How to reduce a bag. (one of ['sum', 'mean', 'sqrtn', 'max'])
-        weights: The weight of each lookup. Without them, each weighs 1. (T: any float dtype; shape
-            `(n)`)
+        input: The values to count. A scalar counts as a vector of one. (Tidx: int32 or int64;
+            `rank(input) <= 2`; not negative)
+        size: How many bins there are. (Tidx: int32 or int64; shape `()`; `size >= 0`)
+        weights: The weight of each value, or an empty tensor to count 1 each. It sets the result's
+            dtype. (T: int32, int64, float32 or float64)
+        binary_output: Whether a bin is just 1 if its value occurs and 0 if not. Weights are then
+            ignored.
         name: Ignored.
 
     Requires:
-        `mode != 'max' or not given(weights)`. The mode `max` takes no weights.
+        `shape(weights) == shape(input) or prod(shape(weights)) == 0`. Give one weight for each
+            value, or none.
 
     Returns:
-        output: One row per bag; zeros where a bag is empty or its divisor is zero. (T: any float
-            dtype; shape `(bounds - 1, *rest)`)
+        output: The bins, with a row of them for each row of a matrix. (T: int32, int64, float32 or
+            float64; shape `(*shape(input)[:-1], size)`)
 
     Examples:
-        # The bags hold rows 0 and 2, nothing, and row 1.
-        output = opwright.sparse.embedding_bag(
-            data=[[1.0, 10.0], [2.0, 20.0], [5.0, 50.0]],
-            indices=[0, 2, 1],
-            offsets=[0, 2, 2, 3],
-            mode="sum",
+        # There is no bin for 9.
+        output = opwright.math.dense_bincount(
+            input=[1, 3, 1, 9],
+            size=4,
+            weights=np.empty((0,), np.int64),
         )
-        # output: [[6.0, 60.0], [0.0, 0.0], [2.0, 20.0]]
+        # output: [0, 2, 0, 1]
 
-        # A weighted mean, in which row 0 counts three times as much as row 2.
-        output = opwright.sparse.embedding_bag(
-            data=[[1.0, 10.0], [2.0, 20.0], [5.0, 50.0]],
-            indices=[0, 2],
-            offsets=[0, 2],
-            weights=[3.0, 1.0],
-            mode="mean",
+        # Each row adds up its own weights.
+        output = opwright.math.dense_bincount(
+            input=[[0, 0], [1, 2]],
+            size=3,
+            weights=[[0.5, 0.25], [2.0, 4.0]],
         )
-        # output: [[2.0, 20.0]]
+        # output: [[0.75, 0.0, 0.0], [0.0, 2.0, 4.0]]
     """
-    return _ops.EmbeddingBag.call(data, indices, offsets, weights, mode)
+    return _ops.DenseBincount.call(input, size, weights, binary_output)
 
 
-def SegmentArgMax(
+def DenseToDenseSetOperation(
     *,
-    data: TensorLike,
-    segment_ids: TensorLike,
-    num_segments: TensorLike | None = None,
+    set1: TensorLike[T],
+    set2: TensorLike[T],
+    set_operation: Literal["a-b", "b-a", "intersection", "union"],
+    validate_indices: bool = True,
     name: str | None = None,
-) -> NDArray[np.int64]:
-    """Finds the row that holds the maximum of each segment.
+) -> DenseToDenseSetOperationResult[T]:
+    """Combines two dense batches of sets, pair by pair.
 
-    A segment is the rows of `data` that have the same id, and each column is searched on its own.
-    Of equal values the first wins. As in NumPy, a NaN beats every number, and complex numbers are
-    ordered by their real parts, then by their imaginary parts.
+    The last axis of each input lists the members of one set, in any order and with repeats
+    allowed. The other axes say which set it is, and must match.
+
+    The sets of the result differ in size, so it is a sparse tensor. Each set's members ascend
+    (strings by their bytes) and take the positions 0, 1, 2 and so on along the last axis.
 
     Args:
-        data: The values, in rows. (T: any numeric dtype; shape `(n, *rest)`)
-        segment_ids: The segment of each row. They may come in any order. (Tindices: int32 or int64;
-            shape `(n)`; not negative; below `num_segments`)
-        num_segments: How many segments there are. By default, the largest id plus one.
-            (Tnumsegments: int32 or int64; shape `()`; not negative)
+        set1: The first sets, called `a`. (T: int8, int16, int32, int64, uint8, uint16 or string;
+            shape `(*batch, _)`)
+        set2: The second sets, called `b`. They may be longer or shorter than the first. (T: int8,
+            int16, int32, int64, uint8, uint16 or string; shape `(*batch, _)`)
+        set_operation: Which members to keep. `a-b` keeps those of `a` that `b` lacks, and `b-a` the
+            reverse. (one of ['a-b', 'b-a', 'intersection', 'union'])
+        validate_indices: Has no effect, since neither input has indices.
         name: Ignored.
 
-    Returns:
-        output: For each segment and column, a row of `data`; -1 where a segment is empty. (int64;
-            shape `(num_segments, *rest) if given(num_segments) else (segments, *rest)`)
-
-    Examples:
-        # Segment 0 is rows 0 and 2, segment 1 is empty, and the two rows of segment 2 tie.
-        output = opwright.math.segment_arg_max(data=[4, 7, 9, 7], segment_ids=[0, 2, 0, 2])
-        # output: [2, -1, 1]
-    """
-    return _ops.SegmentArgMax.call(data, segment_ids, num_segments)
-
-
-def SegmentArgMin(
-    *,
-    data: TensorLike,
-    segment_ids: TensorLike,
-    num_segments: TensorLike | None = None,
-    name: str | None = None,
-) -> NDArray[np.int64]:
-    """Finds the row that holds the minimum of each segment.
-
-    A segment is the rows of `data` that have the same id, and each column is searched on its own.
-    Of equal values the first wins. As in NumPy, a NaN beats every number, and complex numbers are
-    ordered by their real parts, then by their imaginary parts.
-
-    Args:
-        data: The values, in rows. (T: any numeric dtype; shape `(n, *rest)`)
-        segment_ids: The segment of each row. They may come in any order. (Tindices: int32 or int64;
-            shape `(n)`; not negative; below `num_segments`)
-        num_segments: How many segments there are. By default, the largest id plus one.
-            (Tnumsegments: int32 or int64; shape `()`; not negative)
-        name: Ignored.
+    Requires:
+        `rank(set1) >= 2`. For a single set, add a leading axis of size 1.
 
     Returns:
-        output: For each segment and column, a row of `data`; -1 where a segment is empty. (int64;
-            shape `(num_segments, *rest) if given(num_segments) else (segments, *rest)`)
+        result_indices: For each member, the index of its set and then its position there, in
+            row-major order. (int64; shape `(members, len(batch) + 1)`)
+        result_values: The members. (T: int8, int16, int32, int64, uint8, uint16 or string; shape
+            `(members)`)
+        result_shape: The sizes of the batch, and then the size of the largest set, which may be 0.
+            (int64; shape `(len(batch) + 1)`)
 
     Examples:
-        # Segment 0 is rows 0 and 2, segment 1 is empty, and the two rows of segment 2 tie.
-        output = opwright.math.segment_arg_min(data=[4, 7, 9, 7], segment_ids=[0, 2, 0, 2])
-        # output: [0, -1, 1]
-    """
-    return _ops.SegmentArgMin.call(data, segment_ids, num_segments)
-
-
-def SegmentLogSumExp(
-    *,
-    data: TensorLike[T],
-    segment_ids: TensorLike,
-    num_segments: TensorLike | None = None,
-    name: str | None = None,
-) -> NDArray[T]:
-    """Gives the logarithm of the sum of the exponentials in each segment.
-
-    A segment is the rows of `data` that have the same id, and each column is reduced on its own.
-    This adds probabilities that are held as logarithms, with no overflow for large values and no
-    underflow for small ones. A NaN among the values makes the result NaN.
-
-    Args:
-        data: The values, in rows. (T: any float dtype; shape `(n, *rest)`)
-        segment_ids: The segment of each row. They may come in any order. (Tindices: int32 or int64;
-            shape `(n)`; not negative; below `num_segments`)
-        num_segments: How many segments there are. By default, the largest id plus one.
-            (Tnumsegments: int32 or int64; shape `()`; not negative)
-        name: Ignored.
-
-    Returns:
-        output: One row per segment; `-inf` where a segment is empty. (T: any float dtype; shape
-            `(num_segments, *rest) if given(num_segments) else (segments, *rest)`)
-
-    Examples:
-        # Two equal values give that value plus the logarithm of 2. Segment 1 is empty.
-        output = opwright.math.segment_log_sum_exp(
-            data=[1000.0, 5.0, 1000.0],
-            segment_ids=[0, 2, 0],
+        # The first pair shares 1 and 3, and the second only 5.
+        result = opwright.sparse.dense_to_dense_set_operation(
+            set1=[[3, 1, 2], [5, 5, 6]],
+            set2=[[1, 3], [5, 7]],
+            set_operation="intersection",
         )
-        # output: [1000.693147, -inf, 5.0]
+        # result.result_indices: [[0, 0], [0, 1], [1, 0]]
+        # result.result_values: [1, 3, 5]
+        # result.result_shape: [2, 2]
+
+        # Members may be strings.
+        result = opwright.sparse.dense_to_dense_set_operation(
+            set1=[["pear", "fig", "apple"]],
+            set2=[["fig"]],
+            set_operation="a-b",
+        )
+        # result.result_indices: [[0, 0], [0, 1]]
+        # result.result_values: [b'apple', b'pear']
+        # result.result_shape: [1, 2]
     """
-    return _ops.SegmentLogSumExp.call(data, segment_ids, num_segments)
+    return _ops.DenseToDenseSetOperation.call(set1, set2, set_operation, validate_indices)
 
 
-def SegmentMax(
+def DenseToSparseSetOperation(
     *,
-    data: TensorLike[T],
-    segment_ids: TensorLike,
+    set1: TensorLike[T],
+    set2_indices: TensorLike,
+    set2_values: TensorLike[T],
+    set2_shape: TensorLike,
+    set_operation: Literal["a-b", "b-a", "intersection", "union"],
+    validate_indices: bool = True,
     name: str | None = None,
-) -> NDArray[T]:
-    """Gives the maximum of each run of rows that share a sorted id.
+) -> DenseToSparseSetOperationResult[T]:
+    """Combines a dense batch of sets with a sparse one, pair by pair.
 
-    A segment is the rows of `data` that have the same id. Row `s` of the output is the maximum of
-    segment `s`, column by column. A NaN among the values makes the maximum NaN.
+    The last axis of each tensor lists the members of one set, with repeats allowed. The other
+    axes say which set it is, and must match. The second tensor is sparse, so its sets may
+    differ in size or be empty: only its stored values are members.
 
-    The last id sets the number of segments. For ids in any order, or a fixed number of segments,
-    use `SegmentReduce`.
+    The result is sparse too. Each set's members ascend (strings by their bytes) and take the
+    positions 0, 1, 2 and so on along the last axis.
 
     Args:
-        data: The rows to reduce. (T: any real dtype; shape `(n, *rest)`)
-        segment_ids: The segment of each row. (Tindices: int32 or int64; shape `(n)`; sorted; not
-            negative)
+        set1: The first sets, called `a`. (T: int8, int16, int32, int64, uint8, uint16 or string;
+            shape `(*batch, _)`)
+        set2_indices: Where each member of the second sets, called `b`, is stored. (int64; shape
+            `(n2, ndim)`; at least 0 and below `set2_shape`; sorted, with no repeats if
+            `validate_indices`)
+        set2_values: The members of the second sets. (T: int8, int16, int32, int64, uint8, uint16 or
+            string; shape `(n2)`)
+        set2_shape: The sizes of the batch, and then the room for each of the second sets. (int64;
+            shape `(ndim)`; not negative)
+        set_operation: Which members to keep. `a-b` keeps those of `a` that `b` lacks, and `b-a` the
+            reverse. (one of ['a-b', 'b-a', 'intersection', 'union'])
+        validate_indices: Whether to refuse indices that repeat or are out of row-major order. If
+            false, they may come in any order, and the result is still right. Bounds are always
+            checked.
         name: Ignored.
 
-    Returns:
-        output: One row for each id from 0 to the last. An id that no row has gives 0. (T: any real
-            dtype; shape `(segments, *rest)`)
-
-    Examples:
-        # The first two rows are segment 0, and segment 1 is empty.
-        output = opwright.math.segment_max(data=[[1, 8], [3, 2], [5, 6]], segment_ids=[0, 0, 2])
-        # output: [[3, 8], [0, 0], [5, 6]]
-    """
-    return _ops.SegmentMax.call(data, segment_ids)
-
-
-def SegmentMaxV2(
-    *,
-    data: TensorLike[T],
-    segment_ids: TensorLike,
-    num_segments: TensorLike,
-    name: str | None = None,
-) -> NDArray[T]:
-    """Gives the maximum of each of a fixed number of sorted segments.
-
-    A segment is the rows of `data` that have the same id. Row `s` of the output is the maximum of
-    segment `s`, column by column. A NaN among the values makes the maximum NaN.
-
-    Unlike `SegmentMax`, the output's shape does not depend on the ids.
-
-    Args:
-        data: The rows to reduce. (T: any real dtype; shape `(n, *rest)`)
-        segment_ids: The segment of each row. A row whose id is `num_segments` or more is left out.
-            (Tindices: int32 or int64; shape `(n)`; sorted; not negative)
-        num_segments: How many segments there are. (Tnumsegments: int32 or int64; shape `()`; not
-            negative)
-        name: Ignored.
+    Requires:
+        `rank(set1) >= 2`. For a single set, add a leading axis of size 1.
+        `set2_shape[:-1] == batch`.
 
     Returns:
-        output: One row per segment. An empty segment gives the lowest finite value of the dtype.
-            (T: any real dtype; shape `(num_segments, *rest)`)
+        result_indices: For each member, the index of its set and then its position there, in
+            row-major order. (int64; shape `(members, len(batch) + 1)`)
+        result_values: The members. (T: int8, int16, int32, int64, uint8, uint16 or string; shape
+            `(members)`)
+        result_shape: The sizes of the batch, and then the size of the largest set, which may be 0.
+            (int64; shape `(len(batch) + 1)`)
 
     Examples:
-        # Segment 2 is empty, and the last value is left out.
-        output = opwright.math.segment_max_v2(
-            data=np.array([3, 4, 5, 6], np.int32),
-            segment_ids=[0, 0, 1, 3],
-            num_segments=3,
+        # The sparse sets are {2, 9} and the empty set.
+        result = opwright.sparse.dense_to_sparse_set_operation(
+            set1=[[1, 2], [4, 4]],
+            set2_indices=[[0, 0], [0, 1]],
+            set2_values=[9, 2],
+            set2_shape=[2, 2],
+            set_operation="union",
         )
-        # output: [4, 5, -2147483648]
+        # result.result_indices: [[0, 0], [0, 1], [0, 2], [1, 0]]
+        # result.result_values: [1, 2, 9, 4]
+        # result.result_shape: [2, 3]
     """
-    return _ops.SegmentMaxV2.call(data, segment_ids, num_segments)
-
-
-def SegmentMean(
-    *,
-    data: TensorLike[T],
-    segment_ids: TensorLike,
-    name: str | None = None,
-) -> NDArray[T]:
-    """Gives the mean of each run of rows that share a sorted id.
-
-    A segment is the rows of `data` that have the same id. Row `s` of the output is the mean of
-    segment `s`, column by column. The mean of integers never overflows, and is rounded towards zero.
-
-    The last id sets the number of segments. For ids in any order, or a fixed number of segments,
-    use `SegmentReduce`.
-
-    Args:
-        data: The rows to reduce. (T: any numeric dtype; shape `(n, *rest)`)
-        segment_ids: The segment of each row. (Tindices: int32 or int64; shape `(n)`; sorted; not
-            negative)
-        name: Ignored.
-
-    Returns:
-        output: One row for each id from 0 to the last. An id that no row has gives 0. (T: any
-            numeric dtype; shape `(segments, *rest)`)
-
-    Examples:
-        # The first two rows are segment 0, and segment 1 is empty.
-        output = opwright.math.segment_mean(
-            data=[[1, 8], [3, 2], [5, 6]],
-            segment_ids=[0, 0, 2],
-        )
-        # output: [[2, 5], [0, 0], [5, 6]]
-    """
-    return _ops.SegmentMean.call(data, segment_ids)
-
-
-def SegmentMin(
-    *,
-    data: TensorLike[T],
-    segment_ids: TensorLike,
-    name: str | None = None,
-) -> NDArray[T]:
-    """Gives the minimum of each run of rows that share a sorted id.
-
-    A segment is the rows of `data` that have the same id. Row `s` of the output is the minimum of
-    segment `s`, column by column. A NaN among the values makes the minimum NaN.
-
-    The last id sets the number of segments. For ids in any order, or a fixed number of segments,
-    use `SegmentReduce`.
-
-    Args:
-        data: The rows to reduce. (T: any real dtype; shape `(n, *rest)`)
-        segment_ids: The segment of each row. (Tindices: int32 or int64; shape `(n)`; sorted; not
-            negative)
-        name: Ignored.
-
-    Returns:
-        output: One row for each id from 0 to the last. An id that no row has gives 0. (T: any real
-            dtype; shape `(segments, *rest)`)
-
-    Examples:
-        # The first two rows are segment 0, and segment 1 is empty.
-        output = opwright.math.segment_min(data=[[1, 8], [3, 2], [5, 6]], segment_ids=[0, 0, 2])
-        # output: [[1, 2], [0, 0], [5, 6]]
-    """
-    return _ops.SegmentMin.call(data, segment_ids)
-
-
-def SegmentMinV2(
-    *,
-    data: TensorLike[T],
-    segment_ids: TensorLike,
-    num_segments: TensorLike,
-    name: str | None = None,
-) -> NDArray[T]:
-    """Gives the minimum of each of a fixed number of sorted segments.
-
-    A segment is the rows of `data` that have the same id. Row `s` of the output is the minimum of
-    segment `s`, column by column. A NaN among the values makes the minimum NaN.
-
-    Unlike `SegmentMin`, the output's shape does not depend on the ids.
-
-    Args:
-        data: The rows to reduce. (T: any real dtype; shape `(n, *rest)`)
-        segment_ids: The segment of each row. A row whose id is `num_segments` or more is left out.
-            (Tindices: int32 or int64; shape `(n)`; sorted; not negative)
-        num_segments: How many segments there are. (Tnumsegments: int32 or int64; shape `()`; not
-            negative)
-        name: Ignored.
-
-    Returns:
-        output: One row per segment. An empty segment gives the highest finite value of the dtype.
-            (T: any real dtype; shape `(num_segments, *rest)`)
-
-    Examples:
-        # Segment 2 is empty, and the last value is left out.
-        output = opwright.math.segment_min_v2(
-            data=np.array([3, 4, 5, 6], np.int32),
-            segment_ids=[0, 0, 1, 3],
-            num_segments=3,
-        )
-        # output: [3, 5, 2147483647]
-    """
-    return _ops.SegmentMinV2.call(data, segment_ids, num_segments)
-
-
-def SegmentProd(
-    *,
-    data: TensorLike[T],
-    segment_ids: TensorLike,
-    name: str | None = None,
-) -> NDArray[T]:
-    """Gives the product of each run of rows that share a sorted id.
-
-    A segment is the rows of `data` that have the same id. Row `s` of the output is the product of
-    segment `s`, column by column. An integer product that overflows wraps around.
-
-    The last id sets the number of segments. For ids in any order, or a fixed number of segments,
-    use `SegmentReduce`.
-
-    Args:
-        data: The rows to reduce. (T: any numeric dtype; shape `(n, *rest)`)
-        segment_ids: The segment of each row. (Tindices: int32 or int64; shape `(n)`; sorted; not
-            negative)
-        name: Ignored.
-
-    Returns:
-        output: One row for each id from 0 to the last. An id that no row has gives 1. (T: any
-            numeric dtype; shape `(segments, *rest)`)
-
-    Examples:
-        # The first two rows are segment 0, and segment 1 is empty.
-        output = opwright.math.segment_prod(
-            data=[[1, 8], [3, 2], [5, 6]],
-            segment_ids=[0, 0, 2],
-        )
-        # output: [[3, 16], [1, 1], [5, 6]]
-    """
-    return _ops.SegmentProd.call(data, segment_ids)
-
-
-def SegmentProdV2(
-    *,
-    data: TensorLike[T],
-    segment_ids: TensorLike,
-    num_segments: TensorLike,
-    name: str | None = None,
-) -> NDArray[T]:
-    """Gives the product of each of a fixed number of sorted segments.
-
-    A segment is the rows of `data` that have the same id. Row `s` of the output is the product of
-    segment `s`, column by column. An integer product that overflows wraps around.
-
-    Unlike `SegmentProd`, the output's shape does not depend on the ids.
-
-    Args:
-        data: The rows to reduce. (T: any numeric dtype; shape `(n, *rest)`)
-        segment_ids: The segment of each row. A row whose id is `num_segments` or more is left out.
-            (Tindices: int32 or int64; shape `(n)`; sorted; not negative)
-        num_segments: How many segments there are. (Tnumsegments: int32 or int64; shape `()`; not
-            negative)
-        name: Ignored.
-
-    Returns:
-        output: One row per segment. An empty segment gives 1. (T: any numeric dtype; shape
-            `(num_segments, *rest)`)
-
-    Examples:
-        # Segment 2 is empty, and the last value is left out.
-        output = opwright.math.segment_prod_v2(
-            data=np.array([3, 4, 5, 6], np.int32),
-            segment_ids=[0, 0, 1, 3],
-            num_segments=3,
-        )
-        # output: [12, 5, 1]
-    """
-    return _ops.SegmentProdV2.call(data, segment_ids, num_segments)
-
-
-def SegmentReduce(
-    *,
-    data: TensorLike[T],
-    segment_ids: TensorLike,
-    mode: Literal["sum", "mean", "min", "max", "prod", "var", "std"],
-    num_segments: TensorLike | None = None,
-    fill_value: TensorLike[T] | None = None,
-    axis: int = 0,
-    skip_nan: bool = False,
-    ddof: int = 0,
-    name: str | None = None,
-) -> NDArray[T]:
-    """Reduces the slices of a tensor that share an id, as a group-by does.
-
-    Each id labels one slice of `data` along `axis`, and the slices with the same id are a segment.
-    The ids may come in any order. Slice `s` of the output reduces segment `s`, element by element.
-
-    - An integer `sum` or `prod` that overflows wraps around.
-    - The `mean` of integers never overflows, and is rounded towards zero.
-    - `min` and `max` order complex numbers by their real parts, then by their imaginary parts.
-    - `var` is the sum of the squared deviations from the mean, over the number of values less
-      `ddof`; it is NaN where that divisor is not positive. `std` is its square root. Both need
-      floats.
-
-    A NaN among the values makes the result NaN, unless `skip_nan` is set.
-
-    Args:
-        data: The slices to reduce. (T: any numeric dtype; shape `(*before, n @ axis, *after)`)
-        segment_ids: The segment of each slice. (Tindices: int32 or int64; shape `(n)`; not
-            negative; below `num_segments`)
-        mode: How to reduce a segment. (one of ['sum', 'mean', 'min', 'max', 'prod', 'var', 'std'])
-        num_segments: How many segments there are. By default, the largest id plus one.
-            (Tnumsegments: int32 or int64; shape `()`; not negative)
-        fill_value: The result for an empty segment. By default, 0. (T: any numeric dtype; shape
-            `()`)
-        axis: The axis that the ids run along. A negative one counts from the end.
-        skip_nan: Whether to leave NaNs out. Where nothing else is left, the result is `fill_value`.
-        ddof: What `var` and `std` take off the number of values; 1 for a sample's variance. (`ddof
-            >= 0`)
-        name: Ignored.
-
-    Returns:
-        output: One slice per segment. (T: any numeric dtype; shape `(*before, num_segments, *after)
-            if given(num_segments) else (*before, segments, *after)`)
-
-    Examples:
-        # The mean of each segment. Segment 1 is empty.
-        output = opwright.math.segment_reduce(
-            data=[1.0, 10.0, 3.0, 20.0],
-            segment_ids=[2, 0, 2, 0],
-            mode="mean",
-        )
-        # output: [15.0, 0.0, 2.0]
-
-        # Columns are grouped here, NaNs are left out, and -1 marks where no value is left.
-        output = opwright.math.segment_reduce(
-            data=[[1.0, 7.0, 3.0], [float("nan"), float("nan"), 4.0]],
-            segment_ids=[0, 1, 0],
-            fill_value=-1.0,
-            mode="max",
-            axis=1,
-            skip_nan=True,
-        )
-        # output: [[3.0, 7.0], [4.0, -1.0]]
-
-        # The standard deviation of two samples.
-        output = opwright.math.segment_reduce(
-            data=[1.0, 3.0, 5.0, 9.0, 9.0],
-            segment_ids=[0, 0, 0, 1, 1],
-            mode="std",
-            ddof=1,
-        )
-        # output: [2.0, 0.0]
-    """
-    return _ops.SegmentReduce.call(
-        data,
-        segment_ids,
-        num_segments,
-        fill_value,
-        mode,
-        axis,
-        skip_nan,
-        ddof,
+    return _ops.DenseToSparseSetOperation.call(
+        set1,
+        set2_indices,
+        set2_values,
+        set2_shape,
+        set_operation,
+        validate_indices,
     )
 
 
-def SegmentSoftmax(
+def SetSize(
     *,
-    data: TensorLike[T],
-    segment_ids: TensorLike,
-    num_segments: TensorLike | None = None,
+    set_indices: TensorLike,
+    set_values: TensorLike,
+    set_shape: TensorLike,
+    validate_indices: bool = True,
     name: str | None = None,
-) -> NDArray[T]:
-    """Turns scores into weights that sum to 1 within each segment.
+) -> NDArray[np.int32]:
+    """Counts the distinct members of each set in a sparse batch.
 
-    A segment is the rows of `data` that have the same id. Each value becomes its exponential, over
-    the sum of the exponentials in its segment and column. This is how graph attention weighs the
-    edges that enter a node.
-
-    Large values do not overflow. A value of `-inf` gets no weight, and a segment that is all `-inf`
-    is zeros. A segment that holds NaN or `inf` is NaN throughout that column.
+    The values that a sparse tensor stores along its last axis are the members of one set. The
+    other axes say which set it is.
 
     Args:
-        data: The values, in rows. (T: any float dtype; shape `(n, *rest)`)
-        segment_ids: The segment of each row. They may come in any order. (Tindices: int32 or int64;
-            shape `(n)`; not negative; below `num_segments`)
-        num_segments: How many segments there are. By default, the largest id plus one.
-            (Tnumsegments: int32 or int64; shape `()`; not negative)
-        name: Ignored.
-
-    Returns:
-        output: The weight of each value. (T: any float dtype; shape `(n, *rest)`)
-
-    Examples:
-        # Equal scores share their segment equally, however large they are.
-        output = opwright.math.segment_softmax(
-            data=[1000.0, 1.0, 1000.0, 2.0],
-            segment_ids=[0, 1, 0, 1],
-        )
-        # output: [0.5, 0.268941, 0.5, 0.731059]
-    """
-    return _ops.SegmentSoftmax.call(data, segment_ids, num_segments)
-
-
-def SegmentSum(
-    *,
-    data: TensorLike[T],
-    segment_ids: TensorLike,
-    name: str | None = None,
-) -> NDArray[T]:
-    """Gives the sum of each run of rows that share a sorted id.
-
-    A segment is the rows of `data` that have the same id. Row `s` of the output is the sum of
-    segment `s`, column by column. An integer sum that overflows wraps around.
-
-    The last id sets the number of segments. For ids in any order, or a fixed number of segments,
-    use `SegmentReduce`.
-
-    Args:
-        data: The rows to reduce. (T: any numeric dtype; shape `(n, *rest)`)
-        segment_ids: The segment of each row. (Tindices: int32 or int64; shape `(n)`; sorted; not
-            negative)
-        name: Ignored.
-
-    Returns:
-        output: One row for each id from 0 to the last. An id that no row has gives 0. (T: any
-            numeric dtype; shape `(segments, *rest)`)
-
-    Examples:
-        # The first two rows are segment 0, and segment 1 is empty.
-        output = opwright.math.segment_sum(data=[[1, 8], [3, 2], [5, 6]], segment_ids=[0, 0, 2])
-        # output: [[4, 10], [0, 0], [5, 6]]
-    """
-    return _ops.SegmentSum.call(data, segment_ids)
-
-
-def SegmentSumV2(
-    *,
-    data: TensorLike[T],
-    segment_ids: TensorLike,
-    num_segments: TensorLike,
-    name: str | None = None,
-) -> NDArray[T]:
-    """Gives the sum of each of a fixed number of sorted segments.
-
-    A segment is the rows of `data` that have the same id. Row `s` of the output is the sum of
-    segment `s`, column by column. An integer sum that overflows wraps around.
-
-    Unlike `SegmentSum`, the output's shape does not depend on the ids.
-
-    Args:
-        data: The rows to reduce. (T: any numeric dtype; shape `(n, *rest)`)
-        segment_ids: The segment of each row. A row whose id is `num_segments` or more is left out.
-            (Tindices: int32 or int64; shape `(n)`; sorted; not negative)
-        num_segments: How many segments there are. (Tnumsegments: int32 or int64; shape `()`; not
-            negative)
-        name: Ignored.
-
-    Returns:
-        output: One row per segment. An empty segment gives 0. (T: any numeric dtype; shape
-            `(num_segments, *rest)`)
-
-    Examples:
-        # Segment 2 is empty, and the last value is left out.
-        output = opwright.math.segment_sum_v2(
-            data=np.array([3, 4, 5, 6], np.int32),
-            segment_ids=[0, 0, 1, 3],
-            num_segments=3,
-        )
-        # output: [7, 5, 0]
-    """
-    return _ops.SegmentSumV2.call(data, segment_ids, num_segments)
-
-
-def SparseSegmentMean(
-    *,
-    data: TensorLike[T],
-    indices: TensorLike,
-    segment_ids: TensorLike,
-    sparse_gradient: bool = False,
-    name: str | None = None,
-) -> NDArray[T]:
-    """Averages chosen rows of a tensor, segment by segment.
-
-    Lookup `i` puts row `indices[i]` of `data` in segment `segment_ids[i]`. A row may be chosen any
-    number of times, and counts each time. For the rows in segment `s`, row `s` of the output is
-    their sum over their number. The chosen rows are never held in memory together.
-
-    The last id sets the number of segments. To fix it, use `SparseSegmentMeanWithNumSegments`.
-
-    Args:
-        data: The rows to choose from, such as an embedding table. (T: any float dtype; shape
-            `(rows, *rest)`)
-        indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
-            `rows`)
-        segment_ids: The segment of each lookup. (Tsegmentids: int32 or int64; shape `(n)`; sorted;
+        set_indices: Where each member is stored. (int64; shape `(n, ndim)`; at least 0 and below
+            `set_shape`; sorted, with no repeats if `validate_indices`)
+        set_values: The members. (T: int8, int16, int32, int64, uint8, uint16 or string; shape
+            `(n)`)
+        set_shape: The sizes of the batch, and then the room for each set. (int64; shape `(ndim)`;
             not negative)
-        sparse_gradient: Whether the gradient of `data` lists only the chosen rows. The output is
-            the same.
+        validate_indices: Whether to refuse indices that repeat or are out of row-major order. If
+            false, they may come in any order, and the result is still right. Bounds are always
+            checked.
+        name: Ignored.
+
+    Requires:
+        `ndim >= 2`. For a single set, add a leading axis of size 1.
+
+    Returns:
+        size: The size of each set; 0 where nothing is stored. (int32; shape `(*set_shape[:-1])`)
+
+    Examples:
+        # The first set lists 7 twice, and the second is empty.
+        size = opwright.core.set_size(
+            set_indices=[[0, 0], [0, 1], [0, 2], [2, 0]],
+            set_values=[7, 8, 7, 9],
+            set_shape=[3, 3],
+        )
+        # size: [2, 0, 1]
+    """
+    return _ops.SetSize.call(set_indices, set_values, set_shape, validate_indices)
+
+
+def SparseAdd(
+    *,
+    a_indices: TensorLike,
+    a_values: TensorLike[T],
+    a_shape: TensorLike,
+    b_indices: TensorLike,
+    b_values: TensorLike[T],
+    b_shape: TensorLike,
+    thresh: TensorLike,
+    name: str | None = None,
+) -> SparseAddResult[T]:
+    """Adds two sparse tensors of the same shape.
+
+    A sparse tensor is three arrays: the index of each stored entry, its value, and the shape of
+    the dense tensor that they stand for. Entries may come in any order, and values at a
+    repeated index add up. Input in row-major order is the fastest.
+
+    The result has an entry wherever either input has one, except that a sum of entries from
+    both is dropped if its magnitude is below `thresh`. So a NaN always stays, and so does a
+    zero when `thresh` is 0. Integers wrap around on overflow.
+
+    Args:
+        a_indices: The index of each entry of the first tensor. (int64; shape `(a_nnz, ndim)`; at
+            least 0 and below `a_shape`)
+        a_values: The value of each entry of the first tensor. (T: any numeric dtype; shape
+            `(a_nnz)`)
+        a_shape: The dense shape of the first tensor. (int64; shape `(ndim)`; not negative)
+        b_indices: The index of each entry of the second tensor. (int64; shape `(b_nnz, ndim)`; at
+            least 0 and below `b_shape`)
+        b_values: The value of each entry of the second tensor. (T: any numeric dtype; shape
+            `(b_nnz)`)
+        b_shape: The dense shape of the second tensor. (int64; shape `(ndim)`; not negative)
+        thresh: The smallest magnitude at which a sum is kept. Use 0 to keep them all. (Treal: any
+            real dtype; shape `()`)
+        name: Ignored.
+
+    Requires:
+        `a_shape == b_shape`. Sparse tensors do not broadcast.
+
+    Returns:
+        sum_indices: The index of each entry of the sum, in row-major order and without repeats.
+            (int64; shape `(nnz, ndim)`)
+        sum_values: The value of each entry of the sum. (T: any numeric dtype; shape `(nnz)`)
+        sum_shape: The dense shape of the sum, which is that of the inputs. (int64; shape `(ndim)`)
+
+    Examples:
+        # The entries at `[0, 1]` cancel, and `thresh` drops their sum.
+        result = opwright.sparse.sparse_add(
+            a_indices=[[0, 1], [1, 0]],
+            a_values=[2.0, 3.0],
+            a_shape=[2, 2],
+            b_indices=[[0, 1], [1, 0], [1, 1]],
+            b_values=[-2.0, 1.0, 5.0],
+            b_shape=[2, 2],
+            thresh=0.5,
+        )
+        # result.sum_indices: [[1, 0], [1, 1]]
+        # result.sum_values: [4.0, 5.0]
+        # result.sum_shape: [2, 2]
+    """
+    return _ops.SparseAdd.call(a_indices, a_values, a_shape, b_indices, b_values, b_shape, thresh)
+
+
+def SparseAddGrad(
+    *,
+    backprop_val_grad: TensorLike[T],
+    a_indices: TensorLike,
+    b_indices: TensorLike,
+    sum_indices: TensorLike,
+    name: str | None = None,
+) -> SparseAddGradResult[T]:
+    """Gives the gradients of `SparseAdd` with respect to the values of its operands.
+
+    Each entry of an operand gets the gradient of the sum's entry at the same index, or 0 if the
+    sum dropped it. Indices may come in any order, and those of the operands may repeat.
+
+    Args:
+        backprop_val_grad: The gradient with respect to each value of the sum. (T: any numeric
+            dtype; shape `(nnz)`)
+        a_indices: The indices of the first operand. (int64; shape `(a_nnz, ndim)`; not negative)
+        b_indices: The indices of the second operand. (int64; shape `(b_nnz, ndim)`; not negative)
+        sum_indices: The indices that `SparseAdd` returned. None may repeat. (int64; shape `(nnz,
+            ndim)`; not negative)
         name: Ignored.
 
     Returns:
-        output: One row for each id from 0 to the last; zeros where a segment is empty. (T: any
-            float dtype; shape `(segments, *rest)`)
+        a_val_grad: The gradient with respect to each value of the first operand. (T: any numeric
+            dtype; shape `(a_nnz)`)
+        b_val_grad: The gradient with respect to each value of the second operand. (T: any numeric
+            dtype; shape `(b_nnz)`)
 
     Examples:
-        # Segment 0 has four lookups, two of them of the same row. Segment 1 has none.
-        output = opwright.sparse.sparse_segment_mean(
-            data=[[1.0, 10.0], [2.0, 20.0], [8.0, 80.0]],
-            indices=[0, 2, 0, 1, 1],
-            segment_ids=[0, 0, 0, 0, 2],
+        # The sum dropped `[0, 1]`, so the entries there get 0.
+        result = opwright.sparse.sparse_add_grad(
+            backprop_val_grad=[10.0, 20.0],
+            a_indices=[[0, 1], [1, 0]],
+            b_indices=[[0, 1], [1, 0], [1, 1]],
+            sum_indices=[[1, 0], [1, 1]],
         )
-        # output: [[3.0, 30.0], [0.0, 0.0], [2.0, 20.0]]
+        # result.a_val_grad: [0.0, 10.0]
+        # result.b_val_grad: [0.0, 10.0, 20.0]
     """
-    return _ops.SparseSegmentMean.call(data, indices, segment_ids, sparse_gradient)
+    return _ops.SparseAddGrad.call(backprop_val_grad, a_indices, b_indices, sum_indices)
 
 
-def SparseSegmentMeanGrad(
+def SparseBincount(
     *,
-    grad: TensorLike[T],
     indices: TensorLike,
-    segment_ids: TensorLike,
-    output_dim0: TensorLike,
+    values: TensorLike,
+    dense_shape: TensorLike,
+    size: TensorLike,
+    weights: TensorLike[T],
+    binary_output: bool = False,
     name: str | None = None,
 ) -> NDArray[T]:
-    """Gives the gradient of `SparseSegmentMean` with respect to all of its data.
+    """Counts how often each integer is stored in a sparse vector, or in each row of a matrix.
 
-    Lookup `i` adds row `segment_ids[i]` of `grad`, over the number of lookups in that segment, to row `indices[i]` of the output.
+    Bin `i` counts the stored values that equal `i`, or adds up their weights. Implicit zeros are
+    not counted. Values from `size` up are ignored, and so are negative values in a matrix.
+    Integer weights are added exactly, and wrap around on overflow.
 
-    For a large table, `SparseSegmentMeanGradV2` is far cheaper: it leaves out the rows that
-    were not looked up.
+    Each entry is counted on its own, so indices may come in any order and may repeat.
 
     Args:
-        grad: The gradient with respect to the output of `SparseSegmentMean`. (T: any float dtype;
-            shape `(segments, *rest)`)
-        indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
-            `output_dim0`)
-        segment_ids: The segment of each lookup. They may come in any order. (Tsegmentids: int32 or
-            int64; shape `(n)`; at least 0 and below `segments`)
-        output_dim0: How many rows the data has. (int32; shape `()`; not negative)
+        indices: The index of each entry. (int64; shape `(nnz, ndim)`; at least 0 and below
+            `dense_shape`)
+        values: The values to count. (Tidx: int32 or int64; shape `(nnz)`; not negative if `ndim ==
+            1`)
+        dense_shape: The dense shape. (int64; shape `(ndim)`; not negative)
+        size: How many bins there are. (Tidx: int32 or int64; shape `()`; `size >= 0`)
+        weights: The weight of each entry, or an empty tensor to count 1 each. It sets the result's
+            dtype. (T: int32, int64, float32 or float64)
+        binary_output: Whether a bin is just 1 if its value occurs and 0 if not. Weights are then
+            ignored.
         name: Ignored.
 
+    Requires:
+        `1 <= ndim <= 2`.
+        `shape(weights) == shape(values) or prod(shape(weights)) == 0`. Give one weight for each
+            value, or none.
+
     Returns:
-        output: The gradient with respect to the data; zeros for a row that was not looked up. (T:
-            any float dtype; shape `(output_dim0, *rest)`)
+        output: The bins, with a row of them for each row of a matrix. (T: int32, int64, float32 or
+            float64; shape `(*dense_shape[:-1], size)`)
 
     Examples:
-        # Row 2 is looked up twice by segment 0 and once by segment 1. Row 1 is never looked up.
-        output = opwright.sparse.sparse_segment_mean_grad(
-            grad=[[8.0], [1.0]],
-            indices=[2, 0, 2, 3, 2],
-            segment_ids=[0, 0, 0, 0, 1],
-            output_dim0=4,
+        # Turns two documents' word ids into word counts.
+        output = opwright.sparse.sparse_bincount(
+            indices=[[0, 0], [0, 1], [0, 2], [1, 0]],
+            values=[2, 0, 2, 1],
+            dense_shape=[2, 3],
+            size=3,
+            weights=np.empty((0,), np.int64),
         )
-        # output: [[2.0], [0.0], [5.0], [2.0]]
+        # output: [[1, 0, 2], [0, 1, 0]]
     """
-    return _ops.SparseSegmentMeanGrad.call(grad, indices, segment_ids, output_dim0)
+    return _ops.SparseBincount.call(indices, values, dense_shape, size, weights, binary_output)
 
 
-def SparseSegmentMeanGradV2(
+def SparseConcat(
     *,
-    grad: TensorLike[T],
-    indices: TensorLike[U],
-    segment_ids: TensorLike,
-    dense_output_dim0: TensorLike,
+    indices: Sequence[TensorLike],
+    values: Sequence[TensorLike[T]],
+    shapes: Sequence[TensorLike],
+    concat_dim: int,
     name: str | None = None,
-) -> SparseSegmentMeanGradV2Result[T, U]:
-    """Gives the gradient of `SparseSegmentMean` with respect to the rows that it chose.
+) -> SparseConcatResult[T]:
+    """Joins sparse tensors along an axis.
 
-    Lookup `i` adds row `segment_ids[i]` of `grad`, over the number of lookups in that segment, to the gradient of row `indices[i]` of the data.
-
-    Only the rows that were looked up are returned, so the cost does not grow with the table. Each
-    comes once, so `table[sorted_unique_indices] -= rate * output` is a step of gradient descent.
+    The result stands for the concatenation of the dense tensors. Entries may come in any order.
+    Those with the same index all stay, in their given order.
 
     Args:
-        grad: The gradient with respect to the output of `SparseSegmentMean`. (T: any float dtype;
-            shape `(segments, *rest)`)
-        indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
-            `dense_output_dim0`)
-        segment_ids: The segment of each lookup. They may come in any order. (Tsegmentids: int32 or
-            int64; shape `(n)`; at least 0 and below `segments`)
-        dense_output_dim0: How many rows the data has. (int32; shape `()`; not negative)
+        indices: The indices of each tensor. (a list of int64; shape `(_nnz, ndim)`; at least 0 and
+            below `shapes`)
+        values: The values of each tensor. (T: a list of any dtype; shape `(_nnz)`)
+        shapes: The dense shape of each tensor. They may differ only along `concat_dim`. (a list of
+            int64; shape `(ndim)`; not negative)
+        concat_dim: The axis to join along. A negative one counts from the end. (`-ndim <=
+            concat_dim < ndim`)
+        name: Ignored.
+
+    Requires:
+        `N >= 2`. There is nothing to join.
+
+    Returns:
+        output_indices: The index of each entry of the result, in row-major order. (int64; shape
+            `(sum(_nnz), ndim)`)
+        output_values: The value of each entry of the result. (T: any dtype; shape `(sum(_nnz))`)
+        output_shape: The dense shape of the result. (int64; shape `(ndim)`)
+
+    Examples:
+        # Puts `[[3], [0]]` to the right of `[[1, 0], [0, 2]]`.
+        result = opwright.sparse.sparse_concat(
+            indices=[[[0, 0], [1, 1]], [[0, 0]]],
+            values=[[1, 2], [3]],
+            shapes=[[2, 2], [2, 1]],
+            concat_dim=1,
+        )
+        # result.output_indices: [[0, 0], [0, 2], [1, 1]]
+        # result.output_values: [1, 3, 2]
+        # result.output_shape: [2, 3]
+    """
+    return _ops.SparseConcat.call(indices, values, shapes, concat_dim)
+
+
+def SparseCrossV2(
+    *,
+    indices: Sequence[TensorLike],
+    values: Sequence[TensorLike],
+    shapes: Sequence[TensorLike],
+    dense_inputs: Sequence[TensorLike],
+    sep: TensorLike,
+    name: str | None = None,
+) -> SparseCrossV2Result:
+    """Lists every combination of one value from each feature, row by row, as strings.
+
+    A feature is a sparse or dense matrix whose row `i` lists the values of example `i`. All must
+    have the same number of rows. Each combination is joined by `sep`, with integers written in
+    decimal. Sparse features come before dense ones, and the last feature varies fastest.
+
+    A row that is empty in any feature has no combinations. Sparse entries may come in any order,
+    and are taken in the order of their columns; those with the same index keep their given order.
+
+    Args:
+        indices: The row and column of each entry of each sparse feature. (a list of int64; shape
+            `(_nnz, 2)`; at least 0 and below `shapes`)
+        values: The values of each sparse feature. (sparse_types: a list, each item of int64 or
+            string; shape `(_nnz)`)
+        shapes: The dense shape of each sparse feature. (a list of int64; shape `(2)`; not negative)
+        dense_inputs: The dense features. (dense_types: a list, each item of int64 or string; shape
+            `(rows, _)`)
+        sep: What goes between the values of a combination. (string; shape `()`)
         name: Ignored.
 
     Returns:
-        output: The gradient of each row in `sorted_unique_indices`. (T: any float dtype; shape
-            `(used, *rest)`)
-        sorted_unique_indices: The rows that were looked up, ascending and without repeats. (Tidx:
-            int32 or int64; shape `(used)`)
+        output_indices: The row of each combination and its position there, in row-major order.
+            (int64; shape `(combinations, 2)`)
+        output_values: The combinations. (string; shape `(combinations)`)
+        output_shape: The number of rows, and the most combinations in any of them. (int64; shape
+            `(2)`)
 
     Examples:
-        # Three rows of a thousand are looked up; row 70 twice by segment 0 and once by segment 1.
-        result = opwright.sparse.sparse_segment_mean_grad_v2(
-            grad=[[8.0], [1.0]],
-            indices=[70, 5, 70, 999, 70],
-            segment_ids=[0, 0, 0, 0, 1],
-            dense_output_dim0=1000,
+        # The first example has two colours, and each example has one size.
+        result = opwright.sparse.sparse_cross_v2(
+            indices=[[[0, 0], [0, 1], [1, 0]]],
+            values=[["red", "blue", "green"]],
+            shapes=[[2, 2]],
+            dense_inputs=[[[38], [42]]],
+            sep="/",
         )
-        # result.output: [[2.0], [5.0], [2.0]]
-        # result.sorted_unique_indices: [5, 70, 999]
+        # result.output_indices: [[0, 0], [0, 1], [1, 0]]
+        # result.output_values: [b'red/38', b'blue/38', b'green/42']
+        # result.output_shape: [2, 2]
     """
-    return _ops.SparseSegmentMeanGradV2.call(grad, indices, segment_ids, dense_output_dim0)
+    return _ops.SparseCrossV2.call(indices, values, shapes, dense_inputs, sep)
 
 
-def SparseSegmentMeanWithNumSegments(
+def SparseDenseCwiseAdd(
     *,
-    data: TensorLike[T],
-    indices: TensorLike,
-    segment_ids: TensorLike,
-    num_segments: TensorLike,
-    sparse_gradient: bool = False,
+    sp_indices: TensorLike,
+    sp_values: TensorLike[T],
+    sp_shape: TensorLike,
+    dense: TensorLike[T],
     name: str | None = None,
 ) -> NDArray[T]:
-    """Averages chosen rows of a tensor into a fixed number of segments.
+    """Adds a dense tensor to the stored entries of a sparse one.
 
-    Lookup `i` puts row `indices[i]` of `data` in segment `segment_ids[i]`. A row may be chosen any
-    number of times, and counts each time. For the rows in segment `s`, row `s` of the output is
-    their sum over their number. The chosen rows are never held in memory together.
+    The result is sparse, with the same indices and shape as the input, so only its values are
+    returned. Where nothing is stored the result stays zero, whatever `dense` holds there.
+    Integers wrap around on overflow.
 
-    Unlike `SparseSegmentMean`, this keeps empty segments at the end. `EmbeddingBag` takes offsets
-    in place of ids, and weights.
+    Each entry is treated on its own, so indices may come in any order and may repeat.
 
     Args:
-        data: The rows to choose from, such as an embedding table. (T: any float dtype; shape
-            `(rows, *rest)`)
-        indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
-            `rows`)
-        segment_ids: The segment of each lookup. (Tsegmentids: int32 or int64; shape `(n)`; sorted;
-            at least 0 and below `num_segments`)
-        num_segments: How many segments there are. (Tnumsegments: int32 or int64; shape `()`; not
-            negative)
-        sparse_gradient: Whether the gradient of `data` lists only the chosen rows. The output is
-            the same.
+        sp_indices: The index of each entry of the sparse tensor. (int64; shape `(nnz, ndim)`; at
+            least 0 and below `sp_shape`)
+        sp_values: The value of each entry. (T: any numeric dtype; shape `(nnz)`)
+        sp_shape: The dense shape of the sparse tensor. (int64; shape `(ndim)`; not negative)
+        dense: A tensor that broadcasts to `sp_shape`, by NumPy's rules. (T: any numeric dtype)
+        name: Ignored.
+
+    Requires:
+        `broadcast(shape(dense), sp_shape) == sp_shape`. Only the dense tensor broadcasts.
+
+    Returns:
+        output: The sum for each entry, in the order of `sp_indices`. (T: any numeric dtype; shape
+            `(nnz)`)
+
+    Examples:
+        # The one dense row serves both rows of the sparse matrix.
+        output = opwright.sparse.sparse_dense_cwise_add(
+            sp_indices=[[0, 1], [1, 0]],
+            sp_values=[12.0, 8.0],
+            sp_shape=[2, 2],
+            dense=[2.0, 4.0],
+        )
+        # output: [16.0, 10.0]
+    """
+    return _ops.SparseDenseCwiseAdd.call(sp_indices, sp_values, sp_shape, dense)
+
+
+def SparseDenseCwiseDiv(
+    *,
+    sp_indices: TensorLike,
+    sp_values: TensorLike[T],
+    sp_shape: TensorLike,
+    dense: TensorLike[T],
+    name: str | None = None,
+) -> NDArray[T]:
+    """Divides the stored entries of a sparse tensor by a dense one.
+
+    The result is sparse, with the same indices and shape as the input, so only its values are
+    returned. Where nothing is stored the result stays zero, whatever `dense` holds there.
+    Integers divide towards zero, and dividing a stored integer by zero is refused.
+
+    Each entry is treated on its own, so indices may come in any order and may repeat.
+
+    Args:
+        sp_indices: The index of each entry of the sparse tensor. (int64; shape `(nnz, ndim)`; at
+            least 0 and below `sp_shape`)
+        sp_values: The value of each entry. (T: any numeric dtype; shape `(nnz)`)
+        sp_shape: The dense shape of the sparse tensor. (int64; shape `(ndim)`; not negative)
+        dense: A tensor that broadcasts to `sp_shape`, by NumPy's rules. (T: any numeric dtype)
+        name: Ignored.
+
+    Requires:
+        `broadcast(shape(dense), sp_shape) == sp_shape`. Only the dense tensor broadcasts.
+
+    Returns:
+        output: The quotient for each entry, in the order of `sp_indices`. (T: any numeric dtype;
+            shape `(nnz)`)
+
+    Examples:
+        # The one dense row serves both rows of the sparse matrix.
+        output = opwright.sparse.sparse_dense_cwise_div(
+            sp_indices=[[0, 1], [1, 0]],
+            sp_values=[12.0, 8.0],
+            sp_shape=[2, 2],
+            dense=[2.0, 4.0],
+        )
+        # output: [3.0, 4.0]
+    """
+    return _ops.SparseDenseCwiseDiv.call(sp_indices, sp_values, sp_shape, dense)
+
+
+def SparseDenseCwiseMul(
+    *,
+    sp_indices: TensorLike,
+    sp_values: TensorLike[T],
+    sp_shape: TensorLike,
+    dense: TensorLike[T],
+    name: str | None = None,
+) -> NDArray[T]:
+    """Multiplies the stored entries of a sparse tensor by a dense one.
+
+    The result is sparse, with the same indices and shape as the input, so only its values are
+    returned. Where nothing is stored the result stays zero, whatever `dense` holds there.
+    Integers wrap around on overflow.
+
+    Each entry is treated on its own, so indices may come in any order and may repeat.
+
+    Args:
+        sp_indices: The index of each entry of the sparse tensor. (int64; shape `(nnz, ndim)`; at
+            least 0 and below `sp_shape`)
+        sp_values: The value of each entry. (T: any numeric dtype; shape `(nnz)`)
+        sp_shape: The dense shape of the sparse tensor. (int64; shape `(ndim)`; not negative)
+        dense: A tensor that broadcasts to `sp_shape`, by NumPy's rules. (T: any numeric dtype)
+        name: Ignored.
+
+    Requires:
+        `broadcast(shape(dense), sp_shape) == sp_shape`. Only the dense tensor broadcasts.
+
+    Returns:
+        output: The product for each entry, in the order of `sp_indices`. (T: any numeric dtype;
+            shape `(nnz)`)
+
+    Examples:
+        # The one dense row serves both rows of the sparse matrix.
+        output = opwright.sparse.sparse_dense_cwise_mul(
+            sp_indices=[[0, 1], [1, 0]],
+            sp_values=[12.0, 8.0],
+            sp_shape=[2, 2],
+            dense=[2.0, 4.0],
+        )
+        # output: [48.0, 16.0]
+    """
+    return _ops.SparseDenseCwiseMul.call(sp_indices, sp_values, sp_shape, dense)
+
+
+def SparseFillEmptyRows(
+    *,
+    indices: TensorLike,
+    values: TensorLike[T],
+    dense_shape: TensorLike,
+    default_value: TensorLike[T],
+    name: str | None = None,
+) -> SparseFillEmptyRowsResult[T]:
+    """Gives each empty row of a sparse tensor one entry with a default value.
+
+    A row is everything at one index of the first axis. The new entry has index 0 along every
+    other axis, so those axes must not have size 0 if there are any rows. Entries may come in any
+    order. Those with the same index all stay, in their given order.
+
+    Args:
+        indices: The index of each entry. (int64; shape `(nnz, ndim)`; at least 0 and below
+            `dense_shape`)
+        values: The value of each entry. (T: any dtype; shape `(nnz)`)
+        dense_shape: The dense shape. (int64; shape `(ndim)`; not negative)
+        default_value: The value of each new entry. (T: any dtype; shape `()`)
+        name: Ignored.
+
+    Requires:
+        `ndim >= 1`.
+
+    Returns:
+        output_indices: The index of each old and new entry, in row-major order. (int64; shape
+            `(filled, ndim)`)
+        output_values: The value at each of them. (T: any dtype; shape `(filled)`)
+        empty_row_indicator: Whether each row was empty. (bool; shape `(dense_shape[0])`)
+        reverse_index_map: The position in the output of each entry of the input. (int64; shape
+            `(nnz)`)
+
+    Examples:
+        # The middle row gets -1.
+        result = opwright.sparse.sparse_fill_empty_rows(
+            indices=[[0, 1], [2, 0]],
+            values=[5, 6],
+            dense_shape=[3, 2],
+            default_value=-1,
+        )
+        # result.output_indices: [[0, 1], [1, 0], [2, 0]]
+        # result.output_values: [5, -1, 6]
+        # result.empty_row_indicator: [False, True, False]
+        # result.reverse_index_map: [0, 2]
+    """
+    return _ops.SparseFillEmptyRows.call(indices, values, dense_shape, default_value)
+
+
+def SparseFillEmptyRowsGrad(
+    *,
+    reverse_index_map: TensorLike,
+    grad_values: TensorLike[T],
+    name: str | None = None,
+) -> SparseFillEmptyRowsGradResult[T]:
+    """Gives the gradients of `SparseFillEmptyRows` with respect to its values and default.
+
+    Args:
+        reverse_index_map: The output of that name from `SparseFillEmptyRows`. (int64; shape
+            `(nnz)`; at least 0 and below `filled`)
+        grad_values: The gradient with respect to each value that it returned. (T: any numeric
+            dtype; shape `(filled)`)
         name: Ignored.
 
     Returns:
-        output: One row per segment; zeros where a segment is empty. (T: any float dtype; shape
-            `(num_segments, *rest)`)
+        d_values: The gradient with respect to each value that it was given. (T: any numeric dtype;
+            shape `(nnz)`)
+        d_default_value: The sum of the gradients of the entries that it added; 0 if there are none.
+            (T: any numeric dtype; shape `()`)
 
     Examples:
-        # Segment 0 has four lookups, two of them of the same row. Segment 2 has none.
-        output = opwright.sparse.sparse_segment_mean_with_num_segments(
-            data=[[1.0, 10.0], [2.0, 20.0], [8.0, 80.0]],
-            indices=[0, 2, 0, 1, 1],
-            segment_ids=[0, 0, 0, 0, 1],
-            num_segments=3,
+        # The second and fourth entries were added.
+        result = opwright.sparse.sparse_fill_empty_rows_grad(
+            reverse_index_map=[0, 2],
+            grad_values=[1.0, 2.0, 3.0, 4.0],
         )
-        # output: [[3.0, 30.0], [2.0, 20.0], [0.0, 0.0]]
+        # result.d_values: [1.0, 3.0]
+        # result.d_default_value: 6.0
     """
-    return _ops.SparseSegmentMeanWithNumSegments.call(
-        data,
-        indices,
-        segment_ids,
-        num_segments,
-        sparse_gradient,
+    return _ops.SparseFillEmptyRowsGrad.call(reverse_index_map, grad_values)
+
+
+def SparseReduceMax(
+    *,
+    input_indices: TensorLike,
+    input_values: TensorLike[T],
+    input_shape: TensorLike,
+    reduction_axes: TensorLike,
+    keep_dims: bool = False,
+    name: str | None = None,
+) -> NDArray[T]:
+    """Gives the maximum of a sparse tensor along some axes, as a dense tensor.
+
+    Only stored entries take part, so the maximum of negative entries is negative even
+    beside an implicit zero. A NaN makes the maximum NaN. Entries may come in any order, but
+    a repeated index is refused.
+
+    For a result that is too large to hold densely, use `SparseReduceMaxSparse`.
+
+    Args:
+        input_indices: The index of each entry. (int64; shape `(nnz, ndim)`; at least 0 and below
+            `input_shape`)
+        input_values: The value of each entry. (T: any real dtype; shape `(nnz)`)
+        input_shape: The dense shape. (int64; shape `(ndim)`; not negative)
+        reduction_axes: One axis or a vector of them. Negative axes count from the end, and an axis
+            that is listed twice counts once. An empty vector reduces no axis. (int32; at least
+            minus `ndim` and below `ndim`; `rank(reduction_axes) <= 1`)
+        keep_dims: Whether each reduced axis stays, with size 1.
+        name: Ignored.
+
+    Returns:
+        output: The maximum of each group of entries; 0 where a group has none. (T: any real dtype;
+            shape `(*reduced)`)
+
+    Examples:
+        # Reduces each row of `[[1, 3], [0, 0], [0, -5]]`.
+        output = opwright.sparse.sparse_reduce_max(
+            input_indices=[[0, 0], [0, 1], [2, 1]],
+            input_values=[1, 3, -5],
+            input_shape=[3, 2],
+            reduction_axes=[1],
+        )
+        # output: [3, 0, -5]
+    """
+    return _ops.SparseReduceMax.call(
+        input_indices,
+        input_values,
+        input_shape,
+        reduction_axes,
+        keep_dims,
     )
 
 
-def SparseSegmentSqrtN(
+def SparseReduceMaxSparse(
     *,
-    data: TensorLike[T],
-    indices: TensorLike,
-    segment_ids: TensorLike,
-    sparse_gradient: bool = False,
+    input_indices: TensorLike,
+    input_values: TensorLike[T],
+    input_shape: TensorLike,
+    reduction_axes: TensorLike,
+    keep_dims: bool = False,
     name: str | None = None,
-) -> NDArray[T]:
-    """Sums and scales chosen rows of a tensor, segment by segment.
+) -> SparseReduceMaxSparseResult[T]:
+    """Gives the maximum of a sparse tensor along some axes, as a sparse tensor.
 
-    Lookup `i` puts row `indices[i]` of `data` in segment `segment_ids[i]`. A row may be chosen any
-    number of times, and counts each time. For the rows in segment `s`, row `s` of the output is
-    their sum over the square root of their number. The chosen rows are never held in memory together.
+    Only stored entries take part, so the maximum of negative entries is negative even
+    beside an implicit zero. A NaN makes the maximum NaN. Entries may come in any order, but
+    a repeated index is refused.
 
-    The last id sets the number of segments. To fix it, use `SparseSegmentSqrtNWithNumSegments`.
+    The result has one entry for each group that has any, even if its maximum is zero.
 
     Args:
-        data: The rows to choose from, such as an embedding table. (T: any float dtype; shape
-            `(rows, *rest)`)
-        indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
-            `rows`)
-        segment_ids: The segment of each lookup. (Tsegmentids: int32 or int64; shape `(n)`; sorted;
+        input_indices: The index of each entry. (int64; shape `(nnz, ndim)`; at least 0 and below
+            `input_shape`)
+        input_values: The value of each entry. (T: any real dtype; shape `(nnz)`)
+        input_shape: The dense shape. (int64; shape `(ndim)`; not negative)
+        reduction_axes: One axis or a vector of them. Negative axes count from the end, and an axis
+            that is listed twice counts once. An empty vector reduces no axis. (int32; at least
+            minus `ndim` and below `ndim`; `rank(reduction_axes) <= 1`)
+        keep_dims: Whether each reduced axis stays, with size 1.
+        name: Ignored.
+
+    Returns:
+        output_indices: The index of each group that has an entry, in row-major order. (int64; shape
+            `(groups, output_ndim)`)
+        output_values: The maximum of each of those groups. (T: any real dtype; shape `(groups)`)
+        output_shape: The dense shape of the result. (int64; shape `(output_ndim)`)
+
+    Examples:
+        # Reduces each row of `[[1, 3], [0, 0], [0, -5]]`. The empty row has no entry.
+        result = opwright.sparse.sparse_reduce_max_sparse(
+            input_indices=[[0, 0], [0, 1], [2, 1]],
+            input_values=[1, 3, -5],
+            input_shape=[3, 2],
+            reduction_axes=[1],
+        )
+        # result.output_indices: [[0], [2]]
+        # result.output_values: [3, -5]
+        # result.output_shape: [3]
+    """
+    return _ops.SparseReduceMaxSparse.call(
+        input_indices,
+        input_values,
+        input_shape,
+        reduction_axes,
+        keep_dims,
+    )
+
+
+def SparseReduceSum(
+    *,
+    input_indices: TensorLike,
+    input_values: TensorLike[T],
+    input_shape: TensorLike,
+    reduction_axes: TensorLike,
+    keep_dims: bool = False,
+    name: str | None = None,
+) -> NDArray[T]:
+    """Gives the sum of a sparse tensor along some axes, as a dense tensor.
+
+    Entries may come in any order, and values at a repeated index add up. Half-precision
+    floats are summed in a wider type, and integers wrap around on overflow.
+
+    For a result that is too large to hold densely, use `SparseReduceSumSparse`.
+
+    Args:
+        input_indices: The index of each entry. (int64; shape `(nnz, ndim)`; at least 0 and below
+            `input_shape`)
+        input_values: The value of each entry. (T: any numeric dtype; shape `(nnz)`)
+        input_shape: The dense shape. (int64; shape `(ndim)`; not negative)
+        reduction_axes: One axis or a vector of them. Negative axes count from the end, and an axis
+            that is listed twice counts once. An empty vector reduces no axis. (int32; at least
+            minus `ndim` and below `ndim`; `rank(reduction_axes) <= 1`)
+        keep_dims: Whether each reduced axis stays, with size 1.
+        name: Ignored.
+
+    Returns:
+        output: The sum of each group of entries; 0 where a group has none. (T: any numeric dtype;
+            shape `(*reduced)`)
+
+    Examples:
+        # Reduces each row of `[[1, 3], [0, 0], [0, -5]]`.
+        output = opwright.sparse.sparse_reduce_sum(
+            input_indices=[[0, 0], [0, 1], [2, 1]],
+            input_values=[1, 3, -5],
+            input_shape=[3, 2],
+            reduction_axes=[1],
+        )
+        # output: [4, 0, -5]
+    """
+    return _ops.SparseReduceSum.call(
+        input_indices,
+        input_values,
+        input_shape,
+        reduction_axes,
+        keep_dims,
+    )
+
+
+def SparseReduceSumSparse(
+    *,
+    input_indices: TensorLike,
+    input_values: TensorLike[T],
+    input_shape: TensorLike,
+    reduction_axes: TensorLike,
+    keep_dims: bool = False,
+    name: str | None = None,
+) -> SparseReduceSumSparseResult[T]:
+    """Gives the sum of a sparse tensor along some axes, as a sparse tensor.
+
+    Entries may come in any order, and values at a repeated index add up. Half-precision
+    floats are summed in a wider type, and integers wrap around on overflow.
+
+    The result has one entry for each group that has any, even if its sum is zero.
+
+    Args:
+        input_indices: The index of each entry. (int64; shape `(nnz, ndim)`; at least 0 and below
+            `input_shape`)
+        input_values: The value of each entry. (T: any numeric dtype; shape `(nnz)`)
+        input_shape: The dense shape. (int64; shape `(ndim)`; not negative)
+        reduction_axes: One axis or a vector of them. Negative axes count from the end, and an axis
+            that is listed twice counts once. An empty vector reduces no axis. (int32; at least
+            minus `ndim` and below `ndim`; `rank(reduction_axes) <= 1`)
+        keep_dims: Whether each reduced axis stays, with size 1.
+        name: Ignored.
+
+    Returns:
+        output_indices: The index of each group that has an entry, in row-major order. (int64; shape
+            `(groups, output_ndim)`)
+        output_values: The sum of each of those groups. (T: any numeric dtype; shape `(groups)`)
+        output_shape: The dense shape of the result. (int64; shape `(output_ndim)`)
+
+    Examples:
+        # Reduces each row of `[[1, 3], [0, 0], [0, -5]]`. The empty row has no entry.
+        result = opwright.sparse.sparse_reduce_sum_sparse(
+            input_indices=[[0, 0], [0, 1], [2, 1]],
+            input_values=[1, 3, -5],
+            input_shape=[3, 2],
+            reduction_axes=[1],
+        )
+        # result.output_indices: [[0], [2]]
+        # result.output_values: [4, -5]
+        # result.output_shape: [3]
+    """
+    return _ops.SparseReduceSumSparse.call(
+        input_indices,
+        input_values,
+        input_shape,
+        reduction_axes,
+        keep_dims,
+    )
+
+
+def SparseReorder(
+    *,
+    input_indices: TensorLike,
+    input_values: TensorLike[T],
+    input_shape: TensorLike,
+    name: str | None = None,
+) -> SparseReorderResult[T]:
+    """Sorts the entries of a sparse tensor into row-major order.
+
+    Row-major order sorts by the first axis, then by the second, and so on. The tensor that the
+    entries stand for does not change. Entries with the same index all stay, in their given
+    order; to add them up, use `SparseReduceSumSparse` with no axes.
+
+    Args:
+        input_indices: The index of each entry, in any order. (int64; shape `(nnz, ndim)`; at least
+            0 and below `input_shape`)
+        input_values: The value of each entry. (T: any dtype; shape `(nnz)`)
+        input_shape: The dense shape. (int64; shape `(ndim)`; not negative)
+        name: Ignored.
+
+    Returns:
+        output_indices: The indices, in row-major order. (int64; shape `(nnz, ndim)`)
+        output_values: The value at each of them. (T: any dtype; shape `(nnz)`)
+
+    Examples:
+        result = opwright.sparse.sparse_reorder(
+            input_indices=[[1, 0], [0, 2], [0, 1]],
+            input_values=[30, 20, 10],
+            input_shape=[2, 3],
+        )
+        # result.output_indices: [[0, 1], [0, 2], [1, 0]]
+        # result.output_values: [10, 20, 30]
+    """
+    return _ops.SparseReorder.call(input_indices, input_values, input_shape)
+
+
+def SparseReshape(
+    *,
+    input_indices: TensorLike,
+    input_shape: TensorLike,
+    new_shape: TensorLike,
+    name: str | None = None,
+) -> SparseReshapeResult:
+    """Gives the indices that a sparse tensor's entries have in another shape.
+
+    Each entry keeps its row-major position, as in `numpy.reshape`. Entries also keep their
+    order, so the values need no change. The arithmetic is exact even for a shape with more than
+    $2^{63}$ cells.
+
+    Args:
+        input_indices: The index of each entry, in any order. (int64; shape `(nnz, ndim)`; at least
+            0 and below `input_shape`)
+        input_shape: The dense shape. (int64; shape `(ndim)`; not negative)
+        new_shape: A shape with as many cells. One size may be -1, to have it worked out. (int64;
+            shape `(new_ndim)`; at least `-1`)
+        name: Ignored.
+
+    Returns:
+        output_indices: The new index of each entry. (int64; shape `(nnz, new_ndim)`)
+        output_shape: The new shape, with any -1 worked out. (int64; shape `(new_ndim)`)
+
+    Examples:
+        # From two rows of three to three rows of two.
+        result = opwright.sparse.sparse_reshape(
+            input_indices=[[0, 2], [1, 2]],
+            input_shape=[2, 3],
+            new_shape=[3, -1],
+        )
+        # result.output_indices: [[1, 0], [2, 1]]
+        # result.output_shape: [3, 2]
+    """
+    return _ops.SparseReshape.call(input_indices, input_shape, new_shape)
+
+
+def SparseSlice(
+    *,
+    indices: TensorLike,
+    values: TensorLike[T],
+    shape: TensorLike,
+    start: TensorLike,
+    size: TensorLike,
+    name: str | None = None,
+) -> SparseSliceResult[T]:
+    """Takes a box out of a sparse tensor.
+
+    A box that reaches past the tensor is clipped to it. Entries may come in any order, and those
+    inside the box keep it.
+
+    Args:
+        indices: The index of each entry. (int64; shape `(nnz, ndim)`; at least 0 and below `shape`)
+        values: The value of each entry. (T: any dtype; shape `(nnz)`)
+        shape: The dense shape. (int64; shape `(ndim)`; not negative)
+        start: Where the box starts along each axis. (int64; shape `(ndim)`; not negative)
+        size: How long the box is along each axis. (int64; shape `(ndim)`; not negative)
+        name: Ignored.
+
+    Returns:
+        output_indices: The index of each entry in the box, counted from `start`. (int64; shape
+            `(kept, ndim)`)
+        output_values: The value of each entry in the box. (T: any dtype; shape `(kept)`)
+        output_shape: The shape of the box after clipping. (int64; shape `(ndim)`)
+
+    Examples:
+        # Everything from the second column on.
+        result = opwright.sparse.sparse_slice(
+            indices=[[0, 0], [0, 2], [1, 1]],
+            values=[1, 3, 2],
+            shape=[2, 3],
+            start=[0, 1],
+            size=[2, 100],
+        )
+        # result.output_indices: [[0, 1], [1, 0]]
+        # result.output_values: [3, 2]
+        # result.output_shape: [2, 2]
+    """
+    return _ops.SparseSlice.call(indices, values, shape, start, size)
+
+
+def SparseSliceGrad(
+    *,
+    backprop_val_grad: TensorLike[T],
+    input_indices: TensorLike,
+    input_start: TensorLike,
+    output_indices: TensorLike,
+    name: str | None = None,
+) -> NDArray[T]:
+    """Gives the gradient of `SparseSlice` with respect to its input's values.
+
+    An entry that the slice kept gets the gradient of its copy, and any other gets 0. Indices may
+    come in any order. Where one repeats, its entries and their copies pair up in order. An
+    entry of the slice that has no entry of the input to come from is refused.
+
+    Args:
+        backprop_val_grad: The gradient with respect to each value of the slice. (T: any numeric
+            dtype; shape `(kept)`)
+        input_indices: The indices that `SparseSlice` was given. (int64; shape `(nnz, ndim)`; not
+            negative)
+        input_start: The start that it was given. (int64; shape `(ndim)`; not negative)
+        output_indices: The indices that it returned. (int64; shape `(kept, ndim)`; not negative)
+        name: Ignored.
+
+    Returns:
+        val_grad: The gradient with respect to each value of the input. (T: any numeric dtype; shape
+            `(nnz)`)
+
+    Examples:
+        # The slice left out the entry at `[0, 0]`.
+        val_grad = opwright.sparse.sparse_slice_grad(
+            backprop_val_grad=[10.0, 20.0],
+            input_indices=[[0, 0], [0, 2], [1, 1]],
+            input_start=[0, 1],
+            output_indices=[[0, 1], [1, 0]],
+        )
+        # val_grad: [0.0, 10.0, 20.0]
+    """
+    return _ops.SparseSliceGrad.call(backprop_val_grad, input_indices, input_start, output_indices)
+
+
+def SparseSoftmax(
+    *,
+    sp_indices: TensorLike,
+    sp_values: TensorLike[T],
+    sp_shape: TensorLike,
+    name: str | None = None,
+) -> NDArray[T]:
+    """Applies softmax to the stored entries along the last axis of a sparse tensor.
+
+    Each entry $x$ becomes $e^x$ divided by the sum of those powers over its row. Only stored
+    entries take part, as if the rest were minus infinity. The result has the input's indices
+    and shape, so only its values are returned.
+
+    Large values do not overflow. A row that holds NaN or plus infinity becomes NaN, and one that
+    is all minus infinity becomes zeros. Entries may
+    come in any order, but a repeated index is refused.
+
+    Args:
+        sp_indices: The index of each entry. (int64; shape `(nnz, ndim)`; at least 0 and below
+            `sp_shape`)
+        sp_values: The value of each entry. (T: any float dtype; shape `(nnz)`)
+        sp_shape: The dense shape. (int64; shape `(ndim)`; not negative)
+        name: Ignored.
+
+    Requires:
+        `ndim >= 2`. For a single row, add a leading axis of size 1.
+
+    Returns:
+        output: The share of each entry in its row, in the order of `sp_indices`. (T: any float
+            dtype; shape `(nnz)`)
+
+    Examples:
+        # Two equal entries share the first row, and one has the second to itself.
+        output = opwright.sparse.sparse_softmax(
+            sp_indices=[[0, 0], [0, 2], [1, 1]],
+            sp_values=[5.0, 5.0, -3.0],
+            sp_shape=[2, 3],
+        )
+        # output: [0.5, 0.5, 1.0]
+    """
+    return _ops.SparseSoftmax.call(sp_indices, sp_values, sp_shape)
+
+
+def SparseSparseMaximum(
+    *,
+    a_indices: TensorLike,
+    a_values: TensorLike[T],
+    a_shape: TensorLike,
+    b_indices: TensorLike,
+    b_values: TensorLike[T],
+    b_shape: TensorLike,
+    name: str | None = None,
+) -> SparseSparseMaximumResult[T]:
+    """Gives the elementwise maximum of two sparse tensors of the same shape.
+
+    Where only one tensor stores an entry, it is compared with the other's zero. The result has
+    an entry wherever either input has one, even if its value is zero. The maximum of NaN and
+    anything is NaN. Complex numbers are not taken.
+
+    Entries may come in any order, and row-major order is the fastest. A repeated index is
+    refused.
+
+    Args:
+        a_indices: The index of each entry of the first tensor. (int64; shape `(a_nnz, ndim)`; at
+            least 0 and below `a_shape`)
+        a_values: The value of each entry of the first tensor. (T: any real dtype; shape `(a_nnz)`)
+        a_shape: The dense shape of the first tensor. (int64; shape `(ndim)`; not negative)
+        b_indices: The index of each entry of the second tensor. (int64; shape `(b_nnz, ndim)`; at
+            least 0 and below `b_shape`)
+        b_values: The value of each entry of the second tensor. (T: any real dtype; shape `(b_nnz)`)
+        b_shape: The dense shape of the second tensor. (int64; shape `(ndim)`; not negative)
+        name: Ignored.
+
+    Requires:
+        `a_shape == b_shape`. Sparse tensors do not broadcast.
+
+    Returns:
+        output_indices: The indices of both inputs, in row-major order and without repeats. (int64;
+            shape `(nnz, ndim)`)
+        output_values: The maximum at each of them. (T: any real dtype; shape `(nnz)`)
+
+    Examples:
+        # Compares `[-2, 3, 0]` with `[0, 7, 4]`.
+        result = opwright.sparse.sparse_sparse_maximum(
+            a_indices=[[0], [1]],
+            a_values=[-2, 3],
+            a_shape=[3],
+            b_indices=[[1], [2]],
+            b_values=[7, 4],
+            b_shape=[3],
+        )
+        # result.output_indices: [[0], [1], [2]]
+        # result.output_values: [0, 7, 4]
+    """
+    return _ops.SparseSparseMaximum.call(a_indices, a_values, a_shape, b_indices, b_values, b_shape)
+
+
+def SparseSparseMinimum(
+    *,
+    a_indices: TensorLike,
+    a_values: TensorLike[T],
+    a_shape: TensorLike,
+    b_indices: TensorLike,
+    b_values: TensorLike[T],
+    b_shape: TensorLike,
+    name: str | None = None,
+) -> SparseSparseMinimumResult[T]:
+    """Gives the elementwise minimum of two sparse tensors of the same shape.
+
+    Where only one tensor stores an entry, it is compared with the other's zero. The result has
+    an entry wherever either input has one, even if its value is zero. The minimum of NaN and
+    anything is NaN. Complex numbers compare by their real parts, and then by their imaginary parts.
+
+    Entries may come in any order, and row-major order is the fastest. A repeated index is
+    refused.
+
+    Args:
+        a_indices: The index of each entry of the first tensor. (int64; shape `(a_nnz, ndim)`; at
+            least 0 and below `a_shape`)
+        a_values: The value of each entry of the first tensor. (T: any numeric dtype; shape
+            `(a_nnz)`)
+        a_shape: The dense shape of the first tensor. (int64; shape `(ndim)`; not negative)
+        b_indices: The index of each entry of the second tensor. (int64; shape `(b_nnz, ndim)`; at
+            least 0 and below `b_shape`)
+        b_values: The value of each entry of the second tensor. (T: any numeric dtype; shape
+            `(b_nnz)`)
+        b_shape: The dense shape of the second tensor. (int64; shape `(ndim)`; not negative)
+        name: Ignored.
+
+    Requires:
+        `a_shape == b_shape`. Sparse tensors do not broadcast.
+
+    Returns:
+        output_indices: The indices of both inputs, in row-major order and without repeats. (int64;
+            shape `(nnz, ndim)`)
+        output_values: The minimum at each of them. (T: any numeric dtype; shape `(nnz)`)
+
+    Examples:
+        # Compares `[-2, 3, 0]` with `[0, 7, 4]`.
+        result = opwright.sparse.sparse_sparse_minimum(
+            a_indices=[[0], [1]],
+            a_values=[-2, 3],
+            a_shape=[3],
+            b_indices=[[1], [2]],
+            b_values=[7, 4],
+            b_shape=[3],
+        )
+        # result.output_indices: [[0], [1], [2]]
+        # result.output_values: [-2, 3, 0]
+    """
+    return _ops.SparseSparseMinimum.call(a_indices, a_values, a_shape, b_indices, b_values, b_shape)
+
+
+def SparseSplit(
+    *,
+    split_dim: TensorLike,
+    indices: TensorLike,
+    values: TensorLike[T],
+    shape: TensorLike,
+    num_split: int,
+    name: str | None = None,
+) -> SparseSplitResult[T]:
+    """Cuts a sparse tensor into parts along an axis.
+
+    The parts are as equal as they can be, and the first ones take what is left over, as in
+    `numpy.array_split`. Entries may come in any order, and keep it within each part.
+
+    Args:
+        split_dim: The axis to cut. A negative one counts from the end. (int64; shape `()`; `-ndim
+            <= split_dim < ndim`)
+        indices: The index of each entry. (int64; shape `(nnz, ndim)`; at least 0 and below `shape`)
+        values: The value of each entry. (T: any dtype; shape `(nnz)`)
+        shape: The dense shape. (int64; shape `(ndim)`; not negative)
+        num_split: How many parts to make. (`1 <= num_split <= shape[split_dim]`)
+        name: Ignored.
+
+    Returns:
+        output_indices: The indices of each part, counted from its own start. (a list of int64;
+            shape `(_kept, ndim)`)
+        output_values: The values of each part. (T: a list of any dtype; shape `(_kept)`)
+        output_shape: The dense shape of each part. (a list of int64; shape `(ndim)`)
+
+    Examples:
+        # Three columns split into two and one.
+        result = opwright.sparse.sparse_split(
+            split_dim=1,
+            indices=[[0, 0], [0, 2], [1, 1]],
+            values=[1, 3, 2],
+            shape=[2, 3],
+            num_split=2,
+        )
+        # result.output_indices: [[[0, 0], [1, 1]], [[0, 0]]]
+        # result.output_values: [[1, 2], [3]]
+        # result.output_shape: [[2, 2], [2, 1]]
+    """
+    return _ops.SparseSplit.call(split_dim, indices, values, shape, num_split)
+
+
+def SparseTensorDenseAdd(
+    *,
+    a_indices: TensorLike,
+    a_values: TensorLike[T],
+    a_shape: TensorLike,
+    b: TensorLike[T],
+    name: str | None = None,
+) -> NDArray[T]:
+    """Adds a sparse tensor to a dense one of the same shape.
+
+    The result is dense. Entries may come in any order, and values at a repeated index add up.
+    Integers wrap around on overflow.
+
+    Args:
+        a_indices: The index of each entry of the sparse tensor. (Tindices: int32 or int64; shape
+            `(nnz, ndim)`; at least 0 and below `a_shape`)
+        a_values: The value of each entry. (T: any numeric dtype; shape `(nnz)`)
+        a_shape: The dense shape of the sparse tensor. (Tindices: int32 or int64; shape `(ndim)`;
             not negative)
-        sparse_gradient: Whether the gradient of `data` lists only the chosen rows. The output is
-            the same.
+        b: The dense tensor. It does not broadcast. (T: any numeric dtype; shape `(*a_shape)`)
         name: Ignored.
 
     Returns:
-        output: One row for each id from 0 to the last; zeros where a segment is empty. (T: any
-            float dtype; shape `(segments, *rest)`)
+        output: A copy of `b` with the entries added. (T: any numeric dtype; shape `(*a_shape)`)
 
     Examples:
-        # Segment 0 has four lookups, two of them of the same row. Segment 1 has none.
-        output = opwright.sparse.sparse_segment_sqrt_n(
-            data=[[1.0, 10.0], [2.0, 20.0], [8.0, 80.0]],
-            indices=[0, 2, 0, 1, 1],
-            segment_ids=[0, 0, 0, 0, 2],
+        # Both values at `[1, 0]` are added.
+        output = opwright.sparse.sparse_tensor_dense_add(
+            a_indices=[[1, 0], [0, 1], [1, 0]],
+            a_values=[10, 20, 30],
+            a_shape=[2, 2],
+            b=[[1, 2], [3, 4]],
         )
-        # output: [[6.0, 60.0], [0.0, 0.0], [2.0, 20.0]]
+        # output: [[1, 22], [43, 4]]
     """
-    return _ops.SparseSegmentSqrtN.call(data, indices, segment_ids, sparse_gradient)
+    return _ops.SparseTensorDenseAdd.call(a_indices, a_values, a_shape, b)
 
 
-def SparseSegmentSqrtNGrad(
+def SparseTensorDenseMatMul(
     *,
-    grad: TensorLike[T],
-    indices: TensorLike,
-    segment_ids: TensorLike,
-    output_dim0: TensorLike,
+    a_indices: TensorLike,
+    a_values: TensorLike[T],
+    a_shape: TensorLike,
+    b: TensorLike[T],
+    adjoint_a: bool = False,
+    adjoint_b: bool = False,
     name: str | None = None,
 ) -> NDArray[T]:
-    """Gives the gradient of `SparseSegmentSqrtN` with respect to all of its data.
+    """Multiplies a sparse matrix by a dense one.
 
-    Lookup `i` adds row `segment_ids[i]` of `grad`, over the square root of the number of lookups in that segment, to row `indices[i]` of the output.
+    Entries may come in any order, and values at a repeated index add up. It is fastest when
+    the entries are sorted by the row of the product that they add to.
 
-    For a large table, `SparseSegmentSqrtNGradV2` is far cheaper: it leaves out the rows that
-    were not looked up.
-
-    Args:
-        grad: The gradient with respect to the output of `SparseSegmentSqrtN`. (T: any float dtype;
-            shape `(segments, *rest)`)
-        indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
-            `output_dim0`)
-        segment_ids: The segment of each lookup. They may come in any order. (Tsegmentids: int32 or
-            int64; shape `(n)`; at least 0 and below `segments`)
-        output_dim0: How many rows the data has. (int32; shape `()`; not negative)
-        name: Ignored.
-
-    Returns:
-        output: The gradient with respect to the data; zeros for a row that was not looked up. (T:
-            any float dtype; shape `(output_dim0, *rest)`)
-
-    Examples:
-        # Row 2 is looked up twice by segment 0 and once by segment 1. Row 1 is never looked up.
-        output = opwright.sparse.sparse_segment_sqrt_n_grad(
-            grad=[[8.0], [1.0]],
-            indices=[2, 0, 2, 3, 2],
-            segment_ids=[0, 0, 0, 0, 1],
-            output_dim0=4,
-        )
-        # output: [[4.0], [0.0], [9.0], [4.0]]
-    """
-    return _ops.SparseSegmentSqrtNGrad.call(grad, indices, segment_ids, output_dim0)
-
-
-def SparseSegmentSqrtNGradV2(
-    *,
-    grad: TensorLike[T],
-    indices: TensorLike[U],
-    segment_ids: TensorLike,
-    dense_output_dim0: TensorLike,
-    name: str | None = None,
-) -> SparseSegmentSqrtNGradV2Result[T, U]:
-    """Gives the gradient of `SparseSegmentSqrtN` with respect to the rows that it chose.
-
-    Lookup `i` adds row `segment_ids[i]` of `grad`, over the square root of the number of lookups in that segment, to the gradient of row `indices[i]` of the data.
-
-    Only the rows that were looked up are returned, so the cost does not grow with the table. Each
-    comes once, so `table[sorted_unique_indices] -= rate * output` is a step of gradient descent.
+    Only stored entries take part, so a NaN or an infinity in `b` that meets no stored entry
+    does not reach the product. Half-precision floats are summed in a wider type, and integers
+    wrap around on overflow.
 
     Args:
-        grad: The gradient with respect to the output of `SparseSegmentSqrtN`. (T: any float dtype;
-            shape `(segments, *rest)`)
-        indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
-            `dense_output_dim0`)
-        segment_ids: The segment of each lookup. They may come in any order. (Tsegmentids: int32 or
-            int64; shape `(n)`; at least 0 and below `segments`)
-        dense_output_dim0: How many rows the data has. (int32; shape `()`; not negative)
-        name: Ignored.
-
-    Returns:
-        output: The gradient of each row in `sorted_unique_indices`. (T: any float dtype; shape
-            `(used, *rest)`)
-        sorted_unique_indices: The rows that were looked up, ascending and without repeats. (Tidx:
-            int32 or int64; shape `(used)`)
-
-    Examples:
-        # Three rows of a thousand are looked up; row 70 twice by segment 0 and once by segment 1.
-        result = opwright.sparse.sparse_segment_sqrt_n_grad_v2(
-            grad=[[8.0], [1.0]],
-            indices=[70, 5, 70, 999, 70],
-            segment_ids=[0, 0, 0, 0, 1],
-            dense_output_dim0=1000,
-        )
-        # result.output: [[4.0], [9.0], [4.0]]
-        # result.sorted_unique_indices: [5, 70, 999]
-    """
-    return _ops.SparseSegmentSqrtNGradV2.call(grad, indices, segment_ids, dense_output_dim0)
-
-
-def SparseSegmentSqrtNWithNumSegments(
-    *,
-    data: TensorLike[T],
-    indices: TensorLike,
-    segment_ids: TensorLike,
-    num_segments: TensorLike,
-    sparse_gradient: bool = False,
-    name: str | None = None,
-) -> NDArray[T]:
-    """Sums and scales chosen rows of a tensor into a fixed number of segments.
-
-    Lookup `i` puts row `indices[i]` of `data` in segment `segment_ids[i]`. A row may be chosen any
-    number of times, and counts each time. For the rows in segment `s`, row `s` of the output is
-    their sum over the square root of their number. The chosen rows are never held in memory together.
-
-    Unlike `SparseSegmentSqrtN`, this keeps empty segments at the end. `EmbeddingBag` takes offsets
-    in place of ids, and weights.
-
-    Args:
-        data: The rows to choose from, such as an embedding table. (T: any float dtype; shape
-            `(rows, *rest)`)
-        indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
-            `rows`)
-        segment_ids: The segment of each lookup. (Tsegmentids: int32 or int64; shape `(n)`; sorted;
-            at least 0 and below `num_segments`)
-        num_segments: How many segments there are. (Tnumsegments: int32 or int64; shape `()`; not
+        a_indices: The row and column of each entry of the sparse matrix. (Tindices: int32 or int64;
+            shape `(nnz, 2)`; at least 0 and below `a_shape`)
+        a_values: The value of each entry. (T: any numeric dtype; shape `(nnz)`)
+        a_shape: The numbers of rows and columns of the sparse matrix. (int64; shape `(2)`; not
             negative)
-        sparse_gradient: Whether the gradient of `data` lists only the chosen rows. The output is
-            the same.
+        b: The dense matrix. (T: any numeric dtype; shape `(columns, inner) if adjoint_b else
+            (inner, columns)`)
+        adjoint_a: Whether to use the conjugate transpose of the sparse matrix.
+        adjoint_b: Whether to use the conjugate transpose of `b`.
         name: Ignored.
 
+    Requires:
+        `inner == (a_shape[0] if adjoint_a else a_shape[1])`. The matrices' inner sizes must match.
+
     Returns:
-        output: One row per segment; zeros where a segment is empty. (T: any float dtype; shape
-            `(num_segments, *rest)`)
+        product: The dense product. (T: any numeric dtype; shape `(a_shape[1], columns) if adjoint_a
+            else (a_shape[0], columns)`)
 
     Examples:
-        # Segment 0 has four lookups, two of them of the same row. Segment 2 has none.
-        output = opwright.sparse.sparse_segment_sqrt_n_with_num_segments(
-            data=[[1.0, 10.0], [2.0, 20.0], [8.0, 80.0]],
-            indices=[0, 2, 0, 1, 1],
-            segment_ids=[0, 0, 0, 0, 1],
-            num_segments=3,
+        # The sparse matrix is `[[0, 2], [0, 0], [1, 1]]`.
+        product = opwright.sparse.sparse_tensor_dense_mat_mul(
+            a_indices=[[0, 1], [2, 0], [2, 1]],
+            a_values=[2.0, 1.0, 1.0],
+            a_shape=[3, 2],
+            b=[[1.0, 2.0], [3.0, 4.0]],
         )
-        # output: [[6.0, 60.0], [2.0, 20.0], [0.0, 0.0]]
+        # product: [[6.0, 8.0], [0.0, 0.0], [4.0, 6.0]]
     """
-    return _ops.SparseSegmentSqrtNWithNumSegments.call(
-        data,
-        indices,
-        segment_ids,
-        num_segments,
-        sparse_gradient,
+    return _ops.SparseTensorDenseMatMul.call(a_indices, a_values, a_shape, b, adjoint_a, adjoint_b)
+
+
+def SparseToDense(
+    *,
+    sparse_indices: TensorLike,
+    output_shape: TensorLike,
+    sparse_values: TensorLike[T],
+    default_value: TensorLike[T],
+    validate_indices: bool = True,
+    name: str | None = None,
+) -> NDArray[T]:
+    """Builds a dense tensor from entries and a default value.
+
+    Args:
+        sparse_indices: A matrix with the index of one entry in each row. For an output of rank 1 it
+            may also be a vector of positions, or a single one. (Tindices: int32 or int64;
+            `rank(sparse_indices) <= 2`; at least 0 and below `output_shape` if
+            `rank(sparse_indices) == 2`; at least 0 and below `output_shape[0]` if
+            `rank(sparse_indices) < 2`; sorted, with no repeats if `validate_indices`)
+        output_shape: The shape of the result. (Tindices: int32 or int64; shape `(ndim)`; not
+            negative)
+        sparse_values: A vector with the value of each entry, or one scalar for them all. (T: any
+            dtype)
+        default_value: The value wherever there is no entry. (T: any dtype; shape `()`)
+        validate_indices: Whether to refuse indices that repeat or are out of row-major order. If
+            false, the last value given for an index wins. Bounds are always checked.
+        name: Ignored.
+
+    Requires:
+        `ndim == (shape(sparse_indices)[1] if rank(sparse_indices) == 2 else 1)`. Each index needs
+            one number for each axis of the result.
+        `rank(sparse_values) == 0 or shape(sparse_values) == (shape(sparse_indices)[:1] if
+            rank(sparse_indices) > 0 else (1,))`. Give one value for each index, or one scalar for
+            them all.
+
+    Returns:
+        dense: The dense tensor. (T: any dtype; shape `(*output_shape)`)
+
+    Examples:
+        dense = opwright.sparse.sparse_to_dense(
+            sparse_indices=[[0, 1], [1, 2]],
+            output_shape=[2, 3],
+            sparse_values=[5, 6],
+            default_value=0,
+        )
+        # dense: [[0, 5, 0], [0, 0, 6]]
+
+        # Positions and one value make a mask.
+        dense = opwright.sparse.sparse_to_dense(
+            sparse_indices=[1, 3],
+            output_shape=[4],
+            sparse_values=True,
+            default_value=False,
+        )
+        # dense: [False, True, False, True]
+    """
+    return _ops.SparseToDense.call(
+        sparse_indices,
+        output_shape,
+        sparse_values,
+        default_value,
+        validate_indices,
     )
 
 
-def SparseSegmentSum(
+def SparseToSparseSetOperation(
     *,
-    data: TensorLike[T],
-    indices: TensorLike,
-    segment_ids: TensorLike,
-    sparse_gradient: bool = False,
+    set1_indices: TensorLike,
+    set1_values: TensorLike[T],
+    set1_shape: TensorLike,
+    set2_indices: TensorLike,
+    set2_values: TensorLike[T],
+    set2_shape: TensorLike,
+    set_operation: Literal["a-b", "b-a", "intersection", "union"],
+    validate_indices: bool = True,
     name: str | None = None,
-) -> NDArray[T]:
-    """Sums chosen rows of a tensor, segment by segment.
+) -> SparseToSparseSetOperationResult[T]:
+    """Combines two sparse batches of sets, pair by pair.
 
-    Lookup `i` puts row `indices[i]` of `data` in segment `segment_ids[i]`. A row may be chosen any
-    number of times, and counts each time. For the rows in segment `s`, row `s` of the output is
-    their sum. An integer sum that overflows wraps around. The chosen rows are never held in memory together.
+    The values that a sparse tensor stores along its last axis are the members of one set, with
+    repeats allowed. The other axes say which set it is, and must match. A set that is empty in
+    both tensors costs no time or memory.
 
-    The last id sets the number of segments. To fix it, use `SparseSegmentSumWithNumSegments`.
+    The result is sparse too. Each set's members ascend (strings by their bytes) and take the
+    positions 0, 1, 2 and so on along the last axis.
 
     Args:
-        data: The rows to choose from, such as an embedding table. (T: any real dtype; shape `(rows,
-            *rest)`)
-        indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
-            `rows`)
-        segment_ids: The segment of each lookup. (Tsegmentids: int32 or int64; shape `(n)`; sorted;
-            not negative)
-        sparse_gradient: Whether the gradient of `data` lists only the chosen rows. The output is
-            the same.
+        set1_indices: Where each member of the first sets, called `a`, is stored. (int64; shape
+            `(n1, ndim)`; at least 0 and below `set1_shape`; sorted, with no repeats if
+            `validate_indices`)
+        set1_values: The members of the first sets. (T: int8, int16, int32, int64, uint8, uint16 or
+            string; shape `(n1)`)
+        set1_shape: The sizes of the batch, and then the room for each of the first sets. (int64;
+            shape `(ndim)`; not negative)
+        set2_indices: Where each member of the second sets, called `b`, is stored. (int64; shape
+            `(n2, ndim)`; at least 0 and below `set2_shape`; sorted, with no repeats if
+            `validate_indices`)
+        set2_values: The members of the second sets. (T: int8, int16, int32, int64, uint8, uint16 or
+            string; shape `(n2)`)
+        set2_shape: The sizes of the batch, and then the room for each of the second sets. (int64;
+            shape `(ndim)`; not negative)
+        set_operation: Which members to keep. `a-b` keeps those of `a` that `b` lacks, and `b-a` the
+            reverse. (one of ['a-b', 'b-a', 'intersection', 'union'])
+        validate_indices: Whether to refuse indices that repeat or are out of row-major order. If
+            false, they may come in any order, and the result is still right. Bounds are always
+            checked.
         name: Ignored.
 
-    Returns:
-        output: One row for each id from 0 to the last; zeros where a segment is empty. (T: any real
-            dtype; shape `(segments, *rest)`)
-
-    Examples:
-        # Segment 0 has four lookups, two of them of the same row. Segment 1 has none.
-        output = opwright.sparse.sparse_segment_sum(
-            data=[[1.0, 10.0], [2.0, 20.0], [8.0, 80.0]],
-            indices=[0, 2, 0, 1, 1],
-            segment_ids=[0, 0, 0, 0, 2],
-        )
-        # output: [[12.0, 120.0], [0.0, 0.0], [2.0, 20.0]]
-    """
-    return _ops.SparseSegmentSum.call(data, indices, segment_ids, sparse_gradient)
-
-
-def SparseSegmentSumGrad(
-    *,
-    grad: TensorLike[T],
-    indices: TensorLike,
-    segment_ids: TensorLike,
-    output_dim0: TensorLike,
-    name: str | None = None,
-) -> NDArray[T]:
-    """Gives the gradient of `SparseSegmentSum` with respect to all of its data.
-
-    Lookup `i` adds row `segment_ids[i]` of `grad` to row `indices[i]` of the output.
-
-    For a large table, `SparseSegmentSumGradV2` is far cheaper: it leaves out the rows that
-    were not looked up.
-
-    Args:
-        grad: The gradient with respect to the output of `SparseSegmentSum`. (T: any float dtype;
-            shape `(segments, *rest)`)
-        indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
-            `output_dim0`)
-        segment_ids: The segment of each lookup. They may come in any order. (Tsegmentids: int32 or
-            int64; shape `(n)`; at least 0 and below `segments`)
-        output_dim0: How many rows the data has. (int32; shape `()`; not negative)
-        name: Ignored.
+    Requires:
+        `ndim >= 2`. For a single set, add a leading axis of size 1.
+        `set1_shape[:-1] == set2_shape[:-1]`.
 
     Returns:
-        output: The gradient with respect to the data; zeros for a row that was not looked up. (T:
-            any float dtype; shape `(output_dim0, *rest)`)
+        result_indices: For each member, the index of its set and then its position there, in
+            row-major order. (int64; shape `(members, ndim)`)
+        result_values: The members. (T: int8, int16, int32, int64, uint8, uint16 or string; shape
+            `(members)`)
+        result_shape: The sizes of the batch, and then the size of the largest set, which may be 0.
+            (int64; shape `(ndim)`)
 
     Examples:
-        # Row 2 is looked up twice by segment 0 and once by segment 1. Row 1 is never looked up.
-        output = opwright.sparse.sparse_segment_sum_grad(
-            grad=[[8.0], [1.0]],
-            indices=[2, 0, 2, 3, 2],
-            segment_ids=[0, 0, 0, 0, 1],
-            output_dim0=4,
+        # Takes {2} from {1, 2}, and nothing from {3}.
+        result = opwright.sparse.sparse_to_sparse_set_operation(
+            set1_indices=[[0, 0], [0, 1], [1, 0]],
+            set1_values=[1, 2, 3],
+            set1_shape=[2, 2],
+            set2_indices=[[0, 0]],
+            set2_values=[2],
+            set2_shape=[2, 1],
+            set_operation="a-b",
         )
-        # output: [[8.0], [0.0], [17.0], [8.0]]
+        # result.result_indices: [[0, 0], [1, 0]]
+        # result.result_values: [1, 3]
+        # result.result_shape: [2, 1]
     """
-    return _ops.SparseSegmentSumGrad.call(grad, indices, segment_ids, output_dim0)
-
-
-def SparseSegmentSumGradV2(
-    *,
-    grad: TensorLike[T],
-    indices: TensorLike[U],
-    segment_ids: TensorLike,
-    dense_output_dim0: TensorLike,
-    name: str | None = None,
-) -> SparseSegmentSumGradV2Result[T, U]:
-    """Gives the gradient of `SparseSegmentSum` with respect to the rows that it chose.
-
-    Lookup `i` adds row `segment_ids[i]` of `grad` to the gradient of row `indices[i]` of the data.
-
-    Only the rows that were looked up are returned, so the cost does not grow with the table. Each
-    comes once, so `table[sorted_unique_indices] -= rate * output` is a step of gradient descent.
-
-    Args:
-        grad: The gradient with respect to the output of `SparseSegmentSum`. (T: any float dtype;
-            shape `(segments, *rest)`)
-        indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
-            `dense_output_dim0`)
-        segment_ids: The segment of each lookup. They may come in any order. (Tsegmentids: int32 or
-            int64; shape `(n)`; at least 0 and below `segments`)
-        dense_output_dim0: How many rows the data has. (int32; shape `()`; not negative)
-        name: Ignored.
-
-    Returns:
-        output: The gradient of each row in `sorted_unique_indices`. (T: any float dtype; shape
-            `(used, *rest)`)
-        sorted_unique_indices: The rows that were looked up, ascending and without repeats. (Tidx:
-            int32 or int64; shape `(used)`)
-
-    Examples:
-        # Three rows of a thousand are looked up; row 70 twice by segment 0 and once by segment 1.
-        result = opwright.sparse.sparse_segment_sum_grad_v2(
-            grad=[[8.0], [1.0]],
-            indices=[70, 5, 70, 999, 70],
-            segment_ids=[0, 0, 0, 0, 1],
-            dense_output_dim0=1000,
-        )
-        # result.output: [[8.0], [17.0], [8.0]]
-        # result.sorted_unique_indices: [5, 70, 999]
-    """
-    return _ops.SparseSegmentSumGradV2.call(grad, indices, segment_ids, dense_output_dim0)
-
-
-def SparseSegmentSumWithNumSegments(
-    *,
-    data: TensorLike[T],
-    indices: TensorLike,
-    segment_ids: TensorLike,
-    num_segments: TensorLike,
-    sparse_gradient: bool = False,
-    name: str | None = None,
-) -> NDArray[T]:
-    """Sums chosen rows of a tensor into a fixed number of segments.
-
-    Lookup `i` puts row `indices[i]` of `data` in segment `segment_ids[i]`. A row may be chosen any
-    number of times, and counts each time. For the rows in segment `s`, row `s` of the output is
-    their sum. An integer sum that overflows wraps around. The chosen rows are never held in memory together.
-
-    Unlike `SparseSegmentSum`, this keeps empty segments at the end. `EmbeddingBag` takes offsets
-    in place of ids, and weights.
-
-    Args:
-        data: The rows to choose from, such as an embedding table. (T: any real dtype; shape `(rows,
-            *rest)`)
-        indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
-            `rows`)
-        segment_ids: The segment of each lookup. (Tsegmentids: int32 or int64; shape `(n)`; sorted;
-            at least 0 and below `num_segments`)
-        num_segments: How many segments there are. (Tnumsegments: int32 or int64; shape `()`; not
-            negative)
-        sparse_gradient: Whether the gradient of `data` lists only the chosen rows. The output is
-            the same.
-        name: Ignored.
-
-    Returns:
-        output: One row per segment; zeros where a segment is empty. (T: any real dtype; shape
-            `(num_segments, *rest)`)
-
-    Examples:
-        # Segment 0 has four lookups, two of them of the same row. Segment 2 has none.
-        output = opwright.sparse.sparse_segment_sum_with_num_segments(
-            data=[[1.0, 10.0], [2.0, 20.0], [8.0, 80.0]],
-            indices=[0, 2, 0, 1, 1],
-            segment_ids=[0, 0, 0, 0, 1],
-            num_segments=3,
-        )
-        # output: [[12.0, 120.0], [2.0, 20.0], [0.0, 0.0]]
-    """
-    return _ops.SparseSegmentSumWithNumSegments.call(
-        data,
-        indices,
-        segment_ids,
-        num_segments,
-        sparse_gradient,
+    return _ops.SparseToSparseSetOperation.call(
+        set1_indices,
+        set1_values,
+        set1_shape,
+        set2_indices,
+        set2_values,
+        set2_shape,
+        set_operation,
+        validate_indices,
     )
-
-
-def UnsortedSegmentMax(
-    *,
-    data: TensorLike[T],
-    segment_ids: TensorLike,
-    num_segments: TensorLike,
-    name: str | None = None,
-) -> NDArray[T]:
-    """Gives the maximum of each segment, for ids in any order.
-
-    Each id labels the slice of `data` at the same position: a row if the ids are a vector, or a
-    single value if they have the shape of `data`. Row `s` of the output is the maximum of the
-    slices that are labelled `s`, element by element. A NaN among the values makes the maximum NaN.
-
-    Args:
-        data: The slices to reduce. (T: any real dtype; shape `(*labelled, *rest)`)
-        segment_ids: The segment of each slice. A slice whose id is negative is left out. (Tindices:
-            int32 or int64; shape `(*labelled)`; below `num_segments`)
-        num_segments: How many segments there are. (Tnumsegments: int32 or int64; shape `()`; not
-            negative)
-        name: Ignored.
-
-    Returns:
-        output: One row per segment. An empty segment gives the lowest finite value of the dtype.
-            (T: any real dtype; shape `(num_segments, *rest)`)
-
-    Examples:
-        # Segment 1 is empty, and the value whose id is -1 is left out.
-        output = opwright.math.unsorted_segment_max(
-            data=np.array([3, 4, 5, 6], np.int32),
-            segment_ids=[2, 0, -1, 2],
-            num_segments=3,
-        )
-        # output: [4, -2147483648, 6]
-    """
-    return _ops.UnsortedSegmentMax.call(data, segment_ids, num_segments)
-
-
-def UnsortedSegmentMin(
-    *,
-    data: TensorLike[T],
-    segment_ids: TensorLike,
-    num_segments: TensorLike,
-    name: str | None = None,
-) -> NDArray[T]:
-    """Gives the minimum of each segment, for ids in any order.
-
-    Each id labels the slice of `data` at the same position: a row if the ids are a vector, or a
-    single value if they have the shape of `data`. Row `s` of the output is the minimum of the
-    slices that are labelled `s`, element by element. A NaN among the values makes the minimum NaN.
-
-    Args:
-        data: The slices to reduce. (T: any real dtype; shape `(*labelled, *rest)`)
-        segment_ids: The segment of each slice. A slice whose id is negative is left out. (Tindices:
-            int32 or int64; shape `(*labelled)`; below `num_segments`)
-        num_segments: How many segments there are. (Tnumsegments: int32 or int64; shape `()`; not
-            negative)
-        name: Ignored.
-
-    Returns:
-        output: One row per segment. An empty segment gives the highest finite value of the dtype.
-            (T: any real dtype; shape `(num_segments, *rest)`)
-
-    Examples:
-        # Segment 1 is empty, and the value whose id is -1 is left out.
-        output = opwright.math.unsorted_segment_min(
-            data=np.array([3, 4, 5, 6], np.int32),
-            segment_ids=[2, 0, -1, 2],
-            num_segments=3,
-        )
-        # output: [4, 2147483647, 3]
-    """
-    return _ops.UnsortedSegmentMin.call(data, segment_ids, num_segments)
-
-
-def UnsortedSegmentProd(
-    *,
-    data: TensorLike[T],
-    segment_ids: TensorLike,
-    num_segments: TensorLike,
-    name: str | None = None,
-) -> NDArray[T]:
-    """Gives the product of each segment, for ids in any order.
-
-    Each id labels the slice of `data` at the same position: a row if the ids are a vector, or a
-    single value if they have the shape of `data`. Row `s` of the output is the product of the
-    slices that are labelled `s`, element by element. An integer product that overflows wraps around.
-
-    Args:
-        data: The slices to reduce. (T: any numeric dtype; shape `(*labelled, *rest)`)
-        segment_ids: The segment of each slice. A slice whose id is negative is left out. (Tindices:
-            int32 or int64; shape `(*labelled)`; below `num_segments`)
-        num_segments: How many segments there are. (Tnumsegments: int32 or int64; shape `()`; not
-            negative)
-        name: Ignored.
-
-    Returns:
-        output: One row per segment. An empty segment gives 1. (T: any numeric dtype; shape
-            `(num_segments, *rest)`)
-
-    Examples:
-        # Segment 1 is empty, and the value whose id is -1 is left out.
-        output = opwright.math.unsorted_segment_prod(
-            data=np.array([3, 4, 5, 6], np.int32),
-            segment_ids=[2, 0, -1, 2],
-            num_segments=3,
-        )
-        # output: [4, 1, 18]
-    """
-    return _ops.UnsortedSegmentProd.call(data, segment_ids, num_segments)
-
-
-def UnsortedSegmentSum(
-    *,
-    data: TensorLike[T],
-    segment_ids: TensorLike,
-    num_segments: TensorLike,
-    name: str | None = None,
-) -> NDArray[T]:
-    """Gives the sum of each segment, for ids in any order.
-
-    Each id labels the slice of `data` at the same position: a row if the ids are a vector, or a
-    single value if they have the shape of `data`. Row `s` of the output is the sum of the
-    slices that are labelled `s`, element by element. An integer sum that overflows wraps around.
-
-    Args:
-        data: The slices to reduce. (T: any numeric dtype; shape `(*labelled, *rest)`)
-        segment_ids: The segment of each slice. A slice whose id is negative is left out. (Tindices:
-            int16, int32 or int64; shape `(*labelled)`; below `num_segments`)
-        num_segments: How many segments there are. (Tnumsegments: int32 or int64; shape `()`; not
-            negative)
-        name: Ignored.
-
-    Returns:
-        output: One row per segment. An empty segment gives 0. (T: any numeric dtype; shape
-            `(num_segments, *rest)`)
-
-    Examples:
-        # Segment 1 is empty, and the value whose id is -1 is left out.
-        output = opwright.math.unsorted_segment_sum(
-            data=np.array([3, 4, 5, 6], np.int32),
-            segment_ids=[2, 0, -1, 2],
-            num_segments=3,
-        )
-        # output: [4, 0, 9]
-    """
-    return _ops.UnsortedSegmentSum.call(data, segment_ids, num_segments)

@@ -16,16 +16,24 @@ def keys_fit(shape: Sequence[int]) -> bool:
     return math.prod(max(size, 1) for size in shape) < KEY_LIMIT
 
 
+def row_major_strides(shape: Sequence[int]) -> list[int]:
+    """How many cells a step along each axis passes."""
+    return [math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
+
+
+def strided_keys(indices: Array, strides: Sequence[int]) -> Array:
+    """`indices @ strides`. A stride of 0 leaves an axis out."""
+    xp = array_module(indices)
+    keys: Array = xp.zeros(len(indices), xp.int64)
+    for column, stride in zip(indices.T, strides, strict=True):
+        if stride:
+            keys += column if stride == 1 else column * xp.int64(stride)
+    return keys
+
+
 def linear_keys(indices: Array, shape: Sequence[int]) -> Array:
     """The row-major position of each index, for a shape whose keys fit."""
-    xp = array_module(indices)
-    if not shape:
-        return xp.zeros(len(indices), xp.int64)  # type: ignore[no-any-return]
-    keys = indices[:, 0].astype(xp.int64)
-    for axis in range(1, len(shape)):
-        keys *= shape[axis]
-        keys += indices[:, axis]
-    return keys
+    return strided_keys(indices, row_major_strides(shape))
 
 
 def unravel(keys: Array, shape: Sequence[int]) -> Array:
@@ -33,7 +41,7 @@ def unravel(keys: Array, shape: Sequence[int]) -> Array:
     xp = array_module(keys)
     indices: Array = xp.empty((len(keys), len(shape)), xp.int64)
     for axis in range(len(shape) - 1, 0, -1):
-        outer = keys // shape[axis]
+        outer = keys // max(shape[axis], 1)
         indices[:, axis] = keys - outer * shape[axis]
         keys = outer
     indices[:, :1] = keys[:, None]

@@ -1,0 +1,139 @@
+"""Kernels that count and cross categorical features."""
+
+import math
+from collections.abc import Sequence
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from opwright_runtime._core.devices import Array, array_module
+from opwright_runtime._core.memory import require_room
+from opwright_runtime._kernels.numpy.coo import REFERENCE, Primitives
+from opwright_runtime._kernels.numpy.primitives.entries import Entries, offsets_from_counts
+
+# The least that a combination costs: its index, its string, and the scratch space to make it.
+_BYTES_PER_COMBINATION = 128
+
+
+def dense_bincount(
+    input: Array, size: Array, weights: Array, *, binary_output: bool, using: Primitives = REFERENCE
+) -> Array:
+    rows = (
+        array_module(input).arange(len(input))[:, None] if input.ndim == 2 and input.size else None
+    )
+    return _bincount(input, rows, (*input.shape[:-1], int(size)), weights, binary_output, using)
+
+
+def sparse_bincount(
+    indices: Array,
+    values: Array,
+    dense_shape: Array,
+    size: Array,
+    weights: Array,
+    *,
+    binary_output: bool,
+    using: Primitives = REFERENCE,
+) -> Array:
+    rows = indices[:, 0] if len(dense_shape) == 2 else None
+    shape = (*dense_shape.tolist()[:-1], int(size))
+    return _bincount(values, rows, shape, weights, binary_output, using)
+
+
+def _bincount(
+    values: Array,
+    rows: Array | None,
+    shape: tuple[int, ...],
+    weights: Array,
+    binary: bool,
+    using: Primitives,
+) -> Array:
+    xp, size, cells = array_module(values), shape[-1], math.prod(shape)
+    bins = values if rows is None else rows * size + values
+    if values.size and not (values.min() >= 0 and values.max() < size):
+        bins = xp.where((values >= 0) & (values < size), bins, -1)
+    bins = bins.ravel()
+    if weights.size and not binary:
+        return using.reduce_to_dense(weights.ravel(), bins, cells).reshape(shape)
+    counts = using.count_bins(bins, cells)
+    result: Array = (counts > 0 if binary else counts).astype(weights.dtype, copy=False)
+    return result.reshape(shape)
+
+
+class _Feature(NamedTuple):
+    """The values of a feature row by row, the rows that have any, and the offsets of those."""
+
+    values: Array
+    rows: Array
+    offsets: Array
+
+
+def cross(
+    indices: Sequence[Array],
+    values: Sequence[Array],
+    shapes: Sequence[Array],
+    dense_inputs: Sequence[Array],
+    sep: Array,
+    *,
+    using: Primitives = REFERENCE,
+) -> tuple[Array, Array, Array]:
+    batch = _batch_size(shapes, dense_inputs)
+    features = [
+        _sparse_feature(Entries(*tensor), shape.tolist(), using)
+        for *tensor, shape in zip(indices, values, shapes, strict=True)
+    ] + [_dense_feature(dense) for dense in dense_inputs]
+    if not features:
+        return np.empty((0, 2), np.int64), np.empty(0, object), np.zeros(2, np.int64)
+
+    rows = reduce(lambda a, b: a[using.find(b, a) >= 0], [feature.rows for feature in features])
+    slots = [using.find(feature.rows, rows) for feature in features]
+    lengths = [np.diff(feature.offsets)[at] for feature, at in zip(features, slots, strict=True)]
+    with np.errstate(over="ignore"):
+        total = min(np.prod(lengths, axis=0, dtype=np.float64).sum(), 2.0**64)
+    require_room("output_values", (int(total),), _BYTES_PER_COMBINATION)
+
+    # Each feature in turn extends every combination of those before it.
+    combinations: Array | None = None
+    owners, counts = np.arange(len(rows)), np.ones(len(rows), np.int64)
+    for feature, at, length in zip(features, slots, lengths, strict=True):
+        extended = np.stack([np.arange(len(owners)), feature.offsets[at][owners]], axis=1)
+        parent, start, step = using.ragged_indices(extended, offsets_from_counts(length[owners])).T
+        words = _as_text(feature.values)
+        if combinations is None:
+            combinations = words[start + step]
+        else:
+            combinations = (combinations + sep)[parent] + words[start + step]
+        owners, counts = owners[parent], counts * length
+    assert combinations is not None
+    positions = using.ragged_indices(rows[:, None], offsets_from_counts(counts))
+    return positions, combinations, np.array([batch, counts.max(initial=0)], np.int64)
+
+
+def _batch_size(shapes: Sequence[Array], dense_inputs: Sequence[Array]) -> int:
+    sizes = [(f"shapes[{item}]", int(shape[0])) for item, shape in enumerate(shapes)]
+    sizes += [(f"dense_inputs[{item}]", len(dense)) for item, dense in enumerate(dense_inputs)]
+    for name, size in sizes:
+        if size != sizes[0][1]:
+            raise ValueError(
+                f"{name} has {size} rows, but {sizes[0][0]} has {sizes[0][1]}. "
+                "Every feature needs one row for each example."
+            )
+    return sizes[0][1] if sizes else 0
+
+
+def _sparse_feature(tensor: Entries, shape: Sequence[int], using: Primitives) -> _Feature:
+    tensor, _ = using.sort(tensor, shape)
+    rows = using.keys(tensor.indices, shape, [0])
+    offsets = using.group(rows).offsets
+    return _Feature(tensor.values, rows[offsets[:-1]], offsets)
+
+
+def _dense_feature(dense: Array) -> _Feature:
+    steps = np.arange(len(dense) + 1 if dense.size else 1)
+    return _Feature(dense.ravel(), steps[:-1], steps * dense.shape[1])
+
+
+def _as_text(values: Array) -> Array:
+    if values.dtype.kind == "O":
+        return values
+    return np.fromiter(map(b"%d".__mod__, values.tolist()), object, len(values))
