@@ -7,7 +7,7 @@ from opwright_runtime import v1 as _runtime
 
 _runtime.require(1, __name__)
 
-from opwright import core, math, raw_ops, sparse  # noqa: E402
+from opwright import core, linalg, math, raw_ops, sparse  # noqa: E402
 from opwright_runtime.v1 import InvalidArgumentError  # noqa: E402
 
 if _typing.TYPE_CHECKING:
@@ -18,4 +18,4 @@ else:
         CSRMatrix="opwright_runtime:CSRMatrix",
     )
 
-__all__ = ["CSRMatrix", "InvalidArgumentError", "core", "math", "raw_ops", "sparse"]
+__all__ = ["CSRMatrix", "InvalidArgumentError", "core", "linalg", "math", "raw_ops", "sparse"]

@@ -3,12 +3,79 @@
 
 from __future__ import annotations
 
-from typing import Any, Generic, NamedTuple
+from typing import Any, Generic, NamedTuple, TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from opwright_runtime.v1 import Argument, Attr, Kernel, Op, Requirement, T
+
+if TYPE_CHECKING:
+    from opwright_runtime import CSRMatrix
+
+
+class CSRSparseMatrixComponentsResult(NamedTuple, Generic[T]):
+    """The outputs of CSRSparseMatrixComponents."""
+
+    row_ptrs: NDArray[np.int32]
+    col_inds: NDArray[np.int32]
+    values: NDArray[T]
+
+
+CSRSparseMatrixComponents: Op[CSRSparseMatrixComponentsResult[Any]] = Op(
+    "CSRSparseMatrixComponents",
+    inputs=[
+        Argument("csr_sparse_matrix", "type", opaque="CSRMatrix", shape="(*batch, rows, _)"),
+        Argument("index", "int32", shape="()", values=["index(prod(batch))"]),
+    ],
+    attrs=[Attr("type", "dtype", one_of=["float32", "float64", "complex64", "complex128"])],
+    outputs=[
+        Argument("row_ptrs", "int32", shape="(rows + 1)"),
+        Argument("col_inds", "int32", shape="(nnz)"),
+        Argument("values", "type", shape="(nnz)"),
+    ],
+    kernels=[Kernel("numpy", "opwright_runtime._kernels.numpy.csr_conversions:components")],
+    opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
+    result=CSRSparseMatrixComponentsResult,
+)
+
+CSRSparseMatrixToDense: Op[NDArray[Any]] = Op(
+    "CSRSparseMatrixToDense",
+    inputs=[Argument("sparse_input", "type", opaque="CSRMatrix", shape="(*batch, rows, columns)")],
+    attrs=[Attr("type", "dtype", one_of=["float32", "float64", "complex64", "complex128"])],
+    outputs=[Argument("dense_output", "type", shape="(*batch, rows, columns)")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.csr_conversions:to_dense"),
+        Kernel("numba", "opwright_runtime._kernels.numba.csr_conversions:to_dense"),
+    ],
+    opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
+)
+
+
+class CSRSparseMatrixToSparseTensorResult(NamedTuple, Generic[T]):
+    """The outputs of CSRSparseMatrixToSparseTensor."""
+
+    indices: NDArray[np.int64]
+    values: NDArray[T]
+    dense_shape: NDArray[np.int64]
+
+
+CSRSparseMatrixToSparseTensor: Op[CSRSparseMatrixToSparseTensorResult[Any]] = Op(
+    "CSRSparseMatrixToSparseTensor",
+    inputs=[Argument("sparse_matrix", "type", opaque="CSRMatrix", shape="(*batch, _, _)")],
+    attrs=[Attr("type", "dtype", one_of=["float32", "float64", "complex64", "complex128"])],
+    outputs=[
+        Argument("indices", "int64", shape="(nnz, len(batch) + 2)"),
+        Argument("values", "type", shape="(nnz)"),
+        Argument("dense_shape", "int64", shape="(len(batch) + 2)"),
+    ],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.csr_conversions:to_coo"),
+        Kernel("numba", "opwright_runtime._kernels.numba.csr_conversions:to_coo"),
+    ],
+    opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
+    result=CSRSparseMatrixToSparseTensorResult,
+)
 
 DenseBincount: Op[NDArray[Any]] = Op(
     "DenseBincount",
@@ -33,6 +100,27 @@ DenseBincount: Op[NDArray[Any]] = Op(
         Kernel("numpy", "opwright_runtime._kernels.numpy.features:dense_bincount"),
         Kernel("numba", "opwright_runtime._kernels.numba.coo:dense_bincount"),
     ],
+)
+
+DenseToCSRSparseMatrix: Op[CSRMatrix] = Op(
+    "DenseToCSRSparseMatrix",
+    inputs=[
+        Argument("dense_input", "T", shape="(*batch, rows, columns)"),
+        Argument(
+            "indices",
+            "int64",
+            shape="(_, len(batch) + 2)",
+            values=["index(shape(dense_input))"],
+        ),
+    ],
+    attrs=[Attr("T", "dtype", one_of=["float32", "float64", "complex64", "complex128"])],
+    outputs=[Argument("sparse_output", "T", opaque="CSRMatrix", shape="(*batch, rows, columns)")],
+    requires=[Requirement("len(batch) <= 1", "A CSR matrix is one matrix or a batch of them.")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.csr_conversions:from_dense"),
+        Kernel("numba", "opwright_runtime._kernels.numba.csr_conversions:from_dense"),
+    ],
+    opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
 )
 
 
@@ -439,6 +527,219 @@ SparseFillEmptyRowsGrad: Op[SparseFillEmptyRowsGradResult[Any]] = Op(
     result=SparseFillEmptyRowsGradResult,
 )
 
+SparseMatrixAdd: Op[CSRMatrix] = Op(
+    "SparseMatrixAdd",
+    inputs=[
+        Argument("a", "T", opaque="CSRMatrix", shape="(*batch, rows, columns)"),
+        Argument("b", "T", opaque="CSRMatrix", shape="(*batch, rows, columns)"),
+        Argument("alpha", "T", shape="()"),
+        Argument("beta", "T", shape="()"),
+    ],
+    attrs=[Attr("T", "dtype", one_of=["float32", "float64", "complex64", "complex128"])],
+    outputs=[Argument("c", "T", opaque="CSRMatrix", shape="(*batch, rows, columns)")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.csr_arithmetic:add"),
+        Kernel("numba", "opwright_runtime._kernels.numba.csr_arithmetic:add"),
+    ],
+    opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
+)
+
+SparseMatrixMatMul: Op[NDArray[Any]] = Op(
+    "SparseMatrixMatMul",
+    inputs=[
+        Argument(
+            "a",
+            "T",
+            opaque="CSRMatrix",
+            shape="(*batch, k, m) if transpose_a or adjoint_a else (*batch, m, k)",
+        ),
+        Argument("b", "T", shape="(*batch, n, k) if transpose_b or adjoint_b else (*batch, k, n)"),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["numeric"]),
+        Attr("transpose_a", "bool", default=False),
+        Attr("transpose_b", "bool", default=False),
+        Attr("adjoint_a", "bool", default=False),
+        Attr("adjoint_b", "bool", default=False),
+        Attr("transpose_output", "bool", default=False),
+        Attr("conjugate_output", "bool", default=False),
+    ],
+    outputs=[
+        Argument("output", "T", shape="(*batch, n, m) if transpose_output else (*batch, m, n)"),
+    ],
+    requires=[
+        Requirement(
+            "not (transpose_a and adjoint_a)",
+            "The adjoint is already transposed, so set only one of the two.",
+        ),
+        Requirement(
+            "not (transpose_b and adjoint_b)",
+            "The adjoint is already transposed, so set only one of the two.",
+        ),
+    ],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.csr_products:times_dense"),
+        Kernel("numba", "opwright_runtime._kernels.numba.csr_products:times_dense"),
+    ],
+    opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
+)
+
+SparseMatrixMul: Op[CSRMatrix] = Op(
+    "SparseMatrixMul",
+    inputs=[
+        Argument("a", "T", opaque="CSRMatrix", shape="(*batch, rows, columns)"),
+        Argument("b", "T", shape="() if rank(b) == 0 else (*batch, 1, 1)"),
+    ],
+    attrs=[Attr("T", "dtype", one_of=["numeric"])],
+    outputs=[Argument("output", "T", opaque="CSRMatrix", shape="(*batch, rows, columns)")],
+    requires=[
+        Requirement("rank(b) == 0 or len(batch) == 1", "A single matrix takes a scalar factor."),
+    ],
+    kernels=[Kernel("numpy", "opwright_runtime._kernels.numpy.csr_arithmetic:scale")],
+    opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
+)
+
+SparseMatrixNNZ: Op[NDArray[np.int32]] = Op(
+    "SparseMatrixNNZ",
+    inputs=[Argument("sparse_matrix", opaque="CSRMatrix", shape="(*batch, _, _)")],
+    outputs=[Argument("nnz", "int32", shape="(*batch)")],
+    kernels=[Kernel("numpy", "opwright_runtime._kernels.numpy.csr_conversions:count_entries")],
+    opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
+)
+
+SparseMatrixOrderingAMD: Op[NDArray[np.int32]] = Op(
+    "SparseMatrixOrderingAMD",
+    inputs=[Argument("input", opaque="CSRMatrix", shape="(*batch, n, n)")],
+    outputs=[Argument("output", "int32", shape="(*batch, n)")],
+    requires=[Requirement("n <= 2147483647", "The result is int32.")],
+    kernels=[
+        Kernel("numba", "opwright_runtime._kernels.numba.csr_ordering:order_by_minimum_degree"),
+    ],
+    opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
+)
+
+SparseMatrixSampledMatMul: Op[CSRMatrix] = Op(
+    "SparseMatrixSampledMatMul",
+    inputs=[
+        Argument("pattern", opaque="CSRMatrix", shape="(*batch, m, n)"),
+        Argument("a", "T", shape="(*batch, m, k)"),
+        Argument("b", "T", shape="(*batch, k, n)"),
+    ],
+    attrs=[Attr("T", "dtype", one_of=["float", "complex64", "complex128"])],
+    outputs=[Argument("output", "T", opaque="CSRMatrix", shape="(*batch, m, n)")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.csr_products:sampled_product"),
+        Kernel("numba", "opwright_runtime._kernels.numba.csr_products:sampled_product"),
+    ],
+    opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
+)
+
+SparseMatrixSoftmax: Op[CSRMatrix] = Op(
+    "SparseMatrixSoftmax",
+    inputs=[Argument("logits", "type", opaque="CSRMatrix", shape="(*batch, rows, columns)")],
+    attrs=[Attr("type", "dtype", one_of=["float32", "float64"])],
+    outputs=[Argument("softmax", "type", opaque="CSRMatrix", shape="(*batch, rows, columns)")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.csr_arithmetic:softmax"),
+        Kernel("numba", "opwright_runtime._kernels.numba.csr_arithmetic:softmax"),
+    ],
+    opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
+    gradient="SparseMatrixSoftmaxGrad",
+)
+
+SparseMatrixSoftmaxGrad: Op[CSRMatrix] = Op(
+    "SparseMatrixSoftmaxGrad",
+    inputs=[
+        Argument("softmax", "type", opaque="CSRMatrix", shape="(*batch, rows, columns)"),
+        Argument("grad_softmax", "type", opaque="CSRMatrix", shape="(*batch, rows, columns)"),
+    ],
+    attrs=[Attr("type", "dtype", one_of=["float32", "float64"])],
+    outputs=[Argument("gradient", "type", opaque="CSRMatrix", shape="(*batch, rows, columns)")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.csr_arithmetic:softmax_grad"),
+        Kernel("numba", "opwright_runtime._kernels.numba.csr_arithmetic:softmax_grad"),
+    ],
+    opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
+)
+
+SparseMatrixSparseCholesky: Op[CSRMatrix] = Op(
+    "SparseMatrixSparseCholesky",
+    inputs=[
+        Argument("input", "type", opaque="CSRMatrix", shape="(*batch, n, n)"),
+        Argument("permutation", "int32", shape="(*batch, n)", values=["permutation"]),
+    ],
+    attrs=[Attr("type", "dtype", one_of=["float32", "float64", "complex64", "complex128"])],
+    outputs=[Argument("output", "type", opaque="CSRMatrix", shape="(*batch, n, n)")],
+    kernels=[Kernel("numba", "opwright_runtime._kernels.numba.csr_cholesky:cholesky")],
+    opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
+)
+
+SparseMatrixSparseMatMul: Op[CSRMatrix] = Op(
+    "SparseMatrixSparseMatMul",
+    inputs=[
+        Argument(
+            "a",
+            "type",
+            opaque="CSRMatrix",
+            shape="(*batch, k, m) if transpose_a or adjoint_a else (*batch, m, k)",
+        ),
+        Argument(
+            "b",
+            "type",
+            opaque="CSRMatrix",
+            shape="(*batch, n, k) if transpose_b or adjoint_b else (*batch, k, n)",
+        ),
+    ],
+    attrs=[
+        Attr("type", "dtype", one_of=["float32", "float64", "complex64", "complex128"]),
+        Attr("transpose_a", "bool", default=False),
+        Attr("transpose_b", "bool", default=False),
+        Attr("adjoint_a", "bool", default=False),
+        Attr("adjoint_b", "bool", default=False),
+    ],
+    outputs=[Argument("c", "type", opaque="CSRMatrix", shape="(*batch, m, n)")],
+    requires=[
+        Requirement(
+            "not (transpose_a and adjoint_a)",
+            "The adjoint is already transposed, so set only one of the two.",
+        ),
+        Requirement(
+            "not (transpose_b and adjoint_b)",
+            "The adjoint is already transposed, so set only one of the two.",
+        ),
+    ],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.csr_products:times_sparse"),
+        Kernel("numba", "opwright_runtime._kernels.numba.csr_products:times_sparse"),
+    ],
+    opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
+)
+
+SparseMatrixTranspose: Op[CSRMatrix] = Op(
+    "SparseMatrixTranspose",
+    inputs=[Argument("input", "type", opaque="CSRMatrix", shape="(*batch, rows, columns)")],
+    attrs=[
+        Attr("conjugate", "bool", default=False),
+        Attr("type", "dtype", one_of=["float32", "float64", "complex64", "complex128"]),
+    ],
+    outputs=[Argument("output", "type", opaque="CSRMatrix", shape="(*batch, columns, rows)")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.csr_conversions:transpose"),
+        Kernel("numba", "opwright_runtime._kernels.numba.csr_conversions:transpose"),
+    ],
+    opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
+)
+
+SparseMatrixZeros: Op[CSRMatrix] = Op(
+    "SparseMatrixZeros",
+    inputs=[Argument("dense_shape", "int64", shape="(rank)", values=["nonnegative"])],
+    attrs=[Attr("type", "dtype", one_of=["float32", "float64", "complex64", "complex128"])],
+    outputs=[Argument("sparse_matrix", "type", opaque="CSRMatrix", shape="(*dense_shape)")],
+    requires=[Requirement("2 <= rank <= 3", "A CSR matrix is one matrix or a batch of them.")],
+    kernels=[Kernel("numpy", "opwright_runtime._kernels.numpy.csr_conversions:zeros")],
+    opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
+)
+
 SparseReduceMax: Op[NDArray[Any]] = Op(
     "SparseReduceMax",
     inputs=[
@@ -793,6 +1094,23 @@ SparseTensorDenseMatMul: Op[NDArray[Any]] = Op(
         Kernel("numpy", "opwright_runtime._kernels.numpy.coo_arithmetic:dense_matmul"),
         Kernel("numba", "opwright_runtime._kernels.numba.coo:dense_matmul"),
     ],
+)
+
+SparseTensorToCSRSparseMatrix: Op[CSRMatrix] = Op(
+    "SparseTensorToCSRSparseMatrix",
+    inputs=[
+        Argument("indices", "int64", shape="(nnz, rank)", values=["index(dense_shape)"]),
+        Argument("values", "T", shape="(nnz)"),
+        Argument("dense_shape", "int64", shape="(rank)", values=["nonnegative"]),
+    ],
+    attrs=[Attr("T", "dtype", one_of=["float32", "float64", "complex64", "complex128"])],
+    outputs=[Argument("sparse_matrix", "T", opaque="CSRMatrix", shape="(*dense_shape)")],
+    requires=[Requirement("2 <= rank <= 3", "A CSR matrix is one matrix or a batch of them.")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.csr_conversions:from_coo"),
+        Kernel("numba", "opwright_runtime._kernels.numba.csr_conversions:from_coo"),
+    ],
+    opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
 )
 
 SparseToDense: Op[NDArray[Any]] = Op(

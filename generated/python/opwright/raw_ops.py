@@ -4,13 +4,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from opwright import _ops
 from opwright._ops import (
+    CSRSparseMatrixComponentsResult,
+    CSRSparseMatrixToSparseTensorResult,
     DenseToDenseSetOperationResult,
     DenseToSparseSetOperationResult,
     SparseAddGradResult,
@@ -29,10 +31,19 @@ from opwright._ops import (
     SparseSplitResult,
     SparseToSparseSetOperationResult,
 )
-from opwright_runtime.v1 import T, TensorLike
+from opwright_runtime.v1 import DTypeOf, T, TensorLike
+
+if TYPE_CHECKING:
+    from opwright_runtime import CSRMatrix
 
 __all__ = [
+    "CSRSparseMatrixComponents",
+    "CSRSparseMatrixComponentsResult",
+    "CSRSparseMatrixToDense",
+    "CSRSparseMatrixToSparseTensor",
+    "CSRSparseMatrixToSparseTensorResult",
     "DenseBincount",
+    "DenseToCSRSparseMatrix",
     "DenseToDenseSetOperation",
     "DenseToDenseSetOperationResult",
     "DenseToSparseSetOperation",
@@ -54,6 +65,18 @@ __all__ = [
     "SparseFillEmptyRowsGrad",
     "SparseFillEmptyRowsGradResult",
     "SparseFillEmptyRowsResult",
+    "SparseMatrixAdd",
+    "SparseMatrixMatMul",
+    "SparseMatrixMul",
+    "SparseMatrixNNZ",
+    "SparseMatrixOrderingAMD",
+    "SparseMatrixSampledMatMul",
+    "SparseMatrixSoftmax",
+    "SparseMatrixSoftmaxGrad",
+    "SparseMatrixSparseCholesky",
+    "SparseMatrixSparseMatMul",
+    "SparseMatrixTranspose",
+    "SparseMatrixZeros",
     "SparseReduceMax",
     "SparseReduceMaxSparse",
     "SparseReduceMaxSparseResult",
@@ -76,10 +99,134 @@ __all__ = [
     "SparseSplitResult",
     "SparseTensorDenseAdd",
     "SparseTensorDenseMatMul",
+    "SparseTensorToCSRSparseMatrix",
     "SparseToDense",
     "SparseToSparseSetOperation",
     "SparseToSparseSetOperationResult",
 ]
+
+
+def CSRSparseMatrixComponents(
+    *,
+    csr_sparse_matrix: CSRMatrix,
+    index: TensorLike,
+    type: DTypeOf[T] | None = None,
+    name: str | None = None,
+) -> CSRSparseMatrixComponentsResult[T]:
+    """Gives the three arrays that make up one CSR matrix of a batch.
+
+    Row `i` stores `values[row_ptrs[i]:row_ptrs[i + 1]]`, at the columns in the same slice of
+    `col_inds`. A matrix that stores a column, or a number of entries, past the range of int32
+    is refused; `CSRSparseMatrixToSparseTensor` has no such limit.
+
+    Args:
+        csr_sparse_matrix: A sparse matrix, or a batch of them. (type: CSRMatrix of float32,
+            float64, complex64 or complex128; shape `(*batch, rows, _)`)
+        index: Which matrix of the batch to read. 0 for a single matrix. (int32; shape `()`; at
+            least 0 and below `prod(batch)`)
+        type: The dtype of the matrix's values. (float32, float64, complex64 or complex128; only
+            checked, if given)
+        name: Ignored.
+
+    Returns:
+        row_ptrs: Where each row starts, from 0, and then the number of entries. (int32; shape
+            `(rows + 1)`)
+        col_inds: The column of each entry, increasing along each row. (int32; shape `(nnz)`)
+        values: The value of each entry. (type: float32, float64, complex64 or complex128; shape
+            `(nnz)`)
+
+    Examples:
+        # The middle row is empty, so it ends where it starts.
+        csr_sparse_matrix = opwright.linalg.sparse.sparse_tensor_to_csr_sparse_matrix(
+            indices=[[0, 0], [0, 2], [2, 1]],
+            values=[1.0, 2.0, 3.0],
+            dense_shape=[3, 3],
+        )
+        result = opwright.linalg.sparse.csr_sparse_matrix_components(
+            csr_sparse_matrix=csr_sparse_matrix,
+            index=0,
+        )
+        # result.row_ptrs: [0, 2, 2, 3]
+        # result.col_inds: [0, 2, 1]
+        # result.values: [1.0, 2.0, 3.0]
+    """
+    return _ops.CSRSparseMatrixComponents.call(csr_sparse_matrix, index, type)
+
+
+def CSRSparseMatrixToDense(
+    *,
+    sparse_input: CSRMatrix,
+    type: DTypeOf[T] | None = None,
+    name: str | None = None,
+) -> NDArray[T]:
+    """Writes out a CSR matrix in full.
+
+    The result takes memory for every cell, and a call whose result would not fit is refused.
+
+    Args:
+        sparse_input: A sparse matrix, or a batch of them. (type: CSRMatrix of float32, float64,
+            complex64 or complex128; shape `(*batch, rows, columns)`)
+        type: The dtype of the matrix's values. (float32, float64, complex64 or complex128; only
+            checked, if given)
+        name: Ignored.
+
+    Returns:
+        dense_output: The stored values, with zeros everywhere else. (type: float32, float64,
+            complex64 or complex128; shape `(*batch, rows, columns)`)
+
+    Examples:
+        sparse_input = opwright.linalg.sparse.sparse_tensor_to_csr_sparse_matrix(
+            indices=[[0, 0], [0, 2], [2, 1]],
+            values=[1.0, 2.0, 3.0],
+            dense_shape=[3, 3],
+        )
+        dense_output = opwright.linalg.sparse.csr_sparse_matrix_to_dense(
+            sparse_input=sparse_input,
+        )
+        # dense_output: [[1.0, 0.0, 2.0], [0.0, 0.0, 0.0], [0.0, 3.0, 0.0]]
+    """
+    return _ops.CSRSparseMatrixToDense.call(sparse_input, type)
+
+
+def CSRSparseMatrixToSparseTensor(
+    *,
+    sparse_matrix: CSRMatrix,
+    type: DTypeOf[T] | None = None,
+    name: str | None = None,
+) -> CSRSparseMatrixToSparseTensorResult[T]:
+    """Lists the positions and values that a CSR matrix stores.
+
+    The entries come in row-major order: by matrix, then row, then column. Stored zeros are
+    listed too. The three results are what `SparseTensorToCSRSparseMatrix` takes.
+
+    Args:
+        sparse_matrix: A sparse matrix, or a batch of them. (type: CSRMatrix of float32, float64,
+            complex64 or complex128; shape `(*batch, _, _)`)
+        type: The dtype of the matrix's values. (float32, float64, complex64 or complex128; only
+            checked, if given)
+        name: Ignored.
+
+    Returns:
+        indices: The position of each entry, as `[row, column]` or `[matrix, row, column]`. (int64;
+            shape `(nnz, len(batch) + 2)`)
+        values: The value of each entry. (type: float32, float64, complex64 or complex128; shape
+            `(nnz)`)
+        dense_shape: The shape of `sparse_matrix`. (int64; shape `(len(batch) + 2)`)
+
+    Examples:
+        sparse_matrix = opwright.linalg.sparse.sparse_tensor_to_csr_sparse_matrix(
+            indices=[[0, 0], [0, 2], [2, 1]],
+            values=[1.0, 2.0, 3.0],
+            dense_shape=[3, 3],
+        )
+        result = opwright.linalg.sparse.csr_sparse_matrix_to_sparse_tensor(
+            sparse_matrix=sparse_matrix,
+        )
+        # result.indices: [[0, 0], [0, 2], [2, 1]]
+        # result.values: [1.0, 2.0, 3.0]
+        # result.dense_shape: [3, 3]
+    """
+    return _ops.CSRSparseMatrixToSparseTensor.call(sparse_matrix, type)
 
 
 def DenseBincount(
@@ -131,6 +278,47 @@ def DenseBincount(
         # output: [[0.75, 0.0, 0.0], [0.0, 2.0, 4.0]]
     """
     return _ops.DenseBincount.call(input, size, weights, binary_output)
+
+
+def DenseToCSRSparseMatrix(
+    *,
+    dense_input: TensorLike,
+    indices: TensorLike,
+    name: str | None = None,
+) -> CSRMatrix:
+    """Builds a CSR matrix from chosen positions of a dense one.
+
+    The result stores exactly the positions in `indices`, whether or not their values are zero.
+    To keep every value that is not zero, list those positions, as NumPy's `argwhere` does.
+
+    The positions may come in any order, and one that is listed twice is refused.
+
+    Args:
+        dense_input: A matrix, or a batch of matrices. (T: float32, float64, complex64 or
+            complex128; shape `(*batch, rows, columns)`)
+        indices: The positions to store, each as `[row, column]` or `[matrix, row, column]`. (int64;
+            shape `(_, len(batch) + 2)`; at least 0 and below `shape(dense_input)`)
+        name: Ignored.
+
+    Requires:
+        `len(batch) <= 1`. A CSR matrix is one matrix or a batch of them.
+
+    Returns:
+        sparse_output: The values of `dense_input` at `indices`. (T: CSRMatrix of float32, float64,
+            complex64 or complex128; shape `(*batch, rows, columns)`)
+
+    Examples:
+        # The 2 is not listed, so it is left out.
+        sparse_output = opwright.linalg.sparse.dense_to_csr_sparse_matrix(
+            dense_input=[[1.0, 2.0], [3.0, 4.0]],
+            indices=[[0, 0], [1, 0], [1, 1]],
+        )
+        dense_output = opwright.linalg.sparse.csr_sparse_matrix_to_dense(
+            sparse_input=sparse_output,
+        )
+        # dense_output: [[1.0, 0.0], [3.0, 4.0]]
+    """
+    return _ops.DenseToCSRSparseMatrix.call(dense_input, indices)
 
 
 def DenseToDenseSetOperation(
@@ -778,6 +966,546 @@ def SparseFillEmptyRowsGrad(
         # result.d_default_value: 6.0
     """
     return _ops.SparseFillEmptyRowsGrad.call(reverse_index_map, grad_values)
+
+
+def SparseMatrixAdd(
+    *,
+    a: CSRMatrix,
+    b: CSRMatrix,
+    alpha: TensorLike,
+    beta: TensorLike,
+    name: str | None = None,
+) -> CSRMatrix:
+    """Adds multiples of two CSR matrices.
+
+    Computes `alpha * a + beta * b`. The result stores every position that either matrix stores,
+    even where the sum is zero. A factor multiplies only stored values, so an infinite `alpha`
+    leaves alone a position that only `b` stores.
+
+    The shapes must be equal: one matrix is not repeated over a batch.
+
+    Args:
+        a: A sparse matrix, or a batch of them. (T: CSRMatrix of float32, float64, complex64 or
+            complex128; shape `(*batch, rows, columns)`)
+        b: Another, which may store other positions. (T: CSRMatrix of float32, float64, complex64 or
+            complex128; shape `(*batch, rows, columns)`)
+        alpha: The factor of `a`. (T: float32, float64, complex64 or complex128; shape `()`)
+        beta: The factor of `b`. (T: float32, float64, complex64 or complex128; shape `()`)
+        name: Ignored.
+
+    Returns:
+        c: The weighted sum. (T: CSRMatrix of float32, float64, complex64 or complex128; shape
+            `(*batch, rows, columns)`)
+
+    Examples:
+        # In `2 * a - b`, the first position cancels and stays stored.
+        a = opwright.linalg.sparse.sparse_tensor_to_csr_sparse_matrix(
+            indices=[[0, 0], [1, 1]],
+            values=[1.0, 3.0],
+            dense_shape=[2, 2],
+        )
+        b = opwright.linalg.sparse.sparse_tensor_to_csr_sparse_matrix(
+            indices=[[0, 0], [0, 1]],
+            values=[2.0, 5.0],
+            dense_shape=[2, 2],
+        )
+        c = opwright.linalg.sparse.sparse_matrix_add(a=a, b=b, alpha=2.0, beta=-1.0)
+        result = opwright.linalg.sparse.csr_sparse_matrix_to_sparse_tensor(sparse_matrix=c)
+        # result.indices: [[0, 0], [0, 1], [1, 1]]
+        # result.values: [0.0, -5.0, 6.0]
+    """
+    return _ops.SparseMatrixAdd.call(a, b, alpha, beta)
+
+
+def SparseMatrixMatMul(
+    *,
+    a: CSRMatrix,
+    b: TensorLike[T],
+    transpose_a: bool = False,
+    transpose_b: bool = False,
+    adjoint_a: bool = False,
+    adjoint_b: bool = False,
+    transpose_output: bool = False,
+    conjugate_output: bool = False,
+    name: str | None = None,
+) -> NDArray[T]:
+    """Multiplies a CSR matrix by a dense matrix.
+
+    Computes `a @ b`, matrix by matrix for a batch. Both must be single matrices, or batches of
+    the same length: one matrix is not repeated over a batch.
+
+    A position that `a` does not store takes no part, so it does not spread a NaN or an infinity
+    in `b`, as a stored zero does. Half-precision floats are summed in a wider type, and integers
+    wrap on overflow.
+
+    Args:
+        a: The sparse matrix on the left, or a batch of them. (T: CSRMatrix of any numeric dtype;
+            shape `(*batch, k, m) if transpose_a or adjoint_a else (*batch, m, k)`)
+        b: The dense matrix on the right, or a batch of them. (T: any numeric dtype; shape `(*batch,
+            n, k) if transpose_b or adjoint_b else (*batch, k, n)`)
+        transpose_a: Whether to use the transpose of `a`.
+        transpose_b: Whether to use the transpose of `b`.
+        adjoint_a: Whether to use the conjugate transpose of `a`.
+        adjoint_b: Whether to use the conjugate transpose of `b`.
+        transpose_output: Whether to return the transpose of the product.
+        conjugate_output: Whether to return the complex conjugate of the product.
+        name: Ignored.
+
+    Requires:
+        `not (transpose_a and adjoint_a)`. The adjoint is already transposed, so set only one of the
+            two.
+        `not (transpose_b and adjoint_b)`. The adjoint is already transposed, so set only one of the
+            two.
+
+    Returns:
+        output: The product, which is dense. (T: any numeric dtype; shape `(*batch, n, m) if
+            transpose_output else (*batch, m, n)`)
+
+    Examples:
+        # Each row of the result is a weighted sum of the rows of `b`.
+        a = opwright.linalg.sparse.sparse_tensor_to_csr_sparse_matrix(
+            indices=[[0, 0], [0, 2], [1, 1]],
+            values=[1.0, 2.0, 3.0],
+            dense_shape=[2, 3],
+        )
+        output = opwright.linalg.sparse.sparse_matrix_mat_mul(
+            a=a,
+            b=[[1.0, 10.0], [2.0, 20.0], [3.0, 30.0]],
+        )
+        # output: [[7.0, 70.0], [6.0, 60.0]]
+    """
+    return _ops.SparseMatrixMatMul.call(
+        a,
+        b,
+        transpose_a,
+        transpose_b,
+        adjoint_a,
+        adjoint_b,
+        transpose_output,
+        conjugate_output,
+    )
+
+
+def SparseMatrixMul(*, a: CSRMatrix, b: TensorLike, name: str | None = None) -> CSRMatrix:
+    """Multiplies a CSR matrix by a number, or each matrix of a batch by its own.
+
+    Only stored values are multiplied, so the result stores the same positions as `a`, even when
+    the factor is zero, infinite or NaN. Integers wrap on overflow.
+
+    Args:
+        a: A sparse matrix, or a batch of them. (T: CSRMatrix of any numeric dtype; shape `(*batch,
+            rows, columns)`)
+        b: One factor for all, or one for each matrix of a batch. (T: any numeric dtype; shape `()
+            if rank(b) == 0 else (*batch, 1, 1)`)
+        name: Ignored.
+
+    Requires:
+        `rank(b) == 0 or len(batch) == 1`. A single matrix takes a scalar factor.
+
+    Returns:
+        output: The scaled matrix. (T: CSRMatrix of any numeric dtype; shape `(*batch, rows,
+            columns)`)
+
+    Examples:
+        a = opwright.linalg.sparse.sparse_tensor_to_csr_sparse_matrix(
+            indices=[[0, 0], [1, 1]],
+            values=[1.0, 3.0],
+            dense_shape=[2, 2],
+        )
+        output = opwright.linalg.sparse.sparse_matrix_mul(a=a, b=10.0)
+        dense_output = opwright.linalg.sparse.csr_sparse_matrix_to_dense(sparse_input=output)
+        # dense_output: [[10.0, 0.0], [0.0, 30.0]]
+    """
+    return _ops.SparseMatrixMul.call(a, b)
+
+
+def SparseMatrixNNZ(*, sparse_matrix: CSRMatrix, name: str | None = None) -> NDArray[np.int32]:
+    """Counts the entries that each CSR matrix stores.
+
+    NNZ stands for "number of nonzeros", but a stored zero counts too. A count past the range
+    of int32 is refused.
+
+    Args:
+        sparse_matrix: A sparse matrix, or a batch of them. (CSRMatrix; shape `(*batch, _, _)`)
+        name: Ignored.
+
+    Returns:
+        nnz: A scalar for a single matrix, and one count per matrix for a batch. (int32; shape
+            `(*batch)`)
+
+    Examples:
+        # A batch of three matrices, of which the first stores a zero.
+        sparse_matrix = opwright.linalg.sparse.sparse_tensor_to_csr_sparse_matrix(
+            indices=[[0, 0, 0], [0, 1, 1], [2, 0, 1]],
+            values=[5.0, 0.0, 7.0],
+            dense_shape=[3, 2, 2],
+        )
+        nnz = opwright.linalg.sparse.sparse_matrix_nnz(sparse_matrix=sparse_matrix)
+        # nnz: [2, 0, 1]
+    """
+    return _ops.SparseMatrixNNZ.call(sparse_matrix)
+
+
+def SparseMatrixOrderingAMD(*, input: CSRMatrix, name: str | None = None) -> NDArray[np.int32]:
+    """Orders the rows of a symmetric CSR matrix so that its Cholesky factor stays sparse.
+
+    Factoring a sparse matrix creates new entries, called fill, and their number depends on the
+    order of the rows and columns. This op picks an order by approximate minimum degree (AMD):
+    it takes next a row with few neighbours left. Pass the result to `SparseMatrixSparseCholesky`.
+
+    Only the positions stored below the diagonal are read, and not their values. A row with far
+    more entries than the rest goes last. The same positions always give the same order.
+
+    Args:
+        input: A square sparse matrix, or a batch of them. (CSRMatrix; shape `(*batch, n, n)`)
+        name: Ignored.
+
+    Requires:
+        `n <= 2147483647`. The result is int32.
+
+    Returns:
+        output: For each matrix, the rows from 0 to `n - 1` in the order in which to factor them.
+            (int32; shape `(*batch, n)`)
+
+    Examples:
+        # Row 0 touches every other row. Taken first, it would fill the whole factor.
+        input = opwright.linalg.sparse.sparse_tensor_to_csr_sparse_matrix(
+            indices=[[1, 0], [2, 0], [3, 0]],
+            values=[1.0, 1.0, 1.0],
+            dense_shape=[4, 4],
+        )
+        output = opwright.linalg.sparse.sparse_matrix_ordering_amd(input=input)
+        # output: [3, 2, 1, 0]
+    """
+    return _ops.SparseMatrixOrderingAMD.call(input)
+
+
+def SparseMatrixSampledMatMul(
+    *,
+    pattern: CSRMatrix,
+    a: TensorLike,
+    b: TensorLike,
+    name: str | None = None,
+) -> CSRMatrix:
+    """Multiplies two dense matrices, but only at the positions that a CSR matrix stores.
+
+    The result stores the positions of `pattern`, and holds `(a @ b)[i, j]` at each. The full
+    product is never formed, so the work is one dot product per position. In graph attention,
+    this gives each edge its score from the vectors of its two ends.
+
+    It is quickest when each column of `b` is contiguous in memory, as in the transposed view of
+    a table with one row per node. Half-precision floats are summed in a wider type.
+
+    Args:
+        pattern: The positions to compute, stored zeros included. Its values and dtype are ignored.
+            (CSRMatrix; shape `(*batch, m, n)`)
+        a: The matrix on the left, or a batch of them. (T: any float dtype, complex64 or complex128;
+            shape `(*batch, m, k)`)
+        b: The matrix on the right, or a batch of them. (T: any float dtype, complex64 or
+            complex128; shape `(*batch, k, n)`)
+        name: Ignored.
+
+    Returns:
+        output: The product at the positions of `pattern`. (T: CSRMatrix of any float dtype,
+            complex64 or complex128; shape `(*batch, m, n)`)
+
+    Examples:
+        # Three of the six entries of `a @ b` are computed.
+        pattern = opwright.linalg.sparse.sparse_tensor_to_csr_sparse_matrix(
+            indices=[[0, 0], [0, 2], [1, 1]],
+            values=[1.0, 2.0, 3.0],
+            dense_shape=[2, 3],
+        )
+        output = opwright.linalg.sparse.sparse_matrix_sampled_mat_mul(
+            pattern=pattern,
+            a=[[1.0, 2.0], [3.0, 4.0]],
+            b=[[1.0, 0.0, 10.0], [0.0, 1.0, 10.0]],
+        )
+        dense_output = opwright.linalg.sparse.csr_sparse_matrix_to_dense(sparse_input=output)
+        # dense_output: [[1.0, 0.0, 30.0], [0.0, 4.0, 0.0]]
+    """
+    return _ops.SparseMatrixSampledMatMul.call(pattern, a, b)
+
+
+def SparseMatrixSoftmax(
+    *,
+    logits: CSRMatrix,
+    type: DTypeOf | None = None,
+    name: str | None = None,
+) -> CSRMatrix:
+    """Turns the stored values of each row of a CSR matrix into probabilities.
+
+    Each stored value `x` becomes `exp(x)`, divided by the sum of `exp` over the values that its
+    row stores. Positions that are not stored take no part, while a stored zero does. This is
+    the step of graph attention that turns the scores of a node's edges into weights.
+
+    Large values do not overflow. A value of `-inf` gets 0, also when its whole row is `-inf`.
+    A row that holds NaN or `+inf` becomes all NaN, and an empty row stays empty.
+
+    Args:
+        logits: The scores, in a sparse matrix or a batch of them. (type: CSRMatrix of float32 or
+            float64; shape `(*batch, rows, columns)`)
+        type: The dtype of the matrix's values. (float32 or float64; only checked, if given)
+        name: Ignored.
+
+    Returns:
+        softmax: The probabilities, at the positions that `logits` stores. (type: CSRMatrix of
+            float32 or float64; shape `(*batch, rows, columns)`)
+
+    Examples:
+        # Equal scores share their row equally, and a lone score takes all of it.
+        logits = opwright.linalg.sparse.sparse_tensor_to_csr_sparse_matrix(
+            indices=[[0, 0], [0, 2], [1, 1]],
+            values=[3.0, 3.0, -8.0],
+            dense_shape=[2, 3],
+        )
+        softmax = opwright.linalg.sparse.sparse_matrix_softmax(logits=logits)
+        dense_output = opwright.linalg.sparse.csr_sparse_matrix_to_dense(sparse_input=softmax)
+        # dense_output: [[0.5, 0.0, 0.5], [0.0, 1.0, 0.0]]
+    """
+    return _ops.SparseMatrixSoftmax.call(logits, type)
+
+
+def SparseMatrixSoftmaxGrad(
+    *,
+    softmax: CSRMatrix,
+    grad_softmax: CSRMatrix,
+    type: DTypeOf | None = None,
+    name: str | None = None,
+) -> CSRMatrix:
+    """Carries a gradient back through the softmax of a CSR matrix.
+
+    With `p` for `softmax` and `g` for `grad_softmax`, each stored position gets
+    `p * (g - sum(p * g))`, where the sum runs along its row.
+
+    The two matrices may store different positions. One that `grad_softmax` lacks counts as
+    zero, and one that `softmax` lacks is ignored.
+
+    Args:
+        softmax: What `SparseMatrixSoftmax` returned. (type: CSRMatrix of float32 or float64; shape
+            `(*batch, rows, columns)`)
+        grad_softmax: The gradient of a loss with respect to `softmax`. (type: CSRMatrix of float32
+            or float64; shape `(*batch, rows, columns)`)
+        type: The dtype of the matrix's values. (float32 or float64; only checked, if given)
+        name: Ignored.
+
+    Returns:
+        gradient: The gradient with respect to the logits, at the positions that `softmax` stores.
+            (type: CSRMatrix of float32 or float64; shape `(*batch, rows, columns)`)
+
+    Examples:
+        # To raise the first probability, raise its logit and lower the other.
+        softmax = opwright.linalg.sparse.sparse_tensor_to_csr_sparse_matrix(
+            indices=[[0, 0], [0, 2]],
+            values=[0.5, 0.5],
+            dense_shape=[1, 3],
+        )
+        grad_softmax = opwright.linalg.sparse.sparse_tensor_to_csr_sparse_matrix(
+            indices=[[0, 0]],
+            values=[1.0],
+            dense_shape=[1, 3],
+        )
+        gradient = opwright.linalg.sparse.sparse_matrix_softmax_grad(
+            softmax=softmax,
+            grad_softmax=grad_softmax,
+        )
+        dense_output = opwright.linalg.sparse.csr_sparse_matrix_to_dense(sparse_input=gradient)
+        # dense_output: [[0.25, 0.0, -0.25]]
+    """
+    return _ops.SparseMatrixSoftmaxGrad.call(softmax, grad_softmax, type)
+
+
+def SparseMatrixSparseCholesky(
+    *,
+    input: CSRMatrix,
+    permutation: TensorLike,
+    type: DTypeOf | None = None,
+    name: str | None = None,
+) -> CSRMatrix:
+    """Factors a positive definite CSR matrix into a lower triangle and its adjoint.
+
+    With `A` for `input` and `p` for `permutation`, the result is the lower triangular `L` for
+    which `L @ L.conj().T` equals `A[p][:, p]`. `SparseMatrixOrderingAMD` gives a `p` that keeps
+    `L` sparse.
+
+    `A` is taken to be symmetric, or Hermitian if it is complex: only its lower triangle is
+    read, and only the real part of its diagonal. A matrix that is not positive definite is
+    refused, and a NaN spreads to the entries that depend on it. `L` stores every position that
+    the factoring touches, even where the value comes out as zero.
+
+    Args:
+        input: A square sparse matrix, or a batch of them. (type: CSRMatrix of float32, float64,
+            complex64 or complex128; shape `(*batch, n, n)`)
+        permutation: For each matrix, the order in which to take its rows and columns. (int32; shape
+            `(*batch, n)`; a permutation along the last axis)
+        type: The dtype of the matrix's values. (float32, float64, complex64 or complex128; only
+            checked, if given)
+        name: Ignored.
+
+    Returns:
+        output: The factor `L`, whose diagonal is real and positive. (type: CSRMatrix of float32,
+            float64, complex64 or complex128; shape `(*batch, n, n)`)
+
+    Examples:
+        # The factor of `[[4, 2], [2, 10]]`, given by its lower triangle.
+        input = opwright.linalg.sparse.sparse_tensor_to_csr_sparse_matrix(
+            indices=[[0, 0], [1, 0], [1, 1]],
+            values=[4.0, 2.0, 10.0],
+            dense_shape=[2, 2],
+        )
+        output = opwright.linalg.sparse.sparse_matrix_sparse_cholesky(
+            input=input,
+            permutation=[0, 1],
+        )
+        dense_output = opwright.linalg.sparse.csr_sparse_matrix_to_dense(sparse_input=output)
+        # dense_output: [[2.0, 0.0], [1.0, 3.0]]
+    """
+    return _ops.SparseMatrixSparseCholesky.call(input, permutation, type)
+
+
+def SparseMatrixSparseMatMul(
+    *,
+    a: CSRMatrix,
+    b: CSRMatrix,
+    type: DTypeOf | None = None,
+    transpose_a: bool = False,
+    transpose_b: bool = False,
+    adjoint_a: bool = False,
+    adjoint_b: bool = False,
+    name: str | None = None,
+) -> CSRMatrix:
+    """Multiplies two CSR matrices.
+
+    Computes `a @ b`, matrix by matrix for a batch. Both must be single matrices, or batches of
+    the same length: one matrix is not repeated over a batch.
+
+    The result stores `[i, j]` wherever `a` stores some `[i, k]` and `b` stores `[k, j]`, even
+    if the sum is zero. Positions that are not stored take no part, so they do not spread a NaN
+    or an infinity.
+
+    Args:
+        a: The matrix on the left, or a batch of them. (type: CSRMatrix of float32, float64,
+            complex64 or complex128; shape `(*batch, k, m) if transpose_a or adjoint_a else (*batch,
+            m, k)`)
+        b: The matrix on the right, or a batch of them. (type: CSRMatrix of float32, float64,
+            complex64 or complex128; shape `(*batch, n, k) if transpose_b or adjoint_b else (*batch,
+            k, n)`)
+        type: The dtype of the matrices' values. (float32, float64, complex64 or complex128; only
+            checked, if given)
+        transpose_a: Whether to use the transpose of `a`.
+        transpose_b: Whether to use the transpose of `b`.
+        adjoint_a: Whether to use the conjugate transpose of `a`.
+        adjoint_b: Whether to use the conjugate transpose of `b`.
+        name: Ignored.
+
+    Requires:
+        `not (transpose_a and adjoint_a)`. The adjoint is already transposed, so set only one of the
+            two.
+        `not (transpose_b and adjoint_b)`. The adjoint is already transposed, so set only one of the
+            two.
+
+    Returns:
+        c: The product, which is sparse. (type: CSRMatrix of float32, float64, complex64 or
+            complex128; shape `(*batch, m, n)`)
+
+    Examples:
+        # The dot products of a matrix's rows. Rows that share no column give no entry.
+        a = opwright.linalg.sparse.sparse_tensor_to_csr_sparse_matrix(
+            indices=[[0, 0], [0, 2], [1, 1]],
+            values=[1.0, 2.0, 3.0],
+            dense_shape=[2, 3],
+        )
+        b = opwright.linalg.sparse.sparse_tensor_to_csr_sparse_matrix(
+            indices=[[0, 0], [0, 2], [1, 1]],
+            values=[1.0, 2.0, 3.0],
+            dense_shape=[2, 3],
+        )
+        c = opwright.linalg.sparse.sparse_matrix_sparse_mat_mul(a=a, b=b, transpose_b=True)
+        result = opwright.linalg.sparse.csr_sparse_matrix_to_sparse_tensor(sparse_matrix=c)
+        # result.indices: [[0, 0], [1, 1]]
+        # result.values: [5.0, 9.0]
+    """
+    return _ops.SparseMatrixSparseMatMul.call(
+        a,
+        b,
+        type,
+        transpose_a,
+        transpose_b,
+        adjoint_a,
+        adjoint_b,
+    )
+
+
+def SparseMatrixTranspose(
+    *,
+    input: CSRMatrix,
+    conjugate: bool = False,
+    type: DTypeOf | None = None,
+    name: str | None = None,
+) -> CSRMatrix:
+    """Swaps the rows and columns of a CSR matrix.
+
+    Each matrix of a batch is transposed by itself, and stored zeros stay. The result takes
+    memory for each of its rows, so for a very wide matrix prefer the `transpose_a` and
+    `transpose_b` options of the products.
+
+    Args:
+        input: A sparse matrix, or a batch of them. (type: CSRMatrix of float32, float64, complex64
+            or complex128; shape `(*batch, rows, columns)`)
+        conjugate: Whether to take the complex conjugate of each value too.
+        type: The dtype of the matrix's values. (float32, float64, complex64 or complex128; only
+            checked, if given)
+        name: Ignored.
+
+    Returns:
+        output: The matrix that stores at `[j, i]` what `input` stores at `[i, j]`. (type: CSRMatrix
+            of float32, float64, complex64 or complex128; shape `(*batch, columns, rows)`)
+
+    Examples:
+        input = opwright.linalg.sparse.sparse_tensor_to_csr_sparse_matrix(
+            indices=[[0, 0], [0, 2], [2, 1]],
+            values=[1.0, 2.0, 3.0],
+            dense_shape=[3, 3],
+        )
+        output = opwright.linalg.sparse.sparse_matrix_transpose(input=input)
+        dense_output = opwright.linalg.sparse.csr_sparse_matrix_to_dense(sparse_input=output)
+        # dense_output: [[1.0, 0.0, 0.0], [0.0, 0.0, 3.0], [2.0, 0.0, 0.0]]
+    """
+    return _ops.SparseMatrixTranspose.call(input, conjugate, type)
+
+
+def SparseMatrixZeros(
+    *,
+    dense_shape: TensorLike,
+    type: DTypeOf,
+    name: str | None = None,
+) -> CSRMatrix:
+    """Builds a CSR matrix that stores no entries.
+
+    Args:
+        dense_shape: The size of the result, as `[rows, columns]` or `[matrices, rows, columns]`.
+            (int64; shape `(rank)`; not negative)
+        type: The dtype of the matrix's values. (float32, float64, complex64 or complex128)
+        name: Ignored.
+
+    Requires:
+        `2 <= rank <= 3`. A CSR matrix is one matrix or a batch of them.
+
+    Returns:
+        sparse_matrix: A matrix that is zero everywhere. (type: CSRMatrix of float32, float64,
+            complex64 or complex128; shape `(*dense_shape)`)
+
+    Examples:
+        sparse_matrix = opwright.linalg.sparse.sparse_matrix_zeros(
+            dense_shape=[2, 3],
+            type=np.float32,
+        )
+        dense_output = opwright.linalg.sparse.csr_sparse_matrix_to_dense(
+            sparse_input=sparse_matrix,
+        )
+        # dense_output: [[0.0, 0.0, 0.0], [0.0, 0.0, 0.0]]
+    """
+    return _ops.SparseMatrixZeros.call(dense_shape, type)
 
 
 def SparseReduceMax(
@@ -1433,6 +2161,53 @@ def SparseTensorDenseMatMul(
         # product: [[6.0, 8.0], [0.0, 0.0], [4.0, 6.0]]
     """
     return _ops.SparseTensorDenseMatMul.call(a_indices, a_values, a_shape, b, adjoint_a, adjoint_b)
+
+
+def SparseTensorToCSRSparseMatrix(
+    *,
+    indices: TensorLike,
+    values: TensorLike,
+    dense_shape: TensorLike,
+    name: str | None = None,
+) -> CSRMatrix:
+    """Builds a CSR matrix from a list of positions and their values.
+
+    A CSR (compressed sparse row) matrix stores only some of its entries, row by row, and the
+    rest are zero. With three sizes in `dense_shape`, it is a batch of matrices of one shape.
+
+    The entries may come in any order, and a position that is listed twice is refused. A zero
+    that is listed stays stored. The matrix takes memory for each row and each entry, but none
+    for each column.
+
+    Args:
+        indices: The position of each entry, as `[row, column]` or `[matrix, row, column]`. (int64;
+            shape `(nnz, rank)`; at least 0 and below `dense_shape`)
+        values: The value of each entry. (T: float32, float64, complex64 or complex128; shape
+            `(nnz)`)
+        dense_shape: The size of the result, as `[rows, columns]` or `[matrices, rows, columns]`.
+            (int64; shape `(rank)`; not negative)
+        name: Ignored.
+
+    Requires:
+        `2 <= rank <= 3`. A CSR matrix is one matrix or a batch of them.
+
+    Returns:
+        sparse_matrix: The matrix that stores these entries. (T: CSRMatrix of float32, float64,
+            complex64 or complex128; shape `(*dense_shape)`)
+
+    Examples:
+        # The entries need not be sorted.
+        sparse_matrix = opwright.linalg.sparse.sparse_tensor_to_csr_sparse_matrix(
+            indices=[[1, 1], [0, 0], [0, 2]],
+            values=[3.0, 1.0, 2.0],
+            dense_shape=[2, 3],
+        )
+        dense_output = opwright.linalg.sparse.csr_sparse_matrix_to_dense(
+            sparse_input=sparse_matrix,
+        )
+        # dense_output: [[1.0, 0.0, 2.0], [0.0, 3.0, 0.0]]
+    """
+    return _ops.SparseTensorToCSRSparseMatrix.call(indices, values, dense_shape)
 
 
 def SparseToDense(
