@@ -1,0 +1,218 @@
+"""The product of two CSR matrices, a row at a time.
+
+One pass counts each row's entries. The next adds the row's products into a dense accumulator, and
+marks their columns in a tree of bits, from which they are read in order with no sorting.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+
+from opwright_runtime._core.devices import Array
+from opwright_runtime._csr import CSRMatrix, column_dtype
+from opwright_runtime._kernels.numba.jit import inline, jit
+from opwright_runtime._kernels.numba.primitives.elements import prefetch
+from opwright_runtime._kernels.numba.threads import for_segments
+from opwright_runtime._kernels.numpy.primitives.accumulators import accumulator_dtype
+from opwright_runtime._kernels.numpy.primitives.csr import require_entries
+from opwright_runtime._kernels.numpy.primitives.keys import ranks
+
+_ONE = np.uint64(1)
+_WORD_SHIFT, _WORD_MASK = np.uint64(6), np.uint64(63)
+# How many entries of the left matrix ahead the right one's row is asked for.
+_LOOKAHEAD = np.uint64(8)
+# Up to this many columns, scratch space for each is of no account.
+_FEW_COLUMNS = 1 << 16
+
+
+def product(a: CSRMatrix, b: CSRMatrix) -> CSRMatrix:
+    rows, columns = a.shape[0], b.shape[1]
+    if columns > max(_FEW_COLUMNS, 2 * b.nnz):
+        return _product_over_used_columns(a, b)
+    costs = np.zeros(rows + 1, np.int64)
+    require_entries(_count_products(a.indptr, a.indices, b.indptr, costs), b)
+    # Each part clears scratch space for every column, so there are few parts if they are many.
+    products = int(costs[-1])
+    work = 8 * products * _FEW_COLUMNS // max(_FEW_COLUMNS, columns)
+    patterns = (a.indptr, a.indices, b.indptr, b.indices)
+    indptr = np.zeros(rows + 1, np.int64)
+
+    def count(start: int, stop: int) -> None:
+        _count_entries(start, stop, *patterns, np.zeros(columns, column_dtype(rows)), indptr[1:])
+
+    for_segments(count, costs, work // 2)
+    np.cumsum(indptr, out=indptr)
+    require_entries(int(indptr[-1]), b)
+    indices, values = np.empty(indptr[-1], b.indices.dtype), np.empty(indptr[-1], b.dtype)
+
+    def fill(start: int, stop: int) -> None:
+        sums = np.zeros(columns, accumulator_dtype(b.dtype))
+        tree = (np.zeros((columns >> shift) + 1, np.uint64) for shift in (6, 12, 18))
+        longest = int(np.diff(indptr[start : stop + 1]).max(initial=0))
+        lists = np.empty((2, longest + 2), indices.dtype)
+        _fill_rows(
+            start, stop, *patterns, a.values, b.values, sums, *tree, *lists, indptr, indices, values
+        )
+
+    for_segments(fill, costs, work)
+    return CSRMatrix._trusted(indptr, indices, values, (rows, columns))
+
+
+def _product_over_used_columns(a: CSRMatrix, b: CSRMatrix) -> CSRMatrix:
+    numbers, count = ranks(b.indices)
+    used = np.empty(count, b.indices.dtype)
+    used[numbers] = b.indices
+    c = product(a, CSRMatrix._trusted(b.indptr, numbers, b.values, (b.shape[0], count)))
+    return CSRMatrix._trusted(c.indptr, used.take(c.indices), c.values, (a.shape[0], b.shape[1]))
+
+
+@jit
+def _count_products(a_indptr: Array, a_indices: Array, b_indptr: Array, costs: Array) -> int:
+    """Write how many products come before each row. Return a floor on the result's entries."""
+    products = floor = 0
+    for row in range(len(a_indptr) - 1):
+        longest = 0
+        for entry in range(np.uint64(a_indptr[row]), np.uint64(a_indptr[row + 1])):
+            inner = np.uint64(a_indices[entry])
+            length = b_indptr[inner + _ONE] - b_indptr[inner]
+            products += length
+            longest = max(longest, length)
+        costs[row + 1] = products
+        floor += longest
+    return floor
+
+
+@inline
+def _upcoming_row(a_indices: Array, b_indptr: Array, entry: Any) -> Any:
+    """Where the row of the right matrix starts that will be read a few entries from now."""
+    last = np.uint64(len(a_indices) - 1)
+    prefetch(b_indptr, a_indices[min(entry + _LOOKAHEAD + _LOOKAHEAD, last)])
+    return b_indptr[np.uint64(a_indices[min(entry + _LOOKAHEAD, last)])]
+
+
+@jit
+def _count_entries(
+    start: int,
+    stop: int,
+    a_indptr: Array,
+    a_indices: Array,
+    b_indptr: Array,
+    b_indices: Array,
+    last_seen: Array,
+    lengths: Array,
+) -> None:
+    for row in range(start, stop):
+        length = 0
+        for entry in range(np.uint64(a_indptr[row]), np.uint64(a_indptr[row + 1])):
+            soon = _upcoming_row(a_indices, b_indptr, entry)
+            prefetch(b_indices, soon)
+            prefetch(b_indices, soon + 15)
+            inner = np.uint64(a_indices[entry])
+            for other in range(np.uint64(b_indptr[inner]), np.uint64(b_indptr[inner + _ONE])):
+                column = np.uint64(b_indices[other])
+                length += last_seen[column] != row + 1
+                last_seen[column] = row + 1
+        lengths[row] = length
+
+
+@jit
+def _fill_rows(
+    start: int,
+    stop: int,
+    a_indptr: Array,
+    a_indices: Array,
+    b_indptr: Array,
+    b_indices: Array,
+    a_values: Array,
+    b_values: Array,
+    sums: Array,
+    leaves: Array,
+    twigs: Array,
+    branches: Array,
+    found: Array,
+    spare: Array,
+    indptr: Array,
+    indices: Array,
+    values: Array,
+) -> None:
+    """A bit of `leaves` stands for a column, and one higher up for a word of the level below."""
+    is_tall = len(twigs) > 16
+    for row in range(start, stop):
+        first, end = np.uint64(indptr[row]), np.uint64(indptr[row + 1])
+        if first == end:
+            continue
+        for entry in range(np.uint64(a_indptr[row]), np.uint64(a_indptr[row + 1])):
+            soon = _upcoming_row(a_indices, b_indptr, entry)
+            prefetch(b_indices, soon)
+            prefetch(b_indices, soon + 15)
+            prefetch(b_values, soon)
+            prefetch(b_values, soon + 15)
+            inner, factor = np.uint64(a_indices[entry]), sums.dtype.type(a_values[entry])
+            for other in range(np.uint64(b_indptr[inner]), np.uint64(b_indptr[inner + _ONE])):
+                column = np.uint64(b_indices[other])
+                sums[column] += factor * b_values[other]
+                twig = _mark(twigs, _mark(leaves, column))
+                if is_tall:
+                    _mark(branches, twig)
+        count = np.uint64(0)
+        if is_tall:
+            for branch in range(len(branches)):
+                if branches[branch]:
+                    count = _take_bits(branches, branch, spare, count)
+            twig_count, count = count, np.uint64(0)
+            for i in range(twig_count):
+                count = _take_bits(twigs, spare[i], found, count)
+        else:
+            for twig in range(len(twigs)):
+                count = _take_bits(twigs, twig, found, count)
+        leaf_count, count = count, np.uint64(0)
+        for i in range(leaf_count):
+            count = _take_bits(leaves, found[i], spare, count)
+        for i in range(count):
+            column = np.uint64(spare[i])
+            indices[first + i], values[first + i] = column, sums[column]
+            sums[column] = 0
+
+
+@inline
+def _mark(words: Array, bit: Any) -> Any:
+    """Set a bit, and return the number of its word."""
+    word = bit >> _WORD_SHIFT
+    words[word] |= _ONE << (bit & _WORD_MASK)
+    return word
+
+
+@inline
+def _take_bits(words: Array, number: Any, found: Array, count: Any) -> Any:
+    """Clear a word, and append its bits' numbers to `found`, which has room for two more."""
+    word, base = words[np.uint64(number)], np.uint64(number) << _WORD_SHIFT
+    words[np.uint64(number)] = 0
+    end = count + _bit_count(word)
+    while True:  # Most words have one or two bits, which then take no unforeseeable branch.
+        found[count] = base + _lowest_bit(word)
+        word &= word - _ONE
+        found[count + _ONE] = base + _lowest_bit(word)
+        word &= word - _ONE
+        count += _ONE + _ONE
+        if not word:
+            return end
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _bit_count(typing_context: Any, word: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.ctpop(args[0])
+
+    return types.uint64(types.uint64), emit
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _lowest_bit(typing_context: Any, word: Any) -> Any:
+    """The number of the lowest bit that is set, or 64."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], cgutils.false_bit)
+
+    return types.uint64(types.uint64), emit
