@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <stdexcept>
 #include <string>
 #include <utility>
 #include <vector>
@@ -118,6 +119,14 @@ class Input {
   Output output_;
   Tensor tensor_;
 };
+
+/// A tensor of `values` in row-major order. The wrong number throws std::invalid_argument.
+template <typename T>
+Tensor AsTensor(std::initializer_list<T> values, const TensorShape& shape) {
+  const Input::Initializer literal(values, shape);
+  if (!literal.status.ok()) internal::Throw<std::invalid_argument>(literal.status.message());
+  return literal.tensor;
+}
 
 /// The tensors of a list input.
 class InputList {

@@ -182,8 +182,6 @@ constexpr DataType DataTypeOf() {
   return DT_INVALID;
 }
 
-#undef OPWRIGHT_INTERNAL_DTYPES
-
 // The element type that holds a literal of type T, if there is one.
 template <typename T>
 using ElementFor =

@@ -210,10 +210,4 @@ inline Output GetOutput(const Operation& op, int position) {
   return GetItem(GetOutputList(op, position), 0);
 }
 
-/// The default of a tensor attr.
-template <typename T>
-Tensor MakeTensor(std::initializer_list<T> values, const TensorShape& shape) {
-  return Input::Initializer(values, shape).tensor;
-}
-
 }  // namespace opwright::v1

@@ -1,0 +1,133 @@
+"""A spec's example as a whole C++ program."""
+
+import itertools
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from opwright_codegen.model import Argument, Attr, Tensor
+from opwright_codegen.naming import snake_case
+from opwright_codegen.targets.cpp import names
+from opwright_codegen.targets.cpp.classes import OpClass
+from opwright_codegen.targets.cpp.text import WIDTH, call, comment_text
+from opwright_codegen.targets.cpp.values import Spelling
+from opwright_codegen.targets.steps import Check, Operand, Source, Step, Steps
+from opwright_runtime._language import dtypes
+
+_PLAIN = Spelling("")
+_USED_NAMES = ("root", "session", "outputs", "ops", "std", "half", *dtypes.ALL)
+
+
+class Program:
+    def __init__(self, classes: Mapping[str, OpClass], steps: Steps) -> None:
+        self._classes = [classes[step.op.name] for step in steps.calls]
+        self._taken = set(_USED_NAMES)
+        self._variables: list[str] = []  # of each step
+        self._lines = ["  Scope root = Scope::NewRootScope();"]
+        for cls, step in zip(self._classes, steps.calls, strict=True):
+            self._build(cls, step)
+        self._run(steps)
+
+    def text(self, folder: str, namespace: str) -> str:
+        headers = sorted({cls.header for cls in self._classes})
+        return "\n".join(
+            [
+                "#include <iostream>",
+                "",
+                f'#include "{folder}/client_session.h"',
+                *(f'#include "{folder}/ops/{header}"' for header in headers),
+                "",
+                f"using namespace {namespace};",
+                "",
+                "int main() {",
+                *self._lines,
+                "  return 0;",
+                "}",
+            ]
+        )
+
+    def _declare(self, name: str) -> str:
+        stem = names.identifier(snake_case(name))
+        numbered = (f"{stem}{number}" for number in itertools.count(2))
+        variable = next(x for x in itertools.chain([stem], numbered) if x not in self._taken)
+        self._taken.add(variable)
+        return variable
+
+    def _build(self, cls: OpClass, step: Step) -> None:
+        arguments = ["root", *(self._argument(step, x) for x in cls.parameters.values())]
+        setters = [
+            f"{option.setter}({self._argument(step, option.source)})"
+            for option in cls.options
+            if option.source.name in step.inputs or _attr(step, option.source) is not None
+        ]
+        if setters:
+            arguments.append(f"ops::{cls.name}::{'.'.join(setters)}")
+        self._variables.append(self._declare("op" if len(self._classes) == 1 else cls.name))
+        self._lines.append(call(f"ops::{cls.name} {self._variables[-1]}", arguments, ";", "  "))
+
+    def _argument(self, step: Step, source: Argument | Attr) -> str:
+        if isinstance(source, Attr):
+            return _PLAIN.attr_value(source, _attr(step, source))
+        value = step.inputs[source.name]
+        if not isinstance(value, list):
+            return self._operand(source.name, value)
+        items = [self._operand(f"{source.name}{i}", item) for i, item in enumerate(value)]
+        if len(value) == 1 and isinstance(value[0], Source) and value[0].output.is_list:
+            return items[0]
+        return "{" + ", ".join(items) + "}"
+
+    def _operand(self, name: str, value: Operand) -> str:
+        if isinstance(value, Source):
+            return self._member(value)
+        variable = self._declare(name)
+        function, arguments = _PLAIN.constant(value)
+        self._lines.append(call(f"auto {variable} = {function}", ["root", *arguments], ";", "  "))
+        return variable
+
+    def _member(self, source: Source) -> str:
+        member = self._classes[source.step].outputs[source.output.name]
+        return f"{self._variables[source.step]}.{member}"
+
+    def _fetch(self, check: Check) -> str:
+        return self._member(check.source) + ("" if check.item is None else f".at({check.item})")
+
+    def _run(self, steps: Steps) -> None:
+        arguments = ["{" + ", ".join(map(self._fetch, steps.checks)) + "}", "&outputs"]
+        if not steps.checks:
+            arguments[:1] = ["{}", "{}", f"{{{self._variables[steps.subject]}.operation}}"]
+        self._lines += [
+            "",
+            "  ClientSession session(root);",
+            "  std::vector<Tensor> outputs;",
+            call("OPWRIGHT_CHECK_OK(session.Run", arguments, ");", "  "),
+        ]
+        for position, check in enumerate(steps.checks):
+            statement = f'  std::cout << outputs[{position}] << "\\n";'
+            comment = f"  // {comment_text(_shown(check.expected))}"
+            fits = len(statement + comment) <= WIDTH
+            self._lines += [statement + comment] if fits else [comment, statement]
+
+
+def _attr(step: Step, source: Argument | Attr) -> Any:
+    """The value that the example gives, or None."""
+    if not isinstance(source, Attr):
+        return None
+    value = step.call.attrs.get(source.name)
+    if value is None and (bound := step.call.types.get(source.name)) != source.default:
+        return bound
+    return value
+
+
+def _shown(tensor: Tensor) -> str:
+    """The tensor as C++ prints it."""
+
+    def show(value: Any) -> str:
+        if isinstance(value, list):
+            return f"[{', '.join(map(show, value))}]"
+        if isinstance(value, bool | str):
+            return json.dumps(value, ensure_ascii=False)
+        if isinstance(value, complex):
+            return f"{show(value.real)}{'+' * (not value.imag < 0)}{show(value.imag)}j"
+        return repr(value).removesuffix(".0")
+
+    return show(tensor.nested()) if tensor.data else "[]"
