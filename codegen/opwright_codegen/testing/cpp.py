@@ -54,5 +54,7 @@ def _program(folder: str, cases: list[Case]) -> str:
             "}",
         ]
     parts.append("int main() {")
-    parts += [f"  opwright_recorder::Run({n}, opwright_example_{n}::main);" for n in range(len(cases))]
+    parts += [
+        f"  opwright_recorder::Run({n}, opwright_example_{n}::main);" for n in range(len(cases))
+    ]
     return "\n".join([*parts, "}\n"])

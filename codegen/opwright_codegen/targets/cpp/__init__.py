@@ -1,4 +1,4 @@
-"""C++ headers in the idiom of TensorFlow's ops API: a class for each op, a header for each group."""
+"""C++ headers in the idiom of TensorFlow's API: a class for each op, a header for each group."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field

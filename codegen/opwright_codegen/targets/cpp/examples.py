@@ -72,8 +72,6 @@ class Program:
         if not isinstance(value, list):
             return self._operand(source.name, value)
         items = [self._operand(f"{source.name}{i}", item) for i, item in enumerate(value)]
-        if len(value) == 1 and isinstance(value[0], Source) and value[0].output.is_list:
-            return items[0]
         return "{" + ", ".join(items) + "}"
 
     def _operand(self, name: str, value: Operand) -> str:

@@ -13,12 +13,8 @@ def infer_shapes(nodes: Sequence[Node]) -> list[list[Any]]:
     known: dict[int, list[Any]] = {}
 
     def shape_of(operand: Any) -> PartialShape:
-        shape: PartialShape
-        if type(operand) is Link:
-            shape = follow(operand, known)
-        else:
-            shape = getattr(operand, "shape", None)
-        return shape
+        shape: PartialShape = getattr(operand, "shape", None)
+        return follow(operand, known) if type(operand) is Link else shape
 
     answers = []
     for node in nodes:

@@ -9,7 +9,7 @@ import numpy as np
 
 from opwright_runtime._core.op import Op
 from opwright_runtime._language.signature import Attr
-from opwright_runtime._worker.failures import RequestError, bad_request, field, op_failure
+from opwright_runtime._worker.failures import bad_request, field, op_failure
 from opwright_runtime._worker.frames import Blob, Json
 from opwright_runtime._worker.tensors import PartialShape, read_shape, read_tensor
 
@@ -32,7 +32,7 @@ class Unfed:
 @dataclass(slots=True)
 class Node:
     id: int
-    op: Op
+    op: Op[Any]
     inputs: dict[str, Any]  # each an operand, or a list of them
     attrs: dict[str, Any]
 
@@ -87,7 +87,7 @@ def follow(link: Link, results: Mapping[int, list[Any]]) -> Any:
 
 @dataclass(slots=True)
 class NodeReader:
-    packages: Mapping[str, Mapping[str, Op]]
+    packages: Mapping[str, Mapping[str, Op[Any]]]
     held: Mapping[int, Any]
     blobs: Sequence[Blob]
     accepts_shapes: bool = False
@@ -128,13 +128,8 @@ class NodeReader:
         return read_tensor(operand, self.blobs)
 
     def _attr(self, attr: Attr, value: Any) -> Any:
-        if attr.type not in ("tensor", "shape") or value is None:
+        if attr.type != "tensor" or value is None:
             return value  # the op checks it
-        if not attr.is_list:
-            return self._attr_item(attr, value)
-        if type(value) is not list:
-            raise RequestError("bad_request", f"the attr '{attr.name}' must be an array")
-        return [self._attr_item(attr, item) for item in value]
-
-    def _attr_item(self, attr: Attr, value: Any) -> Any:
-        return read_tensor(value, self.blobs) if attr.type == "tensor" else value
+        if attr.is_list and type(value) is list:
+            return [read_tensor(item, self.blobs) for item in value]
+        return read_tensor(value, self.blobs)

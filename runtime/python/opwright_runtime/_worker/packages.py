@@ -1,6 +1,7 @@
 """The generated packages that a worker serves."""
 
 import sys
+from typing import Any
 
 from opwright_runtime._core.op import Op
 from opwright_runtime._core.registry import load_ops
@@ -10,7 +11,7 @@ from opwright_runtime._worker.failures import RequestError, bad_request
 _SHOWN_PROBLEMS = 5
 
 
-def load_package(package: str, bindings: str) -> dict[str, Op]:
+def load_package(package: str, bindings: str) -> dict[str, Op[Any]]:
     """Import the package's ops, and check them against the `interface` lines of the bindings."""
     try:
         ops = load_ops(package)

@@ -37,7 +37,7 @@ def detach_from_host() -> tuple[io.BufferedReader, io.BufferedWriter]:
 
 
 def _close_inherited() -> None:
-    """A host's files and sockets must close when it closes them. Python's own are not inheritable."""
+    """A host's files must close when it closes them. Python's own are not inheritable."""
     with contextlib.suppress(OSError):
         for descriptor in map(int, os.listdir("/dev/fd")):
             with contextlib.suppress(OSError):

@@ -3,7 +3,6 @@
 import io
 import itertools
 import json
-import operator
 import sys
 from collections import Counter
 from collections.abc import Callable
@@ -11,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from opwright_runtime._core.arrays import dtype_name
 from opwright_runtime._core.op import Op
 from opwright_runtime._worker import frames, tensors
 from opwright_runtime._worker.failures import RequestError, bad_request, field
@@ -45,7 +43,7 @@ class Server:
     def __init__(self, announce: Callable[[int], None]) -> None:
         """`announce` tells the client the id of a node that is about to run."""
         self._announce = announce
-        self._packages: dict[str, dict[str, Op]] = {}
+        self._packages: dict[str, dict[str, Op[Any]]] = {}
         self._held: dict[int, Any] = {}
         self._new_handles = itertools.count(-1, -1)
         self._handlers = {
@@ -180,10 +178,4 @@ class Server:
         return description
 
     def _keep_opaque(self, value: Any, name: str) -> Json:
-        description: Json = {"opaque": name}
-        dtype, shape = getattr(value, "dtype", None), getattr(value, "shape", None)
-        if isinstance(dtype, np.dtype):
-            description["dtype"] = dtype_name(dtype)
-        if isinstance(shape, tuple) and all(hasattr(size, "__index__") for size in shape):
-            description["shape"] = list(map(operator.index, shape))
-        return self._keep(value, description)
+        return self._keep(value, tensors.describe_opaque(value, name))

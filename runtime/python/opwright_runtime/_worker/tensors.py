@@ -57,6 +57,24 @@ def describe_tensor(array: Array) -> Json:
     return {"dtype": dtype_name(array.dtype), "shape": array.shape}
 
 
+def describe_opaque(value: Any, name: str) -> Json:
+    description: Json = {"opaque": name, "bytes": _estimate_size(value)}
+    dtype, shape = getattr(value, "dtype", None), getattr(value, "shape", None)
+    if isinstance(dtype, np.dtype) and dtype_name(dtype) in dtypes.ALL:
+        description["dtype"] = dtype_name(dtype)
+    if isinstance(shape, tuple) and all(isinstance(size, int | np.integer) for size in shape):
+        description["shape"] = list(map(int, shape))
+    return description
+
+
+def _estimate_size(value: Any) -> int:
+    if isinstance(size := getattr(value, "nbytes", None), int):
+        return size
+    parts = [getattr(value, slot, None) for slot in getattr(value, "__slots__", ())]
+    parts += getattr(value, "__dict__", {}).values()
+    return sum(part.nbytes for part in parts if isinstance(part, np.ndarray))
+
+
 def write_tensor(array: Array, blobs: list[Blob]) -> Json:
     flat = array.ravel()
     if array.dtype.hasobject:
