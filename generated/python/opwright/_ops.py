@@ -8,7 +8,7 @@ from typing import Any, Generic, NamedTuple, TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from opwright_runtime.v1 import Argument, Attr, Kernel, Op, Requirement, T
+from opwright_runtime.v1 import Argument, Attr, Kernel, Op, Requirement, T, U
 
 if TYPE_CHECKING:
     from opwright_runtime import CSRMatrix
@@ -194,6 +194,343 @@ DenseToSparseSetOperation: Op[DenseToSparseSetOperationResult[Any]] = Op(
         Kernel("numba", "opwright_runtime._kernels.numba.coo:dense_with_sparse"),
     ],
     result=DenseToSparseSetOperationResult,
+)
+
+EmbeddingBag: Op[NDArray[Any]] = Op(
+    "EmbeddingBag",
+    inputs=[
+        Argument("data", "T", shape="(rows, *rest)"),
+        Argument("indices", "Tidx", shape="(n)", values=["index(rows)"]),
+        Argument("offsets", "Toffsets", shape="(bounds)", values=["offsets(n)"]),
+        Argument("weights", "T", optional=True, shape="(n)"),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["float"]),
+        Attr("Tidx", "dtype", one_of=["int32", "int64"]),
+        Attr("Toffsets", "dtype", one_of=["int32", "int64"]),
+        Attr("mode", "string", one_of=["sum", "mean", "sqrtn", "max"]),
+    ],
+    outputs=[Argument("output", "T", shape="(bounds - 1, *rest)")],
+    requires=[
+        Requirement("mode != 'max' or not given(weights)", "The mode `max` takes no weights."),
+    ],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.embedding_bag"),
+        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.embedding_bag"),
+    ],
+)
+
+SegmentArgMax: Op[NDArray[np.int64]] = Op(
+    "SegmentArgMax",
+    inputs=[
+        Argument("data", "T", shape="(n, *rest)"),
+        Argument(
+            "segment_ids",
+            "Tindices",
+            shape="(n)",
+            values=["nonnegative", "below(num_segments)"],
+        ),
+        Argument("num_segments", "Tnumsegments", optional=True, shape="()", values=["nonnegative"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["numeric"]),
+        Attr("Tindices", "dtype", one_of=["int32", "int64"]),
+        Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
+    ],
+    outputs=[
+        Argument(
+            "output",
+            "int64",
+            shape="(num_segments, *rest) if given(num_segments) else (segments, *rest)",
+        ),
+    ],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.segment_statistics:statistics.arg_max"),
+        Kernel("numba", "opwright_runtime._kernels.numba.segment:statistics.arg_max"),
+    ],
+)
+
+SegmentArgMin: Op[NDArray[np.int64]] = Op(
+    "SegmentArgMin",
+    inputs=[
+        Argument("data", "T", shape="(n, *rest)"),
+        Argument(
+            "segment_ids",
+            "Tindices",
+            shape="(n)",
+            values=["nonnegative", "below(num_segments)"],
+        ),
+        Argument("num_segments", "Tnumsegments", optional=True, shape="()", values=["nonnegative"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["numeric"]),
+        Attr("Tindices", "dtype", one_of=["int32", "int64"]),
+        Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
+    ],
+    outputs=[
+        Argument(
+            "output",
+            "int64",
+            shape="(num_segments, *rest) if given(num_segments) else (segments, *rest)",
+        ),
+    ],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.segment_statistics:statistics.arg_min"),
+        Kernel("numba", "opwright_runtime._kernels.numba.segment:statistics.arg_min"),
+    ],
+)
+
+SegmentLogSumExp: Op[NDArray[Any]] = Op(
+    "SegmentLogSumExp",
+    inputs=[
+        Argument("data", "T", shape="(n, *rest)"),
+        Argument(
+            "segment_ids",
+            "Tindices",
+            shape="(n)",
+            values=["nonnegative", "below(num_segments)"],
+        ),
+        Argument("num_segments", "Tnumsegments", optional=True, shape="()", values=["nonnegative"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["float"]),
+        Attr("Tindices", "dtype", one_of=["int32", "int64"]),
+        Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
+    ],
+    outputs=[
+        Argument(
+            "output",
+            "T",
+            shape="(num_segments, *rest) if given(num_segments) else (segments, *rest)",
+        ),
+    ],
+    kernels=[
+        Kernel(
+            "numpy",
+            "opwright_runtime._kernels.numpy.segment_statistics:statistics.log_sum_exp",
+        ),
+        Kernel("numba", "opwright_runtime._kernels.numba.segment:statistics.log_sum_exp"),
+    ],
+)
+
+SegmentMax: Op[NDArray[Any]] = Op(
+    "SegmentMax",
+    inputs=[
+        Argument("data", "T", shape="(n, *rest)"),
+        Argument("segment_ids", "Tindices", shape="(n)", values=["sorted", "nonnegative"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["real"]),
+        Attr("Tindices", "dtype", one_of=["int32", "int64"]),
+    ],
+    outputs=[Argument("output", "T", shape="(segments, *rest)")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.max.sorted"),
+        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.max.sorted"),
+    ],
+)
+
+SegmentMaxV2: Op[NDArray[Any]] = Op(
+    "SegmentMaxV2",
+    inputs=[
+        Argument("data", "T", shape="(n, *rest)"),
+        Argument("segment_ids", "Tindices", shape="(n)", values=["sorted", "nonnegative"]),
+        Argument("num_segments", "Tnumsegments", shape="()", values=["nonnegative"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["real"]),
+        Attr("Tindices", "dtype", one_of=["int32", "int64"]),
+        Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
+    ],
+    outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.max.sorted_with_count"),
+        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.max.sorted_with_count"),
+    ],
+)
+
+SegmentMean: Op[NDArray[Any]] = Op(
+    "SegmentMean",
+    inputs=[
+        Argument("data", "T", shape="(n, *rest)"),
+        Argument("segment_ids", "Tindices", shape="(n)", values=["sorted", "nonnegative"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["numeric"]),
+        Attr("Tindices", "dtype", one_of=["int32", "int64"]),
+    ],
+    outputs=[Argument("output", "T", shape="(segments, *rest)")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.mean.sorted"),
+        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.mean.sorted"),
+    ],
+)
+
+SegmentMin: Op[NDArray[Any]] = Op(
+    "SegmentMin",
+    inputs=[
+        Argument("data", "T", shape="(n, *rest)"),
+        Argument("segment_ids", "Tindices", shape="(n)", values=["sorted", "nonnegative"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["real"]),
+        Attr("Tindices", "dtype", one_of=["int32", "int64"]),
+    ],
+    outputs=[Argument("output", "T", shape="(segments, *rest)")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.min.sorted"),
+        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.min.sorted"),
+    ],
+)
+
+SegmentMinV2: Op[NDArray[Any]] = Op(
+    "SegmentMinV2",
+    inputs=[
+        Argument("data", "T", shape="(n, *rest)"),
+        Argument("segment_ids", "Tindices", shape="(n)", values=["sorted", "nonnegative"]),
+        Argument("num_segments", "Tnumsegments", shape="()", values=["nonnegative"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["real"]),
+        Attr("Tindices", "dtype", one_of=["int32", "int64"]),
+        Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
+    ],
+    outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.min.sorted_with_count"),
+        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.min.sorted_with_count"),
+    ],
+)
+
+SegmentProd: Op[NDArray[Any]] = Op(
+    "SegmentProd",
+    inputs=[
+        Argument("data", "T", shape="(n, *rest)"),
+        Argument("segment_ids", "Tindices", shape="(n)", values=["sorted", "nonnegative"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["numeric"]),
+        Attr("Tindices", "dtype", one_of=["int32", "int64"]),
+    ],
+    outputs=[Argument("output", "T", shape="(segments, *rest)")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.prod.sorted"),
+        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.prod.sorted"),
+    ],
+)
+
+SegmentProdV2: Op[NDArray[Any]] = Op(
+    "SegmentProdV2",
+    inputs=[
+        Argument("data", "T", shape="(n, *rest)"),
+        Argument("segment_ids", "Tindices", shape="(n)", values=["sorted", "nonnegative"]),
+        Argument("num_segments", "Tnumsegments", shape="()", values=["nonnegative"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["numeric"]),
+        Attr("Tindices", "dtype", one_of=["int32", "int64"]),
+        Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
+    ],
+    outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.prod.sorted_with_count"),
+        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.prod.sorted_with_count"),
+    ],
+)
+
+SegmentReduce: Op[NDArray[Any]] = Op(
+    "SegmentReduce",
+    inputs=[
+        Argument("data", "T", shape="(*before, n @ axis, *after)"),
+        Argument(
+            "segment_ids",
+            "Tindices",
+            shape="(n)",
+            values=["nonnegative", "below(num_segments)"],
+        ),
+        Argument("num_segments", "Tnumsegments", optional=True, shape="()", values=["nonnegative"]),
+        Argument("fill_value", "T", optional=True, shape="()"),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["numeric"]),
+        Attr("Tindices", "dtype", one_of=["int32", "int64"]),
+        Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
+        Attr("mode", "string", one_of=["sum", "mean", "min", "max", "prod", "var", "std"]),
+        Attr("axis", "int", default=0),
+        Attr("skip_nan", "bool", default=False),
+        Attr("ddof", "int", default=0, values=["ddof >= 0"]),
+    ],
+    outputs=[
+        Argument(
+            "output",
+            "T",
+            shape="(*before, num_segments, *after) if given(num_segments) else (*before, segments, *after)",
+        ),
+    ],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.segment_statistics:statistics.reduce"),
+        Kernel("numba", "opwright_runtime._kernels.numba.segment:statistics.reduce"),
+    ],
+)
+
+SegmentSoftmax: Op[NDArray[Any]] = Op(
+    "SegmentSoftmax",
+    inputs=[
+        Argument("data", "T", shape="(n, *rest)"),
+        Argument(
+            "segment_ids",
+            "Tindices",
+            shape="(n)",
+            values=["nonnegative", "below(num_segments)"],
+        ),
+        Argument("num_segments", "Tnumsegments", optional=True, shape="()", values=["nonnegative"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["float"]),
+        Attr("Tindices", "dtype", one_of=["int32", "int64"]),
+        Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
+    ],
+    outputs=[Argument("output", "T", shape="(n, *rest)")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.segment_statistics:statistics.softmax"),
+        Kernel("numba", "opwright_runtime._kernels.numba.segment:statistics.softmax"),
+    ],
+)
+
+SegmentSum: Op[NDArray[Any]] = Op(
+    "SegmentSum",
+    inputs=[
+        Argument("data", "T", shape="(n, *rest)"),
+        Argument("segment_ids", "Tindices", shape="(n)", values=["sorted", "nonnegative"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["numeric"]),
+        Attr("Tindices", "dtype", one_of=["int32", "int64"]),
+    ],
+    outputs=[Argument("output", "T", shape="(segments, *rest)")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sum.sorted"),
+        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.sorted"),
+    ],
+)
+
+SegmentSumV2: Op[NDArray[Any]] = Op(
+    "SegmentSumV2",
+    inputs=[
+        Argument("data", "T", shape="(n, *rest)"),
+        Argument("segment_ids", "Tindices", shape="(n)", values=["sorted", "nonnegative"]),
+        Argument("num_segments", "Tnumsegments", shape="()", values=["nonnegative"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["numeric"]),
+        Attr("Tindices", "dtype", one_of=["int32", "int64"]),
+        Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
+    ],
+    outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sum.sorted_with_count"),
+        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.sorted_with_count"),
+    ],
 )
 
 SetSize: Op[NDArray[np.int32]] = Op(
@@ -885,6 +1222,309 @@ SparseReshape: Op[SparseReshapeResult] = Op(
     result=SparseReshapeResult,
 )
 
+SparseSegmentMean: Op[NDArray[Any]] = Op(
+    "SparseSegmentMean",
+    inputs=[
+        Argument("data", "T", shape="(rows, *rest)"),
+        Argument("indices", "Tidx", shape="(n)", values=["index(rows)"]),
+        Argument("segment_ids", "Tsegmentids", shape="(n)", values=["sorted", "nonnegative"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["float"]),
+        Attr("Tidx", "dtype", one_of=["int32", "int64"]),
+        Attr("Tsegmentids", "dtype", one_of=["int32", "int64"]),
+        Attr("sparse_gradient", "bool", default=False),
+    ],
+    outputs=[Argument("output", "T", shape="(segments, *rest)")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.mean.sparse"),
+        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.mean.sparse"),
+    ],
+    gradient="SparseSegmentMeanGrad",
+)
+
+SparseSegmentMeanGrad: Op[NDArray[Any]] = Op(
+    "SparseSegmentMeanGrad",
+    inputs=[
+        Argument("grad", "T", shape="(segments, *rest)"),
+        Argument("indices", "Tidx", shape="(n)", values=["index(output_dim0)"]),
+        Argument("segment_ids", "Tsegmentids", shape="(n)", values=["index(segments)"]),
+        Argument("output_dim0", "int32", shape="()", values=["nonnegative"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["float"]),
+        Attr("Tidx", "dtype", one_of=["int32", "int64"]),
+        Attr("Tsegmentids", "dtype", one_of=["int32", "int64"]),
+    ],
+    outputs=[Argument("output", "T", shape="(output_dim0, *rest)")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.mean.dense_gradient"),
+        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.mean.dense_gradient"),
+    ],
+)
+
+
+class SparseSegmentMeanGradV2Result(NamedTuple, Generic[T, U]):
+    """The outputs of SparseSegmentMeanGradV2."""
+
+    output: NDArray[T]
+    sorted_unique_indices: NDArray[U]
+
+
+SparseSegmentMeanGradV2: Op[SparseSegmentMeanGradV2Result[Any, Any]] = Op(
+    "SparseSegmentMeanGradV2",
+    inputs=[
+        Argument("grad", "T", shape="(segments, *rest)"),
+        Argument("indices", "Tidx", shape="(n)", values=["index(dense_output_dim0)"]),
+        Argument("segment_ids", "Tsegmentids", shape="(n)", values=["index(segments)"]),
+        Argument("dense_output_dim0", "int32", shape="()", values=["nonnegative"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["float"]),
+        Attr("Tidx", "dtype", one_of=["int32", "int64"]),
+        Attr("Tsegmentids", "dtype", one_of=["int32", "int64"]),
+    ],
+    outputs=[
+        Argument("output", "T", shape="(used, *rest)"),
+        Argument("sorted_unique_indices", "Tidx", shape="(used)"),
+    ],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.mean.sparse_gradient"),
+        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.mean.sparse_gradient"),
+    ],
+    result=SparseSegmentMeanGradV2Result,
+)
+
+SparseSegmentMeanWithNumSegments: Op[NDArray[Any]] = Op(
+    "SparseSegmentMeanWithNumSegments",
+    inputs=[
+        Argument("data", "T", shape="(rows, *rest)"),
+        Argument("indices", "Tidx", shape="(n)", values=["index(rows)"]),
+        Argument(
+            "segment_ids",
+            "Tsegmentids",
+            shape="(n)",
+            values=["sorted", "index(num_segments)"],
+        ),
+        Argument("num_segments", "Tnumsegments", shape="()", values=["nonnegative"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["float"]),
+        Attr("Tidx", "dtype", one_of=["int32", "int64"]),
+        Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
+        Attr("Tsegmentids", "dtype", one_of=["int32", "int64"]),
+        Attr("sparse_gradient", "bool", default=False),
+    ],
+    outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.mean.sparse"),
+        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.mean.sparse"),
+    ],
+    gradient="SparseSegmentMeanGrad",
+)
+
+SparseSegmentSqrtN: Op[NDArray[Any]] = Op(
+    "SparseSegmentSqrtN",
+    inputs=[
+        Argument("data", "T", shape="(rows, *rest)"),
+        Argument("indices", "Tidx", shape="(n)", values=["index(rows)"]),
+        Argument("segment_ids", "Tsegmentids", shape="(n)", values=["sorted", "nonnegative"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["float"]),
+        Attr("Tidx", "dtype", one_of=["int32", "int64"]),
+        Attr("Tsegmentids", "dtype", one_of=["int32", "int64"]),
+        Attr("sparse_gradient", "bool", default=False),
+    ],
+    outputs=[Argument("output", "T", shape="(segments, *rest)")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sqrtn.sparse"),
+        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sqrtn.sparse"),
+    ],
+    gradient="SparseSegmentSqrtNGrad",
+)
+
+SparseSegmentSqrtNGrad: Op[NDArray[Any]] = Op(
+    "SparseSegmentSqrtNGrad",
+    inputs=[
+        Argument("grad", "T", shape="(segments, *rest)"),
+        Argument("indices", "Tidx", shape="(n)", values=["index(output_dim0)"]),
+        Argument("segment_ids", "Tsegmentids", shape="(n)", values=["index(segments)"]),
+        Argument("output_dim0", "int32", shape="()", values=["nonnegative"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["float"]),
+        Attr("Tidx", "dtype", one_of=["int32", "int64"]),
+        Attr("Tsegmentids", "dtype", one_of=["int32", "int64"]),
+    ],
+    outputs=[Argument("output", "T", shape="(output_dim0, *rest)")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sqrtn.dense_gradient"),
+        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sqrtn.dense_gradient"),
+    ],
+)
+
+
+class SparseSegmentSqrtNGradV2Result(NamedTuple, Generic[T, U]):
+    """The outputs of SparseSegmentSqrtNGradV2."""
+
+    output: NDArray[T]
+    sorted_unique_indices: NDArray[U]
+
+
+SparseSegmentSqrtNGradV2: Op[SparseSegmentSqrtNGradV2Result[Any, Any]] = Op(
+    "SparseSegmentSqrtNGradV2",
+    inputs=[
+        Argument("grad", "T", shape="(segments, *rest)"),
+        Argument("indices", "Tidx", shape="(n)", values=["index(dense_output_dim0)"]),
+        Argument("segment_ids", "Tsegmentids", shape="(n)", values=["index(segments)"]),
+        Argument("dense_output_dim0", "int32", shape="()", values=["nonnegative"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["float"]),
+        Attr("Tidx", "dtype", one_of=["int32", "int64"]),
+        Attr("Tsegmentids", "dtype", one_of=["int32", "int64"]),
+    ],
+    outputs=[
+        Argument("output", "T", shape="(used, *rest)"),
+        Argument("sorted_unique_indices", "Tidx", shape="(used)"),
+    ],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sqrtn.sparse_gradient"),
+        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sqrtn.sparse_gradient"),
+    ],
+    result=SparseSegmentSqrtNGradV2Result,
+)
+
+SparseSegmentSqrtNWithNumSegments: Op[NDArray[Any]] = Op(
+    "SparseSegmentSqrtNWithNumSegments",
+    inputs=[
+        Argument("data", "T", shape="(rows, *rest)"),
+        Argument("indices", "Tidx", shape="(n)", values=["index(rows)"]),
+        Argument(
+            "segment_ids",
+            "Tsegmentids",
+            shape="(n)",
+            values=["sorted", "index(num_segments)"],
+        ),
+        Argument("num_segments", "Tnumsegments", shape="()", values=["nonnegative"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["float"]),
+        Attr("Tidx", "dtype", one_of=["int32", "int64"]),
+        Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
+        Attr("Tsegmentids", "dtype", one_of=["int32", "int64"]),
+        Attr("sparse_gradient", "bool", default=False),
+    ],
+    outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sqrtn.sparse"),
+        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sqrtn.sparse"),
+    ],
+    gradient="SparseSegmentSqrtNGrad",
+)
+
+SparseSegmentSum: Op[NDArray[Any]] = Op(
+    "SparseSegmentSum",
+    inputs=[
+        Argument("data", "T", shape="(rows, *rest)"),
+        Argument("indices", "Tidx", shape="(n)", values=["index(rows)"]),
+        Argument("segment_ids", "Tsegmentids", shape="(n)", values=["sorted", "nonnegative"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["real"]),
+        Attr("Tidx", "dtype", one_of=["int32", "int64"]),
+        Attr("Tsegmentids", "dtype", one_of=["int32", "int64"]),
+        Attr("sparse_gradient", "bool", default=False),
+    ],
+    outputs=[Argument("output", "T", shape="(segments, *rest)")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sum.sparse"),
+        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.sparse"),
+    ],
+    gradient="SparseSegmentSumGrad",
+)
+
+SparseSegmentSumGrad: Op[NDArray[Any]] = Op(
+    "SparseSegmentSumGrad",
+    inputs=[
+        Argument("grad", "T", shape="(segments, *rest)"),
+        Argument("indices", "Tidx", shape="(n)", values=["index(output_dim0)"]),
+        Argument("segment_ids", "Tsegmentids", shape="(n)", values=["index(segments)"]),
+        Argument("output_dim0", "int32", shape="()", values=["nonnegative"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["float"]),
+        Attr("Tidx", "dtype", one_of=["int32", "int64"]),
+        Attr("Tsegmentids", "dtype", one_of=["int32", "int64"]),
+    ],
+    outputs=[Argument("output", "T", shape="(output_dim0, *rest)")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sum.dense_gradient"),
+        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.dense_gradient"),
+    ],
+)
+
+
+class SparseSegmentSumGradV2Result(NamedTuple, Generic[T, U]):
+    """The outputs of SparseSegmentSumGradV2."""
+
+    output: NDArray[T]
+    sorted_unique_indices: NDArray[U]
+
+
+SparseSegmentSumGradV2: Op[SparseSegmentSumGradV2Result[Any, Any]] = Op(
+    "SparseSegmentSumGradV2",
+    inputs=[
+        Argument("grad", "T", shape="(segments, *rest)"),
+        Argument("indices", "Tidx", shape="(n)", values=["index(dense_output_dim0)"]),
+        Argument("segment_ids", "Tsegmentids", shape="(n)", values=["index(segments)"]),
+        Argument("dense_output_dim0", "int32", shape="()", values=["nonnegative"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["float"]),
+        Attr("Tidx", "dtype", one_of=["int32", "int64"]),
+        Attr("Tsegmentids", "dtype", one_of=["int32", "int64"]),
+    ],
+    outputs=[
+        Argument("output", "T", shape="(used, *rest)"),
+        Argument("sorted_unique_indices", "Tidx", shape="(used)"),
+    ],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sum.sparse_gradient"),
+        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.sparse_gradient"),
+    ],
+    result=SparseSegmentSumGradV2Result,
+)
+
+SparseSegmentSumWithNumSegments: Op[NDArray[Any]] = Op(
+    "SparseSegmentSumWithNumSegments",
+    inputs=[
+        Argument("data", "T", shape="(rows, *rest)"),
+        Argument("indices", "Tidx", shape="(n)", values=["index(rows)"]),
+        Argument(
+            "segment_ids",
+            "Tsegmentids",
+            shape="(n)",
+            values=["sorted", "index(num_segments)"],
+        ),
+        Argument("num_segments", "Tnumsegments", shape="()", values=["nonnegative"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["real"]),
+        Attr("Tidx", "dtype", one_of=["int32", "int64"]),
+        Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
+        Attr("Tsegmentids", "dtype", one_of=["int32", "int64"]),
+        Attr("sparse_gradient", "bool", default=False),
+    ],
+    outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sum.sparse"),
+        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.sparse"),
+    ],
+    gradient="SparseSegmentSumGrad",
+)
+
 
 class SparseSliceResult(NamedTuple, Generic[T]):
     """The outputs of SparseSlice."""
@@ -1195,4 +1835,80 @@ SparseToSparseSetOperation: Op[SparseToSparseSetOperationResult[Any]] = Op(
         Kernel("numba", "opwright_runtime._kernels.numba.coo:sparse_with_sparse"),
     ],
     result=SparseToSparseSetOperationResult,
+)
+
+UnsortedSegmentMax: Op[NDArray[Any]] = Op(
+    "UnsortedSegmentMax",
+    inputs=[
+        Argument("data", "T", shape="(*labelled, *rest)"),
+        Argument("segment_ids", "Tindices", shape="(*labelled)", values=["below(num_segments)"]),
+        Argument("num_segments", "Tnumsegments", shape="()", values=["nonnegative"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["real"]),
+        Attr("Tindices", "dtype", one_of=["int32", "int64"]),
+        Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
+    ],
+    outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.max.unsorted"),
+        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.max.unsorted"),
+    ],
+)
+
+UnsortedSegmentMin: Op[NDArray[Any]] = Op(
+    "UnsortedSegmentMin",
+    inputs=[
+        Argument("data", "T", shape="(*labelled, *rest)"),
+        Argument("segment_ids", "Tindices", shape="(*labelled)", values=["below(num_segments)"]),
+        Argument("num_segments", "Tnumsegments", shape="()", values=["nonnegative"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["real"]),
+        Attr("Tindices", "dtype", one_of=["int32", "int64"]),
+        Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
+    ],
+    outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.min.unsorted"),
+        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.min.unsorted"),
+    ],
+)
+
+UnsortedSegmentProd: Op[NDArray[Any]] = Op(
+    "UnsortedSegmentProd",
+    inputs=[
+        Argument("data", "T", shape="(*labelled, *rest)"),
+        Argument("segment_ids", "Tindices", shape="(*labelled)", values=["below(num_segments)"]),
+        Argument("num_segments", "Tnumsegments", shape="()", values=["nonnegative"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["numeric"]),
+        Attr("Tindices", "dtype", one_of=["int32", "int64"]),
+        Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
+    ],
+    outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.prod.unsorted"),
+        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.prod.unsorted"),
+    ],
+)
+
+UnsortedSegmentSum: Op[NDArray[Any]] = Op(
+    "UnsortedSegmentSum",
+    inputs=[
+        Argument("data", "T", shape="(*labelled, *rest)"),
+        Argument("segment_ids", "Tindices", shape="(*labelled)", values=["below(num_segments)"]),
+        Argument("num_segments", "Tnumsegments", shape="()", values=["nonnegative"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["numeric"]),
+        Attr("Tindices", "dtype", one_of=["int16", "int32", "int64"]),
+        Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
+    ],
+    outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sum.unsorted"),
+        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.unsorted"),
+    ],
 )

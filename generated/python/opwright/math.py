@@ -3,12 +3,35 @@
 
 from __future__ import annotations
 
+from typing import Literal
+
+import numpy as np
 from numpy.typing import NDArray
 
 from opwright import _ops
 from opwright_runtime.v1 import T, TensorLike
 
-__all__ = ["dense_bincount"]
+__all__ = [
+    "dense_bincount",
+    "segment_arg_max",
+    "segment_arg_min",
+    "segment_log_sum_exp",
+    "segment_max",
+    "segment_max_v2",
+    "segment_mean",
+    "segment_min",
+    "segment_min_v2",
+    "segment_prod",
+    "segment_prod_v2",
+    "segment_reduce",
+    "segment_softmax",
+    "segment_sum",
+    "segment_sum_v2",
+    "unsorted_segment_max",
+    "unsorted_segment_min",
+    "unsorted_segment_prod",
+    "unsorted_segment_sum",
+]
 
 
 def dense_bincount(
@@ -58,3 +81,631 @@ def dense_bincount(
         # output: [[0.75, 0.0, 0.0], [0.0, 2.0, 4.0]]
     """
     return _ops.DenseBincount.call(input, size, weights, binary_output)
+
+
+def segment_arg_max(
+    data: TensorLike,
+    segment_ids: TensorLike,
+    *,
+    num_segments: TensorLike | None = None,
+) -> NDArray[np.int64]:
+    """Finds the row that holds the maximum of each segment.
+
+    A segment is the rows of `data` that have the same id, and each column is searched on its own.
+    Of equal values the first wins. As in NumPy, a NaN beats every number, and complex numbers are
+    ordered by their real parts, then by their imaginary parts.
+
+    Args:
+        data: The values, in rows. (T: any numeric dtype; shape `(n, *rest)`)
+        segment_ids: The segment of each row. They may come in any order. (Tindices: int32 or int64;
+            shape `(n)`; not negative; below `num_segments`)
+        num_segments: How many segments there are. By default, the largest id plus one.
+            (Tnumsegments: int32 or int64; shape `()`; not negative)
+
+    Returns:
+        output: For each segment and column, a row of `data`; -1 where a segment is empty. (int64;
+            shape `(num_segments, *rest) if given(num_segments) else (segments, *rest)`)
+
+    Examples:
+        # Segment 0 is rows 0 and 2, segment 1 is empty, and the two rows of segment 2 tie.
+        output = opwright.math.segment_arg_max(data=[4, 7, 9, 7], segment_ids=[0, 2, 0, 2])
+        # output: [2, -1, 1]
+    """
+    return _ops.SegmentArgMax.call(data, segment_ids, num_segments)
+
+
+def segment_arg_min(
+    data: TensorLike,
+    segment_ids: TensorLike,
+    *,
+    num_segments: TensorLike | None = None,
+) -> NDArray[np.int64]:
+    """Finds the row that holds the minimum of each segment.
+
+    A segment is the rows of `data` that have the same id, and each column is searched on its own.
+    Of equal values the first wins. As in NumPy, a NaN beats every number, and complex numbers are
+    ordered by their real parts, then by their imaginary parts.
+
+    Args:
+        data: The values, in rows. (T: any numeric dtype; shape `(n, *rest)`)
+        segment_ids: The segment of each row. They may come in any order. (Tindices: int32 or int64;
+            shape `(n)`; not negative; below `num_segments`)
+        num_segments: How many segments there are. By default, the largest id plus one.
+            (Tnumsegments: int32 or int64; shape `()`; not negative)
+
+    Returns:
+        output: For each segment and column, a row of `data`; -1 where a segment is empty. (int64;
+            shape `(num_segments, *rest) if given(num_segments) else (segments, *rest)`)
+
+    Examples:
+        # Segment 0 is rows 0 and 2, segment 1 is empty, and the two rows of segment 2 tie.
+        output = opwright.math.segment_arg_min(data=[4, 7, 9, 7], segment_ids=[0, 2, 0, 2])
+        # output: [0, -1, 1]
+    """
+    return _ops.SegmentArgMin.call(data, segment_ids, num_segments)
+
+
+def segment_log_sum_exp(
+    data: TensorLike[T],
+    segment_ids: TensorLike,
+    *,
+    num_segments: TensorLike | None = None,
+) -> NDArray[T]:
+    """Gives the logarithm of the sum of the exponentials in each segment.
+
+    A segment is the rows of `data` that have the same id, and each column is reduced on its own.
+    This adds probabilities that are held as logarithms, with no overflow for large values and no
+    underflow for small ones. A NaN among the values makes the result NaN.
+
+    Args:
+        data: The values, in rows. (T: any float dtype; shape `(n, *rest)`)
+        segment_ids: The segment of each row. They may come in any order. (Tindices: int32 or int64;
+            shape `(n)`; not negative; below `num_segments`)
+        num_segments: How many segments there are. By default, the largest id plus one.
+            (Tnumsegments: int32 or int64; shape `()`; not negative)
+
+    Returns:
+        output: One row per segment; `-inf` where a segment is empty. (T: any float dtype; shape
+            `(num_segments, *rest) if given(num_segments) else (segments, *rest)`)
+
+    Examples:
+        # Two equal values give that value plus the logarithm of 2. Segment 1 is empty.
+        output = opwright.math.segment_log_sum_exp(
+            data=[1000.0, 5.0, 1000.0],
+            segment_ids=[0, 2, 0],
+        )
+        # output: [1000.693147, -inf, 5.0]
+    """
+    return _ops.SegmentLogSumExp.call(data, segment_ids, num_segments)
+
+
+def segment_max(data: TensorLike[T], segment_ids: TensorLike) -> NDArray[T]:
+    """Gives the maximum of each run of rows that share a sorted id.
+
+    A segment is the rows of `data` that have the same id. Row `s` of the output is the maximum of
+    segment `s`, column by column. A NaN among the values makes the maximum NaN.
+
+    The last id sets the number of segments. For ids in any order, or a fixed number of segments,
+    use `SegmentReduce`.
+
+    Args:
+        data: The rows to reduce. (T: any real dtype; shape `(n, *rest)`)
+        segment_ids: The segment of each row. (Tindices: int32 or int64; shape `(n)`; sorted; not
+            negative)
+
+    Returns:
+        output: One row for each id from 0 to the last. An id that no row has gives 0. (T: any real
+            dtype; shape `(segments, *rest)`)
+
+    Examples:
+        # The first two rows are segment 0, and segment 1 is empty.
+        output = opwright.math.segment_max(data=[[1, 8], [3, 2], [5, 6]], segment_ids=[0, 0, 2])
+        # output: [[3, 8], [0, 0], [5, 6]]
+    """
+    return _ops.SegmentMax.call(data, segment_ids)
+
+
+def segment_max_v2(
+    data: TensorLike[T],
+    segment_ids: TensorLike,
+    num_segments: TensorLike,
+) -> NDArray[T]:
+    """Gives the maximum of each of a fixed number of sorted segments.
+
+    A segment is the rows of `data` that have the same id. Row `s` of the output is the maximum of
+    segment `s`, column by column. A NaN among the values makes the maximum NaN.
+
+    Unlike `SegmentMax`, the output's shape does not depend on the ids.
+
+    Args:
+        data: The rows to reduce. (T: any real dtype; shape `(n, *rest)`)
+        segment_ids: The segment of each row. A row whose id is `num_segments` or more is left out.
+            (Tindices: int32 or int64; shape `(n)`; sorted; not negative)
+        num_segments: How many segments there are. (Tnumsegments: int32 or int64; shape `()`; not
+            negative)
+
+    Returns:
+        output: One row per segment. An empty segment gives the lowest finite value of the dtype.
+            (T: any real dtype; shape `(num_segments, *rest)`)
+
+    Examples:
+        # Segment 2 is empty, and the last value is left out.
+        output = opwright.math.segment_max_v2(
+            data=np.array([3, 4, 5, 6], np.int32),
+            segment_ids=[0, 0, 1, 3],
+            num_segments=3,
+        )
+        # output: [4, 5, -2147483648]
+    """
+    return _ops.SegmentMaxV2.call(data, segment_ids, num_segments)
+
+
+def segment_mean(data: TensorLike[T], segment_ids: TensorLike) -> NDArray[T]:
+    """Gives the mean of each run of rows that share a sorted id.
+
+    A segment is the rows of `data` that have the same id. Row `s` of the output is the mean of
+    segment `s`, column by column. The mean of integers never overflows, and is rounded towards zero.
+
+    The last id sets the number of segments. For ids in any order, or a fixed number of segments,
+    use `SegmentReduce`.
+
+    Args:
+        data: The rows to reduce. (T: any numeric dtype; shape `(n, *rest)`)
+        segment_ids: The segment of each row. (Tindices: int32 or int64; shape `(n)`; sorted; not
+            negative)
+
+    Returns:
+        output: One row for each id from 0 to the last. An id that no row has gives 0. (T: any
+            numeric dtype; shape `(segments, *rest)`)
+
+    Examples:
+        # The first two rows are segment 0, and segment 1 is empty.
+        output = opwright.math.segment_mean(
+            data=[[1, 8], [3, 2], [5, 6]],
+            segment_ids=[0, 0, 2],
+        )
+        # output: [[2, 5], [0, 0], [5, 6]]
+    """
+    return _ops.SegmentMean.call(data, segment_ids)
+
+
+def segment_min(data: TensorLike[T], segment_ids: TensorLike) -> NDArray[T]:
+    """Gives the minimum of each run of rows that share a sorted id.
+
+    A segment is the rows of `data` that have the same id. Row `s` of the output is the minimum of
+    segment `s`, column by column. A NaN among the values makes the minimum NaN.
+
+    The last id sets the number of segments. For ids in any order, or a fixed number of segments,
+    use `SegmentReduce`.
+
+    Args:
+        data: The rows to reduce. (T: any real dtype; shape `(n, *rest)`)
+        segment_ids: The segment of each row. (Tindices: int32 or int64; shape `(n)`; sorted; not
+            negative)
+
+    Returns:
+        output: One row for each id from 0 to the last. An id that no row has gives 0. (T: any real
+            dtype; shape `(segments, *rest)`)
+
+    Examples:
+        # The first two rows are segment 0, and segment 1 is empty.
+        output = opwright.math.segment_min(data=[[1, 8], [3, 2], [5, 6]], segment_ids=[0, 0, 2])
+        # output: [[1, 2], [0, 0], [5, 6]]
+    """
+    return _ops.SegmentMin.call(data, segment_ids)
+
+
+def segment_min_v2(
+    data: TensorLike[T],
+    segment_ids: TensorLike,
+    num_segments: TensorLike,
+) -> NDArray[T]:
+    """Gives the minimum of each of a fixed number of sorted segments.
+
+    A segment is the rows of `data` that have the same id. Row `s` of the output is the minimum of
+    segment `s`, column by column. A NaN among the values makes the minimum NaN.
+
+    Unlike `SegmentMin`, the output's shape does not depend on the ids.
+
+    Args:
+        data: The rows to reduce. (T: any real dtype; shape `(n, *rest)`)
+        segment_ids: The segment of each row. A row whose id is `num_segments` or more is left out.
+            (Tindices: int32 or int64; shape `(n)`; sorted; not negative)
+        num_segments: How many segments there are. (Tnumsegments: int32 or int64; shape `()`; not
+            negative)
+
+    Returns:
+        output: One row per segment. An empty segment gives the highest finite value of the dtype.
+            (T: any real dtype; shape `(num_segments, *rest)`)
+
+    Examples:
+        # Segment 2 is empty, and the last value is left out.
+        output = opwright.math.segment_min_v2(
+            data=np.array([3, 4, 5, 6], np.int32),
+            segment_ids=[0, 0, 1, 3],
+            num_segments=3,
+        )
+        # output: [3, 5, 2147483647]
+    """
+    return _ops.SegmentMinV2.call(data, segment_ids, num_segments)
+
+
+def segment_prod(data: TensorLike[T], segment_ids: TensorLike) -> NDArray[T]:
+    """Gives the product of each run of rows that share a sorted id.
+
+    A segment is the rows of `data` that have the same id. Row `s` of the output is the product of
+    segment `s`, column by column. An integer product that overflows wraps around.
+
+    The last id sets the number of segments. For ids in any order, or a fixed number of segments,
+    use `SegmentReduce`.
+
+    Args:
+        data: The rows to reduce. (T: any numeric dtype; shape `(n, *rest)`)
+        segment_ids: The segment of each row. (Tindices: int32 or int64; shape `(n)`; sorted; not
+            negative)
+
+    Returns:
+        output: One row for each id from 0 to the last. An id that no row has gives 1. (T: any
+            numeric dtype; shape `(segments, *rest)`)
+
+    Examples:
+        # The first two rows are segment 0, and segment 1 is empty.
+        output = opwright.math.segment_prod(
+            data=[[1, 8], [3, 2], [5, 6]],
+            segment_ids=[0, 0, 2],
+        )
+        # output: [[3, 16], [1, 1], [5, 6]]
+    """
+    return _ops.SegmentProd.call(data, segment_ids)
+
+
+def segment_prod_v2(
+    data: TensorLike[T],
+    segment_ids: TensorLike,
+    num_segments: TensorLike,
+) -> NDArray[T]:
+    """Gives the product of each of a fixed number of sorted segments.
+
+    A segment is the rows of `data` that have the same id. Row `s` of the output is the product of
+    segment `s`, column by column. An integer product that overflows wraps around.
+
+    Unlike `SegmentProd`, the output's shape does not depend on the ids.
+
+    Args:
+        data: The rows to reduce. (T: any numeric dtype; shape `(n, *rest)`)
+        segment_ids: The segment of each row. A row whose id is `num_segments` or more is left out.
+            (Tindices: int32 or int64; shape `(n)`; sorted; not negative)
+        num_segments: How many segments there are. (Tnumsegments: int32 or int64; shape `()`; not
+            negative)
+
+    Returns:
+        output: One row per segment. An empty segment gives 1. (T: any numeric dtype; shape
+            `(num_segments, *rest)`)
+
+    Examples:
+        # Segment 2 is empty, and the last value is left out.
+        output = opwright.math.segment_prod_v2(
+            data=np.array([3, 4, 5, 6], np.int32),
+            segment_ids=[0, 0, 1, 3],
+            num_segments=3,
+        )
+        # output: [12, 5, 1]
+    """
+    return _ops.SegmentProdV2.call(data, segment_ids, num_segments)
+
+
+def segment_reduce(
+    data: TensorLike[T],
+    segment_ids: TensorLike,
+    mode: Literal["sum", "mean", "min", "max", "prod", "var", "std"],
+    *,
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike[T] | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+) -> NDArray[T]:
+    """Reduces the slices of a tensor that share an id, as a group-by does.
+
+    Each id labels one slice of `data` along `axis`, and the slices with the same id are a segment.
+    The ids may come in any order. Slice `s` of the output reduces segment `s`, element by element.
+
+    - An integer `sum` or `prod` that overflows wraps around.
+    - The `mean` of integers never overflows, and is rounded towards zero.
+    - `min` and `max` order complex numbers by their real parts, then by their imaginary parts.
+    - `var` is the sum of the squared deviations from the mean, over the number of values less
+      `ddof`; it is NaN where that divisor is not positive. `std` is its square root. Both need
+      floats.
+
+    A NaN among the values makes the result NaN, unless `skip_nan` is set.
+
+    Args:
+        data: The slices to reduce. (T: any numeric dtype; shape `(*before, n @ axis, *after)`)
+        segment_ids: The segment of each slice. (Tindices: int32 or int64; shape `(n)`; not
+            negative; below `num_segments`)
+        mode: How to reduce a segment. (one of ['sum', 'mean', 'min', 'max', 'prod', 'var', 'std'])
+        num_segments: How many segments there are. By default, the largest id plus one.
+            (Tnumsegments: int32 or int64; shape `()`; not negative)
+        fill_value: The result for an empty segment. By default, 0. (T: any numeric dtype; shape
+            `()`)
+        axis: The axis that the ids run along. A negative one counts from the end.
+        skip_nan: Whether to leave NaNs out. Where nothing else is left, the result is `fill_value`.
+        ddof: What `var` and `std` take off the number of values; 1 for a sample's variance. (`ddof
+            >= 0`)
+
+    Returns:
+        output: One slice per segment. (T: any numeric dtype; shape `(*before, num_segments, *after)
+            if given(num_segments) else (*before, segments, *after)`)
+
+    Examples:
+        # The mean of each segment. Segment 1 is empty.
+        output = opwright.math.segment_reduce(
+            data=[1.0, 10.0, 3.0, 20.0],
+            segment_ids=[2, 0, 2, 0],
+            mode="mean",
+        )
+        # output: [15.0, 0.0, 2.0]
+
+        # Columns are grouped here, NaNs are left out, and -1 marks where no value is left.
+        output = opwright.math.segment_reduce(
+            data=[[1.0, 7.0, 3.0], [float("nan"), float("nan"), 4.0]],
+            segment_ids=[0, 1, 0],
+            fill_value=-1.0,
+            mode="max",
+            axis=1,
+            skip_nan=True,
+        )
+        # output: [[3.0, 7.0], [4.0, -1.0]]
+
+        # The standard deviation of two samples.
+        output = opwright.math.segment_reduce(
+            data=[1.0, 3.0, 5.0, 9.0, 9.0],
+            segment_ids=[0, 0, 0, 1, 1],
+            mode="std",
+            ddof=1,
+        )
+        # output: [2.0, 0.0]
+    """
+    return _ops.SegmentReduce.call(
+        data,
+        segment_ids,
+        num_segments,
+        fill_value,
+        mode,
+        axis,
+        skip_nan,
+        ddof,
+    )
+
+
+def segment_softmax(
+    data: TensorLike[T],
+    segment_ids: TensorLike,
+    *,
+    num_segments: TensorLike | None = None,
+) -> NDArray[T]:
+    """Turns scores into weights that sum to 1 within each segment.
+
+    A segment is the rows of `data` that have the same id. Each value becomes its exponential, over
+    the sum of the exponentials in its segment and column. This is how graph attention weighs the
+    edges that enter a node.
+
+    Large values do not overflow. A value of `-inf` gets no weight, and a segment that is all `-inf`
+    is zeros. A segment that holds NaN or `inf` is NaN throughout that column.
+
+    Args:
+        data: The values, in rows. (T: any float dtype; shape `(n, *rest)`)
+        segment_ids: The segment of each row. They may come in any order. (Tindices: int32 or int64;
+            shape `(n)`; not negative; below `num_segments`)
+        num_segments: How many segments there are. By default, the largest id plus one.
+            (Tnumsegments: int32 or int64; shape `()`; not negative)
+
+    Returns:
+        output: The weight of each value. (T: any float dtype; shape `(n, *rest)`)
+
+    Examples:
+        # Equal scores share their segment equally, however large they are.
+        output = opwright.math.segment_softmax(
+            data=[1000.0, 1.0, 1000.0, 2.0],
+            segment_ids=[0, 1, 0, 1],
+        )
+        # output: [0.5, 0.268941, 0.5, 0.731059]
+    """
+    return _ops.SegmentSoftmax.call(data, segment_ids, num_segments)
+
+
+def segment_sum(data: TensorLike[T], segment_ids: TensorLike) -> NDArray[T]:
+    """Gives the sum of each run of rows that share a sorted id.
+
+    A segment is the rows of `data` that have the same id. Row `s` of the output is the sum of
+    segment `s`, column by column. An integer sum that overflows wraps around.
+
+    The last id sets the number of segments. For ids in any order, or a fixed number of segments,
+    use `SegmentReduce`.
+
+    Args:
+        data: The rows to reduce. (T: any numeric dtype; shape `(n, *rest)`)
+        segment_ids: The segment of each row. (Tindices: int32 or int64; shape `(n)`; sorted; not
+            negative)
+
+    Returns:
+        output: One row for each id from 0 to the last. An id that no row has gives 0. (T: any
+            numeric dtype; shape `(segments, *rest)`)
+
+    Examples:
+        # The first two rows are segment 0, and segment 1 is empty.
+        output = opwright.math.segment_sum(data=[[1, 8], [3, 2], [5, 6]], segment_ids=[0, 0, 2])
+        # output: [[4, 10], [0, 0], [5, 6]]
+    """
+    return _ops.SegmentSum.call(data, segment_ids)
+
+
+def segment_sum_v2(
+    data: TensorLike[T],
+    segment_ids: TensorLike,
+    num_segments: TensorLike,
+) -> NDArray[T]:
+    """Gives the sum of each of a fixed number of sorted segments.
+
+    A segment is the rows of `data` that have the same id. Row `s` of the output is the sum of
+    segment `s`, column by column. An integer sum that overflows wraps around.
+
+    Unlike `SegmentSum`, the output's shape does not depend on the ids.
+
+    Args:
+        data: The rows to reduce. (T: any numeric dtype; shape `(n, *rest)`)
+        segment_ids: The segment of each row. A row whose id is `num_segments` or more is left out.
+            (Tindices: int32 or int64; shape `(n)`; sorted; not negative)
+        num_segments: How many segments there are. (Tnumsegments: int32 or int64; shape `()`; not
+            negative)
+
+    Returns:
+        output: One row per segment. An empty segment gives 0. (T: any numeric dtype; shape
+            `(num_segments, *rest)`)
+
+    Examples:
+        # Segment 2 is empty, and the last value is left out.
+        output = opwright.math.segment_sum_v2(
+            data=np.array([3, 4, 5, 6], np.int32),
+            segment_ids=[0, 0, 1, 3],
+            num_segments=3,
+        )
+        # output: [7, 5, 0]
+    """
+    return _ops.SegmentSumV2.call(data, segment_ids, num_segments)
+
+
+def unsorted_segment_max(
+    data: TensorLike[T],
+    segment_ids: TensorLike,
+    num_segments: TensorLike,
+) -> NDArray[T]:
+    """Gives the maximum of each segment, for ids in any order.
+
+    Each id labels the slice of `data` at the same position: a row if the ids are a vector, or a
+    single value if they have the shape of `data`. Row `s` of the output is the maximum of the
+    slices that are labelled `s`, element by element. A NaN among the values makes the maximum NaN.
+
+    Args:
+        data: The slices to reduce. (T: any real dtype; shape `(*labelled, *rest)`)
+        segment_ids: The segment of each slice. A slice whose id is negative is left out. (Tindices:
+            int32 or int64; shape `(*labelled)`; below `num_segments`)
+        num_segments: How many segments there are. (Tnumsegments: int32 or int64; shape `()`; not
+            negative)
+
+    Returns:
+        output: One row per segment. An empty segment gives the lowest finite value of the dtype.
+            (T: any real dtype; shape `(num_segments, *rest)`)
+
+    Examples:
+        # Segment 1 is empty, and the value whose id is -1 is left out.
+        output = opwright.math.unsorted_segment_max(
+            data=np.array([3, 4, 5, 6], np.int32),
+            segment_ids=[2, 0, -1, 2],
+            num_segments=3,
+        )
+        # output: [4, -2147483648, 6]
+    """
+    return _ops.UnsortedSegmentMax.call(data, segment_ids, num_segments)
+
+
+def unsorted_segment_min(
+    data: TensorLike[T],
+    segment_ids: TensorLike,
+    num_segments: TensorLike,
+) -> NDArray[T]:
+    """Gives the minimum of each segment, for ids in any order.
+
+    Each id labels the slice of `data` at the same position: a row if the ids are a vector, or a
+    single value if they have the shape of `data`. Row `s` of the output is the minimum of the
+    slices that are labelled `s`, element by element. A NaN among the values makes the minimum NaN.
+
+    Args:
+        data: The slices to reduce. (T: any real dtype; shape `(*labelled, *rest)`)
+        segment_ids: The segment of each slice. A slice whose id is negative is left out. (Tindices:
+            int32 or int64; shape `(*labelled)`; below `num_segments`)
+        num_segments: How many segments there are. (Tnumsegments: int32 or int64; shape `()`; not
+            negative)
+
+    Returns:
+        output: One row per segment. An empty segment gives the highest finite value of the dtype.
+            (T: any real dtype; shape `(num_segments, *rest)`)
+
+    Examples:
+        # Segment 1 is empty, and the value whose id is -1 is left out.
+        output = opwright.math.unsorted_segment_min(
+            data=np.array([3, 4, 5, 6], np.int32),
+            segment_ids=[2, 0, -1, 2],
+            num_segments=3,
+        )
+        # output: [4, 2147483647, 3]
+    """
+    return _ops.UnsortedSegmentMin.call(data, segment_ids, num_segments)
+
+
+def unsorted_segment_prod(
+    data: TensorLike[T],
+    segment_ids: TensorLike,
+    num_segments: TensorLike,
+) -> NDArray[T]:
+    """Gives the product of each segment, for ids in any order.
+
+    Each id labels the slice of `data` at the same position: a row if the ids are a vector, or a
+    single value if they have the shape of `data`. Row `s` of the output is the product of the
+    slices that are labelled `s`, element by element. An integer product that overflows wraps around.
+
+    Args:
+        data: The slices to reduce. (T: any numeric dtype; shape `(*labelled, *rest)`)
+        segment_ids: The segment of each slice. A slice whose id is negative is left out. (Tindices:
+            int32 or int64; shape `(*labelled)`; below `num_segments`)
+        num_segments: How many segments there are. (Tnumsegments: int32 or int64; shape `()`; not
+            negative)
+
+    Returns:
+        output: One row per segment. An empty segment gives 1. (T: any numeric dtype; shape
+            `(num_segments, *rest)`)
+
+    Examples:
+        # Segment 1 is empty, and the value whose id is -1 is left out.
+        output = opwright.math.unsorted_segment_prod(
+            data=np.array([3, 4, 5, 6], np.int32),
+            segment_ids=[2, 0, -1, 2],
+            num_segments=3,
+        )
+        # output: [4, 1, 18]
+    """
+    return _ops.UnsortedSegmentProd.call(data, segment_ids, num_segments)
+
+
+def unsorted_segment_sum(
+    data: TensorLike[T],
+    segment_ids: TensorLike,
+    num_segments: TensorLike,
+) -> NDArray[T]:
+    """Gives the sum of each segment, for ids in any order.
+
+    Each id labels the slice of `data` at the same position: a row if the ids are a vector, or a
+    single value if they have the shape of `data`. Row `s` of the output is the sum of the
+    slices that are labelled `s`, element by element. An integer sum that overflows wraps around.
+
+    Args:
+        data: The slices to reduce. (T: any numeric dtype; shape `(*labelled, *rest)`)
+        segment_ids: The segment of each slice. A slice whose id is negative is left out. (Tindices:
+            int16, int32 or int64; shape `(*labelled)`; below `num_segments`)
+        num_segments: How many segments there are. (Tnumsegments: int32 or int64; shape `()`; not
+            negative)
+
+    Returns:
+        output: One row per segment. An empty segment gives 0. (T: any numeric dtype; shape
+            `(num_segments, *rest)`)
+
+    Examples:
+        # Segment 1 is empty, and the value whose id is -1 is left out.
+        output = opwright.math.unsorted_segment_sum(
+            data=np.array([3, 4, 5, 6], np.int32),
+            segment_ids=[2, 0, -1, 2],
+            num_segments=3,
+        )
+        # output: [4, 0, 9]
+    """
+    return _ops.UnsortedSegmentSum.call(data, segment_ids, num_segments)

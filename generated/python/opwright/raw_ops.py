@@ -25,13 +25,16 @@ from opwright._ops import (
     SparseReduceSumSparseResult,
     SparseReorderResult,
     SparseReshapeResult,
+    SparseSegmentMeanGradV2Result,
+    SparseSegmentSqrtNGradV2Result,
+    SparseSegmentSumGradV2Result,
     SparseSliceResult,
     SparseSparseMaximumResult,
     SparseSparseMinimumResult,
     SparseSplitResult,
     SparseToSparseSetOperationResult,
 )
-from opwright_runtime.v1 import DTypeOf, T, TensorLike
+from opwright_runtime.v1 import DTypeOf, T, TensorLike, U
 
 if TYPE_CHECKING:
     from opwright_runtime import CSRMatrix
@@ -48,6 +51,21 @@ __all__ = [
     "DenseToDenseSetOperationResult",
     "DenseToSparseSetOperation",
     "DenseToSparseSetOperationResult",
+    "EmbeddingBag",
+    "SegmentArgMax",
+    "SegmentArgMin",
+    "SegmentLogSumExp",
+    "SegmentMax",
+    "SegmentMaxV2",
+    "SegmentMean",
+    "SegmentMin",
+    "SegmentMinV2",
+    "SegmentProd",
+    "SegmentProdV2",
+    "SegmentReduce",
+    "SegmentSoftmax",
+    "SegmentSum",
+    "SegmentSumV2",
     "SetSize",
     "SparseAdd",
     "SparseAddGrad",
@@ -87,6 +105,21 @@ __all__ = [
     "SparseReorderResult",
     "SparseReshape",
     "SparseReshapeResult",
+    "SparseSegmentMean",
+    "SparseSegmentMeanGrad",
+    "SparseSegmentMeanGradV2",
+    "SparseSegmentMeanGradV2Result",
+    "SparseSegmentMeanWithNumSegments",
+    "SparseSegmentSqrtN",
+    "SparseSegmentSqrtNGrad",
+    "SparseSegmentSqrtNGradV2",
+    "SparseSegmentSqrtNGradV2Result",
+    "SparseSegmentSqrtNWithNumSegments",
+    "SparseSegmentSum",
+    "SparseSegmentSumGrad",
+    "SparseSegmentSumGradV2",
+    "SparseSegmentSumGradV2Result",
+    "SparseSegmentSumWithNumSegments",
     "SparseSlice",
     "SparseSliceGrad",
     "SparseSliceResult",
@@ -103,6 +136,10 @@ __all__ = [
     "SparseToDense",
     "SparseToSparseSetOperation",
     "SparseToSparseSetOperationResult",
+    "UnsortedSegmentMax",
+    "UnsortedSegmentMin",
+    "UnsortedSegmentProd",
+    "UnsortedSegmentSum",
 ]
 
 
@@ -451,6 +488,612 @@ def DenseToSparseSetOperation(
         set_operation,
         validate_indices,
     )
+
+
+def EmbeddingBag(
+    *,
+    data: TensorLike[T],
+    indices: TensorLike,
+    offsets: TensorLike,
+    mode: Literal["sum", "mean", "sqrtn", "max"],
+    weights: TensorLike[T] | None = None,
+    name: str | None = None,
+) -> NDArray[T]:
+    """Looks up bags of rows in a table, and reduces each bag to one row.
+
+    Bag `b` holds the rows `data[indices[offsets[b]:offsets[b + 1]]]`, each times its weight. A row
+    may be chosen any number of times. The chosen rows are never held in memory together.
+
+    - `sum` adds them.
+    - `mean` divides that by the sum of the weights.
+    - `sqrtn` divides it by the square root of the sum of the weights' squares.
+    - `max` gives the maximum of each column, which is NaN if any value is. It takes no weights.
+
+    Args:
+        data: The rows to choose from, such as an embedding table. (T: any float dtype; shape
+            `(rows, *rest)`)
+        indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
+            `rows`)
+        offsets: Where each bag starts in `indices`, and then where the last one ends. PyTorch's
+            offsets leave the end out by default: append `len(indices)` to them. (Toffsets: int32 or
+            int64; shape `(bounds)`; sorted, from 0 at the start to `n` at the end)
+        mode: How to reduce a bag. (one of ['sum', 'mean', 'sqrtn', 'max'])
+        weights: The weight of each lookup. Without them, each weighs 1. (T: any float dtype; shape
+            `(n)`)
+        name: Ignored.
+
+    Requires:
+        `mode != 'max' or not given(weights)`. The mode `max` takes no weights.
+
+    Returns:
+        output: One row per bag; zeros where a bag is empty or its divisor is zero. (T: any float
+            dtype; shape `(bounds - 1, *rest)`)
+
+    Examples:
+        # The bags hold rows 0 and 2, nothing, and row 1.
+        output = opwright.sparse.embedding_bag(
+            data=[[1.0, 10.0], [2.0, 20.0], [5.0, 50.0]],
+            indices=[0, 2, 1],
+            offsets=[0, 2, 2, 3],
+            mode="sum",
+        )
+        # output: [[6.0, 60.0], [0.0, 0.0], [2.0, 20.0]]
+
+        # A weighted mean, in which row 0 counts three times as much as row 2.
+        output = opwright.sparse.embedding_bag(
+            data=[[1.0, 10.0], [2.0, 20.0], [5.0, 50.0]],
+            indices=[0, 2],
+            offsets=[0, 2],
+            weights=[3.0, 1.0],
+            mode="mean",
+        )
+        # output: [[2.0, 20.0]]
+    """
+    return _ops.EmbeddingBag.call(data, indices, offsets, weights, mode)
+
+
+def SegmentArgMax(
+    *,
+    data: TensorLike,
+    segment_ids: TensorLike,
+    num_segments: TensorLike | None = None,
+    name: str | None = None,
+) -> NDArray[np.int64]:
+    """Finds the row that holds the maximum of each segment.
+
+    A segment is the rows of `data` that have the same id, and each column is searched on its own.
+    Of equal values the first wins. As in NumPy, a NaN beats every number, and complex numbers are
+    ordered by their real parts, then by their imaginary parts.
+
+    Args:
+        data: The values, in rows. (T: any numeric dtype; shape `(n, *rest)`)
+        segment_ids: The segment of each row. They may come in any order. (Tindices: int32 or int64;
+            shape `(n)`; not negative; below `num_segments`)
+        num_segments: How many segments there are. By default, the largest id plus one.
+            (Tnumsegments: int32 or int64; shape `()`; not negative)
+        name: Ignored.
+
+    Returns:
+        output: For each segment and column, a row of `data`; -1 where a segment is empty. (int64;
+            shape `(num_segments, *rest) if given(num_segments) else (segments, *rest)`)
+
+    Examples:
+        # Segment 0 is rows 0 and 2, segment 1 is empty, and the two rows of segment 2 tie.
+        output = opwright.math.segment_arg_max(data=[4, 7, 9, 7], segment_ids=[0, 2, 0, 2])
+        # output: [2, -1, 1]
+    """
+    return _ops.SegmentArgMax.call(data, segment_ids, num_segments)
+
+
+def SegmentArgMin(
+    *,
+    data: TensorLike,
+    segment_ids: TensorLike,
+    num_segments: TensorLike | None = None,
+    name: str | None = None,
+) -> NDArray[np.int64]:
+    """Finds the row that holds the minimum of each segment.
+
+    A segment is the rows of `data` that have the same id, and each column is searched on its own.
+    Of equal values the first wins. As in NumPy, a NaN beats every number, and complex numbers are
+    ordered by their real parts, then by their imaginary parts.
+
+    Args:
+        data: The values, in rows. (T: any numeric dtype; shape `(n, *rest)`)
+        segment_ids: The segment of each row. They may come in any order. (Tindices: int32 or int64;
+            shape `(n)`; not negative; below `num_segments`)
+        num_segments: How many segments there are. By default, the largest id plus one.
+            (Tnumsegments: int32 or int64; shape `()`; not negative)
+        name: Ignored.
+
+    Returns:
+        output: For each segment and column, a row of `data`; -1 where a segment is empty. (int64;
+            shape `(num_segments, *rest) if given(num_segments) else (segments, *rest)`)
+
+    Examples:
+        # Segment 0 is rows 0 and 2, segment 1 is empty, and the two rows of segment 2 tie.
+        output = opwright.math.segment_arg_min(data=[4, 7, 9, 7], segment_ids=[0, 2, 0, 2])
+        # output: [0, -1, 1]
+    """
+    return _ops.SegmentArgMin.call(data, segment_ids, num_segments)
+
+
+def SegmentLogSumExp(
+    *,
+    data: TensorLike[T],
+    segment_ids: TensorLike,
+    num_segments: TensorLike | None = None,
+    name: str | None = None,
+) -> NDArray[T]:
+    """Gives the logarithm of the sum of the exponentials in each segment.
+
+    A segment is the rows of `data` that have the same id, and each column is reduced on its own.
+    This adds probabilities that are held as logarithms, with no overflow for large values and no
+    underflow for small ones. A NaN among the values makes the result NaN.
+
+    Args:
+        data: The values, in rows. (T: any float dtype; shape `(n, *rest)`)
+        segment_ids: The segment of each row. They may come in any order. (Tindices: int32 or int64;
+            shape `(n)`; not negative; below `num_segments`)
+        num_segments: How many segments there are. By default, the largest id plus one.
+            (Tnumsegments: int32 or int64; shape `()`; not negative)
+        name: Ignored.
+
+    Returns:
+        output: One row per segment; `-inf` where a segment is empty. (T: any float dtype; shape
+            `(num_segments, *rest) if given(num_segments) else (segments, *rest)`)
+
+    Examples:
+        # Two equal values give that value plus the logarithm of 2. Segment 1 is empty.
+        output = opwright.math.segment_log_sum_exp(
+            data=[1000.0, 5.0, 1000.0],
+            segment_ids=[0, 2, 0],
+        )
+        # output: [1000.693147, -inf, 5.0]
+    """
+    return _ops.SegmentLogSumExp.call(data, segment_ids, num_segments)
+
+
+def SegmentMax(
+    *,
+    data: TensorLike[T],
+    segment_ids: TensorLike,
+    name: str | None = None,
+) -> NDArray[T]:
+    """Gives the maximum of each run of rows that share a sorted id.
+
+    A segment is the rows of `data` that have the same id. Row `s` of the output is the maximum of
+    segment `s`, column by column. A NaN among the values makes the maximum NaN.
+
+    The last id sets the number of segments. For ids in any order, or a fixed number of segments,
+    use `SegmentReduce`.
+
+    Args:
+        data: The rows to reduce. (T: any real dtype; shape `(n, *rest)`)
+        segment_ids: The segment of each row. (Tindices: int32 or int64; shape `(n)`; sorted; not
+            negative)
+        name: Ignored.
+
+    Returns:
+        output: One row for each id from 0 to the last. An id that no row has gives 0. (T: any real
+            dtype; shape `(segments, *rest)`)
+
+    Examples:
+        # The first two rows are segment 0, and segment 1 is empty.
+        output = opwright.math.segment_max(data=[[1, 8], [3, 2], [5, 6]], segment_ids=[0, 0, 2])
+        # output: [[3, 8], [0, 0], [5, 6]]
+    """
+    return _ops.SegmentMax.call(data, segment_ids)
+
+
+def SegmentMaxV2(
+    *,
+    data: TensorLike[T],
+    segment_ids: TensorLike,
+    num_segments: TensorLike,
+    name: str | None = None,
+) -> NDArray[T]:
+    """Gives the maximum of each of a fixed number of sorted segments.
+
+    A segment is the rows of `data` that have the same id. Row `s` of the output is the maximum of
+    segment `s`, column by column. A NaN among the values makes the maximum NaN.
+
+    Unlike `SegmentMax`, the output's shape does not depend on the ids.
+
+    Args:
+        data: The rows to reduce. (T: any real dtype; shape `(n, *rest)`)
+        segment_ids: The segment of each row. A row whose id is `num_segments` or more is left out.
+            (Tindices: int32 or int64; shape `(n)`; sorted; not negative)
+        num_segments: How many segments there are. (Tnumsegments: int32 or int64; shape `()`; not
+            negative)
+        name: Ignored.
+
+    Returns:
+        output: One row per segment. An empty segment gives the lowest finite value of the dtype.
+            (T: any real dtype; shape `(num_segments, *rest)`)
+
+    Examples:
+        # Segment 2 is empty, and the last value is left out.
+        output = opwright.math.segment_max_v2(
+            data=np.array([3, 4, 5, 6], np.int32),
+            segment_ids=[0, 0, 1, 3],
+            num_segments=3,
+        )
+        # output: [4, 5, -2147483648]
+    """
+    return _ops.SegmentMaxV2.call(data, segment_ids, num_segments)
+
+
+def SegmentMean(
+    *,
+    data: TensorLike[T],
+    segment_ids: TensorLike,
+    name: str | None = None,
+) -> NDArray[T]:
+    """Gives the mean of each run of rows that share a sorted id.
+
+    A segment is the rows of `data` that have the same id. Row `s` of the output is the mean of
+    segment `s`, column by column. The mean of integers never overflows, and is rounded towards zero.
+
+    The last id sets the number of segments. For ids in any order, or a fixed number of segments,
+    use `SegmentReduce`.
+
+    Args:
+        data: The rows to reduce. (T: any numeric dtype; shape `(n, *rest)`)
+        segment_ids: The segment of each row. (Tindices: int32 or int64; shape `(n)`; sorted; not
+            negative)
+        name: Ignored.
+
+    Returns:
+        output: One row for each id from 0 to the last. An id that no row has gives 0. (T: any
+            numeric dtype; shape `(segments, *rest)`)
+
+    Examples:
+        # The first two rows are segment 0, and segment 1 is empty.
+        output = opwright.math.segment_mean(
+            data=[[1, 8], [3, 2], [5, 6]],
+            segment_ids=[0, 0, 2],
+        )
+        # output: [[2, 5], [0, 0], [5, 6]]
+    """
+    return _ops.SegmentMean.call(data, segment_ids)
+
+
+def SegmentMin(
+    *,
+    data: TensorLike[T],
+    segment_ids: TensorLike,
+    name: str | None = None,
+) -> NDArray[T]:
+    """Gives the minimum of each run of rows that share a sorted id.
+
+    A segment is the rows of `data` that have the same id. Row `s` of the output is the minimum of
+    segment `s`, column by column. A NaN among the values makes the minimum NaN.
+
+    The last id sets the number of segments. For ids in any order, or a fixed number of segments,
+    use `SegmentReduce`.
+
+    Args:
+        data: The rows to reduce. (T: any real dtype; shape `(n, *rest)`)
+        segment_ids: The segment of each row. (Tindices: int32 or int64; shape `(n)`; sorted; not
+            negative)
+        name: Ignored.
+
+    Returns:
+        output: One row for each id from 0 to the last. An id that no row has gives 0. (T: any real
+            dtype; shape `(segments, *rest)`)
+
+    Examples:
+        # The first two rows are segment 0, and segment 1 is empty.
+        output = opwright.math.segment_min(data=[[1, 8], [3, 2], [5, 6]], segment_ids=[0, 0, 2])
+        # output: [[1, 2], [0, 0], [5, 6]]
+    """
+    return _ops.SegmentMin.call(data, segment_ids)
+
+
+def SegmentMinV2(
+    *,
+    data: TensorLike[T],
+    segment_ids: TensorLike,
+    num_segments: TensorLike,
+    name: str | None = None,
+) -> NDArray[T]:
+    """Gives the minimum of each of a fixed number of sorted segments.
+
+    A segment is the rows of `data` that have the same id. Row `s` of the output is the minimum of
+    segment `s`, column by column. A NaN among the values makes the minimum NaN.
+
+    Unlike `SegmentMin`, the output's shape does not depend on the ids.
+
+    Args:
+        data: The rows to reduce. (T: any real dtype; shape `(n, *rest)`)
+        segment_ids: The segment of each row. A row whose id is `num_segments` or more is left out.
+            (Tindices: int32 or int64; shape `(n)`; sorted; not negative)
+        num_segments: How many segments there are. (Tnumsegments: int32 or int64; shape `()`; not
+            negative)
+        name: Ignored.
+
+    Returns:
+        output: One row per segment. An empty segment gives the highest finite value of the dtype.
+            (T: any real dtype; shape `(num_segments, *rest)`)
+
+    Examples:
+        # Segment 2 is empty, and the last value is left out.
+        output = opwright.math.segment_min_v2(
+            data=np.array([3, 4, 5, 6], np.int32),
+            segment_ids=[0, 0, 1, 3],
+            num_segments=3,
+        )
+        # output: [3, 5, 2147483647]
+    """
+    return _ops.SegmentMinV2.call(data, segment_ids, num_segments)
+
+
+def SegmentProd(
+    *,
+    data: TensorLike[T],
+    segment_ids: TensorLike,
+    name: str | None = None,
+) -> NDArray[T]:
+    """Gives the product of each run of rows that share a sorted id.
+
+    A segment is the rows of `data` that have the same id. Row `s` of the output is the product of
+    segment `s`, column by column. An integer product that overflows wraps around.
+
+    The last id sets the number of segments. For ids in any order, or a fixed number of segments,
+    use `SegmentReduce`.
+
+    Args:
+        data: The rows to reduce. (T: any numeric dtype; shape `(n, *rest)`)
+        segment_ids: The segment of each row. (Tindices: int32 or int64; shape `(n)`; sorted; not
+            negative)
+        name: Ignored.
+
+    Returns:
+        output: One row for each id from 0 to the last. An id that no row has gives 1. (T: any
+            numeric dtype; shape `(segments, *rest)`)
+
+    Examples:
+        # The first two rows are segment 0, and segment 1 is empty.
+        output = opwright.math.segment_prod(
+            data=[[1, 8], [3, 2], [5, 6]],
+            segment_ids=[0, 0, 2],
+        )
+        # output: [[3, 16], [1, 1], [5, 6]]
+    """
+    return _ops.SegmentProd.call(data, segment_ids)
+
+
+def SegmentProdV2(
+    *,
+    data: TensorLike[T],
+    segment_ids: TensorLike,
+    num_segments: TensorLike,
+    name: str | None = None,
+) -> NDArray[T]:
+    """Gives the product of each of a fixed number of sorted segments.
+
+    A segment is the rows of `data` that have the same id. Row `s` of the output is the product of
+    segment `s`, column by column. An integer product that overflows wraps around.
+
+    Unlike `SegmentProd`, the output's shape does not depend on the ids.
+
+    Args:
+        data: The rows to reduce. (T: any numeric dtype; shape `(n, *rest)`)
+        segment_ids: The segment of each row. A row whose id is `num_segments` or more is left out.
+            (Tindices: int32 or int64; shape `(n)`; sorted; not negative)
+        num_segments: How many segments there are. (Tnumsegments: int32 or int64; shape `()`; not
+            negative)
+        name: Ignored.
+
+    Returns:
+        output: One row per segment. An empty segment gives 1. (T: any numeric dtype; shape
+            `(num_segments, *rest)`)
+
+    Examples:
+        # Segment 2 is empty, and the last value is left out.
+        output = opwright.math.segment_prod_v2(
+            data=np.array([3, 4, 5, 6], np.int32),
+            segment_ids=[0, 0, 1, 3],
+            num_segments=3,
+        )
+        # output: [12, 5, 1]
+    """
+    return _ops.SegmentProdV2.call(data, segment_ids, num_segments)
+
+
+def SegmentReduce(
+    *,
+    data: TensorLike[T],
+    segment_ids: TensorLike,
+    mode: Literal["sum", "mean", "min", "max", "prod", "var", "std"],
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike[T] | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    name: str | None = None,
+) -> NDArray[T]:
+    """Reduces the slices of a tensor that share an id, as a group-by does.
+
+    Each id labels one slice of `data` along `axis`, and the slices with the same id are a segment.
+    The ids may come in any order. Slice `s` of the output reduces segment `s`, element by element.
+
+    - An integer `sum` or `prod` that overflows wraps around.
+    - The `mean` of integers never overflows, and is rounded towards zero.
+    - `min` and `max` order complex numbers by their real parts, then by their imaginary parts.
+    - `var` is the sum of the squared deviations from the mean, over the number of values less
+      `ddof`; it is NaN where that divisor is not positive. `std` is its square root. Both need
+      floats.
+
+    A NaN among the values makes the result NaN, unless `skip_nan` is set.
+
+    Args:
+        data: The slices to reduce. (T: any numeric dtype; shape `(*before, n @ axis, *after)`)
+        segment_ids: The segment of each slice. (Tindices: int32 or int64; shape `(n)`; not
+            negative; below `num_segments`)
+        mode: How to reduce a segment. (one of ['sum', 'mean', 'min', 'max', 'prod', 'var', 'std'])
+        num_segments: How many segments there are. By default, the largest id plus one.
+            (Tnumsegments: int32 or int64; shape `()`; not negative)
+        fill_value: The result for an empty segment. By default, 0. (T: any numeric dtype; shape
+            `()`)
+        axis: The axis that the ids run along. A negative one counts from the end.
+        skip_nan: Whether to leave NaNs out. Where nothing else is left, the result is `fill_value`.
+        ddof: What `var` and `std` take off the number of values; 1 for a sample's variance. (`ddof
+            >= 0`)
+        name: Ignored.
+
+    Returns:
+        output: One slice per segment. (T: any numeric dtype; shape `(*before, num_segments, *after)
+            if given(num_segments) else (*before, segments, *after)`)
+
+    Examples:
+        # The mean of each segment. Segment 1 is empty.
+        output = opwright.math.segment_reduce(
+            data=[1.0, 10.0, 3.0, 20.0],
+            segment_ids=[2, 0, 2, 0],
+            mode="mean",
+        )
+        # output: [15.0, 0.0, 2.0]
+
+        # Columns are grouped here, NaNs are left out, and -1 marks where no value is left.
+        output = opwright.math.segment_reduce(
+            data=[[1.0, 7.0, 3.0], [float("nan"), float("nan"), 4.0]],
+            segment_ids=[0, 1, 0],
+            fill_value=-1.0,
+            mode="max",
+            axis=1,
+            skip_nan=True,
+        )
+        # output: [[3.0, 7.0], [4.0, -1.0]]
+
+        # The standard deviation of two samples.
+        output = opwright.math.segment_reduce(
+            data=[1.0, 3.0, 5.0, 9.0, 9.0],
+            segment_ids=[0, 0, 0, 1, 1],
+            mode="std",
+            ddof=1,
+        )
+        # output: [2.0, 0.0]
+    """
+    return _ops.SegmentReduce.call(
+        data,
+        segment_ids,
+        num_segments,
+        fill_value,
+        mode,
+        axis,
+        skip_nan,
+        ddof,
+    )
+
+
+def SegmentSoftmax(
+    *,
+    data: TensorLike[T],
+    segment_ids: TensorLike,
+    num_segments: TensorLike | None = None,
+    name: str | None = None,
+) -> NDArray[T]:
+    """Turns scores into weights that sum to 1 within each segment.
+
+    A segment is the rows of `data` that have the same id. Each value becomes its exponential, over
+    the sum of the exponentials in its segment and column. This is how graph attention weighs the
+    edges that enter a node.
+
+    Large values do not overflow. A value of `-inf` gets no weight, and a segment that is all `-inf`
+    is zeros. A segment that holds NaN or `inf` is NaN throughout that column.
+
+    Args:
+        data: The values, in rows. (T: any float dtype; shape `(n, *rest)`)
+        segment_ids: The segment of each row. They may come in any order. (Tindices: int32 or int64;
+            shape `(n)`; not negative; below `num_segments`)
+        num_segments: How many segments there are. By default, the largest id plus one.
+            (Tnumsegments: int32 or int64; shape `()`; not negative)
+        name: Ignored.
+
+    Returns:
+        output: The weight of each value. (T: any float dtype; shape `(n, *rest)`)
+
+    Examples:
+        # Equal scores share their segment equally, however large they are.
+        output = opwright.math.segment_softmax(
+            data=[1000.0, 1.0, 1000.0, 2.0],
+            segment_ids=[0, 1, 0, 1],
+        )
+        # output: [0.5, 0.268941, 0.5, 0.731059]
+    """
+    return _ops.SegmentSoftmax.call(data, segment_ids, num_segments)
+
+
+def SegmentSum(
+    *,
+    data: TensorLike[T],
+    segment_ids: TensorLike,
+    name: str | None = None,
+) -> NDArray[T]:
+    """Gives the sum of each run of rows that share a sorted id.
+
+    A segment is the rows of `data` that have the same id. Row `s` of the output is the sum of
+    segment `s`, column by column. An integer sum that overflows wraps around.
+
+    The last id sets the number of segments. For ids in any order, or a fixed number of segments,
+    use `SegmentReduce`.
+
+    Args:
+        data: The rows to reduce. (T: any numeric dtype; shape `(n, *rest)`)
+        segment_ids: The segment of each row. (Tindices: int32 or int64; shape `(n)`; sorted; not
+            negative)
+        name: Ignored.
+
+    Returns:
+        output: One row for each id from 0 to the last. An id that no row has gives 0. (T: any
+            numeric dtype; shape `(segments, *rest)`)
+
+    Examples:
+        # The first two rows are segment 0, and segment 1 is empty.
+        output = opwright.math.segment_sum(data=[[1, 8], [3, 2], [5, 6]], segment_ids=[0, 0, 2])
+        # output: [[4, 10], [0, 0], [5, 6]]
+    """
+    return _ops.SegmentSum.call(data, segment_ids)
+
+
+def SegmentSumV2(
+    *,
+    data: TensorLike[T],
+    segment_ids: TensorLike,
+    num_segments: TensorLike,
+    name: str | None = None,
+) -> NDArray[T]:
+    """Gives the sum of each of a fixed number of sorted segments.
+
+    A segment is the rows of `data` that have the same id. Row `s` of the output is the sum of
+    segment `s`, column by column. An integer sum that overflows wraps around.
+
+    Unlike `SegmentSum`, the output's shape does not depend on the ids.
+
+    Args:
+        data: The rows to reduce. (T: any numeric dtype; shape `(n, *rest)`)
+        segment_ids: The segment of each row. A row whose id is `num_segments` or more is left out.
+            (Tindices: int32 or int64; shape `(n)`; sorted; not negative)
+        num_segments: How many segments there are. (Tnumsegments: int32 or int64; shape `()`; not
+            negative)
+        name: Ignored.
+
+    Returns:
+        output: One row per segment. An empty segment gives 0. (T: any numeric dtype; shape
+            `(num_segments, *rest)`)
+
+    Examples:
+        # Segment 2 is empty, and the last value is left out.
+        output = opwright.math.segment_sum_v2(
+            data=np.array([3, 4, 5, 6], np.int32),
+            segment_ids=[0, 0, 1, 3],
+            num_segments=3,
+        )
+        # output: [7, 5, 0]
+    """
+    return _ops.SegmentSumV2.call(data, segment_ids, num_segments)
 
 
 def SetSize(
@@ -1792,6 +2435,558 @@ def SparseReshape(
     return _ops.SparseReshape.call(input_indices, input_shape, new_shape)
 
 
+def SparseSegmentMean(
+    *,
+    data: TensorLike[T],
+    indices: TensorLike,
+    segment_ids: TensorLike,
+    sparse_gradient: bool = False,
+    name: str | None = None,
+) -> NDArray[T]:
+    """Averages chosen rows of a tensor, segment by segment.
+
+    Lookup `i` puts row `indices[i]` of `data` in segment `segment_ids[i]`. A row may be chosen any
+    number of times, and counts each time. For the rows in segment `s`, row `s` of the output is
+    their sum over their number. The chosen rows are never held in memory together.
+
+    The last id sets the number of segments. To fix it, use `SparseSegmentMeanWithNumSegments`.
+
+    Args:
+        data: The rows to choose from, such as an embedding table. (T: any float dtype; shape
+            `(rows, *rest)`)
+        indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
+            `rows`)
+        segment_ids: The segment of each lookup. (Tsegmentids: int32 or int64; shape `(n)`; sorted;
+            not negative)
+        sparse_gradient: Whether the gradient of `data` lists only the chosen rows. The output is
+            the same.
+        name: Ignored.
+
+    Returns:
+        output: One row for each id from 0 to the last; zeros where a segment is empty. (T: any
+            float dtype; shape `(segments, *rest)`)
+
+    Examples:
+        # Segment 0 has four lookups, two of them of the same row. Segment 1 has none.
+        output = opwright.sparse.sparse_segment_mean(
+            data=[[1.0, 10.0], [2.0, 20.0], [8.0, 80.0]],
+            indices=[0, 2, 0, 1, 1],
+            segment_ids=[0, 0, 0, 0, 2],
+        )
+        # output: [[3.0, 30.0], [0.0, 0.0], [2.0, 20.0]]
+    """
+    return _ops.SparseSegmentMean.call(data, indices, segment_ids, sparse_gradient)
+
+
+def SparseSegmentMeanGrad(
+    *,
+    grad: TensorLike[T],
+    indices: TensorLike,
+    segment_ids: TensorLike,
+    output_dim0: TensorLike,
+    name: str | None = None,
+) -> NDArray[T]:
+    """Gives the gradient of `SparseSegmentMean` with respect to all of its data.
+
+    Lookup `i` adds row `segment_ids[i]` of `grad`, over the number of lookups in that segment, to row `indices[i]` of the output.
+
+    For a large table, `SparseSegmentMeanGradV2` is far cheaper: it leaves out the rows that
+    were not looked up.
+
+    Args:
+        grad: The gradient with respect to the output of `SparseSegmentMean`. (T: any float dtype;
+            shape `(segments, *rest)`)
+        indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
+            `output_dim0`)
+        segment_ids: The segment of each lookup. They may come in any order. (Tsegmentids: int32 or
+            int64; shape `(n)`; at least 0 and below `segments`)
+        output_dim0: How many rows the data has. (int32; shape `()`; not negative)
+        name: Ignored.
+
+    Returns:
+        output: The gradient with respect to the data; zeros for a row that was not looked up. (T:
+            any float dtype; shape `(output_dim0, *rest)`)
+
+    Examples:
+        # Row 2 is looked up twice by segment 0 and once by segment 1. Row 1 is never looked up.
+        output = opwright.sparse.sparse_segment_mean_grad(
+            grad=[[8.0], [1.0]],
+            indices=[2, 0, 2, 3, 2],
+            segment_ids=[0, 0, 0, 0, 1],
+            output_dim0=4,
+        )
+        # output: [[2.0], [0.0], [5.0], [2.0]]
+    """
+    return _ops.SparseSegmentMeanGrad.call(grad, indices, segment_ids, output_dim0)
+
+
+def SparseSegmentMeanGradV2(
+    *,
+    grad: TensorLike[T],
+    indices: TensorLike[U],
+    segment_ids: TensorLike,
+    dense_output_dim0: TensorLike,
+    name: str | None = None,
+) -> SparseSegmentMeanGradV2Result[T, U]:
+    """Gives the gradient of `SparseSegmentMean` with respect to the rows that it chose.
+
+    Lookup `i` adds row `segment_ids[i]` of `grad`, over the number of lookups in that segment, to the gradient of row `indices[i]` of the data.
+
+    Only the rows that were looked up are returned, so the cost does not grow with the table. Each
+    comes once, so `table[sorted_unique_indices] -= rate * output` is a step of gradient descent.
+
+    Args:
+        grad: The gradient with respect to the output of `SparseSegmentMean`. (T: any float dtype;
+            shape `(segments, *rest)`)
+        indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
+            `dense_output_dim0`)
+        segment_ids: The segment of each lookup. They may come in any order. (Tsegmentids: int32 or
+            int64; shape `(n)`; at least 0 and below `segments`)
+        dense_output_dim0: How many rows the data has. (int32; shape `()`; not negative)
+        name: Ignored.
+
+    Returns:
+        output: The gradient of each row in `sorted_unique_indices`. (T: any float dtype; shape
+            `(used, *rest)`)
+        sorted_unique_indices: The rows that were looked up, ascending and without repeats. (Tidx:
+            int32 or int64; shape `(used)`)
+
+    Examples:
+        # Three rows of a thousand are looked up; row 70 twice by segment 0 and once by segment 1.
+        result = opwright.sparse.sparse_segment_mean_grad_v2(
+            grad=[[8.0], [1.0]],
+            indices=[70, 5, 70, 999, 70],
+            segment_ids=[0, 0, 0, 0, 1],
+            dense_output_dim0=1000,
+        )
+        # result.output: [[2.0], [5.0], [2.0]]
+        # result.sorted_unique_indices: [5, 70, 999]
+    """
+    return _ops.SparseSegmentMeanGradV2.call(grad, indices, segment_ids, dense_output_dim0)
+
+
+def SparseSegmentMeanWithNumSegments(
+    *,
+    data: TensorLike[T],
+    indices: TensorLike,
+    segment_ids: TensorLike,
+    num_segments: TensorLike,
+    sparse_gradient: bool = False,
+    name: str | None = None,
+) -> NDArray[T]:
+    """Averages chosen rows of a tensor into a fixed number of segments.
+
+    Lookup `i` puts row `indices[i]` of `data` in segment `segment_ids[i]`. A row may be chosen any
+    number of times, and counts each time. For the rows in segment `s`, row `s` of the output is
+    their sum over their number. The chosen rows are never held in memory together.
+
+    Unlike `SparseSegmentMean`, this keeps empty segments at the end. `EmbeddingBag` takes offsets
+    in place of ids, and weights.
+
+    Args:
+        data: The rows to choose from, such as an embedding table. (T: any float dtype; shape
+            `(rows, *rest)`)
+        indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
+            `rows`)
+        segment_ids: The segment of each lookup. (Tsegmentids: int32 or int64; shape `(n)`; sorted;
+            at least 0 and below `num_segments`)
+        num_segments: How many segments there are. (Tnumsegments: int32 or int64; shape `()`; not
+            negative)
+        sparse_gradient: Whether the gradient of `data` lists only the chosen rows. The output is
+            the same.
+        name: Ignored.
+
+    Returns:
+        output: One row per segment; zeros where a segment is empty. (T: any float dtype; shape
+            `(num_segments, *rest)`)
+
+    Examples:
+        # Segment 0 has four lookups, two of them of the same row. Segment 2 has none.
+        output = opwright.sparse.sparse_segment_mean_with_num_segments(
+            data=[[1.0, 10.0], [2.0, 20.0], [8.0, 80.0]],
+            indices=[0, 2, 0, 1, 1],
+            segment_ids=[0, 0, 0, 0, 1],
+            num_segments=3,
+        )
+        # output: [[3.0, 30.0], [2.0, 20.0], [0.0, 0.0]]
+    """
+    return _ops.SparseSegmentMeanWithNumSegments.call(
+        data,
+        indices,
+        segment_ids,
+        num_segments,
+        sparse_gradient,
+    )
+
+
+def SparseSegmentSqrtN(
+    *,
+    data: TensorLike[T],
+    indices: TensorLike,
+    segment_ids: TensorLike,
+    sparse_gradient: bool = False,
+    name: str | None = None,
+) -> NDArray[T]:
+    """Sums and scales chosen rows of a tensor, segment by segment.
+
+    Lookup `i` puts row `indices[i]` of `data` in segment `segment_ids[i]`. A row may be chosen any
+    number of times, and counts each time. For the rows in segment `s`, row `s` of the output is
+    their sum over the square root of their number. The chosen rows are never held in memory together.
+
+    The last id sets the number of segments. To fix it, use `SparseSegmentSqrtNWithNumSegments`.
+
+    Args:
+        data: The rows to choose from, such as an embedding table. (T: any float dtype; shape
+            `(rows, *rest)`)
+        indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
+            `rows`)
+        segment_ids: The segment of each lookup. (Tsegmentids: int32 or int64; shape `(n)`; sorted;
+            not negative)
+        sparse_gradient: Whether the gradient of `data` lists only the chosen rows. The output is
+            the same.
+        name: Ignored.
+
+    Returns:
+        output: One row for each id from 0 to the last; zeros where a segment is empty. (T: any
+            float dtype; shape `(segments, *rest)`)
+
+    Examples:
+        # Segment 0 has four lookups, two of them of the same row. Segment 1 has none.
+        output = opwright.sparse.sparse_segment_sqrt_n(
+            data=[[1.0, 10.0], [2.0, 20.0], [8.0, 80.0]],
+            indices=[0, 2, 0, 1, 1],
+            segment_ids=[0, 0, 0, 0, 2],
+        )
+        # output: [[6.0, 60.0], [0.0, 0.0], [2.0, 20.0]]
+    """
+    return _ops.SparseSegmentSqrtN.call(data, indices, segment_ids, sparse_gradient)
+
+
+def SparseSegmentSqrtNGrad(
+    *,
+    grad: TensorLike[T],
+    indices: TensorLike,
+    segment_ids: TensorLike,
+    output_dim0: TensorLike,
+    name: str | None = None,
+) -> NDArray[T]:
+    """Gives the gradient of `SparseSegmentSqrtN` with respect to all of its data.
+
+    Lookup `i` adds row `segment_ids[i]` of `grad`, over the square root of the number of lookups in that segment, to row `indices[i]` of the output.
+
+    For a large table, `SparseSegmentSqrtNGradV2` is far cheaper: it leaves out the rows that
+    were not looked up.
+
+    Args:
+        grad: The gradient with respect to the output of `SparseSegmentSqrtN`. (T: any float dtype;
+            shape `(segments, *rest)`)
+        indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
+            `output_dim0`)
+        segment_ids: The segment of each lookup. They may come in any order. (Tsegmentids: int32 or
+            int64; shape `(n)`; at least 0 and below `segments`)
+        output_dim0: How many rows the data has. (int32; shape `()`; not negative)
+        name: Ignored.
+
+    Returns:
+        output: The gradient with respect to the data; zeros for a row that was not looked up. (T:
+            any float dtype; shape `(output_dim0, *rest)`)
+
+    Examples:
+        # Row 2 is looked up twice by segment 0 and once by segment 1. Row 1 is never looked up.
+        output = opwright.sparse.sparse_segment_sqrt_n_grad(
+            grad=[[8.0], [1.0]],
+            indices=[2, 0, 2, 3, 2],
+            segment_ids=[0, 0, 0, 0, 1],
+            output_dim0=4,
+        )
+        # output: [[4.0], [0.0], [9.0], [4.0]]
+    """
+    return _ops.SparseSegmentSqrtNGrad.call(grad, indices, segment_ids, output_dim0)
+
+
+def SparseSegmentSqrtNGradV2(
+    *,
+    grad: TensorLike[T],
+    indices: TensorLike[U],
+    segment_ids: TensorLike,
+    dense_output_dim0: TensorLike,
+    name: str | None = None,
+) -> SparseSegmentSqrtNGradV2Result[T, U]:
+    """Gives the gradient of `SparseSegmentSqrtN` with respect to the rows that it chose.
+
+    Lookup `i` adds row `segment_ids[i]` of `grad`, over the square root of the number of lookups in that segment, to the gradient of row `indices[i]` of the data.
+
+    Only the rows that were looked up are returned, so the cost does not grow with the table. Each
+    comes once, so `table[sorted_unique_indices] -= rate * output` is a step of gradient descent.
+
+    Args:
+        grad: The gradient with respect to the output of `SparseSegmentSqrtN`. (T: any float dtype;
+            shape `(segments, *rest)`)
+        indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
+            `dense_output_dim0`)
+        segment_ids: The segment of each lookup. They may come in any order. (Tsegmentids: int32 or
+            int64; shape `(n)`; at least 0 and below `segments`)
+        dense_output_dim0: How many rows the data has. (int32; shape `()`; not negative)
+        name: Ignored.
+
+    Returns:
+        output: The gradient of each row in `sorted_unique_indices`. (T: any float dtype; shape
+            `(used, *rest)`)
+        sorted_unique_indices: The rows that were looked up, ascending and without repeats. (Tidx:
+            int32 or int64; shape `(used)`)
+
+    Examples:
+        # Three rows of a thousand are looked up; row 70 twice by segment 0 and once by segment 1.
+        result = opwright.sparse.sparse_segment_sqrt_n_grad_v2(
+            grad=[[8.0], [1.0]],
+            indices=[70, 5, 70, 999, 70],
+            segment_ids=[0, 0, 0, 0, 1],
+            dense_output_dim0=1000,
+        )
+        # result.output: [[4.0], [9.0], [4.0]]
+        # result.sorted_unique_indices: [5, 70, 999]
+    """
+    return _ops.SparseSegmentSqrtNGradV2.call(grad, indices, segment_ids, dense_output_dim0)
+
+
+def SparseSegmentSqrtNWithNumSegments(
+    *,
+    data: TensorLike[T],
+    indices: TensorLike,
+    segment_ids: TensorLike,
+    num_segments: TensorLike,
+    sparse_gradient: bool = False,
+    name: str | None = None,
+) -> NDArray[T]:
+    """Sums and scales chosen rows of a tensor into a fixed number of segments.
+
+    Lookup `i` puts row `indices[i]` of `data` in segment `segment_ids[i]`. A row may be chosen any
+    number of times, and counts each time. For the rows in segment `s`, row `s` of the output is
+    their sum over the square root of their number. The chosen rows are never held in memory together.
+
+    Unlike `SparseSegmentSqrtN`, this keeps empty segments at the end. `EmbeddingBag` takes offsets
+    in place of ids, and weights.
+
+    Args:
+        data: The rows to choose from, such as an embedding table. (T: any float dtype; shape
+            `(rows, *rest)`)
+        indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
+            `rows`)
+        segment_ids: The segment of each lookup. (Tsegmentids: int32 or int64; shape `(n)`; sorted;
+            at least 0 and below `num_segments`)
+        num_segments: How many segments there are. (Tnumsegments: int32 or int64; shape `()`; not
+            negative)
+        sparse_gradient: Whether the gradient of `data` lists only the chosen rows. The output is
+            the same.
+        name: Ignored.
+
+    Returns:
+        output: One row per segment; zeros where a segment is empty. (T: any float dtype; shape
+            `(num_segments, *rest)`)
+
+    Examples:
+        # Segment 0 has four lookups, two of them of the same row. Segment 2 has none.
+        output = opwright.sparse.sparse_segment_sqrt_n_with_num_segments(
+            data=[[1.0, 10.0], [2.0, 20.0], [8.0, 80.0]],
+            indices=[0, 2, 0, 1, 1],
+            segment_ids=[0, 0, 0, 0, 1],
+            num_segments=3,
+        )
+        # output: [[6.0, 60.0], [2.0, 20.0], [0.0, 0.0]]
+    """
+    return _ops.SparseSegmentSqrtNWithNumSegments.call(
+        data,
+        indices,
+        segment_ids,
+        num_segments,
+        sparse_gradient,
+    )
+
+
+def SparseSegmentSum(
+    *,
+    data: TensorLike[T],
+    indices: TensorLike,
+    segment_ids: TensorLike,
+    sparse_gradient: bool = False,
+    name: str | None = None,
+) -> NDArray[T]:
+    """Sums chosen rows of a tensor, segment by segment.
+
+    Lookup `i` puts row `indices[i]` of `data` in segment `segment_ids[i]`. A row may be chosen any
+    number of times, and counts each time. For the rows in segment `s`, row `s` of the output is
+    their sum. An integer sum that overflows wraps around. The chosen rows are never held in memory together.
+
+    The last id sets the number of segments. To fix it, use `SparseSegmentSumWithNumSegments`.
+
+    Args:
+        data: The rows to choose from, such as an embedding table. (T: any real dtype; shape `(rows,
+            *rest)`)
+        indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
+            `rows`)
+        segment_ids: The segment of each lookup. (Tsegmentids: int32 or int64; shape `(n)`; sorted;
+            not negative)
+        sparse_gradient: Whether the gradient of `data` lists only the chosen rows. The output is
+            the same.
+        name: Ignored.
+
+    Returns:
+        output: One row for each id from 0 to the last; zeros where a segment is empty. (T: any real
+            dtype; shape `(segments, *rest)`)
+
+    Examples:
+        # Segment 0 has four lookups, two of them of the same row. Segment 1 has none.
+        output = opwright.sparse.sparse_segment_sum(
+            data=[[1.0, 10.0], [2.0, 20.0], [8.0, 80.0]],
+            indices=[0, 2, 0, 1, 1],
+            segment_ids=[0, 0, 0, 0, 2],
+        )
+        # output: [[12.0, 120.0], [0.0, 0.0], [2.0, 20.0]]
+    """
+    return _ops.SparseSegmentSum.call(data, indices, segment_ids, sparse_gradient)
+
+
+def SparseSegmentSumGrad(
+    *,
+    grad: TensorLike[T],
+    indices: TensorLike,
+    segment_ids: TensorLike,
+    output_dim0: TensorLike,
+    name: str | None = None,
+) -> NDArray[T]:
+    """Gives the gradient of `SparseSegmentSum` with respect to all of its data.
+
+    Lookup `i` adds row `segment_ids[i]` of `grad` to row `indices[i]` of the output.
+
+    For a large table, `SparseSegmentSumGradV2` is far cheaper: it leaves out the rows that
+    were not looked up.
+
+    Args:
+        grad: The gradient with respect to the output of `SparseSegmentSum`. (T: any float dtype;
+            shape `(segments, *rest)`)
+        indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
+            `output_dim0`)
+        segment_ids: The segment of each lookup. They may come in any order. (Tsegmentids: int32 or
+            int64; shape `(n)`; at least 0 and below `segments`)
+        output_dim0: How many rows the data has. (int32; shape `()`; not negative)
+        name: Ignored.
+
+    Returns:
+        output: The gradient with respect to the data; zeros for a row that was not looked up. (T:
+            any float dtype; shape `(output_dim0, *rest)`)
+
+    Examples:
+        # Row 2 is looked up twice by segment 0 and once by segment 1. Row 1 is never looked up.
+        output = opwright.sparse.sparse_segment_sum_grad(
+            grad=[[8.0], [1.0]],
+            indices=[2, 0, 2, 3, 2],
+            segment_ids=[0, 0, 0, 0, 1],
+            output_dim0=4,
+        )
+        # output: [[8.0], [0.0], [17.0], [8.0]]
+    """
+    return _ops.SparseSegmentSumGrad.call(grad, indices, segment_ids, output_dim0)
+
+
+def SparseSegmentSumGradV2(
+    *,
+    grad: TensorLike[T],
+    indices: TensorLike[U],
+    segment_ids: TensorLike,
+    dense_output_dim0: TensorLike,
+    name: str | None = None,
+) -> SparseSegmentSumGradV2Result[T, U]:
+    """Gives the gradient of `SparseSegmentSum` with respect to the rows that it chose.
+
+    Lookup `i` adds row `segment_ids[i]` of `grad` to the gradient of row `indices[i]` of the data.
+
+    Only the rows that were looked up are returned, so the cost does not grow with the table. Each
+    comes once, so `table[sorted_unique_indices] -= rate * output` is a step of gradient descent.
+
+    Args:
+        grad: The gradient with respect to the output of `SparseSegmentSum`. (T: any float dtype;
+            shape `(segments, *rest)`)
+        indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
+            `dense_output_dim0`)
+        segment_ids: The segment of each lookup. They may come in any order. (Tsegmentids: int32 or
+            int64; shape `(n)`; at least 0 and below `segments`)
+        dense_output_dim0: How many rows the data has. (int32; shape `()`; not negative)
+        name: Ignored.
+
+    Returns:
+        output: The gradient of each row in `sorted_unique_indices`. (T: any float dtype; shape
+            `(used, *rest)`)
+        sorted_unique_indices: The rows that were looked up, ascending and without repeats. (Tidx:
+            int32 or int64; shape `(used)`)
+
+    Examples:
+        # Three rows of a thousand are looked up; row 70 twice by segment 0 and once by segment 1.
+        result = opwright.sparse.sparse_segment_sum_grad_v2(
+            grad=[[8.0], [1.0]],
+            indices=[70, 5, 70, 999, 70],
+            segment_ids=[0, 0, 0, 0, 1],
+            dense_output_dim0=1000,
+        )
+        # result.output: [[8.0], [17.0], [8.0]]
+        # result.sorted_unique_indices: [5, 70, 999]
+    """
+    return _ops.SparseSegmentSumGradV2.call(grad, indices, segment_ids, dense_output_dim0)
+
+
+def SparseSegmentSumWithNumSegments(
+    *,
+    data: TensorLike[T],
+    indices: TensorLike,
+    segment_ids: TensorLike,
+    num_segments: TensorLike,
+    sparse_gradient: bool = False,
+    name: str | None = None,
+) -> NDArray[T]:
+    """Sums chosen rows of a tensor into a fixed number of segments.
+
+    Lookup `i` puts row `indices[i]` of `data` in segment `segment_ids[i]`. A row may be chosen any
+    number of times, and counts each time. For the rows in segment `s`, row `s` of the output is
+    their sum. An integer sum that overflows wraps around. The chosen rows are never held in memory together.
+
+    Unlike `SparseSegmentSum`, this keeps empty segments at the end. `EmbeddingBag` takes offsets
+    in place of ids, and weights.
+
+    Args:
+        data: The rows to choose from, such as an embedding table. (T: any real dtype; shape `(rows,
+            *rest)`)
+        indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
+            `rows`)
+        segment_ids: The segment of each lookup. (Tsegmentids: int32 or int64; shape `(n)`; sorted;
+            at least 0 and below `num_segments`)
+        num_segments: How many segments there are. (Tnumsegments: int32 or int64; shape `()`; not
+            negative)
+        sparse_gradient: Whether the gradient of `data` lists only the chosen rows. The output is
+            the same.
+        name: Ignored.
+
+    Returns:
+        output: One row per segment; zeros where a segment is empty. (T: any real dtype; shape
+            `(num_segments, *rest)`)
+
+    Examples:
+        # Segment 0 has four lookups, two of them of the same row. Segment 2 has none.
+        output = opwright.sparse.sparse_segment_sum_with_num_segments(
+            data=[[1.0, 10.0], [2.0, 20.0], [8.0, 80.0]],
+            indices=[0, 2, 0, 1, 1],
+            segment_ids=[0, 0, 0, 0, 1],
+            num_segments=3,
+        )
+        # output: [[12.0, 120.0], [2.0, 20.0], [0.0, 0.0]]
+    """
+    return _ops.SparseSegmentSumWithNumSegments.call(
+        data,
+        indices,
+        segment_ids,
+        num_segments,
+        sparse_gradient,
+    )
+
+
 def SparseSlice(
     *,
     indices: TensorLike,
@@ -2353,3 +3548,151 @@ def SparseToSparseSetOperation(
         set_operation,
         validate_indices,
     )
+
+
+def UnsortedSegmentMax(
+    *,
+    data: TensorLike[T],
+    segment_ids: TensorLike,
+    num_segments: TensorLike,
+    name: str | None = None,
+) -> NDArray[T]:
+    """Gives the maximum of each segment, for ids in any order.
+
+    Each id labels the slice of `data` at the same position: a row if the ids are a vector, or a
+    single value if they have the shape of `data`. Row `s` of the output is the maximum of the
+    slices that are labelled `s`, element by element. A NaN among the values makes the maximum NaN.
+
+    Args:
+        data: The slices to reduce. (T: any real dtype; shape `(*labelled, *rest)`)
+        segment_ids: The segment of each slice. A slice whose id is negative is left out. (Tindices:
+            int32 or int64; shape `(*labelled)`; below `num_segments`)
+        num_segments: How many segments there are. (Tnumsegments: int32 or int64; shape `()`; not
+            negative)
+        name: Ignored.
+
+    Returns:
+        output: One row per segment. An empty segment gives the lowest finite value of the dtype.
+            (T: any real dtype; shape `(num_segments, *rest)`)
+
+    Examples:
+        # Segment 1 is empty, and the value whose id is -1 is left out.
+        output = opwright.math.unsorted_segment_max(
+            data=np.array([3, 4, 5, 6], np.int32),
+            segment_ids=[2, 0, -1, 2],
+            num_segments=3,
+        )
+        # output: [4, -2147483648, 6]
+    """
+    return _ops.UnsortedSegmentMax.call(data, segment_ids, num_segments)
+
+
+def UnsortedSegmentMin(
+    *,
+    data: TensorLike[T],
+    segment_ids: TensorLike,
+    num_segments: TensorLike,
+    name: str | None = None,
+) -> NDArray[T]:
+    """Gives the minimum of each segment, for ids in any order.
+
+    Each id labels the slice of `data` at the same position: a row if the ids are a vector, or a
+    single value if they have the shape of `data`. Row `s` of the output is the minimum of the
+    slices that are labelled `s`, element by element. A NaN among the values makes the minimum NaN.
+
+    Args:
+        data: The slices to reduce. (T: any real dtype; shape `(*labelled, *rest)`)
+        segment_ids: The segment of each slice. A slice whose id is negative is left out. (Tindices:
+            int32 or int64; shape `(*labelled)`; below `num_segments`)
+        num_segments: How many segments there are. (Tnumsegments: int32 or int64; shape `()`; not
+            negative)
+        name: Ignored.
+
+    Returns:
+        output: One row per segment. An empty segment gives the highest finite value of the dtype.
+            (T: any real dtype; shape `(num_segments, *rest)`)
+
+    Examples:
+        # Segment 1 is empty, and the value whose id is -1 is left out.
+        output = opwright.math.unsorted_segment_min(
+            data=np.array([3, 4, 5, 6], np.int32),
+            segment_ids=[2, 0, -1, 2],
+            num_segments=3,
+        )
+        # output: [4, 2147483647, 3]
+    """
+    return _ops.UnsortedSegmentMin.call(data, segment_ids, num_segments)
+
+
+def UnsortedSegmentProd(
+    *,
+    data: TensorLike[T],
+    segment_ids: TensorLike,
+    num_segments: TensorLike,
+    name: str | None = None,
+) -> NDArray[T]:
+    """Gives the product of each segment, for ids in any order.
+
+    Each id labels the slice of `data` at the same position: a row if the ids are a vector, or a
+    single value if they have the shape of `data`. Row `s` of the output is the product of the
+    slices that are labelled `s`, element by element. An integer product that overflows wraps around.
+
+    Args:
+        data: The slices to reduce. (T: any numeric dtype; shape `(*labelled, *rest)`)
+        segment_ids: The segment of each slice. A slice whose id is negative is left out. (Tindices:
+            int32 or int64; shape `(*labelled)`; below `num_segments`)
+        num_segments: How many segments there are. (Tnumsegments: int32 or int64; shape `()`; not
+            negative)
+        name: Ignored.
+
+    Returns:
+        output: One row per segment. An empty segment gives 1. (T: any numeric dtype; shape
+            `(num_segments, *rest)`)
+
+    Examples:
+        # Segment 1 is empty, and the value whose id is -1 is left out.
+        output = opwright.math.unsorted_segment_prod(
+            data=np.array([3, 4, 5, 6], np.int32),
+            segment_ids=[2, 0, -1, 2],
+            num_segments=3,
+        )
+        # output: [4, 1, 18]
+    """
+    return _ops.UnsortedSegmentProd.call(data, segment_ids, num_segments)
+
+
+def UnsortedSegmentSum(
+    *,
+    data: TensorLike[T],
+    segment_ids: TensorLike,
+    num_segments: TensorLike,
+    name: str | None = None,
+) -> NDArray[T]:
+    """Gives the sum of each segment, for ids in any order.
+
+    Each id labels the slice of `data` at the same position: a row if the ids are a vector, or a
+    single value if they have the shape of `data`. Row `s` of the output is the sum of the
+    slices that are labelled `s`, element by element. An integer sum that overflows wraps around.
+
+    Args:
+        data: The slices to reduce. (T: any numeric dtype; shape `(*labelled, *rest)`)
+        segment_ids: The segment of each slice. A slice whose id is negative is left out. (Tindices:
+            int16, int32 or int64; shape `(*labelled)`; below `num_segments`)
+        num_segments: How many segments there are. (Tnumsegments: int32 or int64; shape `()`; not
+            negative)
+        name: Ignored.
+
+    Returns:
+        output: One row per segment. An empty segment gives 0. (T: any numeric dtype; shape
+            `(num_segments, *rest)`)
+
+    Examples:
+        # Segment 1 is empty, and the value whose id is -1 is left out.
+        output = opwright.math.unsorted_segment_sum(
+            data=np.array([3, 4, 5, 6], np.int32),
+            segment_ids=[2, 0, -1, 2],
+            num_segments=3,
+        )
+        # output: [4, 0, 9]
+    """
+    return _ops.UnsortedSegmentSum.call(data, segment_ids, num_segments)

@@ -22,13 +22,16 @@ from opwright._ops import (
     SparseReduceSumSparseResult,
     SparseReorderResult,
     SparseReshapeResult,
+    SparseSegmentMeanGradV2Result,
+    SparseSegmentSqrtNGradV2Result,
+    SparseSegmentSumGradV2Result,
     SparseSliceResult,
     SparseSparseMaximumResult,
     SparseSparseMinimumResult,
     SparseSplitResult,
     SparseToSparseSetOperationResult,
 )
-from opwright_runtime.v1 import T, TensorLike
+from opwright_runtime.v1 import T, TensorLike, U
 
 __all__ = [
     "DenseToDenseSetOperationResult",
@@ -43,6 +46,9 @@ __all__ = [
     "SparseReduceSumSparseResult",
     "SparseReorderResult",
     "SparseReshapeResult",
+    "SparseSegmentMeanGradV2Result",
+    "SparseSegmentSqrtNGradV2Result",
+    "SparseSegmentSumGradV2Result",
     "SparseSliceResult",
     "SparseSparseMaximumResult",
     "SparseSparseMinimumResult",
@@ -50,6 +56,7 @@ __all__ = [
     "SparseToSparseSetOperationResult",
     "dense_to_dense_set_operation",
     "dense_to_sparse_set_operation",
+    "embedding_bag",
     "sparse_add",
     "sparse_add_grad",
     "sparse_bincount",
@@ -66,6 +73,18 @@ __all__ = [
     "sparse_reduce_sum_sparse",
     "sparse_reorder",
     "sparse_reshape",
+    "sparse_segment_mean",
+    "sparse_segment_mean_grad",
+    "sparse_segment_mean_grad_v2",
+    "sparse_segment_mean_with_num_segments",
+    "sparse_segment_sqrt_n",
+    "sparse_segment_sqrt_n_grad",
+    "sparse_segment_sqrt_n_grad_v2",
+    "sparse_segment_sqrt_n_with_num_segments",
+    "sparse_segment_sum",
+    "sparse_segment_sum_grad",
+    "sparse_segment_sum_grad_v2",
+    "sparse_segment_sum_with_num_segments",
     "sparse_slice",
     "sparse_slice_grad",
     "sparse_softmax",
@@ -205,6 +224,66 @@ def dense_to_sparse_set_operation(
         set_operation,
         validate_indices,
     )
+
+
+def embedding_bag(
+    data: TensorLike[T],
+    indices: TensorLike,
+    offsets: TensorLike,
+    mode: Literal["sum", "mean", "sqrtn", "max"],
+    *,
+    weights: TensorLike[T] | None = None,
+) -> NDArray[T]:
+    """Looks up bags of rows in a table, and reduces each bag to one row.
+
+    Bag `b` holds the rows `data[indices[offsets[b]:offsets[b + 1]]]`, each times its weight. A row
+    may be chosen any number of times. The chosen rows are never held in memory together.
+
+    - `sum` adds them.
+    - `mean` divides that by the sum of the weights.
+    - `sqrtn` divides it by the square root of the sum of the weights' squares.
+    - `max` gives the maximum of each column, which is NaN if any value is. It takes no weights.
+
+    Args:
+        data: The rows to choose from, such as an embedding table. (T: any float dtype; shape
+            `(rows, *rest)`)
+        indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
+            `rows`)
+        offsets: Where each bag starts in `indices`, and then where the last one ends. PyTorch's
+            offsets leave the end out by default: append `len(indices)` to them. (Toffsets: int32 or
+            int64; shape `(bounds)`; sorted, from 0 at the start to `n` at the end)
+        mode: How to reduce a bag. (one of ['sum', 'mean', 'sqrtn', 'max'])
+        weights: The weight of each lookup. Without them, each weighs 1. (T: any float dtype; shape
+            `(n)`)
+
+    Requires:
+        `mode != 'max' or not given(weights)`. The mode `max` takes no weights.
+
+    Returns:
+        output: One row per bag; zeros where a bag is empty or its divisor is zero. (T: any float
+            dtype; shape `(bounds - 1, *rest)`)
+
+    Examples:
+        # The bags hold rows 0 and 2, nothing, and row 1.
+        output = opwright.sparse.embedding_bag(
+            data=[[1.0, 10.0], [2.0, 20.0], [5.0, 50.0]],
+            indices=[0, 2, 1],
+            offsets=[0, 2, 2, 3],
+            mode="sum",
+        )
+        # output: [[6.0, 60.0], [0.0, 0.0], [2.0, 20.0]]
+
+        # A weighted mean, in which row 0 counts three times as much as row 2.
+        output = opwright.sparse.embedding_bag(
+            data=[[1.0, 10.0], [2.0, 20.0], [5.0, 50.0]],
+            indices=[0, 2],
+            offsets=[0, 2],
+            weights=[3.0, 1.0],
+            mode="mean",
+        )
+        # output: [[2.0, 20.0]]
+    """
+    return _ops.EmbeddingBag.call(data, indices, offsets, weights, mode)
 
 
 def sparse_add(
@@ -918,6 +997,528 @@ def sparse_reshape(
         # result.output_shape: [3, 2]
     """
     return _ops.SparseReshape.call(input_indices, input_shape, new_shape)
+
+
+def sparse_segment_mean(
+    data: TensorLike[T],
+    indices: TensorLike,
+    segment_ids: TensorLike,
+    *,
+    sparse_gradient: bool = False,
+) -> NDArray[T]:
+    """Averages chosen rows of a tensor, segment by segment.
+
+    Lookup `i` puts row `indices[i]` of `data` in segment `segment_ids[i]`. A row may be chosen any
+    number of times, and counts each time. For the rows in segment `s`, row `s` of the output is
+    their sum over their number. The chosen rows are never held in memory together.
+
+    The last id sets the number of segments. To fix it, use `SparseSegmentMeanWithNumSegments`.
+
+    Args:
+        data: The rows to choose from, such as an embedding table. (T: any float dtype; shape
+            `(rows, *rest)`)
+        indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
+            `rows`)
+        segment_ids: The segment of each lookup. (Tsegmentids: int32 or int64; shape `(n)`; sorted;
+            not negative)
+        sparse_gradient: Whether the gradient of `data` lists only the chosen rows. The output is
+            the same.
+
+    Returns:
+        output: One row for each id from 0 to the last; zeros where a segment is empty. (T: any
+            float dtype; shape `(segments, *rest)`)
+
+    Examples:
+        # Segment 0 has four lookups, two of them of the same row. Segment 1 has none.
+        output = opwright.sparse.sparse_segment_mean(
+            data=[[1.0, 10.0], [2.0, 20.0], [8.0, 80.0]],
+            indices=[0, 2, 0, 1, 1],
+            segment_ids=[0, 0, 0, 0, 2],
+        )
+        # output: [[3.0, 30.0], [0.0, 0.0], [2.0, 20.0]]
+    """
+    return _ops.SparseSegmentMean.call(data, indices, segment_ids, sparse_gradient)
+
+
+def sparse_segment_mean_grad(
+    grad: TensorLike[T],
+    indices: TensorLike,
+    segment_ids: TensorLike,
+    output_dim0: TensorLike,
+) -> NDArray[T]:
+    """Gives the gradient of `SparseSegmentMean` with respect to all of its data.
+
+    Lookup `i` adds row `segment_ids[i]` of `grad`, over the number of lookups in that segment, to row `indices[i]` of the output.
+
+    For a large table, `SparseSegmentMeanGradV2` is far cheaper: it leaves out the rows that
+    were not looked up.
+
+    Args:
+        grad: The gradient with respect to the output of `SparseSegmentMean`. (T: any float dtype;
+            shape `(segments, *rest)`)
+        indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
+            `output_dim0`)
+        segment_ids: The segment of each lookup. They may come in any order. (Tsegmentids: int32 or
+            int64; shape `(n)`; at least 0 and below `segments`)
+        output_dim0: How many rows the data has. (int32; shape `()`; not negative)
+
+    Returns:
+        output: The gradient with respect to the data; zeros for a row that was not looked up. (T:
+            any float dtype; shape `(output_dim0, *rest)`)
+
+    Examples:
+        # Row 2 is looked up twice by segment 0 and once by segment 1. Row 1 is never looked up.
+        output = opwright.sparse.sparse_segment_mean_grad(
+            grad=[[8.0], [1.0]],
+            indices=[2, 0, 2, 3, 2],
+            segment_ids=[0, 0, 0, 0, 1],
+            output_dim0=4,
+        )
+        # output: [[2.0], [0.0], [5.0], [2.0]]
+    """
+    return _ops.SparseSegmentMeanGrad.call(grad, indices, segment_ids, output_dim0)
+
+
+def sparse_segment_mean_grad_v2(
+    grad: TensorLike[T],
+    indices: TensorLike[U],
+    segment_ids: TensorLike,
+    dense_output_dim0: TensorLike,
+) -> SparseSegmentMeanGradV2Result[T, U]:
+    """Gives the gradient of `SparseSegmentMean` with respect to the rows that it chose.
+
+    Lookup `i` adds row `segment_ids[i]` of `grad`, over the number of lookups in that segment, to the gradient of row `indices[i]` of the data.
+
+    Only the rows that were looked up are returned, so the cost does not grow with the table. Each
+    comes once, so `table[sorted_unique_indices] -= rate * output` is a step of gradient descent.
+
+    Args:
+        grad: The gradient with respect to the output of `SparseSegmentMean`. (T: any float dtype;
+            shape `(segments, *rest)`)
+        indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
+            `dense_output_dim0`)
+        segment_ids: The segment of each lookup. They may come in any order. (Tsegmentids: int32 or
+            int64; shape `(n)`; at least 0 and below `segments`)
+        dense_output_dim0: How many rows the data has. (int32; shape `()`; not negative)
+
+    Returns:
+        output: The gradient of each row in `sorted_unique_indices`. (T: any float dtype; shape
+            `(used, *rest)`)
+        sorted_unique_indices: The rows that were looked up, ascending and without repeats. (Tidx:
+            int32 or int64; shape `(used)`)
+
+    Examples:
+        # Three rows of a thousand are looked up; row 70 twice by segment 0 and once by segment 1.
+        result = opwright.sparse.sparse_segment_mean_grad_v2(
+            grad=[[8.0], [1.0]],
+            indices=[70, 5, 70, 999, 70],
+            segment_ids=[0, 0, 0, 0, 1],
+            dense_output_dim0=1000,
+        )
+        # result.output: [[2.0], [5.0], [2.0]]
+        # result.sorted_unique_indices: [5, 70, 999]
+    """
+    return _ops.SparseSegmentMeanGradV2.call(grad, indices, segment_ids, dense_output_dim0)
+
+
+def sparse_segment_mean_with_num_segments(
+    data: TensorLike[T],
+    indices: TensorLike,
+    segment_ids: TensorLike,
+    num_segments: TensorLike,
+    *,
+    sparse_gradient: bool = False,
+) -> NDArray[T]:
+    """Averages chosen rows of a tensor into a fixed number of segments.
+
+    Lookup `i` puts row `indices[i]` of `data` in segment `segment_ids[i]`. A row may be chosen any
+    number of times, and counts each time. For the rows in segment `s`, row `s` of the output is
+    their sum over their number. The chosen rows are never held in memory together.
+
+    Unlike `SparseSegmentMean`, this keeps empty segments at the end. `EmbeddingBag` takes offsets
+    in place of ids, and weights.
+
+    Args:
+        data: The rows to choose from, such as an embedding table. (T: any float dtype; shape
+            `(rows, *rest)`)
+        indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
+            `rows`)
+        segment_ids: The segment of each lookup. (Tsegmentids: int32 or int64; shape `(n)`; sorted;
+            at least 0 and below `num_segments`)
+        num_segments: How many segments there are. (Tnumsegments: int32 or int64; shape `()`; not
+            negative)
+        sparse_gradient: Whether the gradient of `data` lists only the chosen rows. The output is
+            the same.
+
+    Returns:
+        output: One row per segment; zeros where a segment is empty. (T: any float dtype; shape
+            `(num_segments, *rest)`)
+
+    Examples:
+        # Segment 0 has four lookups, two of them of the same row. Segment 2 has none.
+        output = opwright.sparse.sparse_segment_mean_with_num_segments(
+            data=[[1.0, 10.0], [2.0, 20.0], [8.0, 80.0]],
+            indices=[0, 2, 0, 1, 1],
+            segment_ids=[0, 0, 0, 0, 1],
+            num_segments=3,
+        )
+        # output: [[3.0, 30.0], [2.0, 20.0], [0.0, 0.0]]
+    """
+    return _ops.SparseSegmentMeanWithNumSegments.call(
+        data,
+        indices,
+        segment_ids,
+        num_segments,
+        sparse_gradient,
+    )
+
+
+def sparse_segment_sqrt_n(
+    data: TensorLike[T],
+    indices: TensorLike,
+    segment_ids: TensorLike,
+    *,
+    sparse_gradient: bool = False,
+) -> NDArray[T]:
+    """Sums and scales chosen rows of a tensor, segment by segment.
+
+    Lookup `i` puts row `indices[i]` of `data` in segment `segment_ids[i]`. A row may be chosen any
+    number of times, and counts each time. For the rows in segment `s`, row `s` of the output is
+    their sum over the square root of their number. The chosen rows are never held in memory together.
+
+    The last id sets the number of segments. To fix it, use `SparseSegmentSqrtNWithNumSegments`.
+
+    Args:
+        data: The rows to choose from, such as an embedding table. (T: any float dtype; shape
+            `(rows, *rest)`)
+        indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
+            `rows`)
+        segment_ids: The segment of each lookup. (Tsegmentids: int32 or int64; shape `(n)`; sorted;
+            not negative)
+        sparse_gradient: Whether the gradient of `data` lists only the chosen rows. The output is
+            the same.
+
+    Returns:
+        output: One row for each id from 0 to the last; zeros where a segment is empty. (T: any
+            float dtype; shape `(segments, *rest)`)
+
+    Examples:
+        # Segment 0 has four lookups, two of them of the same row. Segment 1 has none.
+        output = opwright.sparse.sparse_segment_sqrt_n(
+            data=[[1.0, 10.0], [2.0, 20.0], [8.0, 80.0]],
+            indices=[0, 2, 0, 1, 1],
+            segment_ids=[0, 0, 0, 0, 2],
+        )
+        # output: [[6.0, 60.0], [0.0, 0.0], [2.0, 20.0]]
+    """
+    return _ops.SparseSegmentSqrtN.call(data, indices, segment_ids, sparse_gradient)
+
+
+def sparse_segment_sqrt_n_grad(
+    grad: TensorLike[T],
+    indices: TensorLike,
+    segment_ids: TensorLike,
+    output_dim0: TensorLike,
+) -> NDArray[T]:
+    """Gives the gradient of `SparseSegmentSqrtN` with respect to all of its data.
+
+    Lookup `i` adds row `segment_ids[i]` of `grad`, over the square root of the number of lookups in that segment, to row `indices[i]` of the output.
+
+    For a large table, `SparseSegmentSqrtNGradV2` is far cheaper: it leaves out the rows that
+    were not looked up.
+
+    Args:
+        grad: The gradient with respect to the output of `SparseSegmentSqrtN`. (T: any float dtype;
+            shape `(segments, *rest)`)
+        indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
+            `output_dim0`)
+        segment_ids: The segment of each lookup. They may come in any order. (Tsegmentids: int32 or
+            int64; shape `(n)`; at least 0 and below `segments`)
+        output_dim0: How many rows the data has. (int32; shape `()`; not negative)
+
+    Returns:
+        output: The gradient with respect to the data; zeros for a row that was not looked up. (T:
+            any float dtype; shape `(output_dim0, *rest)`)
+
+    Examples:
+        # Row 2 is looked up twice by segment 0 and once by segment 1. Row 1 is never looked up.
+        output = opwright.sparse.sparse_segment_sqrt_n_grad(
+            grad=[[8.0], [1.0]],
+            indices=[2, 0, 2, 3, 2],
+            segment_ids=[0, 0, 0, 0, 1],
+            output_dim0=4,
+        )
+        # output: [[4.0], [0.0], [9.0], [4.0]]
+    """
+    return _ops.SparseSegmentSqrtNGrad.call(grad, indices, segment_ids, output_dim0)
+
+
+def sparse_segment_sqrt_n_grad_v2(
+    grad: TensorLike[T],
+    indices: TensorLike[U],
+    segment_ids: TensorLike,
+    dense_output_dim0: TensorLike,
+) -> SparseSegmentSqrtNGradV2Result[T, U]:
+    """Gives the gradient of `SparseSegmentSqrtN` with respect to the rows that it chose.
+
+    Lookup `i` adds row `segment_ids[i]` of `grad`, over the square root of the number of lookups in that segment, to the gradient of row `indices[i]` of the data.
+
+    Only the rows that were looked up are returned, so the cost does not grow with the table. Each
+    comes once, so `table[sorted_unique_indices] -= rate * output` is a step of gradient descent.
+
+    Args:
+        grad: The gradient with respect to the output of `SparseSegmentSqrtN`. (T: any float dtype;
+            shape `(segments, *rest)`)
+        indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
+            `dense_output_dim0`)
+        segment_ids: The segment of each lookup. They may come in any order. (Tsegmentids: int32 or
+            int64; shape `(n)`; at least 0 and below `segments`)
+        dense_output_dim0: How many rows the data has. (int32; shape `()`; not negative)
+
+    Returns:
+        output: The gradient of each row in `sorted_unique_indices`. (T: any float dtype; shape
+            `(used, *rest)`)
+        sorted_unique_indices: The rows that were looked up, ascending and without repeats. (Tidx:
+            int32 or int64; shape `(used)`)
+
+    Examples:
+        # Three rows of a thousand are looked up; row 70 twice by segment 0 and once by segment 1.
+        result = opwright.sparse.sparse_segment_sqrt_n_grad_v2(
+            grad=[[8.0], [1.0]],
+            indices=[70, 5, 70, 999, 70],
+            segment_ids=[0, 0, 0, 0, 1],
+            dense_output_dim0=1000,
+        )
+        # result.output: [[4.0], [9.0], [4.0]]
+        # result.sorted_unique_indices: [5, 70, 999]
+    """
+    return _ops.SparseSegmentSqrtNGradV2.call(grad, indices, segment_ids, dense_output_dim0)
+
+
+def sparse_segment_sqrt_n_with_num_segments(
+    data: TensorLike[T],
+    indices: TensorLike,
+    segment_ids: TensorLike,
+    num_segments: TensorLike,
+    *,
+    sparse_gradient: bool = False,
+) -> NDArray[T]:
+    """Sums and scales chosen rows of a tensor into a fixed number of segments.
+
+    Lookup `i` puts row `indices[i]` of `data` in segment `segment_ids[i]`. A row may be chosen any
+    number of times, and counts each time. For the rows in segment `s`, row `s` of the output is
+    their sum over the square root of their number. The chosen rows are never held in memory together.
+
+    Unlike `SparseSegmentSqrtN`, this keeps empty segments at the end. `EmbeddingBag` takes offsets
+    in place of ids, and weights.
+
+    Args:
+        data: The rows to choose from, such as an embedding table. (T: any float dtype; shape
+            `(rows, *rest)`)
+        indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
+            `rows`)
+        segment_ids: The segment of each lookup. (Tsegmentids: int32 or int64; shape `(n)`; sorted;
+            at least 0 and below `num_segments`)
+        num_segments: How many segments there are. (Tnumsegments: int32 or int64; shape `()`; not
+            negative)
+        sparse_gradient: Whether the gradient of `data` lists only the chosen rows. The output is
+            the same.
+
+    Returns:
+        output: One row per segment; zeros where a segment is empty. (T: any float dtype; shape
+            `(num_segments, *rest)`)
+
+    Examples:
+        # Segment 0 has four lookups, two of them of the same row. Segment 2 has none.
+        output = opwright.sparse.sparse_segment_sqrt_n_with_num_segments(
+            data=[[1.0, 10.0], [2.0, 20.0], [8.0, 80.0]],
+            indices=[0, 2, 0, 1, 1],
+            segment_ids=[0, 0, 0, 0, 1],
+            num_segments=3,
+        )
+        # output: [[6.0, 60.0], [2.0, 20.0], [0.0, 0.0]]
+    """
+    return _ops.SparseSegmentSqrtNWithNumSegments.call(
+        data,
+        indices,
+        segment_ids,
+        num_segments,
+        sparse_gradient,
+    )
+
+
+def sparse_segment_sum(
+    data: TensorLike[T],
+    indices: TensorLike,
+    segment_ids: TensorLike,
+    *,
+    sparse_gradient: bool = False,
+) -> NDArray[T]:
+    """Sums chosen rows of a tensor, segment by segment.
+
+    Lookup `i` puts row `indices[i]` of `data` in segment `segment_ids[i]`. A row may be chosen any
+    number of times, and counts each time. For the rows in segment `s`, row `s` of the output is
+    their sum. An integer sum that overflows wraps around. The chosen rows are never held in memory together.
+
+    The last id sets the number of segments. To fix it, use `SparseSegmentSumWithNumSegments`.
+
+    Args:
+        data: The rows to choose from, such as an embedding table. (T: any real dtype; shape `(rows,
+            *rest)`)
+        indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
+            `rows`)
+        segment_ids: The segment of each lookup. (Tsegmentids: int32 or int64; shape `(n)`; sorted;
+            not negative)
+        sparse_gradient: Whether the gradient of `data` lists only the chosen rows. The output is
+            the same.
+
+    Returns:
+        output: One row for each id from 0 to the last; zeros where a segment is empty. (T: any real
+            dtype; shape `(segments, *rest)`)
+
+    Examples:
+        # Segment 0 has four lookups, two of them of the same row. Segment 1 has none.
+        output = opwright.sparse.sparse_segment_sum(
+            data=[[1.0, 10.0], [2.0, 20.0], [8.0, 80.0]],
+            indices=[0, 2, 0, 1, 1],
+            segment_ids=[0, 0, 0, 0, 2],
+        )
+        # output: [[12.0, 120.0], [0.0, 0.0], [2.0, 20.0]]
+    """
+    return _ops.SparseSegmentSum.call(data, indices, segment_ids, sparse_gradient)
+
+
+def sparse_segment_sum_grad(
+    grad: TensorLike[T],
+    indices: TensorLike,
+    segment_ids: TensorLike,
+    output_dim0: TensorLike,
+) -> NDArray[T]:
+    """Gives the gradient of `SparseSegmentSum` with respect to all of its data.
+
+    Lookup `i` adds row `segment_ids[i]` of `grad` to row `indices[i]` of the output.
+
+    For a large table, `SparseSegmentSumGradV2` is far cheaper: it leaves out the rows that
+    were not looked up.
+
+    Args:
+        grad: The gradient with respect to the output of `SparseSegmentSum`. (T: any float dtype;
+            shape `(segments, *rest)`)
+        indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
+            `output_dim0`)
+        segment_ids: The segment of each lookup. They may come in any order. (Tsegmentids: int32 or
+            int64; shape `(n)`; at least 0 and below `segments`)
+        output_dim0: How many rows the data has. (int32; shape `()`; not negative)
+
+    Returns:
+        output: The gradient with respect to the data; zeros for a row that was not looked up. (T:
+            any float dtype; shape `(output_dim0, *rest)`)
+
+    Examples:
+        # Row 2 is looked up twice by segment 0 and once by segment 1. Row 1 is never looked up.
+        output = opwright.sparse.sparse_segment_sum_grad(
+            grad=[[8.0], [1.0]],
+            indices=[2, 0, 2, 3, 2],
+            segment_ids=[0, 0, 0, 0, 1],
+            output_dim0=4,
+        )
+        # output: [[8.0], [0.0], [17.0], [8.0]]
+    """
+    return _ops.SparseSegmentSumGrad.call(grad, indices, segment_ids, output_dim0)
+
+
+def sparse_segment_sum_grad_v2(
+    grad: TensorLike[T],
+    indices: TensorLike[U],
+    segment_ids: TensorLike,
+    dense_output_dim0: TensorLike,
+) -> SparseSegmentSumGradV2Result[T, U]:
+    """Gives the gradient of `SparseSegmentSum` with respect to the rows that it chose.
+
+    Lookup `i` adds row `segment_ids[i]` of `grad` to the gradient of row `indices[i]` of the data.
+
+    Only the rows that were looked up are returned, so the cost does not grow with the table. Each
+    comes once, so `table[sorted_unique_indices] -= rate * output` is a step of gradient descent.
+
+    Args:
+        grad: The gradient with respect to the output of `SparseSegmentSum`. (T: any float dtype;
+            shape `(segments, *rest)`)
+        indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
+            `dense_output_dim0`)
+        segment_ids: The segment of each lookup. They may come in any order. (Tsegmentids: int32 or
+            int64; shape `(n)`; at least 0 and below `segments`)
+        dense_output_dim0: How many rows the data has. (int32; shape `()`; not negative)
+
+    Returns:
+        output: The gradient of each row in `sorted_unique_indices`. (T: any float dtype; shape
+            `(used, *rest)`)
+        sorted_unique_indices: The rows that were looked up, ascending and without repeats. (Tidx:
+            int32 or int64; shape `(used)`)
+
+    Examples:
+        # Three rows of a thousand are looked up; row 70 twice by segment 0 and once by segment 1.
+        result = opwright.sparse.sparse_segment_sum_grad_v2(
+            grad=[[8.0], [1.0]],
+            indices=[70, 5, 70, 999, 70],
+            segment_ids=[0, 0, 0, 0, 1],
+            dense_output_dim0=1000,
+        )
+        # result.output: [[8.0], [17.0], [8.0]]
+        # result.sorted_unique_indices: [5, 70, 999]
+    """
+    return _ops.SparseSegmentSumGradV2.call(grad, indices, segment_ids, dense_output_dim0)
+
+
+def sparse_segment_sum_with_num_segments(
+    data: TensorLike[T],
+    indices: TensorLike,
+    segment_ids: TensorLike,
+    num_segments: TensorLike,
+    *,
+    sparse_gradient: bool = False,
+) -> NDArray[T]:
+    """Sums chosen rows of a tensor into a fixed number of segments.
+
+    Lookup `i` puts row `indices[i]` of `data` in segment `segment_ids[i]`. A row may be chosen any
+    number of times, and counts each time. For the rows in segment `s`, row `s` of the output is
+    their sum. An integer sum that overflows wraps around. The chosen rows are never held in memory together.
+
+    Unlike `SparseSegmentSum`, this keeps empty segments at the end. `EmbeddingBag` takes offsets
+    in place of ids, and weights.
+
+    Args:
+        data: The rows to choose from, such as an embedding table. (T: any real dtype; shape `(rows,
+            *rest)`)
+        indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
+            `rows`)
+        segment_ids: The segment of each lookup. (Tsegmentids: int32 or int64; shape `(n)`; sorted;
+            at least 0 and below `num_segments`)
+        num_segments: How many segments there are. (Tnumsegments: int32 or int64; shape `()`; not
+            negative)
+        sparse_gradient: Whether the gradient of `data` lists only the chosen rows. The output is
+            the same.
+
+    Returns:
+        output: One row per segment; zeros where a segment is empty. (T: any real dtype; shape
+            `(num_segments, *rest)`)
+
+    Examples:
+        # Segment 0 has four lookups, two of them of the same row. Segment 2 has none.
+        output = opwright.sparse.sparse_segment_sum_with_num_segments(
+            data=[[1.0, 10.0], [2.0, 20.0], [8.0, 80.0]],
+            indices=[0, 2, 0, 1, 1],
+            segment_ids=[0, 0, 0, 0, 1],
+            num_segments=3,
+        )
+        # output: [[12.0, 120.0], [2.0, 20.0], [0.0, 0.0]]
+    """
+    return _ops.SparseSegmentSumWithNumSegments.call(
+        data,
+        indices,
+        segment_ids,
+        num_segments,
+        sparse_gradient,
+    )
 
 
 def sparse_slice(

@@ -61,6 +61,648 @@ class DenseBincount {
   ::opwright::Output output;
 };
 
+/// Finds the row that holds the maximum of each segment.
+///
+/// A segment is the rows of `data` that have the same id, and each column is searched on its own.
+/// Of equal values the first wins. As in NumPy, a NaN beats every number, and complex numbers are
+/// ordered by their real parts, then by their imaginary parts.
+///
+/// Arguments:
+/// * `data`: The values, in rows.
+/// * `segment_ids`: The segment of each row. They may come in any order.
+///
+/// Outputs:
+/// * `output`: For each segment and column, a row of `data`; -1 where a segment is empty.
+class SegmentArgMax {
+ public:
+  /// What may be left out.
+  struct Attrs {
+    /// How many segments there are. By default, the largest id plus one.
+    [[nodiscard]] Attrs NumSegments(::opwright::Input value) const {
+      Attrs copy = *this;
+      copy.num_segments_ = std::move(value);
+      return copy;
+    }
+
+    std::optional<::opwright::Input> num_segments_;
+  };
+
+  SegmentArgMax(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids)
+      : SegmentArgMax(scope, data, segment_ids, Attrs()) {}
+  SegmentArgMax(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids,
+      const Attrs& attrs) {
+    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentArgMax")
+                    .AddInput("data", data)
+                    .AddInput("segment_ids", segment_ids)
+                    .AddInput("num_segments", attrs.num_segments_)
+                    .AddOutput(::opwright::DT_INT64)
+                    .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  [[nodiscard]] static Attrs NumSegments(::opwright::Input value) {
+    return Attrs().NumSegments(std::move(value));
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
+/// Finds the row that holds the minimum of each segment.
+///
+/// A segment is the rows of `data` that have the same id, and each column is searched on its own.
+/// Of equal values the first wins. As in NumPy, a NaN beats every number, and complex numbers are
+/// ordered by their real parts, then by their imaginary parts.
+///
+/// Arguments:
+/// * `data`: The values, in rows.
+/// * `segment_ids`: The segment of each row. They may come in any order.
+///
+/// Outputs:
+/// * `output`: For each segment and column, a row of `data`; -1 where a segment is empty.
+class SegmentArgMin {
+ public:
+  /// What may be left out.
+  struct Attrs {
+    /// How many segments there are. By default, the largest id plus one.
+    [[nodiscard]] Attrs NumSegments(::opwright::Input value) const {
+      Attrs copy = *this;
+      copy.num_segments_ = std::move(value);
+      return copy;
+    }
+
+    std::optional<::opwright::Input> num_segments_;
+  };
+
+  SegmentArgMin(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids)
+      : SegmentArgMin(scope, data, segment_ids, Attrs()) {}
+  SegmentArgMin(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids,
+      const Attrs& attrs) {
+    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentArgMin")
+                    .AddInput("data", data)
+                    .AddInput("segment_ids", segment_ids)
+                    .AddInput("num_segments", attrs.num_segments_)
+                    .AddOutput(::opwright::DT_INT64)
+                    .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  [[nodiscard]] static Attrs NumSegments(::opwright::Input value) {
+    return Attrs().NumSegments(std::move(value));
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
+/// Gives the logarithm of the sum of the exponentials in each segment.
+///
+/// A segment is the rows of `data` that have the same id, and each column is reduced on its own.
+/// This adds probabilities that are held as logarithms, with no overflow for large values and no
+/// underflow for small ones. A NaN among the values makes the result NaN.
+///
+/// Arguments:
+/// * `data`: The values, in rows.
+/// * `segment_ids`: The segment of each row. They may come in any order.
+///
+/// Outputs:
+/// * `output`: One row per segment; `-inf` where a segment is empty.
+class SegmentLogSumExp {
+ public:
+  /// What may be left out.
+  struct Attrs {
+    /// How many segments there are. By default, the largest id plus one.
+    [[nodiscard]] Attrs NumSegments(::opwright::Input value) const {
+      Attrs copy = *this;
+      copy.num_segments_ = std::move(value);
+      return copy;
+    }
+
+    std::optional<::opwright::Input> num_segments_;
+  };
+
+  SegmentLogSumExp(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids)
+      : SegmentLogSumExp(scope, data, segment_ids, Attrs()) {}
+  SegmentLogSumExp(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids,
+      const Attrs& attrs) {
+    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentLogSumExp")
+                    .AddInput("data", data, "T")
+                    .AddInput("segment_ids", segment_ids)
+                    .AddInput("num_segments", attrs.num_segments_)
+                    .AddOutput("T")
+                    .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  [[nodiscard]] static Attrs NumSegments(::opwright::Input value) {
+    return Attrs().NumSegments(std::move(value));
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
+/// Gives the maximum of each run of rows that share a sorted id.
+///
+/// A segment is the rows of `data` that have the same id. Row `s` of the output is the maximum of
+/// segment `s`, column by column. A NaN among the values makes the maximum NaN.
+///
+/// The last id sets the number of segments. For ids in any order, or a fixed number of segments,
+/// use `SegmentReduce`.
+///
+/// Arguments:
+/// * `data`: The rows to reduce.
+/// * `segment_ids`: The segment of each row.
+///
+/// Outputs:
+/// * `output`: One row for each id from 0 to the last. An id that no row has gives 0.
+class SegmentMax {
+ public:
+  SegmentMax(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids) {
+    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentMax")
+                    .AddInput("data", data, "T")
+                    .AddInput("segment_ids", segment_ids)
+                    .AddOutput("T")
+                    .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
+/// Gives the maximum of each of a fixed number of sorted segments.
+///
+/// A segment is the rows of `data` that have the same id. Row `s` of the output is the maximum of
+/// segment `s`, column by column. A NaN among the values makes the maximum NaN.
+///
+/// Unlike `SegmentMax`, the output's shape does not depend on the ids.
+///
+/// Arguments:
+/// * `data`: The rows to reduce.
+/// * `segment_ids`: The segment of each row. A row whose id is `num_segments` or more is left out.
+/// * `num_segments`: How many segments there are.
+///
+/// Outputs:
+/// * `output`: One row per segment. An empty segment gives the lowest finite value of the dtype.
+class SegmentMaxV2 {
+ public:
+  SegmentMaxV2(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids,
+      ::opwright::Input num_segments) {
+    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentMaxV2")
+                    .AddInput("data", data, "T")
+                    .AddInput("segment_ids", segment_ids)
+                    .AddInput("num_segments", num_segments)
+                    .AddOutput("T")
+                    .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
+/// Gives the mean of each run of rows that share a sorted id.
+///
+/// A segment is the rows of `data` that have the same id. Row `s` of the output is the mean of
+/// segment `s`, column by column. The mean of integers never overflows, and is rounded towards
+/// zero.
+///
+/// The last id sets the number of segments. For ids in any order, or a fixed number of segments,
+/// use `SegmentReduce`.
+///
+/// Arguments:
+/// * `data`: The rows to reduce.
+/// * `segment_ids`: The segment of each row.
+///
+/// Outputs:
+/// * `output`: One row for each id from 0 to the last. An id that no row has gives 0.
+class SegmentMean {
+ public:
+  SegmentMean(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids) {
+    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentMean")
+                    .AddInput("data", data, "T")
+                    .AddInput("segment_ids", segment_ids)
+                    .AddOutput("T")
+                    .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
+/// Gives the minimum of each run of rows that share a sorted id.
+///
+/// A segment is the rows of `data` that have the same id. Row `s` of the output is the minimum of
+/// segment `s`, column by column. A NaN among the values makes the minimum NaN.
+///
+/// The last id sets the number of segments. For ids in any order, or a fixed number of segments,
+/// use `SegmentReduce`.
+///
+/// Arguments:
+/// * `data`: The rows to reduce.
+/// * `segment_ids`: The segment of each row.
+///
+/// Outputs:
+/// * `output`: One row for each id from 0 to the last. An id that no row has gives 0.
+class SegmentMin {
+ public:
+  SegmentMin(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids) {
+    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentMin")
+                    .AddInput("data", data, "T")
+                    .AddInput("segment_ids", segment_ids)
+                    .AddOutput("T")
+                    .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
+/// Gives the minimum of each of a fixed number of sorted segments.
+///
+/// A segment is the rows of `data` that have the same id. Row `s` of the output is the minimum of
+/// segment `s`, column by column. A NaN among the values makes the minimum NaN.
+///
+/// Unlike `SegmentMin`, the output's shape does not depend on the ids.
+///
+/// Arguments:
+/// * `data`: The rows to reduce.
+/// * `segment_ids`: The segment of each row. A row whose id is `num_segments` or more is left out.
+/// * `num_segments`: How many segments there are.
+///
+/// Outputs:
+/// * `output`: One row per segment. An empty segment gives the highest finite value of the dtype.
+class SegmentMinV2 {
+ public:
+  SegmentMinV2(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids,
+      ::opwright::Input num_segments) {
+    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentMinV2")
+                    .AddInput("data", data, "T")
+                    .AddInput("segment_ids", segment_ids)
+                    .AddInput("num_segments", num_segments)
+                    .AddOutput("T")
+                    .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
+/// Gives the product of each run of rows that share a sorted id.
+///
+/// A segment is the rows of `data` that have the same id. Row `s` of the output is the product of
+/// segment `s`, column by column. An integer product that overflows wraps around.
+///
+/// The last id sets the number of segments. For ids in any order, or a fixed number of segments,
+/// use `SegmentReduce`.
+///
+/// Arguments:
+/// * `data`: The rows to reduce.
+/// * `segment_ids`: The segment of each row.
+///
+/// Outputs:
+/// * `output`: One row for each id from 0 to the last. An id that no row has gives 1.
+class SegmentProd {
+ public:
+  SegmentProd(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids) {
+    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentProd")
+                    .AddInput("data", data, "T")
+                    .AddInput("segment_ids", segment_ids)
+                    .AddOutput("T")
+                    .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
+/// Gives the product of each of a fixed number of sorted segments.
+///
+/// A segment is the rows of `data` that have the same id. Row `s` of the output is the product of
+/// segment `s`, column by column. An integer product that overflows wraps around.
+///
+/// Unlike `SegmentProd`, the output's shape does not depend on the ids.
+///
+/// Arguments:
+/// * `data`: The rows to reduce.
+/// * `segment_ids`: The segment of each row. A row whose id is `num_segments` or more is left out.
+/// * `num_segments`: How many segments there are.
+///
+/// Outputs:
+/// * `output`: One row per segment. An empty segment gives 1.
+class SegmentProdV2 {
+ public:
+  SegmentProdV2(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids,
+      ::opwright::Input num_segments) {
+    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentProdV2")
+                    .AddInput("data", data, "T")
+                    .AddInput("segment_ids", segment_ids)
+                    .AddInput("num_segments", num_segments)
+                    .AddOutput("T")
+                    .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
+/// Reduces the slices of a tensor that share an id, as a group-by does.
+///
+/// Each id labels one slice of `data` along `axis`, and the slices with the same id are a segment.
+/// The ids may come in any order. Slice `s` of the output reduces segment `s`, element by element.
+///
+/// - An integer `sum` or `prod` that overflows wraps around.
+/// - The `mean` of integers never overflows, and is rounded towards zero.
+/// - `min` and `max` order complex numbers by their real parts, then by their imaginary parts.
+/// - `var` is the sum of the squared deviations from the mean, over the number of values less
+///   `ddof`; it is NaN where that divisor is not positive. `std` is its square root. Both need
+///   floats.
+///
+/// A NaN among the values makes the result NaN, unless `skip_nan` is set.
+///
+/// Arguments:
+/// * `data`: The slices to reduce.
+/// * `segment_ids`: The segment of each slice.
+/// * `mode`: How to reduce a segment.
+///
+/// Outputs:
+/// * `output`: One slice per segment.
+class SegmentReduce {
+ public:
+  /// What may be left out.
+  struct Attrs {
+    /// How many segments there are. By default, the largest id plus one.
+    [[nodiscard]] Attrs NumSegments(::opwright::Input value) const {
+      Attrs copy = *this;
+      copy.num_segments_ = std::move(value);
+      return copy;
+    }
+
+    /// The result for an empty segment. By default, 0.
+    [[nodiscard]] Attrs FillValue(::opwright::Input value) const {
+      Attrs copy = *this;
+      copy.fill_value_ = std::move(value);
+      return copy;
+    }
+
+    /// The axis that the ids run along. A negative one counts from the end.
+    [[nodiscard]] Attrs Axis(std::int64_t value) const {
+      Attrs copy = *this;
+      copy.axis_ = value;
+      return copy;
+    }
+
+    /// Whether to leave NaNs out. Where nothing else is left, the result is `fill_value`.
+    [[nodiscard]] Attrs SkipNan(bool value) const {
+      Attrs copy = *this;
+      copy.skip_nan_ = value;
+      return copy;
+    }
+
+    /// What `var` and `std` take off the number of values; 1 for a sample's variance.
+    [[nodiscard]] Attrs Ddof(std::int64_t value) const {
+      Attrs copy = *this;
+      copy.ddof_ = value;
+      return copy;
+    }
+
+    std::optional<::opwright::Input> num_segments_;
+    std::optional<::opwright::Input> fill_value_;
+    std::int64_t axis_ = 0;
+    bool skip_nan_ = false;
+    std::int64_t ddof_ = 0;
+  };
+
+  SegmentReduce(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids,
+      std::string mode)
+      : SegmentReduce(scope, data, segment_ids, mode, Attrs()) {}
+  SegmentReduce(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids,
+      std::string mode, const Attrs& attrs) {
+    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentReduce")
+                    .AddInput("data", data, "T")
+                    .AddInput("segment_ids", segment_ids)
+                    .AddInput("num_segments", attrs.num_segments_)
+                    .AddInput("fill_value", attrs.fill_value_, "T")
+                    .SetAttr("mode", mode)
+                    .SetAttr("axis", attrs.axis_)
+                    .SetAttr("skip_nan", attrs.skip_nan_)
+                    .SetAttr("ddof", attrs.ddof_)
+                    .AddOutput("T")
+                    .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  [[nodiscard]] static Attrs NumSegments(::opwright::Input value) {
+    return Attrs().NumSegments(std::move(value));
+  }
+  [[nodiscard]] static Attrs FillValue(::opwright::Input value) {
+    return Attrs().FillValue(std::move(value));
+  }
+  [[nodiscard]] static Attrs Axis(std::int64_t value) {
+    return Attrs().Axis(value);
+  }
+  [[nodiscard]] static Attrs SkipNan(bool value) {
+    return Attrs().SkipNan(value);
+  }
+  [[nodiscard]] static Attrs Ddof(std::int64_t value) {
+    return Attrs().Ddof(value);
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
+/// Turns scores into weights that sum to 1 within each segment.
+///
+/// A segment is the rows of `data` that have the same id. Each value becomes its exponential, over
+/// the sum of the exponentials in its segment and column. This is how graph attention weighs the
+/// edges that enter a node.
+///
+/// Large values do not overflow. A value of `-inf` gets no weight, and a segment that is all `-inf`
+/// is zeros. A segment that holds NaN or `inf` is NaN throughout that column.
+///
+/// Arguments:
+/// * `data`: The values, in rows.
+/// * `segment_ids`: The segment of each row. They may come in any order.
+///
+/// Outputs:
+/// * `output`: The weight of each value.
+class SegmentSoftmax {
+ public:
+  /// What may be left out.
+  struct Attrs {
+    /// How many segments there are. By default, the largest id plus one.
+    [[nodiscard]] Attrs NumSegments(::opwright::Input value) const {
+      Attrs copy = *this;
+      copy.num_segments_ = std::move(value);
+      return copy;
+    }
+
+    std::optional<::opwright::Input> num_segments_;
+  };
+
+  SegmentSoftmax(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids)
+      : SegmentSoftmax(scope, data, segment_ids, Attrs()) {}
+  SegmentSoftmax(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids,
+      const Attrs& attrs) {
+    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentSoftmax")
+                    .AddInput("data", data, "T")
+                    .AddInput("segment_ids", segment_ids)
+                    .AddInput("num_segments", attrs.num_segments_)
+                    .AddOutput("T")
+                    .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  [[nodiscard]] static Attrs NumSegments(::opwright::Input value) {
+    return Attrs().NumSegments(std::move(value));
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
+/// Gives the sum of each run of rows that share a sorted id.
+///
+/// A segment is the rows of `data` that have the same id. Row `s` of the output is the sum of
+/// segment `s`, column by column. An integer sum that overflows wraps around.
+///
+/// The last id sets the number of segments. For ids in any order, or a fixed number of segments,
+/// use `SegmentReduce`.
+///
+/// Arguments:
+/// * `data`: The rows to reduce.
+/// * `segment_ids`: The segment of each row.
+///
+/// Outputs:
+/// * `output`: One row for each id from 0 to the last. An id that no row has gives 0.
+class SegmentSum {
+ public:
+  SegmentSum(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids) {
+    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentSum")
+                    .AddInput("data", data, "T")
+                    .AddInput("segment_ids", segment_ids)
+                    .AddOutput("T")
+                    .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
+/// Gives the sum of each of a fixed number of sorted segments.
+///
+/// A segment is the rows of `data` that have the same id. Row `s` of the output is the sum of
+/// segment `s`, column by column. An integer sum that overflows wraps around.
+///
+/// Unlike `SegmentSum`, the output's shape does not depend on the ids.
+///
+/// Arguments:
+/// * `data`: The rows to reduce.
+/// * `segment_ids`: The segment of each row. A row whose id is `num_segments` or more is left out.
+/// * `num_segments`: How many segments there are.
+///
+/// Outputs:
+/// * `output`: One row per segment. An empty segment gives 0.
+class SegmentSumV2 {
+ public:
+  SegmentSumV2(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids,
+      ::opwright::Input num_segments) {
+    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentSumV2")
+                    .AddInput("data", data, "T")
+                    .AddInput("segment_ids", segment_ids)
+                    .AddInput("num_segments", num_segments)
+                    .AddOutput("T")
+                    .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
 /// Counts how often each integer is stored in a sparse vector, or in each row of a matrix.
 ///
 /// Bin `i` counts the stored values that equal `i`, or adds up their weights. Implicit zeros are
@@ -115,6 +757,742 @@ class SparseBincount {
 
   [[nodiscard]] static Attrs BinaryOutput(bool value) {
     return Attrs().BinaryOutput(value);
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
+/// Averages chosen rows of a tensor, segment by segment.
+///
+/// Lookup `i` puts row `indices[i]` of `data` in segment `segment_ids[i]`. A row may be chosen any
+/// number of times, and counts each time. For the rows in segment `s`, row `s` of the output is
+/// their sum over their number. The chosen rows are never held in memory together.
+///
+/// The last id sets the number of segments. To fix it, use `SparseSegmentMeanWithNumSegments`.
+///
+/// Arguments:
+/// * `data`: The rows to choose from, such as an embedding table.
+/// * `indices`: The row of each lookup.
+/// * `segment_ids`: The segment of each lookup.
+///
+/// Outputs:
+/// * `output`: One row for each id from 0 to the last; zeros where a segment is empty.
+class SparseSegmentMean {
+ public:
+  /// What may be left out.
+  struct Attrs {
+    /// Whether the gradient of `data` lists only the chosen rows. The output is the same.
+    [[nodiscard]] Attrs SparseGradient(bool value) const {
+      Attrs copy = *this;
+      copy.sparse_gradient_ = value;
+      return copy;
+    }
+
+    bool sparse_gradient_ = false;
+  };
+
+  SparseSegmentMean(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input indices,
+      ::opwright::Input segment_ids)
+      : SparseSegmentMean(scope, data, indices, segment_ids, Attrs()) {}
+  SparseSegmentMean(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input indices,
+      ::opwright::Input segment_ids, const Attrs& attrs) {
+    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSegmentMean")
+                    .AddInput("data", data, "T")
+                    .AddInput("indices", indices)
+                    .AddInput("segment_ids", segment_ids)
+                    .SetAttr("sparse_gradient", attrs.sparse_gradient_)
+                    .AddOutput("T")
+                    .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  [[nodiscard]] static Attrs SparseGradient(bool value) {
+    return Attrs().SparseGradient(value);
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
+/// Gives the gradient of `SparseSegmentMean` with respect to all of its data.
+///
+/// Lookup `i` adds row `segment_ids[i]` of `grad`, over the number of lookups in that segment, to
+/// row `indices[i]` of the output.
+///
+/// For a large table, `SparseSegmentMeanGradV2` is far cheaper: it leaves out the rows that
+/// were not looked up.
+///
+/// Arguments:
+/// * `grad`: The gradient with respect to the output of `SparseSegmentMean`.
+/// * `indices`: The row of each lookup.
+/// * `segment_ids`: The segment of each lookup. They may come in any order.
+/// * `output_dim0`: How many rows the data has.
+///
+/// Outputs:
+/// * `output`: The gradient with respect to the data; zeros for a row that was not looked up.
+class SparseSegmentMeanGrad {
+ public:
+  SparseSegmentMeanGrad(
+      const ::opwright::Scope& scope, ::opwright::Input grad, ::opwright::Input indices,
+      ::opwright::Input segment_ids, ::opwright::Input output_dim0) {
+    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSegmentMeanGrad")
+                    .AddInput("grad", grad, "T")
+                    .AddInput("indices", indices)
+                    .AddInput("segment_ids", segment_ids)
+                    .AddInput("output_dim0", output_dim0)
+                    .AddOutput("T")
+                    .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
+/// Gives the gradient of `SparseSegmentMean` with respect to the rows that it chose.
+///
+/// Lookup `i` adds row `segment_ids[i]` of `grad`, over the number of lookups in that segment, to
+/// the gradient of row `indices[i]` of the data.
+///
+/// Only the rows that were looked up are returned, so the cost does not grow with the table. Each
+/// comes once, so `table[sorted_unique_indices] -= rate * output` is a step of gradient descent.
+///
+/// Arguments:
+/// * `grad`: The gradient with respect to the output of `SparseSegmentMean`.
+/// * `indices`: The row of each lookup.
+/// * `segment_ids`: The segment of each lookup. They may come in any order.
+/// * `dense_output_dim0`: How many rows the data has.
+///
+/// Outputs:
+/// * `output`: The gradient of each row in `sorted_unique_indices`.
+/// * `sorted_unique_indices`: The rows that were looked up, ascending and without repeats.
+class SparseSegmentMeanGradV2 {
+ public:
+  SparseSegmentMeanGradV2(
+      const ::opwright::Scope& scope, ::opwright::Input grad, ::opwright::Input indices,
+      ::opwright::Input segment_ids, ::opwright::Input dense_output_dim0) {
+    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSegmentMeanGradV2")
+                    .AddInput("grad", grad, "T")
+                    .AddInput("indices", indices, "Tidx")
+                    .AddInput("segment_ids", segment_ids)
+                    .AddInput("dense_output_dim0", dense_output_dim0)
+                    .AddOutput("T")
+                    .AddOutput("Tidx")
+                    .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+    this->sorted_unique_indices = ::opwright::v1::GetOutput(operation, 1);
+  }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+  ::opwright::Output sorted_unique_indices;
+};
+
+/// Averages chosen rows of a tensor into a fixed number of segments.
+///
+/// Lookup `i` puts row `indices[i]` of `data` in segment `segment_ids[i]`. A row may be chosen any
+/// number of times, and counts each time. For the rows in segment `s`, row `s` of the output is
+/// their sum over their number. The chosen rows are never held in memory together.
+///
+/// Unlike `SparseSegmentMean`, this keeps empty segments at the end. `EmbeddingBag` takes offsets
+/// in place of ids, and weights.
+///
+/// Arguments:
+/// * `data`: The rows to choose from, such as an embedding table.
+/// * `indices`: The row of each lookup.
+/// * `segment_ids`: The segment of each lookup.
+/// * `num_segments`: How many segments there are.
+///
+/// Outputs:
+/// * `output`: One row per segment; zeros where a segment is empty.
+class SparseSegmentMeanWithNumSegments {
+ public:
+  /// What may be left out.
+  struct Attrs {
+    /// Whether the gradient of `data` lists only the chosen rows. The output is the same.
+    [[nodiscard]] Attrs SparseGradient(bool value) const {
+      Attrs copy = *this;
+      copy.sparse_gradient_ = value;
+      return copy;
+    }
+
+    bool sparse_gradient_ = false;
+  };
+
+  SparseSegmentMeanWithNumSegments(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input indices,
+      ::opwright::Input segment_ids, ::opwright::Input num_segments)
+      : SparseSegmentMeanWithNumSegments(
+          scope, data, indices, segment_ids, num_segments, Attrs()) {}
+  SparseSegmentMeanWithNumSegments(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input indices,
+      ::opwright::Input segment_ids, ::opwright::Input num_segments, const Attrs& attrs) {
+    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSegmentMeanWithNumSegments")
+                    .AddInput("data", data, "T")
+                    .AddInput("indices", indices)
+                    .AddInput("segment_ids", segment_ids)
+                    .AddInput("num_segments", num_segments)
+                    .SetAttr("sparse_gradient", attrs.sparse_gradient_)
+                    .AddOutput("T")
+                    .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  [[nodiscard]] static Attrs SparseGradient(bool value) {
+    return Attrs().SparseGradient(value);
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
+/// Sums and scales chosen rows of a tensor, segment by segment.
+///
+/// Lookup `i` puts row `indices[i]` of `data` in segment `segment_ids[i]`. A row may be chosen any
+/// number of times, and counts each time. For the rows in segment `s`, row `s` of the output is
+/// their sum over the square root of their number. The chosen rows are never held in memory
+/// together.
+///
+/// The last id sets the number of segments. To fix it, use `SparseSegmentSqrtNWithNumSegments`.
+///
+/// Arguments:
+/// * `data`: The rows to choose from, such as an embedding table.
+/// * `indices`: The row of each lookup.
+/// * `segment_ids`: The segment of each lookup.
+///
+/// Outputs:
+/// * `output`: One row for each id from 0 to the last; zeros where a segment is empty.
+class SparseSegmentSqrtN {
+ public:
+  /// What may be left out.
+  struct Attrs {
+    /// Whether the gradient of `data` lists only the chosen rows. The output is the same.
+    [[nodiscard]] Attrs SparseGradient(bool value) const {
+      Attrs copy = *this;
+      copy.sparse_gradient_ = value;
+      return copy;
+    }
+
+    bool sparse_gradient_ = false;
+  };
+
+  SparseSegmentSqrtN(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input indices,
+      ::opwright::Input segment_ids)
+      : SparseSegmentSqrtN(scope, data, indices, segment_ids, Attrs()) {}
+  SparseSegmentSqrtN(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input indices,
+      ::opwright::Input segment_ids, const Attrs& attrs) {
+    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSegmentSqrtN")
+                    .AddInput("data", data, "T")
+                    .AddInput("indices", indices)
+                    .AddInput("segment_ids", segment_ids)
+                    .SetAttr("sparse_gradient", attrs.sparse_gradient_)
+                    .AddOutput("T")
+                    .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  [[nodiscard]] static Attrs SparseGradient(bool value) {
+    return Attrs().SparseGradient(value);
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
+/// Gives the gradient of `SparseSegmentSqrtN` with respect to all of its data.
+///
+/// Lookup `i` adds row `segment_ids[i]` of `grad`, over the square root of the number of lookups in
+/// that segment, to row `indices[i]` of the output.
+///
+/// For a large table, `SparseSegmentSqrtNGradV2` is far cheaper: it leaves out the rows that
+/// were not looked up.
+///
+/// Arguments:
+/// * `grad`: The gradient with respect to the output of `SparseSegmentSqrtN`.
+/// * `indices`: The row of each lookup.
+/// * `segment_ids`: The segment of each lookup. They may come in any order.
+/// * `output_dim0`: How many rows the data has.
+///
+/// Outputs:
+/// * `output`: The gradient with respect to the data; zeros for a row that was not looked up.
+class SparseSegmentSqrtNGrad {
+ public:
+  SparseSegmentSqrtNGrad(
+      const ::opwright::Scope& scope, ::opwright::Input grad, ::opwright::Input indices,
+      ::opwright::Input segment_ids, ::opwright::Input output_dim0) {
+    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSegmentSqrtNGrad")
+                    .AddInput("grad", grad, "T")
+                    .AddInput("indices", indices)
+                    .AddInput("segment_ids", segment_ids)
+                    .AddInput("output_dim0", output_dim0)
+                    .AddOutput("T")
+                    .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
+/// Gives the gradient of `SparseSegmentSqrtN` with respect to the rows that it chose.
+///
+/// Lookup `i` adds row `segment_ids[i]` of `grad`, over the square root of the number of lookups in
+/// that segment, to the gradient of row `indices[i]` of the data.
+///
+/// Only the rows that were looked up are returned, so the cost does not grow with the table. Each
+/// comes once, so `table[sorted_unique_indices] -= rate * output` is a step of gradient descent.
+///
+/// Arguments:
+/// * `grad`: The gradient with respect to the output of `SparseSegmentSqrtN`.
+/// * `indices`: The row of each lookup.
+/// * `segment_ids`: The segment of each lookup. They may come in any order.
+/// * `dense_output_dim0`: How many rows the data has.
+///
+/// Outputs:
+/// * `output`: The gradient of each row in `sorted_unique_indices`.
+/// * `sorted_unique_indices`: The rows that were looked up, ascending and without repeats.
+class SparseSegmentSqrtNGradV2 {
+ public:
+  SparseSegmentSqrtNGradV2(
+      const ::opwright::Scope& scope, ::opwright::Input grad, ::opwright::Input indices,
+      ::opwright::Input segment_ids, ::opwright::Input dense_output_dim0) {
+    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSegmentSqrtNGradV2")
+                    .AddInput("grad", grad, "T")
+                    .AddInput("indices", indices, "Tidx")
+                    .AddInput("segment_ids", segment_ids)
+                    .AddInput("dense_output_dim0", dense_output_dim0)
+                    .AddOutput("T")
+                    .AddOutput("Tidx")
+                    .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+    this->sorted_unique_indices = ::opwright::v1::GetOutput(operation, 1);
+  }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+  ::opwright::Output sorted_unique_indices;
+};
+
+/// Sums and scales chosen rows of a tensor into a fixed number of segments.
+///
+/// Lookup `i` puts row `indices[i]` of `data` in segment `segment_ids[i]`. A row may be chosen any
+/// number of times, and counts each time. For the rows in segment `s`, row `s` of the output is
+/// their sum over the square root of their number. The chosen rows are never held in memory
+/// together.
+///
+/// Unlike `SparseSegmentSqrtN`, this keeps empty segments at the end. `EmbeddingBag` takes offsets
+/// in place of ids, and weights.
+///
+/// Arguments:
+/// * `data`: The rows to choose from, such as an embedding table.
+/// * `indices`: The row of each lookup.
+/// * `segment_ids`: The segment of each lookup.
+/// * `num_segments`: How many segments there are.
+///
+/// Outputs:
+/// * `output`: One row per segment; zeros where a segment is empty.
+class SparseSegmentSqrtNWithNumSegments {
+ public:
+  /// What may be left out.
+  struct Attrs {
+    /// Whether the gradient of `data` lists only the chosen rows. The output is the same.
+    [[nodiscard]] Attrs SparseGradient(bool value) const {
+      Attrs copy = *this;
+      copy.sparse_gradient_ = value;
+      return copy;
+    }
+
+    bool sparse_gradient_ = false;
+  };
+
+  SparseSegmentSqrtNWithNumSegments(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input indices,
+      ::opwright::Input segment_ids, ::opwright::Input num_segments)
+      : SparseSegmentSqrtNWithNumSegments(
+          scope, data, indices, segment_ids, num_segments, Attrs()) {}
+  SparseSegmentSqrtNWithNumSegments(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input indices,
+      ::opwright::Input segment_ids, ::opwright::Input num_segments, const Attrs& attrs) {
+    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSegmentSqrtNWithNumSegments")
+                    .AddInput("data", data, "T")
+                    .AddInput("indices", indices)
+                    .AddInput("segment_ids", segment_ids)
+                    .AddInput("num_segments", num_segments)
+                    .SetAttr("sparse_gradient", attrs.sparse_gradient_)
+                    .AddOutput("T")
+                    .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  [[nodiscard]] static Attrs SparseGradient(bool value) {
+    return Attrs().SparseGradient(value);
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
+/// Sums chosen rows of a tensor, segment by segment.
+///
+/// Lookup `i` puts row `indices[i]` of `data` in segment `segment_ids[i]`. A row may be chosen any
+/// number of times, and counts each time. For the rows in segment `s`, row `s` of the output is
+/// their sum. An integer sum that overflows wraps around. The chosen rows are never held in memory
+/// together.
+///
+/// The last id sets the number of segments. To fix it, use `SparseSegmentSumWithNumSegments`.
+///
+/// Arguments:
+/// * `data`: The rows to choose from, such as an embedding table.
+/// * `indices`: The row of each lookup.
+/// * `segment_ids`: The segment of each lookup.
+///
+/// Outputs:
+/// * `output`: One row for each id from 0 to the last; zeros where a segment is empty.
+class SparseSegmentSum {
+ public:
+  /// What may be left out.
+  struct Attrs {
+    /// Whether the gradient of `data` lists only the chosen rows. The output is the same.
+    [[nodiscard]] Attrs SparseGradient(bool value) const {
+      Attrs copy = *this;
+      copy.sparse_gradient_ = value;
+      return copy;
+    }
+
+    bool sparse_gradient_ = false;
+  };
+
+  SparseSegmentSum(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input indices,
+      ::opwright::Input segment_ids)
+      : SparseSegmentSum(scope, data, indices, segment_ids, Attrs()) {}
+  SparseSegmentSum(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input indices,
+      ::opwright::Input segment_ids, const Attrs& attrs) {
+    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSegmentSum")
+                    .AddInput("data", data, "T")
+                    .AddInput("indices", indices)
+                    .AddInput("segment_ids", segment_ids)
+                    .SetAttr("sparse_gradient", attrs.sparse_gradient_)
+                    .AddOutput("T")
+                    .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  [[nodiscard]] static Attrs SparseGradient(bool value) {
+    return Attrs().SparseGradient(value);
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
+/// Gives the gradient of `SparseSegmentSum` with respect to all of its data.
+///
+/// Lookup `i` adds row `segment_ids[i]` of `grad` to row `indices[i]` of the output.
+///
+/// For a large table, `SparseSegmentSumGradV2` is far cheaper: it leaves out the rows that
+/// were not looked up.
+///
+/// Arguments:
+/// * `grad`: The gradient with respect to the output of `SparseSegmentSum`.
+/// * `indices`: The row of each lookup.
+/// * `segment_ids`: The segment of each lookup. They may come in any order.
+/// * `output_dim0`: How many rows the data has.
+///
+/// Outputs:
+/// * `output`: The gradient with respect to the data; zeros for a row that was not looked up.
+class SparseSegmentSumGrad {
+ public:
+  SparseSegmentSumGrad(
+      const ::opwright::Scope& scope, ::opwright::Input grad, ::opwright::Input indices,
+      ::opwright::Input segment_ids, ::opwright::Input output_dim0) {
+    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSegmentSumGrad")
+                    .AddInput("grad", grad, "T")
+                    .AddInput("indices", indices)
+                    .AddInput("segment_ids", segment_ids)
+                    .AddInput("output_dim0", output_dim0)
+                    .AddOutput("T")
+                    .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
+/// Gives the gradient of `SparseSegmentSum` with respect to the rows that it chose.
+///
+/// Lookup `i` adds row `segment_ids[i]` of `grad` to the gradient of row `indices[i]` of the data.
+///
+/// Only the rows that were looked up are returned, so the cost does not grow with the table. Each
+/// comes once, so `table[sorted_unique_indices] -= rate * output` is a step of gradient descent.
+///
+/// Arguments:
+/// * `grad`: The gradient with respect to the output of `SparseSegmentSum`.
+/// * `indices`: The row of each lookup.
+/// * `segment_ids`: The segment of each lookup. They may come in any order.
+/// * `dense_output_dim0`: How many rows the data has.
+///
+/// Outputs:
+/// * `output`: The gradient of each row in `sorted_unique_indices`.
+/// * `sorted_unique_indices`: The rows that were looked up, ascending and without repeats.
+class SparseSegmentSumGradV2 {
+ public:
+  SparseSegmentSumGradV2(
+      const ::opwright::Scope& scope, ::opwright::Input grad, ::opwright::Input indices,
+      ::opwright::Input segment_ids, ::opwright::Input dense_output_dim0) {
+    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSegmentSumGradV2")
+                    .AddInput("grad", grad, "T")
+                    .AddInput("indices", indices, "Tidx")
+                    .AddInput("segment_ids", segment_ids)
+                    .AddInput("dense_output_dim0", dense_output_dim0)
+                    .AddOutput("T")
+                    .AddOutput("Tidx")
+                    .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+    this->sorted_unique_indices = ::opwright::v1::GetOutput(operation, 1);
+  }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+  ::opwright::Output sorted_unique_indices;
+};
+
+/// Sums chosen rows of a tensor into a fixed number of segments.
+///
+/// Lookup `i` puts row `indices[i]` of `data` in segment `segment_ids[i]`. A row may be chosen any
+/// number of times, and counts each time. For the rows in segment `s`, row `s` of the output is
+/// their sum. An integer sum that overflows wraps around. The chosen rows are never held in memory
+/// together.
+///
+/// Unlike `SparseSegmentSum`, this keeps empty segments at the end. `EmbeddingBag` takes offsets
+/// in place of ids, and weights.
+///
+/// Arguments:
+/// * `data`: The rows to choose from, such as an embedding table.
+/// * `indices`: The row of each lookup.
+/// * `segment_ids`: The segment of each lookup.
+/// * `num_segments`: How many segments there are.
+///
+/// Outputs:
+/// * `output`: One row per segment; zeros where a segment is empty.
+class SparseSegmentSumWithNumSegments {
+ public:
+  /// What may be left out.
+  struct Attrs {
+    /// Whether the gradient of `data` lists only the chosen rows. The output is the same.
+    [[nodiscard]] Attrs SparseGradient(bool value) const {
+      Attrs copy = *this;
+      copy.sparse_gradient_ = value;
+      return copy;
+    }
+
+    bool sparse_gradient_ = false;
+  };
+
+  SparseSegmentSumWithNumSegments(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input indices,
+      ::opwright::Input segment_ids, ::opwright::Input num_segments)
+      : SparseSegmentSumWithNumSegments(scope, data, indices, segment_ids, num_segments, Attrs()) {}
+  SparseSegmentSumWithNumSegments(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input indices,
+      ::opwright::Input segment_ids, ::opwright::Input num_segments, const Attrs& attrs) {
+    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSegmentSumWithNumSegments")
+                    .AddInput("data", data, "T")
+                    .AddInput("indices", indices)
+                    .AddInput("segment_ids", segment_ids)
+                    .AddInput("num_segments", num_segments)
+                    .SetAttr("sparse_gradient", attrs.sparse_gradient_)
+                    .AddOutput("T")
+                    .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  [[nodiscard]] static Attrs SparseGradient(bool value) {
+    return Attrs().SparseGradient(value);
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
+/// Gives the maximum of each segment, for ids in any order.
+///
+/// Each id labels the slice of `data` at the same position: a row if the ids are a vector, or a
+/// single value if they have the shape of `data`. Row `s` of the output is the maximum of the
+/// slices that are labelled `s`, element by element. A NaN among the values makes the maximum NaN.
+///
+/// Arguments:
+/// * `data`: The slices to reduce.
+/// * `segment_ids`: The segment of each slice. A slice whose id is negative is left out.
+/// * `num_segments`: How many segments there are.
+///
+/// Outputs:
+/// * `output`: One row per segment. An empty segment gives the lowest finite value of the dtype.
+class UnsortedSegmentMax {
+ public:
+  UnsortedSegmentMax(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids,
+      ::opwright::Input num_segments) {
+    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "UnsortedSegmentMax")
+                    .AddInput("data", data, "T")
+                    .AddInput("segment_ids", segment_ids)
+                    .AddInput("num_segments", num_segments)
+                    .AddOutput("T")
+                    .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
+/// Gives the minimum of each segment, for ids in any order.
+///
+/// Each id labels the slice of `data` at the same position: a row if the ids are a vector, or a
+/// single value if they have the shape of `data`. Row `s` of the output is the minimum of the
+/// slices that are labelled `s`, element by element. A NaN among the values makes the minimum NaN.
+///
+/// Arguments:
+/// * `data`: The slices to reduce.
+/// * `segment_ids`: The segment of each slice. A slice whose id is negative is left out.
+/// * `num_segments`: How many segments there are.
+///
+/// Outputs:
+/// * `output`: One row per segment. An empty segment gives the highest finite value of the dtype.
+class UnsortedSegmentMin {
+ public:
+  UnsortedSegmentMin(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids,
+      ::opwright::Input num_segments) {
+    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "UnsortedSegmentMin")
+                    .AddInput("data", data, "T")
+                    .AddInput("segment_ids", segment_ids)
+                    .AddInput("num_segments", num_segments)
+                    .AddOutput("T")
+                    .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
+/// Gives the product of each segment, for ids in any order.
+///
+/// Each id labels the slice of `data` at the same position: a row if the ids are a vector, or a
+/// single value if they have the shape of `data`. Row `s` of the output is the product of the
+/// slices that are labelled `s`, element by element. An integer product that overflows wraps
+/// around.
+///
+/// Arguments:
+/// * `data`: The slices to reduce.
+/// * `segment_ids`: The segment of each slice. A slice whose id is negative is left out.
+/// * `num_segments`: How many segments there are.
+///
+/// Outputs:
+/// * `output`: One row per segment. An empty segment gives 1.
+class UnsortedSegmentProd {
+ public:
+  UnsortedSegmentProd(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids,
+      ::opwright::Input num_segments) {
+    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "UnsortedSegmentProd")
+                    .AddInput("data", data, "T")
+                    .AddInput("segment_ids", segment_ids)
+                    .AddInput("num_segments", num_segments)
+                    .AddOutput("T")
+                    .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
+/// Gives the sum of each segment, for ids in any order.
+///
+/// Each id labels the slice of `data` at the same position: a row if the ids are a vector, or a
+/// single value if they have the shape of `data`. Row `s` of the output is the sum of the
+/// slices that are labelled `s`, element by element. An integer sum that overflows wraps around.
+///
+/// Arguments:
+/// * `data`: The slices to reduce.
+/// * `segment_ids`: The segment of each slice. A slice whose id is negative is left out.
+/// * `num_segments`: How many segments there are.
+///
+/// Outputs:
+/// * `output`: One row per segment. An empty segment gives 0.
+class UnsortedSegmentSum {
+ public:
+  UnsortedSegmentSum(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids,
+      ::opwright::Input num_segments) {
+    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "UnsortedSegmentSum")
+                    .AddInput("data", data, "T")
+                    .AddInput("segment_ids", segment_ids)
+                    .AddInput("num_segments", num_segments)
+                    .AddOutput("T")
+                    .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
   operator ::opwright::Output() const { return output; }

@@ -5,6 +5,69 @@
 
 namespace opwright::ops {
 
+/// Looks up bags of rows in a table, and reduces each bag to one row.
+///
+/// Bag `b` holds the rows `data[indices[offsets[b]:offsets[b + 1]]]`, each times its weight. A row
+/// may be chosen any number of times. The chosen rows are never held in memory together.
+///
+/// - `sum` adds them.
+/// - `mean` divides that by the sum of the weights.
+/// - `sqrtn` divides it by the square root of the sum of the weights' squares.
+/// - `max` gives the maximum of each column, which is NaN if any value is. It takes no weights.
+///
+/// Arguments:
+/// * `data`: The rows to choose from, such as an embedding table.
+/// * `indices`: The row of each lookup.
+/// * `offsets`: Where each bag starts in `indices`, and then where the last one ends. PyTorch's
+///   offsets leave the end out by default: append `len(indices)` to them.
+/// * `mode`: How to reduce a bag.
+///
+/// Outputs:
+/// * `output`: One row per bag; zeros where a bag is empty or its divisor is zero.
+class EmbeddingBag {
+ public:
+  /// What may be left out.
+  struct Attrs {
+    /// The weight of each lookup. Without them, each weighs 1.
+    [[nodiscard]] Attrs Weights(::opwright::Input value) const {
+      Attrs copy = *this;
+      copy.weights_ = std::move(value);
+      return copy;
+    }
+
+    std::optional<::opwright::Input> weights_;
+  };
+
+  EmbeddingBag(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input indices,
+      ::opwright::Input offsets, std::string mode)
+      : EmbeddingBag(scope, data, indices, offsets, mode, Attrs()) {}
+  EmbeddingBag(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input indices,
+      ::opwright::Input offsets, std::string mode, const Attrs& attrs) {
+    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "EmbeddingBag")
+                    .AddInput("data", data, "T")
+                    .AddInput("indices", indices)
+                    .AddInput("offsets", offsets)
+                    .AddInput("weights", attrs.weights_, "T")
+                    .SetAttr("mode", mode)
+                    .AddOutput("T")
+                    .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  [[nodiscard]] static Attrs Weights(::opwright::Input value) {
+    return Attrs().Weights(std::move(value));
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
 /// Adds two sparse tensors of the same shape.
 ///
 /// A sparse tensor is three arrays: the index of each stored entry, its value, and the shape of

@@ -12,7 +12,8 @@ from opwright_runtime._kernels.numba.cache import DiskCache
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
-_OPTIONS = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+# No kernel allocates, so none needs to count references to its arrays.
+_OPTIONS = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
 if hasattr(os, "register_at_fork"):
     # A child that was forked during another thread's compilation could never compile.
