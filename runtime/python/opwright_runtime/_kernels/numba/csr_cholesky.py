@@ -6,7 +6,6 @@ stores in it. Row `k` of the factor stores the columns on the paths up to `k` fr
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -21,7 +20,7 @@ from opwright_runtime._kernels.numpy.primitives.accumulators import accumulator_
 _NONE = -1
 
 
-def cholesky(input: CSRMatrix, permutation: Array, *, type: np.dtype[Any]) -> CSRMatrix:
+def cholesky(input: CSRMatrix, permutation: Array) -> CSRMatrix:
     n, total = input.shape[-1], permutation.size
     if not total:
         return input

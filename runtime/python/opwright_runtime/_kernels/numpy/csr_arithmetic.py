@@ -26,7 +26,7 @@ def scale(a: CSRMatrix, b: Array) -> CSRMatrix:
         return a._with_values(a.values * factors)
 
 
-def softmax(logits: CSRMatrix, *, type: np.dtype[Any], reducing: Any = segments) -> CSRMatrix:
+def softmax(logits: CSRMatrix, *, reducing: Any = segments) -> CSRMatrix:
     return logits._with_values(reducing.softmax_segments(logits.values, logits.indptr))
 
 
@@ -34,7 +34,6 @@ def softmax_grad(
     softmax: CSRMatrix,
     grad_softmax: CSRMatrix,
     *,
-    type: np.dtype[Any],
     using: Any = csr,
     reducing: Any = segments,
 ) -> CSRMatrix:

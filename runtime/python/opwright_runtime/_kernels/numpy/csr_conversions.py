@@ -39,23 +39,19 @@ def _from_entries(indices: Array, values: Array, shape: tuple[int, ...], using: 
     return matrix
 
 
-def to_coo(
-    sparse_matrix: CSRMatrix, *, type: np.dtype[Any], using: Any = csr
-) -> tuple[Array, Array, Array]:
+def to_coo(sparse_matrix: CSRMatrix, *, using: Any = csr) -> tuple[Array, Array, Array]:
     shape = array_module(sparse_matrix.values).asarray(sparse_matrix.shape, np.int64)
     return using.coordinates(sparse_matrix), sparse_matrix.values.copy(), shape
 
 
-def to_dense(sparse_input: CSRMatrix, *, type: np.dtype[Any], using: Any = csr) -> Array:
+def to_dense(sparse_input: CSRMatrix, *, using: Any = csr) -> Array:
     dense: Array = array_module(sparse_input.values).zeros(sparse_input.shape, sparse_input.dtype)
     if sparse_input.nnz:
         using.scatter(sparse_input, dense.reshape(-1, dense.shape[-1]))
     return dense
 
 
-def components(
-    csr_sparse_matrix: CSRMatrix, index: Array, *, type: np.dtype[Any]
-) -> tuple[Array, Array, Array]:
+def components(csr_sparse_matrix: CSRMatrix, index: Array) -> tuple[Array, Array, Array]:
     *_, rows, columns = csr_sparse_matrix.shape
     indptr = csr_sparse_matrix.indptr[int(index) * rows :][: rows + 1]
     start, stop = int(indptr[0]), int(indptr[-1])
@@ -86,9 +82,7 @@ def zeros(dense_shape: Array, *, type: np.dtype[Any]) -> CSRMatrix:
     return CSRMatrix._trusted(indptr, xp.zeros(0, np.int32), xp.zeros(0, type), shape)
 
 
-def transpose(
-    input: CSRMatrix, *, conjugate: bool, type: np.dtype[Any], using: Any = csr
-) -> CSRMatrix:
+def transpose(input: CSRMatrix, *, conjugate: bool, using: Any = csr) -> CSRMatrix:
     result: CSRMatrix = using.transposed(input)
     return csr.conjugated(result) if conjugate else result
 

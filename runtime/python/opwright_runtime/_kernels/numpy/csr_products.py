@@ -84,7 +84,6 @@ def times_sparse(
     a: CSRMatrix,
     b: CSRMatrix,
     *,
-    type: np.dtype[Any],
     transpose_a: bool,
     transpose_b: bool,
     adjoint_a: bool,

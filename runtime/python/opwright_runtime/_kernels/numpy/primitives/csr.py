@@ -59,7 +59,7 @@ def from_coordinates(positions: Array, values: Array, shape: tuple[int, ...]) ->
     """Copy entries that are in row-major order, once each, into a matrix; otherwise give None."""
     if not keys.is_increasing(*keys.comparable_keys([positions], shape)):
         return None
-    rows = keys.linear_keys(positions, shape[:-1])
+    rows = keys.linear_keys(positions[:, :-1], shape[:-1])
     indptr = segments.offsets_from_ids(rows, math.prod(shape[:-1]))
     columns = positions[:, -1].astype(column_dtype(shape[-1]))
     return CSRMatrix._trusted(indptr, columns, values.copy(), shape)
