@@ -1,0 +1,94 @@
+"""Dense models of CSR matrices, and a way to call the ops on each backend."""
+
+import functools
+import math
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+from hypothesis import strategies as st
+
+from opwright_runtime import CSRMatrix
+from opwright_runtime._core.registry import load_ops
+
+
+class Ops:
+    """`Ops(backend).Name(*inputs, **attrs)`."""
+
+    def __init__(self, backend):
+        self.backend = backend
+
+    def __getattr__(self, name):
+        if not name[0].isupper():
+            raise AttributeError(name)
+        op = _op(name, self.backend)
+
+        def call(*inputs, **attrs):
+            names = [argument.name for argument in op.signature.inputs]
+            outputs = op.run(dict(zip(names, inputs, strict=True)), attrs)
+            return outputs[0] if len(outputs) == 1 else outputs
+
+        return call
+
+
+@functools.cache
+def _op(name, backend):
+    return load_ops("opwright")[name].on(backend)
+
+
+NUMPY, NUMBA = Ops("numpy"), Ops("numba")
+on_each_backend = pytest.mark.parametrize("ops", [NUMPY, NUMBA], ids=["numpy", "numba"])
+
+sizes = st.integers(0, 6)
+batches = st.sampled_from([(), (), (0,), (1,), (3,)])
+rngs = st.integers(0, 2**32).map(np.random.default_rng)
+
+
+class Model(NamedTuple):
+    """A sparse matrix as a dense one, and a mask of what is stored."""
+
+    dense: np.ndarray
+    stored: np.ndarray
+
+    @property
+    def csr(self):
+        *leading, columns = self.dense.shape
+        counts = self.stored.reshape(math.prod(leading), columns).sum(axis=1)
+        indptr = np.concatenate([[0], np.cumsum(counts)])
+        indices = np.nonzero(self.stored)[-1]
+        return CSRMatrix(indptr, indices, self.dense[self.stored], self.dense.shape)
+
+    def swapped(self):
+        return Model(self.dense.swapaxes(-1, -2), self.stored.swapaxes(-1, -2))
+
+
+def small_integers(rng, shape, dtype=np.float64):
+    """Values whose sums and products are exact, and often zero."""
+    real, imaginary = rng.integers(-3, 4, (2, *shape))
+    return np.asarray(real + 1j * imaginary if np.dtype(dtype).kind == "c" else real).astype(dtype)
+
+
+def random_model(rng, shape, dtype=np.float64, density=None):
+    stored = rng.random(shape) < (density or rng.choice([0.15, 0.5, 1.0]))
+    return Model(np.where(stored, small_integers(rng, shape, dtype), np.zeros((), dtype)), stored)
+
+
+def assert_is(matrix, model, tolerance=0.0):
+    expected = model.csr
+    assert (matrix.shape, matrix.dtype) == (expected.shape, expected.dtype)
+    np.testing.assert_array_equal(matrix.indptr, expected.indptr, strict=True)
+    np.testing.assert_array_equal(matrix.indices, expected.indices, strict=True)
+    got, want = (each.values.astype(np.complex128) for each in (matrix, expected))
+    np.testing.assert_allclose(got, want, rtol=tolerance, atol=tolerance)
+
+
+def from_entries(entries, shape, dtype=np.float64):
+    """Build a matrix from `{position: value}`."""
+    positions = np.array(list(entries), np.int64).reshape(-1, len(shape))
+    values = np.array(list(entries.values()), dtype)
+    return NUMPY.SparseTensorToCSRSparseMatrix(positions, values, np.array(shape))
+
+
+def entries_of(matrix):
+    positions, values, _ = NUMPY.CSRSparseMatrixToSparseTensor(matrix)
+    return dict(zip(map(tuple, positions.tolist()), values.tolist(), strict=True))
