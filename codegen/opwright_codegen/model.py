@@ -123,6 +123,41 @@ class Kernel:
     when: Mapping[str, tuple[str, ...]]  # the dtypes that it serves, by type variable
 
 
+@dataclass(frozen=True)
+class SegmentPicture:
+    """Rows of an input go to rows of an output. There are `ids` or else `offsets`."""
+
+    location: Location
+    rows: Argument
+    output: Argument
+    ids: Argument | None
+    offsets: Argument | None
+    indices: Argument | None  # chooses the rows; without it, each goes once
+    labels: Argument | None  # an output: the id of each row of `output`
+
+
+@dataclass(frozen=True)
+class Panel:
+    """One tensor of a picture: a `whole` argument, or the arrays of a sparse one."""
+
+    whole: Argument | None = None
+    as_csr: bool = False
+    indices: Argument | None = None
+    offsets: Argument | None = None
+    values: Argument | None = None
+    shape: Argument | None = None
+
+
+@dataclass(frozen=True)
+class EntryPicture:
+    """Entries of some tensors become entries of others."""
+
+    location: Location
+    before: tuple[Panel, ...]
+    after: tuple[Panel, ...]
+    match: str  # what entries of one colour share: `position`, `value` or `row`
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Op(Named, signature.Signature[Argument, Attr]):
     group: str  # dotted
@@ -134,6 +169,7 @@ class Op(Named, signature.Signature[Argument, Attr]):
     shape_function: str | None
     gradient: str | None  # an op's name, or `module:function`
     examples: tuple[Example, ...] = ()
+    picture: SegmentPicture | EntryPicture | None = None  # of the first example
 
     def group_in(self, target: str) -> str:
         return self.naming(target).group or self.group

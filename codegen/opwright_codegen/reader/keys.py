@@ -158,6 +158,29 @@ READING = Section(
     "the reading of an opaque output", {"op": _OTHER_OP, **_CALL, "outputs": _OUTPUTS}
 )
 EXAMPLE = Section("an example", {"doc": _DOC, **_CALL, "outputs": _OUTPUTS})
+MATCHES = ("position", "value", "row")
+PANEL = Section(
+    "a sparse tensor in a picture",
+    {
+        "indices": Key("The position of each entry or, with `offsets`, its column.", TEXT),
+        "offsets": Key("Where each row starts, and then where the last one ends.", TEXT),
+        "values": Key("The value of each entry.", TEXT),
+        "shape": Key("The dense shape.", TEXT),
+        "csr": Key("An opaque matrix, to be drawn with its three CSR arrays.", TEXT),
+    },
+)
+PICTURE = Section(
+    "a picture",
+    {
+        "from": Key("The inputs to draw.", ListOf((TEXT, PANEL)), required=True),
+        "to": Key("The outputs to draw.", ListOf((TEXT, PANEL)), required=True),
+        "ids": Key("The input that gives each row's segment.", TEXT),
+        "offsets": Key("The input that gives where each segment starts and ends.", TEXT),
+        "indices": Key("The input that chooses the rows which go into segments.", TEXT),
+        "labels": Key("The output that gives the id of each output row.", TEXT),
+        "match": Key("What entries of one colour have in common.", Leaf("text", MATCHES)),
+    },
+)
 OP = Section(
     "an op",
     {
@@ -174,6 +197,7 @@ OP = Section(
         "gradient": Key("Another op's name, or a `module:function`.", TEXT),
         "deprecated": Key("What to use instead.", TEXT),
         "examples": Key("Calls that are shown and run in each language.", ListOf(EXAMPLE)),
+        "picture": Key("A diagram for the docs, drawn from the first example.", PICTURE),
         "family": Key("One set of `$parameters` per op.", ListOf(ByName(ANYTHING))),
         **_namings(OP_NAMING),
     },

@@ -1,6 +1,7 @@
 """Reads one op, all but its examples, which may use other ops."""
 
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from opwright_codegen import model
@@ -10,6 +11,7 @@ from opwright_codegen.reader.arguments import ArgumentReader, read_namings, rule
 from opwright_codegen.reader.fields import Reader
 from opwright_codegen.reader.nodes import Mapping, Node, Scalar
 from opwright_codegen.reader.nodes import Sequence as SequenceNode
+from opwright_codegen.reader.pictures import read_picture
 from opwright_codegen.reader.rules import check_rules
 from opwright_runtime._language.signature import Requirement
 
@@ -63,7 +65,12 @@ def read_op(
     check_rules(reader, op, arguments, [rule for _, rule in requirements])
     if reader.name(key) is None:
         return None
-    return Draft(op, fields.get("examples"), gradient, reader.diagnostics.reports == reports)
+    sound = reader.diagnostics.reports == reports
+    if sound and "picture" in fields:
+        if not reader.items(fields.get("examples")):
+            reader.error(fields["picture"], "a picture needs an example to draw")
+        op = replace(op, picture=read_picture(reader, op, fields["picture"]))
+    return Draft(op, fields.get("examples"), gradient, sound)
 
 
 def _deprecation(reader: Reader, node: Node | None) -> str | None:

@@ -1,0 +1,29 @@
+"""The docs target: a Markdown reference that reads well on GitHub, and that the site is made of."""
+
+from collections.abc import Iterator, Sequence
+
+from opwright_codegen.diagnostics import Diagnostics
+from opwright_codegen.model import Project
+from opwright_codegen.naming import Namespace
+from opwright_codegen.targets.base import File, Language
+from opwright_codegen.targets.docs.pages import INDEX, Pages, page_path
+
+
+class Docs:
+    def __init__(
+        self, project: Project, diagnostics: Diagnostics, languages: Sequence[Language]
+    ) -> None:
+        self._project, self._languages = project, languages
+        paths = Namespace(diagnostics, "the docs", ignore_case=True)
+        for op in project.ops:
+            paths.claim(page_path(op.name), op.name, op.location)
+
+    def files(self) -> Iterator[File]:
+        pages = Pages(self._project, self._languages)
+        yield File(INDEX, "index.md.jinja", pages.index())
+        for op in self._project.ops:
+            yield File(page_path(op.name), "op.md.jinja", pages.op(op) | {"picture": None})
+
+
+def create(project: Project, diagnostics: Diagnostics, languages: Sequence[Language]) -> Docs:
+    return Docs(project, diagnostics, languages)
