@@ -5,17 +5,25 @@ change. It removes what it generated before and no longer does, and touches no o
 """
 
 import argparse
+import sys
 from pathlib import Path
+
+from opwright_codegen.diagnostics import UserError
+from opwright_codegen.terminal import highlight_errors
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument(
         "--check", action="store_true", help="write nothing; name the stale files and exit 1"
+    )
+    mode.add_argument(
+        "--watch", action="store_true", help="generate again on every save, until Ctrl-C"
     )
 
 
 def run(options: argparse.Namespace) -> int:
-    return _check() if options.check else _generate()
+    return _check() if options.check else _watch() if options.watch else _generate()
 
 
 def _generate() -> int:
@@ -27,8 +35,20 @@ def _generate() -> int:
     ops = len(build.project.ops)
     print(
         f"{ops} op{'' if ops == 1 else 's'}, {len(contents)} files: "
-        f"{len(changes.written)} written, {len(changes.removed)} removed"
+        f"{len(changes.written)} written, {len(changes.removed)} removed",
+        flush=True,
     )
+    return 0
+
+
+def _watch() -> int:
+    from opwright_codegen.watch import saves
+
+    for _ in saves(Path.cwd()):
+        try:
+            _generate()
+        except (UserError, OSError) as error:
+            print(highlight_errors(str(error)), file=sys.stderr, flush=True)
     return 0
 
 

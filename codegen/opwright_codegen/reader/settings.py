@@ -14,6 +14,12 @@ from opwright_codegen.reader.nodes import Budget, Mapping, Node, Scalar, read_fi
 from opwright_runtime._language import dtypes
 
 PROJECT_FILES = ("opwright.yaml", "opwright.yml")
+NAME_PATTERN = r"[A-Za-z][A-Za-z0-9_.-]{0,99}"
+NAME_RULE = "a project's name: an ASCII letter, then letters, digits, '_', '-' and '.'"
+
+
+def identifier(name: str) -> str:
+    return re.sub(r"[-.]", "_", name)
 
 
 def find_project_file(folder: Path) -> Path:
@@ -34,10 +40,8 @@ def read_settings(reader: Reader, path: Path) -> model.Project:
     node = documents[0] if documents else Mapping(Location(path.name))
     reader.check_format(node)
     fields = reader.fields(node, keys.PROJECT)
-    wanted = "a project's name: an ASCII letter, then letters, digits, '_', '-' and '.'"
-    name = reader.matching(fields.get("name"), r"[A-Za-z][A-Za-z0-9_.-]{0,99}", wanted) or "project"
-    identifier = re.sub(r"[-.]", "_", name)
-    python_package = reader.name(fields.get("python_package"), dotted=True) or identifier
+    name = reader.matching(fields.get("name"), NAME_PATTERN, NAME_RULE) or "project"
+    python_package = reader.name(fields.get("python_package"), dotted=True) or identifier(name)
     output = _folder(reader, fields.get("output")) or "generated"
     version = reader.matching(fields.get("version"), r"[A-Za-z0-9][A-Za-z0-9.+_-]*", "a version")
     return model.Project(
@@ -48,7 +52,7 @@ def read_settings(reader: Reader, path: Path) -> model.Project:
         description=" ".join(reader.doc(fields.get("description")).split()),
         python_package=".".join(escape(part, keyword.kwlist) for part in python_package.split(".")),
         java_package=reader.name(fields.get("java_package"), dotted=True) or "project",
-        cpp_namespace=reader.name(fields.get("cpp_namespace")) or identifier,
+        cpp_namespace=reader.name(fields.get("cpp_namespace")) or identifier(name),
         specs=_folder(reader, fields.get("specs")) or "opdefs",
         output=output,
         targets=_targets(reader, fields.get("targets"), node, output),

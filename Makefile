@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+# Each stamp records that an extra of pyproject.toml is installed.
+.venv/.base: pyproject.toml
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable .
+	touch $@
+
+.venv/.extra-%: .venv/.base
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[$*]'
+	touch $@
+
+.DEFAULT_GOAL := generate
+.PHONY: generate test test-slow lint java docs bench
+
+generate: .venv/.base
+	$(BIN)/opwright generate
+
+test: .venv/.extra-dev
+	$(BIN)/python -m pytest -n auto -m 'not slow'
+
+test-slow: .venv/.extra-dev
+	$(BIN)/python -m pytest -n auto -m slow
+
+lint: .venv/.extra-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+java: generate
+	$(BIN)/opwright build java
+
+docs: generate .venv/.extra-docs
+	$(BIN)/opwright docs
+
+bench: .venv/.extra-bench
+	$(BIN)/python -m benchmarks

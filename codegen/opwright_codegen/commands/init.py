@@ -1,0 +1,22 @@
+"""Make a small working project: a spec, its kernel and a pyproject.toml.
+
+DIR is made if need be. If a file that this would write is already there, nothing is written.
+"""
+
+import argparse
+import shlex
+from pathlib import Path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", metavar="DIR", type=Path, help="where to put the project")
+    parser.add_argument("--name", help="the project's name (default: that of DIR)")
+
+
+def run(options: argparse.Namespace) -> int:
+    from opwright_codegen.scaffold import create_project
+
+    for path in create_project(options.folder, options.name or options.folder.resolve().name):
+        print(f"wrote {options.folder / path}")
+    print(f"Next: cd {shlex.quote(str(options.folder))} && opwright generate && opwright test")
+    return 0

@@ -1,0 +1,59 @@
+"""Writes the files of a new project."""
+
+import keyword
+import os
+import re
+from importlib.metadata import version
+from pathlib import Path
+
+import jinja2
+
+from opwright_codegen import resources
+from opwright_codegen.diagnostics import UserError
+from opwright_codegen.naming import escape
+from opwright_codegen.reader import keys
+from opwright_codegen.reader.settings import NAME_PATTERN, NAME_RULE, PROJECT_FILES, identifier
+from opwright_codegen.schema import json_schema
+from opwright_codegen.targets.python.names import is_taken
+
+
+def create_project(folder: Path, name: str) -> list[str]:
+    """Give the paths that were written."""
+    if not re.fullmatch(NAME_PATTERN, name):
+        raise UserError(f"'{name}' is not {NAME_RULE}; choose one with --name")
+    package = escape(identifier(name), keyword.kwlist)
+    if is_taken(package) or package.lower() == "opwright":
+        raise UserError(f"a Python package called '{package}' exists; choose another with --name")
+
+    files = _render(name, package)
+    wanted = {*files, *PROJECT_FILES}
+    taken = {folder / path for path in wanted if os.path.lexists(folder / path)}
+    parents = {folder / parent for path in files for parent in Path(path).parents}
+    taken.update(parent for parent in parents if os.path.lexists(parent) and not parent.is_dir())
+    if taken:
+        lines = [f"{path}: error: this is already there" for path in sorted(taken)]
+        raise UserError("\n".join([*lines, "Nothing was written."]))
+    for path, text in files.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_bytes(text.encode())
+    return sorted(files)
+
+
+def _render(name: str, package: str) -> dict[str, str]:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(resources.TEMPLATES / "init"),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    context = {"name": name, "package": package, "version": version("opwright")}
+    files = {
+        template.removesuffix(".jinja").replace("PACKAGE", package): (
+            environment.get_template(template).render(context)
+        )
+        for template in environment.list_templates(["jinja"])
+    }
+    files["schemas/spec.json"] = json_schema(keys.SPEC)
+    files["schemas/project.json"] = json_schema(keys.PROJECT)
+    return files

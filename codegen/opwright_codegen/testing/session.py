@@ -1,0 +1,64 @@
+"""One run of `opwright test`: every language's outcomes, and the report of them."""
+
+import importlib
+import os
+import sys
+import textwrap
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+
+from opwright_codegen.diagnostics import UserError
+from opwright_codegen.pipeline import Build
+from opwright_codegen.terminal import paint
+from opwright_codegen.testing import cpp, java, python
+from opwright_codegen.testing.outcome import Outcome
+
+
+def run_all(build: Build, languages: Collection[str] | None) -> Iterator[Outcome]:
+    project = build.project
+    if "python" not in project.targets:
+        raise UserError("examples run through the 'python' target; add it to 'targets'")
+    folders = [project.folder("python"), project.root, project.root / "src"]
+    paths = [str(folder) for folder in folders if folder.is_dir()]
+    sys.path[:0] = paths
+    # Python takes its cached bytecode for fresh if an edit keeps a file's size and second.
+    sys.dont_write_bytecode = True
+    try:
+        importlib.import_module(project.python_package)
+    except ImportError as error:
+        raise UserError(f"cannot import {project.python_package} from {paths[0]}: {error}") from None
+    environment = {
+        "OPWRIGHT_PYTHON": sys.executable,
+        "PYTHONPATH": os.pathsep.join(filter(None, [*paths, os.environ.get("PYTHONPATH")])),
+        "PYTHONDONTWRITEBYTECODE": "1",
+    }
+    wanted = [name for name in project.targets if languages is None or name in languages]
+    if "python" in wanted:
+        yield from python.run_examples(build)
+    if "java" in wanted:
+        yield from java.run_examples(build, environment)
+    if "cpp" in wanted:
+        yield from cpp.run_examples(build, environment)
+
+
+def report(outcomes: Iterable[Outcome]) -> int:
+    """Print failures as they come, then the counts. Gives the exit status."""
+    by_runner: dict[str, Counter[str]] = {}
+    reasons: dict[str, dict[str, None]] = {}
+    for outcome in outcomes:
+        verdict = "failed" if outcome.problems else "skipped" if outcome.skipped else "passed"
+        by_runner.setdefault(outcome.runner, Counter())[verdict] += 1
+        if outcome.problems:
+            failed = paint("failed", "red", sys.stdout)
+            print(f"{outcome.location}: {outcome.op} {failed}: {outcome.runner}")
+            print(textwrap.indent("\n".join(outcome.problems), "  "), flush=True)
+        elif outcome.skipped:
+            reasons.setdefault(outcome.runner, {})[outcome.skipped] = None
+    for runner, counts in by_runner.items():
+        why = f" ({'; '.join(reasons[runner])})" if runner in reasons else ""
+        print(f"{runner}: {', '.join(f'{n} {verdict}' for verdict, n in counts.items())}{why}")
+    total: Counter[str] = sum(by_runner.values(), Counter())
+    line = f"{total['passed']} passed, {total['failed']} failed"
+    line += f", {total['skipped']} skipped" * bool(total["skipped"])
+    print(paint(line, "red" if total["failed"] else "green", sys.stdout))
+    return int(bool(total["failed"]))

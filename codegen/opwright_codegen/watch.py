@@ -1,0 +1,47 @@
+"""Notices when a project's sources change."""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from opwright_codegen.diagnostics import Diagnostics, UserError
+from opwright_codegen.reader.fields import Reader
+from opwright_codegen.reader.nodes import UnreadableError
+from opwright_codegen.reader.project import spec_files
+from opwright_codegen.reader.settings import find_project_file, read_settings
+
+# Polling a few files is cheap, and unlike file events it works on every kind of mount.
+_POLL_SECONDS = 0.2
+
+
+def saves(folder: Path) -> Iterator[None]:
+    """Yield at once, and again after each change."""
+    find_project_file(folder)
+    handled = _snapshot(folder)
+    yield
+    previous = handled
+    while True:
+        time.sleep(_POLL_SECONDS)
+        current = _snapshot(folder)
+        # An editor saves in several steps, so wait until two looks agree.
+        if current == previous and current != handled:
+            handled = current
+            yield
+        previous = current
+
+
+def _snapshot(folder: Path) -> dict[Path, tuple[int, int]]:
+    paths = []
+    with suppress(UserError, UnreadableError):
+        paths.append(find_project_file(folder))
+        project = read_settings(Reader(Diagnostics()), paths[0])
+        paths += spec_files(project)
+        for target in project.targets.values():
+            paths += (folder / target.templates).rglob("*") if target.templates else []
+    snapshot = {}
+    for path in paths:
+        with suppress(OSError):
+            status = path.stat()
+            snapshot[path] = status.st_mtime_ns, status.st_size
+    return snapshot

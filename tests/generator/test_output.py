@@ -1,0 +1,179 @@
+"""What `opwright generate` writes, and what it leaves alone."""
+
+import codecs
+import errno
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from opwright_codegen import pipeline, writer
+from opwright_codegen.cli import main
+from opwright_codegen.diagnostics import UserError
+from support import copy_fixture, opwright, write_project
+
+OP = """
+  {name}:
+    group: {group}
+    summary: {summary}
+    inputs:
+      x: {{type: float32}}
+"""
+
+
+def spec(name="First", group="one", summary="Does a thing."):
+    return "ops:" + OP.format(name=name, group=group, summary=summary)
+
+
+def snapshot(folder, read=Path.read_bytes):
+    files = (path for path in (folder / "generated").rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): read(path) for path in files}
+
+
+def stamps(folder):
+    return snapshot(folder, lambda path: (path.stat().st_ino, path.stat().st_mtime_ns))
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    monkeypatch.chdir(write_project(tmp_path, spec()))
+    pipeline.generate(tmp_path)
+    return tmp_path
+
+
+def test_the_bytes_depend_only_on_the_specs(tmp_path):
+    results = []
+    for seed, locale, file in [("1", "C.UTF-8", "a.yaml"), ("2", "C", "z/z.YML")]:
+        folder = copy_fixture("reach", tmp_path / f"in {seed}")
+        (folder / "opdefs" / file).parent.mkdir(exist_ok=True)
+        shutil.copy(copy_fixture("awkward", folder) / "opdefs/awkward.yaml", folder / "opdefs" / file)
+        env = {"PYTHONHASHSEED": seed, "LC_ALL": locale, "PYTHONUTF8": "0"}
+        assert opwright("generate", cwd=folder, env=env).returncode == 0
+        results.append(snapshot(folder))
+    assert results[0] == results[1]
+
+
+def test_a_summary_reaches_all_four_targets_and_only_its_files_change(project):
+    (project / "opdefs/other.yaml").write_text(spec("Second", "two"))
+    pipeline.generate(project)
+    before = stamps(project)
+    pipeline.generate(project)
+    assert stamps(project) == before
+
+    write_project(project, spec(summary="Does another thing."))
+    pipeline.generate(project)
+    changed = {path for path, stamp in stamps(project).items() if stamp != before[path]}
+    assert {path.split("/")[1] for path in changed} == {"python", "java", "cpp", "docs"}
+    assert all("Does another thing." in (project / path).read_text() for path in changed)
+
+
+def test_check_names_stale_files_and_writes_nothing(project, capsys):
+    assert main(["generate", "--check"]) == 0
+    write_project(project, spec(group="two"))
+    before = snapshot(project)
+    assert main(["generate", "--check"]) == 1
+    assert snapshot(project) == before
+    out = capsys.readouterr().out
+    assert "stale: generated/python/demo/two.py" in out
+    assert "no longer generated: generated/python/demo/one.py" in out
+
+
+def test_old_files_go_and_the_users_stay(project):
+    notes = project / "generated/java/com/example/demo/op/one/notes.txt"
+    notes.write_text("mine")
+    write_project(project, spec(group="two"), name="renamed")
+    pipeline.generate(project)
+    assert [path for path in snapshot(project) if "/demo/" in path] == [
+        notes.relative_to(project).as_posix()
+    ]
+    assert not (project / "generated/python/demo").exists()
+
+
+@pytest.mark.parametrize("path", ["python/demo/two.py", "java/com/example/demo/op/two"])
+def test_a_users_file_is_never_replaced(project, path):
+    (project / "generated" / path).write_text("mine")
+    write_project(project, spec(group="two"))
+    before = snapshot(project)
+    with pytest.raises(UserError, match=f"generated/{path}: error: opwright did not write this"):
+        pipeline.generate(project)
+    assert snapshot(project) == before
+
+
+@pytest.mark.parametrize("line", ["../outside.txt", "generated/../../outside.txt", "/outside.txt"])
+def test_the_manifest_cannot_reach_outside_the_project(project, line):
+    with (project / "generated" / writer.MANIFEST).open("a") as manifest:
+        print(line, file=manifest)
+    with pytest.raises(UserError, match="is outside the project"):
+        pipeline.generate(project)
+
+
+def test_a_full_disk_leaves_the_earlier_output_whole(project, monkeypatch, capsys):
+    before, write, room = snapshot(project), Path.write_bytes, iter(range(3))
+
+    def write_until_full(path, data):
+        if next(room, None) is None:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(path))
+        return write(path, data)
+
+    write_project(project, spec(group="two"))
+    monkeypatch.setattr(Path, "write_bytes", write_until_full)
+    assert main(["generate"]) == 1
+    assert os.strerror(errno.ENOSPC) in capsys.readouterr().err
+    assert snapshot(project) == before
+
+
+DIE = """
+import os, sys
+from opwright_codegen.cli import main
+left = int(sys.argv[1])
+def die(event, arguments):
+    global left
+    if event in ("os.rename", "os.remove") and "pycache" not in str(arguments):
+        left -= 1
+        if not left:
+            os._exit(9)
+sys.addaudithook(die)
+main(["generate"])
+"""
+
+
+@pytest.mark.parametrize("step", [1, 3, 10])
+def test_the_next_run_mends_one_that_was_killed(project, step):
+    before = snapshot(project)
+    write_project(project, spec("Second", "two"))
+    assert subprocess.run([sys.executable, "-c", DIE, str(step)], check=False).returncode == 9
+    write_project(project, spec())
+    pipeline.generate(project)
+    assert snapshot(project) == before
+
+
+def test_two_runs_at_once(project):
+    write_project(project, spec("Second", "two"))
+    runs = [subprocess.Popen([sys.executable, "-m", "opwright_codegen", "generate"]) for _ in "ab"]
+    assert [run.wait() for run in runs] == [0, 0]
+    assert main(["generate", "--check"]) == 0
+
+
+def test_a_checkout_with_crlf_and_editors_files_is_up_to_date(tmp_path, monkeypatch):
+    monkeypatch.chdir(folder := copy_fixture("awkward", tmp_path))
+    pipeline.generate(folder)
+    for path in filter(Path.is_file, folder.rglob("*")):
+        bom = codecs.BOM_UTF8 if path.suffix == ".yaml" else b""
+        path.write_bytes(bom + path.read_bytes().replace(b"\n", b"\r\n"))
+    (folder / "opdefs/.#awkward.yaml").symlink_to("someone@somewhere.1234")
+    for name in ["#awkward.yaml#", "awkward.yaml~", "._awkward.yaml", "~$awkward.yaml"]:
+        (folder / "opdefs" / name).write_bytes(b"\xff{")
+    (folder / "opdefs/empty.yaml").write_text("# Nothing yet.\n")
+    (folder / "opwright.yaml").rename(folder / "opwright.yml")
+    assert main(["generate", "--check"]) == 0
+
+
+def test_a_project_chooses_its_targets_and_their_folders(tmp_path):
+    settings = "python_package: geomlib.ops\ntargets:\n  python: {output: src}\n  cpp:\n"
+    pipeline.generate(write_project(tmp_path, spec(), name="my-lib", settings=settings))
+    assert (tmp_path / "src/geomlib/ops/one.py").is_file()
+    assert not (tmp_path / "src/geomlib/__init__.py").exists()
+    assert (tmp_path / "generated/cpp/include/my_lib/ops/one_ops.h").is_file()
+    assert sorted(os.listdir(tmp_path / "generated")) == ["cpp", writer.MANIFEST]

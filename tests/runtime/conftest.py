@@ -1,0 +1,29 @@
+import importlib
+import sys
+
+import pytest
+from opwright_codegen import pipeline
+from support import copy_fixture
+
+
+def generated_package(name, tmp_path_factory):
+    folder = copy_fixture(name, tmp_path_factory.mktemp(name))
+    with (folder / "opwright.yaml").open("a") as settings:
+        settings.write("targets: python\n")
+    pipeline.generate(folder)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(folder)
+        patch.syspath_prepend(folder / "generated/python")
+        yield importlib.import_module(name)
+    for module in [module for module in sys.modules if module.startswith(name)]:
+        del sys.modules[module]
+
+
+@pytest.fixture(scope="module")
+def reach(tmp_path_factory):
+    yield from generated_package("reach", tmp_path_factory)
+
+
+@pytest.fixture(scope="module")
+def awkward(tmp_path_factory):
+    yield from generated_package("awkward", tmp_path_factory)
