@@ -46,10 +46,10 @@ def _module(target: str) -> Any:
 
 
 @_without_cycle_collection()
-def load(folder: Path) -> Build:
+def load(folder: Path, *, with_examples: bool = True) -> Build:
     """Read a project and settle its names. Raises `UserError` with every mistake in it."""
     diagnostics = Diagnostics()
-    project = read_project(Path(folder).absolute(), diagnostics)
+    project = read_project(Path(folder).absolute(), diagnostics, with_examples)
     targets = {
         name: _module(name).create(project, diagnostics)
         for name in LANGUAGES

@@ -9,6 +9,7 @@ import sys
 import jsonschema
 import pytest
 import yaml
+
 from opwright_codegen import commands
 from opwright_codegen.cli import main
 from opwright_codegen.reader import keys

@@ -5,6 +5,7 @@ import re
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
 from opwright_codegen import pipeline
 from opwright_codegen.diagnostics import UserError
 from support import FIXTURES, copy_fixture, opwright, write_project
@@ -83,7 +84,6 @@ def test_every_marked_line_is_reported_in_one_run(tmp_path):
         (op(X, "examples: [{args: {}}]"), "lacks x"),
         (op(X, "examples: [{args: {x: [1], y: 2}}]"), "no argument of A called 'y'"),
         (op(X, "examples: [{args: {x: [[1], 2]}}]"), "different lengths"),
-        (op(X, "examples: [{args: {x: [[1]]}}]"), "x has shape (1, 1), but must be (n)"),
         (op(IDS % "sorted", "examples: [{args: {x: [1.5]}}]"), "x holds floats"),
         (op(IDS % "sorted", "examples: [{args: {x: [3000000000]}}]"), "not a value of dtype int32"),
         (op("family: [{a: B}]", name="A$b"), "there is no parameter 'b'"),

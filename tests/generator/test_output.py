@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
+
 from opwright_codegen import pipeline, writer
 from opwright_codegen.cli import main
 from opwright_codegen.diagnostics import UserError
@@ -48,7 +49,9 @@ def test_the_bytes_depend_only_on_the_specs(tmp_path):
     for seed, locale, file in [("1", "C.UTF-8", "a.yaml"), ("2", "C", "z/z.YML")]:
         folder = copy_fixture("reach", tmp_path / f"in {seed}")
         (folder / "opdefs" / file).parent.mkdir(exist_ok=True)
-        shutil.copy(copy_fixture("awkward", folder) / "opdefs/awkward.yaml", folder / "opdefs" / file)
+        shutil.copy(
+            copy_fixture("awkward", folder) / "opdefs/awkward.yaml", folder / "opdefs" / file
+        )
         env = {"PYTHONHASHSEED": seed, "LC_ALL": locale, "PYTHONUTF8": "0"}
         assert opwright("generate", cwd=folder, env=env).returncode == 0
         results.append(snapshot(folder))

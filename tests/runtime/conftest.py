@@ -2,6 +2,7 @@ import importlib
 import sys
 
 import pytest
+
 from opwright_codegen import pipeline
 from support import copy_fixture
 

@@ -5,9 +5,9 @@ import re
 import numpy as np
 import pytest
 from ml_dtypes import bfloat16
-from opwright_runtime.v1 import Argument, Attr, InvalidArgumentError, Kernel, Op
 
 from opwright_runtime._core import backends
+from opwright_runtime.v1 import Argument, Attr, InvalidArgumentError, Kernel, Op
 
 
 @pytest.fixture

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from opwright_runtime import v1
-from support import opwright
 
 import opwright as library
+from opwright_runtime import v1
+from support import opwright
 
 
 @pytest.mark.parametrize("name", ["reach", "awkward"])
@@ -104,7 +104,9 @@ def test_mypy_knows_the_types_and_rejects_a_misspelt_keyword(reach, awkward, tmp
     (tmp_path / "caller.py").write_text(CALLER)
     folders = [Path(package.__file__).parents[1] for package in (reach, awkward)]
     search = ",".join(map(str, [*folders, folders[0].parents[1]]))
-    config = f"[mypy]\nstrict = True\nmypy_path = {search}\n[mypy-reach_kernels]\nignore_errors = True\n"
+    config = (
+        f"[mypy]\nstrict = True\nmypy_path = {search}\n[mypy-reach_kernels]\nignore_errors = True\n"
+    )
     (tmp_path / "mypy.ini").write_text(config)
     command = [sys.executable, "-m", "mypy", "caller.py"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
-from opwright_runtime.v1 import Argument, Attr, InvalidArgumentError, Kernel, Op
 
 from opwright_runtime._core.registry import load_ops
 from opwright_runtime._language.scope import RuleError, Scope
 from opwright_runtime._language.syntax import RuleSyntaxError, parse
+from opwright_runtime.v1 import Argument, Attr, InvalidArgumentError, Kernel, Op
 
 BACKENDS = ["numpy", "numba"]
 
@@ -49,11 +49,20 @@ def test_value_rules(backend, rule, good, bad, message):
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
-@given(rows=arrays.arrays(np.int64, arrays.array_shapes(min_dims=2, max_dims=2, min_side=0), elements=st.integers(0, 2)))
+@given(
+    rows=arrays.arrays(
+        np.int64,
+        arrays.array_shapes(min_dims=2, max_dims=2, min_side=0),
+        elements=st.integers(0, 2),
+    )
+)
 def test_order_of_rows_is_pythons_order_of_lists(backend, rows):
     listed = rows.tolist()
     ordered = listed == sorted(listed)
-    for rule, holds in [("sorted", ordered), ("increasing", ordered and len(set(map(tuple, listed))) == len(listed))]:
+    for rule, holds in [
+        ("sorted", ordered),
+        ("increasing", ordered and len(set(map(tuple, listed))) == len(listed)),
+    ]:
         try:
             checker(rule, backend)(rows)
         except InvalidArgumentError:
@@ -65,10 +74,22 @@ def test_order_of_rows_is_pythons_order_of_lists(backend, rows):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda r: r.array.concat([[1], [2]], axis=1), "axis is 1, which is out of range for parts[0] of shape (1,)"),
-        (lambda r: r.array.concat([[[1]], [[2, 3]]]), "parts[1] has shape (1, 2), but must be (*before, _size @ axis, *after), where after = (1,) (from parts[0])"),
-        (lambda r: r.array.concat([]), "N >= 1 does not hold, where N = 0 (from the length of parts). There is nothing to join."),
-        (lambda r: r.array.split([1, 2, 3], 2), "n % count == 0 does not hold, where n = 3 (from x), count = 2"),
+        (
+            lambda r: r.array.concat([[1], [2]], axis=1),
+            "axis is 1, which is out of range for parts[0] of shape (1,)",
+        ),
+        (
+            lambda r: r.array.concat([[[1]], [[2, 3]]]),
+            "parts[1] has shape (1, 2), but must be (*before, _size @ axis, *after), where after = (1,) (from parts[0])",
+        ),
+        (
+            lambda r: r.array.concat([]),
+            "N >= 1 does not hold, where N = 0 (from the length of parts). There is nothing to join.",
+        ),
+        (
+            lambda r: r.array.split([1, 2, 3], 2),
+            "n % count == 0 does not hold, where n = 3 (from x), count = 2",
+        ),
         (lambda r: r.array.split([1], 0), "count >= 1 does not hold"),
         (lambda r: r.array.split([], 2**40), "but a list has 0 to 1000000 items"),
         (lambda r: r.array.split(1, 1), "x has shape (), but must be (n, *rest)"),
@@ -117,7 +138,10 @@ def test_inference_gives_what_is_known(reach, op, shapes, values, attrs, expecte
 def test_a_splat_waits_for_the_input_that_binds_it():
     op = Op(
         "Demo",
-        inputs=[Argument("a", "any", shape="(*ids, *rest, k + 1)"), Argument("b", "any", shape="(k, *ids)")],
+        inputs=[
+            Argument("a", "any", shape="(*ids, *rest, k + 1)"),
+            Argument("b", "any", shape="(k, *ids)"),
+        ],
         attrs=[Attr("flip", "bool", default=False)],
         outputs=[Argument("c", "any", shape="(*rest) if flip else (*ids)")],
     )
@@ -133,7 +157,13 @@ EXPRESSIONS = st.recursive(
         st.sampled_from(
             [
                 *(f"{{}} {symbol} {{}}" for symbol in ["+", "-", "*", "//", "%"]),
-                *["({})", "-{}", "min({}, {})", "abs({})", "({} if {} < n <= 7 or not n > 1 else 2)"],
+                *[
+                    "({})",
+                    "-{}",
+                    "min({}, {})",
+                    "abs({})",
+                    "({} if {} < n <= 7 or not n > 1 else 2)",
+                ],
             ]
         ),
         inner,

@@ -9,7 +9,9 @@ import argparse
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--project", action="store_true", help="print that of opwright.yaml instead")
+    parser.add_argument(
+        "--project", action="store_true", help="print that of opwright.yaml instead"
+    )
 
 
 def run(options: argparse.Namespace) -> int:

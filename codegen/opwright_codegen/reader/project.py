@@ -17,7 +17,7 @@ from opwright_codegen.reader.ops import Draft, read_op
 from opwright_codegen.reader.settings import PROJECT_FILES, find_project_file, read_settings
 
 
-def read_project(folder: Path, diagnostics: Diagnostics) -> Project:
+def read_project(folder: Path, diagnostics: Diagnostics, with_examples: bool) -> Project:
     """Model whatever can be read. Mistakes go to `diagnostics`."""
     reader = Reader(diagnostics)
     try:
@@ -55,7 +55,8 @@ def read_project(folder: Path, diagnostics: Diagnostics) -> Project:
             reader.error(
                 draft.gradient, f"there is no op '{gradient}'{suggestion(gradient, drafts)}"
             )
-        ops.append(replace(draft.op, examples=examples.read(draft)) if draft.examples else draft.op)
+        wanted = with_examples and draft.examples
+        ops.append(replace(draft.op, examples=examples.read(draft)) if wanted else draft.op)
     return replace(project, ops=tuple(ops))
 
 

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Iterator
 from opwright_codegen.diagnostics import UserError
 from opwright_codegen.pipeline import Build
 from opwright_codegen.terminal import paint
-from opwright_codegen.testing import cpp, java, python
+from opwright_codegen.testing import python
 from opwright_codegen.testing.outcome import Outcome
 
 
@@ -26,7 +26,9 @@ def run_all(build: Build, languages: Collection[str] | None) -> Iterator[Outcome
     try:
         importlib.import_module(project.python_package)
     except ImportError as error:
-        raise UserError(f"cannot import {project.python_package} from {paths[0]}: {error}") from None
+        raise UserError(
+            f"cannot import {project.python_package} from {paths[0]}: {error}"
+        ) from None
     environment = {
         "OPWRIGHT_PYTHON": sys.executable,
         "PYTHONPATH": os.pathsep.join(filter(None, [*paths, os.environ.get("PYTHONPATH")])),
@@ -35,10 +37,10 @@ def run_all(build: Build, languages: Collection[str] | None) -> Iterator[Outcome
     wanted = [name for name in project.targets if languages is None or name in languages]
     if "python" in wanted:
         yield from python.run_examples(build)
-    if "java" in wanted:
-        yield from java.run_examples(build, environment)
-    if "cpp" in wanted:
-        yield from cpp.run_examples(build, environment)
+    for name in ("java", "cpp"):
+        if name in wanted:
+            runner = importlib.import_module(f"opwright_codegen.testing.{name}")
+            yield from runner.run_examples(build, environment)
 
 
 def report(outcomes: Iterable[Outcome]) -> int:

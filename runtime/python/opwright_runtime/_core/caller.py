@@ -78,9 +78,10 @@ class Caller:
             inputs[i] = convert(inputs[i])
         return specialization, inputs, attrs
 
-    def facts(self, arguments: Sequence[Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-        """The shapes and the values that the rules of a call read."""
+    def check(self, arguments: Sequence[Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Enforce the rules, and give the shapes and the values that they read."""
         specialization, inputs, attrs = self.prepare(arguments)
+        specialization.check(inputs, attrs)
         return specialization.by_name(specialization.facts(inputs, attrs))
 
     def call(self, *arguments: Any) -> Any:

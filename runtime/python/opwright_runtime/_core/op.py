@@ -10,11 +10,13 @@ from opwright_runtime._core.caller import Caller
 from opwright_runtime._core.errors import InvalidArgumentError
 from opwright_runtime._core.references import resolve
 from opwright_runtime._core.specialization import kernel_keywords, rule_value, shape_of
-from opwright_runtime._language.rules import Rules
-from opwright_runtime._language.scope import RuleError, equal
+from opwright_runtime._language.rules import Rules, declared_rank
+from opwright_runtime._language.scope import RuleError, Scope, equal
 from opwright_runtime._language.signature import Argument, Attr, Requirement, Signature
 
 R = TypeVar("R")
+
+_MAX_RANK = 64  # NumPy's
 
 
 class Op(Generic[R]):
@@ -98,8 +100,8 @@ class Op(Generic[R]):
             given = self._caller.read_attrs([attrs.get(x.name) for x in signature.parameters])
             known = {x.name: v for x, v in zip(signature.parameters, given, strict=True)}
             for x in signature.inputs:
-                if x.name in self.value_inputs and values.get(x.name) is not None:
-                    known[x.name] = rule_value(x)(values[x.name])
+                if x.name in self.value_inputs and x.name in shapes:
+                    known[x.name] = _partial_value(x, shapes[x.name], values.get(x.name))
             scope = self.rules.solve(shapes, {k: v for k, v in known.items() if v is not None})
             inferred = self.rules.output_shapes(scope)
             if self.shape_function and all(map(_is_complete, shapes.values())):
@@ -112,29 +114,41 @@ class Op(Generic[R]):
             raise InvalidArgumentError(f"{signature.name}: {error}") from None
         return inferred
 
+    def check_rules(self, inputs: Mapping[str, Any], attrs: Mapping[str, Any]) -> Scope:
+        """Do all that a call does before its kernel, and give the sizes that the rules bound."""
+        return self.rules.solve(*self._caller.check(self._by_position(inputs, attrs)))
+
     def shape_problems(
         self, inputs: Mapping[str, Any], attrs: Mapping[str, Any], outputs: Sequence[Any]
     ) -> list[str]:
         """Say how the outputs of a call break their declared shapes."""
         signature = self.signature
-        shapes, values = self._caller.facts(self._by_position(inputs, attrs))
+        scope = self.check_rules(inputs, attrs)
         actual = {
             x.name: shape_of(output)
             for x, output in zip(signature.outputs, outputs, strict=True)
             if output is not None
         }
         try:
-            self.rules.match_outputs(self.rules.solve(shapes, values), actual)
+            self.rules.match_outputs(scope, actual)
         except RuleError as error:
             return [str(error)]
         if not self.shape_function:
             return []
-        promised = self.output_shapes(shapes, {}, attrs)
+        promised = self.output_shapes(scope.shapes, {}, attrs)
         return [
             f"{x.name} has shape {actual[x.name]}, but {self.shape_function} gives {shape}"
             for x, shape in zip(signature.outputs, promised, strict=True)
             if x.name in actual and equal(_as_tuple(actual[x.name]), _as_tuple(shape)) is False
         ]
+
+
+def _partial_value(argument: Argument, shape: Any, array: Any) -> Any:
+    if array is not None:
+        return rule_value(argument)(array)
+    # Of a vector that is yet to be computed, the length may be known: it is often a rank.
+    is_vector = not argument.is_list and declared_rank(argument) == 1 == len(shape or ())
+    return (None,) * shape[0] if is_vector and shape[0] in range(_MAX_RANK + 1) else None
 
 
 def _is_complete(shape: Any) -> bool:

@@ -96,8 +96,10 @@ class Rules:
                 continue
             shape = scope.shapes.get(name)
             for scope.item in range(len(shape)) if isinstance(shape, list) else [None]:
+                if rule.guard and not scope.evaluate(rule.guard):
+                    continue
                 bounds = [scope.evaluate(node) for node in rule.arguments]
-                if None not in bounds and (rule.guard is None or scope.evaluate(rule.guard)):
+                if None not in bounds:
                     reason = "".join(scope.explain(node) for node in rule.arguments)
                     if rule.guard:
                         reason += f", because of {rule.guard.text}"
