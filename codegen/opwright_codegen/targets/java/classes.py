@@ -1,0 +1,182 @@
+"""What the template of an op's class sees."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from opwright_codegen.model import Argument, Attr
+from opwright_codegen.targets.java.comments import Comments, default_dtypes
+from opwright_codegen.targets.java.imports import Imports, tensor_class
+from opwright_codegen.targets.java.javadoc import comment
+from opwright_codegen.targets.java.literals import attr_value
+from opwright_codegen.targets.java.names import Endpoint, Names, getter_name, parameter_name
+from opwright_codegen.targets.java.roles import is_field, options_of
+from opwright_codegen.targets.java.signatures import Factory, Generics, Types
+from opwright_codegen.targets.java.text import WIDTH, angled, call
+
+_ATTR_GETTERS = {"dtype": "Type"}
+
+
+@dataclass(frozen=True)
+class Member:
+    """A getter, a setter or a field."""
+
+    comment: str
+    type: str
+    name: str
+    source: str  # the expression that reads it, or for a setter its name in the spec
+
+
+@dataclass(frozen=True)
+class FactoryView:
+    comment: str
+    declaration: str
+    steps: list[str]  # the calls on the builder
+    delegation: str | None  # the statement that calls the full factory instead
+
+
+def class_header(endpoint: Endpoint, generics: Generics, types: Types, base: str) -> str:
+    head = f"public final class {endpoint.name}{types.declared(generics.of_class)}"
+    interface = types.interface()
+    return _header(head, f"extends {base}" + (f" implements {interface}" if interface else ""), 0)
+
+
+def _header(head: str, parents: str, indent: int) -> str:
+    fits = indent + len(head) + len(parents) + len("  {") <= WIDTH
+    return head + (" " if fits else "\n    ") + parents
+
+
+class OpClass:
+    def __init__(
+        self, endpoint: Endpoint, names: Names, generics: Generics, comments: Comments
+    ) -> None:
+        op = self._op = endpoint.op
+        self._generics, self._comments = generics, comments
+        options = options_of(op)
+        declared = ["Inputs", *["Options"] * bool(options), *generics.letters.values()]
+        use = self.use = Imports(endpoint.package, declared, names.classes[endpoint.package])
+        # Qualified if a type variable has its name.
+        self.reference = use(endpoint.qualified)
+        self._types = types = Types(generics, use)
+
+        self.package, self.name, self.op_name = endpoint.package, endpoint.name, op.name
+        tags = comments.type_parameters(generics.of_class) + comments.deprecation
+        self.comment = comment(comments.description(), tags, 0)
+        self.annotations = [f"@{use('Deprecated')}"] if op.deprecated else []
+        if endpoint.method:
+            group = f'(group = "{".".join(endpoint.path)}")' if endpoint.path else ""
+            self.annotations.append(f"@{use('Operator')}{group}")
+        self.header = class_header(endpoint, generics, types, use("RawOp"))
+        self.constructor = self.reference + "<>" * bool(generics.of_class)
+        self.bindings = use(f"{names.package}.Bindings")
+        self.definition = list(self._definition())
+        factories = types.factories(self.reference, "Options")
+        self.factories = [self._factory(x, factories[0]) for x in factories]
+        self.setters = [
+            Member(self._setter_comment(x), kind, parameter_name(x), x.name)
+            for x in options
+            for kind in types.setters(x)
+        ]
+        self.getters = [self._getter(x) for x in op.outputs]
+        self.operand_of = self.iterator_of = None
+        if len(op.outputs) == 1 and op.outputs[0].is_list:
+            self.iterator_of = types.sole_element()
+        elif len(op.outputs) == 1:
+            self.operand_of = types.sole_element()
+        self.sole_output = op.outputs[0].name if op.outputs else None
+
+        tags = comments.type_parameters(generics.of_inputs)
+        self.inputs_comment = comment("What an operation in a graph was built from.", tags)
+        self.inputs_header = self._inputs_header()
+        self.fields = [*map(self._input_field, op.inputs)]
+        self.fields += [self._attr_field(x) for x in op.attrs if is_field(op, x)]
+
+    def _definition(self) -> Iterator[str]:
+        op = self._op
+        for x in op.inputs:
+            yield "input" + _declared(x)
+        for attr in op.attrs:
+            if attr.default is None:
+                yield f'attr("{attr.name}")'
+            else:
+                default = attr_value(attr, attr.default, self.use, exact=True)
+                yield f'attr("{attr.name}", {default})'
+        for x in op.outputs:
+            yield "output" + _declared(x)
+
+    def _factory(self, factory: Factory, full: Factory) -> FactoryView:
+        comments = self._comments
+        text = comment(
+            f"Makes a {{@code {self._op.name}}} operation{default_dtypes(factory)}.",
+            [
+                *comments.type_parameters(factory.variables),
+                "@param scope where the operation goes",
+                *comments.parameters(factory),
+                "@return the new op",
+            ],
+        )
+        scope = f"{self.use('Scope')} scope"
+        declaration = factory.declaration("public static", "create", [scope], " {")
+        if not factory.defaults:
+            steps = [_step(x.argument, x.name) for x in factory.parameters]
+            return FactoryView(text, declaration, steps, None)
+        arguments = [
+            f"{self.use(tensor_class(factory.defaults[x.argument.name]))}.class"
+            if x.argument and x.argument.name in factory.defaults
+            else x.name
+            for x in full.parameters
+        ]
+        return FactoryView(
+            text, declaration, [], call("return create", ["scope", *arguments], ";", 4)
+        )
+
+    def _setter_comment(self, option: Argument | Attr) -> str:
+        name = parameter_name(option)
+        tags = [f"@param {name} {self._comments.argument(option)}", "@return the options"]
+        return comment(f"Sets {{@code {name}}}.", tags, 4)
+
+    def _getter(self, output: Argument) -> Member:
+        name = getter_name(self._op, output)
+        text = comment(f"Gets {{@code {name}}}.", [f"@return {self._comments.argument(output)}"])
+        source = f'output{"List" * output.is_list}("{output.name}")'
+        return Member(text, self._types.output(output), name, source)
+
+    def _inputs_header(self) -> str:
+        generics = self._generics
+        known = [generics.letters[x] if x in generics.of_inputs else "?" for x in generics.of_class]
+        return _header(
+            f"public static class Inputs{self._types.declared(generics.of_inputs)}",
+            f"extends {self.use('RawOpInputs')}<{self.reference}{angled(known)}>",
+            2,
+        )
+
+    def _input_field(self, argument: Argument) -> Member:
+        source = f'input{"List" * argument.is_list}("{argument.name}")'
+        return self._field(argument, self._types.operand(argument), source)
+
+    def _attr_field(self, attr: Attr) -> Member:
+        getter = _ATTR_GETTERS.get(attr.type, attr.type.capitalize()) + "List" * attr.is_list
+        source = f'attributes().getAttr{getter}("{attr.name}")'
+        return self._field(attr, self._types.field(attr), source)
+
+    def _field(self, argument: Argument | Attr, kind: str, source: str) -> Member:
+        text = comment(self._comments.argument(argument), (), 4)
+        return Member(text, kind, parameter_name(argument), source)
+
+
+def _declared(argument: Argument) -> str:
+    """The calls that add an argument to an `OpDefinition`, without the first one's name."""
+    return (
+        f'("{argument.name}", "{argument.opaque or argument.type}")'
+        + ".opaque()" * bool(argument.opaque)
+        + f".{argument.form}()" * argument.is_list
+        + f'.length("{argument.length}")' * bool(argument.length)
+        + ".reference()" * argument.reference
+    )
+
+
+def _step(argument: Argument | Attr | None, name: str) -> str:
+    if argument is None:
+        return f"setOptions({name})"
+    if isinstance(argument, Attr):
+        return f'setAttr("{argument.name}", {name})'
+    return f'addInput{"List" * argument.is_list}("{argument.name}", {name})'

@@ -1,0 +1,93 @@
+"""What the Javadoc of an op's class says."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from opwright_codegen.model import Argument, Attr
+from opwright_codegen.prose import describe_type, describe_values
+from opwright_codegen.targets.java import javadoc
+from opwright_codegen.targets.java.imports import simple_name
+from opwright_codegen.targets.java.literals import attr_value
+from opwright_codegen.targets.java.signatures import Factory, Generics
+from opwright_runtime._language import dtypes
+
+
+class Comments:
+    """HTML, shared by an op's classes and its methods in `Ops`."""
+
+    def __init__(self, generics: Generics) -> None:
+        op = self._op = generics.op
+        self._letters = generics.letters
+        self._arguments: dict[Argument | Attr, str] = {}
+        self.summary = javadoc.plain_html(op.summary)
+        self.deprecation = []
+        if op.deprecated:
+            self.deprecation = [f"@deprecated {javadoc.html(op.deprecated) or 'To be removed.'}"]
+
+    def description(self) -> str:
+        op = self._op
+        blocks = [javadoc.html(op.description)] + [
+            f"Requires {javadoc.code(need.rule)}. {javadoc.plain_html(need.message)}".rstrip()
+            for need in op.requires
+        ]
+        return _paragraphs([self.summary, *blocks])
+
+    def argument(self, argument: Argument | Attr) -> str:
+        """The author's text, then what the spec declares."""
+        if argument not in self._arguments:
+            doc = javadoc.html(argument.doc)
+            facts = "; ".join(filter(None, [*self._facts(argument), _rules(argument)]))
+            if not facts:
+                text = doc or f"The value of {javadoc.code(argument.name)}."
+            elif "\n" in doc:
+                text = _paragraphs([doc, f"({facts})"])
+            else:
+                text = f"{doc} ({facts})" if doc else facts
+            self._arguments[argument] = text
+        return self._arguments[argument]
+
+    def type_parameters(self, variables: Iterable[str]) -> list[str]:
+        return [
+            f"@param <{self._letters[x]}> {dtypes.describe(self._op.variables[x].dtypes)}"
+            for x in variables
+        ]
+
+    def parameters(self, factory: Factory) -> list[str]:
+        return [
+            f"@param {x.name} {self.argument(x.argument) if x.argument else 'optional arguments'}"
+            for x in factory.parameters
+        ]
+
+    def _facts(self, argument: Argument | Attr) -> list[str]:
+        if isinstance(argument, Argument):
+            shape = f"shape {javadoc.code(argument.shape)}" if argument.shape else ""
+            lettered = argument.type in self._letters and not argument.opaque
+            kind = "" if lettered else describe_type(self._op, argument)
+            absent = "may be absent" if argument.optional else ""
+            return [kind, shape, absent, "the op writes to it" * argument.reference]
+        if argument.type == "dtype":
+            return [dtypes.describe(argument.dtypes)]
+        choices = ", ".join(_shown(argument, x, item=True) for x in argument.one_of)
+        default = "" if argument.default is None else _shown(argument, argument.default)
+        return [choices and f"one of {choices}", default and f"{default} by default"]
+
+
+def _shown(attr: Attr, value: object, *, item: bool = False) -> str:
+    if item and attr.is_list:
+        attr = replace(attr, is_list=False)
+    return javadoc.code(attr_value(attr, value, simple_name, exact=True))
+
+
+def _rules(argument: Argument | Attr) -> str:
+    return javadoc.plain_html(describe_values(argument)) if argument.values else ""
+
+
+def _paragraphs(blocks: list[str]) -> str:
+    first, *rest = list(filter(None, blocks)) or [""]
+    starts_block = ("<ul", "<ol", "<pre", "<table", "<blockquote", "<hr")
+    return "\n\n".join([first, *(x if x.startswith(starts_block) else f"<p>{x}" for x in rest)])
+
+
+def default_dtypes(factory: Factory) -> str:
+    """The end of the first sentence of a factory that fills in dtypes."""
+    return "".join(f", with {{@code {x}}} as {dtype}" for x, dtype in factory.defaults.items())

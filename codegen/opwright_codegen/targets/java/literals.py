@@ -1,0 +1,120 @@
+"""Values of the model as Java expressions."""
+
+import math
+import struct
+from collections.abc import Iterable
+from typing import Any
+
+from opwright_codegen.model import Attr, ShapeValue, Tensor
+from opwright_codegen.targets.java.imports import Use, tensor_class
+from opwright_codegen.targets.java.text import string
+from opwright_runtime._language import dtypes
+
+_INTEGERS = {"8": "byte", "16": "short", "32": "int", "64": "long"}
+_OTHERS = {"bool": "boolean", "string": "String", "float64": "double", "complex128": "double"}
+# `Ops.constant` takes nested arrays of these, up to this rank.
+_ARRAY_DTYPES = frozenset({"bool", "string", "uint8", "int32", "int64", "float32", "float64"})
+_ARRAY_RANK = 4
+_FLOAT_MAX = 3.4028235e38
+
+
+def attr_value(attr: Attr, value: Any, use: Use, *, exact: bool = False) -> str:
+    """`exact` writes floats as doubles. Parameters take only floats."""
+    if attr.is_list:
+        return f"{use('List')}.of({', '.join(_item(attr, x, use, exact) for x in value)})"
+    return _item(attr, value, use, exact)
+
+
+def fits_float(value: float) -> bool:
+    """Whether a `Float` is as good as this value, to the digits that examples compare."""
+    return not math.isfinite(value) or math.isclose(_rounded(value), value, rel_tol=1e-6)
+
+
+def constant_argument(tensor: Tensor, use: Use) -> str:
+    """What to pass to `Ops.constant`."""
+    rank = len(tensor.shape)
+    if tensor.dtype not in _ARRAY_DTYPES or rank > _ARRAY_RANK or 0 in tensor.shape[:-1]:
+        return tensor_value(tensor, use)
+    kind = _primitive(tensor.dtype)
+    if rank == 0:
+        return _scalar(tensor.data[0], kind, use, typed=True)
+
+    def braced(items: Any) -> str:
+        if isinstance(items, list):
+            return "{" + ", ".join(map(braced, items)) + "}"
+        return _scalar(items, kind, use)
+
+    return f"new {_spelled(kind, use)}{'[]' * rank} {braced(tensor.nested())}"
+
+
+def tensor_value(tensor: Tensor, use: Use) -> str:
+    kind, values = _primitive(tensor.dtype), list[Any](tensor.data)
+    if tensor.dtype in dtypes.COMPLEX:
+        values = [part for x in values for part in (x.real, x.imag)]
+    arguments = [_shape(tensor.shape, use)]
+    if values:
+        items = ", ".join(_scalar(x, kind, use) for x in values)
+        arguments.append(f"new {_spelled(kind, use)}[] {{{items}}}")
+    return f"{use(tensor_class(tensor.dtype))}.tensorOf({', '.join(arguments)})"
+
+
+def _item(attr: Attr, value: Any, use: Use, exact: bool) -> str:
+    if isinstance(value, Tensor):
+        return tensor_value(value, use)
+    if isinstance(value, ShapeValue):
+        return _shape(value.dims, use)
+    if attr.type == "dtype":
+        return f"{use(tensor_class(value))}.class"
+    if attr.type == "function":
+        return f"{use('ConcreteFunction')}.of({string(value)})"
+    kinds = {"int": "long", "float": "double" if exact else "float", "bool": "boolean"}
+    return _scalar(value, kinds.get(attr.type, "String"), use, typed=True)
+
+
+def _shape(sizes: Iterable[int] | None, use: Use) -> str:
+    if sizes is None:
+        return f"{use('Shape')}.unknown()"
+    return f"{use('Shape')}.of({', '.join(_scalar(x, 'long', use) for x in sizes)})"
+
+
+def _primitive(dtype: str) -> str:
+    return _OTHERS.get(dtype) or _INTEGERS.get(dtype.rpartition("int")[2], "float")
+
+
+def _spelled(kind: str, use: Use) -> str:
+    return use(kind) if kind == "String" else kind
+
+
+def _scalar(value: Any, kind: str, use: Use, *, typed: bool = False) -> str:
+    """Unless `typed`, it stands where Java converts it to `kind`, as in an array."""
+    if kind == "String":
+        return string(value)
+    if kind == "boolean":
+        return "true" if value else "false"
+    if kind in ("float", "double"):
+        return _real(float(value), kind, use, typed)
+    if value >= 2**63:
+        return f'{use("Long")}.parseUnsignedLong("{value}")'
+    text = f"{value}L" if abs(value) >= 2**31 or (typed and kind == "long") else str(value)
+    limit = {"byte": 2**7, "short": 2**15, "int": 2**31, "long": 2**64}[kind]
+    cast = value >= limit or (kind == "int" and text[-1] == "L") or (typed and kind == "byte")
+    return f"({kind}) {text}" if cast else text
+
+
+def _real(value: float, kind: str, use: Use, typed: bool) -> str:
+    # javac refuses a literal that rounds to zero or to infinity.
+    if kind == "float" and abs(_rounded(value)) in (0, math.inf):
+        value = _rounded(value)
+    if not math.isfinite(value):
+        sign = "POSITIVE" if value > 0 else "NEGATIVE"
+        return f"{use(kind.capitalize())}.{'NaN' if math.isnan(value) else f'{sign}_INFINITY'}"
+    text = repr(value)
+    if not typed and value.is_integer() and abs(value) <= 2**24 and text != "-0.0":
+        return str(int(value))
+    return text + "f" * (kind == "float")
+
+
+def _rounded(value: float) -> float:
+    if abs(value) > _FLOAT_MAX:
+        return math.copysign(math.inf, value)
+    return float(struct.unpack("f", struct.pack("f", value))[0])

@@ -1,0 +1,32 @@
+"""Where each input and attr appears in an op's class."""
+
+from opwright_codegen.model import Argument, Attr, Op
+
+
+def is_option(argument: Argument | Attr) -> bool:
+    """A dtype with a default is no option, since it decides the class's generics."""
+    if isinstance(argument, Argument) or argument.type == "dtype":
+        return argument.optional
+    return not argument.required
+
+
+def options_of(op: Op) -> list[Argument | Attr]:
+    attrs = [x for x in op.attrs if x.type != "dtype" or op.role(x) != "implied"]
+    arguments: list[Argument | Attr] = [*op.inputs, *attrs]
+    return list(filter(is_option, arguments))
+
+
+def parameters_of(op: Op) -> list[Argument | Attr]:
+    """What `create` takes between the scope and the options."""
+    arguments: list[Argument | Attr] = [*op.inputs, *op.parameters]
+    return [x for x in arguments if not is_option(x)]
+
+
+def is_field(op: Op, attr: Attr) -> bool:
+    """Whether `Inputs` has it."""
+    lengths = (x.length for x in (*op.inputs, *op.outputs))
+    return attr.type != "function" and attr.name not in lengths
+
+
+def is_shown(op: Op, attr: Attr) -> bool:
+    return op.role(attr) != "implied" or is_option(attr) or is_field(op, attr)

@@ -1,0 +1,194 @@
+"""The Java types in an op's class: its generics, its factories, its options and its fields."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from opwright_codegen.model import Argument, Attr, Op
+from opwright_codegen.targets.java.imports import Use, tensor_class
+from opwright_codegen.targets.java.names import parameter_name
+from opwright_codegen.targets.java.roles import options_of, parameters_of
+from opwright_codegen.targets.java.text import angled, call
+from opwright_runtime._language import dtypes
+
+_LETTERS = "TUVWXYZABCDEFGHIJKLMNOPQRS"
+_NUMBERS = frozenset(dtypes.REAL + dtypes.QUANTIZED)
+# The runtime has a class for every dtype, but tensorflow/java's signatures name only these.
+_NAMED_DTYPES = frozenset({"string", "bool", "uint8", "int32", "int64", *dtypes.FLOAT})
+_BOXED = {
+    "int": "Long",
+    "float": "Float",
+    "bool": "Boolean",
+    "string": "String",
+    "dtype": "DataType",
+    "shape": "Shape",
+    "tensor": "Tensor",
+    "function": "ConcreteFunction",
+}
+_PRIMITIVE = {"int": "long", "float": "float", "bool": "boolean"}
+
+
+class Generics:
+    """The letters that stand for an op's type variables."""
+
+    def __init__(self, op: Op) -> None:
+        self.op = op
+        on_inputs, on_outputs = self._variables(op.inputs), self._variables(op.outputs)
+        unused = [name for name, attr in op.variables.items() if not attr.is_list]
+        uses = Counter(on_inputs)
+        # A variable takes its letter even if it then turns into a wildcard.
+        self.letters = {
+            name: _LETTERS[i % len(_LETTERS)] + str(i // len(_LETTERS) or "")
+            for i, name in enumerate(dict.fromkeys(on_inputs + on_outputs + unused))
+            if uses[name] != 1 or name in on_outputs
+        }
+        self.of_class = self.on(op.outputs)
+        self.of_inputs = self.on(op.inputs)
+
+    def _variables(self, arguments: Iterable[Argument]) -> list[str]:
+        plain = (x.type for x in arguments if not x.opaque and x.form != "mixed")
+        return [name for name in plain if name is not None and name in self.op.variables]
+
+    def on(self, arguments: Iterable[Argument]) -> list[str]:
+        """The variables with letters that these arguments use, in order."""
+        return [x for x in dict.fromkeys(self._variables(arguments)) if x in self.letters]
+
+    def is_wildcard(self, argument: Argument) -> bool:
+        if argument.opaque or argument.form == "mixed":
+            return True
+        return argument.type not in self.letters and argument.type not in _NAMED_DTYPES
+
+
+class Parameter(NamedTuple):
+    type: str
+    name: str
+    argument: Argument | Attr | None  # None for the options
+
+
+@dataclass(frozen=True)
+class Factory:
+    """A `create` method. Its parameters leave out the scope."""
+
+    variables: tuple[str, ...]
+    generics: str
+    returns: str
+    parameters: tuple[Parameter, ...]
+    defaults: Mapping[str, str]  # the dtypes that it fills in, by variable
+
+    def declaration(self, modifiers: str, name: str, first: Iterable[str], tail: str = "") -> str:
+        head = " ".join(filter(None, [modifiers, self.generics, self.returns, name]))
+        return call(head, [*first, *(f"{x.type} {x.name}" for x in self.parameters)], tail, 2)
+
+
+class Types:
+    """An op's types as one file spells them."""
+
+    def __init__(self, generics: Generics, use: Use) -> None:
+        self._generics, self._op, self._use = generics, generics.op, use
+        self._letters = generics.letters
+
+    def declared(self, variables: Iterable[str]) -> str:
+        """`<T extends TNumber, U extends TType>`."""
+        bounds = ((x, self._bound(self._op.variables[x].dtypes)) for x in variables)
+        return angled([f"{self._letters[x]} extends {bound}" for x, bound in bounds])
+
+    def operand(self, argument: Argument) -> str:
+        operand = f"{self._use('Operand')}<{self._element(argument)}>"
+        return f"{self._use('Iterable')}<{operand}>" if argument.is_list else operand
+
+    def output(self, argument: Argument) -> str:
+        output = f"{self._use('Output')}<{self._element(argument)}>"
+        return f"{self._use('List')}<{output}>" if argument.is_list else output
+
+    def sole_element(self) -> str:
+        """The dtype of a class that is itself an operand, or a list of them."""
+        (output,) = self._op.outputs
+        return self._use("TType") if self._generics.is_wildcard(output) else self._element(output)
+
+    def interface(self) -> str | None:
+        if len(self._op.outputs) != 1:
+            return None
+        operand = f"{self._use('Operand')}<{self.sole_element()}>"
+        return f"{self._use('Iterable')}<{operand}>" if self._op.outputs[0].is_list else operand
+
+    def setters(self, option: Argument | Attr) -> list[str]:
+        """The parameter of each overload. `Options` has no generics, so letters are wildcards."""
+        use = self._use
+        if isinstance(option, Argument):
+            element = self._element(option)
+            if self._generics.on([option]):
+                element = self._wildcard(self._op.dtypes(option))
+            operand = f"{use('Operand')}<{element}>"
+            return [f"{use('Iterable')}<? extends {operand}>" if option.is_list else operand]
+        item = self._item(option, self._wildcard(option.dtypes) if option.type == "dtype" else "")
+        if not option.is_list:
+            return [item]
+        # An array of any other generic type would be unchecked.
+        return [f"{use('List')}<{item}>", f"{self._item(option, '?')}..."]
+
+    def field(self, attr: Attr) -> str:
+        if attr.type in _PRIMITIVE and (attr.is_list or not attr.optional):
+            return _PRIMITIVE[attr.type] + "[]" * attr.is_list
+        return self._use(_BOXED[attr.type]) + "[]" * attr.is_list
+
+    def factories(self, owner: str, options: str) -> list[Factory]:
+        """The full one, and one without the dtypes that have defaults, if there are any."""
+        required = parameters_of(self._op)
+        defaults = {
+            x.name: x.default
+            for x in required
+            if isinstance(x, Attr) and x.type == "dtype" and x.default and not x.is_list
+        }
+        factories = [self._factory(owner, options, required, {})]
+        if defaults:
+            rest = [x for x in required if x.name not in defaults]
+            factories.append(self._factory(owner, options, rest, defaults))
+        return factories
+
+    def _factory(
+        self, owner: str, options: str, arguments: list[Argument | Attr], defaults: dict[str, str]
+    ) -> Factory:
+        generics = self._generics
+        used = generics.on(x for x in arguments if isinstance(x, Argument))
+        used += [x.name for x in arguments if isinstance(x, Attr) and x.name in self._letters]
+        ordered = used + generics.of_class if defaults else generics.of_class + used
+        variables = tuple(x for x in dict.fromkeys(ordered) if x not in defaults)
+        results = [
+            self._use(tensor_class(defaults[x])) if x in defaults else self._letters[x]
+            for x in generics.of_class
+        ]
+        parameters = [Parameter(self._parameter(x), parameter_name(x), x) for x in arguments]
+        if options_of(self._op):
+            parameters.append(Parameter(f"{options}...", "options", None))
+        return Factory(
+            variables, self.declared(variables), owner + angled(results), (*parameters,), defaults
+        )
+
+    def _parameter(self, argument: Argument | Attr) -> str:
+        if isinstance(argument, Argument):
+            return self.operand(argument)
+        if not argument.is_list:
+            return self._item(argument, self._letters.get(argument.name, ""))
+        wildcard = self._wildcard(argument.dtypes) if argument.type == "dtype" else ""
+        return f"{self._use('List')}<{self._item(argument, wildcard)}>"
+
+    def _item(self, attr: Attr, element: str) -> str:
+        if attr.type == "dtype":
+            return f"{self._use('Class')}<{element}>"
+        return self._use(_BOXED[attr.type])
+
+    def _element(self, argument: Argument) -> str:
+        name = argument.type or ""
+        if argument.form == "mixed":
+            return "?"
+        if argument.opaque or name in dtypes.ALL:
+            named = not argument.opaque and name in _NAMED_DTYPES
+            return self._use(tensor_class(name)) if named else f"? extends {self._use('TType')}"
+        return self._letters.get(name) or self._wildcard(self._op.dtypes(argument))
+
+    def _wildcard(self, allowed: Iterable[str]) -> str:
+        return f"? extends {self._bound(allowed)}"
+
+    def _bound(self, allowed: Iterable[str]) -> str:
+        return self._use("TNumber" if _NUMBERS.issuperset(allowed) else "TType")

@@ -1,0 +1,120 @@
+package org.opwright;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.opwright.ndarray.Shape;
+import org.opwright.types.family.TType;
+
+/** A node of a graph. An op's {@code Inputs} class is the typed way to read it. */
+public final class GraphOperation extends Operation {
+  /** Greater than that of every operation that this one takes an input from. */
+  final int id;
+
+  final Node node;
+
+  GraphOperation(Graph graph, int id, String name, Node node, List<List<Value>> values) {
+    super(graph, name, node, values);
+    this.id = id;
+    this.node = node;
+  }
+
+  /** Returns the attrs. */
+  public OperationAttributeInspector attributes() {
+    return node.attributes;
+  }
+
+  /** Returns every input that is present, in the spec's order, where each item of a list counts. */
+  public List<Operand<?>> inputs() {
+    List<Operand<?>> inputs = new ArrayList<>();
+    definition.inputs.forEach(x -> inputs.addAll(node.inputs.getOrDefault(x.name, List.of())));
+    return inputs;
+  }
+
+  /** Returns an input by its name in the spec, or null if it is absent. */
+  public <T extends TType> Output<T> input(String name) {
+    List<Output<T>> items = inputList(name);
+    return items == null ? null : items.get(0);
+  }
+
+  /** Returns the items of an input that is a list, or null if it is absent. */
+  @SuppressWarnings("unchecked")
+  public <O extends Operand<?>> List<O> inputList(String name) {
+    definition.position(definition.inputs, name);
+    return (List<O>) node.inputs.get(name);
+  }
+
+  /** Returns the roots and what they need, in an order that can run, up to the known outputs. */
+  static List<GraphOperation> needed(Collection<GraphOperation> roots, Predicate<Output<?>> known) {
+    Set<GraphOperation> seen = new HashSet<>(roots);
+    Deque<GraphOperation> unvisited = new ArrayDeque<>(seen);
+    while (!unvisited.isEmpty()) {
+      for (List<Output<?>> items : unvisited.pop().node.inputs.values()) {
+        for (Output<?> input : items) {
+          if (!known.test(input) && seen.add((GraphOperation) input.op())) {
+            unvisited.push((GraphOperation) input.op());
+          }
+        }
+      }
+    }
+    List<GraphOperation> ordered = new ArrayList<>(seen);
+    ordered.sort(Comparator.comparingInt(operation -> operation.id));
+    return ordered;
+  }
+
+  /** Returns the operand that stands for one of the outputs, later in the same request. */
+  Map<String, Object> operand(Output<?> output) {
+    int position = position(output);
+    if (!definition.outputs.get(position).list) {
+      return Map.of("node", id, "output", position);
+    }
+    int item = output.index() - items(position).get(0).index();
+    return Map.of("node", id, "output", position, "item", item);
+  }
+
+  @Override
+  void inferShapes() {
+    env().checkOpen();
+    List<GraphOperation> unknown = needed(List.of(this), output -> output.shape != null);
+    env().worker.exchange(
+        request -> {
+          request.put("do", "shapes");
+          request.putNodes(unknown, input -> shapeOperand(request, input));
+        },
+        reply -> {
+          for (int i = 0; i < unknown.size(); i++) {
+            unknown.get(i).setShapes((List<?>) reply.list("nodes").get(i));
+          }
+          return null;
+        });
+  }
+
+  private static Object shapeOperand(Request request, Output<?> input) {
+    Shape shape = input.shape;
+    if (shape == null) {
+      return ((GraphOperation) input.op()).operand(input);
+    }
+    // Rules read the values of scalars and vectors only.
+    return input.value != null && shape.numDimensions() <= 1
+        ? input.value.operand(request)
+        : Map.of("shape", request.attr(shape));
+  }
+
+  private void setShapes(List<?> entries) {
+    for (int position = 0; position < definition.outputs.size(); position++) {
+      List<?> described = Reply.items(entries.get(position));
+      List<Output<?>> items = items(position);
+      for (int item = 0; item < items.size(); item++) {
+        Map<?, ?> entry = item < described.size() ? (Map<?, ?>) described.get(item) : Map.of();
+        items.get(item).shape = Reply.shape(entry);
+      }
+    }
+  }
+}

@@ -1,0 +1,39 @@
+package org.opwright;
+
+import java.lang.ref.Cleaner;
+import java.util.Set;
+
+/** Something that a worker holds, until it is freed or its value becomes garbage. */
+final class Handle {
+  /** About what the worker spends on even the smallest value. */
+  private static final int OVERHEAD_BYTES = 1024;
+
+  final long id;
+  private final Connection connection;
+  private final Set<Handle> held;
+  private final long bytes;
+  private final Cleaner.Cleanable cleanable;
+
+  Handle(Value value, ExecutionEnvironment env, Connection connection, long id, long bytes) {
+    this.id = id;
+    this.connection = connection;
+    this.held = env.handles;
+    this.bytes = bytes + OVERHEAD_BYTES;
+    this.cleanable = Background.CLEANER.register(value, this::forget);
+    held.add(this);
+    connection.handles.add(this.bytes);
+  }
+
+  boolean isHeldBy(Connection process) {
+    return connection == process && held.contains(this);
+  }
+
+  void free() {
+    cleanable.clean();
+  }
+
+  private void forget() {
+    held.remove(this);
+    connection.handles.remove(id, bytes);
+  }
+}

@@ -1,0 +1,81 @@
+package org.opwright;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.opwright.OpDefinition.Argument;
+import org.opwright.internal.Dtype;
+
+/** An op with its arguments, and the dtypes and lengths that follow from them. */
+final class Node {
+  private static final int MAX_LIST_LENGTH = 1 << 20;
+
+  final OpDefinition definition;
+
+  /** An input that is no list has one item, and one that is absent has no entry. */
+  final Map<String, List<Output<?>>> inputs;
+
+  /** Only these go to the worker, which works out the rest in the same way. */
+  final Map<String, Object> givenAttrs;
+
+  final OperationAttributeInspector attributes;
+
+  Node(OpDefinition definition, Map<String, List<Output<?>>> inputs, Map<String, Object> attrs) {
+    this.definition = definition;
+    this.inputs = Map.copyOf(inputs);
+    this.givenAttrs = Map.copyOf(attrs);
+    Map<String, Object> values = implied();
+    attrs.forEach(values::putIfAbsent);
+    this.attributes = new OperationAttributeInspector(definition, values);
+  }
+
+  private Map<String, Object> implied() {
+    Map<String, Object> values = new HashMap<>();
+    for (Argument input : definition.inputs) {
+      List<Output<?>> items = inputs.get(input.name);
+      if (items == null) {
+        continue;
+      }
+      if (input.length != null) {
+        values.putIfAbsent(input.length, (long) items.size());
+      }
+      if (isVariable(input) && input.mixed) {
+        values.putIfAbsent(input.type, items.stream().map(Output::dtype).toList());
+      } else if (isVariable(input)) {
+        for (Output<?> item : items) {
+          values.merge(input.type, item.dtype(), (old, now) -> old == Dtype.UNKNOWN ? now : old);
+        }
+      }
+    }
+    return values;
+  }
+
+  private boolean isVariable(Argument argument) {
+    return !argument.opaque && definition.defaults.containsKey(argument.type);
+  }
+
+  /** Returns the dtype of each tensor that an output stands for. */
+  List<Dtype> dtypes(Argument output) {
+    Object type = isVariable(output) ? attributes.get(output.type) : Dtype.named(output.type);
+    if (type instanceof List<?> items) {
+      List<Dtype> dtypes = new ArrayList<>();
+      items.forEach(item -> dtypes.add((Dtype) item));
+      return dtypes;
+    }
+    Dtype dtype = output.opaque ? Dtype.OPAQUE : type == null ? Dtype.UNKNOWN : (Dtype) type;
+    return Collections.nCopies(output.list ? length(output) : 1, dtype);
+  }
+
+  private int length(Argument output) {
+    Long length = output.length == null ? null : attributes.getAttrInt(output.length);
+    if (length != null && length > MAX_LIST_LENGTH) {
+      throw new InvalidArgumentException(
+          "%s: %s is %s, but a list in Java holds at most %s outputs"
+              .formatted(definition.name, output.length, length, MAX_LIST_LENGTH));
+    }
+    // The worker refuses a negative length, in the words that Python uses.
+    return length == null ? 0 : (int) Math.max(length, 0);
+  }
+}

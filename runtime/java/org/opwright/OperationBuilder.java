@@ -1,0 +1,88 @@
+package org.opwright;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Collects an operation's arguments by their names in the spec. Generated code calls this. */
+public final class OperationBuilder {
+  private final ExecutionEnvironment env;
+  private final OpDefinition definition;
+  private final String name;
+  private final Map<String, List<Output<?>>> inputs = new LinkedHashMap<>();
+  private final Map<String, Object> attrs = new LinkedHashMap<>();
+
+  /** Starts an operation. {@link org.opwright.op.Scope#opBuilder} also works out its name. */
+  public OperationBuilder(ExecutionEnvironment env, OpDefinition definition, String name) {
+    this.env = env;
+    this.definition = definition;
+    this.name = name;
+  }
+
+  /** Sets an input. */
+  public OperationBuilder addInput(String input, Operand<?> operand) {
+    inputs.put(input, List.of(outputOf(input, operand)));
+    return this;
+  }
+
+  /** Sets an input that is a list. */
+  public OperationBuilder addInputList(String input, Iterable<? extends Operand<?>> operands) {
+    return addItems(input, present(input, operands));
+  }
+
+  /**
+   * Sets an attr to a {@code Long}, {@code Float}, {@code Double}, {@code Boolean}, {@code String},
+   * tensor class, {@code Shape}, {@link Tensor} or {@link ConcreteFunction}, or to a list of one.
+   */
+  public OperationBuilder setAttr(String attr, Object value) {
+    attrs.put(attr, OperationAttributeInspector.frozen(present(attr, value)));
+    return this;
+  }
+
+  /** Sets what the options hold. Later ones win. */
+  public OperationBuilder setOptions(RawOpOptions[] options) {
+    for (int i = 0; options != null && i < options.length; i++) {
+      present("options", options[i]).values.forEach(this::setOption);
+    }
+    return this;
+  }
+
+  /** Adds the operation to its graph, or runs it in its eager session. */
+  public Operation build() {
+    env.checkOpen();
+    return env.add(name, new Node(definition, inputs, attrs));
+  }
+
+  private void setOption(String option, Object value) {
+    if (definition.defaults.containsKey(option)) {
+      setAttr(option, value);
+    } else {
+      addItems(option, value instanceof List<?> items ? items : List.of(value));
+    }
+  }
+
+  private OperationBuilder addItems(String input, Iterable<?> operands) {
+    List<Output<?>> outputs = new ArrayList<>();
+    operands.forEach(operand -> outputs.add(outputOf(input, (Operand<?>) operand)));
+    inputs.put(input, List.copyOf(outputs));
+    return this;
+  }
+
+  private Output<?> outputOf(String input, Operand<?> operand) {
+    Output<?> output = present(input, operand).asOutput();
+    if (output.env() != env) {
+      throw new InvalidArgumentException(
+          "%s: %s is %s, which belongs to another graph or eager session"
+              .formatted(definition.name, input, output.name()));
+    }
+    return output;
+  }
+
+  private <V> V present(String argument, V value) {
+    if (value == null) {
+      throw new NullPointerException(definition.name + ": " + argument + " is null");
+    }
+    return value;
+  }
+}

@@ -1,0 +1,119 @@
+package org.opwright;
+
+import java.util.List;
+import java.util.Map;
+import org.opwright.internal.Dtype;
+import org.opwright.internal.TensorData;
+import org.opwright.ndarray.Shape;
+
+/** A constant or a result, with a copy on the Java heap, in the worker, or in both. */
+final class Value {
+  final Dtype dtype;
+  final Shape shape;
+  private final ExecutionEnvironment env;
+  private TensorData data;
+  private Handle handle;
+
+  /** The process that computed this. Null for a constant, which any process can be sent. */
+  private Connection origin;
+
+  /** An opaque value that became a constant outlives the tensor that it came from. */
+  private boolean pinned;
+
+  private Value(ExecutionEnvironment env, Dtype dtype, Shape shape, TensorData data) {
+    this.env = env;
+    this.dtype = dtype;
+    this.shape = shape;
+    this.data = data;
+  }
+
+  static Value constant(ExecutionEnvironment env, Tensor tensor) {
+    if (tensor instanceof OpaqueTensor opaque) {
+      return opaque.value().pin();
+    }
+    TensorData data = TensorData.of(tensor);
+    return new Value(env, data.dtype(), data.shape(), data);
+  }
+
+  /** Takes charge of a value that a reply says the worker has kept. */
+  static Value result(ExecutionEnvironment env, Reply reply, Map<?, ?> described) {
+    Dtype dtype = described.containsKey("opaque") ? Dtype.OPAQUE : Reply.dtype(described);
+    Shape shape = Reply.shape(described);
+    TensorData data = described.containsKey("blob") ? reply.data(described) : null;
+    long bytes = described.get("bytes") instanceof Long given ? given : 0;
+    if (dtype != Dtype.OPAQUE) {
+      bytes = shape.size() * dtype.width();
+    }
+    Value value = new Value(env, dtype, shape, data);
+    value.origin = reply.connection();
+    value.handle = new Handle(value, env, value.origin, (Long) described.get("handle"), bytes);
+    return value;
+  }
+
+  /** Returns the operand for this value, and has the request store it if the worker lacks it. */
+  synchronized Object operand(Request request) {
+    Connection connection = request.connection;
+    if (origin != null && origin != connection) {
+      throw new WorkerException(
+          origin.isAlive()
+              ? "an operand is a result of another worker"
+              : "an operand was lost with the worker that computed it: compute it again");
+    }
+    if (handle == null || !handle.isHeldBy(connection)) {
+      if (data == null) {
+        throw new IllegalStateException("an operand is closed");
+      }
+      if (handle != null) {
+        handle.free();
+      }
+      handle = new Handle(this, env, connection, connection.handles.newId(), data.numBytes());
+      request.store(handle, data);
+    }
+    return Map.of("handle", handle.id);
+  }
+
+  Tensor toTensor() {
+    if (dtype == Dtype.OPAQUE) {
+      return new OpaqueTensor(this, this::release);
+    }
+    TensorData copy = copy();
+    if (copy == null) {
+      TensorData.count(dtype, shape); // Refuses what is too large, before it is sent.
+      copy = env.worker.exchange(this::ask, this::remember);
+    }
+    return copy.toTensor(this::release);
+  }
+
+  /** Says that a kernel is about to write to the worker's copy, which becomes the only one. */
+  synchronized void forgetCopy(Connection writer) {
+    data = null;
+    origin = writer;
+  }
+
+  private void ask(Request request) {
+    request.put("do", "run");
+    request.put("nodes", List.of());
+    request.put("fetch", List.of(operand(request)));
+  }
+
+  private synchronized TensorData remember(Reply reply) {
+    data = reply.data((Map<?, ?>) reply.list("values").get(0));
+    return data;
+  }
+
+  private synchronized TensorData copy() {
+    return data;
+  }
+
+  private synchronized Value pin() {
+    pinned = true;
+    return this;
+  }
+
+  /** Frees the worker's copy, unless that would lose what a kernel has written since. */
+  private synchronized void release() {
+    if (handle != null && (dtype == Dtype.OPAQUE ? !pinned : data != null)) {
+      handle.free();
+    }
+  }
+}

@@ -1,0 +1,161 @@
+package org.opwright.internal;
+
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import org.opwright.Tensor;
+import org.opwright.ndarray.Shape;
+import org.opwright.proto.DataType;
+
+/**
+ * What every tensor class shares. Contents are copied on write, so that making a constant of a
+ * tensor, or a tensor of a result, copies nothing.
+ */
+public abstract class DenseTensor implements Tensor {
+  private static final int MAX_SHOWN = 100;
+
+  private final Dtype dtype;
+  private Shape shape;
+  private TensorData data;
+  private boolean shared;
+  private Runnable onClose;
+
+  protected DenseTensor(Dtype dtype, Shape shape) {
+    this.dtype = dtype;
+    this.shape = shape;
+    this.data = TensorData.zeros(dtype, shape);
+  }
+
+  final Tensor adopt(TensorData contents, Runnable action) {
+    shape = contents.shape();
+    data = contents;
+    shared = true;
+    onClose = action;
+    return this;
+  }
+
+  final TensorData share() {
+    shared = true;
+    return forReading();
+  }
+
+  /** Returns the contents, which the caller must not change. */
+  protected final TensorData forReading() {
+    TensorData contents = data;
+    if (contents == null) {
+      throw new IllegalStateException("the tensor is closed");
+    }
+    return contents;
+  }
+
+  /** Returns contents that only this tensor has. */
+  protected final TensorData forWriting() {
+    if (shared) {
+      data = forReading().copy();
+      shared = false;
+    }
+    return forReading();
+  }
+
+  protected final ByteBuffer readBuffer() {
+    return TensorData.littleEndian(forReading().bytes());
+  }
+
+  protected final ByteBuffer writeBuffer() {
+    return TensorData.littleEndian(forWriting().bytes());
+  }
+
+  /** Returns how many Java values the tensor holds: two for each complex number. */
+  protected final int valueCount() {
+    return (int) shape.size() * (dtype.isComplex() ? 2 : 1);
+  }
+
+  /** Refuses a source that has more or fewer values than the tensor. */
+  protected final void checkValueCount(int count) {
+    if (count != valueCount()) {
+      throw new IllegalArgumentException(
+          dtype + " of shape " + shape + " takes " + valueCount() + " values, got " + count);
+    }
+  }
+
+  /** Returns the row-major position of a value. */
+  protected final int position(long[] coordinates) {
+    int rank = shape.numDimensions();
+    boolean valid = coordinates.length == (dtype.isComplex() ? rank + 1 : rank);
+    long position = 0;
+    for (int i = 0; valid && i < coordinates.length; i++) {
+      long size = i < rank ? shape.get(i) : 2;
+      valid = 0 <= coordinates[i] && coordinates[i] < size;
+      position = position * size + coordinates[i];
+    }
+    if (!valid) {
+      throw new IndexOutOfBoundsException(
+          dtype + " of shape " + shape + " has no value at " + Arrays.toString(coordinates));
+    }
+    return (int) position;
+  }
+
+  /** Returns the value at a row-major position, for {@link #toString}. */
+  protected abstract Object valueAt(int position);
+
+  @Override
+  public final Shape shape() {
+    return shape;
+  }
+
+  @Override
+  public final DataType dataType() {
+    return dtype.dataType();
+  }
+
+  @Override
+  public final ByteBuffer rawData() {
+    return ByteBuffer.wrap(share().encode()).asReadOnlyBuffer().order(ByteOrder.LITTLE_ENDIAN);
+  }
+
+  @Override
+  public final long numBytes() {
+    return forReading().numBytes();
+  }
+
+  @Override
+  public final void close() {
+    Runnable action = onClose;
+    data = null;
+    onClose = null;
+    if (action != null) {
+      action.run();
+    }
+  }
+
+  /** Returns the elements as nested lists, or only the dtype and shape if there are over 100. */
+  @Override
+  public final String toString() {
+    if (data == null || shape.size() == 0 || shape.size() > MAX_SHOWN) {
+      return "<" + (data == null ? "closed " : "") + dtype + " of shape " + shape + ">";
+    }
+    return show(0, 0);
+  }
+
+  private String show(int dimension, int position) {
+    if (dimension == shape.numDimensions()) {
+      return showElement(position);
+    }
+    String[] items = new String[(int) shape.get(dimension)];
+    Arrays.setAll(items, i -> show(dimension + 1, position * items.length + i));
+    return Arrays.toString(items);
+  }
+
+  private String showElement(int position) {
+    if (dtype.isComplex()) {
+      String imaginary = valueAt(2 * position + 1) + "j";
+      return valueAt(2 * position) + (imaginary.startsWith("-") ? "" : "+") + imaginary;
+    }
+    Object value = valueAt(position);
+    if (dtype.isUnsigned()) {
+      long mask = -1L >>> (Long.SIZE - Byte.SIZE * dtype.width());
+      return Long.toUnsignedString(((Number) value).longValue() & mask);
+    }
+    return dtype == Dtype.STRING ? "\"" + value + "\"" : value.toString();
+  }
+}

@@ -1,0 +1,62 @@
+package org.opwright.ndarray;
+
+import java.nio.FloatBuffer;
+import org.opwright.internal.DenseTensor;
+import org.opwright.internal.Dtype;
+
+/** A tensor whose values Java sees as {@code float}. Bulk copies are row-major. */
+public abstract class FloatNdArray extends DenseTensor {
+  /** For the runtime's own tensor classes. */
+  protected FloatNdArray(Dtype dtype, Shape shape) {
+    super(dtype, shape);
+  }
+
+  /** Returns one value. */
+  public final float getFloat(long... coordinates) {
+    return valueAt(position(coordinates));
+  }
+
+  /** Returns one value, boxed. */
+  public final Float getObject(long... coordinates) {
+    return getFloat(coordinates);
+  }
+
+  /** Sets one value, and returns this tensor. */
+  public FloatNdArray setFloat(float value, long... coordinates) {
+    writeBuffer().putFloat(position(coordinates) * Float.BYTES, value);
+    return this;
+  }
+
+  /** Sets every value from an array of exactly as many. */
+  public final void copyFrom(float[] source) {
+    copyFrom(FloatBuffer.wrap(source));
+  }
+
+  /** Sets every value from what remains in a buffer, which must be exactly as many. */
+  public void copyFrom(FloatBuffer source) {
+    checkValueCount(source.remaining());
+    writeBuffer().asFloatBuffer().put(source);
+  }
+
+  /** Copies every value to the start of an array. */
+  public final void copyTo(float[] target) {
+    copyTo(FloatBuffer.wrap(target));
+  }
+
+  /** Puts every value into a buffer. */
+  public void copyTo(FloatBuffer target) {
+    target.put(readBuffer().asFloatBuffer());
+  }
+
+  /** Returns every value in a new array. */
+  public final float[] toArray() {
+    float[] values = new float[valueCount()];
+    copyTo(values);
+    return values;
+  }
+
+  @Override
+  protected Float valueAt(int position) {
+    return readBuffer().getFloat(position * Float.BYTES);
+  }
+}

@@ -1,0 +1,43 @@
+package org.opwright.types;
+
+import java.nio.FloatBuffer;
+import org.opwright.internal.Dtype;
+import org.opwright.internal.HalfNdArray;
+import org.opwright.ndarray.Shape;
+import org.opwright.types.family.TFloating;
+
+/** A tensor of {@code bfloat16}, read and written as {@code float}. */
+public final class TBfloat16 extends HalfNdArray implements TFloating {
+  private TBfloat16(Shape shape) {
+    super(Dtype.BFLOAT16, shape);
+  }
+
+  /** Returns a tensor of zeros. */
+  public static TBfloat16 tensorOf(Shape shape) {
+    return new TBfloat16(shape);
+  }
+
+  /** Returns a tensor of these values, in row-major order. */
+  public static TBfloat16 tensorOf(Shape shape, float[] values) {
+    TBfloat16 tensor = tensorOf(shape);
+    tensor.copyFrom(values);
+    return tensor;
+  }
+
+  /** Returns a tensor of what remains in a buffer, in row-major order. */
+  public static TBfloat16 tensorOf(Shape shape, FloatBuffer values) {
+    TBfloat16 tensor = tensorOf(shape);
+    tensor.copyFrom(values);
+    return tensor;
+  }
+
+  /** Returns a tensor of rank 0. */
+  public static TBfloat16 scalarOf(float value) {
+    return tensorOf(Shape.scalar(), new float[] {value});
+  }
+
+  /** Returns a tensor of rank 1. */
+  public static TBfloat16 vectorOf(float... values) {
+    return tensorOf(Shape.of(values.length), values);
+  }
+}

@@ -1,0 +1,43 @@
+package org.opwright.types;
+
+import java.nio.IntBuffer;
+import org.opwright.internal.Dtype;
+import org.opwright.ndarray.IntNdArray;
+import org.opwright.ndarray.Shape;
+import org.opwright.types.family.TIntegral;
+
+/** A tensor of {@code int32}. */
+public final class TInt32 extends IntNdArray implements TIntegral {
+  private TInt32(Shape shape) {
+    super(Dtype.INT32, shape);
+  }
+
+  /** Returns a tensor of zeros. */
+  public static TInt32 tensorOf(Shape shape) {
+    return new TInt32(shape);
+  }
+
+  /** Returns a tensor of these values, in row-major order. */
+  public static TInt32 tensorOf(Shape shape, int[] values) {
+    TInt32 tensor = tensorOf(shape);
+    tensor.copyFrom(values);
+    return tensor;
+  }
+
+  /** Returns a tensor of what remains in a buffer, in row-major order. */
+  public static TInt32 tensorOf(Shape shape, IntBuffer values) {
+    TInt32 tensor = tensorOf(shape);
+    tensor.copyFrom(values);
+    return tensor;
+  }
+
+  /** Returns a tensor of rank 0. */
+  public static TInt32 scalarOf(int value) {
+    return tensorOf(Shape.scalar(), new int[] {value});
+  }
+
+  /** Returns a tensor of rank 1. */
+  public static TInt32 vectorOf(int... values) {
+    return tensorOf(Shape.of(values.length), values);
+  }
+}

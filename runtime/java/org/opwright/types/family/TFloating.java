@@ -1,0 +1,4 @@
+package org.opwright.types.family;
+
+/** A tensor of floating-point numbers. */
+public interface TFloating extends TNumber {}

@@ -1,0 +1,4 @@
+package org.opwright.types.family;
+
+/** A tensor of integers. */
+public interface TIntegral extends TNumber {}

@@ -1,0 +1,4 @@
+package org.opwright.types.family;
+
+/** A tensor of real numbers, quantised ones included. */
+public interface TNumber extends TType {}
