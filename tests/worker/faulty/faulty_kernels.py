@@ -1,0 +1,49 @@
+import ctypes
+import os
+import signal
+import sys
+import time
+from pathlib import Path
+
+
+def misbehave(x, *, how, path):
+    match how:
+        case "raise":
+            raise KeyError("größer 😀")
+        case "refuse":
+            raise ValueError("x will not do")
+        case "print":
+            print("from print")
+            os.write(1, b"from descriptor 1\n")
+            os.write(2, b"." * 300_000)  # more than a pipe holds
+            assert sys.stdin.read() == ""
+        case "exit":
+            print("last words")
+            os._exit(3)
+        case "sys_exit":
+            sys.exit(4)
+        case "segfault":
+            ctypes.string_at(0)
+        case "interrupt":
+            os.kill(os.getpid(), signal.SIGINT)
+        case "fork_and_exit":
+            if os.fork() == 0:
+                while not Path(path).exists() and Path(path).parent.exists():
+                    time.sleep(0.02)
+            os._exit(5)
+        case "hang_once" if not Path(path).exists():
+            Path(f"{path}.new").write_text(str(os.getpid()))
+            os.rename(f"{path}.new", path)
+            time.sleep(120)
+    return x
+
+
+def inspect():
+    pages = int(Path("/proc/self/statm").read_text().split()[1])
+    threads = os.environ.get("OPWRIGHT_NUM_THREADS", "")
+    return os.getpid(), threads, pages * os.sysconf("SC_PAGE_SIZE")
+
+
+def increment(counter):
+    counter += 1
+    return counter

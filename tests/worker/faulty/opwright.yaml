@@ -1,0 +1,3 @@
+name: faulty
+java_package: com.example.faulty
+targets: [python, cpp]
