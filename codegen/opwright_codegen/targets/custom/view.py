@@ -1,0 +1,142 @@
+"""What the templates of a project's own target see. All of it is public, and none may change."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+from opwright_codegen import model
+from opwright_codegen.targets.python.annotations import plain_value
+from opwright_runtime._language import interface
+
+
+@dataclass(frozen=True)
+class Argument:
+    name: str
+    doc: str
+    variable: str | None
+    dtypes: tuple[str, ...]
+    opaque: str | None
+    is_list: bool
+    is_mixed: bool
+    length: str | None
+    optional: bool
+    reference: bool
+    shape: str | None
+    values: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Attr:
+    name: str
+    doc: str
+    type: str
+    is_list: bool
+    implied: bool
+    required: bool
+    default: Any
+    one_of: tuple[Any, ...]
+    values: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Op:
+    name: str
+    group: str
+    summary: str
+    description: str
+    deprecated: str | None
+    inputs: tuple[Argument, ...]
+    attrs: tuple[Attr, ...]
+    outputs: tuple[Argument, ...]
+    requires: tuple[str, ...]
+    interface: str
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    ops: tuple[Op, ...]
+
+
+@dataclass(frozen=True)
+class OpaqueType:
+    name: str
+    doc: str
+
+
+@dataclass(frozen=True)
+class Project:
+    name: str
+    version: str
+    description: str
+    python_package: str
+    java_package: str
+    cpp_namespace: str
+    ops: tuple[Op, ...]
+    groups: tuple[Group, ...]
+    opaque_types: tuple[OpaqueType, ...]
+
+
+def view_of(project: model.Project) -> Project:
+    ops = tuple(map(_op, project.ops))
+    members = defaultdict(list)
+    for op in ops:
+        members[op.group].append(op)
+    return Project(
+        name=project.name,
+        version=project.version,
+        description=project.description,
+        python_package=project.python_package,
+        java_package=project.java_package,
+        cpp_namespace=project.cpp_namespace,
+        ops=ops,
+        groups=tuple(Group(name, tuple(members[name])) for name in sorted(members)),
+        opaque_types=tuple(OpaqueType(x.name, x.doc) for x in project.opaque_types.values()),
+    )
+
+
+def _op(op: model.Op) -> Op:
+    return Op(
+        name=op.name,
+        group=op.group,
+        summary=op.summary,
+        description=op.description,
+        deprecated=op.deprecated,
+        inputs=tuple(_argument(op, x) for x in op.inputs),
+        attrs=tuple(_attr(op, x) for x in op.attrs),
+        outputs=tuple(_argument(op, x) for x in op.outputs),
+        requires=tuple(requirement.rule for requirement in op.requires),
+        interface=interface.describe(op),
+    )
+
+
+def _argument(op: model.Op, argument: model.Argument) -> Argument:
+    return Argument(
+        name=argument.name,
+        doc=argument.doc,
+        variable=argument.type if op.variable(argument) else None,
+        dtypes=op.dtypes(argument) if argument.type else (),
+        opaque=argument.opaque,
+        is_list=argument.is_list,
+        is_mixed=argument.form == "mixed",
+        length=argument.length,
+        optional=argument.optional,
+        reference=argument.reference,
+        shape=argument.shape,
+        values=tuple(argument.values),
+    )
+
+
+def _attr(op: model.Op, attr: model.Attr) -> Attr:
+    implied = op.role(attr) == "implied"
+    return Attr(
+        name=attr.name,
+        doc=attr.doc,
+        type=attr.type,
+        is_list=attr.is_list,
+        implied=implied,
+        required=attr.required and not implied,
+        default=plain_value(attr.default),
+        one_of=attr.dtypes if attr.type == "dtype" else tuple(attr.one_of),
+        values=tuple(attr.values),
+    )
