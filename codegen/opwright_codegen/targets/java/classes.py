@@ -170,7 +170,6 @@ def _declared(argument: Argument) -> str:
         + ".opaque()" * bool(argument.opaque)
         + f".{argument.form}()" * argument.is_list
         + f'.length("{argument.length}")' * bool(argument.length)
-        + ".reference()" * argument.reference
     )
 
 

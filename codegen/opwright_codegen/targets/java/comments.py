@@ -64,7 +64,7 @@ class Comments:
             lettered = argument.type in self._letters and not argument.opaque
             kind = "" if lettered else describe_type(self._op, argument)
             absent = "may be absent" if argument.optional else ""
-            return [kind, shape, absent, "the op writes to it" * argument.reference]
+            return [kind, shape, absent, "the op writes to a copy of it" * argument.reference]
         if argument.type == "dtype":
             return [dtypes.describe(argument.dtypes)]
         choices = ", ".join(_shown(argument, x, item=True) for x in argument.one_of)

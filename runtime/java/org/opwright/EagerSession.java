@@ -3,7 +3,6 @@ package org.opwright;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import org.opwright.OpDefinition.Argument;
 import org.opwright.ndarray.Shape;
 import org.opwright.types.family.TType;
 
@@ -54,7 +53,6 @@ public final class EagerSession extends ExecutionEnvironment {
               request.put("do", "call");
               request.put("inline", INLINE_BYTES);
               request.putNode(node, x -> x.value == null ? null : x.value.operand(request));
-              forgetReferences(node, request.connection);
             },
             this::results);
     return add(name, node, values);
@@ -63,16 +61,6 @@ public final class EagerSession extends ExecutionEnvironment {
   @Override
   Operation add(String name, Node node, List<List<Value>> values) {
     return new EagerOperation(this, name, node, values);
-  }
-
-  private static void forgetReferences(Node node, Connection writer) {
-    for (Argument input : node.definition.inputs) {
-      if (input.reference) {
-        node.inputs.getOrDefault(input.name, List.of()).stream()
-            .filter(item -> item.value != null)
-            .forEach(item -> item.value.forgetCopy(writer));
-      }
-    }
   }
 
   private List<List<Value>> results(Reply reply) {

@@ -44,7 +44,6 @@ public final class OpDefinition {
     boolean list;
     boolean mixed;
     boolean opaque;
-    boolean reference;
     String length;
 
     private Argument(String name, String type) {
@@ -102,12 +101,6 @@ public final class OpDefinition {
     /** Says that its type is opaque. */
     public Builder opaque() {
       last.opaque = true;
-      return this;
-    }
-
-    /** Says that the kernel writes to it. */
-    public Builder reference() {
-      last.reference = true;
       return this;
     }
 

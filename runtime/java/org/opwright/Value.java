@@ -84,12 +84,6 @@ final class Value {
     return copy.toTensor(this::release);
   }
 
-  /** Says that a kernel is about to write to the worker's copy, which becomes the only one. */
-  synchronized void forgetCopy(Connection writer) {
-    data = null;
-    origin = writer;
-  }
-
   private void ask(Request request) {
     request.put("do", "run");
     request.put("nodes", List.of());
@@ -110,9 +104,9 @@ final class Value {
     return this;
   }
 
-  /** Frees the worker's copy, unless that would lose what a kernel has written since. */
+  /** Frees the worker's copy. A tensor stays an operand, since the copy here can be sent again. */
   private synchronized void release() {
-    if (handle != null && (dtype == Dtype.OPAQUE ? !pinned : data != null)) {
+    if (handle != null && !pinned) {
       handle.free();
     }
   }
