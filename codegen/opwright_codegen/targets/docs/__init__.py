@@ -6,7 +6,8 @@ from opwright_codegen.diagnostics import Diagnostics
 from opwright_codegen.model import Project
 from opwright_codegen.naming import Namespace
 from opwright_codegen.targets.base import File, Language
-from opwright_codegen.targets.docs.pages import INDEX, Pages, page_path
+from opwright_codegen.targets.docs.pages import INDEX, Pages, page_path, picture_path
+from opwright_codegen.targets.docs.pictures import draw
 
 
 class Docs:
@@ -17,12 +18,16 @@ class Docs:
         paths = Namespace(diagnostics, "the docs", ignore_case=True)
         for op in project.ops:
             paths.claim(page_path(op.name), op.name, op.location)
+        self._drawings = {op.name: draw(project, op, diagnostics) for op in project.ops}
 
     def files(self) -> Iterator[File]:
         pages = Pages(self._project, self._languages)
         yield File(INDEX, "index.md.jinja", pages.index())
         for op in self._project.ops:
-            yield File(page_path(op.name), "op.md.jinja", pages.op(op) | {"picture": None})
+            drawing = self._drawings[op.name]
+            yield File(page_path(op.name), "op.md.jinja", pages.op(op, drawing))
+            if drawing:
+                yield File(picture_path(op.name), "picture.svg.jinja", drawing._asdict())
 
 
 def create(project: Project, diagnostics: Diagnostics, languages: Sequence[Language]) -> Docs:

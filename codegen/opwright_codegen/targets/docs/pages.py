@@ -9,6 +9,7 @@ from typing import Any
 from opwright_codegen.model import Kernel, Op, Project
 from opwright_codegen.targets.base import Language
 from opwright_codegen.targets.docs import tables, text
+from opwright_codegen.targets.docs.pictures.figure import Drawing
 from opwright_runtime._language import dtypes
 
 INDEX = "index.md"
@@ -39,6 +40,10 @@ def file_stem(op_name: str) -> str:
 
 def page_path(op_name: str) -> str:
     return f"ops/{file_stem(op_name)}.md"
+
+
+def picture_path(op_name: str) -> str:
+    return f"pictures/{file_stem(op_name)}.svg"
 
 
 def ops_by_group(project: Project) -> dict[str, list[Op]]:
@@ -80,7 +85,7 @@ class Pages:
             ),
         }
 
-    def op(self, op: Op) -> dict[str, Any]:
+    def op(self, op: Op, drawing: Drawing | None) -> dict[str, Any]:
         sections = {
             "Inputs": tables.arguments_table(op, op.inputs),
             "Attrs": tables.attrs_table(op),
@@ -92,6 +97,8 @@ class Pages:
             "summary": text.sentence(op.summary),
             "deprecated": text.inline(op.deprecated or ""),
             "description": text.block(op.description),
+            "picture": drawing
+            and {"caption": text.name(drawing.caption), "path": picture_path(op.name)},
             "usages": [_usage(language, op) for language in self._languages],
             "tables": {title: table for title, table in sections.items() if table},
             "requirements": [
