@@ -1,0 +1,1 @@
+"""Translates other projects' op registries into specs."""

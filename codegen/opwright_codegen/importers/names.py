@@ -1,0 +1,73 @@
+"""Settles the names that several imported ops want. The later op in the source keeps its own."""
+
+import itertools
+import keyword
+from collections.abc import Callable
+from typing import NamedTuple
+
+from opwright_codegen.importers.draft import Draft, Spec
+from opwright_codegen.naming import escape, snake_case
+
+
+class _Target(NamedTuple):
+    key: str
+    noun: str
+    usual: Callable[[str], str]  # the name that an op has unless its spec gives one
+    identity: Callable[[str], str]  # names collide when this is equal
+    suffix: str
+
+
+_TARGETS = (
+    # Classes are files, and a file system may ignore case.
+    _Target("java", "Java class", str, str.lower, "Op"),
+    _Target("python", "Python function", snake_case, lambda x: escape(x, keyword.kwlist), "_op"),
+)
+
+
+def settle_names(draft: Draft) -> None:
+    for target in _TARGETS:
+        _settle(draft, target)
+
+
+def _wanted(target: _Target, op: str, spec: Spec) -> list[str]:
+    """Each `group.Name` of an op, the usual one first."""
+    naming = spec.get(target.key, {})
+    if naming.get("skip" if target.key == "java" else "hidden"):
+        return []
+    group = naming.get("group") or spec.get("group", "core")
+    usual = f"{group}.{naming.get('name', target.usual(op))}"
+    return [usual, *naming.get("aliases", [])]
+
+
+def _settle(draft: Draft, target: _Target) -> None:
+    def identity(path: str) -> tuple[str, str]:
+        group, _, name = path.rpartition(".")
+        return group, target.identity(name)
+
+    wanted = {op: _wanted(target, op, spec) for op, spec in draft.ops.items()}
+    owners = {identity(path): op for op, paths in wanted.items() for path in paths}
+    # A group is a member of the group above it, beside that one's ops.
+    for group in sorted({group for group, _ in owners}):
+        for path in itertools.accumulate(group.split("."), "{}.{}".format):
+            owners[identity(path)] = f"the group {path}"
+
+    for op, paths in wanted.items():
+        for position, path in enumerate(paths):
+            if (owner := owners[identity(path)]) == op:
+                continue
+            group, own = path.rpartition(".")[0], target.usual(op)
+            numbered = (f"{own}{target.suffix}{n}" for n in itertools.count(2))
+            name = next(
+                name
+                for name in itertools.chain([own, own + target.suffix], numbered)
+                if identity(f"{group}.{name}") not in owners
+            )
+            owners[identity(f"{group}.{name}")] = op
+            naming = draft.ops[op].setdefault(target.key, {})
+            if position:
+                naming["aliases"][position - 1] = f"{group}.{name}"
+            else:
+                naming["name"] = name
+            draft.renamed.append(
+                f"{op}: its {target.noun} is {group}.{name}, since {owner} has {path}"
+            )

@@ -1,0 +1,146 @@
+"""Turns a draft into a project on disk that is known to generate."""
+
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Callable, Collection
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from opwright_codegen import pipeline
+from opwright_codegen.diagnostics import UserError
+from opwright_codegen.importers.draft import Draft, present
+from opwright_codegen.importers.names import settle_names
+from opwright_codegen.importers.spec_text import spec_text
+from opwright_codegen.naming import escape
+from opwright_codegen.progress import track
+from opwright_codegen.reader.settings import PROJECT_FILES
+from opwright_codegen.targets.python.names import is_taken
+
+REPORT = "import-report.txt"
+_SPECS = "opdefs"
+_ERROR = re.compile(r"^(\S+):\d+:\d+: error: (.*)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Destination:
+    folder: Path
+    name: str
+    java_package: str | None
+
+    @property
+    def package(self) -> str:
+        return re.sub(r"[-.]", "_", self.name)
+
+
+def import_project(
+    destination: Destination, translate: Callable[[], Draft], dependencies: Collection[str] = ()
+) -> Draft:
+    """Write everything or nothing. `dependencies` are the packages that the kernels import."""
+    package = destination.package
+    if is_taken(package) or package in ("opwright", *dependencies):
+        raise UserError(
+            f"error: a project called '{destination.name}' would shadow the Python package "
+            f"'{package}'; choose another with --name"
+        )
+    _refuse_to_replace(destination.folder, [*PROJECT_FILES, _SPECS, REPORT])
+    with tempfile.TemporaryDirectory(prefix="opwright-") as temporary:
+        staging = Path(temporary)
+        (staging / _SPECS).mkdir()
+        _check_settings(staging, destination)
+        draft = translate()
+        settle_names(draft)
+        _write_settings(staging, destination, draft)
+        _drop_what_fails(staging, draft, _write_specs(staging, draft))
+        if not draft.ops:
+            raise UserError("\n".join([*draft.report(complete=False), "error: nothing to write"]))
+        report = "".join(f"{line}\n" for line in draft.report(complete=True))
+        for name, text in (draft.files | {REPORT: report}).items():
+            _write(staging / name, text)
+        _publish(staging, destination.folder)
+    return draft
+
+
+def _write(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text.encode(errors="backslashreplace"))
+
+
+def _write_settings(staging: Path, destination: Destination, draft: Draft) -> None:
+    settings = present(
+        name=destination.name,
+        description=draft.description,
+        java_package=destination.java_package or f"com.example.{destination.package.lower()}",
+        opaque_types=draft.opaque_types,
+    )
+    _write(staging / PROJECT_FILES[0], spec_text(settings))
+
+
+def _mistakes(staging: Path) -> list[tuple[str, str]]:
+    """What `opwright generate` would say, and of which file."""
+    try:
+        pipeline.load(staging)
+    except UserError as error:
+        return _ERROR.findall(str(error))
+    return []
+
+
+def _check_settings(staging: Path, destination: Destination) -> None:
+    name = destination.name.encode(errors="replace").decode()
+    _write_settings(staging, Destination(staging, name, destination.java_package), Draft(""))
+    for _, message in _mistakes(staging):
+        raise UserError(f"error: {message} (see --name and --java-package)")
+
+
+def _write_specs(staging: Path, draft: Draft) -> dict[str, str]:
+    """A file for each op, in its group's folder. Gives the op of each file."""
+    ops = {}
+    taken = {"opwright"}  # the reader passes over a spec that is named like a project file
+    for name, spec in track(draft.ops.items(), "Writing"):
+        spelling = escape(name.lower(), taken)
+        taken.add(spelling)
+        folder = spec.get("group", "core").replace(".", "/")
+        path = f"{_SPECS}/{folder}/{name}{spelling[len(name) :]}.yaml"
+        _write(staging / path, spec_text({"ops": {name: spec}}))
+        ops[path] = name
+    return ops
+
+
+def _drop_what_fails(staging: Path, draft: Draft, ops: dict[str, str]) -> None:
+    """The reader and the targets are the judges of a spec, so no translation repeats them."""
+    while mistakes := _mistakes(staging):
+        for path, message in dict(reversed(mistakes)).items():
+            if path not in ops:
+                raise UserError(f"error: {message}")
+            (staging / path).unlink()
+            del draft.ops[ops[path]]
+            draft.skipped.append((ops[path], message))
+
+
+def _refuse_to_replace(folder: Path, names: Collection[str]) -> None:
+    if os.path.lexists(folder) and not folder.is_dir():
+        raise UserError(f"{folder}: error: this is not a folder")
+    for name in names:
+        if os.path.lexists(folder / name):
+            raise UserError(f"{folder / name}: error: this exists, and importing replaces nothing")
+
+
+def _publish(staging: Path, folder: Path) -> None:
+    # The project file comes last, so that a killed run leaves nothing that looks like a project.
+    entries = sorted(staging.iterdir(), key=lambda entry: entry.name in PROJECT_FILES)
+    _refuse_to_replace(folder, [entry.name for entry in entries])
+    folder.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as undo:
+        for entry in entries:
+            path = folder / entry.name
+            if entry.is_dir():
+                path.mkdir()
+                undo.callback(shutil.rmtree, path)
+                shutil.copytree(entry, path, dirs_exist_ok=True)
+            else:
+                path.touch(exist_ok=False)
+                undo.callback(path.unlink)
+                shutil.copyfile(entry, path)
+        undo.pop_all()

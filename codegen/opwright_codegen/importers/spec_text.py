@@ -1,0 +1,43 @@
+"""Writes specs as YAML, laid out as a person would."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import yaml
+
+_WIDTH = 96
+_LISTS_OF_ARGUMENTS = ("types", "inputs", "attrs", "outputs", "opaque_types")
+_REPRESENTER = yaml.representer.SafeRepresenter()
+_Dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+
+
+def spec_text(document: Mapping[str, Any]) -> str:
+    text: str = yaml.serialize(_block(document), Dumper=_Dumper, width=_WIDTH, allow_unicode=True)
+    return text
+
+
+def _block(mapping: Mapping[str, Any]) -> yaml.Node:
+    """A key to a line."""
+    return _mapping(mapping, flow=False)
+
+
+def _mapping(mapping: Mapping[str, Any], flow: bool) -> yaml.Node:
+    pairs = [(_node(key), _entry(key, value)) for key, value in mapping.items()]
+    return yaml.MappingNode("tag:yaml.org,2002:map", pairs, flow_style=flow)
+
+
+def _entry(key: str, value: Any) -> yaml.Node:
+    if key == "ops" and isinstance(value, dict):
+        pairs = [(_node(name), _block(op)) for name, op in value.items()]
+        return yaml.MappingNode("tag:yaml.org,2002:map", pairs)
+    return _block(value) if key in _LISTS_OF_ARGUMENTS and isinstance(value, dict) else _node(value)
+
+
+def _node(value: Any) -> yaml.Node:
+    if isinstance(value, dict):
+        return _mapping(value, flow="doc" not in value and len(str(value)) < 70)
+    if isinstance(value, list):
+        return yaml.SequenceNode("tag:yaml.org,2002:seq", list(map(_node, value)), flow_style=True)
+    if isinstance(value, str):
+        return yaml.ScalarNode("tag:yaml.org,2002:str", value, style="|" if "\n" in value else None)
+    return _REPRESENTER.represent_data(value)
