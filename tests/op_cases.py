@@ -1,4 +1,4 @@
-"""Arguments for any op, derived from its spec or from recorded cases, and a way to compare results."""
+"""Arguments for any op, from its spec or from recorded cases, and a way to compare results."""
 
 import functools
 import gzip

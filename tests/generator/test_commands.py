@@ -23,7 +23,8 @@ def edit(path, old, new):
 
 
 def test_a_new_project_passes_until_a_number_changes(tmp_path):
-    assert main(["init", str(folder := tmp_path / "my-lib")]) == 0
+    folder = tmp_path / "my-lib"
+    assert main(["init", str(folder)]) == 0
     done = opwright("test", "--language", "python", cwd=folder)
     assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "1 passed, 0 failed")
 

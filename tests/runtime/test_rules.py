@@ -80,11 +80,13 @@ def test_order_of_rows_is_pythons_order_of_lists(backend, rows):
         ),
         (
             lambda r: r.array.concat([[[1]], [[2, 3]]]),
-            "parts[1] has shape (1, 2), but must be (*before, _size @ axis, *after), where after = (1,) (from parts[0])",
+            "parts[1] has shape (1, 2), but must be (*before, _size @ axis, *after), "
+            "where after = (1,) (from parts[0])",
         ),
         (
             lambda r: r.array.concat([]),
-            "N >= 1 does not hold, where N = 0 (from the length of parts). There is nothing to join.",
+            "N >= 1 does not hold, where N = 0 (from the length of parts). "
+            "There is nothing to join.",
         ),
         (
             lambda r: r.array.split([1, 2, 3], 2),

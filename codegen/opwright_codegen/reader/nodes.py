@@ -14,6 +14,7 @@ MAX_BYTES = 16 * 2**20
 MAX_DEPTH = 64
 MAX_EXPANSION = 250_000
 CHARACTERS_PER_VALUE = 80
+_TOO_DEEP = f"YAML may nest at most {MAX_DEPTH} deep"
 
 
 @dataclass(slots=True, eq=False)
@@ -103,6 +104,8 @@ def _place(name: str, before: bytes) -> Location:
 def _syntax_error(name: str, text: str, error: yaml.MarkedYAMLError) -> UnreadableError:
     mark, context = error.problem_mark, error.context_mark
     place = Location(name, mark.line + 1, mark.column + 1) if mark else Location(name)
+    if "nesting depth" in str(error.problem):  # libyaml reads ahead, and meets its own limit first
+        return UnreadableError(place, _TOO_DEEP)
     line = "".join(text.split("\n")[place.line - 1 : place.line])
     message = f"invalid YAML: {error.problem}"
     if context and context.line + 1 != place.line:
@@ -138,7 +141,7 @@ class _Composer:
         elif type(event) is yaml.AliasEvent:
             return self._alias(event.anchor or "", location, depth)
         elif depth == MAX_DEPTH:
-            raise UnreadableError(location, f"YAML may nest at most {MAX_DEPTH} deep")
+            raise UnreadableError(location, _TOO_DEEP)
         elif type(event) is yaml.SequenceStartEvent:
             node = self._sequence(location, depth + 1)
         else:
@@ -159,7 +162,7 @@ class _Composer:
         size, height = measure(self._anchors[anchor])
         self._budget.spend(size, location)
         if depth + height > MAX_DEPTH:
-            raise UnreadableError(location, f"YAML may nest at most {MAX_DEPTH} deep")
+            raise UnreadableError(location, _TOO_DEEP)
         return self._anchors[anchor]
 
     def _sequence(self, location: Location, depth: int) -> Sequence:

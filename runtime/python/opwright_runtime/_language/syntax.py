@@ -17,9 +17,8 @@ _NOT_POWER, _SIGN_POWER = 4, 8
 _WORDS = {"true": True, "false": False}
 _KEYWORDS = ("if", "else", "and", "or", "not")
 _TOKEN = re.compile(
-    r"""\s*(?:(?P<number>\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)|(?P<word>[A-Za-z_]\w*)"""
+    r"""\s*(?:(?P<number>[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)|(?P<word>[A-Za-z_][A-Za-z0-9_]*)"""
     r"""|(?P<string>'[^']*'|"[^"]*")|(?P<symbol>//|[=!<>]=|\S))""",
-    re.ASCII,
 )
 
 
