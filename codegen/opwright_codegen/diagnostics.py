@@ -32,6 +32,7 @@ class Diagnostics:
 
     def collision(self, location: Location, other: Location, message: str) -> None:
         """Report two names once, however many targets they collide in."""
+        self.reports += 1
         if (location, other) not in self._collisions:
             self._collisions.add((location, other))
             self.error(location, message)

@@ -75,7 +75,7 @@ def test_every_marked_line_is_reported_in_one_run(tmp_path):
         (op("attrs: {k: {type: str}}"), "did you mean 'string'?"),
         (op("attrs: {k: {type: list(int), default: 1}}"), "takes a list"),
         (op("attrs: {k: {type: int, default: 1, optional: true}}"), "keep one of them"),
-        (op(X, "attrs: {x: {type: int}}"), "also the name of an attr"),
+        (op(X, "attrs: {x: {type: int}}"), "names both an input and an attr"),
         (op("outputs: {y: {type: list(int32)}}"), "a list output needs a 'length'"),
         (op("types: {T: any}", "inputs: {x: {type: T}, y: {type: mixed(T)}}"), "cannot be both"),
         (op("kernel: module.function"), "package.module:name"),

@@ -69,6 +69,7 @@ def test_importing_loads_nothing_heavy():
     code = "import sys, opwright; opwright.CSRMatrix; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     heavy = {"numba", "scipy", "jinja2", "yaml", "opwright_codegen", "torch", "dask", "cupy"}
+    heavy.add("ml_dtypes")
     assert "numpy" in loaded
     assert not heavy.intersection(loaded)
 

@@ -110,6 +110,22 @@ def test_messages(reach, call, message):
         call(reach)
 
 
+def test_rules_on_lengths():
+    op = Op(
+        "Demo",
+        inputs=[Argument("xs", "Ts", form="mixed", length="n")],
+        attrs=[
+            Attr("Ts", "dtype", is_list=True, values=["len(Ts) == len(tensors)"]),
+            Attr("n", "int", values=["at_least(1)"]),
+            Attr("tensors", "tensor", is_list=True),
+        ],
+    )
+    with pytest.raises(InvalidArgumentError, match=re.escape("len(Ts) = 2, len(tensors) = 1")):
+        op.call([1, "a"], [[1]])
+    with pytest.raises(InvalidArgumentError, match="n is 0, but must be at least 1"):
+        op.call([], [])
+
+
 def test_a_remembered_shape_does_not_excuse_bad_values(reach):
     box = reach.box.pack([1, 2])
     assert reach.box.pick(box, [1]).tolist() == [2]
@@ -130,7 +146,7 @@ def test_a_remembered_shape_does_not_excuse_bad_values(reach):
         ("Fill", {"dims": (2,)}, {}, {}, [(None, None)]),
         ("Narrow", {"x": (7,)}, {}, {}, [(7,)]),
         ("Narrow", {"x": (None,)}, {}, {}, [None]),
-        ("IdentityN", {"xs": [(1,), ()]}, {}, {}, [None]),
+        ("IdentityN", {"xs": [(1,), ()]}, {}, {}, [[None, None]]),
     ],
 )
 def test_inference_gives_what_is_known(reach, op, shapes, values, attrs, expected):

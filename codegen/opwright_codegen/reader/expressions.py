@@ -8,13 +8,14 @@ from opwright_codegen.model import Op
 from opwright_runtime._language.scope import FUNCTIONS, SHAPE_FUNCTIONS
 from opwright_runtime._language.syntax import Node, is_omitted
 
-Kind: TypeAlias = Literal["int", "float", "bool", "string", "sizes"]
+Kind: TypeAlias = Literal["int", "float", "bool", "string", "sizes", "list"]
 NOUNS: dict[Kind, str] = {
     "int": "an integer",
     "float": "a float",
     "bool": "a condition",
     "string": "a string",
     "sizes": "several sizes",
+    "list": "a list, of which rules read only len(...)",
 }
 _LITERALS: dict[type, Kind] = {int: "int", float: "float", bool: "bool", str: "string"}
 
@@ -92,7 +93,7 @@ class Expressions:
 
     def _comparison(self, node: Node) -> Kind:
         first = self.kind(node.children[0])
-        if first in ("int", "float") or set(node.value) - {"==", "!="}:
+        if first in ("int", "float", "list") or set(node.value) - {"==", "!="}:
             self._numbers(node.children)
         else:
             for child in node.children[1:]:
@@ -115,7 +116,7 @@ class Expressions:
         if name == "abs":
             return self._numbers(arguments)
         if name in FUNCTIONS:
-            self.expect(arguments[0], "sizes")
+            self.expect(arguments[0], "sizes", "list" if name == "len" else "sizes")
             return "int"
         if name == "given":
             names = [x.name for x in self._op.inputs if x.optional]

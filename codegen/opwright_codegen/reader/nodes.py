@@ -179,11 +179,11 @@ class _Composer:
             key, value = self._node(event, depth), self._node(next(self._events), depth)
             if not isinstance(key, Scalar):
                 message = "a key must be a plain name; if this is text in braces, quote the value"
-                self._diagnostics.error(key.location, message)
-            elif flow and isinstance(previous, Scalar) and _is_bare_key(event, value):
+                raise UnreadableError(key.location, message)
+            if flow and isinstance(previous, Scalar) and _is_bare_key(event, value):
                 self._rejoin(previous, key)
                 continue
-            elif key.text == "<<" and not key.quoted:
+            if key.text == "<<" and not key.quoted:
                 merged += value.items if isinstance(value, Sequence) else [value]
             elif key.text in node.entries:
                 line = node.entries[key.text][0].location.line

@@ -59,9 +59,10 @@ def read_op(
         gradient=reader.reference(gradient) if is_function else reader.name(gradient),
     )
     for argument in op.inputs:
-        if argument.name in arguments.attrs:
-            message = f"'{argument.name}' is also the name of an attr or a type variable"
-            reader.diagnostics.error(argument.location, message)
+        if attr := arguments.attrs.get(argument.name):
+            message = f"'{argument.name}' names both an input and an attr or a type variable"
+            first, second = sorted([argument.location, attr.location])
+            reader.diagnostics.collision(second, first, message)
     check_rules(reader, op, arguments, [rule for _, rule in requirements])
     if reader.name(key) is None:
         return None

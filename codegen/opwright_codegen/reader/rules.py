@@ -82,6 +82,8 @@ class _Checker:
         for attr in self._op.attrs:
             if kind := _ATTR_KINDS.get((attr.type, attr.is_list)):
                 self._kinds[attr.name] = kind
+            elif attr.is_list:
+                self._kinds[attr.name] = "list"
         for x in self._op.inputs:
             allowed, rank = set(self._op.dtypes(x)), None if x.opaque else declared_rank(x)
             kinds = self._item_kinds if x.is_list else self._kinds

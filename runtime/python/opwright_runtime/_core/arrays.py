@@ -1,9 +1,9 @@
 """Turns what callers pass for a tensor into the array that a kernel gets."""
 
+import functools
 from dataclasses import dataclass
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from opwright_runtime._core.devices import Array
@@ -11,30 +11,37 @@ from opwright_runtime._core.errors import InvalidArgumentError
 from opwright_runtime._language import dtypes
 from opwright_runtime._language.dtypes import Content
 
-_SPECIAL: dict[str, Any] = {"string": object, "bfloat16": ml_dtypes.bfloat16}
-_SPECIAL |= {name: [(name, name[1:])] for name in dtypes.QUANTIZED}
-_BY_NAME: dict[str, np.dtype[Any]] = {n: np.dtype(_SPECIAL.get(n, n)) for n in dtypes.ALL}
-_NAMES = {dtype: name for name, dtype in _BY_NAME.items()}
 _CONTENT_OF_KIND: dict[str, Content] = {"b": "bool", "i": "int", "f": "float", "c": "complex"}
 _CONTENT_OF_KIND["u"] = "int"
 _CONTENT_OF_CLASS: dict[tuple[type, ...], Content] = {
     (str, bytes): "string",
     (bool, np.bool_): "bool",
     (int, np.integer): "int",
-    (float, np.floating, ml_dtypes.bfloat16): "float",
+    (float, np.floating): "float",
     (complex, np.complexfloating): "complex",
 }
 
 
+@functools.cache
 def numpy_dtype(name: str) -> np.dtype[Any]:
-    return _BY_NAME[name]
+    if name == "bfloat16":
+        import ml_dtypes  # takes longer to import than NumPy
+
+        return np.dtype(ml_dtypes.bfloat16)
+    if name in dtypes.QUANTIZED:
+        return np.dtype([(name, name[1:])])
+    return np.dtype(object if name == "string" else name)
 
 
+@functools.lru_cache(256)
 def dtype_name(dtype: np.dtype[Any]) -> str:
     """Our name for a dtype in any byte order, or NumPy's if we have none."""
     if dtype.kind in "OSUT":
         return "string"
-    return _NAMES.get(dtype if dtype.isnative else dtype.newbyteorder("="), str(dtype))
+    name = dtype.names[0] if dtype.names else dtype.name
+    return (
+        name if name in dtypes.ALL and dtype.newbyteorder("=") == numpy_dtype(name) else str(dtype)
+    )
 
 
 def position(label: str, shape: tuple[int, ...], flat_index: int) -> str:
@@ -95,6 +102,8 @@ def _content(kind: type, label: str) -> Content:
     for classes, content in _CONTENT_OF_CLASS.items():
         if issubclass(kind, classes):
             return content
+    if kind.__name__ == "bfloat16":
+        return "float"
     if issubclass(kind, list | tuple):
         raise InvalidArgumentError(f"{label} has rows of different lengths")
     raise TypeError(f"{label} holds a {kind.__name__}, which is neither a number nor a string")
@@ -102,7 +111,7 @@ def _content(kind: type, label: str) -> Content:
 
 def cast(value: Array | Plain, name: str, label: str) -> Array:
     """Give a value the dtype that was chosen for it. Floats round; integers must fit."""
-    array, dtype = value.array if isinstance(value, Plain) else value, _BY_NAME[name]
+    array, dtype = value.array if isinstance(value, Plain) else value, numpy_dtype(name)
     if name == "string":
         return to_bytes(array, label)
     if array.dtype == dtype:

@@ -113,8 +113,11 @@ class Specialization:
         for i, read in self._readers:
             facts.append(read(inputs[i]))
         for i, attr in self._ruled:
-            # Of a tensor, which has no hash, rules can ask only whether it is given.
-            facts.append(True if attr.type == "tensor" and attrs[i] is not None else attrs[i])
+            # Of a tensor, which has no hash, rules can ask only whether it is there.
+            value = attrs[i]
+            if attr.type == "tensor" and value is not None:
+                value = (None,) * len(value) if attr.is_list else True
+            facts.append(value)
         return facts
 
     def by_name(self, facts: Sequence[Any]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -138,8 +141,8 @@ class Specialization:
         scope = self._rules.solve(shapes, values)
         tests = []
         for check in self._rules.value_checks(scope):
-            if check.argument in values:
-                value = _item(values[check.argument], check.item)
+            if check.argument in values or check.argument not in shapes:
+                value = _item(scope.values[check.argument], check.item)
                 value_checks.enforce(check, np.array(value))
             else:
                 shape = _item(shapes[check.argument], check.item)
@@ -162,7 +165,8 @@ class Specialization:
     def _require_room(self, output: Argument, shape: tuple[int, ...]) -> None:
         bound = self.typing.variables.get(output.type or "")
         candidates = [bound] if bound else self._signature.dtypes(output)
-        require_room(output.name, shape, min(numpy_dtype(name).itemsize for name in candidates))
+        itemsize = numpy_dtype(candidates[0]).itemsize if len(candidates) == 1 else 1
+        require_room(output.name, shape, itemsize)
 
 
 def _item(value: Any, item: int | None) -> Any:

@@ -64,7 +64,7 @@ class Rules:
         for _, rule in self._value_rules:
             nodes += filter(None, [*rule.arguments, rule.guard])
         read = {name for node in nodes for name in _names_read(node)}
-        read.update(x.length for x in signature.outputs if x.length)
+        read.update(x.length or x.type or "" for x in signature.outputs if x.is_list)
         # The arguments whose values, and not only shapes, the rules need.
         self.value_inputs = tuple(x.name for x in signature.inputs if x.name in read)
         self.value_attrs = tuple(
@@ -82,6 +82,13 @@ class Rules:
                     raise RuleError(f"{x.name} has {length} items, but {other} has {known}")
         scope = Scope(shapes, {**values, **{name: n for name, (_, n) in lengths.items()}})
         scope.origins.update((name, f"the length of {x}") for name, (x, _) in lengths.items())
+        for x in self._signature.inputs:
+            if (
+                x.form == "mixed"
+                and x.type in self._signature.variables
+                and shapes.get(x.name) is not None
+            ):
+                scope.values[x.type or ""] = (None,) * len(shapes[x.name])
         given = [(name, rule, shapes[name]) for name, rule in self._input_shapes if name in shapes]
         match_shapes(scope, given)
         for condition, advice in self._conditions:
@@ -113,7 +120,8 @@ class Rules:
             if not output.is_list:
                 shapes.append(self._output_shape(scope, output))
                 continue
-            length = scope.values.get(output.length or "")
+            length = scope.values.get(output.length or output.type or "")
+            length = len(length) if isinstance(length, tuple) else length
             if length is not None and not 0 <= length <= MAX_LIST_LENGTH:
                 raise RuleError(
                     f"{output.length} is {length}, but a list has 0 to {MAX_LIST_LENGTH} items"

@@ -162,6 +162,9 @@ class Scope:
         facts = {}
         for part in node.walk():
             if part.kind == "name" and (value := self.evaluate(part)) is not None:
+                if isinstance(value, tuple) and not all(type(size) is int for size in value):
+                    facts[f"len({part.text})"] = str(len(value))
+                    continue
                 origin = self.origins.get(self.key(part.value))
                 if origin != besides:
                     facts[part.text] = repr(value) + (f" (from {origin})" if origin else "")
