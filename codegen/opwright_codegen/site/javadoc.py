@@ -1,0 +1,34 @@
+"""The Javadoc of a project's classes and of the runtime that they use."""
+
+import functools
+import tempfile
+from pathlib import Path
+
+from opwright_codegen import jdk, resources
+from opwright_codegen.pipeline import Build
+from opwright_codegen.site.generator import read_tree
+
+_INTERNAL = "org/opwright/internal/"
+
+
+def public_sources(build: Build) -> dict[str, bytes]:
+    sources = jdk.runtime_sources() | jdk.project_sources(build)
+    return {path: text for path, text in sources.items() if not path.startswith(_INTERNAL)}
+
+
+@functools.lru_cache(maxsize=1)  # a preview rebuilds for every edit to the manual
+def pages(title: str, sources: tuple[tuple[str, bytes], ...]) -> dict[str, bytes]:
+    if not sources:
+        return {}
+    with tempfile.TemporaryDirectory(prefix="opwright-") as scratch:
+        out = Path(scratch, "pages")
+        jdk.run_tool(
+            "javadoc",
+            *["--release", "17", "-encoding", "UTF-8", "-docencoding", "UTF-8"],
+            *["-quiet", "-notimestamp", "-public", "-Xdoclint:none", "-windowtitle", title],
+            *["-sourcepath", str(resources.JAVA_RUNTIME), "-d", str(out)],
+            jdk.write_sources(Path(scratch, "sources"), dict(sources)),
+        )
+        files = read_tree(out)
+    # Many builds of JDK 17 ask for this file and do not ship it.
+    return {"resources/fonts/dejavu.css": b""} | files
