@@ -1,0 +1,109 @@
+// Times calls from C++, each beside a child process that only moves the same bytes over pipes.
+// Prints a line for each: its name, our seconds, and the pipe's.
+#include <algorithm>
+#include <chrono>
+#include <fstream>
+#include <iostream>
+#include <vector>
+
+#include "opwright/client_session.h"
+#include "opwright/ops/standard_ops.h"
+
+using namespace opwright;
+
+constexpr int64 kColumns = 64, kMegabyte = 1 << 20, kRowsPerMegabyte = kMegabyte / 4 / kColumns;
+
+template <typename Transfer>
+static void Move(Transfer transfer, int descriptor, char* bytes, int64 size) {
+  for (ssize_t count; size > 0; bytes += count, size -= count) {
+    if ((count = transfer(descriptor, bytes, static_cast<size_t>(size))) <= 0) _exit(0);
+  }
+}
+
+class Echo {
+ public:
+  Echo() {
+    if (pipe2(down_, O_CLOEXEC) || pipe2(up_, O_CLOEXEC)) std::abort();
+    for (int end : {down_[1], up_[1]}) fcntl(end, F_SETPIPE_SZ, kMegabyte);
+    if (fork() != 0) return;
+    close(down_[1]);
+    for (int64 sizes[2];;) {
+      Move(read, down_[0], reinterpret_cast<char*>(sizes), sizeof sizes);
+      Move(read, down_[0], buffer_.data(), sizes[0]);
+      Move(write, up_[1], buffer_.data(), sizes[1]);
+    }
+  }
+  ~Echo() { close(down_[1]); }
+
+  void Exchange(int64 sent, int64 received) {
+    int64 sizes[] = {sent, received};
+    Move(write, down_[1], reinterpret_cast<char*>(sizes), sizeof sizes);
+    Move(write, down_[1], buffer_.data(), sent);
+    Move(read, up_[0], buffer_.data(), received);
+  }
+
+ private:
+  int down_[2], up_[2];
+  std::vector<char> buffer_ = std::vector<char>(256 * kMegabyte);
+};
+
+template <typename Work>
+static double MedianSeconds(int repeats, Work work) {
+  work();
+  std::vector<double> times;
+  for (int i = 0; i < repeats; ++i) {
+    const auto start = std::chrono::steady_clock::now();
+    work();
+    times.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+  }
+  std::sort(times.begin(), times.end());
+  return times[times.size() / 2];
+}
+
+static Tensor Table(int64 rows) { return Input::Initializer(1.f, {rows, kColumns}).tensor; }
+
+// Of this process and of all its children, which are the worker and the echo.
+static int64 ResidentBytes() {
+  std::ifstream children("/proc/thread-self/children");
+  int64 total = 0, size, pages;
+  std::string pid = "self";
+  do {
+    if (std::ifstream("/proc/" + pid + "/statm") >> size >> pages) total += pages * getpagesize();
+  } while (children >> pid);
+  return total;
+}
+
+int main() {
+  Echo echo;
+  Scope root = Scope::NewRootScope();
+  ClientSession session(root);
+  std::vector<Tensor> outputs;
+  auto run = [&](const ClientSession::FeedType& feeds, const Output& fetch) {
+    OPWRIGHT_CHECK_OK(session.Run(feeds, {fetch}, &outputs));
+  };
+  auto report = [&](const char* name, int repeats, const Tensor& fed, const Output& x, const Output& y) {
+    const auto feeds = fed.IsInitialized() ? ClientSession::FeedType{{x, fed}} : ClientSession::FeedType();
+    const double ours = MedianSeconds(repeats, [&] { run(feeds, y); });
+    const auto sent = static_cast<int64>(fed.TotalBytes());
+    const auto received = static_cast<int64>(outputs[0].TotalBytes());
+    const double bare = MedianSeconds(repeats, [&] { echo.Exchange(sent, received); });
+    std::cout << name << " " << ours << " " << bare << std::endl;
+  };
+  auto sum_of_two_rows = [&](const Input& table) -> Output {
+    return ops::SparseSegmentSum(root, table, {0, 3}, {0, 0});
+  };
+
+  const ops::Placeholder x(root, DT_FLOAT);
+  const Output sum = sum_of_two_rows(x);
+  report("small", 5000, Table(4), x, sum);
+
+  const int64 before = ResidentBytes();
+  const Tensor small = Table(4);
+  for (int i = 0; i < 100000; ++i) run({{x, small}}, sum);
+  std::cout << "growth " << ResidentBytes() - before << std::endl;
+
+  const Tensor large = Table(256 * kRowsPerMegabyte);
+  report("send", 5, large, x, sum);
+  report("fetch", 15, {}, x, ops::Const(root, Table(32 * kRowsPerMegabyte)));
+  report("resident", 2000, {}, x, sum_of_two_rows(large));
+}
