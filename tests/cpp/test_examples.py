@@ -52,7 +52,9 @@ def test_a_fixture(name, tmp_path):
 @pytest.fixture
 def wrong(tmp_path):
     kernels = "def halve(x): return x / 2 if x.size else None"
-    return pipeline.generate(write_project(tmp_path, WRONG, kernels, settings="targets: [python, cpp]"))
+    return pipeline.generate(
+        write_project(tmp_path, WRONG, kernels, settings="targets: [python, cpp]")
+    )
 
 
 def test_each_failure_is_reported_at_its_example(wrong):

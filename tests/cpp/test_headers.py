@@ -36,16 +36,22 @@ def hard_ops():
     for number, name in enumerate(HARD_NAMES.split()):
         tensor = {"type": "int32", "cpp": {"name": name}}
         attr = {"type": "list(int)", "cpp": {"name": name}}
-        yield f"Same{number}", op(
-            cpp={"name": name},
-            inputs={"x": tensor},
-            attrs={"k": attr | {"default": [1]}},
-            outputs={"y": tensor},
+        yield (
+            f"Same{number}",
+            op(
+                cpp={"name": name},
+                inputs={"x": tensor},
+                attrs={"k": attr | {"default": [1]}},
+                outputs={"y": tensor},
+            ),
         )
-        yield f"Other{number}", op(
-            inputs={"x": tensor | {"optional": True}},
-            attrs={"k": attr, "n": {"type": "int", "default": 1}, "s": {"type": "string"}},
-            outputs={"y": tensor | {"type": "list(int32)", "length": "n"}},
+        yield (
+            f"Other{number}",
+            op(
+                inputs={"x": tensor | {"optional": True}},
+                attrs={"k": attr, "n": {"type": "int", "default": 1}, "s": {"type": "string"}},
+                outputs={"y": tensor | {"type": "list(int32)", "length": "n"}},
+            ),
         )
 
 
@@ -85,7 +91,7 @@ static_assert(std::is_same_v<ops::LeftToo, ops::Left> && std::is_same_v<ops::Rig
 static_assert(std::is_class_v<ops::AttrsOp::Attrs> && std::is_class_v<ops::Const_>);
 int main() {
   Scope root = Scope::NewRootScope();
-  Output x = ops::Input(root, ops::Const(root, 1), ops::Input::Input_({2}));
+  Output x = ops::Input(root, ops::Const(root, 1), ops::Input::Input__({2}));
   ops::class_(root, ops::Placeholder(root, DT_INT32)).operation.node();
   ops::Defaults(root, ops::Defaults::More({x, x}));
 }
@@ -102,15 +108,19 @@ def test_hard_names_and_text(tmp_path):
     build = pipeline.generate(project(tmp_path, ops, name="select"))
     (tmp_path / "use.cc").write_text(USE + "using A = ops::Old;\nusing B = ops::Older;\n")
     finished = compiler_output("-std=gnu++17", "-fsyntax-only", tmp_path / "use.cc", builds=[build])
-    remarks = re.findall(r"([\w.]+):\d+:\d+: (?:warning|error): (.*)", finished.stderr)
-    assert [(file, "is deprecated: ends" in remark) for file, remark in remarks] == [
-        ("use.cc", True)
-    ] * 2, finished.stderr[:6000]
+    remarks = re.findall(
+        r"([\w.]+):(\d+):\d+: (?:warning|error): .*?(deprecated: ends|$)", finished.stderr, re.M
+    )
+    line = USE.count("\n") + 1
+    expected = {("use.cc", str(number), "deprecated: ends") for number in (line, line + 1)}
+    assert set(remarks) == expected, finished.stderr[:6000]
 
 
 def test_every_macro_of_the_headers_is_reserved():
     header = resources.CPP_RUNTIME / "opwright" / "client_session.h"
-    defined = compile_cleanly("-std=gnu++17", "-dM", "-E", "-xc++", f"-include{header}", "/dev/null")
+    defined = compile_cleanly(
+        "-std=gnu++17", "-dM", "-E", "-xc++", f"-include{header}", "/dev/null"
+    )
     macros = re.findall(r"^#define ([A-Za-z]\w*)", defined, re.M)
     assert len(macros) > 500
     assert [name for name in macros if not names.is_reserved(name)] == []

@@ -1,5 +1,6 @@
 import math
 import struct
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -65,6 +66,35 @@ def test_a_graph_announces_each_node_but_the_first(converse):
     )
     assert progress == ({"running": 9}, [])
     assert blobs == [int32s(6, 5, 5, 6), int32s(5), int32s(6, 5, 5, 6)]
+
+
+def test_a_repeated_run_reads_its_own_blobs_and_handles(converse):
+    nodes = [node("reach.Concat", {"parts": [{"handle": 1}, PAIR]})]
+    run = {"do": "run", "nodes": nodes, "fetch": [output(0)]}
+    store = {"do": "sync", "store": [tensor("int32", [1], handle=1)]}
+    _, answers = converse(
+        frame(store, int32s(1)),
+        frame(run, int32s(2, 3)),
+        frame(store, int32s(4)),
+        frame(run, int32s(5, 6)),
+        frame(run, int32s(5)),
+    )
+    assert [answers[1][1], answers[3][1]] == [[int32s(1, 2, 3)], [int32s(4, 5, 6)]]
+    assert answers[4][0]["error"]["kind"] == "bad_request"
+
+
+def test_a_run_drops_each_result_after_its_last_use(ask):
+    megabyte = tensor("int32", [1 << 18])
+    nodes = [
+        node("reach.Concat", {"parts": [output(i - 1) if i else megabyte]}, i) for i in range(40)
+    ]
+    request = frame({"do": "run", "nodes": nodes, "fetch": [output(39)]}, bytes(1 << 20))
+    tracemalloc.start()
+    try:
+        assert ask(request)[1] == [bytes(1 << 20)]
+        assert tracemalloc.get_traced_memory()[1] < 15 << 20
+    finally:
+        tracemalloc.stop()
 
 
 def test_a_stored_tensor_outlasts_a_failure_and_goes_when_freed(converse):

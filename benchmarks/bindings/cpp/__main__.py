@@ -35,7 +35,9 @@ def _cpp_figures() -> dict[str, list[float]]:
 def _python_seconds(rows: int) -> float:
     table = np.ones((rows, 64), np.float32)
     indices, segments = np.array([0, 3], np.int32), np.array([0, 0], np.int32)
-    timer = timeit.Timer(lambda: opwright.raw_ops.SparseSegmentSum(data=table, indices=indices, segment_ids=segments))
+    timer = timeit.Timer(
+        lambda: opwright.raw_ops.SparseSegmentSum(data=table, indices=indices, segment_ids=segments)
+    )
     return statistics.median(timer.repeat(2000, 1))
 
 
@@ -49,8 +51,12 @@ def main() -> None:
     print("| Call | C++ | Bare pipe | Python |\n|---|---|---|---|")
     for name, title in _TITLES.items():
         ours, bare = map(_show, figures[name])
-        print(f"| {title} | {ours} | {bare} | {_show(in_python[name]) if name in in_python else ''} |")
-    print(f"\nOver 100,000 small calls, both processes grew by {figures['growth'][0] / 1024:.0f} KB.")
+        print(
+            f"| {title} | {ours} | {bare} | {_show(in_python[name]) if name in in_python else ''} |"
+        )
+    print(
+        f"\nOver 100,000 small calls, both processes grew by {figures['growth'][0] / 1024:.0f} KB."
+    )
 
 
 if __name__ == "__main__":

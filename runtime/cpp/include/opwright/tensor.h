@@ -1,6 +1,8 @@
 // A tensor in the program's own memory.
 #pragma once
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdint>
@@ -28,7 +30,16 @@ struct TensorAccess;
 // Zeroed memory, or null if there is not enough.
 inline std::shared_ptr<void> Allocate(std::uint64_t count, std::size_t size) {
   if (count > PTRDIFF_MAX / size) return nullptr;
-  void* memory = std::calloc(std::max<std::size_t>(static_cast<std::size_t>(count), 1), size);
+  const std::size_t bytes = static_cast<std::size_t>(count) * size;
+  void* memory = std::calloc(std::max<std::size_t>(bytes, 1), 1);
+#ifdef MADV_HUGEPAGE
+  // Faulting in small pages takes longer than receiving what goes in them.
+  constexpr std::size_t kHugePage = 2 << 20;
+  if (memory && bytes >= 2 * kHugePage) {
+    const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(memory) % kHugePage;
+    ::madvise(static_cast<char*>(memory) + skipped, bytes - skipped, MADV_HUGEPAGE);
+  }
+#endif
   return memory ? std::shared_ptr<void>(memory, [](void* p) { std::free(p); }) : nullptr;
 }
 

@@ -4,22 +4,22 @@ import io
 import itertools
 import json
 import sys
-from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from opwright_runtime._core.op import Op
 from opwright_runtime._worker import frames, tensors
 from opwright_runtime._worker.failures import RequestError, bad_request, field
 from opwright_runtime._worker.frames import Blob, Frame, Json
-from opwright_runtime._worker.inference import infer_shapes
-from opwright_runtime._worker.nodes import Link, Node, NodeReader, follow
+from opwright_runtime._worker.graphs import Plan, infer_shapes
+from opwright_runtime._worker.nodes import Node, ServedOp
+from opwright_runtime._worker.operands import Sources, parse_single
 from opwright_runtime._worker.packages import load_package
 
 PROTOCOLS = [1]
 _BROKEN_STREAM = 2
+_PLANNED_BYTES = 1 << 20  # of the headers whose plans are kept
 
 
 def serve(requests: io.BufferedReader, replies: io.BufferedWriter) -> int:
@@ -43,16 +43,11 @@ class Server:
     def __init__(self, announce: Callable[[int], None]) -> None:
         """`announce` tells the client the id of a node that is about to run."""
         self._announce = announce
-        self._packages: dict[str, dict[str, Op[Any]]] = {}
+        self._packages: dict[str, dict[str, ServedOp]] = {}
         self._held: dict[int, Any] = {}
         self._new_handles = itertools.count(-1, -1)
-        self._handlers = {
-            "sync": lambda *_: {},
-            "load": self._load,
-            "run": self._run,
-            "call": self._call,
-            "shapes": self._shapes,
-        }
+        self._plans: dict[bytes, Plan] = {}  # a session sends the same header again and again
+        self._planned_bytes = 0
 
     def answer(self, frame: Frame) -> tuple[Json, list[Blob]]:
         sent: list[Blob] = []
@@ -66,6 +61,8 @@ class Server:
             }, []
 
     def _answer(self, frame: Frame, sent: list[Blob]) -> Json:
+        if frame.blobs is not None and (plan := self._plans.get(frame.header)):
+            return self._run(plan, Sources(self._held, frame.blobs, {}), sent)
         try:
             request = json.loads(frame.header.decode(errors="surrogateescape"))
         except (ValueError, RecursionError) as error:
@@ -77,11 +74,23 @@ class Server:
         if frame.blobs is None:
             message = "the worker has no memory for the tensors that it was sent"
             raise RequestError("out_of_memory", message, stored=False)
-        self._store(field(request, "store", list, []), frame.blobs)
-        handler = self._handlers.get(field(request, "do", str))
-        if handler is None:
-            raise bad_request(f"'do' must be one of {', '.join(self._handlers)}")
-        return handler(request, NodeReader(self._packages, self._held, frame.blobs), sent)
+        if "store" in request:
+            self._store(field(request, "store", list), frame.blobs)
+
+        sources = Sources(self._held, frame.blobs, {})
+        match field(request, "do", str):
+            case "call":
+                return self._call(request, sources, sent)
+            case "run":
+                return self._run(self._plan(request, frame.header), sources, sent)
+            case "shapes":
+                return {"nodes": infer_shapes(self._nodes(request), sources)}
+            case "load":
+                self._load(field(request, "package", str), field(request, "ops", str))
+                return {}
+            case "sync":
+                return {}
+        raise bad_request("'do' must be call, run, shapes, load or sync")
 
     def _store(self, stored: list[Any], blobs: list[Blob]) -> None:
         # One tensor that NumPy refuses must not cost the client the others.
@@ -91,49 +100,33 @@ class Server:
             if handle <= 0:
                 raise bad_request("a stored tensor's handle must be positive")
             try:
-                self._held[handle] = tensors.read_tensor(tensor, blobs)
+                self._held[handle] = tensors.Layout(tensor).read(blobs)
             except RequestError as error:
                 failure = error.error
         if failure:
             raise RequestError(**failure)
 
-    def _load(self, request: Json, reader: NodeReader, sent: list[Blob]) -> Json:
-        package = field(request, "package", str)
-        self._packages[package] = load_package(package, field(request, "ops", str))
-        return {}
+    def _load(self, package: str, bindings: str) -> None:
+        ops = load_package(package, bindings)
+        self._packages[package] = {name: ServedOp(op) for name, op in ops.items()}
 
-    def _run(self, request: Json, reader: NodeReader, sent: list[Blob]) -> Json:
-        nodes = list(map(reader.node, field(request, "nodes", list, [])))
-        fetches = list(map(reader.operand, field(request, "fetch", list, [])))
-        operands = itertools.chain(fetches, *map(Node.operands, nodes))
-        uses = Counter([x.node for x in operands if type(x) is Link])
-        results: dict[int, list[Any]] = {}
-        opaque_types = {
-            (node.id, position): output.opaque
-            for node in nodes
-            for position, output in enumerate(node.op.signature.outputs)
-            if output.opaque
-        }
+    def _nodes(self, request: Json) -> list[Node]:
+        return [Node(node, self._packages) for node in field(request, "nodes", list, [])]
 
-        def take(operand: Any) -> Any:
-            if type(operand) is not Link:
-                return operand
-            value = follow(operand, results)
-            uses[operand.node] -= 1
-            if not uses[operand.node]:
-                del results[operand.node]
-            return value
+    def _plan(self, request: Json, header: bytes) -> Plan:
+        fetches = list(map(parse_single, field(request, "fetch", list, [])))
+        plan = Plan(self._nodes(request), fetches)
+        repeatable = request.get("nodes") and not request.get("free") and not request.get("store")
+        if repeatable and len(header) <= _PLANNED_BYTES:
+            if self._planned_bytes + len(header) > _PLANNED_BYTES:
+                self._plans, self._planned_bytes = {}, 0
+            self._plans[header] = plan
+            self._planned_bytes += len(header)
+        return plan
 
-        for node in nodes:
-            if node is not nodes[0]:
-                self._announce(node.id)
-            results[node.id] = node.run(node.map_inputs(take))
-            if not uses[node.id]:
-                del results[node.id]
-
+    def _run(self, plan: Plan, sources: Sources, sent: list[Blob]) -> Json:
         values: list[Json | None] = []
-        for fetch, value in zip(fetches, list(map(take, fetches)), strict=True):
-            opaque = opaque_types.get(fetch[:2]) if type(fetch) is Link else None
+        for value, opaque in plan.run(sources, self._announce):
             if value is None:
                 values.append(None)
             elif opaque or not isinstance(value, np.ndarray):
@@ -142,11 +135,9 @@ class Server:
                 values.append(tensors.write_tensor(value, sent))
         return {"values": values}
 
-    def _call(self, request: Json, reader: NodeReader, sent: list[Blob]) -> Json:
-        node = reader.node(field(request, "node", dict))
+    def _call(self, request: Json, sources: Sources, sent: list[Blob]) -> Json:
+        node = Node(field(request, "node", dict), self._packages)
         inline = field(request, "inline", int, -1)
-        if any(type(operand) is Link for operand in node.operands()):
-            raise bad_request("a call has no earlier nodes")
 
         def keep(value: Any, opaque: str | None) -> Json | None:
             if value is None:
@@ -162,15 +153,9 @@ class Server:
                 [keep(item, output.opaque) for item in value]
                 if output.is_list and value is not None
                 else keep(value, output.opaque)
-                for output, value in zip(
-                    node.op.signature.outputs, node.run(node.inputs), strict=True
-                )
+                for output, value in zip(node.op.signature.outputs, node.run(sources), strict=True)
             ]
         }
-
-    def _shapes(self, request: Json, reader: NodeReader, sent: list[Blob]) -> Json:
-        reader.accepts_shapes = True
-        return {"nodes": infer_shapes(list(map(reader.node, field(request, "nodes", list))))}
 
     def _keep(self, value: Any, description: Json) -> Json:
         description["handle"] = handle = next(self._new_handles)

@@ -20,26 +20,37 @@ _LENGTH = np.dtype("<u8")
 _MAX_RANK = 64  # NumPy's
 
 
-def read_tensor(tensor: object, blobs: Sequence[Blob]) -> Array:
-    name, index = field(tensor, "dtype", str), field(tensor, "blob", int)
-    shape = _sizes(field(tensor, "shape", list), lowest=0)
-    if name not in dtypes.ALL:
-        raise bad_request(f"there is no dtype {reprlib.repr(name)}")
-    if field(tensor, "storage", str) != "blob" or not 0 <= index < len(blobs):
-        raise bad_request(f"the frame has no bytes for the tensor {reprlib.repr(tensor)}")
-    blob, count = blobs[index], math.prod(shape)
-    if name == "string":
-        flat = _read_strings(blob, count)
-    elif len(blob) == count * (dtype := numpy_dtype(name)).itemsize:
-        flat = np.frombuffer(blob, dtype)
-    else:
-        raise bad_request(f"{len(blob)} bytes are no {name} tensor of shape {shape}")
-    if name == "bool" and count and flat.view(np.uint8).max() > 1:
-        flat = flat.view(np.uint8) != 0
-    try:
-        return flat.reshape(shape)
-    except ValueError as error:  # it has no elements, but its other sizes overflow
-        raise RequestError("invalid_argument", f"a tensor of shape {shape}: {error}") from None
+class Layout:
+    """How a tensor lies in a frame."""
+
+    __slots__ = ("_blob", "_count", "_dtype", "_name", "_shape")
+
+    def __init__(self, tensor: object) -> None:
+        self._name, self._blob = field(tensor, "dtype", str), field(tensor, "blob", int)
+        self._shape = _sizes(field(tensor, "shape", list), lowest=0)
+        if self._name not in dtypes.ALL:
+            raise bad_request(f"there is no dtype {reprlib.repr(self._name)}")
+        if field(tensor, "storage", str) != "blob":
+            raise bad_request("a tensor's storage must be 'blob'")
+        self._dtype = numpy_dtype(self._name)
+        self._count = math.prod(self._shape)
+
+    def read(self, blobs: Sequence[Blob]) -> Array:
+        if not 0 <= self._blob < len(blobs):
+            raise bad_request(f"the frame has no blob {self._blob}")
+        blob, name, shape = blobs[self._blob], self._name, self._shape
+        if name == "string":
+            flat = _read_strings(blob, self._count)
+        elif len(blob) == self._count * self._dtype.itemsize:
+            flat = np.frombuffer(blob, self._dtype)
+        else:
+            raise bad_request(f"{len(blob)} bytes are no {name} tensor of shape {shape}")
+        if name == "bool" and self._count and flat.view(np.uint8).max() > 1:
+            flat = flat.view(np.uint8) != 0
+        try:
+            return flat.reshape(shape)
+        except ValueError as error:  # it has no elements, but its other sizes overflow
+            raise RequestError("invalid_argument", f"a tensor of shape {shape}: {error}") from None
 
 
 def _read_strings(blob: Blob, count: int) -> Array:
@@ -83,7 +94,9 @@ def write_tensor(array: Array, blobs: list[Blob]) -> Json:
         blobs.append(b"".join([lengths.tobytes(), *strings]))
     else:
         blobs.append(flat.view(np.uint8).data)
-    return {**describe_tensor(array), "storage": "blob", "blob": len(blobs) - 1}
+    description = describe_tensor(array)
+    description["storage"], description["blob"] = "blob", len(blobs) - 1
+    return description
 
 
 def fits(array: Array, size: int) -> bool:

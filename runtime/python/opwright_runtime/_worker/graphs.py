@@ -1,0 +1,96 @@
+"""Runs a graph, or carries shapes through it."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from opwright_runtime._worker.failures import bad_request
+from opwright_runtime._worker.nodes import Node
+from opwright_runtime._worker.operands import (
+    Held,
+    Link,
+    Operand,
+    Sent,
+    Several,
+    Single,
+    Sources,
+    Unfed,
+    linked_nodes,
+)
+from opwright_runtime._worker.tensors import write_shape
+
+
+class Plan:
+    """A `run` request, ready to be repeated with other blobs."""
+
+    def __init__(self, nodes: Sequence[Node], fetches: Sequence[Single]) -> None:
+        by_id = {node.id: node for node in nodes}
+        if len(by_id) < len(nodes):
+            raise bad_request("two nodes have the same id")
+        last_use = {node.id: position for position, node in enumerate(nodes)}
+        for position, node in enumerate(nodes):
+            for operand in node.inputs.values():
+                last_use.update((source, position) for source in linked_nodes(operand))
+        for fetch in fetches:
+            if isinstance(fetch, Link):
+                last_use.pop(fetch.node, None)
+        # Each node, and the results that nothing needs after it.
+        self._steps: list[tuple[Node, list[int]]] = [(node, []) for node in nodes]
+        for source, position in last_use.items():
+            self._steps[position][1].append(source)
+        self._fetches = [(fetch, _opaque_type(fetch, by_id)) for fetch in fetches]
+
+    def run(
+        self, sources: Sources, announce: Callable[[int], None]
+    ) -> list[tuple[Any, str | None]]:
+        """Give each fetched value, and its opaque type if the graph shows that it has one."""
+        for position, (node, finished) in enumerate(self._steps):
+            if position:
+                announce(node.id)
+            sources.results[node.id] = node.run(sources)
+            for source in finished:
+                del sources.results[source]
+        return [(fetch.read(sources), opaque) for fetch, opaque in self._fetches]
+
+
+def _opaque_type(fetch: Single, nodes: dict[int, Node]) -> str | None:
+    if not isinstance(fetch, Link) or fetch.node not in nodes:
+        return None
+    outputs = nodes[fetch.node].op.signature.outputs
+    return outputs[fetch.output].opaque if 0 <= fetch.output < len(outputs) else None
+
+
+def infer_shapes(nodes: Sequence[Node], sources: Sources) -> list[list[Any]]:
+    """Here the `results` of the sources are shapes."""
+
+    def shape_of(operand: Operand) -> Any:
+        match operand:
+            case Several(items):
+                return list(map(shape_of, items))
+            case Link():
+                return operand.read(sources)
+            case Unfed(shape):
+                return shape
+            case _:
+                return getattr(operand.read(sources), "shape", None)
+
+    def is_constant(operand: Operand) -> bool:
+        if isinstance(operand, Several):
+            return all(map(is_constant, operand.items))
+        return isinstance(operand, Sent | Held) and isinstance(operand.read(sources), np.ndarray)
+
+    answers = []
+    for node in nodes:
+        shapes = {name: shape_of(operand) for name, operand in node.inputs.items()}
+        values = {
+            name: operand.read(sources)
+            for name, operand in node.inputs.items()
+            if name in node.op.value_inputs and is_constant(operand)
+        }
+        outputs = node.attempt(node.op.output_shapes, shapes, values, node.read_attrs(sources))
+        sources.results[node.id] = outputs
+        answers.append(
+            [list(map(write_shape, x)) if type(x) is list else write_shape(x) for x in outputs]
+        )
+    return answers
