@@ -51,7 +51,7 @@ def run(options: argparse.Namespace) -> int:
         from opwright_codegen.importers import onnx
 
         draft = import_project(
-            destination, lambda: onnx.translate(destination.package), onnx.DEPENDENCIES
+            destination, lambda: onnx.translate(destination.kernel_module), onnx.DEPENDENCIES
         )
     *details, count = draft.report(complete=False)
     advice = f"Wrote {options.out}; run `opwright generate` there. {REPORT} has the full lists."

@@ -28,7 +28,8 @@ class Draft:
     found: int = 0  # how many ops the source has
     ops: dict[str, Spec] = field(default_factory=dict)  # in the source's order
     opaque_types: dict[str, Spec] = field(default_factory=dict)
-    files: dict[str, str] = field(default_factory=dict)  # beside the project file, by name
+    kernels: str = ""  # the source of a Python module
+    requirements: list[str] = field(default_factory=list)  # what that needs from pip
     renamed: list[str] = field(default_factory=list)
     skipped: list[tuple[str, str]] = field(default_factory=list)  # whole ops, with the reason
     # What imported ops lack: by reason, the ops or arguments that it applies to.

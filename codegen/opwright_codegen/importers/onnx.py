@@ -6,11 +6,9 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import Any
 
-import jinja2
 import onnx
 from onnx.defs import OpSchema
 
-from opwright_codegen import resources
 from opwright_codegen.importers.draft import (
     Draft,
     Spec,
@@ -23,11 +21,12 @@ from opwright_codegen.importers.draft import (
     tensor_value,
     tidy,
 )
+from opwright_codegen.importers.templates import render
 from opwright_codegen.naming import escape
 from opwright_runtime._core.arrays import dtype_name
 from opwright_runtime._language import dtypes
 
-DEPENDENCIES = ("onnx", "google", "typing_extensions", "PIL")  # what the kernels import
+DEPENDENCIES = ("onnx", "google", "typing_extensions", "pil")  # what kernels import, in lower case
 
 _Option = OpSchema.FormalParameterOption
 _COUNT = "num_outputs"
@@ -41,10 +40,11 @@ _ATTR_TYPES = {"INT": "int", "FLOAT": "float", "STRING": "string", "TENSOR": "te
 _ATTR_TYPES |= {f"{name}S": f"list({kind})" for name, kind in _ATTR_TYPES.items()}
 
 
-def translate(package: str) -> Draft:
+def translate(module: str) -> Draft:
+    """`module` is the name that the module of kernels will have."""
     schemas = sorted(onnx.defs.get_all_schemas(), key=lambda schema: (schema.domain, schema.name))
     draft = Draft(f"The operators of ONNX {onnx.__version__}.", len(schemas))
-    module, kernels = f"{package}_kernels", {}
+    kernels = {}
     for schema in schemas:
         # The default domain comes first, and so keeps its names.
         name = escape(schema.name, draft.ops)
@@ -56,11 +56,8 @@ def translate(package: str) -> Draft:
         draft.ops[name], kernels[name] = spec | {"kernel": f"{module}:{name}"}, schema
         if name != schema.name:
             draft.renamed.append(f"{schema.name} of {schema.domain}: the op is {name}")
-    source = (resources.TEMPLATES / "import" / "onnx_kernels.py.jinja").read_text(encoding="utf-8")
-    template = jinja2.Template(
-        source, trim_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined
-    )
-    draft.files[f"{module}.py"] = template.render(kernels=kernels, count=_COUNT)
+    draft.kernels = render("onnx_kernels.py", kernels=kernels, count=_COUNT)
+    draft.requirements = [f"onnx>={onnx.__version__}"]
     return draft
 
 
@@ -97,7 +94,7 @@ class _OpTranslation:
         return folder[1] if folder else None
 
     def _add_attr(self, name: str, attribute: OpSchema.Attribute) -> None:
-        kind = attribute.type.name
+        kind = onnx.AttributeProto.AttributeType.Name(int(attribute.type))
         if kind not in _ATTR_TYPES:
             noun = f"{kind.lower().replace('_', ' ')}, which no type of attr holds"
             if attribute.required:

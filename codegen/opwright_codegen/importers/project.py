@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Callable, Collection
 from contextlib import ExitStack
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 
 from opwright_codegen import pipeline
@@ -14,13 +15,16 @@ from opwright_codegen.diagnostics import UserError
 from opwright_codegen.importers.draft import Draft, present
 from opwright_codegen.importers.names import settle_names
 from opwright_codegen.importers.spec_text import spec_text
+from opwright_codegen.importers.templates import render
 from opwright_codegen.naming import escape
 from opwright_codegen.progress import track
-from opwright_codegen.reader.settings import PROJECT_FILES
+from opwright_codegen.reader.keys import FORMAT
+from opwright_codegen.reader.settings import NAME_PATTERN, NAME_RULE, PROJECT_FILES, identifier
 from opwright_codegen.targets.python.names import is_taken
 
 REPORT = "import-report.txt"
 _SPECS = "opdefs"
+_PYPROJECT = "pyproject.toml"
 _ERROR = re.compile(r"^(\S+):\d+:\d+: error: (.*)", re.MULTILINE)
 
 
@@ -32,7 +36,11 @@ class Destination:
 
     @property
     def package(self) -> str:
-        return re.sub(r"[-.]", "_", self.name)
+        return identifier(self.name)
+
+    @property
+    def kernel_module(self) -> str:
+        return f"{self.package}_kernels"
 
 
 def import_project(
@@ -40,12 +48,14 @@ def import_project(
 ) -> Draft:
     """Write everything or nothing. `dependencies` are the packages that the kernels import."""
     package = destination.package
-    if is_taken(package) or package in ("opwright", *dependencies):
+    if not re.fullmatch(NAME_PATTERN, destination.name):
+        raise UserError(f"error: {destination.name!r} is not {NAME_RULE}; choose one with --name")
+    if is_taken(package) or package.lower() in ("opwright", *dependencies):
         raise UserError(
             f"error: a project called '{destination.name}' would shadow the Python package "
             f"'{package}'; choose another with --name"
         )
-    _refuse_to_replace(destination.folder, [*PROJECT_FILES, _SPECS, REPORT])
+    _refuse_to_replace(destination.folder, [*PROJECT_FILES, _SPECS, _PYPROJECT, REPORT])
     with tempfile.TemporaryDirectory(prefix="opwright-") as temporary:
         staging = Path(temporary)
         (staging / _SPECS).mkdir()
@@ -56,9 +66,7 @@ def import_project(
         _drop_what_fails(staging, draft, _write_specs(staging, draft))
         if not draft.ops:
             raise UserError("\n".join([*draft.report(complete=False), "error: nothing to write"]))
-        report = "".join(f"{line}\n" for line in draft.report(complete=True))
-        for name, text in (draft.files | {REPORT: report}).items():
-            _write(staging / name, text)
+        _write_other_files(staging, destination, draft)
         _publish(staging, destination.folder)
     return draft
 
@@ -70,12 +78,25 @@ def _write(path: Path, text: str) -> None:
 
 def _write_settings(staging: Path, destination: Destination, draft: Draft) -> None:
     settings = present(
+        format=FORMAT,
         name=destination.name,
         description=draft.description,
         java_package=destination.java_package or f"com.example.{destination.package.lower()}",
         opaque_types=draft.opaque_types,
     )
     _write(staging / PROJECT_FILES[0], spec_text(settings))
+
+
+def _write_other_files(staging: Path, destination: Destination, draft: Draft) -> None:
+    kernels = f"{destination.kernel_module}.py" if draft.kernels else None
+    if kernels:
+        _write(staging / kernels, draft.kernels)
+    requirements = [f"opwright>={version('opwright')}", *draft.requirements]
+    pyproject = render(
+        _PYPROJECT, name=destination.name, requirements=requirements, kernels=kernels
+    )
+    _write(staging / _PYPROJECT, pyproject)
+    _write(staging / REPORT, "".join(f"{line}\n" for line in draft.report(complete=True)))
 
 
 def _mistakes(staging: Path) -> list[tuple[str, str]]:
@@ -88,8 +109,7 @@ def _mistakes(staging: Path) -> list[tuple[str, str]]:
 
 
 def _check_settings(staging: Path, destination: Destination) -> None:
-    name = destination.name.encode(errors="replace").decode()
-    _write_settings(staging, Destination(staging, name, destination.java_package), Draft(""))
+    _write_settings(staging, destination, Draft(""))
     for _, message in _mistakes(staging):
         raise UserError(f"error: {message} (see --name and --java-package)")
 

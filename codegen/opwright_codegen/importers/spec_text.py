@@ -35,7 +35,7 @@ def _entry(key: str, value: Any) -> yaml.Node:
 
 def _node(value: Any) -> yaml.Node:
     if isinstance(value, dict):
-        return _mapping(value, flow="doc" not in value and len(str(value)) < 70)
+        return _mapping(value, flow="doc" not in value and len(str(value).replace("'", "")) < 72)
     if isinstance(value, list):
         return yaml.SequenceNode("tag:yaml.org,2002:seq", list(map(_node, value)), flow_style=True)
     if isinstance(value, str):

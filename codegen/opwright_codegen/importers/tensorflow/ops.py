@@ -1,6 +1,7 @@
 """Translates one `OpDef`, with its API definitions merged in, into a spec."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from opwright_codegen.importers.draft import (
@@ -53,7 +54,9 @@ class OpTranslation:
             if (name := x.get("type_attr") or x.get("type_list_attr"))
         }
         # A type that the caller chooses stays among the attrs, to keep its place in the order.
-        types = {name: _type_variable(attrs.pop(name)) for name in list(attrs) if name in implied}
+        # So does one with a rule, which `types` has no key for.
+        movable = [name for name, attr in attrs.items() if name in implied and "values" not in attr]
+        types = {name: _type_variable(attrs.pop(name)) for name in movable}
         self._lose_hints(self._name, op)
         group, namings = self._endpoints()
         return present(
@@ -128,7 +131,9 @@ class OpTranslation:
         is_variable = part.get("type") in ("type", "list(type)")
         return escape(name, _TYPE_NAMES) if is_variable else name
 
-    def _by_name(self, parts: dict[str, Message], translate: Any) -> dict[str, Spec]:
+    def _by_name(
+        self, parts: dict[str, Message], translate: Callable[[Message], Spec]
+    ) -> dict[str, Spec]:
         specs = {}
         for part in parts.values():
             name = self._spelling(part)
@@ -194,7 +199,7 @@ class OpTranslation:
             spec["one_of"] = self._dtypes(attr, choices)
         elif choices:
             spec["one_of"] = [*map(convert, choices)]
-        return spec | present(values=self._minimum(attr, kind, bool(listed)))
+        return spec | present(values=self._minimum(attr, bool(listed)))
 
     def _dtypes(self, attr: Message, choices: list[str]) -> str | list[str]:
         kept = []
@@ -207,14 +212,11 @@ class OpTranslation:
             raise UnsupportedError(f"its attr {attr['name']} allows only {', '.join(choices)}")
         return dtype_choices(kept or dtypes.ALL)
 
-    def _minimum(self, attr: Message, kind: str, is_list: bool) -> list[str]:
+    def _minimum(self, attr: Message, is_list: bool) -> list[str]:
         name, minimum = self._spelling(attr), attr.get("minimum", 0)
         if not attr.get("has_minimum") or (is_list and minimum <= 0):
             return []
-        if kind == "int":
-            return [f"len({name}) >= {minimum}" if is_list else f"{name} >= {minimum}"]
-        self._lose(attr, "The least length of a list that does not hold ints: rules cannot read it")
-        return []
+        return [f"len({name}) >= {minimum}" if is_list else f"{name} >= {minimum}"]
 
 
 def _is_deprecated(endpoint: Message) -> bool:

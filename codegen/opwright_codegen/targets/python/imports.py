@@ -12,6 +12,9 @@ _STANDARD = {
     "Sequence": "collections.abc",
     **dict.fromkeys(["TYPE_CHECKING", "Any", "Generic", "Literal", "NamedTuple"], "typing"),
 }
+# A strict type checker wants to be told what these hold.
+_GENERIC_BUILTINS = {"tuple": "{0}, ...", "dict": "{0}, {0}"}
+_GENERIC_BUILTINS |= dict.fromkeys(["list", "set", "frozenset"], "{0}")
 
 
 class Imports:
@@ -43,7 +46,8 @@ class Imports:
         module, _, path = self._project.opaque_types[name].python_class.partition(":")
         outer, dot, inner = path.partition(".")
         if module == "builtins":
-            return self[outer]
+            items = _GENERIC_BUILTINS.get(outer)
+            return f"{self[outer]}[{items.format(self['Any'])}]" if items else self[outer]
         self._for_checkers.add((module, outer))
         self["TYPE_CHECKING"]
         return self.add(module, outer) + dot + inner
