@@ -147,9 +147,10 @@ def test_names_that_collide_in_any_target_are_settled(run):
             for op, name in endpoints.items()
         ),
     )
-    assert (status, output.splitlines()[-1]) == (0, "Imported 7 of 7 ops; 0 left out.")
+    assert (status, output.splitlines()[-1]) == (0, "Imported 7 of 7 ops; 0 left out."), output
     assert "Sow: its Java class is core.SowOp2, since SowV2 has core.Sow" in output
-    assert "FFT: its Python function is core.fft_op, since Fft has core.fft" in output
+    assert "FFT: the op is FFTOp, since Fft differs only in case" in output
+    assert "Beds: its Python function is soil.beds_op, since the group soil.beds has" in output
     assert len(pipeline.load(Path("out")).project.ops) == 7
 
 

@@ -25,8 +25,27 @@ _TARGETS = (
 
 
 def settle_names(draft: Draft) -> None:
+    _settle_ops(draft)
     for target in _TARGETS:
         _settle(draft, target)
+
+
+def _free_name(name: str, suffix: str, is_free: Callable[[str], bool]) -> str:
+    numbered = (f"{name}{suffix}{n}" for n in itertools.count(2))
+    return next(filter(is_free, itertools.chain([name, name + suffix], numbered)))
+
+
+def _settle_ops(draft: Draft) -> None:
+    """An op's spec and its page are files, so two ops must differ in more than case."""
+    owners = {name.lower(): name for name in draft.ops}
+    ops = {}
+    for name, spec in draft.ops.items():
+        if (owner := owners[name.lower()]) != name:
+            old, name = name, _free_name(name, "Op", lambda x: x.lower() not in owners)
+            owners[name.lower()] = name
+            draft.renamed.append(f"{old}: the op is {name}, since {owner} differs only in case")
+        ops[name] = spec
+    draft.ops = ops
 
 
 def _wanted(target: _Target, op: str, spec: Spec) -> list[str]:
@@ -44,6 +63,9 @@ def _settle(draft: Draft, target: _Target) -> None:
         group, _, name = path.rpartition(".")
         return group, target.identity(name)
 
+    def unclaimed(group: str, name: str) -> str:
+        return _free_name(name, target.suffix, lambda x: identity(f"{group}.{x}") not in owners)
+
     wanted = {op: _wanted(target, op, spec) for op, spec in draft.ops.items()}
     owners = {identity(path): op for op, paths in wanted.items() for path in paths}
     # A group is a member of the group above it, beside that one's ops.
@@ -55,13 +77,8 @@ def _settle(draft: Draft, target: _Target) -> None:
         for position, path in enumerate(paths):
             if (owner := owners[identity(path)]) == op:
                 continue
-            group, own = path.rpartition(".")[0], target.usual(op)
-            numbered = (f"{own}{target.suffix}{n}" for n in itertools.count(2))
-            name = next(
-                name
-                for name in itertools.chain([own, own + target.suffix], numbered)
-                if identity(f"{group}.{name}") not in owners
-            )
+            group = path.rpartition(".")[0]
+            name = unclaimed(group, target.usual(op))
             owners[identity(f"{group}.{name}")] = op
             naming = draft.ops[op].setdefault(target.key, {})
             if position:

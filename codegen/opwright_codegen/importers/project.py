@@ -16,7 +16,6 @@ from opwright_codegen.importers.draft import Draft, present
 from opwright_codegen.importers.names import settle_names
 from opwright_codegen.importers.spec_text import spec_text
 from opwright_codegen.importers.templates import render
-from opwright_codegen.naming import escape
 from opwright_codegen.progress import track
 from opwright_codegen.reader.keys import FORMAT
 from opwright_codegen.reader.settings import NAME_PATTERN, NAME_RULE, PROJECT_FILES, identifier
@@ -117,12 +116,11 @@ def _check_settings(staging: Path, destination: Destination) -> None:
 def _write_specs(staging: Path, draft: Draft) -> dict[str, str]:
     """A file for each op, in its group's folder. Gives the op of each file."""
     ops = {}
-    taken = {"opwright"}  # the reader passes over a spec that is named like a project file
     for name, spec in track(draft.ops.items(), "Writing"):
-        spelling = escape(name.lower(), taken)
-        taken.add(spelling)
         folder = spec.get("group", "core").replace(".", "/")
-        path = f"{_SPECS}/{folder}/{name}{spelling[len(name) :]}.yaml"
+        # The reader passes over a spec that is named like a project file.
+        stem = f"{name}.op" if f"{name.lower()}.yaml" in PROJECT_FILES else name
+        path = f"{_SPECS}/{folder}/{stem}.yaml"
         _write(staging / path, spec_text({"ops": {name: spec}}))
         ops[path] = name
     return ops
@@ -148,19 +146,18 @@ def _refuse_to_replace(folder: Path, names: Collection[str]) -> None:
 
 
 def _publish(staging: Path, folder: Path) -> None:
-    # The project file comes last, so that a killed run leaves nothing that looks like a project.
-    entries = sorted(staging.iterdir(), key=lambda entry: entry.name in PROJECT_FILES)
-    _refuse_to_replace(folder, [entry.name for entry in entries])
+    _refuse_to_replace(folder, os.listdir(staging))
     folder.mkdir(parents=True, exist_ok=True)
+    # The project file comes last, so that a killed run leaves nothing that looks like a project.
+    sources = sorted(staging.rglob("*"), key=lambda path: (path.name in PROJECT_FILES, path))
     with ExitStack() as undo:
-        for entry in entries:
-            path = folder / entry.name
-            if entry.is_dir():
+        for source in sources:
+            path = folder / source.relative_to(staging)
+            if source.is_dir():
                 path.mkdir()
-                undo.callback(shutil.rmtree, path)
-                shutil.copytree(entry, path, dirs_exist_ok=True)
+                undo.callback(path.rmdir)
             else:
                 path.touch(exist_ok=False)
                 undo.callback(path.unlink)
-                shutil.copyfile(entry, path)
+                shutil.copyfile(source, path)
         undo.pop_all()
