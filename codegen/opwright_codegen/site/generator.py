@@ -12,6 +12,7 @@ from typing import Any
 import yaml
 
 from opwright_codegen.diagnostics import UserError
+from opwright_codegen.site import search
 from opwright_codegen.site.navigation import LONGEST_MENU
 from opwright_codegen.site.pages import Page
 from opwright_codegen.site.sources import Sources
@@ -49,6 +50,7 @@ def run(
         if done.returncode:
             raise UserError(f"{_without_colour(done.stdout).rstrip()}\nerror: Zensical failed")
         site = read_tree(Path(scratch, "site"))
+    site[search.INDEX] = search.with_one_entry_per_op(site[search.INDEX], sources)
     if url is None:
         del site["404.html"]  # it is served at any depth, so its links need the site's address
     return site
@@ -79,6 +81,7 @@ def _configuration(sources: Sources, menu: list[Any], url: str | None) -> dict[s
         "site_url": url,
         "nav": menu,
         "extra_css": [_STYLE],
+        "plugins": [{"search": {"separator": search.SEPARATOR}}],
         "theme": {
             "font": False,  # they would come from another host
             "features": _FEATURES + unfolded,

@@ -19,11 +19,14 @@ def navigation(sources: Sources, pages: Sequence[Page]) -> list[Any]:
         {group: _ops(sources, [op.name for op in ops])}
         for group, ops in ops_by_group(sources.project).items()
     ]
-    parts = [{"Manual": manual}, {"Ops": [{"All ops": sources.index.path}, *groups]}]
+    parts: list[dict[str, Any]] = [
+        {"Manual": manual},
+        {"Ops": [{"All ops": sources.index.path}, *groups]},
+    ]
     if sources.index.path == HOME:
         parts.reverse()
     if sources.classes:
-        parts.append({"Javadoc": f"{sources.javadoc}/index.html"})  # type: ignore[dict-item]
+        parts.append({"Javadoc": f"{sources.javadoc}/index.html"})
     return [part for part in parts if all(part.values())]
 
 

@@ -13,6 +13,7 @@ from markdown_it.token import Token
 from opwright_codegen.site import markup
 from opwright_codegen.site.links import BrokenLinkError, Linker, is_elsewhere, relative
 from opwright_codegen.site.sources import Source, Sources
+from opwright_codegen.targets.base import NOTICE
 
 _TABS_OPEN, _TABS_CLOSE = "<!-- tabs -->", "<!-- /tabs -->"
 _OUR_HTML = re.compile(r"<br>|<!--[^<>]*-->")  # all that the reference's templates write
@@ -37,7 +38,9 @@ class PageRenderer:
         env = {"generated": source.generated}
         tokens = self._markdown.parse(source.text(), env)
         if source.generated:
-            tokens = list(map(_defused, tokens))
+            tokens = [
+                _defused(x) for x in tokens if not (x.type == "html_block" and NOTICE in x.content)
+            ]
             _label_cells(tokens)
         titles = (_text(tokens[i + 1]) for i, x in enumerate(tokens) if x.tag == "h1")
         page = Page(source, next(titles, PurePosixPath(source.origin).stem))

@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import cast
 
 from opwright_codegen import pipeline
 from opwright_codegen.diagnostics import Diagnostics, UserError
@@ -11,6 +12,7 @@ from opwright_codegen.model import Project, TargetSettings
 from opwright_codegen.naming import escape
 from opwright_codegen.reader.keys import LANGUAGES
 from opwright_codegen.targets import docs
+from opwright_codegen.targets.base import Language
 from opwright_codegen.targets.docs.pages import INDEX, page_path
 
 MANUAL = "docs"
@@ -41,6 +43,7 @@ class Sources:
     by_origin: dict[str, Source]  # images from outside the manual join it as they are met
     index: Source  # of the reference
     ops: Mapping[str, Source]  # by name
+    names: Mapping[str, list[str]]  # of each op, in every language
     javadoc: str  # its folder in the site
     classes: Mapping[str, str]  # the Javadoc's page for each qualified name
 
@@ -50,7 +53,8 @@ class Sources:
 
 
 def collect(build: pipeline.Build, out: Path, java_files: Iterable[str]) -> Sources:
-    build = _with_only_docs(build)
+    languages = [cast(Language, build.targets[x]) for x in LANGUAGES if x in build.targets]
+    build = _with_only_docs(build, languages)
     project = build.project
     generated = pipeline.render(build)
     folder = posixpath.normpath(project.targets["docs"].output)
@@ -77,6 +81,10 @@ def collect(build: pipeline.Build, out: Path, java_files: Iterable[str]) -> Sour
         sources,
         by_name[INDEX],
         {op.name: by_name[page_path(op.name)] for op in project.ops},
+        {
+            op.name: [name for x in languages if (use := x.reference(op)) for name in use.names]
+            for op in project.ops
+        },
         javadoc,
         {stem.replace("/", "."): f"{javadoc}/{stem}.html" for stem in stems},
     )
@@ -99,7 +107,7 @@ def _place(origin: str, origins: Mapping[str, Path]) -> str:
     return posixpath.relpath(f"{folder}/{name}", MANUAL)
 
 
-def _with_only_docs(build: pipeline.Build) -> pipeline.Build:
+def _with_only_docs(build: pipeline.Build, languages: list[Language]) -> pipeline.Build:
     """A project can have a site without keeping the Markdown among its generated files."""
     project = build.project
     if "docs" in build.targets:
@@ -107,7 +115,6 @@ def _with_only_docs(build: pipeline.Build) -> pipeline.Build:
     settings = TargetSettings(project.location, "docs", f"{project.output}/docs", None)
     project = replace(project, targets={**project.targets, "docs": settings})
     diagnostics = Diagnostics()
-    languages = [build.targets[name] for name in LANGUAGES if name in build.targets]
-    target = docs.create(project, diagnostics, languages)  # type: ignore[arg-type]
+    target = docs.create(project, diagnostics, languages)
     diagnostics.raise_if_any()
     return pipeline.Build(project, {"docs": target})
