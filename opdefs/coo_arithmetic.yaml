@@ -68,6 +68,11 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.coo_arithmetic:add
       numba: opwright_runtime._kernels.numba.coo:add
+    picture:
+      from:
+        - {indices: a_indices, values: a_values, shape: a_shape}
+        - {indices: b_indices, values: b_values, shape: b_shape}
+      to: {indices: sum_indices, values: sum_values, shape: sum_shape}
     examples:
       - doc: The entries at `[0, 1]` cancel, and `thresh` drops their sum.
         args:
@@ -178,6 +183,11 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.coo_arithmetic:$noun
       numba: opwright_runtime._kernels.numba.coo:$noun
+    picture:
+      from:
+        - {indices: a_indices, values: a_values, shape: a_shape}
+        - {indices: b_indices, values: b_values, shape: b_shape}
+      to: {indices: output_indices, values: output_values, shape: a_shape}
     examples:
       - doc: Compares `[-2, 3, 0]` with `[0, 7, 4]`.
         args:
@@ -296,6 +306,11 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.coo_arithmetic:dense_add
       numba: opwright_runtime._kernels.numba.coo:dense_add
+    picture:
+      from:
+        - {indices: a_indices, values: a_values, shape: a_shape}
+        - b
+      to: output
     examples:
       - doc: Both values at `[1, 0]` are added.
         args:

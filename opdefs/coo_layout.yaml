@@ -36,6 +36,9 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.coo_layout:reorder
       numba: opwright_runtime._kernels.numba.coo:reorder
+    picture:
+      from: {indices: input_indices, values: input_values, shape: input_shape}
+      to: {indices: output_indices, values: output_values, shape: input_shape}
     examples:
       - args:
           input_indices: [[1, 0], [0, 2], [0, 1]]
@@ -72,6 +75,10 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.coo_layout:reshape
       numba: opwright_runtime._kernels.numba.coo:reshape
+    picture:
+      from: {indices: input_indices, shape: input_shape}
+      to: {indices: output_indices, shape: output_shape}
+      match: value
     examples:
       - doc: From two rows of three to three rows of two.
         args:
@@ -132,6 +139,10 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.coo_layout:concat
       numba: opwright_runtime._kernels.numba.coo:concat
+    picture:
+      from: {indices: indices, values: values, shape: shapes}
+      to: {indices: output_indices, values: output_values, shape: output_shape}
+      match: value
     examples:
       - doc: Puts `[[3], [0]]` to the right of `[[1, 0], [0, 2]]`.
         args:
@@ -189,6 +200,10 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.coo_layout:split
       numba: opwright_runtime._kernels.numba.coo:split
+    picture:
+      from: {indices: indices, values: values, shape: shape}
+      to: {indices: output_indices, values: output_values, shape: output_shape}
+      match: value
     examples:
       - doc: Three columns split into two and one.
         args:
@@ -241,6 +256,10 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.coo_layout:slice_
       numba: opwright_runtime._kernels.numba.coo:slice_
+    picture:
+      from: {indices: indices, values: values, shape: shape}
+      to: {indices: output_indices, values: output_values, shape: output_shape}
+      match: value
     examples:
       - doc: Everything from the second column on.
         args:
@@ -345,6 +364,9 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.coo_layout:fill_empty_rows
       numba: opwright_runtime._kernels.numba.coo:fill_empty_rows
+    picture:
+      from: {indices: indices, values: values, shape: dense_shape}
+      to: {indices: output_indices, values: output_values, shape: dense_shape}
     examples:
       - doc: The middle row gets -1.
         args:
@@ -406,7 +428,7 @@ ops:
         values:
           - rank(sparse_indices) <= 2
           - index(output_shape) if rank(sparse_indices) == 2
-          - index(output_shape[0]) if rank(sparse_indices) < 2
+          - index(prod(output_shape)) if rank(sparse_indices) < 2
           - increasing if validate_indices
         doc: |
           A matrix with the index of one entry in each row. For an output of rank 1 it may also be
@@ -445,6 +467,9 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.coo_layout:to_dense
       numba: opwright_runtime._kernels.numba.coo:to_dense
+    picture:
+      from: {indices: sparse_indices, values: sparse_values, shape: output_shape}
+      to: dense
     examples:
       - args:
           sparse_indices: [[0, 1], [1, 2]]

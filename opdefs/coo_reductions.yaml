@@ -66,6 +66,10 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.coo_reductions:reduce_$function
       numba: opwright_runtime._kernels.numba.coo:reduce_$function
+    picture:
+      from: {indices: input_indices, values: input_values, shape: input_shape}
+      to: output
+      match: row
     examples:
       - doc: Reduces each row of `[[1, 3], [0, 0], [0, -5]]`.
         args: &rows
@@ -103,6 +107,10 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.coo_reductions:reduce_${function}_sparse
       numba: opwright_runtime._kernels.numba.coo:reduce_${function}_sparse
+    picture:
+      from: {indices: input_indices, values: input_values, shape: input_shape}
+      to: {indices: output_indices, values: output_values, shape: output_shape}
+      match: row
     examples:
       - doc: Reduces each row of `[[1, 3], [0, 0], [0, -5]]`. The empty row has no entry.
         args: *rows
@@ -150,6 +158,10 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.coo_reductions:softmax
       numba: opwright_runtime._kernels.numba.coo:softmax
+    picture:
+      from: {indices: sp_indices, values: sp_values, shape: sp_shape}
+      to: {indices: sp_indices, values: output, shape: sp_shape}
+      match: row
     examples:
       - doc: Two equal entries share the first row, and one has the second to itself.
         args:

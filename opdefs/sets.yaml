@@ -50,6 +50,10 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.sets:dense_with_dense
       numba: opwright_runtime._kernels.numba.coo:dense_with_dense
+    picture:
+      from: [set1, set2]
+      to: {indices: result_indices, values: result_values, shape: result_shape}
+      match: value
     examples:
       - doc: The first pair shares 1 and 3, and the second only 5.
         args:
@@ -116,6 +120,12 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.sets:dense_with_sparse
       numba: opwright_runtime._kernels.numba.coo:dense_with_sparse
+    picture:
+      from:
+        - set1
+        - {indices: set2_indices, values: set2_values, shape: set2_shape}
+      to: {indices: result_indices, values: result_values, shape: result_shape}
+      match: value
     examples:
       - doc: The sparse sets are {2, 9} and the empty set.
         args:
@@ -184,6 +194,12 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.sets:sparse_with_sparse
       numba: opwright_runtime._kernels.numba.coo:sparse_with_sparse
+    picture:
+      from:
+        - {indices: set1_indices, values: set1_values, shape: set1_shape}
+        - {indices: set2_indices, values: set2_values, shape: set2_shape}
+      to: {indices: result_indices, values: result_values, shape: result_shape}
+      match: value
     examples:
       - doc: Takes {2} from {1, 2}, and nothing from {3}.
         args:
@@ -231,11 +247,16 @@ ops:
     outputs:
       size:
         type: int32
+        java: {name: output}
         shape: (*set_shape[:-1])
         doc: The size of each set; 0 where nothing is stored.
     kernel:
       numpy: opwright_runtime._kernels.numpy.sets:set_size
       numba: opwright_runtime._kernels.numba.coo:set_size
+    picture:
+      from: {indices: set_indices, values: set_values, shape: set_shape}
+      to: size
+      match: row
     examples:
       - doc: The first set lists 7 twice, and the second is empty.
         args:

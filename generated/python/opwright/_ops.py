@@ -1759,7 +1759,7 @@ SparseToDense: Op[NDArray[Any]] = Op(
         Argument(
             "sparse_indices",
             "Tindices",
-            values=["rank(sparse_indices) <= 2", "index(output_shape) if rank(sparse_indices) == 2", "index(output_shape[0]) if rank(sparse_indices) < 2", "increasing if validate_indices"],
+            values=["rank(sparse_indices) <= 2", "index(output_shape) if rank(sparse_indices) == 2", "index(prod(output_shape)) if rank(sparse_indices) < 2", "increasing if validate_indices"],
         ),
         Argument("output_shape", "Tindices", shape="(ndim)", values=["nonnegative"]),
         Argument("sparse_values", "T"),

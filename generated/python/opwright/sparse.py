@@ -1883,7 +1883,7 @@ def sparse_to_dense(
         sparse_indices: A matrix with the index of one entry in each row. For an output of rank 1 it
             may also be a vector of positions, or a single one. (Tindices: int32 or int64;
             `rank(sparse_indices) <= 2`; at least 0 and below `output_shape` if
-            `rank(sparse_indices) == 2`; at least 0 and below `output_shape[0]` if
+            `rank(sparse_indices) == 2`; at least 0 and below `prod(output_shape)` if
             `rank(sparse_indices) < 2`; sorted, with no repeats if `validate_indices`)
         output_shape: The shape of the result. (Tindices: int32 or int64; shape `(ndim)`; not
             negative)

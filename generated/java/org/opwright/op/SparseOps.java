@@ -942,8 +942,8 @@ public final class SparseOps {
    * @param sparseIndices A matrix with the index of one entry in each row. For an output of
    *     rank 1 it may also be a vector of positions, or a single one. ({@code rank(sparse_indices)
    *     <= 2}; at least 0 and below {@code output_shape} if {@code rank(sparse_indices) == 2}; at
-   *     least 0 and below {@code output_shape[0]} if {@code rank(sparse_indices) < 2}; sorted, with
-   *     no repeats if {@code validate_indices})
+   *     least 0 and below {@code prod(output_shape)} if {@code rank(sparse_indices) < 2}; sorted,
+   *     with no repeats if {@code validate_indices})
    * @param outputShape The shape of the result. (shape {@code (ndim)}; not negative)
    * @param sparseValues A vector with the value of each entry, or one scalar for them all.
    * @param defaultValue The value wherever there is no entry. (shape {@code ()})

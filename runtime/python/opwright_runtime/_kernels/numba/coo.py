@@ -3,7 +3,7 @@
 from functools import partial
 
 from opwright_runtime._kernels.numba import checks
-from opwright_runtime._kernels.numba.primitives import bins, entries, keys, segments, sets
+from opwright_runtime._kernels.numba.primitives import bins, entries, keys, radix, segments, sets
 from opwright_runtime._kernels.numpy import coo_arithmetic, coo_layout, coo_reductions, features
 from opwright_runtime._kernels.numpy import sets as set_ops
 from opwright_runtime._kernels.numpy.coo import Primitives
@@ -13,7 +13,7 @@ class _Compiled(Primitives):
     ordered = staticmethod(checks.ordered)
     strided_keys = staticmethod(keys.strided_keys)
     unravel = staticmethod(keys.unravel)
-    sort_keys = staticmethod(keys.sort_keys)
+    sort_keys = staticmethod(radix.sort_keys)
     find = staticmethod(keys.find)
     take = staticmethod(entries.take)
     put = staticmethod(entries.put)

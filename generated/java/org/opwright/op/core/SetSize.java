@@ -91,12 +91,12 @@ public final class SetSize extends RawOp implements Operand<TInt32> {
   }
 
   /**
-   * Gets {@code sizeOutput}.
+   * Gets {@code output}.
    *
    * @return The size of each set; 0 where nothing is stored. (int32; shape
    *     {@code (*set_shape[:-1])})
    */
-  public Output<TInt32> sizeOutput() {
+  public Output<TInt32> output() {
     return operation.output("size");
   }
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from opwright_runtime._core.devices import Array
 from opwright_runtime._kernels.numba.jit import jit
-from opwright_runtime._kernels.numba.primitives.keys import linear_keys, sort_packed
+from opwright_runtime._kernels.numba.primitives.keys import linear_keys, unravel
+from opwright_runtime._kernels.numba.primitives.radix import sort_keys
 from opwright_runtime._kernels.numba.threads import (
     for_ranges,
     for_segments,
@@ -75,7 +76,11 @@ def _put(start: int, stop: int, target: Array, positions: Array, source: Array) 
 
 
 def sort_indices(indices: Array, shape: Sequence[int]) -> tuple[Array, Array]:
-    return sort_packed(indices, shape) or reference.sort_indices(indices, shape)
+    if keys.keys_fit(shape):
+        ordered, order = sort_keys(linear_keys(indices, shape))
+        return unravel(ordered, shape), order
+    _, order = sort_keys(*keys.comparable_keys([indices], shape))
+    return take(indices, order), order
 
 
 def align(a: Entries, b: Entries, shape: Sequence[int], fill: Array) -> Aligned | None:

@@ -3,20 +3,16 @@
 Sets whose members lie close together become bitmaps. Others are sorted and merged.
 """
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from opwright_runtime._core.devices import Array
 from opwright_runtime._kernels.numba.jit import jit
-from opwright_runtime._kernels.numba.primitives.keys import SORT_WORK, sort_in_place
-from opwright_runtime._kernels.numba.threads import for_ranges, for_segments
+from opwright_runtime._kernels.numba.primitives.radix import sort_segments
+from opwright_runtime._kernels.numba.threads import for_segments
 from opwright_runtime._kernels.numpy.primitives.entries import FROM_A, FROM_B, offsets_from_counts
 from opwright_runtime._kernels.numpy.primitives.sets import Keep, Sets
 
-_PADDING = np.iinfo(np.int64).max
 # Marking or merging a member takes about as long as reading this many elements.
 _MEMBER_WORK = 4
 
@@ -31,21 +27,26 @@ def combine_sets(a: Sets, b: Sets, keep: Keep) -> Sets:
     # Bit `source` says whether to keep a member that comes from there.
     kept = keep.only_a << FROM_A | keep.only_b << FROM_B | keep.both << (FROM_A | FROM_B)
     room = a.offsets + b.offsets
-    if words * (len(room) - 1) <= room[-1]:
-        return _run(_combine_bitmaps, room, *a, *b, lowest, words, kept)
-    return _run(_combine_sorted, room, *_sort_sets(a), *_sort_sets(b), kept)
-
-
-def _run(kernel: Callable[..., int], room: Array, *arguments: Any) -> Sets:
-    """Run a kernel that writes its sets' members one after another, and returns their number."""
     counts = np.empty(len(room) - 1, np.int64)
+    use_bitmaps = words * len(counts) <= room[-1]
+    if not use_bitmaps:
+        a, b = _sorted(a), _sorted(b)
 
-    def run_part(start: int, stop: int) -> Array:
+    def combine_part(start: int, stop: int) -> Array:
         members = np.empty(room[stop] - room[start], np.int64)
-        return members[: kernel(start, stop, *arguments, members, counts)]
+        arguments = start, stop, *a, *b, kept, members, counts
+        if use_bitmaps:
+            return members[: _combine_bitmaps(*arguments, lowest, np.zeros((2, words), np.int64))]
+        return members[: _combine_sorted(*arguments)]
 
-    parts = for_segments(run_part, room, _MEMBER_WORK * int(room[-1]))
+    parts = for_segments(combine_part, room, _MEMBER_WORK * int(room[-1]))
     return Sets(np.concatenate(parts), offsets_from_counts(counts))
+
+
+def _sorted(sets: Sets) -> Sets:
+    members = sets.members.copy()
+    sort_segments(members, sets.offsets)
+    return Sets(members, sets.offsets)
 
 
 @jit
@@ -56,13 +57,13 @@ def _combine_bitmaps(
     a_offsets: Array,
     b_members: Array,
     b_offsets: Array,
-    lowest: int,
-    words: int,
     kept: int,
     members: Array,
     counts: Array,
+    lowest: int,
+    bitmaps: Array,
 ) -> int:
-    in_a, in_b = np.zeros(words, np.int64), np.zeros(words, np.int64)
+    in_a, in_b = bitmaps[0], bitmaps[1]
     only_a, only_b = -(kept >> FROM_A & 1), -(kept >> FROM_B & 1)
     both = -(kept >> (FROM_A | FROM_B) & 1)
     count = 0
@@ -74,7 +75,7 @@ def _combine_bitmaps(
             bit = b_members[np.uint64(i)] - lowest
             in_b[np.uint64(bit >> 6)] |= 1 << (bit & 63)
         first = count
-        for word in range(words):
+        for word in range(len(in_a)):
             x, y = in_a[word], in_b[word]
             in_a[word] = in_b[word] = 0
             bits = (x & ~y & only_a) | (~x & y & only_b) | (x & y & both)
@@ -86,58 +87,14 @@ def _combine_bitmaps(
     return count
 
 
-def _sort_sets(sets: Sets) -> tuple[Array, Array, Array]:
-    """Sort each set. Return the members, and where each set now starts and stops.
-
-    NumPy sorts the rows of a matrix with vector code, so sets of like lengths are padded to one.
-    """
-    lengths = np.diff(sets.offsets)
-    if (lengths == lengths[0]).all():
-        members = sets.members.copy()
-        _sort_rows(members.reshape(len(lengths), lengths[0]))
-        return members, sets.offsets[:-1], sets.offsets[1:]
-    classes = np.frexp(lengths)[1].astype(np.uint8)
-    widths = np.zeros(classes.max() + 1, np.int64)
-    np.maximum.at(widths, classes, lengths)
-    order = classes.argsort(kind="stable")
-    bounds, starts = offsets_from_counts(widths[classes[order]]), np.empty_like(lengths)
-    starts[order] = bounds[:-1]
-    members = np.full(bounds[-1], _PADDING)
-    for_segments(_copy_sets, sets.offsets, len(members), *sets, starts, members)
-    rest = members
-    for width, count in zip(widths.tolist(), np.bincount(classes).tolist(), strict=True):
-        _sort_rows(rest[: count * width].reshape(count, width))
-        rest = rest[count * width :]
-    return members, starts, starts + lengths
-
-
-def _sort_rows(rows: Array) -> None:
-    if len(rows) == 1:
-        sort_in_place(rows[0])
-    elif rows.shape[1] > 1:
-        for_ranges(lambda start, stop: rows[start:stop].sort(), len(rows), SORT_WORK * rows.size)
-
-
-@jit
-def _copy_sets(
-    start: int, stop: int, members: Array, offsets: Array, starts: Array, copies: Array
-) -> None:
-    for s in range(start, stop):
-        source, target = offsets[s], starts[s]
-        for i in range(offsets[s + 1] - source):
-            copies[np.uint64(target + i)] = members[np.uint64(source + i)]
-
-
 @jit
 def _combine_sorted(
     start: int,
     stop: int,
     a_members: Array,
-    a_starts: Array,
-    a_stops: Array,
+    a_offsets: Array,
     b_members: Array,
-    b_starts: Array,
-    b_stops: Array,
+    b_offsets: Array,
     kept: int,
     members: Array,
     counts: Array,
@@ -145,7 +102,7 @@ def _combine_sorted(
     """Writes every member, and moves on only past those that it keeps: there is no branch."""
     count = 0
     for s in range(start, stop):
-        i, a_stop, j, b_stop = a_starts[s], a_stops[s], b_starts[s], b_stops[s]
+        i, a_stop, j, b_stop = a_offsets[s], a_offsets[s + 1], b_offsets[s], b_offsets[s + 1]
         first, previous, is_first = count, 0, True
         while i < a_stop and j < b_stop:
             x, y = a_members[np.uint64(i)], b_members[np.uint64(j)]
