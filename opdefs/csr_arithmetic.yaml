@@ -35,6 +35,9 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.csr_arithmetic:add
       numba: opwright_runtime._kernels.numba.csr_arithmetic:add
+    picture:
+      from: [a, b]
+      to: c
     examples:
       - doc: In `2 * a - b`, the first position cancels and stays stored.
         args:
@@ -58,6 +61,7 @@ ops:
             outputs:
               indices: [[0, 0], [0, 1], [1, 1]]
               values: [0.0, -5.0, 6.0]
+              dense_shape: [2, 2]
 
   SparseMatrixMul:
     group: linalg.sparse
@@ -85,6 +89,9 @@ ops:
         shape: (*batch, rows, columns)
         doc: The scaled matrix.
     kernel: opwright_runtime._kernels.numpy.csr_arithmetic:scale
+    picture:
+      from: [a, b]
+      to: output
     examples:
       - args:
           a: *matrix
@@ -124,6 +131,10 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.csr_arithmetic:softmax
       numba: opwright_runtime._kernels.numba.csr_arithmetic:softmax
+    picture:
+      from: logits
+      to: softmax
+      match: row
     examples:
       - doc: Equal scores share their row equally, and a lone score takes all of it.
         args:

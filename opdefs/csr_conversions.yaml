@@ -37,6 +37,9 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.csr_conversions:from_coo
       numba: opwright_runtime._kernels.numba.csr_conversions:from_coo
+    picture:
+      from: {indices: indices, values: values, shape: dense_shape}
+      to: {csr: sparse_matrix}
     examples:
       - doc: The entries need not be sorted.
         args:
@@ -80,6 +83,9 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.csr_conversions:from_dense
       numba: opwright_runtime._kernels.numba.csr_conversions:from_dense
+    picture:
+      from: dense_input
+      to: {csr: sparse_output}
     examples:
       - doc: The 2 is not listed, so it is left out.
         args:
@@ -123,6 +129,9 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.csr_conversions:to_coo
       numba: opwright_runtime._kernels.numba.csr_conversions:to_coo
+    picture:
+      from: {csr: sparse_matrix}
+      to: {indices: indices, values: values, shape: dense_shape}
     examples:
       - args:
           sparse_matrix: &matrix
@@ -156,6 +165,9 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.csr_conversions:to_dense
       numba: opwright_runtime._kernels.numba.csr_conversions:to_dense
+    picture:
+      from: {csr: sparse_input}
+      to: dense_output
     examples:
       - args:
           sparse_input: *matrix
@@ -195,6 +207,9 @@ ops:
         shape: (nnz)
         doc: The value of each entry.
     kernel: opwright_runtime._kernels.numpy.csr_conversions:components
+    picture:
+      from: csr_sparse_matrix
+      to: {offsets: row_ptrs, indices: col_inds, values: values}
     examples:
       - doc: The middle row is empty, so it ends where it starts.
         args:
@@ -290,6 +305,10 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.csr_conversions:transpose
       numba: opwright_runtime._kernels.numba.csr_conversions:transpose
+    picture:
+      from: input
+      to: output
+      match: value
     examples:
       - args:
           input: *matrix

@@ -1656,6 +1656,7 @@ def SparseMatrixAdd(
         result = opwright.linalg.sparse.csr_sparse_matrix_to_sparse_tensor(sparse_matrix=c)
         # result.indices: [[0, 0], [0, 1], [1, 1]]
         # result.values: [0.0, -5.0, 6.0]
+        # result.dense_shape: [2, 2]
     """
     return _ops.SparseMatrixAdd.call(a, b, alpha, beta)
 

@@ -227,6 +227,7 @@ def sparse_matrix_add(a: CSRMatrix, b: CSRMatrix, alpha: TensorLike, beta: Tenso
         result = opwright.linalg.sparse.csr_sparse_matrix_to_sparse_tensor(sparse_matrix=c)
         # result.indices: [[0, 0], [0, 1], [1, 1]]
         # result.values: [0.0, -5.0, 6.0]
+        # result.dense_shape: [2, 2]
     """
     return _ops.SparseMatrixAdd.call(a, b, alpha, beta)
 

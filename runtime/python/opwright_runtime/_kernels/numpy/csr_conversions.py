@@ -10,28 +10,35 @@ import numpy as np
 
 from opwright_runtime._core.devices import Array, array_module
 from opwright_runtime._csr import CSRMatrix
-from opwright_runtime._kernels.numpy.primitives import csr, keys
+from opwright_runtime._kernels.numpy.primitives import csr, entries
 
 _INT32_MAX = 2**31 - 1
 
 
-def from_coo(indices: Array, values: Array, dense_shape: Array, *, using: Any = csr) -> CSRMatrix:
-    return _from_entries(indices, values, tuple(dense_shape.tolist()), using)
+def from_coo(
+    indices: Array, values: Array, dense_shape: Array, *, using: Any = csr, moving: Any = entries
+) -> CSRMatrix:
+    return _from_entries(indices, values.copy(), tuple(dense_shape.tolist()), using, moving)
 
 
-def from_dense(dense_input: Array, indices: Array, *, using: Any = csr) -> CSRMatrix:
-    return _from_entries(indices, using.gather(dense_input, indices), dense_input.shape, using)
+def from_dense(
+    dense_input: Array, indices: Array, *, using: Any = csr, moving: Any = entries
+) -> CSRMatrix:
+    values = using.gather(dense_input, indices)
+    return _from_entries(indices, values, dense_input.shape, using, moving)
 
 
-def _from_entries(indices: Array, values: Array, shape: tuple[int, ...], using: Any) -> CSRMatrix:
+def _from_entries(
+    indices: Array, values: Array, shape: tuple[int, ...], using: Any, moving: Any
+) -> CSRMatrix:
     csr.require_rows(math.prod(shape[:-1]))
     matrix: CSRMatrix | None = using.from_coordinates(indices, values, shape)
     if matrix is None:
-        ordered, order = keys.sort_keys(*keys.comparable_keys([indices], shape))
-        matrix = using.from_coordinates(indices.take(order, axis=0), values[order], shape)
+        ordered, order = moving.sort_indices(indices, shape)
+        matrix = using.from_coordinates(ordered, moving.take(values, order), shape)
         if matrix is None:
-            second = int(keys.run_starts(ordered).argmin())
-            earlier, later = order[second - 1 : second + 1].tolist()
+            first = int((ordered[1:] == ordered[:-1]).all(axis=1).argmax())
+            earlier, later = order[first : first + 2].tolist()
             raise ValueError(
                 f"indices[{later}] = {indices[later].tolist()} repeats indices[{earlier}]; "
                 "list each position once, with its values added up"

@@ -67,7 +67,7 @@ def _stacked(dense: Array, using: Any) -> Array:
 
 
 def _rows_by_column(dense: Array, matrix: CSRMatrix, using: Any) -> tuple[Array, Array]:
-    """A table in C order, and for each entry the row in it that is `dense` at the entry's column."""
+    """A table in C order, and for each entry the row of it that is `dense` at its column."""
     if dense.flags.c_contiguous or matrix.nnz >= dense.size // dense.shape[-1]:
         return _stacked(dense, using), csr.stacked_columns(matrix)
     # Copy only the few rows that are needed.

@@ -65,7 +65,7 @@ def from_coordinates(positions: Array, values: Array, shape: tuple[int, ...]) ->
     matrix_stride = shape[1] if len(shape) == 3 else 0
     if not _read_coordinates(np.ascontiguousarray(positions), matrix_stride, indptr, indices):
         return None
-    return CSRMatrix._trusted(indptr, indices, values.copy(), shape)
+    return CSRMatrix._trusted(indptr, indices, values, shape)
 
 
 @jit

@@ -56,13 +56,13 @@ def coordinates(matrix: CSRMatrix) -> Array:
 
 
 def from_coordinates(positions: Array, values: Array, shape: tuple[int, ...]) -> CSRMatrix | None:
-    """Copy entries that are in row-major order, once each, into a matrix; otherwise give None."""
+    """A matrix that keeps `values`, if the positions increase in row-major order, or else None."""
     if not keys.is_increasing(*keys.comparable_keys([positions], shape)):
         return None
     rows = keys.linear_keys(positions[:, :-1], shape[:-1])
     indptr = segments.offsets_from_ids(rows, math.prod(shape[:-1]))
     columns = positions[:, -1].astype(column_dtype(shape[-1]))
-    return CSRMatrix._trusted(indptr, columns, values.copy(), shape)
+    return CSRMatrix._trusted(indptr, columns, values, shape)
 
 
 def transposed(matrix: CSRMatrix) -> CSRMatrix:
