@@ -161,6 +161,8 @@ class _Drawing:
         shapes, values = self.shapes(present, {k: v for k, v in attrs.items() if v is not None})
         scope = self.op.rules.solve(shapes, values)
         self.op.rules.output_shapes(scope)
+        if any(np.prod(x, axis=-1).max() > 10_000 for x in values.values() if isinstance(x, tuple) and x):
+            raise RuleError("too large to be quick")
         checks = list(self.op.rules.value_checks(scope))
         inputs = {}
         for x in present:

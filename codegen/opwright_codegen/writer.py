@@ -131,7 +131,8 @@ def _refuse_foreign_files(root: Path, changes: Changes, owned: set[str]) -> None
             path not in owned and os.path.lexists(root / path) and not renamed
         ):
             blocked.add(path)
-    for folder in {parent for path in changes.written for parent in Path(path).parents}:
+    folders = map(Path, set(map(posixpath.dirname, changes.written)))
+    for folder in {parent for folder in folders for parent in (folder, *folder.parents)}:
         in_the_way = os.path.lexists(root / folder) and not (root / folder).is_dir()
         if in_the_way and folder.as_posix() not in changes.removed:
             blocked.add(folder.as_posix())

@@ -1,5 +1,6 @@
 """The names of dtypes and of their sets, and the dtype that plain numbers take."""
 
+import functools
 from collections.abc import Collection, Iterable
 from typing import Literal, TypeAlias
 
@@ -50,6 +51,11 @@ def expand(names: Iterable[str]) -> tuple[str, ...]:
 
 def abbreviate(dtypes: Collection[str]) -> tuple[str, ...]:
     """The inverse of `expand`, for the sets that are long enough to be worth a name."""
+    return _abbreviate(frozenset(dtypes))
+
+
+@functools.cache
+def _abbreviate(dtypes: frozenset[str]) -> tuple[str, ...]:
     left = set(dtypes)
     names = []
     for name, members in SETS.items():

@@ -152,8 +152,8 @@ class Scope:
         function = FUNCTIONS[node.value] if node.kind == "call" else _OPERATIONS[node.kind]
         try:
             return function(*operands)
-        except RuleError:
-            raise
+        except RuleError as error:
+            raise RuleError(f"{error} in {node.text}") from None
         except (ArithmeticError, IndexError, ValueError) as error:
             raise RuleError(f"{node.text} has no value ({error}){self.explain(node)}") from None
 
