@@ -1,0 +1,44 @@
+"""Runs a page of the manual from top to bottom, as its reader would."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from markdown_it import MarkdownIt
+
+
+def snippets(page):
+    """Each fenced block's language, the file that it belongs in if any, and its text."""
+    for token in MarkdownIt().parse(page.read_text(encoding="utf-8")):
+        if token.type == "fence":
+            language, _, title = token.info.partition(" title=")
+            yield language, title.strip('"'), token.content
+
+
+def follow(page, folder, python=sys.executable, env=None):
+    """A titled block is added to its file, `sh` and `python` run, and `text` is what they print."""
+    path = os.pathsep.join([str(Path(python).parent), os.environ["PATH"]])
+    env = os.environ | {"PATH": path} | (env or {})
+    printed = None
+    for language, title, text in snippets(page):
+        if title:
+            (folder / title).parent.mkdir(parents=True, exist_ok=True)
+            with (folder / title).open("a", encoding="utf-8") as file:
+                file.write(text)
+        elif language == "text":
+            assert printed.endswith(text)
+        elif language == "python":
+            printed = _run([python, "-c", text], folder, env)
+        else:
+            assert language == "sh", f"nothing runs a {language} block of {page.name}"
+            printed, _, folder = _run(
+                ["sh", "-ec", f"{text}printf '\\0'; pwd"], folder, env
+            ).rpartition("\0")
+            folder = Path(folder.rstrip("\n"))
+
+
+def _run(command, folder, env):
+    done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, f"{command[-1]}\n{done.stdout}\n{done.stderr}"
+    return done.stdout
