@@ -44,7 +44,7 @@ _NODE = np.dtype(
 _NONE = -1
 _ABSORBED = -1
 _IS_ELEMENT = -1  # in `elements`
-_HASH_MULTIPLIER = 0x3C6EF35F
+_HASH_MULTIPLIER = 0x9E3779B1
 
 
 def order_by_minimum_degree(input: CSRMatrix) -> Array:
@@ -55,7 +55,7 @@ def order_by_minimum_degree(input: CSRMatrix) -> Array:
         room = 5 * int(np.diff(batch_offsets(input)).max()) // 2 + 2 * n
 
         def order_some(start: int, stop: int) -> None:
-            nodes, pool = np.empty(n, _NODE), np.empty(room, np.int32)
+            nodes, pool = np.empty(n, _NODE), np.empty(room, np.uint32)
             heads, buckets, pivots = np.empty((3, n), np.int32)
             scratch = (nodes, pool, heads, buckets, pivots)
             _order_matrices(start, stop, input.indptr, input.indices, *scratch, orders)
@@ -214,6 +214,7 @@ def _measure_elements(nodes: Any, pool: Array, pivot: int, stamp: int) -> None:
 def _update_neighbours(nodes: Any, pool: Array, buckets: Array, pivot: int, stamp: int) -> None:
     """Prune and hash each neighbour's list, and bound its degree outside the pivot's list."""
     centre = nodes[pivot]
+    spread = min(16 * centre.length, len(buckets))  # Few enough buckets to stay in the cache.
     for slot in range(centre.start, centre.start + centre.length):
         variable = pool[slot]
         node = nodes[variable]
@@ -223,7 +224,7 @@ def _update_neighbours(nodes: Any, pool: Array, buckets: Array, pivot: int, stam
             element = nodes[name]
             if element.mark > stamp:
                 outside += element.mark - stamp
-                digest += name * _HASH_MULTIPLIER >> 16 ^ name
+                digest += name * name
                 pool[end] = name
                 end += 1
             elif element.mark == stamp:  # The pivot's list covers it.
@@ -233,7 +234,7 @@ def _update_neighbours(nodes: Any, pool: Array, buckets: Array, pivot: int, stam
             name = pool[other]
             if nodes[name].weight > 0:
                 outside += nodes[name].weight
-                digest += name * _HASH_MULTIPLIER >> 16 ^ name
+                digest += name * name
                 pool[end] = name
                 end += 1
         if end == node.start:  # It can leave with the pivot, and make no more fill.
@@ -245,7 +246,7 @@ def _update_neighbours(nodes: Any, pool: Array, buckets: Array, pivot: int, stam
         pool[node.start] = pivot
         node.elements, node.length = boundary + 1 - node.start, end + 1 - node.start
         node.degree = min(node.degree, outside)
-        node.previous = bucket = digest % len(buckets)
+        node.previous = bucket = (digest * _HASH_MULTIPLIER & 0xFFFFFFFF) * spread >> 32
         node.next, buckets[bucket] = buckets[bucket], variable
 
 

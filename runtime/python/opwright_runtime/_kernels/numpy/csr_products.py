@@ -36,15 +36,10 @@ def times_dense(
     result: Array
     if not (a.nnz and b.size):
         result = array_module(b).zeros((count * rows, b.shape[-1]), b.dtype)
-    elif is_transposed:
-        result = reducing.reduce_by_id(
-            _stacked(b, using),
-            csr.stacked_columns(a),
-            count * rows,
-            indices=reducing.ids_from_offsets(a.indptr),
-            weights=a.values,
-        )
+    elif is_transposed and b.shape[-1] == 1:
+        result = using.column_sums(a, _stacked(b, using)[:, 0])
     else:
+        a = using.transposed(a) if is_transposed else a
         table, indices = _rows_by_column(b, a, using)
         result = reducing.reduce_segments(table, a.indptr, indices=indices, weights=a.values)
     if conjugate_output != adjoint_b and result.dtype.kind == "c":

@@ -11,13 +11,15 @@ import numpy as np
 from opwright_runtime._core.devices import Array
 from opwright_runtime._csr import CSRMatrix, column_dtype
 from opwright_runtime._kernels.numba.jit import jit
-from opwright_runtime._kernels.numba.primitives.dense_rows import contiguous, sampled_dots
-from opwright_runtime._kernels.numba.primitives.elements import prefetch
+from opwright_runtime._kernels.numba.primitives.dense_rows import as_bits, contiguous, sampled_dots
+from opwright_runtime._kernels.numba.primitives.elements import prefetch, storage, widen
 from opwright_runtime._kernels.numba.primitives.sparse_product import product
 from opwright_runtime._kernels.numba.threads import for_ranges, for_segments
+from opwright_runtime._kernels.numpy.primitives.accumulators import accumulator_dtype
 from opwright_runtime._kernels.numpy.primitives.csr import batch_size, require_rows
 
 __all__ = [
+    "column_sums",
     "contiguous",
     "coordinates",
     "from_coordinates",
@@ -127,10 +129,9 @@ def transposed(matrix: CSRMatrix) -> CSRMatrix:
     indptr = np.zeros(count * columns + 1, np.int64)
     indices, values = np.empty(matrix.nnz, column_dtype(rows)), np.empty_like(matrix.values)
     if matrix.nnz:
-        source = (matrix.indptr, matrix.indices, matrix.values)
-        for_ranges(
-            _transpose, count, 8 * matrix.nnz, rows, columns, *source, indptr, indices, values
-        )
+        source = (matrix.indptr, matrix.indices, as_bits(matrix.values))
+        target = (indptr, indices, as_bits(values))
+        for_ranges(_transpose, count, 8 * matrix.nnz, rows, columns, *source, *target)
     return CSRMatrix._trusted(indptr, indices, values, (*batch, columns, rows))
 
 
@@ -165,6 +166,27 @@ def _transpose(
                 slot = np.uint64(cursors[new_row])
                 cursors[new_row] += 1
                 new_indices[slot], new_values[slot] = row, values[entry]
+
+
+def column_sums(matrix: CSRMatrix, factors: Array) -> Array:
+    sums = np.zeros((batch_size(matrix), matrix.shape[-1]), accumulator_dtype(matrix.dtype))
+    arguments = (matrix.indptr, matrix.indices, storage(matrix.values), storage(factors), sums)
+    for_ranges(_add_rows, len(sums), 2 * matrix.nnz, *arguments)
+    with np.errstate(all="ignore"):
+        return sums.astype(matrix.dtype, copy=False).ravel()
+
+
+@jit
+def _add_rows(
+    start: int, stop: int, indptr: Array, indices: Array, values: Array, factors: Array, sums: Array
+) -> None:
+    rows = len(factors) // len(sums)
+    for which in range(start, stop):
+        totals = sums[which]
+        for row in range(np.uint64(which * rows), np.uint64((which + 1) * rows)):
+            factor = sums.dtype.type(widen(factors[row]))
+            for entry in range(np.uint64(indptr[row]), np.uint64(indptr[row + _ONE])):
+                totals[np.uint64(indices[entry])] += factor * widen(values[entry])
 
 
 def values_at(matrix: CSRMatrix, pattern: CSRMatrix) -> Array:

@@ -30,12 +30,16 @@ _SQUARE = 32
 _MOST_LANES = 16
 
 
+def as_bits(array: Array) -> Array:
+    """A view for a kernel that only moves elements, and so is compiled once for each size."""
+    return array.view(f"u{array.itemsize}") if array.itemsize <= 8 else array
+
+
 def contiguous(dense: Array) -> Array:
     if dense.flags.c_contiguous or abs(dense.strides[-1]) <= abs(dense.strides[-2]):
         return np.ascontiguousarray(dense)
     result = np.empty(dense.shape, dense.dtype)
-    bits = f"u{dense.itemsize}" if dense.itemsize <= 8 else dense.dtype
-    source, target = ((x if x.ndim == 3 else x[None]).view(bits) for x in (dense, result))
+    source, target = (as_bits(x if x.ndim == 3 else x[None]) for x in (dense, result))
     down, across = (-(-size // _SQUARE) for size in dense.shape[-2:])
     for_ranges(_copy_squares, len(source) * down * across, 4 * dense.size, source, target)
     return result

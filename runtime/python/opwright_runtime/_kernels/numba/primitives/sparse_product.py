@@ -29,7 +29,7 @@ _FEW_COLUMNS = 1 << 16
 
 def product(a: CSRMatrix, b: CSRMatrix) -> CSRMatrix:
     rows, columns = a.shape[0], b.shape[1]
-    if columns > max(_FEW_COLUMNS, 2 * b.nnz):
+    if columns > max(_FEW_COLUMNS, 2 * (b.nnz + b.shape[0])):
         return _product_over_used_columns(a, b)
     costs = np.zeros(rows + 1, np.int64)
     require_entries(_count_products(a.indptr, a.indices, b.indptr, costs), b)
@@ -40,7 +40,8 @@ def product(a: CSRMatrix, b: CSRMatrix) -> CSRMatrix:
     indptr = np.zeros(rows + 1, np.int64)
 
     def count(start: int, stop: int) -> None:
-        _count_entries(start, stop, *patterns, np.zeros(columns, column_dtype(rows)), indptr[1:])
+        last_seen = np.zeros(columns, column_dtype(rows))
+        _count_entries(start, stop, *patterns, costs, last_seen, indptr[1:])
 
     for_segments(count, costs, work // 2)
     np.cumsum(indptr, out=indptr)
@@ -100,10 +101,14 @@ def _count_entries(
     a_indices: Array,
     b_indptr: Array,
     b_indices: Array,
+    costs: Array,
     last_seen: Array,
     lengths: Array,
 ) -> None:
     for row in range(start, stop):
+        if a_indptr[row + 1] - a_indptr[row] <= 1:  # No two products meet.
+            lengths[row] = costs[row + 1] - costs[row]
+            continue
         length = 0
         for entry in range(np.uint64(a_indptr[row]), np.uint64(a_indptr[row + 1])):
             soon = _upcoming_row(a_indices, b_indptr, entry)
@@ -143,19 +148,29 @@ def _fill_rows(
         first, end = np.uint64(indptr[row]), np.uint64(indptr[row + 1])
         if first == end:
             continue
-        for entry in range(np.uint64(a_indptr[row]), np.uint64(a_indptr[row + 1])):
+        a_first, a_end = np.uint64(a_indptr[row]), np.uint64(a_indptr[row + 1])
+        is_copy = a_end - a_first == _ONE
+        for entry in range(a_first, a_end):
             soon = _upcoming_row(a_indices, b_indptr, entry)
             prefetch(b_indices, soon)
             prefetch(b_indices, soon + 15)
             prefetch(b_values, soon)
             prefetch(b_values, soon + 15)
             inner, factor = np.uint64(a_indices[entry]), sums.dtype.type(a_values[entry])
-            for other in range(np.uint64(b_indptr[inner]), np.uint64(b_indptr[inner + _ONE])):
+            b_first, b_end = np.uint64(b_indptr[inner]), np.uint64(b_indptr[inner + _ONE])
+            if is_copy:
+                for i in range(b_end - b_first):
+                    indices[first + i] = b_indices[b_first + i]
+                    values[first + i] = factor * b_values[b_first + i]
+                break
+            for other in range(b_first, b_end):
                 column = np.uint64(b_indices[other])
                 sums[column] += factor * b_values[other]
                 twig = _mark(twigs, _mark(leaves, column))
                 if is_tall:
                     _mark(branches, twig)
+        if is_copy:
+            continue
         count = np.uint64(0)
         if is_tall:
             for branch in range(len(branches)):

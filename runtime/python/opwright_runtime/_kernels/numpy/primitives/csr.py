@@ -74,6 +74,14 @@ def transposed(matrix: CSRMatrix) -> CSRMatrix:
     return CSRMatrix._trusted(indptr, indices, matrix.values[order], (*batch, columns, rows))
 
 
+def column_sums(matrix: CSRMatrix, factors: Array) -> Array:
+    """The sum down each column of each matrix, once each stacked row is scaled by its factor."""
+    count, rows = batch_size(matrix) * matrix.shape[-1], segments.ids_from_offsets(matrix.indptr)
+    return segments.reduce_by_id(
+        factors, stacked_columns(matrix), count, indices=rows, weights=matrix.values
+    )
+
+
 def conjugated(matrix: CSRMatrix) -> CSRMatrix:
     """The complex conjugate."""
     return matrix._with_values(matrix.values.conj()) if matrix.dtype.kind == "c" else matrix
