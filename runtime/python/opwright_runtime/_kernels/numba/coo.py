@@ -3,7 +3,7 @@
 from functools import partial
 
 from opwright_runtime._kernels.numba import checks
-from opwright_runtime._kernels.numba.primitives import bins, entries, keys, radix, segments, sets
+from opwright_runtime._kernels.numba.primitives import bins, entries, keys, merge, radix, segments, sets
 from opwright_runtime._kernels.numpy import coo_arithmetic, coo_layout, coo_reductions, features
 from opwright_runtime._kernels.numpy import sets as set_ops
 from opwright_runtime._kernels.numpy.coo import Primitives
@@ -19,7 +19,7 @@ class _Compiled(Primitives):
     put = staticmethod(entries.put)
     put_in_order = staticmethod(entries.put_in_order)
     sort_indices = staticmethod(entries.sort_indices)
-    align = staticmethod(entries.align)
+    align = staticmethod(merge.align)
     ragged_indices = staticmethod(entries.ragged_indices)
     combine_sets = staticmethod(sets.combine_sets)
     count_bins = staticmethod(bins.count_bins)

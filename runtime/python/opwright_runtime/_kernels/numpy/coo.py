@@ -75,7 +75,8 @@ class Primitives:
         """Whether indices or keys are in row-major order, and if `strict` without repeats."""
         if not indices.size:
             return not strict or len(indices) < 2
-        return self.ordered(indices, strict)
+        # Disorder nearly always shows early.
+        return self.ordered(indices[:64], strict) and self.ordered(indices, strict)
 
     def sort(self, tensor: Entries, shape: Sequence[int]) -> tuple[Entries, Array | None]:
         """The entries in row-major order, and where each came from unless none has moved."""

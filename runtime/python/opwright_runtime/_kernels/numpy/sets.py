@@ -1,6 +1,8 @@
 """Operations on batches of sets."""
 
+import itertools
 import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -149,9 +151,10 @@ def _encode(*vectors: Array) -> tuple[list[Array], Callable[[Array], Array]]:
     if dtype.kind != "O":
         codes = [vector.astype(np.int64, copy=False) for vector in vectors]
         return codes, lambda kept: kept.astype(dtype, copy=False)
-    # Hashing finds the distinct strings many times as fast as sorting them all would.
-    lists = [vector.tolist() for vector in vectors]
-    vocabulary = sorted(set().union(*lists))
-    code_of = dict(zip(vocabulary, range(len(vocabulary)), strict=True)).__getitem__
-    codes = [np.fromiter(map(code_of, strings), np.int64, len(strings)) for strings in lists]
-    return codes, np.array(vocabulary, object).take
+    # Hashing numbers the distinct strings many times as fast as sorting them all would.
+    numbers: dict[bytes, int] = defaultdict(itertools.count().__next__)
+    codes = [np.fromiter(map(numbers.__getitem__, each), np.int64, len(each)) for each in vectors]
+    vocabulary = sorted(numbers)
+    ranks = np.empty(len(numbers), np.int64)
+    ranks[list(map(numbers.__getitem__, vocabulary))] = np.arange(len(numbers))
+    return [ranks[each] for each in codes], np.array(vocabulary, object).take

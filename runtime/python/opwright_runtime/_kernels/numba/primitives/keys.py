@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from opwright_runtime._core.devices import Array
 from opwright_runtime._kernels.numba.jit import jit
@@ -37,10 +38,15 @@ def _fill_keys(start: int, stop: int, cells: Array, strides: Array, keys: Array)
         keys[i] = key
 
 
+def padded_shape(shape: Sequence[int]) -> list[int]:
+    """Round sizes up to powers of two. Keys then keep their order, and need no division."""
+    return [1 << max(size - 1, 0).bit_length() for size in shape]
+
+
 def unravel(keys: Array, shape: Sequence[int]) -> Array:
     indices = np.empty((len(keys), len(shape)), np.int64)
     if indices.size:
-        keys, sizes = np.ascontiguousarray(keys, np.int64), np.array(shape, np.uint64)
+        keys, sizes = np.ascontiguousarray(keys, np.int64), np.array(shape, np.int64)
         for_ranges(_unravel, len(keys), 2 * indices.size, keys, sizes, indices)
     return indices
 
@@ -48,12 +54,21 @@ def unravel(keys: Array, shape: Sequence[int]) -> Array:
 @jit
 def _unravel(start: int, stop: int, keys: Array, sizes: Array, indices: Array) -> None:
     keys, indices = keys[start:stop], indices[start:stop]
+    if len(sizes) == 2 and sizes[1] & (sizes[1] - 1) == 0:  # Vector code, as in `_fill_keys`.
+        shift, mask = trailing_zeros(sizes[1]), sizes[1] - 1
+        for i in range(len(keys)):
+            indices[i, 0], indices[i, 1] = keys[i] >> shift, keys[i] & mask
+        return
     for i in range(len(keys)):
-        rest = np.uint64(keys[i])
+        rest = keys[i]
         for back in range(1, len(sizes)):
             axis = np.uint64(len(sizes) - back)
-            indices[i, axis] = rest % sizes[axis]
-            rest //= sizes[axis]
+            size = sizes[axis]
+            if size & (size - 1):
+                outer = np.int64(np.uint64(rest) // np.uint64(size))
+            else:
+                outer = rest >> trailing_zeros(size)
+            indices[i, axis], rest = rest - outer * size, outer
         indices[i, 0] = rest
 
 

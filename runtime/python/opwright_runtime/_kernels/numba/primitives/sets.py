@@ -9,12 +9,12 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from opwright_runtime._core.devices import Array
 from opwright_runtime._kernels.numba.jit import jit
 from opwright_runtime._kernels.numba.primitives.radix import sort_segments
-from opwright_runtime._kernels.numba.threads import for_segments
+from opwright_runtime._kernels.numba.threads import for_ranges, for_segments
 from opwright_runtime._kernels.numpy.primitives.entries import FROM_A, FROM_B, offsets_from_counts
 from opwright_runtime._kernels.numpy.primitives.sets import Keep, Sets
 
-# Marking or merging a member takes about as long as reading this many elements.
-_MEMBER_WORK = 4
+# Merging a member takes about as long as reading this many elements.
+_MERGE_WORK = 4
 
 
 def combine_sets(a: Sets, b: Sets, keep: Keep) -> Sets:
@@ -22,25 +22,33 @@ def combine_sets(a: Sets, b: Sets, keep: Keep) -> Sets:
     if not filled:
         return a
     a, b = (Sets(np.ascontiguousarray(members), offsets) for members, offsets in (a, b))
-    lowest = min(int(members.min()) for members in filled)
-    words = (max(int(members.max()) for members in filled) - lowest) // 64 + 1
+    lowest, highest = _extremes(filled)
+    words = (highest - lowest) // 64 + 1
     # Bit `source` says whether to keep a member that comes from there.
     kept = keep.only_a << FROM_A | keep.only_b << FROM_B | keep.both << (FROM_A | FROM_B)
     room = a.offsets + b.offsets
-    counts = np.empty(len(room) - 1, np.int64)
+    counts, scratch = np.empty(len(room) - 1, np.int64), np.empty(room[-1], np.int64)
     use_bitmaps = words * len(counts) <= room[-1]
     if not use_bitmaps:
         a, b = _sorted(a), _sorted(b)
 
     def combine_part(start: int, stop: int) -> Array:
-        members = np.empty(room[stop] - room[start], np.int64)
+        members = scratch[room[start] : room[stop]]
         arguments = start, stop, *a, *b, kept, members, counts
         if use_bitmaps:
             return members[: _combine_bitmaps(*arguments, lowest, np.zeros((2, words), np.int64))]
         return members[: _combine_sorted(*arguments)]
 
-    parts = for_segments(combine_part, room, _MEMBER_WORK * int(room[-1]))
+    parts = for_segments(combine_part, room, len(scratch) * (1 if use_bitmaps else _MERGE_WORK))
     return Sets(np.concatenate(parts), offsets_from_counts(counts))
+
+
+def _extremes(vectors: list[Array]) -> tuple[int, int]:
+    def ends(start: int, stop: int) -> list[int]:
+        return [int(end) for each in vectors[start:stop] for end in (each.min(), each.max())]
+
+    parts = for_ranges(ends, len(vectors), sum(map(len, vectors)))
+    return min(map(min, parts)), max(map(max, parts))
 
 
 def _sorted(sets: Sets) -> Sets:
