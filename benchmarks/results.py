@@ -1,6 +1,5 @@
 """Checks what a benchmarked call returns."""
 
-import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -19,7 +18,8 @@ def _arrays(result: Any) -> Iterator[Array]:
         for item in result:
             yield from _arrays(item)
     elif library == "torch":
-        values = result if result.layout == sys.modules["torch"].strided else result._values()
+        values = result.values() if result.is_sparse_csr else result
+        values = values._values() if values.is_sparse else values
         yield (values.double() if values.is_floating_point() else values).numpy()
     elif library == "scipy":
         yield result.data

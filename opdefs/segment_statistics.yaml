@@ -65,6 +65,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.segment_statistics:statistics.reduce
       numba: opwright_runtime._kernels.numba.segment:statistics.reduce
+    picture: {from: data, ids: segment_ids, to: output}
     examples:
       - doc: The mean of each segment. Segment 1 is empty.
         args:
@@ -125,6 +126,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.segment_statistics:statistics.softmax
       numba: opwright_runtime._kernels.numba.segment:statistics.softmax
+    picture: {from: data, ids: segment_ids, to: output}
     examples:
       - doc: Equal scores share their segment equally, however large they are.
         args:
@@ -150,6 +152,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.segment_statistics:statistics.log_sum_exp
       numba: opwright_runtime._kernels.numba.segment:statistics.log_sum_exp
+    picture: {from: data, ids: segment_ids, to: output}
     examples:
       - doc: Two equal values give that value plus the logarithm of 2. Segment 1 is empty.
         args:
@@ -181,6 +184,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.segment_statistics:statistics.arg_$mode
       numba: opwright_runtime._kernels.numba.segment:statistics.arg_$mode
+    picture: {from: data, ids: segment_ids, to: output}
     examples:
       - doc: Segment 0 is rows 0 and 2, segment 1 is empty, and the two rows of segment 2 tie.
         args:

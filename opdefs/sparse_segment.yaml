@@ -62,6 +62,7 @@ ops:
     kernel: &kernel
       numpy: opwright_runtime._kernels.numpy.segment:reducers.$mode.sparse
       numba: opwright_runtime._kernels.numba.segment:reducers.$mode.sparse
+    picture: {from: data, indices: indices, ids: segment_ids, to: output}
     examples:
       - doc: Segment 0 has four lookups, two of them of the same row. Segment 1 has none.
         args:
@@ -128,6 +129,7 @@ ops:
         doc: One row per segment; zeros where a segment is empty.
     gradient: SparseSegment${Name}Grad
     kernel: *kernel
+    picture: {from: data, indices: indices, ids: segment_ids, to: output}
     examples:
       - doc: Segment 0 has four lookups, two of them of the same row. Segment 2 has none.
         args:
@@ -195,6 +197,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.segment:reducers.$mode.dense_gradient
       numba: opwright_runtime._kernels.numba.segment:reducers.$mode.dense_gradient
+    picture: {from: grad, indices: segment_ids, ids: indices, to: output}
     examples:
       - doc: Row 2 is looked up twice by segment 0 and once by segment 1. Row 1 is never looked up.
         args:
@@ -252,6 +255,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.segment:reducers.$mode.sparse_gradient
       numba: opwright_runtime._kernels.numba.segment:reducers.$mode.sparse_gradient
+    picture: {from: grad, indices: segment_ids, ids: indices, to: output, labels: sorted_unique_indices}
     examples:
       - doc: Three rows of a thousand are looked up; row 70 twice by segment 0 and once by segment 1.
         args:
@@ -309,6 +313,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.segment:reducers.embedding_bag
       numba: opwright_runtime._kernels.numba.segment:reducers.embedding_bag
+    picture: {from: data, indices: indices, offsets: offsets, to: output}
     examples:
       - doc: The bags hold rows 0 and 2, nothing, and row 1.
         args:

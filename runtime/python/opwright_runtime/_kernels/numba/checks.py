@@ -3,8 +3,6 @@
 The loops have no early exit, so that they compile to vector code: input is nearly always good.
 """
 
-from typing import Any
-
 import numpy as np
 
 from opwright_runtime._core.devices import Array
@@ -13,8 +11,7 @@ from opwright_runtime._kernels.numba.jit import jit
 
 def within(values: Array, low: int, high: int) -> bool:
     """Tell whether `low <= value <= high` for every value."""
-    least, greatest = _extremes(values if values.ndim == 1 else values.ravel("K"))
-    return bool(low <= least and greatest <= high)
+    return _vector_within(values if values.ndim == 1 else values.ravel("K"), low, high)
 
 
 def rows_within(rows: Array, sizes: tuple[int, ...]) -> bool:
@@ -32,12 +29,12 @@ def ordered(values: Array, strict: bool) -> bool:
 
 
 @jit
-def _extremes(values: Array) -> tuple[Any, Any]:
+def _vector_within(values: Array, low: int, high: int) -> bool:
     least = greatest = values[0]
     for i in range(len(values)):
         least = values[i] if values[i] < least else least
         greatest = values[i] if values[i] > greatest else greatest
-    return least, greatest
+    return low <= least and greatest <= high  # type: ignore[no-any-return]
 
 
 @jit

@@ -1,5 +1,6 @@
 """The kernels of the segment reductions and bags, written once over a backend's primitives."""
 
+from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
@@ -12,7 +13,7 @@ from opwright_runtime._kernels.numpy.primitives.accumulators import (
     compute_dtype,
     finite_range,
 )
-from opwright_runtime._kernels.numpy.primitives.segments import Mode, per_row
+from opwright_runtime._kernels.numpy.primitives.segments import Mode, blank_rows, per_row
 
 
 class Reducer:
@@ -20,31 +21,25 @@ class Reducer:
 
     def __init__(self, primitives: ModuleType, mode: Mode) -> None:
         self._primitives = primitives
-        self._reduce_by_id = primitives.reduce_by_id
+        self._reduce_by_id: Callable[..., Array] = primitives.reduce_by_id
+        self._reduce_sorted: Callable[..., Array] = primitives.reduce_sorted
         self._mode: Mode = mode
 
     def sorted(self, data: Array, ids: Array) -> Array:
         count = _count_from_last(ids)
         if self._mode == "mean" and data.dtype.kind in "iu":
             return integer_mean(self._primitives, data, ids, count)
-        empty = int(self._mode == "prod")
-        result: Array = self._reduce_by_id(
-            data, ids, count, self._mode, empty=empty, is_sorted=True
-        )
-        return result
+        return self._reduce_sorted(data, ids, count, self._mode, None, int(self._mode == "prod"))
 
     def sorted_with_count(self, data: Array, ids: Array, num_segments: Array) -> Array:
-        result: Array = self._reduce_by_id(
-            data, ids, int(num_segments), self._mode, empty=self._neutral(data), is_sorted=True
-        )
-        return result
+        count = num_segments.item()
+        return self._reduce_sorted(data, ids, count, self._mode, None, self._neutral(data))
 
     def unsorted(self, data: Array, ids: Array, num_segments: Array) -> Array:
-        rows = data.reshape(ids.size, *data.shape[ids.ndim :])
-        result: Array = self._reduce_by_id(
-            rows, ids.ravel(), int(num_segments), self._mode, empty=self._neutral(data)
-        )
-        return result
+        if ids.ndim != 1:
+            data, ids = data.reshape(ids.size, *data.shape[ids.ndim :]), ids.ravel()
+        count = num_segments.item()
+        return self._reduce_by_id(data, ids, count, self._mode, empty=self._neutral(data))
 
     def sparse(
         self,
@@ -55,18 +50,12 @@ class Reducer:
         *,
         sparse_gradient: bool,
     ) -> Array:
-        count = _count_from_last(ids) if num_segments is None else int(num_segments)
-        result: Array = self._reduce_by_id(
-            data, ids, count, self._mode, indices=indices, is_sorted=True
-        )
-        return result
+        count = _count_from_last(ids) if num_segments is None else num_segments.item()
+        return self._reduce_sorted(data, ids, count, self._mode, indices, 0)
 
     def dense_gradient(self, grad: Array, indices: Array, ids: Array, rows: Array) -> Array:
         shares = self._shares(grad, ids)
-        result: Array = self._reduce_by_id(
-            shares, indices, int(rows), indices=ids, dtype=grad.dtype
-        )
-        return result
+        return self._reduce_by_id(shares, indices, rows.item(), indices=ids, dtype=grad.dtype)
 
     def sparse_gradient(
         self, grad: Array, indices: Array, ids: Array, rows: Array
@@ -103,7 +92,7 @@ def _count_from_last(sorted_ids: Array) -> int:
 def integer_mean(primitives: ModuleType, data: Array, ids: Array, num_segments: int) -> Array:
     """Return each segment's exact mean, rounded towards zero; 0 where it is empty."""
     xp = array_module(data)
-    result: Array = xp.zeros((num_segments, *data.shape[1:]), data.dtype)
+    result = blank_rows(data, num_segments, 0, data.dtype)
     if not (result.size and len(ids)):
         return result
     if num_segments > 2 * len(ids):

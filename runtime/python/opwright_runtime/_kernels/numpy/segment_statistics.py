@@ -10,7 +10,7 @@ import numpy as np
 from opwright_runtime._core.devices import Array, array_module
 from opwright_runtime._kernels.numpy.primitives import keys, segments
 from opwright_runtime._kernels.numpy.primitives.accumulators import compute_dtype, is_float
-from opwright_runtime._kernels.numpy.primitives.segments import Mode, per_row
+from opwright_runtime._kernels.numpy.primitives.segments import Mode, blank_rows, per_row
 from opwright_runtime._kernels.numpy.segment import integer_mean
 
 # Called with some rows of the data, their ids, and the array to write what follows from them to.
@@ -227,7 +227,7 @@ def _where_present(
     with np.errstate(all="ignore"):
         if data.size and count <= len(ids):
             return compute(ids, count).astype(dtype, copy=False)
-        result: Array = xp.full((count, *data.shape[1:]), empty, dtype)
+        result = blank_rows(data, count, empty, dtype)
         if data.size:
             present, ranks = xp.unique(ids, return_inverse=True)
             result[present] = compute(ranks, len(present)).astype(dtype, copy=False)

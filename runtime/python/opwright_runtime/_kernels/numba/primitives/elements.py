@@ -7,7 +7,6 @@ every other dtype, so one kernel serves all.
 
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
@@ -16,16 +15,13 @@ from numba.extending import intrinsic
 from opwright_runtime._core.devices import Array
 
 # A half travels as a record whose one field is named after its dtype.
-_RECORDS = {
-    np.dtype(half): np.dtype([(np.dtype(half).name, np.uint16)], align=True)
-    for half in (np.float16, ml_dtypes.bfloat16)
-}
+_RECORDS = {name: np.dtype([(name, np.uint16)], align=True) for name in ("float16", "bfloat16")}
 _I16, _I32, _F32 = ir.IntType(16), ir.IntType(32), ir.FloatType()
 
 
 def storage(array: Array) -> Array:
     """Return the array in a form that Numba accepts, without a copy."""
-    record = _RECORDS.get(array.dtype)
+    record = _RECORDS.get(array.dtype.type.__name__) if array.itemsize == 2 else None
     return array if record is None else array.view(record)
 
 
@@ -145,13 +141,13 @@ def store(typing_context: Any, array: Any, index: Any, value: Any) -> Any:
     return types.void(array, index, value), emit
 
 
-def emit_prefetch(builder: Any, pointer: Any) -> None:
-    """Emit a hint that the cache line at `pointer` will soon be read. It never faults."""
+def emit_prefetch(builder: Any, pointer: Any, level: int = 1) -> None:
+    """Emit a hint to fetch the line at `pointer` into this level of cache. It never faults."""
     address = builder.bitcast(pointer, cgutils.voidptr_t)
     kind = ir.FunctionType(ir.VoidType(), [address.type, _I32, _I32, _I32])
     function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-    for_reading, into_every_level, as_data = _I32(0), _I32(3), _I32(1)
-    builder.call(function, [address, for_reading, into_every_level, as_data])
+    for_reading, locality, as_data = _I32(0), _I32(4 - level), _I32(1)
+    builder.call(function, [address, for_reading, locality, as_data])
 
 
 @intrinsic  # type: ignore[untyped-decorator]

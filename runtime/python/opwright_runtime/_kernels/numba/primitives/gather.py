@@ -10,6 +10,7 @@ import numpy as np
 from opwright_runtime._core.devices import Array
 from opwright_runtime._kernels.numba.jit import jit
 from opwright_runtime._kernels.numba.primitives.elements import storage, widen
+from opwright_runtime._kernels.numba.primitives.grouping import find_offsets
 from opwright_runtime._kernels.numba.primitives.reductions import (
     BLOCK,
     LOOKAHEAD,
@@ -17,6 +18,7 @@ from opwright_runtime._kernels.numba.primitives.reductions import (
     SUM,
     as_matrix,
     combine,
+    is_compiled,
     reduction_for,
     row_of,
 )
@@ -29,14 +31,21 @@ from opwright_runtime._kernels.numba.primitives.tiles import (
     prefetch_tile,
     store_tile,
 )
-from opwright_runtime._kernels.numba.threads import for_ranges, for_segments
+from opwright_runtime._kernels.numba.threads import MIN_WORK_PER_PART, for_ranges, for_segments
 from opwright_runtime._kernels.numpy.primitives import segments as reference
-from opwright_runtime._kernels.numpy.primitives.accumulators import accumulator_dtype, compute_dtype
+from opwright_runtime._kernels.numpy.primitives.accumulators import (
+    accumulator_dtype,
+    compute_dtype,
+    is_half,
+)
 
 # A longer segment is cut into pieces of this size, which threads share.
 _PIECE = BLOCK * BLOCK
 # What an entry and a segment cost apart from their columns, in elements.
 _OVERHEAD = 4
+# Fewer elements than this go a column at a time, so that toy inputs compile one form for all widths.
+_FEW_ELEMENTS = BLOCK
+_INT64 = np.dtype(np.int64)
 
 
 @functools.cache
@@ -103,6 +112,41 @@ def _kernel(lanes: int, adds: bool, one_tile: bool) -> Callable[..., bool]:
     return gather
 
 
+def _plan(mode: reference.Mode, dtype: np.dtype[Any], width: int, entries: int) -> tuple[Any, ...]:
+    """Return the kernel, the mode's code, its identity, and the Python type of the numbers."""
+    code, adds, lanes, identity, number = reduction_for(mode, dtype, width)
+    if entries * width < _FEW_ELEMENTS:
+        return _kernel(1, adds, False), code, identity, number
+    return _kernel(lanes, adds, width <= lanes), code, identity, number
+
+
+@functools.lru_cache(maxsize=1024)
+def small_sorted_reducer(
+    mode: reference.Mode, dtype: np.dtype[Any], shape: tuple[int, ...], entries: int, count: int
+) -> Callable[[Array, Array, Array | None, Any], Array] | None:
+    """For a job of microseconds, settle all that follows from the sizes; for any other, give None.
+
+    The function takes contiguous data, sorted ids, the indices and the value of an empty segment.
+    """
+    width = math.prod(shape[1:])
+    is_small = entries <= _PIECE and (entries + count) * (width + _OVERHEAD) <= MIN_WORK_PER_PART
+    if not (is_small and width and len(shape) <= 2 and is_compiled(dtype)) or is_half(dtype):
+        return None
+    kernel, code, identity, number = _plan(mode, dtype, width, entries)
+    result_shape, is_vector = (count, *shape[1:]), len(shape) == 1
+
+    def reduce(data: Array, ids: Array, indices: Array | None, empty: Any) -> Array:
+        rows = result = np.empty(result_shape, dtype)
+        if is_vector:
+            data, rows = data.reshape(shape[0], 1), result.reshape(count, 1)
+        offsets = np.empty(count + 1, _INT64)
+        find_offsets(0, count + 1, ids, offsets)
+        kernel(0, count, offsets, 1, data, indices, None, rows, code, identity, number(empty))
+        return result
+
+    return reduce
+
+
 def gather_reduce(
     data: Array,
     offsets: Array,
@@ -120,11 +164,11 @@ def gather_reduce(
     data, indices = as_matrix(data, indices)
     width = data.shape[1]
     rows = result.reshape(count, width)
-    code, adds, lanes, identity, number = reduction_for(mode, dtype, width)
-    entries = int(offsets[-1] - offsets[0])
+    entries = offsets.item(-1) - offsets.item(0)
+    kernel, code, identity, number = _plan(mode, dtype, width, entries)
     inputs = (storage(data), indices, None if weights is None else storage(weights))
     skipped = for_segments(
-        _kernel(lanes, adds, width <= lanes),
+        kernel,
         offsets,
         (entries + count) * (width + _OVERHEAD),
         *(offsets, 1, *inputs, storage(rows), code, identity, number(empty)),
@@ -153,9 +197,9 @@ def _reduce_long_segments(
     divides = mode in ("mean", "sqrtn")
     piece_mode = "sum" if divides else mode
     partials = np.empty((len(begins), width), compute_dtype(result.dtype))
-    code, adds, lanes, identity, _ = reduction_for(piece_mode, partials.dtype, width)
+    kernel, code, identity, _ = _plan(piece_mode, partials.dtype, width, _PIECE)
     for_ranges(
-        _kernel(lanes, adds, width <= lanes),
+        kernel,
         len(partials),
         len(partials) * _PIECE * (width + _OVERHEAD),
         *(np.stack([begins, ends], axis=1).ravel(), 2, *inputs, partials, code, identity, identity),

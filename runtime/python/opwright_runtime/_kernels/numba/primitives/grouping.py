@@ -14,7 +14,7 @@ _FEW_IDS = 4096
 
 def offsets_from_ids(ids: Array, num_segments: int) -> Array:
     offsets = np.empty(num_segments + 1, np.int64)
-    for_ranges(_find_offsets, num_segments + 1, len(ids) + num_segments, ids, offsets)
+    for_ranges(find_offsets, num_segments + 1, len(ids) + num_segments, ids, offsets)
     return offsets
 
 
@@ -67,7 +67,8 @@ def _first_at_least(ids: Array, bound: int) -> int:
 
 
 @jit
-def _find_offsets(start: int, stop: int, ids: Array, offsets: Array) -> None:
+def find_offsets(start: int, stop: int, ids: Array, offsets: Array) -> None:
+    """Fill `offsets[start:stop]` from sorted ids."""
     begin, end = _first_at_least(ids, start), _first_at_least(ids, stop)
     for segment in range(start, stop):
         offsets[np.uintp(segment)] = end

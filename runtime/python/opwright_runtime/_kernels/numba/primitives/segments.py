@@ -8,7 +8,7 @@ import numpy as np
 
 from opwright_runtime._core.devices import Array
 from opwright_runtime._kernels.numba import checks
-from opwright_runtime._kernels.numba.primitives.gather import gather_reduce
+from opwright_runtime._kernels.numba.primitives.gather import gather_reduce, small_sorted_reducer
 from opwright_runtime._kernels.numba.primitives.grouping import (
     count_ids,
     group_by_distinct_id,
@@ -34,6 +34,7 @@ __all__ = [
     "offsets_from_ids",
     "reduce_by_id",
     "reduce_segments",
+    "reduce_sorted",
     "softmax_segments",
 ]
 
@@ -104,6 +105,15 @@ def reduce_by_id(
     return reduce_segments(
         data, offsets, mode, indices=indices, weights=weights, empty=empty, dtype=dtype
     )
+
+
+def reduce_sorted(
+    data: Array, ids: Array, num_segments: int, mode: Mode, indices: Array | None, empty: Any
+) -> Array:
+    reduce = small_sorted_reducer(mode, data.dtype, data.shape, len(ids), num_segments)
+    if reduce and data.flags.c_contiguous:
+        return reduce(data, ids, indices, empty)
+    return reduce_by_id(data, ids, num_segments, mode, indices=indices, empty=empty, is_sorted=True)
 
 
 def softmax_segments(values: Array, offsets: Array) -> Array:

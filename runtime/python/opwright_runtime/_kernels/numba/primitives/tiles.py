@@ -163,7 +163,8 @@ def prefetch_tile(
         if like.lanes > 1:  # Rows seldom start on a line, so they end in one more.
             places.append((starts[-1], size - 1))
         for start, at in places:
-            emit_prefetch(builder, builder.gep(start, [_I32(at)]))
+            # The second level tracks more misses at once than the first.
+            emit_prefetch(builder, builder.gep(start, [_I32(at)]), level=2)
 
     return types.void(like, matrix, row, column, span), emit
 

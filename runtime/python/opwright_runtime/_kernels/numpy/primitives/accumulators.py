@@ -2,20 +2,22 @@
 
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
-_HALVES = (np.dtype(np.float16), np.dtype(ml_dtypes.bfloat16))
+
+def is_half(dtype: np.dtype[Any]) -> bool:
+    """Tell whether this is float16 or bfloat16."""
+    return dtype.type.__name__ in ("float16", "bfloat16")
 
 
 def is_float(dtype: np.dtype[Any]) -> bool:
     """Tell whether this is a real floating dtype; NumPy does not know that bfloat16 is."""
-    return dtype.kind == "f" or dtype in _HALVES
+    return dtype.kind == "f" or is_half(dtype)
 
 
 def compute_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
     """Return the dtype for a few operations on each element: float32 for halves."""
-    return np.dtype(np.float32) if dtype in _HALVES else dtype
+    return np.dtype(np.float32) if is_half(dtype) else dtype
 
 
 def accumulator_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
@@ -26,5 +28,13 @@ def accumulator_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
 
 def finite_range(dtype: np.dtype[Any]) -> tuple[Any, Any]:
     """Return the lowest and the highest finite value of a real dtype."""
-    limits: Any = ml_dtypes.finfo(dtype) if is_float(dtype) else np.iinfo(dtype)
+    limits: Any
+    if dtype.kind in "iu":
+        limits = np.iinfo(dtype)
+    elif dtype.kind == "f":
+        limits = np.finfo(dtype)
+    else:
+        import ml_dtypes  # It is slow to import, and only bfloat16 needs it.
+
+        limits = ml_dtypes.finfo(dtype)
     return limits.min, limits.max

@@ -11,6 +11,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from opwright_runtime._core.devices import Array, array_module
+from opwright_runtime._core.memory import require_room
 from opwright_runtime._kernels.numpy.primitives.accumulators import accumulator_dtype, compute_dtype
 from opwright_runtime._kernels.numpy.primitives.grouping import (
     count_ids,
@@ -23,6 +24,7 @@ from opwright_runtime._kernels.numpy.primitives.keys import run_offsets, sort_ke
 
 __all__ = [
     "Mode",
+    "blank_rows",
     "count_ids",
     "divide_rows",
     "divisors",
@@ -35,6 +37,7 @@ __all__ = [
     "per_row",
     "reduce_by_id",
     "reduce_segments",
+    "reduce_sorted",
     "row_blocks",
     "softmax_segments",
 ]
@@ -64,7 +67,7 @@ def reduce_segments(
     The result has the data's dtype, unless `dtype` is another float dtype or a wider integer one.
     """
     xp = array_module(data)
-    result = _blank(data, len(offsets) - 1, empty, dtype)
+    result = blank_rows(data, len(offsets) - 1, empty, dtype)
     filled = xp.flatnonzero(offsets[1:] > offsets[:-1])
     if len(filled) and result.size:
         bounds = xp.concatenate([offsets[filled], offsets[-1:]])
@@ -95,7 +98,7 @@ def reduce_by_id(
     ones are dropped too. Only the result grows with `num_segments`.
     """
     xp = array_module(data)
-    result = _blank(data, num_segments, empty, dtype)
+    result = blank_rows(data, num_segments, empty, dtype)
     if not (result.size and len(ids)):
         return result
     if not is_sorted:
@@ -109,6 +112,13 @@ def reduce_by_id(
         data, offsets[first : last + 1], mode, indices=indices, weights=weights, dtype=dtype
     )
     return result
+
+
+def reduce_sorted(
+    data: Array, ids: Array, num_segments: int, mode: Mode, indices: Array | None, empty: Any
+) -> Array:
+    """The commonest use of `reduce_by_id`, which a backend may make cheap to call."""
+    return reduce_by_id(data, ids, num_segments, mode, indices=indices, empty=empty, is_sorted=True)
 
 
 def softmax_segments(values: Array, offsets: Array) -> Array:
@@ -175,9 +185,11 @@ def row_blocks(rows: Array) -> list[slice]:
     return [slice(start, start + step) for start in range(0, len(rows), step)]
 
 
-def _blank(data: Array, count: int, value: Any, dtype: np.dtype[Any] | None) -> Array:
+def blank_rows(data: Array, count: int, value: Any, dtype: np.dtype[Any] | None) -> Array:
     """Return `count` rows like the data's. Zeros cost nothing until they are touched."""
-    blank: Array = array_module(data).zeros((count, *data.shape[1:]), dtype or data.dtype)
+    shape, dtype = (count, *data.shape[1:]), dtype or data.dtype
+    require_room("the result", shape, dtype.itemsize)
+    blank: Array = array_module(data).zeros(shape, dtype)
     if not (isinstance(value, int) and value == 0):
         blank[...] = value
     return blank
