@@ -12,6 +12,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from importers.commands import REGISTRY
 from opwright_codegen import cli, pipeline
 from opwright_codegen.diagnostics import UserError
 from opwright_codegen.importers import tensorflow
@@ -19,7 +20,6 @@ from opwright_codegen.importers.draft import summarize
 from opwright_codegen.importers.spec_text import spec_text
 from opwright_codegen.model import Tensor
 
-REGISTRY = Path(__file__).parent / "registry"
 ONE_OP = 'op { name: "Dig" }'
 
 

@@ -10,7 +10,7 @@ def test_every_schema_is_imported_or_has_its_reason(onnx_project):
     import onnx
 
     names = {schema.name for schema in onnx.defs.get_all_schemas()}
-    imported = {op.name for op in onnx_project.build.project.ops}
+    imported = {op.name for op in onnx_project.project.ops}
     reasons = onnx_project.output.partition("Ops left out:")[2]
     assert [name for name in names - imported if f"\n  {name}: " not in reasons] == []
     assert "If: its attribute else_branch is a graph" in reasons

@@ -69,7 +69,7 @@ def test_a_spec_reads_as_if_written_by_hand(garden):
 
 
 def test_every_kind_of_attr_keeps_its_default(garden):
-    water, harvest = (by_name(garden.build.project.op(x).attrs) for x in ("Water", "Harvest"))
+    water, harvest = (by_name(garden.project.op(x).attrs) for x in ("Water", "Harvest"))
     assert {name: attr.default for name, attr in water.items()} == {
         "litres": 0.0001,
         "limit": -math.inf,
@@ -86,7 +86,7 @@ def test_every_kind_of_attr_keeps_its_default(garden):
 
 
 def test_every_kind_of_argument(garden):
-    project = garden.build.project
+    project = garden.project
     harvest = project.op("Harvest")
     forms = [(x.opaque, x.form) for x in (*harvest.inputs, *harvest.outputs)]
     assert forms == [
@@ -101,7 +101,7 @@ def test_every_kind_of_argument(garden):
 
 
 def test_later_folders_overlay_earlier_ones(garden):
-    op = garden.build.project.op
+    op = garden.project.op
     assert op("Water").description == "At dawn.\nGently.\nNot the leaves."
     assert (op("Prune").summary, op("Prune").inputs[0].doc) == (
         "Cuts a plant back.",
@@ -112,7 +112,7 @@ def test_later_folders_overlay_earlier_ones(garden):
 
 
 def test_java_classes_follow_endpoints_and_visibility(garden):
-    root = garden.folder / "generated/java/com/example/garden/op"
+    root = garden.folder / "generated/java/com/example/tfops/op"
     classes = {path.relative_to(root).as_posix() for path in root.glob("*/**/*.java")}
     names = ["core/Harvest", "core/Join", "core/ShedLock", "core/Water"]
     names += ["trees/Cut", "trees/Prune", "trees/fruit/Graft"]
