@@ -1,0 +1,141 @@
+"""Compares two versions of a project, and finds what would break the callers of the older."""
+
+import functools
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+from opwright_codegen.compat.arguments import argument_changes, output_changes
+from opwright_codegen.compat.findings import RULES, Change, Finding
+from opwright_codegen.compat.java import java_changes, java_warnings
+from opwright_codegen.compat.languages import APIS, Endpoint
+from opwright_codegen.compat.pairing import Pair
+from opwright_codegen.compat.rules import rule_changes
+from opwright_codegen.compat.types import type_changes
+from opwright_codegen.model import Op
+from opwright_codegen.pipeline import Build
+from opwright_runtime._language import interface
+
+_PACKAGE_KEYS = {"python": "python_package", "java": "java_package", "cpp": "cpp_namespace"}
+
+
+def compare(old: Build, new: Build) -> list[Finding]:
+    """Each change once, with all the languages that it affects."""
+    comparison = _Comparison(old, new)
+    languages: dict[Finding, dict[str, None]] = defaultdict(dict)
+    for language in APIS:
+        for op, change in comparison.changes(language):
+            if change.only is None or language in change.only:
+                location, message = change.place.location, change.message
+                finding = Finding(location, change.is_gone, change.rule, op, message, ())
+                languages[finding][language] = None
+    findings = [replace(finding, languages=tuple(names)) for finding, names in languages.items()]
+    return sorted(findings, key=lambda x: (x.severity, x.in_old, x.location, x.op or "", x.rule))
+
+
+class _Comparison:
+    """Callers know names, not ops: each name's old op is compared with what now has that name."""
+
+    def __init__(self, old: Build, new: Build) -> None:
+        self._old, self._new = old, new
+        self._new_ops = {op.name: op for op in new.project.ops}
+        self._old_names = {op.name for op in old.project.ops}
+        self._in_any_language = functools.cache(self._pair)
+
+    def _pair(self, old: Op, new: Op) -> tuple[Pair, list[Change]]:
+        pair = Pair(old, new, (self._old.project, self._new.project))
+        return pair, [*type_changes(pair), *rule_changes(pair), *_status_changes(old, new)]
+
+    def changes(self, language: str) -> Iterator[tuple[str | None, Change]]:
+        """Each with the name of its op."""
+        if language not in self._old.targets:
+            return
+        project = self._new.project
+        if language not in self._new.targets:
+            message = "it is no longer generated"
+            yield None, Change("target-removed", project, f"{language}: {message}")
+            return
+        old, new = (APIS[language](x.targets[language], x.project) for x in (self._old, self._new))
+        if old.package != new.package:
+            message = f"{_PACKAGE_KEYS[language]} was '{old.package}', and is '{new.package}'"
+            yield None, Change("package-renamed", project, message)
+        if language == "python":
+            yield from ((None, change) for change in self._opaque_type_changes())
+
+        lost: dict[Op, list[str]] = defaultdict(list)
+        for name, before in old.endpoints.items():
+            if name not in new.endpoints:
+                lost[before.op].append(name)
+            after = new.endpoints.get(name)
+            for change in self._endpoint_changes(language, name, before, after) if after else ():
+                yield before.op.name, change
+        for op, names in lost.items():
+            yield op.name, self._loss(language, op, names)
+
+    def _opaque_type_changes(self) -> Iterator[Change]:
+        for name, before in self._old.project.opaque_types.items():
+            after = self._new.project.opaque_types.get(name)
+            if after is None:
+                message = f"the opaque type '{name}' is gone"
+                yield Change("opaque-type-changed", before, message, is_gone=True)
+            elif after.python_class != before.python_class:
+                message = f"'{name}' was {before.python_class}, and is {after.python_class}"
+                yield Change("opaque-type-changed", after, message)
+
+    def _loss(self, language: str, old: Op, names: list[str]) -> Change:
+        """Say why these names of an op are gone."""
+        new = self._new_ops.get(old.name)
+        if new is None:
+            if heir := self._heirs.get(_likeness(old)):
+                return Change("op-renamed", heir, f"it is now '{heir.name}'")
+            return Change("op-removed", old, "it is gone", is_gone=True)
+        was, now = old.group_in(language), new.group_in(language)
+        if was != now:
+            return Change("group-changed", new, f"it moved from '{was}' to '{now}'")
+        is_renamed = old.naming(language).name != new.naming(language).name
+        rule = "op-renamed" if is_renamed else "name-removed"
+        return Change(rule, new, f"it is no longer {' or '.join(names)}")
+
+    @functools.cached_property
+    def _heirs(self) -> dict[tuple[str, str], Op]:
+        added = (op for op in self._new.project.ops if op.name not in self._old_names)
+        return {_likeness(op): op for op in added}
+
+    def _endpoint_changes(
+        self, language: str, name: str, old: Endpoint, new: Endpoint
+    ) -> list[Change]:
+        pair, shared = self._in_any_language(old.op, new.op)
+        changes = [*shared, *argument_changes(pair, old, new), *output_changes(pair, old, new)]
+        if language == "java":
+            changes += java_changes(pair)
+        if old.op.name != new.op.name:
+            changes.append(Change("name-reassigned", new.op, f"{name} now runs '{new.op.name}'"))
+        if any(RULES[x.rule] == "breaking" and language in (x.only or [language]) for x in changes):
+            return changes
+        if language == "java":
+            changes += java_warnings(pair)
+        if language != "python":
+            changes += self._binding_changes(old.op, new.op)
+        return changes
+
+    def _binding_changes(self, old: Op, new: Op) -> Iterator[Change]:
+        """Programs that were built with the old bindings, and meet the new Python package."""
+        same = self._new_ops.get(old.name)
+        if same is None or any(interface.differences(interface.describe(old), same)):
+            message = "programs built with the old bindings must be rebuilt to use the new package"
+            yield Change("bindings-outdated", new, message)
+
+
+def _likeness(op: Op) -> tuple[str, str]:
+    """What an op keeps when it is only renamed."""
+    return op.summary, interface.describe(op).removeprefix(op.name)
+
+
+def _status_changes(old: Op, new: Op) -> Iterator[Change]:
+    if new.deprecated and not old.deprecated:
+        yield Change("op-deprecated", new, f"it is deprecated: {new.deprecated}")
+    backends = {kernel.backend for kernel in new.kernels}
+    if old.kernels and not backends:
+        yield Change("kernel-removed", new, "it no longer has a kernel")
+    elif "cupy" in {kernel.backend for kernel in old.kernels} - backends:
+        yield Change("kernel-removed", new, "it no longer has a cupy kernel", ("python",))

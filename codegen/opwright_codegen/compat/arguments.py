@@ -1,0 +1,98 @@
+"""Changes in how one language's callers pass an op's arguments and read its outputs."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from opwright_codegen.compat.findings import Change
+from opwright_codegen.compat.languages import Endpoint
+from opwright_codegen.compat.pairing import Pair
+from opwright_codegen.model import Argument, Attr, ShapeValue, Tensor
+
+
+def argument_changes(pair: Pair, old: Endpoint, new: Endpoint) -> Iterator[Change]:
+    for before, was in old.arguments.items():
+        after = pair.partners.get(before)
+        if after is None:
+            yield Change("argument-removed", before, f"'{before.name}' is gone", is_gone=True)
+            continue
+        now = new.arguments[after]
+        if was.may_omit and not now.may_omit:
+            rule = "default-removed" if isinstance(after, Attr) else "argument-required"
+            yield Change(rule, after, f"'{after.name}' can no longer be left out")
+        elif was.by_position != now.by_position:
+            how = "now" if now.by_position else "no longer"
+            yield Change("argument-moved", after, f"'{after.name}' {how} goes by position")
+        elif was.name != now.name:
+            yield Change("argument-renamed", after, _renaming(before, after, was.name, now.name))
+        if was.may_omit and now.may_omit and isinstance(before, Attr):
+            yield from _default_changes(pair, before, pair.partner(before))
+    for added in pair.added(list(new.arguments)):
+        if not new.arguments[added].may_omit:
+            yield Change("argument-required", added, f"'{added.name}' is new, and required")
+    yield from _position_changes(pair, old, new)
+
+
+def _renaming(before: Argument | Attr, after: Argument | Attr, was: Any, now: Any) -> str:
+    was, now = (was, now) if before.name == after.name else (before.name, after.name)
+    return f"'{was}' is now '{now}'"
+
+
+def spelling(value: Any) -> str:
+    """Equal for defaults that are the same, NaN too, and for `1` and `1.0`."""
+    if isinstance(value, tuple):
+        return f"[{', '.join(map(spelling, value))}]"
+    if isinstance(value, Tensor):
+        return f"{value.nested()} of {value.dtype} and shape {value.shape}"
+    if isinstance(value, ShapeValue):
+        return "unknown" if value.dims is None else spelling(value.dims)
+    return "none" if value is None else repr(value).removesuffix(".0")
+
+
+def _default_changes(pair: Pair, before: Attr, after: Attr) -> Iterator[Change]:
+    was, now = spelling(before.default), spelling(after.default)
+    # Python takes a dtype from an opaque input, and never uses the default.
+    only = ("java", "cpp") if pair.new.role(after) == "checked" else None
+    if was != now:
+        rule = "default-removed" if after.default is None else "default-changed"
+        yield Change(rule, after, f"the default of '{after.name}' was {was}, and is {now}", only)
+
+
+def _position_changes(pair: Pair, old: Endpoint, new: Endpoint) -> Iterator[Change]:
+    was = [pair.partners.get(x) for x, how in old.arguments.items() if how.by_position]
+    now = [x for x, how in new.arguments.items() if how.by_position]
+    yield from _reordering("argument-reordered", was, now)
+
+    # Java leaves out every dtype that has a default, or none of them.
+    left_out = {pair.partners.get(x) for x, how in old.arguments.items() if how.may_omit}
+    if not left_out.isdisjoint(now) and left_out.intersection(was):
+        for x in now:
+            if new.arguments[x].may_omit and not (x in left_out and x in was):
+                message = f"'{x.name}' must now be given or left out with the other dtypes"
+                yield Change("argument-moved", x, message)
+
+
+def _reordering(
+    rule: str, was: Sequence[Argument | Attr | None], now: Sequence[Argument | Attr]
+) -> Iterator[Change]:
+    for before, after in zip(
+        [x for x in was if x in now], [x for x in now if x in was], strict=True
+    ):
+        if before and before is not after:
+            yield Change(rule, after, f"'{after.name}' now comes before '{before.name}'")
+            return
+
+
+def output_changes(pair: Pair, old: Endpoint, new: Endpoint) -> Iterator[Change]:
+    for before, was in old.outputs.items():
+        if before not in pair.partners:
+            message = f"the output '{before.name}' is gone"
+            yield Change("output-removed", before, message, is_gone=True)
+        elif was and (now := new.outputs[after := pair.partner(before)]) and was != now:
+            yield Change("output-renamed", after, _renaming(before, after, was, now))
+    kept = [after for _, after in pair.kept(pair.old.outputs)]
+    yield from _reordering("output-reordered", kept, pair.new.outputs)
+    for added in pair.added(pair.new.outputs):
+        # Java and C++ read outputs by name or position, unless the op stands for its only one.
+        is_last = pair.new.outputs.index(added) >= len(pair.old.outputs) != 1
+        only = ("python",) if is_last else None
+        yield Change("output-added", added, f"the output '{added.name}' is new", only)

@@ -1,0 +1,236 @@
+"""One call with unknown arguments, and the rules of either version of an op applied to it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, partial
+from typing import Any
+
+from opwright_codegen.compat.arithmetic import ONE, ZERO, Linear
+from opwright_codegen.compat.cases import Case, Sizes, length
+from opwright_codegen.compat.evaluation import Evaluator, RefusedError, constant, require
+from opwright_codegen.model import Argument, Attr, Op
+from opwright_runtime._language import dtypes
+from opwright_runtime._language.rules import declared_rank
+from opwright_runtime._language.syntax import Node, parse_shape
+from opwright_runtime._language.value_rules import ValueRule
+
+
+class Call:
+    """What a caller of the old op passes and gets. Each fact is settled when first asked for.
+
+    Two items stand for a longer list: whatever a rule asks of a list, it asks of items or pairs.
+    """
+
+    def __init__(self, case: Case, op: Op) -> None:
+        self.case, self._op = case, op
+        self.is_given = cache(self._is_given)
+        self.count = cache(self._count)
+        self.shape = cache(self._shape)
+        self.element = cache(self._element)
+        self.value = cache(self._value)
+
+    def _is_given(self, source: Argument | Attr) -> bool:
+        return not source.optional or self.case.choose()
+
+    def _count(self, source: Argument) -> Linear:
+        return self.case.number(nonnegative=True)
+
+    def items(self, source: Argument) -> Sequence[int | None]:
+        if not source.is_list:
+            return [None]
+        return [i for i in (0, 1) if self.case.at_most(ONE + i, self.count(source))]
+
+    def _shape(self, source: Argument, item: int | None) -> Sizes:
+        return (self.case.run(),)
+
+    def _element(self, source: Argument | Attr, item: int | None) -> Linear:
+        """Any one of its numbers."""
+        if isinstance(source, Attr):
+            return self.case.number(is_integer=source.type != "float")
+        allowed = set(self._op.dtypes(source))
+        return self.case.number(
+            is_integer=allowed.issubset(dtypes.INTEGER),
+            nonnegative=allowed.issubset(dtypes.UNSIGNED),
+        )
+
+    def _value(self, source: Argument | Attr, item: int | None) -> Any:
+        case = self.case
+        if isinstance(source, Argument):
+            shape = self.shape(source, item)
+            if case.equal(length(shape), ONE):
+                return (case.run(case.only(shape), nonnegative=False),)
+            is_bool = self._op.dtypes(source) == ("bool",)
+            return case.choose() if is_bool else self.element(source, item)
+        if source.is_list or source.type == "shape":
+            is_known = source.is_list or case.choose()
+            return (case.run(nonnegative=False),) if is_known else None
+        if source.one_of:
+            *others, last = source.one_of
+            return constant(case, next((x for x in others if case.choose()), last))
+        return case.choose() if source.type == "bool" else self.element(source, None)
+
+
+class Checker(Evaluator):
+    """Applies an op's rules to a call. Its methods raise `RefusedError` where one is broken."""
+
+    def __init__(
+        self, call: Call, op: Op, sources: Mapping[Argument | Attr, Argument | Attr]
+    ) -> None:
+        """`sources` gives the old op's argument for each of this op's that old callers know."""
+        super().__init__(call.case)
+        self._call, self._op, self._sources = call, op, sources
+        self._arguments: dict[str, Argument | Attr] = {x.name: x for x in op.inputs}
+        self._arguments |= {x.name: x for x in op.parameters}
+        self._bound: dict[tuple[str, int | None], Any] = {}
+        self._item: int | None = None
+
+    def _source(self, argument: Argument | Attr) -> Any:
+        source = self._sources.get(argument)
+        return source if source and self._call.is_given(source) else None
+
+    def _key(self, name: str) -> tuple[str, int | None]:
+        return name, self._item if name[0] == "_" else None
+
+    def is_given(self, name: str) -> bool:
+        return self._source(self._arguments[name]) is not None
+
+    def shape(self, name: str) -> Sizes | None:
+        source = self._source(self._arguments[name])
+        return self._call.shape(source, None) if source else None
+
+    def value(self, name: str) -> Any:
+        argument = self._arguments.get(name)
+        if self._key(name) in self._bound or argument is None:
+            return self._bound.get(self._key(name))
+        if (source := self._source(argument)) is None:
+            return constant(self.case, argument.default) if isinstance(argument, Attr) else None
+        if isinstance(argument, Attr):
+            return self._call.value(source, None)
+        item = self._item if argument.is_list else None
+        rank = declared_rank(argument) or 0
+        require(self.case.equal(length(self._call.shape(source, item)), ONE * rank))
+        return self._call.value(source, item) if item in self._call.items(source) else None
+
+    def match_length(self, argument: Argument) -> None:
+        if not (argument.is_list and (source := self._source(argument))):
+            return
+        count = self._call.count(source)
+        if argument.length:
+            self._unify(argument.length, count)
+        if argument.form == "mixed" and (variable := self._op.variable(argument)):
+            known = self.value(variable.name)
+            require(known is None or self.case.equal(length(known), count))
+            self._bound[variable.name, None] = (self.case.run(count),)
+
+    def match_shape(self, argument: Argument) -> list[tuple[int | None, Node, Any]]:
+        """Gives the expressions in the rule, which may use sizes that later arguments bind."""
+        postponed: list[tuple[int | None, Node, Any]] = []
+        if not (argument.shape and (source := self._source(argument))):
+            return postponed
+        rule, items = parse_shape(argument.shape), self._call.items(source)
+        for self._item in items:
+            for node, actual in self._parts(rule, self._call.shape(source, self._item)):
+                if node.kind != "name":
+                    postponed.append((self._item, node, actual))
+                elif node.value != "_":
+                    self._unify(node.value, actual)
+        self._item = None
+        for name in rule.names():
+            each = tuple(self._bound.get((name, item)) for item in items)
+            if argument.is_list and name[0] == "_" and all(isinstance(x, Linear) for x in each):
+                rest = self._call.count(source) - len(each)
+                others = self.case.apply("others", each, rest, make=partial(self.case.run, rest))
+                self._bound[name, None] = (*each, others)
+        return postponed
+
+    def match_expressions(self, postponed: list[tuple[int | None, Node, Any]]) -> None:
+        for self._item, node, actual in postponed:
+            expected = self.evaluate(node)
+            require(expected is None or self.case.equal(expected, actual))
+        self._item = None
+
+    def _unify(self, name: str, actual: Any) -> None:
+        known = self.value(name)
+        if known is None:
+            self._bound[self._key(name)] = actual
+        else:
+            require(self.case.equal(actual, known))
+
+    def _branch(self, rule: Node) -> tuple[Node, ...] | None:
+        """The items of the shape that a rule chooses."""
+        while rule.kind == "if":
+            condition = self.evaluate(rule.children[1])
+            if condition is None:
+                return None
+            rule = rule.children[0 if condition else 2]
+        return rule.children
+
+    def _parts(self, rule: Node, shape: Sizes) -> Iterator[tuple[Node, Any]]:
+        case, items = self.case, self._branch(rule)
+        if items is None:
+            return
+        placed = next((i for i, item in enumerate(items) if item.kind == "at"), None)
+        if placed is None:
+            yield from self._cut(items, shape)
+        elif (axis := self.evaluate(items[placed].children[1])) is not None:
+            if (position := case.position(axis, length(shape))) is None:
+                raise RefusedError
+            before, rest = case.split(shape, position)
+            size, after = case.split(rest, ONE)
+            yield from self._cut(items[:placed], before)
+            yield items[placed].children[0], case.only(size)
+            yield from self._cut(items[placed + 1 :], after)
+
+    def _cut(self, items: Sequence[Node], sizes: Sizes) -> Iterator[tuple[Node, Any]]:
+        case = self.case
+        known = [self.evaluate(x) if x.kind == "splat" else (ONE,) for x in items]
+        spare = length(sizes) - length(sum(filter(None, known), ()))
+        require(case.at_most(ZERO, spare) if None in known else case.equal(spare, ZERO))
+        if known.count(None) > 1:
+            return
+        for item, value in zip(items, known, strict=True):
+            head, sizes = case.split(sizes, spare if value is None else length(value))
+            yield (item.children[0], head) if item.kind == "splat" else (item, case.only(head))
+
+    def check_output(self, output: Argument) -> None:
+        """A call is refused if a size of an output would be negative, or has no value."""
+        count = self.value(output.length) if output.length else ONE
+        require(count is None or self.case.at_most(ZERO, count))
+        if output.shape and count and not self.case.equal(count, ZERO):
+            self._item = 0 if output.is_list else None
+            for item in self._branch(parse_shape(output.shape)) or ():
+                size = self.evaluate(item.children[0] if item.kind == "at" else item)
+                require(not isinstance(size, Linear) or self.case.at_most(ZERO, size))
+            self._item = None
+
+    def check_values(self, argument: Argument | Attr, rule: ValueRule) -> None:
+        if source := self._source(argument):
+            items = self._call.items(source) if isinstance(source, Argument) else [None]
+            for self._item in items:
+                self._check_element(source, self._call.element(source, self._item), rule)
+            self._item = None
+        if isinstance(argument, Attr) and not source:
+            value = self.value(argument.name)  # a default, or the length of a list
+            for element in [value] if isinstance(value, Linear) else value or ():
+                self._check_element(argument, element, rule)
+
+    def _check_element(self, source: Argument | Attr, element: Linear, rule: ValueRule) -> None:
+        bound = self.evaluate(rule.arguments[0]) if rule.arguments else ZERO
+        if bound is None or (rule.guard and not self.evaluate(rule.guard)):
+            return
+        at_most, name = self.case.at_most, rule.name
+
+        def holds(predicate: str, *arguments: Any) -> bool:
+            return self.case.holds(f"{source.name}[{self._item}] {predicate}", *arguments)
+
+        if name in ("index", "nonnegative", "offsets", "permutation"):
+            require(at_most(ZERO, element))
+        if name in ("at_least", "axis"):
+            require(at_most(bound if name == "at_least" else -bound, element))
+        if name in ("index", "below", "axis") and isinstance(bound, Linear):
+            require(not at_most(bound, element))
+        elif name in ("index", "offsets", "permutation", "increasing"):
+            require(holds(name, bound))
+        if name == "offsets":
+            require(at_most(element, bound))
+        if name in ("sorted", "increasing", "offsets"):
+            require(holds("sorted"))

@@ -1,0 +1,204 @@
+"""Evaluates the expressions of rules as the runtime's `Scope` does, but on unknown values.
+
+A value is a `Linear` (a number or a string), `Sizes`, a bool, or None for what is absent.
+"""
+
+import functools
+import math
+from abc import ABC, abstractmethod
+from fractions import Fraction
+from typing import Any
+
+from opwright_codegen.compat.arithmetic import ONE, ZERO, Linear, total
+from opwright_codegen.compat.cases import Case, Sizes, length
+from opwright_codegen.model import ShapeValue
+from opwright_runtime._language.scope import SHAPE_FUNCTIONS
+from opwright_runtime._language.syntax import Node, is_omitted
+
+
+class RefusedError(Exception):
+    """The call breaks a rule."""
+
+
+def require(condition: bool | None) -> None:
+    if condition is False:
+        raise RefusedError
+
+
+def constant(case: Case, value: Any) -> Any:
+    """A literal, a default or a choice."""
+    if isinstance(value, ShapeValue):
+        value = value.dims
+    if isinstance(value, tuple):
+        return tuple(constant(case, item) for item in value)
+    if isinstance(value, str):  # only ever compared for equality
+        return ONE * int.from_bytes(b"'" + value.encode(errors="surrogatepass"))
+    if isinstance(value, float) and not math.isfinite(value):
+        return case.apply(repr(value), make=lambda: case.number(is_integer=False))
+    if isinstance(value, float):
+        return Linear(Fraction(value))
+    return Linear(value) if type(value) is int else value
+
+
+class Evaluator(ABC):
+    def __init__(self, case: Case) -> None:
+        self.case = case
+
+    @abstractmethod
+    def value(self, name: str) -> Any: ...
+
+    @abstractmethod
+    def shape(self, name: str) -> Sizes | None: ...
+
+    @abstractmethod
+    def is_given(self, name: str) -> bool: ...
+
+    def evaluate(self, node: Node) -> Any:
+        kind, children = node.kind, node.children
+        if kind == "name":
+            return self.value(node.value)
+        if kind == "literal":
+            return constant(self.case, node.value)
+        if kind == "if":
+            condition = self.evaluate(children[1])
+            return None if condition is None else self.evaluate(children[0 if condition else 2])
+        if kind in ("and", "or"):
+            first, decisive = self.evaluate(children[0]), kind == "or"
+            second = first if first is decisive else self.evaluate(children[1])
+            return None if first is None and second is not decisive else second
+        if kind == "call" and node.value == "given":
+            return self.is_given(children[0].value)
+        if kind == "call" and node.value in SHAPE_FUNCTIONS:
+            shape = self.shape(children[0].value)
+            function = {"shape": "group", "rank": "len", "size": "prod"}[node.value]
+            return None if shape is None else self._apply(function, shape)
+        operands = [self.evaluate(child) for child in children]
+        if kind == "compare":
+            pairs = zip(node.value, operands, operands[1:], strict=False)
+            holds = all(None in pair or self.compare(*pair) for pair in pairs)
+            return None if holds and None in operands else holds
+        if any(x is None and not is_omitted(c) for x, c in zip(operands, children, strict=True)):
+            return None
+        return self._apply(node.value if kind == "call" else kind, *operands)
+
+    def compare(self, symbol: str, left: Any, right: Any) -> bool:
+        if symbol in ("==", "!="):
+            same = left == right if isinstance(left, bool) else self.case.equal(left, right)
+            return bool(same) == (symbol == "==")
+        low, high = (left, right) if symbol in ("<=", ">") else (right, left)
+        return self.case.at_most(low, high) == ("=" in symbol)
+
+    def _apply(self, function: str, *operands: Any) -> Any:
+        case = self.case
+        match function, operands:
+            case "group" | "splat", [value]:
+                return value
+            case "tuple", _:
+                return sum((x if isinstance(x, tuple) else (x,) for x in operands), ())
+            case "not", [value]:
+                return not value
+            case "negate", [value]:
+                return -value
+            case "abs", [value]:
+                return value if case.at_most(ZERO, value) else -value
+            case "+", [left, right]:
+                return left + right
+            case "-", [left, right]:
+                return left - right
+            case "*", [left, right]:
+                return self._product(left, right)
+            case "//", [left, right]:
+                return self._quotient(left, right)
+            case "%", [left, right]:
+                return left - self._product(right, self._quotient(left, right))
+            case "len", [sizes]:
+                return length(sizes)
+            case "item", [sizes, index]:
+                position = case.position(index, length(sizes))
+                if position is None:
+                    raise RefusedError
+                return case.only(case.split(case.split(sizes, position)[1], ONE)[0])
+            case "slice", [sizes, start, stop]:
+                return self._slice(sizes, start, stop)
+            case "broadcast", _:
+                return self._broadcast(operands)
+        return self._reduce(function, operands[0] if isinstance(operands[0], tuple) else operands)
+
+    def _result(self, *operands: Linear) -> Linear:
+        """A new unknown, of the sign and the kind that a product of these would have."""
+        case = self.case
+        return case.number(
+            is_integer=all(x.is_integer for x in operands),
+            nonnegative=all(case.at_most(ZERO, x) for x in operands),
+        )
+
+    def _product(self, left: Linear, right: Linear) -> Linear:
+        if not (left.terms and right.terms):
+            return left * right.constant if left.terms else right * left.constant
+        apply, make = self.case.apply, functools.partial(self._result, left, right)
+        return apply("*", left, right, make=lambda: apply("*", right, left, make=make))
+
+    def _quotient(self, left: Linear, right: Linear) -> Linear:
+        case = self.case
+        require(not case.equal(right, ZERO))
+        if case.at_most(right, ZERO):
+            left, right = -left, -right
+
+        def make() -> Linear:
+            quotient = case.number(nonnegative=case.at_most(ZERO, left))
+            remainder = left - self._product(right, quotient)
+            case.assume(ZERO, remainder, right - (remainder.is_integer and right.is_integer))
+            return quotient
+
+        return case.apply("//", left, right, make=make)
+
+    def _slice(self, sizes: Sizes, start: Linear | None, stop: Linear | None) -> Sizes:
+        case, count = self.case, length(sizes)
+
+        def clamped(index: Linear) -> Linear:
+            return case.position(index, count) or (count if case.at_most(ZERO, index) else ZERO)
+
+        first, last = clamped(start) if start else ZERO, clamped(stop) if stop else count
+        if not case.at_most(first, last):
+            return ()
+        return case.split(case.split(sizes, last)[0], first)[1]
+
+    def _broadcast(self, shapes: tuple[Sizes, ...]) -> Sizes:
+        case = self.case
+        result: Sizes = ()
+        for shape in map(case.expand, shapes):
+            if not case.expand(result) or not shape or case.surely_equal(result, shape):
+                result = shape or result
+                continue
+
+            def make(left: Sizes = result, right: Sizes = shape) -> Sizes | None:
+                return case.apply(
+                    "broadcast", right, left, make=lambda: (case.run(),) if case.choose() else None
+                )
+
+            joined = case.apply("broadcast", result, shape, make=make)
+            if joined is None:
+                raise RefusedError
+            result = joined
+        return result
+
+    def _reduce(self, function: str, sizes: Sizes) -> Linear:
+        """`sum`, `prod`, `min` or `max`."""
+        case = self.case
+        if function in ("min", "max"):
+            require(case.at_most(ONE, length(sizes)))
+
+        def of_run(item: Any) -> Linear:
+            return case.apply(
+                function, (item,), make=lambda: case.number(nonnegative=item.nonnegative)
+            )
+
+        parts = [x if isinstance(x, Linear) else of_run(x) for x in case.expand(sizes)]
+        if function == "sum":
+            return total(parts)
+        if function == "prod":
+            return functools.reduce(self._product, parts, ONE)
+        symbol = "<=" if function == "min" else ">="
+        return functools.reduce(
+            lambda a, b: a if self.compare(symbol, a, b) else b, parts or [ZERO]
+        )

@@ -1,0 +1,85 @@
+"""Changes that only Java's types show."""
+
+import re
+from collections.abc import Iterator
+
+from opwright_codegen.compat.findings import Change
+from opwright_codegen.compat.pairing import Pair
+from opwright_codegen.model import Argument, Attr, Op
+from opwright_codegen.targets.java.imports import simple_name
+from opwright_codegen.targets.java.names import parameter_name
+from opwright_codegen.targets.java.roles import is_field, options_of
+from opwright_codegen.targets.java.signatures import Generics, Types
+
+
+class _Declarations:
+    """An op's Java types, with each letter replaced by its place and its bound."""
+
+    def __init__(self, op: Op) -> None:
+        generics = Generics(op)
+        types = Types(generics, simple_name)
+        self.shown = types.declared(generics.of_class) or "none"
+        ordered = dict.fromkeys([*generics.of_class, *generics.of_inputs, *generics.letters])
+        places = {
+            generics.letters[x]: f"#{i} {types.declared([x]).strip('<>').partition(' ')[2]}"
+            for i, x in enumerate(ordered)
+        }
+
+        def plain(text: str) -> str:
+            return re.sub(r"\w+", lambda word: places.get(word[0], word[0]), text)
+
+        self.generics = [plain(generics.letters[x]) for x in generics.of_class]
+        self.input_generics = [plain(generics.letters[x]) for x in generics.of_inputs]
+        self.outputs = {x: plain(types.output(x)) for x in op.outputs}
+        self.inputs = {x: plain(types.operand(x)) for x in op.inputs}
+        self.fields = {parameter_name(x): types.field(x) for x in op.attrs if is_field(op, x)}
+        create = types.factories("", "")[0]
+        self.parameters = {x.argument: plain(x.type) for x in create.parameters if x.argument}
+        self.parameters |= {x: types.setters(x)[0] for x in options_of(op)}
+
+
+def _still_accepts(was: str, now: str) -> bool:
+    """Whether a parameter's new generics take what its old ones did."""
+    if was.partition("<")[0] != now.partition("<")[0]:
+        return True  # it is another type altogether, which is reported in every language
+    if re.match(r"\w+<\w+<", was):  # generics are invariant, so a list's items must match
+        is_inferred = "#" in now and "?" not in was and ("#" not in was or "TType" in now)
+        return is_inferred or re.sub(r"#\d+", "#", was) == re.sub(r"#\d+", "#", now)
+    return "TType" not in was or "TType" in now
+
+
+def java_changes(pair: Pair) -> Iterator[Change]:
+    old, new = _Declarations(pair.old), _Declarations(pair.new)
+    if old.generics != new.generics:
+        message = f"its class's generics were {old.shown}, and are {new.shown}"
+        yield Change("java-generics-changed", pair.new, message)
+        return
+    changed: list[Argument | Attr] = [
+        after
+        for before, after in pair.kept(pair.old.outputs)
+        if before.is_list == after.is_list and old.outputs[before] != new.outputs[after]
+    ]
+    changed += [
+        after
+        for before, after in pair.kept(list(old.parameters))
+        if not _still_accepts(old.parameters[before], new.parameters[after])
+    ]
+    for x in changed:
+        yield Change("java-generics-changed", x, f"'{x.name}' has other generics")
+
+
+def java_warnings(pair: Pair) -> Iterator[Change]:
+    """For an op whose calls all still compile."""
+    old, new = _Declarations(pair.old), _Declarations(pair.new)
+    if options_of(pair.new) and not options_of(pair.old):
+        message = "it gains its first Options, so compiled callers must be rebuilt"
+        yield Change("java-rebuild", pair.new, message)
+    fields = [name for name, kind in old.fields.items() if new.fields.get(name) != kind]
+    fields += [
+        parameter_name(before)
+        for before, after in pair.kept(pair.old.inputs)
+        if old.inputs[before] != new.inputs[after]
+    ]
+    if fields or old.input_generics != new.input_generics:
+        what = ", ".join(f"Inputs.{name}" for name in fields) or "the generics of Inputs"
+        yield Change("java-types-changed", pair.new, f"code that uses {what} may not compile")

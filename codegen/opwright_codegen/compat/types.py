@@ -1,0 +1,171 @@
+"""Changes in the types, dtypes and choices that an op takes and returns."""
+
+from collections.abc import Iterator
+
+from opwright_codegen.compat.arguments import spelling
+from opwright_codegen.compat.findings import Change
+from opwright_codegen.compat.pairing import Pair
+from opwright_codegen.model import Argument, Attr, Op
+from opwright_runtime._language import dtypes
+
+_PLAIN_CONTENTS: tuple[dtypes.Content, ...] = ("int", "float", "complex")
+
+
+def type_changes(pair: Pair) -> Iterator[Change]:
+    for before, after in pair.kept(pair.old.inputs):
+        yield from _input_changes(pair, before, after)
+    for old_attr, new_attr in pair.kept(pair.old.parameters):
+        yield from _attr_changes(old_attr, new_attr)
+    for before, after in pair.kept(pair.old.outputs):
+        yield from _output_changes(pair, before, after)
+    for variable in pair.new.variables.values():
+        yield from _variable_changes(pair, variable)
+
+
+def _form(argument: Argument) -> str:
+    item = argument.opaque or "tensor"
+    return f"a {item}" if argument.form == "single" else f"a {_LISTS[argument.form]} of {item}s"
+
+
+_LISTS = {"list": "list", "mixed": "mixed list"}
+
+
+def _holds_the_same(pair: Pair, before: Argument, after: Argument) -> bool:
+    if before.is_list != after.is_list or not (before.opaque and after.opaque):
+        return before.is_list == after.is_list and before.opaque == after.opaque
+    old, new = (project.opaque_types for project in pair.projects)
+    same_class = old[before.opaque].python_class == new[after.opaque].python_class
+    return same_class or before.opaque == after.opaque
+
+
+def _input_changes(pair: Pair, before: Argument, after: Argument) -> Iterator[Change]:
+    if not _holds_the_same(pair, before, after) or (before.form, after.form) == ("mixed", "list"):
+        message = f"'{after.name}' was {_form(before)}, and is {_form(after)}"
+        yield Change("type-changed", after, message)
+        return
+    if before.reference != after.reference:
+        # Java and C++ pass a copy, so they cannot tell.
+        message = f"'{after.name}' is {'now' if after.reference else 'no longer'} written to"
+        yield Change("type-changed", after, message, ("python",))
+    if after.type:
+        owner = pair.new.variable(after) or after
+        yield from _withdrawn(owner, pair.old.dtypes(before), pair.new.dtypes(after))
+
+
+def _withdrawn(owner: Argument | Attr, was: tuple[str, ...], now: tuple[str, ...]) -> list[Change]:
+    gone = [dtype for dtype in was if dtype not in now]
+    message = f"'{owner.name}' can no longer be {dtypes.describe(gone)}"
+    return [Change("dtype-removed", owner, message)] if gone else []
+
+
+def _attr_type(attr: Attr) -> str:
+    return f"list({attr.type})" if attr.is_list else attr.type
+
+
+def _attr_changes(before: Attr, after: Attr) -> Iterator[Change]:
+    was, now = _attr_type(before), _attr_type(after)
+    if was != now:
+        only = {("int", "float"): ("java",), ("list(int)", "list(float)"): ("java", "cpp")}
+        message = f"'{after.name}' was of type {was}, and is of type {now}"
+        yield Change("type-changed", after, message, only.get((was, now)))
+        if (was, now) not in only:
+            return
+    if after.type == "dtype":
+        yield from _withdrawn(after, before.dtypes, after.dtypes)
+    elif after.one_of and not before.one_of:
+        message = f"'{after.name}' must now be one of {spelling(tuple(after.one_of))}"
+        yield Change("choice-removed", after, message)
+    elif after.one_of and (gone := [x for x in before.one_of if x not in after.one_of]):
+        message = f"'{after.name}' can no longer be {' or '.join(map(spelling, gone))}"
+        yield Change("choice-removed", after, message)
+
+
+def _deciders(op: Op, variable: Attr | None) -> list[Argument | Attr]:
+    """The arguments through which a caller settles a type variable."""
+    if variable is None:
+        return []
+    inputs = [x for x in op.inputs if x.type == variable.name]
+    return [*inputs, variable] if variable in op.parameters else [*inputs]
+
+
+def _old_deciders(pair: Pair, variable: Attr | None) -> list[Argument | Attr]:
+    """Those of a new variable, as the old version had them."""
+    deciders = _deciders(pair.new, variable)
+    return [before for before, after in pair.partners.items() if after in deciders]
+
+
+def _allowed(op: Op, argument: Argument | Attr) -> tuple[str, ...]:
+    return argument.dtypes if isinstance(argument, Attr) else op.dtypes(argument)
+
+
+def _dtype_source(op: Op, argument: Argument | Attr) -> object:
+    """Equal for two arguments that always have the same dtype."""
+    allowed = _allowed(op, argument)
+    if len(allowed) == 1 and not (isinstance(argument, Argument) and argument.form == "mixed"):
+        return allowed
+    return argument if isinstance(argument, Attr) else op.variable(argument) or argument
+
+
+def _variable_changes(pair: Pair, variable: Attr) -> Iterator[Change]:
+    deciders = _old_deciders(pair, variable)
+    sources = {_dtype_source(pair.old, x): x for x in deciders}
+    if len(sources) > 1:
+        names = " and ".join(f"'{pair.partner(x).name}'" for x in sources.values())
+        yield Change("dtypes-tied", variable, f"{names} must now have the same dtype")
+    inputs = [x for x in deciders if isinstance(x, Argument)]
+    if not inputs or pair.new.role(variable) != "implied":
+        return
+    earlier = pair.old.variable(inputs[0])
+    if earlier and earlier.default is not None and earlier.default != variable.default:
+        # With a tensor at hand, only Python's `[]` falls back on the default.
+        is_settled = any(not (x.optional or x.is_list) for x in inputs)
+        rule = "default-removed" if variable.default is None else "default-changed"
+        was, now = spelling(earlier.default), spelling(variable.default)
+        message = f"the default of '{variable.name}' was {was}, and is {now}"
+        yield Change(rule, variable, message, ("python",) if is_settled else None)
+    if not inputs[0].opaque and any(x.type == variable.name for x in pair.new.outputs):
+        yield from _plain_dtype_changes(variable, pair.old.dtypes(inputs[0]))
+
+
+def _plain_dtype_changes(variable: Attr, allowed: tuple[str, ...]) -> Iterator[Change]:
+    for content in _PLAIN_CONTENTS:
+        was, now = dtypes.choose([content], allowed), dtypes.choose([content], variable.dtypes)
+        if was in variable.dtypes and was != now:
+            message = f"plain {content}s now make '{variable.name}' {now}, not {was}"
+            yield Change("plain-dtype-changed", variable, message, ("python",))
+            return
+
+
+def _output_changes(pair: Pair, before: Argument, after: Argument) -> Iterator[Change]:
+    if not _holds_the_same(pair, before, after) or before.form != after.form:
+        problem = f"was {_form(before)}, and is {_form(after)}"
+    elif after.optional and not before.optional:
+        problem = "may now be absent"
+    elif before.type and not _keeps_dtype(pair, before, after):
+        problem = "may have another dtype"
+    else:
+        return
+    yield Change("output-type-changed", after, f"'{after.name}' {problem}")
+
+
+def _keeps_dtype(pair: Pair, before: Argument, after: Argument) -> bool:
+    """Whether each call that is still valid gets a dtype that it could get before."""
+    variable = pair.new.variable(after)
+    deciders = _old_deciders(pair, variable)
+    possible = set(pair.new.dtypes(after))
+    if deciders:
+        possible &= {dtype for x in deciders for dtype in _allowed(pair.old, x)}
+    elif variable and isinstance(variable.default, str):
+        possible = {variable.default}
+    if not possible.issubset(pair.old.dtypes(before)):
+        return False
+    earlier = pair.old.variable(before)
+    if earlier is None or len(earlier.dtypes) == 1:
+        return True
+    followed = [x for x in _deciders(pair.old, earlier) if x in pair.partners]
+    if len(possible) == 1:
+        still = (set(earlier.dtypes) & set(_allowed(pair.new, pair.partner(x))) for x in followed)
+        return all(allowed == possible for allowed in still)
+    # An input that may be absent does not always settle it.
+    certain = [x for x in followed if not x.optional] or followed
+    return not certain or any(x in deciders for x in certain)
