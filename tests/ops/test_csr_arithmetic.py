@@ -6,6 +6,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 from hypothesis import given
+
 from ops.csr_support import (
     NUMPY,
     Model,
@@ -19,7 +20,6 @@ from ops.csr_support import (
     sizes,
     small_integers,
 )
-
 from opwright_runtime import CSRMatrix, InvalidArgumentError
 
 

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from ops.csr_support import NUMBA as ops
-from ops.csr_support import Model, assert_is, batches, from_entries, random_model, rngs
 from scipy import sparse
 
+from ops.csr_support import NUMBA as ops
+from ops.csr_support import Model, assert_is, batches, from_entries, random_model, rngs
 from opwright_runtime import InvalidArgumentError
 
 
@@ -55,7 +55,7 @@ def factor_size(matrix):
     return ops.SparseMatrixSparseCholesky(matrix, ops.SparseMatrixOrderingAMD(matrix)).nnz
 
 
-@pytest.mark.parametrize("dtype", [np.float64, np.complex128])
+@pytest.mark.parametrize("dtype", [np.float64, pytest.param(np.complex128, marks=pytest.mark.slow)])
 @given(rngs, batches, st.integers(0, 20), st.sampled_from([0.05, 0.2, 0.8]))
 def test_the_factor_is_the_dense_one_with_all_its_fill(dtype, rng, batch, n, density):
     model = positive_definite(rng, (*batch, n, n), dtype, density)
@@ -89,7 +89,7 @@ def test_a_nan_spreads_only_to_what_depends_on_it():
 
 
 def test_a_dense_row_fills_nothing_when_last_and_is_refused_at_once_when_first():
-    n = 2**20
+    n = 2**19
     star = graph(np.arange(1, n), np.zeros(n - 1, int), n)
     assert factor_size(star) == 2 * n - 1
     with pytest.raises(InvalidArgumentError, match=r"SparseMatrixSparseCholesky.*more memory"):

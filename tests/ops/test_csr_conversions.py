@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from hypothesis import given
+
 from ops.csr_support import (
     Model,
     assert_is,
@@ -15,7 +16,6 @@ from ops.csr_support import (
     sizes,
     small_integers,
 )
-
 from opwright_runtime import InvalidArgumentError
 
 

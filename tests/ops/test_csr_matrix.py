@@ -10,9 +10,9 @@ import ml_dtypes
 import numpy as np
 import pytest
 from hypothesis import given
-from ops.csr_support import NUMPY, Model, assert_is, batches, entries_of, random_model, rngs, sizes
 from scipy import sparse
 
+from ops.csr_support import NUMPY, Model, assert_is, batches, entries_of, random_model, rngs, sizes
 from opwright_runtime import CSRMatrix, InvalidArgumentError
 
 PARTS = {"indptr": [0, 2, 3], "indices": [0, 2, 1], "values": [5.0, 7.0, 9.0], "shape": (2, 3)}

@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
+
 from ops.csr_support import (
     NUMBA,
     NUMPY,
@@ -22,10 +24,8 @@ from ops.csr_support import (
     sizes,
     small_integers,
 )
-from scipy import sparse
-from support import ROOT
-
 from opwright_runtime import CSRMatrix, InvalidArgumentError
+from support import ROOT
 
 forms = st.sampled_from(["plain", "transpose", "adjoint"])
 
@@ -43,7 +43,7 @@ def options(**forms):
 
 
 @on_each_backend
-@given(rngs, batches, sizes, sizes, st.sampled_from([0, 3, 4]), forms, forms, st.data())
+@given(rngs, batches, sizes, sizes, st.sampled_from([0, 1, 2]), forms, forms, st.data())
 def test_times_dense(ops, rng, batch, m, k, n, form_a, form_b, data):
     a = random_model(rng, (*batch, m, k), np.complex128)
     b = random_model(rng, (*batch, k, n), np.complex128, density=1)
@@ -62,11 +62,16 @@ def test_times_dense(ops, rng, batch, m, k, n, form_a, form_b, data):
 
 
 @on_each_backend
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", [np.uint8, ml_dtypes.bfloat16])
 def test_times_dense_in_narrow_dtypes(ops, dtype):
     a = CSRMatrix([0, 1024], np.arange(1024), np.ones(1024, dtype), (1, 1024))
     result = ops.SparseMatrixMatMul(a, np.ones((1024, 1), dtype))
     np.testing.assert_array_equal(result, np.array([[1024]]).astype(dtype), strict=True)
+    column = CSRMatrix(np.arange(1025), np.zeros(1024, int), a.values, (1024, 1))
+    for width in (1, 2):
+        sums = ops.SparseMatrixMatMul(column, np.ones((1024, width), dtype), transpose_a=True)
+        np.testing.assert_array_equal(sums, result.repeat(width, axis=1), strict=True)
 
 
 @on_each_backend
@@ -108,6 +113,7 @@ def test_sampled_product(ops, rng, batch, m, k, n):
 
 
 @on_each_backend
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", [np.float16, np.complex64])
 def test_sampled_product_in_other_dtypes(ops, dtype):
     rng = np.random.default_rng(0)

@@ -33,7 +33,8 @@ def cholesky(input: CSRMatrix, permutation: Array) -> CSRMatrix:
     parents = np.full(total, _NONE, index)
     _find_parents(*rows[:2], parents, np.full(total, _NONE, index))
     indptr = np.zeros(total + 1, np.int64)
-    _count_columns(*columns[:2], parents, *np.full((4, total), _NONE, index), indptr[1:])
+    ends, order, latest, shortcuts = np.full((4, total), _NONE, index)
+    _count_columns(*columns[:2], parents, ends, order, latest, shortcuts, indptr[1:])
     np.cumsum(indptr, out=indptr)
     entries = int(indptr[-1])
     csr.require_entries(2 * entries, input)  # by column, and then by row

@@ -86,7 +86,9 @@ def _order_matrices(
         for i in range(n):
             if nodes[i].weight:
                 _enlist(nodes, heads, i)
-        left, least, stamp, steps = sparse_rows, 0, 1, 0
+        # Were these two plain literals, Numba would compile the helpers twice.
+        steps, stamp = int(np.int64(0)), int(np.int64(1))
+        left, least = sparse_rows, 0
         while left:
             while heads[least] == _NONE:
                 least += 1

@@ -83,10 +83,7 @@ def count_entries(sparse_matrix: CSRMatrix) -> Array:
 
 
 def zeros(dense_shape: Array, *, type: np.dtype[Any]) -> CSRMatrix:
-    xp, shape = array_module(dense_shape), dense_shape.tolist()
-    csr.require_rows(math.prod(shape[:-1]))
-    indptr = xp.zeros(math.prod(shape[:-1]) + 1, np.int64)
-    return CSRMatrix._trusted(indptr, xp.zeros(0, np.int32), xp.zeros(0, type), shape)
+    return csr.empty(dense_shape.tolist(), type, array_module(dense_shape))
 
 
 def transpose(input: CSRMatrix, *, conjugate: bool, using: Any = csr) -> CSRMatrix:

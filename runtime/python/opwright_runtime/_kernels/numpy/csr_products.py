@@ -45,7 +45,9 @@ def times_dense(
     if conjugate_output != adjoint_b and result.dtype.kind == "c":
         array_module(result).conjugate(result, out=result)
     result = result.reshape(*a.shape[:-2], rows, b.shape[-1])
-    return using.contiguous(result.swapaxes(-1, -2)) if transpose_output else result
+    if transpose_output:
+        result = using.contiguous(result.swapaxes(-1, -2))
+    return result
 
 
 def sampled_product(pattern: CSRMatrix, a: Array, b: Array, *, using: Any = csr) -> CSRMatrix:
@@ -90,17 +92,20 @@ def times_sparse(
         a = using.transposed(a)
     is_transposed = transpose_b or adjoint_b
     columns = b.shape[-2 if is_transposed else -1]
+    shape = (*a.shape[:-1], columns)
+    if not (a.nnz and b.nnz):
+        return csr.empty(shape, a.dtype, array_module(a.values))
     inner = csr.batch_size(a) * a.shape[-1]
     if is_transposed and inner > a.nnz + b.nnz:
         # The transpose would be mostly empty rows, so number only the columns that are in use.
         a_columns, b_columns, inner = _shared_columns(a, b)
         right = using.transposed(_single(b, b_columns, inner))
-        right = _single(right, right.indices % np.int64(max(columns, 1)), columns)
+        right = _single(right, right.indices % np.int64(columns), columns)
     else:
         b = using.transposed(b) if is_transposed else b
         a_columns, right = csr.stacked_columns(a), _single(b, b.indices, columns)
     c = using.product(_single(a, a_columns, inner), right)
-    return CSRMatrix._trusted(c.indptr, c.indices, c.values, (*a.shape[:-1], columns))
+    return CSRMatrix._trusted(c.indptr, c.indices, c.values, shape)
 
 
 def _single(matrix: CSRMatrix, indices: Array, columns: int) -> CSRMatrix:

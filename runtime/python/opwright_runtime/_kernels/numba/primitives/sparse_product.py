@@ -50,12 +50,11 @@ def product(a: CSRMatrix, b: CSRMatrix) -> CSRMatrix:
 
     def fill(start: int, stop: int) -> None:
         sums = np.zeros(columns, accumulator_dtype(b.dtype))
-        tree = (np.zeros((columns >> shift) + 1, np.uint64) for shift in (6, 12, 18))
+        leaves, twigs, branches = (np.zeros((columns >> 6 * i) + 1, np.uint64) for i in (1, 2, 3))
         longest = int(np.diff(indptr[start : stop + 1]).max(initial=0))
-        lists = np.empty((2, longest + 2), indices.dtype)
-        _fill_rows(
-            start, stop, *patterns, a.values, b.values, sums, *tree, *lists, indptr, indices, values
-        )
+        found, spare = np.empty((2, longest + 2), indices.dtype)
+        scratch = (sums, leaves, twigs, branches, found, spare)
+        _fill_rows(start, stop, *patterns, a.values, b.values, *scratch, indptr, indices, values)
 
     for_segments(fill, costs, work)
     return CSRMatrix._trusted(indptr, indices, values, (rows, columns))

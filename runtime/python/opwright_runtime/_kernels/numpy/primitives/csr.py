@@ -5,6 +5,8 @@ A batch is stored as its matrices stacked, so a "stacked row" counts rows throug
 
 import itertools
 import math
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -26,7 +28,8 @@ def batch_size(matrix: CSRMatrix) -> int:
 def batch_offsets(matrix: CSRMatrix) -> Array:
     """Where the entries of each matrix start, and then their number."""
     first_rows = array_module(matrix.indptr).arange(batch_size(matrix) + 1) * matrix.shape[-2]
-    return matrix.indptr[first_rows]
+    offsets: Array = matrix.indptr[first_rows]
+    return offsets
 
 
 def spread(items: Array, offsets: Array) -> Array:
@@ -39,7 +42,7 @@ def spread(items: Array, offsets: Array) -> Array:
 def stacked_columns(matrix: CSRMatrix) -> Array:
     """The column of each entry, were the matrices laid along a diagonal."""
     count, columns = batch_size(matrix), matrix.shape[-1]
-    if count == 1:
+    if count == 1 or not matrix.nnz:
         return matrix.indices
     firsts = array_module(matrix.indices).arange(count) * columns
     stacked = spread(firsts.astype(column_dtype(count * columns)), batch_offsets(matrix))
@@ -63,6 +66,14 @@ def from_coordinates(positions: Array, values: Array, shape: tuple[int, ...]) ->
     indptr = segments.offsets_from_ids(rows, math.prod(shape[:-1]))
     columns = positions[:, -1].astype(column_dtype(shape[-1]))
     return CSRMatrix._trusted(indptr, columns, values, shape)
+
+
+def empty(shape: Sequence[int], dtype: np.dtype[Any], xp: Any) -> CSRMatrix:
+    """A matrix with no entries, whose arrays are made by the module `xp`."""
+    rows = math.prod(shape[:-1])
+    require_rows(rows)
+    indptr = xp.zeros(rows + 1, np.int64)
+    return CSRMatrix._trusted(indptr, xp.zeros(0, np.int32), xp.zeros(0, dtype), shape)
 
 
 def transposed(matrix: CSRMatrix) -> CSRMatrix:
