@@ -66,12 +66,13 @@ def test_mistakes_give_pythons_message_and_printing_goes_to_standard_error(progr
 
 
 def test_a_host_that_is_killed_in_a_call_leaves_no_worker(program, environment, tmp_path):
-    with subprocess.Popen([program, "hang"], env=os.environ | environment, cwd=tmp_path) as host:
+    options = {"env": os.environ | environment, "cwd": tmp_path, "stdin": subprocess.PIPE}
+    with subprocess.Popen([program, "hang"], **options) as host:
         try:
             projects.wait_until((tmp_path / "pid").exists)
         finally:
             host.kill()
-    projects.wait_until(lambda: projects.has_ended((tmp_path / "pid").read_text()))
+        projects.wait_until(lambda: projects.has_ended((tmp_path / "pid").read_text()))
 
 
 @pytest.mark.slow

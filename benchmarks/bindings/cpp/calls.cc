@@ -54,7 +54,8 @@ static double MedianSeconds(int repeats, Work work) {
   for (int i = 0; i < repeats; ++i) {
     const auto start = std::chrono::steady_clock::now();
     work();
-    times.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    times.push_back(
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
   }
   std::sort(times.begin(), times.end());
   return times[times.size() / 2];
@@ -81,8 +82,10 @@ int main() {
   auto run = [&](const ClientSession::FeedType& feeds, const Output& fetch) {
     OPWRIGHT_CHECK_OK(session.Run(feeds, {fetch}, &outputs));
   };
-  auto report = [&](const char* name, int repeats, const Tensor& fed, const Output& x, const Output& y) {
-    const auto feeds = fed.IsInitialized() ? ClientSession::FeedType{{x, fed}} : ClientSession::FeedType();
+  auto report = [&](const char* name, int repeats, const Tensor& fed, const Output& x,
+                    const Output& y) {
+    const auto feeds =
+        fed.IsInitialized() ? ClientSession::FeedType{{x, fed}} : ClientSession::FeedType();
     const double ours = MedianSeconds(repeats, [&] { run(feeds, y); });
     const auto sent = static_cast<int64>(fed.TotalBytes());
     const auto received = static_cast<int64>(outputs[0].TotalBytes());

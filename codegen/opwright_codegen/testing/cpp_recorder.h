@@ -47,7 +47,8 @@ class ClientSession {
  public:
   explicit ClientSession(const opwright::Scope& scope) : scope_(scope), session_(scope) {}
 
-  opwright::Status Run(const opwright::OutputList& fetches, std::vector<opwright::Tensor>* outputs) {
+  opwright::Status Run(const opwright::OutputList& fetches,
+                       std::vector<opwright::Tensor>* outputs) {
     return Run({}, fetches, {}, outputs);
   }
 

@@ -22,6 +22,8 @@ CASE(literals_have_the_dtype_and_shape_of_their_braces) {
   CHECK_IS("Tensor<type: float32 shape: [0] values: []>", Literal({}));
   CHECK_IS("Tensor<type: complex64 shape: [] values: 1-2j>", Literal(complex64(1, -2)));
   CHECK_IS("Tensor<type: uint8 shape: [2] values: [7, 7]>", Literal(std::vector<uint8>(2, 7)));
+  CHECK_IS("Tensor<type: int32 shape: [1,1] values: [[0]]>", Literal({{0}}));
+  CHECK_IS("Tensor<type: string shape: [2] values: [\"a\", \"b\"]>", Literal({"a", "b"}));
   CHECK_IS("a literal has rows of the shapes [2] and [1]", Literal({{1, 2}, {3}}));
   CHECK_IS("a literal mixes int32 and float64", Literal({1, 2.5}));
   CHECK_IS("the tensor is not initialized", Literal(Tensor()));
@@ -136,7 +138,8 @@ CASE(the_scope_keeps_the_first_mistake) {
 
 CASE(attrs_own_their_values_and_setters_copy) {
   const auto defaults = rops::Describe::Attrs();
-  const auto attrs = defaults.Name(std::string(50, 'x')).Sizes(std::vector<int>{3}).Words({"a", "b"});
+  const auto attrs =
+      defaults.Name(std::string(50, 'x')).Sizes(std::vector<int>{3}).Words({"a", "b"});
   CHECK(defaults.name_.empty() && defaults.sizes_.size() == 2);
   CHECK(attrs.name_ == std::string(50, 'x') && attrs.sizes_[0] == 3 && attrs.words_[1] == "b");
 }

@@ -9,8 +9,8 @@
 
 inline std::map<std::string, void (*)()> cases;
 
-#define CASE(name)                                                 \
-  static void name();                                              \
+#define CASE(name)                                                  \
+  static void name();                                               \
   static const bool name##_is_listed = (cases[#name] = name, true); \
   static void name()
 
@@ -36,10 +36,10 @@ inline void CheckText(const std::string& text, const std::string& wanted, bool w
 #define CHECK(...) Check(static_cast<bool>(__VA_ARGS__), #__VA_ARGS__, __FILE__, __LINE__)
 #define CHECK_IS(wanted, ...) CheckText(Text(__VA_ARGS__), wanted, true, __FILE__, __LINE__)
 #define CHECK_HAS(wanted, ...) CheckText(Text(__VA_ARGS__), wanted, false, __FILE__, __LINE__)
-#define CHECK_THROWS(wanted, ...)      \
-  try {                                \
-    (void)(__VA_ARGS__);               \
-    CHECK_IS(wanted, "no exception");  \
-  } catch (const std::exception& e) {  \
-    CHECK_HAS(wanted, e.what());       \
+#define CHECK_THROWS(wanted, ...)     \
+  try {                               \
+    (void)(__VA_ARGS__);              \
+    CHECK_IS(wanted, "no exception"); \
+  } catch (const std::exception& e) { \
+    CHECK_HAS(wanted, e.what());      \
   }

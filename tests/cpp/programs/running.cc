@@ -81,7 +81,8 @@ CASE(two_projects_share_a_graph_across_files) {
   const Scope guarded = root.WithControlDependencies({never.operation});
   CHECK_HAS("the condition is false", Fetch(session, rops::RowSum(guarded, {1})));
 
-  const auto attrs = rops::Describe::Weights({-0.0, 3, 1e22, NAN}).Name("\"\\\n\x01é").Flags({false});
+  const auto attrs =
+      rops::Describe::Weights({-0.0, 3, 1e22, NAN}).Name("\"\\\n\x01é").Flags({false});
   std::vector<Tensor> out;
   TF_CHECK_OK(session.Run({rops::Describe(root, "builtins:len", attrs)}, &out));
   CHECK_IS("2 (-0.0, 3.0, 1e+22, nan) () (False,) int32 None ((1, -1), ()) \"\\\n\x01é",
@@ -116,7 +117,8 @@ CASE(mistakes_leave_the_session_working) {
   ClientSession session(root);
   const ops::Placeholder x(root.WithOpName("x"), DT_INT32, ops::Placeholder::Shape({-1}));
   const Output y = rops::Split(root, x, 2)[0];
-  CHECK_IS("INVALID_ARGUMENT: the placeholder 'x' must be fed a tensor of int32", Fetch(session, y));
+  CHECK_IS("INVALID_ARGUMENT: the placeholder 'x' must be fed a tensor of int32",
+           Fetch(session, y));
   CHECK_HAS("the feed for 'x:0': expected int32, got float32", Fetch(session, y, {{x, {1.f}}}));
   CHECK_HAS("expected the shape [?], got []", Fetch(session, y, {{x, 1}}));
   CHECK_HAS("the tensor is not initialized", Fetch(session, y, {{x, Tensor()}}));
@@ -143,8 +145,10 @@ CASE(a_kernel_that_ends_the_process_is_named) {
     const ops::Misbehave middle(root.WithOpName(how), first, how);
     return Fetch(session, ops::Increment(root, middle));
   };
-  CHECK_IS("UNAVAILABLE: the worker exited with status 3 while running Misbehave ('exit'). "
-           "Its last output:\nlast words", ending("exit"));
+  CHECK_IS(
+      "UNAVAILABLE: the worker exited with status 3 while running Misbehave ('exit'). "
+      "Its last output:\nlast words",
+      ending("exit"));
   CHECK_HAS("exited with status 4 while running Misbehave", ending("sys_exit"));
   CHECK_HAS("killed by signal 11 while running Misbehave ('segfault')", ending("segfault"));
   CHECK(HasNoChild());
@@ -247,13 +251,17 @@ CASE(a_failure_to_start_lists_what_was_tried) {
   options.python = "./nowhere";
   CHECK_HAS("./nowhere (WorkerOptions::python): No such file", FetchWith(options));
   options.python = "";
-  options.environment = {{"OPWRIGHT_PYTHON", ""}, {"VIRTUAL_ENV", "gone"}, {"CONDA_PREFIX", ""}, {"PATH", ""}};
-  CHECK_HAS("Tried:\n  gone/bin/python (VIRTUAL_ENV): No such file or directory\n"
-            "  python3 (PATH): not found on PATH\n  python (PATH): not found on PATH",
-            FetchWith(options));
+  options.environment = {
+      {"OPWRIGHT_PYTHON", ""}, {"VIRTUAL_ENV", "gone"}, {"CONDA_PREFIX", ""}, {"PATH", ""}};
+  CHECK_HAS(
+      "Tried:\n  gone/bin/python (VIRTUAL_ENV): No such file or directory\n"
+      "  python3 (PATH): not found on PATH\n  python (PATH): not found on PATH",
+      FetchWith(options));
   // Without site-packages, a Python has no opwright.
-  CHECK_HAS("No module named 'opwright_runtime'", FetchFromScript("exec \"$OPWRIGHT_PYTHON\" -IS \"$@\""));
-  CHECK_HAS("does not speak protocol 1", FetchFromScript(kMarker + PrintFrame("{\"protocols\":[2]}")));
+  CHECK_HAS("No module named 'opwright_runtime'",
+            FetchFromScript("exec \"$OPWRIGHT_PYTHON\" -IS \"$@\""));
+  CHECK_HAS("does not speak protocol 1",
+            FetchFromScript(kMarker + PrintFrame("{\"protocols\":[2]}")));
   CHECK(HasNoChild());
 }
 
@@ -261,7 +269,8 @@ CASE(python_is_found_on_the_path_after_a_broken_environment) {
   std::ofstream("python") << "#!/bin/sh\nexec '" << std::getenv("OPWRIGHT_PYTHON") << "' \"$@\"\n";
   chmod("python", 0700);
   WorkerOptions options;
-  options.environment = {{"OPWRIGHT_PYTHON", ""}, {"VIRTUAL_ENV", "gone"}, {"CONDA_PREFIX", ""}, {"PATH", "gone:."}};
+  options.environment = {
+      {"OPWRIGHT_PYTHON", ""}, {"VIRTUAL_ENV", "gone"}, {"CONDA_PREFIX", ""}, {"PATH", "gone:."}};
   CHECK_IS("1", FetchWith(options));
 }
 
@@ -270,8 +279,10 @@ CASE(a_package_that_is_missing_or_older_is_refused) {
   options.environment["PYTHONPATH"] = "";
   CHECK_HAS("cannot load the package 'faulty'", FetchWith(options));
   options.environment["PYTHONPATH"] = std::getenv("OLDER_PYTHONPATH");
-  CHECK_HAS("may be newer: it lacks the op Increment; it lacks the op Inspect; "
-            "its Misbehave lacks the attr path:string", FetchWith(options));
+  CHECK_HAS(
+      "may be newer: it lacks the op Increment; it lacks the op Inspect; "
+      "its Misbehave lacks the attr path:string",
+      FetchWith(options));
 }
 
 CASE(a_reply_that_is_cut_short_or_malformed_is_an_error) {
@@ -282,8 +293,9 @@ CASE(a_reply_that_is_cut_short_or_malformed_is_an_error) {
   CHECK_HAS("UNAVAILABLE: the worker exited with status 0 while running Misbehave",
             FetchFromScript(start + PrintFrame("{}", 1)));
   const char* no_blob = R"({"values":[{"dtype":"int32","shape":[],"storage":"blob","blob":0}]})";
-  for (const std::string& reply : {PrintFrame("{\"values\":["), PrintFrame("{\"values\":[]}"),
-                                   PrintFrame(no_blob), std::string("echo this is not a frame\n")}) {
+  for (const std::string& reply :
+       {PrintFrame("{\"values\":["), PrintFrame("{\"values\":[]}"), PrintFrame(no_blob),
+        std::string("echo this is not a frame\n")}) {
     CHECK_HAS("INTERNAL: the worker sent a malformed reply",
               FetchFromScript(start + reply + "exec sleep 120"));
   }
@@ -291,13 +303,15 @@ CASE(a_reply_that_is_cut_short_or_malformed_is_an_error) {
 }
 
 CASE(a_worker_that_stops_reading_does_not_raise_sigpipe) {
-  std::ofstream("script") << "#!/bin/sh\n" << kMarker << PrintFrame("{\"protocols\":[1]}")
+  std::ofstream("script") << "#!/bin/sh\n"
+                          << kMarker << PrintFrame("{\"protocols\":[1]}")
                           << "head -c 100 >/dev/null\n";
   chmod("script", 0700);
   WorkerOptions options;
   options.python = "./script";
   Scope root = Scope::NewRootScope();
-  CHECK_HAS("UNAVAILABLE", Fetch(ClientSession(root, Worker(options)), ops::Const(root, 0, {1 << 22})));
+  CHECK_HAS("UNAVAILABLE",
+            Fetch(ClientSession(root, Worker(options)), ops::Const(root, 0, {1 << 22})));
 }
 
 int main(int, char** argv) {
@@ -306,5 +320,9 @@ int main(int, char** argv) {
     return 0;
   }
   Scope root = Scope::NewRootScope();
-  Fetch(ClientSession(root), HangOnce(root, 1));
+  const ClientSession session(root);
+  Fetch(session, ops::Const(root, 1));
+  // This child keeps the worker's socket open until standard input ends.
+  if (fork() == 0) _exit(std::cin.get() != EOF);
+  Fetch(session, HangOnce(root, 1));
 }

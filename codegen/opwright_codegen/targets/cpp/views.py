@@ -1,12 +1,15 @@
 """The source text of an op's class, piece by piece."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from opwright_codegen import prose
 from opwright_codegen.model import Argument, Attr, Op
 from opwright_codegen.targets.cpp.classes import OpClass, Option
 from opwright_codegen.targets.cpp.text import call, doc_comment, string_literal
 from opwright_codegen.targets.cpp.values import Spelling
+from opwright_runtime._language import dtypes
 
 # An op may be called `Input`, so a header qualifies every name of the runtime.
 _QUALIFIED = Spelling("::opwright::")
@@ -61,7 +64,7 @@ def class_view(cls: OpClass) -> ClassView:
         op=op.name,
         doc=doc_comment("\n\n".join(_doc_sections(cls))),
         deprecated=None if op.deprecated is None else string_literal(op.deprecated.strip()),
-        options=list(map(_option_view, cls.options)),
+        options=[_option_view(op, option) for option in cls.options],
         short_constructor=short,
         constructor=call(start, parameters, " {", "  "),
         steps=list(_builder_steps(cls)),
@@ -106,7 +109,7 @@ def _output_type(output: Argument) -> str:
     return "OutputList" if output.is_list else "Output"
 
 
-def _option_view(option: Option) -> OptionView:
+def _option_view(op: Op, option: Option) -> OptionView:
     source = option.source
     cpp_type = _type(source, _QUALIFIED)
     if isinstance(source, Attr) and source.default is not None:
@@ -116,7 +119,7 @@ def _option_view(option: Option) -> OptionView:
         declaration = f"std::optional<{cpp_type}> {option.field};"
     cheap = isinstance(source, Attr) and not source.is_list and source.type in _CHEAP_TO_COPY
     return OptionView(
-        doc=doc_comment(source.doc, "    "),
+        doc=doc_comment(_doc(op, source), "    "),
         setter=option.setter,
         type=cpp_type,
         argument="value" if cheap else "std::move(value)",
@@ -167,8 +170,23 @@ def _doc_sections(cls: OpClass) -> Iterator[str]:
     members = {cls.outputs[x.name]: x for x in op.outputs}
     for title, entries in ("Arguments:", cls.parameters), ("Outputs:", members):
         if entries:
-            yield "\n".join([title, *(_bullet(name, x.doc) for name, x in entries.items())])
+            yield "\n".join([title, *(_bullet(op, name, x) for name, x in entries.items())])
 
 
-def _bullet(name: str, doc: str) -> str:
-    return f"* `{name}`: {doc.strip()}".removesuffix(": ").replace("\n", "\n  ")
+def _bullet(op: Op, name: str, source: Argument | Attr) -> str:
+    return f"* `{name}`: {_doc(op, source)}".removesuffix(": ").replace("\n", "\n  ")
+
+
+def _doc(op: Op, source: Argument | Attr) -> str:
+    """The author's text, and then a line of what the spec declares."""
+    facts = []
+    if isinstance(source, Argument):
+        facts.append(prose.describe_type(op, source))
+        facts += [f"shape `{source.shape}`"] if source.shape else []
+    elif source.type == "dtype":
+        facts.append(dtypes.describe(source.dtypes))
+    elif source.one_of:
+        choices = (json.dumps(choice, ensure_ascii=False) for choice in source.one_of)
+        facts.append(f"one of {', '.join(choices)}")
+    facts += [prose.describe_values(source)] if source.values else []
+    return "\n".join(filter(None, [source.doc.strip(), f"({'; '.join(facts)})" if facts else ""]))

@@ -122,10 +122,10 @@ template <typename Exception>
 #define OPWRIGHT_CHECK_OK(...) ::opwright::internal::CheckOk((__VA_ARGS__), __FILE__, __LINE__)
 
 /// Returns the status from the enclosing function, unless it is OK.
-#define OPWRIGHT_RETURN_IF_ERROR(...)                  \
-  do {                                                 \
+#define OPWRIGHT_RETURN_IF_ERROR(...)                   \
+  do {                                                  \
     ::opwright::Status opwright_status = (__VA_ARGS__); \
-    if (!opwright_status.ok()) return opwright_status; \
+    if (!opwright_status.ok()) return opwright_status;  \
   } while (false)
 
 #ifndef TF_CHECK_OK

@@ -103,36 +103,58 @@ class Tensor {
   // Views. The wrong element type, rank or number of elements throws std::invalid_argument.
 
   template <typename T, std::size_t kRank>
-  TensorView<T, kRank> tensor() { return WithRank<T, kRank>(); }
+  TensorView<T, kRank> tensor() {
+    return WithRank<T, kRank>();
+  }
   template <typename T, std::size_t kRank>
-  TensorView<const T, kRank> tensor() const { return WithRank<const T, kRank>(); }
+  TensorView<const T, kRank> tensor() const {
+    return WithRank<const T, kRank>();
+  }
 
   template <typename T, std::size_t kRank>
-  TensorView<T, kRank> shaped(const TensorShape& shape) { return View<T, kRank>(shape); }
+  TensorView<T, kRank> shaped(const TensorShape& shape) {
+    return View<T, kRank>(shape);
+  }
   template <typename T, std::size_t kRank>
   TensorView<const T, kRank> shaped(const TensorShape& shape) const {
     return View<const T, kRank>(shape);
   }
 
   template <typename T>
-  TensorView<T, 0> scalar() { return View<T, 0>({}); }
+  TensorView<T, 0> scalar() {
+    return View<T, 0>({});
+  }
   template <typename T>
-  TensorView<const T, 0> scalar() const { return View<const T, 0>({}); }
+  TensorView<const T, 0> scalar() const {
+    return View<const T, 0>({});
+  }
 
   template <typename T>
-  TensorView<T, 1> vec() { return WithRank<T, 1>(); }
+  TensorView<T, 1> vec() {
+    return WithRank<T, 1>();
+  }
   template <typename T>
-  TensorView<const T, 1> vec() const { return WithRank<const T, 1>(); }
+  TensorView<const T, 1> vec() const {
+    return WithRank<const T, 1>();
+  }
 
   template <typename T>
-  TensorView<T, 2> matrix() { return WithRank<T, 2>(); }
+  TensorView<T, 2> matrix() {
+    return WithRank<T, 2>();
+  }
   template <typename T>
-  TensorView<const T, 2> matrix() const { return WithRank<const T, 2>(); }
+  TensorView<const T, 2> matrix() const {
+    return WithRank<const T, 2>();
+  }
 
   template <typename T>
-  TensorView<T, 1> flat() { return View<T, 1>({NumElements()}); }
+  TensorView<T, 1> flat() {
+    return View<T, 1>({NumElements()});
+  }
   template <typename T>
-  TensorView<const T, 1> flat() const { return View<const T, 1>({NumElements()}); }
+  TensorView<const T, 1> flat() const {
+    return View<const T, 1>({NumElements()});
+  }
 
   /// The first elements, nested as in `[[1, 2], [3, ...]]`. A negative limit shows them all.
   std::string SummarizeValue(std::int64_t limit) const {
@@ -161,7 +183,9 @@ class Tensor {
       : dtype_(dtype), shape_(std::move(shape)), data_(std::move(data)) {}
 
   template <typename T, std::size_t kRank>
-  TensorView<T, kRank> WithRank() const { return View<T, kRank>(shape_); }
+  TensorView<T, kRank> WithRank() const {
+    return View<T, kRank>(shape_);
+  }
 
   template <typename T, std::size_t kRank>
   TensorView<T, kRank> View(const TensorShape& shape) const {
@@ -174,10 +198,14 @@ class Tensor {
 
   void CheckView(DataType wanted, int rank, const TensorShape& shape) const {
     std::string problem;
-    if (dtype() != wanted) problem = DataTypeString(wanted);
-    else if (shape.dims() != rank) problem = "rank " + std::to_string(rank);
-    else if (shape.num_elements() != NumElements()) problem = "shape " + shape.DebugString();
-    else return;
+    if (dtype() != wanted)
+      problem = DataTypeString(wanted);
+    else if (shape.dims() != rank)
+      problem = "rank " + std::to_string(rank);
+    else if (shape.num_elements() != NumElements())
+      problem = "shape " + shape.DebugString();
+    else
+      return;
     internal::Throw<std::invalid_argument>("cannot view a tensor of dtype " +
                                            DataTypeString(dtype()) + " and shape " +
                                            shape_.DebugString() + " as one of " + problem);

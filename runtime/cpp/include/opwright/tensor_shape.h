@@ -30,8 +30,10 @@ inline std::int64_t CountElements(const std::vector<std::int64_t>& sizes) {
   bool empty = false;
   for (std::int64_t size : sizes) {
     if (size < 0 || size > std::numeric_limits<std::int64_t>::max() / count) return -1;
-    if (size == 0) empty = true;
-    else count *= size;
+    if (size == 0)
+      empty = true;
+    else
+      count *= size;
   }
   return empty ? 0 : count;
 }
@@ -111,7 +113,9 @@ class PartialTensorShape {
   }
 
   /// For example `[?,3]`.
-  std::string DebugString() const { return known_ ? internal::JoinSizes(sizes_, "?") : "<unknown>"; }
+  std::string DebugString() const {
+    return known_ ? internal::JoinSizes(sizes_, "?") : "<unknown>";
+  }
 
   friend std::ostream& operator<<(std::ostream& out, const PartialTensorShape& shape) {
     return out << shape.DebugString();

@@ -67,9 +67,12 @@ class TensorView {
   friend std::ostream& operator<<(std::ostream& out, const TensorView& view) {
     for (std::int64_t i = 0; i < view.size(); ++i) {
       if (i) out << (kRank > 1 && i % view.sizes_.back() == 0 ? '\n' : ' ');
-      if constexpr (std::is_same_v<Scalar, tstring>) out << view.data_[i];
-      else if constexpr (std::is_same_v<Scalar, bool>) out << int{view.data_[i]};
-      else out << +view.data_[i];
+      if constexpr (std::is_same_v<Scalar, tstring>)
+        out << view.data_[i];
+      else if constexpr (std::is_same_v<Scalar, bool>)
+        out << int{view.data_[i]};
+      else
+        out << +view.data_[i];
     }
     return out;
   }

@@ -62,8 +62,8 @@ class Float16 {
 
   operator float() const {
     const int exponent = (bits_ & kInfinity) / kOne, fraction = bits_ % kOne;
-    float magnitude = fraction ? std::numeric_limits<float>::quiet_NaN()
-                               : std::numeric_limits<float>::infinity();
+    float magnitude =
+        fraction ? std::numeric_limits<float>::quiet_NaN() : std::numeric_limits<float>::infinity();
     if ((bits_ & kInfinity) != kInfinity) {
       const auto units = static_cast<float>(exponent ? kOne + fraction : fraction);
       magnitude = std::ldexp(units, (exponent ? exponent : 1) - kBias - kFractionBits);

@@ -50,8 +50,10 @@ class OpBuilder {
   OpBuilder& AddInput(const char* name, const std::optional<T>& input, const char* type = "",
                       [[maybe_unused]] const char* length = "") {
     if (!input) return *this;
-    if constexpr (std::is_same_v<T, InputList>) return AddInput(name, *input, type, length);
-    else return AddInput(name, *input, type);
+    if constexpr (std::is_same_v<T, InputList>)
+      return AddInput(name, *input, type, length);
+    else
+      return AddInput(name, *input, type);
   }
 
   template <typename T>

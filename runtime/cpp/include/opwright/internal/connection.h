@@ -111,7 +111,8 @@ class Connection {
     } else if (!gone) {
       what = cause.code() == error::CANCELLED ? "was closed" : cause.message();
     }
-    if (running) what += " while running " + running->type_string() + " ('" + running->name() + "')";
+    if (running)
+      what += " while running " + running->type_string() + " ('" + running->name() + "')";
     if (!process_->tail().empty()) what += ". Its last output:\n" + process_->tail();
     process_.reset();
     return {cause.code(), "the worker " + what};

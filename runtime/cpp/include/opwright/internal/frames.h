@@ -12,7 +12,8 @@
 #include "opwright/internal/process.h"
 #include "opwright/tensor.h"
 
-static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "frames hold numbers as they are in memory");
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
+              "frames hold numbers as they are in memory");
 
 namespace opwright::internal {
 
@@ -34,7 +35,9 @@ class Request {
  public:
   explicit Request(const char* verb) : header_("{\"do\":" + Quote(verb)) {}
 
-  void Set(const char* key, const std::string& json) { AppendItem(header_, Quote(key) + ":" + json); }
+  void Set(const char* key, const std::string& json) {
+    AppendItem(header_, Quote(key) + ":" + json);
+  }
 
   // Adds the tensor's blob, and returns its JSON. `more` holds further keys, each after a comma.
   std::string Attach(const Tensor& tensor, const std::string& more = "") {
@@ -74,7 +77,9 @@ class Request {
     return process.Write(pending, patience);
   }
 
-  bool IsWithinLimits() const { return header_.size() < kMaxHeaderSize && blobs_.size() <= kMaxBlobs; }
+  bool IsWithinLimits() const {
+    return header_.size() < kMaxHeaderSize && blobs_.size() <= kMaxBlobs;
+  }
 
  private:
   static constexpr std::size_t kGatherSize = 1 << 16;

@@ -33,9 +33,11 @@ class GraphRun {
     if (!value.status.ok()) {
       problem = value.status.message();
     } else if (output.type() != DT_INVALID && output.type() != tensor.dtype()) {
-      problem = "expected " + DataTypeString(output.type()) + ", got " + DataTypeString(tensor.dtype());
+      problem =
+          "expected " + DataTypeString(output.type()) + ", got " + DataTypeString(tensor.dtype());
     } else if (tensor.dtype() != DT_VARIANT && !shape.IsCompatibleWith(tensor.shape())) {
-      problem = "expected the shape " + shape.DebugString() + ", got " + tensor.shape().DebugString();
+      problem =
+          "expected the shape " + shape.DebugString() + ", got " + tensor.shape().DebugString();
     } else {
       feeds_[{output.node()->id(), output.index()}].tensor = tensor;
       return {};
@@ -115,7 +117,8 @@ class GraphRun {
       if (def.library) {
         ops_.push_back(node);
       } else if (!def.value.IsInitialized() && !FindFeed({node, 0})) {
-        return errors::InvalidArgument("the placeholder '" + def.name + "' must be fed a tensor of " +
+        return errors::InvalidArgument("the placeholder '" + def.name +
+                                       "' must be fed a tensor of " +
                                        DataTypeString(node->output_type(0)));
       }
       for (const NodeInput& input : def.inputs) {

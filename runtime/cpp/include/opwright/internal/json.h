@@ -43,7 +43,8 @@ class JsonParser {
   explicit JsonParser(std::string_view text) : rest_(text) {}
 
   void SkipSpace() {
-    while (Take(" ") || Take("\n") || Take("\r") || Take("\t")) {}
+    while (Take(" ") || Take("\n") || Take("\r") || Take("\t")) {
+    }
   }
 
   bool Take(std::string_view word) {

@@ -29,7 +29,8 @@ class Launcher {
     for (char** entry = environ; entry && *entry; ++entry) {
       const std::string_view text = *entry;
       const auto equals = text.find('=');
-      if (equals != text.npos) environment_.emplace(text.substr(0, equals), text.substr(equals + 1));
+      if (equals != text.npos)
+        environment_.emplace(text.substr(0, equals), text.substr(equals + 1));
     }
   }
 
@@ -47,7 +48,8 @@ class Launcher {
     }
     return errors::Unavailable(
         "found no Python that can run opwright's worker. Install opwright with pip, and set "
-        "OPWRIGHT_PYTHON to that Python. Tried:" + tried);
+        "OPWRIGHT_PYTHON to that Python. Tried:" +
+        tried);
   }
 
  private:
@@ -80,7 +82,8 @@ class Launcher {
   std::string Locate(const std::string& name) const {
     if (name.find('/') != name.npos) return name;
     const std::string folders = Variable("PATH") + ":";
-    for (std::size_t start = 0, end; (end = folders.find(':', start)) != name.npos; start = end + 1) {
+    for (std::size_t start = 0, end; (end = folders.find(':', start)) != name.npos;
+         start = end + 1) {
       const std::string path = folders.substr(start, end - start) + "/" + name;
       if (end > start && ::access(path.c_str(), X_OK) == 0) return path;
     }

@@ -62,16 +62,16 @@ class Process {
   Process() = default;
   ~Process() {
     if (!IsOurs()) return;
-    socket_.Close();
+    ::shutdown(socket_.get(), SHUT_RDWR);  // a forked copy of the host may have it open too
     Stop(kTimeToExit);
   }
 
   Status Spawn(std::vector<std::string> arguments, std::vector<std::string> environment) {
     Descriptor their_socket, their_errors;
     int ends[2];
-    if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) ||
-        !AdoptBoth(ends, socket_, their_socket) || ::pipe2(ends, O_CLOEXEC) ||
-        !AdoptBoth(ends, errors_, their_errors) || ::fcntl(errors_.get(), F_SETFL, O_NONBLOCK)) {
+    if (OpenSockets(ends) || !AdoptBoth(ends, socket_, their_socket) || OpenPipe(ends) ||
+        !AdoptBoth(ends, errors_, their_errors) || ::fcntl(socket_.get(), F_SETFL, O_NONBLOCK) ||
+        ::fcntl(errors_.get(), F_SETFL, O_NONBLOCK)) {
       return SystemError(errno);
     }
     for (int end : {socket_.get(), their_socket.get()}) {
@@ -108,11 +108,14 @@ class Process {
 
   Status Write(std::string_view bytes, const Patience& patience) {
     while (!bytes.empty()) {
-      const auto sent = ::send(socket_.get(), bytes.data(), std::min(bytes.size(), kLargestTransfer),
-                               MSG_NOSIGNAL | MSG_DONTWAIT);
-      if (sent >= 0) bytes.remove_prefix(static_cast<std::size_t>(sent));
-      else if (errno == EAGAIN || errno == EINTR) OPWRIGHT_RETURN_IF_ERROR(Wait(POLLOUT, patience));
-      else return errors::Unavailable("");
+      const auto sent = ::send(socket_.get(), bytes.data(),
+                               std::min(bytes.size(), kLargestTransfer), MSG_NOSIGNAL);
+      if (sent >= 0)
+        bytes.remove_prefix(static_cast<std::size_t>(sent));
+      else if (errno == EAGAIN || errno == EINTR)
+        OPWRIGHT_RETURN_IF_ERROR(Wait(POLLOUT, patience));
+      else
+        return errors::Unavailable("");
     }
     return {};
   }
@@ -148,7 +151,8 @@ class Process {
     }
     if (reaped == 0) {
       ::kill(pid, SIGKILL);
-      while (::waitpid(pid, &status, 0) < 0 && errno == EINTR) {}
+      while (::waitpid(pid, &status, 0) < 0 && errno == EINTR) {
+      }
     }
     DrainErrors();
     if (reaped == 0) return "stopped answering";
@@ -169,6 +173,17 @@ class Process {
   static constexpr std::size_t kLargestTransfer = 1 << 30, kTailSize = 4096, kPipeSize = 1 << 16;
   static constexpr std::chrono::milliseconds kCancelCheck{50};
 
+  // Where it can, this closes on exec from the start, as another thread may spawn at any time.
+#ifdef SOCK_CLOEXEC
+  static int OpenSockets(int* ends) {
+    return ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends);
+  }
+  static int OpenPipe(int* ends) { return ::pipe2(ends, O_CLOEXEC); }
+#else
+  static int OpenSockets(int* ends) { return ::socketpair(AF_UNIX, SOCK_STREAM, 0, ends); }
+  static int OpenPipe(int* ends) { return ::pipe(ends); }
+#endif
+
   static bool AdoptBoth(const int (&ends)[2], Descriptor& ours, Descriptor& theirs) {
     const bool first = ours.Adopt(ends[0]);
     return theirs.Adopt(ends[1]) && first;
@@ -185,11 +200,11 @@ class Process {
     return errors::Unavailable(std::generic_category().message(code));
   }
 
-  Status Receive(char* destination, std::size_t size, std::size_t& count, const Patience& patience) {
+  Status Receive(char* destination, std::size_t size, std::size_t& count,
+                 const Patience& patience) {
     while (true) {
       OPWRIGHT_RETURN_IF_ERROR(Wait(POLLIN, patience));
-      const auto received =
-          ::recv(socket_.get(), destination, std::min(size, kLargestTransfer), MSG_DONTWAIT);
+      const auto received = ::recv(socket_.get(), destination, std::min(size, kLargestTransfer), 0);
       if (received > 0) {
         count = static_cast<std::size_t>(received);
         return {};

@@ -38,7 +38,8 @@ std::string ElementText(const T& value) {
     return ElementText(value.real()) + (imaginary[0] == '-' ? "" : "+") + imaginary + "j";
   } else if constexpr (std::is_arithmetic_v<T>) {
     char digits[32];
-    return value != value ? "nan" : std::string(digits, std::to_chars(digits, digits + 32, value).ptr);
+    return value != value ? "nan"
+                          : std::string(digits, std::to_chars(digits, digits + 32, value).ptr);
   } else {
     return ElementText(+value);
   }

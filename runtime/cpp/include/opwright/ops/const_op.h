@@ -56,9 +56,9 @@ Input::Initializer Converted(const Input::Initializer& literal) {
     while (done < count && Convert(elements[done], to[done])) ++done;
   });
   if (done < count) {
-    result.status = errors::InvalidArgument("element " + std::to_string(done) + " of " +
-                                            from.SummarizeValue(10) + " does not fit " +
-                                            DataTypeString(dtype));
+    result.status =
+        errors::InvalidArgument("element " + std::to_string(done) + " of " +
+                                from.SummarizeValue(10) + " does not fit " + DataTypeString(dtype));
   }
   return result;
 }
