@@ -43,7 +43,7 @@ def test_the_library():
     assert_all_pass(pipeline.load(ROOT), LIBRARY_ENVIRONMENT)
 
 
-@pytest.mark.parametrize("name", ["awkward", "reach"])
+@pytest.mark.parametrize("name", ["reach", pytest.param("awkward", marks=pytest.mark.slow)])
 def test_a_fixture(name, tmp_path):
     [build] = projects.generate(tmp_path, name)
     assert_all_pass(build, projects.environment_for(build))

@@ -32,7 +32,7 @@ def test_the_manual_shows_the_example():
     assert files == {path.name: path.read_text() for path in EXAMPLE.iterdir() if path.is_file()}
 
 
-@pytest.mark.parametrize("tool", ["g++", pytest.param("cmake", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("tool", [pytest.param("g++", marks=pytest.mark.slow), "cmake"])
 def test_the_manuals_commands_build_the_example(tmp_path, tool):
     require_tool(tool)
     [script] = [text for text in SCRIPTS if re.search(f"^{re.escape(tool)} ", text, re.M)]

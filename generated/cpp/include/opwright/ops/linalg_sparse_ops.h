@@ -13,26 +13,33 @@ namespace opwright::ops {
 ///
 /// Arguments:
 /// * `csr_sparse_matrix`: A sparse matrix, or a batch of them.
+///   (CSRMatrix of float32, float64, complex64 or complex128; shape `(*batch, rows, _)`)
 /// * `index`: Which matrix of the batch to read. 0 for a single matrix.
+///   (int32; shape `()`; at least 0 and below `prod(batch)`)
 /// * `type`: The dtype of the matrix's values.
+///   (float32, float64, complex64 or complex128)
 ///
 /// Outputs:
 /// * `row_ptrs`: Where each row starts, from 0, and then the number of entries.
+///   (int32; shape `(rows + 1)`)
 /// * `col_inds`: The column of each entry, increasing along each row.
+///   (int32; shape `(nnz)`)
 /// * `values`: The value of each entry.
+///   (float32, float64, complex64 or complex128; shape `(nnz)`)
 class CSRSparseMatrixComponents {
  public:
   CSRSparseMatrixComponents(
       const ::opwright::Scope& scope, ::opwright::Input csr_sparse_matrix, ::opwright::Input index,
       ::opwright::DataType type) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "CSRSparseMatrixComponents")
-                    .AddInput("csr_sparse_matrix", csr_sparse_matrix)
-                    .AddInput("index", index)
-                    .SetAttr("type", type)
-                    .AddOutput(::opwright::DT_INT32)
-                    .AddOutput(::opwright::DT_INT32)
-                    .AddOutput("type")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "CSRSparseMatrixComponents")
+            .AddInput("csr_sparse_matrix", csr_sparse_matrix)
+            .AddInput("index", index)
+            .SetAttr("type", type)
+            .AddOutput(::opwright::DT_INT32)
+            .AddOutput(::opwright::DT_INT32)
+            .AddOutput("type")
+            .Build();
     this->row_ptrs = ::opwright::v1::GetOutput(operation, 0);
     this->col_inds = ::opwright::v1::GetOutput(operation, 1);
     this->values = ::opwright::v1::GetOutput(operation, 2);
@@ -50,19 +57,23 @@ class CSRSparseMatrixComponents {
 ///
 /// Arguments:
 /// * `sparse_input`: A sparse matrix, or a batch of them.
+///   (CSRMatrix of float32, float64, complex64 or complex128; shape `(*batch, rows, columns)`)
 /// * `type`: The dtype of the matrix's values.
+///   (float32, float64, complex64 or complex128)
 ///
 /// Outputs:
 /// * `dense_output`: The stored values, with zeros everywhere else.
+///   (float32, float64, complex64 or complex128; shape `(*batch, rows, columns)`)
 class CSRSparseMatrixToDense {
  public:
   CSRSparseMatrixToDense(
       const ::opwright::Scope& scope, ::opwright::Input sparse_input, ::opwright::DataType type) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "CSRSparseMatrixToDense")
-                    .AddInput("sparse_input", sparse_input)
-                    .SetAttr("type", type)
-                    .AddOutput("type")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "CSRSparseMatrixToDense")
+            .AddInput("sparse_input", sparse_input)
+            .SetAttr("type", type)
+            .AddOutput("type")
+            .Build();
     this->dense_output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -81,23 +92,29 @@ class CSRSparseMatrixToDense {
 ///
 /// Arguments:
 /// * `sparse_matrix`: A sparse matrix, or a batch of them.
+///   (CSRMatrix of float32, float64, complex64 or complex128; shape `(*batch, _, _)`)
 /// * `type`: The dtype of the matrix's values.
+///   (float32, float64, complex64 or complex128)
 ///
 /// Outputs:
 /// * `indices`: The position of each entry, as `[row, column]` or `[matrix, row, column]`.
+///   (int64; shape `(nnz, len(batch) + 2)`)
 /// * `values`: The value of each entry.
+///   (float32, float64, complex64 or complex128; shape `(nnz)`)
 /// * `dense_shape`: The shape of `sparse_matrix`.
+///   (int64; shape `(len(batch) + 2)`)
 class CSRSparseMatrixToSparseTensor {
  public:
   CSRSparseMatrixToSparseTensor(
       const ::opwright::Scope& scope, ::opwright::Input sparse_matrix, ::opwright::DataType type) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "CSRSparseMatrixToSparseTensor")
-                    .AddInput("sparse_matrix", sparse_matrix)
-                    .SetAttr("type", type)
-                    .AddOutput(::opwright::DT_INT64)
-                    .AddOutput("type")
-                    .AddOutput(::opwright::DT_INT64)
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "CSRSparseMatrixToSparseTensor")
+            .AddInput("sparse_matrix", sparse_matrix)
+            .SetAttr("type", type)
+            .AddOutput(::opwright::DT_INT64)
+            .AddOutput("type")
+            .AddOutput(::opwright::DT_INT64)
+            .Build();
     this->indices = ::opwright::v1::GetOutput(operation, 0);
     this->values = ::opwright::v1::GetOutput(operation, 1);
     this->dense_shape = ::opwright::v1::GetOutput(operation, 2);
@@ -118,19 +135,23 @@ class CSRSparseMatrixToSparseTensor {
 ///
 /// Arguments:
 /// * `dense_input`: A matrix, or a batch of matrices.
+///   (float32, float64, complex64 or complex128; shape `(*batch, rows, columns)`)
 /// * `indices`: The positions to store, each as `[row, column]` or `[matrix, row, column]`.
+///   (int64; shape `(_, len(batch) + 2)`; at least 0 and below `shape(dense_input)`)
 ///
 /// Outputs:
 /// * `sparse_output`: The values of `dense_input` at `indices`.
+///   (CSRMatrix of float32, float64, complex64 or complex128; shape `(*batch, rows, columns)`)
 class DenseToCSRSparseMatrix {
  public:
   DenseToCSRSparseMatrix(
       const ::opwright::Scope& scope, ::opwright::Input dense_input, ::opwright::Input indices) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "DenseToCSRSparseMatrix")
-                    .AddInput("dense_input", dense_input)
-                    .AddInput("indices", indices)
-                    .AddOutput(::opwright::DT_VARIANT)
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "DenseToCSRSparseMatrix")
+            .AddInput("dense_input", dense_input)
+            .AddInput("indices", indices)
+            .AddOutput(::opwright::DT_VARIANT)
+            .Build();
     this->sparse_output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -152,24 +173,30 @@ class DenseToCSRSparseMatrix {
 ///
 /// Arguments:
 /// * `a`: A sparse matrix, or a batch of them.
+///   (CSRMatrix of float32, float64, complex64 or complex128; shape `(*batch, rows, columns)`)
 /// * `b`: Another, which may store other positions.
+///   (CSRMatrix of float32, float64, complex64 or complex128; shape `(*batch, rows, columns)`)
 /// * `alpha`: The factor of `a`.
+///   (float32, float64, complex64 or complex128; shape `()`)
 /// * `beta`: The factor of `b`.
+///   (float32, float64, complex64 or complex128; shape `()`)
 ///
 /// Outputs:
 /// * `c`: The weighted sum.
+///   (CSRMatrix of float32, float64, complex64 or complex128; shape `(*batch, rows, columns)`)
 class SparseMatrixAdd {
  public:
   SparseMatrixAdd(
       const ::opwright::Scope& scope, ::opwright::Input a, ::opwright::Input b,
       ::opwright::Input alpha, ::opwright::Input beta) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseMatrixAdd")
-                    .AddInput("a", a)
-                    .AddInput("b", b)
-                    .AddInput("alpha", alpha)
-                    .AddInput("beta", beta)
-                    .AddOutput(::opwright::DT_VARIANT)
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseMatrixAdd")
+            .AddInput("a", a)
+            .AddInput("b", b)
+            .AddInput("alpha", alpha)
+            .AddInput("beta", beta)
+            .AddOutput(::opwright::DT_VARIANT)
+            .Build();
     this->c = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -192,10 +219,14 @@ class SparseMatrixAdd {
 ///
 /// Arguments:
 /// * `a`: The sparse matrix on the left, or a batch of them.
+///   (CSRMatrix of any numeric dtype; shape `(*batch, k, m) if transpose_a or adjoint_a else
+///   (*batch, m, k)`)
 /// * `b`: The dense matrix on the right, or a batch of them.
+///   (any numeric dtype; shape `(*batch, n, k) if transpose_b or adjoint_b else (*batch, k, n)`)
 ///
 /// Outputs:
 /// * `output`: The product, which is dense.
+///   (any numeric dtype; shape `(*batch, n, m) if transpose_output else (*batch, m, n)`)
 class SparseMatrixMatMul {
  public:
   /// What may be left out.
@@ -255,17 +286,18 @@ class SparseMatrixMatMul {
   SparseMatrixMatMul(
       const ::opwright::Scope& scope, ::opwright::Input a, ::opwright::Input b,
       const Attrs& attrs) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseMatrixMatMul")
-                    .AddInput("a", a)
-                    .AddInput("b", b, "T")
-                    .SetAttr("transpose_a", attrs.transpose_a_)
-                    .SetAttr("transpose_b", attrs.transpose_b_)
-                    .SetAttr("adjoint_a", attrs.adjoint_a_)
-                    .SetAttr("adjoint_b", attrs.adjoint_b_)
-                    .SetAttr("transpose_output", attrs.transpose_output_)
-                    .SetAttr("conjugate_output", attrs.conjugate_output_)
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseMatrixMatMul")
+            .AddInput("a", a)
+            .AddInput("b", b, "T")
+            .SetAttr("transpose_a", attrs.transpose_a_)
+            .SetAttr("transpose_b", attrs.transpose_b_)
+            .SetAttr("adjoint_a", attrs.adjoint_a_)
+            .SetAttr("adjoint_b", attrs.adjoint_b_)
+            .SetAttr("transpose_output", attrs.transpose_output_)
+            .SetAttr("conjugate_output", attrs.conjugate_output_)
+            .AddOutput("T")
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -303,18 +335,22 @@ class SparseMatrixMatMul {
 ///
 /// Arguments:
 /// * `a`: A sparse matrix, or a batch of them.
+///   (CSRMatrix of any numeric dtype; shape `(*batch, rows, columns)`)
 /// * `b`: One factor for all, or one for each matrix of a batch.
+///   (any numeric dtype; shape `() if rank(b) == 0 else (*batch, 1, 1)`)
 ///
 /// Outputs:
 /// * `output`: The scaled matrix.
+///   (CSRMatrix of any numeric dtype; shape `(*batch, rows, columns)`)
 class SparseMatrixMul {
  public:
   SparseMatrixMul(const ::opwright::Scope& scope, ::opwright::Input a, ::opwright::Input b) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseMatrixMul")
-                    .AddInput("a", a)
-                    .AddInput("b", b)
-                    .AddOutput(::opwright::DT_VARIANT)
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseMatrixMul")
+            .AddInput("a", a)
+            .AddInput("b", b)
+            .AddOutput(::opwright::DT_VARIANT)
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -333,16 +369,19 @@ class SparseMatrixMul {
 ///
 /// Arguments:
 /// * `sparse_matrix`: A sparse matrix, or a batch of them.
+///   (CSRMatrix; shape `(*batch, _, _)`)
 ///
 /// Outputs:
 /// * `nnz`: A scalar for a single matrix, and one count per matrix for a batch.
+///   (int32; shape `(*batch)`)
 class SparseMatrixNNZ {
  public:
   SparseMatrixNNZ(const ::opwright::Scope& scope, ::opwright::Input sparse_matrix) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseMatrixNNZ")
-                    .AddInput("sparse_matrix", sparse_matrix)
-                    .AddOutput(::opwright::DT_INT32)
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseMatrixNNZ")
+            .AddInput("sparse_matrix", sparse_matrix)
+            .AddOutput(::opwright::DT_INT32)
+            .Build();
     this->nnz = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -365,16 +404,19 @@ class SparseMatrixNNZ {
 ///
 /// Arguments:
 /// * `input`: A square sparse matrix, or a batch of them.
+///   (CSRMatrix; shape `(*batch, n, n)`)
 ///
 /// Outputs:
 /// * `output`: For each matrix, the rows from 0 to `n - 1` in the order in which to factor them.
+///   (int32; shape `(*batch, n)`)
 class SparseMatrixOrderingAMD {
  public:
   SparseMatrixOrderingAMD(const ::opwright::Scope& scope, ::opwright::Input input) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseMatrixOrderingAMD")
-                    .AddInput("input", input)
-                    .AddOutput(::opwright::DT_INT32)
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseMatrixOrderingAMD")
+            .AddInput("input", input)
+            .AddOutput(::opwright::DT_INT32)
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -397,22 +439,27 @@ class SparseMatrixOrderingAMD {
 ///
 /// Arguments:
 /// * `pattern`: The positions to compute, stored zeros included. Its values and dtype are ignored.
+///   (CSRMatrix; shape `(*batch, m, n)`)
 /// * `a`: The matrix on the left, or a batch of them.
+///   (any float dtype, complex64 or complex128; shape `(*batch, m, k)`)
 /// * `b`: The matrix on the right, or a batch of them.
+///   (any float dtype, complex64 or complex128; shape `(*batch, k, n)`)
 ///
 /// Outputs:
 /// * `output`: The product at the positions of `pattern`.
+///   (CSRMatrix of any float dtype, complex64 or complex128; shape `(*batch, m, n)`)
 class SparseMatrixSampledMatMul {
  public:
   SparseMatrixSampledMatMul(
       const ::opwright::Scope& scope, ::opwright::Input pattern, ::opwright::Input a,
       ::opwright::Input b) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseMatrixSampledMatMul")
-                    .AddInput("pattern", pattern)
-                    .AddInput("a", a)
-                    .AddInput("b", b)
-                    .AddOutput(::opwright::DT_VARIANT)
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseMatrixSampledMatMul")
+            .AddInput("pattern", pattern)
+            .AddInput("a", a)
+            .AddInput("b", b)
+            .AddOutput(::opwright::DT_VARIANT)
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -435,19 +482,23 @@ class SparseMatrixSampledMatMul {
 ///
 /// Arguments:
 /// * `logits`: The scores, in a sparse matrix or a batch of them.
+///   (CSRMatrix of float32 or float64; shape `(*batch, rows, columns)`)
 /// * `type`: The dtype of the matrix's values.
+///   (float32 or float64)
 ///
 /// Outputs:
 /// * `softmax`: The probabilities, at the positions that `logits` stores.
+///   (CSRMatrix of float32 or float64; shape `(*batch, rows, columns)`)
 class SparseMatrixSoftmax {
  public:
   SparseMatrixSoftmax(
       const ::opwright::Scope& scope, ::opwright::Input logits, ::opwright::DataType type) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseMatrixSoftmax")
-                    .AddInput("logits", logits)
-                    .SetAttr("type", type)
-                    .AddOutput(::opwright::DT_VARIANT)
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseMatrixSoftmax")
+            .AddInput("logits", logits)
+            .SetAttr("type", type)
+            .AddOutput(::opwright::DT_VARIANT)
+            .Build();
     this->softmax = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -469,22 +520,27 @@ class SparseMatrixSoftmax {
 ///
 /// Arguments:
 /// * `softmax`: What `SparseMatrixSoftmax` returned.
+///   (CSRMatrix of float32 or float64; shape `(*batch, rows, columns)`)
 /// * `grad_softmax`: The gradient of a loss with respect to `softmax`.
+///   (CSRMatrix of float32 or float64; shape `(*batch, rows, columns)`)
 /// * `type`: The dtype of the matrix's values.
+///   (float32 or float64)
 ///
 /// Outputs:
 /// * `gradient`: The gradient with respect to the logits, at the positions that `softmax` stores.
+///   (CSRMatrix of float32 or float64; shape `(*batch, rows, columns)`)
 class SparseMatrixSoftmaxGrad {
  public:
   SparseMatrixSoftmaxGrad(
       const ::opwright::Scope& scope, ::opwright::Input softmax, ::opwright::Input grad_softmax,
       ::opwright::DataType type) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseMatrixSoftmaxGrad")
-                    .AddInput("softmax", softmax)
-                    .AddInput("grad_softmax", grad_softmax)
-                    .SetAttr("type", type)
-                    .AddOutput(::opwright::DT_VARIANT)
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseMatrixSoftmaxGrad")
+            .AddInput("softmax", softmax)
+            .AddInput("grad_softmax", grad_softmax)
+            .SetAttr("type", type)
+            .AddOutput(::opwright::DT_VARIANT)
+            .Build();
     this->gradient = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -509,22 +565,27 @@ class SparseMatrixSoftmaxGrad {
 ///
 /// Arguments:
 /// * `input`: A square sparse matrix, or a batch of them.
+///   (CSRMatrix of float32, float64, complex64 or complex128; shape `(*batch, n, n)`)
 /// * `permutation`: For each matrix, the order in which to take its rows and columns.
+///   (int32; shape `(*batch, n)`; a permutation along the last axis)
 /// * `type`: The dtype of the matrix's values.
+///   (float32, float64, complex64 or complex128)
 ///
 /// Outputs:
 /// * `output`: The factor `L`, whose diagonal is real and positive.
+///   (CSRMatrix of float32, float64, complex64 or complex128; shape `(*batch, n, n)`)
 class SparseMatrixSparseCholesky {
  public:
   SparseMatrixSparseCholesky(
       const ::opwright::Scope& scope, ::opwright::Input input, ::opwright::Input permutation,
       ::opwright::DataType type) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseMatrixSparseCholesky")
-                    .AddInput("input", input)
-                    .AddInput("permutation", permutation)
-                    .SetAttr("type", type)
-                    .AddOutput(::opwright::DT_VARIANT)
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseMatrixSparseCholesky")
+            .AddInput("input", input)
+            .AddInput("permutation", permutation)
+            .SetAttr("type", type)
+            .AddOutput(::opwright::DT_VARIANT)
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -547,11 +608,17 @@ class SparseMatrixSparseCholesky {
 ///
 /// Arguments:
 /// * `a`: The matrix on the left, or a batch of them.
+///   (CSRMatrix of float32, float64, complex64 or complex128; shape `(*batch, k, m) if transpose_a
+///   or adjoint_a else (*batch, m, k)`)
 /// * `b`: The matrix on the right, or a batch of them.
+///   (CSRMatrix of float32, float64, complex64 or complex128; shape `(*batch, n, k) if transpose_b
+///   or adjoint_b else (*batch, k, n)`)
 /// * `type`: The dtype of the matrices' values.
+///   (float32, float64, complex64 or complex128)
 ///
 /// Outputs:
 /// * `c`: The product, which is sparse.
+///   (CSRMatrix of float32, float64, complex64 or complex128; shape `(*batch, m, n)`)
 class SparseMatrixSparseMatMul {
  public:
   /// What may be left out.
@@ -597,16 +664,17 @@ class SparseMatrixSparseMatMul {
   SparseMatrixSparseMatMul(
       const ::opwright::Scope& scope, ::opwright::Input a, ::opwright::Input b,
       ::opwright::DataType type, const Attrs& attrs) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseMatrixSparseMatMul")
-                    .AddInput("a", a)
-                    .AddInput("b", b)
-                    .SetAttr("type", type)
-                    .SetAttr("transpose_a", attrs.transpose_a_)
-                    .SetAttr("transpose_b", attrs.transpose_b_)
-                    .SetAttr("adjoint_a", attrs.adjoint_a_)
-                    .SetAttr("adjoint_b", attrs.adjoint_b_)
-                    .AddOutput(::opwright::DT_VARIANT)
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseMatrixSparseMatMul")
+            .AddInput("a", a)
+            .AddInput("b", b)
+            .SetAttr("type", type)
+            .SetAttr("transpose_a", attrs.transpose_a_)
+            .SetAttr("transpose_b", attrs.transpose_b_)
+            .SetAttr("adjoint_a", attrs.adjoint_a_)
+            .SetAttr("adjoint_b", attrs.adjoint_b_)
+            .AddOutput(::opwright::DT_VARIANT)
+            .Build();
     this->c = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -639,10 +707,13 @@ class SparseMatrixSparseMatMul {
 ///
 /// Arguments:
 /// * `input`: A sparse matrix, or a batch of them.
+///   (CSRMatrix of float32, float64, complex64 or complex128; shape `(*batch, rows, columns)`)
 /// * `type`: The dtype of the matrix's values.
+///   (float32, float64, complex64 or complex128)
 ///
 /// Outputs:
 /// * `output`: The matrix that stores at `[j, i]` what `input` stores at `[i, j]`.
+///   (CSRMatrix of float32, float64, complex64 or complex128; shape `(*batch, columns, rows)`)
 class SparseMatrixTranspose {
  public:
   /// What may be left out.
@@ -663,12 +734,13 @@ class SparseMatrixTranspose {
   SparseMatrixTranspose(
       const ::opwright::Scope& scope, ::opwright::Input input, ::opwright::DataType type,
       const Attrs& attrs) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseMatrixTranspose")
-                    .AddInput("input", input)
-                    .SetAttr("conjugate", attrs.conjugate_)
-                    .SetAttr("type", type)
-                    .AddOutput(::opwright::DT_VARIANT)
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseMatrixTranspose")
+            .AddInput("input", input)
+            .SetAttr("conjugate", attrs.conjugate_)
+            .SetAttr("type", type)
+            .AddOutput(::opwright::DT_VARIANT)
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -688,19 +760,23 @@ class SparseMatrixTranspose {
 ///
 /// Arguments:
 /// * `dense_shape`: The size of the result, as `[rows, columns]` or `[matrices, rows, columns]`.
+///   (int64; shape `(rank)`; not negative)
 /// * `type`: The dtype of the matrix's values.
+///   (float32, float64, complex64 or complex128)
 ///
 /// Outputs:
 /// * `sparse_matrix`: A matrix that is zero everywhere.
+///   (CSRMatrix of float32, float64, complex64 or complex128; shape `(*dense_shape)`)
 class SparseMatrixZeros {
  public:
   SparseMatrixZeros(
       const ::opwright::Scope& scope, ::opwright::Input dense_shape, ::opwright::DataType type) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseMatrixZeros")
-                    .AddInput("dense_shape", dense_shape)
-                    .SetAttr("type", type)
-                    .AddOutput(::opwright::DT_VARIANT)
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseMatrixZeros")
+            .AddInput("dense_shape", dense_shape)
+            .SetAttr("type", type)
+            .AddOutput(::opwright::DT_VARIANT)
+            .Build();
     this->sparse_matrix = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -723,22 +799,27 @@ class SparseMatrixZeros {
 ///
 /// Arguments:
 /// * `indices`: The position of each entry, as `[row, column]` or `[matrix, row, column]`.
+///   (int64; shape `(nnz, rank)`; at least 0 and below `dense_shape`)
 /// * `values`: The value of each entry.
+///   (float32, float64, complex64 or complex128; shape `(nnz)`)
 /// * `dense_shape`: The size of the result, as `[rows, columns]` or `[matrices, rows, columns]`.
+///   (int64; shape `(rank)`; not negative)
 ///
 /// Outputs:
 /// * `sparse_matrix`: The matrix that stores these entries.
+///   (CSRMatrix of float32, float64, complex64 or complex128; shape `(*dense_shape)`)
 class SparseTensorToCSRSparseMatrix {
  public:
   SparseTensorToCSRSparseMatrix(
       const ::opwright::Scope& scope, ::opwright::Input indices, ::opwright::Input values,
       ::opwright::Input dense_shape) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseTensorToCSRSparseMatrix")
-                    .AddInput("indices", indices)
-                    .AddInput("values", values)
-                    .AddInput("dense_shape", dense_shape)
-                    .AddOutput(::opwright::DT_VARIANT)
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseTensorToCSRSparseMatrix")
+            .AddInput("indices", indices)
+            .AddInput("values", values)
+            .AddInput("dense_shape", dense_shape)
+            .AddOutput(::opwright::DT_VARIANT)
+            .Build();
     this->sparse_matrix = ::opwright::v1::GetOutput(operation, 0);
   }
 

@@ -12,12 +12,16 @@ namespace opwright::ops {
 ///
 /// Arguments:
 /// * `input`: The values to count. A scalar counts as a vector of one.
+///   (int32 or int64; `rank(input) <= 2`; not negative)
 /// * `size`: How many bins there are.
+///   (int32 or int64; shape `()`; `size >= 0`)
 /// * `weights`: The weight of each value, or an empty tensor to count 1 each. It sets the result's
 ///   dtype.
+///   (int32, int64, float32 or float64)
 ///
 /// Outputs:
 /// * `output`: The bins, with a row of them for each row of a matrix.
+///   (int32, int64, float32 or float64; shape `(*shape(input)[:-1], size)`)
 class DenseBincount {
  public:
   /// What may be left out.
@@ -39,13 +43,14 @@ class DenseBincount {
   DenseBincount(
       const ::opwright::Scope& scope, ::opwright::Input input, ::opwright::Input size,
       ::opwright::Input weights, const Attrs& attrs) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "DenseBincount")
-                    .AddInput("input", input)
-                    .AddInput("size", size)
-                    .AddInput("weights", weights, "T")
-                    .SetAttr("binary_output", attrs.binary_output_)
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "DenseBincount")
+            .AddInput("input", input)
+            .AddInput("size", size)
+            .AddInput("weights", weights, "T")
+            .SetAttr("binary_output", attrs.binary_output_)
+            .AddOutput("T")
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -69,15 +74,19 @@ class DenseBincount {
 ///
 /// Arguments:
 /// * `data`: The values, in rows.
+///   (any numeric dtype; shape `(n, *rest)`)
 /// * `segment_ids`: The segment of each row. They may come in any order.
+///   (int32 or int64; shape `(n)`; not negative; below `num_segments`)
 ///
 /// Outputs:
 /// * `output`: For each segment and column, a row of `data`; -1 where a segment is empty.
+///   (int64; shape `(num_segments, *rest) if given(num_segments) else (segments, *rest)`)
 class SegmentArgMax {
  public:
   /// What may be left out.
   struct Attrs {
     /// How many segments there are. By default, the largest id plus one.
+    /// (int32 or int64; shape `()`; not negative)
     [[nodiscard]] Attrs NumSegments(::opwright::Input value) const {
       Attrs copy = *this;
       copy.num_segments_ = std::move(value);
@@ -93,12 +102,13 @@ class SegmentArgMax {
   SegmentArgMax(
       const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids,
       const Attrs& attrs) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentArgMax")
-                    .AddInput("data", data)
-                    .AddInput("segment_ids", segment_ids)
-                    .AddInput("num_segments", attrs.num_segments_)
-                    .AddOutput(::opwright::DT_INT64)
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentArgMax")
+            .AddInput("data", data)
+            .AddInput("segment_ids", segment_ids)
+            .AddInput("num_segments", attrs.num_segments_)
+            .AddOutput(::opwright::DT_INT64)
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -122,15 +132,19 @@ class SegmentArgMax {
 ///
 /// Arguments:
 /// * `data`: The values, in rows.
+///   (any numeric dtype; shape `(n, *rest)`)
 /// * `segment_ids`: The segment of each row. They may come in any order.
+///   (int32 or int64; shape `(n)`; not negative; below `num_segments`)
 ///
 /// Outputs:
 /// * `output`: For each segment and column, a row of `data`; -1 where a segment is empty.
+///   (int64; shape `(num_segments, *rest) if given(num_segments) else (segments, *rest)`)
 class SegmentArgMin {
  public:
   /// What may be left out.
   struct Attrs {
     /// How many segments there are. By default, the largest id plus one.
+    /// (int32 or int64; shape `()`; not negative)
     [[nodiscard]] Attrs NumSegments(::opwright::Input value) const {
       Attrs copy = *this;
       copy.num_segments_ = std::move(value);
@@ -146,12 +160,13 @@ class SegmentArgMin {
   SegmentArgMin(
       const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids,
       const Attrs& attrs) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentArgMin")
-                    .AddInput("data", data)
-                    .AddInput("segment_ids", segment_ids)
-                    .AddInput("num_segments", attrs.num_segments_)
-                    .AddOutput(::opwright::DT_INT64)
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentArgMin")
+            .AddInput("data", data)
+            .AddInput("segment_ids", segment_ids)
+            .AddInput("num_segments", attrs.num_segments_)
+            .AddOutput(::opwright::DT_INT64)
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -175,15 +190,19 @@ class SegmentArgMin {
 ///
 /// Arguments:
 /// * `data`: The values, in rows.
+///   (any float dtype; shape `(n, *rest)`)
 /// * `segment_ids`: The segment of each row. They may come in any order.
+///   (int32 or int64; shape `(n)`; not negative; below `num_segments`)
 ///
 /// Outputs:
 /// * `output`: One row per segment; `-inf` where a segment is empty.
+///   (any float dtype; shape `(num_segments, *rest) if given(num_segments) else (segments, *rest)`)
 class SegmentLogSumExp {
  public:
   /// What may be left out.
   struct Attrs {
     /// How many segments there are. By default, the largest id plus one.
+    /// (int32 or int64; shape `()`; not negative)
     [[nodiscard]] Attrs NumSegments(::opwright::Input value) const {
       Attrs copy = *this;
       copy.num_segments_ = std::move(value);
@@ -199,12 +218,13 @@ class SegmentLogSumExp {
   SegmentLogSumExp(
       const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids,
       const Attrs& attrs) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentLogSumExp")
-                    .AddInput("data", data, "T")
-                    .AddInput("segment_ids", segment_ids)
-                    .AddInput("num_segments", attrs.num_segments_)
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentLogSumExp")
+            .AddInput("data", data, "T")
+            .AddInput("segment_ids", segment_ids)
+            .AddInput("num_segments", attrs.num_segments_)
+            .AddOutput("T")
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -230,19 +250,23 @@ class SegmentLogSumExp {
 ///
 /// Arguments:
 /// * `data`: The rows to reduce.
+///   (any real dtype; shape `(n, *rest)`)
 /// * `segment_ids`: The segment of each row.
+///   (int32 or int64; shape `(n)`; sorted; not negative)
 ///
 /// Outputs:
 /// * `output`: One row for each id from 0 to the last. An id that no row has gives 0.
+///   (any real dtype; shape `(segments, *rest)`)
 class SegmentMax {
  public:
   SegmentMax(
       const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentMax")
-                    .AddInput("data", data, "T")
-                    .AddInput("segment_ids", segment_ids)
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentMax")
+            .AddInput("data", data, "T")
+            .AddInput("segment_ids", segment_ids)
+            .AddOutput("T")
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -263,22 +287,27 @@ class SegmentMax {
 ///
 /// Arguments:
 /// * `data`: The rows to reduce.
+///   (any real dtype; shape `(n, *rest)`)
 /// * `segment_ids`: The segment of each row. A row whose id is `num_segments` or more is left out.
+///   (int32 or int64; shape `(n)`; sorted; not negative)
 /// * `num_segments`: How many segments there are.
+///   (int32 or int64; shape `()`; not negative)
 ///
 /// Outputs:
 /// * `output`: One row per segment. An empty segment gives the lowest finite value of the dtype.
+///   (any real dtype; shape `(num_segments, *rest)`)
 class SegmentMaxV2 {
  public:
   SegmentMaxV2(
       const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids,
       ::opwright::Input num_segments) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentMaxV2")
-                    .AddInput("data", data, "T")
-                    .AddInput("segment_ids", segment_ids)
-                    .AddInput("num_segments", num_segments)
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentMaxV2")
+            .AddInput("data", data, "T")
+            .AddInput("segment_ids", segment_ids)
+            .AddInput("num_segments", num_segments)
+            .AddOutput("T")
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -301,19 +330,23 @@ class SegmentMaxV2 {
 ///
 /// Arguments:
 /// * `data`: The rows to reduce.
+///   (any numeric dtype; shape `(n, *rest)`)
 /// * `segment_ids`: The segment of each row.
+///   (int32 or int64; shape `(n)`; sorted; not negative)
 ///
 /// Outputs:
 /// * `output`: One row for each id from 0 to the last. An id that no row has gives 0.
+///   (any numeric dtype; shape `(segments, *rest)`)
 class SegmentMean {
  public:
   SegmentMean(
       const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentMean")
-                    .AddInput("data", data, "T")
-                    .AddInput("segment_ids", segment_ids)
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentMean")
+            .AddInput("data", data, "T")
+            .AddInput("segment_ids", segment_ids)
+            .AddOutput("T")
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -335,19 +368,23 @@ class SegmentMean {
 ///
 /// Arguments:
 /// * `data`: The rows to reduce.
+///   (any real dtype; shape `(n, *rest)`)
 /// * `segment_ids`: The segment of each row.
+///   (int32 or int64; shape `(n)`; sorted; not negative)
 ///
 /// Outputs:
 /// * `output`: One row for each id from 0 to the last. An id that no row has gives 0.
+///   (any real dtype; shape `(segments, *rest)`)
 class SegmentMin {
  public:
   SegmentMin(
       const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentMin")
-                    .AddInput("data", data, "T")
-                    .AddInput("segment_ids", segment_ids)
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentMin")
+            .AddInput("data", data, "T")
+            .AddInput("segment_ids", segment_ids)
+            .AddOutput("T")
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -368,22 +405,27 @@ class SegmentMin {
 ///
 /// Arguments:
 /// * `data`: The rows to reduce.
+///   (any real dtype; shape `(n, *rest)`)
 /// * `segment_ids`: The segment of each row. A row whose id is `num_segments` or more is left out.
+///   (int32 or int64; shape `(n)`; sorted; not negative)
 /// * `num_segments`: How many segments there are.
+///   (int32 or int64; shape `()`; not negative)
 ///
 /// Outputs:
 /// * `output`: One row per segment. An empty segment gives the highest finite value of the dtype.
+///   (any real dtype; shape `(num_segments, *rest)`)
 class SegmentMinV2 {
  public:
   SegmentMinV2(
       const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids,
       ::opwright::Input num_segments) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentMinV2")
-                    .AddInput("data", data, "T")
-                    .AddInput("segment_ids", segment_ids)
-                    .AddInput("num_segments", num_segments)
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentMinV2")
+            .AddInput("data", data, "T")
+            .AddInput("segment_ids", segment_ids)
+            .AddInput("num_segments", num_segments)
+            .AddOutput("T")
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -405,19 +447,23 @@ class SegmentMinV2 {
 ///
 /// Arguments:
 /// * `data`: The rows to reduce.
+///   (any numeric dtype; shape `(n, *rest)`)
 /// * `segment_ids`: The segment of each row.
+///   (int32 or int64; shape `(n)`; sorted; not negative)
 ///
 /// Outputs:
 /// * `output`: One row for each id from 0 to the last. An id that no row has gives 1.
+///   (any numeric dtype; shape `(segments, *rest)`)
 class SegmentProd {
  public:
   SegmentProd(
       const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentProd")
-                    .AddInput("data", data, "T")
-                    .AddInput("segment_ids", segment_ids)
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentProd")
+            .AddInput("data", data, "T")
+            .AddInput("segment_ids", segment_ids)
+            .AddOutput("T")
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -438,22 +484,27 @@ class SegmentProd {
 ///
 /// Arguments:
 /// * `data`: The rows to reduce.
+///   (any numeric dtype; shape `(n, *rest)`)
 /// * `segment_ids`: The segment of each row. A row whose id is `num_segments` or more is left out.
+///   (int32 or int64; shape `(n)`; sorted; not negative)
 /// * `num_segments`: How many segments there are.
+///   (int32 or int64; shape `()`; not negative)
 ///
 /// Outputs:
 /// * `output`: One row per segment. An empty segment gives 1.
+///   (any numeric dtype; shape `(num_segments, *rest)`)
 class SegmentProdV2 {
  public:
   SegmentProdV2(
       const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids,
       ::opwright::Input num_segments) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentProdV2")
-                    .AddInput("data", data, "T")
-                    .AddInput("segment_ids", segment_ids)
-                    .AddInput("num_segments", num_segments)
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentProdV2")
+            .AddInput("data", data, "T")
+            .AddInput("segment_ids", segment_ids)
+            .AddInput("num_segments", num_segments)
+            .AddOutput("T")
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -481,16 +532,22 @@ class SegmentProdV2 {
 ///
 /// Arguments:
 /// * `data`: The slices to reduce.
+///   (any numeric dtype; shape `(*before, n @ axis, *after)`)
 /// * `segment_ids`: The segment of each slice.
+///   (int32 or int64; shape `(n)`; not negative; below `num_segments`)
 /// * `mode`: How to reduce a segment.
+///   (one of "sum", "mean", "min", "max", "prod", "var", "std")
 ///
 /// Outputs:
 /// * `output`: One slice per segment.
+///   (any numeric dtype; shape `(*before, num_segments, *after) if given(num_segments) else
+///   (*before, segments, *after)`)
 class SegmentReduce {
  public:
   /// What may be left out.
   struct Attrs {
     /// How many segments there are. By default, the largest id plus one.
+    /// (int32 or int64; shape `()`; not negative)
     [[nodiscard]] Attrs NumSegments(::opwright::Input value) const {
       Attrs copy = *this;
       copy.num_segments_ = std::move(value);
@@ -498,6 +555,7 @@ class SegmentReduce {
     }
 
     /// The result for an empty segment. By default, 0.
+    /// (any numeric dtype; shape `()`)
     [[nodiscard]] Attrs FillValue(::opwright::Input value) const {
       Attrs copy = *this;
       copy.fill_value_ = std::move(value);
@@ -519,6 +577,7 @@ class SegmentReduce {
     }
 
     /// What `var` and `std` take off the number of values; 1 for a sample's variance.
+    /// (`ddof >= 0`)
     [[nodiscard]] Attrs Ddof(std::int64_t value) const {
       Attrs copy = *this;
       copy.ddof_ = value;
@@ -539,17 +598,18 @@ class SegmentReduce {
   SegmentReduce(
       const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids,
       std::string mode, const Attrs& attrs) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentReduce")
-                    .AddInput("data", data, "T")
-                    .AddInput("segment_ids", segment_ids)
-                    .AddInput("num_segments", attrs.num_segments_)
-                    .AddInput("fill_value", attrs.fill_value_, "T")
-                    .SetAttr("mode", mode)
-                    .SetAttr("axis", attrs.axis_)
-                    .SetAttr("skip_nan", attrs.skip_nan_)
-                    .SetAttr("ddof", attrs.ddof_)
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentReduce")
+            .AddInput("data", data, "T")
+            .AddInput("segment_ids", segment_ids)
+            .AddInput("num_segments", attrs.num_segments_)
+            .AddInput("fill_value", attrs.fill_value_, "T")
+            .SetAttr("mode", mode)
+            .SetAttr("axis", attrs.axis_)
+            .SetAttr("skip_nan", attrs.skip_nan_)
+            .SetAttr("ddof", attrs.ddof_)
+            .AddOutput("T")
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -588,15 +648,19 @@ class SegmentReduce {
 ///
 /// Arguments:
 /// * `data`: The values, in rows.
+///   (any float dtype; shape `(n, *rest)`)
 /// * `segment_ids`: The segment of each row. They may come in any order.
+///   (int32 or int64; shape `(n)`; not negative; below `num_segments`)
 ///
 /// Outputs:
 /// * `output`: The weight of each value.
+///   (any float dtype; shape `(n, *rest)`)
 class SegmentSoftmax {
  public:
   /// What may be left out.
   struct Attrs {
     /// How many segments there are. By default, the largest id plus one.
+    /// (int32 or int64; shape `()`; not negative)
     [[nodiscard]] Attrs NumSegments(::opwright::Input value) const {
       Attrs copy = *this;
       copy.num_segments_ = std::move(value);
@@ -612,12 +676,13 @@ class SegmentSoftmax {
   SegmentSoftmax(
       const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids,
       const Attrs& attrs) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentSoftmax")
-                    .AddInput("data", data, "T")
-                    .AddInput("segment_ids", segment_ids)
-                    .AddInput("num_segments", attrs.num_segments_)
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentSoftmax")
+            .AddInput("data", data, "T")
+            .AddInput("segment_ids", segment_ids)
+            .AddInput("num_segments", attrs.num_segments_)
+            .AddOutput("T")
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -643,19 +708,23 @@ class SegmentSoftmax {
 ///
 /// Arguments:
 /// * `data`: The rows to reduce.
+///   (any numeric dtype; shape `(n, *rest)`)
 /// * `segment_ids`: The segment of each row.
+///   (int32 or int64; shape `(n)`; sorted; not negative)
 ///
 /// Outputs:
 /// * `output`: One row for each id from 0 to the last. An id that no row has gives 0.
+///   (any numeric dtype; shape `(segments, *rest)`)
 class SegmentSum {
  public:
   SegmentSum(
       const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentSum")
-                    .AddInput("data", data, "T")
-                    .AddInput("segment_ids", segment_ids)
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentSum")
+            .AddInput("data", data, "T")
+            .AddInput("segment_ids", segment_ids)
+            .AddOutput("T")
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -676,22 +745,27 @@ class SegmentSum {
 ///
 /// Arguments:
 /// * `data`: The rows to reduce.
+///   (any numeric dtype; shape `(n, *rest)`)
 /// * `segment_ids`: The segment of each row. A row whose id is `num_segments` or more is left out.
+///   (int32 or int64; shape `(n)`; sorted; not negative)
 /// * `num_segments`: How many segments there are.
+///   (int32 or int64; shape `()`; not negative)
 ///
 /// Outputs:
 /// * `output`: One row per segment. An empty segment gives 0.
+///   (any numeric dtype; shape `(num_segments, *rest)`)
 class SegmentSumV2 {
  public:
   SegmentSumV2(
       const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids,
       ::opwright::Input num_segments) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentSumV2")
-                    .AddInput("data", data, "T")
-                    .AddInput("segment_ids", segment_ids)
-                    .AddInput("num_segments", num_segments)
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentSumV2")
+            .AddInput("data", data, "T")
+            .AddInput("segment_ids", segment_ids)
+            .AddInput("num_segments", num_segments)
+            .AddOutput("T")
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -713,14 +787,20 @@ class SegmentSumV2 {
 ///
 /// Arguments:
 /// * `indices`: The index of each entry.
+///   (int64; shape `(nnz, ndim)`; at least 0 and below `dense_shape`)
 /// * `values`: The values to count.
+///   (int32 or int64; shape `(nnz)`; not negative if `ndim == 1`)
 /// * `dense_shape`: The dense shape.
+///   (int64; shape `(ndim)`; not negative)
 /// * `size`: How many bins there are.
+///   (int32 or int64; shape `()`; `size >= 0`)
 /// * `weights`: The weight of each entry, or an empty tensor to count 1 each. It sets the result's
 ///   dtype.
+///   (int32, int64, float32 or float64)
 ///
 /// Outputs:
 /// * `output`: The bins, with a row of them for each row of a matrix.
+///   (int32, int64, float32 or float64; shape `(*dense_shape[:-1], size)`)
 class SparseBincount {
  public:
   /// What may be left out.
@@ -743,15 +823,16 @@ class SparseBincount {
       const ::opwright::Scope& scope, ::opwright::Input indices, ::opwright::Input values,
       ::opwright::Input dense_shape, ::opwright::Input size, ::opwright::Input weights,
       const Attrs& attrs) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseBincount")
-                    .AddInput("indices", indices)
-                    .AddInput("values", values)
-                    .AddInput("dense_shape", dense_shape)
-                    .AddInput("size", size)
-                    .AddInput("weights", weights, "T")
-                    .SetAttr("binary_output", attrs.binary_output_)
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseBincount")
+            .AddInput("indices", indices)
+            .AddInput("values", values)
+            .AddInput("dense_shape", dense_shape)
+            .AddInput("size", size)
+            .AddInput("weights", weights, "T")
+            .SetAttr("binary_output", attrs.binary_output_)
+            .AddOutput("T")
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -777,11 +858,15 @@ class SparseBincount {
 ///
 /// Arguments:
 /// * `data`: The rows to choose from, such as an embedding table.
+///   (any float dtype; shape `(rows, *rest)`)
 /// * `indices`: The row of each lookup.
+///   (int32 or int64; shape `(n)`; at least 0 and below `rows`)
 /// * `segment_ids`: The segment of each lookup.
+///   (int32 or int64; shape `(n)`; sorted; not negative)
 ///
 /// Outputs:
 /// * `output`: One row for each id from 0 to the last; zeros where a segment is empty.
+///   (any float dtype; shape `(segments, *rest)`)
 class SparseSegmentMean {
  public:
   /// What may be left out.
@@ -803,13 +888,14 @@ class SparseSegmentMean {
   SparseSegmentMean(
       const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input indices,
       ::opwright::Input segment_ids, const Attrs& attrs) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSegmentMean")
-                    .AddInput("data", data, "T")
-                    .AddInput("indices", indices)
-                    .AddInput("segment_ids", segment_ids)
-                    .SetAttr("sparse_gradient", attrs.sparse_gradient_)
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSegmentMean")
+            .AddInput("data", data, "T")
+            .AddInput("indices", indices)
+            .AddInput("segment_ids", segment_ids)
+            .SetAttr("sparse_gradient", attrs.sparse_gradient_)
+            .AddOutput("T")
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -835,24 +921,30 @@ class SparseSegmentMean {
 ///
 /// Arguments:
 /// * `grad`: The gradient with respect to the output of `SparseSegmentMean`.
+///   (any float dtype; shape `(segments, *rest)`)
 /// * `indices`: The row of each lookup.
+///   (int32 or int64; shape `(n)`; at least 0 and below `output_dim0`)
 /// * `segment_ids`: The segment of each lookup. They may come in any order.
+///   (int32 or int64; shape `(n)`; at least 0 and below `segments`)
 /// * `output_dim0`: How many rows the data has.
+///   (int32; shape `()`; not negative)
 ///
 /// Outputs:
 /// * `output`: The gradient with respect to the data; zeros for a row that was not looked up.
+///   (any float dtype; shape `(output_dim0, *rest)`)
 class SparseSegmentMeanGrad {
  public:
   SparseSegmentMeanGrad(
       const ::opwright::Scope& scope, ::opwright::Input grad, ::opwright::Input indices,
       ::opwright::Input segment_ids, ::opwright::Input output_dim0) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSegmentMeanGrad")
-                    .AddInput("grad", grad, "T")
-                    .AddInput("indices", indices)
-                    .AddInput("segment_ids", segment_ids)
-                    .AddInput("output_dim0", output_dim0)
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSegmentMeanGrad")
+            .AddInput("grad", grad, "T")
+            .AddInput("indices", indices)
+            .AddInput("segment_ids", segment_ids)
+            .AddInput("output_dim0", output_dim0)
+            .AddOutput("T")
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -874,26 +966,33 @@ class SparseSegmentMeanGrad {
 ///
 /// Arguments:
 /// * `grad`: The gradient with respect to the output of `SparseSegmentMean`.
+///   (any float dtype; shape `(segments, *rest)`)
 /// * `indices`: The row of each lookup.
+///   (int32 or int64; shape `(n)`; at least 0 and below `dense_output_dim0`)
 /// * `segment_ids`: The segment of each lookup. They may come in any order.
+///   (int32 or int64; shape `(n)`; at least 0 and below `segments`)
 /// * `dense_output_dim0`: How many rows the data has.
+///   (int32; shape `()`; not negative)
 ///
 /// Outputs:
 /// * `output`: The gradient of each row in `sorted_unique_indices`.
+///   (any float dtype; shape `(used, *rest)`)
 /// * `sorted_unique_indices`: The rows that were looked up, ascending and without repeats.
+///   (int32 or int64; shape `(used)`)
 class SparseSegmentMeanGradV2 {
  public:
   SparseSegmentMeanGradV2(
       const ::opwright::Scope& scope, ::opwright::Input grad, ::opwright::Input indices,
       ::opwright::Input segment_ids, ::opwright::Input dense_output_dim0) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSegmentMeanGradV2")
-                    .AddInput("grad", grad, "T")
-                    .AddInput("indices", indices, "Tidx")
-                    .AddInput("segment_ids", segment_ids)
-                    .AddInput("dense_output_dim0", dense_output_dim0)
-                    .AddOutput("T")
-                    .AddOutput("Tidx")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSegmentMeanGradV2")
+            .AddInput("grad", grad, "T")
+            .AddInput("indices", indices, "Tidx")
+            .AddInput("segment_ids", segment_ids)
+            .AddInput("dense_output_dim0", dense_output_dim0)
+            .AddOutput("T")
+            .AddOutput("Tidx")
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
     this->sorted_unique_indices = ::opwright::v1::GetOutput(operation, 1);
   }
@@ -914,12 +1013,17 @@ class SparseSegmentMeanGradV2 {
 ///
 /// Arguments:
 /// * `data`: The rows to choose from, such as an embedding table.
+///   (any float dtype; shape `(rows, *rest)`)
 /// * `indices`: The row of each lookup.
+///   (int32 or int64; shape `(n)`; at least 0 and below `rows`)
 /// * `segment_ids`: The segment of each lookup.
+///   (int32 or int64; shape `(n)`; sorted; at least 0 and below `num_segments`)
 /// * `num_segments`: How many segments there are.
+///   (int32 or int64; shape `()`; not negative)
 ///
 /// Outputs:
 /// * `output`: One row per segment; zeros where a segment is empty.
+///   (any float dtype; shape `(num_segments, *rest)`)
 class SparseSegmentMeanWithNumSegments {
  public:
   /// What may be left out.
@@ -942,14 +1046,15 @@ class SparseSegmentMeanWithNumSegments {
   SparseSegmentMeanWithNumSegments(
       const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input indices,
       ::opwright::Input segment_ids, ::opwright::Input num_segments, const Attrs& attrs) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSegmentMeanWithNumSegments")
-                    .AddInput("data", data, "T")
-                    .AddInput("indices", indices)
-                    .AddInput("segment_ids", segment_ids)
-                    .AddInput("num_segments", num_segments)
-                    .SetAttr("sparse_gradient", attrs.sparse_gradient_)
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSegmentMeanWithNumSegments")
+            .AddInput("data", data, "T")
+            .AddInput("indices", indices)
+            .AddInput("segment_ids", segment_ids)
+            .AddInput("num_segments", num_segments)
+            .SetAttr("sparse_gradient", attrs.sparse_gradient_)
+            .AddOutput("T")
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -976,11 +1081,15 @@ class SparseSegmentMeanWithNumSegments {
 ///
 /// Arguments:
 /// * `data`: The rows to choose from, such as an embedding table.
+///   (any float dtype; shape `(rows, *rest)`)
 /// * `indices`: The row of each lookup.
+///   (int32 or int64; shape `(n)`; at least 0 and below `rows`)
 /// * `segment_ids`: The segment of each lookup.
+///   (int32 or int64; shape `(n)`; sorted; not negative)
 ///
 /// Outputs:
 /// * `output`: One row for each id from 0 to the last; zeros where a segment is empty.
+///   (any float dtype; shape `(segments, *rest)`)
 class SparseSegmentSqrtN {
  public:
   /// What may be left out.
@@ -1002,13 +1111,14 @@ class SparseSegmentSqrtN {
   SparseSegmentSqrtN(
       const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input indices,
       ::opwright::Input segment_ids, const Attrs& attrs) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSegmentSqrtN")
-                    .AddInput("data", data, "T")
-                    .AddInput("indices", indices)
-                    .AddInput("segment_ids", segment_ids)
-                    .SetAttr("sparse_gradient", attrs.sparse_gradient_)
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSegmentSqrtN")
+            .AddInput("data", data, "T")
+            .AddInput("indices", indices)
+            .AddInput("segment_ids", segment_ids)
+            .SetAttr("sparse_gradient", attrs.sparse_gradient_)
+            .AddOutput("T")
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -1034,24 +1144,30 @@ class SparseSegmentSqrtN {
 ///
 /// Arguments:
 /// * `grad`: The gradient with respect to the output of `SparseSegmentSqrtN`.
+///   (any float dtype; shape `(segments, *rest)`)
 /// * `indices`: The row of each lookup.
+///   (int32 or int64; shape `(n)`; at least 0 and below `output_dim0`)
 /// * `segment_ids`: The segment of each lookup. They may come in any order.
+///   (int32 or int64; shape `(n)`; at least 0 and below `segments`)
 /// * `output_dim0`: How many rows the data has.
+///   (int32; shape `()`; not negative)
 ///
 /// Outputs:
 /// * `output`: The gradient with respect to the data; zeros for a row that was not looked up.
+///   (any float dtype; shape `(output_dim0, *rest)`)
 class SparseSegmentSqrtNGrad {
  public:
   SparseSegmentSqrtNGrad(
       const ::opwright::Scope& scope, ::opwright::Input grad, ::opwright::Input indices,
       ::opwright::Input segment_ids, ::opwright::Input output_dim0) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSegmentSqrtNGrad")
-                    .AddInput("grad", grad, "T")
-                    .AddInput("indices", indices)
-                    .AddInput("segment_ids", segment_ids)
-                    .AddInput("output_dim0", output_dim0)
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSegmentSqrtNGrad")
+            .AddInput("grad", grad, "T")
+            .AddInput("indices", indices)
+            .AddInput("segment_ids", segment_ids)
+            .AddInput("output_dim0", output_dim0)
+            .AddOutput("T")
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -1073,26 +1189,33 @@ class SparseSegmentSqrtNGrad {
 ///
 /// Arguments:
 /// * `grad`: The gradient with respect to the output of `SparseSegmentSqrtN`.
+///   (any float dtype; shape `(segments, *rest)`)
 /// * `indices`: The row of each lookup.
+///   (int32 or int64; shape `(n)`; at least 0 and below `dense_output_dim0`)
 /// * `segment_ids`: The segment of each lookup. They may come in any order.
+///   (int32 or int64; shape `(n)`; at least 0 and below `segments`)
 /// * `dense_output_dim0`: How many rows the data has.
+///   (int32; shape `()`; not negative)
 ///
 /// Outputs:
 /// * `output`: The gradient of each row in `sorted_unique_indices`.
+///   (any float dtype; shape `(used, *rest)`)
 /// * `sorted_unique_indices`: The rows that were looked up, ascending and without repeats.
+///   (int32 or int64; shape `(used)`)
 class SparseSegmentSqrtNGradV2 {
  public:
   SparseSegmentSqrtNGradV2(
       const ::opwright::Scope& scope, ::opwright::Input grad, ::opwright::Input indices,
       ::opwright::Input segment_ids, ::opwright::Input dense_output_dim0) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSegmentSqrtNGradV2")
-                    .AddInput("grad", grad, "T")
-                    .AddInput("indices", indices, "Tidx")
-                    .AddInput("segment_ids", segment_ids)
-                    .AddInput("dense_output_dim0", dense_output_dim0)
-                    .AddOutput("T")
-                    .AddOutput("Tidx")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSegmentSqrtNGradV2")
+            .AddInput("grad", grad, "T")
+            .AddInput("indices", indices, "Tidx")
+            .AddInput("segment_ids", segment_ids)
+            .AddInput("dense_output_dim0", dense_output_dim0)
+            .AddOutput("T")
+            .AddOutput("Tidx")
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
     this->sorted_unique_indices = ::opwright::v1::GetOutput(operation, 1);
   }
@@ -1114,12 +1237,17 @@ class SparseSegmentSqrtNGradV2 {
 ///
 /// Arguments:
 /// * `data`: The rows to choose from, such as an embedding table.
+///   (any float dtype; shape `(rows, *rest)`)
 /// * `indices`: The row of each lookup.
+///   (int32 or int64; shape `(n)`; at least 0 and below `rows`)
 /// * `segment_ids`: The segment of each lookup.
+///   (int32 or int64; shape `(n)`; sorted; at least 0 and below `num_segments`)
 /// * `num_segments`: How many segments there are.
+///   (int32 or int64; shape `()`; not negative)
 ///
 /// Outputs:
 /// * `output`: One row per segment; zeros where a segment is empty.
+///   (any float dtype; shape `(num_segments, *rest)`)
 class SparseSegmentSqrtNWithNumSegments {
  public:
   /// What may be left out.
@@ -1142,14 +1270,15 @@ class SparseSegmentSqrtNWithNumSegments {
   SparseSegmentSqrtNWithNumSegments(
       const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input indices,
       ::opwright::Input segment_ids, ::opwright::Input num_segments, const Attrs& attrs) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSegmentSqrtNWithNumSegments")
-                    .AddInput("data", data, "T")
-                    .AddInput("indices", indices)
-                    .AddInput("segment_ids", segment_ids)
-                    .AddInput("num_segments", num_segments)
-                    .SetAttr("sparse_gradient", attrs.sparse_gradient_)
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSegmentSqrtNWithNumSegments")
+            .AddInput("data", data, "T")
+            .AddInput("indices", indices)
+            .AddInput("segment_ids", segment_ids)
+            .AddInput("num_segments", num_segments)
+            .SetAttr("sparse_gradient", attrs.sparse_gradient_)
+            .AddOutput("T")
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -1176,11 +1305,15 @@ class SparseSegmentSqrtNWithNumSegments {
 ///
 /// Arguments:
 /// * `data`: The rows to choose from, such as an embedding table.
+///   (any real dtype; shape `(rows, *rest)`)
 /// * `indices`: The row of each lookup.
+///   (int32 or int64; shape `(n)`; at least 0 and below `rows`)
 /// * `segment_ids`: The segment of each lookup.
+///   (int32 or int64; shape `(n)`; sorted; not negative)
 ///
 /// Outputs:
 /// * `output`: One row for each id from 0 to the last; zeros where a segment is empty.
+///   (any real dtype; shape `(segments, *rest)`)
 class SparseSegmentSum {
  public:
   /// What may be left out.
@@ -1202,13 +1335,14 @@ class SparseSegmentSum {
   SparseSegmentSum(
       const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input indices,
       ::opwright::Input segment_ids, const Attrs& attrs) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSegmentSum")
-                    .AddInput("data", data, "T")
-                    .AddInput("indices", indices)
-                    .AddInput("segment_ids", segment_ids)
-                    .SetAttr("sparse_gradient", attrs.sparse_gradient_)
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSegmentSum")
+            .AddInput("data", data, "T")
+            .AddInput("indices", indices)
+            .AddInput("segment_ids", segment_ids)
+            .SetAttr("sparse_gradient", attrs.sparse_gradient_)
+            .AddOutput("T")
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -1233,24 +1367,30 @@ class SparseSegmentSum {
 ///
 /// Arguments:
 /// * `grad`: The gradient with respect to the output of `SparseSegmentSum`.
+///   (any float dtype; shape `(segments, *rest)`)
 /// * `indices`: The row of each lookup.
+///   (int32 or int64; shape `(n)`; at least 0 and below `output_dim0`)
 /// * `segment_ids`: The segment of each lookup. They may come in any order.
+///   (int32 or int64; shape `(n)`; at least 0 and below `segments`)
 /// * `output_dim0`: How many rows the data has.
+///   (int32; shape `()`; not negative)
 ///
 /// Outputs:
 /// * `output`: The gradient with respect to the data; zeros for a row that was not looked up.
+///   (any float dtype; shape `(output_dim0, *rest)`)
 class SparseSegmentSumGrad {
  public:
   SparseSegmentSumGrad(
       const ::opwright::Scope& scope, ::opwright::Input grad, ::opwright::Input indices,
       ::opwright::Input segment_ids, ::opwright::Input output_dim0) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSegmentSumGrad")
-                    .AddInput("grad", grad, "T")
-                    .AddInput("indices", indices)
-                    .AddInput("segment_ids", segment_ids)
-                    .AddInput("output_dim0", output_dim0)
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSegmentSumGrad")
+            .AddInput("grad", grad, "T")
+            .AddInput("indices", indices)
+            .AddInput("segment_ids", segment_ids)
+            .AddInput("output_dim0", output_dim0)
+            .AddOutput("T")
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -1271,26 +1411,33 @@ class SparseSegmentSumGrad {
 ///
 /// Arguments:
 /// * `grad`: The gradient with respect to the output of `SparseSegmentSum`.
+///   (any float dtype; shape `(segments, *rest)`)
 /// * `indices`: The row of each lookup.
+///   (int32 or int64; shape `(n)`; at least 0 and below `dense_output_dim0`)
 /// * `segment_ids`: The segment of each lookup. They may come in any order.
+///   (int32 or int64; shape `(n)`; at least 0 and below `segments`)
 /// * `dense_output_dim0`: How many rows the data has.
+///   (int32; shape `()`; not negative)
 ///
 /// Outputs:
 /// * `output`: The gradient of each row in `sorted_unique_indices`.
+///   (any float dtype; shape `(used, *rest)`)
 /// * `sorted_unique_indices`: The rows that were looked up, ascending and without repeats.
+///   (int32 or int64; shape `(used)`)
 class SparseSegmentSumGradV2 {
  public:
   SparseSegmentSumGradV2(
       const ::opwright::Scope& scope, ::opwright::Input grad, ::opwright::Input indices,
       ::opwright::Input segment_ids, ::opwright::Input dense_output_dim0) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSegmentSumGradV2")
-                    .AddInput("grad", grad, "T")
-                    .AddInput("indices", indices, "Tidx")
-                    .AddInput("segment_ids", segment_ids)
-                    .AddInput("dense_output_dim0", dense_output_dim0)
-                    .AddOutput("T")
-                    .AddOutput("Tidx")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSegmentSumGradV2")
+            .AddInput("grad", grad, "T")
+            .AddInput("indices", indices, "Tidx")
+            .AddInput("segment_ids", segment_ids)
+            .AddInput("dense_output_dim0", dense_output_dim0)
+            .AddOutput("T")
+            .AddOutput("Tidx")
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
     this->sorted_unique_indices = ::opwright::v1::GetOutput(operation, 1);
   }
@@ -1312,12 +1459,17 @@ class SparseSegmentSumGradV2 {
 ///
 /// Arguments:
 /// * `data`: The rows to choose from, such as an embedding table.
+///   (any real dtype; shape `(rows, *rest)`)
 /// * `indices`: The row of each lookup.
+///   (int32 or int64; shape `(n)`; at least 0 and below `rows`)
 /// * `segment_ids`: The segment of each lookup.
+///   (int32 or int64; shape `(n)`; sorted; at least 0 and below `num_segments`)
 /// * `num_segments`: How many segments there are.
+///   (int32 or int64; shape `()`; not negative)
 ///
 /// Outputs:
 /// * `output`: One row per segment; zeros where a segment is empty.
+///   (any real dtype; shape `(num_segments, *rest)`)
 class SparseSegmentSumWithNumSegments {
  public:
   /// What may be left out.
@@ -1339,14 +1491,15 @@ class SparseSegmentSumWithNumSegments {
   SparseSegmentSumWithNumSegments(
       const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input indices,
       ::opwright::Input segment_ids, ::opwright::Input num_segments, const Attrs& attrs) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSegmentSumWithNumSegments")
-                    .AddInput("data", data, "T")
-                    .AddInput("indices", indices)
-                    .AddInput("segment_ids", segment_ids)
-                    .AddInput("num_segments", num_segments)
-                    .SetAttr("sparse_gradient", attrs.sparse_gradient_)
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSegmentSumWithNumSegments")
+            .AddInput("data", data, "T")
+            .AddInput("indices", indices)
+            .AddInput("segment_ids", segment_ids)
+            .AddInput("num_segments", num_segments)
+            .SetAttr("sparse_gradient", attrs.sparse_gradient_)
+            .AddOutput("T")
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -1370,22 +1523,27 @@ class SparseSegmentSumWithNumSegments {
 ///
 /// Arguments:
 /// * `data`: The slices to reduce.
+///   (any real dtype; shape `(*labelled, *rest)`)
 /// * `segment_ids`: The segment of each slice. A slice whose id is negative is left out.
+///   (int32 or int64; shape `(*labelled)`; below `num_segments`)
 /// * `num_segments`: How many segments there are.
+///   (int32 or int64; shape `()`; not negative)
 ///
 /// Outputs:
 /// * `output`: One row per segment. An empty segment gives the lowest finite value of the dtype.
+///   (any real dtype; shape `(num_segments, *rest)`)
 class UnsortedSegmentMax {
  public:
   UnsortedSegmentMax(
       const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids,
       ::opwright::Input num_segments) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "UnsortedSegmentMax")
-                    .AddInput("data", data, "T")
-                    .AddInput("segment_ids", segment_ids)
-                    .AddInput("num_segments", num_segments)
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "UnsortedSegmentMax")
+            .AddInput("data", data, "T")
+            .AddInput("segment_ids", segment_ids)
+            .AddInput("num_segments", num_segments)
+            .AddOutput("T")
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -1405,22 +1563,27 @@ class UnsortedSegmentMax {
 ///
 /// Arguments:
 /// * `data`: The slices to reduce.
+///   (any real dtype; shape `(*labelled, *rest)`)
 /// * `segment_ids`: The segment of each slice. A slice whose id is negative is left out.
+///   (int32 or int64; shape `(*labelled)`; below `num_segments`)
 /// * `num_segments`: How many segments there are.
+///   (int32 or int64; shape `()`; not negative)
 ///
 /// Outputs:
 /// * `output`: One row per segment. An empty segment gives the highest finite value of the dtype.
+///   (any real dtype; shape `(num_segments, *rest)`)
 class UnsortedSegmentMin {
  public:
   UnsortedSegmentMin(
       const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids,
       ::opwright::Input num_segments) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "UnsortedSegmentMin")
-                    .AddInput("data", data, "T")
-                    .AddInput("segment_ids", segment_ids)
-                    .AddInput("num_segments", num_segments)
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "UnsortedSegmentMin")
+            .AddInput("data", data, "T")
+            .AddInput("segment_ids", segment_ids)
+            .AddInput("num_segments", num_segments)
+            .AddOutput("T")
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -1441,22 +1604,27 @@ class UnsortedSegmentMin {
 ///
 /// Arguments:
 /// * `data`: The slices to reduce.
+///   (any numeric dtype; shape `(*labelled, *rest)`)
 /// * `segment_ids`: The segment of each slice. A slice whose id is negative is left out.
+///   (int32 or int64; shape `(*labelled)`; below `num_segments`)
 /// * `num_segments`: How many segments there are.
+///   (int32 or int64; shape `()`; not negative)
 ///
 /// Outputs:
 /// * `output`: One row per segment. An empty segment gives 1.
+///   (any numeric dtype; shape `(num_segments, *rest)`)
 class UnsortedSegmentProd {
  public:
   UnsortedSegmentProd(
       const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids,
       ::opwright::Input num_segments) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "UnsortedSegmentProd")
-                    .AddInput("data", data, "T")
-                    .AddInput("segment_ids", segment_ids)
-                    .AddInput("num_segments", num_segments)
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "UnsortedSegmentProd")
+            .AddInput("data", data, "T")
+            .AddInput("segment_ids", segment_ids)
+            .AddInput("num_segments", num_segments)
+            .AddOutput("T")
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -1476,22 +1644,27 @@ class UnsortedSegmentProd {
 ///
 /// Arguments:
 /// * `data`: The slices to reduce.
+///   (any numeric dtype; shape `(*labelled, *rest)`)
 /// * `segment_ids`: The segment of each slice. A slice whose id is negative is left out.
+///   (int16, int32 or int64; shape `(*labelled)`; below `num_segments`)
 /// * `num_segments`: How many segments there are.
+///   (int32 or int64; shape `()`; not negative)
 ///
 /// Outputs:
 /// * `output`: One row per segment. An empty segment gives 0.
+///   (any numeric dtype; shape `(num_segments, *rest)`)
 class UnsortedSegmentSum {
  public:
   UnsortedSegmentSum(
       const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids,
       ::opwright::Input num_segments) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "UnsortedSegmentSum")
-                    .AddInput("data", data, "T")
-                    .AddInput("segment_ids", segment_ids)
-                    .AddInput("num_segments", num_segments)
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "UnsortedSegmentSum")
+            .AddInput("data", data, "T")
+            .AddInput("segment_ids", segment_ids)
+            .AddInput("num_segments", num_segments)
+            .AddOutput("T")
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 

@@ -15,15 +15,21 @@ namespace opwright::ops {
 ///
 /// Arguments:
 /// * `set1`: The first sets, called `a`.
+///   (int8, int16, int32, int64, uint8, uint16 or string; shape `(*batch, _)`)
 /// * `set2`: The second sets, called `b`. They may be longer or shorter than the first.
+///   (int8, int16, int32, int64, uint8, uint16 or string; shape `(*batch, _)`)
 /// * `set_operation`: Which members to keep. `a-b` keeps those of `a` that `b` lacks, and `b-a` the
 ///   reverse.
+///   (one of "a-b", "b-a", "intersection", "union")
 ///
 /// Outputs:
 /// * `result_indices`: For each member, the index of its set and then its position there, in
 ///   row-major order.
+///   (int64; shape `(members, len(batch) + 1)`)
 /// * `result_values`: The members.
+///   (int8, int16, int32, int64, uint8, uint16 or string; shape `(members)`)
 /// * `result_shape`: The sizes of the batch, and then the size of the largest set, which may be 0.
+///   (int64; shape `(len(batch) + 1)`)
 class DenseToDenseSetOperation {
  public:
   /// What may be left out.
@@ -45,15 +51,16 @@ class DenseToDenseSetOperation {
   DenseToDenseSetOperation(
       const ::opwright::Scope& scope, ::opwright::Input set1, ::opwright::Input set2,
       std::string set_operation, const Attrs& attrs) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "DenseToDenseSetOperation")
-                    .AddInput("set1", set1, "T")
-                    .AddInput("set2", set2, "T")
-                    .SetAttr("set_operation", set_operation)
-                    .SetAttr("validate_indices", attrs.validate_indices_)
-                    .AddOutput(::opwright::DT_INT64)
-                    .AddOutput("T")
-                    .AddOutput(::opwright::DT_INT64)
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "DenseToDenseSetOperation")
+            .AddInput("set1", set1, "T")
+            .AddInput("set2", set2, "T")
+            .SetAttr("set_operation", set_operation)
+            .SetAttr("validate_indices", attrs.validate_indices_)
+            .AddOutput(::opwright::DT_INT64)
+            .AddOutput("T")
+            .AddOutput(::opwright::DT_INT64)
+            .Build();
     this->result_indices = ::opwright::v1::GetOutput(operation, 0);
     this->result_values = ::opwright::v1::GetOutput(operation, 1);
     this->result_shape = ::opwright::v1::GetOutput(operation, 2);
@@ -80,17 +87,26 @@ class DenseToDenseSetOperation {
 ///
 /// Arguments:
 /// * `set1`: The first sets, called `a`.
+///   (int8, int16, int32, int64, uint8, uint16 or string; shape `(*batch, _)`)
 /// * `set2_indices`: Where each member of the second sets, called `b`, is stored.
+///   (int64; shape `(n2, ndim)`; at least 0 and below `set2_shape`; sorted, with no repeats if
+///   `validate_indices`)
 /// * `set2_values`: The members of the second sets.
+///   (int8, int16, int32, int64, uint8, uint16 or string; shape `(n2)`)
 /// * `set2_shape`: The sizes of the batch, and then the room for each of the second sets.
+///   (int64; shape `(ndim)`; not negative)
 /// * `set_operation`: Which members to keep. `a-b` keeps those of `a` that `b` lacks, and `b-a` the
 ///   reverse.
+///   (one of "a-b", "b-a", "intersection", "union")
 ///
 /// Outputs:
 /// * `result_indices`: For each member, the index of its set and then its position there, in
 ///   row-major order.
+///   (int64; shape `(members, len(batch) + 1)`)
 /// * `result_values`: The members.
+///   (int8, int16, int32, int64, uint8, uint16 or string; shape `(members)`)
 /// * `result_shape`: The sizes of the batch, and then the size of the largest set, which may be 0.
+///   (int64; shape `(len(batch) + 1)`)
 class DenseToSparseSetOperation {
  public:
   /// What may be left out.
@@ -115,17 +131,18 @@ class DenseToSparseSetOperation {
       const ::opwright::Scope& scope, ::opwright::Input set1, ::opwright::Input set2_indices,
       ::opwright::Input set2_values, ::opwright::Input set2_shape, std::string set_operation,
       const Attrs& attrs) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "DenseToSparseSetOperation")
-                    .AddInput("set1", set1, "T")
-                    .AddInput("set2_indices", set2_indices)
-                    .AddInput("set2_values", set2_values, "T")
-                    .AddInput("set2_shape", set2_shape)
-                    .SetAttr("set_operation", set_operation)
-                    .SetAttr("validate_indices", attrs.validate_indices_)
-                    .AddOutput(::opwright::DT_INT64)
-                    .AddOutput("T")
-                    .AddOutput(::opwright::DT_INT64)
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "DenseToSparseSetOperation")
+            .AddInput("set1", set1, "T")
+            .AddInput("set2_indices", set2_indices)
+            .AddInput("set2_values", set2_values, "T")
+            .AddInput("set2_shape", set2_shape)
+            .SetAttr("set_operation", set_operation)
+            .SetAttr("validate_indices", attrs.validate_indices_)
+            .AddOutput(::opwright::DT_INT64)
+            .AddOutput("T")
+            .AddOutput(::opwright::DT_INT64)
+            .Build();
     this->result_indices = ::opwright::v1::GetOutput(operation, 0);
     this->result_values = ::opwright::v1::GetOutput(operation, 1);
     this->result_shape = ::opwright::v1::GetOutput(operation, 2);
@@ -148,11 +165,16 @@ class DenseToSparseSetOperation {
 ///
 /// Arguments:
 /// * `set_indices`: Where each member is stored.
+///   (int64; shape `(n, ndim)`; at least 0 and below `set_shape`; sorted, with no repeats if
+///   `validate_indices`)
 /// * `set_values`: The members.
+///   (int8, int16, int32, int64, uint8, uint16 or string; shape `(n)`)
 /// * `set_shape`: The sizes of the batch, and then the room for each set.
+///   (int64; shape `(ndim)`; not negative)
 ///
 /// Outputs:
 /// * `size`: The size of each set; 0 where nothing is stored.
+///   (int32; shape `(*set_shape[:-1])`)
 class SetSize {
  public:
   /// What may be left out.
@@ -175,13 +197,14 @@ class SetSize {
   SetSize(
       const ::opwright::Scope& scope, ::opwright::Input set_indices, ::opwright::Input set_values,
       ::opwright::Input set_shape, const Attrs& attrs) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SetSize")
-                    .AddInput("set_indices", set_indices)
-                    .AddInput("set_values", set_values)
-                    .AddInput("set_shape", set_shape)
-                    .SetAttr("validate_indices", attrs.validate_indices_)
-                    .AddOutput(::opwright::DT_INT32)
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SetSize")
+            .AddInput("set_indices", set_indices)
+            .AddInput("set_values", set_values)
+            .AddInput("set_shape", set_shape)
+            .SetAttr("validate_indices", attrs.validate_indices_)
+            .AddOutput(::opwright::DT_INT32)
+            .Build();
     this->size = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -208,19 +231,31 @@ class SetSize {
 ///
 /// Arguments:
 /// * `set1_indices`: Where each member of the first sets, called `a`, is stored.
+///   (int64; shape `(n1, ndim)`; at least 0 and below `set1_shape`; sorted, with no repeats if
+///   `validate_indices`)
 /// * `set1_values`: The members of the first sets.
+///   (int8, int16, int32, int64, uint8, uint16 or string; shape `(n1)`)
 /// * `set1_shape`: The sizes of the batch, and then the room for each of the first sets.
+///   (int64; shape `(ndim)`; not negative)
 /// * `set2_indices`: Where each member of the second sets, called `b`, is stored.
+///   (int64; shape `(n2, ndim)`; at least 0 and below `set2_shape`; sorted, with no repeats if
+///   `validate_indices`)
 /// * `set2_values`: The members of the second sets.
+///   (int8, int16, int32, int64, uint8, uint16 or string; shape `(n2)`)
 /// * `set2_shape`: The sizes of the batch, and then the room for each of the second sets.
+///   (int64; shape `(ndim)`; not negative)
 /// * `set_operation`: Which members to keep. `a-b` keeps those of `a` that `b` lacks, and `b-a` the
 ///   reverse.
+///   (one of "a-b", "b-a", "intersection", "union")
 ///
 /// Outputs:
 /// * `result_indices`: For each member, the index of its set and then its position there, in
 ///   row-major order.
+///   (int64; shape `(members, ndim)`)
 /// * `result_values`: The members.
+///   (int8, int16, int32, int64, uint8, uint16 or string; shape `(members)`)
 /// * `result_shape`: The sizes of the batch, and then the size of the largest set, which may be 0.
+///   (int64; shape `(ndim)`)
 class SparseToSparseSetOperation {
  public:
   /// What may be left out.
@@ -247,19 +282,20 @@ class SparseToSparseSetOperation {
       const ::opwright::Scope& scope, ::opwright::Input set1_indices, ::opwright::Input set1_values,
       ::opwright::Input set1_shape, ::opwright::Input set2_indices, ::opwright::Input set2_values,
       ::opwright::Input set2_shape, std::string set_operation, const Attrs& attrs) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseToSparseSetOperation")
-                    .AddInput("set1_indices", set1_indices)
-                    .AddInput("set1_values", set1_values, "T")
-                    .AddInput("set1_shape", set1_shape)
-                    .AddInput("set2_indices", set2_indices)
-                    .AddInput("set2_values", set2_values, "T")
-                    .AddInput("set2_shape", set2_shape)
-                    .SetAttr("set_operation", set_operation)
-                    .SetAttr("validate_indices", attrs.validate_indices_)
-                    .AddOutput(::opwright::DT_INT64)
-                    .AddOutput("T")
-                    .AddOutput(::opwright::DT_INT64)
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseToSparseSetOperation")
+            .AddInput("set1_indices", set1_indices)
+            .AddInput("set1_values", set1_values, "T")
+            .AddInput("set1_shape", set1_shape)
+            .AddInput("set2_indices", set2_indices)
+            .AddInput("set2_values", set2_values, "T")
+            .AddInput("set2_shape", set2_shape)
+            .SetAttr("set_operation", set_operation)
+            .SetAttr("validate_indices", attrs.validate_indices_)
+            .AddOutput(::opwright::DT_INT64)
+            .AddOutput("T")
+            .AddOutput(::opwright::DT_INT64)
+            .Build();
     this->result_indices = ::opwright::v1::GetOutput(operation, 0);
     this->result_values = ::opwright::v1::GetOutput(operation, 1);
     this->result_shape = ::opwright::v1::GetOutput(operation, 2);

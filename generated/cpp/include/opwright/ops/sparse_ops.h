@@ -17,18 +17,24 @@ namespace opwright::ops {
 ///
 /// Arguments:
 /// * `data`: The rows to choose from, such as an embedding table.
+///   (any float dtype; shape `(rows, *rest)`)
 /// * `indices`: The row of each lookup.
+///   (int32 or int64; shape `(n)`; at least 0 and below `rows`)
 /// * `offsets`: Where each bag starts in `indices`, and then where the last one ends. PyTorch's
 ///   offsets leave the end out by default: append `len(indices)` to them.
+///   (int32 or int64; shape `(bounds)`; sorted, from 0 at the start to `n` at the end)
 /// * `mode`: How to reduce a bag.
+///   (one of "sum", "mean", "sqrtn", "max")
 ///
 /// Outputs:
 /// * `output`: One row per bag; zeros where a bag is empty or its divisor is zero.
+///   (any float dtype; shape `(bounds - 1, *rest)`)
 class EmbeddingBag {
  public:
   /// What may be left out.
   struct Attrs {
     /// The weight of each lookup. Without them, each weighs 1.
+    /// (any float dtype; shape `(n)`)
     [[nodiscard]] Attrs Weights(::opwright::Input value) const {
       Attrs copy = *this;
       copy.weights_ = std::move(value);
@@ -45,14 +51,15 @@ class EmbeddingBag {
   EmbeddingBag(
       const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input indices,
       ::opwright::Input offsets, std::string mode, const Attrs& attrs) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "EmbeddingBag")
-                    .AddInput("data", data, "T")
-                    .AddInput("indices", indices)
-                    .AddInput("offsets", offsets)
-                    .AddInput("weights", attrs.weights_, "T")
-                    .SetAttr("mode", mode)
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "EmbeddingBag")
+            .AddInput("data", data, "T")
+            .AddInput("indices", indices)
+            .AddInput("offsets", offsets)
+            .AddInput("weights", attrs.weights_, "T")
+            .SetAttr("mode", mode)
+            .AddOutput("T")
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -80,35 +87,46 @@ class EmbeddingBag {
 ///
 /// Arguments:
 /// * `a_indices`: The index of each entry of the first tensor.
+///   (int64; shape `(a_nnz, ndim)`; at least 0 and below `a_shape`)
 /// * `a_values`: The value of each entry of the first tensor.
+///   (any numeric dtype; shape `(a_nnz)`)
 /// * `a_shape`: The dense shape of the first tensor.
+///   (int64; shape `(ndim)`; not negative)
 /// * `b_indices`: The index of each entry of the second tensor.
+///   (int64; shape `(b_nnz, ndim)`; at least 0 and below `b_shape`)
 /// * `b_values`: The value of each entry of the second tensor.
+///   (any numeric dtype; shape `(b_nnz)`)
 /// * `b_shape`: The dense shape of the second tensor.
+///   (int64; shape `(ndim)`; not negative)
 /// * `thresh`: The smallest magnitude at which a sum is kept. Use 0 to keep them all.
+///   (any real dtype; shape `()`)
 ///
 /// Outputs:
 /// * `sum_indices`: The index of each entry of the sum, in row-major order and without repeats.
+///   (int64; shape `(nnz, ndim)`)
 /// * `sum_values`: The value of each entry of the sum.
+///   (any numeric dtype; shape `(nnz)`)
 /// * `sum_shape`: The dense shape of the sum, which is that of the inputs.
+///   (int64; shape `(ndim)`)
 class SparseAdd {
  public:
   SparseAdd(
       const ::opwright::Scope& scope, ::opwright::Input a_indices, ::opwright::Input a_values,
       ::opwright::Input a_shape, ::opwright::Input b_indices, ::opwright::Input b_values,
       ::opwright::Input b_shape, ::opwright::Input thresh) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseAdd")
-                    .AddInput("a_indices", a_indices)
-                    .AddInput("a_values", a_values, "T")
-                    .AddInput("a_shape", a_shape)
-                    .AddInput("b_indices", b_indices)
-                    .AddInput("b_values", b_values, "T")
-                    .AddInput("b_shape", b_shape)
-                    .AddInput("thresh", thresh)
-                    .AddOutput(::opwright::DT_INT64)
-                    .AddOutput("T")
-                    .AddOutput(::opwright::DT_INT64)
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseAdd")
+            .AddInput("a_indices", a_indices)
+            .AddInput("a_values", a_values, "T")
+            .AddInput("a_shape", a_shape)
+            .AddInput("b_indices", b_indices)
+            .AddInput("b_values", b_values, "T")
+            .AddInput("b_shape", b_shape)
+            .AddInput("thresh", thresh)
+            .AddOutput(::opwright::DT_INT64)
+            .AddOutput("T")
+            .AddOutput(::opwright::DT_INT64)
+            .Build();
     this->sum_indices = ::opwright::v1::GetOutput(operation, 0);
     this->sum_values = ::opwright::v1::GetOutput(operation, 1);
     this->sum_shape = ::opwright::v1::GetOutput(operation, 2);
@@ -127,26 +145,33 @@ class SparseAdd {
 ///
 /// Arguments:
 /// * `backprop_val_grad`: The gradient with respect to each value of the sum.
+///   (any numeric dtype; shape `(nnz)`)
 /// * `a_indices`: The indices of the first operand.
+///   (int64; shape `(a_nnz, ndim)`; not negative)
 /// * `b_indices`: The indices of the second operand.
+///   (int64; shape `(b_nnz, ndim)`; not negative)
 /// * `sum_indices`: The indices that `SparseAdd` returned. None may repeat.
+///   (int64; shape `(nnz, ndim)`; not negative)
 ///
 /// Outputs:
 /// * `a_val_grad`: The gradient with respect to each value of the first operand.
+///   (any numeric dtype; shape `(a_nnz)`)
 /// * `b_val_grad`: The gradient with respect to each value of the second operand.
+///   (any numeric dtype; shape `(b_nnz)`)
 class SparseAddGrad {
  public:
   SparseAddGrad(
       const ::opwright::Scope& scope, ::opwright::Input backprop_val_grad,
       ::opwright::Input a_indices, ::opwright::Input b_indices, ::opwright::Input sum_indices) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseAddGrad")
-                    .AddInput("backprop_val_grad", backprop_val_grad, "T")
-                    .AddInput("a_indices", a_indices)
-                    .AddInput("b_indices", b_indices)
-                    .AddInput("sum_indices", sum_indices)
-                    .AddOutput("T")
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseAddGrad")
+            .AddInput("backprop_val_grad", backprop_val_grad, "T")
+            .AddInput("a_indices", a_indices)
+            .AddInput("b_indices", b_indices)
+            .AddInput("sum_indices", sum_indices)
+            .AddOutput("T")
+            .AddOutput("T")
+            .Build();
     this->a_val_grad = ::opwright::v1::GetOutput(operation, 0);
     this->b_val_grad = ::opwright::v1::GetOutput(operation, 1);
   }
@@ -163,28 +188,36 @@ class SparseAddGrad {
 ///
 /// Arguments:
 /// * `indices`: The indices of each tensor.
+///   (a list of int64; shape `(_nnz, ndim)`; at least 0 and below `shapes`)
 /// * `values`: The values of each tensor.
+///   (a list of any dtype; shape `(_nnz)`)
 /// * `shapes`: The dense shape of each tensor. They may differ only along `concat_dim`.
+///   (a list of int64; shape `(ndim)`; not negative)
 /// * `concat_dim`: The axis to join along. A negative one counts from the end.
+///   (`-ndim <= concat_dim < ndim`)
 ///
 /// Outputs:
 /// * `output_indices`: The index of each entry of the result, in row-major order.
+///   (int64; shape `(sum(_nnz), ndim)`)
 /// * `output_values`: The value of each entry of the result.
+///   (any dtype; shape `(sum(_nnz))`)
 /// * `output_shape`: The dense shape of the result.
+///   (int64; shape `(ndim)`)
 class SparseConcat {
  public:
   SparseConcat(
       const ::opwright::Scope& scope, ::opwright::InputList indices, ::opwright::InputList values,
       ::opwright::InputList shapes, std::int64_t concat_dim) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseConcat")
-                    .AddInput("indices", indices)
-                    .AddInput("values", values, "T")
-                    .AddInput("shapes", shapes)
-                    .SetAttr("concat_dim", concat_dim)
-                    .AddOutput(::opwright::DT_INT64)
-                    .AddOutput("T")
-                    .AddOutput(::opwright::DT_INT64)
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseConcat")
+            .AddInput("indices", indices)
+            .AddInput("values", values, "T")
+            .AddInput("shapes", shapes)
+            .SetAttr("concat_dim", concat_dim)
+            .AddOutput(::opwright::DT_INT64)
+            .AddOutput("T")
+            .AddOutput(::opwright::DT_INT64)
+            .Build();
     this->output_indices = ::opwright::v1::GetOutput(operation, 0);
     this->output_values = ::opwright::v1::GetOutput(operation, 1);
     this->output_shape = ::opwright::v1::GetOutput(operation, 2);
@@ -207,30 +240,39 @@ class SparseConcat {
 ///
 /// Arguments:
 /// * `indices`: The row and column of each entry of each sparse feature.
+///   (a list of int64; shape `(_nnz, 2)`; at least 0 and below `shapes`)
 /// * `values`: The values of each sparse feature.
+///   (a list, each item of int64 or string; shape `(_nnz)`)
 /// * `shapes`: The dense shape of each sparse feature.
+///   (a list of int64; shape `(2)`; not negative)
 /// * `dense_inputs`: The dense features.
+///   (a list, each item of int64 or string; shape `(rows, _)`)
 /// * `sep`: What goes between the values of a combination.
+///   (string; shape `()`)
 ///
 /// Outputs:
 /// * `output_indices`: The row of each combination and its position there, in row-major order.
+///   (int64; shape `(combinations, 2)`)
 /// * `output_values`: The combinations.
+///   (string; shape `(combinations)`)
 /// * `output_shape`: The number of rows, and the most combinations in any of them.
+///   (int64; shape `(2)`)
 class SparseCrossV2 {
  public:
   SparseCrossV2(
       const ::opwright::Scope& scope, ::opwright::InputList indices, ::opwright::InputList values,
       ::opwright::InputList shapes, ::opwright::InputList dense_inputs, ::opwright::Input sep) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseCrossV2")
-                    .AddInput("indices", indices)
-                    .AddInput("values", values)
-                    .AddInput("shapes", shapes)
-                    .AddInput("dense_inputs", dense_inputs)
-                    .AddInput("sep", sep)
-                    .AddOutput(::opwright::DT_INT64)
-                    .AddOutput(::opwright::DT_STRING)
-                    .AddOutput(::opwright::DT_INT64)
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseCrossV2")
+            .AddInput("indices", indices)
+            .AddInput("values", values)
+            .AddInput("shapes", shapes)
+            .AddInput("dense_inputs", dense_inputs)
+            .AddInput("sep", sep)
+            .AddOutput(::opwright::DT_INT64)
+            .AddOutput(::opwright::DT_STRING)
+            .AddOutput(::opwright::DT_INT64)
+            .Build();
     this->output_indices = ::opwright::v1::GetOutput(operation, 0);
     this->output_values = ::opwright::v1::GetOutput(operation, 1);
     this->output_shape = ::opwright::v1::GetOutput(operation, 2);
@@ -252,24 +294,30 @@ class SparseCrossV2 {
 ///
 /// Arguments:
 /// * `sp_indices`: The index of each entry of the sparse tensor.
+///   (int64; shape `(nnz, ndim)`; at least 0 and below `sp_shape`)
 /// * `sp_values`: The value of each entry.
+///   (any numeric dtype; shape `(nnz)`)
 /// * `sp_shape`: The dense shape of the sparse tensor.
+///   (int64; shape `(ndim)`; not negative)
 /// * `dense`: A tensor that broadcasts to `sp_shape`, by NumPy's rules.
+///   (any numeric dtype)
 ///
 /// Outputs:
 /// * `output`: The sum for each entry, in the order of `sp_indices`.
+///   (any numeric dtype; shape `(nnz)`)
 class SparseDenseCwiseAdd {
  public:
   SparseDenseCwiseAdd(
       const ::opwright::Scope& scope, ::opwright::Input sp_indices, ::opwright::Input sp_values,
       ::opwright::Input sp_shape, ::opwright::Input dense) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseDenseCwiseAdd")
-                    .AddInput("sp_indices", sp_indices)
-                    .AddInput("sp_values", sp_values, "T")
-                    .AddInput("sp_shape", sp_shape)
-                    .AddInput("dense", dense, "T")
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseDenseCwiseAdd")
+            .AddInput("sp_indices", sp_indices)
+            .AddInput("sp_values", sp_values, "T")
+            .AddInput("sp_shape", sp_shape)
+            .AddInput("dense", dense, "T")
+            .AddOutput("T")
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -291,24 +339,30 @@ class SparseDenseCwiseAdd {
 ///
 /// Arguments:
 /// * `sp_indices`: The index of each entry of the sparse tensor.
+///   (int64; shape `(nnz, ndim)`; at least 0 and below `sp_shape`)
 /// * `sp_values`: The value of each entry.
+///   (any numeric dtype; shape `(nnz)`)
 /// * `sp_shape`: The dense shape of the sparse tensor.
+///   (int64; shape `(ndim)`; not negative)
 /// * `dense`: A tensor that broadcasts to `sp_shape`, by NumPy's rules.
+///   (any numeric dtype)
 ///
 /// Outputs:
 /// * `output`: The quotient for each entry, in the order of `sp_indices`.
+///   (any numeric dtype; shape `(nnz)`)
 class SparseDenseCwiseDiv {
  public:
   SparseDenseCwiseDiv(
       const ::opwright::Scope& scope, ::opwright::Input sp_indices, ::opwright::Input sp_values,
       ::opwright::Input sp_shape, ::opwright::Input dense) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseDenseCwiseDiv")
-                    .AddInput("sp_indices", sp_indices)
-                    .AddInput("sp_values", sp_values, "T")
-                    .AddInput("sp_shape", sp_shape)
-                    .AddInput("dense", dense, "T")
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseDenseCwiseDiv")
+            .AddInput("sp_indices", sp_indices)
+            .AddInput("sp_values", sp_values, "T")
+            .AddInput("sp_shape", sp_shape)
+            .AddInput("dense", dense, "T")
+            .AddOutput("T")
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -330,24 +384,30 @@ class SparseDenseCwiseDiv {
 ///
 /// Arguments:
 /// * `sp_indices`: The index of each entry of the sparse tensor.
+///   (int64; shape `(nnz, ndim)`; at least 0 and below `sp_shape`)
 /// * `sp_values`: The value of each entry.
+///   (any numeric dtype; shape `(nnz)`)
 /// * `sp_shape`: The dense shape of the sparse tensor.
+///   (int64; shape `(ndim)`; not negative)
 /// * `dense`: A tensor that broadcasts to `sp_shape`, by NumPy's rules.
+///   (any numeric dtype)
 ///
 /// Outputs:
 /// * `output`: The product for each entry, in the order of `sp_indices`.
+///   (any numeric dtype; shape `(nnz)`)
 class SparseDenseCwiseMul {
  public:
   SparseDenseCwiseMul(
       const ::opwright::Scope& scope, ::opwright::Input sp_indices, ::opwright::Input sp_values,
       ::opwright::Input sp_shape, ::opwright::Input dense) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseDenseCwiseMul")
-                    .AddInput("sp_indices", sp_indices)
-                    .AddInput("sp_values", sp_values, "T")
-                    .AddInput("sp_shape", sp_shape)
-                    .AddInput("dense", dense, "T")
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseDenseCwiseMul")
+            .AddInput("sp_indices", sp_indices)
+            .AddInput("sp_values", sp_values, "T")
+            .AddInput("sp_shape", sp_shape)
+            .AddInput("dense", dense, "T")
+            .AddOutput("T")
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -367,30 +427,39 @@ class SparseDenseCwiseMul {
 ///
 /// Arguments:
 /// * `indices`: The index of each entry.
+///   (int64; shape `(nnz, ndim)`; at least 0 and below `dense_shape`)
 /// * `values`: The value of each entry.
+///   (any dtype; shape `(nnz)`)
 /// * `dense_shape`: The dense shape.
+///   (int64; shape `(ndim)`; not negative)
 /// * `default_value`: The value of each new entry.
+///   (any dtype; shape `()`)
 ///
 /// Outputs:
 /// * `output_indices`: The index of each old and new entry, in row-major order.
+///   (int64; shape `(filled, ndim)`)
 /// * `output_values`: The value at each of them.
+///   (any dtype; shape `(filled)`)
 /// * `empty_row_indicator`: Whether each row was empty.
+///   (bool; shape `(dense_shape[0])`)
 /// * `reverse_index_map`: The position in the output of each entry of the input.
+///   (int64; shape `(nnz)`)
 class SparseFillEmptyRows {
  public:
   SparseFillEmptyRows(
       const ::opwright::Scope& scope, ::opwright::Input indices, ::opwright::Input values,
       ::opwright::Input dense_shape, ::opwright::Input default_value) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseFillEmptyRows")
-                    .AddInput("indices", indices)
-                    .AddInput("values", values, "T")
-                    .AddInput("dense_shape", dense_shape)
-                    .AddInput("default_value", default_value, "T")
-                    .AddOutput(::opwright::DT_INT64)
-                    .AddOutput("T")
-                    .AddOutput(::opwright::DT_BOOL)
-                    .AddOutput(::opwright::DT_INT64)
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseFillEmptyRows")
+            .AddInput("indices", indices)
+            .AddInput("values", values, "T")
+            .AddInput("dense_shape", dense_shape)
+            .AddInput("default_value", default_value, "T")
+            .AddOutput(::opwright::DT_INT64)
+            .AddOutput("T")
+            .AddOutput(::opwright::DT_BOOL)
+            .AddOutput(::opwright::DT_INT64)
+            .Build();
     this->output_indices = ::opwright::v1::GetOutput(operation, 0);
     this->output_values = ::opwright::v1::GetOutput(operation, 1);
     this->empty_row_indicator = ::opwright::v1::GetOutput(operation, 2);
@@ -408,22 +477,27 @@ class SparseFillEmptyRows {
 ///
 /// Arguments:
 /// * `reverse_index_map`: The output of that name from `SparseFillEmptyRows`.
+///   (int64; shape `(nnz)`; at least 0 and below `filled`)
 /// * `grad_values`: The gradient with respect to each value that it returned.
+///   (any numeric dtype; shape `(filled)`)
 ///
 /// Outputs:
 /// * `d_values`: The gradient with respect to each value that it was given.
+///   (any numeric dtype; shape `(nnz)`)
 /// * `d_default_value`: The sum of the gradients of the entries that it added; 0 if there are none.
+///   (any numeric dtype; shape `()`)
 class SparseFillEmptyRowsGrad {
  public:
   SparseFillEmptyRowsGrad(
       const ::opwright::Scope& scope, ::opwright::Input reverse_index_map,
       ::opwright::Input grad_values) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseFillEmptyRowsGrad")
-                    .AddInput("reverse_index_map", reverse_index_map)
-                    .AddInput("grad_values", grad_values, "T")
-                    .AddOutput("T")
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseFillEmptyRowsGrad")
+            .AddInput("reverse_index_map", reverse_index_map)
+            .AddInput("grad_values", grad_values, "T")
+            .AddOutput("T")
+            .AddOutput("T")
+            .Build();
     this->d_values = ::opwright::v1::GetOutput(operation, 0);
     this->d_default_value = ::opwright::v1::GetOutput(operation, 1);
   }
@@ -443,14 +517,19 @@ class SparseFillEmptyRowsGrad {
 ///
 /// Arguments:
 /// * `input_indices`: The index of each entry.
+///   (int64; shape `(nnz, ndim)`; at least 0 and below `input_shape`)
 /// * `input_values`: The value of each entry.
+///   (any real dtype; shape `(nnz)`)
 /// * `input_shape`: The dense shape.
+///   (int64; shape `(ndim)`; not negative)
 /// * `reduction_axes`: One axis or a vector of them. Negative axes count from the end, and an axis
 ///   that is
 ///   listed twice counts once. An empty vector reduces no axis.
+///   (int32; at least minus `ndim` and below `ndim`; `rank(reduction_axes) <= 1`)
 ///
 /// Outputs:
 /// * `output`: The maximum of each group of entries; 0 where a group has none.
+///   (any real dtype; shape `(*reduced)`)
 class SparseReduceMax {
  public:
   /// What may be left out.
@@ -474,14 +553,15 @@ class SparseReduceMax {
       const ::opwright::Scope& scope, ::opwright::Input input_indices,
       ::opwright::Input input_values, ::opwright::Input input_shape,
       ::opwright::Input reduction_axes, const Attrs& attrs) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseReduceMax")
-                    .AddInput("input_indices", input_indices)
-                    .AddInput("input_values", input_values, "T")
-                    .AddInput("input_shape", input_shape)
-                    .AddInput("reduction_axes", reduction_axes)
-                    .SetAttr("keep_dims", attrs.keep_dims_)
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseReduceMax")
+            .AddInput("input_indices", input_indices)
+            .AddInput("input_values", input_values, "T")
+            .AddInput("input_shape", input_shape)
+            .AddInput("reduction_axes", reduction_axes)
+            .SetAttr("keep_dims", attrs.keep_dims_)
+            .AddOutput("T")
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -507,16 +587,23 @@ class SparseReduceMax {
 ///
 /// Arguments:
 /// * `input_indices`: The index of each entry.
+///   (int64; shape `(nnz, ndim)`; at least 0 and below `input_shape`)
 /// * `input_values`: The value of each entry.
+///   (any real dtype; shape `(nnz)`)
 /// * `input_shape`: The dense shape.
+///   (int64; shape `(ndim)`; not negative)
 /// * `reduction_axes`: One axis or a vector of them. Negative axes count from the end, and an axis
 ///   that is
 ///   listed twice counts once. An empty vector reduces no axis.
+///   (int32; at least minus `ndim` and below `ndim`; `rank(reduction_axes) <= 1`)
 ///
 /// Outputs:
 /// * `output_indices`: The index of each group that has an entry, in row-major order.
+///   (int64; shape `(groups, output_ndim)`)
 /// * `output_values`: The maximum of each of those groups.
+///   (any real dtype; shape `(groups)`)
 /// * `output_shape`: The dense shape of the result.
+///   (int64; shape `(output_ndim)`)
 class SparseReduceMaxSparse {
  public:
   /// What may be left out.
@@ -541,16 +628,17 @@ class SparseReduceMaxSparse {
       const ::opwright::Scope& scope, ::opwright::Input input_indices,
       ::opwright::Input input_values, ::opwright::Input input_shape,
       ::opwright::Input reduction_axes, const Attrs& attrs) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseReduceMaxSparse")
-                    .AddInput("input_indices", input_indices)
-                    .AddInput("input_values", input_values, "T")
-                    .AddInput("input_shape", input_shape)
-                    .AddInput("reduction_axes", reduction_axes)
-                    .SetAttr("keep_dims", attrs.keep_dims_)
-                    .AddOutput(::opwright::DT_INT64)
-                    .AddOutput("T")
-                    .AddOutput(::opwright::DT_INT64)
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseReduceMaxSparse")
+            .AddInput("input_indices", input_indices)
+            .AddInput("input_values", input_values, "T")
+            .AddInput("input_shape", input_shape)
+            .AddInput("reduction_axes", reduction_axes)
+            .SetAttr("keep_dims", attrs.keep_dims_)
+            .AddOutput(::opwright::DT_INT64)
+            .AddOutput("T")
+            .AddOutput(::opwright::DT_INT64)
+            .Build();
     this->output_indices = ::opwright::v1::GetOutput(operation, 0);
     this->output_values = ::opwright::v1::GetOutput(operation, 1);
     this->output_shape = ::opwright::v1::GetOutput(operation, 2);
@@ -575,14 +663,19 @@ class SparseReduceMaxSparse {
 ///
 /// Arguments:
 /// * `input_indices`: The index of each entry.
+///   (int64; shape `(nnz, ndim)`; at least 0 and below `input_shape`)
 /// * `input_values`: The value of each entry.
+///   (any numeric dtype; shape `(nnz)`)
 /// * `input_shape`: The dense shape.
+///   (int64; shape `(ndim)`; not negative)
 /// * `reduction_axes`: One axis or a vector of them. Negative axes count from the end, and an axis
 ///   that is
 ///   listed twice counts once. An empty vector reduces no axis.
+///   (int32; at least minus `ndim` and below `ndim`; `rank(reduction_axes) <= 1`)
 ///
 /// Outputs:
 /// * `output`: The sum of each group of entries; 0 where a group has none.
+///   (any numeric dtype; shape `(*reduced)`)
 class SparseReduceSum {
  public:
   /// What may be left out.
@@ -606,14 +699,15 @@ class SparseReduceSum {
       const ::opwright::Scope& scope, ::opwright::Input input_indices,
       ::opwright::Input input_values, ::opwright::Input input_shape,
       ::opwright::Input reduction_axes, const Attrs& attrs) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseReduceSum")
-                    .AddInput("input_indices", input_indices)
-                    .AddInput("input_values", input_values, "T")
-                    .AddInput("input_shape", input_shape)
-                    .AddInput("reduction_axes", reduction_axes)
-                    .SetAttr("keep_dims", attrs.keep_dims_)
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseReduceSum")
+            .AddInput("input_indices", input_indices)
+            .AddInput("input_values", input_values, "T")
+            .AddInput("input_shape", input_shape)
+            .AddInput("reduction_axes", reduction_axes)
+            .SetAttr("keep_dims", attrs.keep_dims_)
+            .AddOutput("T")
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -638,16 +732,23 @@ class SparseReduceSum {
 ///
 /// Arguments:
 /// * `input_indices`: The index of each entry.
+///   (int64; shape `(nnz, ndim)`; at least 0 and below `input_shape`)
 /// * `input_values`: The value of each entry.
+///   (any numeric dtype; shape `(nnz)`)
 /// * `input_shape`: The dense shape.
+///   (int64; shape `(ndim)`; not negative)
 /// * `reduction_axes`: One axis or a vector of them. Negative axes count from the end, and an axis
 ///   that is
 ///   listed twice counts once. An empty vector reduces no axis.
+///   (int32; at least minus `ndim` and below `ndim`; `rank(reduction_axes) <= 1`)
 ///
 /// Outputs:
 /// * `output_indices`: The index of each group that has an entry, in row-major order.
+///   (int64; shape `(groups, output_ndim)`)
 /// * `output_values`: The sum of each of those groups.
+///   (any numeric dtype; shape `(groups)`)
 /// * `output_shape`: The dense shape of the result.
+///   (int64; shape `(output_ndim)`)
 class SparseReduceSumSparse {
  public:
   /// What may be left out.
@@ -672,16 +773,17 @@ class SparseReduceSumSparse {
       const ::opwright::Scope& scope, ::opwright::Input input_indices,
       ::opwright::Input input_values, ::opwright::Input input_shape,
       ::opwright::Input reduction_axes, const Attrs& attrs) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseReduceSumSparse")
-                    .AddInput("input_indices", input_indices)
-                    .AddInput("input_values", input_values, "T")
-                    .AddInput("input_shape", input_shape)
-                    .AddInput("reduction_axes", reduction_axes)
-                    .SetAttr("keep_dims", attrs.keep_dims_)
-                    .AddOutput(::opwright::DT_INT64)
-                    .AddOutput("T")
-                    .AddOutput(::opwright::DT_INT64)
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseReduceSumSparse")
+            .AddInput("input_indices", input_indices)
+            .AddInput("input_values", input_values, "T")
+            .AddInput("input_shape", input_shape)
+            .AddInput("reduction_axes", reduction_axes)
+            .SetAttr("keep_dims", attrs.keep_dims_)
+            .AddOutput(::opwright::DT_INT64)
+            .AddOutput("T")
+            .AddOutput(::opwright::DT_INT64)
+            .Build();
     this->output_indices = ::opwright::v1::GetOutput(operation, 0);
     this->output_values = ::opwright::v1::GetOutput(operation, 1);
     this->output_shape = ::opwright::v1::GetOutput(operation, 2);
@@ -705,24 +807,30 @@ class SparseReduceSumSparse {
 ///
 /// Arguments:
 /// * `input_indices`: The index of each entry, in any order.
+///   (int64; shape `(nnz, ndim)`; at least 0 and below `input_shape`)
 /// * `input_values`: The value of each entry.
+///   (any dtype; shape `(nnz)`)
 /// * `input_shape`: The dense shape.
+///   (int64; shape `(ndim)`; not negative)
 ///
 /// Outputs:
 /// * `output_indices`: The indices, in row-major order.
+///   (int64; shape `(nnz, ndim)`)
 /// * `output_values`: The value at each of them.
+///   (any dtype; shape `(nnz)`)
 class SparseReorder {
  public:
   SparseReorder(
       const ::opwright::Scope& scope, ::opwright::Input input_indices,
       ::opwright::Input input_values, ::opwright::Input input_shape) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseReorder")
-                    .AddInput("input_indices", input_indices)
-                    .AddInput("input_values", input_values, "T")
-                    .AddInput("input_shape", input_shape)
-                    .AddOutput(::opwright::DT_INT64)
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseReorder")
+            .AddInput("input_indices", input_indices)
+            .AddInput("input_values", input_values, "T")
+            .AddInput("input_shape", input_shape)
+            .AddOutput(::opwright::DT_INT64)
+            .AddOutput("T")
+            .Build();
     this->output_indices = ::opwright::v1::GetOutput(operation, 0);
     this->output_values = ::opwright::v1::GetOutput(operation, 1);
   }
@@ -740,24 +848,30 @@ class SparseReorder {
 ///
 /// Arguments:
 /// * `input_indices`: The index of each entry, in any order.
+///   (int64; shape `(nnz, ndim)`; at least 0 and below `input_shape`)
 /// * `input_shape`: The dense shape.
+///   (int64; shape `(ndim)`; not negative)
 /// * `new_shape`: A shape with as many cells. One size may be -1, to have it worked out.
+///   (int64; shape `(new_ndim)`; at least `-1`)
 ///
 /// Outputs:
 /// * `output_indices`: The new index of each entry.
+///   (int64; shape `(nnz, new_ndim)`)
 /// * `output_shape`: The new shape, with any -1 worked out.
+///   (int64; shape `(new_ndim)`)
 class SparseReshape {
  public:
   SparseReshape(
       const ::opwright::Scope& scope, ::opwright::Input input_indices,
       ::opwright::Input input_shape, ::opwright::Input new_shape) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseReshape")
-                    .AddInput("input_indices", input_indices)
-                    .AddInput("input_shape", input_shape)
-                    .AddInput("new_shape", new_shape)
-                    .AddOutput(::opwright::DT_INT64)
-                    .AddOutput(::opwright::DT_INT64)
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseReshape")
+            .AddInput("input_indices", input_indices)
+            .AddInput("input_shape", input_shape)
+            .AddInput("new_shape", new_shape)
+            .AddOutput(::opwright::DT_INT64)
+            .AddOutput(::opwright::DT_INT64)
+            .Build();
     this->output_indices = ::opwright::v1::GetOutput(operation, 0);
     this->output_shape = ::opwright::v1::GetOutput(operation, 1);
   }
@@ -774,30 +888,39 @@ class SparseReshape {
 ///
 /// Arguments:
 /// * `indices`: The index of each entry.
+///   (int64; shape `(nnz, ndim)`; at least 0 and below `shape`)
 /// * `values`: The value of each entry.
+///   (any dtype; shape `(nnz)`)
 /// * `shape`: The dense shape.
+///   (int64; shape `(ndim)`; not negative)
 /// * `start`: Where the box starts along each axis.
+///   (int64; shape `(ndim)`; not negative)
 /// * `size`: How long the box is along each axis.
+///   (int64; shape `(ndim)`; not negative)
 ///
 /// Outputs:
 /// * `output_indices`: The index of each entry in the box, counted from `start`.
+///   (int64; shape `(kept, ndim)`)
 /// * `output_values`: The value of each entry in the box.
+///   (any dtype; shape `(kept)`)
 /// * `output_shape`: The shape of the box after clipping.
+///   (int64; shape `(ndim)`)
 class SparseSlice {
  public:
   SparseSlice(
       const ::opwright::Scope& scope, ::opwright::Input indices, ::opwright::Input values,
       ::opwright::Input shape, ::opwright::Input start, ::opwright::Input size) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSlice")
-                    .AddInput("indices", indices)
-                    .AddInput("values", values, "T")
-                    .AddInput("shape", shape)
-                    .AddInput("start", start)
-                    .AddInput("size", size)
-                    .AddOutput(::opwright::DT_INT64)
-                    .AddOutput("T")
-                    .AddOutput(::opwright::DT_INT64)
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSlice")
+            .AddInput("indices", indices)
+            .AddInput("values", values, "T")
+            .AddInput("shape", shape)
+            .AddInput("start", start)
+            .AddInput("size", size)
+            .AddOutput(::opwright::DT_INT64)
+            .AddOutput("T")
+            .AddOutput(::opwright::DT_INT64)
+            .Build();
     this->output_indices = ::opwright::v1::GetOutput(operation, 0);
     this->output_values = ::opwright::v1::GetOutput(operation, 1);
     this->output_shape = ::opwright::v1::GetOutput(operation, 2);
@@ -817,25 +940,31 @@ class SparseSlice {
 ///
 /// Arguments:
 /// * `backprop_val_grad`: The gradient with respect to each value of the slice.
+///   (any numeric dtype; shape `(kept)`)
 /// * `input_indices`: The indices that `SparseSlice` was given.
+///   (int64; shape `(nnz, ndim)`; not negative)
 /// * `input_start`: The start that it was given.
+///   (int64; shape `(ndim)`; not negative)
 /// * `output_indices`: The indices that it returned.
+///   (int64; shape `(kept, ndim)`; not negative)
 ///
 /// Outputs:
 /// * `val_grad`: The gradient with respect to each value of the input.
+///   (any numeric dtype; shape `(nnz)`)
 class SparseSliceGrad {
  public:
   SparseSliceGrad(
       const ::opwright::Scope& scope, ::opwright::Input backprop_val_grad,
       ::opwright::Input input_indices, ::opwright::Input input_start,
       ::opwright::Input output_indices) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSliceGrad")
-                    .AddInput("backprop_val_grad", backprop_val_grad, "T")
-                    .AddInput("input_indices", input_indices)
-                    .AddInput("input_start", input_start)
-                    .AddInput("output_indices", output_indices)
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSliceGrad")
+            .AddInput("backprop_val_grad", backprop_val_grad, "T")
+            .AddInput("input_indices", input_indices)
+            .AddInput("input_start", input_start)
+            .AddInput("output_indices", output_indices)
+            .AddOutput("T")
+            .Build();
     this->val_grad = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -859,22 +988,27 @@ class SparseSliceGrad {
 ///
 /// Arguments:
 /// * `sp_indices`: The index of each entry.
+///   (int64; shape `(nnz, ndim)`; at least 0 and below `sp_shape`)
 /// * `sp_values`: The value of each entry.
+///   (any float dtype; shape `(nnz)`)
 /// * `sp_shape`: The dense shape.
+///   (int64; shape `(ndim)`; not negative)
 ///
 /// Outputs:
 /// * `output`: The share of each entry in its row, in the order of `sp_indices`.
+///   (any float dtype; shape `(nnz)`)
 class SparseSoftmax {
  public:
   SparseSoftmax(
       const ::opwright::Scope& scope, ::opwright::Input sp_indices, ::opwright::Input sp_values,
       ::opwright::Input sp_shape) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSoftmax")
-                    .AddInput("sp_indices", sp_indices)
-                    .AddInput("sp_values", sp_values, "T")
-                    .AddInput("sp_shape", sp_shape)
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSoftmax")
+            .AddInput("sp_indices", sp_indices)
+            .AddInput("sp_values", sp_values, "T")
+            .AddInput("sp_shape", sp_shape)
+            .AddOutput("T")
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -897,31 +1031,40 @@ class SparseSoftmax {
 ///
 /// Arguments:
 /// * `a_indices`: The index of each entry of the first tensor.
+///   (int64; shape `(a_nnz, ndim)`; at least 0 and below `a_shape`)
 /// * `a_values`: The value of each entry of the first tensor.
+///   (any real dtype; shape `(a_nnz)`)
 /// * `a_shape`: The dense shape of the first tensor.
+///   (int64; shape `(ndim)`; not negative)
 /// * `b_indices`: The index of each entry of the second tensor.
+///   (int64; shape `(b_nnz, ndim)`; at least 0 and below `b_shape`)
 /// * `b_values`: The value of each entry of the second tensor.
+///   (any real dtype; shape `(b_nnz)`)
 /// * `b_shape`: The dense shape of the second tensor.
+///   (int64; shape `(ndim)`; not negative)
 ///
 /// Outputs:
 /// * `output_indices`: The indices of both inputs, in row-major order and without repeats.
+///   (int64; shape `(nnz, ndim)`)
 /// * `output_values`: The maximum at each of them.
+///   (any real dtype; shape `(nnz)`)
 class SparseSparseMaximum {
  public:
   SparseSparseMaximum(
       const ::opwright::Scope& scope, ::opwright::Input a_indices, ::opwright::Input a_values,
       ::opwright::Input a_shape, ::opwright::Input b_indices, ::opwright::Input b_values,
       ::opwright::Input b_shape) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSparseMaximum")
-                    .AddInput("a_indices", a_indices)
-                    .AddInput("a_values", a_values, "T")
-                    .AddInput("a_shape", a_shape)
-                    .AddInput("b_indices", b_indices)
-                    .AddInput("b_values", b_values, "T")
-                    .AddInput("b_shape", b_shape)
-                    .AddOutput(::opwright::DT_INT64)
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSparseMaximum")
+            .AddInput("a_indices", a_indices)
+            .AddInput("a_values", a_values, "T")
+            .AddInput("a_shape", a_shape)
+            .AddInput("b_indices", b_indices)
+            .AddInput("b_values", b_values, "T")
+            .AddInput("b_shape", b_shape)
+            .AddOutput(::opwright::DT_INT64)
+            .AddOutput("T")
+            .Build();
     this->output_indices = ::opwright::v1::GetOutput(operation, 0);
     this->output_values = ::opwright::v1::GetOutput(operation, 1);
   }
@@ -942,31 +1085,40 @@ class SparseSparseMaximum {
 ///
 /// Arguments:
 /// * `a_indices`: The index of each entry of the first tensor.
+///   (int64; shape `(a_nnz, ndim)`; at least 0 and below `a_shape`)
 /// * `a_values`: The value of each entry of the first tensor.
+///   (any numeric dtype; shape `(a_nnz)`)
 /// * `a_shape`: The dense shape of the first tensor.
+///   (int64; shape `(ndim)`; not negative)
 /// * `b_indices`: The index of each entry of the second tensor.
+///   (int64; shape `(b_nnz, ndim)`; at least 0 and below `b_shape`)
 /// * `b_values`: The value of each entry of the second tensor.
+///   (any numeric dtype; shape `(b_nnz)`)
 /// * `b_shape`: The dense shape of the second tensor.
+///   (int64; shape `(ndim)`; not negative)
 ///
 /// Outputs:
 /// * `output_indices`: The indices of both inputs, in row-major order and without repeats.
+///   (int64; shape `(nnz, ndim)`)
 /// * `output_values`: The minimum at each of them.
+///   (any numeric dtype; shape `(nnz)`)
 class SparseSparseMinimum {
  public:
   SparseSparseMinimum(
       const ::opwright::Scope& scope, ::opwright::Input a_indices, ::opwright::Input a_values,
       ::opwright::Input a_shape, ::opwright::Input b_indices, ::opwright::Input b_values,
       ::opwright::Input b_shape) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSparseMinimum")
-                    .AddInput("a_indices", a_indices)
-                    .AddInput("a_values", a_values, "T")
-                    .AddInput("a_shape", a_shape)
-                    .AddInput("b_indices", b_indices)
-                    .AddInput("b_values", b_values, "T")
-                    .AddInput("b_shape", b_shape)
-                    .AddOutput(::opwright::DT_INT64)
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSparseMinimum")
+            .AddInput("a_indices", a_indices)
+            .AddInput("a_values", a_values, "T")
+            .AddInput("a_shape", a_shape)
+            .AddInput("b_indices", b_indices)
+            .AddInput("b_values", b_values, "T")
+            .AddInput("b_shape", b_shape)
+            .AddOutput(::opwright::DT_INT64)
+            .AddOutput("T")
+            .Build();
     this->output_indices = ::opwright::v1::GetOutput(operation, 0);
     this->output_values = ::opwright::v1::GetOutput(operation, 1);
   }
@@ -983,30 +1135,39 @@ class SparseSparseMinimum {
 ///
 /// Arguments:
 /// * `split_dim`: The axis to cut. A negative one counts from the end.
+///   (int64; shape `()`; `-ndim <= split_dim < ndim`)
 /// * `indices`: The index of each entry.
+///   (int64; shape `(nnz, ndim)`; at least 0 and below `shape`)
 /// * `values`: The value of each entry.
+///   (any dtype; shape `(nnz)`)
 /// * `shape`: The dense shape.
+///   (int64; shape `(ndim)`; not negative)
 /// * `num_split`: How many parts to make.
+///   (`1 <= num_split <= shape[split_dim]`)
 ///
 /// Outputs:
 /// * `output_indices`: The indices of each part, counted from its own start.
+///   (a list of int64; shape `(_kept, ndim)`)
 /// * `output_values`: The values of each part.
+///   (a list of any dtype; shape `(_kept)`)
 /// * `output_shape`: The dense shape of each part.
+///   (a list of int64; shape `(ndim)`)
 class SparseSplit {
  public:
   SparseSplit(
       const ::opwright::Scope& scope, ::opwright::Input split_dim, ::opwright::Input indices,
       ::opwright::Input values, ::opwright::Input shape, std::int64_t num_split) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSplit")
-                    .AddInput("split_dim", split_dim)
-                    .AddInput("indices", indices)
-                    .AddInput("values", values, "T")
-                    .AddInput("shape", shape)
-                    .SetAttr("num_split", num_split)
-                    .AddOutputList(::opwright::DT_INT64, "num_split")
-                    .AddOutputList("T", "num_split")
-                    .AddOutputList(::opwright::DT_INT64, "num_split")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseSplit")
+            .AddInput("split_dim", split_dim)
+            .AddInput("indices", indices)
+            .AddInput("values", values, "T")
+            .AddInput("shape", shape)
+            .SetAttr("num_split", num_split)
+            .AddOutputList(::opwright::DT_INT64, "num_split")
+            .AddOutputList("T", "num_split")
+            .AddOutputList(::opwright::DT_INT64, "num_split")
+            .Build();
     this->output_indices = ::opwright::v1::GetOutputList(operation, 0);
     this->output_values = ::opwright::v1::GetOutputList(operation, 1);
     this->output_shape = ::opwright::v1::GetOutputList(operation, 2);
@@ -1025,24 +1186,30 @@ class SparseSplit {
 ///
 /// Arguments:
 /// * `a_indices`: The index of each entry of the sparse tensor.
+///   (int32 or int64; shape `(nnz, ndim)`; at least 0 and below `a_shape`)
 /// * `a_values`: The value of each entry.
+///   (any numeric dtype; shape `(nnz)`)
 /// * `a_shape`: The dense shape of the sparse tensor.
+///   (int32 or int64; shape `(ndim)`; not negative)
 /// * `b`: The dense tensor. It does not broadcast.
+///   (any numeric dtype; shape `(*a_shape)`)
 ///
 /// Outputs:
 /// * `output`: A copy of `b` with the entries added.
+///   (any numeric dtype; shape `(*a_shape)`)
 class SparseTensorDenseAdd {
  public:
   SparseTensorDenseAdd(
       const ::opwright::Scope& scope, ::opwright::Input a_indices, ::opwright::Input a_values,
       ::opwright::Input a_shape, ::opwright::Input b) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseTensorDenseAdd")
-                    .AddInput("a_indices", a_indices)
-                    .AddInput("a_values", a_values, "T")
-                    .AddInput("a_shape", a_shape)
-                    .AddInput("b", b, "T")
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseTensorDenseAdd")
+            .AddInput("a_indices", a_indices)
+            .AddInput("a_values", a_values, "T")
+            .AddInput("a_shape", a_shape)
+            .AddInput("b", b, "T")
+            .AddOutput("T")
+            .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -1065,12 +1232,17 @@ class SparseTensorDenseAdd {
 ///
 /// Arguments:
 /// * `a_indices`: The row and column of each entry of the sparse matrix.
+///   (int32 or int64; shape `(nnz, 2)`; at least 0 and below `a_shape`)
 /// * `a_values`: The value of each entry.
+///   (any numeric dtype; shape `(nnz)`)
 /// * `a_shape`: The numbers of rows and columns of the sparse matrix.
+///   (int64; shape `(2)`; not negative)
 /// * `b`: The dense matrix.
+///   (any numeric dtype; shape `(columns, inner) if adjoint_b else (inner, columns)`)
 ///
 /// Outputs:
 /// * `product`: The dense product.
+///   (any numeric dtype; shape `(a_shape[1], columns) if adjoint_a else (a_shape[0], columns)`)
 class SparseTensorDenseMatMul {
  public:
   /// What may be left out.
@@ -1100,15 +1272,16 @@ class SparseTensorDenseMatMul {
   SparseTensorDenseMatMul(
       const ::opwright::Scope& scope, ::opwright::Input a_indices, ::opwright::Input a_values,
       ::opwright::Input a_shape, ::opwright::Input b, const Attrs& attrs) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseTensorDenseMatMul")
-                    .AddInput("a_indices", a_indices)
-                    .AddInput("a_values", a_values, "T")
-                    .AddInput("a_shape", a_shape)
-                    .AddInput("b", b, "T")
-                    .SetAttr("adjoint_a", attrs.adjoint_a_)
-                    .SetAttr("adjoint_b", attrs.adjoint_b_)
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseTensorDenseMatMul")
+            .AddInput("a_indices", a_indices)
+            .AddInput("a_values", a_values, "T")
+            .AddInput("a_shape", a_shape)
+            .AddInput("b", b, "T")
+            .SetAttr("adjoint_a", attrs.adjoint_a_)
+            .SetAttr("adjoint_b", attrs.adjoint_b_)
+            .AddOutput("T")
+            .Build();
     this->product = ::opwright::v1::GetOutput(operation, 0);
   }
 
@@ -1133,12 +1306,19 @@ class SparseTensorDenseMatMul {
 /// * `sparse_indices`: A matrix with the index of one entry in each row. For an output of rank 1 it
 ///   may also be
 ///   a vector of positions, or a single one.
+///   (int32 or int64; `rank(sparse_indices) <= 2`; at least 0 and below `output_shape` if
+///   `rank(sparse_indices) == 2`; at least 0 and below `prod(output_shape)` if
+///   `rank(sparse_indices) < 2`; sorted, with no repeats if `validate_indices`)
 /// * `output_shape`: The shape of the result.
+///   (int32 or int64; shape `(ndim)`; not negative)
 /// * `sparse_values`: A vector with the value of each entry, or one scalar for them all.
+///   (any dtype)
 /// * `default_value`: The value wherever there is no entry.
+///   (any dtype; shape `()`)
 ///
 /// Outputs:
 /// * `dense`: The dense tensor.
+///   (any dtype; shape `(*output_shape)`)
 class SparseToDense {
  public:
   /// What may be left out.
@@ -1163,14 +1343,15 @@ class SparseToDense {
       const ::opwright::Scope& scope, ::opwright::Input sparse_indices,
       ::opwright::Input output_shape, ::opwright::Input sparse_values,
       ::opwright::Input default_value, const Attrs& attrs) {
-    operation = ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseToDense")
-                    .AddInput("sparse_indices", sparse_indices)
-                    .AddInput("output_shape", output_shape)
-                    .AddInput("sparse_values", sparse_values, "T")
-                    .AddInput("default_value", default_value, "T")
-                    .SetAttr("validate_indices", attrs.validate_indices_)
-                    .AddOutput("T")
-                    .Build();
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseToDense")
+            .AddInput("sparse_indices", sparse_indices)
+            .AddInput("output_shape", output_shape)
+            .AddInput("sparse_values", sparse_values, "T")
+            .AddInput("default_value", default_value, "T")
+            .SetAttr("validate_indices", attrs.validate_indices_)
+            .AddOutput("T")
+            .Build();
     this->dense = ::opwright::v1::GetOutput(operation, 0);
   }
 
