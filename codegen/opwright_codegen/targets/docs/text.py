@@ -100,16 +100,22 @@ def _escaped(text: str, parse: Callable[[str], "list[Token]"]) -> str:
 
     if hazards and re.search(r"`|~~~|    |\t", text):
         marked = replaced(lambda position, _: f"&\U0010fffd{position};")
-        found = re.findall("\U0010fffd([0-9]{1,10});", " ".join(_code_in(parse(marked))))
-        hazards.difference_update(map(int, found))
+        tokens = parse(marked)
+        # A tag that starts a line ends a code span early, so there it is still a hazard.
+        leading = {match.end() for match in re.finditer(r"(?m)^[ \t>]*(?=<)", text)}
+        hazards -= _marks_in(tokens, "code_inline") - leading
+        hazards -= _marks_in(tokens, "code_block", "fence")
     return replaced(lambda _, character: _ESCAPES[character])
 
 
-def _code_in(tokens: "list[Token]") -> Iterator[str]:
-    for token in tokens:
-        if token.type in ("code_inline", "code_block", "fence"):
-            yield token.content
-        yield from _code_in(token.children or [])
+def _marks_in(tokens: "list[Token]", *kinds: str) -> set[int]:
+    return {
+        int(position)
+        for parent in tokens
+        for token in [parent, *(parent.children or [])]
+        if token.type in kinds
+        for position in re.findall("\U0010fffd([0-9]{1,10});", token.content)
+    }
 
 
 def _blocks(text: str) -> "list[Token]":
