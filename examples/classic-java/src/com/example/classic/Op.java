@@ -1,0 +1,4 @@
+package com.example.classic;
+
+/** Marks the classes that wrap an operation. */
+public interface Op {}

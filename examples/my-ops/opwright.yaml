@@ -1,0 +1,7 @@
+name: my-ops
+description: A tour of the spec language.
+java_package: com.example.myops
+opaque_types:
+  KDTree:
+    class: my_ops_kernels:KDTree
+    doc: Points, arranged for finding the nearest one.
