@@ -91,5 +91,6 @@ public final class Bindings {
           UnsortedSegmentSum(data, segment_ids, num_segments;) -> output
           """);
 
+  /** There are no instances. */
   private Bindings() {}
 }

@@ -8,16 +8,28 @@ public final class LinalgOps {
   /** The ops of the group {@code linalg.sparse}. */
   public final LinalgSparseOps sparse;
 
+  /** The root of the tree. */
   private final Ops ops;
+
+  /** Where the operations go. */
   private final Scope scope;
 
+  /**
+   * Makes the group and those below it.
+   *
+   * @param ops the root of the tree
+   */
   LinalgOps(Ops ops) {
     this.ops = ops;
     this.scope = ops.scope();
     this.sparse = new LinalgSparseOps(ops);
   }
 
-  /** Returns the {@link Ops} that this belongs to. */
+  /**
+   * Goes back to the root of the tree.
+   *
+   * @return the {@link Ops} that this belongs to
+   */
   public Ops ops() {
     return ops;
   }

@@ -29,8 +29,14 @@ public final class Ops extends Builtins {
   /** The ops of the group {@code sparse}. */
   public final SparseOps sparse;
 
+  /** Where the operations go. */
   private final Scope scope;
 
+  /**
+   * Makes the tree of groups.
+   *
+   * @param scope where the operations go
+   */
   private Ops(Scope scope) {
     super(scope);
     this.scope = scope;
@@ -39,27 +45,51 @@ public final class Ops extends Builtins {
     this.sparse = new SparseOps(this);
   }
 
-  /** Returns ops that run at once, in the default eager session. */
+  /**
+   * Uses the default eager session.
+   *
+   * @return ops that run at once
+   */
   public static Ops create() {
     return create(EagerSession.getDefault());
   }
 
-  /** Returns ops that go into a graph or an eager session. */
+  /**
+   * Uses a graph or an eager session.
+   *
+   * @param env where the operations go
+   * @return the ops
+   */
   public static Ops create(ExecutionEnvironment env) {
     return create(env.baseScope());
   }
 
-  /** Returns ops that go into a scope, which may be that of another project's {@code Ops}. */
+  /**
+   * Uses a scope, which may be that of another project's {@code Ops}.
+   *
+   * @param scope where the operations go
+   * @return the ops
+   */
   public static Ops create(Scope scope) {
     return new Ops(scope);
   }
 
-  /** Returns ops whose operations have names that start with this one and a slash. */
+  /**
+   * Enters a sub-scope.
+   *
+   * @param name the sub-scope's name
+   * @return ops whose operations have names that start with it and a slash
+   */
   public Ops withSubScope(String name) {
     return new Ops(scope.withSubScope(name));
   }
 
-  /** Returns ops whose operations have this name. */
+  /**
+   * Names operations.
+   *
+   * @param name what to call them
+   * @return ops whose operations have that name
+   */
   public Ops withName(String name) {
     return new Ops(scope.withName(name));
   }

@@ -52,15 +52,27 @@ import org.opwright.types.family.TType;
 
 /** The ops of the group {@code sparse}, which are reached through {@link Ops}. */
 public final class SparseOps {
+  /** The root of the tree. */
   private final Ops ops;
+
+  /** Where the operations go. */
   private final Scope scope;
 
+  /**
+   * Makes the group and those below it.
+   *
+   * @param ops the root of the tree
+   */
   SparseOps(Ops ops) {
     this.ops = ops;
     this.scope = ops.scope();
   }
 
-  /** Returns the {@link Ops} that this belongs to. */
+  /**
+   * Goes back to the root of the tree.
+   *
+   * @return the {@link Ops} that this belongs to
+   */
   public Ops ops() {
     return ops;
   }

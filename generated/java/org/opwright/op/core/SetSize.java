@@ -32,6 +32,7 @@ public final class SetSize extends RawOp implements Operand<TInt32> {
   /** The op's name in its spec. */
   public static final String OP_NAME = "SetSize";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -43,7 +44,11 @@ public final class SetSize extends RawOp implements Operand<TInt32> {
           .output("size", "int32")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SetSize(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -107,6 +112,7 @@ public final class SetSize extends RawOp implements Operand<TInt32> {
 
   /** The optional arguments. Where several set the same one, the last wins. */
   public static class Options extends RawOpOptions {
+    /** The static methods of the op's class make these. */
     private Options() {}
 
     /**
@@ -150,7 +156,11 @@ public final class SetSize extends RawOp implements Operand<TInt32> {
      */
     public final boolean validateIndices;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SetSize(op));
       this.setIndices = op.input("set_indices");

@@ -33,6 +33,7 @@ public final class DenseBincount<U extends TNumber> extends RawOp implements Ope
   /** The op's name in its spec. */
   public static final String OP_NAME = "DenseBincount";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -45,7 +46,11 @@ public final class DenseBincount<U extends TNumber> extends RawOp implements Ope
           .output("output", "T")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public DenseBincount(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -109,6 +114,7 @@ public final class DenseBincount<U extends TNumber> extends RawOp implements Ope
 
   /** The optional arguments. Where several set the same one, the last wins. */
   public static class Options extends RawOpOptions {
+    /** The static methods of the op's class make these. */
     private Options() {}
 
     /**
@@ -156,7 +162,11 @@ public final class DenseBincount<U extends TNumber> extends RawOp implements Ope
      */
     public final boolean binaryOutput;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new DenseBincount<>(op));
       this.input = op.input("input");

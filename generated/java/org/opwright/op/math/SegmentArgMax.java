@@ -31,6 +31,7 @@ public final class SegmentArgMax extends RawOp implements Operand<TInt64> {
   /** The op's name in its spec. */
   public static final String OP_NAME = "SegmentArgMax";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -43,7 +44,11 @@ public final class SegmentArgMax extends RawOp implements Operand<TInt64> {
           .output("output", "int64")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SegmentArgMax(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -101,6 +106,7 @@ public final class SegmentArgMax extends RawOp implements Operand<TInt64> {
 
   /** The optional arguments. Where several set the same one, the last wins. */
   public static class Options extends RawOpOptions {
+    /** The static methods of the op's class make these. */
     private Options() {}
 
     /**
@@ -142,7 +148,11 @@ public final class SegmentArgMax extends RawOp implements Operand<TInt64> {
     /** int32 or int64 */
     public final DataType Tnumsegments;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SegmentArgMax(op));
       this.data = op.input("data");

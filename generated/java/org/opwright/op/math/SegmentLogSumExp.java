@@ -31,6 +31,7 @@ public final class SegmentLogSumExp<T extends TNumber> extends RawOp implements 
   /** The op's name in its spec. */
   public static final String OP_NAME = "SegmentLogSumExp";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -43,7 +44,11 @@ public final class SegmentLogSumExp<T extends TNumber> extends RawOp implements 
           .output("output", "T")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SegmentLogSumExp(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -99,6 +104,7 @@ public final class SegmentLogSumExp<T extends TNumber> extends RawOp implements 
 
   /** The optional arguments. Where several set the same one, the last wins. */
   public static class Options extends RawOpOptions {
+    /** The static methods of the op's class make these. */
     private Options() {}
 
     /**
@@ -144,7 +150,11 @@ public final class SegmentLogSumExp<T extends TNumber> extends RawOp implements 
     /** int32 or int64 */
     public final DataType Tnumsegments;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SegmentLogSumExp<>(op));
       this.data = op.input("data");

@@ -31,6 +31,7 @@ public final class SegmentMax<T extends TNumber> extends RawOp implements Operan
   /** The op's name in its spec. */
   public static final String OP_NAME = "SegmentMaxV2";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -43,7 +44,11 @@ public final class SegmentMax<T extends TNumber> extends RawOp implements Operan
           .output("output", "T")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SegmentMax(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -117,7 +122,11 @@ public final class SegmentMax<T extends TNumber> extends RawOp implements Operan
     /** int32 or int64 */
     public final DataType Tnumsegments;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SegmentMax<>(op));
       this.data = op.input("data");

@@ -32,6 +32,7 @@ public final class SegmentMaxV1<T extends TNumber> extends RawOp implements Oper
   /** The op's name in its spec. */
   public static final String OP_NAME = "SegmentMax";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -42,7 +43,11 @@ public final class SegmentMaxV1<T extends TNumber> extends RawOp implements Oper
           .output("output", "T")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SegmentMaxV1(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -101,7 +106,11 @@ public final class SegmentMaxV1<T extends TNumber> extends RawOp implements Oper
     /** int32 or int64 */
     public final DataType Tindices;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SegmentMaxV1<>(op));
       this.data = op.input("data");

@@ -34,6 +34,7 @@ public final class SegmentMean<T extends TType> extends RawOp implements Operand
   /** The op's name in its spec. */
   public static final String OP_NAME = "SegmentMean";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -44,7 +45,11 @@ public final class SegmentMean<T extends TType> extends RawOp implements Operand
           .output("output", "T")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SegmentMean(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -103,7 +108,11 @@ public final class SegmentMean<T extends TType> extends RawOp implements Operand
     /** int32 or int64 */
     public final DataType Tindices;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SegmentMean<>(op));
       this.data = op.input("data");

@@ -33,6 +33,7 @@ public final class SegmentProd<T extends TType> extends RawOp implements Operand
   /** The op's name in its spec. */
   public static final String OP_NAME = "SegmentProdV2";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -45,7 +46,11 @@ public final class SegmentProd<T extends TType> extends RawOp implements Operand
           .output("output", "T")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SegmentProd(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -118,7 +123,11 @@ public final class SegmentProd<T extends TType> extends RawOp implements Operand
     /** int32 or int64 */
     public final DataType Tnumsegments;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SegmentProd<>(op));
       this.data = op.input("data");

@@ -44,6 +44,7 @@ public final class SegmentReduce<T extends TType> extends RawOp implements Opera
   /** The op's name in its spec. */
   public static final String OP_NAME = "SegmentReduce";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -61,7 +62,11 @@ public final class SegmentReduce<T extends TType> extends RawOp implements Opera
           .output("output", "T")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SegmentReduce(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -168,6 +173,7 @@ public final class SegmentReduce<T extends TType> extends RawOp implements Opera
 
   /** The optional arguments. Where several set the same one, the last wins. */
   public static class Options extends RawOpOptions {
+    /** The static methods of the op's class make these. */
     private Options() {}
 
     /**
@@ -287,7 +293,11 @@ public final class SegmentReduce<T extends TType> extends RawOp implements Opera
      */
     public final long ddof;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SegmentReduce<>(op));
       this.data = op.input("data");

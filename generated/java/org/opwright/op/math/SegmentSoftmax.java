@@ -34,6 +34,7 @@ public final class SegmentSoftmax<T extends TNumber> extends RawOp implements Op
   /** The op's name in its spec. */
   public static final String OP_NAME = "SegmentSoftmax";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -46,7 +47,11 @@ public final class SegmentSoftmax<T extends TNumber> extends RawOp implements Op
           .output("output", "T")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SegmentSoftmax(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -101,6 +106,7 @@ public final class SegmentSoftmax<T extends TNumber> extends RawOp implements Op
 
   /** The optional arguments. Where several set the same one, the last wins. */
   public static class Options extends RawOpOptions {
+    /** The static methods of the op's class make these. */
     private Options() {}
 
     /**
@@ -146,7 +152,11 @@ public final class SegmentSoftmax<T extends TNumber> extends RawOp implements Op
     /** int32 or int64 */
     public final DataType Tnumsegments;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SegmentSoftmax<>(op));
       this.data = op.input("data");

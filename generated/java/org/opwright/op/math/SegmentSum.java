@@ -32,6 +32,7 @@ public final class SegmentSum<T extends TType> extends RawOp implements Operand<
   /** The op's name in its spec. */
   public static final String OP_NAME = "SegmentSumV2";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -44,7 +45,11 @@ public final class SegmentSum<T extends TType> extends RawOp implements Operand<
           .output("output", "T")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SegmentSum(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -117,7 +122,11 @@ public final class SegmentSum<T extends TType> extends RawOp implements Operand<
     /** int32 or int64 */
     public final DataType Tnumsegments;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SegmentSum<>(op));
       this.data = op.input("data");

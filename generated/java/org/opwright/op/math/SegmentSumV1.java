@@ -33,6 +33,7 @@ public final class SegmentSumV1<T extends TType> extends RawOp implements Operan
   /** The op's name in its spec. */
   public static final String OP_NAME = "SegmentSum";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -43,7 +44,11 @@ public final class SegmentSumV1<T extends TType> extends RawOp implements Operan
           .output("output", "T")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SegmentSumV1(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -102,7 +107,11 @@ public final class SegmentSumV1<T extends TType> extends RawOp implements Operan
     /** int32 or int64 */
     public final DataType Tindices;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SegmentSumV1<>(op));
       this.data = op.input("data");

@@ -31,6 +31,7 @@ public final class UnsortedSegmentMin<T extends TNumber> extends RawOp implement
   /** The op's name in its spec. */
   public static final String OP_NAME = "UnsortedSegmentMin";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -43,7 +44,11 @@ public final class UnsortedSegmentMin<T extends TNumber> extends RawOp implement
           .output("output", "T")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public UnsortedSegmentMin(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -117,7 +122,11 @@ public final class UnsortedSegmentMin<T extends TNumber> extends RawOp implement
     /** int32 or int64 */
     public final DataType Tnumsegments;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new UnsortedSegmentMin<>(op));
       this.data = op.input("data");

@@ -36,6 +36,7 @@ public final class DenseToDenseSetOperation<T extends TType> extends RawOp {
   /** The op's name in its spec. */
   public static final String OP_NAME = "DenseToDenseSetOperation";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -49,7 +50,11 @@ public final class DenseToDenseSetOperation<T extends TType> extends RawOp {
           .output("result_shape", "int64")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public DenseToDenseSetOperation(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -123,6 +128,7 @@ public final class DenseToDenseSetOperation<T extends TType> extends RawOp {
 
   /** The optional arguments. Where several set the same one, the last wins. */
   public static class Options extends RawOpOptions {
+    /** The static methods of the op's class make these. */
     private Options() {}
 
     /**
@@ -166,7 +172,11 @@ public final class DenseToDenseSetOperation<T extends TType> extends RawOp {
     /** Has no effect, since neither input has indices. ({@code true} by default) */
     public final boolean validateIndices;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new DenseToDenseSetOperation<>(op));
       this.set1 = op.input("set1");

@@ -39,6 +39,7 @@ public final class DenseToSparseSetOperation<T extends TType> extends RawOp {
   /** The op's name in its spec. */
   public static final String OP_NAME = "DenseToSparseSetOperation";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -54,7 +55,11 @@ public final class DenseToSparseSetOperation<T extends TType> extends RawOp {
           .output("result_shape", "int64")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public DenseToSparseSetOperation(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -141,6 +146,7 @@ public final class DenseToSparseSetOperation<T extends TType> extends RawOp {
 
   /** The optional arguments. Where several set the same one, the last wins. */
   public static class Options extends RawOpOptions {
+    /** The static methods of the op's class make these. */
     private Options() {}
 
     /**
@@ -199,7 +205,11 @@ public final class DenseToSparseSetOperation<T extends TType> extends RawOp {
      */
     public final boolean validateIndices;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new DenseToSparseSetOperation<>(op));
       this.set1 = op.input("set1");

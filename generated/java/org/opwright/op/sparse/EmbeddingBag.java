@@ -41,6 +41,7 @@ public final class EmbeddingBag<T extends TNumber> extends RawOp implements Oper
   /** The op's name in its spec. */
   public static final String OP_NAME = "EmbeddingBag";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -55,7 +56,11 @@ public final class EmbeddingBag<T extends TNumber> extends RawOp implements Oper
           .output("output", "T")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public EmbeddingBag(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -123,6 +128,7 @@ public final class EmbeddingBag<T extends TNumber> extends RawOp implements Oper
 
   /** The optional arguments. Where several set the same one, the last wins. */
   public static class Options extends RawOpOptions {
+    /** The static methods of the op's class make these. */
     private Options() {}
 
     /**
@@ -179,7 +185,11 @@ public final class EmbeddingBag<T extends TNumber> extends RawOp implements Oper
      */
     public final String mode;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new EmbeddingBag<>(op));
       this.data = op.input("data");

@@ -38,6 +38,7 @@ public final class SparseAdd<T extends TType> extends RawOp {
   /** The op's name in its spec. */
   public static final String OP_NAME = "SparseAdd";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -55,7 +56,11 @@ public final class SparseAdd<T extends TType> extends RawOp {
           .output("sum_shape", "int64")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SparseAdd(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -170,7 +175,11 @@ public final class SparseAdd<T extends TType> extends RawOp {
     /** any real dtype */
     public final DataType Treal;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SparseAdd<>(op));
       this.aIndices = op.input("a_indices");

@@ -30,6 +30,7 @@ public final class SparseAddGrad<T extends TType> extends RawOp {
   /** The op's name in its spec. */
   public static final String OP_NAME = "SparseAddGrad";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -42,7 +43,11 @@ public final class SparseAddGrad<T extends TType> extends RawOp {
           .output("b_val_grad", "T")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SparseAddGrad(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -121,7 +126,11 @@ public final class SparseAddGrad<T extends TType> extends RawOp {
     /** any numeric dtype */
     public final DataType T;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SparseAddGrad<>(op));
       this.backpropValGrad = op.input("backprop_val_grad");

@@ -39,6 +39,7 @@ public final class SparseBincount<U extends TNumber> extends RawOp implements Op
   /** The op's name in its spec. */
   public static final String OP_NAME = "SparseBincount";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -53,7 +54,11 @@ public final class SparseBincount<U extends TNumber> extends RawOp implements Op
           .output("output", "T")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SparseBincount(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -123,6 +128,7 @@ public final class SparseBincount<U extends TNumber> extends RawOp implements Op
 
   /** The optional arguments. Where several set the same one, the last wins. */
   public static class Options extends RawOpOptions {
+    /** The static methods of the op's class make these. */
     private Options() {}
 
     /**
@@ -176,7 +182,11 @@ public final class SparseBincount<U extends TNumber> extends RawOp implements Op
      */
     public final boolean binaryOutput;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SparseBincount<>(op));
       this.indices = op.input("indices");

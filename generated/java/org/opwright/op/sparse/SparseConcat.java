@@ -32,6 +32,7 @@ public final class SparseConcat<T extends TType> extends RawOp {
   /** The op's name in its spec. */
   public static final String OP_NAME = "SparseConcat";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -46,7 +47,11 @@ public final class SparseConcat<T extends TType> extends RawOp {
           .output("output_shape", "int64")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SparseConcat(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -140,7 +145,11 @@ public final class SparseConcat<T extends TType> extends RawOp {
      */
     public final long concatDim;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SparseConcat<>(op));
       this.indices = op.inputList("indices");

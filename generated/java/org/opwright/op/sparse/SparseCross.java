@@ -33,6 +33,7 @@ public final class SparseCross extends RawOp {
   /** The op's name in its spec. */
   public static final String OP_NAME = "SparseCrossV2";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -49,7 +50,11 @@ public final class SparseCross extends RawOp {
           .output("output_shape", "int64")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SparseCross(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -148,7 +153,11 @@ public final class SparseCross extends RawOp {
     /** int64 or string */
     public final DataType[] denseTypes;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SparseCross(op));
       this.indices = op.inputList("indices");

@@ -36,6 +36,7 @@ public final class SparseDenseCwiseMul<T extends TType> extends RawOp implements
   /** The op's name in its spec. */
   public static final String OP_NAME = "SparseDenseCwiseMul";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -47,7 +48,11 @@ public final class SparseDenseCwiseMul<T extends TType> extends RawOp implements
           .output("output", "T")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SparseDenseCwiseMul(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -120,7 +125,11 @@ public final class SparseDenseCwiseMul<T extends TType> extends RawOp implements
     /** any numeric dtype */
     public final DataType T;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SparseDenseCwiseMul<>(op));
       this.spIndices = op.input("sp_indices");

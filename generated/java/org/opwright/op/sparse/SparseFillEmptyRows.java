@@ -34,6 +34,7 @@ public final class SparseFillEmptyRows<T extends TType> extends RawOp {
   /** The op's name in its spec. */
   public static final String OP_NAME = "SparseFillEmptyRows";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -48,7 +49,11 @@ public final class SparseFillEmptyRows<T extends TType> extends RawOp {
           .output("reverse_index_map", "int64")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SparseFillEmptyRows(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -143,7 +148,11 @@ public final class SparseFillEmptyRows<T extends TType> extends RawOp {
     /** any dtype */
     public final DataType T;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SparseFillEmptyRows<>(op));
       this.indices = op.input("indices");

@@ -27,6 +27,7 @@ public final class SparseFillEmptyRowsGrad<T extends TType> extends RawOp {
   /** The op's name in its spec. */
   public static final String OP_NAME = "SparseFillEmptyRowsGrad";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -37,7 +38,11 @@ public final class SparseFillEmptyRowsGrad<T extends TType> extends RawOp {
           .output("d_default_value", "T")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SparseFillEmptyRowsGrad(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -101,7 +106,11 @@ public final class SparseFillEmptyRowsGrad<T extends TType> extends RawOp {
     /** any numeric dtype */
     public final DataType T;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SparseFillEmptyRowsGrad<>(op));
       this.reverseIndexMap = op.input("reverse_index_map");

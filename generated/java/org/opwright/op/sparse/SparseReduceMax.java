@@ -35,6 +35,7 @@ public final class SparseReduceMax<T extends TNumber> extends RawOp implements O
   /** The op's name in its spec. */
   public static final String OP_NAME = "SparseReduceMax";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -47,7 +48,11 @@ public final class SparseReduceMax<T extends TNumber> extends RawOp implements O
           .output("output", "T")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SparseReduceMax(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -113,6 +118,7 @@ public final class SparseReduceMax<T extends TNumber> extends RawOp implements O
 
   /** The optional arguments. Where several set the same one, the last wins. */
   public static class Options extends RawOpOptions {
+    /** The static methods of the op's class make these. */
     private Options() {}
 
     /**
@@ -158,7 +164,11 @@ public final class SparseReduceMax<T extends TNumber> extends RawOp implements O
     /** Whether each reduced axis stays, with size 1. ({@code false} by default) */
     public final boolean keepDims;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SparseReduceMax<>(op));
       this.inputIndices = op.input("input_indices");

@@ -34,6 +34,7 @@ public final class SparseReduceSum<T extends TType> extends RawOp implements Ope
   /** The op's name in its spec. */
   public static final String OP_NAME = "SparseReduceSum";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -46,7 +47,11 @@ public final class SparseReduceSum<T extends TType> extends RawOp implements Ope
           .output("output", "T")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SparseReduceSum(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -111,6 +116,7 @@ public final class SparseReduceSum<T extends TType> extends RawOp implements Ope
 
   /** The optional arguments. Where several set the same one, the last wins. */
   public static class Options extends RawOpOptions {
+    /** The static methods of the op's class make these. */
     private Options() {}
 
     /**
@@ -156,7 +162,11 @@ public final class SparseReduceSum<T extends TType> extends RawOp implements Ope
     /** Whether each reduced axis stays, with size 1. ({@code false} by default) */
     public final boolean keepDims;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SparseReduceSum<>(op));
       this.inputIndices = op.input("input_indices");

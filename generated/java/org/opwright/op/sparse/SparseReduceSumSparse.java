@@ -34,6 +34,7 @@ public final class SparseReduceSumSparse<T extends TType> extends RawOp {
   /** The op's name in its spec. */
   public static final String OP_NAME = "SparseReduceSumSparse";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -48,7 +49,11 @@ public final class SparseReduceSumSparse<T extends TType> extends RawOp {
           .output("output_shape", "int64")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SparseReduceSumSparse(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -127,6 +132,7 @@ public final class SparseReduceSumSparse<T extends TType> extends RawOp {
 
   /** The optional arguments. Where several set the same one, the last wins. */
   public static class Options extends RawOpOptions {
+    /** The static methods of the op's class make these. */
     private Options() {}
 
     /**
@@ -172,7 +178,11 @@ public final class SparseReduceSumSparse<T extends TType> extends RawOp {
     /** Whether each reduced axis stays, with size 1. ({@code false} by default) */
     public final boolean keepDims;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SparseReduceSumSparse<>(op));
       this.inputIndices = op.input("input_indices");

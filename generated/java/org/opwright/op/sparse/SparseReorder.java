@@ -31,6 +31,7 @@ public final class SparseReorder<T extends TType> extends RawOp {
   /** The op's name in its spec. */
   public static final String OP_NAME = "SparseReorder";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -42,7 +43,11 @@ public final class SparseReorder<T extends TType> extends RawOp {
           .output("output_values", "T")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SparseReorder(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -112,7 +117,11 @@ public final class SparseReorder<T extends TType> extends RawOp {
     /** any dtype */
     public final DataType T;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SparseReorder<>(op));
       this.inputIndices = op.input("input_indices");

@@ -27,6 +27,7 @@ public final class SparseReshape extends RawOp {
   /** The op's name in its spec. */
   public static final String OP_NAME = "SparseReshape";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -37,7 +38,11 @@ public final class SparseReshape extends RawOp {
           .output("output_shape", "int64")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SparseReshape(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -103,7 +108,11 @@ public final class SparseReshape extends RawOp {
      */
     public final Operand<TInt64> newShape;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SparseReshape(op));
       this.inputIndices = op.input("input_indices");

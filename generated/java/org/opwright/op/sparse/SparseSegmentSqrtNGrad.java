@@ -35,6 +35,7 @@ public final class SparseSegmentSqrtNGrad<T extends TNumber, U extends TNumber> 
   /** The op's name in its spec. */
   public static final String OP_NAME = "SparseSegmentSqrtNGradV2";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -49,7 +50,11 @@ public final class SparseSegmentSqrtNGrad<T extends TNumber, U extends TNumber> 
           .output("sorted_unique_indices", "Tidx")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SparseSegmentSqrtNGrad(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -142,7 +147,11 @@ public final class SparseSegmentSqrtNGrad<T extends TNumber, U extends TNumber> 
     /** int32 or int64 */
     public final DataType Tsegmentids;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SparseSegmentSqrtNGrad<>(op));
       this.grad = op.input("grad");

@@ -36,6 +36,7 @@ public final class SparseSegmentSqrtNWithNumSegments<T extends TNumber>
   /** The op's name in its spec. */
   public static final String OP_NAME = "SparseSegmentSqrtNWithNumSegments";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -51,7 +52,11 @@ public final class SparseSegmentSqrtNWithNumSegments<T extends TNumber>
           .output("output", "T")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SparseSegmentSqrtNWithNumSegments(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -118,6 +123,7 @@ public final class SparseSegmentSqrtNWithNumSegments<T extends TNumber>
 
   /** The optional arguments. Where several set the same one, the last wins. */
   public static class Options extends RawOpOptions {
+    /** The static methods of the op's class make these. */
     private Options() {}
 
     /**
@@ -176,7 +182,11 @@ public final class SparseSegmentSqrtNWithNumSegments<T extends TNumber>
      */
     public final boolean sparseGradient;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SparseSegmentSqrtNWithNumSegments<>(op));
       this.data = op.input("data");

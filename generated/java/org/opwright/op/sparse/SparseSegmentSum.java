@@ -35,6 +35,7 @@ public final class SparseSegmentSum<T extends TNumber> extends RawOp implements 
   /** The op's name in its spec. */
   public static final String OP_NAME = "SparseSegmentSum";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -48,7 +49,11 @@ public final class SparseSegmentSum<T extends TNumber> extends RawOp implements 
           .output("output", "T")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SparseSegmentSum(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -111,6 +116,7 @@ public final class SparseSegmentSum<T extends TNumber> extends RawOp implements 
 
   /** The optional arguments. Where several set the same one, the last wins. */
   public static class Options extends RawOpOptions {
+    /** The static methods of the op's class make these. */
     private Options() {}
 
     /**
@@ -159,7 +165,11 @@ public final class SparseSegmentSum<T extends TNumber> extends RawOp implements 
      */
     public final boolean sparseGradient;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SparseSegmentSum<>(op));
       this.data = op.input("data");

@@ -35,6 +35,7 @@ public final class SparseSegmentSumGrad<T extends TNumber, U extends TNumber> ex
   /** The op's name in its spec. */
   public static final String OP_NAME = "SparseSegmentSumGradV2";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -49,7 +50,11 @@ public final class SparseSegmentSumGrad<T extends TNumber, U extends TNumber> ex
           .output("sorted_unique_indices", "Tidx")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SparseSegmentSumGrad(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -142,7 +147,11 @@ public final class SparseSegmentSumGrad<T extends TNumber, U extends TNumber> ex
     /** int32 or int64 */
     public final DataType Tsegmentids;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SparseSegmentSumGrad<>(op));
       this.grad = op.input("grad");

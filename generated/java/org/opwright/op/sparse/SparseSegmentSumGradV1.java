@@ -33,6 +33,7 @@ public final class SparseSegmentSumGradV1<T extends TNumber> extends RawOp imple
   /** The op's name in its spec. */
   public static final String OP_NAME = "SparseSegmentSumGrad";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -46,7 +47,11 @@ public final class SparseSegmentSumGradV1<T extends TNumber> extends RawOp imple
           .output("output", "T")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SparseSegmentSumGradV1(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -133,7 +138,11 @@ public final class SparseSegmentSumGradV1<T extends TNumber> extends RawOp imple
     /** int32 or int64 */
     public final DataType Tsegmentids;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SparseSegmentSumGradV1<>(op));
       this.grad = op.input("grad");

@@ -30,6 +30,7 @@ public final class SparseSlice<T extends TType> extends RawOp {
   /** The op's name in its spec. */
   public static final String OP_NAME = "SparseSlice";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -44,7 +45,11 @@ public final class SparseSlice<T extends TType> extends RawOp {
           .output("output_shape", "int64")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SparseSlice(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -137,7 +142,11 @@ public final class SparseSlice<T extends TType> extends RawOp {
     /** any dtype */
     public final DataType T;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SparseSlice<>(op));
       this.indices = op.input("indices");

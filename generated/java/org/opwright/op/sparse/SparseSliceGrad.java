@@ -31,6 +31,7 @@ public final class SparseSliceGrad<T extends TType> extends RawOp implements Ope
   /** The op's name in its spec. */
   public static final String OP_NAME = "SparseSliceGrad";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -42,7 +43,11 @@ public final class SparseSliceGrad<T extends TType> extends RawOp implements Ope
           .output("val_grad", "T")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SparseSliceGrad(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -116,7 +121,11 @@ public final class SparseSliceGrad<T extends TType> extends RawOp implements Ope
     /** any numeric dtype */
     public final DataType T;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SparseSliceGrad<>(op));
       this.backpropValGrad = op.input("backprop_val_grad");

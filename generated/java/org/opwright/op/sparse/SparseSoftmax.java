@@ -37,6 +37,7 @@ public final class SparseSoftmax<T extends TNumber> extends RawOp implements Ope
   /** The op's name in its spec. */
   public static final String OP_NAME = "SparseSoftmax";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -47,7 +48,11 @@ public final class SparseSoftmax<T extends TNumber> extends RawOp implements Ope
           .output("output", "T")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SparseSoftmax(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -111,7 +116,11 @@ public final class SparseSoftmax<T extends TNumber> extends RawOp implements Ope
     /** any float dtype */
     public final DataType T;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SparseSoftmax<>(op));
       this.spIndices = op.input("sp_indices");

@@ -36,6 +36,7 @@ public final class SparseSparseMaximum<T extends TNumber> extends RawOp {
   /** The op's name in its spec. */
   public static final String OP_NAME = "SparseSparseMaximum";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -50,7 +51,11 @@ public final class SparseSparseMaximum<T extends TNumber> extends RawOp {
           .output("output_values", "T")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SparseSparseMaximum(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -143,7 +148,11 @@ public final class SparseSparseMaximum<T extends TNumber> extends RawOp {
     /** any real dtype */
     public final DataType T;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SparseSparseMaximum<>(op));
       this.aIndices = op.input("a_indices");

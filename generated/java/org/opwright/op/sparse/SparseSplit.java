@@ -31,6 +31,7 @@ public final class SparseSplit<T extends TType> extends RawOp {
   /** The op's name in its spec. */
   public static final String OP_NAME = "SparseSplit";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -45,7 +46,11 @@ public final class SparseSplit<T extends TType> extends RawOp {
           .output("output_shape", "int64").list().length("num_split")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SparseSplit(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -138,7 +143,11 @@ public final class SparseSplit<T extends TType> extends RawOp {
     /** any dtype */
     public final DataType T;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SparseSplit<>(op));
       this.splitDim = op.input("split_dim");

@@ -30,6 +30,7 @@ public final class SparseTensorDenseAdd<U extends TType> extends RawOp implement
   /** The op's name in its spec. */
   public static final String OP_NAME = "SparseTensorDenseAdd";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -42,7 +43,11 @@ public final class SparseTensorDenseAdd<U extends TType> extends RawOp implement
           .output("output", "T")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SparseTensorDenseAdd(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -116,7 +121,11 @@ public final class SparseTensorDenseAdd<U extends TType> extends RawOp implement
     /** int32 or int64 */
     public final DataType Tindices;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SparseTensorDenseAdd<>(op));
       this.aIndices = op.input("a_indices");

@@ -39,6 +39,7 @@ public final class SparseTensorDenseMatMul<U extends TType> extends RawOp implem
   /** The op's name in its spec. */
   public static final String OP_NAME = "SparseTensorDenseMatMul";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -53,7 +54,11 @@ public final class SparseTensorDenseMatMul<U extends TType> extends RawOp implem
           .output("product", "T")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SparseTensorDenseMatMul(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -130,6 +135,7 @@ public final class SparseTensorDenseMatMul<U extends TType> extends RawOp implem
 
   /** The optional arguments. Where several set the same one, the last wins. */
   public static class Options extends RawOpOptions {
+    /** The static methods of the op's class make these. */
     private Options() {}
 
     /**
@@ -193,7 +199,11 @@ public final class SparseTensorDenseMatMul<U extends TType> extends RawOp implem
     /** Whether to use the conjugate transpose of {@code b}. ({@code false} by default) */
     public final boolean adjointB;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SparseTensorDenseMatMul<>(op));
       this.aIndices = op.input("a_indices");

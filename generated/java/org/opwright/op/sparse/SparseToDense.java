@@ -35,6 +35,7 @@ public final class SparseToDense<U extends TType> extends RawOp implements Opera
   /** The op's name in its spec. */
   public static final String OP_NAME = "SparseToDense";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -48,7 +49,11 @@ public final class SparseToDense<U extends TType> extends RawOp implements Opera
           .output("dense", "T")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SparseToDense(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -117,6 +122,7 @@ public final class SparseToDense<U extends TType> extends RawOp implements Opera
 
   /** The optional arguments. Where several set the same one, the last wins. */
   public static class Options extends RawOpOptions {
+    /** The static methods of the op's class make these. */
     private Options() {}
 
     /**
@@ -171,7 +177,11 @@ public final class SparseToDense<U extends TType> extends RawOp implements Opera
      */
     public final boolean validateIndices;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SparseToDense<>(op));
       this.sparseIndices = op.input("sparse_indices");

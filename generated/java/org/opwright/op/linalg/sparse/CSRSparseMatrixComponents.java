@@ -31,6 +31,7 @@ public final class CSRSparseMatrixComponents<T extends TType> extends RawOp {
   /** The op's name in its spec. */
   public static final String OP_NAME = "CSRSparseMatrixComponents";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -42,7 +43,11 @@ public final class CSRSparseMatrixComponents<T extends TType> extends RawOp {
           .output("values", "type")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public CSRSparseMatrixComponents(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -116,7 +121,11 @@ public final class CSRSparseMatrixComponents<T extends TType> extends RawOp {
     /** The dtype of the matrix's values. (float32, float64, complex64 or complex128) */
     public final DataType type;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new CSRSparseMatrixComponents<>(op));
       this.csrSparseMatrix = op.input("csr_sparse_matrix");

@@ -28,6 +28,7 @@ public final class CSRSparseMatrixToDense<T extends TType> extends RawOp impleme
   /** The op's name in its spec. */
   public static final String OP_NAME = "CSRSparseMatrixToDense";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -36,7 +37,11 @@ public final class CSRSparseMatrixToDense<T extends TType> extends RawOp impleme
           .output("dense_output", "type")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public CSRSparseMatrixToDense(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -87,7 +92,11 @@ public final class CSRSparseMatrixToDense<T extends TType> extends RawOp impleme
     /** The dtype of the matrix's values. (float32, float64, complex64 or complex128) */
     public final DataType type;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new CSRSparseMatrixToDense<>(op));
       this.sparseInput = op.input("sparse_input");

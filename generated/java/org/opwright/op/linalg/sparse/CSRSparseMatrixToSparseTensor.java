@@ -30,6 +30,7 @@ public final class CSRSparseMatrixToSparseTensor<T extends TType> extends RawOp 
   /** The op's name in its spec. */
   public static final String OP_NAME = "CSRSparseMatrixToSparseTensor";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -40,7 +41,11 @@ public final class CSRSparseMatrixToSparseTensor<T extends TType> extends RawOp 
           .output("dense_shape", "int64")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public CSRSparseMatrixToSparseTensor(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -105,7 +110,11 @@ public final class CSRSparseMatrixToSparseTensor<T extends TType> extends RawOp 
     /** The dtype of the matrix's values. (float32, float64, complex64 or complex128) */
     public final DataType type;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new CSRSparseMatrixToSparseTensor<>(op));
       this.sparseMatrix = op.input("sparse_matrix");

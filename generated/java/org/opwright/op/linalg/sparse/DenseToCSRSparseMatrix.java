@@ -33,6 +33,7 @@ public final class DenseToCSRSparseMatrix extends RawOp implements Operand<TType
   /** The op's name in its spec. */
   public static final String OP_NAME = "DenseToCSRSparseMatrix";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -42,7 +43,11 @@ public final class DenseToCSRSparseMatrix extends RawOp implements Operand<TType
           .output("sparse_output", "CSRMatrix").opaque()
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public DenseToCSRSparseMatrix(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -101,7 +106,11 @@ public final class DenseToCSRSparseMatrix extends RawOp implements Operand<TType
     /** float32, float64, complex64 or complex128 */
     public final DataType T;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new DenseToCSRSparseMatrix(op));
       this.denseInput = op.input("dense_input");

@@ -30,6 +30,7 @@ public final class SparseMatrixAdd extends RawOp implements Operand<TType> {
   /** The op's name in its spec. */
   public static final String OP_NAME = "SparseMatrixAdd";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -41,7 +42,11 @@ public final class SparseMatrixAdd extends RawOp implements Operand<TType> {
           .output("c", "CSRMatrix").opaque()
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SparseMatrixAdd(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -118,7 +123,11 @@ public final class SparseMatrixAdd extends RawOp implements Operand<TType> {
     /** float32, float64, complex64 or complex128 */
     public final DataType T;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SparseMatrixAdd(op));
       this.a = op.input("a");

@@ -40,6 +40,7 @@ public final class SparseMatrixMatMul<T extends TType> extends RawOp implements 
   /** The op's name in its spec. */
   public static final String OP_NAME = "SparseMatrixMatMul";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -55,7 +56,11 @@ public final class SparseMatrixMatMul<T extends TType> extends RawOp implements 
           .output("output", "T")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SparseMatrixMatMul(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -165,6 +170,7 @@ public final class SparseMatrixMatMul<T extends TType> extends RawOp implements 
 
   /** The optional arguments. Where several set the same one, the last wins. */
   public static class Options extends RawOpOptions {
+    /** The static methods of the op's class make these. */
     private Options() {}
 
     /**
@@ -277,7 +283,11 @@ public final class SparseMatrixMatMul<T extends TType> extends RawOp implements 
     /** Whether to return the complex conjugate of the product. ({@code false} by default) */
     public final boolean conjugateOutput;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SparseMatrixMatMul<>(op));
       this.a = op.input("a");

@@ -29,6 +29,7 @@ public final class SparseMatrixMul extends RawOp implements Operand<TType> {
   /** The op's name in its spec. */
   public static final String OP_NAME = "SparseMatrixMul";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -38,7 +39,11 @@ public final class SparseMatrixMul extends RawOp implements Operand<TType> {
           .output("output", "CSRMatrix").opaque()
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SparseMatrixMul(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -96,7 +101,11 @@ public final class SparseMatrixMul extends RawOp implements Operand<TType> {
     /** any numeric dtype */
     public final DataType T;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SparseMatrixMul(op));
       this.a = op.input("a");

@@ -27,6 +27,7 @@ public final class SparseMatrixNNZ extends RawOp implements Operand<TInt32> {
   /** The op's name in its spec. */
   public static final String OP_NAME = "SparseMatrixNNZ";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -34,7 +35,11 @@ public final class SparseMatrixNNZ extends RawOp implements Operand<TInt32> {
           .output("nnz", "int32")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SparseMatrixNNZ(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -76,7 +81,11 @@ public final class SparseMatrixNNZ extends RawOp implements Operand<TInt32> {
     /** A sparse matrix, or a batch of them. (CSRMatrix; shape {@code (*batch, _, _)}) */
     public final Operand<? extends TType> sparseMatrix;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SparseMatrixNNZ(op));
       this.sparseMatrix = op.input("sparse_matrix");

@@ -33,6 +33,7 @@ public final class SparseMatrixOrderingAMD extends RawOp implements Operand<TInt
   /** The op's name in its spec. */
   public static final String OP_NAME = "SparseMatrixOrderingAMD";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -40,7 +41,11 @@ public final class SparseMatrixOrderingAMD extends RawOp implements Operand<TInt
           .output("output", "int32")
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SparseMatrixOrderingAMD(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -82,7 +87,11 @@ public final class SparseMatrixOrderingAMD extends RawOp implements Operand<TInt
     /** A square sparse matrix, or a batch of them. (CSRMatrix; shape {@code (*batch, n, n)}) */
     public final Operand<? extends TType> input;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SparseMatrixOrderingAMD(op));
       this.input = op.input("input");

@@ -31,6 +31,7 @@ public final class SparseMatrixSampledMatMul extends RawOp implements Operand<TT
   /** The op's name in its spec. */
   public static final String OP_NAME = "SparseMatrixSampledMatMul";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -41,7 +42,11 @@ public final class SparseMatrixSampledMatMul extends RawOp implements Operand<TT
           .output("output", "CSRMatrix").opaque()
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SparseMatrixSampledMatMul(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -105,7 +110,11 @@ public final class SparseMatrixSampledMatMul extends RawOp implements Operand<TT
     /** any float dtype, complex64 or complex128 */
     public final DataType T;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SparseMatrixSampledMatMul(op));
       this.pattern = op.input("pattern");

@@ -32,6 +32,7 @@ public final class SparseMatrixSoftmax extends RawOp implements Operand<TType> {
   /** The op's name in its spec. */
   public static final String OP_NAME = "SparseMatrixSoftmax";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -40,7 +41,11 @@ public final class SparseMatrixSoftmax extends RawOp implements Operand<TType> {
           .output("softmax", "CSRMatrix").opaque()
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SparseMatrixSoftmax(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -92,7 +97,11 @@ public final class SparseMatrixSoftmax extends RawOp implements Operand<TType> {
     /** The dtype of the matrix's values. (float32 or float64) */
     public final DataType type;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SparseMatrixSoftmax(op));
       this.logits = op.input("logits");

@@ -31,6 +31,7 @@ public final class SparseMatrixSoftmaxGrad extends RawOp implements Operand<TTyp
   /** The op's name in its spec. */
   public static final String OP_NAME = "SparseMatrixSoftmaxGrad";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -40,7 +41,11 @@ public final class SparseMatrixSoftmaxGrad extends RawOp implements Operand<TTyp
           .output("gradient", "CSRMatrix").opaque()
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SparseMatrixSoftmaxGrad(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -104,7 +109,11 @@ public final class SparseMatrixSoftmaxGrad extends RawOp implements Operand<TTyp
     /** The dtype of the matrix's values. (float32 or float64) */
     public final DataType type;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SparseMatrixSoftmaxGrad(op));
       this.softmax = op.input("softmax");

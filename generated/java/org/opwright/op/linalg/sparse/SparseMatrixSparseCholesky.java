@@ -34,6 +34,7 @@ public final class SparseMatrixSparseCholesky extends RawOp implements Operand<T
   /** The op's name in its spec. */
   public static final String OP_NAME = "SparseMatrixSparseCholesky";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -43,7 +44,11 @@ public final class SparseMatrixSparseCholesky extends RawOp implements Operand<T
           .output("output", "CSRMatrix").opaque()
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SparseMatrixSparseCholesky(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -104,7 +109,11 @@ public final class SparseMatrixSparseCholesky extends RawOp implements Operand<T
     /** The dtype of the matrix's values. (float32, float64, complex64 or complex128) */
     public final DataType type;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SparseMatrixSparseCholesky(op));
       this.input = op.input("input");

@@ -38,6 +38,7 @@ public final class SparseMatrixSparseMatMul extends RawOp implements Operand<TTy
   /** The op's name in its spec. */
   public static final String OP_NAME = "SparseMatrixSparseMatMul";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -51,7 +52,11 @@ public final class SparseMatrixSparseMatMul extends RawOp implements Operand<TTy
           .output("c", "CSRMatrix").opaque()
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SparseMatrixSparseMatMul(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -147,6 +152,7 @@ public final class SparseMatrixSparseMatMul extends RawOp implements Operand<TTy
 
   /** The optional arguments. Where several set the same one, the last wins. */
   public static class Options extends RawOpOptions {
+    /** The static methods of the op's class make these. */
     private Options() {}
 
     /**
@@ -225,7 +231,11 @@ public final class SparseMatrixSparseMatMul extends RawOp implements Operand<TTy
     /** Whether to use the conjugate transpose of {@code b}. ({@code false} by default) */
     public final boolean adjointB;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SparseMatrixSparseMatMul(op));
       this.a = op.input("a");

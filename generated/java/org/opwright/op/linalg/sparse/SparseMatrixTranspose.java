@@ -29,6 +29,7 @@ public final class SparseMatrixTranspose extends RawOp implements Operand<TType>
   /** The op's name in its spec. */
   public static final String OP_NAME = "SparseMatrixTranspose";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -38,7 +39,11 @@ public final class SparseMatrixTranspose extends RawOp implements Operand<TType>
           .output("output", "CSRMatrix").opaque()
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SparseMatrixTranspose(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -95,6 +100,7 @@ public final class SparseMatrixTranspose extends RawOp implements Operand<TType>
 
   /** The optional arguments. Where several set the same one, the last wins. */
   public static class Options extends RawOpOptions {
+    /** The static methods of the op's class make these. */
     private Options() {}
 
     /**
@@ -124,7 +130,11 @@ public final class SparseMatrixTranspose extends RawOp implements Operand<TType>
     /** The dtype of the matrix's values. (float32, float64, complex64 or complex128) */
     public final DataType type;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SparseMatrixTranspose(op));
       this.input = op.input("input");

@@ -27,6 +27,7 @@ public final class SparseMatrixZeros extends RawOp implements Operand<TType> {
   /** The op's name in its spec. */
   public static final String OP_NAME = "SparseMatrixZeros";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -35,7 +36,11 @@ public final class SparseMatrixZeros extends RawOp implements Operand<TType> {
           .output("sparse_matrix", "CSRMatrix").opaque()
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SparseMatrixZeros(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -87,7 +92,11 @@ public final class SparseMatrixZeros extends RawOp implements Operand<TType> {
     /** The dtype of the matrix's values. (float32, float64, complex64 or complex128) */
     public final DataType type;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SparseMatrixZeros(op));
       this.denseShape = op.input("dense_shape");

@@ -34,6 +34,7 @@ public final class SparseTensorToCSRSparseMatrix extends RawOp implements Operan
   /** The op's name in its spec. */
   public static final String OP_NAME = "SparseTensorToCSRSparseMatrix";
 
+  /** What the runtime needs to know of the spec. */
   private static final OpDefinition DEFINITION =
       Bindings.LIBRARY
           .define(OP_NAME)
@@ -44,7 +45,11 @@ public final class SparseTensorToCSRSparseMatrix extends RawOp implements Operan
           .output("sparse_matrix", "CSRMatrix").opaque()
           .build();
 
-  /** Wraps an existing operation. */
+  /**
+   * Wraps an existing operation.
+   *
+   * @param operation an operation of this op
+   */
   public SparseTensorToCSRSparseMatrix(Operation operation) {
     super(operation, OP_NAME);
   }
@@ -111,7 +116,11 @@ public final class SparseTensorToCSRSparseMatrix extends RawOp implements Operan
     /** float32, float64, complex64 or complex128 */
     public final DataType T;
 
-    /** Reads the arguments of an operation. */
+    /**
+     * Reads the arguments of an operation.
+     *
+     * @param op an operation of this op
+     */
     public Inputs(GraphOperation op) {
       super(new SparseTensorToCSRSparseMatrix(op));
       this.indices = op.input("indices");

@@ -1,0 +1,120 @@
+import java.nio.BufferOverflowException;
+import java.nio.ByteBuffer;
+import java.nio.FloatBuffer;
+import java.nio.LongBuffer;
+import org.opwright.Tensor;
+import org.opwright.ndarray.Shape;
+import org.opwright.op.Ops;
+import org.opwright.proto.DataType;
+import org.opwright.types.TBool;
+import org.opwright.types.TComplex64;
+import org.opwright.types.TFloat16;
+import org.opwright.types.TFloat32;
+import org.opwright.types.TFloat64;
+import org.opwright.types.TInt32;
+import org.opwright.types.TInt64;
+import org.opwright.types.TString;
+import org.opwright.types.TUint64;
+import org.opwright.types.TUint8;
+import org.opwright.types.family.TType;
+
+final class Tensors {
+  public static void shapes() {
+    Shape partial = Shape.of(Shape.UNKNOWN_SIZE, 3);
+    Checks.equal(3L, partial.get(-1));
+    Checks.equal(-1L, partial.size());
+    Checks.equal(-1, Shape.unknown().numDimensions());
+    Checks.equal(1L, Shape.scalar().size());
+    Checks.equal(0L, Shape.of(Long.MAX_VALUE, 4, 0).size());
+    Checks.equal(true, partial.isCompatibleWith(Shape.of(0, 3)));
+    Checks.equal(false, partial.isCompatibleWith(Shape.of(2, 4)));
+    Checks.equal(false, partial.isCompatibleWith(Shape.of(3)));
+    Checks.fails(IllegalArgumentException.class, () -> Shape.of(-2));
+    Checks.fails(IndexOutOfBoundsException.class, () -> partial.get(2));
+  }
+
+  public static void elementsAreRowMajor() {
+    TInt32 tensor = TInt32.tensorOf(Shape.of(2, 3), new int[] {1, 2, 3, 4, 5, 6});
+    tensor.setInt(9, 1, 0);
+    Checks.equal(3, tensor.getInt(0, 2));
+    Checks.shows("[[1, 2, 3], [9, 5, 6]]", tensor);
+    Checks.fails(IndexOutOfBoundsException.class, () -> tensor.getInt(0, 3), "[2, 3]", "[0, 3]");
+    Checks.fails(IndexOutOfBoundsException.class, () -> tensor.getInt(-1, 0));
+    Checks.fails(IndexOutOfBoundsException.class, () -> tensor.getInt(1));
+  }
+
+  public static void bulkCopiesUseWhatRemainsInABuffer() {
+    FloatBuffer direct = ByteBuffer.allocateDirect(16).asFloatBuffer().put(new float[] {0, 1, 2, 3});
+    TFloat32 floats = TFloat32.tensorOf(Shape.of(3), direct.position(1));
+    Checks.equal(new float[] {1, 2, 3}, floats.toArray());
+    Checks.equal(0, direct.remaining());
+
+    LongBuffer target = LongBuffer.allocate(3).put(7);
+    TInt64.vectorOf(8, Long.MIN_VALUE).copyTo(target);
+    Checks.equal(new long[] {7, 8, Long.MIN_VALUE}, target.array());
+
+    TBool flags = TBool.tensorOf(Shape.of(2), ByteBuffer.wrap(new byte[] {5, 0}));
+    Checks.equal(ByteBuffer.wrap(new byte[] {1, 0}), flags.rawData());
+    Checks.fails(BufferOverflowException.class, () -> floats.copyTo(new float[2]));
+    Checks.fails(IllegalArgumentException.class, () -> floats.copyFrom(new float[2]), "takes 3");
+  }
+
+  public static void stringsHoldAnyBytes() {
+    TString text = TString.vectorOf("gr\u00f6\u00dfer", "");
+    Checks.equal(8, text.getBytes(0).length);
+    text.setBytes(new byte[] {0, -1}, 1);
+    TString copy = Tensor.of(TString.class, text.shape(), text.rawData());
+    Checks.equal("gr\u00f6\u00dfer", copy.getObject(0));
+    Checks.equal(new byte[] {0, -1}, copy.getBytes(1));
+    Checks.equal(26L, copy.numBytes());
+    ByteBuffer cut = text.rawData().limit(20);
+    Checks.fails(IllegalArgumentException.class, () -> Tensor.of(TString.class, text.shape(), cut));
+  }
+
+  public static void everyKindOfElementPrints() {
+    Checks.shows("[200]", TUint8.vectorOf((byte) 200));
+    Checks.shows("18446744073709551615", TUint64.tensorOf(Shape.scalar(), new long[] {-1}));
+    Checks.shows("[1.0-2.0j]", TComplex64.tensorOf(Shape.of(1), new float[] {1, -2}));
+    Checks.shows("[0.5]", TFloat16.vectorOf(0.5f));
+    Checks.shows("[\"a\"]", TString.vectorOf("a"));
+    Checks.shows("<float64 of shape [0, 2]>", TFloat64.tensorOf(Shape.of(0, 2)));
+  }
+
+  public static void impossibleTensorsAreRefused() {
+    for (Shape shape : new Shape[] {Shape.of(1L << 29), Shape.of(1L << 40, 1L << 40)}) {
+      Checks.fails(IllegalArgumentException.class, () -> TFloat32.tensorOf(shape), "2 GiB");
+    }
+    Checks.fails(IllegalArgumentException.class, () -> TFloat32.tensorOf(Shape.of(-1)), "known");
+    Checks.fails(IllegalArgumentException.class, () -> Tensor.of(TType.class, Shape.of(1)));
+  }
+
+  public static void aClosedTensorRefusesUse() {
+    TFloat32 tensor = TFloat32.scalarOf(1);
+    tensor.close();
+    tensor.close();
+    Checks.fails(IllegalStateException.class, () -> tensor.getFloat(), "closed");
+    Checks.fails(IllegalStateException.class, () -> tensor.setFloat(2), "closed");
+    Checks.fails(IllegalStateException.class, () -> Ops.create().constant(tensor), "closed");
+  }
+
+  public static void aConstantKeepsTheValueThatItWasGiven() {
+    TInt32 tensor = TInt32.vectorOf(1, 2);
+    var constant = Ops.create().constant(tensor);
+    tensor.setInt(5, 0);
+    constant.asTensor().setInt(6, 1);
+    Checks.shows("[5, 2]", tensor);
+    tensor.close();
+    Checks.shows("[1, 2]", constant.asTensor());
+  }
+
+  public static void nestedArraysBecomeConstants() {
+    Ops tf = Ops.create();
+    Checks.shows("[[[1.0], [2.0]]]", tf.constant(new double[][][] {{{1}, {2}}}).asTensor());
+    Checks.shows("[[true], [false]]", tf.constant(new boolean[][] {{true}, {false}}).asTensor());
+    Checks.shows("[[\"a\"], [\"b\"]]", tf.constant(new String[][] {{"a"}, {"b"}}).asTensor());
+    Checks.equal(Shape.of(2, 0), tf.constant(new int[2][0]).shape());
+    Checks.equal(DataType.DT_UINT8, tf.constant((byte) 1).asOutput().dataType());
+    Checks.fails(
+        IllegalArgumentException.class, () -> tf.constant(new int[][] {{1, 2}, {3}}), "ragged");
+  }
+}

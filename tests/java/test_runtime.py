@@ -1,0 +1,103 @@
+"""Runs the programs in programs/. Each of their public static methods is a check."""
+
+import re
+import signal
+import subprocess
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+import opwright
+from java.toolchain import PROGRAMS
+from worker.projects import has_ended, wait_until
+
+
+def test_everything_compiles_without_a_warning(compiled):
+    assert compiled.log == ""
+
+
+def test_a_program_for_tensorflow_java_runs_unchanged(compiled):
+    assert compiled.run("Tour").stdout == (PROGRAMS / "Tour.expected").read_text()
+
+
+@pytest.mark.parametrize("program", ["Tensors", "Building", "Running", "Faults", "Starting"])
+def test_checks(compiled, tmp_path, program):
+    checks = re.findall(r"public static void (\w+)\(", (PROGRAMS / f"{program}.java").read_text())
+    printed = compiled.run("Checks", program, tmp_path).stdout.split()
+    assert printed == sorted(checks)
+
+
+def test_a_bad_argument_gives_the_message_that_python_gives(compiled):
+    data, ids = np.array([1, 2], np.float32), np.array([1, 0], np.int32)
+    expected = []
+    for bad in (ids, ids[:1], data):
+        with pytest.raises((ValueError, TypeError)) as caught:
+            opwright.raw_ops.SegmentSum(data=data, segment_ids=bad)
+        expected += [str(caught.value)] * 2
+    assert compiled.run("Probes", "messages").stdout.splitlines() == expected
+
+
+def test_what_a_kernel_prints_reaches_standard_error(compiled):
+    finished = compiled.run("Probes", "print")
+    assert finished.stdout == "7\n"
+    assert "from print" in finished.stderr
+    assert "from descriptor 1" in finished.stderr
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
+def test_the_worker_ends_with_a_host_that_is_killed_in_mid_call(compiled, tmp_path, how):
+    pid_file = tmp_path / "pid"
+    command = compiled.command("Probes", "hang", pid_file)
+    with subprocess.Popen(command, env=compiled.environment) as host:
+        try:
+            wait_until(pid_file.exists)
+        finally:
+            host.send_signal(how)
+    wait_until(lambda: has_ended(int(pid_file.read_text())))
+
+
+def test_the_default_worker_serves_shutdown_hooks_and_then_ends(compiled):
+    pid, from_hook = compiled.run("Probes", "hook").stdout.split()
+    assert from_hook == pid
+    wait_until(lambda: has_ended(int(pid)))
+
+
+def test_a_result_that_the_heap_cannot_hold_leaves_the_session_working(compiled):
+    assert compiled.run("-Xmx32m", "Probes", "heap").stdout == "OutOfMemoryError\n[1.0, 1.0]\n"
+
+
+@pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16])
+def test_half_floats_convert_as_numpy_does(compiled, tmp_path, dtype):
+    halves = np.arange(2**16, dtype=np.uint16).view(dtype)
+    exact = halves.astype(np.float32)
+    ordered = np.sort(exact[np.isfinite(exact)]).astype(np.float64)
+    ties = ((ordered[1:] + ordered[:-1]) / 2).astype(np.float32)
+    bits = np.random.default_rng(0).integers(2**32, size=100_000, dtype=np.uint32)
+    near = [np.nextafter(ties, np.float32(side)) for side in (np.inf, -np.inf)]
+    floats = np.concatenate([exact, ties, *near, bits.view(np.float32), np.float32([65520])])
+    floats.tofile(tmp_path / "floats")
+    compiled.run("Probes", np.dtype(dtype).name, tmp_path)
+    with np.errstate(all="ignore"):
+        rounded = floats.astype(dtype).astype(np.float32)
+    stored = np.fromfile(tmp_path / "stored", dtype).astype(np.float32)
+    for actual in (stored, np.fromfile(tmp_path / "read", np.float32)):
+        np.testing.assert_array_equal(actual, rounded)
+        numbers = ~np.isnan(rounded)
+        assert (np.signbit(actual) == np.signbit(rounded))[numbers].all()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("fate", ["closed", "dropped"])
+def test_neither_process_keeps_growing(compiled, fate):
+    lines = compiled.run("Probes", fate).stdout.splitlines()
+    heap, worker = np.array([line.split() for line in lines], np.int64).T / 2**20
+    # Each of the 100,000 results holds 8 KB, so a leak would add 400 MB to the second half.
+    assert heap[5:].max() < heap[:5].max() + 32
+    assert worker[5:].max() < worker[:5].max() + 64
+
+
+@pytest.mark.slow
+def test_large_results_that_are_dropped_do_not_pile_up(compiled):
+    sizes = compiled.run("Probes", "large").stdout.split()
+    assert max(map(int, sizes)) < 1600 * 2**20  # half of what the 200 results hold
