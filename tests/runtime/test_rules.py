@@ -110,6 +110,19 @@ def test_messages(reach, call, message):
         call(reach)
 
 
+def test_a_remembered_call_sees_new_values(reach):
+    dims = np.array([1, 2])
+    for dims[0], value in [(1, 5), (3, 5), (3, 6)]:
+        assert reach.core.fill(dims, value=np.array(value)).tolist() == [[value] * 2] * dims[0]
+        assert reach.core.fill(dims, value=value).tolist() == [[value] * 2] * dims[0]
+    dims[0] = -1
+    with pytest.raises(InvalidArgumentError, match="must be at least 0"):
+        reach.core.fill(dims, value=6)
+    assert reach.array.split(np.ones(1), 1)[0].tolist() == [1]
+    with pytest.raises(TypeError, match="must be an int"):
+        reach.array.split(np.ones(1), True)
+
+
 def test_rules_on_lengths():
     op = Op(
         "Demo",

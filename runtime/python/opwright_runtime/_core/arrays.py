@@ -58,7 +58,9 @@ class Plain:
 
 
 def to_array(value: Any, label: str) -> Array | Plain:
-    """Read anything but an exact `ndarray`, without casting it."""
+    """Read a value without casting it."""
+    if type(value) is np.ndarray:
+        return value
     if isinstance(value, np.generic):
         return np.asarray(value)
     if type(value) is int and -(2**63) <= value < 2**63:

@@ -50,11 +50,17 @@ def rule_value(argument: Argument) -> Callable[[Any], Any]:
     return (lambda items: tuple(map(read, items))) if argument.is_list else read
 
 
-class _Plan(NamedTuple):
+class Plan(NamedTuple):
     """What is left to check once the shapes are known to be right."""
 
     tests: list[tuple[int, Callable[[Any], bool] | None, ValueCheck]]  # with the input's place
     lengths: list[tuple[int, int]]  # of list outputs, by place
+
+    def check_values(self, inputs: Sequence[Any]) -> None:
+        for i, passes, check in self.tests:
+            values = inputs[i] if check.item is None else inputs[i][check.item]
+            if passes is None or not passes(values):
+                value_checks.enforce(check, values)
 
 
 class Specialization:
@@ -97,7 +103,7 @@ class Specialization:
         self._ruled = [
             (i, x) for i, x in enumerate(signature.parameters) if x.name in rules.value_attrs
         ]
-        self._plan = lru_cache(REMEMBERED)(self._make_plan)
+        self.plan = lru_cache(REMEMBERED)(self._make_plan)
 
     @cached_property
     def _chosen_kernel(self) -> Kernel:
@@ -127,19 +133,11 @@ class Specialization:
         values |= {x.name: value for _, x in self._ruled if (value := next(each)) is not None}
         return shapes, values
 
-    def check(self, inputs: Sequence[Any], attrs: Sequence[Any]) -> list[tuple[int, int]]:
-        """Enforce every rule, and give the length that each list output must have."""
-        tests, lengths = self._plan(*self.facts(inputs, attrs))
-        for i, passes, check in tests:
-            values = inputs[i] if check.item is None else inputs[i][check.item]
-            if passes is None or not passes(values):
-                value_checks.enforce(check, values)
-        return lengths
-
-    def _make_plan(self, *facts: Any) -> _Plan:
+    def _make_plan(self, *facts: Any) -> Plan:
         shapes, values = self.by_name(facts)
         scope = self._rules.solve(shapes, values)
         tests = []
+        ascending = set()  # the arrays that an earlier test has found to be in order
         for check in self._rules.value_checks(scope):
             if check.argument in values or check.argument not in shapes:
                 value = _item(scope.values[check.argument], check.item)
@@ -147,7 +145,12 @@ class Specialization:
             else:
                 shape = _item(shapes[check.argument], check.item)
                 dtype = numpy_dtype(_item(self.typing.inputs[check.argument], check.item))
-                test = value_checks.prepare(check, shape, dtype, self._predicates)
+                array = check.argument, check.item
+                test = value_checks.prepare(
+                    check, shape, dtype, self._predicates, array in ascending
+                )
+                if check.rule in ("sorted", "increasing"):
+                    ascending.add(array)
                 tests.append((self._places[check.argument], test, check))
         lengths = []
         for i, shape in enumerate(self._rules.output_shapes(scope)):
@@ -156,7 +159,7 @@ class Specialization:
                 lengths.append((i, len(shape)))
             elif shape is not None and None not in shape and not output.opaque:
                 self._require_room(output, shape)
-        return _Plan(tests, lengths)
+        return Plan(tests, lengths)
 
     @cached_property
     def _predicates(self) -> value_checks.Predicates:

@@ -64,7 +64,11 @@ def _limits(check: ValueCheck) -> tuple[Any, Any]:
 
 
 def prepare(
-    check: ValueCheck, shape: tuple[int, ...], dtype: np.dtype[Any], predicates: Predicates
+    check: ValueCheck,
+    shape: tuple[int, ...],
+    dtype: np.dtype[Any],
+    predicates: Predicates,
+    is_sorted: bool,
 ) -> Callable[[Array], bool] | None:
     """Make a quick test for arrays of this shape and dtype, if there is one."""
     if dtype.kind != "i" or 0 in shape:
@@ -83,6 +87,8 @@ def prepare(
     low, high = _LOWEST if low is None else low, _HIGHEST if stop is None else stop - 1
     if not all(type(end) is int and _LOWEST <= end <= _HIGHEST for end in (low, high)):
         return None
+    if is_sorted and len(shape) == 1:
+        return lambda values: low <= values.item(0) and values.item(-1) <= high
     is_within = predicates.within
     return lambda values: is_within(values, low, high)
 
