@@ -14,9 +14,19 @@ from opwright_runtime._kernels.numba.jit import jit
 from opwright_runtime._kernels.numba.primitives.dense_rows import as_bits, contiguous, sampled_dots
 from opwright_runtime._kernels.numba.primitives.elements import prefetch, storage, widen
 from opwright_runtime._kernels.numba.primitives.sparse_product import product
-from opwright_runtime._kernels.numba.threads import for_ranges, for_segments
+from opwright_runtime._kernels.numba.threads import (
+    for_ranges,
+    for_segments,
+    parallel_map,
+    part_count,
+)
 from opwright_runtime._kernels.numpy.primitives.accumulators import accumulator_dtype
-from opwright_runtime._kernels.numpy.primitives.csr import batch_size, require_rows
+from opwright_runtime._kernels.numpy.primitives.csr import (
+    batch_size,
+    empty,
+    require_rows,
+    stacked_columns,
+)
 
 __all__ = [
     "column_sums",
@@ -34,7 +44,9 @@ __all__ = [
 
 _ONE = np.uint64(1)
 # How many entries ahead a scattered write's cache line is asked for.
-_LOOKAHEAD = 16
+_LOOKAHEAD = np.uint64(16)
+# With fewer entries than this, a cursor costs more than the thread that it allows saves.
+_ENTRIES_PER_CURSOR = 4
 
 
 def coordinates(matrix: CSRMatrix) -> Array:
@@ -123,49 +135,70 @@ def _scatter(
 
 
 def transposed(matrix: CSRMatrix) -> CSRMatrix:
+    """A counting sort, in which each part of the rows has its own cursor into each new row."""
     *batch, rows, columns = matrix.shape
-    count = batch_size(matrix)
-    require_rows(count * columns)
-    indptr = np.zeros(count * columns + 1, np.int64)
+    shape, new_rows = (*batch, columns, rows), batch_size(matrix) * columns
+    if not matrix.nnz:
+        return empty(shape, matrix.dtype, np)
+    require_rows(new_rows)
+    old_indptr, keys = matrix.indptr, stacked_columns(matrix)
+    most_parts = part_count(8 * matrix.nnz, parts_per_thread=1)
+    parts = max(1, min(most_parts, matrix.nnz // (_ENTRIES_PER_CURSOR * new_rows)))
+    cuts = old_indptr.searchsorted(np.arange(parts + 1) * matrix.nnz // parts).tolist()
+    cursors, indptr = np.zeros((parts, new_rows), np.int64), np.zeros(new_rows + 1, np.int64)
     indices, values = np.empty(matrix.nnz, column_dtype(rows)), np.empty_like(matrix.values)
-    if matrix.nnz:
-        source = (matrix.indptr, matrix.indices, as_bits(matrix.values))
-        target = (indptr, indices, as_bits(values))
-        for_ranges(_transpose, count, 8 * matrix.nnz, rows, columns, *source, *target)
-    return CSRMatrix._trusted(indptr, indices, values, (*batch, columns, rows))
+    arrays = (old_indptr, keys, as_bits(matrix.values), indices, as_bits(values))
+
+    def count(part: int) -> None:
+        _count_keys(keys[old_indptr[cuts[part]] : old_indptr[cuts[part + 1]]], cursors[part])
+
+    def place(part: int) -> None:
+        _place_entries(cuts[part], cuts[part + 1], rows, cursors[part], *arrays)
+
+    parallel_map(count, range(parts))
+    _start_cursors(cursors, indptr)
+    parallel_map(place, range(parts))
+    return CSRMatrix._trusted(indptr, indices, values, shape)
 
 
 @jit
-def _transpose(
+def _count_keys(keys: Array, counts: Array) -> None:
+    for entry in range(len(keys)):
+        counts[np.uint64(keys[entry])] += 1
+
+
+@jit
+def _start_cursors(counts: Array, indptr: Array) -> None:
+    filled = 0
+    for row in range(counts.shape[1]):
+        for part in range(len(counts)):
+            filled, counts[part, row] = filled + counts[part, row], filled
+        indptr[row + 1] = filled
+
+
+@jit
+def _place_entries(
     start: int,
     stop: int,
     rows: int,
-    columns: int,
+    cursors: Array,
     indptr: Array,
-    indices: Array,
+    keys: Array,
     values: Array,
-    new_indptr: Array,
     new_indices: Array,
     new_values: Array,
 ) -> None:
-    """A counting sort of each matrix. A new row's cursor goes from its start to its end."""
-    for which in range(start, stop):
-        starts, cursors = indptr[which * rows :], new_indptr[which * columns + 1 :]
-        end = np.uint64(starts[rows])
-        for entry in range(np.uint64(starts[0]), end):
-            cursors[np.uint64(indices[entry])] += 1
-        filled = starts[0]
-        for column in range(columns):
-            filled, cursors[column] = filled + cursors[column], filled
-        for row in range(rows):
-            for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
-                soon = cursors[np.uint64(indices[min(entry + np.uint64(_LOOKAHEAD), end - _ONE)])]
-                prefetch(new_indices, soon)
-                prefetch(new_values, soon)
-                new_row = np.uint64(indices[entry])
-                slot = np.uint64(cursors[new_row])
-                cursors[new_row] += 1
-                new_indices[slot], new_values[slot] = row, values[entry]
+    row, last = start % rows, np.uint64(len(keys) - 1)
+    for stacked_row in range(start, stop):
+        for entry in range(np.uint64(indptr[stacked_row]), np.uint64(indptr[stacked_row + 1])):
+            soon = cursors[np.uint64(keys[min(entry + _LOOKAHEAD, last)])]
+            prefetch(new_indices, soon)
+            prefetch(new_values, soon)
+            key = np.uint64(keys[entry])
+            slot = np.uint64(cursors[key])
+            cursors[key] += 1
+            new_indices[slot], new_values[slot] = row, values[entry]
+        row = row + 1 if row + 1 < rows else 0
 
 
 def column_sums(matrix: CSRMatrix, factors: Array) -> Array:
