@@ -1,0 +1,47 @@
+"""Compile the kernels ahead of time, so that no first call waits for the compiler.
+
+Runs each op's examples in the chosen dtypes, as they are and grown to the chosen row widths. The
+code is cached for this CPU, in OPWRIGHT_CACHE_DIR or else in ~/.cache/opwright. What this leaves
+out is compiled at its first use.
+"""
+
+import argparse
+
+from opwright_runtime._language import dtypes
+
+
+def _width(text: str) -> int:
+    if not text.isdecimal() or not 1 <= int(text) <= 4096:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number from 1 to 4096")
+    return int(text)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--package", default="opwright", help="a generated package (default: opwright)"
+    )
+    parser.add_argument("--op", nargs="+", metavar="NAME", help="only these ops")
+    parser.add_argument(
+        "--dtype",
+        nargs="+",
+        choices=dtypes.expand(["numeric"]),
+        default=["float32", "float64"],
+        metavar="DTYPE",
+        help="the dtypes of the data (default: float32 float64)",
+    )
+    parser.add_argument(
+        "--width",
+        nargs="+",
+        type=_width,
+        default=[1, 4, 8, 16, 32, 64, 128, 256],
+        help="how many values a row holds (default: enough to cover every width)",
+    )
+
+
+def run(options: argparse.Namespace) -> int:
+    from opwright_codegen import warming
+
+    names = warming.compiled_ops(options.package, options.op)
+    for done in warming.warm(options.package, names, options.dtype, options.width):
+        print(f"{done}: {len(names)} op{'' if len(names) == 1 else 's'} ready", flush=True)
+    return 0
