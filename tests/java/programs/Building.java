@@ -109,7 +109,8 @@ final class Building {
     Ops tf = ops();
     var x = tf.constant(1f);
     var foreign = ops().constant(1f);
-    Checks.fails(InvalidArgumentException.class, () -> tf.math.affine(x, foreign), "scale", "another");
+    Checks.fails(
+        InvalidArgumentException.class, () -> tf.math.affine(x, foreign), "scale", "another");
     Checks.fails(
         InvalidArgumentException.class, () -> tf.math.affine(x, x, Affine.shift(foreign)), "shift");
     Checks.fails(InvalidArgumentException.class, () -> Ops.create().math.affine(x, x), "another");

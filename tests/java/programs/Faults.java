@@ -98,7 +98,8 @@ final class Faults {
   public static void aTimeoutReplacesTheProcess() throws Exception {
     try (Worker worker = Worker.builder().timeout(Duration.ofSeconds(2)).build()) {
       Ops tf = Ops.create(EagerSession.create(worker));
-      Checks.fails(WorkerException.class, () -> misbehave(tf, "hang_once"), "timed out", "Misbehave");
+      Checks.fails(
+          WorkerException.class, () -> misbehave(tf, "hang_once"), "timed out", "Misbehave");
       Checks.equal(false, Checks.isAlive(Long.parseLong(Files.readString(pidFile()))));
       Checks.shows("7", misbehave(tf, "hang_once").asTensor());
     }
@@ -121,22 +122,30 @@ final class Faults {
     try (Worker worker = Worker.builder().build()) {
       Ops tf = Ops.create(EagerSession.create(worker));
       var kept = tf.increment(tf.constant(1));
-      for (int i = 0; i < 50; i++) {
-        Thread.currentThread().interrupt();
+      for (int i = 0; i < 1000; i++) {
+        Thread interrupter = new Thread(Thread.currentThread()::interrupt);
+        if (i % 100 == 99) {
+          interrupter.start();
+        }
         try {
-          tf.increment(tf.constant(i));
+          Checks.equal(i + 1, tf.increment(tf.constant(i)).asTensor().getInt());
         } catch (WorkerException interrupted) {
           Checks.equal(InterruptedException.class, interrupted.getCause().getClass());
         }
-        Checks.equal(true, Thread.interrupted());
-        Checks.shows("3", tf.increment(kept).asTensor());
+        while (interrupter.isAlive()) {
+          Thread.yield();
+        }
+        Checks.equal(i % 100 == 99, Thread.interrupted());
       }
+      Checks.shows("3", tf.increment(kept).asTensor());
+
+      // A slow call ends the run of quick ones.
+      tf.increment(tf.constant(new int[1 << 23]));
       Thread caller = Thread.currentThread();
-      Checks.Action interrupt = () -> Checks.await(() -> Files.exists(pidFile()));
       new Thread(
               new FutureTask<>(
                   () -> {
-                    interrupt.run();
+                    Checks.await(() -> Files.exists(pidFile()));
                     caller.interrupt();
                     return null;
                   }))

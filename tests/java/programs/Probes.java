@@ -73,7 +73,9 @@ final class Probes {
     FloatBuffer floats = bytes.order(ByteOrder.LITTLE_ENDIAN).asFloatBuffer();
     Shape shape = Shape.of(floats.remaining());
     FloatNdArray tensor =
-        dtype.equals("float16") ? TFloat16.tensorOf(shape, floats) : TBfloat16.tensorOf(shape, floats);
+        dtype.equals("float16")
+            ? TFloat16.tensorOf(shape, floats)
+            : TBfloat16.tensorOf(shape, floats);
     byte[] stored = new byte[(int) tensor.numBytes()];
     tensor.rawData().get(stored);
     Files.write(folder.resolve("stored"), stored);

@@ -53,9 +53,13 @@ final class Running {
 
       Checks.fails(InvalidArgumentException.class, () -> fetch(session, doubled), "'x'", "not fed");
       Checks.fails(
-          InvalidArgumentException.class, () -> session.runner().feed(x, TInt32.vectorOf(1)), "int32");
+          InvalidArgumentException.class,
+          () -> session.runner().feed(x, TInt32.vectorOf(1)),
+          "int32");
       Checks.fails(
-          InvalidArgumentException.class, () -> session.runner().feed(x, TFloat32.scalarOf(1)), "[-1]");
+          InvalidArgumentException.class,
+          () -> session.runner().feed(x, TFloat32.scalarOf(1)),
+          "[-1]");
       Checks.fails(InvalidArgumentException.class, () -> session.runner().fetch("halves:2"));
       Checks.fails(InvalidArgumentException.class, () -> fetch(session, Ops.create().constant(1)));
     }
@@ -149,7 +153,8 @@ final class Running {
       var picked = tf.box.pick(fed, tf.constant(new int[] {1}), TFloat64.class);
       Session.Runner runner = session.runner().feed(fed, box).fetch(picked);
       Checks.shows("[6.0]", runner.run().get(0));
-      var constant = tf.box.pick(tf.constant((TType) box), tf.constant(new int[] {0}), TFloat64.class);
+      var constant =
+          tf.box.pick(tf.constant((TType) box), tf.constant(new int[] {0}), TFloat64.class);
       box.close();
       Checks.fails(IllegalStateException.class, runner::run, "closed");
       Checks.shows("[5.0]", fetch(session, constant).get(0));

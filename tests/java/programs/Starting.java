@@ -69,7 +69,8 @@ final class Starting {
 
   public static void aPythonWithoutTheProject() {
     try (Worker worker = Worker.builder().environment("PYTHONPATH", "").build()) {
-      Checks.fails(WorkerException.class, Ops.create(EagerSession.create(worker))::inspect, "faulty");
+      Checks.fails(
+          WorkerException.class, Ops.create(EagerSession.create(worker))::inspect, "faulty");
     }
   }
 
@@ -109,7 +110,8 @@ final class Starting {
   }
 
   public static void aMalformedReply() throws Exception {
-    for (String header : new String[] {"b'{\"a\": }'", "b'[' * 9999", "b'{\"outputs\": 3}'", "b''"}) {
+    String[] headers = {"b'{\"a\": }'", "b'[' * 9999", "b'{\"outputs\": 3}'", "b''"};
+    for (String header : headers) {
       refuses(impostor(1, "send(" + header + "); receive()"), "malformed");
     }
   }

@@ -4,6 +4,7 @@ import java.nio.FloatBuffer;
 import java.nio.LongBuffer;
 import org.opwright.Tensor;
 import org.opwright.ndarray.Shape;
+import org.opwright.ndarray.StdArrays;
 import org.opwright.op.Ops;
 import org.opwright.proto.DataType;
 import org.opwright.types.TBool;
@@ -44,7 +45,8 @@ final class Tensors {
   }
 
   public static void bulkCopiesUseWhatRemainsInABuffer() {
-    FloatBuffer direct = ByteBuffer.allocateDirect(16).asFloatBuffer().put(new float[] {0, 1, 2, 3});
+    FloatBuffer direct = ByteBuffer.allocateDirect(16).asFloatBuffer();
+    direct.put(new float[] {0, 1, 2, 3});
     TFloat32 floats = TFloat32.tensorOf(Shape.of(3), direct.position(1));
     Checks.equal(new float[] {1, 2, 3}, floats.toArray());
     Checks.equal(0, direct.remaining());
@@ -57,6 +59,18 @@ final class Tensors {
     Checks.equal(ByteBuffer.wrap(new byte[] {1, 0}), flags.rawData());
     Checks.fails(BufferOverflowException.class, () -> floats.copyTo(new float[2]));
     Checks.fails(IllegalArgumentException.class, () -> floats.copyFrom(new float[2]), "takes 3");
+  }
+
+  public static void nestedArraysAreCopiedBothWays() {
+    int[][][] values = {{{1, 2, 3}, {4, 5, 6}}, {{7, 8, 9}, {10, 11, 12}}};
+    TInt32 tensor = TInt32.tensorOf(StdArrays.ndCopyOf(values));
+    Checks.equal(9, tensor.getInt(1, 0, 2));
+    int[][][] copy = new int[2][2][3];
+    StdArrays.copyFrom(tensor, copy);
+    Checks.equal(values, copy);
+    for (Object[] wrong : new Object[][] {new int[2][2][4], new int[2][2], new long[2][2][3]}) {
+      Checks.fails(IllegalArgumentException.class, () -> StdArrays.copyFrom(tensor, wrong));
+    }
   }
 
   public static void stringsHoldAnyBytes() {

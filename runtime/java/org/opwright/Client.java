@@ -10,17 +10,22 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
 /**
  * Serves a {@link Worker}'s requests in turn, and starts a process whenever it has none.
  *
- * <p>A thread of its own does all the talking. So one request is in flight at a time, and a caller
- * who is interrupted can leave at once while the stream stays in step.
+ * <p>A thread of its own does the talking, so that a caller who is interrupted can leave at once
+ * while the stream stays in step. Waking that thread costs about as much as a small call, so in a
+ * run of quick requests the caller does the talking itself.
  */
 final class Client {
   private static final int IDLE_SECONDS = 60;
+  private static final long QUICK_NANOS = 2_000_000;
+  private static final int QUICK_RUN = 16;
 
   private final WorkerSettings settings;
   private final Executor thread =
@@ -31,6 +36,8 @@ final class Client {
           TimeUnit.SECONDS,
           new LinkedBlockingQueue<>(),
           Background.threads("worker"));
+  private final ReentrantLock turn = new ReentrantLock();
+  private volatile int quickRequests;
   private volatile Connection connection;
   private volatile boolean closed;
 
@@ -38,14 +45,23 @@ final class Client {
     this.settings = settings;
   }
 
-  /** Both functions run on the client's thread, with no other request between them. */
+  /** Both functions may run on another thread, and have no other request between them. */
   <R> R exchange(Consumer<Request> ask, Function<Reply, R> interpret) {
     Connection current = connection;
     if (current != null) {
       current.handles.collectIfGrown();
     }
-    FutureTask<R> task = new FutureTask<>(() -> connected().exchange(ask, interpret));
-    thread.execute(task);
+    if (quickRequests == QUICK_RUN
+        && !Thread.currentThread().isInterrupted()
+        && !turn.hasQueuedThreads()
+        && turn.tryLock()) {
+      try {
+        return timed(ask, interpret);
+      } finally {
+        turn.unlock();
+      }
+    }
+    FutureTask<R> task = inTurn(() -> timed(ask, interpret));
     try {
       return task.get();
     } catch (InterruptedException interrupted) {
@@ -59,6 +75,31 @@ final class Client {
       // The caller's stack says where the call came from, and the other thread's does not.
       throw (RuntimeException) failure.getCause().fillInStackTrace();
     }
+  }
+
+  private <R> R timed(Consumer<Request> ask, Function<Reply, R> interpret) {
+    long start = System.nanoTime();
+    try {
+      return connected().exchange(ask, interpret);
+    } finally {
+      boolean quick = System.nanoTime() - start < QUICK_NANOS;
+      quickRequests = quick ? Math.min(quickRequests + 1, QUICK_RUN) : 0;
+    }
+  }
+
+  private <R> FutureTask<R> inTurn(Supplier<R> work) {
+    FutureTask<R> task =
+        new FutureTask<>(
+            () -> {
+              turn.lock();
+              try {
+                return work.get();
+              } finally {
+                turn.unlock();
+              }
+            });
+    thread.execute(task);
+    return task;
   }
 
   OptionalLong pid() {
@@ -108,14 +149,12 @@ final class Client {
 
   /** Has the process free what is due, unless another request does so first. */
   private void flush() {
-    Runnable sync =
-        () -> {
-          if (connection.isAlive() && connection.handles.isDue()) {
-            connection.exchange(request -> request.put("do", "sync"), reply -> null);
-          }
-        };
-    // The task swallows a failure, since a lost process has freed everything.
-    thread.execute(new FutureTask<>(sync, null));
+    // Nobody asks for the outcome, since a process that is lost has freed everything.
+    inTurn(
+        () ->
+            connection.isAlive() && connection.handles.isDue()
+                ? connection.exchange(request -> request.put("do", "sync"), reply -> null)
+                : null);
   }
 
   private void checkOpen() {

@@ -16,7 +16,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** One worker process. Only its client's thread talks to it, but any thread may stop it. */
+/** One worker process. One thread at a time talks to it, but any thread may stop it. */
 final class Connection {
   private static final long PROTOCOL = 1;
   private static final byte[] MARKER = "\0opwright-worker\n".getBytes(US_ASCII);

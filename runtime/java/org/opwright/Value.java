@@ -8,6 +8,8 @@ import org.opwright.ndarray.Shape;
 
 /** A constant or a result, with a copy on the Java heap, in the worker, or in both. */
 final class Value {
+  private static final int PYTHON_STRING_BYTES = 64;
+
   final Dtype dtype;
   final Shape shape;
   private final ExecutionEnvironment env;
@@ -40,10 +42,8 @@ final class Value {
     Dtype dtype = described.containsKey("opaque") ? Dtype.OPAQUE : Reply.dtype(described);
     Shape shape = Reply.shape(described);
     TensorData data = described.containsKey("blob") ? reply.data(described) : null;
-    long bytes = described.get("bytes") instanceof Long given ? given : 0;
-    if (dtype != Dtype.OPAQUE) {
-      bytes = shape.size() * dtype.width();
-    }
+    long each = dtype == Dtype.STRING ? PYTHON_STRING_BYTES : dtype.width();
+    long bytes = described.get("bytes") instanceof Long given ? given : shape.size() * each;
     Value value = new Value(env, dtype, shape, data);
     value.origin = reply.connection();
     value.handle = new Handle(value, env, value.origin, (Long) described.get("handle"), bytes);

@@ -95,6 +95,9 @@ public abstract class DenseTensor implements Tensor {
     return (int) position;
   }
 
+  /** Returns every value in a new array, in row-major order. */
+  public abstract Object toArray();
+
   /** Returns the value at a row-major position, for {@link #toString}. */
   protected abstract Object valueAt(int position);
 

@@ -4,56 +4,72 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.lang.reflect.Array;
 import java.nio.ByteBuffer;
+import java.util.function.ObjIntConsumer;
 import org.opwright.Tensor;
 import org.opwright.ndarray.Shape;
 
-/** Copies Java arrays of any depth into tensors. */
+/** Copies between tensors and Java arrays of any depth. */
 public final class NestedArrays {
-  private final TensorData data;
-  private int filled;
-
-  private NestedArrays(TensorData data) {
-    this.data = data;
-  }
+  private NestedArrays() {}
 
   /** Returns a tensor of a rectangular array, whose innermost type must suit the dtype. */
-  public static Tensor toTensor(Dtype dtype, int rank, Object array) {
+  public static <T extends Tensor> T toTensor(Class<T> type, int rank, Object array) {
     long[] sizes = new long[rank];
     Object first = array;
     for (int i = 0; i < rank && first != null; i++) {
       sizes[i] = Array.getLength(first);
       first = sizes[i] > 0 ? Array.get(first, 0) : null;
     }
-    NestedArrays copy = new NestedArrays(TensorData.zeros(dtype, Shape.of(sizes)));
-    copy.append(array, 0);
-    return copy.data.toTensor(null);
+    TensorData data = TensorData.zeros(Dtype.of(type), Shape.of(sizes));
+    forEachRow(array, data.shape(), 0, 0, (row, start) -> put(data, row, start));
+    return type.cast(data.toTensor(null));
   }
 
-  private void append(Object array, int dimension) {
-    int length = Array.getLength(array);
-    if (length != data.shape().get(dimension)) {
+  /** Copies a tensor into an array of its shape. */
+  public static void fill(Object array, Tensor tensor) {
+    Class<?> rowType = array.getClass();
+    for (int i = 1; i < tensor.rank() && rowType != null; i++) {
+      rowType = rowType.getComponentType();
+    }
+    Object flat = tensor instanceof DenseTensor dense ? dense.toArray() : tensor;
+    if (tensor.rank() == 0
+        || rowType != flat.getClass()
+        || Array.getLength(flat) != tensor.size()) {
       throw new IllegalArgumentException(
-          "the array is ragged: dimension %s has sizes %s and %s"
-              .formatted(dimension, data.shape().get(dimension), length));
+          "a %s cannot hold %s of shape %s"
+              .formatted(array.getClass().getSimpleName(), tensor.dataType(), tensor.shape()));
     }
-    if (dimension + 1 < data.shape().numDimensions()) {
-      for (Object item : (Object[]) array) {
-        append(item, dimension + 1);
-      }
-    } else {
-      appendRow(array);
-      filled += length;
+    ObjIntConsumer<Object> copy =
+        (row, at) -> System.arraycopy(flat, at, row, 0, Array.getLength(row));
+    forEachRow(array, tensor.shape(), 0, 0, copy);
+  }
+
+  /** Passes each innermost array, with the row-major position of its first value. */
+  private static void forEachRow(
+      Object array, Shape shape, int dimension, int position, ObjIntConsumer<Object> action) {
+    int length = Array.getLength(array);
+    if (length != shape.get(dimension)) {
+      throw new IllegalArgumentException(
+          "the array is ragged, or not of shape %s: dimension %s has a size of %s"
+              .formatted(shape, dimension, length));
+    }
+    if (dimension + 1 == shape.numDimensions()) {
+      action.accept(array, position * length);
+      return;
+    }
+    for (int i = 0; i < length; i++) {
+      forEachRow(((Object[]) array)[i], shape, dimension + 1, position * length + i, action);
     }
   }
 
-  private void appendRow(Object row) {
+  private static void put(TensorData data, Object row, int start) {
     if (row instanceof String[] strings) {
       for (int i = 0; i < strings.length; i++) {
-        data.strings()[filled + i] = strings[i].getBytes(UTF_8);
+        data.strings()[start + i] = strings[i].getBytes(UTF_8);
       }
       return;
     }
-    ByteBuffer rest = TensorData.littleEndian(data.bytes()).position(filled * data.dtype().width());
+    ByteBuffer rest = TensorData.littleEndian(data.bytes()).position(start * data.dtype().width());
     switch (data.dtype()) {
       case UINT8 -> rest.put((byte[]) row);
       case INT32 -> rest.asIntBuffer().put((int[]) row);

@@ -63,6 +63,7 @@ public abstract class BooleanNdArray extends DenseTensor {
   }
 
   /** Returns every value in a new array. */
+  @Override
   public final boolean[] toArray() {
     boolean[] values = new boolean[valueCount()];
     copyTo(values);

@@ -49,6 +49,7 @@ public abstract class ByteNdArray extends DenseTensor {
   }
 
   /** Returns every value in a new array. */
+  @Override
   public final byte[] toArray() {
     byte[] values = new byte[valueCount()];
     copyTo(values);

@@ -49,6 +49,7 @@ public abstract class DoubleNdArray extends DenseTensor {
   }
 
   /** Returns every value in a new array. */
+  @Override
   public final double[] toArray() {
     double[] values = new double[valueCount()];
     copyTo(values);

@@ -49,6 +49,7 @@ public abstract class FloatNdArray extends DenseTensor {
   }
 
   /** Returns every value in a new array. */
+  @Override
   public final float[] toArray() {
     float[] values = new float[valueCount()];
     copyTo(values);

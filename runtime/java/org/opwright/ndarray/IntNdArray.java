@@ -49,6 +49,7 @@ public abstract class IntNdArray extends DenseTensor {
   }
 
   /** Returns every value in a new array. */
+  @Override
   public final int[] toArray() {
     int[] values = new int[valueCount()];
     copyTo(values);

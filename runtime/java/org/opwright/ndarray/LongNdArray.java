@@ -49,6 +49,7 @@ public abstract class LongNdArray extends DenseTensor {
   }
 
   /** Returns every value in a new array. */
+  @Override
   public final long[] toArray() {
     long[] values = new long[valueCount()];
     copyTo(values);

@@ -49,6 +49,7 @@ public abstract class ShortNdArray extends DenseTensor {
   }
 
   /** Returns every value in a new array. */
+  @Override
   public final short[] toArray() {
     short[] values = new short[valueCount()];
     copyTo(values);

@@ -1,7 +1,6 @@
 package org.opwright.op;
 
 import java.util.Objects;
-import org.opwright.internal.Dtype;
 import org.opwright.internal.NestedArrays;
 import org.opwright.ndarray.Shape;
 import org.opwright.op.core.Constant;
@@ -232,6 +231,6 @@ public abstract class Builtins {
   }
 
   private <T extends TType> Constant<T> copyOf(Class<T> type, int rank, Object array) {
-    return constant(type.cast(NestedArrays.toTensor(Dtype.of(type), rank, array)));
+    return constant(NestedArrays.toTensor(type, rank, array));
   }
 }

@@ -31,6 +31,11 @@ public final class TBool extends BooleanNdArray implements TType {
     return tensor;
   }
 
+  /** Returns a tensor with the shape and values of another. */
+  public static TBool tensorOf(BooleanNdArray source) {
+    return tensorOf(source.shape(), source.toArray());
+  }
+
   /** Returns a tensor of rank 0. */
   public static TBool scalarOf(boolean value) {
     return tensorOf(Shape.scalar(), new boolean[] {value});

@@ -31,6 +31,11 @@ public final class TFloat32 extends FloatNdArray implements TFloating {
     return tensor;
   }
 
+  /** Returns a tensor with the shape and values of another. */
+  public static TFloat32 tensorOf(FloatNdArray source) {
+    return tensorOf(source.shape(), source.toArray());
+  }
+
   /** Returns a tensor of rank 0. */
   public static TFloat32 scalarOf(float value) {
     return tensorOf(Shape.scalar(), new float[] {value});

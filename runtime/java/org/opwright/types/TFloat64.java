@@ -31,6 +31,11 @@ public final class TFloat64 extends DoubleNdArray implements TFloating {
     return tensor;
   }
 
+  /** Returns a tensor with the shape and values of another. */
+  public static TFloat64 tensorOf(DoubleNdArray source) {
+    return tensorOf(source.shape(), source.toArray());
+  }
+
   /** Returns a tensor of rank 0. */
   public static TFloat64 scalarOf(double value) {
     return tensorOf(Shape.scalar(), new double[] {value});

@@ -31,6 +31,11 @@ public final class TInt32 extends IntNdArray implements TIntegral {
     return tensor;
   }
 
+  /** Returns a tensor with the shape and values of another. */
+  public static TInt32 tensorOf(IntNdArray source) {
+    return tensorOf(source.shape(), source.toArray());
+  }
+
   /** Returns a tensor of rank 0. */
   public static TInt32 scalarOf(int value) {
     return tensorOf(Shape.scalar(), new int[] {value});

@@ -31,6 +31,11 @@ public final class TInt64 extends LongNdArray implements TIntegral {
     return tensor;
   }
 
+  /** Returns a tensor with the shape and values of another. */
+  public static TInt64 tensorOf(LongNdArray source) {
+    return tensorOf(source.shape(), source.toArray());
+  }
+
   /** Returns a tensor of rank 0. */
   public static TInt64 scalarOf(long value) {
     return tensorOf(Shape.scalar(), new long[] {value});

@@ -37,6 +37,11 @@ public final class TString extends DenseTensor implements TType {
     return tensor;
   }
 
+  /** Returns a tensor with the shape and values of another. */
+  public static TString tensorOf(TString source) {
+    return tensorOf(source.shape(), source.toArray());
+  }
+
   /** Returns a tensor of rank 0. */
   public static TString scalarOf(String value) {
     return tensorOf(Shape.scalar(), new String[] {value});
@@ -75,6 +80,7 @@ public final class TString extends DenseTensor implements TType {
   }
 
   /** Returns every value in a new array. */
+  @Override
   public String[] toArray() {
     return Arrays.stream(forReading().strings())
         .map(bytes -> new String(bytes, UTF_8))

@@ -31,6 +31,11 @@ public final class TUint8 extends ByteNdArray implements TIntegral {
     return tensor;
   }
 
+  /** Returns a tensor with the shape and values of another. */
+  public static TUint8 tensorOf(ByteNdArray source) {
+    return tensorOf(source.shape(), source.toArray());
+  }
+
   /** Returns a tensor of rank 0. */
   public static TUint8 scalarOf(byte value) {
     return tensorOf(Shape.scalar(), new byte[] {value});
