@@ -163,6 +163,7 @@ def test_only_tightening_breaks(project, tight, loose):
     [
         ("x: (n, m); y: (n)", "x: (m, n); y: (n)"),
         ("x in sorted", "y in sorted"),
+        ("x: (n, m); y: (n * (m + 1))", "x: (n, m); y: (n * m + n)"),  # equal, but not linear
         ("x in offsets(k)", "x in offsets(k + 1)"),
         ("x in sorted if flag", "x in sorted if not flag"),
     ],
