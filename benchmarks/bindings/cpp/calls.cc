@@ -1,7 +1,8 @@
 // Times calls from C++, each beside a child process that only moves the same bytes over pipes.
-// Prints a line for each: its name, our seconds, and the pipe's.
+// Prints a line for each: its name, our seconds, and the pipe's. Each is the best round's median.
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <fstream>
 #include <iostream>
 #include <vector>
@@ -11,6 +12,7 @@
 
 using namespace opwright;
 
+constexpr int kRounds = 5;
 constexpr int64 kColumns = 64, kMegabyte = 1 << 20, kRowsPerMegabyte = kMegabyte / 4 / kColumns;
 
 template <typename Transfer>
@@ -49,7 +51,6 @@ class Echo {
 
 template <typename Work>
 static double MedianSeconds(int repeats, Work work) {
-  work();
   std::vector<double> times;
   for (int i = 0; i < repeats; ++i) {
     const auto start = std::chrono::steady_clock::now();
@@ -86,10 +87,14 @@ int main() {
                     const Output& y) {
     const auto feeds =
         fed.IsInitialized() ? ClientSession::FeedType{{x, fed}} : ClientSession::FeedType();
-    const double ours = MedianSeconds(repeats, [&] { run(feeds, y); });
+    run(feeds, y);
     const auto sent = static_cast<int64>(fed.TotalBytes());
     const auto received = static_cast<int64>(outputs[0].TotalBytes());
-    const double bare = MedianSeconds(repeats, [&] { echo.Exchange(sent, received); });
+    double ours = INFINITY, bare = INFINITY;
+    for (int round = 0; round < kRounds; ++round) {
+      ours = std::min(ours, MedianSeconds(repeats, [&] { run(feeds, y); }));
+      bare = std::min(bare, MedianSeconds(repeats, [&] { echo.Exchange(sent, received); }));
+    }
     std::cout << name << " " << ours << " " << bare << std::endl;
   };
   auto sum_of_two_rows = [&](const Input& table) -> Output {
@@ -98,7 +103,7 @@ int main() {
 
   const ops::Placeholder x(root, DT_FLOAT);
   const Output sum = sum_of_two_rows(x);
-  report("small", 5000, Table(4), x, sum);
+  report("small", 2000, Table(4), x, sum);
 
   const int64 before = ResidentBytes();
   const Tensor small = Table(4);
@@ -106,7 +111,7 @@ int main() {
   std::cout << "growth " << ResidentBytes() - before << std::endl;
 
   const Tensor large = Table(256 * kRowsPerMegabyte);
-  report("send", 5, large, x, sum);
-  report("fetch", 15, {}, x, ops::Const(root, Table(32 * kRowsPerMegabyte)));
+  report("send", 3, large, x, sum);
+  report("fetch", 5, {}, x, ops::Const(root, Table(32 * kRowsPerMegabyte)));
   report("resident", 2000, {}, x, sum_of_two_rows(large));
 }
