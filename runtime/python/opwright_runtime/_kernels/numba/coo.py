@@ -3,13 +3,22 @@
 from functools import partial
 
 from opwright_runtime._kernels.numba import checks
-from opwright_runtime._kernels.numba.primitives import bins, entries, keys, merge, radix, segments, sets
+from opwright_runtime._kernels.numba.primitives import (
+    entries,
+    grouping,
+    keys,
+    merge,
+    radix,
+    segments,
+    sets,
+)
 from opwright_runtime._kernels.numpy import coo_arithmetic, coo_layout, coo_reductions, features
 from opwright_runtime._kernels.numpy import sets as set_ops
 from opwright_runtime._kernels.numpy.coo import Primitives
 
 
 class _Compiled(Primitives):
+    within = staticmethod(checks.within)
     ordered = staticmethod(checks.ordered)
     strided_keys = staticmethod(keys.strided_keys)
     unravel = staticmethod(keys.unravel)
@@ -19,10 +28,11 @@ class _Compiled(Primitives):
     put = staticmethod(entries.put)
     put_in_order = staticmethod(entries.put_in_order)
     sort_indices = staticmethod(entries.sort_indices)
+    locate = staticmethod(entries.locate)
     align = staticmethod(merge.align)
     ragged_indices = staticmethod(entries.ragged_indices)
     combine_sets = staticmethod(sets.combine_sets)
-    count_bins = staticmethod(bins.count_bins)
+    count_ids = staticmethod(grouping.count_ids)
     offsets_from_ids = staticmethod(segments.offsets_from_ids)
     group_by_id = staticmethod(segments.group_by_id)
     reduce_segments = staticmethod(segments.reduce_segments)

@@ -10,7 +10,7 @@ import numpy as np
 
 from opwright_runtime._core import value_checks
 from opwright_runtime._core.devices import Array, array_module
-from opwright_runtime._kernels.numpy.primitives import bins, entries, keys, segments, sets
+from opwright_runtime._kernels.numpy.primitives import entries, grouping, keys, segments, sets
 from opwright_runtime._kernels.numpy.primitives.entries import Entries
 
 # With more than this many cells for each entry, sorting the entries beats a pass over the cells.
@@ -31,6 +31,7 @@ class Groups(NamedTuple):
 class Primitives:
     """The reference primitives, and steps made of them. Another backend replaces the former."""
 
+    within = staticmethod(value_checks.within)
     ordered = staticmethod(value_checks.ordered)
     strided_keys = staticmethod(keys.strided_keys)
     unravel = staticmethod(keys.unravel)
@@ -40,10 +41,11 @@ class Primitives:
     put = staticmethod(entries.put)
     put_in_order = staticmethod(entries.put_in_order)
     sort_indices = staticmethod(entries.sort_indices)
+    locate = staticmethod(entries.locate)
     align = staticmethod(entries.align)
     ragged_indices = staticmethod(entries.ragged_indices)
     combine_sets = staticmethod(sets.combine_sets)
-    count_bins = staticmethod(bins.count_bins)
+    count_ids = staticmethod(grouping.count_ids)
     offsets_from_ids = staticmethod(segments.offsets_from_ids)
     group_by_id = staticmethod(segments.group_by_id)
     reduce_segments = staticmethod(segments.reduce_segments)
@@ -64,11 +66,9 @@ class Primitives:
 
     def comparable_keys(self, *patterns: Array) -> list[Array]:
         """Keys that compare as these indices do, for indices whose shape is not known."""
-        filled = [indices for indices in patterns if indices.size]
-        shape = [max((int(each.max()) for each in filled), default=0) + 1] * patterns[0].shape[1]
+        shape = keys.enclosing_shape(patterns)
         if keys.keys_fit(shape):
             return [self.positions(indices, shape) for indices in patterns]
-        shape = [max(int(each[:, axis].max()) for each in filled) + 1 for axis in range(len(shape))]
         return keys.comparable_keys(patterns, shape)
 
     def in_order(self, indices: Array, *, strict: bool) -> bool:
@@ -139,8 +139,7 @@ class Primitives:
             indices=groups.order if indices is None else self.arrange(indices, groups),
             weights=None if weights is None else self.arrange(weights, groups),
         )
-        present = ids[groups.firsts()]
-        result[present[present >= 0]] = reduced[present >= 0]
+        self.put(result, ids[groups.firsts()].astype(np.int64, copy=False), reduced)
         return result
 
 
@@ -152,8 +151,8 @@ def repeat_error(name: str, ordered: Array, order: Array | None) -> ValueError:
     at = int((ordered[1:] == ordered[:-1]).all(axis=1).argmax())
     first, second = (at, at + 1) if order is None else order[at : at + 2].tolist()
     return ValueError(
-        f"{name}[{second}] = {ordered[at].tolist()} repeats {name}[{first}]. Give each index once; "
-        "SparseReduceSumSparse with empty reduction_axes adds up repeats."
+        f"{name}[{second}] = {ordered[at].tolist()} repeats {name}[{first}]; give each index once "
+        "(SparseReduceSumSparse with empty reduction_axes adds up repeats)"
     )
 
 

@@ -147,7 +147,7 @@ def _divide(values: Array, divisors: Array) -> Array:
         quotients = (values - xp.fmod(values, divisors)) // divisors
     else:
         entry = int((divisors == 0).argmax())
-        raise ValueError(f"dense is 0 at sp_indices[{entry}], and integers cannot be divided by 0.")
+        raise ValueError(f"dense is 0 at sp_indices[{entry}], and integers cannot be divided by 0")
     return quotients
 
 
@@ -161,7 +161,7 @@ def dense_add(
 ) -> Array:
     result = b.copy(order="C")
     cells, positions = result.reshape(-1), using.positions(a_indices, b.shape)
-    if not using.in_order(positions, strict=True):
+    if not using.in_order(positions, strict=True) and _has_repeats(positions, len(cells)):
         groups = using.group(positions)
         positions = using.take(positions, groups.firsts())
         a_values = using.reduce_segments(
@@ -171,6 +171,13 @@ def dense_add(
         sums = using.take(cells, positions).astype(a_values.dtype, copy=False) + a_values
         using.put(cells, positions, sums.astype(b.dtype, copy=False))
     return result
+
+
+def _has_repeats(positions: Array, size: int) -> bool:
+    xp = array_module(positions)
+    seen = xp.zeros(size, bool)
+    seen[positions] = True
+    return int(xp.count_nonzero(seen)) < len(positions)
 
 
 def dense_matmul(

@@ -40,18 +40,18 @@ def reshape(
 def _resolve_shape(new: list[int], old: list[int]) -> list[int]:
     cells, known = math.prod(old), math.prod(size for size in new if size != -1)
     if new.count(-1) > 1:
-        raise ValueError(f"new_shape = {new} may have only one -1.")
+        raise ValueError(f"new_shape = {new} may have only one -1")
     if -1 in new and known == 0:
-        raise ValueError(f"new_shape = {new} has a 0, so its -1 could be any size.")
+        raise ValueError(f"new_shape = {new} has a 0, so its -1 could be any size")
     resolved = [cells // known if size == -1 else size for size in new]
     if math.prod(resolved) != cells:
-        raise ValueError(f"new_shape = {new} cannot hold the {cells} cells of input_shape = {old}.")
+        raise ValueError(f"new_shape = {new} cannot hold the {cells} cells of input_shape = {old}")
     return _checked_sizes(resolved)
 
 
 def _checked_sizes(shape: list[int]) -> list[int]:
     if any(size >= keys.KEY_LIMIT for size in shape):
-        raise ValueError(f"output_shape would be {shape}, which does not fit in int64.")
+        raise ValueError(f"output_shape would be {shape}, which does not fit in int64")
     return shape
 
 
@@ -80,7 +80,7 @@ def concat(
         if others != sizes[0]:
             raise ValueError(
                 f"shapes[{item}] = {shapes[item].tolist()} may differ from shapes[0] = "
-                f"{shapes[0].tolist()} only along concat_dim = {concat_dim}."
+                f"{shapes[0].tolist()} only along concat_dim = {concat_dim}"
             )
     shape = shapes[0].tolist()
     shape[concat_dim] = sum(lengths)
@@ -142,16 +142,10 @@ def slice_(
         if first + wanted < whole:
             inside &= column < first + wanted
     kept = xp.flatnonzero(inside)
-    moved = _shift(using.take(indices, kept), [-first for first in start.tolist()])
+    moved = using.take(indices, kept)
+    for column, first in zip(moved.T, start.tolist(), strict=True):
+        column -= first  # Faster than broadcasting over short rows.
     return moved, using.take(values, kept), int64s(clipped, indices)
-
-
-def _shift(indices: Array, steps: Sequence[int]) -> Array:
-    """Move indices in place. Column by column is faster than broadcasting over short rows."""
-    for axis, step in enumerate(steps):
-        if step:
-            indices[:, axis] += step
-    return indices
 
 
 def slice_grad(
@@ -163,41 +157,16 @@ def slice_grad(
     using: Primitives = REFERENCE,
 ) -> Array:
     xp = array_module(backprop_val_grad)
-    origins = _shift(output_indices.copy(), input_start.tolist())
-    if origins.size and origins.min() < 0:  # Past the largest int64.
-        raise _no_origin(output_indices, (origins < 0).any(axis=1))
-    input_keys, origin_keys = using.comparable_keys(input_indices, origins)
-    if using.in_order(input_keys, strict=True) and using.in_order(origin_keys, strict=True):
-        sources = using.find(input_keys, origin_keys)
-    else:
-        sources = _pair_up(input_keys, origin_keys, using)
+    sources = using.locate(input_indices, output_indices, input_start)
     if len(sources) and sources.min() < 0:
-        raise _no_origin(output_indices, sources < 0)
+        entry = int((sources < 0).argmax())
+        raise ValueError(
+            f"output_indices[{entry}] = {output_indices[entry].tolist()} comes from no entry of "
+            "input_indices; give the indices and the start of one call of SparseSlice"
+        )
     result: Array = xp.zeros(len(input_indices), backprop_val_grad.dtype)
     using.put(result, sources, backprop_val_grad)
     return result
-
-
-def _pair_up(stored: Array, wanted: Array, using: Primitives) -> Array:
-    """For the nth copy of each wanted key, the position of its nth copy in `stored`, or -1."""
-    xp = array_module(stored)
-    pairs: Array = xp.full(len(wanted), -1, np.int64)
-    if len(stored):
-        stored, stored_order = using.sort_keys(stored)
-        wanted, wanted_order = using.sort_keys(wanted)
-        copies_before = xp.arange(len(wanted)) - xp.searchsorted(wanted, wanted)
-        at = xp.searchsorted(stored, wanted) + copies_before
-        found = (at < len(stored)) & (stored[xp.minimum(at, len(stored) - 1)] == wanted)
-        pairs[wanted_order[found]] = stored_order[at[found]]
-    return pairs
-
-
-def _no_origin(output_indices: Array, lost: Array) -> ValueError:
-    entry = int(lost.argmax())
-    return ValueError(
-        f"output_indices[{entry}] = {output_indices[entry].tolist()} comes from no entry of "
-        "input_indices. Give the indices and the start of one call of SparseSlice."
-    )
 
 
 def fill_empty_rows(
@@ -210,7 +179,7 @@ def fill_empty_rows(
 ) -> tuple[Array, Array, Array, Array]:
     xp, shape = array_module(indices), dense_shape.tolist()
     if shape[0] and 0 in shape:
-        raise ValueError(f"dense_shape = {shape} leaves its rows no room for an entry.")
+        raise ValueError(f"dense_shape = {shape} leaves its rows no room for an entry")
     require_room("the outputs", (shape[0],), indices.itemsize * len(shape) + _BYTES_PER_ROW)
     tensor, order = using.sort(Entries(indices, values), shape)
     rows = using.keys(tensor.indices, shape, [0])

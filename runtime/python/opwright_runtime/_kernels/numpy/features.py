@@ -19,10 +19,10 @@ _BYTES_PER_COMBINATION = 128
 def dense_bincount(
     input: Array, size: Array, weights: Array, *, binary_output: bool, using: Primitives = REFERENCE
 ) -> Array:
-    rows = (
-        array_module(input).arange(len(input))[:, None] if input.ndim == 2 and input.size else None
-    )
-    return _bincount(input, rows, (*input.shape[:-1], int(size)), weights, binary_output, using)
+    shape, bins = (*input.shape[:-1], int(size)), input
+    if input.ndim == 2 and input.size:
+        bins = array_module(input).arange(len(input))[:, None] * shape[-1] + input
+    return _bincount(input, bins, shape, weights, binary_output, using)
 
 
 def sparse_bincount(
@@ -35,29 +35,32 @@ def sparse_bincount(
     binary_output: bool,
     using: Primitives = REFERENCE,
 ) -> Array:
-    rows = indices[:, 0] if len(dense_shape) == 2 else None
-    shape = (*dense_shape.tolist()[:-1], int(size))
-    return _bincount(values, rows, shape, weights, binary_output, using)
+    shape, bins = (*dense_shape.tolist()[:-1], int(size)), values
+    if len(shape) == 2:
+        bins = using.strided_keys(indices, [shape[-1], 0])
+        bins += values
+    return _bincount(values, bins, shape, weights, binary_output, using)
 
 
 def _bincount(
     values: Array,
-    rows: Array | None,
+    bins: Array,
     shape: tuple[int, ...],
     weights: Array,
     binary: bool,
     using: Primitives,
 ) -> Array:
+    """Count the `bins`, which are positions in the result, of the values that are in range."""
     xp, size, cells = array_module(values), shape[-1], math.prod(shape)
-    bins = values if rows is None else rows * size + values
-    if values.size and not (values.min() >= 0 and values.max() < size):
-        bins = xp.where((values >= 0) & (values < size), bins, -1)
-    bins = bins.ravel()
+    if values.size and not using.within(values, 0, size - 1):
+        # What is ignored goes to one more bin, past the end.
+        bins = xp.where((values >= 0) & (values < size), bins, np.int64(cells))
     if weights.size and not binary:
-        return using.reduce_to_dense(weights.ravel(), bins, cells).reshape(shape)
-    counts = using.count_bins(bins, cells)
-    result: Array = (counts > 0 if binary else counts).astype(weights.dtype, copy=False)
-    return result.reshape(shape)
+        totals = using.reduce_to_dense(weights.ravel(), bins.ravel(), cells + 1)
+    else:
+        counts = using.count_ids(bins.ravel(), cells + 1)
+        totals = (counts > 0 if binary else counts).astype(weights.dtype, copy=False)
+    return totals[:cells].reshape(shape)
 
 
 class _Feature(NamedTuple):
@@ -115,8 +118,8 @@ def _batch_size(shapes: Sequence[Array], dense_inputs: Sequence[Array]) -> int:
     for name, size in sizes:
         if size != sizes[0][1]:
             raise ValueError(
-                f"{name} has {size} rows, but {sizes[0][0]} has {sizes[0][1]}. "
-                "Every feature needs one row for each example."
+                f"{name} has {size} rows, but {sizes[0][0]} has {sizes[0][1]}; "
+                "every feature needs one row for each example"
             )
     return sizes[0][1] if sizes else 0
 

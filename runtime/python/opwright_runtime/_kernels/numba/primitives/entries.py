@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from opwright_runtime._core.devices import Array
+from opwright_runtime._kernels.numba import checks
 from opwright_runtime._kernels.numba.jit import jit
 from opwright_runtime._kernels.numba.primitives.elements import prefetch
 from opwright_runtime._kernels.numba.primitives.keys import linear_keys, padded_shape, unravel
@@ -78,6 +79,30 @@ def sort_indices(indices: Array, shape: Sequence[int]) -> tuple[Array, Array]:
         return unravel(ordered, padded), order
     _, order = sort_keys(*keys.comparable_keys([indices], shape))
     return take(indices, order), order
+
+
+def locate(stored: Array, wanted: Array, shift: Array) -> Array:
+    if stored.size and checks.ordered(stored, True):
+        places = np.empty(len(wanted), np.int64)
+        if _follow(stored.ravel(), wanted.ravel(), tuple(shift.tolist()), places) == len(places):
+            return places
+    return reference.locate(stored, wanted, shift)
+
+
+@jit
+def _follow(stored: Array, wanted: Array, shift: tuple[int, ...], places: Array) -> int:
+    """Find the wanted indices for as long as they come in the stored order; say how many did."""
+    rank, found = len(shift), 0
+    for i in range(len(stored) // rank):
+        if found == len(places):
+            break
+        same = True
+        for axis in range(rank):
+            cell = stored[np.uint64(i * rank + axis)] - shift[axis]
+            same &= cell == wanted[np.uint64(found * rank + axis)]
+        places[np.uint64(found)] = i
+        found += same
+    return found
 
 
 def ragged_indices(rows: Array, offsets: Array) -> Array:

@@ -10,6 +10,9 @@ from opwright_runtime._kernels.numba.jit import jit
 from opwright_runtime._kernels.numba.threads import for_ranges
 from opwright_runtime._kernels.numpy.primitives import keys as reference
 
+_GLANCE = 4
+
+
 def linear_keys(indices: Array, shape: Sequence[int]) -> Array:
     return strided_keys(indices, reference.row_major_strides(shape))
 
@@ -87,6 +90,11 @@ def _find(start: int, stop: int, increasing: Array, keys: Array, found: Array) -
         key = keys[i]
         if low > 0 and key <= increasing[low - 1]:
             low = 0
+        if low + _GLANCE <= count:  # Most keys are this near, and cost no mispredicted branch.
+            passed = 0
+            for ahead in range(_GLANCE):
+                passed += increasing[np.uint64(low + ahead)] < key
+            low += passed
         high, step = low, 1
         while high < count and increasing[high] < key:
             low, high, step = high + 1, min(high + step, count), 2 * step

@@ -27,7 +27,9 @@ def align(a: Entries, b: Entries, shape: Sequence[int], fill: Array) -> Aligned 
         return reference.align(a, b, shape, fill)
     shifts = tuple(stride.bit_length() - 1 for stride in row_major_strides(padded))
     carrier, room = CARRIERS[fill.itemsize], len(a.values) + len(b.values)
-    a, b = (Entries(np.ascontiguousarray(x.indices), x.values.ravel().view(carrier)) for x in (a, b))
+    a, b = (
+        Entries(np.ascontiguousarray(x.indices), x.values.ravel().view(carrier)) for x in (a, b)
+    )
     union = Aligned(
         np.empty((room, len(shape)), np.int64),
         np.empty(room, carrier),

@@ -40,7 +40,9 @@ def _deal_by_top_digit(keys: Array, bits: int) -> tuple[Array, Array, Array]:
     parts = part_count(_KEY_WORK * len(keys), parts_per_thread=2)
     cuts = [len(keys) * part // parts for part in range(parts + 1)]
     counts = np.zeros((parts, 1 << bits), np.int64)
-    parallel_map(lambda p: _count(keys[cuts[p] : cuts[p + 1]], lowest, shift, counts[p]), range(parts))
+    parallel_map(
+        lambda p: _count(keys[cuts[p] : cuts[p + 1]], lowest, shift, counts[p]), range(parts)
+    )
     # Within a bucket, each part writes after the parts before it.
     ends = counts.T.cumsum().reshape(-1, parts).T
     cursors = np.ascontiguousarray(ends - counts)

@@ -70,6 +70,26 @@ def align(a: Entries, b: Entries, shape: Sequence[int], fill: Array) -> Aligned 
     return Aligned(indices, spread(a, a_slots, FROM_A), spread(b, b_slots, FROM_B), sources)
 
 
+def locate(stored: Array, wanted: Array, shift: Array) -> Array:
+    """The position in `stored` of each of `wanted + shift`, or -1. Nothing given is negative.
+
+    Where an index repeats, its nth copy in `wanted` is at its nth copy in `stored`.
+    """
+    xp = array_module(stored)
+    places: Array = xp.full(len(wanted), -1, xp.int64)
+    candidates = xp.flatnonzero((stored >= shift).all(axis=1))
+    if len(candidates):
+        patterns = [take(stored, candidates) - shift, wanted]
+        (have, have_order), (want, want_order) = map(
+            keys.sort_keys, keys.comparable_keys(patterns, keys.enclosing_shape(patterns))
+        )
+        copies_before = xp.arange(len(want)) - xp.searchsorted(want, want)
+        at = xp.searchsorted(have, want) + copies_before
+        found = (at < len(have)) & (have[xp.minimum(at, len(have) - 1)] == want)
+        places[want_order[found]] = candidates[have_order[at[found]]]
+    return places
+
+
 def ragged_indices(rows: Array, offsets: Array) -> Array:
     """The indices of a tensor whose row `rows[r]` holds segment `r`, from position 0 on."""
     xp = array_module(rows)

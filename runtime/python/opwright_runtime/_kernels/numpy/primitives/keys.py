@@ -48,6 +48,15 @@ def unravel(keys: Array, shape: Sequence[int]) -> Array:
     return indices
 
 
+def enclosing_shape(patterns: Sequence[Array]) -> list[int]:
+    """A shape that holds all these indices: a cube, which is quick to find, if its keys fit."""
+    filled, rank = [indices for indices in patterns if indices.size], patterns[0].shape[1]
+    cube = [max((int(indices.max()) for indices in filled), default=0) + 1] * rank
+    if keys_fit(cube):
+        return cube
+    return [max(int(indices[:, axis].max()) for indices in filled) + 1 for axis in range(rank)]
+
+
 def comparable_keys(patterns: Sequence[Array], shape: Sequence[int]) -> list[Array]:
     """Keys for each array of indices, which compare as the indices do, whatever the shape.
 
