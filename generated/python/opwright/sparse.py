@@ -1611,8 +1611,8 @@ def sparse_softmax(
     and shape, so only its values are returned.
 
     Large values do not overflow. A row that holds NaN or plus infinity becomes NaN, and one that
-    is all minus infinity becomes zeros. Entries may
-    come in any order, but a repeated index is refused.
+    is all minus infinity becomes zeros. Entries may come in any order, but a repeated index is
+    refused.
 
     Args:
         sp_indices: The index of each entry. (int64; shape `(nnz, ndim)`; at least 0 and below

@@ -62,7 +62,9 @@ class Primitives:
 
     def positions(self, indices: Array, shape: Sequence[int]) -> Array:
         """The row-major position of each index, in a shape whose keys fit."""
-        return self.strided_keys(indices, keys.row_major_strides(shape))
+        # Beside a size of 0 the others may be too large for strides, but then there is no index.
+        strides = [0] * len(shape) if 0 in shape else keys.row_major_strides(shape)
+        return self.strided_keys(indices, strides)
 
     def comparable_keys(self, *patterns: Array) -> list[Array]:
         """Keys that compare as these indices do, for indices whose shape is not known."""
