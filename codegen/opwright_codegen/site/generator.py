@@ -81,6 +81,7 @@ def _configuration(sources: Sources, menu: list[Any], url: str | None) -> dict[s
         "site_url": url,
         "nav": menu,
         "extra_css": [_STYLE],
+        "validation": False,  # the links are checked already, and it would take `x[i](j)` for one
         "plugins": [{"search": {"separator": search.SEPARATOR}}],
         "theme": {
             "font": False,  # they would come from another host

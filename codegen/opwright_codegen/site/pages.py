@@ -17,6 +17,9 @@ from opwright_codegen.targets.base import NOTICE
 
 _TABS_OPEN, _TABS_CLOSE = "<!-- tabs -->", "<!-- /tabs -->"
 _OUR_HTML = re.compile(r"<br>|<!--[^<>]*-->")  # all that the reference's templates write
+_ADDRESS = re.compile(
+    r'(?s)<!--.*?-->|(?P<tag><(?P<name>a|img)\b[^<>]*?)\s(?P<key>href|src)="(?P<address>[^"]*)"'
+)
 
 
 @dataclass
@@ -47,7 +50,9 @@ class PageRenderer:
         line = 1
         for i, token in enumerate(tokens):
             line = token.map[0] + 1 if token.map else line
-            if token.children:
+            if token.type == "html_block":
+                token.content = self._html(token.content, source, line)
+            elif token.children:
                 in_heading = tokens[i - 1].type == "heading_open"
                 token.children = list(self._inline(token.children, source, line, in_heading))
         page.contents = _contents(tokens)
@@ -70,9 +75,28 @@ class PageRenderer:
                 yield self._image(token, page, line, in_link=closing is not None)
             elif token.type == "code_inline" and not (closing or in_heading):
                 yield from self._name(token, page)
+            elif token.type == "html_inline" and not page.generated:
+                yield _raw(self._html(token.content, page, line))
             else:
                 line += token.type in ("softbreak", "hardbreak")
                 yield _defused(token) if page.generated else token
+
+    def _html(self, text: str, page: Source, line: int) -> str:
+        """The manual's own HTML, as in `<img src="logo.png" width="80">`, links like Markdown."""
+
+        def relinked(match: re.Match[str]) -> str:
+            written = html.unescape(match["address"] or "")
+            if not written or is_elsewhere(written):
+                return match[0]
+            if match["name"] == "img":
+                image = self._linker.image(written, page, line)
+                address = image and relative(image.path, page)
+            else:
+                address = self._linker.link(written, page, line)
+            tag = match["tag"]
+            return f'{tag} {match["key"]}="{html.escape(address)}"' if address else tag
+
+        return _ADDRESS.sub(relinked, text)
 
     def _link(self, token: Token, page: Source, line: int) -> tuple[Token, Token]:
         written = str(token.attrs["href"])
