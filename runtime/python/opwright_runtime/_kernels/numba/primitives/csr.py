@@ -45,8 +45,10 @@ __all__ = [
 _ONE = np.uint64(1)
 # How many entries ahead a scattered write's cache line is asked for.
 _LOOKAHEAD = np.uint64(16)
-# With fewer entries than this, a cursor costs more than the thread that it allows saves.
-_ENTRIES_PER_CURSOR = 4
+# Threads that write fewer entries than this to each new row would fight over cache lines.
+_ENTRIES_PER_CURSOR = 32
+# Rows are added up in parts of at least this many entries, whatever the number of threads.
+_ENTRIES_PER_SUM, _MOST_SUMS = 1 << 17, 8
 
 
 def coordinates(matrix: CSRMatrix) -> Array:
@@ -144,8 +146,9 @@ def transposed(matrix: CSRMatrix) -> CSRMatrix:
     old_indptr, keys = matrix.indptr, stacked_columns(matrix)
     most_parts = part_count(8 * matrix.nnz, parts_per_thread=1)
     parts = max(1, min(most_parts, matrix.nnz // (_ENTRIES_PER_CURSOR * new_rows)))
-    cuts = old_indptr.searchsorted(np.arange(parts + 1) * matrix.nnz // parts).tolist()
-    cursors, indptr = np.zeros((parts, new_rows), np.int64), np.zeros(new_rows + 1, np.int64)
+    cuts = _row_cuts(matrix, parts)
+    cursors = np.zeros((parts, new_rows), column_dtype(matrix.nnz))
+    indptr = np.zeros(new_rows + 1, np.int64)
     indices, values = np.empty(matrix.nnz, column_dtype(rows)), np.empty_like(matrix.values)
     arrays = (old_indptr, keys, as_bits(matrix.values), indices, as_bits(values))
 
@@ -159,6 +162,14 @@ def transposed(matrix: CSRMatrix) -> CSRMatrix:
     _start_cursors(cursors, indptr)
     parallel_map(place, range(parts))
     return CSRMatrix._trusted(indptr, indices, values, shape)
+
+
+def _row_cuts(matrix: CSRMatrix, parts: int) -> list[int]:
+    """Stacked rows that cut the entries into about equal parts."""
+    cuts: list[int] = matrix.indptr.searchsorted(
+        np.arange(parts + 1) * matrix.nnz // parts
+    ).tolist()
+    return cuts
 
 
 @jit
@@ -202,24 +213,31 @@ def _place_entries(
 
 
 def column_sums(matrix: CSRMatrix, factors: Array) -> Array:
-    sums = np.zeros((batch_size(matrix), matrix.shape[-1]), accumulator_dtype(matrix.dtype))
-    arguments = (matrix.indptr, matrix.indices, storage(matrix.values), storage(factors), sums)
-    for_ranges(_add_rows, len(sums), 2 * matrix.nnz, *arguments)
+    count = batch_size(matrix) * matrix.shape[-1]
+    parts = min(max(1, matrix.nnz // max(4 * count, _ENTRIES_PER_SUM)), _MOST_SUMS)
+    cuts = _row_cuts(matrix, parts)
+    arrays = (matrix.indptr, stacked_columns(matrix), storage(matrix.values), storage(factors))
+
+    def add_part(part: int) -> Array:
+        sums = np.zeros(count, accumulator_dtype(matrix.dtype))
+        _add_rows(cuts[part], cuts[part + 1], *arrays, sums)
+        return sums
+
+    total, *others = parallel_map(add_part, range(parts))
     with np.errstate(all="ignore"):
-        return sums.astype(matrix.dtype, copy=False).ravel()
+        for sums in others:
+            total += sums
+        return total.astype(matrix.dtype, copy=False)
 
 
 @jit
 def _add_rows(
     start: int, stop: int, indptr: Array, indices: Array, values: Array, factors: Array, sums: Array
 ) -> None:
-    rows = len(factors) // len(sums)
-    for which in range(start, stop):
-        totals = sums[which]
-        for row in range(np.uint64(which * rows), np.uint64((which + 1) * rows)):
-            factor = sums.dtype.type(widen(factors[row]))
-            for entry in range(np.uint64(indptr[row]), np.uint64(indptr[row + _ONE])):
-                totals[np.uint64(indices[entry])] += factor * widen(values[entry])
+    for row in range(np.uint64(start), np.uint64(stop)):
+        factor = sums.dtype.type(widen(factors[row]))
+        for entry in range(np.uint64(indptr[row]), np.uint64(indptr[row + _ONE])):
+            sums[np.uint64(indices[entry])] += factor * widen(values[entry])
 
 
 def values_at(matrix: CSRMatrix, pattern: CSRMatrix) -> Array:

@@ -14,7 +14,7 @@ from opwright_runtime._core.devices import Array
 from opwright_runtime._csr import CSRMatrix, column_dtype
 from opwright_runtime._kernels.numba.jit import inline, jit
 from opwright_runtime._kernels.numba.primitives.elements import prefetch
-from opwright_runtime._kernels.numba.threads import for_segments
+from opwright_runtime._kernels.numba.threads import MIN_WORK_PER_PART, for_segments
 from opwright_runtime._kernels.numpy.primitives.accumulators import accumulator_dtype
 from opwright_runtime._kernels.numpy.primitives.csr import require_entries
 from opwright_runtime._kernels.numpy.primitives.keys import ranks
@@ -25,17 +25,23 @@ _WORD_SHIFT, _WORD_MASK = np.uint64(6), np.uint64(63)
 _LOOKAHEAD = np.uint64(8)
 # Up to this many columns, scratch space for each is of no account.
 _FEW_COLUMNS = 1 << 16
+# Past this many, counting the result's entries takes too long to be the first sign that it is vast.
+_MANY_PRODUCTS = 1 << 26
 
 
 def product(a: CSRMatrix, b: CSRMatrix) -> CSRMatrix:
     rows, columns = a.shape[0], b.shape[1]
     if columns > max(_FEW_COLUMNS, 2 * (b.nnz + b.shape[0])):
         return _product_over_used_columns(a, b)
-    costs = np.zeros(rows + 1, np.int64)
-    require_entries(_count_products(a.indptr, a.indices, b.indptr, costs), b)
-    # Each part clears scratch space for every column, so there are few parts if they are many.
+    costs = np.empty(rows + 1, np.int64)
+    _count_products(a.indptr, a.indices, b.indptr, np.zeros(a.nnz + 1, np.int64), costs)
     products = int(costs[-1])
-    work = 8 * products * _FEW_COLUMNS // max(_FEW_COLUMNS, columns)
+    if products > _MANY_PRODUCTS:
+        # A row of the result is no shorter than the mean of the rows of `b` that go into it.
+        require_entries(int((np.diff(costs) // np.maximum(np.diff(a.indptr), 1)).sum()), b)
+    # Each part clears scratch space for every column, so it gets at least as much other work.
+    work = 8 * (products + rows)
+    work = min(work, work // max(columns, 1) * MIN_WORK_PER_PART)
     patterns = (a.indptr, a.indices, b.indptr, b.indices)
     indptr = np.zeros(rows + 1, np.int64)
 
@@ -44,17 +50,18 @@ def product(a: CSRMatrix, b: CSRMatrix) -> CSRMatrix:
         _count_entries(start, stop, *patterns, costs, last_seen, indptr[1:])
 
     for_segments(count, costs, work // 2)
-    np.cumsum(indptr, out=indptr)
+    longest = _accumulate(indptr)
     require_entries(int(indptr[-1]), b)
     indices, values = np.empty(indptr[-1], b.indices.dtype), np.empty(indptr[-1], b.dtype)
 
     def fill(start: int, stop: int) -> None:
         sums = np.zeros(columns, accumulator_dtype(b.dtype))
         leaves, twigs, branches = (np.zeros((columns >> 6 * i) + 1, np.uint64) for i in (1, 2, 3))
-        longest = int(np.diff(indptr[start : stop + 1]).max(initial=0))
         found, spare = np.empty((2, longest + 2), indices.dtype)
         scratch = (sums, leaves, twigs, branches, found, spare)
-        _fill_rows(start, stop, *patterns, a.values, b.values, *scratch, indptr, indices, values)
+        _fill_rows(
+            start, stop, *patterns, costs, a.values, b.values, *scratch, indptr, indices, values
+        )
 
     for_segments(fill, costs, work)
     return CSRMatrix._trusted(indptr, indices, values, (rows, columns))
@@ -69,19 +76,26 @@ def _product_over_used_columns(a: CSRMatrix, b: CSRMatrix) -> CSRMatrix:
 
 
 @jit
-def _count_products(a_indptr: Array, a_indices: Array, b_indptr: Array, costs: Array) -> int:
-    """Write how many products come before each row. Return a floor on the result's entries."""
-    products = floor = 0
-    for row in range(len(a_indptr) - 1):
-        longest = 0
-        for entry in range(np.uint64(a_indptr[row]), np.uint64(a_indptr[row + 1])):
-            inner = np.uint64(a_indices[entry])
-            length = b_indptr[inner + _ONE] - b_indptr[inner]
-            products += length
-            longest = max(longest, length)
-        costs[row + 1] = products
-        floor += longest
-    return floor
+def _count_products(
+    a_indptr: Array, a_indices: Array, b_indptr: Array, before_entry: Array, before_row: Array
+) -> None:
+    products = 0
+    for entry in range(len(a_indices)):
+        inner = np.uint64(a_indices[entry])
+        products += b_indptr[inner + _ONE] - b_indptr[inner]
+        before_entry[entry + 1] = products
+    for row in range(len(a_indptr)):
+        before_row[row] = before_entry[np.uint64(a_indptr[row])]
+
+
+@jit
+def _accumulate(lengths: Array) -> int:
+    """Turn lengths into running totals, and return the greatest."""
+    total = longest = 0
+    for row in range(len(lengths)):
+        total, longest = total + lengths[row], max(longest, lengths[row])
+        lengths[row] = total
+    return longest
 
 
 @inline
@@ -90,6 +104,13 @@ def _upcoming_row(a_indices: Array, b_indptr: Array, entry: Any) -> Any:
     last = np.uint64(len(a_indices) - 1)
     prefetch(b_indptr, a_indices[min(entry + _LOOKAHEAD + _LOOKAHEAD, last)])
     return b_indptr[np.uint64(a_indices[min(entry + _LOOKAHEAD, last)])]
+
+
+@inline
+def _prefetch_row(array: Array, start: int) -> None:
+    """Ask for both ends of a short row. The processor foresees the rest of a long one."""
+    prefetch(array, start)
+    prefetch(array, start + 15)
 
 
 @jit
@@ -105,14 +126,12 @@ def _count_entries(
     lengths: Array,
 ) -> None:
     for row in range(start, stop):
-        if a_indptr[row + 1] - a_indptr[row] <= 1:  # No two products meet.
-            lengths[row] = costs[row + 1] - costs[row]
+        lengths[row] = costs[row + 1] - costs[row]
+        if min(a_indptr[row + 1] - a_indptr[row], lengths[row]) <= 1:  # No two products meet.
             continue
         length = 0
         for entry in range(np.uint64(a_indptr[row]), np.uint64(a_indptr[row + 1])):
-            soon = _upcoming_row(a_indices, b_indptr, entry)
-            prefetch(b_indices, soon)
-            prefetch(b_indices, soon + 15)
+            _prefetch_row(b_indices, _upcoming_row(a_indices, b_indptr, entry))
             inner = np.uint64(a_indices[entry])
             for other in range(np.uint64(b_indptr[inner]), np.uint64(b_indptr[inner + _ONE])):
                 column = np.uint64(b_indices[other])
@@ -129,6 +148,7 @@ def _fill_rows(
     a_indices: Array,
     b_indptr: Array,
     b_indices: Array,
+    costs: Array,
     a_values: Array,
     b_values: Array,
     sums: Array,
@@ -148,20 +168,18 @@ def _fill_rows(
         if first == end:
             continue
         a_first, a_end = np.uint64(a_indptr[row]), np.uint64(a_indptr[row + 1])
-        is_copy = a_end - a_first == _ONE
+        is_copy = min(a_end - a_first, np.uint64(costs[row + 1] - costs[row])) == _ONE
         for entry in range(a_first, a_end):
             soon = _upcoming_row(a_indices, b_indptr, entry)
-            prefetch(b_indices, soon)
-            prefetch(b_indices, soon + 15)
-            prefetch(b_values, soon)
-            prefetch(b_values, soon + 15)
+            _prefetch_row(b_indices, soon)
+            _prefetch_row(b_values, soon)
             inner, factor = np.uint64(a_indices[entry]), sums.dtype.type(a_values[entry])
             b_first, b_end = np.uint64(b_indptr[inner]), np.uint64(b_indptr[inner + _ONE])
             if is_copy:
                 for i in range(b_end - b_first):
                     indices[first + i] = b_indices[b_first + i]
                     values[first + i] = factor * b_values[b_first + i]
-                break
+                continue
             for other in range(b_first, b_end):
                 column = np.uint64(b_indices[other])
                 sums[column] += factor * b_values[other]
