@@ -129,9 +129,10 @@ def test_integer_data_is_not_widened(make_op):
 def test_an_output_never_shares_memory_with_an_input(make_op, kernel):
     array = np.arange(3)
     output = make_op(kernel, inputs=[Argument("x", "int64")], outputs=[Argument("y", "int64")])
-    result = output.call(array)
-    assert result.flags.writeable
-    assert not np.shares_memory(result, array)
+    for result in [output.call(array) for _ in range(3)]:  # the last takes a shortcut
+        assert result.flags.writeable
+        assert not np.shares_memory(result, array)
+    assert array.flags.writeable
 
 
 @pytest.mark.parametrize("value", [3, np.float32(3)])

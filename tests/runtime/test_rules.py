@@ -112,13 +112,14 @@ def test_messages(reach, call, message):
 
 def test_a_remembered_call_sees_new_values(reach):
     dims = np.array([1, 2])
-    for dims[0], value in [(1, 5), (3, 5), (3, 6)]:
+    for dims[0], value in [(1, 5), (3, 5), (3, 6)] * 3:
         assert reach.core.fill(dims, value=np.array(value)).tolist() == [[value] * 2] * dims[0]
         assert reach.core.fill(dims, value=value).tolist() == [[value] * 2] * dims[0]
     dims[0] = -1
     with pytest.raises(InvalidArgumentError, match="must be at least 0"):
         reach.core.fill(dims, value=6)
-    assert reach.array.split(np.ones(1), 1)[0].tolist() == [1]
+    for _ in range(3):
+        assert reach.array.split(np.ones(1), 1)[0].tolist() == [1]
     with pytest.raises(TypeError, match="must be an int"):
         reach.array.split(np.ones(1), True)
 
@@ -139,11 +140,12 @@ def test_rules_on_lengths():
         op.call([], [])
 
 
-def test_a_remembered_shape_does_not_excuse_bad_values(reach):
-    box = reach.box.pack([1, 2])
-    assert reach.box.pick(box, [1]).tolist() == [2]
-    with pytest.raises(InvalidArgumentError):
-        reach.box.pick(box, [2])
+def test_a_remembered_shape_does_not_excuse_bad_values():
+    call = checker("index(2)", "numpy")
+    for _ in range(3):
+        assert call(np.array([1, 0])).tolist() == [1, 0]
+    with pytest.raises(InvalidArgumentError, match="Demo: x"):
+        call(np.array([1, 2]))
 
 
 @pytest.mark.parametrize(

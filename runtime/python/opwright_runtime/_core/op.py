@@ -51,12 +51,26 @@ class Op(Generic[R]):
     @cached_property
     def _caller(self) -> Caller:
         classes = {name: resolve(reference) for name, reference in self.opaque_types.items()}
-        return Caller(self.signature, self.rules, self.kernels, classes, self.result, self.backend)
+        return Caller(
+            self.signature,
+            self.rules,
+            self.kernels,
+            classes,
+            self.result,
+            self.backend,
+            self._call_generally,
+        )
 
     @cached_property
     def call(self) -> Callable[..., R]:
         """Takes the inputs, then the signature's `parameters`, all by position."""
-        return self._caller.call
+        return self._call_generally
+
+    def _call_generally(self, *arguments: Any) -> R:
+        caller = self._caller
+        result: R = caller.call(arguments)
+        self.call = caller.shortcuts.entry
+        return result
 
     def on(self, backend: str) -> "Op[R]":
         """The same op, preferring this backend whatever `OPWRIGHT_BACKEND` says."""

@@ -1,7 +1,8 @@
 """One op for one combination of dtypes: its conversions, its checks and its kernel."""
 
+import itertools
 import keyword
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -55,6 +56,7 @@ class Plan(NamedTuple):
 
     tests: list[tuple[int, Callable[[Any], bool] | None, ValueCheck]]  # with the input's place
     lengths: list[tuple[int, int]]  # of list outputs, by place
+    uses: Iterator[int]
 
     def check_values(self, inputs: Sequence[Any]) -> None:
         for i, passes, check in self.tests:
@@ -159,7 +161,7 @@ class Specialization:
                 lengths.append((i, len(shape)))
             elif shape is not None and None not in shape and not output.opaque:
                 self._require_room(output, shape)
-        return Plan(tests, lengths)
+        return Plan(tests, lengths, itertools.count())
 
     @cached_property
     def _predicates(self) -> value_checks.Predicates:
