@@ -25,7 +25,7 @@ ops:
     kernel:
       numba: opwright_runtime._kernels.numba.csr_ordering:order_by_minimum_degree
     examples:
-      - doc: Row 0 touches every other row. Taken first, it would fill the whole factor.
+      - doc: Row 0 touches every other row, so it waits until it has only one neighbour left.
         args:
           input:
             op: SparseTensorToCSRSparseMatrix
@@ -34,7 +34,7 @@ ops:
               values: [1.0, 1.0, 1.0]
               dense_shape: [4, 4]
         outputs:
-          output: [3, 2, 1, 0]
+          output: [3, 2, 0, 1]
 
   SparseMatrixSparseCholesky:
     group: linalg.sparse

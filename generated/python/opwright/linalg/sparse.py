@@ -378,14 +378,14 @@ def sparse_matrix_ordering_amd(input: CSRMatrix) -> NDArray[np.int32]:
             (int32; shape `(*batch, n)`)
 
     Examples:
-        # Row 0 touches every other row. Taken first, it would fill the whole factor.
+        # Row 0 touches every other row, so it waits until it has only one neighbour left.
         input = opwright.linalg.sparse.sparse_tensor_to_csr_sparse_matrix(
             indices=[[1, 0], [2, 0], [3, 0]],
             values=[1.0, 1.0, 1.0],
             dense_shape=[4, 4],
         )
         output = opwright.linalg.sparse.sparse_matrix_ordering_amd(input=input)
-        # output: [3, 2, 1, 0]
+        # output: [3, 2, 0, 1]
     """
     return _ops.SparseMatrixOrderingAMD.call(input)
 
