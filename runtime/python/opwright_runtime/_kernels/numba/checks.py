@@ -18,14 +18,14 @@ def rows_within(rows: Array, sizes: tuple[int, ...]) -> bool:
     """Tell whether `0 <= rows[i, j] < sizes[j]` throughout a matrix."""
     if min(sizes) <= 0:
         return False
-    return _rows_within(rows, sizes)
+    return _rows_within(rows.ravel(), sizes)
 
 
 def ordered(values: Array, strict: bool) -> bool:
     """Tell whether a vector's values, or a matrix's rows, never descend, or strictly ascend."""
     if values.ndim == 1:
         return _vector_ordered(values, strict)
-    return _rows_ordered(values, strict)
+    return _rows_ordered(values.ravel(), (0,) * values.shape[1], strict)
 
 
 @jit
@@ -38,12 +38,13 @@ def _vector_within(values: Array, low: int, high: int) -> bool:
 
 
 @jit
-def _rows_within(rows: Array, sizes: tuple[int, ...]) -> bool:
-    good = True
-    for i in range(len(rows)):
+def _rows_within(cells: Array, sizes: tuple[int, ...]) -> bool:
+    bad = 0
+    for i in range(len(cells) // len(sizes)):
         for j in range(len(sizes)):
-            good &= np.uint64(np.int64(rows[i, j])) < np.uint64(sizes[j])
-    return good
+            value = np.int64(cells[np.uintp(i * len(sizes) + j)])
+            bad |= value | (sizes[j] - 1 - value)  # type: ignore[assignment]
+    return bad >= 0
 
 
 @jit
@@ -56,13 +57,14 @@ def _vector_ordered(values: Array, strict: bool) -> bool:
 
 
 @jit
-def _rows_ordered(rows: Array, strict: bool) -> bool:
+def _rows_ordered(cells: Array, columns: tuple[int, ...], strict: bool) -> bool:
+    rank = len(columns)  # A tuple's length is known to the compiler, which unrolls the inner loop.
     good = True
-    for i in range(len(rows) - 1):
+    for i in range(len(cells) // rank - 1):
         ascends = not strict
-        for back in range(rows.shape[1]):  # From the last column, so that earlier ones overrule.
-            j = np.uint64(rows.shape[1] - 1 - back)
-            before, after = rows[i, j], rows[i + 1, j]
+        for back in range(rank):  # From the last column, so that earlier ones overrule.
+            j = i * rank + rank - 1 - back
+            before, after = cells[np.uintp(j)], cells[np.uintp(j + rank)]
             ascends = (before < after) | ((before == after) & ascends)
         good &= ascends
     return good

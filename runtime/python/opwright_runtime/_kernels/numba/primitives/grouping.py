@@ -4,17 +4,21 @@ import numpy as np
 
 from opwright_runtime._core.devices import Array
 from opwright_runtime._kernels.numba.jit import inline, jit
+from opwright_runtime._kernels.numba.primitives import radix
 from opwright_runtime._kernels.numba.threads import for_ranges, for_segments
 from opwright_runtime._kernels.numpy.primitives import grouping as reference
+from opwright_runtime._kernels.numpy.primitives import keys
 
 # Counting beats comparing while there are no more possible ids than this for each entry.
 _IDS_PER_ENTRY = 4
 _FEW_IDS = 4096
+# Where segments are long, only one id in this many is looked at before the few near each boundary.
+_STRIDE = 16
 
 
 def offsets_from_ids(ids: Array, num_segments: int) -> Array:
     offsets = np.empty(num_segments + 1, np.int64)
-    for_ranges(find_offsets, num_segments + 1, len(ids) + num_segments, ids, offsets)
+    for_ranges(find_offsets, num_segments + 1, len(ids) // 8 + 4 * num_segments, ids, offsets)
     return offsets
 
 
@@ -37,13 +41,18 @@ def group_by_id(ids: Array, num_segments: int, items: Array | None = None) -> tu
 
 def group_by_distinct_id(ids: Array, bound: int, items: Array) -> tuple[Array, Array, Array]:
     if bound > _IDS_PER_ENTRY * len(ids) + _FEW_IDS or len(ids) >= 2**31:
-        return reference.group_by_distinct_id(ids, bound, items)
+        return reference.group_by_distinct_id(ids, bound, items, sort_ids)
     every_offset = np.zeros(bound + 2, np.int32)
     grouped = _counting_sort(ids, every_offset, items)
     most = min(bound, len(ids)) + 1
     offsets, distinct = np.empty(most, np.int64), np.empty(most, ids.dtype)
     count = _drop_empty(every_offset[:-1], offsets, distinct)
     return grouped, offsets[: count + 1], distinct[:count].copy()
+
+
+def sort_ids(ids: Array) -> tuple[Array, Array]:
+    """Do `sort_keys`, without compiling a sort for a few ids."""
+    return radix.sort_keys(ids) if len(ids) > _FEW_IDS else keys.sort_keys(ids)
 
 
 def _counting_sort(ids: Array, offsets: Array, items: Array | None) -> Array:
@@ -70,15 +79,27 @@ def _first_at_least(ids: Array, bound: int) -> int:
 def find_offsets(start: int, stop: int, ids: Array, offsets: Array) -> None:
     """Fill `offsets[start:stop]` from sorted ids."""
     begin, end = _first_at_least(ids, start), _first_at_least(ids, stop)
+    step = _STRIDE if end - begin >= 4 * (stop - start) else 1
     for segment in range(start, stop):
         offsets[np.uintp(segment)] = end
     # Backwards, the last write to a segment is its first entry. No branch depends on the data.
-    for back in range(end - begin):
-        i = end - 1 - back
+    for back in range((end - begin) // step):
+        i = end - step * (back + 1)
         offsets[np.uintp(ids[np.uintp(i)])] = i
     for back in range(stop - start):
         at = np.uintp(stop - 1 - back)
         end = offsets[at] = min(offsets[at], end)
+    if step == 1:
+        return
+    for segment in range(start, stop):
+        offset = offsets[np.uintp(segment)]
+        if offset < _STRIDE:
+            offset = _first_at_least(ids[:_STRIDE], segment)
+        else:
+            window = offset - _STRIDE
+            for k in range(_STRIDE):
+                offset -= ids[np.uintp(window + k)] >= segment
+        offsets[np.uintp(segment)] = offset
 
 
 @jit

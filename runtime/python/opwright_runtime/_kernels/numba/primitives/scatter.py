@@ -43,6 +43,7 @@ _MAX_PARTS = 16
 _ENTRIES_PER_TOTAL = 8
 _MIN_ENTRIES = 2048
 _CACHE_LINE = 64
+_SHORT = 4
 
 
 def _part_count(entries: int, num_segments: int, width: int) -> int:
@@ -54,11 +55,16 @@ def _part_count(entries: int, num_segments: int, width: int) -> int:
     return 1 << (max(most, 1).bit_length() - 1)
 
 
-def suits_scatter(entries: int, num_segments: int, width: int, dtype: np.dtype[Any]) -> bool:
-    """Tell whether scattering beats sorting the ids and then gathering."""
+def suits_scatter(
+    entries: int, num_segments: int, width: int, dtype: np.dtype[Any], is_sorted: bool
+) -> bool:
+    """Tell whether scattering beats gathering, for which the ids must be sorted first."""
     if not (_MIN_ENTRIES <= entries < 2**31 and num_segments and width):
         return False
     if width > reduction_for("sum", dtype, width).lanes:
+        return False
+    # Short sorted segments of narrow rows spend their time on guessing wrongly where they end.
+    if is_sorted and (width > _SHORT or entries > _SHORT * num_segments):
         return False
     is_narrow = width * dtype.itemsize <= _CACHE_LINE
     if is_narrow:

@@ -1,5 +1,6 @@
 """Reductions over segments. See the NumPy namesake for what each function means."""
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -15,6 +16,7 @@ from opwright_runtime._kernels.numba.primitives.grouping import (
     group_by_id,
     ids_from_offsets,
     offsets_from_ids,
+    sort_ids,
 )
 from opwright_runtime._kernels.numba.primitives.matches import find_first_matches
 from opwright_runtime._kernels.numba.primitives.reductions import as_matrix, is_compiled
@@ -84,19 +86,24 @@ def reduce_by_id(
             mode,
             **options,
             is_sorted=is_sorted,
+            sort=sort_ids,
             reduce_runs=reduce_segments,
         )
-    dtype = dtype or data.dtype
-    if is_sorted or (checks.ordered(ids[:_SORTED_SAMPLE], False) and checks.ordered(ids, False)):
-        offsets = offsets_from_ids(ids, num_segments)
-    elif _splits_into_reals(data, mode, weights, empty, dtype):
-        return _by_real_parts(reduce_by_id, data, (ids, num_segments, mode), indices, weights)
-    elif (
+    if _splits_into_reals(data, mode, weights, empty, dtype):
+        reduce = functools.partial(reduce_by_id, is_sorted=is_sorted)
+        return _by_real_parts(reduce, data, (ids, num_segments, mode), indices, weights)
+    dtype, width = dtype or data.dtype, math.prod(data.shape[1:])
+    if not is_sorted:
+        is_sorted = checks.ordered(ids[:_SORTED_SAMPLE], False) and checks.ordered(ids, False)
+    if (
         is_compiled(data.dtype)
         and (weights is None or mode == "sum")
-        and suits_scatter(len(ids), num_segments, math.prod(data.shape[1:]), dtype)
+        and suits_scatter(len(ids), num_segments, width, dtype, is_sorted)
+        and not (is_sorted and ids[-1] >= num_segments)
     ):
         return scatter_reduce(data, ids, num_segments, mode, indices, weights, empty, dtype)
+    if is_sorted:
+        offsets = offsets_from_ids(ids, num_segments)
     elif weights is None:
         indices, offsets = group_by_id(ids, num_segments, indices)
     else:

@@ -160,7 +160,7 @@ def prefetch_tile(
         places = [(starts[0], 0)]
         if size >= _CACHE_LINE:
             places = [(start, at) for start in starts for at in range(0, size, _CACHE_LINE)]
-        if like.lanes > 1:  # Rows seldom start on a line, so they end in one more.
+        if 4 * size >= _CACHE_LINE:  # Rows seldom start on a line, so they often end in one more.
             places.append((starts[-1], size - 1))
         for start, at in places:
             # The second level tracks more misses at once than the first.

@@ -1,9 +1,14 @@
 """Goes between ids and offsets. Segment `s` runs from `offsets[s]` up to `offsets[s + 1]`."""
 
+from collections.abc import Callable
+from typing import TypeAlias
+
 import numpy as np
 
 from opwright_runtime._core.devices import Array, array_module
 from opwright_runtime._kernels.numpy.primitives.keys import run_offsets, sort_keys
+
+Sort: TypeAlias = Callable[[Array], tuple[Array, Array]]
 
 
 def offsets_from_ids(ids: Array, num_segments: int) -> Array:
@@ -41,11 +46,13 @@ def group_by_id(ids: Array, num_segments: int, items: Array | None = None) -> tu
     return order[dropped:] if items is None else items[order[dropped:]], offsets - dropped
 
 
-def group_by_distinct_id(ids: Array, bound: int, items: Array) -> tuple[Array, Array, Array]:
+def group_by_distinct_id(
+    ids: Array, bound: int, items: Array, sort: Sort = sort_keys
+) -> tuple[Array, Array, Array]:
     """Like `group_by_id`, with a segment only for each id that occurs. Return those ids too.
 
     Ids lie in `range(bound)`, which may be vast.
     """
-    sorted_ids, order = sort_keys(ids)
+    sorted_ids, order = sort(ids)
     offsets = run_offsets(sorted_ids)
     return items[order], offsets, sorted_ids[offsets[:-1]].astype(ids.dtype)

@@ -14,6 +14,7 @@ from opwright_runtime._core.devices import Array, array_module
 from opwright_runtime._core.memory import require_room
 from opwright_runtime._kernels.numpy.primitives.accumulators import accumulator_dtype, compute_dtype
 from opwright_runtime._kernels.numpy.primitives.grouping import (
+    Sort,
     count_ids,
     group_by_distinct_id,
     group_by_id,
@@ -90,19 +91,21 @@ def reduce_by_id(
     empty: Any = 0,
     dtype: np.dtype[Any] | None = None,
     is_sorted: bool = False,
+    sort: Sort = sort_keys,
     reduce_runs: Callable[..., Array] = reduce_segments,
 ) -> Array:
     """Like `reduce_segments`, with entry `i` in segment `ids[i]`, or in none if that is negative.
 
     Ids are below `num_segments`, unless `is_sorted` vouches that they are sorted; then the larger
-    ones are dropped too. Only the result grows with `num_segments`.
+    ones are dropped too. Only the result grows with `num_segments`. A backend may lend its own
+    `sort` and `reduce_runs`.
     """
     xp = array_module(data)
     result = blank_rows(data, num_segments, empty, dtype)
     if not (result.size and len(ids)):
         return result
     if not is_sorted:
-        ids, order = sort_keys(ids)
+        ids, order = sort(ids)
         indices = order if indices is None else indices[order]
         weights = None if weights is None else weights[order]
     offsets = run_offsets(ids)
