@@ -42,8 +42,8 @@ def _rows_within(cells: Array, sizes: tuple[int, ...]) -> bool:
     bad = 0
     for i in range(len(cells) // len(sizes)):
         for j in range(len(sizes)):
-            value = np.int64(cells[np.uintp(i * len(sizes) + j)])
-            bad |= value | (sizes[j] - 1 - value)  # type: ignore[assignment]
+            value = cells[np.uintp(i * len(sizes) + j)]
+            bad |= value | (sizes[j] - 1 - value)
     return bad >= 0
 
 

@@ -25,6 +25,8 @@ _Result = TypeVar("_Result")
 MIN_WORK_PER_PART = 1 << 18
 # More parts than threads even out a thread that starts late or runs slowly.
 _PARTS_PER_THREAD = 8
+# Between parts a thread needs the GIL, so it takes several only if they are this much larger.
+_FURTHER_PART_FACTOR = 4
 
 
 class _Job:
@@ -101,8 +103,10 @@ def part_count(work: int, parts_per_thread: int = _PARTS_PER_THREAD) -> int:
     """Return how many parts to cut `work` into; 1 if it is not worth a second thread."""
     if work < 2 * MIN_WORK_PER_PART or (threads := thread_count()) == 1:
         return 1
-    parts = min(work // MIN_WORK_PER_PART, threads * parts_per_thread)
-    return parts - parts % threads if parts > threads else parts
+    parts = work // MIN_WORK_PER_PART
+    if parts <= threads:
+        return parts
+    return threads * max(1, min(parts // (threads * _FURTHER_PART_FACTOR), parts_per_thread))
 
 
 def for_parts(kernel: Callable[..., _Result], cuts: Iterable[int], *args: object) -> list[_Result]:

@@ -12,7 +12,7 @@ from opwright_runtime._kernels.numpy.primitives import keys
 # Counting beats comparing while there are no more possible ids than this for each entry.
 _IDS_PER_ENTRY = 4
 _FEW_IDS = 4096
-# Where segments are long, only one id in this many is looked at before the few near each boundary.
+# Where segments are long, one id per stride is looked at before a search near each boundary.
 _STRIDE = 16
 
 
@@ -75,6 +75,15 @@ def _first_at_least(ids: Array, bound: int) -> int:
     return low
 
 
+@inline
+def _step_back(ids: Array, offset: int, step: int, bound: int) -> int:
+    """Go up to three steps back, over ids of at least `bound`. Counting needs no branch."""
+    steps = 0
+    for k in range(1, 4):
+        steps += ids[np.uintp(offset - k * step)] >= bound
+    return offset - steps * step
+
+
 @jit
 def find_offsets(start: int, stop: int, ids: Array, offsets: Array) -> None:
     """Fill `offsets[start:stop]` from sorted ids."""
@@ -96,9 +105,7 @@ def find_offsets(start: int, stop: int, ids: Array, offsets: Array) -> None:
         if offset < _STRIDE:
             offset = _first_at_least(ids[:_STRIDE], segment)
         else:
-            window = offset - _STRIDE
-            for k in range(_STRIDE):
-                offset -= ids[np.uintp(window + k)] >= segment
+            offset = _step_back(ids, _step_back(ids, offset, 4, segment), 1, segment)
         offsets[np.uintp(segment)] = offset
 
 
