@@ -38,10 +38,8 @@ def assert_same(actual, expected, slack=1):
         for pair in zip(actual, expected, strict=True):
             assert_same(*pair, slack)
     elif isinstance(expected, opwright.CSRMatrix):
-        assert_same(
-            *map(opwright.linalg.sparse.csr_sparse_matrix_to_sparse_tensor, (actual, expected)),
-            slack,
-        )
+        assert actual.shape == expected.shape
+        assert_same(*([x.indptr, x.indices, x.values] for x in (actual, expected)), slack)
     elif expected is None:
         assert actual is None
     else:
@@ -161,7 +159,11 @@ class _Drawing:
         shapes, values = self.shapes(present, {k: v for k, v in attrs.items() if v is not None})
         scope = self.op.rules.solve(shapes, values)
         self.op.rules.output_shapes(scope)
-        if any(np.prod(x, axis=-1).max() > 10_000 for x in values.values() if isinstance(x, tuple) and x):
+        if any(
+            np.prod(x, axis=-1).max() > 10_000
+            for x in values.values()
+            if isinstance(x, tuple) and x
+        ):
             raise RuleError("too large to be quick")
         checks = list(self.op.rules.value_checks(scope))
         inputs = {}
@@ -250,7 +252,8 @@ class _Drawing:
         if len(shape) not in (2, 3):
             raise RuleError("not a matrix")
         stored = np.argwhere(self.rng.random(shape) < 0.5)
-        return OPS["DenseToCSRSparseMatrix"].on("numpy").call(array, stored)
+        pattern = op_on("DenseToCSRSparseMatrix", "numpy").call(np.zeros(shape), stored)
+        return opwright.CSRMatrix(pattern.indptr, pattern.indices, array[tuple(stored.T)], shape)
 
     def ruled(self, shape, checks):
         bounds = {check.rule: check.bound for check in checks}

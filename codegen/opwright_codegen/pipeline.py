@@ -2,7 +2,6 @@
 
 import gc
 import importlib
-import importlib.util
 import posixpath
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -41,8 +40,7 @@ def _without_cycle_collection() -> Iterator[None]:
 
 def _module(target: str) -> Any:
     """Imported on demand: a project pays only for the targets that it has."""
-    name = f"opwright_codegen.targets.{target}"
-    return importlib.util.find_spec(name) and importlib.import_module(name)
+    return importlib.import_module(f"opwright_codegen.targets.{target}")
 
 
 @_without_cycle_collection()
@@ -53,9 +51,9 @@ def load(folder: Path, *, with_examples: bool = True) -> Build:
     targets = {
         name: _module(name).create(project, diagnostics)
         for name in LANGUAGES
-        if name in project.targets and _module(name)
+        if name in project.targets
     }
-    if "docs" in project.targets and _module("docs"):
+    if "docs" in project.targets:
         targets["docs"] = _module("docs").create(project, diagnostics, list(targets.values()))
     for name in project.targets:
         if name not in BUILT_IN_TARGETS:

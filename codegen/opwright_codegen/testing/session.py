@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Iterator
 from opwright_codegen.diagnostics import UserError
 from opwright_codegen.pipeline import Build
 from opwright_codegen.terminal import paint
-from opwright_codegen.testing import python
+from opwright_codegen.testing import cpp, java, python
 from opwright_codegen.testing.outcome import Outcome
 
 
@@ -37,10 +37,10 @@ def run_all(build: Build, languages: Collection[str] | None) -> Iterator[Outcome
     wanted = [name for name in project.targets if languages is None or name in languages]
     if "python" in wanted:
         yield from python.run_examples(build)
-    for name in ("java", "cpp"):
-        if name in wanted:
-            runner = importlib.import_module(f"opwright_codegen.testing.{name}")
-            yield from runner.run_examples(build, environment)
+    if "java" in wanted:
+        yield from java.run_examples(build, environment)
+    if "cpp" in wanted:
+        yield from cpp.run_examples(build, environment)
 
 
 def report(outcomes: Iterable[Outcome]) -> int:
