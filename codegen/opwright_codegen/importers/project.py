@@ -151,7 +151,7 @@ def _publish(staging: Path, folder: Path) -> None:
     # The project file comes last, so that a killed run leaves nothing that looks like a project.
     sources = sorted(staging.rglob("*"), key=lambda path: (path.name in PROJECT_FILES, path))
     with ExitStack() as undo:
-        for source in sources:
+        for source in track(sources, "Copying"):
             path = folder / source.relative_to(staging)
             if source.is_dir():
                 path.mkdir()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from opwright_codegen.model import Argument, Attr, Op, Project
+from opwright_codegen.progress import track
 from opwright_codegen.targets.python import text
 from opwright_codegen.targets.python.annotations import Annotations, is_required
 from opwright_codegen.targets.python.declarations import declare
@@ -89,7 +90,7 @@ class Modules:
         fields = [argument_name(x) for op in ops if op.name in results for x in op.outputs]
         imports = Imports(self._project, [*map(raw_name, ops), *results.values(), *fields])
         declarations = []
-        for op in ops:
+        for op in track(ops, "Declaring ops"):
             annotations, result = Annotations(op, imports), results.get(op.name)
             declarations.append(
                 Declaration(
@@ -124,7 +125,8 @@ class Modules:
             imports.add(f"{package}._ops", result)
         if functions:
             imports.add(package, "_ops")
-        views = [self._function(op, name, imports, raw) for name, op in sorted(functions.items())]
+        names = track(sorted(functions), f"Preparing {dotted or 'raw_ops'}")
+        views = [self._function(functions[name], name, imports, raw) for name in names]
         return {
             "docstring": text.docstring(summary),
             "imports": imports.source(),
