@@ -45,9 +45,8 @@ def times_dense(
     if conjugate_output != adjoint_b and result.dtype.kind == "c":
         array_module(result).conjugate(result, out=result)
     result = result.reshape(*a.shape[:-2], rows, b.shape[-1])
-    if transpose_output:
-        result = using.contiguous(result.swapaxes(-1, -2))
-    return result
+    output: Array = using.contiguous(result.swapaxes(-1, -2)) if transpose_output else result
+    return output
 
 
 def sampled_product(pattern: CSRMatrix, a: Array, b: Array, *, using: Any = csr) -> CSRMatrix:
