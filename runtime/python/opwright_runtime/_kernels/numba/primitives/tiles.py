@@ -222,7 +222,9 @@ def _extreme(comparison: str) -> Any:
             if not tile.is_float:
                 return builder.select(builder.icmp_signed(comparison, new, old), new, old)
             winner = builder.select(builder.fcmp_ordered(comparison, new, old), new, old)
-            return builder.select(builder.fcmp_unordered("uno", new, new), new, winner)
+            # Adding -0.0 changes nothing. A second select would keep LLVM from its own max and min.
+            is_nan = builder.fcmp_unordered("uno", new, new)
+            return builder.fadd(winner, builder.select(is_nan, new, new.type(-0.0)))
 
         return tile(best, tile), emit
 
