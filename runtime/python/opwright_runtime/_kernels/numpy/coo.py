@@ -3,7 +3,7 @@
 Each kernel is written once, and takes the primitives to run on as `using`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,7 +49,7 @@ class Primitives:
     offsets_from_ids = staticmethod(segments.offsets_from_ids)
     group_by_id = staticmethod(segments.group_by_id)
     reduce_segments = staticmethod(segments.reduce_segments)
-    reduce_by_id = staticmethod(segments.reduce_by_id)
+    reduce_by_id: Callable[..., Array] = staticmethod(segments.reduce_by_id)
     softmax_segments = staticmethod(segments.softmax_segments)
 
     def keys(self, indices: Array, shape: Sequence[int], axes: Sequence[int]) -> Array:
