@@ -27,6 +27,7 @@ lint: .venv/.extra-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 java: generate
 	$(BIN)/opwright build java

@@ -71,7 +71,7 @@ def render(build: Build) -> dict[str, bytes]:
     for name, target in build.targets.items():
         settings = build.project.targets[name]
         renderer = Renderer(build.project, settings)
-        for file in track(list(target.files()), f"Rendering {name}"):
+        for file in track(target.files(), f"Rendering {name}"):
             path = posixpath.normpath(posixpath.join(settings.output, file.path))
             paths.claim(path, f"{name}: {file.path}", settings.location)
             contents[path] = renderer.render(file).encode()

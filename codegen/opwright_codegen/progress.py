@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Iterator, Sized
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -11,15 +11,16 @@ _QUIET_SECONDS = 0.5
 _REDRAW_SECONDS = 0.1
 
 
-def track(items: Collection[T], activity: str) -> Iterator[T]:
+def track(items: Iterable[T], activity: str) -> Iterator[T]:
     if not sys.stderr.isatty():
         yield from items
         return
     due, line = time.monotonic() + _QUIET_SECONDS, ""
+    total = f"/{len(items)}" if isinstance(items, Sized) else ""
     try:
         for done, item in enumerate(items):
             if time.monotonic() > due:
-                due, line = time.monotonic() + _REDRAW_SECONDS, f"{activity} {done}/{len(items)}"
+                due, line = time.monotonic() + _REDRAW_SECONDS, f"{activity} {done}{total}"
                 print(f"\r{line}", end="", file=sys.stderr, flush=True)
             yield item
     finally:

@@ -16,6 +16,7 @@ from pathlib import Path, PureWindowsPath
 
 from opwright_codegen.diagnostics import UserError
 from opwright_codegen.model import Project
+from opwright_codegen.progress import track
 
 MANIFEST = "opwright-manifest.txt"
 _STAGING = ".opwright-staging"
@@ -57,7 +58,7 @@ def write(project: Project, contents: Mapping[str, bytes]) -> Changes:
         try:
             # All that can run out of room happens before the first file is replaced.
             staging.mkdir(parents=True)
-            for i, path in enumerate(changes.written):
+            for i, path in enumerate(track(changes.written, "Writing")):
                 (staging / str(i)).write_bytes(contents[path])
             (staging / "during").write_bytes(_manifest(owned | contents.keys()))
             (staging / "after").write_bytes(_manifest(contents.keys()))

@@ -45,6 +45,8 @@ def test_every_marked_line_is_reported_in_one_run(tmp_path):
         (op("description: {{ name }}"), "quote the value"),
         (op("description: !!python/object/apply:os.getcwd a"), "a YAML tag has no meaning"),
         ("ops:\n\tA: {}", "indent with spaces"),
+        (op("group:\N{NO-BREAK SPACE}a", "description: b"), "no-break space"),
+        (f"```yaml\n{op()}```\n", "remove the Markdown fence"),
         ("- A", "expected a mapping"),
         ("ops:\n  A: {}", "2:3: error: an op needs 'summary'"),
         ("ops:\n  A: {sumary: S.}", "did you mean 'summary'?"),

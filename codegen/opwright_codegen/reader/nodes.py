@@ -106,12 +106,18 @@ def _syntax_error(name: str, text: str, error: yaml.MarkedYAMLError) -> Unreadab
     place = Location(name, mark.line + 1, mark.column + 1) if mark else Location(name)
     if "nesting depth" in str(error.problem):  # libyaml reads ahead, and meets its own limit first
         return UnreadableError(place, _TOO_DEEP)
-    line = "".join(text.split("\n")[place.line - 1 : place.line])
+    *before, line = text.split("\n")[max(place.line - 2, 0) : place.line] or [""]
     message = f"invalid YAML: {error.problem}"
     if context and context.line + 1 != place.line:
         message += f" ({error.context} from line {context.line + 1})"
     if re.match(r" *\t", line):
         message += "; indent with spaces, not tabs"
+    elif "\N{NO-BREAK SPACE}" in "".join([*before, line]):
+        message += (
+            "; this line or the one before has a no-break space, where YAML needs a plain one"
+        )
+    elif line.startswith("```"):
+        message += "; remove the Markdown fence"
     elif re.search(r"(: |- ).*[:*`@%'\"\[{&!]", line):
         message += "; if a value has punctuation in it, quote the value"
     return UnreadableError(place, message)
