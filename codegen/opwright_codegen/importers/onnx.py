@@ -94,7 +94,7 @@ class _OpTranslation:
         return folder[1] if folder else None
 
     def _add_attr(self, name: str, attribute: OpSchema.Attribute) -> None:
-        kind = onnx.AttributeProto.AttributeType.Name(int(attribute.type))
+        kind = str(attribute.type).removeprefix("AttrType.")
         if kind not in _ATTR_TYPES:
             noun = f"{kind.lower().replace('_', ' ')}, which no type of attr holds"
             if attribute.required:
