@@ -32,7 +32,8 @@ def test_the_manual_shows_the_example():
     assert files == {path.name: path.read_text() for path in EXAMPLE.iterdir() if path.is_file()}
 
 
-@pytest.mark.parametrize("tool", [pytest.param("g++", marks=pytest.mark.slow), "cmake"])
+@pytest.mark.slow
+@pytest.mark.parametrize("tool", ["g++", "cmake"])
 def test_the_manuals_commands_build_the_example(tmp_path, tool):
     require_tool(tool)
     [script] = [text for text in SCRIPTS if re.search(f"^{re.escape(tool)} ", text, re.M)]
@@ -42,6 +43,7 @@ def test_the_manuals_commands_build_the_example(tmp_path, tool):
     assert finished.stdout.endswith(promised((EXAMPLE / "bags.cc").read_text()))
 
 
+@pytest.mark.slow
 def test_the_manuals_snippets_print_what_they_say(tmp_path):
     body = "".join(f"{{\n{text}}}\n" for info, text in BLOCKS if info == "cpp")
     opening = (EXAMPLE / "bags.cc").read_text().partition("int main")[0]
