@@ -1,6 +1,7 @@
 """The site's menu: the manual in the order that its home page lists it, then the ops by group."""
 
 import html
+import re
 from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
@@ -11,6 +12,7 @@ from opwright_codegen.targets.docs.pages import ops_by_group
 
 # Every page holds the menu of its own group, so a longer one is split by letter.
 LONGEST_MENU = 100
+_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")  # where a long name may wrap
 
 
 def navigation(sources: Sources, pages: Sequence[Page]) -> list[Any]:
@@ -45,7 +47,7 @@ def _manual(unlisted: dict[str, Page]) -> list[Any]:
 
 def _ops(sources: Sources, names: Sequence[str]) -> list[Any]:
     def entries(names: Sequence[str]) -> list[Any]:
-        return [{name: sources.ops[name].path} for name in names]
+        return [{_WORD_START.sub("<wbr>", name): sources.ops[name].path} for name in names]
 
     if len(names) <= LONGEST_MENU:
         return entries(names)

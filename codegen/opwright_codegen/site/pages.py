@@ -44,7 +44,7 @@ class PageRenderer:
             tokens = [
                 _defused(x) for x in tokens if not (x.type == "html_block" and NOTICE in x.content)
             ]
-            _label_cells(tokens)
+        _label_cells(tokens)
         titles = (_text(tokens[i + 1]) for i, x in enumerate(tokens) if x.tag == "h1")
         page = Page(source, next(titles, PurePosixPath(source.origin).stem))
         line = 1

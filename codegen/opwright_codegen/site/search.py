@@ -26,6 +26,7 @@ def with_one_entry_per_op(index: bytes, sources: Sources) -> bytes:
             spellings.setdefault(short.lower(), short)
         title = html.escape(" · ".join(spellings.values()))
         text = " ".join(section["text"] for section in sections)
-        sections[:] = [sections[0] | {"title": title, "text": text}]
+        path = [*sections[0]["path"][:-1], name]  # the menu's name has markup
+        sections[:] = [sections[0] | {"title": title, "text": text, "path": path}]
     contents["items"] = [item for sections in by_page.values() for item in sections]
     return json.dumps(contents, ensure_ascii=False, separators=(",", ":")).encode()
