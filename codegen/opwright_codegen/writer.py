@@ -133,7 +133,7 @@ def _refuse_foreign_files(root: Path, changes: Changes, owned: set[str]) -> None
         ):
             blocked.add(path)
     folders = map(Path, set(map(posixpath.dirname, changes.written)))
-    for folder in {parent for folder in folders for parent in (folder, *folder.parents)}:
+    for folder in {parent for inner in folders for parent in (inner, *inner.parents)}:
         in_the_way = os.path.lexists(root / folder) and not (root / folder).is_dir()
         if in_the_way and folder.as_posix() not in changes.removed:
             blocked.add(folder.as_posix())
