@@ -129,3 +129,10 @@ def test_the_fill_is_close_to_that_of_exact_minimum_degree(rng, n, density):
 @pytest.mark.parametrize(("sides", "theirs"), [((100, 100), 219_757), ((20, 20, 20), 869_488)])
 def test_a_grid_fills_no_more_than_with_tensorflows_order(sides, theirs):
     assert factor_size(grid(*sides)) <= 1.05 * theirs
+
+
+def test_rows_far_longer_than_the_rest_go_last():
+    n, hubs = 20_000, np.arange(0, 40, 2)
+    spokes = np.random.default_rng(0).integers(40, n, (len(hubs), 500))
+    matrix = grid(n) + graph(hubs.repeat(500), spokes.ravel(), n)
+    np.testing.assert_array_equal(ops.SparseMatrixOrderingAMD(matrix)[-len(hubs) :], hubs)

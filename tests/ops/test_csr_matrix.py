@@ -14,6 +14,8 @@ from scipy import sparse
 
 from ops.csr_support import NUMPY, Model, assert_is, batches, entries_of, random_model, rngs, sizes
 from opwright_runtime import CSRMatrix, InvalidArgumentError
+from pages import follow
+from support import ROOT
 
 PARTS = {"indptr": [0, 2, 3], "indices": [0, 2, 1], "values": [5.0, 7.0, 9.0], "shape": (2, 3)}
 
@@ -173,3 +175,7 @@ assert CSRMatrix._opwright_convert(object()) is NotImplemented
 assert "scipy" not in sys.modules
 """
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
+
+
+def test_the_manual_page(tmp_path):
+    follow(ROOT / "docs" / "scipy.md", tmp_path)

@@ -125,7 +125,7 @@ def _build_graph(
                 nodes[indices[entry]].degree += 1
     # A row's list is read again for each neighbour that leaves, which is quadratic in its length.
     usual = (indptr[n] - indptr[0]) / n
-    limit = min(10 * math.sqrt(n), max(1000.0, 50 * usual))
+    limit = min(10 * math.sqrt(n), max(300.0, 50 * usual))
     free, sparse_rows = 0, n
     for row in range(n - 1, -1, -1):
         nodes[row].weight = nodes[row].degree <= limit
