@@ -40,6 +40,7 @@ class Primitives:
     take = staticmethod(entries.take)
     put = staticmethod(entries.put)
     put_in_order = staticmethod(entries.put_in_order)
+    add_at = staticmethod(entries.add_at)
     sort_indices = staticmethod(entries.sort_indices)
     locate = staticmethod(entries.locate)
     align = staticmethod(entries.align)

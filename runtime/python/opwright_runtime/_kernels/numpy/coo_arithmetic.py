@@ -167,9 +167,7 @@ def dense_add(
         a_values = using.reduce_segments(
             using.arrange(a_values, groups), groups.offsets, dtype=accumulator_dtype(b.dtype)
         )
-    with np.errstate(all="ignore"):
-        sums = using.take(cells, positions).astype(a_values.dtype, copy=False) + a_values
-        using.put(cells, positions, sums.astype(b.dtype, copy=False))
+    using.add_at(cells, positions, a_values)
     return result
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from opwright_runtime._core.devices import Array
 from opwright_runtime._kernels.numba import checks
 from opwright_runtime._kernels.numba.jit import jit
-from opwright_runtime._kernels.numba.primitives.elements import prefetch
+from opwright_runtime._kernels.numba.primitives.elements import prefetch, storage, store, widen
 from opwright_runtime._kernels.numba.primitives.keys import linear_keys, padded_shape, unravel
 from opwright_runtime._kernels.numba.primitives.radix import sort_keys
 from opwright_runtime._kernels.numba.threads import for_ranges, for_segments
@@ -72,6 +72,20 @@ def _put(start: int, stop: int, target: Array, positions: Array, source: Array) 
         target[np.uint64(positions[i])] = source[i]
 
 
+def add_at(target: Array, positions: Array, terms: Array) -> None:
+    arrays = storage(target), np.ascontiguousarray(positions), storage(np.ascontiguousarray(terms))
+    for_ranges(_add_at, len(terms), _MOVE_WORK * len(terms), *arrays)
+
+
+@jit
+def _add_at(start: int, stop: int, target: Array, positions: Array, terms: Array) -> None:
+    positions, terms = positions[start:stop], terms[start:stop]
+    for i in range(len(terms)):
+        prefetch(target, positions[np.uint64(min(i + _LOOKAHEAD, len(terms) - 1))])
+        place = np.uint64(positions[i])
+        store(target, place, widen(target[place]) + widen(terms[i]))
+
+
 def sort_indices(indices: Array, shape: Sequence[int]) -> tuple[Array, Array]:
     padded = padded_shape(shape)
     if keys.keys_fit(padded):
@@ -100,8 +114,9 @@ def _follow(stored: Array, wanted: Array, shift: tuple[int, ...], places: Array)
         for axis in range(rank):
             cell = stored[np.uint64(i * rank + axis)] - shift[axis]
             same &= cell == wanted[np.uint64(found * rank + axis)]
-        places[np.uint64(found)] = i
-        found += same
+        if same:  # A slice keeps runs of entries, so this branch is well predicted.
+            places[np.uint64(found)] = i
+            found += 1
     return found
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from opwright_runtime._core.devices import Array, array_module
 from opwright_runtime._kernels.numpy.primitives import keys
 from opwright_runtime._kernels.numpy.primitives.segments import ids_from_offsets
@@ -42,6 +44,13 @@ def put_in_order(target: Array, positions: Array, source: Array) -> None:
     ordered, order = keys.sort_keys(positions)
     lasts = keys.run_offsets(ordered)[1:] - 1
     target[ordered[lasts]] = source[order[lasts]]
+
+
+def add_at(target: Array, positions: Array, terms: Array) -> None:
+    """`target[positions] += terms`, for vectors and distinct positions. Terms may be wider."""
+    with np.errstate(all="ignore"):
+        sums = target[positions].astype(terms.dtype, copy=False) + terms
+        target[positions] = sums.astype(target.dtype, copy=False)
 
 
 def sort_indices(indices: Array, shape: Sequence[int]) -> tuple[Array, Array]:
