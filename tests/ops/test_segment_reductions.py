@@ -126,6 +126,18 @@ def test_an_integer_mean_is_exact(backend, dtype, draw):
 
 
 @both_backends
+@pytest.mark.parametrize("dtype", [np.uint64, slow(np.uint8), slow(np.int16)])
+@pytest.mark.parametrize("entries", [2, 3000])
+def test_the_ends_of_an_integer_range(backend, dtype, entries):
+    low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
+    data, ids = np.resize(np.array([high, low + 1], dtype), entries), np.zeros(entries, np.int32)
+    ids[0] = 1
+    assert call(backend, "UnsortedSegmentMin", data, ids, 3).tolist() == [low + 1, high, high]
+    assert call(backend, "UnsortedSegmentMax", data[::-1], ids, 3).tolist() == [high, low + 1, low]
+    assert call(backend, "UnsortedSegmentSum", data, ids, 2)[0] == data[1:].sum(dtype=dtype)
+
+
+@both_backends
 @pytest.mark.parametrize("mode", ["sum", "mean", "sqrtn"])
 @pytest.mark.parametrize("longest", [50, 70_000])
 def test_weighted_bags(backend, rng, mode, longest):

@@ -22,7 +22,11 @@ import numba
 import numpy as np
 from numba.core import caching, compiler, serialize
 
-_SOURCES = Path(__file__).parent.parent
+# Read on import, so that an edit while the process lives does not rename the code that it loaded.
+_SOURCE_DIGESTS = [
+    hashlib.sha256(source.read_bytes()).digest()
+    for source in sorted(Path(__file__).parent.parent.rglob("[!.#]*.py"))
+]
 _DIGEST_BYTES = hashlib.sha256().digest_size
 _KEPT_FOLDERS = 12
 _KEPT_SECONDS = 30 * 24 * 3600
@@ -43,9 +47,7 @@ def cache_folder() -> Path:
     """Return the folder for these sources and this toolchain."""
     versions = (sys.version, numba.__version__, llvmlite.__version__, np.__version__)
     settings = [getattr(numba.config, name) for name in _SETTINGS]
-    digest = hashlib.sha256(repr((versions, settings)).encode())
-    for source in sorted(_SOURCES.rglob("[!.#]*.py")):
-        digest.update(source.read_bytes())
+    digest = hashlib.sha256(repr((versions, settings, _SOURCE_DIGESTS)).encode())
     folder = cache_root().absolute() / f"kernels-{digest.hexdigest()[:24]}"
     with contextlib.suppress(OSError):
         os.utime(folder)  # Marks it as in use.

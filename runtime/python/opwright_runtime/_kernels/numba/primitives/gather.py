@@ -43,7 +43,7 @@ from opwright_runtime._kernels.numpy.primitives.accumulators import (
 _PIECE = BLOCK * BLOCK
 # What an entry and a segment cost apart from their columns, in elements.
 _OVERHEAD = 4
-# Fewer elements than this go a column at a time, so that toy inputs compile one form for all widths.
+# Fewer elements go a column at a time, so that toy inputs compile one form for all widths.
 _FEW_ELEMENTS = BLOCK
 _INT64 = np.dtype(np.int64)
 
@@ -113,7 +113,7 @@ def _kernel(lanes: int, adds: bool, one_tile: bool) -> Callable[..., bool]:
 
 
 def _plan(mode: reference.Mode, dtype: np.dtype[Any], width: int, entries: int) -> tuple[Any, ...]:
-    """Return the kernel, the mode's code, its identity, and the Python type of the numbers."""
+    """Return the kernel, the mode's code, its identity, and what converts other such numbers."""
     code, adds, lanes, identity, number = reduction_for(mode, dtype, width)
     if entries * width < _FEW_ELEMENTS:
         return _kernel(1, adds, False), code, identity, number

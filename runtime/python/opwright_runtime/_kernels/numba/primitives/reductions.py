@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,18 +36,23 @@ class Reduction(NamedTuple):
     adds: bool
     lanes: int
     identity: float | int
-    number: type[float] | type[int]
+    number: Callable[[Any], float | int]  # makes a kernel's argument of a value of the dtype
 
 
 def is_compiled(dtype: np.dtype[Any]) -> bool:
-    """Tell whether the kernels take this dtype. Rarer ones are not worth their compile time."""
-    return is_float(dtype) or (dtype.kind == "i" and dtype.itemsize >= 4)
+    """Tell whether the kernels take this dtype."""
+    return is_float(dtype) or dtype.kind in "iu"
+
+
+def _as_int64(value: Any) -> int:
+    """Return the int64 with the same bits, since Numba takes every Python int for one."""
+    return (int(value) + 2**63) % 2**64 - 2**63
 
 
 @functools.lru_cache(maxsize=1024)
 def reduction_for(mode: Mode, dtype: np.dtype[Any], width: int) -> Reduction:
     """Plan a reduction whose result has this dtype."""
-    number: Any = float if is_float(dtype) else int
+    number: Any = float if is_float(dtype) else _as_int64
     lowest, highest = (-math.inf, math.inf) if is_float(dtype) else finite_range(dtype)
     identity = number({"prod": 1, "max": lowest, "min": highest}.get(mode, 0))
     lanes = lanes_for(width, compute_dtype(dtype).itemsize)

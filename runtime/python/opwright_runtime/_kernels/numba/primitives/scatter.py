@@ -35,7 +35,7 @@ from opwright_runtime._kernels.numba.primitives.tiles import (
     store_tile,
 )
 from opwright_runtime._kernels.numba.threads import MIN_WORK_PER_PART, for_ranges, parallel_map
-from opwright_runtime._kernels.numpy.primitives.accumulators import compute_dtype
+from opwright_runtime._kernels.numpy.primitives.accumulators import accumulator_dtype, compute_dtype
 from opwright_runtime._kernels.numpy.primitives.segments import Mode
 
 _MAX_PARTS = 16
@@ -185,7 +185,9 @@ def scatter_reduce(
     def scatter_part(part: int) -> None:
         start, stop = len(ids) * part // parts, len(ids) * (part + 1) // parts
         own = slice(part * num_segments, (part + 1) * num_segments)
-        spilled = np.zeros((min(num_segments, (stop - start) // BLOCK), width), number)
+        spilled = np.zeros(
+            (min(num_segments, (stop - start) // BLOCK), width), accumulator_dtype(dtype)
+        )
         slots = np.empty(num_segments, np.int32)
         kernel(start, stop, *inputs, totals[own], counts[own], spilled, slots, code, identity)
 

@@ -32,7 +32,7 @@ def lanes_for(width: int, itemsize: int) -> int:
     register_bytes = 512 if "+avx512f" in features else 256  # Half of them, or fewer.
     if width == 1:
         return 1
-    return min(max(4, 1 << (width - 1).bit_length()), register_bytes // itemsize)
+    return min(max(4, 1 << (width - 1).bit_length()), register_bytes // max(itemsize, 4))
 
 
 class Tile(types.Type):  # type: ignore[misc]
@@ -125,7 +125,9 @@ def load_tile(typing_context: Any, like: Any, matrix: Any, row: Any, column: Any
         wanted = context.get_value_type(like)
         if value.type == wanted:
             return value
-        return builder.fpext(value, wanted) if like.is_float else builder.sext(value, wanted)
+        if like.is_float:
+            return builder.fpext(value, wanted)
+        return (builder.sext if matrix.dtype.signed else builder.zext)(value, wanted)
 
     return like(like, matrix, row, column, span), emit
 
@@ -220,7 +222,8 @@ def _extreme(comparison: str) -> Any:
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             old, new = args
             if not tile.is_float:
-                return builder.select(builder.icmp_signed(comparison, new, old), new, old)
+                compare = builder.icmp_signed if tile.element.signed else builder.icmp_unsigned
+                return builder.select(compare(comparison, new, old), new, old)
             winner = builder.select(builder.fcmp_ordered(comparison, new, old), new, old)
             # Adding -0.0 changes nothing. A second select would keep LLVM from its own max and min.
             is_nan = builder.fcmp_unordered("uno", new, new)
