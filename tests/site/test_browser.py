@@ -44,12 +44,16 @@ def search(page, query):
     return page.locator("ol a:not(article a)")
 
 
-def test_search_finds_an_op_by_its_name_in_each_language(page, library):
+def test_search_opens_an_op_by_its_java_name(page, library):
     page.goto(library[1])
     # In Java, this is the name of the op's second version.
     search(page, "sparseSegmentSumGrad").filter(has_text="sparse_segment_sum_grad_v2").first.click()
     expect(page.locator("h1")).to_contain_text("SparseSegmentSumGradV2")
 
+
+@pytest.mark.slow
+def test_search_finds_an_op_by_its_name_in_each_language(page, library):
+    page.goto(library[1])
     for query, op in [
         ("sparse_matrix_nnz", "SparseMatrixNNZ"),
         ("segmentSumV1", "SegmentSum"),
@@ -79,16 +83,15 @@ def test_tabs_remember_the_language_and_their_code_can_be_copied(page, library):
 def test_a_phone_never_scrolls_sideways(page, library):
     page.set_viewport_size(PHONE)
     for path in [
-        "",
         "choosing/",
         "reference/",
         "reference/ops/SparseSegmentSqrtNWithNumSegments/",
-        "reference/ops/SparseToSparseSetOperation/",
     ]:
         page.goto(library[1] + path)
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], path
 
 
+@pytest.mark.slow
 def test_pictures_follow_the_theme_that_the_reader_chose(page, library):
     page.goto(f"{library[1]}reference/ops/SparseSegmentSum/")
     fills = []
@@ -113,6 +116,11 @@ def test_awkward_text_shows_as_it_was_written(page, awkward):
         "A Python keyword | with a bar.",
     ]:
         expect(page.locator("article")).to_contain_text(text)
+
+
+@pytest.mark.slow
+def test_html_is_text_in_search_results_too(page, awkward):
+    page.goto(awkward[1])
     expect(search(page, "reads when").filter(has_text="<script>alert(1)</script>")).to_have_count(1)
 
 

@@ -8,7 +8,9 @@ from pages import follow
 from support import ROOT
 
 
-@pytest.mark.parametrize("name", ["index", "formats", "choosing", "publishing"])
+@pytest.mark.parametrize(
+    "name", ["index", "formats", "choosing", pytest.param("publishing", marks=pytest.mark.slow)]
+)
 def test_snippets_run(name, tmp_path):
     follow(ROOT / f"docs/{name}.md", tmp_path, env={"OPWRIGHT_BACKEND": "numpy"})
 

@@ -121,6 +121,7 @@ def test_a_missing_extra_is_named(monkeypatch, capsys):
     assert "pip install 'opwright[docs]'" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_the_preview_follows_edits_and_removes_only_its_own_files(tmp_path):
     project = project_with(tmp_path, {})
     command = [sys.executable, "-m", "opwright_codegen", "docs", "--serve", "--port", "0"]
