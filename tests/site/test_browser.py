@@ -7,34 +7,39 @@ from playwright.sync_api import expect, sync_playwright
 
 from support import ROOT, require_tool
 
+LAPTOP = {"width": 1280, "height": 640}
 PHONE = {"width": 360, "height": 740}
 expect.set_options(timeout=30_000)  # a busy machine is slow, not wrong
 
 
 @pytest.fixture(scope="module")
-def browser():
+def watched_page(host):
+    """One page for all the tests, since each new one costs a second."""
+    problems = []
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
+        browser = playwright.chromium.launch(
             executable_path=require_tool("chromium"),
             args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-gpu"],
         )
+        page = browser.new_page(
+            reduced_motion="reduce", permissions=["clipboard-read", "clipboard-write"]
+        )
+        page.context.on("request", lambda x: x.url.startswith(host[1]) or problems.append(x.url))
+        page.on("console", lambda x: x.type in ("error", "warning") and problems.append(x.text))
+        page.on("pageerror", lambda x: problems.append(x))
+        page.on("dialog", lambda x: (problems.append(x.message), x.dismiss()))
+        page.on("response", lambda x: x.status >= 400 and problems.append(x.url))
+        yield page, problems
 
 
 @pytest.fixture
-def page(browser, host):
+def page(watched_page):
     """Every test also shows that nothing is logged, fails, pops up or leaves for another host."""
-    problems = []
-    context = browser.new_context(
-        reduced_motion="reduce", permissions=["clipboard-read", "clipboard-write"]
-    )
-    context.on("request", lambda x: x.url.startswith(host[1]) or problems.append(x.url))
-    page = context.new_page()
-    page.on("console", lambda x: x.type in ("error", "warning") and problems.append(x.text))
-    page.on("pageerror", problems.append)
-    page.on("dialog", lambda x: (problems.append(x.message), x.dismiss()))
-    page.on("response", lambda x: x.status >= 400 and problems.append(x.url))
+    page, problems = watched_page
+    problems.clear()
+    page.set_viewport_size(LAPTOP)
     yield page
-    context.close()
+    page.evaluate("localStorage.clear()")
     assert problems == []
 
 

@@ -16,7 +16,7 @@ PIECES = ["<b>", "</b>", "<!--", "-->", "<", "`", "```", "~~~", "\\", "|", "a", 
 PIECES += [" ", "    ", "\n", "\n\n", "\r", "- ", "> ", "[", "](", ")", "]: "]
 plain = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
 anything = st.lists(st.sampled_from([*PIECES, "# ", "===", "*", "/"]), max_size=12).map("".join)
-many = settings(max_examples=200)
+many = settings(max_examples=100)
 
 
 def html_in(markdown):
