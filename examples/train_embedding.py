@@ -13,7 +13,7 @@ from opwright import sparse
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int64]
 
-WORDS, WIDTH, BATCH, STEPS, RATE = 2000, 16, 64, 200, 4.0
+WORDS, WIDTH, BATCH, STEPS, RATE = 500, 8, 32, 120, 4.0
 
 
 def step(table: Floats, words: Ints, documents: Ints, targets: Floats) -> float:

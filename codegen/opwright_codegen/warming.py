@@ -30,6 +30,10 @@ _Arguments = dict[str, Any]
 _INDEX_DTYPES = ("int32", "int64")
 # Kernels treat toy inputs in their own way. This many copies of one are no toy.
 _COPIES = 8192
+# An op may multiply the sizes of two results that it is given, so those grow less.
+_OPERAND_COPIES = 512
+# The dim at a chosen axis, which is usually the first, or else the first.
+_FIRST_DIM = re.compile(r".*?(\w+) @|\((\*?\w+)")
 _REFUSALS = (TypeError, ValueError, NotImplementedError)
 
 
@@ -87,12 +91,14 @@ class _Variant:
     def call(self, op: Op[Any], *values: Any) -> Any:
         names = [x.name for x in op.signature.inputs] + [x.name for x in op.signature.parameters]
         arguments = self._retyped(op, dict(zip(names, values, strict=True)))
-        for longer in _lengthened(op, arguments) if self.grows else ():
+        is_target = op.signature.name == self.target
+        copies = _COPIES if is_target else _OPERAND_COPIES
+        for longer in _lengthened(op, arguments, copies) if self.grows else ():
             with contextlib.suppress(*_REFUSALS):
                 op.call(*longer.values())
                 arguments = longer
                 break
-        if op.signature.name == self.target:
+        if is_target:
             for shaped in itertools.chain([arguments], _widened(op, arguments, self.widths)):
                 for chosen in _choices(op, shaped):
                     with contextlib.suppress(*_REFUSALS):
@@ -124,33 +130,33 @@ def _cast(dtype: str | None, value: Any) -> Any:
     return array.astype(numpy_dtype(dtype)) if dtype and array.dtype.kind in "iuf" else array
 
 
-def _lengthened(op: Op[Any], arguments: _Arguments) -> Iterator[_Arguments]:
+def _lengthened(op: Op[Any], arguments: _Arguments, copies: int) -> Iterator[_Arguments]:
     """Yield the call with many copies of the entries that one of its index inputs counts."""
     tensors = [x for x in op.signature.inputs if isinstance(arguments[x.name], np.ndarray)]
-    first_dims = {x.name: re.match(r"\((\*?\w+)", x.shape or "") for x in tensors}
-    leads = {name: found[1] for name, found in first_dims.items() if found}
+    first_dims = {x.name: _FIRST_DIM.match(x.shape or "") for x in tensors}
+    leads = {name: found[1] or found[2] for name, found in first_dims.items() if found}
     for lead in dict.fromkeys(leads[x.name] for x in tensors if x.values and x.name in leads):
         longer = dict(arguments)
         for x in tensors:
             value, rules = arguments[x.name], " ".join(x.values)
             bound = re.search(r"index\((\w+)\)", rules)
             if f"offsets({lead})" in rules:
-                longer[x.name] = value * _COPIES
+                longer[x.name] = value * copies
             elif leads.get(x.name) != lead or not value.ndim:
                 continue
             elif value.ndim == 2 and bound and np.ndim(arguments.get(bound[1], 0)) == 1:
-                longer[x.name], longer[bound[1]] = _stacked(value, arguments[bound[1]])
+                longer[x.name], longer[bound[1]] = _stacked(value, arguments[bound[1]], copies)
             else:
-                longer[x.name] = value.repeat(_COPIES, axis=0)
+                longer[x.name] = value.repeat(copies, axis=0)
         yield longer
 
 
-def _stacked(coordinates: Any, shape: Any) -> tuple[Any, Any]:
+def _stacked(coordinates: Any, shape: Any, copies: int) -> tuple[Any, Any]:
     """Put copies of a sparse pattern below one another."""
-    copies, taller = np.tile(coordinates, (_COPIES, 1)), shape.copy()
-    copies[:, 0] += np.arange(_COPIES).repeat(len(coordinates)) * shape[0]
-    taller[0] *= _COPIES
-    return copies, taller
+    stacked, taller = np.tile(coordinates, (copies, 1)), shape.copy()
+    stacked[:, 0] += np.arange(copies).repeat(len(coordinates)) * shape[0]
+    taller[0] *= copies
+    return stacked, taller
 
 
 def _widened(op: Op[Any], arguments: _Arguments, widths: Sequence[int]) -> Iterator[_Arguments]:
