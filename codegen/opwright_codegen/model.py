@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 
 from opwright_codegen.diagnostics import Location
 from opwright_runtime._language import signature
+from opwright_runtime._language.combining import Combine
 
 Scalar: TypeAlias = bool | int | float | complex | str
 
@@ -167,7 +168,9 @@ class Op(Named, signature.Signature[Argument, Attr]):
     deprecated: str | None
     kernels: tuple[Kernel, ...]
     shape_function: str | None
-    gradient: str | None  # an op's name, or `module:function`
+    gradient: str | None  # an op's name, or else `gradient_function`
+    gradient_function: str | None = None
+    combine: Combine | None = None
     examples: tuple[Example, ...] = ()
     picture: SegmentPicture | EntryPicture | None = None  # of the first example
 

@@ -134,6 +134,10 @@ def _likeness(op: Op) -> tuple[str, str]:
 def _status_changes(old: Op, new: Op) -> Iterator[Change]:
     if new.deprecated and not old.deprecated:
         yield Change("op-deprecated", new, f"it is deprecated: {new.deprecated}")
+    if old.gradient and not new.gradient:
+        yield Change("gradient-removed", new, "it no longer has a gradient", ("python",))
+    if old.combine and not new.combine:
+        yield Change("combine-removed", new, "it no longer takes Dask arrays", ("python",))
     backends = {kernel.backend for kernel in new.kernels}
     if old.kernels and not backends:
         yield Change("kernel-removed", new, "it no longer has a kernel")

@@ -13,7 +13,7 @@ _BREAKING = """
     name-removed argument-removed argument-renamed argument-reordered argument-required
     argument-moved type-changed dtype-removed dtypes-tied choice-removed default-changed
     default-removed rule-tightened output-added output-removed output-renamed output-reordered
-    output-type-changed output-shape-changed java-generics-changed
+    output-type-changed output-shape-changed java-generics-changed gradient-removed combine-removed
 """
 _WARNINGS = """
     java-rebuild java-types-changed bindings-outdated name-reassigned plain-dtype-changed

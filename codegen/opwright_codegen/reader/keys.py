@@ -136,6 +136,26 @@ KERNEL = Section(
 KERNELS = Section(
     "a kernel", {name: Key(f"The {name} backend's kernel.", (TEXT, KERNEL)) for name in BACKENDS}
 )
+GRADIENT = Section(
+    "a gradient",
+    {
+        "op": Key("The op that computes it.", TEXT, required=True),
+        "function": Key("The `module:function` that calls that op.", TEXT, required=True),
+    },
+)
+COMBINERS = ("sum", "prod", "min", "max")
+COMBINE = Section(
+    "the way to combine results",
+    {
+        "over": Key("The size along which inputs may be cut into chunks.", TEXT, required=True),
+        "by": Key(
+            "How the chunks' results combine: a word, or a `module:object`.",
+            Leaf("text", COMBINERS),
+            required=True,
+        ),
+        "keep": Key("The sizes along which the output is cut as the inputs are.", ListOf(TEXT)),
+    },
+)
 TENSOR = Section(
     "a tensor",
     {
@@ -194,7 +214,8 @@ OP = Section(
         "requires": Key("Conditions on several arguments.", ListOf((TEXT, REQUIREMENT))),
         "kernel": Key("A `package.module:function`, or one per backend.", (TEXT, KERNELS)),
         "shape_function": Key("A `module:function` that gives the output shapes.", TEXT),
-        "gradient": Key("Another op's name, or a `module:function`.", TEXT),
+        "gradient": Key("Another op's name, a `module:function`, or both.", (TEXT, GRADIENT)),
+        "combine": Key("How results on chunks of the inputs combine, for Dask.", COMBINE),
         "deprecated": Key("What to use instead.", TEXT),
         "examples": Key("Calls that are shown and run in each language.", ListOf(EXAMPLE)),
         "picture": Key("A diagram for the docs, drawn from the first example.", PICTURE),

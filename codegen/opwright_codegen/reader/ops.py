@@ -8,6 +8,7 @@ from opwright_codegen import model
 from opwright_codegen.diagnostics import suggestion
 from opwright_codegen.reader import keys
 from opwright_codegen.reader.arguments import ArgumentReader, read_namings, rule_nodes
+from opwright_codegen.reader.combining import read_combine
 from opwright_codegen.reader.fields import Reader
 from opwright_codegen.reader.nodes import Mapping, Node, Scalar
 from opwright_codegen.reader.nodes import Sequence as SequenceNode
@@ -39,8 +40,8 @@ def read_op(
     ]
     attrs = arguments.finish()
     requirements = list(_requirements(reader, fields.get("requires")))
-    gradient = fields.get("gradient")
-    is_function = isinstance(gradient, Scalar) and ":" in gradient.text
+    gradient = _gradient(reader, fields.get("gradient"))
+    gradient_function = reader.reference(gradient.get("function"))
     op = model.Op(
         key.text,
         tuple(filter(None, inputs)),
@@ -56,7 +57,8 @@ def read_op(
         deprecated=_deprecation(reader, fields.get("deprecated")),
         kernels=tuple(_kernels(reader, fields.get("kernel"), attrs)),
         shape_function=reader.reference(fields.get("shape_function")),
-        gradient=reader.reference(gradient) if is_function else reader.name(gradient),
+        gradient=reader.name(gradient.get("op")) or gradient_function,
+        gradient_function=gradient_function,
     )
     for argument in op.inputs:
         if attr := arguments.attrs.get(argument.name):
@@ -71,7 +73,17 @@ def read_op(
         if not reader.items(fields.get("examples")):
             reader.error(fields["picture"], "a picture needs an example to draw")
         op = replace(op, picture=read_picture(reader, op, fields["picture"]))
-    return Draft(op, fields.get("examples"), gradient, sound)
+    if sound and "combine" in fields:
+        op = replace(op, combine=read_combine(reader, op, fields["combine"]))
+    return Draft(op, fields.get("examples"), gradient.get("op"), sound)
+
+
+def _gradient(reader: Reader, node: Node | None) -> dict[str, Node]:
+    if node is None:
+        return {}
+    if isinstance(node, Mapping):
+        return reader.fields(node, keys.GRADIENT)
+    return {"function" if isinstance(node, Scalar) and ":" in node.text else "op": node}
 
 
 def _deprecation(reader: Reader, node: Node | None) -> str | None:

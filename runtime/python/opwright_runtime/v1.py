@@ -16,6 +16,7 @@ from opwright_runtime._core.errors import InvalidArgumentError
 from opwright_runtime._core.op import Op
 from opwright_runtime._core.references import lazy_attributes
 from opwright_runtime._language import REVISION
+from opwright_runtime._language.combining import Combine
 from opwright_runtime._language.signature import Argument, Attr, Requirement
 
 if TYPE_CHECKING:
@@ -67,6 +68,7 @@ def require(revision: int, package: str) -> None:
 __all__ = [
     "Argument",
     "Attr",
+    "Combine",
     "DTypeOf",
     "FunctionLike",
     "InvalidArgumentError",

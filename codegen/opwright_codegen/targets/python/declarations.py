@@ -8,6 +8,7 @@ from opwright_codegen.targets.python.annotations import plain_value
 from opwright_codegen.targets.python.imports import Imports
 from opwright_codegen.targets.python.text import bracketed, literal
 from opwright_runtime._language import dtypes, signature
+from opwright_runtime._language.combining import Combine
 
 _FIELDS = {kind: fields(kind)[2:] for kind in (signature.Argument, signature.Attr)}
 
@@ -30,6 +31,10 @@ def declare(project: Project, op: Op, imports: Imports, result: str | None) -> l
                 items.append(f"{field.name}={_value(value, imports)}")
         return call(kind.__name__, *items)
 
+    def combine(x: Combine) -> str:
+        keep = [f"keep={literal(list(x.keep))}"] if x.keep else []
+        return bracketed(f"{imports['Combine']}(", [literal(x.over), literal(x.by), *keep], ")", indent=13)
+
     lists = {
         "inputs": [argument(x) for x in op.inputs],
         "attrs": [argument(x) for x in op.attrs],
@@ -50,11 +55,13 @@ def declare(project: Project, op: Op, imports: Imports, result: str | None) -> l
     others = {
         "opaque_types": classes and f"{{{', '.join(classes)}}}",
         "shape_function": op.shape_function and literal(op.shape_function),
-        "gradient": op.gradient and literal(op.gradient),
+        "gradient": op.gradient and literal(op.gradient_function or op.gradient),
+        "combine": op.combine and combine(op.combine),
         "result": result,
     }
     return [
         literal(op.name),
+        f"package={literal(project.python_package)}",
         *(bracketed(f"{key}=[", items, "]", indent=5) for key, items in lists.items() if items),
         *(f"{key}={text}" for key, text in others.items() if text),
     ]

@@ -8,11 +8,14 @@ from typing import Any, Generic, TypeVar
 from opwright_runtime._core.backends import Kernel
 from opwright_runtime._core.caller import Caller
 from opwright_runtime._core.errors import InvalidArgumentError
+from opwright_runtime._core.foreign import adapter_for
 from opwright_runtime._core.references import resolve
 from opwright_runtime._core.specialization import kernel_keywords, rule_value, shape_of
+from opwright_runtime._language.combining import Combine
 from opwright_runtime._language.rules import Rules, declared_rank
 from opwright_runtime._language.scope import RuleError, Scope, equal
 from opwright_runtime._language.signature import Argument, Attr, Requirement, Signature
+from opwright_runtime._language.unify import Typing
 
 R = TypeVar("R")
 
@@ -26,6 +29,7 @@ class Op(Generic[R]):
         self,
         name: str,
         *,
+        package: str = "",
         inputs: Sequence[Argument] = (),
         attrs: Sequence[Attr] = (),
         outputs: Sequence[Argument] = (),
@@ -34,15 +38,20 @@ class Op(Generic[R]):
         opaque_types: Mapping[str, str] | None = None,
         shape_function: str | None = None,
         gradient: str | None = None,
+        combine: Combine | None = None,
         result: Callable[..., R] | None = None,
     ) -> None:
         self.signature = Signature(name, inputs, attrs, outputs, requires)
+        self.package = package
         self.kernels = kernels
         self.opaque_types = opaque_types or {}
         self.shape_function = shape_function
         self.gradient = gradient
+        self.combine = combine
         self.result = result
         self.backend: str | None = None
+        # Takes the inputs, then the signature's `parameters`, all by position.
+        self.call: Callable[..., R] = self._call_generally
 
     @cached_property
     def rules(self) -> Rules:
@@ -61,23 +70,21 @@ class Op(Generic[R]):
             self._call_generally,
         )
 
-    @cached_property
-    def call(self) -> Callable[..., R]:
-        """Takes the inputs, then the signature's `parameters`, all by position."""
-        return self._call_generally
-
     def _call_generally(self, *arguments: Any) -> R:
+        result: R
+        if (adapter := adapter_for(arguments)) is not None:
+            result = adapter(self, arguments)
+            return result
         caller = self._caller
-        result: R = caller.call(arguments)
+        result = caller.call(arguments)
         self.call = caller.shortcuts.entry
         return result
 
     def on(self, backend: str) -> "Op[R]":
         """The same op, preferring this backend whatever `OPWRIGHT_BACKEND` says."""
         op = copy.copy(self)
-        for cached in ("_caller", "call"):
-            vars(op).pop(cached, None)
-        op.backend = backend
+        vars(op).pop("_caller", None)
+        op.backend, op.call = backend, op._call_generally
         return op
 
     def run(self, inputs: Mapping[str, Any], attrs: Mapping[str, Any]) -> list[Any]:
@@ -85,6 +92,11 @@ class Op(Generic[R]):
         result: Any = self.call(*self._by_position(inputs, attrs))
         count = len(self.signature.outputs)
         return [result] if count == 1 else list(result) if count else []
+
+    def prepare(self, arguments: Sequence[Any]) -> tuple[Typing, list[Any], list[Any]]:
+        """Settle the dtypes of a call, and give its inputs and attrs as the kernel takes them."""
+        specialization, inputs, attrs = self._caller.prepare(arguments)
+        return specialization.typing, inputs, attrs
 
     def _by_position(self, inputs: Mapping[str, Any], attrs: Mapping[str, Any]) -> list[Any]:
         signature = self.signature

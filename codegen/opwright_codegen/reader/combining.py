@@ -1,0 +1,67 @@
+"""Reads `combine`, and checks it against the op's shape rules."""
+
+from collections.abc import Iterable, Iterator
+
+from opwright_codegen import model
+from opwright_codegen.diagnostics import suggestion
+from opwright_codegen.reader import keys
+from opwright_codegen.reader.fields import Reader
+from opwright_codegen.reader.nodes import Node
+from opwright_runtime._language import syntax
+from opwright_runtime._language.combining import Combine
+
+
+def read_combine(reader: Reader, op: model.Op, node: Node) -> Combine | None:
+    fields = reader.fields(node, keys.COMBINE)
+    arguments = (*op.inputs, *op.outputs)
+    if len(op.outputs) != 1 or not op.outputs[0].shape or op.outputs[0].optional:
+        reader.error(node, "to combine results, an op needs exactly one output, with a shape rule")
+        return None
+    if any(x.is_list or x.opaque or x.reference for x in arguments):
+        reader.error(node, "an op with a list, an opaque type or a reference cannot be combined")
+        return None
+    output = op.outputs[0]
+    sizes = _axes(op.inputs) - {x.name for x in op.inputs} - {x.name for x in op.attrs}
+
+    def size(item: Node | None) -> str | None:
+        name = reader.name(item)
+        if item and name and name not in sizes:
+            reader.error(item, f"no input's shape has the size '{name}'{suggestion(name, sizes)}")
+            return None
+        return name
+
+    over = size(fields.get("over"))
+    if over and over in syntax.parse_shape(output.shape or "").names():
+        reader.error(fields["over"], f"the shape of {output.name} must not depend on '{over}'")
+    keep = []
+    for item in reader.items(fields.get("keep")):
+        if name := size(item):
+            keep.append(name)
+            if name not in _axes([output]):
+                reader.error(item, f"the shape of {output.name} lacks '{name}'")
+    by = _combiner(reader, fields.get("by"))
+    return Combine(over, by, keep=tuple(keep)) if over and by else None
+
+
+def _combiner(reader: Reader, node: Node | None) -> str | None:
+    text = reader.text(node)
+    if node is None or text is None or text in keys.COMBINERS:
+        return text
+    if ":" in text:
+        return reader.reference(node)
+    reader.error(node, f"'{text[:60]}' is not {', '.join(keys.COMBINERS)} or a module:object")
+    return None
+
+
+def _axes(arguments: Iterable[model.Argument]) -> set[str]:
+    """The names that stand alone for an axis, or for a run of axes."""
+
+    def names(node: syntax.Node) -> Iterator[str]:
+        if node.kind == "name":
+            yield node.value
+        parts = {"tuple": node.children, "if": node.children[::2]}
+        parts |= dict.fromkeys(("splat", "at"), node.children[:1])
+        for part in parts.get(node.kind, ()):
+            yield from names(part)
+
+    return {name for x in arguments if x.shape for name in names(syntax.parse_shape(x.shape))}

@@ -1,0 +1,1 @@
+"""One package for each library whose arrays an op takes. `_core.foreign` imports them."""

@@ -1,0 +1,42 @@
+"""Reads from a shape rule which size each axis of an array stands for."""
+
+from collections.abc import Iterator, Sequence
+from typing import TypeAlias
+
+from opwright_runtime._language.scope import Scope
+from opwright_runtime._language.signature import Argument
+from opwright_runtime._language.syntax import Node, parse_shape
+
+Label: TypeAlias = tuple[str, int]  # a size's name, and a place in it if it is a splat
+_NAMELESS: Label = ("_", 0)
+
+
+def label_axes(argument: Argument, rank: int, scope: Scope) -> list[Label]:
+    if not argument.shape:
+        return [_NAMELESS] * rank
+    rule = parse_shape(argument.shape)
+    while rule.kind == "if":
+        rule = rule.children[0 if _known(rule.children[1], scope) else 2]
+    items = rule.children
+    for i, item in enumerate(items):
+        if item.kind == "at":
+            size, position = item.children
+            axis = _known(position, scope) % rank
+            before = _run(items[:i], axis, scope)
+            return [*before, (size.text, 0), *_run(items[i + 1 :], rank - axis - 1, scope)]
+    return list(_run(items, rank, scope))
+
+
+def _known(node: Node, scope: Scope) -> int:
+    value: int | None = scope.evaluate(node)
+    if value is None:
+        raise ValueError(f"{node.text} must be known before anything is computed")
+    return value
+
+
+def _run(items: Sequence[Node], rank: int, scope: Scope) -> Iterator[Label]:
+    sizes = [scope.evaluate(x.children[0]) if x.kind == "splat" else (None,) for x in items]
+    spare = rank - sum(len(each or ()) for each in sizes)
+    for item, each in zip(items, sizes, strict=True):
+        name = item.children[0].text if item.kind == "splat" else item.text
+        yield from ((name, i) for i in range(spare if each is None else len(each)))
