@@ -252,7 +252,9 @@ ops:
         type: int64
         shape: (ndim)
         doc: The shape of the box after clipping.
-    gradient: SparseSliceGrad
+    gradient:
+      op: SparseSliceGrad
+      function: opwright_runtime._kernels.gradients.coo:of_slice
     kernel:
       numpy: opwright_runtime._kernels.numpy.coo_layout:slice_
       numba: opwright_runtime._kernels.numba.coo:slice_

@@ -49,7 +49,7 @@ ops:
         values: [sorted, nonnegative]
         doc: The segment of each lookup.
     attrs: &attrs
-      sparse_gradient:
+      sparse_gradient: &sparse_gradient
         type: bool
         default: false
         doc: Whether the gradient of `data` lists only the chosen rows. The output is the same.
@@ -58,7 +58,13 @@ ops:
         type: T
         shape: (segments, *rest)
         doc: One row for each id from 0 to the last; zeros where a segment is empty.
-    gradient: SparseSegment${Name}Grad
+    gradient:
+      op: SparseSegment${Name}Grad
+      function: opwright_runtime._kernels.gradients.bags:lookups_$mode.of_forward
+    combine:
+      over: rows
+      keep: [rest]
+      by: opwright_runtime._kernels.partials:lookups.$mode
     kernel: &kernel
       numpy: opwright_runtime._kernels.numpy.segment:reducers.$mode.sparse
       numba: opwright_runtime._kernels.numba.segment:reducers.$mode.sparse
@@ -127,7 +133,13 @@ ops:
         type: T
         shape: (num_segments, *rest)
         doc: One row per segment; zeros where a segment is empty.
-    gradient: SparseSegment${Name}Grad
+    gradient:
+      op: SparseSegment${Name}Grad
+      function: opwright_runtime._kernels.gradients.bags:lookups_$mode.of_forward
+    combine:
+      over: rows
+      keep: [rest]
+      by: opwright_runtime._kernels.partials:lookups.$mode
     kernel: *kernel
     picture: {from: data, indices: indices, ids: segment_ids, to: output}
     examples:
@@ -194,6 +206,7 @@ ops:
         type: T
         shape: (output_dim0, *rest)
         doc: The gradient with respect to the data; zeros for a row that was not looked up.
+    gradient: opwright_runtime._kernels.gradients.bags:lookups_$mode.of_dense_gradient
     kernel:
       numpy: opwright_runtime._kernels.numpy.segment:reducers.$mode.dense_gradient
       numba: opwright_runtime._kernels.numba.segment:reducers.$mode.dense_gradient
@@ -252,6 +265,7 @@ ops:
         type: Tidx
         shape: (used)
         doc: The rows that were looked up, ascending and without repeats.
+    gradient: opwright_runtime._kernels.gradients.bags:lookups_$mode.of_sparse_gradient
     kernel:
       numpy: opwright_runtime._kernels.numpy.segment:reducers.$mode.sparse_gradient
       numba: opwright_runtime._kernels.numba.segment:reducers.$mode.sparse_gradient
@@ -302,6 +316,7 @@ ops:
         type: string
         one_of: [sum, mean, sqrtn, max]
         doc: How to reduce a bag.
+      sparse_gradient: *sparse_gradient
     requires:
       - rule: mode != 'max' or not given(weights)
         message: The mode `max` takes no weights.
@@ -310,6 +325,11 @@ ops:
         type: T
         shape: (bounds - 1, *rest)
         doc: One row per bag; zeros where a bag is empty or its divisor is zero.
+    gradient: opwright_runtime._kernels.gradients.bags:of_embedding_bag
+    combine:
+      over: rows
+      keep: [rest]
+      by: opwright_runtime._kernels.partials:embedding_bag
     kernel:
       numpy: opwright_runtime._kernels.numpy.segment:reducers.embedding_bag
       numba: opwright_runtime._kernels.numba.segment:reducers.embedding_bag

@@ -115,6 +115,7 @@ def test_a_project_is_compatible_with_itself(folder):
     assert verdict(folder, folder) == {}
 
 
+TOTAL = "inputs: {x: {type: int32, shape: (n)}}, outputs: {y: {type: int32, shape: ()}}"
 BOX = "opaque_types: {Box: {class: 'a:Box'}}"
 SETTINGS = f"name: demo\njava_package: a.b\n{BOX}\n"
 
@@ -230,6 +231,8 @@ SCALED = "types: {T: %s}, inputs: {a: {type: T}}, outputs: {z: {type: T}}"
         ),
         ("python: {aliases: [b.c]}", "group: core", {"name-removed": "python"}),
         ("kernel: 'a:b'", "group: core", {"kernel-removed": ALL}),
+        ("gradient: 'a:b'", "group: core", {"gradient-removed": "python"}),
+        (f"{TOTAL}, combine: {{over: n, by: sum}}", TOTAL, {"combine-removed": "python"}),
         ("kernel: 'a:b'", "kernel: {numba: 'c:d'}, gradient: Op, shape_function: 'e:f'", {}),
     ],
 )

@@ -8,7 +8,7 @@ from typing import Any, Generic, NamedTuple, TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from opwright_runtime.v1 import Argument, Attr, Kernel, Op, Requirement, T, U
+from opwright_runtime.v1 import Argument, Attr, Combine, Kernel, Op, Requirement, T, U
 
 if TYPE_CHECKING:
     from opwright_runtime import CSRMatrix
@@ -24,6 +24,7 @@ class CSRSparseMatrixComponentsResult(NamedTuple, Generic[T]):
 
 CSRSparseMatrixComponents: Op[CSRSparseMatrixComponentsResult[Any]] = Op(
     "CSRSparseMatrixComponents",
+    package="opwright",
     inputs=[
         Argument("csr_sparse_matrix", "type", opaque="CSRMatrix", shape="(*batch, rows, _)"),
         Argument("index", "int32", shape="()", values=["index(prod(batch))"]),
@@ -41,6 +42,7 @@ CSRSparseMatrixComponents: Op[CSRSparseMatrixComponentsResult[Any]] = Op(
 
 CSRSparseMatrixToDense: Op[NDArray[Any]] = Op(
     "CSRSparseMatrixToDense",
+    package="opwright",
     inputs=[Argument("sparse_input", "type", opaque="CSRMatrix", shape="(*batch, rows, columns)")],
     attrs=[Attr("type", "dtype", one_of=["float32", "float64", "complex64", "complex128"])],
     outputs=[Argument("dense_output", "type", shape="(*batch, rows, columns)")],
@@ -49,6 +51,7 @@ CSRSparseMatrixToDense: Op[NDArray[Any]] = Op(
         Kernel("numba", "opwright_runtime._kernels.numba.csr_conversions:to_dense"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
+    gradient="opwright_runtime._kernels.gradients.csr:of_to_dense",
 )
 
 
@@ -62,6 +65,7 @@ class CSRSparseMatrixToSparseTensorResult(NamedTuple, Generic[T]):
 
 CSRSparseMatrixToSparseTensor: Op[CSRSparseMatrixToSparseTensorResult[Any]] = Op(
     "CSRSparseMatrixToSparseTensor",
+    package="opwright",
     inputs=[Argument("sparse_matrix", "type", opaque="CSRMatrix", shape="(*batch, _, _)")],
     attrs=[Attr("type", "dtype", one_of=["float32", "float64", "complex64", "complex128"])],
     outputs=[
@@ -74,11 +78,13 @@ CSRSparseMatrixToSparseTensor: Op[CSRSparseMatrixToSparseTensorResult[Any]] = Op
         Kernel("numba", "opwright_runtime._kernels.numba.csr_conversions:to_coo"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
+    gradient="opwright_runtime._kernels.gradients.csr:of_to_coo",
     result=CSRSparseMatrixToSparseTensorResult,
 )
 
 DenseBincount: Op[NDArray[Any]] = Op(
     "DenseBincount",
+    package="opwright",
     inputs=[
         Argument("input", "Tidx", values=["rank(input) <= 2", "nonnegative"]),
         Argument("size", "Tidx", shape="()", values=["size >= 0"]),
@@ -104,6 +110,7 @@ DenseBincount: Op[NDArray[Any]] = Op(
 
 DenseToCSRSparseMatrix: Op[CSRMatrix] = Op(
     "DenseToCSRSparseMatrix",
+    package="opwright",
     inputs=[
         Argument("dense_input", "T", shape="(*batch, rows, columns)"),
         Argument(
@@ -121,6 +128,7 @@ DenseToCSRSparseMatrix: Op[CSRMatrix] = Op(
         Kernel("numba", "opwright_runtime._kernels.numba.csr_conversions:from_dense"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
+    gradient="opwright_runtime._kernels.gradients.csr:of_from_dense",
 )
 
 
@@ -134,6 +142,7 @@ class DenseToDenseSetOperationResult(NamedTuple, Generic[T]):
 
 DenseToDenseSetOperation: Op[DenseToDenseSetOperationResult[Any]] = Op(
     "DenseToDenseSetOperation",
+    package="opwright",
     inputs=[Argument("set1", "T", shape="(*batch, _)"), Argument("set2", "T", shape="(*batch, _)")],
     attrs=[
         Attr("T", "dtype", one_of=["int8", "int16", "int32", "int64", "uint8", "uint16", "string"]),
@@ -164,6 +173,7 @@ class DenseToSparseSetOperationResult(NamedTuple, Generic[T]):
 
 DenseToSparseSetOperation: Op[DenseToSparseSetOperationResult[Any]] = Op(
     "DenseToSparseSetOperation",
+    package="opwright",
     inputs=[
         Argument("set1", "T", shape="(*batch, _)"),
         Argument(
@@ -198,6 +208,7 @@ DenseToSparseSetOperation: Op[DenseToSparseSetOperationResult[Any]] = Op(
 
 EmbeddingBag: Op[NDArray[Any]] = Op(
     "EmbeddingBag",
+    package="opwright",
     inputs=[
         Argument("data", "T", shape="(rows, *rest)"),
         Argument("indices", "Tidx", shape="(n)", values=["index(rows)"]),
@@ -209,6 +220,7 @@ EmbeddingBag: Op[NDArray[Any]] = Op(
         Attr("Tidx", "dtype", one_of=["int32", "int64"]),
         Attr("Toffsets", "dtype", one_of=["int32", "int64"]),
         Attr("mode", "string", one_of=["sum", "mean", "sqrtn", "max"]),
+        Attr("sparse_gradient", "bool", default=False),
     ],
     outputs=[Argument("output", "T", shape="(bounds - 1, *rest)")],
     requires=[
@@ -218,10 +230,13 @@ EmbeddingBag: Op[NDArray[Any]] = Op(
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.embedding_bag"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.embedding_bag"),
     ],
+    gradient="opwright_runtime._kernels.gradients.bags:of_embedding_bag",
+    combine=Combine("rows", "opwright_runtime._kernels.partials:embedding_bag", keep=["rest"]),
 )
 
 SegmentArgMax: Op[NDArray[np.int64]] = Op(
     "SegmentArgMax",
+    package="opwright",
     inputs=[
         Argument("data", "T", shape="(n, *rest)"),
         Argument(
@@ -252,6 +267,7 @@ SegmentArgMax: Op[NDArray[np.int64]] = Op(
 
 SegmentArgMin: Op[NDArray[np.int64]] = Op(
     "SegmentArgMin",
+    package="opwright",
     inputs=[
         Argument("data", "T", shape="(n, *rest)"),
         Argument(
@@ -282,6 +298,7 @@ SegmentArgMin: Op[NDArray[np.int64]] = Op(
 
 SegmentLogSumExp: Op[NDArray[Any]] = Op(
     "SegmentLogSumExp",
+    package="opwright",
     inputs=[
         Argument("data", "T", shape="(n, *rest)"),
         Argument(
@@ -311,10 +328,13 @@ SegmentLogSumExp: Op[NDArray[Any]] = Op(
         ),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:statistics.log_sum_exp"),
     ],
+    gradient="opwright_runtime._kernels.gradients.segment:of_log_sum_exp",
+    combine=Combine("n", "opwright_runtime._kernels.partials:log_sum_exp", keep=["rest"]),
 )
 
 SegmentMax: Op[NDArray[Any]] = Op(
     "SegmentMax",
+    package="opwright",
     inputs=[
         Argument("data", "T", shape="(n, *rest)"),
         Argument("segment_ids", "Tindices", shape="(n)", values=["sorted", "nonnegative"]),
@@ -328,10 +348,13 @@ SegmentMax: Op[NDArray[Any]] = Op(
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.max.sorted"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.max.sorted"),
     ],
+    gradient="opwright_runtime._kernels.gradients.segment:of_max",
+    combine=Combine("n", "opwright_runtime._kernels.partials:by_last_id.max", keep=["rest"]),
 )
 
 SegmentMaxV2: Op[NDArray[Any]] = Op(
     "SegmentMaxV2",
+    package="opwright",
     inputs=[
         Argument("data", "T", shape="(n, *rest)"),
         Argument("segment_ids", "Tindices", shape="(n)", values=["sorted", "nonnegative"]),
@@ -347,10 +370,13 @@ SegmentMaxV2: Op[NDArray[Any]] = Op(
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.max.sorted_with_count"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.max.sorted_with_count"),
     ],
+    gradient="opwright_runtime._kernels.gradients.segment:of_max",
+    combine=Combine("n", "opwright_runtime._kernels.partials:counted.max", keep=["rest"]),
 )
 
 SegmentMean: Op[NDArray[Any]] = Op(
     "SegmentMean",
+    package="opwright",
     inputs=[
         Argument("data", "T", shape="(n, *rest)"),
         Argument("segment_ids", "Tindices", shape="(n)", values=["sorted", "nonnegative"]),
@@ -364,10 +390,13 @@ SegmentMean: Op[NDArray[Any]] = Op(
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.mean.sorted"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.mean.sorted"),
     ],
+    gradient="opwright_runtime._kernels.gradients.segment:of_mean",
+    combine=Combine("n", "opwright_runtime._kernels.partials:by_last_id.mean", keep=["rest"]),
 )
 
 SegmentMin: Op[NDArray[Any]] = Op(
     "SegmentMin",
+    package="opwright",
     inputs=[
         Argument("data", "T", shape="(n, *rest)"),
         Argument("segment_ids", "Tindices", shape="(n)", values=["sorted", "nonnegative"]),
@@ -381,10 +410,13 @@ SegmentMin: Op[NDArray[Any]] = Op(
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.min.sorted"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.min.sorted"),
     ],
+    gradient="opwright_runtime._kernels.gradients.segment:of_min",
+    combine=Combine("n", "opwright_runtime._kernels.partials:by_last_id.min", keep=["rest"]),
 )
 
 SegmentMinV2: Op[NDArray[Any]] = Op(
     "SegmentMinV2",
+    package="opwright",
     inputs=[
         Argument("data", "T", shape="(n, *rest)"),
         Argument("segment_ids", "Tindices", shape="(n)", values=["sorted", "nonnegative"]),
@@ -400,10 +432,13 @@ SegmentMinV2: Op[NDArray[Any]] = Op(
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.min.sorted_with_count"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.min.sorted_with_count"),
     ],
+    gradient="opwright_runtime._kernels.gradients.segment:of_min",
+    combine=Combine("n", "opwright_runtime._kernels.partials:counted.min", keep=["rest"]),
 )
 
 SegmentProd: Op[NDArray[Any]] = Op(
     "SegmentProd",
+    package="opwright",
     inputs=[
         Argument("data", "T", shape="(n, *rest)"),
         Argument("segment_ids", "Tindices", shape="(n)", values=["sorted", "nonnegative"]),
@@ -417,10 +452,13 @@ SegmentProd: Op[NDArray[Any]] = Op(
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.prod.sorted"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.prod.sorted"),
     ],
+    gradient="opwright_runtime._kernels.gradients.segment:of_prod",
+    combine=Combine("n", "opwright_runtime._kernels.partials:by_last_id.prod", keep=["rest"]),
 )
 
 SegmentProdV2: Op[NDArray[Any]] = Op(
     "SegmentProdV2",
+    package="opwright",
     inputs=[
         Argument("data", "T", shape="(n, *rest)"),
         Argument("segment_ids", "Tindices", shape="(n)", values=["sorted", "nonnegative"]),
@@ -436,10 +474,13 @@ SegmentProdV2: Op[NDArray[Any]] = Op(
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.prod.sorted_with_count"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.prod.sorted_with_count"),
     ],
+    gradient="opwright_runtime._kernels.gradients.segment:of_prod",
+    combine=Combine("n", "opwright_runtime._kernels.partials:counted.prod", keep=["rest"]),
 )
 
 SegmentReduce: Op[NDArray[Any]] = Op(
     "SegmentReduce",
+    package="opwright",
     inputs=[
         Argument("data", "T", shape="(*before, n @ axis, *after)"),
         Argument(
@@ -471,10 +512,13 @@ SegmentReduce: Op[NDArray[Any]] = Op(
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment_statistics:statistics.reduce"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:statistics.reduce"),
     ],
+    gradient="opwright_runtime._kernels.gradients.segment:of_reduce",
+    combine=Combine("n", "opwright_runtime._kernels.partials:reduce", keep=["before", "after"]),
 )
 
 SegmentSoftmax: Op[NDArray[Any]] = Op(
     "SegmentSoftmax",
+    package="opwright",
     inputs=[
         Argument("data", "T", shape="(n, *rest)"),
         Argument(
@@ -495,10 +539,12 @@ SegmentSoftmax: Op[NDArray[Any]] = Op(
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment_statistics:statistics.softmax"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:statistics.softmax"),
     ],
+    gradient="opwright_runtime._kernels.gradients.segment:of_softmax",
 )
 
 SegmentSum: Op[NDArray[Any]] = Op(
     "SegmentSum",
+    package="opwright",
     inputs=[
         Argument("data", "T", shape="(n, *rest)"),
         Argument("segment_ids", "Tindices", shape="(n)", values=["sorted", "nonnegative"]),
@@ -512,10 +558,13 @@ SegmentSum: Op[NDArray[Any]] = Op(
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sum.sorted"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.sorted"),
     ],
+    gradient="opwright_runtime._kernels.gradients.segment:of_sum",
+    combine=Combine("n", "opwright_runtime._kernels.partials:by_last_id.sum", keep=["rest"]),
 )
 
 SegmentSumV2: Op[NDArray[Any]] = Op(
     "SegmentSumV2",
+    package="opwright",
     inputs=[
         Argument("data", "T", shape="(n, *rest)"),
         Argument("segment_ids", "Tindices", shape="(n)", values=["sorted", "nonnegative"]),
@@ -531,10 +580,13 @@ SegmentSumV2: Op[NDArray[Any]] = Op(
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sum.sorted_with_count"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.sorted_with_count"),
     ],
+    gradient="opwright_runtime._kernels.gradients.segment:of_sum",
+    combine=Combine("n", "opwright_runtime._kernels.partials:counted.sum", keep=["rest"]),
 )
 
 SetSize: Op[NDArray[np.int32]] = Op(
     "SetSize",
+    package="opwright",
     inputs=[
         Argument(
             "set_indices",
@@ -568,6 +620,7 @@ class SparseAddResult(NamedTuple, Generic[T]):
 
 SparseAdd: Op[SparseAddResult[Any]] = Op(
     "SparseAdd",
+    package="opwright",
     inputs=[
         Argument("a_indices", "int64", shape="(a_nnz, ndim)", values=["index(a_shape)"]),
         Argument("a_values", "T", shape="(a_nnz)"),
@@ -602,6 +655,7 @@ class SparseAddGradResult(NamedTuple, Generic[T]):
 
 SparseAddGrad: Op[SparseAddGradResult[Any]] = Op(
     "SparseAddGrad",
+    package="opwright",
     inputs=[
         Argument("backprop_val_grad", "T", shape="(nnz)"),
         Argument("a_indices", "int64", shape="(a_nnz, ndim)", values=["nonnegative"]),
@@ -622,6 +676,7 @@ SparseAddGrad: Op[SparseAddGradResult[Any]] = Op(
 
 SparseBincount: Op[NDArray[Any]] = Op(
     "SparseBincount",
+    package="opwright",
     inputs=[
         Argument("indices", "int64", shape="(nnz, ndim)", values=["index(dense_shape)"]),
         Argument("values", "Tidx", shape="(nnz)", values=["nonnegative if ndim == 1"]),
@@ -659,6 +714,7 @@ class SparseConcatResult(NamedTuple, Generic[T]):
 
 SparseConcat: Op[SparseConcatResult[Any]] = Op(
     "SparseConcat",
+    package="opwright",
     inputs=[
         Argument(
             "indices",
@@ -707,6 +763,7 @@ class SparseCrossV2Result(NamedTuple):
 
 SparseCrossV2: Op[SparseCrossV2Result] = Op(
     "SparseCrossV2",
+    package="opwright",
     inputs=[
         Argument(
             "indices",
@@ -740,6 +797,7 @@ SparseCrossV2: Op[SparseCrossV2Result] = Op(
 
 SparseDenseCwiseAdd: Op[NDArray[Any]] = Op(
     "SparseDenseCwiseAdd",
+    package="opwright",
     inputs=[
         Argument("sp_indices", "int64", shape="(nnz, ndim)", values=["index(sp_shape)"]),
         Argument("sp_values", "T", shape="(nnz)"),
@@ -762,6 +820,7 @@ SparseDenseCwiseAdd: Op[NDArray[Any]] = Op(
 
 SparseDenseCwiseDiv: Op[NDArray[Any]] = Op(
     "SparseDenseCwiseDiv",
+    package="opwright",
     inputs=[
         Argument("sp_indices", "int64", shape="(nnz, ndim)", values=["index(sp_shape)"]),
         Argument("sp_values", "T", shape="(nnz)"),
@@ -784,6 +843,7 @@ SparseDenseCwiseDiv: Op[NDArray[Any]] = Op(
 
 SparseDenseCwiseMul: Op[NDArray[Any]] = Op(
     "SparseDenseCwiseMul",
+    package="opwright",
     inputs=[
         Argument("sp_indices", "int64", shape="(nnz, ndim)", values=["index(sp_shape)"]),
         Argument("sp_values", "T", shape="(nnz)"),
@@ -816,6 +876,7 @@ class SparseFillEmptyRowsResult(NamedTuple, Generic[T]):
 
 SparseFillEmptyRows: Op[SparseFillEmptyRowsResult[Any]] = Op(
     "SparseFillEmptyRows",
+    package="opwright",
     inputs=[
         Argument("indices", "int64", shape="(nnz, ndim)", values=["index(dense_shape)"]),
         Argument("values", "T", shape="(nnz)"),
@@ -848,6 +909,7 @@ class SparseFillEmptyRowsGradResult(NamedTuple, Generic[T]):
 
 SparseFillEmptyRowsGrad: Op[SparseFillEmptyRowsGradResult[Any]] = Op(
     "SparseFillEmptyRowsGrad",
+    package="opwright",
     inputs=[
         Argument("reverse_index_map", "int64", shape="(nnz)", values=["index(filled)"]),
         Argument("grad_values", "T", shape="(filled)"),
@@ -866,6 +928,7 @@ SparseFillEmptyRowsGrad: Op[SparseFillEmptyRowsGradResult[Any]] = Op(
 
 SparseMatrixAdd: Op[CSRMatrix] = Op(
     "SparseMatrixAdd",
+    package="opwright",
     inputs=[
         Argument("a", "T", opaque="CSRMatrix", shape="(*batch, rows, columns)"),
         Argument("b", "T", opaque="CSRMatrix", shape="(*batch, rows, columns)"),
@@ -883,6 +946,7 @@ SparseMatrixAdd: Op[CSRMatrix] = Op(
 
 SparseMatrixMatMul: Op[NDArray[Any]] = Op(
     "SparseMatrixMatMul",
+    package="opwright",
     inputs=[
         Argument(
             "a",
@@ -919,10 +983,12 @@ SparseMatrixMatMul: Op[NDArray[Any]] = Op(
         Kernel("numba", "opwright_runtime._kernels.numba.csr_products:times_dense"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
+    gradient="opwright_runtime._kernels.gradients.csr:of_matmul",
 )
 
 SparseMatrixMul: Op[CSRMatrix] = Op(
     "SparseMatrixMul",
+    package="opwright",
     inputs=[
         Argument("a", "T", opaque="CSRMatrix", shape="(*batch, rows, columns)"),
         Argument("b", "T", shape="() if rank(b) == 0 else (*batch, 1, 1)"),
@@ -938,6 +1004,7 @@ SparseMatrixMul: Op[CSRMatrix] = Op(
 
 SparseMatrixNNZ: Op[NDArray[np.int32]] = Op(
     "SparseMatrixNNZ",
+    package="opwright",
     inputs=[Argument("sparse_matrix", opaque="CSRMatrix", shape="(*batch, _, _)")],
     outputs=[Argument("nnz", "int32", shape="(*batch)")],
     kernels=[Kernel("numpy", "opwright_runtime._kernels.numpy.csr_conversions:count_entries")],
@@ -946,6 +1013,7 @@ SparseMatrixNNZ: Op[NDArray[np.int32]] = Op(
 
 SparseMatrixOrderingAMD: Op[NDArray[np.int32]] = Op(
     "SparseMatrixOrderingAMD",
+    package="opwright",
     inputs=[Argument("input", opaque="CSRMatrix", shape="(*batch, n, n)")],
     outputs=[Argument("output", "int32", shape="(*batch, n)")],
     requires=[Requirement("n <= 2147483647", "The result is int32.")],
@@ -957,6 +1025,7 @@ SparseMatrixOrderingAMD: Op[NDArray[np.int32]] = Op(
 
 SparseMatrixSampledMatMul: Op[CSRMatrix] = Op(
     "SparseMatrixSampledMatMul",
+    package="opwright",
     inputs=[
         Argument("pattern", opaque="CSRMatrix", shape="(*batch, m, n)"),
         Argument("a", "T", shape="(*batch, m, k)"),
@@ -969,10 +1038,12 @@ SparseMatrixSampledMatMul: Op[CSRMatrix] = Op(
         Kernel("numba", "opwright_runtime._kernels.numba.csr_products:sampled_product"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
+    gradient="opwright_runtime._kernels.gradients.csr:of_sampled_matmul",
 )
 
 SparseMatrixSoftmax: Op[CSRMatrix] = Op(
     "SparseMatrixSoftmax",
+    package="opwright",
     inputs=[Argument("logits", "type", opaque="CSRMatrix", shape="(*batch, rows, columns)")],
     attrs=[Attr("type", "dtype", one_of=["float32", "float64"])],
     outputs=[Argument("softmax", "type", opaque="CSRMatrix", shape="(*batch, rows, columns)")],
@@ -986,6 +1057,7 @@ SparseMatrixSoftmax: Op[CSRMatrix] = Op(
 
 SparseMatrixSoftmaxGrad: Op[CSRMatrix] = Op(
     "SparseMatrixSoftmaxGrad",
+    package="opwright",
     inputs=[
         Argument("softmax", "type", opaque="CSRMatrix", shape="(*batch, rows, columns)"),
         Argument("grad_softmax", "type", opaque="CSRMatrix", shape="(*batch, rows, columns)"),
@@ -997,10 +1069,12 @@ SparseMatrixSoftmaxGrad: Op[CSRMatrix] = Op(
         Kernel("numba", "opwright_runtime._kernels.numba.csr_arithmetic:softmax_grad"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
+    gradient="opwright_runtime._kernels.gradients.csr:of_softmax_gradient",
 )
 
 SparseMatrixSparseCholesky: Op[CSRMatrix] = Op(
     "SparseMatrixSparseCholesky",
+    package="opwright",
     inputs=[
         Argument("input", "type", opaque="CSRMatrix", shape="(*batch, n, n)"),
         Argument("permutation", "int32", shape="(*batch, n)", values=["permutation"]),
@@ -1013,6 +1087,7 @@ SparseMatrixSparseCholesky: Op[CSRMatrix] = Op(
 
 SparseMatrixSparseMatMul: Op[CSRMatrix] = Op(
     "SparseMatrixSparseMatMul",
+    package="opwright",
     inputs=[
         Argument(
             "a",
@@ -1054,6 +1129,7 @@ SparseMatrixSparseMatMul: Op[CSRMatrix] = Op(
 
 SparseMatrixTranspose: Op[CSRMatrix] = Op(
     "SparseMatrixTranspose",
+    package="opwright",
     inputs=[Argument("input", "type", opaque="CSRMatrix", shape="(*batch, rows, columns)")],
     attrs=[
         Attr("conjugate", "bool", default=False),
@@ -1069,6 +1145,7 @@ SparseMatrixTranspose: Op[CSRMatrix] = Op(
 
 SparseMatrixZeros: Op[CSRMatrix] = Op(
     "SparseMatrixZeros",
+    package="opwright",
     inputs=[Argument("dense_shape", "int64", shape="(rank)", values=["nonnegative"])],
     attrs=[Attr("type", "dtype", one_of=["float32", "float64", "complex64", "complex128"])],
     outputs=[Argument("sparse_matrix", "type", opaque="CSRMatrix", shape="(*dense_shape)")],
@@ -1079,6 +1156,7 @@ SparseMatrixZeros: Op[CSRMatrix] = Op(
 
 SparseReduceMax: Op[NDArray[Any]] = Op(
     "SparseReduceMax",
+    package="opwright",
     inputs=[
         Argument("input_indices", "int64", shape="(nnz, ndim)", values=["index(input_shape)"]),
         Argument("input_values", "T", shape="(nnz)"),
@@ -1104,6 +1182,7 @@ class SparseReduceMaxSparseResult(NamedTuple, Generic[T]):
 
 SparseReduceMaxSparse: Op[SparseReduceMaxSparseResult[Any]] = Op(
     "SparseReduceMaxSparse",
+    package="opwright",
     inputs=[
         Argument("input_indices", "int64", shape="(nnz, ndim)", values=["index(input_shape)"]),
         Argument("input_values", "T", shape="(nnz)"),
@@ -1125,6 +1204,7 @@ SparseReduceMaxSparse: Op[SparseReduceMaxSparseResult[Any]] = Op(
 
 SparseReduceSum: Op[NDArray[Any]] = Op(
     "SparseReduceSum",
+    package="opwright",
     inputs=[
         Argument("input_indices", "int64", shape="(nnz, ndim)", values=["index(input_shape)"]),
         Argument("input_values", "T", shape="(nnz)"),
@@ -1150,6 +1230,7 @@ class SparseReduceSumSparseResult(NamedTuple, Generic[T]):
 
 SparseReduceSumSparse: Op[SparseReduceSumSparseResult[Any]] = Op(
     "SparseReduceSumSparse",
+    package="opwright",
     inputs=[
         Argument("input_indices", "int64", shape="(nnz, ndim)", values=["index(input_shape)"]),
         Argument("input_values", "T", shape="(nnz)"),
@@ -1179,6 +1260,7 @@ class SparseReorderResult(NamedTuple, Generic[T]):
 
 SparseReorder: Op[SparseReorderResult[Any]] = Op(
     "SparseReorder",
+    package="opwright",
     inputs=[
         Argument("input_indices", "int64", shape="(nnz, ndim)", values=["index(input_shape)"]),
         Argument("input_values", "T", shape="(nnz)"),
@@ -1206,6 +1288,7 @@ class SparseReshapeResult(NamedTuple):
 
 SparseReshape: Op[SparseReshapeResult] = Op(
     "SparseReshape",
+    package="opwright",
     inputs=[
         Argument("input_indices", "int64", shape="(nnz, ndim)", values=["index(input_shape)"]),
         Argument("input_shape", "int64", shape="(ndim)", values=["nonnegative"]),
@@ -1224,6 +1307,7 @@ SparseReshape: Op[SparseReshapeResult] = Op(
 
 SparseSegmentMean: Op[NDArray[Any]] = Op(
     "SparseSegmentMean",
+    package="opwright",
     inputs=[
         Argument("data", "T", shape="(rows, *rest)"),
         Argument("indices", "Tidx", shape="(n)", values=["index(rows)"]),
@@ -1240,11 +1324,13 @@ SparseSegmentMean: Op[NDArray[Any]] = Op(
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.mean.sparse"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.mean.sparse"),
     ],
-    gradient="SparseSegmentMeanGrad",
+    gradient="opwright_runtime._kernels.gradients.bags:lookups_mean.of_forward",
+    combine=Combine("rows", "opwright_runtime._kernels.partials:lookups.mean", keep=["rest"]),
 )
 
 SparseSegmentMeanGrad: Op[NDArray[Any]] = Op(
     "SparseSegmentMeanGrad",
+    package="opwright",
     inputs=[
         Argument("grad", "T", shape="(segments, *rest)"),
         Argument("indices", "Tidx", shape="(n)", values=["index(output_dim0)"]),
@@ -1261,6 +1347,7 @@ SparseSegmentMeanGrad: Op[NDArray[Any]] = Op(
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.mean.dense_gradient"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.mean.dense_gradient"),
     ],
+    gradient="opwright_runtime._kernels.gradients.bags:lookups_mean.of_dense_gradient",
 )
 
 
@@ -1273,6 +1360,7 @@ class SparseSegmentMeanGradV2Result(NamedTuple, Generic[T, U]):
 
 SparseSegmentMeanGradV2: Op[SparseSegmentMeanGradV2Result[Any, Any]] = Op(
     "SparseSegmentMeanGradV2",
+    package="opwright",
     inputs=[
         Argument("grad", "T", shape="(segments, *rest)"),
         Argument("indices", "Tidx", shape="(n)", values=["index(dense_output_dim0)"]),
@@ -1292,11 +1380,13 @@ SparseSegmentMeanGradV2: Op[SparseSegmentMeanGradV2Result[Any, Any]] = Op(
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.mean.sparse_gradient"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.mean.sparse_gradient"),
     ],
+    gradient="opwright_runtime._kernels.gradients.bags:lookups_mean.of_sparse_gradient",
     result=SparseSegmentMeanGradV2Result,
 )
 
 SparseSegmentMeanWithNumSegments: Op[NDArray[Any]] = Op(
     "SparseSegmentMeanWithNumSegments",
+    package="opwright",
     inputs=[
         Argument("data", "T", shape="(rows, *rest)"),
         Argument("indices", "Tidx", shape="(n)", values=["index(rows)"]),
@@ -1320,11 +1410,13 @@ SparseSegmentMeanWithNumSegments: Op[NDArray[Any]] = Op(
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.mean.sparse"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.mean.sparse"),
     ],
-    gradient="SparseSegmentMeanGrad",
+    gradient="opwright_runtime._kernels.gradients.bags:lookups_mean.of_forward",
+    combine=Combine("rows", "opwright_runtime._kernels.partials:lookups.mean", keep=["rest"]),
 )
 
 SparseSegmentSqrtN: Op[NDArray[Any]] = Op(
     "SparseSegmentSqrtN",
+    package="opwright",
     inputs=[
         Argument("data", "T", shape="(rows, *rest)"),
         Argument("indices", "Tidx", shape="(n)", values=["index(rows)"]),
@@ -1341,11 +1433,13 @@ SparseSegmentSqrtN: Op[NDArray[Any]] = Op(
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sqrtn.sparse"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sqrtn.sparse"),
     ],
-    gradient="SparseSegmentSqrtNGrad",
+    gradient="opwright_runtime._kernels.gradients.bags:lookups_sqrtn.of_forward",
+    combine=Combine("rows", "opwright_runtime._kernels.partials:lookups.sqrtn", keep=["rest"]),
 )
 
 SparseSegmentSqrtNGrad: Op[NDArray[Any]] = Op(
     "SparseSegmentSqrtNGrad",
+    package="opwright",
     inputs=[
         Argument("grad", "T", shape="(segments, *rest)"),
         Argument("indices", "Tidx", shape="(n)", values=["index(output_dim0)"]),
@@ -1362,6 +1456,7 @@ SparseSegmentSqrtNGrad: Op[NDArray[Any]] = Op(
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sqrtn.dense_gradient"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sqrtn.dense_gradient"),
     ],
+    gradient="opwright_runtime._kernels.gradients.bags:lookups_sqrtn.of_dense_gradient",
 )
 
 
@@ -1374,6 +1469,7 @@ class SparseSegmentSqrtNGradV2Result(NamedTuple, Generic[T, U]):
 
 SparseSegmentSqrtNGradV2: Op[SparseSegmentSqrtNGradV2Result[Any, Any]] = Op(
     "SparseSegmentSqrtNGradV2",
+    package="opwright",
     inputs=[
         Argument("grad", "T", shape="(segments, *rest)"),
         Argument("indices", "Tidx", shape="(n)", values=["index(dense_output_dim0)"]),
@@ -1393,11 +1489,13 @@ SparseSegmentSqrtNGradV2: Op[SparseSegmentSqrtNGradV2Result[Any, Any]] = Op(
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sqrtn.sparse_gradient"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sqrtn.sparse_gradient"),
     ],
+    gradient="opwright_runtime._kernels.gradients.bags:lookups_sqrtn.of_sparse_gradient",
     result=SparseSegmentSqrtNGradV2Result,
 )
 
 SparseSegmentSqrtNWithNumSegments: Op[NDArray[Any]] = Op(
     "SparseSegmentSqrtNWithNumSegments",
+    package="opwright",
     inputs=[
         Argument("data", "T", shape="(rows, *rest)"),
         Argument("indices", "Tidx", shape="(n)", values=["index(rows)"]),
@@ -1421,11 +1519,13 @@ SparseSegmentSqrtNWithNumSegments: Op[NDArray[Any]] = Op(
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sqrtn.sparse"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sqrtn.sparse"),
     ],
-    gradient="SparseSegmentSqrtNGrad",
+    gradient="opwright_runtime._kernels.gradients.bags:lookups_sqrtn.of_forward",
+    combine=Combine("rows", "opwright_runtime._kernels.partials:lookups.sqrtn", keep=["rest"]),
 )
 
 SparseSegmentSum: Op[NDArray[Any]] = Op(
     "SparseSegmentSum",
+    package="opwright",
     inputs=[
         Argument("data", "T", shape="(rows, *rest)"),
         Argument("indices", "Tidx", shape="(n)", values=["index(rows)"]),
@@ -1442,11 +1542,13 @@ SparseSegmentSum: Op[NDArray[Any]] = Op(
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sum.sparse"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.sparse"),
     ],
-    gradient="SparseSegmentSumGrad",
+    gradient="opwright_runtime._kernels.gradients.bags:lookups_sum.of_forward",
+    combine=Combine("rows", "opwright_runtime._kernels.partials:lookups.sum", keep=["rest"]),
 )
 
 SparseSegmentSumGrad: Op[NDArray[Any]] = Op(
     "SparseSegmentSumGrad",
+    package="opwright",
     inputs=[
         Argument("grad", "T", shape="(segments, *rest)"),
         Argument("indices", "Tidx", shape="(n)", values=["index(output_dim0)"]),
@@ -1463,6 +1565,7 @@ SparseSegmentSumGrad: Op[NDArray[Any]] = Op(
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sum.dense_gradient"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.dense_gradient"),
     ],
+    gradient="opwright_runtime._kernels.gradients.bags:lookups_sum.of_dense_gradient",
 )
 
 
@@ -1475,6 +1578,7 @@ class SparseSegmentSumGradV2Result(NamedTuple, Generic[T, U]):
 
 SparseSegmentSumGradV2: Op[SparseSegmentSumGradV2Result[Any, Any]] = Op(
     "SparseSegmentSumGradV2",
+    package="opwright",
     inputs=[
         Argument("grad", "T", shape="(segments, *rest)"),
         Argument("indices", "Tidx", shape="(n)", values=["index(dense_output_dim0)"]),
@@ -1494,11 +1598,13 @@ SparseSegmentSumGradV2: Op[SparseSegmentSumGradV2Result[Any, Any]] = Op(
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sum.sparse_gradient"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.sparse_gradient"),
     ],
+    gradient="opwright_runtime._kernels.gradients.bags:lookups_sum.of_sparse_gradient",
     result=SparseSegmentSumGradV2Result,
 )
 
 SparseSegmentSumWithNumSegments: Op[NDArray[Any]] = Op(
     "SparseSegmentSumWithNumSegments",
+    package="opwright",
     inputs=[
         Argument("data", "T", shape="(rows, *rest)"),
         Argument("indices", "Tidx", shape="(n)", values=["index(rows)"]),
@@ -1522,7 +1628,8 @@ SparseSegmentSumWithNumSegments: Op[NDArray[Any]] = Op(
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sum.sparse"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.sparse"),
     ],
-    gradient="SparseSegmentSumGrad",
+    gradient="opwright_runtime._kernels.gradients.bags:lookups_sum.of_forward",
+    combine=Combine("rows", "opwright_runtime._kernels.partials:lookups.sum", keep=["rest"]),
 )
 
 
@@ -1536,6 +1643,7 @@ class SparseSliceResult(NamedTuple, Generic[T]):
 
 SparseSlice: Op[SparseSliceResult[Any]] = Op(
     "SparseSlice",
+    package="opwright",
     inputs=[
         Argument("indices", "int64", shape="(nnz, ndim)", values=["index(shape)"]),
         Argument("values", "T", shape="(nnz)"),
@@ -1553,12 +1661,13 @@ SparseSlice: Op[SparseSliceResult[Any]] = Op(
         Kernel("numpy", "opwright_runtime._kernels.numpy.coo_layout:slice_"),
         Kernel("numba", "opwright_runtime._kernels.numba.coo:slice_"),
     ],
-    gradient="SparseSliceGrad",
+    gradient="opwright_runtime._kernels.gradients.coo:of_slice",
     result=SparseSliceResult,
 )
 
 SparseSliceGrad: Op[NDArray[Any]] = Op(
     "SparseSliceGrad",
+    package="opwright",
     inputs=[
         Argument("backprop_val_grad", "T", shape="(kept)"),
         Argument("input_indices", "int64", shape="(nnz, ndim)", values=["nonnegative"]),
@@ -1575,6 +1684,7 @@ SparseSliceGrad: Op[NDArray[Any]] = Op(
 
 SparseSoftmax: Op[NDArray[Any]] = Op(
     "SparseSoftmax",
+    package="opwright",
     inputs=[
         Argument("sp_indices", "int64", shape="(nnz, ndim)", values=["index(sp_shape)"]),
         Argument("sp_values", "T", shape="(nnz)"),
@@ -1587,6 +1697,7 @@ SparseSoftmax: Op[NDArray[Any]] = Op(
         Kernel("numpy", "opwright_runtime._kernels.numpy.coo_reductions:softmax"),
         Kernel("numba", "opwright_runtime._kernels.numba.coo:softmax"),
     ],
+    gradient="opwright_runtime._kernels.gradients.coo:of_softmax",
 )
 
 
@@ -1599,6 +1710,7 @@ class SparseSparseMaximumResult(NamedTuple, Generic[T]):
 
 SparseSparseMaximum: Op[SparseSparseMaximumResult[Any]] = Op(
     "SparseSparseMaximum",
+    package="opwright",
     inputs=[
         Argument("a_indices", "int64", shape="(a_nnz, ndim)", values=["index(a_shape)"]),
         Argument("a_values", "T", shape="(a_nnz)"),
@@ -1630,6 +1742,7 @@ class SparseSparseMinimumResult(NamedTuple, Generic[T]):
 
 SparseSparseMinimum: Op[SparseSparseMinimumResult[Any]] = Op(
     "SparseSparseMinimum",
+    package="opwright",
     inputs=[
         Argument("a_indices", "int64", shape="(a_nnz, ndim)", values=["index(a_shape)"]),
         Argument("a_values", "T", shape="(a_nnz)"),
@@ -1662,6 +1775,7 @@ class SparseSplitResult(NamedTuple, Generic[T]):
 
 SparseSplit: Op[SparseSplitResult[Any]] = Op(
     "SparseSplit",
+    package="opwright",
     inputs=[
         Argument("split_dim", "int64", shape="()", values=["-ndim <= split_dim < ndim"]),
         Argument("indices", "int64", shape="(nnz, ndim)", values=["index(shape)"]),
@@ -1686,6 +1800,7 @@ SparseSplit: Op[SparseSplitResult[Any]] = Op(
 
 SparseTensorDenseAdd: Op[NDArray[Any]] = Op(
     "SparseTensorDenseAdd",
+    package="opwright",
     inputs=[
         Argument("a_indices", "Tindices", shape="(nnz, ndim)", values=["index(a_shape)"]),
         Argument("a_values", "T", shape="(nnz)"),
@@ -1705,6 +1820,7 @@ SparseTensorDenseAdd: Op[NDArray[Any]] = Op(
 
 SparseTensorDenseMatMul: Op[NDArray[Any]] = Op(
     "SparseTensorDenseMatMul",
+    package="opwright",
     inputs=[
         Argument("a_indices", "Tindices", shape="(nnz, 2)", values=["index(a_shape)"]),
         Argument("a_values", "T", shape="(nnz)"),
@@ -1734,10 +1850,12 @@ SparseTensorDenseMatMul: Op[NDArray[Any]] = Op(
         Kernel("numpy", "opwright_runtime._kernels.numpy.coo_arithmetic:dense_matmul"),
         Kernel("numba", "opwright_runtime._kernels.numba.coo:dense_matmul"),
     ],
+    gradient="opwright_runtime._kernels.gradients.coo:of_dense_matmul",
 )
 
 SparseTensorToCSRSparseMatrix: Op[CSRMatrix] = Op(
     "SparseTensorToCSRSparseMatrix",
+    package="opwright",
     inputs=[
         Argument("indices", "int64", shape="(nnz, rank)", values=["index(dense_shape)"]),
         Argument("values", "T", shape="(nnz)"),
@@ -1751,10 +1869,12 @@ SparseTensorToCSRSparseMatrix: Op[CSRMatrix] = Op(
         Kernel("numba", "opwright_runtime._kernels.numba.csr_conversions:from_coo"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
+    gradient="opwright_runtime._kernels.gradients.csr:of_from_coo",
 )
 
 SparseToDense: Op[NDArray[Any]] = Op(
     "SparseToDense",
+    package="opwright",
     inputs=[
         Argument(
             "sparse_indices",
@@ -1798,6 +1918,7 @@ class SparseToSparseSetOperationResult(NamedTuple, Generic[T]):
 
 SparseToSparseSetOperation: Op[SparseToSparseSetOperationResult[Any]] = Op(
     "SparseToSparseSetOperation",
+    package="opwright",
     inputs=[
         Argument(
             "set1_indices",
@@ -1839,6 +1960,7 @@ SparseToSparseSetOperation: Op[SparseToSparseSetOperationResult[Any]] = Op(
 
 UnsortedSegmentMax: Op[NDArray[Any]] = Op(
     "UnsortedSegmentMax",
+    package="opwright",
     inputs=[
         Argument("data", "T", shape="(*labelled, *rest)"),
         Argument("segment_ids", "Tindices", shape="(*labelled)", values=["below(num_segments)"]),
@@ -1854,10 +1976,13 @@ UnsortedSegmentMax: Op[NDArray[Any]] = Op(
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.max.unsorted"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.max.unsorted"),
     ],
+    gradient="opwright_runtime._kernels.gradients.segment:of_max",
+    combine=Combine("labelled", "opwright_runtime._kernels.partials:counted.max", keep=["rest"]),
 )
 
 UnsortedSegmentMin: Op[NDArray[Any]] = Op(
     "UnsortedSegmentMin",
+    package="opwright",
     inputs=[
         Argument("data", "T", shape="(*labelled, *rest)"),
         Argument("segment_ids", "Tindices", shape="(*labelled)", values=["below(num_segments)"]),
@@ -1873,10 +1998,13 @@ UnsortedSegmentMin: Op[NDArray[Any]] = Op(
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.min.unsorted"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.min.unsorted"),
     ],
+    gradient="opwright_runtime._kernels.gradients.segment:of_min",
+    combine=Combine("labelled", "opwright_runtime._kernels.partials:counted.min", keep=["rest"]),
 )
 
 UnsortedSegmentProd: Op[NDArray[Any]] = Op(
     "UnsortedSegmentProd",
+    package="opwright",
     inputs=[
         Argument("data", "T", shape="(*labelled, *rest)"),
         Argument("segment_ids", "Tindices", shape="(*labelled)", values=["below(num_segments)"]),
@@ -1892,10 +2020,13 @@ UnsortedSegmentProd: Op[NDArray[Any]] = Op(
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.prod.unsorted"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.prod.unsorted"),
     ],
+    gradient="opwright_runtime._kernels.gradients.segment:of_prod",
+    combine=Combine("labelled", "opwright_runtime._kernels.partials:counted.prod", keep=["rest"]),
 )
 
 UnsortedSegmentSum: Op[NDArray[Any]] = Op(
     "UnsortedSegmentSum",
+    package="opwright",
     inputs=[
         Argument("data", "T", shape="(*labelled, *rest)"),
         Argument("segment_ids", "Tindices", shape="(*labelled)", values=["below(num_segments)"]),
@@ -1911,4 +2042,6 @@ UnsortedSegmentSum: Op[NDArray[Any]] = Op(
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sum.unsorted"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.unsorted"),
     ],
+    gradient="opwright_runtime._kernels.gradients.segment:of_sum",
+    combine=Combine("labelled", "opwright_runtime._kernels.partials:counted.sum", keep=["rest"]),
 )

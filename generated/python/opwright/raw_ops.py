@@ -497,6 +497,7 @@ def EmbeddingBag(
     offsets: TensorLike,
     mode: Literal["sum", "mean", "sqrtn", "max"],
     weights: TensorLike[T] | None = None,
+    sparse_gradient: bool = False,
     name: str | None = None,
 ) -> NDArray[T]:
     """Looks up bags of rows in a table, and reduces each bag to one row.
@@ -520,6 +521,8 @@ def EmbeddingBag(
         mode: How to reduce a bag. (one of ['sum', 'mean', 'sqrtn', 'max'])
         weights: The weight of each lookup. Without them, each weighs 1. (T: any float dtype; shape
             `(n)`)
+        sparse_gradient: Whether the gradient of `data` lists only the chosen rows. The output is
+            the same.
         name: Ignored.
 
     Requires:
@@ -549,7 +552,7 @@ def EmbeddingBag(
         )
         # output: [[2.0, 20.0]]
     """
-    return _ops.EmbeddingBag.call(data, indices, offsets, weights, mode)
+    return _ops.EmbeddingBag.call(data, indices, offsets, weights, mode, sparse_gradient)
 
 
 def SegmentArgMax(

@@ -233,6 +233,7 @@ def embedding_bag(
     mode: Literal["sum", "mean", "sqrtn", "max"],
     *,
     weights: TensorLike[T] | None = None,
+    sparse_gradient: bool = False,
 ) -> NDArray[T]:
     """Looks up bags of rows in a table, and reduces each bag to one row.
 
@@ -255,6 +256,8 @@ def embedding_bag(
         mode: How to reduce a bag. (one of ['sum', 'mean', 'sqrtn', 'max'])
         weights: The weight of each lookup. Without them, each weighs 1. (T: any float dtype; shape
             `(n)`)
+        sparse_gradient: Whether the gradient of `data` lists only the chosen rows. The output is
+            the same.
 
     Requires:
         `mode != 'max' or not given(weights)`. The mode `max` takes no weights.
@@ -283,7 +286,7 @@ def embedding_bag(
         )
         # output: [[2.0, 20.0]]
     """
-    return _ops.EmbeddingBag.call(data, indices, offsets, weights, mode)
+    return _ops.EmbeddingBag.call(data, indices, offsets, weights, mode, sparse_gradient)
 
 
 def sparse_add(

@@ -33,7 +33,9 @@ def declare(project: Project, op: Op, imports: Imports, result: str | None) -> l
 
     def combine(x: Combine) -> str:
         keep = [f"keep={literal(list(x.keep))}"] if x.keep else []
-        return bracketed(f"{imports['Combine']}(", [literal(x.over), literal(x.by), *keep], ")", indent=13)
+        return bracketed(
+            f"{imports['Combine']}(", [literal(x.over), literal(x.by), *keep], ")", indent=13
+        )
 
     lists = {
         "inputs": [argument(x) for x in op.inputs],

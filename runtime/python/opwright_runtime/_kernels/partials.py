@@ -55,7 +55,9 @@ def _merge(left: _Partial, right: _Partial) -> _Partial:
     else:
         both = [_UFUNCS.get(left.mode, np.add)(a[0], b[0]), *map(np.add, a[1:], b[1:])]
     if not (m.all() and n.all()):
-        both = [np.where(m == 0, y, np.where(n == 0, x, z)) for x, y, z in zip(a, b, both, strict=True)]
+        both = [
+            np.where(m == 0, y, np.where(n == 0, x, z)) for x, y, z in zip(a, b, both, strict=True)
+        ]
     return replace(left, ids=ids, tables=(m + n, *both))
 
 
@@ -168,7 +170,11 @@ class _Bags(_Combiner):
     """For the ops that look up rows of a table. A chunk serves the lookups that fall in it."""
 
     def start(self, arguments: _Arguments, begin: tuple[int, ...]) -> _Partial:
-        data, indices, mode = arguments["data"], arguments["indices"], self._mode or arguments["mode"]
+        data, indices, mode = (
+            arguments["data"],
+            arguments["indices"],
+            self._mode or arguments["mode"],
+        )
         first = np.int64(begin[0] if begin else 0)
         lookups = np.flatnonzero((indices >= first) & (indices < first + len(data)))
         if "offsets" in arguments:
@@ -199,7 +205,9 @@ class _Bags(_Combiner):
         _, rows, divisors = partial.tables
         if partial.mode in ("mean", "sqrtn"):
             divisors = divisors.ravel()
-            rows = divide_rows(rows.copy(), np.sqrt(divisors) if partial.mode == "sqrtn" else divisors)
+            rows = divide_rows(
+                rows.copy(), np.sqrt(divisors) if partial.mode == "sqrtn" else divisors
+            )
         if "offsets" in arguments:
             arguments = {"num_segments": len(arguments["offsets"]) - 1}
         return _scatter(partial, rows, 0, arguments)

@@ -17,7 +17,7 @@ inline constexpr ::opwright::v1::Library kLibrary = {
     "DenseToCSRSparseMatrix(dense_input, indices;) -> sparse_output:CSRMatrix\n"
     "DenseToDenseSetOperation(set1, set2; set_operation:string, validate_indices:bool?) -> result_indices, result_values, result_shape\n"
     "DenseToSparseSetOperation(set1, set2_indices, set2_values, set2_shape; set_operation:string, validate_indices:bool?) -> result_indices, result_values, result_shape\n"
-    "EmbeddingBag(data, indices, offsets, weights?; mode:string) -> output\n"
+    "EmbeddingBag(data, indices, offsets, weights?; mode:string, sparse_gradient:bool?) -> output\n"
     "SegmentArgMax(data, segment_ids, num_segments?;) -> output\n"
     "SegmentArgMin(data, segment_ids, num_segments?;) -> output\n"
     "SegmentLogSumExp(data, segment_ids, num_segments?;) -> output\n"

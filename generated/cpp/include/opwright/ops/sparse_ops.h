@@ -41,7 +41,15 @@ class EmbeddingBag {
       return copy;
     }
 
+    /// Whether the gradient of `data` lists only the chosen rows. The output is the same.
+    [[nodiscard]] Attrs SparseGradient(bool value) const {
+      Attrs copy = *this;
+      copy.sparse_gradient_ = value;
+      return copy;
+    }
+
     std::optional<::opwright::Input> weights_;
+    bool sparse_gradient_ = false;
   };
 
   EmbeddingBag(
@@ -58,6 +66,7 @@ class EmbeddingBag {
             .AddInput("offsets", offsets)
             .AddInput("weights", attrs.weights_, "T")
             .SetAttr("mode", mode)
+            .SetAttr("sparse_gradient", attrs.sparse_gradient_)
             .AddOutput("T")
             .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
@@ -65,6 +74,9 @@ class EmbeddingBag {
 
   [[nodiscard]] static Attrs Weights(::opwright::Input value) {
     return Attrs().Weights(std::move(value));
+  }
+  [[nodiscard]] static Attrs SparseGradient(bool value) {
+    return Attrs().SparseGradient(value);
   }
 
   operator ::opwright::Output() const { return output; }

@@ -18,7 +18,7 @@ public final class Bindings {
           DenseToCSRSparseMatrix(dense_input, indices;) -> sparse_output:CSRMatrix
           DenseToDenseSetOperation(set1, set2; set_operation:string, validate_indices:bool?) -> result_indices, result_values, result_shape
           DenseToSparseSetOperation(set1, set2_indices, set2_values, set2_shape; set_operation:string, validate_indices:bool?) -> result_indices, result_values, result_shape
-          EmbeddingBag(data, indices, offsets, weights?; mode:string) -> output
+          EmbeddingBag(data, indices, offsets, weights?; mode:string, sparse_gradient:bool?) -> output
           SegmentArgMax(data, segment_ids, num_segments?;) -> output
           SegmentArgMin(data, segment_ids, num_segments?;) -> output
           SegmentLogSumExp(data, segment_ids, num_segments?;) -> output

@@ -57,6 +57,8 @@ class Grid:
                     )
             elif chunks != present:
                 changes[axis] = chunks
+        if is_lazy and changes and array.size == 0:  # `rechunk` would leave it as it is.
+            return da.empty(array.shape, dtype=array.dtype, chunks=tuple(wanted))
         if is_lazy:
             return array.rechunk(changes) if changes else array
         return da.from_array(array, tuple(changes.get(axis, -1) for axis in range(array.ndim)))

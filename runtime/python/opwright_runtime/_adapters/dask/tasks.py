@@ -84,7 +84,9 @@ class Job:
             _, inputs, attrs = op.prepare([given.get(name) for name in order])
             arguments = dict(zip(order, inputs + attrs, strict=True))
             shapes = {
-                name: tuple(b if a is None else a for a, b in zip(whole, arguments[name].shape, strict=True))
+                name: tuple(
+                    b if a is None else a for a, b in zip(whole, arguments[name].shape, strict=True)
+                )
                 for name, whole in self.shapes.items()
             }
             for check, values in checks_on(op, solve(op, shapes, arguments), arguments):

@@ -79,7 +79,9 @@ class Gradient:
         asked = {name: offered[name] for name in self._rule[1] if name in offered}
         ctx.kinds = {f"{x.name}_output": (x, kind) for x, kind in schema.outputs}
         ctx.kinds.update((_spelling(x.name), (x, kind)) for (x, kind), _ in arguments)
-        patterns = [each(x, value, _pattern) if kind == "csr" else None for (x, kind), value in outputs]
+        patterns = [
+            each(x, value, _pattern) if kind == "csr" else None for (x, kind), value in outputs
+        ]
         leaves, ctx.structure = tree_flatten((asked, patterns))
         ctx.save_for_backward(*(x if isinstance(x, torch.Tensor) else None for x in leaves))
         ctx.constants = [None if isinstance(x, torch.Tensor) else x for x in leaves]
@@ -93,7 +95,11 @@ class Gradient:
         asked, patterns = tree_unflatten([b if a is None else a for a, b in pairs], ctx.structure)
         for name in asked.keys() & ctx.kinds.keys():
             asked[name] = lift(*ctx.kinds[name], asked[name])
-        wanted = [x.name for (x, _), need in zip(schema.inputs, needs, strict=False) if any(tree_leaves(need))]
+        wanted = [
+            x.name
+            for (x, _), need in zip(schema.inputs, needs, strict=False)
+            if any(tree_leaves(need))
+        ]
         if "wanted" in keywords:
             asked.setdefault("wanted", frozenset(wanted))
         dense = tree_map_only(torch.Tensor, torch.Tensor.to_dense, list(grads))

@@ -15,6 +15,7 @@ from opwright_runtime._adapters.torch.fakes import fake_outputs
 from opwright_runtime._adapters.torch.schema import Schema, tensors_in
 from opwright_runtime._adapters.torch.tensors import DTYPES
 from opwright_runtime._core.op import Op
+from opwright_runtime._core.registry import load_ops
 from opwright_runtime._language.unify import Typing
 
 
@@ -23,7 +24,8 @@ class TorchOp:
         self.schema = Schema(op)
         self._gradient = Gradient(self.schema)
         self.registered: Any = None
-        if op.backend is None and (text := self.schema.text()):
+        is_original = load_ops(op.package).get(op.signature.name) is op  # and no copy from `on`
+        if is_original and (text := self.schema.text()):
             self._register(op.package.replace(".", "_"), op.signature.name, text)
 
     def _register(self, namespace: str, name: str, text: str) -> None:
@@ -53,7 +55,9 @@ class TorchOp:
     def _fits(self, typing: Typing, lowered: Sequence[Any]) -> bool:
         """Whether every input and output of this call can be a tensor."""
         signature = self.schema.signature
-        names = [typing.variables.get(x.type or "") or signature.dtypes(x) for x in signature.outputs]
+        names = [
+            typing.variables.get(x.type or "") or signature.dtypes(x) for x in signature.outputs
+        ]
         items = [item for x in lowered for item in (x if isinstance(x, list) else [x])]
         return all(name in DTYPES for name in tree_leaves(names)) and not any(
             isinstance(item, np.ndarray) for item in items

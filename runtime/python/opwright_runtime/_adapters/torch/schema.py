@@ -91,7 +91,9 @@ class Schema:
                 elif kind != "tensor":
                     lowered.append(_sizes(x, value, array))
                 elif x.is_list:
-                    lowered.append([_tensor(x, *pair, device) for pair in zip(value, array, strict=True)])
+                    lowered.append(
+                        [_tensor(x, *pair, device) for pair in zip(value, array, strict=True)]
+                    )
                 else:
                     lowered.append(_tensor(x, value, array, device))
         return typing, [*lowered, *map(_lowered_attr, attrs)]
@@ -104,7 +106,10 @@ class Schema:
                 for i, (x, kind) in enumerate(self.inputs):
                     arguments[i] = each(x, lowered[i], csr.to_matrix if kind == "csr" else _array)
             results = self.per_output(self.op.call(*arguments))
-            converters: dict[Kind, Callable[[Any], Any]] = {"csr": csr.from_matrix, "tensor": tensors.to_output}
+            converters: dict[Kind, Callable[[Any], Any]] = {
+                "csr": csr.from_matrix,
+                "tensor": tensors.to_output,
+            }
             outputs = tuple(
                 each(x, result, converters[kind]) if kind in converters else result
                 for (x, kind), result in zip(self.outputs, results, strict=True)
@@ -207,7 +212,9 @@ def _sizes(argument: Argument, value: Any, array: Any) -> Any:
     sizes = read(value if _is_live(value) else array)
     items = sizes if isinstance(sizes, list) else [sizes]
     if (items is sizes) != declared_rank(argument) or any(isinstance(n, list) for n in items):
-        raise ValueError(f"{argument.name} has shape {np.shape(sizes)}, but must be {argument.shape}")
+        raise ValueError(
+            f"{argument.name} has shape {np.shape(sizes)}, but must be {argument.shape}"
+        )
     if not all(isinstance(n, int | torch.SymInt) for n in items):
         raise TypeError(f"{argument.name} must hold integers")
     return sizes
@@ -219,7 +226,9 @@ def _tensor(argument: Argument, value: Any, array: Any, device: torch.device) ->
     if _is_live(value):
         dtype = tensors.DTYPES[dtype_name(array.dtype)]
         if isinstance(value, list | tuple):
-            items = [v if _is_live(v) else torch.tensor(v, dtype=dtype, device=device) for v in value]
+            items = [
+                v if _is_live(v) else torch.tensor(v, dtype=dtype, device=device) for v in value
+            ]
             return torch.stack([_tensor(argument, item, array, device) for item in items])
         return torch.scalar_tensor(value, dtype=dtype, device=device)
     # Autograd cannot tell if ids are written to before `backward`, so it gets its own.

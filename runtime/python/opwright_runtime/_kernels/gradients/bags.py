@@ -59,7 +59,10 @@ class _Lookups:
     ) -> Gradients:
         # With their roles swapped, the ids need not be sorted.
         sums = ops.SparseSegmentSumGrad(
-            grad=widened(upstream), indices=segment_ids, segment_ids=indices, output_dim0=grad_shape[0]
+            grad=widened(upstream),
+            indices=segment_ids,
+            segment_ids=indices,
+            output_dim0=grad_shape[0],
         )
         counts = count_by(segment_ids, grad_shape[0]).clamp(min=1).to(sums.dtype)
         return {"grad": sums / per_row(counts**self._power, sums)}
@@ -94,7 +97,7 @@ def of_embedding_bag(
     weights: Tensor | None,
     mode: str,
     wanted: Set[str],
-    sparse_gradient: bool = False,
+    sparse_gradient: bool,
 ) -> Gradients:
     indices, count = indices.long(), grad.shape[0]
     ids = torch.repeat_interleave(offsets.long().diff(), output_size=indices.shape[0])
@@ -112,7 +115,11 @@ def of_embedding_bag(
         return {"data": to_table(lambda places, size: sum_by(shares, places, size))}
     if weights is None:
         return _UNWEIGHTED[mode].of_forward(
-            grad, indices=indices, segment_ids=ids, data_shape=data.shape, sparse_gradient=sparse_gradient
+            grad,
+            indices=indices,
+            segment_ids=ids,
+            data_shape=data.shape,
+            sparse_gradient=sparse_gradient,
         )
 
     weights = widened(weights)

@@ -44,6 +44,9 @@ def of_softmax(grad: Tensor, *, sp_indices: Tensor, output: Tensor) -> Gradients
 
 def of_slice(grad: Tensor, *, indices: Tensor, start: Tensor, output_indices: Tensor) -> Gradients:
     values = ops.SparseSliceGrad(
-        backprop_val_grad=grad, input_indices=indices, input_start=start, output_indices=output_indices
+        backprop_val_grad=grad,
+        input_indices=indices,
+        input_start=start,
+        output_indices=output_indices,
     )
     return {"values": values}

@@ -116,7 +116,9 @@ def of_reduce(
         deviations = numbers - take(sum_by(numbers, ids, count) / counts.clamp(min=1), ids)
         deviations = torch.where(is_number, deviations, 0) if skip_nan else deviations
         result = _through_spread(widened(grad), deviations, ids, counts - ddof, mode)
-    gradients = {"data": (torch.where(is_number, result, 0) if skip_nan else result).movedim(0, axis)}
+    gradients = {
+        "data": (torch.where(is_number, result, 0) if skip_nan else result).movedim(0, axis)
+    }
     if "fill_value" in wanted:
         gradients["fill_value"] = torch.where(counts == 0, grad, 0).sum()
     return gradients

@@ -132,7 +132,14 @@ class Reducers:
         self.min = Reducer(primitives, "min")
 
     def embedding_bag(
-        self, data: Array, indices: Array, offsets: Array, weights: Array | None, *, mode: Mode
+        self,
+        data: Array,
+        indices: Array,
+        offsets: Array,
+        weights: Array | None,
+        *,
+        mode: Mode,
+        sparse_gradient: bool,
     ) -> Array:
         result: Array = self._primitives.reduce_segments(
             data, offsets, mode, indices=indices, weights=weights

@@ -53,6 +53,7 @@ public final class EmbeddingBag<T extends TNumber> extends RawOp implements Oper
           .attr("Tidx")
           .attr("Toffsets")
           .attr("mode")
+          .attr("sparse_gradient", false)
           .output("output", "T")
           .build();
 
@@ -112,6 +113,17 @@ public final class EmbeddingBag<T extends TNumber> extends RawOp implements Oper
   }
 
   /**
+   * Sets {@code sparseGradient}.
+   *
+   * @param sparseGradient Whether the gradient of {@code data} lists only the chosen rows.
+   *     The output is the same. ({@code false} by default)
+   * @return the options
+   */
+  public static Options sparseGradient(Boolean sparseGradient) {
+    return new Options().sparseGradient(sparseGradient);
+  }
+
+  /**
    * Gets {@code output}.
    *
    * @return One row per bag; zeros where a bag is empty or its divisor is zero. (shape
@@ -140,6 +152,18 @@ public final class EmbeddingBag<T extends TNumber> extends RawOp implements Oper
      */
     public Options weights(Operand<? extends TNumber> weights) {
       set("weights", weights);
+      return this;
+    }
+
+    /**
+     * Sets {@code sparseGradient}.
+     *
+     * @param sparseGradient Whether the gradient of {@code data} lists only the chosen rows.
+     *     The output is the same. ({@code false} by default)
+     * @return the options
+     */
+    public Options sparseGradient(Boolean sparseGradient) {
+      set("sparse_gradient", sparseGradient);
       return this;
     }
   }
@@ -186,6 +210,12 @@ public final class EmbeddingBag<T extends TNumber> extends RawOp implements Oper
     public final String mode;
 
     /**
+     * Whether the gradient of {@code data} lists only the chosen rows. The output is the same.
+     * ({@code false} by default)
+     */
+    public final boolean sparseGradient;
+
+    /**
      * Reads the arguments of an operation.
      *
      * @param op an operation of this op
@@ -200,6 +230,7 @@ public final class EmbeddingBag<T extends TNumber> extends RawOp implements Oper
       this.Tidx = op.attributes().getAttrType("Tidx");
       this.Toffsets = op.attributes().getAttrType("Toffsets");
       this.mode = op.attributes().getAttrString("mode");
+      this.sparseGradient = op.attributes().getAttrBool("sparse_gradient");
     }
   }
 }

@@ -1,0 +1,143 @@
+"""Every gradient against finite differences, and what those cannot show."""
+
+import math
+
+import numpy as np
+import pytest
+
+import opwright
+from opwright import raw_ops
+from opwright_runtime._core.registry import load_ops
+from torch_cases import CASES, IDS, bind
+
+pytestmark = pytest.mark.usefixtures("reference_backend")
+FIRST_ORDER_ONLY = {"SparseAdd", "SparseSlice", "SparseFillEmptyRows"}
+
+
+def test_every_op_with_a_gradient_has_a_case():
+    differentiable = {name for name, op in load_ops("opwright").items() if op.gradient}
+    assert {name for name, _ in CASES} == differentiable
+
+
+@pytest.mark.parametrize(("name", "case"), CASES, ids=IDS)
+def test_first_and_second_derivatives(torch, name, case):
+    torch.manual_seed(0)
+    _, function, variables = bind(torch, name, case)
+    assert torch.autograd.gradcheck(function, variables)
+    if name not in FIRST_ORDER_ONLY:
+        # The fast mode cannot take a gradient that is constant, as a pattern's is.
+        assert torch.autograd.gradgradcheck(function, variables, fast_mode="pattern" not in case)
+
+
+@pytest.mark.parametrize(
+    "maximum",
+    [
+        lambda x: opwright.math.segment_max(x, [0, 0, 0, 1]),
+        lambda x: -opwright.math.unsorted_segment_min(-x, [1, 1, 1, 0], 2),
+        lambda x: opwright.math.segment_reduce(x, [0, 0, 0, 1], "max"),
+        lambda x: opwright.sparse.embedding_bag(x, [0, 1, 2, 3], [0, 3, 4], "max"),
+    ],
+)
+@pytest.mark.parametrize("peak", [5.0, math.inf, math.nan])
+def test_ties_share_equally(torch, maximum, peak):
+    x = torch.tensor([peak, 1, peak, 2], requires_grad=True)
+    maximum(x).backward(torch.ones(2))
+    assert x.grad.tolist() == [0.5, 0, 0.5, 1]
+
+
+def test_what_is_left_out_or_masked_gets_zero(torch):
+    x = torch.tensor([2, math.nan, 3], requires_grad=True)
+    opwright.math.unsorted_segment_prod(x, [0, -1, 0], 1).backward()
+    assert x.grad.tolist() == [3, 0, 2]
+    for op in opwright.math.segment_softmax, opwright.math.segment_log_sum_exp:
+        x = torch.tensor([-math.inf, -math.inf, 1], requires_grad=True)
+        result = op(x, [0, 1, 1])
+        result.backward(torch.ones_like(result))
+        assert x.grad[:2].tolist() == [0, 0]
+
+
+@pytest.mark.parametrize("dtype", ["bfloat16", "float16"])
+def test_half_precision_counts_a_long_segment(torch, dtype):
+    for mode in "mean", "max":
+        x = torch.ones(2**17, dtype=getattr(torch, dtype), requires_grad=True)
+        result = opwright.math.segment_reduce(x, torch.zeros(2**17, dtype=torch.int32), mode)
+        result.backward(torch.full_like(result, 1024))
+        assert result.dtype == x.dtype
+        assert x.grad.unique().tolist() == [2**-7]
+
+
+BAGS = [(name, case) for name, case in CASES if "indices" in case and "data" in case]
+
+
+@pytest.mark.parametrize(("name", "case"), BAGS)
+def test_a_sparse_gradient_lists_the_rows_that_were_used(torch, name, case):
+    grads = []
+    for is_sparse in False, True:
+        _, function, variables = bind(torch, name, {**case, "sparse_gradient": is_sparse})
+        function(*variables)[0].square().sum().backward()
+        grads.append(variables[0].grad)
+    assert grads[1].is_sparse and not grads[0].is_sparse
+    assert grads[1].coalesce().indices().tolist() == [[0, 1, 3]]
+    torch.testing.assert_close(grads[1].to_dense(), grads[0])
+
+
+def test_empty_inputs_have_empty_gradients(torch):
+    none = np.empty(0, np.int64)
+    for call in (
+        lambda x: opwright.math.segment_mean(x, none),
+        lambda x: opwright.math.segment_softmax(x, none),
+        lambda x: opwright.math.unsorted_segment_max(x, none, 2),
+        lambda x: opwright.sparse.embedding_bag(x, none, [0, 0], "mean", weights=x[:, 0]),
+    ):
+        x = torch.ones(0, 3, requires_grad=True)
+        call(x).sum().backward()
+        assert x.grad.shape == (0, 3)
+
+
+def test_nothing_is_silently_detached(torch):
+    values = torch.ones(2, requires_grad=True)
+    dense = opwright.sparse.sparse_to_dense([0, 2], [3], values, 0.0)
+    with pytest.raises(
+        NotImplementedError, match=r"SparseToDense has no gradient .* sparse_values"
+    ):
+        dense.sum().backward()
+    with (
+        torch.autograd.forward_ad.dual_level(),
+        pytest.raises(NotImplementedError, match="forward"),
+    ):
+        opwright.math.segment_sum(torch.autograd.forward_ad.make_dual(values, values), [0, 0])
+
+
+def test_an_output_may_be_written_to_unless_the_gradient_reads_it(torch):
+    x = torch.tensor([-1.0, 2.0], requires_grad=True)
+    opwright.math.segment_sum(x, [0, 1]).relu_().sum().backward()
+    assert x.grad.tolist() == [0, 1]
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        opwright.math.segment_softmax(x, [0, 0]).mul_(2).sum().backward()
+
+
+def test_numpy_ids_may_be_reused_before_backward(torch):
+    x, ids = torch.ones(2, requires_grad=True), np.array([0, 1])
+    result = opwright.math.unsorted_segment_sum(x, ids, 2)
+    ids[:] = 0
+    result.backward(torch.tensor([3.0, 4.0]))
+    assert x.grad.tolist() == [3, 4]
+
+
+@pytest.mark.filterwarnings("ignore:Sparse")
+def test_every_kind_of_sparse_matrix_multiplies_a_tensor(torch):
+    dense = torch.tensor([[1.0, 0, 2], [0, 3, 0]], dtype=torch.float64, requires_grad=True)
+    ours = opwright.CSRMatrix([0, 2, 3], [0, 2, 1], [1, 2, 3], (2, 3))
+    for a in ours, ours.to_scipy(), dense.to_sparse(), dense.to_sparse_csr():
+        b, dense.grad = torch.ones(3, 1, dtype=torch.float64, requires_grad=True), None
+        raw_ops.SparseMatrixMatMul(a=a, b=b).sum().backward()
+        assert b.grad.tolist() == [[1], [3], [2]]
+        if isinstance(a, torch.Tensor):
+            assert dense.grad.tolist() == [[1, 0, 1], [0, 1, 0]]
+
+
+def test_torch_func_grad(torch):
+    def loss(x):
+        return opwright.math.segment_mean(x, [0, 0, 1]).square().sum()
+
+    assert torch.func.grad(loss)(torch.tensor([1.0, 3, 5])).tolist() == [2, 2, 10]

@@ -1,0 +1,164 @@
+"""A call of each op that has a gradient. A float or complex array is an input to differentiate."""
+
+import itertools
+
+import numpy as np
+
+import opwright
+
+_rng = np.random.default_rng(0)
+
+
+def real(*shape):
+    return _rng.uniform(0.5, 2, shape) * _rng.choice([-1, 1], shape)
+
+
+def complex_(*shape):
+    return real(*shape) + 1j * real(*shape)
+
+
+class Matrix:
+    """A CSR input, to be built from its values inside the function that is checked."""
+
+    def __init__(self, values, positions=((1, 2), (0, 0), (0, 2), (1, 1)), shape=(2, 3)):
+        self.values, self.positions, self.shape = values, np.array(positions), shape
+
+
+def _flags(*names):
+    return [
+        dict(zip(names, x, strict=True))
+        for x in itertools.product([False, True], repeat=len(names))
+    ]
+
+
+def _segment_cases():
+    ordered, mixed = np.array([0, 0, 0, 2, 3]), np.array([3, 0, 2, 0, 0], np.int32)
+    for name in ("Sum", "Mean", "Prod", "Max", "Min"):
+        yield f"Segment{name}", {"data": real(5, 2), "segment_ids": ordered}
+    for name in ("Sum", "Prod", "Max", "Min"):
+        yield (
+            f"Segment{name}V2",
+            {"data": real(5, 2), "segment_ids": np.array([0, 0, 1, 2, 7]), "num_segments": 3},
+        )
+        ids = np.array([[1, -1], [0, 1]])
+        yield (
+            f"UnsortedSegment{name}",
+            {"data": real(2, 2, 2), "segment_ids": ids, "num_segments": 2},
+        )
+    yield (
+        "SegmentProd",
+        {"data": np.array([0, 2, 3, 0, 0, 4.0]), "segment_ids": np.array([0, 0, 0, 1, 1, 1])},
+    )
+    yield "SegmentProd", {"data": complex_(5), "segment_ids": ordered}
+    yield "UnsortedSegmentSum", {"data": real(2), "segment_ids": np.array(1), "num_segments": 2}
+    for mode in ("sum", "mean", "prod", "max", "min", "var", "std"):
+        by_id = {"segment_ids": mixed, "mode": mode, "num_segments": 5}
+        yield (
+            "SegmentReduce",
+            {"data": real(2, 5), **by_id, "axis": -1, "fill_value": np.array(2.0)},
+        )
+        holes = real(7, 2)
+        holes[[0, 6, 6], [0, 1, 0]] = np.nan
+        ids = np.array([0, 0, 0, 0, 1, 1, 2])
+        yield (
+            "SegmentReduce",
+            {"data": holes, "segment_ids": ids, "mode": mode, "skip_nan": True, "ddof": 1},
+        )
+    yield "SegmentSoftmax", {"data": real(5, 2), "segment_ids": mixed}
+    yield "SegmentSoftmax", {"data": real(5), "segment_ids": ordered * 10**12}
+    yield "SegmentLogSumExp", {"data": real(5, 2), "segment_ids": mixed % 2, "num_segments": 2}
+
+
+def _bag_cases():
+    indices = np.array([3, 0, 3, 1, 0])
+    lookups = {"indices": indices, "segment_ids": np.array([0, 0, 0, 2, 2], np.int32)}
+    for name in ("SparseSegmentSum", "SparseSegmentMean", "SparseSegmentSqrtN"):
+        yield name, {"data": real(4, 2), **lookups}
+        yield f"{name}WithNumSegments", {"data": real(4, 2), **lookups, "num_segments": 4}
+        yield f"{name}Grad", {"grad": real(3, 2), **lookups, "output_dim0": 4}
+        yield f"{name}GradV2", {"grad": real(3, 2), **lookups, "dense_output_dim0": 4}
+    for mode in ("sum", "mean", "sqrtn", "max"):
+        bags = {
+            "data": real(4, 2, 1),
+            "indices": indices,
+            "offsets": np.array([0, 3, 3, 5]),
+            "mode": mode,
+        }
+        yield "EmbeddingBag", bags
+        if mode != "max":
+            yield "EmbeddingBag", {**bags, "weights": abs(real(5))}
+
+
+def _coo_cases():
+    positions = np.array([[1, 2], [0, 0], [0, 2], [1, 1]])
+    for flags in _flags("adjoint_a", "adjoint_b"):
+        b = complex_(2 if flags["adjoint_a"] else 3, 2)
+        b = b.T if flags["adjoint_b"] else b
+        a = {"a_indices": positions, "a_values": complex_(4), "a_shape": [2, 3]}
+        yield "SparseTensorDenseMatMul", {**a, "b": b, **flags}
+    deep = np.array([[1, 0, 2], [0, 1, 0], [0, 1, 2], [1, 0, 1], [0, 0, 0]])
+    yield "SparseSoftmax", {"sp_indices": deep, "sp_values": real(5), "sp_shape": [2, 2, 3]}
+    entries = {"indices": positions, "values": real(4)}
+    yield "SparseSlice", {**entries, "shape": [2, 3], "start": [0, 1], "size": [2, 2]}
+    yield "SparseFillEmptyRows", {**entries, "dense_shape": [3, 3], "default_value": np.array(1.0)}
+    a = {"a_indices": positions, "a_values": real(4), "a_shape": [2, 3]}
+    b = {"b_indices": np.array([[0, 1], [1, 1]]), "b_values": real(2), "b_shape": [2, 3]}
+    yield "SparseAdd", {**a, **b, "thresh": 0.0}
+    yield "SparseTensorToCSRSparseMatrix", {**entries, "dense_shape": [2, 3]}
+    yield "DenseToCSRSparseMatrix", {"dense_input": real(2, 3), "indices": positions}
+
+
+def _csr_cases():
+    for left, right in itertools.product([None, "transpose", "adjoint"], repeat=2):
+        flags = {f"{way}_{side}": True for way, side in [(left, "a"), (right, "b")] if way}
+        flags |= {"transpose_output": left == right, "conjugate_output": bool(left) != bool(right)}
+        b = complex_(2 if left else 3, 1)
+        yield "SparseMatrixMatMul", {"a": Matrix(complex_(4)), "b": b.T if right else b, **flags}
+    batch = {"positions": [[1, 0, 2], [0, 1, 0], [0, 1, 2], [1, 1, 1]], "shape": (2, 2, 3)}
+    yield "SparseMatrixMatMul", {"a": Matrix(real(4), **batch), "b": real(2, 3, 2)}
+    yield (
+        "SparseMatrixSampledMatMul",
+        {"pattern": Matrix(real(4)), "a": complex_(2, 2), "b": complex_(2, 3)},
+    )
+    yield "SparseMatrixSoftmax", {"logits": Matrix(real(4), **batch)}
+    other = Matrix(real(3), [[0, 0], [0, 1], [1, 2]])
+    yield "SparseMatrixSoftmaxGrad", {"softmax": Matrix(real(4)), "grad_softmax": other}
+    yield "CSRSparseMatrixToDense", {"sparse_input": Matrix(real(4), **batch)}
+    yield "CSRSparseMatrixToSparseTensor", {"sparse_matrix": Matrix(real(4))}
+
+
+CASES = [*_segment_cases(), *_bag_cases(), *_coo_cases(), *_csr_cases()]
+IDS = [f"{name}-{i}" for i, (name, _) in enumerate(CASES)]
+
+
+def bind(torch, name, case):
+    """Give a function from the variables to the op's keywords, one to its outputs, and the variables."""
+    tensors, variables = {}, {}
+    for key, value in case.items():
+        array = value.values if isinstance(value, Matrix) else value
+        if isinstance(array, np.ndarray):
+            is_variable = array.dtype.kind in "fc"
+            (variables if is_variable else tensors)[key] = torch.tensor(
+                array, requires_grad=is_variable
+            )
+    matrices = {
+        k: (torch.tensor(v.positions), v.shape) for k, v in case.items() if isinstance(v, Matrix)
+    }
+    plain = {k: v for k, v in case.items() if k not in tensors and k not in variables}
+    op, names = getattr(opwright.raw_ops, name), list(variables)
+
+    def keywords(*values):
+        given = {**plain, **tensors, **dict(zip(names, values, strict=True))}
+        for key, (positions, shape) in matrices.items():
+            given[key] = opwright.raw_ops.SparseTensorToCSRSparseMatrix(
+                indices=positions, values=given[key], dense_shape=shape
+            )
+        return given
+
+    def function(*values):
+        result = op(**keywords(*values))
+        outputs = result if isinstance(result, tuple) else [result]
+        outputs = [x if isinstance(x, torch.Tensor) else x.values for x in outputs]
+        return tuple(x for x in outputs if x.is_floating_point() or x.is_complex())
+
+    return keywords, function, list(variables.values())
