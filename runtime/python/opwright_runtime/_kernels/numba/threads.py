@@ -125,11 +125,15 @@ def for_ranges(
 
 
 def for_segments(
-    kernel: Callable[..., _Result], offsets: Array, work: int, *args: object
+    kernel: Callable[..., _Result],
+    offsets: Array,
+    work: int,
+    *args: object,
+    parts_per_thread: int = _PARTS_PER_THREAD,
 ) -> list[_Result]:
     """Like `for_ranges` over the segments of `offsets`, with no part holding too many entries."""
     count = len(offsets) - 1
-    parts = min(part_count(work), count)
+    parts = min(part_count(work, parts_per_thread), count)
     if parts <= 1:
         return [kernel(0, count, *args)]
     return for_parts(kernel, _balanced_cuts(offsets, parts), *args)

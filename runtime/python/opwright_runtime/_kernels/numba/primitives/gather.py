@@ -172,6 +172,7 @@ def gather_reduce(
         offsets,
         (entries + count) * (width + _OVERHEAD),
         *(offsets, 1, *inputs, storage(rows), code, identity, number(empty)),
+        parts_per_thread=32,  # Parts need no scratch, and small ones end close together.
     )
     if any(skipped):
         _reduce_long_segments(inputs, offsets, mode, weights, rows)
