@@ -12,7 +12,7 @@ BIN := .venv/bin
 	touch $@
 
 .DEFAULT_GOAL := generate
-.PHONY: generate test test-slow lint java docs bench
+.PHONY: generate test test-slow lint java docs bench test-gpu bench-gpu
 
 generate: .venv/.base
 	$(BIN)/opwright generate
@@ -37,3 +37,13 @@ docs: generate .venv/.extra-docs
 
 bench: .venv/.extra-bench
 	$(BIN)/python -m benchmarks
+
+# These two install nothing, so that they run without a network on a Python that has CuPy.
+GPU_PYTHON ?= $(if $(wildcard $(BIN)/python),$(BIN)/python,$(PYTHON))
+SOURCES := codegen:runtime/python:generated/python
+
+test-gpu:
+	PYTHONPATH=$(SOURCES) OPWRIGHT_TEST_DEVICE=gpu $(GPU_PYTHON) -m pytest tests/gpu
+
+bench-gpu:
+	PYTHONPATH=$(SOURCES) $(GPU_PYTHON) -m benchmarks.gpu

@@ -10,4 +10,4 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
-collect_ignore = ["fixtures"]
+collect_ignore = ["fixtures", "frozen"]

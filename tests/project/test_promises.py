@@ -1,0 +1,71 @@
+"""What is public stays, and so does what an older generator wrote."""
+
+import argparse
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import opwright
+import opwright_runtime
+from opwright_codegen import cli
+from opwright_codegen.reader import keys
+from opwright_runtime import v1
+from support import ROOT, require_tool
+
+
+def flags(parser, prefix):
+    for action in parser._actions:
+        if isinstance(action, argparse._SubParsersAction):
+            for name, subparser in action.choices.items():
+                yield f"{prefix} {name}"
+                yield from flags(subparser, f"{prefix} {name}")
+        elif action.dest != "help":
+            words = action.option_strings or action.choices or ()
+            yield from (f"{prefix} {word}" for word in words)
+
+
+def public_surface():
+    yield from flags(cli._parser(), "opwright")
+    for module in (opwright, opwright_runtime, v1):
+        yield from (f"{module.__name__}.{name}" for name in module.__all__)
+    yield from (f"opwright.CSRMatrix.{name}" for name in dir(opwright.CSRMatrix) if name[0] != "_")
+    for section in vars(keys).values():
+        if isinstance(section, keys.Section):
+            yield from (f"{section.noun}: {key}" for key in section.keys)
+
+
+def test_the_public_surface_is_the_recorded_one():
+    """A line may be added to the record. None may ever leave it."""
+    recorded = Path(__file__).with_name("public_surface.txt").read_text().splitlines()
+    assert sorted(set(public_surface())) == recorded
+
+
+def test_the_runtime_has_one_public_module():
+    folder = Path(opwright_runtime.__file__).parent
+    assert sorted(path.name for path in folder.glob("[!_]*")) == ["py.typed", "v1.py"]
+
+
+RUN_WITHOUT_GENERATING = """
+import sys
+from opwright_codegen import pipeline
+from opwright_codegen.testing.session import report, run_all
+sys.exit(report(run_all(pipeline.load(sys.argv[1]), sys.argv[2:])))
+"""
+
+
+@pytest.mark.parametrize(
+    ("language", "tool"),
+    [
+        ("python", sys.executable),
+        pytest.param("java", "javac", marks=pytest.mark.slow),
+        pytest.param("cpp", "g++", marks=pytest.mark.slow),
+    ],
+    ids=lambda value: Path(value).name,
+)
+def test_frozen_output_runs_on_this_runtime(language, tool):
+    require_tool(tool)
+    command = [sys.executable, "-c", RUN_WITHOUT_GENERATING, ROOT / "tests/frozen", language]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.stdout.endswith("19 passed, 0 failed\n"), done.stdout + done.stderr
