@@ -159,7 +159,8 @@ def test_names_that_become_equal_are_reported(tmp_path, ops, message):
 def hostile_ops():
     classes = """String Object List Shape Scope Operand Placeholder Constant Ops T U Class Long
     Override Deprecated Iterable Iterator Inputs Options Bindings RawOp Output Operation TInt64
-    TType DataType EagerSession Tensor MathOps Endpoint Operator Builtins Wait Create Yield"""
+    TType DataType EagerSession Tensor MathOps Endpoint Operator Builtins Wait Create Yield Op
+    Array WithControlDependencies"""
     words = """scope options class size op operation DEFINITION OP_NAME create wait equals org java
     geom ops set Shape List String Ops U tf result hash_code var"""
     getters = "shape type rank op env as_output as_tensor iterator to_string new Shape tf geom"

@@ -30,6 +30,23 @@ final class Running {
     return session.runner().fetch(operand).run();
   }
 
+  public static void controlDependenciesRunFirst() {
+    try (Graph graph = new Graph(); Session session = new Session(graph)) {
+      Ops tf = Ops.create(graph);
+      var x = tf.placeholder(TInt32.class);
+      Ops after = tf.withControlDependencies(tf.array.split(x, 2L), x).withSubScope("after");
+      var y = after.math.affine(tf.array(1f), tf.constant(2f)).y();
+      Checks.equal(Shape.of(1), y.shape());
+      var runner = session.runner().fetch(y);
+      Checks.fails(InvalidArgumentException.class, runner::run, "not fed");
+      Checks.fails(InvalidArgumentException.class, runner.feed(x, TInt32.vectorOf(1))::run, "Split");
+      Checks.shows("[2.0]", runner.feed(x, TInt32.vectorOf(1, 2)).run().get(0));
+
+      Ops foreign = tf.withControlDependencies(Ops.create().constant(1));
+      Checks.fails(InvalidArgumentException.class, () -> foreign.array.split(x, 1L), "another");
+    }
+  }
+
   public static void feedsAndFetches() {
     try (Graph graph = new Graph(); Session session = new Session(graph)) {
       Ops tf = Ops.create(graph);
@@ -43,6 +60,8 @@ final class Running {
       Checks.equal(2f, result.get(x).getFloat(1));
       Checks.equal(null, result.get(3));
       Checks.equal("halves:1", result.iterator().next().getKey());
+      Checks.shows("[halves:1, doubled:0, x:0, doubled:1]", result.keySet());
+      Checks.shows("[x]", session.runner().feed(x, result.get(x)).fetch("x").run().keySet());
       TFloat32 kept = result.get(doubled);
       result.close();
       Checks.fails(IllegalStateException.class, () -> kept.getFloat(0), "closed");

@@ -2,6 +2,8 @@ import java.nio.BufferOverflowException;
 import java.nio.ByteBuffer;
 import java.nio.FloatBuffer;
 import java.nio.LongBuffer;
+import java.util.List;
+import java.util.Set;
 import org.opwright.Tensor;
 import org.opwright.ndarray.Shape;
 import org.opwright.ndarray.StdArrays;
@@ -32,6 +34,52 @@ final class Tensors {
     Checks.equal(false, partial.isCompatibleWith(Shape.of(3)));
     Checks.fails(IllegalArgumentException.class, () -> Shape.of(-2));
     Checks.fails(IndexOutOfBoundsException.class, () -> partial.get(2));
+  }
+
+  public static void shapesAreCutAndJoined() {
+    Shape shape = Shape.of(2, -1, 4);
+    Checks.equal(4L, shape.size(2));
+    Checks.shows("[[2], [-1, 4], [4]]", List.of(shape.head(), shape.tail(), shape.takeLast(1)));
+    Checks.equal(Shape.of(1, 2, -1, 5), shape.take(2).prepend(1).append(5));
+    Checks.equal(Shape.unknown(), shape.append(Shape.unknown()));
+    Checks.fails(IndexOutOfBoundsException.class, () -> shape.take(4), "[2, -1, 4]");
+    Checks.fails(IndexOutOfBoundsException.class, () -> Shape.unknown().takeLast(0));
+  }
+
+  public static void tensorsAreEqualByValue() {
+    TInt32 filled = TInt32.tensorOf(Shape.of(2), data -> data.setInt(7, 1));
+    Checks.equal(true, Set.of(TInt32.vectorOf(0, 7)).contains(filled));
+    Checks.equal(TString.vectorOf("a"), StdArrays.ndCopyOf(new String[] {"a"}));
+    Checks.equal(false, TString.vectorOf("a").equals(TString.vectorOf("b")));
+    Checks.equal(false, TInt32.scalarOf(0).equals(TFloat32.scalarOf(0)));
+    Checks.equal(false, TInt32.scalarOf(0).equals(TInt32.vectorOf(0)));
+    filled.close();
+    Checks.equal(false, TInt32.vectorOf(0, 7).equals(filled));
+  }
+
+  public static void nestedArraysGoBothWays() {
+    float[][] rows = {{1, 2, 3}, {4, 5, 6}};
+    TFloat16 halves = TFloat16.tensorOf(Shape.of(2, 3), data -> StdArrays.copyTo(rows, data));
+    float[][] ragged = {{9, 9, 9}, {9}};
+    Checks.fails(IllegalArgumentException.class, () -> StdArrays.copyTo(ragged, halves), "ragged");
+    Checks.equal(rows, StdArrays.array2dCopyOf(halves));
+    Checks.equal(new long[2][0], StdArrays.array2dCopyOf(TInt64.tensorOf(Shape.of(2, 0))));
+    Checks.equal(new String[] {"a"}, StdArrays.array1dCopyOf(TString.vectorOf("a")));
+    Checks.fails(IllegalArgumentException.class, () -> StdArrays.array1dCopyOf(halves), "[2, 3]");
+  }
+
+  public static void constantsTakeVarargsOrADtype() {
+    Ops tf = Ops.create();
+    Checks.equal(TInt32.vectorOf(1, 2), tf.array(1, 2).asTensor());
+    Checks.equal(TInt64.vectorOf(1, 2), tf.array(1, 2L).asTensor());
+    Checks.equal(TFloat32.vectorOf(1, 2), tf.array(1, 2f).asTensor());
+    Checks.equal(TFloat64.scalarOf(2), tf.constantOfSameType(tf.array(.5), 2).asTensor());
+    Checks.equal(TFloat16.scalarOf(.1f), tf.constant(TFloat16.class, .1).asTensor());
+    Checks.shows("-2147483648", tf.constant(TInt32.class, -0x1p31).asTensor());
+    Checks.shows("9223372036854775808", tf.constant(TUint64.class, 0x1p63).asTensor());
+    for (Number bad : List.<Number>of(-1, 256, 0.5, Double.NaN)) {
+      Checks.fails(IllegalArgumentException.class, () -> tf.constant(TUint8.class, bad), "uint8");
+    }
   }
 
   public static void elementsAreRowMajor() {

@@ -19,7 +19,7 @@ _PACKAGES = {
     "org.opwright": "ConcreteFunction EagerSession ExecutionEnvironment GraphOperation "
     "OpDefinition OpLibrary Operand Operation Output RawOpOptions Tensor",
     "org.opwright.ndarray": "Shape",
-    "org.opwright.op": "Builtins RawOp RawOpInputs Scope",
+    "org.opwright.op": "Builtins Op RawOp RawOpInputs Scope",
     "org.opwright.op.annotation": "Endpoint Operator",
     "org.opwright.op.core": "Constant Placeholder",
     "org.opwright.proto": "DataType",

@@ -23,6 +23,7 @@ _FIELDS = KEYWORDS | {"scope", "ops", "org"}
 _CLASSES = _FIELDS | {"java", "permits", "record", "sealed", "var", "yield"}
 _GROUP_METHODS = _OBJECT_METHODS | {"ops", "yield"}
 _ROOT_METHODS = _GROUP_METHODS | {"constant", "constantOf", "create", "placeholder", "scope"}
+_ROOT_METHODS |= {"array", "constantOfSameType", "withControlDependencies"}
 _ROOT_METHODS |= {"withName", "withSubScope"}
 _MAY_BE_HIDDEN = re.compile(r"[A-Z]\d*|\w*Ops")  # by a type variable, or by a class of the tree
 _RUNTIME_CLASSES = frozenset(KNOWN.values())

@@ -48,7 +48,7 @@ public abstract sealed class ExecutionEnvironment implements AutoCloseable
   public final Operation addConstant(String name, Tensor tensor) {
     checkOpen();
     Value value = Value.constant(this, Objects.requireNonNull(tensor, "tensor"));
-    Node node = new Node(CONSTANT, Map.of(), Map.of("dtype", value.dtype));
+    Node node = new Node(CONSTANT, Map.of("dtype", value.dtype));
     return add(name, node, List.of(List.of(value)));
   }
 

@@ -42,13 +42,18 @@ public final class Graph extends ExecutionEnvironment {
     return operations.get(name);
   }
 
+  /** Returns the operation with this full name, or throws {@link InvalidArgumentException}. */
+  public GraphOperation operationOrThrow(String name) {
+    return found(operation(name), name);
+  }
+
   /** Returns the operations so far, in the order in which they were added. */
   public synchronized Iterator<GraphOperation> operations() {
     return List.copyOf(operations.values()).iterator();
   }
 
   /** Returns the output written {@code name:index}, or just {@code name} for index 0; or null. */
-  public Output<?> output(String name) {
+  public <T extends TType> Output<T> output(String name) {
     int colon = name.lastIndexOf(':');
     GraphOperation operation = operation(colon < 0 ? name : name.substring(0, colon));
     String index = colon < 0 ? "0" : name.substring(colon + 1);
@@ -57,6 +62,11 @@ public final class Graph extends ExecutionEnvironment {
             && index.matches("[0-9]{1,9}")
             && Integer.parseInt(index) < operation.numOutputs();
     return exists ? operation.output(Integer.parseInt(index)) : null;
+  }
+
+  /** Returns what {@link #output} does, or throws {@link InvalidArgumentException}. */
+  public <T extends TType> Output<T> outputOrThrow(String name) {
+    return found(output(name), name);
   }
 
   @Override
@@ -72,7 +82,7 @@ public final class Graph extends ExecutionEnvironment {
   public Operation addPlaceholder(String name, Class<? extends TType> type, Shape shape) {
     checkOpen();
     Dtype dtype = type == TType.class ? Dtype.UNKNOWN : Dtype.of(type);
-    Node node = new Node(PLACEHOLDER, Map.of(), Map.of("dtype", dtype, "shape", shape));
+    Node node = new Node(PLACEHOLDER, Map.of("dtype", dtype, "shape", shape));
     synchronized (this) {
       Operation placeholder = add(name, node);
       placeholder.output(0).shape = shape;
@@ -91,5 +101,12 @@ public final class Graph extends ExecutionEnvironment {
         new GraphOperation(this, operations.size(), uniqueName(name), node, values);
     operations.put(operation.name(), operation);
     return operation;
+  }
+
+  private static <V> V found(V value, String name) {
+    if (value == null) {
+      throw new InvalidArgumentException("the graph has nothing called '" + name + "'");
+    }
+    return value;
   }
 }

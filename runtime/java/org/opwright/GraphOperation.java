@@ -9,13 +9,15 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.opwright.ndarray.Shape;
 import org.opwright.types.family.TType;
 
 /** A node of a graph. An op's {@code Inputs} class is the typed way to read it. */
 public final class GraphOperation extends Operation {
-  /** Greater than that of every operation that this one takes an input from. */
+  /** Greater than that of every operation that must run before this one. */
   final int id;
 
   final Node node;
@@ -51,18 +53,21 @@ public final class GraphOperation extends Operation {
     return (List<O>) node.inputs.get(name);
   }
 
-  /** Returns the roots and what they need, in an order that can run, up to the known outputs. */
-  static List<GraphOperation> needed(Collection<GraphOperation> roots, Predicate<Output<?>> known) {
+  /** Returns the operations that give this one's inputs, but for the inputs that are known. */
+  Stream<GraphOperation> sources(Predicate<Output<?>> known) {
+    return node.inputs.values().stream()
+        .flatMap(List::stream)
+        .filter(known.negate())
+        .map(input -> (GraphOperation) input.op());
+  }
+
+  /** Returns the roots and all that comes before them, in an order that can run. */
+  static List<GraphOperation> needed(
+      Collection<GraphOperation> roots, Function<GraphOperation, Stream<GraphOperation>> before) {
     Set<GraphOperation> seen = new HashSet<>(roots);
     Deque<GraphOperation> unvisited = new ArrayDeque<>(seen);
     while (!unvisited.isEmpty()) {
-      for (List<Output<?>> items : unvisited.pop().node.inputs.values()) {
-        for (Output<?> input : items) {
-          if (!known.test(input) && seen.add((GraphOperation) input.op())) {
-            unvisited.push((GraphOperation) input.op());
-          }
-        }
-      }
+      before.apply(unvisited.pop()).filter(seen::add).forEach(unvisited::push);
     }
     List<GraphOperation> ordered = new ArrayList<>(seen);
     ordered.sort(Comparator.comparingInt(operation -> operation.id));
@@ -82,7 +87,8 @@ public final class GraphOperation extends Operation {
   @Override
   void inferShapes() {
     env().checkOpen();
-    List<GraphOperation> unknown = needed(List.of(this), output -> output.shape != null);
+    List<GraphOperation> unknown =
+        needed(List.of(this), operation -> operation.sources(input -> input.shape != null));
     env().worker.exchange(
         request -> {
           request.put("do", "shapes");

@@ -22,8 +22,20 @@ final class Node {
 
   final OperationAttributeInspector attributes;
 
-  Node(OpDefinition definition, Map<String, List<Output<?>>> inputs, Map<String, Object> attrs) {
+  /** What must run first, although this reads none of its outputs. */
+  final List<Operation> controlInputs;
+
+  Node(OpDefinition definition, Map<String, Object> attrs) {
+    this(definition, Map.of(), attrs, List.of());
+  }
+
+  Node(
+      OpDefinition definition,
+      Map<String, List<Output<?>>> inputs,
+      Map<String, Object> attrs,
+      List<Operation> controlInputs) {
     this.definition = definition;
+    this.controlInputs = List.copyOf(controlInputs);
     this.inputs = Map.copyOf(inputs);
     this.givenAttrs = Map.copyOf(attrs);
     Map<String, Object> values = implied();

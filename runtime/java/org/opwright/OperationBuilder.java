@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 
 /** Collects an operation's arguments by their names in the spec. Generated code calls this. */
 public final class OperationBuilder {
@@ -12,6 +13,7 @@ public final class OperationBuilder {
   private final String name;
   private final Map<String, List<Output<?>>> inputs = new LinkedHashMap<>();
   private final Map<String, Object> attrs = new LinkedHashMap<>();
+  private final List<Operation> controlInputs = new ArrayList<>();
 
   /** Starts an operation. {@link org.opwright.op.Scope#opBuilder} also works out its name. */
   public OperationBuilder(ExecutionEnvironment env, OpDefinition definition, String name) {
@@ -29,6 +31,13 @@ public final class OperationBuilder {
   /** Sets an input that is a list. */
   public OperationBuilder addInputList(String input, Iterable<? extends Operand<?>> operands) {
     return addItems(input, present(input, operands));
+  }
+
+  /** Has another operation run first, whenever this one runs. */
+  public OperationBuilder addControlInput(Operation control) {
+    checkOwn("a control dependency", control, control::name);
+    controlInputs.add(control);
+    return this;
   }
 
   /**
@@ -51,7 +60,7 @@ public final class OperationBuilder {
   /** Adds the operation to its graph, or runs it in its eager session. */
   public Operation build() {
     env.checkOpen();
-    return env.add(name, new Node(definition, inputs, attrs));
+    return env.add(name, new Node(definition, inputs, attrs, controlInputs));
   }
 
   private void setOption(String option, Object value) {
@@ -71,12 +80,16 @@ public final class OperationBuilder {
 
   private Output<?> outputOf(String input, Operand<?> operand) {
     Output<?> output = present(input, operand).asOutput();
-    if (output.env() != env) {
+    checkOwn(input, output.op(), output::name);
+    return output;
+  }
+
+  private void checkOwn(String role, Operation operation, Supplier<String> culprit) {
+    if (operation.env() != env) {
       throw new InvalidArgumentException(
           "%s: %s is %s, which belongs to another graph or eager session"
-              .formatted(definition.name, input, output.name()));
+              .formatted(definition.name, role, culprit.get()));
     }
-    return output;
   }
 
   private <V> V present(String argument, V value) {

@@ -1,13 +1,14 @@
 package org.opwright;
 
 import java.util.AbstractMap.SimpleImmutableEntry;
+import java.util.Collections;
 import java.util.Iterator;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.opwright.types.family.TType;
 
@@ -17,11 +18,13 @@ import org.opwright.types.family.TType;
  */
 public final class Result implements AutoCloseable, Iterable<Map.Entry<String, Tensor>> {
   private final List<Output<?>> outputs;
+  private final List<String> names;
   private final List<Tensor> tensors;
   private volatile boolean closed;
 
-  Result(List<Output<?>> outputs, List<Tensor> tensors) {
+  Result(List<Output<?>> outputs, List<String> names, List<Tensor> tensors) {
     this.outputs = outputs;
+    this.names = names;
     this.tensors = tensors;
   }
 
@@ -58,17 +61,17 @@ public final class Result implements AutoCloseable, Iterable<Map.Entry<String, T
         .map(index -> get(index));
   }
 
-  /** Returns the names of the fetched outputs. */
+  /** Returns the names in order: as {@code fetch} was given them, or else the outputs' own. */
   public Set<String> keySet() {
-    return outputs.stream().map(Output::name).collect(Collectors.toUnmodifiableSet());
+    return Collections.unmodifiableSet(new LinkedHashSet<>(names));
   }
 
-  /** Returns each output's name with its tensor, in the order of the fetches. */
+  /** Returns each fetch's name, as {@link #keySet} has it, with its tensor. */
   @Override
   public Iterator<Map.Entry<String, Tensor>> iterator() {
     return IntStream.range(0, size())
         .<Map.Entry<String, Tensor>>mapToObj(
-            index -> new SimpleImmutableEntry<>(outputs.get(index).name(), get(index)))
+            index -> new SimpleImmutableEntry<>(names.get(index), get(index)))
         .iterator();
   }
 

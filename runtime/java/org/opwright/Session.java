@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.opwright.internal.Dtype;
 import org.opwright.internal.TensorData;
 import org.opwright.ndarray.Shape;
@@ -41,6 +42,11 @@ public final class Session implements AutoCloseable {
     runner().addTarget(op).run().close();
   }
 
+  /** Runs the operation of this name for its effects. */
+  public void run(String name) {
+    runner().addTarget(name).run().close();
+  }
+
   /** Refuses further runs. Constants stay in the worker until the graph is closed. */
   @Override
   public void close() {
@@ -58,6 +64,7 @@ public final class Session implements AutoCloseable {
   public final class Runner {
     private final Map<Output<?>, Tensor> feeds = new HashMap<>();
     private final List<Output<?>> fetches = new ArrayList<>();
+    private final List<String> fetchNames = new ArrayList<>();
     private final List<GraphOperation> targets = new ArrayList<>();
 
     private Runner() {}
@@ -82,7 +89,7 @@ public final class Session implements AutoCloseable {
 
     /** Feeds an output by its name. */
     public Runner feed(String name, Tensor tensor) {
-      return feed(found(graph.output(name), name), tensor);
+      return feed(graph.outputOrThrow(name), tensor);
     }
 
     /** Feeds an output by its operation's name and its index. */
@@ -92,14 +99,12 @@ public final class Session implements AutoCloseable {
 
     /** Adds an output to the result. */
     public Runner fetch(Operand<?> operand) {
-      own(operand.asOutput().op());
-      fetches.add(operand.asOutput());
-      return this;
+      return addFetch(operand.asOutput(), operand.asOutput().name());
     }
 
     /** Fetches an output by its name. */
     public Runner fetch(String name) {
-      return fetch(found(graph.output(name), name));
+      return addFetch(graph.outputOrThrow(name), name);
     }
 
     /** Fetches an output by its operation's name and its index. */
@@ -120,7 +125,7 @@ public final class Session implements AutoCloseable {
 
     /** Runs the operation of this name, even if nothing that is fetched needs it. */
     public Runner addTarget(String name) {
-      return addTarget(found(graph.operation(name), name));
+      return addTarget(graph.operationOrThrow(name));
     }
 
     /**
@@ -134,6 +139,7 @@ public final class Session implements AutoCloseable {
       checkOpen();
       List<GraphOperation> operations = operations();
       List<Output<?>> wanted = List.copyOf(fetches);
+      List<String> names = List.copyOf(fetchNames);
       // A value or contents for each feed, taken now because another thread sends them.
       Map<Output<?>, Object> fed = new HashMap<>();
       feeds.forEach(
@@ -148,22 +154,25 @@ public final class Session implements AutoCloseable {
             request.putNodes(operations, operands);
             request.put("fetch", wanted.stream().map(operands).toList());
           },
-          reply -> new Result(wanted, reply.tensors(graph)));
+          reply -> new Result(wanted, names, reply.tensors(graph)));
+    }
+
+    private Runner addFetch(Output<?> output, String name) {
+      own(output.op());
+      fetches.add(output);
+      fetchNames.add(name);
+      return this;
     }
 
     private List<GraphOperation> operations() {
-      List<GraphOperation> roots = new ArrayList<>();
-      for (GraphOperation target : targets) {
-        if (target.definition.library != OpLibrary.BUILT_IN || !isKnown(target.output(0))) {
-          roots.add(target);
-        }
-      }
+      List<GraphOperation> roots = new ArrayList<>(targets);
+      roots.removeIf(target -> !hasWork(target));
       for (Output<?> output : fetches) {
         if (!isKnown(output)) {
           roots.add((GraphOperation) output.op());
         }
       }
-      List<GraphOperation> operations = GraphOperation.needed(roots, this::isKnown);
+      List<GraphOperation> operations = GraphOperation.needed(roots, this::before);
       for (GraphOperation operation : operations) {
         if (operation.definition == Graph.PLACEHOLDER) {
           throw new InvalidArgumentException(
@@ -171,6 +180,16 @@ public final class Session implements AutoCloseable {
         }
       }
       return operations;
+    }
+
+    private Stream<GraphOperation> before(GraphOperation operation) {
+      Stream<GraphOperation> controls = operation.node.controlInputs.stream().map(this::own);
+      return Stream.concat(operation.sources(this::isKnown), controls.filter(this::hasWork));
+    }
+
+    /** A constant, or a placeholder that is fed, has nothing to run. */
+    private boolean hasWork(GraphOperation operation) {
+      return operation.definition.library != OpLibrary.BUILT_IN || !isKnown(operation.output(0));
     }
 
     private boolean isKnown(Output<?> output) {
@@ -193,12 +212,5 @@ public final class Session implements AutoCloseable {
     return source instanceof Value value
         ? value.operand(request)
         : ((GraphOperation) output.op()).operand(output);
-  }
-
-  private static <V> V found(V value, String name) {
-    if (value == null) {
-      throw new InvalidArgumentException("the graph has nothing called '" + name + "'");
-    }
-    return value;
   }
 }

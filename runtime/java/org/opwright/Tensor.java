@@ -1,6 +1,7 @@
 package org.opwright;
 
 import java.nio.ByteBuffer;
+import java.util.function.Consumer;
 import org.opwright.internal.Dtype;
 import org.opwright.internal.TensorData;
 import org.opwright.ndarray.Shape;
@@ -12,12 +13,21 @@ import org.opwright.types.family.TType;
  * An array of any rank, on the Java heap. Cast it to its class in {@code org.opwright.types} to
  * read and write its elements. It holds less than 2 GiB.
  *
+ * <p>Two tensors are equal if they have the same dtype, shape and bits.
+ *
  * <p>Several threads may read a tensor at once, if none writes to it.
  */
 public interface Tensor extends Shaped, AutoCloseable {
   /** Returns a tensor of zeros, or of empty strings. */
   static <T extends TType> T of(Class<T> type, Shape shape) {
     return type.cast(TensorData.zeros(Dtype.of(type), shape).toTensor(null));
+  }
+
+  /** Returns a tensor that starts as zeros or empty strings, and is then filled by a function. */
+  static <T extends TType> T of(Class<T> type, Shape shape, Consumer<T> fill) {
+    T tensor = of(type, shape);
+    fill.accept(tensor);
+    return tensor;
   }
 
   /** Returns a tensor with a copy of the remaining bytes, laid out as {@link #rawData} has them. */

@@ -3,6 +3,7 @@ package org.opwright.internal;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
+import java.util.Objects;
 import org.opwright.Tensor;
 import org.opwright.ndarray.Shape;
 import org.opwright.proto.DataType;
@@ -98,6 +99,9 @@ public abstract class DenseTensor implements Tensor {
   /** Returns every value in a new array, in row-major order. */
   public abstract Object toArray();
 
+  /** Sets every value from an array like that of {@link #toArray}. */
+  protected abstract void copyFromArray(Object source);
+
   /** Returns the value at a row-major position, for {@link #toString}. */
   protected abstract Object valueAt(int position);
 
@@ -129,6 +133,24 @@ public abstract class DenseTensor implements Tensor {
     if (action != null) {
       action.run();
     }
+  }
+
+  @Override
+  public final boolean equals(Object other) {
+    return this == other
+        || other instanceof DenseTensor that
+            && data != null
+            && that.data != null
+            && dtype == that.dtype
+            && shape.equals(that.shape)
+            && Arrays.equals(data.bytes(), that.data.bytes())
+            && Arrays.deepEquals(data.strings(), that.data.strings());
+  }
+
+  /** Leaves out the elements, so that a tensor in a set can still be written to or closed. */
+  @Override
+  public final int hashCode() {
+    return Objects.hash(dtype, shape);
   }
 
   /** Returns the elements as nested lists, or only the dtype and shape if there are over 100. */

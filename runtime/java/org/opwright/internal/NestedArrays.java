@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.lang.reflect.Array;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.function.ObjIntConsumer;
 import org.opwright.Tensor;
 import org.opwright.ndarray.Shape;
@@ -25,9 +26,32 @@ public final class NestedArrays {
     return type.cast(data.toTensor(null));
   }
 
+  /** Returns a tensor's values in a new array of a type that has the tensor's rank. */
+  public static <A> A toArray(Class<A> type, Tensor tensor) {
+    Object flat = flatFor(type, tensor);
+    int[] sizes = Arrays.stream(tensor.shape().asArray()).mapToInt(Math::toIntExact).toArray();
+    Object array = Array.newInstance(flat.getClass().getComponentType(), sizes);
+    unflatten(flat, tensor.shape(), array);
+    return type.cast(array);
+  }
+
   /** Copies a tensor into an array of its shape. */
   public static void fill(Object array, Tensor tensor) {
-    Class<?> rowType = array.getClass();
+    unflatten(flatFor(array.getClass(), tensor), tensor.shape(), array);
+  }
+
+  /** Copies an array into a tensor of its shape. A ragged one changes nothing. */
+  public static void copyTo(Object array, Tensor tensor) {
+    Object flat = flatFor(array.getClass(), tensor);
+    ObjIntConsumer<Object> copy =
+        (row, at) -> System.arraycopy(row, 0, flat, at, Array.getLength(row));
+    forEachRow(array, tensor.shape(), 0, 0, copy);
+    ((DenseTensor) tensor).copyFromArray(flat);
+  }
+
+  /** Returns a tensor's values, if this type of array has its rank and its type of value. */
+  private static Object flatFor(Class<?> arrayType, Tensor tensor) {
+    Class<?> rowType = arrayType;
     for (int i = 1; i < tensor.rank() && rowType != null; i++) {
       rowType = rowType.getComponentType();
     }
@@ -37,11 +61,15 @@ public final class NestedArrays {
         || Array.getLength(flat) != tensor.size()) {
       throw new IllegalArgumentException(
           "a %s cannot hold %s of shape %s"
-              .formatted(array.getClass().getSimpleName(), tensor.dataType(), tensor.shape()));
+              .formatted(arrayType.getSimpleName(), tensor.dataType(), tensor.shape()));
     }
+    return flat;
+  }
+
+  private static void unflatten(Object flat, Shape shape, Object array) {
     ObjIntConsumer<Object> copy =
         (row, at) -> System.arraycopy(flat, at, row, 0, Array.getLength(row));
-    forEachRow(array, tensor.shape(), 0, 0, copy);
+    forEachRow(array, shape, 0, 0, copy);
   }
 
   /** Passes each innermost array, with the row-major position of its first value. */

@@ -71,6 +71,11 @@ public abstract class BooleanNdArray extends DenseTensor {
   }
 
   @Override
+  protected final void copyFromArray(Object source) {
+    copyFrom((boolean[]) source);
+  }
+
+  @Override
   protected final Object valueAt(int position) {
     return forReading().bytes()[position] != 0;
   }

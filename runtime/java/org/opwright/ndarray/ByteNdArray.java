@@ -57,6 +57,11 @@ public abstract class ByteNdArray extends DenseTensor {
   }
 
   @Override
+  protected final void copyFromArray(Object source) {
+    copyFrom((byte[]) source);
+  }
+
+  @Override
   protected final Byte valueAt(int position) {
     return readBuffer().get(position);
   }

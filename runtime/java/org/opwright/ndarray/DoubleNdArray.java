@@ -57,6 +57,11 @@ public abstract class DoubleNdArray extends DenseTensor {
   }
 
   @Override
+  protected final void copyFromArray(Object source) {
+    copyFrom((double[]) source);
+  }
+
+  @Override
   protected final Double valueAt(int position) {
     return readBuffer().getDouble(position * Double.BYTES);
   }

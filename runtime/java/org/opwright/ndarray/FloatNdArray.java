@@ -57,6 +57,11 @@ public abstract class FloatNdArray extends DenseTensor {
   }
 
   @Override
+  protected final void copyFromArray(Object source) {
+    copyFrom((float[]) source);
+  }
+
+  @Override
   protected Float valueAt(int position) {
     return readBuffer().getFloat(position * Float.BYTES);
   }

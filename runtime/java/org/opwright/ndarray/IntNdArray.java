@@ -57,6 +57,11 @@ public abstract class IntNdArray extends DenseTensor {
   }
 
   @Override
+  protected final void copyFromArray(Object source) {
+    copyFrom((int[]) source);
+  }
+
+  @Override
   protected final Integer valueAt(int position) {
     return readBuffer().getInt(position * Integer.BYTES);
   }

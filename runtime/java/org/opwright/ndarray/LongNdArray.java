@@ -57,6 +57,11 @@ public abstract class LongNdArray extends DenseTensor {
   }
 
   @Override
+  protected final void copyFromArray(Object source) {
+    copyFrom((long[]) source);
+  }
+
+  @Override
   protected final Long valueAt(int position) {
     return readBuffer().getLong(position * Long.BYTES);
   }

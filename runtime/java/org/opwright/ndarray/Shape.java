@@ -1,6 +1,7 @@
 package org.opwright.ndarray;
 
 import java.util.Arrays;
+import java.util.stream.LongStream;
 
 /** The sizes of a tensor's dimensions. In a graph, any size or the rank itself may be unknown. */
 public final class Shape {
@@ -51,6 +52,11 @@ public final class Shape {
     return sizes[dimension < 0 ? dimension + sizes.length : dimension];
   }
 
+  /** The same as {@link #get}. */
+  public long size(int dimension) {
+    return get(dimension);
+  }
+
   /**
    * Returns the number of elements, or {@link #UNKNOWN_SIZE}.
    *
@@ -73,6 +79,58 @@ public final class Shape {
   /** Returns a copy of the sizes, or null if the rank is unknown. */
   public long[] asArray() {
     return isUnknown() ? null : sizes.clone();
+  }
+
+  /** Returns the dimensions from {@code begin} up to, but not including, {@code end}. */
+  public Shape subShape(int begin, int end) {
+    if (begin < 0 || begin > end || end > numDimensions()) {
+      throw new IndexOutOfBoundsException(
+          "shape " + this + " has no dimensions from " + begin + " to " + end);
+    }
+    return new Shape(Arrays.copyOfRange(sizes, begin, end));
+  }
+
+  /** Returns the first dimension alone. */
+  public Shape head() {
+    return take(1);
+  }
+
+  /** Returns every dimension but the first. */
+  public Shape tail() {
+    return isScalar() ? this : subShape(1, numDimensions());
+  }
+
+  /** Returns the first dimensions. */
+  public Shape take(int count) {
+    return subShape(0, count);
+  }
+
+  /** Returns the last dimensions. */
+  public Shape takeLast(int count) {
+    return subShape(numDimensions() - count, numDimensions());
+  }
+
+  /** Returns these dimensions and then the other's. If either rank is unknown, so is this one. */
+  public Shape append(Shape other) {
+    if (isUnknown() || other.isUnknown()) {
+      return UNKNOWN;
+    }
+    return of(LongStream.concat(Arrays.stream(sizes), Arrays.stream(other.sizes)).toArray());
+  }
+
+  /** Returns this shape with a new last dimension. */
+  public Shape append(long size) {
+    return append(of(size));
+  }
+
+  /** Returns the other's dimensions and then these. */
+  public Shape prepend(Shape other) {
+    return other.append(this);
+  }
+
+  /** Returns this shape with a new first dimension. */
+  public Shape prepend(long size) {
+    return prepend(of(size));
   }
 
   /** Tells whether the rank is unknown. */

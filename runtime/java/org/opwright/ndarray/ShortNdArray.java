@@ -57,6 +57,11 @@ public abstract class ShortNdArray extends DenseTensor {
   }
 
   @Override
+  protected final void copyFromArray(Object source) {
+    copyFrom((short[]) source);
+  }
+
+  @Override
   protected final Short valueAt(int position) {
     return readBuffer().getShort(position * Short.BYTES);
   }

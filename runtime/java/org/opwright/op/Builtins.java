@@ -1,7 +1,9 @@
 package org.opwright.op;
 
 import java.util.Objects;
+import org.opwright.Operand;
 import org.opwright.internal.NestedArrays;
+import org.opwright.internal.Scalars;
 import org.opwright.ndarray.Shape;
 import org.opwright.op.core.Constant;
 import org.opwright.op.core.Placeholder;
@@ -12,6 +14,7 @@ import org.opwright.types.TInt32;
 import org.opwright.types.TInt64;
 import org.opwright.types.TString;
 import org.opwright.types.TUint8;
+import org.opwright.types.family.TNumber;
 import org.opwright.types.family.TType;
 
 /**
@@ -45,6 +48,20 @@ public abstract class Builtins {
   /** The same as {@link #constant(TType)}. */
   public final <T extends TType> Constant<T> constantOf(T tensor) {
     return constant(tensor);
+  }
+
+  /**
+   * Makes a scalar of any real dtype. Floats round.
+   *
+   * @throws IllegalArgumentException if the dtype is one of integers, and cannot hold the number
+   */
+  public final <T extends TNumber> Constant<T> constant(Class<T> type, Number number) {
+    return constant(Scalars.of(type, number));
+  }
+
+  /** Makes a scalar with the dtype of an operand. */
+  public final <T extends TNumber> Constant<T> constantOfSameType(Operand<T> like, Number number) {
+    return constant(like.type(), number);
   }
 
   /** Makes an {@code int64} vector of a shape's sizes. */
@@ -228,6 +245,41 @@ public abstract class Builtins {
   /** Makes a {@code string} constant of rank 4. */
   public final Constant<TString> constant(String[][][][] data) {
     return copyOf(TString.class, 4, data);
+  }
+
+  /** Makes a {@code bool} vector. */
+  public final Constant<TBool> array(boolean... data) {
+    return constant(data);
+  }
+
+  /** Makes a {@code uint8} vector. */
+  public final Constant<TUint8> array(byte... data) {
+    return constant(data);
+  }
+
+  /** Makes an {@code int32} vector. */
+  public final Constant<TInt32> array(int... data) {
+    return constant(data);
+  }
+
+  /** Makes an {@code int64} vector. */
+  public final Constant<TInt64> array(long... data) {
+    return constant(data);
+  }
+
+  /** Makes a {@code float32} vector. */
+  public final Constant<TFloat32> array(float... data) {
+    return constant(data);
+  }
+
+  /** Makes a {@code float64} vector. */
+  public final Constant<TFloat64> array(double... data) {
+    return constant(data);
+  }
+
+  /** Makes a {@code string} vector. */
+  public final Constant<TString> array(String... data) {
+    return constant(data);
   }
 
   private <T extends TType> Constant<T> copyOf(Class<T> type, int rank, Object array) {

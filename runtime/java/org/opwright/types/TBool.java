@@ -1,6 +1,8 @@
 package org.opwright.types;
 
 import java.nio.ByteBuffer;
+import java.util.function.Consumer;
+import org.opwright.Tensor;
 import org.opwright.internal.Dtype;
 import org.opwright.ndarray.BooleanNdArray;
 import org.opwright.ndarray.Shape;
@@ -15,6 +17,11 @@ public final class TBool extends BooleanNdArray implements TType {
   /** Returns a tensor that is all false. */
   public static TBool tensorOf(Shape shape) {
     return new TBool(shape);
+  }
+
+  /** Returns a new tensor that a function has filled. */
+  public static TBool tensorOf(Shape shape, Consumer<TBool> fill) {
+    return Tensor.of(TBool.class, shape, fill);
   }
 
   /** Returns a tensor of these values, in row-major order. */

@@ -1,6 +1,8 @@
 package org.opwright.types;
 
 import java.nio.FloatBuffer;
+import java.util.function.Consumer;
+import org.opwright.Tensor;
 import org.opwright.internal.Dtype;
 import org.opwright.internal.HalfNdArray;
 import org.opwright.ndarray.Shape;
@@ -15,6 +17,11 @@ public final class TFloat16 extends HalfNdArray implements TFloating {
   /** Returns a tensor of zeros. */
   public static TFloat16 tensorOf(Shape shape) {
     return new TFloat16(shape);
+  }
+
+  /** Returns a new tensor that a function has filled. */
+  public static TFloat16 tensorOf(Shape shape, Consumer<TFloat16> fill) {
+    return Tensor.of(TFloat16.class, shape, fill);
   }
 
   /** Returns a tensor of these values, in row-major order. */

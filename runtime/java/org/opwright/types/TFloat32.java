@@ -1,6 +1,8 @@
 package org.opwright.types;
 
 import java.nio.FloatBuffer;
+import java.util.function.Consumer;
+import org.opwright.Tensor;
 import org.opwright.internal.Dtype;
 import org.opwright.ndarray.FloatNdArray;
 import org.opwright.ndarray.Shape;
@@ -15,6 +17,11 @@ public final class TFloat32 extends FloatNdArray implements TFloating {
   /** Returns a tensor of zeros. */
   public static TFloat32 tensorOf(Shape shape) {
     return new TFloat32(shape);
+  }
+
+  /** Returns a new tensor that a function has filled. */
+  public static TFloat32 tensorOf(Shape shape, Consumer<TFloat32> fill) {
+    return Tensor.of(TFloat32.class, shape, fill);
   }
 
   /** Returns a tensor of these values, in row-major order. */

@@ -1,6 +1,8 @@
 package org.opwright.types;
 
 import java.nio.DoubleBuffer;
+import java.util.function.Consumer;
+import org.opwright.Tensor;
 import org.opwright.internal.Dtype;
 import org.opwright.ndarray.DoubleNdArray;
 import org.opwright.ndarray.Shape;
@@ -15,6 +17,11 @@ public final class TFloat64 extends DoubleNdArray implements TFloating {
   /** Returns a tensor of zeros. */
   public static TFloat64 tensorOf(Shape shape) {
     return new TFloat64(shape);
+  }
+
+  /** Returns a new tensor that a function has filled. */
+  public static TFloat64 tensorOf(Shape shape, Consumer<TFloat64> fill) {
+    return Tensor.of(TFloat64.class, shape, fill);
   }
 
   /** Returns a tensor of these values, in row-major order. */

@@ -1,6 +1,8 @@
 package org.opwright.types;
 
 import java.nio.IntBuffer;
+import java.util.function.Consumer;
+import org.opwright.Tensor;
 import org.opwright.internal.Dtype;
 import org.opwright.ndarray.IntNdArray;
 import org.opwright.ndarray.Shape;
@@ -15,6 +17,11 @@ public final class TInt32 extends IntNdArray implements TIntegral {
   /** Returns a tensor of zeros. */
   public static TInt32 tensorOf(Shape shape) {
     return new TInt32(shape);
+  }
+
+  /** Returns a new tensor that a function has filled. */
+  public static TInt32 tensorOf(Shape shape, Consumer<TInt32> fill) {
+    return Tensor.of(TInt32.class, shape, fill);
   }
 
   /** Returns a tensor of these values, in row-major order. */

@@ -1,6 +1,8 @@
 package org.opwright.types;
 
 import java.nio.LongBuffer;
+import java.util.function.Consumer;
+import org.opwright.Tensor;
 import org.opwright.internal.Dtype;
 import org.opwright.ndarray.LongNdArray;
 import org.opwright.ndarray.Shape;
@@ -15,6 +17,11 @@ public final class TInt64 extends LongNdArray implements TIntegral {
   /** Returns a tensor of zeros. */
   public static TInt64 tensorOf(Shape shape) {
     return new TInt64(shape);
+  }
+
+  /** Returns a new tensor that a function has filled. */
+  public static TInt64 tensorOf(Shape shape, Consumer<TInt64> fill) {
+    return Tensor.of(TInt64.class, shape, fill);
   }
 
   /** Returns a tensor of these values, in row-major order. */

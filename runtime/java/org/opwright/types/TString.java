@@ -3,6 +3,8 @@ package org.opwright.types;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.Arrays;
+import java.util.function.Consumer;
+import org.opwright.Tensor;
 import org.opwright.internal.DenseTensor;
 import org.opwright.internal.Dtype;
 import org.opwright.ndarray.Shape;
@@ -20,6 +22,11 @@ public final class TString extends DenseTensor implements TType {
   /** Returns a tensor of empty strings. */
   public static TString tensorOf(Shape shape) {
     return new TString(shape);
+  }
+
+  /** Returns a new tensor that a function has filled. */
+  public static TString tensorOf(Shape shape, Consumer<TString> fill) {
+    return Tensor.of(TString.class, shape, fill);
   }
 
   /** Returns a tensor of these values, in row-major order. */
@@ -85,6 +92,11 @@ public final class TString extends DenseTensor implements TType {
     return Arrays.stream(forReading().strings())
         .map(bytes -> new String(bytes, UTF_8))
         .toArray(String[]::new);
+  }
+
+  @Override
+  protected void copyFromArray(Object source) {
+    copyFrom((String[]) source);
   }
 
   @Override

@@ -1,6 +1,8 @@
 package org.opwright.types;
 
 import java.nio.ByteBuffer;
+import java.util.function.Consumer;
+import org.opwright.Tensor;
 import org.opwright.internal.Dtype;
 import org.opwright.ndarray.ByteNdArray;
 import org.opwright.ndarray.Shape;
@@ -15,6 +17,11 @@ public final class TUint8 extends ByteNdArray implements TIntegral {
   /** Returns a tensor of zeros. */
   public static TUint8 tensorOf(Shape shape) {
     return new TUint8(shape);
+  }
+
+  /** Returns a new tensor that a function has filled. */
+  public static TUint8 tensorOf(Shape shape, Consumer<TUint8> fill) {
+    return Tensor.of(TUint8.class, shape, fill);
   }
 
   /** Returns a tensor of these values, in row-major order. */
