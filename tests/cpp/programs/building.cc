@@ -29,6 +29,32 @@ CASE(literals_have_the_dtype_and_shape_of_their_braces) {
   CHECK_IS("the tensor is not initialized", Literal(Tensor()));
 }
 
+CASE(slices_share_rows_and_views_merge_axes) {
+  Tensor t = AsTensor<int32>({1, 2, 3, 4, 5, 6}, {3, 1, 2});
+  t.SubSlice(2).matrix<int32>()(0, 1) = 9;
+  CHECK_IS("[[[3, 4]], [[5, 9]]]", t.Slice(1, 3));
+  CHECK(t.Slice(1, 2).SharesBufferWith(t) && t.Slice(3, 3).NumElements() == 0);
+  CHECK_IS("\"b\"", AsTensor<string>({"a", "b"}, {2}).SubSlice(1));
+  CHECK_IS("[0]", Tensor(DT_FLOAT).Slice(0, 0).shape());
+  CHECK_THROWS("has no rows 3 to 4", t.SubSlice(3));
+  CHECK_IS("1 2\n3 4\n5 9", t.flat_inner_dims<int32>());
+  CHECK(t.flat_outer_dims<int32, 4>().dimensions() == std::array<int64, 4>{3, 1, 2, 1});
+  CHECK(t.flat_inner_dims<int32, 4>().dimensions() == std::array<int64, 4>{1, 3, 1, 2});
+
+  TensorShape shape({2, 3});
+  shape.InsertDim(0, 7);
+  shape.AppendShape(TensorShape({4}));
+  shape.RemoveDim(1);
+  CHECK_IS("[7,3,4]", shape);
+  CHECK_THROWS("has no axis 3", shape.set_dim(3, 1));
+  CHECK(TensorShapeUtils::IsScalar(TensorShape({})));
+}
+
+CASE(errors_spell_their_arguments) {
+  CHECK_IS("INTERNAL: row 7 of [2]", errors::Internal("row ", 7, " of ", TensorShape({2})));
+  CHECK(errors::IsCancelled(errors::Cancelled()) && !errors::IsUnknown(Status::OK()));
+}
+
 CASE(views_read_and_write_elements) {
   Tensor t(DT_INT64, {2, 3});
   const Tensor shared = t, copy = tensor::DeepCopy(t);

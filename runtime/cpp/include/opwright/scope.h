@@ -2,7 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <sstream>
 #include <string>
 #include <utility>
 #include <vector>
@@ -37,11 +36,8 @@ class Scope {
   /// Ops get the name that these parts spell. A name that is taken gains a number.
   template <typename... Parts>
   [[nodiscard]] Scope WithOpName(const Parts&... parts) const {
-    std::ostringstream name;
-    name.imbue(std::locale::classic());
-    ((name << parts), ...);
     Scope child = *this;
-    child.op_name_ = name.str();
+    child.op_name_ = internal::Spell(parts...);
     return child;
   }
 
@@ -60,6 +56,13 @@ class Scope {
     return child;
   }
 
+  /// An error in building with this scope is printed, and aborts the program.
+  [[nodiscard]] Scope ExitOnError() const {
+    Scope child = *this;
+    child.exit_on_error_ = true;
+    return child;
+  }
+
   /// Takes a name for a new op.
   std::string GetUniqueNameForOp(const std::string& default_name) const {
     return graph_->UniqueName(prefix_ + (op_name_.empty() ? default_name : op_name_));
@@ -68,7 +71,10 @@ class Scope {
   bool ok() const { return status().ok(); }
   /// The first error in building this graph.
   Status status() const { return graph_->status(); }
-  void UpdateStatus(const Status& status) const { graph_->UpdateStatus(status); }
+  void UpdateStatus(const Status& status) const {
+    if (exit_on_error_) OPWRIGHT_CHECK_OK(status);
+    graph_->UpdateStatus(status);
+  }
 
  private:
   friend struct internal::ScopeAccess;
@@ -79,6 +85,7 @@ class Scope {
   std::string prefix_;
   std::string op_name_;
   std::vector<Operation> control_inputs_;
+  bool exit_on_error_ = false;
 };
 
 namespace internal {

@@ -3,7 +3,9 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <locale>
 #include <ostream>
+#include <sstream>
 #include <string>
 #include <utility>
 
@@ -32,6 +34,8 @@ class [[nodiscard]] Status {
   Status() = default;
   Status(error::Code code, std::string message)
       : code_(code), message_(code == error::OK ? "" : std::move(message)) {}
+
+  static Status OK() { return {}; }
 
   bool ok() const { return code_ == error::OK; }
   error::Code code() const { return code_; }
@@ -78,21 +82,38 @@ class [[nodiscard]] Status {
 
 inline Status OkStatus() { return {}; }
 
+namespace internal {
+
+template <typename... Parts>
+std::string Spell(const Parts&... parts) {
+  std::ostringstream text;
+  text.imbue(std::locale::classic());
+  ((text << parts), ...);
+  return text.str();
+}
+
+}  // namespace internal
+
+/// For each code, a function that makes a status of its printed arguments, as in
+/// `InvalidArgument("row ", 7)`, and one that tests for it, as in `IsInvalidArgument(status)`.
 namespace errors {
 
-inline Status InvalidArgument(std::string message) {
-  return {error::INVALID_ARGUMENT, std::move(message)};
-}
-inline Status FailedPrecondition(std::string message) {
-  return {error::FAILED_PRECONDITION, std::move(message)};
-}
-inline Status Unavailable(std::string message) { return {error::UNAVAILABLE, std::move(message)}; }
-
-inline bool IsInvalidArgument(const Status& s) { return s.code() == error::INVALID_ARGUMENT; }
-inline bool IsFailedPrecondition(const Status& s) { return s.code() == error::FAILED_PRECONDITION; }
-inline bool IsUnavailable(const Status& s) { return s.code() == error::UNAVAILABLE; }
-inline bool IsDeadlineExceeded(const Status& s) { return s.code() == error::DEADLINE_EXCEEDED; }
-inline bool IsUnimplemented(const Status& s) { return s.code() == error::UNIMPLEMENTED; }
+#define OPWRIGHT_ERROR(Name, CODE)                   \
+  template <typename... Parts>                       \
+  Status Name(const Parts&... parts) {               \
+    return {error::CODE, internal::Spell(parts...)}; \
+  }                                                  \
+  inline bool Is##Name(const Status& status) { return status.code() == error::CODE; }
+OPWRIGHT_ERROR(Cancelled, CANCELLED)
+OPWRIGHT_ERROR(Unknown, UNKNOWN)
+OPWRIGHT_ERROR(InvalidArgument, INVALID_ARGUMENT)
+OPWRIGHT_ERROR(DeadlineExceeded, DEADLINE_EXCEEDED)
+OPWRIGHT_ERROR(ResourceExhausted, RESOURCE_EXHAUSTED)
+OPWRIGHT_ERROR(FailedPrecondition, FAILED_PRECONDITION)
+OPWRIGHT_ERROR(Unimplemented, UNIMPLEMENTED)
+OPWRIGHT_ERROR(Internal, INTERNAL)
+OPWRIGHT_ERROR(Unavailable, UNAVAILABLE)
+#undef OPWRIGHT_ERROR
 
 }  // namespace errors
 

@@ -71,6 +71,9 @@ class Tensor {
     }
   }
 
+  /// An empty vector.
+  explicit Tensor(DataType dtype) : Tensor(dtype, {0}) {}
+
   /// A scalar.
   template <typename T, typename Element = internal::ElementFor<T>>
   explicit Tensor(const T& value) : Tensor(DataTypeToEnum<Element>::value, TensorShape()) {
@@ -84,7 +87,9 @@ class Tensor {
   std::int64_t dim_size(int axis) const { return shape_.dim_size(axis); }
   std::int64_t NumElements() const { return data_ ? shape_.num_elements() : 0; }
   bool IsSameSize(const Tensor& other) const { return shape_ == other.shape_; }
-  bool SharesBufferWith(const Tensor& other) const { return data_ && data_ == other.data_; }
+  bool SharesBufferWith(const Tensor& other) const {
+    return data_ && !data_.owner_before(other.data_) && !other.data_.owner_before(data_);
+  }
 
   /// The elements' bytes. Strings and opaque values have none.
   std::string_view tensor_data() const { return {static_cast<char*>(data_.get()), TotalBytes()}; }
@@ -98,6 +103,27 @@ class Tensor {
     if (!other.data() || other.NumElements() != shape.num_elements()) return false;
     *this = Tensor(other.dtype_, shape, other.data_);
     return true;
+  }
+
+  /// Shares the rows from `start` up to `limit`. Rows out of range throw std::out_of_range.
+  Tensor Slice(std::int64_t start, std::int64_t limit) const {
+    if (dims() == 0 || !data() || start < 0 || start > limit || limit > dim_size(0)) {
+      internal::Throw<std::out_of_range>(internal::Spell("a tensor of shape ", shape_,
+                                                         " has no rows ", start, " to ", limit));
+    }
+    TensorShape shape = shape_;
+    shape.set_dim(0, limit - start);
+    const std::int64_t skipped = start == limit ? 0 : NumElements() / dim_size(0) * start;
+    const std::int64_t width = dtype_ == DT_STRING ? int{sizeof(tstring)} : DataTypeSize(dtype_);
+    void* first = static_cast<char*>(data_.get()) + skipped * width;
+    return Tensor(dtype_, std::move(shape), std::shared_ptr<void>(data_, first));
+  }
+
+  /// Shares one row, without the first axis.
+  Tensor SubSlice(std::int64_t index) const {
+    Tensor row = Slice(index, index < INT64_MAX ? index + 1 : index);
+    row.shape_.RemoveDim(0);
+    return row;
   }
 
   // Views. The wrong element type, rank or number of elements throws std::invalid_argument.
@@ -156,6 +182,26 @@ class Tensor {
     return View<const T, 1>({NumElements()});
   }
 
+  /// Keeps the last `kRank - 1` axes, and merges the rest into the first.
+  template <typename T, std::size_t kRank = 2>
+  TensorView<T, kRank> flat_inner_dims() {
+    return View<T, kRank>(Merged(kRank, true));
+  }
+  template <typename T, std::size_t kRank = 2>
+  TensorView<const T, kRank> flat_inner_dims() const {
+    return View<const T, kRank>(Merged(kRank, true));
+  }
+
+  /// Keeps the first `kRank - 1` axes, and merges the rest into the last.
+  template <typename T, std::size_t kRank = 2>
+  TensorView<T, kRank> flat_outer_dims() {
+    return View<T, kRank>(Merged(kRank, false));
+  }
+  template <typename T, std::size_t kRank = 2>
+  TensorView<const T, kRank> flat_outer_dims() const {
+    return View<const T, kRank>(Merged(kRank, false));
+  }
+
   /// The first elements, nested as in `[[1, 2], [3, ...]]`. A negative limit shows them all.
   std::string SummarizeValue(std::int64_t limit) const {
     if (!data()) return data_ ? "<opaque>" : "<none>";
@@ -194,6 +240,16 @@ class Tensor {
     int axis = 0;
     for (std::int64_t& size : sizes) size = shape.dim_size(axis++);
     return {static_cast<T*>(data_.get()), sizes};
+  }
+
+  // The shape with `rank` axes: at one end, axes are merged or ones are added.
+  TensorShape Merged(std::size_t rank, bool at_front) const {
+    std::vector<std::int64_t> sizes = shape_.dim_sizes();
+    if (at_front) std::reverse(sizes.begin(), sizes.end());
+    for (std::size_t i = rank; rank > 0 && i < sizes.size(); ++i) sizes[rank - 1] *= sizes[i];
+    sizes.resize(rank, 1);
+    if (at_front) std::reverse(sizes.begin(), sizes.end());
+    return sizes;
   }
 
   void CheckView(DataType wanted, int rank, const TensorShape& shape) const {

@@ -56,11 +56,12 @@ class TensorShape {
   const std::vector<std::int64_t>& dim_sizes() const { return sizes_; }
   std::int64_t num_elements() const { return internal::CountElements(sizes_); }
 
-  void AddDim(std::int64_t size) {
-    std::vector<std::int64_t> sizes = sizes_;
-    sizes.push_back(size);
-    Assign(std::move(sizes));
-  }
+  // An axis out of range throws std::out_of_range.
+  void AddDim(std::int64_t size) { InsertDim(dims(), size); }
+  void AppendShape(const TensorShape& other) { Replace(dims(), 0, other.sizes_); }
+  void InsertDim(int axis, std::int64_t size) { Replace(axis, 0, {size}); }
+  void RemoveDim(int axis) { Replace(axis, 1, {}); }
+  void set_dim(int axis, std::int64_t size) { Replace(axis, 1, {size}); }
 
   bool IsSameSize(const TensorShape& other) const { return sizes_ == other.sizes_; }
   /// For example `[2,3]`.
@@ -73,6 +74,17 @@ class TensorShape {
   }
 
  private:
+  void Replace(int axis, int count, const std::vector<std::int64_t>& others) {
+    if (axis < 0 || axis > dims() - count) {
+      internal::Throw<std::out_of_range>("the shape " + DebugString() + " has no axis " +
+                                         std::to_string(axis));
+    }
+    std::vector<std::int64_t> sizes(sizes_.begin(), sizes_.begin() + axis);
+    sizes.insert(sizes.end(), others.begin(), others.end());
+    sizes.insert(sizes.end(), sizes_.begin() + axis + count, sizes_.end());
+    Assign(std::move(sizes));
+  }
+
   void Assign(std::vector<std::int64_t> sizes) {
     if (internal::CountElements(sizes) < 0) {
       internal::Throw<std::invalid_argument>("the shape " + internal::JoinSizes(sizes, "-1") +
@@ -82,6 +94,12 @@ class TensorShape {
   }
 
   std::vector<std::int64_t> sizes_;
+};
+
+struct TensorShapeUtils {
+  static bool IsScalar(const TensorShape& shape) { return shape.dims() == 0; }
+  static bool IsVector(const TensorShape& shape) { return shape.dims() == 1; }
+  static bool IsMatrix(const TensorShape& shape) { return shape.dims() == 2; }
 };
 
 /// A shape in which a size may be unknown (-1), or the rank itself.

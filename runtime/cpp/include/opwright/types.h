@@ -93,6 +93,7 @@ using half = internal::Float16<10>;
 using bfloat16 = internal::Float16<7>;
 using complex64 = std::complex<float>;
 using complex128 = std::complex<double>;
+using std::string;
 using tstring = std::string;
 using qint8 = internal::Quantized<std::int8_t>;
 using qint16 = internal::Quantized<std::int16_t>;

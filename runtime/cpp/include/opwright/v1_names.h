@@ -15,7 +15,7 @@ using opwright::AttrList, opwright::Input, opwright::InputList, opwright::Scope;
 using opwright::ClientSession, opwright::Worker, opwright::WorkerOptions;
 using opwright::Node, opwright::Operation, opwright::Output, opwright::OutputHash;
 using opwright::OkStatus, opwright::OutputList, opwright::Status;
-using opwright::PartialTensorShape, opwright::TensorShape;
+using opwright::PartialTensorShape, opwright::TensorShape, opwright::TensorShapeUtils;
 
 using opwright::DataType, opwright::DataTypeSize, opwright::DataTypeString;
 using opwright::DataTypeToEnum, opwright::DT_INVALID, opwright::DT_VARIANT;
@@ -26,6 +26,6 @@ OPWRIGHT_INTERNAL_DTYPES(OPWRIGHT_CASE)
 using opwright::bfloat16, opwright::complex128, opwright::complex64, opwright::half;
 using opwright::int16, opwright::int32, opwright::int64, opwright::int8, opwright::tstring;
 using opwright::qint16, opwright::qint32, opwright::qint8, opwright::quint16, opwright::quint8;
-using opwright::uint16, opwright::uint32, opwright::uint64, opwright::uint8;
+using opwright::uint16, opwright::uint32, opwright::uint64, opwright::uint8, opwright::string;
 
 }  // namespace opwright::v1::names

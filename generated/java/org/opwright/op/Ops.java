@@ -2,6 +2,7 @@
 
 package org.opwright.op;
 
+import java.util.List;
 import org.opwright.EagerSession;
 import org.opwright.ExecutionEnvironment;
 import org.opwright.Operand;
@@ -92,6 +93,26 @@ public final class Ops extends Builtins {
    */
   public Ops withName(String name) {
     return new Ops(scope.withName(name));
+  }
+
+  /**
+   * Orders operations.
+   *
+   * @param controls what must run first
+   * @return ops whose operations run after those
+   */
+  public Ops withControlDependencies(Iterable<? extends Op> controls) {
+    return new Ops(scope.withControlDependencies(controls));
+  }
+
+  /**
+   * Orders operations.
+   *
+   * @param controls what must run first
+   * @return ops whose operations run after those
+   */
+  public Ops withControlDependencies(Op... controls) {
+    return withControlDependencies(List.of(controls));
   }
 
   /**
