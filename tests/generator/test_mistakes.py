@@ -36,6 +36,63 @@ def test_every_marked_line_is_reported_in_one_run(tmp_path):
     assert not (folder / "generated").exists()
 
 
+# Each line, and a way to get it wrong that leaves the other lines' mistakes as they were.
+LINES = [
+    ("types:", "type:"),
+    ("  T: real", None),
+    ("  I: [int32, int64]", None),
+    ("  J: index", "  J: [int32, int46]"),
+    ("inputs:", "input:"),
+    ("  data: {type: T, shape: (n)}", None),
+    ("  ids:", None),
+    ("    type: I", None),
+    ("    shape: (m)", "    shape: (m +)"),
+    ("    values:", None),
+    ("      - sorted", "      - sortd"),
+    ("      - index(n)", "      - index(zz)"),
+    ("  count:", None),
+    ("    type: J", None),
+    ("    shape: ()", "    shap: ()"),
+    ("    values: [nonnegative]", None),
+    ("attrs:", "atrs:"),
+    ("  flip: {type: bool, default: no}", "  flip: {type: boolean, default: no}"),
+    ("  mode: {type: string, one_of: [a, b]}", None),
+    ("outputs:", None),
+    ("  y:", None),
+    ("    type: T", None),
+    ("    shape: (count, m + 1) if flip else (m)", None),
+    ("kernel: a:b", "kernel: a.b"),
+    ("examples:", None),
+    ("  - args:", None),
+    ("      data: [1, 2]", "      data: [[1], 2]"),
+    ("      ids: [0, 0]", "      idz: [0, 0]"),
+    ("      count: 1", None),
+    ("      mode: a", "      mode: c"),
+    ("    outputs:", None),
+    ("      y: [3]", "      y: [[3], 1]"),
+]
+
+
+@settings(max_examples=60)
+@given(st.sets(st.sampled_from([i for i, (_, wrong) in enumerate(LINES) if wrong]), min_size=1))
+def test_a_mistake_neither_hides_another_nor_causes_one(tmp_path_factory, chosen):
+    folder = tmp_path_factory.mktemp("several")
+    write_project(folder, op(*(pair[i in chosen] for i, pair in enumerate(LINES))))
+    found = errors(folder)
+    assert [int(line.split(":")[1]) - 4 for line in found] == sorted(chosen), found
+
+
+@pytest.mark.parametrize(
+    ("settings_", "message"),
+    [("specs: nope", "3:8: error: there is no folder"), ("java_package: java.ops", "the JVM")],
+)
+def test_a_mistake_in_the_project_file_is_reported_at_its_key(tmp_path, settings_, message):
+    write_project(tmp_path, op())
+    package = "" if "java" in settings_ else "java_package: a\n"
+    (tmp_path / "opwright.yaml").write_text(f"name: a\n{package}{settings_}\n")
+    assert message in errors(tmp_path)[0]
+
+
 @pytest.mark.parametrize(
     ("spec", "message"),
     [

@@ -1,7 +1,8 @@
 """Reads an op's type variables, attrs, inputs and outputs."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import cast
 
@@ -9,7 +10,7 @@ from opwright_codegen import model
 from opwright_codegen.diagnostics import suggestion
 from opwright_codegen.reader import keys
 from opwright_codegen.reader.fields import Reader, dtype_suggestion
-from opwright_codegen.reader.nodes import Mapping, Node, Scalar
+from opwright_codegen.reader.nodes import Mapping, Node, Scalar, Sequence
 from opwright_codegen.reader.values import read_attr_value, read_item
 from opwright_runtime._language import dtypes
 from opwright_runtime._language.signature import AttrType, Form
@@ -57,6 +58,25 @@ def rule_nodes(reader: Reader, node: Node | None) -> list[Scalar]:
     return rules
 
 
+def words_in(text: str) -> list[str]:
+    return re.findall(r"[^\W\d]\w*", text)
+
+
+def _words(node: Node) -> Iterator[str]:
+    """Every word of a declaration that may be the name of a size."""
+    if isinstance(node, Scalar):
+        yield from words_in(node.text)
+    elif isinstance(node, Sequence):
+        for item in node.items:
+            yield from _words(item)
+    else:
+        for key, value in node.entries.values():
+            if key.text not in keys.INPUT.keys:  # such as what YAML cut off at a comma
+                yield from _words(key)
+            if key.text not in ("doc", "values"):
+                yield from _words(value)
+
+
 class ArgumentReader:
     """For one op. Keeps the node of each rule, so that a later pass can place its mistakes."""
 
@@ -68,8 +88,34 @@ class ArgumentReader:
         self.value_nodes: list[tuple[model.Argument | model.Attr, Scalar]] = []
         self._defaults: dict[str, Node] = {}
         self._forms: dict[str, Form] = {}  # how each type variable was first used
+        self.doubtful_names: set[str] = set()  # what a declaration with a mistake may have bound
+
+    @contextmanager
+    def _declaring(self, key: Scalar, node: Node) -> Iterator[None]:
+        reports = self._reader.diagnostics.reports
+        yield
+        if self._reader.diagnostics.reports > reports:
+            self._reader.doubtful.add(key.location)
+            self.doubtful_names.update([key.text], _words(node))
 
     def type_variable(self, key: Scalar, node: Node) -> None:
+        with self._declaring(key, node):
+            self._type_variable(key, node)
+
+    def attr(self, key: Scalar, node: Node) -> None:
+        with self._declaring(key, node):
+            self._attr(key, node)
+
+    def argument(self, key: Scalar, node: Node, section: keys.Section) -> model.Argument | None:
+        with self._declaring(key, node):
+            argument = self._argument(key, node, section)
+        variable = self.attrs.get(argument.type or "") if argument else None
+        if variable and variable.location in self._reader.doubtful:
+            self._reader.doubtful.add(key.location)
+            self.doubtful_names.add(key.text)
+        return argument
+
+    def _type_variable(self, key: Scalar, node: Node) -> None:
         reader = self._reader
         is_full = isinstance(node, Mapping)
         fields = reader.fields(node, keys.TYPE_VARIABLE) if is_full else {"one_of": node}
@@ -78,7 +124,7 @@ class ArgumentReader:
             self._defaults[key.text] = fields.pop("default")
         self._add_attr(key, fields, "dtype", is_list=False)
 
-    def attr(self, key: Scalar, node: Node) -> None:
+    def _attr(self, key: Scalar, node: Node) -> None:
         reader = self._reader
         fields = reader.fields(node, keys.ATTR, key)
         text = reader.text(fields.get("type"))
@@ -137,7 +183,7 @@ class ArgumentReader:
         self.attrs[attr.name] = attr
         self.value_nodes += [(attr, rule) for rule in rules]
 
-    def argument(self, key: Scalar, node: Node, section: keys.Section) -> model.Argument | None:
+    def _argument(self, key: Scalar, node: Node, section: keys.Section) -> model.Argument | None:
         reader = self._reader
         fields = reader.fields(node, section, key)
         if reader.name(key) is None:

@@ -1,10 +1,12 @@
 """Reads examples, and gives each tensor in them the dtype that it would have in Python."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any, TypeAlias
 
 from opwright_codegen import model
-from opwright_codegen.diagnostics import suggestion
+from opwright_codegen.diagnostics import nearest, suggestion
 from opwright_codegen.reader import keys, nodes
 from opwright_codegen.reader.fields import Reader
 from opwright_codegen.reader.nodes import Node
@@ -12,6 +14,8 @@ from opwright_codegen.reader.ops import Draft
 from opwright_codegen.reader.values import Literal, make_tensor, read_attr_value, read_literal
 from opwright_runtime._language import dtypes
 from opwright_runtime._language.unify import Found, Typing, unify
+
+_Declared: TypeAlias = model.Argument | model.Attr
 
 
 class _SkipError(Exception):
@@ -27,29 +31,42 @@ class ExampleReader:
         examples = []
         for node in self._reader.items(draft.examples):
             fields = self._reader.fields(node, keys.EXAMPLE)
-            if not draft.sound:
-                continue
-            try:
-                call = self._call(draft.op, fields, node)
-                outputs = self._outputs(draft.op, call, fields.get("outputs"))
-            except _SkipError:
-                continue
             doc = self._reader.doc(fields.get("doc"))
-            examples.append(model.Example(node.location, doc, call, outputs))
+            call = None
+            with suppress(_SkipError):
+                call = self._call(draft.op, fields, node)
+            with suppress(_SkipError):
+                # Without a call, the outputs are still read for their mistakes.
+                known = call or model.Call(draft.op.name, {}, {}, {})
+                outputs = self._outputs(draft.op, known, fields.get("outputs"))
+                if call:
+                    examples.append(model.Example(node.location, doc, call, outputs))
         return tuple(examples)
 
     def _fail(self, node: Node, message: str) -> _SkipError:
         self._reader.error(node, message)
         return _SkipError()
 
-    def _by_name(self, node: Node | None, names: list[str], what: str) -> dict[str, Node]:
-        entries = self._reader.entries(node)
-        unknown = [key for key, _ in entries if key.text not in names]
-        for key in unknown:
-            self._reader.error(key, f"there is no {what} '{key.text}'{suggestion(key.text, names)}")
-        if unknown:
-            raise _SkipError
-        return {key.text: value for key, value in entries}
+    def _by_name(
+        self, op: model.Op, node: Node | None, declared: Sequence[_Declared], what: str
+    ) -> dict[str, Node]:
+        """The values whose names are right, and whose declarations have no mistake."""
+        sound = self._drafts[op.name].sound
+        names = Counter(x.name for x in declared)
+        doubtful = {
+            x.name for x in declared if x.location in self._reader.doubtful or names[x.name] > 1
+        }
+        given: dict[str, Node] = {}
+        for key, value in self._reader.entries(node):
+            name = key.text if key.text in names else nearest(key.text, names)
+            # An op with a mistake may lack an argument that its author did write.
+            if name != key.text and (name or sound):
+                self._reader.error(
+                    key, f"there is no {what} '{key.text}'{suggestion(key.text, names)}"
+                )
+            elif name and (sound or name not in doubtful):
+                given[name] = value
+        return given
 
     def _call(
         self, op: model.Op, fields: dict[str, Node], node: Node, first: Found | None = None
@@ -57,25 +74,27 @@ class ExampleReader:
         """`first` stands for the first input, in a reading."""
         reader, reports = self._reader, self._reader.diagnostics.reports
         inputs = op.inputs[1:] if first else op.inputs
-        names = [x.name for x in inputs] + [x.name for x in op.parameters]
-        args = self._by_name(fields.get("args"), names, f"argument of {op.name} called")
-        args |= self._by_name(fields.get("types"), list(op.variables), "type variable")
-        attrs = {
-            x.name: read_attr_value(reader, x, args[x.name]) for x in op.attrs if x.name in args
-        }
-        operands = {
-            x.name: [self._operand(x, item) for item in self._items(x, args[x.name])]
-            for x in inputs
-            if x.name in args and not (x.optional and _is_null(args[x.name]))
-        }
+        what = f"argument of {op.name} called"
+        args = self._by_name(op, fields.get("args"), [*inputs, *op.parameters], what)
+        args |= self._by_name(op, fields.get("types"), [*op.variables.values()], "type variable")
+        sound = self._drafts[op.name].sound
         missing = [x.name for x in inputs if not x.optional and x.name not in args]
         missing += [
             x.name for x in op.attrs if op.role(x) == "given" and x.required and x.name not in args
         ]
-        if missing:
-            raise self._fail(node, f"this call of {op.name} lacks {', '.join(missing)}")
-        if reader.diagnostics.reports > reports:
-            raise _SkipError
+        if missing and sound and reader.diagnostics.reports == reports:
+            reader.error(node, f"this call of {op.name} lacks {', '.join(missing)}")
+        attrs = {
+            x.name: read_attr_value(reader, x, args[x.name]) for x in op.attrs if x.name in args
+        }
+        operands = {}
+        for x in inputs:
+            if x.name in args and not (x.optional and _is_null(args[x.name])):
+                try:
+                    items = self._items(x, args[x.name])
+                    operands[x.name] = [self._operand(x, item) for item in items]
+                except _SkipError:
+                    sound = False
 
         found: dict[str, Any] = {op.inputs[0].name: first} if first and first.name else {}
         for x in inputs:
@@ -99,6 +118,8 @@ class ExampleReader:
                     for i, operand in enumerate(operands[x.name])
                 )
                 values[x.name] = made if x.is_list else made[0]
+        if not sound or reader.diagnostics.reports > reports:
+            raise _SkipError
         attrs |= {x.name: typing.variables.get(x.name) for x in op.attrs if op.role(x) == "checked"}
         given = {x.name: attrs[x.name] for x in op.parameters if attrs.get(x.name) is not None}
         return model.Call(op.name, values, given, typing.variables)
@@ -167,13 +188,19 @@ class ExampleReader:
         return Found(dtype) if dtype and x.type else None
 
     def _outputs(self, op: model.Op, call: model.Call, node: Node | None) -> dict[str, Any]:
-        given = self._by_name(node, [x.name for x in op.outputs], f"output of {op.name} called")
-        outputs = {}
+        reports = self._reader.diagnostics.reports
+        given = self._by_name(op, node, op.outputs, f"output of {op.name} called")
+        outputs, sound = {}, True
         for x in op.outputs:
             if x.name in given and not (x.optional and _is_null(given[x.name])):
-                items = enumerate(self._items(x, given[x.name]))
-                each = tuple(self._expected(op, call, x, i, item) for i, item in items)
-                outputs[x.name] = each if x.is_list else each[0]
+                try:
+                    items = enumerate(self._items(x, given[x.name]))
+                    each = tuple(self._expected(op, call, x, i, item) for i, item in items)
+                    outputs[x.name] = each if x.is_list else each[0]
+                except _SkipError:
+                    sound = False
+        if not sound or self._reader.diagnostics.reports > reports:
+            raise _SkipError
         return outputs
 
     def _expected(

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Collection
 
-from opwright_codegen.diagnostics import Diagnostics, nearest, suggestion
+from opwright_codegen.diagnostics import Diagnostics, Location, nearest, suggestion
 from opwright_codegen.reader import keys
 from opwright_codegen.reader.nodes import Mapping, Node, Scalar, Sequence, UnreadableError
 from opwright_runtime._language import dtypes
 
 MAX_NAME_LENGTH = 150
+_SLIP = 0.8  # how like a key a word must be to be read as that key
 _NAME = r"[A-Za-z][A-Za-z0-9_]*"
 _PYTHON_PATH = r"[^\W\d]\w*(\.[^\W\d]\w*)*"
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -36,6 +37,8 @@ def dtype_suggestion(word: str, candidates: Collection[str]) -> str:
 class Reader:
     def __init__(self, diagnostics: Diagnostics) -> None:
         self.diagnostics = diagnostics
+        # The arguments and attrs that have a mistake, so that what they are is only a guess.
+        self.doubtful: set[Location] = set()
 
     def error(self, node: Node, message: str) -> None:
         self.diagnostics.error(node.location, message)
@@ -62,13 +65,18 @@ class Reader:
         entries = self.entries(node)
         if self.diagnostics.reports > reports:
             return {}
+        written = {key.text for key, _ in entries}
         for key, value in entries:
-            if key.text not in section.keys:
+            name: str | None = key.text
+            if name not in section.keys:
                 excused.add(nearest(key.text, section.keys))
                 hint = suggestion(key.text, section.keys)
                 self.error(key, f"{section.noun} has no key '{key.text}'{hint}")
-            elif not (isinstance(value, Scalar) and not value.text and not value.quoted):
-                fields[key.text] = value
+                # Reading on past a slip shows the mistakes below it, and causes none elsewhere.
+                absent = (known for known in section.keys if known not in written)
+                name = nearest(key.text, absent, _SLIP)
+            if name and not (isinstance(value, Scalar) and not value.text and not value.quoted):
+                fields[name] = value
         for name, definition in section.keys.items():
             if definition.required and name not in fields and name not in excused:
                 self.error(owner or node, f"{section.noun} needs '{name}'")

@@ -24,8 +24,6 @@ def read_project(folder: Path, diagnostics: Diagnostics, with_examples: bool) ->
         project = read_settings(reader, find_project_file(folder))
     except UnreadableError as error:
         raise UserError(f"{error.location}: error: {error.message}") from None
-    if not (project.root / project.specs).is_dir():
-        diagnostics.error(project.location, f"there is no folder of specs called '{project.specs}'")
 
     drafts: dict[str, Draft] = {}
     complete = True

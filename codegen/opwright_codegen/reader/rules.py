@@ -1,13 +1,15 @@
 """Checks an op's shape rules, value rules and conditions before anything relies on them."""
 
+import re
 from collections import ChainMap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
 from opwright_codegen.diagnostics import nearest, suggestion
 from opwright_codegen.model import Argument, Attr, Op, ShapeValue
 from opwright_codegen.reader import nodes
-from opwright_codegen.reader.arguments import ArgumentReader
+from opwright_codegen.reader.arguments import ArgumentReader, words_in
 from opwright_codegen.reader.expressions import NOUNS, Expressions, Kind, RuleMistakeError
 from opwright_codegen.reader.fields import Reader
 from opwright_runtime._language import dtypes
@@ -29,19 +31,22 @@ _ATTR_KINDS: dict[tuple[str, bool], Kind] = {
 def check_rules(
     reader: Reader, op: Op, arguments: ArgumentReader, conditions: Sequence[nodes.Node]
 ) -> None:
-    checker = _Checker(reader, op)
-    parsed = set()
+    doubtful, broken = set(arguments.doubtful_names), set()
     for argument, node in arguments.shape_nodes.items():
-        with checker.at(node):
+        try:
             parse_shape(argument.shape or "")
-            parsed.add(argument)
-    if len(parsed) < len(arguments.shape_nodes):
-        # The broken shape might have bound anything, so only syntax is worth reporting.
-        for node in [*(node for _, node in arguments.value_nodes), *conditions]:
-            with checker.at(node):
-                parse(reader.text(node) or "")
-        return
+        except RuleSyntaxError as error:
+            _report_syntax(reader, node, error)
+            broken.add(argument)
+            doubtful.update([argument.name], words_in(argument.shape or ""))
+    if broken:
+        op = replace(
+            op,
+            inputs=tuple(replace(x, shape=None) if x in broken else x for x in op.inputs),
+            outputs=tuple(replace(x, shape=None) if x in broken else x for x in op.outputs),
+        )
 
+    checker = _Checker(reader, op, doubtful)
     checker.bind_values()
     inputs = {x.name: x for x in op.inputs}
     for name, rule in matching_order(op.inputs):
@@ -59,9 +64,14 @@ def check_rules(
     checker.check_postponed()
 
 
+def _report_syntax(reader: Reader, node: nodes.Node, error: RuleSyntaxError) -> None:
+    reader.error(node, f"this rule does not parse: {error}")
+
+
 class _Checker:
-    def __init__(self, reader: Reader, op: Op) -> None:
-        self._reader, self._op = reader, op
+    def __init__(self, reader: Reader, op: Op, doubtful: set[str]) -> None:
+        """An earlier mistake leaves `doubtful` names unknown, so no rule is blamed for one."""
+        self._reader, self._op, self._doubtful = reader, op, doubtful
         self._kinds: dict[str, Kind] = {}
         self._item_kinds: dict[str, Kind] = {}  # what names mean for one item of a list
         self._whole = Expressions(op, self._kinds)
@@ -74,9 +84,13 @@ class _Checker:
         try:
             yield
         except RuleSyntaxError as error:
-            self._reader.error(node, f"this rule does not parse: {error}")
+            _report_syntax(self._reader, node, error)
         except (RuleMistakeError, RuleError) as error:
-            self._reader.error(node, str(error))
+            # A message quotes first the part of the rule that it blames.
+            quoted = re.search(r"'(.+?)'", str(error))
+            blamed = quoted[1] if quoted else self._reader.text(node) or ""
+            if self._doubtful.isdisjoint(words_in(blamed)):
+                self._reader.error(node, str(error))
 
     def bind_values(self) -> None:
         for attr in self._op.attrs:
@@ -190,12 +204,8 @@ class _Checker:
             fits = owner.type == "int" or (owner.type == "float" and not integers_only)
         else:
             wanted = set(dtypes.INTEGER if integers_only else dtypes.REAL)
-            # `any` is also what a misspelt type becomes, and that is already reported.
-            mistaken = owner.type == "any" and self._reader.diagnostics.reports
-            fits = bool(mistaken) or (
-                not owner.opaque and wanted.issuperset(self._op.dtypes(owner))
-            )
-        if not fits:
+            fits = not owner.opaque and wanted.issuperset(self._op.dtypes(owner))
+        if not fits and owner.location not in self._reader.doubtful:
             noun = "integers" if integers_only else "real numbers"
             raise RuleMistakeError(
                 f"'{rule.name}' is for {noun}, and '{owner.name}' may hold others"

@@ -44,6 +44,12 @@ def read_settings(reader: Reader, path: Path) -> model.Project:
     python_package = reader.name(fields.get("python_package"), dotted=True) or identifier(name)
     output = _folder(reader, fields.get("output")) or "generated"
     version = reader.matching(fields.get("version"), r"[A-Za-z0-9][A-Za-z0-9.+_-]*", "a version")
+    java_package = reader.name(fields.get("java_package"), dotted=True) or "project"
+    if java_package.partition(".")[0] == "java":
+        reader.error(fields["java_package"], "the JVM keeps the packages under 'java' for itself")
+    specs = _folder(reader, fields.get("specs")) or "opdefs"
+    if not (path.parent / specs).is_dir():
+        reader.error(fields.get("specs", node), f"there is no folder of specs called '{specs}'")
     return model.Project(
         root=path.parent,
         location=fields.get("name", node).location,
@@ -51,9 +57,9 @@ def read_settings(reader: Reader, path: Path) -> model.Project:
         version=version or "0.1.0",
         description=" ".join(reader.doc(fields.get("description")).split()),
         python_package=".".join(escape(part, keyword.kwlist) for part in python_package.split(".")),
-        java_package=reader.name(fields.get("java_package"), dotted=True) or "project",
+        java_package=java_package,
         cpp_namespace=reader.name(fields.get("cpp_namespace")) or identifier(name),
-        specs=_folder(reader, fields.get("specs")) or "opdefs",
+        specs=specs,
         output=output,
         targets=_targets(reader, fields.get("targets"), node, output),
         opaque_types=_opaque_types(reader, fields.get("opaque_types")),
