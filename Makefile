@@ -8,7 +8,7 @@ BIN := .venv/bin
 	touch $@
 
 .venv/.extra-%: .venv/.base
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[$*]'
+	$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable '.[$*]'
 	touch $@
 
 .DEFAULT_GOAL := generate
@@ -17,7 +17,7 @@ BIN := .venv/bin
 generate: .venv/.base
 	$(BIN)/opwright generate
 
-test: .venv/.extra-dev
+test: .venv/.extra-test
 	$(BIN)/python -m pytest -n auto -m 'not slow'
 
 test-slow: .venv/.extra-dev
