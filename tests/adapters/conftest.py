@@ -26,6 +26,6 @@ def reference_backend():
 
     with pytest.MonkeyPatch.context() as patch:
         for op in load_ops("opwright").values():
-            patch.setattr(op, "_caller", op.on("numpy")._caller)
-            patch.setattr(op, "call", op._call_generally)
+            state = vars(op.on("numpy")) | {"call": op._call_generally}
+            patch.setattr(op, "__dict__", state)
         yield

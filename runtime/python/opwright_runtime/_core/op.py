@@ -80,6 +80,10 @@ class Op(Generic[R]):
         self.call = caller.shortcuts.entry
         return result
 
+    def call_on_arrays(self, arguments: Sequence[Any]) -> Any:
+        """For an adapter. It leaves `call` as it is, which a compiled graph may be guarding."""
+        return self._caller.call(arguments)
+
     def on(self, backend: str) -> "Op[R]":
         """The same op, preferring this backend whatever `OPWRIGHT_BACKEND` says."""
         op = copy.copy(self)

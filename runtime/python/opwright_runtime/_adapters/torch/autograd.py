@@ -65,6 +65,7 @@ class Gradient:
     def save(self, ctx: Any, inputs: Sequence[Any], output: Any) -> None:
         """Keep only what the gradient asks for, so that the rest may be freed or written to."""
         schema = self._schema
+        ctx.traced_shapes = [_traced_shape(x) for x in tree_leaves(output)]
         outputs = list(zip(schema.outputs, schema.per_output(output), strict=True))
         arguments = [*outputs, *zip(schema.inputs, inputs, strict=False)]
         offered: dict[str, Any] = {}
@@ -102,7 +103,10 @@ class Gradient:
         ]
         if "wanted" in keywords:
             asked.setdefault("wanted", frozenset(wanted))
-        dense = tree_map_only(torch.Tensor, torch.Tensor.to_dense, list(grads))
+        leaves, structure = tree_flatten(
+            tree_map_only(torch.Tensor, torch.Tensor.to_dense, list(grads))
+        )
+        dense = tree_unflatten(map(_restated, leaves, ctx.traced_shapes), structure)
         upstream = [
             _upstream(x, kind, grad, pattern)
             for (x, kind), grad, pattern in zip(schema.outputs, dense, patterns, strict=True)
@@ -121,20 +125,36 @@ class Gradient:
         return tuple(results)
 
 
+def _traced_shape(output: Any) -> Any:
+    """The shape, if a size in it depends on data and is only a symbol so far."""
+    sizes = output.shape if isinstance(output, torch.Tensor) else ()
+    is_open = any(isinstance(n, torch.SymInt) and not n.node.has_hint() for n in sizes)
+    return sizes if is_open else None
+
+
+def _restated(grad: Any, shape: Any) -> Any:
+    """A tracer may give a gradient symbols of its own, which its forward graph cannot supply."""
+    if grad is None or shape is None:
+        return grad
+    return grad.contiguous().as_strided(
+        shape, torch._prims_common.make_contiguous_strides_for(shape)
+    )
+
+
 def _pattern(parts: Sequence[torch.Tensor]) -> list[Any]:
-    return [parts[0], parts[1], None, parts[3]]
+    return [None, *parts[1:]]
 
 
 def _upstream(output: Argument, kind: Kind, grad: Any, pattern: Any) -> Any:
     if kind != "csr" or grad is None:
         return grad
     if output.is_list:
-        return [TensorCSR(p).with_values(g[2]) for g, p in zip(grad, pattern, strict=True)]
-    return TensorCSR(pattern).with_values(grad[2])
+        return [TensorCSR(p).with_values(g[0]) for g, p in zip(grad, pattern, strict=True)]
+    return TensorCSR(pattern).with_values(grad[0])
 
 
 def _downstream(grad: Any, kind: Kind) -> Any:
-    return [None, None, grad.values, None] if kind == "csr" else grad
+    return [grad.values, None, None, None] if kind == "csr" else grad
 
 
 class Unregistered(torch.autograd.Function):  # type: ignore[misc]

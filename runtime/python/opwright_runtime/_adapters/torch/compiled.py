@@ -6,17 +6,19 @@ registered op. Importing this module loads the compiler, which an eager program 
 
 from collections.abc import Sequence
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 import torch
 
-from opwright_runtime._adapters.torch.csr import TensorCSR, outline
+from opwright_runtime._adapters.torch.csr import TensorCSR, parts_of
 from opwright_runtime._adapters.torch.library import TorchOp, adapt
 from opwright_runtime._core.op import Op
 from opwright_runtime._core.registry import load_ops
 from opwright_runtime._csr import CSRMatrix
 
 _GRAPH_VALUES = (torch.Tensor, int, float, str, torch.dtype, type(None))
+_constants: WeakValueDictionary[int, CSRMatrix] = WeakValueDictionary()
 
 
 def call_in_graph(op: Op[Any], arguments: Sequence[Any]) -> Any:
@@ -29,8 +31,7 @@ def call_in_graph(op: Op[Any], arguments: Sequence[Any]) -> Any:
 
 def _graph_value(value: Any) -> Any:
     if isinstance(value, CSRMatrix):
-        parts = [torch.from_numpy(x) for x in (value._indptr, value._indices, value._values)]
-        return {"parts": [*parts, outline(value._shape, parts[0])]}
+        return {"constant": _remember(value)}
     if isinstance(value, TensorCSR):
         return {"parts": value._parts}
     if isinstance(value, (list, tuple)):
@@ -53,10 +54,22 @@ def _is_registered(package: str, name: str) -> bool:
     return _find(package, name).registered is not None
 
 
+@torch.compiler.assume_constant_result  # type: ignore[untyped-decorator]
+def _remember(matrix: CSRMatrix) -> int:
+    """The matrix is immutable, and the compiler starts anew when it meets another."""
+    _constants[id(matrix)] = matrix
+    return id(matrix)
+
+
+def _argument(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    return TensorCSR(value.get("parts") or parts_of(_constants[value["constant"]], copy=True))
+
+
 @torch.compiler.allow_in_graph  # type: ignore[untyped-decorator]
 def _node(package: str, name: str, values: list[Any]) -> list[Any]:
-    arguments = [TensorCSR(x["parts"]) if isinstance(x, dict) else x for x in values]
-    return _find(package, name).call(arguments)
+    return _find(package, name).call([_argument(value) for value in values])
 
 
 @torch.compiler.disable(reason="this call has a value that is not a tensor")  # type: ignore[untyped-decorator]

@@ -16,11 +16,11 @@ class TensorCSR(Foreign):
 
     def __init__(self, parts: Sequence[torch.Tensor]) -> None:
         # The last has no elements, and is there for its shape, which a tracer can follow.
-        self.indptr, self.indices, self.values, self._outline = parts
+        self.values, self.indptr, self.indices, self._outline = parts
 
     @property
     def _parts(self) -> list[torch.Tensor]:
-        return [self.indptr, self.indices, self.values, self._outline]
+        return [self.values, self.indptr, self.indices, self._outline]
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -37,7 +37,7 @@ class TensorCSR(Foreign):
 
     def with_values(self, values: torch.Tensor) -> "TensorCSR":
         """The same positions, with other values."""
-        return TensorCSR([self.indptr, self.indices, values, self._outline])
+        return TensorCSR([values, self.indptr, self.indices, self._outline])
 
     def _coordinates(self) -> list[torch.Tensor]:
         entries = torch.arange(self.nnz, device=self.indptr.device)
@@ -66,7 +66,7 @@ def outline(shape: Sequence[int], like: torch.Tensor) -> torch.Tensor:
     return like.new_empty((*shape, 0), dtype=torch.bool)
 
 
-def parts_of(value: Any) -> Any:
+def parts_of(value: Any, *, copy: bool = False) -> Any:
     """The four tensors of a sparse matrix in any form. Anything else stays as it is."""
     if isinstance(value, TensorCSR):
         return value._parts
@@ -75,27 +75,27 @@ def parts_of(value: Any) -> Any:
     matrix = value if isinstance(value, CSRMatrix) else CSRMatrix._opwright_convert(value)
     if matrix is NotImplemented:
         return value
-    parts = [to_tensor(array) for array in (matrix.indptr, matrix.indices, matrix.values)]
-    return [*parts, outline(matrix.shape, parts[0])]
+    parts = [to_tensor(x, copy=copy) for x in (matrix.values, matrix.indptr, matrix.indices)]
+    return [*parts, outline(matrix.shape, parts[1])]
 
 
 def _from_sparse_tensor(tensor: torch.Tensor) -> list[torch.Tensor]:
     if tensor.dense_dim() or tensor.dim() not in (2, 3):
         raise ValueError("a sparse tensor must have 2 or 3 dimensions, all of them sparse")
     if tensor.layout == torch.sparse_csr and tensor.dim() == 2:
-        parts = [tensor.crow_indices().long(), tensor.col_indices(), tensor.values()]
+        parts = [tensor.values(), tensor.crow_indices().long(), tensor.col_indices()]
     else:
         entries = tensor.to_sparse_coo().coalesce()
         *batch, rows, columns = entries.indices()
         rows = batch[0] * tensor.shape[1] + rows if batch else rows
         starts = torch.arange(math.prod(tensor.shape[:-1]) + 1, device=tensor.device)
-        parts = [torch.searchsorted(rows.contiguous(), starts), columns, entries.values()]
-    return [*parts, outline(tensor.shape, parts[0])]
+        parts = [entries.values(), torch.searchsorted(rows.contiguous(), starts), columns]
+    return [*parts, outline(tensor.shape, parts[1])]
 
 
 def to_matrix(parts: Sequence[torch.Tensor]) -> CSRMatrix:
     """Check and copy, since anyone may have written to a tensor."""
-    indptr, indices, values = map(to_array, parts[:3])
+    values, indptr, indices = map(to_array, parts[:3])
     matrix = CSRMatrix(indptr, indices, values, parts[3].shape[:-1])
     if (matrix.indices != indices).any():
         raise ValueError("the columns in each row of a sparse CSR tensor must increase")
@@ -103,5 +103,5 @@ def to_matrix(parts: Sequence[torch.Tensor]) -> CSRMatrix:
 
 
 def from_matrix(matrix: CSRMatrix) -> list[torch.Tensor]:
-    parts = [to_output(array.copy()) for array in (matrix.indptr, matrix.indices, matrix.values)]
-    return [*parts, outline(matrix.shape, parts[0])]
+    parts = [to_output(array.copy()) for array in (matrix.values, matrix.indptr, matrix.indices)]
+    return [*parts, outline(matrix.shape, parts[1])]

@@ -69,7 +69,7 @@ def _fake(kind: Kind, shape: Sequence[Any], dtype: str, device: torch.device) ->
         return empty(dtype, *sizes)
     count, indptr = _unknown_size(), empty("int64", math.prod(sizes[:-1]) + 1)
     indices = empty(column_dtype(shape[-1] or 0).__name__, count)
-    return [indptr, indices, empty(dtype, count), csr.outline(sizes, indptr)]
+    return [empty(dtype, count), indptr, indices, csr.outline(sizes, indptr)]
 
 
 def _unknown_size() -> Any:

@@ -105,7 +105,7 @@ class Schema:
             with naming(self.op):
                 for i, (x, kind) in enumerate(self.inputs):
                     arguments[i] = each(x, lowered[i], csr.to_matrix if kind == "csr" else _array)
-            results = self.per_output(self.op.call(*arguments))
+            results = self.per_output(self.op.call_on_arrays(arguments))
             converters: dict[Kind, Callable[[Any], Any]] = {
                 "csr": csr.from_matrix,
                 "tensor": tensors.to_output,
@@ -184,7 +184,7 @@ def _stand_in(value: Any, label: str) -> Any:
 
 
 def _csr_stand_in(value: Any, label: str) -> Any:
-    return _empty_matrix(_dtype(value[2], label)) if _is_parts(value) else value
+    return _empty_matrix(_dtype(value[0], label)) if _is_parts(value) else value
 
 
 def _is_parts(value: Any) -> bool:

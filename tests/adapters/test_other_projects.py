@@ -1,0 +1,175 @@
+"""The adapters know no op: all that they do follows from the specs."""
+
+import importlib
+import sys
+
+import numpy as np
+import pytest
+
+from opwright_codegen import pipeline
+from support import copy_fixture, write_project
+
+SPEC = """
+ops:
+  Square:
+    summary: Its gradient is an op whose arguments line up by name.
+    inputs: {x: {type: float64, shape: (*s)}}
+    attrs: {lambda: {type: float, default: 1}}
+    outputs: {y: {type: float64, shape: (*s)}}
+    gradient: SquareGrad
+    kernel: theirs_kernels:square
+  SquareGrad:
+    summary: A gradient.
+    inputs: {dy: {type: float64, shape: (*s)}, x: {type: float64, shape: (*s)}}
+    attrs: {lambda: {type: float}}
+    outputs: {dx: {type: float64, shape: (*s)}}
+    kernel: theirs_kernels:square_grad
+  Crooked:
+    summary: Its gradient's arguments do not line up.
+    inputs: {z: {type: float64, shape: (*s)}}
+    attrs: {lambda: {type: float, default: 1}}
+    outputs: {y: {type: float64, shape: (*s)}}
+    gradient: SquareGrad
+    kernel: theirs_kernels:square
+  Spy:
+    summary: Remembers where its input and output lie.
+    types: {T: float}
+    inputs: {x: {type: T, shape: (n)}}
+    outputs: {y: {type: T, shape: (n)}}
+    kernel: theirs_kernels:spy
+  Bump:
+    summary: Adds one in place.
+    inputs: {x: {type: float32, reference: true}}
+    kernel: theirs_kernels:bump
+  ColumnMax:
+    summary: Refuses a chunk with no rows.
+    inputs: {x: {type: int64, shape: "(n, columns, *_)"}}
+    outputs: {y: {type: int64, shape: (columns)}}
+    combine: {over: n, by: max, keep: columns}
+    kernel: theirs_kernels:column_max
+  Dot:
+    summary: Gives a scalar.
+    inputs: {a: {type: float64, shape: (n)}, b: {type: float64, shape: (n)}}
+    outputs: {dot: {type: float64, shape: ()}}
+    combine: {over: n, by: sum}
+    kernel: numpy:dot
+"""
+KERNELS = """
+addresses = []
+
+def square(x, *, lambda_):
+    return lambda_ * x * x
+
+def square_grad(dy, x, *, lambda_):
+    return 2 * lambda_ * x * dy
+
+def spy(x):
+    y = x + x
+    addresses[:] = x.ctypes.data, y.ctypes.data
+    return y
+
+def bump(x):
+    x += 1
+
+def column_max(x):
+    return x.max((0, *range(2, x.ndim)))
+"""
+
+
+def generated(folder, name):
+    pipeline.generate(folder)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(folder)
+        patch.syspath_prepend(folder / "generated/python")
+        yield importlib.import_module(name).raw_ops
+    for module in [module for module in sys.modules if module.startswith(name)]:
+        del sys.modules[module]
+
+
+@pytest.fixture(scope="module")
+def theirs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("theirs")
+    write_project(folder, SPEC, KERNELS, name="theirs", settings="targets: python\n")
+    yield from generated(folder, "theirs")
+
+
+@pytest.fixture(scope="module")
+def reach(tmp_path_factory):
+    folder = copy_fixture("reach", tmp_path_factory.mktemp("reach"))
+    with (folder / "opwright.yaml").open("a") as settings:
+        settings.write("targets: python\n")
+    yield from generated(folder, "reach")
+
+
+def test_a_gradient_that_is_an_op(torch, theirs):
+    x = torch.tensor([1.0, -2.0], dtype=torch.float64, requires_grad=True)
+    assert torch.autograd.gradcheck(lambda x: theirs.Square(x=x, lambda_=3), x)
+    assert torch.ops.theirs.Square(x, 2.0).tolist() == [2, 8]
+    with pytest.raises(NotImplementedError, match=r"Crooked: .* SquareGrad, do not line up"):
+        theirs.Crooked(z=x).sum().backward()
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+def test_nothing_is_copied(torch, theirs, dtype):
+    x = torch.arange(8, dtype=getattr(torch, dtype))[1::2].requires_grad_()
+    y = theirs.Spy(x=x)
+    assert sys.modules["theirs_kernels"].addresses == [x.data_ptr(), y.data_ptr()]
+    assert (y.dtype, y.add_(1).tolist()) == (x.dtype, [3, 7, 11, 15])
+
+
+def test_autograd_learns_of_a_write(torch, theirs):
+    x, weights = torch.ones(2), torch.ones(2, requires_grad=True)
+    product = x * weights
+    assert theirs.Bump(x=x) is None
+    assert x.tolist() == [2, 2]
+    with pytest.raises(RuntimeError, match="inplace"):
+        product.sum().backward()
+    with pytest.raises(NotImplementedError, match="writes to an input"):
+        theirs.Bump(x=weights)
+
+
+def test_lists(torch, reach):
+    parts = [torch.randn(2, n, dtype=torch.float64, requires_grad=True) for n in (1, 3)]
+    assert torch.autograd.gradcheck(
+        lambda a, b: reach.Concat(parts=[a, np.ones((2, 1)), b], axis=1), parts
+    )
+    assert [x.shape for x in reach.Split(x=torch.empty(6, 5, device="meta"), count=2)] == [
+        (3, 5)
+    ] * 2
+    with pytest.raises(TypeError, match="parts must be a list"):
+        reach.Concat(parts=torch.ones(2, 2))
+
+
+def test_ops_that_cannot_be_registered(torch, reach):
+    x = torch.tensor([1.0, 2.0])
+    y, clipped = reach.Affine(x=x, scale=2)
+    assert (y.tolist(), clipped) == ([2, 4], None)
+    assert reach.Narrow(x=torch.tensor([3])).tolist() == [3]
+    assert reach.Fill(dims=torch.tensor([2]), dtype=torch.int8).dtype == torch.int8
+    assert reach.Pick(box=reach.Pack(x=x), positions=torch.tensor([1])).tolist() == [2]
+    with pytest.raises(NotImplementedError, match="opaque value"):
+        reach.Pack(x=x.requires_grad_())
+    with pytest.raises(NotImplementedError, match="Affine has no gradient with respect to x"):
+        reach.Affine(x=x, scale=2).y.sum().backward()
+
+
+@pytest.mark.slow
+def test_they_compile_or_break_the_graph(torch, theirs, reach):
+    x = torch.tensor([1.0, 2.0], dtype=torch.float64, requires_grad=True)
+    whole = torch.compile(
+        lambda x: reach.Concat(parts=[theirs.Square(x=x, lambda_=0.5), x]),
+        fullgraph=True,
+        backend="aot_eager",
+    )
+    whole(x).sum().backward()
+    assert x.grad.tolist() == [2, 3]
+    broken = torch.compile(lambda x: reach.Affine(x=x + 1, scale=2).y + 1, backend="aot_eager")
+    assert broken(x.detach()).tolist() == [5, 7]
+
+
+def test_results_that_combine_by_a_word(da, theirs):
+    x = np.random.default_rng(0).integers(-99, 0, (6, 3, 2))
+    lazy = theirs.ColumnMax(x=da.from_array(x, ((2, 0, 4), (1, 2), (1, 1))))
+    assert lazy.chunks == ((1, 2),)
+    assert lazy.compute().tolist() == x.max((0, 2)).tolist()
+    assert theirs.Dot(a=da.arange(20.0, chunks=3), b=da.ones(20, chunks=7)).compute() == 190

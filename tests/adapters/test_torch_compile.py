@@ -1,0 +1,129 @@
+"""Registered ops, their fakes, and `torch.compile`."""
+
+import numpy as np
+import pytest
+
+import opwright
+from opwright_runtime._core.registry import load_ops
+from torch_cases import CASES, bind
+
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("reference_backend")]
+OPS = load_ops("opwright")
+# The last case of an op has the most arguments. Each mode of an op has a gradient of its own.
+DISTINCT = {f"{name}-{case.get('mode', '')}": (name, case) for name, case in CASES}
+
+
+@pytest.fixture(autouse=True)
+def fresh_compiler(torch):
+    torch.compiler.reset()
+
+
+@pytest.mark.parametrize(("name", "case"), DISTINCT.values(), ids=DISTINCT)
+def test_opcheck(torch, name, case):
+    from opwright_runtime._adapters.torch.library import adapt
+
+    case = {k: np.nan_to_num(v) if k == "data" else v for k, v in case.items()}
+    keywords, _, variables = bind(torch, name, case)
+    given, signature, adapted = keywords(*variables), OPS[name].signature, adapt(OPS[name])
+    _, lowered = adapted.schema.lower(
+        [given.get(x.name) for x in (*signature.inputs, *signature.parameters)]
+    )
+    leaves = torch.utils._pytree.tree_map_only(
+        torch.Tensor, lambda x: x.detach().requires_grad_(x.requires_grad), lowered
+    )
+    checks = ["test_schema", "test_autograd_registration", "test_faketensor"]
+    # The last check adds all outputs up in the dtype of the first, which must not be an integer.
+    checks += ["test_aot_dispatch_dynamic"] * (signature.outputs[0].type != "int64")
+    op = getattr(torch.ops.opwright, name)
+    results = torch.library.opcheck(op, tuple(leaves), test_utils=checks)
+    assert set(results.values()) == {"SUCCESS"}
+
+
+def same_when_compiled(torch, function, *calls, backend="aot_eager", **options):
+    compiled = torch.compile(function, fullgraph=True, backend=backend, **options)
+    for arguments in calls:
+        variables = [x for x in arguments if getattr(x, "requires_grad", False)]
+        got, expected = [
+            (result := f(*arguments), torch.autograd.grad(result.square().sum(), variables))
+            for f in (compiled, function)
+        ]
+        assert result.numel()
+        torch.testing.assert_close(got, expected)
+
+
+def attention(scores, values, ids, count):
+    weights = opwright.math.segment_softmax(scores, ids, num_segments=count)
+    return opwright.math.unsorted_segment_sum(weights[:, None] * values, ids, count)
+
+
+def edges(torch, n, count):
+    floats = [torch.randn(shape, requires_grad=True) for shape in [(n,), (n, 3)]]
+    return *floats, torch.arange(n) % count, count
+
+
+def test_inductor(torch):
+    same_when_compiled(torch, attention, edges(torch, 9, 4), backend="inductor")
+
+
+def test_sizes_may_change_without_compiling_again(torch):
+    with torch._dynamo.config.patch(error_on_recompile=True):
+        same_when_compiled(torch, attention, edges(torch, 9, 4), edges(torch, 20, 7), dynamic=True)
+
+
+def test_after_repeated_numpy_calls(torch):
+    for _ in range(3):
+        attention(np.ones(2), np.ones((2, 3)), np.array([0, 1]), 2)
+    same_when_compiled(torch, attention, edges(torch, 9, 4))
+
+
+def test_lists_arrays_and_sizes_that_depend_on_data(torch):
+    ids = np.array([0, 0, 2])
+
+    def function(x, count):
+        bags = opwright.sparse.embedding_bag(x, [2, 0, 0], [0, 1, 3], "mean", sparse_gradient=False)
+        sums = opwright.math.unsorted_segment_sum(x, ids, count)
+        rows, _ = opwright.sparse.sparse_segment_sum_grad_v2(x, ids, ids, 3)
+        return bags.sum() + sums.sum() + rows.sum() + opwright.math.segment_max(x, ids)
+
+    same_when_compiled(torch, function, (torch.randn(3, 2, requires_grad=True), torch.tensor(4)))
+
+
+def test_a_sparse_gradient_is_dense_when_compiled(torch):
+    @torch.compile(fullgraph=True, backend="aot_eager")
+    def function(table):
+        return opwright.sparse.embedding_bag(table, [1, 1], [0, 2], "sum", sparse_gradient=True)
+
+    table = torch.ones(3, requires_grad=True)
+    function(table).backward()
+    assert table.grad.tolist() == [0, 2, 0]
+
+
+def test_csr_matrices(torch):
+    sparse = opwright.linalg.sparse
+
+    def function(x, graph):
+        weights = sparse.sparse_matrix_softmax(sparse.sparse_matrix_sampled_mat_mul(graph, x, x.T))
+        return sparse.sparse_matrix_mat_mul(weights, x) + sparse.sparse_matrix_mat_mul(graph, x)
+
+    x = torch.randn(2, 3, dtype=torch.float64, requires_grad=True)
+    graphs = [opwright.CSRMatrix([0, n, 3], [n % 2, n // 2, 1], [1, 2, 3], (2, 2)) for n in (1, 2)]
+    same_when_compiled(torch, function, *[(x, graph) for graph in graphs])
+
+
+def test_an_op_without_a_gradient_compiles(torch):
+    @torch.compile(fullgraph=True, backend="aot_eager")
+    def function(values):
+        return opwright.sparse.sparse_to_dense([0, 2], [3], values, 0.0)
+
+    assert function(torch.ones(2)).tolist() == [1, 0, 1]
+
+
+def test_export(torch):
+    class Layer(torch.nn.Module):
+        def forward(self, scores, values, ids):
+            return attention(scores, values, ids, 4)
+
+    arguments = edges(torch, 9, 4)[:3]
+    program = torch.export.export(Layer(), arguments)
+    assert "opwright.SegmentSoftmax" in str(program.graph)
+    torch.testing.assert_close(program.module()(*arguments), Layer()(*arguments))
