@@ -22,7 +22,8 @@ def create_project(folder: Path, name: str) -> list[str]:
     if not re.fullmatch(NAME_PATTERN, name):
         raise UserError(f"'{name}' is not {NAME_RULE}; choose one with --name")
     package = escape(identifier(name), keyword.kwlist)
-    if is_taken(package) or package.lower() == "opwright":
+    # Python's own `test` is not listed with its standard library, but would hide the installed one.
+    if is_taken(package) or package.lower() in ("opwright", "test"):
         raise UserError(f"a Python package called '{package}' exists; choose another with --name")
 
     files = _render(name, package)

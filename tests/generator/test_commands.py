@@ -44,7 +44,7 @@ def test_init_overwrites_nothing(tmp_path, capsys):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
-@pytest.mark.parametrize("name", ["numpy", "json", "opwright", "3d ops"])
+@pytest.mark.parametrize("name", ["numpy", "json", "opwright", "test", "3d ops"])
 def test_init_refuses_a_name_that_cannot_work(tmp_path, capsys, name):
     assert main(["init", str(tmp_path / name)]) == 1
     assert "--name" in capsys.readouterr().err
@@ -57,6 +57,7 @@ FAULTS = {
     "dtype": "y has dtype int64, but must be float32",
     "count": "must be an array",
     "raises": "ZeroDivisionError",
+    "exits": "SystemExit: 0",
 }
 
 
@@ -80,9 +81,10 @@ def test_faulty_kernels_are_reported(tmp_path):
         dtype = lambda x, k: x.astype("int64")
         count = lambda x, k: None
         raises = lambda x, k: 1 // 0
+        exits = lambda x, k: __import__("sys").exit(0)
     """
     done = opwright("test", cwd=write_project(tmp_path, spec, kernels, settings="targets: python"))
-    for message in [*FAULTS.values(), "opdefs/ops.yaml:10:3: Bare failed", "0 passed, 7 failed"]:
+    for message in [*FAULTS.values(), "opdefs/ops.yaml:10:3: Bare failed", "0 passed, 8 failed"]:
         assert message in done.stdout
     assert done.returncode == 1
 

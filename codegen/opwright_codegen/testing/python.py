@@ -46,7 +46,7 @@ def _kernel_faults(op: model.Op) -> Iterator[Outcome]:
             continue
         try:
             function = resolve(kernel.function)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             problem = f"cannot load {kernel.function}: {type(error).__name__}: {error}"
             yield Outcome(kernel.location, op.name, "kernel", [problem])
             continue
@@ -67,7 +67,7 @@ def _run(program: Program, ops: dict[str, Op[Any]], backend: str) -> list[str]:
         with _observed(ops, backend, problems), warnings.catch_warnings():
             warnings.simplefilter("ignore", DeprecationWarning)
             exec(program.source, variables)
-    except Exception as error:
+    except (Exception, SystemExit) as error:  # a kernel's exit(0) must not pass for success
         return [f"{type(error).__name__}: {error}"]
     for expression, expected in program.checks:
         actual = eval(expression, variables)
