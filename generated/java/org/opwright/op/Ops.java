@@ -2,7 +2,6 @@
 
 package org.opwright.op;
 
-import java.util.List;
 import org.opwright.EagerSession;
 import org.opwright.ExecutionEnvironment;
 import org.opwright.Operand;
@@ -112,7 +111,7 @@ public final class Ops extends Builtins {
    * @return ops whose operations run after those
    */
   public Ops withControlDependencies(Op... controls) {
-    return withControlDependencies(List.of(controls));
+    return new Ops(scope.withControlDependencies(controls));
   }
 
   /**

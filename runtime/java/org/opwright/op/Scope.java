@@ -64,6 +64,11 @@ public final class Scope {
     return new Scope(env, prefix, opName, List.copyOf(copy));
   }
 
+  /** The same as {@link #withControlDependencies(Iterable)}. */
+  public Scope withControlDependencies(Op... ops) {
+    return withControlDependencies(List.of(ops));
+  }
+
   /** Returns the full name for a new operation, before a graph makes it unique. */
   public String makeOpName(String defaultName) {
     return prefix + (opName == null ? defaultName : opName);
