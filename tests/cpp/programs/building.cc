@@ -1,5 +1,9 @@
 // Tensors and graphs, which need no worker.
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <cmath>
+#include <csignal>
 
 #include "check.h"
 #include "reach/ops/standard_ops.h"
@@ -48,6 +52,15 @@ CASE(slices_share_rows_and_views_merge_axes) {
   CHECK_IS("[7,3,4]", shape);
   CHECK_THROWS("has no axis 3", shape.set_dim(3, 1));
   CHECK(TensorShapeUtils::IsScalar(TensorShape({})));
+}
+
+CASE(exit_on_error_aborts_at_a_mistake) {
+  const Scope root = Scope::NewRootScope(), strict = root.ExitOnError().NewSubScope("strict");
+  CHECK(ops::Const(strict, {1, 2}).node() && !ops::Const(root, {1, 2.5}).node());
+  const pid_t child = fork();
+  if (child == 0) _exit(ops::Const(strict, {1, 2.5}).index());
+  int status = 0;
+  CHECK(waitpid(child, &status, 0) == child && WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT);
 }
 
 CASE(errors_spell_their_arguments) {
