@@ -9,7 +9,7 @@ from typing import Any, NoReturn, Self, SupportsIndex, final
 import numpy as np
 from numpy.typing import ArrayLike
 
-from opwright_runtime._core.devices import Array, array_module
+from opwright_runtime._core.devices import Array, array_module, is_device_array, to_host
 from opwright_runtime._core.errors import InvalidArgumentError
 from opwright_runtime._language import dtypes
 
@@ -23,6 +23,7 @@ class CSRMatrix:
     Row `i` stores `values[indptr[i]:indptr[i + 1]]` at the columns
     `indices[indptr[i]:indptr[i + 1]]`. A batch is stored as its matrices stacked into one tall
     matrix, so row `i` of matrix `b` is row `b * rows + i`. The arguments are checked and copied.
+    Made of CuPy arrays, it lives on their GPU.
 
     Args:
         indptr: Where each row starts, and then the number of entries.
@@ -110,6 +111,11 @@ class CSRMatrix:
         return self._values.dtype
 
     @property
+    def device(self) -> Any:
+        """`"cpu"`, or the `cupy.cuda.Device` that holds the arrays."""
+        return self._values.device
+
+    @property
     def nnz(self) -> int:
         """How many entries are stored, zeros included, in the whole batch."""
         return len(self._values)
@@ -133,6 +139,9 @@ class CSRMatrix:
         """Copy into a `scipy.sparse.csr_array`, or a batch into a `coo_array` of rank 3."""
         from scipy import sparse
 
+        if is_device_array(self._values):
+            indptr, indices, values = map(to_host, (self._indptr, self._indices, self._values))
+            return self._trusted(indptr, indices, values, self._shape).to_scipy()
         values = self._values.copy()
         index = column_dtype(max(self.nnz, *self._shape))
         if len(self._shape) == 3:
@@ -150,7 +159,8 @@ class CSRMatrix:
     def __repr__(self) -> str:
         first = array_module(self._values).arange(min(self.nnz, _SHOWN_ENTRIES))
         places = zip(*(axis.tolist() for axis in self._coordinates(first)), strict=True)
-        shown = [f"{place}={value!s}" for place, value in zip(places, self._values, strict=False)]
+        values = to_host(self._values[:_SHOWN_ENTRIES])
+        shown = [f"{place}={value!s}" for place, value in zip(places, values, strict=True)]
         if self.nnz > len(shown):
             shown.append("...")
         head = f"CSRMatrix {'x'.join(map(str, self._shape))} {self.dtype}, {self.nnz} stored"

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from opwright_runtime._core.devices import Array
+from opwright_runtime._core.devices import Array, is_device_array
 from opwright_runtime._core.errors import InvalidArgumentError
 from opwright_runtime._language import dtypes
 from opwright_runtime._language.dtypes import Content
@@ -67,6 +67,9 @@ def to_array(value: Any, label: str) -> Array | Plain:
         return Plain(np.array(value), "int")
     if isinstance(value, int | float | complex | str | bytes | list | tuple | range):
         return _from_python(value, label)
+    if is_device_array(value):
+        on_device: Array = value
+        return on_device
     if hasattr(value, "_mask") and isinstance(value, np.ma.MaskedArray):
         raise TypeError(f"{label} is a masked array, whose mask would be lost; use .filled(...)")
     array = np.asarray(value)
@@ -80,6 +83,8 @@ def _from_python(value: Any, label: str) -> Array | Plain:
     first = value
     while isinstance(first, list | tuple) and first:
         first = first[0]
+    if is_device_array(first):
+        raise TypeError(f"{label} is a list of CuPy arrays; join them with cupy.stack")
     try:
         # NumPy's own strings would lose trailing zero bytes.
         array = np.array(value, object if isinstance(first, str | bytes) else None)
@@ -118,13 +123,14 @@ def cast(value: Array | Plain, name: str, label: str) -> Array:
         return to_bytes(array, label)
     if array.dtype == dtype:
         return array
-    if "int" in name and array.size and not array.dtype.names:
+    if "int" in name and array.size and not array.dtype.names and not _widens(array, dtype):
         fits = dtypes.integer_range(name)
         ends = (array.min(), array.max()) if array.ndim else (array.item(),)
         if not all(int(end) in fits for end in ends):
-            at = next(i for i, item in enumerate(array.flat) if int(item) not in fits)
+            flat = array.reshape(-1)
+            at = int(((flat < fits[0]) | (flat > fits[-1])).argmax())
             where = position(label, array.shape, at)
-            raise InvalidArgumentError(f"{where} is {array.flat[at]}, which does not fit in {name}")
+            raise InvalidArgumentError(f"{where} is {flat[at]}, which does not fit in {name}")
         return array.astype(dtype)
     try:
         if array.dtype == object:
@@ -133,6 +139,10 @@ def cast(value: Array | Plain, name: str, label: str) -> Array:
             return array.astype(dtype)
     except OverflowError:
         raise InvalidArgumentError(f"{label} has a number too large for {name}") from None
+
+
+def _widens(array: Array, dtype: np.dtype[Any]) -> bool:
+    return array.dtype.kind in "iu" and dtype.kind in "iu" and np.can_cast(array.dtype, dtype)
 
 
 def to_bytes(array: Array, label: str) -> Array:

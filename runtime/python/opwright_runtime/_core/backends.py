@@ -44,16 +44,23 @@ class Kernel:
 
 
 def choose_kernel(
-    op: str, kernels: Sequence[Kernel], variables: Mapping[str, Any], forced: str | None
+    op: str,
+    kernels: Sequence[Kernel],
+    variables: Mapping[str, Any],
+    forced: str | None,
+    on_device: bool = False,
 ) -> Kernel:
     setting = forced or os.environ.get("OPWRIGHT_BACKEND", "").strip().lower() or "numba"
     if setting not in _PREFERENCES:
         raise KernelError(f"OPWRIGHT_BACKEND is {setting!r}, but must be 'numpy' or 'numba'")
-    for backend in _PREFERENCES[setting]:
+    for backend in ("cupy",) if on_device else _PREFERENCES[setting]:
         for kernel in kernels:
             if kernel.backend == backend and kernel.serves(variables):
                 return kernel
     if not kernels:
         raise NotImplementedError(f"{op} has no kernel: name one under 'kernel' in its spec")
     bound = ", ".join(f"{name} = {dtype}" for name, dtype in variables.items())
-    raise NotImplementedError(f"{op} has no CPU kernel{f' for {bound}' if bound else ''}")
+    for_dtypes = f" for {bound}" if bound else ""
+    if on_device:
+        raise TypeError(f"there is no GPU kernel{for_dtypes}; move the inputs to the host")
+    raise NotImplementedError(f"{op} has no CPU kernel{for_dtypes}")

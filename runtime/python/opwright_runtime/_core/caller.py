@@ -13,8 +13,14 @@ from opwright_runtime._core.backends import Kernel
 from opwright_runtime._core.errors import InvalidArgumentError, KernelError, ResultTooLargeError
 from opwright_runtime._core.inputs import input_reader
 from opwright_runtime._core.outputs import Finisher
+from opwright_runtime._core.placement import runs_on_device
 from opwright_runtime._core.shortcuts import Shortcuts
-from opwright_runtime._core.specialization import REMEMBERED, Specialization, kernel_keywords
+from opwright_runtime._core.specialization import (
+    REMEMBERED,
+    DeviceSpecialization,
+    Specialization,
+    kernel_keywords,
+)
 from opwright_runtime._language.rules import Rules
 from opwright_runtime._language.signature import Argument, Attr, Signature
 
@@ -32,7 +38,7 @@ class Caller:
     ) -> None:
         """`general` is where a call goes when no shortcut fits it."""
         self._name = signature.name
-        self._outputs = signature.outputs
+        self._inputs, self._outputs = signature.inputs, signature.outputs
         self._result = result
         self._input_readers = [
             input_reader(x, opaque_classes.get(x.opaque or "")) for x in signature.inputs
@@ -47,8 +53,9 @@ class Caller:
         self.shortcuts = Shortcuts(general, self._refusal, valued)
 
         @lru_cache(REMEMBERED)
-        def specialize(*keys: Hashable) -> Specialization:
-            return Specialization(signature, rules, kernels, opaque_classes, backend, keys)
+        def specialize(on_device: bool, *keys: Hashable) -> Specialization:
+            kind = DeviceSpecialization if on_device else Specialization
+            return kind(signature, rules, kernels, opaque_classes, backend, keys)
 
         self._specialize = specialize
 
@@ -63,7 +70,8 @@ class Caller:
             inputs.append(value)
             keys.append(key)
         attrs = self.read_attrs(arguments[len(inputs) :])
-        specialization = self._specialize(*keys, *[attrs[i] for i in self._dtype_attrs])
+        on_device = runs_on_device(self._inputs, inputs)
+        specialization = self._specialize(on_device, *keys, *[attrs[i] for i in self._dtype_attrs])
         for i, convert in specialization.converters:
             inputs[i] = convert(inputs[i])
         return specialization, inputs, attrs
@@ -72,14 +80,14 @@ class Caller:
         """Enforce the rules, and give the shapes and the values that they read."""
         specialization, inputs, attrs = self.prepare(arguments)
         facts = specialization.facts(inputs, attrs)
-        specialization.plan(*facts).check_values(inputs)
+        specialization.admit(specialization.plan(*facts), inputs)
         return specialization.by_name(facts)
 
     def call(self, arguments: Sequence[Any]) -> Any:
         try:
             specialization, inputs, attrs = self.prepare(arguments)
             plan = specialization.plan(*specialization.facts(inputs, attrs))
-            plan.check_values(inputs)
+            specialization.admit(plan, inputs)
         except TypeError as error:
             raise TypeError(f"{self._name}: {error}") from None
         except (ValueError, MemoryError) as error:

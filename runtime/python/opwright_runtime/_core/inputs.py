@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from opwright_runtime._core import arrays
+from opwright_runtime._core.devices import is_device_array, to_host
 from opwright_runtime._language.signature import Argument
 from opwright_runtime._language.unify import Found
 
@@ -25,7 +26,7 @@ def input_reader(argument: Argument, opaque_class: Any) -> Reader:
         if opaque_class:
             value = _opaque(argument, opaque_class, value, label)
             return value, OpaqueKey(value.dtype if argument.type else None)
-        if argument.reference and not (isinstance(value, np.ndarray) and value.flags.writeable):
+        if argument.reference and not _is_writable(value):
             raise TypeError(f"{label} is written to, so it must be a writable array")
         array = arrays.to_array(value, label)
         return array, array.content if isinstance(array, arrays.Plain) else array.dtype
@@ -35,12 +36,17 @@ def input_reader(argument: Argument, opaque_class: Any) -> Reader:
             return None, None
         if not argument.is_list:
             return read_one(value)
-        if not isinstance(value, Iterable) or isinstance(value, str | bytes | np.ndarray):
+        is_one = isinstance(value, str | bytes | np.ndarray) or is_device_array(value)
+        if is_one or not isinstance(value, Iterable):
             raise TypeError(f"{name} must be a list of tensors, not {type(value).__name__}")
         items = [read_one(item, f"{name}[{i}]") for i, item in enumerate(value)]
         return [item for item, _ in items], tuple(key for _, key in items)
 
     return read
+
+
+def _is_writable(value: Any) -> bool:
+    return value.flags.writeable if isinstance(value, np.ndarray) else is_device_array(value)
 
 
 def _opaque(argument: Argument, opaque_class: Any, value: Any, label: str) -> Any:
@@ -72,10 +78,21 @@ def frozen(array: Any) -> Any:
     return view
 
 
-def converter(argument: Argument, key: Any, dtype: Any, label: str) -> Callable[[Any], Any]:
+def frozen_on_host(array: Any) -> Any:
+    return frozen(to_host(array))
+
+
+def frozen_in_place(array: Any) -> Any:
+    """CuPy has no read-only arrays, so there a view guards only the shape."""
+    return array.view() if is_device_array(array) else frozen(array)
+
+
+def converter(
+    argument: Argument, key: Any, dtype: Any, label: str, guard: Callable[[Any], Any]
+) -> Callable[[Any], Any]:
     """Make the function that gives a kernel its input, for values with this key."""
     if isinstance(key, tuple):
-        each = [converter(argument, k, dtype[i], f"{label}[{i}]") for i, k in enumerate(key)]
+        each = [converter(argument, k, dtype[i], f"{label}[{i}]", guard) for i, k in enumerate(key)]
         return lambda items: [convert(item) for convert, item in zip(each, items, strict=True)]
     exact = not isinstance(key, str) and key == arrays.numpy_dtype(dtype)
     if argument.reference:
@@ -83,5 +100,5 @@ def converter(argument: Argument, key: Any, dtype: Any, label: str) -> Callable[
             raise TypeError(f"{label} is written to, so it must be {dtype} in native byte order")
         return lambda array: array
     if exact and dtype != "string":
-        return frozen
-    return lambda value: frozen(arrays.cast(value, dtype, label))
+        return guard
+    return lambda value: guard(arrays.cast(value, dtype, label))

@@ -5,7 +5,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from opwright_runtime._core import arrays
+from opwright_runtime._core import arrays, placement
+from opwright_runtime._core.devices import is_device_array
 from opwright_runtime._core.errors import KernelError
 from opwright_runtime._language import dtypes
 from opwright_runtime._language.signature import Argument, Attr, Signature
@@ -19,6 +20,7 @@ def output_finisher(
     output: Argument,
     variables: Mapping[str, Any],
     opaque_class: Any,
+    on_device: bool,
 ) -> Finisher:
     bound = variables.get(output.type or "")
     prefix = f"{signature.name}: the kernel's {output.name}"
@@ -27,7 +29,7 @@ def output_finisher(
         allowed = (dtype,) if dtype else signature.dtypes(output)
         if opaque_class:
             return _opaque_finisher(prefix, opaque_class, allowed if output.type else ())
-        return _tensor_finisher(prefix, allowed)
+        return (_device_finisher if on_device else _tensor_finisher)(prefix, allowed)
 
     by_item = [for_item(dtype) for dtype in bound] if isinstance(bound, tuple) else None
     finish_one = for_item(bound if by_item is None else None)
@@ -74,10 +76,21 @@ def _tensor_finisher(prefix: str, allowed: Sequence[str]) -> Finisher:
 
     def finish(value: Any, inputs: Sequence[Any]) -> Any:
         if type(value) is not np.ndarray or value.dtype is not expected:
+            if is_device_array(value):
+                raise KernelError(f"{prefix} is on a GPU, but the inputs are on the host")
             value = _as_declared(prefix, value, allowed)
         if value.base is not None and (not value.flags.writeable or _shares(value, inputs)):
             return value.copy()
         return value
+
+    return finish
+
+
+def _device_finisher(prefix: str, allowed: Sequence[str]) -> Finisher:
+    def finish(value: Any, inputs: Sequence[Any]) -> Any:
+        array = placement.to_device(_as_declared(prefix, value, allowed))
+        is_broadcast = array.size > 1 and 0 in array.strides
+        return array.copy() if is_broadcast or placement.shares_memory(array, inputs) else array
 
     return finish
 

@@ -9,10 +9,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from opwright_runtime._core import value_checks
+from opwright_runtime._core import placement, value_checks
 from opwright_runtime._core.arrays import dtype_name, numpy_dtype
 from opwright_runtime._core.backends import Kernel, choose_kernel
-from opwright_runtime._core.inputs import converter, describe
+from opwright_runtime._core.devices import is_device_array
+from opwright_runtime._core.inputs import (
+    converter,
+    describe,
+    frozen,
+    frozen_in_place,
+    frozen_on_host,
+)
 from opwright_runtime._core.memory import require_room
 from opwright_runtime._core.outputs import output_finisher
 from opwright_runtime._language.rules import Rules, ValueCheck, declared_rank
@@ -58,14 +65,10 @@ class Plan(NamedTuple):
     lengths: list[tuple[int, int]]  # of list outputs, by place
     uses: Iterator[int]
 
-    def check_values(self, inputs: Sequence[Any]) -> None:
-        for i, passes, check in self.tests:
-            values = inputs[i] if check.item is None else inputs[i][check.item]
-            if passes is None or not passes(values):
-                value_checks.enforce(check, values)
-
 
 class Specialization:
+    on_device = False
+
     def __init__(
         self,
         signature: Signature[Argument, Attr],
@@ -88,12 +91,18 @@ class Specialization:
         }
         self.typing = unify(signature, {x.name: describe(keys[i]) for i, x in present}, chosen)
         self.converters = [
-            (i, converter(x, keys[i], self.typing.inputs[x.name], x.name))
+            (i, converter(x, keys[i], self.typing.inputs[x.name], x.name, self._guard(x)))
             for i, x in present
             if not x.opaque
         ]
         self.finishers = [
-            output_finisher(signature, x, self.typing.variables, opaque_classes.get(x.opaque or ""))
+            output_finisher(
+                signature,
+                x,
+                self.typing.variables,
+                opaque_classes.get(x.opaque or ""),
+                self.on_device,
+            )
             for x in signature.outputs
         ]
 
@@ -107,10 +116,20 @@ class Specialization:
         ]
         self.plan = lru_cache(REMEMBERED)(self._make_plan)
 
+    def _guard(self, argument: Argument) -> Callable[[Any], Any]:
+        return frozen
+
+    def admit(self, plan: Plan, inputs: list[Any]) -> None:
+        """Enforce the value rules, and leave `inputs` ready for the kernel."""
+        for i, passes, check in plan.tests:
+            values = inputs[i] if check.item is None else inputs[i][check.item]
+            if passes is None or not passes(values):
+                value_checks.enforce(check, values)
+
     @cached_property
     def _chosen_kernel(self) -> Kernel:
         name, variables = self._signature.name, self.typing.variables
-        return choose_kernel(name, self._kernels, variables, self._backend)
+        return choose_kernel(name, self._kernels, variables, self._backend, self.on_device)
 
     @cached_property
     def kernel(self) -> Callable[..., Any]:
@@ -172,6 +191,26 @@ class Specialization:
         candidates = [bound] if bound else self._signature.dtypes(output)
         itemsize = numpy_dtype(candidates[0]).itemsize if len(candidates) == 1 else 1
         require_room(output.name, shape, itemsize)
+
+
+class DeviceSpecialization(Specialization):
+    on_device = True
+
+    def _guard(self, argument: Argument) -> Callable[[Any], Any]:
+        return frozen_on_host if argument.name in self._rules.value_inputs else frozen_in_place
+
+    def admit(self, plan: Plan, inputs: list[Any]) -> None:
+        if self._kernels:
+            _ = self._chosen_kernel  # If there is none, say so before any work.
+        tested = [(check, _item(inputs[i], check.item)) for i, _, check in plan.tests]
+        pending = [pair for pair in tested if is_device_array(pair[1])]
+        all_hold = value_checks.hold_on_device(pending)
+        for check, values in tested:
+            if not (all_hold and is_device_array(values)):
+                value_checks.enforce(check, values)
+        for i, argument in enumerate(self._signature.inputs):
+            if not argument.opaque and argument.name not in self._rules.value_inputs:
+                inputs[i] = placement.to_device(inputs[i])
 
 
 def _item(value: Any, item: int | None) -> Any:

@@ -5,13 +5,14 @@ search for the first bad value, which runs only after a failure, is always the o
 """
 
 import functools
-from collections.abc import Callable
+import operator
+from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 import numpy as np
 
 from opwright_runtime._core.arrays import position
-from opwright_runtime._core.devices import Array, array_module
+from opwright_runtime._core.devices import Array, array_module, to_host
 from opwright_runtime._core.errors import InvalidArgumentError
 from opwright_runtime._language.rules import ValueCheck
 
@@ -97,6 +98,28 @@ def _rows_test(predicates: Predicates, sizes: tuple[int, ...], rows: Array) -> b
     return predicates.rows_within(rows, sizes)
 
 
+def hold_on_device(checks: Sequence[tuple[ValueCheck, Array]]) -> bool:
+    """Whether all the rules are known to hold, in one read. If not, `enforce` has the last word."""
+    verdicts = [_verdict(*pair) for pair in checks]
+    if any(verdict is None for verdict in verdicts):
+        return False
+    return not verdicts or bool(functools.reduce(operator.and_, verdicts))
+
+
+def _verdict(check: ValueCheck, values: Array) -> Any:
+    """Whether a rule holds, as a scalar that stays on the device; None if that is harder to say."""
+    if check.rule in ("sorted", "increasing"):
+        return _in_order(values, check.rule == "increasing").all()
+    if check.rule == "offsets":
+        if values.ndim != 1 or not values.size:
+            return None
+        return (values[0] == 0) & (values[-1] == check.bound) & _in_order(values, False).all()
+    low, stop = _limits(check)
+    if check.rule == "permutation" or _lacks_columns(values, stop):
+        return None
+    return _in_range(values, low, stop).all()
+
+
 def enforce(check: ValueCheck, values: Array) -> None:
     """Raise an error that names the first bad value, if there is one."""
     label = check.argument if check.item is None else f"{check.argument}[{check.item}]"
@@ -116,24 +139,29 @@ def _first_false(good: Array) -> int | None:
     return None if good.all() else int(good.argmin())
 
 
-def _out_of_range(label: str, values: Array, low: Any, stop: Any) -> str | None:
-    if isinstance(stop, tuple) and values.shape[-1:] != (len(stop),):
-        return f"{label} has shape {values.shape}, but needs {len(stop)} columns"
-    xp = array_module(values)
-    good = xp.ones(values.shape, bool)
-    if low is not None:
-        good &= values >= low
+def _lacks_columns(values: Array, stop: Any) -> bool:
+    return isinstance(stop, tuple) and values.shape[-1:] != (len(stop),)
+
+
+def _in_range(values: Array, low: Any, stop: Any) -> Array:
+    good: Array = array_module(values).ones(values.shape, bool) if low is None else values >= low
     if isinstance(stop, tuple):
         for column, size in enumerate(stop):
             good[..., column] &= values[..., column] < size
     elif stop is not None:
         good &= values < stop
-    if (at := _first_false(good)) is None:
+    return good
+
+
+def _out_of_range(label: str, values: Array, low: Any, stop: Any) -> str | None:
+    if _lacks_columns(values, stop):
+        return f"{label} has shape {values.shape}, but needs {len(stop)} columns"
+    if (at := _first_false(_in_range(values, low, stop))) is None:
         return None
     stop = stop[at % len(stop)] if isinstance(stop, tuple) else stop
     wanted = [f"at least {low}"] * (low is not None) + [f"below {stop}"] * (stop is not None)
     where = position(label, values.shape, at)
-    return f"{where} is {values.reshape(-1)[at]}, but must be {' and '.join(wanted)}"
+    return f"{where} is {to_host(values.reshape(-1)[at])[()]}, but must be {' and '.join(wanted)}"
 
 
 def _disorder(label: str, values: Array, strict: bool) -> str | None:

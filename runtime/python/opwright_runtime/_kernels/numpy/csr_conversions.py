@@ -82,8 +82,8 @@ def count_entries(sparse_matrix: CSRMatrix) -> Array:
     return result
 
 
-def zeros(dense_shape: Array, *, type: np.dtype[Any]) -> CSRMatrix:
-    return csr.empty(dense_shape.tolist(), type, array_module(dense_shape))
+def zeros(dense_shape: Array, *, type: np.dtype[Any], xp: Any = np) -> CSRMatrix:
+    return csr.empty(dense_shape.tolist(), type, xp)
 
 
 def transpose(input: CSRMatrix, *, conjugate: bool, using: Any = csr) -> CSRMatrix:

@@ -85,12 +85,13 @@ def transposed(matrix: CSRMatrix) -> CSRMatrix:
     return CSRMatrix._trusted(indptr, indices, matrix.values[order], (*batch, columns, rows))
 
 
-def column_sums(matrix: CSRMatrix, factors: Array) -> Array:
+def column_sums(matrix: CSRMatrix, factors: Array, reducing: Any = segments) -> Array:
     """The sum down each column of each matrix, once each stacked row is scaled by its factor."""
     count, rows = batch_size(matrix) * matrix.shape[-1], segments.ids_from_offsets(matrix.indptr)
-    return segments.reduce_by_id(
+    sums: Array = reducing.reduce_by_id(
         factors, stacked_columns(matrix), count, indices=rows, weights=matrix.values
     )
+    return sums
 
 
 def conjugated(matrix: CSRMatrix) -> CSRMatrix:
@@ -145,25 +146,27 @@ def _entry_keys(a: CSRMatrix, b: CSRMatrix) -> list[Array]:
     return keys.comparable_keys([coordinates(a), coordinates(b)], a.shape)
 
 
-def product(a: CSRMatrix, b: CSRMatrix) -> CSRMatrix:
+def product(
+    a: CSRMatrix, b: CSRMatrix, reducing: Any = segments, block: int = _BLOCK_ELEMENTS
+) -> CSRMatrix:
     """`a @ b` for single matrices, with every position that a product reaches."""
     xp = array_module(a.values)
     lengths = xp.diff(b.indptr)[a.indices]
     # A row of the result is no shorter than any row of `b` that goes into it.
-    require_entries(int(segments.reduce_segments(lengths, a.indptr, "max").sum()), b)
+    require_entries(int(reducing.reduce_segments(lengths, a.indptr, "max").sum()), b)
     firsts = xp.concatenate([xp.zeros(1, np.int64), xp.cumsum(lengths)])
-    blocks = firsts[a.indptr[:-1]] // _BLOCK_ELEMENTS
+    blocks = firsts[a.indptr[:-1]] // block
     cuts = keys.run_offsets(blocks).tolist()
     pieces = [(a.indptr[:0], b.indices[:0], b.values[:0])]
     for start, stop in itertools.pairwise(cuts):
-        pieces.append(_product_rows(a, b, firsts, start, stop))
+        pieces.append(_product_rows(a, b, firsts, start, stop, reducing))
     rows, columns, values = map(xp.concatenate, zip(*pieces, strict=True))
     indptr = segments.offsets_from_ids(rows, a.shape[0])
     return CSRMatrix._trusted(indptr, columns, values, (a.shape[0], b.shape[1]))
 
 
 def _product_rows(
-    a: CSRMatrix, b: CSRMatrix, firsts: Array, start: int, stop: int
+    a: CSRMatrix, b: CSRMatrix, firsts: Array, start: int, stop: int, reducing: Any
 ) -> tuple[Array, Array, Array]:
     """The entries of some rows of `a @ b`. Entry `i` of `a` makes products `firsts[i]` onwards."""
     xp = array_module(a.values)
@@ -174,7 +177,7 @@ def _product_rows(
     positions = xp.stack([rows, b.indices[right]], axis=1)
     ordered, order = keys.sort_keys(*keys.comparable_keys([positions], (stop - start, b.shape[1])))
     runs = keys.run_offsets(ordered)
-    sums = segments.reduce_segments(
+    sums = reducing.reduce_segments(
         b.values, runs, indices=right[order], weights=a.values[left[order]]
     )
     distinct = order[runs[:-1]]

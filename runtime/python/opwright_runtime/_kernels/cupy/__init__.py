@@ -1,0 +1,1 @@
+"""The reference kernels on primitives for a GPU."""

@@ -1,0 +1,1 @@
+"""What differs on a GPU, under the names that the reference primitives have."""
