@@ -59,6 +59,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.csr_products:times_dense
       numba: opwright_runtime._kernels.numba.csr_products:times_dense
+      cupy: opwright_runtime._kernels.cupy.csr:times_dense
     examples:
       - doc: Each row of the result is a weighted sum of the rows of `b`.
         args:
@@ -109,6 +110,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.csr_products:times_sparse
       numba: opwright_runtime._kernels.numba.csr_products:times_sparse
+      cupy: opwright_runtime._kernels.cupy.csr:times_sparse
     examples:
       - doc: The dot products of a matrix's rows. Rows that share no column give no entry.
         args:
@@ -156,6 +158,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.csr_products:sampled_product
       numba: opwright_runtime._kernels.numba.csr_products:sampled_product
+      cupy: opwright_runtime._kernels.cupy.csr:sampled_product
     examples:
       - doc: Three of the six entries of `a @ b` are computed.
         args:

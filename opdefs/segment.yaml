@@ -77,6 +77,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.segment:reducers.$mode.sorted
       numba: opwright_runtime._kernels.numba.segment:reducers.$mode.sorted
+      cupy: opwright_runtime._kernels.cupy.segment:reducers.$mode.sorted
     picture: {from: data, ids: segment_ids, to: output}
     examples:
       - doc: The first two rows are segment 0, and segment 1 is empty.
@@ -157,6 +158,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.segment:reducers.$mode.sorted_with_count
       numba: opwright_runtime._kernels.numba.segment:reducers.$mode.sorted_with_count
+      cupy: opwright_runtime._kernels.cupy.segment:reducers.$mode.sorted_with_count
     picture: {from: data, ids: segment_ids, to: output}
     examples:
       - doc: Segment 2 is empty, and the last value is left out.
@@ -241,6 +243,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.segment:reducers.$mode.unsorted
       numba: opwright_runtime._kernels.numba.segment:reducers.$mode.unsorted
+      cupy: opwright_runtime._kernels.cupy.segment:reducers.$mode.unsorted
     picture: {from: data, ids: segment_ids, to: output}
     examples:
       - doc: Segment 1 is empty, and the value whose id is -1 is left out.

@@ -70,6 +70,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.segment_statistics:statistics.reduce
       numba: opwright_runtime._kernels.numba.segment:statistics.reduce
+      cupy: opwright_runtime._kernels.cupy.segment:statistics.reduce
     picture: {from: data, ids: segment_ids, to: output}
     examples:
       - doc: The mean of each segment. Segment 1 is empty.
@@ -132,6 +133,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.segment_statistics:statistics.softmax
       numba: opwright_runtime._kernels.numba.segment:statistics.softmax
+      cupy: opwright_runtime._kernels.cupy.segment:statistics.softmax
     picture: {from: data, ids: segment_ids, to: output}
     examples:
       - doc: Equal scores share their segment equally, however large they are.
@@ -163,6 +165,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.segment_statistics:statistics.log_sum_exp
       numba: opwright_runtime._kernels.numba.segment:statistics.log_sum_exp
+      cupy: opwright_runtime._kernels.cupy.segment:statistics.log_sum_exp
     picture: {from: data, ids: segment_ids, to: output}
     examples:
       - doc: Two equal values give that value plus the logarithm of 2. Segment 1 is empty.
@@ -195,6 +198,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.segment_statistics:statistics.arg_$mode
       numba: opwright_runtime._kernels.numba.segment:statistics.arg_$mode
+      cupy: opwright_runtime._kernels.cupy.segment:statistics.arg_$mode
     picture: {from: data, ids: segment_ids, to: output}
     examples:
       - doc: Segment 0 is rows 0 and 2, segment 1 is empty, and the two rows of segment 2 tie.

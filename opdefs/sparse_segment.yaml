@@ -68,6 +68,7 @@ ops:
     kernel: &kernel
       numpy: opwright_runtime._kernels.numpy.segment:reducers.$mode.sparse
       numba: opwright_runtime._kernels.numba.segment:reducers.$mode.sparse
+      cupy: opwright_runtime._kernels.cupy.segment:reducers.$mode.sparse
     picture: {from: data, indices: indices, ids: segment_ids, to: output}
     examples:
       - doc: Segment 0 has four lookups, two of them of the same row. Segment 1 has none.
@@ -210,6 +211,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.segment:reducers.$mode.dense_gradient
       numba: opwright_runtime._kernels.numba.segment:reducers.$mode.dense_gradient
+      cupy: opwright_runtime._kernels.cupy.segment:reducers.$mode.dense_gradient
     picture: {from: grad, indices: segment_ids, ids: indices, to: output}
     examples:
       - doc: Row 2 is looked up twice by segment 0 and once by segment 1. Row 1 is never looked up.
@@ -269,6 +271,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.segment:reducers.$mode.sparse_gradient
       numba: opwright_runtime._kernels.numba.segment:reducers.$mode.sparse_gradient
+      cupy: opwright_runtime._kernels.cupy.segment:reducers.$mode.sparse_gradient
     picture: {from: grad, indices: segment_ids, ids: indices, to: output, labels: sorted_unique_indices}
     examples:
       - doc: Three rows of a thousand are looked up; row 70 twice by segment 0 and once by segment 1.
@@ -333,6 +336,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.segment:reducers.embedding_bag
       numba: opwright_runtime._kernels.numba.segment:reducers.embedding_bag
+      cupy: opwright_runtime._kernels.cupy.segment:reducers.embedding_bag
     picture: {from: data, indices: indices, offsets: offsets, to: output}
     examples:
       - doc: The bags hold rows 0 and 2, nothing, and row 1.

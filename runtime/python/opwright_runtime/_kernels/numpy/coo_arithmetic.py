@@ -144,7 +144,9 @@ def _divide(values: Array, divisors: Array) -> Array:
     if values.dtype.kind not in "iu":
         quotients = values / divisors
     elif divisors.all():
-        quotients = (values - xp.fmod(values, divisors)) // divisors
+        # Towards zero, and without `fmod`, which CuPy computes in float64.
+        quotients, remainders = xp.divmod(values, divisors)
+        quotients += (remainders != 0) & (quotients < 0)
     else:
         entry = int((divisors == 0).argmax())
         raise ValueError(f"dense is 0 at sp_indices[{entry}], and integers cannot be divided by 0")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from opwright_runtime._core.devices import Array, array_module
+from opwright_runtime._core.devices import Array, array_module, is_device_array
 from opwright_runtime._core.memory import require_room
 from opwright_runtime._kernels.numpy.coo import REFERENCE, Primitives, int64s
 from opwright_runtime._kernels.numpy.primitives import keys
@@ -57,13 +57,14 @@ def _checked_sizes(shape: list[int]) -> list[int]:
 
 def _reshape_exactly(indices: Array, old: Sequence[int], new: Sequence[int]) -> Array:
     """Reshape through positions that are Python integers, which have no limit."""
-    xp = array_module(indices)
+    if is_device_array(indices):
+        raise ValueError(f"input_shape = {old} has 2**63 cells or more, which only the CPU handles")
     strides = np.array(keys.row_major_strides(old), object)
-    positions = np.array(indices.tolist(), object) @ strides
+    positions = indices.astype(object) @ strides
     result = np.empty((len(indices), len(new)), np.int64)
     for axis in reversed(range(len(new))):
         positions, result[:, axis] = positions // new[axis], positions % new[axis]
-    return xp.asarray(result)  # type: ignore[no-any-return]
+    return result
 
 
 def concat(
