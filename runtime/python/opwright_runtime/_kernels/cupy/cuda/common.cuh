@@ -2,8 +2,6 @@
 
 using Offset = long long;
 
-constexpr int kWarp = 32;
-
 #ifdef __CUDACC__
 struct Half {
   unsigned short bits;
