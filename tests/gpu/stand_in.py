@@ -113,7 +113,8 @@ UFUNCS = {
         "add multiply maximum minimum absolute equal not_equal": _ALL,
         "less less_equal greater greater_equal": _ALL,
         "subtract negative square conjugate true_divide": _ALL[1:],
-        "exp log sqrt isnan isinf isfinite": f"{_FLOATS}FD",
+        "exp log isnan isinf isfinite": f"{_FLOATS}FD",
+        "sqrt": f"l{_FLOATS}FD",
         "floor_divide remainder divmod left_shift right_shift": _INTEGERS,
         "bitwise_and bitwise_or invert": f"?{_INTEGERS}",
     }.items()

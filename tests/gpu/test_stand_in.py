@@ -48,6 +48,6 @@ def test_cupy_has_every_name_and_dtype():
     assert members <= set(real["array"])
     for name, ufunc in stand_in.UFUNCS.items():
         loops = [loop.partition("->")[0] for loop in real["loops"][name]]
-        # With no loop of its own, a narrow integer takes the loop of int64 or uint64.
-        codes = {loop[0] for loop in loops} | set("bBhHiIlL" if "qq" in loops else "")
+        # With no loop of its own, an integer takes that of a wider integer or of float64.
+        codes = {loop[0] for loop in loops} | set("bBhHiIlL" if {"qq", "d"} & set(loops) else "")
         assert {dtype.char for dtype in ufunc.dtypes} <= codes, name

@@ -35,7 +35,10 @@ CSRSparseMatrixComponents: Op[CSRSparseMatrixComponentsResult[Any]] = Op(
         Argument("col_inds", "int32", shape="(nnz)"),
         Argument("values", "type", shape="(nnz)"),
     ],
-    kernels=[Kernel("numpy", "opwright_runtime._kernels.numpy.csr_conversions:components")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.csr_conversions:components"),
+        Kernel("cupy", "opwright_runtime._kernels.numpy.csr_conversions:components"),
+    ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     result=CSRSparseMatrixComponentsResult,
 )
@@ -49,6 +52,7 @@ CSRSparseMatrixToDense: Op[NDArray[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.csr_conversions:to_dense"),
         Kernel("numba", "opwright_runtime._kernels.numba.csr_conversions:to_dense"),
+        Kernel("cupy", "opwright_runtime._kernels.numpy.csr_conversions:to_dense"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     gradient="opwright_runtime._kernels.gradients.csr:of_to_dense",
@@ -76,6 +80,7 @@ CSRSparseMatrixToSparseTensor: Op[CSRSparseMatrixToSparseTensorResult[Any]] = Op
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.csr_conversions:to_coo"),
         Kernel("numba", "opwright_runtime._kernels.numba.csr_conversions:to_coo"),
+        Kernel("cupy", "opwright_runtime._kernels.numpy.csr_conversions:to_coo"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     gradient="opwright_runtime._kernels.gradients.csr:of_to_coo",
@@ -105,6 +110,7 @@ DenseBincount: Op[NDArray[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.features:dense_bincount"),
         Kernel("numba", "opwright_runtime._kernels.numba.coo:dense_bincount"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:features.dense_bincount"),
     ],
 )
 
@@ -126,6 +132,7 @@ DenseToCSRSparseMatrix: Op[CSRMatrix] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.csr_conversions:from_dense"),
         Kernel("numba", "opwright_runtime._kernels.numba.csr_conversions:from_dense"),
+        Kernel("cupy", "opwright_runtime._kernels.numpy.csr_conversions:from_dense"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     gradient="opwright_runtime._kernels.gradients.csr:of_from_dense",
@@ -158,6 +165,7 @@ DenseToDenseSetOperation: Op[DenseToDenseSetOperationResult[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.sets:dense_with_dense"),
         Kernel("numba", "opwright_runtime._kernels.numba.coo:dense_with_dense"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:sets.dense_with_dense"),
     ],
     result=DenseToDenseSetOperationResult,
 )
@@ -202,6 +210,7 @@ DenseToSparseSetOperation: Op[DenseToSparseSetOperationResult[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.sets:dense_with_sparse"),
         Kernel("numba", "opwright_runtime._kernels.numba.coo:dense_with_sparse"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:sets.dense_with_sparse"),
     ],
     result=DenseToSparseSetOperationResult,
 )
@@ -229,6 +238,7 @@ EmbeddingBag: Op[NDArray[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.embedding_bag"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.embedding_bag"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.embedding_bag"),
     ],
     gradient="opwright_runtime._kernels.gradients.bags:of_embedding_bag",
     combine=Combine("rows", "opwright_runtime._kernels.partials:embedding_bag", keep=["rest"]),
@@ -262,6 +272,7 @@ SegmentArgMax: Op[NDArray[np.int64]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment_statistics:statistics.arg_max"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:statistics.arg_max"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:statistics.arg_max"),
     ],
 )
 
@@ -293,6 +304,7 @@ SegmentArgMin: Op[NDArray[np.int64]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment_statistics:statistics.arg_min"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:statistics.arg_min"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:statistics.arg_min"),
     ],
 )
 
@@ -327,6 +339,7 @@ SegmentLogSumExp: Op[NDArray[Any]] = Op(
             "opwright_runtime._kernels.numpy.segment_statistics:statistics.log_sum_exp",
         ),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:statistics.log_sum_exp"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:statistics.log_sum_exp"),
     ],
     gradient="opwright_runtime._kernels.gradients.segment:of_log_sum_exp",
     combine=Combine("n", "opwright_runtime._kernels.partials:log_sum_exp", keep=["rest"]),
@@ -347,6 +360,7 @@ SegmentMax: Op[NDArray[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.max.sorted"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.max.sorted"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.max.sorted"),
     ],
     gradient="opwright_runtime._kernels.gradients.segment:of_max",
     combine=Combine("n", "opwright_runtime._kernels.partials:by_last_id.max", keep=["rest"]),
@@ -369,6 +383,7 @@ SegmentMaxV2: Op[NDArray[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.max.sorted_with_count"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.max.sorted_with_count"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.max.sorted_with_count"),
     ],
     gradient="opwright_runtime._kernels.gradients.segment:of_max",
     combine=Combine("n", "opwright_runtime._kernels.partials:counted.max", keep=["rest"]),
@@ -389,6 +404,7 @@ SegmentMean: Op[NDArray[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.mean.sorted"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.mean.sorted"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.mean.sorted"),
     ],
     gradient="opwright_runtime._kernels.gradients.segment:of_mean",
     combine=Combine("n", "opwright_runtime._kernels.partials:by_last_id.mean", keep=["rest"]),
@@ -409,6 +425,7 @@ SegmentMin: Op[NDArray[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.min.sorted"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.min.sorted"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.min.sorted"),
     ],
     gradient="opwright_runtime._kernels.gradients.segment:of_min",
     combine=Combine("n", "opwright_runtime._kernels.partials:by_last_id.min", keep=["rest"]),
@@ -431,6 +448,7 @@ SegmentMinV2: Op[NDArray[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.min.sorted_with_count"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.min.sorted_with_count"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.min.sorted_with_count"),
     ],
     gradient="opwright_runtime._kernels.gradients.segment:of_min",
     combine=Combine("n", "opwright_runtime._kernels.partials:counted.min", keep=["rest"]),
@@ -451,6 +469,7 @@ SegmentProd: Op[NDArray[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.prod.sorted"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.prod.sorted"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.prod.sorted"),
     ],
     gradient="opwright_runtime._kernels.gradients.segment:of_prod",
     combine=Combine("n", "opwright_runtime._kernels.partials:by_last_id.prod", keep=["rest"]),
@@ -473,6 +492,7 @@ SegmentProdV2: Op[NDArray[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.prod.sorted_with_count"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.prod.sorted_with_count"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.prod.sorted_with_count"),
     ],
     gradient="opwright_runtime._kernels.gradients.segment:of_prod",
     combine=Combine("n", "opwright_runtime._kernels.partials:counted.prod", keep=["rest"]),
@@ -511,6 +531,7 @@ SegmentReduce: Op[NDArray[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment_statistics:statistics.reduce"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:statistics.reduce"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:statistics.reduce"),
     ],
     gradient="opwright_runtime._kernels.gradients.segment:of_reduce",
     combine=Combine("n", "opwright_runtime._kernels.partials:reduce", keep=["before", "after"]),
@@ -538,6 +559,7 @@ SegmentSoftmax: Op[NDArray[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment_statistics:statistics.softmax"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:statistics.softmax"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:statistics.softmax"),
     ],
     gradient="opwright_runtime._kernels.gradients.segment:of_softmax",
 )
@@ -557,6 +579,7 @@ SegmentSum: Op[NDArray[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sum.sorted"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.sorted"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.sum.sorted"),
     ],
     gradient="opwright_runtime._kernels.gradients.segment:of_sum",
     combine=Combine("n", "opwright_runtime._kernels.partials:by_last_id.sum", keep=["rest"]),
@@ -579,6 +602,7 @@ SegmentSumV2: Op[NDArray[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sum.sorted_with_count"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.sorted_with_count"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.sum.sorted_with_count"),
     ],
     gradient="opwright_runtime._kernels.gradients.segment:of_sum",
     combine=Combine("n", "opwright_runtime._kernels.partials:counted.sum", keep=["rest"]),
@@ -606,6 +630,7 @@ SetSize: Op[NDArray[np.int32]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.sets:set_size"),
         Kernel("numba", "opwright_runtime._kernels.numba.coo:set_size"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:sets.set_size"),
     ],
 )
 
@@ -640,6 +665,7 @@ SparseAdd: Op[SparseAddResult[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.coo_arithmetic:add"),
         Kernel("numba", "opwright_runtime._kernels.numba.coo:add"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:arithmetic.add"),
     ],
     gradient="SparseAddGrad",
     result=SparseAddResult,
@@ -670,6 +696,7 @@ SparseAddGrad: Op[SparseAddGradResult[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.coo_arithmetic:add_grad"),
         Kernel("numba", "opwright_runtime._kernels.numba.coo:add_grad"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:arithmetic.add_grad"),
     ],
     result=SparseAddGradResult,
 )
@@ -700,6 +727,7 @@ SparseBincount: Op[NDArray[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.features:sparse_bincount"),
         Kernel("numba", "opwright_runtime._kernels.numba.coo:sparse_bincount"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:features.sparse_bincount"),
     ],
 )
 
@@ -748,6 +776,7 @@ SparseConcat: Op[SparseConcatResult[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.coo_layout:concat"),
         Kernel("numba", "opwright_runtime._kernels.numba.coo:concat"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:layout.concat"),
     ],
     result=SparseConcatResult,
 )
@@ -815,6 +844,7 @@ SparseDenseCwiseAdd: Op[NDArray[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.coo_arithmetic:cwise_add"),
         Kernel("numba", "opwright_runtime._kernels.numba.coo:cwise_add"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:arithmetic.cwise_add"),
     ],
 )
 
@@ -838,6 +868,7 @@ SparseDenseCwiseDiv: Op[NDArray[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.coo_arithmetic:cwise_div"),
         Kernel("numba", "opwright_runtime._kernels.numba.coo:cwise_div"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:arithmetic.cwise_div"),
     ],
 )
 
@@ -861,6 +892,7 @@ SparseDenseCwiseMul: Op[NDArray[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.coo_arithmetic:cwise_mul"),
         Kernel("numba", "opwright_runtime._kernels.numba.coo:cwise_mul"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:arithmetic.cwise_mul"),
     ],
 )
 
@@ -894,6 +926,7 @@ SparseFillEmptyRows: Op[SparseFillEmptyRowsResult[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.coo_layout:fill_empty_rows"),
         Kernel("numba", "opwright_runtime._kernels.numba.coo:fill_empty_rows"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:layout.fill_empty_rows"),
     ],
     gradient="SparseFillEmptyRowsGrad",
     result=SparseFillEmptyRowsResult,
@@ -922,6 +955,7 @@ SparseFillEmptyRowsGrad: Op[SparseFillEmptyRowsGradResult[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.coo_layout:fill_empty_rows_grad"),
         Kernel("numba", "opwright_runtime._kernels.numba.coo:fill_empty_rows_grad"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:layout.fill_empty_rows_grad"),
     ],
     result=SparseFillEmptyRowsGradResult,
 )
@@ -940,6 +974,7 @@ SparseMatrixAdd: Op[CSRMatrix] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.csr_arithmetic:add"),
         Kernel("numba", "opwright_runtime._kernels.numba.csr_arithmetic:add"),
+        Kernel("cupy", "opwright_runtime._kernels.numpy.csr_arithmetic:add"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
 )
@@ -981,6 +1016,7 @@ SparseMatrixMatMul: Op[NDArray[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.csr_products:times_dense"),
         Kernel("numba", "opwright_runtime._kernels.numba.csr_products:times_dense"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.csr:times_dense"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     gradient="opwright_runtime._kernels.gradients.csr:of_matmul",
@@ -998,7 +1034,10 @@ SparseMatrixMul: Op[CSRMatrix] = Op(
     requires=[
         Requirement("rank(b) == 0 or len(batch) == 1", "A single matrix takes a scalar factor."),
     ],
-    kernels=[Kernel("numpy", "opwright_runtime._kernels.numpy.csr_arithmetic:scale")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.csr_arithmetic:scale"),
+        Kernel("cupy", "opwright_runtime._kernels.numpy.csr_arithmetic:scale"),
+    ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
 )
 
@@ -1007,7 +1046,10 @@ SparseMatrixNNZ: Op[NDArray[np.int32]] = Op(
     package="opwright",
     inputs=[Argument("sparse_matrix", opaque="CSRMatrix", shape="(*batch, _, _)")],
     outputs=[Argument("nnz", "int32", shape="(*batch)")],
-    kernels=[Kernel("numpy", "opwright_runtime._kernels.numpy.csr_conversions:count_entries")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.csr_conversions:count_entries"),
+        Kernel("cupy", "opwright_runtime._kernels.numpy.csr_conversions:count_entries"),
+    ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
 )
 
@@ -1036,6 +1078,7 @@ SparseMatrixSampledMatMul: Op[CSRMatrix] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.csr_products:sampled_product"),
         Kernel("numba", "opwright_runtime._kernels.numba.csr_products:sampled_product"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.csr:sampled_product"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     gradient="opwright_runtime._kernels.gradients.csr:of_sampled_matmul",
@@ -1050,6 +1093,7 @@ SparseMatrixSoftmax: Op[CSRMatrix] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.csr_arithmetic:softmax"),
         Kernel("numba", "opwright_runtime._kernels.numba.csr_arithmetic:softmax"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.csr:softmax"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     gradient="SparseMatrixSoftmaxGrad",
@@ -1067,6 +1111,7 @@ SparseMatrixSoftmaxGrad: Op[CSRMatrix] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.csr_arithmetic:softmax_grad"),
         Kernel("numba", "opwright_runtime._kernels.numba.csr_arithmetic:softmax_grad"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.csr:softmax_grad"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     gradient="opwright_runtime._kernels.gradients.csr:of_softmax_gradient",
@@ -1123,6 +1168,7 @@ SparseMatrixSparseMatMul: Op[CSRMatrix] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.csr_products:times_sparse"),
         Kernel("numba", "opwright_runtime._kernels.numba.csr_products:times_sparse"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.csr:times_sparse"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
 )
@@ -1139,6 +1185,7 @@ SparseMatrixTranspose: Op[CSRMatrix] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.csr_conversions:transpose"),
         Kernel("numba", "opwright_runtime._kernels.numba.csr_conversions:transpose"),
+        Kernel("cupy", "opwright_runtime._kernels.numpy.csr_conversions:transpose"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
 )
@@ -1150,7 +1197,10 @@ SparseMatrixZeros: Op[CSRMatrix] = Op(
     attrs=[Attr("type", "dtype", one_of=["float32", "float64", "complex64", "complex128"])],
     outputs=[Argument("sparse_matrix", "type", opaque="CSRMatrix", shape="(*dense_shape)")],
     requires=[Requirement("2 <= rank <= 3", "A CSR matrix is one matrix or a batch of them.")],
-    kernels=[Kernel("numpy", "opwright_runtime._kernels.numpy.csr_conversions:zeros")],
+    kernels=[
+        Kernel("numpy", "opwright_runtime._kernels.numpy.csr_conversions:zeros"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.csr:zeros"),
+    ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
 )
 
@@ -1168,6 +1218,7 @@ SparseReduceMax: Op[NDArray[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.coo_reductions:reduce_max"),
         Kernel("numba", "opwright_runtime._kernels.numba.coo:reduce_max"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:reductions.reduce_max"),
     ],
 )
 
@@ -1198,6 +1249,7 @@ SparseReduceMaxSparse: Op[SparseReduceMaxSparseResult[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.coo_reductions:reduce_max_sparse"),
         Kernel("numba", "opwright_runtime._kernels.numba.coo:reduce_max_sparse"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:reductions.reduce_max_sparse"),
     ],
     result=SparseReduceMaxSparseResult,
 )
@@ -1216,6 +1268,7 @@ SparseReduceSum: Op[NDArray[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.coo_reductions:reduce_sum"),
         Kernel("numba", "opwright_runtime._kernels.numba.coo:reduce_sum"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:reductions.reduce_sum"),
     ],
 )
 
@@ -1246,6 +1299,7 @@ SparseReduceSumSparse: Op[SparseReduceSumSparseResult[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.coo_reductions:reduce_sum_sparse"),
         Kernel("numba", "opwright_runtime._kernels.numba.coo:reduce_sum_sparse"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:reductions.reduce_sum_sparse"),
     ],
     result=SparseReduceSumSparseResult,
 )
@@ -1274,6 +1328,7 @@ SparseReorder: Op[SparseReorderResult[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.coo_layout:reorder"),
         Kernel("numba", "opwright_runtime._kernels.numba.coo:reorder"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:layout.reorder"),
     ],
     result=SparseReorderResult,
 )
@@ -1301,6 +1356,7 @@ SparseReshape: Op[SparseReshapeResult] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.coo_layout:reshape"),
         Kernel("numba", "opwright_runtime._kernels.numba.coo:reshape"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:layout.reshape"),
     ],
     result=SparseReshapeResult,
 )
@@ -1323,6 +1379,7 @@ SparseSegmentMean: Op[NDArray[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.mean.sparse"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.mean.sparse"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.mean.sparse"),
     ],
     gradient="opwright_runtime._kernels.gradients.bags:lookups_mean.of_forward",
     combine=Combine("rows", "opwright_runtime._kernels.partials:lookups.mean", keep=["rest"]),
@@ -1346,6 +1403,7 @@ SparseSegmentMeanGrad: Op[NDArray[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.mean.dense_gradient"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.mean.dense_gradient"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.mean.dense_gradient"),
     ],
     gradient="opwright_runtime._kernels.gradients.bags:lookups_mean.of_dense_gradient",
 )
@@ -1379,6 +1437,7 @@ SparseSegmentMeanGradV2: Op[SparseSegmentMeanGradV2Result[Any, Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.mean.sparse_gradient"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.mean.sparse_gradient"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.mean.sparse_gradient"),
     ],
     gradient="opwright_runtime._kernels.gradients.bags:lookups_mean.of_sparse_gradient",
     result=SparseSegmentMeanGradV2Result,
@@ -1409,6 +1468,7 @@ SparseSegmentMeanWithNumSegments: Op[NDArray[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.mean.sparse"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.mean.sparse"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.mean.sparse"),
     ],
     gradient="opwright_runtime._kernels.gradients.bags:lookups_mean.of_forward",
     combine=Combine("rows", "opwright_runtime._kernels.partials:lookups.mean", keep=["rest"]),
@@ -1432,6 +1492,7 @@ SparseSegmentSqrtN: Op[NDArray[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sqrtn.sparse"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sqrtn.sparse"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.sqrtn.sparse"),
     ],
     gradient="opwright_runtime._kernels.gradients.bags:lookups_sqrtn.of_forward",
     combine=Combine("rows", "opwright_runtime._kernels.partials:lookups.sqrtn", keep=["rest"]),
@@ -1455,6 +1516,7 @@ SparseSegmentSqrtNGrad: Op[NDArray[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sqrtn.dense_gradient"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sqrtn.dense_gradient"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.sqrtn.dense_gradient"),
     ],
     gradient="opwright_runtime._kernels.gradients.bags:lookups_sqrtn.of_dense_gradient",
 )
@@ -1488,6 +1550,7 @@ SparseSegmentSqrtNGradV2: Op[SparseSegmentSqrtNGradV2Result[Any, Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sqrtn.sparse_gradient"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sqrtn.sparse_gradient"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.sqrtn.sparse_gradient"),
     ],
     gradient="opwright_runtime._kernels.gradients.bags:lookups_sqrtn.of_sparse_gradient",
     result=SparseSegmentSqrtNGradV2Result,
@@ -1518,6 +1581,7 @@ SparseSegmentSqrtNWithNumSegments: Op[NDArray[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sqrtn.sparse"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sqrtn.sparse"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.sqrtn.sparse"),
     ],
     gradient="opwright_runtime._kernels.gradients.bags:lookups_sqrtn.of_forward",
     combine=Combine("rows", "opwright_runtime._kernels.partials:lookups.sqrtn", keep=["rest"]),
@@ -1541,6 +1605,7 @@ SparseSegmentSum: Op[NDArray[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sum.sparse"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.sparse"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.sum.sparse"),
     ],
     gradient="opwright_runtime._kernels.gradients.bags:lookups_sum.of_forward",
     combine=Combine("rows", "opwright_runtime._kernels.partials:lookups.sum", keep=["rest"]),
@@ -1564,6 +1629,7 @@ SparseSegmentSumGrad: Op[NDArray[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sum.dense_gradient"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.dense_gradient"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.sum.dense_gradient"),
     ],
     gradient="opwright_runtime._kernels.gradients.bags:lookups_sum.of_dense_gradient",
 )
@@ -1597,6 +1663,7 @@ SparseSegmentSumGradV2: Op[SparseSegmentSumGradV2Result[Any, Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sum.sparse_gradient"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.sparse_gradient"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.sum.sparse_gradient"),
     ],
     gradient="opwright_runtime._kernels.gradients.bags:lookups_sum.of_sparse_gradient",
     result=SparseSegmentSumGradV2Result,
@@ -1627,6 +1694,7 @@ SparseSegmentSumWithNumSegments: Op[NDArray[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sum.sparse"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.sparse"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.sum.sparse"),
     ],
     gradient="opwright_runtime._kernels.gradients.bags:lookups_sum.of_forward",
     combine=Combine("rows", "opwright_runtime._kernels.partials:lookups.sum", keep=["rest"]),
@@ -1660,6 +1728,7 @@ SparseSlice: Op[SparseSliceResult[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.coo_layout:slice_"),
         Kernel("numba", "opwright_runtime._kernels.numba.coo:slice_"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:layout.slice_"),
     ],
     gradient="opwright_runtime._kernels.gradients.coo:of_slice",
     result=SparseSliceResult,
@@ -1679,6 +1748,7 @@ SparseSliceGrad: Op[NDArray[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.coo_layout:slice_grad"),
         Kernel("numba", "opwright_runtime._kernels.numba.coo:slice_grad"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:layout.slice_grad"),
     ],
 )
 
@@ -1696,6 +1766,7 @@ SparseSoftmax: Op[NDArray[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.coo_reductions:softmax"),
         Kernel("numba", "opwright_runtime._kernels.numba.coo:softmax"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:reductions.softmax"),
     ],
     gradient="opwright_runtime._kernels.gradients.coo:of_softmax",
 )
@@ -1728,6 +1799,7 @@ SparseSparseMaximum: Op[SparseSparseMaximumResult[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.coo_arithmetic:maximum"),
         Kernel("numba", "opwright_runtime._kernels.numba.coo:maximum"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:arithmetic.maximum"),
     ],
     result=SparseSparseMaximumResult,
 )
@@ -1760,6 +1832,7 @@ SparseSparseMinimum: Op[SparseSparseMinimumResult[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.coo_arithmetic:minimum"),
         Kernel("numba", "opwright_runtime._kernels.numba.coo:minimum"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:arithmetic.minimum"),
     ],
     result=SparseSparseMinimumResult,
 )
@@ -1794,6 +1867,7 @@ SparseSplit: Op[SparseSplitResult[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.coo_layout:split"),
         Kernel("numba", "opwright_runtime._kernels.numba.coo:split"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:layout.split"),
     ],
     result=SparseSplitResult,
 )
@@ -1815,6 +1889,7 @@ SparseTensorDenseAdd: Op[NDArray[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.coo_arithmetic:dense_add"),
         Kernel("numba", "opwright_runtime._kernels.numba.coo:dense_add"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:arithmetic.dense_add"),
     ],
 )
 
@@ -1849,6 +1924,7 @@ SparseTensorDenseMatMul: Op[NDArray[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.coo_arithmetic:dense_matmul"),
         Kernel("numba", "opwright_runtime._kernels.numba.coo:dense_matmul"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:arithmetic.dense_matmul"),
     ],
     gradient="opwright_runtime._kernels.gradients.coo:of_dense_matmul",
 )
@@ -1867,6 +1943,7 @@ SparseTensorToCSRSparseMatrix: Op[CSRMatrix] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.csr_conversions:from_coo"),
         Kernel("numba", "opwright_runtime._kernels.numba.csr_conversions:from_coo"),
+        Kernel("cupy", "opwright_runtime._kernels.numpy.csr_conversions:from_coo"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     gradient="opwright_runtime._kernels.gradients.csr:of_from_coo",
@@ -1904,6 +1981,7 @@ SparseToDense: Op[NDArray[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.coo_layout:to_dense"),
         Kernel("numba", "opwright_runtime._kernels.numba.coo:to_dense"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:layout.to_dense"),
     ],
 )
 
@@ -1954,6 +2032,7 @@ SparseToSparseSetOperation: Op[SparseToSparseSetOperationResult[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.sets:sparse_with_sparse"),
         Kernel("numba", "opwright_runtime._kernels.numba.coo:sparse_with_sparse"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:sets.sparse_with_sparse"),
     ],
     result=SparseToSparseSetOperationResult,
 )
@@ -1975,6 +2054,7 @@ UnsortedSegmentMax: Op[NDArray[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.max.unsorted"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.max.unsorted"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.max.unsorted"),
     ],
     gradient="opwright_runtime._kernels.gradients.segment:of_max",
     combine=Combine("labelled", "opwright_runtime._kernels.partials:counted.max", keep=["rest"]),
@@ -1997,6 +2077,7 @@ UnsortedSegmentMin: Op[NDArray[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.min.unsorted"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.min.unsorted"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.min.unsorted"),
     ],
     gradient="opwright_runtime._kernels.gradients.segment:of_min",
     combine=Combine("labelled", "opwright_runtime._kernels.partials:counted.min", keep=["rest"]),
@@ -2019,6 +2100,7 @@ UnsortedSegmentProd: Op[NDArray[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.prod.unsorted"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.prod.unsorted"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.prod.unsorted"),
     ],
     gradient="opwright_runtime._kernels.gradients.segment:of_prod",
     combine=Combine("labelled", "opwright_runtime._kernels.partials:counted.prod", keep=["rest"]),
@@ -2041,6 +2123,7 @@ UnsortedSegmentSum: Op[NDArray[Any]] = Op(
     kernels=[
         Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sum.unsorted"),
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.unsorted"),
+        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.sum.unsorted"),
     ],
     gradient="opwright_runtime._kernels.gradients.segment:of_sum",
     combine=Combine("labelled", "opwright_runtime._kernels.partials:counted.sum", keep=["rest"]),
