@@ -10,8 +10,9 @@ import numpy as np
 import pytest
 
 import opwright as library
+from opwright_codegen import pipeline
 from opwright_runtime import v1
-from support import opwright
+from support import opwright, write_project
 
 
 @pytest.mark.parametrize("name", ["reach", "awkward"])
@@ -33,6 +34,14 @@ def test_doc_text_is_kept_as_written(awkward):
     assert text.startswith('Ends a comment with */ and opens one with /* in """triple""" quotes.')
     for part in [r"C:\users\new\table", "{{ 7 * 7 }}", "größer, 合計", "a backslash \\\n"]:
         assert part in text
+
+
+def test_a_subgroup_may_be_called_annotations(tmp_path):
+    spec = "ops: {A: {summary: S., group: text.annotations}}"
+    build = pipeline.generate(write_project(tmp_path, spec, settings="targets: [python]"))
+    code = "import demo; print(demo.text.annotations.a.__name__)"
+    folder = build.project.folder("python")
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=folder) == b"a\n"
 
 
 def test_raw_ops_take_keywords_and_ignore_name(reach):

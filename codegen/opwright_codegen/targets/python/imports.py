@@ -12,6 +12,8 @@ _STANDARD = {
     "Sequence": "collections.abc",
     **dict.fromkeys(["TYPE_CHECKING", "Any", "Generic", "Literal", "NamedTuple"], "typing"),
 }
+_SECTIONS = {"__future__": 0, "builtins": 1, "": 2, "numpy.typing": 2}
+_SECTIONS |= dict.fromkeys(_STANDARD.values(), 1)
 # A strict type checker wants to be told what these hold.
 _GENERIC_BUILTINS = {"tuple": "{0}, ...", "dict": "{0}, {0}"}
 _GENERIC_BUILTINS |= dict.fromkeys(["list", "set", "frozenset"], "{0}")
@@ -53,13 +55,11 @@ class Imports:
         return self.add(module, outer) + dot + inner
 
     def source(self) -> str:
-        sections: list[list[tuple[str, str]]] = [[], [], []]
+        self.add("__future__", "annotations")  # last, so that a subgroup may have its name
+        sections: list[list[tuple[str, str]]] = [[], [], [], []]
         for module, name in self._spellings.keys() - self._for_checkers:
             if module != "builtins" or self._spellings[module, name] != name:
-                standard = module in ("builtins", *_STANDARD.values())
-                sections[0 if standard else 1 if module in ("", "numpy.typing") else 2].append(
-                    (module, name)
-                )
+                sections[_SECTIONS.get(module, 3)].append((module, name))
         blocks = [self._statements(section) for section in sections if section]
         if self._for_checkers:
             lines = self._statements(self._for_checkers).replace("\n", "\n    ")
