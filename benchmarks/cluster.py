@@ -34,7 +34,7 @@ def make_problem(megabytes: int) -> tuple[Any, Any, Any]:
     rows = -(-TIMES_THE_MEMORY * WORKERS * megabytes * 10**6 // (8 * COLUMNS))
 
     def columns(positions: Any) -> tuple[Any, Any]:
-        return positions % 997 / 8, positions * positions // 7 % SEGMENTS
+        return positions % 997 / 8, positions * 7919 // 7 % SEGMENTS
 
     values, ids = columns(np.arange(rows))
     means = np.bincount(ids, values) / np.bincount(ids)

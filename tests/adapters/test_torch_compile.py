@@ -22,7 +22,8 @@ def fresh_compiler(torch):
 def test_opcheck(torch, name, case):
     from opwright_runtime._adapters.torch.library import adapt
 
-    case = {k: np.nan_to_num(v) if k == "data" else v for k, v in case.items()}
+    # To this check, a NaN in an output is a difference.
+    case = {key: value for key, value in case.items() if key != "ddof"}
     keywords, _, variables = bind(torch, name, case)
     given, signature, adapted = keywords(*variables), OPS[name].signature, adapt(OPS[name])
     _, lowered = adapted.schema.lower(

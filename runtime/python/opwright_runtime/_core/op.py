@@ -80,11 +80,7 @@ class Op(Generic[R]):
         self.call = caller.shortcuts.entry
         return result
 
-    def call_on_arrays(self, arguments: Sequence[Any]) -> Any:
-        """For an adapter. It leaves `call` as it is, which a compiled graph may be guarding."""
-        return self._caller.call(arguments)
-
-    def on(self, backend: str) -> "Op[R]":
+    def on(self, backend: str | None) -> "Op[R]":
         """The same op, preferring this backend whatever `OPWRIGHT_BACKEND` says."""
         op = copy.copy(self)
         vars(op).pop("_caller", None)

@@ -95,7 +95,8 @@ class Gradient:
         pairs = zip(ctx.saved_tensors, ctx.constants, strict=True)
         asked, patterns = tree_unflatten([b if a is None else a for a, b in pairs], ctx.structure)
         for name in asked.keys() & ctx.kinds.keys():
-            asked[name] = lift(*ctx.kinds[name], asked[name])
+            x, kind = ctx.kinds[name]
+            asked[name] = lift(x, kind, asked[name])
         wanted = [
             x.name
             for (x, _), need in zip(schema.inputs, needs, strict=False)

@@ -1,7 +1,7 @@
 """Registers an op with `torch.library` when it first meets a tensor, and calls it."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import partial
 from typing import Any
 
@@ -16,6 +16,7 @@ from opwright_runtime._adapters.torch.schema import Schema, tensors_in
 from opwright_runtime._adapters.torch.tensors import DTYPES
 from opwright_runtime._core.op import Op
 from opwright_runtime._core.registry import load_ops
+from opwright_runtime._core.specialization import REMEMBERED
 from opwright_runtime._language.unify import Typing
 
 
@@ -24,6 +25,7 @@ class TorchOp:
         self.schema = Schema(op)
         self._gradient = Gradient(self.schema)
         self.registered: Any = None
+        self._lowered_attrs: dict[Hashable, list[Any]] = {}
         is_original = load_ops(op.package).get(op.signature.name) is op  # and no copy from `on`
         if is_original and (text := self.schema.text()):
             self._register(op.package.replace(".", "_"), op.signature.name, text)
@@ -44,13 +46,36 @@ class TorchOp:
 
     def call(self, arguments: Sequence[Any]) -> list[Any]:
         """Give one lowered value per output."""
-        schema = self.schema
-        typing, lowered = schema.lower(arguments)
-        self._refuse_silent_detachment(lowered)
+        schema, count = self.schema, len(self.schema.inputs)
         # The transforms of `torch.func` do not take the gradient of a registered op.
-        if self.registered and self._fits(typing, lowered) and not _is_transformed():
+        is_dispatched = self.registered is not None and not _is_transformed()
+        key = self._key(arguments) if is_dispatched else None
+        if (attrs := self._lowered_attrs.get(key)) is not None:
+            lowered = [*arguments[:count], *attrs]
+        else:
+            typing, lowered = schema.lower(arguments)
+            is_dispatched = is_dispatched and self._fits(typing, lowered)
+            if is_dispatched and key is not None and len(self._lowered_attrs) < REMEMBERED:
+                self._lowered_attrs[key] = lowered[count:]
+        self._refuse_silent_detachment(lowered)
+        if is_dispatched:
             return schema.per_output(self.registered(*lowered))
         return schema.per_output(Unregistered.run(schema, self._gradient, lowered))
+
+    def _key(self, arguments: Sequence[Any]) -> Hashable:
+        """All that lowering reads of a call whose inputs need none, or else None."""
+        key: list[Any] = []
+        for (x, kind), value in zip(self.schema.inputs, arguments, strict=False):
+            if kind == "tensor" and not x.is_list and isinstance(value, torch.Tensor):
+                key.append((value.dtype, value.layout))
+            elif value is None or (kind == "size" and type(value) is int and abs(value) < 2**63):
+                key.append(value is None)
+            else:
+                return None
+        attrs = arguments[len(key) :]
+        if any(type(value) not in (bool, int, str, type(None)) for value in attrs):
+            return None
+        return *key, *attrs, *map(type, attrs)
 
     def _fits(self, typing: Typing, lowered: Sequence[Any]) -> bool:
         """Whether every input and output of this call can be a tensor."""

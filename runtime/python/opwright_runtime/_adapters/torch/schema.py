@@ -23,6 +23,7 @@ from opwright_runtime._language.unify import Typing
 # A `csr` is a list of four tensors. An `object` is nothing that the dispatcher can carry.
 Kind: TypeAlias = Literal["tensor", "size", "sizes", "csr", "object"]
 
+_CPU = torch.device("cpu")
 _KIND_TYPES = {"tensor": "Tensor", "size": "SymInt", "sizes": "SymInt[]", "csr": "Tensor[]"}
 _ATTR_TYPES = {"int": "int", "float": "float", "bool": "bool", "string": "str", "dtype": "str"}
 
@@ -30,6 +31,8 @@ _ATTR_TYPES = {"int": "int", "float": "float", "bool": "bool", "string": "str", 
 class Schema:
     def __init__(self, op: Op[Any]) -> None:
         self.op, self.signature = op, op.signature
+        # A copy, because a call may replace `call`, which would undo a compiled graph's guards.
+        self._on_arrays = op.on(op.backend)
         self.inputs = [(x, self._input_kind(x)) for x in op.signature.inputs]
         self.outputs = [(x, self._kind(x)) for x in op.signature.outputs]
 
@@ -105,7 +108,7 @@ class Schema:
             with naming(self.op):
                 for i, (x, kind) in enumerate(self.inputs):
                     arguments[i] = each(x, lowered[i], csr.to_matrix if kind == "csr" else _array)
-            results = self.per_output(self.op.call_on_arrays(arguments))
+            results = self.per_output(self._on_arrays.call(*arguments))
             converters: dict[Kind, Callable[[Any], Any]] = {
                 "csr": csr.from_matrix,
                 "tensor": tensors.to_output,
@@ -146,9 +149,9 @@ def tensors_in(values: Any) -> list[torch.Tensor]:
 def device_of(values: Sequence[Any]) -> torch.device:
     for value in values:
         for item in value[:1] if isinstance(value, list | tuple) else [value]:
-            if isinstance(item, torch.Tensor) and item.device.type != "cpu":
+            if isinstance(item, torch.Tensor) and not item.is_cpu:
                 return item.device
-    return torch.device("cpu")
+    return _CPU
 
 
 def _argument_type(argument: Argument, kind: Kind) -> str | None:

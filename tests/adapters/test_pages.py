@@ -1,0 +1,14 @@
+import pytest
+
+from pages import follow
+from support import ROOT
+
+pytestmark = pytest.mark.slow
+
+
+def test_the_pytorch_page(torch, tmp_path):
+    follow(ROOT / "docs/pytorch.md", tmp_path, env={"OPWRIGHT_BACKEND": "numpy"})
+
+
+def test_the_dask_page(distributed, tmp_path):
+    follow(ROOT / "docs/dask.md", tmp_path, env={"OPWRIGHT_BACKEND": "numpy"})
