@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The tests start hundreds of processes, which would each compile the sources again.
+unexport PYTHONDONTWRITEBYTECODE
 
 # Each stamp records that an extra of pyproject.toml is installed.
 .venv/.base: pyproject.toml
@@ -8,7 +10,7 @@ BIN := .venv/bin
 	touch $@
 
 .venv/.extra-%: .venv/.base
-	$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable '.[$*]'
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[$*]'
 	touch $@
 
 .DEFAULT_GOAL := generate
