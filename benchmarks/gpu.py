@@ -4,7 +4,6 @@ Each time is the median of whole calls, checks included, up to when the device i
 """
 
 import argparse
-import importlib.util
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -229,16 +228,18 @@ def rows(name: str, race: Race, bandwidth: float, seconds: float) -> Iterator[st
     """A row of the table for each contestant, whose result must agree with ours."""
     ours = None
     for contestant, prepare in race.contestants.items():
-        if importlib.util.find_spec(contestant.split()[0]) is None:
-            yield f"| {name} | {contestant} | not installed | | | |"
+        try:
+            time, repeats, result = _measure(prepare(), seconds)
+        except Exception as error:  # A peer may be missing, lack CUDA, or run out of memory.
+            if ours is None:
+                raise
+            yield f"| {name} | {contestant} | failed: {type(error).__name__} | | | |"
             continue
-        time, repeats, result = _measure(prepare(), seconds)
-        _free_memory()
+        finally:
+            _free_memory()
         our_time, our_result = ours = ours or (time, result)
-        error = np.abs(result - our_result).max() / np.abs(our_result).max()
-        bits = ("same" if repeats else "vary") + (
-            f"; off by {error:.0e}" if not error < 1e-2 else ""
-        )
+        gap = np.abs(result - our_result).max() / np.abs(our_result).max()
+        bits = ("same" if repeats else "vary") + (f"; off by {gap:.0e}" if not gap < 1e-2 else "")
         share = race.traffic / time / bandwidth
         cells = (
             name,

@@ -230,7 +230,9 @@ def full(shape, fill_value, dtype=None):
 
 
 def where(condition, x, y):
-    return ndarray(np.where(_host(condition), _operand(x), _operand(y)))
+    chosen = np.where(_host(condition), _operand(x), _operand(y))
+    # CuPy has no loop for bfloat16, and takes the next that can hold it.
+    return ndarray(chosen.astype(np.float32) if chosen.dtype == ml_dtypes.bfloat16 else chosen)
 
 
 def concatenate(tup, axis=0):

@@ -24,3 +24,4 @@ def test_every_race_runs_and_its_contestants_agree(cupy, monkeypatch):
         ours, *peers = benchmark.rows(name, race, bandwidth=1e9, seconds=0)
         assert ours.endswith("| same |")
         assert peers and not any("off by" in row for row in peers)
+        assert ON_GPU or not any("failed" in row for row in peers)

@@ -3,7 +3,9 @@
 import copy
 import subprocess
 import sys
+from functools import partial
 
+import ml_dtypes
 import numpy as np
 import pytest
 from markdown_it import MarkdownIt
@@ -169,6 +171,13 @@ def test_integers_do_not_pass_through_floats():
         sp_indices=[[0], [1]], sp_values=upload(values), sp_shape=[2], dense=[2]
     )
     assert download(quotients).tolist() == [2**61, -(2**61)]
+
+
+@pytest.mark.parametrize("mode", ["max", "var"])
+def test_bfloat16_keeps_its_dtype_when_nans_are_skipped(mode):
+    data = np.array([1, np.nan, 3, np.nan], ml_dtypes.bfloat16)
+    reduce = partial(raw_ops.SegmentReduce, segment_ids=[0, 0, 0, 1], mode=mode, skip_nan=True)
+    assert_same(download(reduce(data=upload(data))), reduce(data=data))
 
 
 def test_a_reshape_that_needs_python_integers_is_refused():

@@ -109,6 +109,12 @@ def test_sampled_dots(dtype, widths, seed):
     agree(csr.sampled_dots, indptr, indices, left, right)
 
 
+@pytest.mark.parametrize("count", [1, 128, 129, 300])
+def test_unsorted_ids_survive_narrowing(count):
+    ids = np.array([count - 1, -256, 0, -(2**40), count - 1, -1])
+    agree(segments.reduce_by_id, np.arange(1, 7, dtype=np.float32), ids, count)
+
+
 def test_alignment_changes_no_bit():
     flat = np.random.default_rng(0).normal(size=1 + 300 * 4).astype(np.float32)
     shifted, offsets = upload(flat)[1:].reshape(300, 4), upload(np.array([0, 300]))

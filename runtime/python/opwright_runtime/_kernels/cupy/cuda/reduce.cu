@@ -124,7 +124,9 @@ __device__ inline void absorb_rows(Pack<Narrow, kPack>& totals, const Job& job, 
   Offset places[kRows];
   Pack<Data, kPack> rows[kRows];
 #pragma unroll
-  for (int r = 0; r < kRows; ++r) places[r] = index_at(job.indices, job.index_size, entry + r * step);
+  for (int r = 0; r < kRows; ++r) {
+    places[r] = index_at(job.indices, job.index_size, entry + r * step);
+  }
 #pragma unroll
   for (int r = 0; r < kRows; ++r) rows[r] = job.data[places[r] * job.packs + pack];
 #pragma unroll
@@ -132,7 +134,9 @@ __device__ inline void absorb_rows(Pack<Narrow, kPack>& totals, const Job& job, 
 #if WEIGHTED
     const Narrow weight = Narrow(widen(job.weights[entry + r * step]));
 #pragma unroll
-    for (int i = 0; i < kPack; ++i) totals.at[i] = totals.at[i] + weight * Narrow(widen(rows[r].at[i]));
+    for (int i = 0; i < kPack; ++i) {
+      totals.at[i] = totals.at[i] + weight * Narrow(widen(rows[r].at[i]));
+    }
 #else
     absorb(totals, rows[r]);
 #endif
@@ -171,7 +175,9 @@ extern "C" __global__ void reduce_tails(Job job, Offset down, Data neutral) {
 // Absorbs the tails that lie `stride` apart among the `count` that start at a window.
 __device__ inline void absorb_tails(Totals& totals, const Job& job, Offset pack, Offset window,
                                     Offset count, Offset stride) {
-  for (Offset i = 0; i < count; i += stride) absorb(totals, job.tails[(window + i) * job.packs + pack]);
+  for (Offset i = 0; i < count; i += stride) {
+    absorb(totals, job.tails[(window + i) * job.packs + pack]);
+  }
 }
 
 // One level of the tree. Before it, every `stride`th tail of a segment stands for those up to the
@@ -194,7 +200,9 @@ extern "C" __global__ void reduce_heads(Job job, Offset down, Data neutral, Offs
   const Piece piece = head_of(job, team.item);
   Totals totals = reduce_piece(job, team, piece, neutral);
   if (team.item >= job.segments || team.turn != 0 || team.pack >= job.packs) return;
-  if (piece.count) absorb_tails(totals, job, team.pack, piece.start / job.span + 1, piece.count, stride);
+  if (piece.count) {
+    absorb_tails(totals, job, team.pack, piece.start / job.span + 1, piece.count, stride);
+  }
 #if DIVIDED
   double divisor = divisors ? divisors[team.item] : job.offsets[team.item + 1] - piece.start;
   if (root) divisor = sqrt(divisor);
@@ -203,7 +211,9 @@ extern "C" __global__ void reduce_heads(Job job, Offset down, Data neutral, Offs
 #endif
   Pack<Result, kPack> row;
 #pragma unroll
-  for (int i = 0; i < kPack; ++i) row.at[i] = piece.start == piece.stop ? empty : Result(totals.at[i]);
+  for (int i = 0; i < kPack; ++i) {
+    row.at[i] = piece.start == piece.stop ? empty : Result(totals.at[i]);
+  }
   result[team.item * job.packs + team.pack] = row;
 }
 

@@ -87,6 +87,9 @@ def reduce_by_id(
         return segments.blank_rows(data, num_segments, empty, dtype)
     require_room("the result", (num_segments, *data.shape[1:]), data.itemsize)
     if not is_sorted:
+        narrowest = np.min_scalar_type(-num_segments)
+        if ids.dtype.kind == "i" and narrowest.itemsize < ids.itemsize:
+            ids = cupy.maximum(ids, -1).astype(narrowest)  # A radix sort's time follows the bytes.
         order = cupy.argsort(ids)
         ids, indices = ids[order], order if indices is None else indices[order]
         weights = None if weights is None else weights[order]
