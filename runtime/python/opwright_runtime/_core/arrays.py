@@ -27,7 +27,8 @@ def numpy_dtype(name: str) -> np.dtype[Any]:
     if name == "bfloat16":
         import ml_dtypes  # takes longer to import than NumPy
 
-        return np.dtype(ml_dtypes.bfloat16)
+        bfloat16: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
+        return bfloat16
     if name in dtypes.QUANTIZED:
         return np.dtype([(name, name[1:])])
     return np.dtype(object if name == "string" else name)

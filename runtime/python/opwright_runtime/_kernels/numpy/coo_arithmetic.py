@@ -50,13 +50,12 @@ def _magnitude_below(values: Array, limit: float) -> Array:
     """`abs(values) < limit`, exact for every integer."""
     xp = array_module(values)
     wide = values.astype(accumulator_dtype(values.dtype))
-    below: Array
-    if wide.dtype.kind not in "iu":
-        with np.errstate(all="ignore"):
-            below = xp.abs(wide) < float(limit)
-    else:
-        # The magnitude of the lowest int64 wraps, and is right again when read as unsigned.
-        below = xp.abs(wide).view(np.uint64) <= np.uint64(math.ceil(min(limit, 2**64)) - 1)
+    with np.errstate(all="ignore"):
+        sizes: Array = xp.abs(wide)
+        if wide.dtype.kind not in "iu":
+            return sizes < float(limit)
+    # The magnitude of the lowest int64 wraps, and is right again when read as unsigned.
+    below: Array = sizes.view(np.uint64) <= np.uint64(math.ceil(min(limit, 2**64)) - 1)
     return below
 
 

@@ -63,7 +63,7 @@ constexpr int kInFlight = 4;  // rows that a lane asks for before it waits for t
 
 using Totals = Pack<Wide, kPack>;
 
-// The entries and their segments. Each field takes 8 bytes, and the launch code fills them in order.
+// The entries and their segments. The launch code fills the fields in order, with 8 bytes each.
 struct Job {
   const Pack<Data, kPack>* data;
   Offset packs;  // in a row
