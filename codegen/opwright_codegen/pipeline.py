@@ -17,7 +17,7 @@ from opwright_codegen.progress import track
 from opwright_codegen.reader.keys import BUILT_IN_TARGETS, LANGUAGES
 from opwright_codegen.reader.project import read_project
 from opwright_codegen.rendering import Renderer
-from opwright_codegen.targets.base import Target
+from opwright_codegen.target import Target
 
 
 @dataclass(frozen=True)

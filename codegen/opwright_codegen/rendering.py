@@ -13,7 +13,7 @@ from opwright_codegen import resources
 from opwright_codegen.diagnostics import Diagnostics, Location, UserError, suggestion
 from opwright_codegen.model import Project, TargetSettings
 from opwright_codegen.reader.keys import BUILT_IN_TARGETS
-from opwright_codegen.targets.base import NOTICE, File
+from opwright_codegen.target import NOTICE, File
 
 _OPTIONS: dict[str, Any] = {
     "undefined": jinja2.StrictUndefined,

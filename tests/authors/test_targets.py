@@ -9,7 +9,7 @@ import pytest
 from opwright_codegen import pipeline, resources, sandbox
 from opwright_codegen.diagnostics import UserError
 from opwright_codegen.rendering import Renderer
-from opwright_codegen.targets.base import File
+from opwright_codegen.target import File
 from opwright_codegen.targets.custom import view
 from support import ROOT, copy_fixture, opwright, write_project
 

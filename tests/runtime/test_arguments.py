@@ -168,6 +168,15 @@ def test_a_kernels_refusal_names_the_op(make_op, error):
     assert isinstance(caught.value, type(error))
 
 
+@pytest.mark.parametrize(
+    ("kernel", "message"), [(lambda x: (x, x), "a tuple of 2 outputs"), (lambda: 1, "does not fit")]
+)
+def test_a_kernel_that_does_not_fit_its_op(make_op, kernel, message):
+    op = make_op(kernel, inputs=[Argument("x", "int64")], outputs=[Argument("y", "int64")])
+    with pytest.raises(RuntimeError, match=f"^Demo: .*{message}"):
+        op.call([1])
+
+
 def test_an_op_without_a_kernel():
     with pytest.raises(NotImplementedError, match="Demo has no kernel"):
         Op("Demo").call()

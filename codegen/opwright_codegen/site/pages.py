@@ -13,7 +13,7 @@ from markdown_it.token import Token
 from opwright_codegen.site import markup
 from opwright_codegen.site.links import BrokenLinkError, Linker, is_elsewhere, relative
 from opwright_codegen.site.sources import Source, Sources
-from opwright_codegen.targets.base import NOTICE
+from opwright_codegen.target import NOTICE
 
 _TABS_OPEN, _TABS_CLOSE = "<!-- tabs -->", "<!-- /tabs -->"
 _OUR_HTML = re.compile(r"<br>|<!--[^<>]*-->")  # all that the reference's templates write

@@ -11,8 +11,8 @@ from opwright_codegen.diagnostics import Diagnostics, UserError
 from opwright_codegen.model import Project, TargetSettings
 from opwright_codegen.naming import escape
 from opwright_codegen.reader.keys import LANGUAGES
+from opwright_codegen.target import Language
 from opwright_codegen.targets import docs
-from opwright_codegen.targets.base import Language
 from opwright_codegen.targets.docs.pages import INDEX, page_path
 
 MANUAL = "docs"

@@ -8,7 +8,7 @@ from typing import Any
 from opwright_codegen.diagnostics import Diagnostics, Location
 from opwright_codegen.model import Project
 from opwright_codegen.rendering import Renderer, own_templates
-from opwright_codegen.targets.base import File
+from opwright_codegen.target import File
 from opwright_codegen.targets.custom import view
 
 _SUFFIX = ".jinja"

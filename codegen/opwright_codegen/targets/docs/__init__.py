@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from opwright_codegen.diagnostics import Diagnostics
 from opwright_codegen.model import Project
 from opwright_codegen.naming import Namespace
-from opwright_codegen.targets.base import File, Language
+from opwright_codegen.target import File, Language
 from opwright_codegen.targets.docs.pages import INDEX, Pages, page_path, picture_path
 from opwright_codegen.targets.docs.pictures import draw
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from opwright_codegen.model import Kernel, Op, Project
-from opwright_codegen.targets.base import Language
+from opwright_codegen.target import Language
 from opwright_codegen.targets.docs import tables, text
 from opwright_codegen.targets.docs.pictures.figure import Drawing
 from opwright_runtime._language import dtypes

@@ -7,7 +7,7 @@ from typing import Any
 
 from opwright_codegen.diagnostics import Diagnostics
 from opwright_codegen.model import Example, Op, Project
-from opwright_codegen.targets.base import File, Reference
+from opwright_codegen.target import File, Reference
 from opwright_codegen.targets.java.classes import OpClass, class_header
 from opwright_codegen.targets.java.comments import Comments
 from opwright_codegen.targets.java.examples import Program, program_of

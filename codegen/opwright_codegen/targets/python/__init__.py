@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from opwright_codegen.diagnostics import Diagnostics
 from opwright_codegen.model import Example, Op, Project
-from opwright_codegen.targets.base import File, Reference
+from opwright_codegen.target import File, Reference
 from opwright_codegen.targets.python.docstrings import Docstring
 from opwright_codegen.targets.python.examples import Program, write_example
 from opwright_codegen.targets.python.imports import Imports

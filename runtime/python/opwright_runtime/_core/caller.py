@@ -100,6 +100,10 @@ class Caller:
             result = specialization.kernel(*inputs, **keywords)
         except (ValueError, MemoryError) as error:
             raise self._refusal(error) from error
+        except TypeError as error:
+            if error.__traceback__ and error.__traceback__.tb_next:
+                raise  # from inside the kernel, not from calling it
+            raise KernelError(f"{self._name}: the kernel does not fit the op: {error}") from None
         # A shortcut costs a little to make, and pays only where shapes repeat.
         if next(plan.uses):
             self.shortcuts.remember(arguments, inputs, keywords, specialization, plan, finish)

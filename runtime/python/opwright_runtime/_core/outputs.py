@@ -96,6 +96,8 @@ def _device_finisher(prefix: str, allowed: Sequence[str]) -> Finisher:
 
 
 def _as_declared(prefix: str, value: Any, allowed: Sequence[str]) -> Any:
+    if isinstance(value, tuple):
+        raise KernelError(f"{prefix} is a tuple of {len(value)} outputs, but must be one array")
     try:
         array = arrays.to_array(value, prefix)
         if not isinstance(array, arrays.Plain):

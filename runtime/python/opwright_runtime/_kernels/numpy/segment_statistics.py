@@ -68,8 +68,8 @@ class Statistics:
         result: Array
         if data.ndim == 1 and keys.is_sorted(ids):
             offsets = self._primitives.offsets_from_ids(ids, count)
-            result = self._primitives.softmax_segments(data, offsets)
-            return result
+            in_order: Array = self._primitives.softmax_segments(data, offsets)
+            return in_order
         _, exponentiate = self._shifted_exp(data, ids, count)
         result = xp.empty(data.shape, data.dtype)
         fits = data.dtype == compute_dtype(data.dtype)
@@ -120,7 +120,7 @@ class Statistics:
         wide = compute_dtype(data.dtype)
         numbers = data
         if skips:
-            identity = _IDENTITIES.get(mode, 0)
+            identity: complex = _IDENTITIES.get(mode, 0)
             if data.dtype.kind == "c" and mode in ("max", "min"):
                 identity = complex(identity, identity)
             numbers = xp.where(xp.isnan(data), xp.asarray(identity, data.dtype), data)

@@ -55,7 +55,7 @@ def _deal_by_top_digit(keys: Array, bits: int) -> tuple[Array, Array, Array]:
 
 
 @inline
-def _digit(key: int, lowest: int, shift: int) -> np.uint64:
+def _digit(key: int, lowest: int, shift: int | np.int64) -> np.uint64:
     return (np.uint64(key) - np.uint64(lowest)) >> np.uint64(shift)
 
 

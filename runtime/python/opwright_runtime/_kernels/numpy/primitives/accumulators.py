@@ -36,5 +36,5 @@ def finite_range(dtype: np.dtype[Any]) -> tuple[Any, Any]:
     else:
         import ml_dtypes  # It is slow to import, and only bfloat16 needs it.
 
-        limits = ml_dtypes.finfo(dtype)
+        limits = ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call]
     return limits.min, limits.max
