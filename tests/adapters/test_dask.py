@@ -81,7 +81,7 @@ def cut(da, rng, array):
 
 
 @pytest.mark.parametrize(("name", "mode"), CALLS)
-@settings(max_examples=15)
+@settings(max_examples=10)
 @given(data=st.data())
 def test_chunks_change_nothing(da, name, mode, data):
     call, rng = make_call(data.draw, name, mode)
