@@ -132,7 +132,7 @@ IDS = [f"{name}-{i}" for i, (name, _) in enumerate(CASES)]
 
 
 def bind(torch, name, case):
-    """Give a function from the variables to the op's keywords, one to its outputs, and the variables."""
+    """Give functions from the variables to the keywords and to the outputs, and the variables."""
     tensors, variables = {}, {}
     for key, value in case.items():
         array = value.values if isinstance(value, Matrix) else value
