@@ -375,7 +375,7 @@ ops:
         type: T
         shape: (a_shape[1], columns) if adjoint_a else (a_shape[0], columns)
         doc: The dense product.
-    gradient: opwright_runtime._kernels.gradients.coo:of_dense_matmul
+    gradient: opwright_runtime._composites.gradients.coo:of_dense_matmul
     kernel:
       numpy: opwright_runtime._kernels.numpy.coo_arithmetic:dense_matmul
       numba: opwright_runtime._kernels.numba.coo:dense_matmul

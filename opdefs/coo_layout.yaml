@@ -258,7 +258,7 @@ ops:
         doc: The shape of the box after clipping.
     gradient:
       op: SparseSliceGrad
-      function: opwright_runtime._kernels.gradients.coo:of_slice
+      function: opwright_runtime._composites.gradients.coo:of_slice
     kernel:
       numpy: opwright_runtime._kernels.numpy.coo_layout:slice_
       numba: opwright_runtime._kernels.numba.coo:slice_

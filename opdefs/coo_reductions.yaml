@@ -157,7 +157,7 @@ ops:
         type: T
         shape: (nnz)
         doc: The share of each entry in its row, in the order of `sp_indices`.
-    gradient: opwright_runtime._kernels.gradients.coo:of_softmax
+    gradient: opwright_runtime._composites.gradients.coo:of_softmax
     kernel:
       numpy: opwright_runtime._kernels.numpy.coo_reductions:softmax
       numba: opwright_runtime._kernels.numba.coo:softmax

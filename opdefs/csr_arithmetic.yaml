@@ -179,7 +179,7 @@ ops:
         type: CSRMatrix(type)
         shape: (*batch, rows, columns)
         doc: The gradient with respect to the logits, at the positions that `softmax` stores.
-    gradient: opwright_runtime._kernels.gradients.csr:of_softmax_gradient
+    gradient: opwright_runtime._composites.gradients.csr:of_softmax_gradient
     kernel:
       numpy: opwright_runtime._kernels.numpy.csr_arithmetic:softmax_grad
       numba: opwright_runtime._kernels.numba.csr_arithmetic:softmax_grad

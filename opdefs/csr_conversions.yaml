@@ -34,7 +34,7 @@ ops:
         type: CSRMatrix(T)
         shape: (*dense_shape)
         doc: The matrix that stores these entries.
-    gradient: opwright_runtime._kernels.gradients.csr:of_from_coo
+    gradient: opwright_runtime._composites.gradients.csr:of_from_coo
     kernel:
       numpy: opwright_runtime._kernels.numpy.csr_conversions:from_coo
       numba: opwright_runtime._kernels.numba.csr_conversions:from_coo
@@ -82,7 +82,7 @@ ops:
         type: CSRMatrix(T)
         shape: (*batch, rows, columns)
         doc: The values of `dense_input` at `indices`.
-    gradient: opwright_runtime._kernels.gradients.csr:of_from_dense
+    gradient: opwright_runtime._composites.gradients.csr:of_from_dense
     kernel:
       numpy: opwright_runtime._kernels.numpy.csr_conversions:from_dense
       numba: opwright_runtime._kernels.numba.csr_conversions:from_dense
@@ -130,7 +130,7 @@ ops:
         type: int64
         shape: (len(batch) + 2)
         doc: The shape of `sparse_matrix`.
-    gradient: opwright_runtime._kernels.gradients.csr:of_to_coo
+    gradient: opwright_runtime._composites.gradients.csr:of_to_coo
     kernel:
       numpy: opwright_runtime._kernels.numpy.csr_conversions:to_coo
       numba: opwright_runtime._kernels.numba.csr_conversions:to_coo
@@ -168,7 +168,7 @@ ops:
         type: type
         shape: (*batch, rows, columns)
         doc: The stored values, with zeros everywhere else.
-    gradient: opwright_runtime._kernels.gradients.csr:of_to_dense
+    gradient: opwright_runtime._composites.gradients.csr:of_to_dense
     kernel:
       numpy: opwright_runtime._kernels.numpy.csr_conversions:to_dense
       numba: opwright_runtime._kernels.numba.csr_conversions:to_dense

@@ -55,7 +55,7 @@ ops:
         type: T
         shape: (*batch, n, m) if transpose_output else (*batch, m, n)
         doc: The product, which is dense.
-    gradient: opwright_runtime._kernels.gradients.csr:of_matmul
+    gradient: opwright_runtime._composites.gradients.csr:of_matmul
     kernel:
       numpy: opwright_runtime._kernels.numpy.csr_products:times_dense
       numba: opwright_runtime._kernels.numba.csr_products:times_dense
@@ -154,7 +154,7 @@ ops:
         type: CSRMatrix(T)
         shape: (*batch, m, n)
         doc: The product at the positions of `pattern`.
-    gradient: opwright_runtime._kernels.gradients.csr:of_sampled_matmul
+    gradient: opwright_runtime._composites.gradients.csr:of_sampled_matmul
     kernel:
       numpy: opwright_runtime._kernels.numpy.csr_products:sampled_product
       numba: opwright_runtime._kernels.numba.csr_products:sampled_product

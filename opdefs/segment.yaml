@@ -69,11 +69,11 @@ ops:
         type: T
         shape: (segments, *rest)
         doc: One row for each id from 0 to the last. An id that no row has gives $empty.
-    gradient: opwright_runtime._kernels.gradients.segment:of_$mode
+    gradient: opwright_runtime._composites.gradients.segment:of_$mode
     combine:
       over: n
       keep: [rest]
-      by: opwright_runtime._kernels.partials:by_last_id.$mode
+      by: opwright_runtime._composites.partials:by_last_id.$mode
     kernel:
       numpy: opwright_runtime._kernels.numpy.segment:reducers.$mode.sorted
       numba: opwright_runtime._kernels.numba.segment:reducers.$mode.sorted
@@ -150,11 +150,11 @@ ops:
         type: T
         shape: (num_segments, *rest)
         doc: One row per segment. An empty segment gives $empty.
-    gradient: opwright_runtime._kernels.gradients.segment:of_$mode
+    gradient: opwright_runtime._composites.gradients.segment:of_$mode
     combine:
       over: n
       keep: [rest]
-      by: opwright_runtime._kernels.partials:counted.$mode
+      by: opwright_runtime._composites.partials:counted.$mode
     kernel:
       numpy: opwright_runtime._kernels.numpy.segment:reducers.$mode.sorted_with_count
       numba: opwright_runtime._kernels.numba.segment:reducers.$mode.sorted_with_count
@@ -235,11 +235,11 @@ ops:
         type: T
         shape: (num_segments, *rest)
         doc: One row per segment. An empty segment gives $empty.
-    gradient: opwright_runtime._kernels.gradients.segment:of_$mode
+    gradient: opwright_runtime._composites.gradients.segment:of_$mode
     combine:
       over: labelled
       keep: [rest]
-      by: opwright_runtime._kernels.partials:counted.$mode
+      by: opwright_runtime._composites.partials:counted.$mode
     kernel:
       numpy: opwright_runtime._kernels.numpy.segment:reducers.$mode.unsorted
       numba: opwright_runtime._kernels.numba.segment:reducers.$mode.unsorted

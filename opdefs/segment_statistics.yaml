@@ -62,11 +62,11 @@ ops:
         type: T
         shape: (*before, num_segments, *after) if given(num_segments) else (*before, segments, *after)
         doc: One slice per segment.
-    gradient: opwright_runtime._kernels.gradients.segment:of_reduce
+    gradient: opwright_runtime._composites.gradients.segment:of_reduce
     combine:
       over: n
       keep: [before, after]
-      by: opwright_runtime._kernels.partials:reduce
+      by: opwright_runtime._composites.partials:reduce
     kernel:
       numpy: opwright_runtime._kernels.numpy.segment_statistics:statistics.reduce
       numba: opwright_runtime._kernels.numba.segment:statistics.reduce
@@ -129,7 +129,7 @@ ops:
         type: T
         shape: (n, *rest)
         doc: The weight of each value.
-    gradient: opwright_runtime._kernels.gradients.segment:of_softmax
+    gradient: opwright_runtime._composites.gradients.segment:of_softmax
     kernel:
       numpy: opwright_runtime._kernels.numpy.segment_statistics:statistics.softmax
       numba: opwright_runtime._kernels.numba.segment:statistics.softmax
@@ -157,11 +157,11 @@ ops:
         type: T
         shape: &row_per_segment (num_segments, *rest) if given(num_segments) else (segments, *rest)
         doc: One row per segment; `-inf` where a segment is empty.
-    gradient: opwright_runtime._kernels.gradients.segment:of_log_sum_exp
+    gradient: opwright_runtime._composites.gradients.segment:of_log_sum_exp
     combine:
       over: n
       keep: [rest]
-      by: opwright_runtime._kernels.partials:log_sum_exp
+      by: opwright_runtime._composites.partials:log_sum_exp
     kernel:
       numpy: opwright_runtime._kernels.numpy.segment_statistics:statistics.log_sum_exp
       numba: opwright_runtime._kernels.numba.segment:statistics.log_sum_exp

@@ -60,11 +60,11 @@ ops:
         doc: One row for each id from 0 to the last; zeros where a segment is empty.
     gradient:
       op: SparseSegment${Name}Grad
-      function: opwright_runtime._kernels.gradients.bags:lookups_$mode.of_forward
+      function: opwright_runtime._composites.gradients.bags:lookups_$mode.of_forward
     combine:
       over: rows
       keep: [rest]
-      by: opwright_runtime._kernels.partials:lookups.$mode
+      by: opwright_runtime._composites.partials:lookups.$mode
     kernel: &kernel
       numpy: opwright_runtime._kernels.numpy.segment:reducers.$mode.sparse
       numba: opwright_runtime._kernels.numba.segment:reducers.$mode.sparse
@@ -136,11 +136,11 @@ ops:
         doc: One row per segment; zeros where a segment is empty.
     gradient:
       op: SparseSegment${Name}Grad
-      function: opwright_runtime._kernels.gradients.bags:lookups_$mode.of_forward
+      function: opwright_runtime._composites.gradients.bags:lookups_$mode.of_forward
     combine:
       over: rows
       keep: [rest]
-      by: opwright_runtime._kernels.partials:lookups.$mode
+      by: opwright_runtime._composites.partials:lookups.$mode
     kernel: *kernel
     picture: {from: data, indices: indices, ids: segment_ids, to: output}
     examples:
@@ -207,7 +207,7 @@ ops:
         type: T
         shape: (output_dim0, *rest)
         doc: The gradient with respect to the data; zeros for a row that was not looked up.
-    gradient: opwright_runtime._kernels.gradients.bags:lookups_$mode.of_dense_gradient
+    gradient: opwright_runtime._composites.gradients.bags:lookups_$mode.of_dense_gradient
     kernel:
       numpy: opwright_runtime._kernels.numpy.segment:reducers.$mode.dense_gradient
       numba: opwright_runtime._kernels.numba.segment:reducers.$mode.dense_gradient
@@ -267,7 +267,7 @@ ops:
         type: Tidx
         shape: (used)
         doc: The rows that were looked up, ascending and without repeats.
-    gradient: opwright_runtime._kernels.gradients.bags:lookups_$mode.of_sparse_gradient
+    gradient: opwright_runtime._composites.gradients.bags:lookups_$mode.of_sparse_gradient
     kernel:
       numpy: opwright_runtime._kernels.numpy.segment:reducers.$mode.sparse_gradient
       numba: opwright_runtime._kernels.numba.segment:reducers.$mode.sparse_gradient
@@ -328,11 +328,11 @@ ops:
         type: T
         shape: (bounds - 1, *rest)
         doc: One row per bag; zeros where a bag is empty or its divisor is zero.
-    gradient: opwright_runtime._kernels.gradients.bags:of_embedding_bag
+    gradient: opwright_runtime._composites.gradients.bags:of_embedding_bag
     combine:
       over: rows
       keep: [rest]
-      by: opwright_runtime._kernels.partials:embedding_bag
+      by: opwright_runtime._composites.partials:embedding_bag
     kernel:
       numpy: opwright_runtime._kernels.numpy.segment:reducers.embedding_bag
       numba: opwright_runtime._kernels.numba.segment:reducers.embedding_bag

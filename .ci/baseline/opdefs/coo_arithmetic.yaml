@@ -68,6 +68,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.coo_arithmetic:add
       numba: opwright_runtime._kernels.numba.coo:add
+      cupy: opwright_runtime._kernels.cupy.coo:arithmetic.add
     picture:
       from:
         - {indices: a_indices, values: a_values, shape: a_shape}
@@ -128,6 +129,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.coo_arithmetic:add_grad
       numba: opwright_runtime._kernels.numba.coo:add_grad
+      cupy: opwright_runtime._kernels.cupy.coo:arithmetic.add_grad
     examples:
       - doc: The sum dropped `[0, 1]`, so the entries there get 0.
         args:
@@ -183,6 +185,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.coo_arithmetic:$noun
       numba: opwright_runtime._kernels.numba.coo:$noun
+      cupy: opwright_runtime._kernels.cupy.coo:arithmetic.$noun
     picture:
       from:
         - {indices: a_indices, values: a_values, shape: a_shape}
@@ -260,6 +263,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.coo_arithmetic:$function
       numba: opwright_runtime._kernels.numba.coo:$function
+      cupy: opwright_runtime._kernels.cupy.coo:arithmetic.$function
     examples:
       - doc: The one dense row serves both rows of the sparse matrix.
         args:
@@ -306,6 +310,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.coo_arithmetic:dense_add
       numba: opwright_runtime._kernels.numba.coo:dense_add
+      cupy: opwright_runtime._kernels.cupy.coo:arithmetic.dense_add
     picture:
       from:
         - {indices: a_indices, values: a_values, shape: a_shape}
@@ -370,10 +375,11 @@ ops:
         type: T
         shape: (a_shape[1], columns) if adjoint_a else (a_shape[0], columns)
         doc: The dense product.
-    gradient: opwright_runtime._kernels.gradients.coo:of_dense_matmul
+    gradient: opwright_runtime._composites.gradients.coo:of_dense_matmul
     kernel:
       numpy: opwright_runtime._kernels.numpy.coo_arithmetic:dense_matmul
       numba: opwright_runtime._kernels.numba.coo:dense_matmul
+      cupy: opwright_runtime._kernels.cupy.coo:arithmetic.dense_matmul
     examples:
       - doc: The sparse matrix is `[[0, 2], [0, 0], [1, 1]]`.
         args:

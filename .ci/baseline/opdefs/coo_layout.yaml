@@ -36,6 +36,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.coo_layout:reorder
       numba: opwright_runtime._kernels.numba.coo:reorder
+      cupy: opwright_runtime._kernels.cupy.coo:layout.reorder
     picture:
       from: {indices: input_indices, values: input_values, shape: input_shape}
       to: {indices: output_indices, values: output_values, shape: input_shape}
@@ -75,6 +76,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.coo_layout:reshape
       numba: opwright_runtime._kernels.numba.coo:reshape
+      cupy: opwright_runtime._kernels.cupy.coo:layout.reshape
     picture:
       from: {indices: input_indices, shape: input_shape}
       to: {indices: output_indices, shape: output_shape}
@@ -139,6 +141,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.coo_layout:concat
       numba: opwright_runtime._kernels.numba.coo:concat
+      cupy: opwright_runtime._kernels.cupy.coo:layout.concat
     picture:
       from: {indices: indices, values: values, shape: shapes}
       to: {indices: output_indices, values: output_values, shape: output_shape}
@@ -200,6 +203,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.coo_layout:split
       numba: opwright_runtime._kernels.numba.coo:split
+      cupy: opwright_runtime._kernels.cupy.coo:layout.split
     picture:
       from: {indices: indices, values: values, shape: shape}
       to: {indices: output_indices, values: output_values, shape: output_shape}
@@ -254,10 +258,11 @@ ops:
         doc: The shape of the box after clipping.
     gradient:
       op: SparseSliceGrad
-      function: opwright_runtime._kernels.gradients.coo:of_slice
+      function: opwright_runtime._composites.gradients.coo:of_slice
     kernel:
       numpy: opwright_runtime._kernels.numpy.coo_layout:slice_
       numba: opwright_runtime._kernels.numba.coo:slice_
+      cupy: opwright_runtime._kernels.cupy.coo:layout.slice_
     picture:
       from: {indices: indices, values: values, shape: shape}
       to: {indices: output_indices, values: output_values, shape: output_shape}
@@ -312,6 +317,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.coo_layout:slice_grad
       numba: opwright_runtime._kernels.numba.coo:slice_grad
+      cupy: opwright_runtime._kernels.cupy.coo:layout.slice_grad
     examples:
       - doc: The slice left out the entry at `[0, 0]`.
         args:
@@ -366,6 +372,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.coo_layout:fill_empty_rows
       numba: opwright_runtime._kernels.numba.coo:fill_empty_rows
+      cupy: opwright_runtime._kernels.cupy.coo:layout.fill_empty_rows
     picture:
       from: {indices: indices, values: values, shape: dense_shape}
       to: {indices: output_indices, values: output_values, shape: dense_shape}
@@ -409,6 +416,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.coo_layout:fill_empty_rows_grad
       numba: opwright_runtime._kernels.numba.coo:fill_empty_rows_grad
+      cupy: opwright_runtime._kernels.cupy.coo:layout.fill_empty_rows_grad
     examples:
       - doc: The second and fourth entries were added.
         args:
@@ -469,6 +477,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.coo_layout:to_dense
       numba: opwright_runtime._kernels.numba.coo:to_dense
+      cupy: opwright_runtime._kernels.cupy.coo:layout.to_dense
     picture:
       from: {indices: sparse_indices, values: sparse_values, shape: output_shape}
       to: dense

@@ -66,6 +66,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.coo_reductions:reduce_$function
       numba: opwright_runtime._kernels.numba.coo:reduce_$function
+      cupy: opwright_runtime._kernels.cupy.coo:reductions.reduce_$function
     picture:
       from: {indices: input_indices, values: input_values, shape: input_shape}
       to: output
@@ -107,6 +108,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.coo_reductions:reduce_${function}_sparse
       numba: opwright_runtime._kernels.numba.coo:reduce_${function}_sparse
+      cupy: opwright_runtime._kernels.cupy.coo:reductions.reduce_${function}_sparse
     picture:
       from: {indices: input_indices, values: input_values, shape: input_shape}
       to: {indices: output_indices, values: output_values, shape: output_shape}
@@ -155,10 +157,11 @@ ops:
         type: T
         shape: (nnz)
         doc: The share of each entry in its row, in the order of `sp_indices`.
-    gradient: opwright_runtime._kernels.gradients.coo:of_softmax
+    gradient: opwright_runtime._composites.gradients.coo:of_softmax
     kernel:
       numpy: opwright_runtime._kernels.numpy.coo_reductions:softmax
       numba: opwright_runtime._kernels.numba.coo:softmax
+      cupy: opwright_runtime._kernels.cupy.coo:reductions.softmax
     picture:
       from: {indices: sp_indices, values: sp_values, shape: sp_shape}
       to: {indices: sp_indices, values: output, shape: sp_shape}

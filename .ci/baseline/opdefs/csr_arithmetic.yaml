@@ -35,6 +35,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.csr_arithmetic:add
       numba: opwright_runtime._kernels.numba.csr_arithmetic:add
+      cupy: opwright_runtime._kernels.numpy.csr_arithmetic:add
     picture:
       from: [a, b]
       to: c
@@ -88,7 +89,9 @@ ops:
         type: CSRMatrix(T)
         shape: (*batch, rows, columns)
         doc: The scaled matrix.
-    kernel: opwright_runtime._kernels.numpy.csr_arithmetic:scale
+    kernel:
+      numpy: opwright_runtime._kernels.numpy.csr_arithmetic:scale
+      cupy: opwright_runtime._kernels.numpy.csr_arithmetic:scale
     picture:
       from: [a, b]
       to: output
@@ -131,6 +134,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.csr_arithmetic:softmax
       numba: opwright_runtime._kernels.numba.csr_arithmetic:softmax
+      cupy: opwright_runtime._kernels.cupy.csr:softmax
     picture:
       from: logits
       to: softmax
@@ -175,10 +179,11 @@ ops:
         type: CSRMatrix(type)
         shape: (*batch, rows, columns)
         doc: The gradient with respect to the logits, at the positions that `softmax` stores.
-    gradient: opwright_runtime._kernels.gradients.csr:of_softmax_gradient
+    gradient: opwright_runtime._composites.gradients.csr:of_softmax_gradient
     kernel:
       numpy: opwright_runtime._kernels.numpy.csr_arithmetic:softmax_grad
       numba: opwright_runtime._kernels.numba.csr_arithmetic:softmax_grad
+      cupy: opwright_runtime._kernels.cupy.csr:softmax_grad
     examples:
       - doc: To raise the first probability, raise its logit and lower the other.
         args:

@@ -40,6 +40,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.features:dense_bincount
       numba: opwright_runtime._kernels.numba.coo:dense_bincount
+      cupy: opwright_runtime._kernels.cupy.coo:features.dense_bincount
     examples:
       - doc: There is no bin for 9.
         args:
@@ -100,6 +101,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.features:sparse_bincount
       numba: opwright_runtime._kernels.numba.coo:sparse_bincount
+      cupy: opwright_runtime._kernels.cupy.coo:features.sparse_bincount
     examples:
       - doc: Turns two documents' word ids into word counts.
         args:

@@ -50,6 +50,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.sets:dense_with_dense
       numba: opwright_runtime._kernels.numba.coo:dense_with_dense
+      cupy: opwright_runtime._kernels.cupy.coo:sets.dense_with_dense
     picture:
       from: [set1, set2]
       to: {indices: result_indices, values: result_values, shape: result_shape}
@@ -120,6 +121,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.sets:dense_with_sparse
       numba: opwright_runtime._kernels.numba.coo:dense_with_sparse
+      cupy: opwright_runtime._kernels.cupy.coo:sets.dense_with_sparse
     picture:
       from:
         - set1
@@ -194,6 +196,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.sets:sparse_with_sparse
       numba: opwright_runtime._kernels.numba.coo:sparse_with_sparse
+      cupy: opwright_runtime._kernels.cupy.coo:sets.sparse_with_sparse
     picture:
       from:
         - {indices: set1_indices, values: set1_values, shape: set1_shape}
@@ -253,6 +256,7 @@ ops:
     kernel:
       numpy: opwright_runtime._kernels.numpy.sets:set_size
       numba: opwright_runtime._kernels.numba.coo:set_size
+      cupy: opwright_runtime._kernels.cupy.coo:sets.set_size
     picture:
       from: {indices: set_indices, values: set_values, shape: set_shape}
       to: size

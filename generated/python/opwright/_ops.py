@@ -55,7 +55,7 @@ CSRSparseMatrixToDense: Op[NDArray[Any]] = Op(
         Kernel("cupy", "opwright_runtime._kernels.numpy.csr_conversions:to_dense"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
-    gradient="opwright_runtime._kernels.gradients.csr:of_to_dense",
+    gradient="opwright_runtime._composites.gradients.csr:of_to_dense",
 )
 
 
@@ -83,7 +83,7 @@ CSRSparseMatrixToSparseTensor: Op[CSRSparseMatrixToSparseTensorResult[Any]] = Op
         Kernel("cupy", "opwright_runtime._kernels.numpy.csr_conversions:to_coo"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
-    gradient="opwright_runtime._kernels.gradients.csr:of_to_coo",
+    gradient="opwright_runtime._composites.gradients.csr:of_to_coo",
     result=CSRSparseMatrixToSparseTensorResult,
 )
 
@@ -135,7 +135,7 @@ DenseToCSRSparseMatrix: Op[CSRMatrix] = Op(
         Kernel("cupy", "opwright_runtime._kernels.numpy.csr_conversions:from_dense"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
-    gradient="opwright_runtime._kernels.gradients.csr:of_from_dense",
+    gradient="opwright_runtime._composites.gradients.csr:of_from_dense",
 )
 
 
@@ -240,8 +240,8 @@ EmbeddingBag: Op[NDArray[Any]] = Op(
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.embedding_bag"),
         Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.embedding_bag"),
     ],
-    gradient="opwright_runtime._kernels.gradients.bags:of_embedding_bag",
-    combine=Combine("rows", "opwright_runtime._kernels.partials:embedding_bag", keep=["rest"]),
+    gradient="opwright_runtime._composites.gradients.bags:of_embedding_bag",
+    combine=Combine("rows", "opwright_runtime._composites.partials:embedding_bag", keep=["rest"]),
 )
 
 SegmentArgMax: Op[NDArray[np.int64]] = Op(
@@ -341,8 +341,8 @@ SegmentLogSumExp: Op[NDArray[Any]] = Op(
         Kernel("numba", "opwright_runtime._kernels.numba.segment:statistics.log_sum_exp"),
         Kernel("cupy", "opwright_runtime._kernels.cupy.segment:statistics.log_sum_exp"),
     ],
-    gradient="opwright_runtime._kernels.gradients.segment:of_log_sum_exp",
-    combine=Combine("n", "opwright_runtime._kernels.partials:log_sum_exp", keep=["rest"]),
+    gradient="opwright_runtime._composites.gradients.segment:of_log_sum_exp",
+    combine=Combine("n", "opwright_runtime._composites.partials:log_sum_exp", keep=["rest"]),
 )
 
 SegmentMax: Op[NDArray[Any]] = Op(
@@ -362,8 +362,8 @@ SegmentMax: Op[NDArray[Any]] = Op(
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.max.sorted"),
         Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.max.sorted"),
     ],
-    gradient="opwright_runtime._kernels.gradients.segment:of_max",
-    combine=Combine("n", "opwright_runtime._kernels.partials:by_last_id.max", keep=["rest"]),
+    gradient="opwright_runtime._composites.gradients.segment:of_max",
+    combine=Combine("n", "opwright_runtime._composites.partials:by_last_id.max", keep=["rest"]),
 )
 
 SegmentMaxV2: Op[NDArray[Any]] = Op(
@@ -385,8 +385,8 @@ SegmentMaxV2: Op[NDArray[Any]] = Op(
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.max.sorted_with_count"),
         Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.max.sorted_with_count"),
     ],
-    gradient="opwright_runtime._kernels.gradients.segment:of_max",
-    combine=Combine("n", "opwright_runtime._kernels.partials:counted.max", keep=["rest"]),
+    gradient="opwright_runtime._composites.gradients.segment:of_max",
+    combine=Combine("n", "opwright_runtime._composites.partials:counted.max", keep=["rest"]),
 )
 
 SegmentMean: Op[NDArray[Any]] = Op(
@@ -406,8 +406,8 @@ SegmentMean: Op[NDArray[Any]] = Op(
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.mean.sorted"),
         Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.mean.sorted"),
     ],
-    gradient="opwright_runtime._kernels.gradients.segment:of_mean",
-    combine=Combine("n", "opwright_runtime._kernels.partials:by_last_id.mean", keep=["rest"]),
+    gradient="opwright_runtime._composites.gradients.segment:of_mean",
+    combine=Combine("n", "opwright_runtime._composites.partials:by_last_id.mean", keep=["rest"]),
 )
 
 SegmentMin: Op[NDArray[Any]] = Op(
@@ -427,8 +427,8 @@ SegmentMin: Op[NDArray[Any]] = Op(
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.min.sorted"),
         Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.min.sorted"),
     ],
-    gradient="opwright_runtime._kernels.gradients.segment:of_min",
-    combine=Combine("n", "opwright_runtime._kernels.partials:by_last_id.min", keep=["rest"]),
+    gradient="opwright_runtime._composites.gradients.segment:of_min",
+    combine=Combine("n", "opwright_runtime._composites.partials:by_last_id.min", keep=["rest"]),
 )
 
 SegmentMinV2: Op[NDArray[Any]] = Op(
@@ -450,8 +450,8 @@ SegmentMinV2: Op[NDArray[Any]] = Op(
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.min.sorted_with_count"),
         Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.min.sorted_with_count"),
     ],
-    gradient="opwright_runtime._kernels.gradients.segment:of_min",
-    combine=Combine("n", "opwright_runtime._kernels.partials:counted.min", keep=["rest"]),
+    gradient="opwright_runtime._composites.gradients.segment:of_min",
+    combine=Combine("n", "opwright_runtime._composites.partials:counted.min", keep=["rest"]),
 )
 
 SegmentProd: Op[NDArray[Any]] = Op(
@@ -471,8 +471,8 @@ SegmentProd: Op[NDArray[Any]] = Op(
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.prod.sorted"),
         Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.prod.sorted"),
     ],
-    gradient="opwright_runtime._kernels.gradients.segment:of_prod",
-    combine=Combine("n", "opwright_runtime._kernels.partials:by_last_id.prod", keep=["rest"]),
+    gradient="opwright_runtime._composites.gradients.segment:of_prod",
+    combine=Combine("n", "opwright_runtime._composites.partials:by_last_id.prod", keep=["rest"]),
 )
 
 SegmentProdV2: Op[NDArray[Any]] = Op(
@@ -494,8 +494,8 @@ SegmentProdV2: Op[NDArray[Any]] = Op(
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.prod.sorted_with_count"),
         Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.prod.sorted_with_count"),
     ],
-    gradient="opwright_runtime._kernels.gradients.segment:of_prod",
-    combine=Combine("n", "opwright_runtime._kernels.partials:counted.prod", keep=["rest"]),
+    gradient="opwright_runtime._composites.gradients.segment:of_prod",
+    combine=Combine("n", "opwright_runtime._composites.partials:counted.prod", keep=["rest"]),
 )
 
 SegmentReduce: Op[NDArray[Any]] = Op(
@@ -533,8 +533,8 @@ SegmentReduce: Op[NDArray[Any]] = Op(
         Kernel("numba", "opwright_runtime._kernels.numba.segment:statistics.reduce"),
         Kernel("cupy", "opwright_runtime._kernels.cupy.segment:statistics.reduce"),
     ],
-    gradient="opwright_runtime._kernels.gradients.segment:of_reduce",
-    combine=Combine("n", "opwright_runtime._kernels.partials:reduce", keep=["before", "after"]),
+    gradient="opwright_runtime._composites.gradients.segment:of_reduce",
+    combine=Combine("n", "opwright_runtime._composites.partials:reduce", keep=["before", "after"]),
 )
 
 SegmentSoftmax: Op[NDArray[Any]] = Op(
@@ -561,7 +561,7 @@ SegmentSoftmax: Op[NDArray[Any]] = Op(
         Kernel("numba", "opwright_runtime._kernels.numba.segment:statistics.softmax"),
         Kernel("cupy", "opwright_runtime._kernels.cupy.segment:statistics.softmax"),
     ],
-    gradient="opwright_runtime._kernels.gradients.segment:of_softmax",
+    gradient="opwright_runtime._composites.gradients.segment:of_softmax",
 )
 
 SegmentSum: Op[NDArray[Any]] = Op(
@@ -581,8 +581,8 @@ SegmentSum: Op[NDArray[Any]] = Op(
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.sorted"),
         Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.sum.sorted"),
     ],
-    gradient="opwright_runtime._kernels.gradients.segment:of_sum",
-    combine=Combine("n", "opwright_runtime._kernels.partials:by_last_id.sum", keep=["rest"]),
+    gradient="opwright_runtime._composites.gradients.segment:of_sum",
+    combine=Combine("n", "opwright_runtime._composites.partials:by_last_id.sum", keep=["rest"]),
 )
 
 SegmentSumV2: Op[NDArray[Any]] = Op(
@@ -604,8 +604,8 @@ SegmentSumV2: Op[NDArray[Any]] = Op(
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.sorted_with_count"),
         Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.sum.sorted_with_count"),
     ],
-    gradient="opwright_runtime._kernels.gradients.segment:of_sum",
-    combine=Combine("n", "opwright_runtime._kernels.partials:counted.sum", keep=["rest"]),
+    gradient="opwright_runtime._composites.gradients.segment:of_sum",
+    combine=Combine("n", "opwright_runtime._composites.partials:counted.sum", keep=["rest"]),
 )
 
 SetSize: Op[NDArray[np.int32]] = Op(
@@ -1019,7 +1019,7 @@ SparseMatrixMatMul: Op[NDArray[Any]] = Op(
         Kernel("cupy", "opwright_runtime._kernels.cupy.csr:times_dense"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
-    gradient="opwright_runtime._kernels.gradients.csr:of_matmul",
+    gradient="opwright_runtime._composites.gradients.csr:of_matmul",
 )
 
 SparseMatrixMul: Op[CSRMatrix] = Op(
@@ -1081,7 +1081,7 @@ SparseMatrixSampledMatMul: Op[CSRMatrix] = Op(
         Kernel("cupy", "opwright_runtime._kernels.cupy.csr:sampled_product"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
-    gradient="opwright_runtime._kernels.gradients.csr:of_sampled_matmul",
+    gradient="opwright_runtime._composites.gradients.csr:of_sampled_matmul",
 )
 
 SparseMatrixSoftmax: Op[CSRMatrix] = Op(
@@ -1114,7 +1114,7 @@ SparseMatrixSoftmaxGrad: Op[CSRMatrix] = Op(
         Kernel("cupy", "opwright_runtime._kernels.cupy.csr:softmax_grad"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
-    gradient="opwright_runtime._kernels.gradients.csr:of_softmax_gradient",
+    gradient="opwright_runtime._composites.gradients.csr:of_softmax_gradient",
 )
 
 SparseMatrixSparseCholesky: Op[CSRMatrix] = Op(
@@ -1381,8 +1381,8 @@ SparseSegmentMean: Op[NDArray[Any]] = Op(
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.mean.sparse"),
         Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.mean.sparse"),
     ],
-    gradient="opwright_runtime._kernels.gradients.bags:lookups_mean.of_forward",
-    combine=Combine("rows", "opwright_runtime._kernels.partials:lookups.mean", keep=["rest"]),
+    gradient="opwright_runtime._composites.gradients.bags:lookups_mean.of_forward",
+    combine=Combine("rows", "opwright_runtime._composites.partials:lookups.mean", keep=["rest"]),
 )
 
 SparseSegmentMeanGrad: Op[NDArray[Any]] = Op(
@@ -1405,7 +1405,7 @@ SparseSegmentMeanGrad: Op[NDArray[Any]] = Op(
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.mean.dense_gradient"),
         Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.mean.dense_gradient"),
     ],
-    gradient="opwright_runtime._kernels.gradients.bags:lookups_mean.of_dense_gradient",
+    gradient="opwright_runtime._composites.gradients.bags:lookups_mean.of_dense_gradient",
 )
 
 
@@ -1439,7 +1439,7 @@ SparseSegmentMeanGradV2: Op[SparseSegmentMeanGradV2Result[Any, Any]] = Op(
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.mean.sparse_gradient"),
         Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.mean.sparse_gradient"),
     ],
-    gradient="opwright_runtime._kernels.gradients.bags:lookups_mean.of_sparse_gradient",
+    gradient="opwright_runtime._composites.gradients.bags:lookups_mean.of_sparse_gradient",
     result=SparseSegmentMeanGradV2Result,
 )
 
@@ -1470,8 +1470,8 @@ SparseSegmentMeanWithNumSegments: Op[NDArray[Any]] = Op(
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.mean.sparse"),
         Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.mean.sparse"),
     ],
-    gradient="opwright_runtime._kernels.gradients.bags:lookups_mean.of_forward",
-    combine=Combine("rows", "opwright_runtime._kernels.partials:lookups.mean", keep=["rest"]),
+    gradient="opwright_runtime._composites.gradients.bags:lookups_mean.of_forward",
+    combine=Combine("rows", "opwright_runtime._composites.partials:lookups.mean", keep=["rest"]),
 )
 
 SparseSegmentSqrtN: Op[NDArray[Any]] = Op(
@@ -1494,8 +1494,8 @@ SparseSegmentSqrtN: Op[NDArray[Any]] = Op(
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sqrtn.sparse"),
         Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.sqrtn.sparse"),
     ],
-    gradient="opwright_runtime._kernels.gradients.bags:lookups_sqrtn.of_forward",
-    combine=Combine("rows", "opwright_runtime._kernels.partials:lookups.sqrtn", keep=["rest"]),
+    gradient="opwright_runtime._composites.gradients.bags:lookups_sqrtn.of_forward",
+    combine=Combine("rows", "opwright_runtime._composites.partials:lookups.sqrtn", keep=["rest"]),
 )
 
 SparseSegmentSqrtNGrad: Op[NDArray[Any]] = Op(
@@ -1518,7 +1518,7 @@ SparseSegmentSqrtNGrad: Op[NDArray[Any]] = Op(
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sqrtn.dense_gradient"),
         Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.sqrtn.dense_gradient"),
     ],
-    gradient="opwright_runtime._kernels.gradients.bags:lookups_sqrtn.of_dense_gradient",
+    gradient="opwright_runtime._composites.gradients.bags:lookups_sqrtn.of_dense_gradient",
 )
 
 
@@ -1552,7 +1552,7 @@ SparseSegmentSqrtNGradV2: Op[SparseSegmentSqrtNGradV2Result[Any, Any]] = Op(
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sqrtn.sparse_gradient"),
         Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.sqrtn.sparse_gradient"),
     ],
-    gradient="opwright_runtime._kernels.gradients.bags:lookups_sqrtn.of_sparse_gradient",
+    gradient="opwright_runtime._composites.gradients.bags:lookups_sqrtn.of_sparse_gradient",
     result=SparseSegmentSqrtNGradV2Result,
 )
 
@@ -1583,8 +1583,8 @@ SparseSegmentSqrtNWithNumSegments: Op[NDArray[Any]] = Op(
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sqrtn.sparse"),
         Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.sqrtn.sparse"),
     ],
-    gradient="opwright_runtime._kernels.gradients.bags:lookups_sqrtn.of_forward",
-    combine=Combine("rows", "opwright_runtime._kernels.partials:lookups.sqrtn", keep=["rest"]),
+    gradient="opwright_runtime._composites.gradients.bags:lookups_sqrtn.of_forward",
+    combine=Combine("rows", "opwright_runtime._composites.partials:lookups.sqrtn", keep=["rest"]),
 )
 
 SparseSegmentSum: Op[NDArray[Any]] = Op(
@@ -1607,8 +1607,8 @@ SparseSegmentSum: Op[NDArray[Any]] = Op(
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.sparse"),
         Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.sum.sparse"),
     ],
-    gradient="opwright_runtime._kernels.gradients.bags:lookups_sum.of_forward",
-    combine=Combine("rows", "opwright_runtime._kernels.partials:lookups.sum", keep=["rest"]),
+    gradient="opwright_runtime._composites.gradients.bags:lookups_sum.of_forward",
+    combine=Combine("rows", "opwright_runtime._composites.partials:lookups.sum", keep=["rest"]),
 )
 
 SparseSegmentSumGrad: Op[NDArray[Any]] = Op(
@@ -1631,7 +1631,7 @@ SparseSegmentSumGrad: Op[NDArray[Any]] = Op(
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.dense_gradient"),
         Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.sum.dense_gradient"),
     ],
-    gradient="opwright_runtime._kernels.gradients.bags:lookups_sum.of_dense_gradient",
+    gradient="opwright_runtime._composites.gradients.bags:lookups_sum.of_dense_gradient",
 )
 
 
@@ -1665,7 +1665,7 @@ SparseSegmentSumGradV2: Op[SparseSegmentSumGradV2Result[Any, Any]] = Op(
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.sparse_gradient"),
         Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.sum.sparse_gradient"),
     ],
-    gradient="opwright_runtime._kernels.gradients.bags:lookups_sum.of_sparse_gradient",
+    gradient="opwright_runtime._composites.gradients.bags:lookups_sum.of_sparse_gradient",
     result=SparseSegmentSumGradV2Result,
 )
 
@@ -1696,8 +1696,8 @@ SparseSegmentSumWithNumSegments: Op[NDArray[Any]] = Op(
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.sparse"),
         Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.sum.sparse"),
     ],
-    gradient="opwright_runtime._kernels.gradients.bags:lookups_sum.of_forward",
-    combine=Combine("rows", "opwright_runtime._kernels.partials:lookups.sum", keep=["rest"]),
+    gradient="opwright_runtime._composites.gradients.bags:lookups_sum.of_forward",
+    combine=Combine("rows", "opwright_runtime._composites.partials:lookups.sum", keep=["rest"]),
 )
 
 
@@ -1730,7 +1730,7 @@ SparseSlice: Op[SparseSliceResult[Any]] = Op(
         Kernel("numba", "opwright_runtime._kernels.numba.coo:slice_"),
         Kernel("cupy", "opwright_runtime._kernels.cupy.coo:layout.slice_"),
     ],
-    gradient="opwright_runtime._kernels.gradients.coo:of_slice",
+    gradient="opwright_runtime._composites.gradients.coo:of_slice",
     result=SparseSliceResult,
 )
 
@@ -1768,7 +1768,7 @@ SparseSoftmax: Op[NDArray[Any]] = Op(
         Kernel("numba", "opwright_runtime._kernels.numba.coo:softmax"),
         Kernel("cupy", "opwright_runtime._kernels.cupy.coo:reductions.softmax"),
     ],
-    gradient="opwright_runtime._kernels.gradients.coo:of_softmax",
+    gradient="opwright_runtime._composites.gradients.coo:of_softmax",
 )
 
 
@@ -1926,7 +1926,7 @@ SparseTensorDenseMatMul: Op[NDArray[Any]] = Op(
         Kernel("numba", "opwright_runtime._kernels.numba.coo:dense_matmul"),
         Kernel("cupy", "opwright_runtime._kernels.cupy.coo:arithmetic.dense_matmul"),
     ],
-    gradient="opwright_runtime._kernels.gradients.coo:of_dense_matmul",
+    gradient="opwright_runtime._composites.gradients.coo:of_dense_matmul",
 )
 
 SparseTensorToCSRSparseMatrix: Op[CSRMatrix] = Op(
@@ -1946,7 +1946,7 @@ SparseTensorToCSRSparseMatrix: Op[CSRMatrix] = Op(
         Kernel("cupy", "opwright_runtime._kernels.numpy.csr_conversions:from_coo"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
-    gradient="opwright_runtime._kernels.gradients.csr:of_from_coo",
+    gradient="opwright_runtime._composites.gradients.csr:of_from_coo",
 )
 
 SparseToDense: Op[NDArray[Any]] = Op(
@@ -2056,8 +2056,8 @@ UnsortedSegmentMax: Op[NDArray[Any]] = Op(
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.max.unsorted"),
         Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.max.unsorted"),
     ],
-    gradient="opwright_runtime._kernels.gradients.segment:of_max",
-    combine=Combine("labelled", "opwright_runtime._kernels.partials:counted.max", keep=["rest"]),
+    gradient="opwright_runtime._composites.gradients.segment:of_max",
+    combine=Combine("labelled", "opwright_runtime._composites.partials:counted.max", keep=["rest"]),
 )
 
 UnsortedSegmentMin: Op[NDArray[Any]] = Op(
@@ -2079,8 +2079,8 @@ UnsortedSegmentMin: Op[NDArray[Any]] = Op(
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.min.unsorted"),
         Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.min.unsorted"),
     ],
-    gradient="opwright_runtime._kernels.gradients.segment:of_min",
-    combine=Combine("labelled", "opwright_runtime._kernels.partials:counted.min", keep=["rest"]),
+    gradient="opwright_runtime._composites.gradients.segment:of_min",
+    combine=Combine("labelled", "opwright_runtime._composites.partials:counted.min", keep=["rest"]),
 )
 
 UnsortedSegmentProd: Op[NDArray[Any]] = Op(
@@ -2102,8 +2102,12 @@ UnsortedSegmentProd: Op[NDArray[Any]] = Op(
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.prod.unsorted"),
         Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.prod.unsorted"),
     ],
-    gradient="opwright_runtime._kernels.gradients.segment:of_prod",
-    combine=Combine("labelled", "opwright_runtime._kernels.partials:counted.prod", keep=["rest"]),
+    gradient="opwright_runtime._composites.gradients.segment:of_prod",
+    combine=Combine(
+        "labelled",
+        "opwright_runtime._composites.partials:counted.prod",
+        keep=["rest"],
+    ),
 )
 
 UnsortedSegmentSum: Op[NDArray[Any]] = Op(
@@ -2125,6 +2129,6 @@ UnsortedSegmentSum: Op[NDArray[Any]] = Op(
         Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.unsorted"),
         Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.sum.unsorted"),
     ],
-    gradient="opwright_runtime._kernels.gradients.segment:of_sum",
-    combine=Combine("labelled", "opwright_runtime._kernels.partials:counted.sum", keep=["rest"]),
+    gradient="opwright_runtime._composites.gradients.segment:of_sum",
+    combine=Combine("labelled", "opwright_runtime._composites.partials:counted.sum", keep=["rest"]),
 )

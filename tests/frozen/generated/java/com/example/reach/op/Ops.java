@@ -10,6 +10,7 @@ import org.opwright.EagerSession;
 import org.opwright.ExecutionEnvironment;
 import org.opwright.Operand;
 import org.opwright.op.Builtins;
+import org.opwright.op.Op;
 import org.opwright.op.Scope;
 import org.opwright.types.TBool;
 import org.opwright.types.TFloat32;
@@ -99,6 +100,26 @@ public final class Ops extends Builtins {
    */
   public Ops withName(String name) {
     return new Ops(scope.withName(name));
+  }
+
+  /**
+   * Orders operations.
+   *
+   * @param controls what must run first
+   * @return ops whose operations run after those
+   */
+  public Ops withControlDependencies(Iterable<? extends Op> controls) {
+    return new Ops(scope.withControlDependencies(controls));
+  }
+
+  /**
+   * Orders operations.
+   *
+   * @param controls what must run first
+   * @return ops whose operations run after those
+   */
+  public Ops withControlDependencies(Op... controls) {
+    return new Ops(scope.withControlDependencies(controls));
   }
 
   /**

@@ -2,7 +2,7 @@
 
 from collections.abc import Set
 
-from opwright_runtime._kernels.gradients.rows import (
+from opwright_runtime._composites.gradients.rows import (
     Gradients,
     Tensor,
     ops,

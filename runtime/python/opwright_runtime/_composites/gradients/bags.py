@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import torch
 
-from opwright_runtime._kernels.gradients.rows import (
+from opwright_runtime._composites.gradients.rows import (
     Gradients,
     Tensor,
     as_matrix,

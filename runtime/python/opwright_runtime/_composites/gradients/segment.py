@@ -4,7 +4,7 @@ from collections.abc import Set
 
 import torch
 
-from opwright_runtime._kernels.gradients.rows import (
+from opwright_runtime._composites.gradients.rows import (
     Gradients,
     Tensor,
     count_by,

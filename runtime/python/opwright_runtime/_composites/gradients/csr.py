@@ -5,7 +5,14 @@ from collections.abc import Set
 import torch
 
 from opwright_runtime._adapters.torch.csr import TensorCSR
-from opwright_runtime._kernels.gradients.rows import Gradients, Tensor, ops, row_ranks, sum_by, take
+from opwright_runtime._composites.gradients.rows import (
+    Gradients,
+    Tensor,
+    ops,
+    row_ranks,
+    sum_by,
+    take,
+)
 
 
 def _conjugate(matrix: TensorCSR, flag: bool = True) -> TensorCSR:
