@@ -233,6 +233,7 @@ EmbeddingBag: Op[NDArray[Any]] = Op(
     ],
     outputs=[Argument("output", "T", shape="(bounds - 1, *rest)")],
     requires=[
+        Requirement("bounds >= 1", "The offsets end at the number of indices, so append that."),
         Requirement("mode != 'max' or not given(weights)", "The mode `max` takes no weights."),
     ],
     kernels=[

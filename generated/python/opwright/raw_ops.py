@@ -526,6 +526,7 @@ def EmbeddingBag(
         name: Ignored.
 
     Requires:
+        `bounds >= 1`. The offsets end at the number of indices, so append that.
         `mode != 'max' or not given(weights)`. The mode `max` takes no weights.
 
     Returns:

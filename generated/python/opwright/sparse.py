@@ -260,6 +260,7 @@ def embedding_bag(
             the same.
 
     Requires:
+        `bounds >= 1`. The offsets end at the number of indices, so append that.
         `mode != 'max' or not given(weights)`. The mode `max` takes no weights.
 
     Returns:

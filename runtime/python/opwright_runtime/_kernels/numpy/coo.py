@@ -99,15 +99,6 @@ class Primitives:
         """The values of one group after another."""
         return values if groups.order is None else self.take(values, groups.order)
 
-    def coalesce(self, tensor: Entries, shape: Sequence[int]) -> Entries:
-        """The entries in row-major order, with the values at each index added up."""
-        tensor, _ = self.sort(tensor, shape)
-        if self.in_order(tensor.indices, strict=True):
-            return tensor
-        offsets = keys.run_offsets(self.keys(tensor.indices, shape, range(len(shape))))
-        sums = self.reduce_segments(tensor.values, offsets)
-        return Entries(self.take(tensor.indices, offsets[:-1]), sums)
-
     def sort_distinct(
         self, name: str, tensor: Entries, shape: Sequence[int]
     ) -> tuple[Entries, Array | None]:

@@ -11,7 +11,7 @@ from opwright_runtime._core.devices import Array, array_module
 from opwright_runtime._kernels.numpy.coo import REFERENCE, Primitives, repeat_error
 from opwright_runtime._kernels.numpy.primitives import keys
 from opwright_runtime._kernels.numpy.primitives.accumulators import accumulator_dtype
-from opwright_runtime._kernels.numpy.primitives.entries import FROM_A, FROM_B, Entries
+from opwright_runtime._kernels.numpy.primitives.entries import FROM_A, FROM_B, Aligned, Entries
 
 
 def add(
@@ -27,14 +27,16 @@ def add(
 ) -> tuple[Array, Array, Array]:
     xp, shape = array_module(a_values), a_shape.tolist()
     a, b = Entries(a_indices, a_values), Entries(b_indices, b_values)
-    # Adding minus zero changes no value, not even the sign of a zero.
-    fill = xp.asarray(-xp.zeros((), a_values.dtype))
-    both = using.align(a, b, shape, fill) or using.align(
-        using.coalesce(a, shape), using.coalesce(b, shape), shape, fill
-    )
+
+    def align(a: Entries, b: Entries) -> Aligned | None:
+        # Adding minus zero changes no value, not even the sign of a zero.
+        return using.align(a, b, shape, xp.asarray(-xp.zeros((), a.values.dtype)))
+
+    both = align(a, b) or align(*_coalesced([a, b], shape, using))
     assert both is not None
     with np.errstate(all="ignore"):
         sums = xp.add(both.a_values, both.b_values, out=both.a_values)
+        sums = sums.astype(a_values.dtype, copy=False)
     if (limit := thresh.item()) > 0:
         shared = xp.flatnonzero(both.sources == FROM_A | FROM_B)
         dropped = shared[_magnitude_below(sums[shared], limit)]
@@ -44,6 +46,19 @@ def add(
             kept = xp.flatnonzero(stays)
             return using.take(both.indices, kept), using.take(sums, kept), a_shape
     return both.indices, sums, a_shape
+
+
+def _coalesced(tensors: list[Entries], shape: list[int], using: Primitives) -> list[Entries]:
+    """Sort each tensor and add up its repeats. If any has some, all come back in a wide dtype."""
+    tensors = [using.sort(tensor, shape)[0] for tensor in tensors]
+    if all(using.in_order(tensor.indices, strict=True) for tensor in tensors):
+        return tensors
+    coalesced = []
+    for indices, values in tensors:
+        offsets = keys.run_offsets(using.keys(indices, shape, range(len(shape))))
+        sums = using.reduce_segments(values, offsets, dtype=accumulator_dtype(values.dtype))
+        coalesced.append(Entries(using.take(indices, offsets[:-1]), sums))
+    return coalesced
 
 
 def _magnitude_below(values: Array, limit: float) -> Array:

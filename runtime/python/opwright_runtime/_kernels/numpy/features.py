@@ -14,6 +14,8 @@ from opwright_runtime._kernels.numpy.primitives.entries import Entries, offsets_
 
 # The least that a combination costs: its index, its string, and the scratch space to make it.
 _BYTES_PER_COMBINATION = 128
+# With more bins than this for each value, sorting the values beats a pass over the bins.
+_BINS_PER_VALUE = 64
 
 
 def dense_bincount(
@@ -57,6 +59,11 @@ def _bincount(
         bins = xp.where((values >= 0) & (values < size), bins, np.int64(cells))
     if weights.size and not binary:
         totals = using.reduce_to_dense(weights.ravel(), bins.ravel(), cells + 1)
+    elif cells > _BINS_PER_VALUE * bins.size:
+        totals = xp.zeros(cells + 1, weights.dtype)
+        if bins.size:
+            used, counts = xp.unique(bins, return_counts=True)
+            totals[used] = 1 if binary else counts
     else:
         counts = using.count_ids(bins.ravel(), cells + 1)
         totals = (counts > 0 if binary else counts).astype(weights.dtype, copy=False)

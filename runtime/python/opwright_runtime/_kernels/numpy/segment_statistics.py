@@ -133,7 +133,7 @@ class Statistics:
             result = integer_mean(self._primitives, data, ids, count)
         else:
             result = self._reduce(numbers, ids, count, dtype=wide)
-            result /= counts
+            segments.divide_in_place(result, counts)
         del numbers
         if mode in ("var", "std"):
             squares = self._squared_deviations(data, ids, result, counts, skips)
@@ -159,7 +159,8 @@ class Statistics:
             )
             squares += self._reduce(deviations, slab_ids, len(means))
         # The deviations sum to zero but for the rounding of the mean, which this takes out again.
-        return xp.maximum(squares - sums * (sums / counts.astype(sums.dtype)), 0)
+        excess = xp.where(xp.isinf(squares), 0, sums * (sums / counts.astype(sums.dtype)))
+        return xp.maximum(squares - excess, 0)
 
     def _shifted_exp(self, data: Array, ids: Array, count: int) -> tuple[Array, _Derive]:
         """Return each segment's peak where that is finite, and how to take `exp(data - peak)`."""

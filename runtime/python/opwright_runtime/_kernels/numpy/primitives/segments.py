@@ -27,6 +27,7 @@ __all__ = [
     "Mode",
     "blank_rows",
     "count_ids",
+    "divide_in_place",
     "divide_rows",
     "divisors",
     "first_matches",
@@ -166,10 +167,17 @@ def divisors(offsets: Array, mode: Mode, weights: Array | None) -> Array:
 
 def divide_rows(rows: Array, by: Array) -> Array:
     """Divide each row by its own number, in place. Where that is zero, so is the row."""
-    with np.errstate(all="ignore"):
-        rows /= per_row(by, rows)
+    divide_in_place(rows, per_row(by, rows))
     rows[by == 0] = 0
     return rows
+
+
+def divide_in_place(values: Array, by: Array) -> None:
+    """`values /= by`, where a real divisor never lets one infinite part make the other NaN."""
+    is_split = values.dtype.kind == "c" and by.dtype.kind != "c"
+    with np.errstate(all="ignore"):
+        for part in (values.real, values.imag) if is_split else (values,):
+            part /= by
 
 
 def per_row(vector: Array, rows: Array) -> Array:
