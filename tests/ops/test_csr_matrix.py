@@ -179,3 +179,11 @@ assert "scipy" not in sys.modules
 
 def test_the_manual_page(tmp_path):
     follow(ROOT / "docs" / "scipy.md", tmp_path)
+
+
+@pytest.mark.parametrize("name", ["indptr", "indices", "values"])
+def test_a_dask_array_is_refused_rather_than_computed(name):
+    parts = {"indptr": [0, 1], "indices": [0], "values": [1.0]}
+    parts[name] = pytest.importorskip("dask.array").asarray(parts[name])
+    with pytest.raises(TypeError, match=f"{name} is a Dask array; call its compute"):
+        CSRMatrix(**parts, shape=(1, 1))

@@ -209,6 +209,8 @@ def _checked_shape(shape: Iterable[SupportsIndex]) -> tuple[int, ...]:
 def _vector_copy(name: str, value: ArrayLike) -> Array:
     if hasattr(value, "mask") and isinstance(value, np.ma.MaskedArray):
         raise TypeError(f"CSRMatrix: {name} is a masked array, and its mask would be lost")
+    if hasattr(value, "__dask_graph__"):
+        raise TypeError(f"CSRMatrix: {name} is a Dask array; call its compute() first")
     vector: Array = array_module(value).array(value)
     if vector.ndim != 1:
         _refuse(f"{name} must be a vector, but has shape {vector.shape}")
