@@ -321,6 +321,8 @@ ops:
         doc: How to reduce a bag.
       sparse_gradient: *sparse_gradient
     requires:
+      - rule: bounds >= 1
+        message: The offsets end at the number of indices, so append that.
       - rule: mode != 'max' or not given(weights)
         message: The mode `max` takes no weights.
     outputs:
