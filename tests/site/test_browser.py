@@ -1,15 +1,24 @@
 """The sites of our library and of an awkward project, in Chromium."""
 
+import importlib.util
 import re
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
-from support import ROOT, require_tool
+from support import ROOT, require, require_tool
+
+if importlib.util.find_spec("playwright"):
+    from playwright.sync_api import expect, sync_playwright
+
+
+@pytest.fixture(scope="session", autouse=True)
+def playwright_is_installed():
+    require(importlib.util.find_spec("playwright"), "playwright is not installed")
+    expect.set_options(timeout=30_000)  # a busy machine is slow, not wrong
+
 
 LAPTOP = {"width": 1280, "height": 640}
 PHONE = {"width": 360, "height": 740}
-expect.set_options(timeout=30_000)  # a busy machine is slow, not wrong
 
 
 @pytest.fixture(scope="module")
