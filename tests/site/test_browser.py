@@ -171,6 +171,7 @@ def test_an_op_leads_to_its_javadoc(page, library_with_javadoc):
     page.locator(".tabbed-labels").get_by_text("Java").click()
     page.get_by_role("link", name="org.opwright.op.sparse.SparseSegmentSumGrad").click()
     expect(page.locator("h1")).to_contain_text("Class SparseSegmentSumGrad<")
+    expect(page.locator("link[rel=icon]")).to_have_count(1)
     page.go_back()
     page.locator(".md-tabs").get_by_text("Javadoc").click()
     expect(page.get_by_role("link", name="org.opwright.op.sparse")).to_be_visible()

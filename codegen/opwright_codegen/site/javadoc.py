@@ -9,6 +9,8 @@ from opwright_codegen.pipeline import Build
 from opwright_codegen.site.generator import read_tree
 
 _INTERNAL = "org/opwright/internal/"
+# Otherwise a browser asks for /favicon.ico, which is outside a site under a sub-path.
+_NO_ICON = b'<link rel="icon" href="data:,">\n'
 
 
 def public_sources(build: Build) -> dict[str, bytes]:
@@ -29,6 +31,11 @@ def pages(title: str, sources: tuple[tuple[str, bytes], ...]) -> dict[str, bytes
             *["-sourcepath", str(resources.JAVA_RUNTIME), "-d", str(out)],
             jdk.write_sources(Path(scratch, "sources"), dict(sources)),
         )
-        files = read_tree(out)
+        files = {
+            path: data.replace(b"</head>", _NO_ICON + b"</head>", 1)
+            if path.endswith(".html")
+            else data
+            for path, data in read_tree(out).items()
+        }
     # Many builds of JDK 17 ask for this file and do not ship it.
     return {"resources/fonts/dejavu.css": b""} | files
