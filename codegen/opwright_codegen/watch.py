@@ -1,11 +1,12 @@
 """Notices when a project's sources change."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from opwright_codegen.diagnostics import Diagnostics, UserError
+from opwright_codegen.model import Project
 from opwright_codegen.reader.fields import Reader
 from opwright_codegen.reader.nodes import UnreadableError
 from opwright_codegen.reader.project import spec_files
@@ -35,13 +36,23 @@ def _snapshot(folder: Path) -> dict[Path, tuple[int, int]]:
     paths = []
     with suppress(UserError, UnreadableError):
         paths.append(find_project_file(folder))
-        project = read_settings(Reader(Diagnostics()), paths[0])
-        paths += spec_files(project)
-        for target in project.targets.values():
-            paths += (folder / target.templates).rglob("*") if target.templates else []
-    snapshot = {}
+        paths += source_files(read_settings(Reader(Diagnostics()), paths[0]))
+    return stamps(paths)
+
+
+def source_files(project: Project) -> list[Path]:
+    """The specs, and the project's own templates."""
+    paths = spec_files(project)
+    for target in project.targets.values():
+        paths += (project.root / target.templates).rglob("*") if target.templates else []
+    return paths
+
+
+def stamps(paths: Iterable[Path]) -> dict[Path, tuple[int, int]]:
+    """What changes when one of these files is saved, made or removed."""
+    found = {}
     for path in paths:
         with suppress(OSError):
             status = path.stat()
-            snapshot[path] = status.st_mtime_ns, status.st_size
-    return snapshot
+            found[path] = status.st_mtime_ns, status.st_size
+    return found

@@ -9,9 +9,9 @@ from typing import Any
 
 from opwright_codegen import pipeline
 from opwright_codegen.diagnostics import UserError
-from opwright_codegen.reader.project import spec_files
 from opwright_codegen.site import Options, build_site
 from opwright_codegen.site.sources import manual_files
+from opwright_codegen.watch import source_files, stamps
 
 
 class _Site:
@@ -38,16 +38,8 @@ class _Site:
 
     def _snapshot(self) -> dict[Path, tuple[int, int]]:
         project = self._project
-        paths = [project.root / project.location.file, *spec_files(project)]
-        paths += manual_files(project, self._options.out)
-        for target in project.targets.values():
-            paths += (project.root / target.templates).rglob("*") if target.templates else []
-        snapshot = {}
-        for path in paths:
-            with suppress(OSError):
-                status = path.stat()
-                snapshot[path] = status.st_mtime_ns, status.st_size
-        return snapshot
+        paths = [project.root / project.location.file, *source_files(project)]
+        return stamps([*paths, *manual_files(project, self._options.out)])
 
 
 def serve(folder: Path, options: Options, port: int) -> None:
