@@ -15,7 +15,7 @@ from opwright_codegen.model import Project, TargetSettings
 from opwright_codegen.reader.keys import BUILT_IN_TARGETS
 from opwright_codegen.target import NOTICE, File
 
-_OPTIONS: dict[str, Any] = {
+JINJA_OPTIONS: dict[str, Any] = {
     "undefined": jinja2.StrictUndefined,
     "trim_blocks": True,
     "lstrip_blocks": True,
@@ -62,7 +62,7 @@ class Renderer:
         self._own = project.root / settings.templates if settings.templates else None
         built_in = jinja2.FileSystemLoader(self._built_in)
         if self._own is None:
-            self._environment = jinja2.Environment(loader=built_in, **_OPTIONS)
+            self._environment = jinja2.Environment(loader=built_in, **JINJA_OPTIONS)
         else:
             from opwright_codegen.sandbox import Sandbox  # most projects never need it
 
@@ -71,7 +71,7 @@ class Renderer:
             # A built-in template may include one of the project's, so it shares the sandbox.
             own = _OwnLoader(self._own, settings.templates or "")
             loaders = [jinja2.PrefixLoader({"builtin": built_in}), own, built_in]
-            self._environment = Sandbox(loader=jinja2.ChoiceLoader(loaders), **_OPTIONS)
+            self._environment = Sandbox(loader=jinja2.ChoiceLoader(loaders), **JINJA_OPTIONS)
         self._environment.globals["notice"] = NOTICE
 
     def render(self, file: File) -> str:

@@ -13,6 +13,7 @@ from opwright_codegen.diagnostics import UserError
 from opwright_codegen.naming import escape
 from opwright_codegen.reader import keys
 from opwright_codegen.reader.settings import NAME_PATTERN, NAME_RULE, PROJECT_FILES, identifier
+from opwright_codegen.rendering import JINJA_OPTIONS
 from opwright_codegen.schema import json_schema
 from opwright_codegen.targets.python.names import is_taken
 
@@ -41,13 +42,8 @@ def create_project(folder: Path, name: str) -> list[str]:
 
 
 def _render(name: str, package: str) -> dict[str, str]:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(resources.TEMPLATES / "init"),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
+    loader = jinja2.FileSystemLoader(resources.TEMPLATES / "init")
+    environment = jinja2.Environment(loader=loader, **JINJA_OPTIONS)
     context = {"name": name, "package": package, "version": version("opwright")}
     files = {
         template.removesuffix(".jinja").replace("PACKAGE", package): (
