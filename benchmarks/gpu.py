@@ -19,6 +19,7 @@ from benchmarks.measure import median_seconds
 from benchmarks.workload import Array, Call
 
 TORCH_DEVICE = "cuda"
+_BLOCK = 1_000_003  # a prime, so that rows do not repeat with it
 _REPEATS = 5  # of a call, to see whether its bits change
 
 
@@ -50,6 +51,7 @@ def _torch(function: Callable[..., Any], *arguments: Any, deterministic: bool = 
         return torch.tensor(value, device=TORCH_DEVICE)
 
     torch.use_deterministic_algorithms(deterministic)
+    torch.utils.deterministic.fill_uninitialized_memory = False
     return partial(function, torch, *map(move, arguments))
 
 
@@ -62,7 +64,8 @@ def _cupyx(matrix: opwright.CSRMatrix, dense: Array) -> Call:
 
 
 def _floats(rng: np.random.Generator, *shape: int, dtype: Any = np.float32) -> Array:
-    return (rng.random(shape, np.float32) - np.float32(0.5)).astype(dtype, copy=False)
+    """A block of random numbers, repeated: to draw gigabytes takes longer than all the races."""
+    return np.resize((rng.random(_BLOCK) - 0.5).astype(dtype), shape)
 
 
 def _offsets(rng: np.random.Generator, entries: int, length: int, skewed: bool = False) -> Array:
@@ -75,7 +78,8 @@ def _pattern(rng: np.random.Generator, entries: int, length: int) -> opwright.CS
     """A square matrix whose rows each have one entry in each of `length` bands."""
     size = max(entries // length, length)
     band = size // length
-    columns = rng.integers(0, band, (size, length), np.int32) + np.arange(length) * band
+    columns = rng.integers(0, band, (size, length), np.int32)
+    columns += np.arange(length, dtype=np.int32) * band
     indptr = np.arange(size + 1) * length
     return opwright.CSRMatrix(indptr, columns.ravel(), _floats(rng, columns.size), (size, size))
 
@@ -98,7 +102,7 @@ def segment_sum(rng: np.random.Generator, size: int, width: int, order: str) -> 
     ids = np.repeat(np.arange(count, dtype=np.int32), np.diff(offsets))
     ours, peers = opwright.raw_ops.SegmentSumV2, {}
     if order == "unsorted":
-        ours, ids = opwright.raw_ops.UnsortedSegmentSum, rng.permutation(ids)
+        ours, ids = opwright.raw_ops.UnsortedSegmentSum, rng.integers(0, count, len(ids), np.int32)
     else:
         peers["torch segment_reduce"] = partial(
             _torch, lambda t, x, at: t.segment_reduce(x, "sum", offsets=at), data, offsets
@@ -202,19 +206,22 @@ RACES: dict[str, Callable[[np.random.Generator, int], Race]] = {
 }
 
 
-def _fetch(result: Any) -> Array:
-    array: Array = result.get() if isinstance(result, cupy.ndarray) else result.cpu().numpy()
+def _sample(result: Any) -> Array:
+    """About a million of its numbers, evenly spread, on the host."""
+    flat = result.reshape(-1)
+    flat = flat[:: len(flat) // _BLOCK | 1]
+    array: Array = flat.get() if isinstance(flat, cupy.ndarray) else flat.cpu().numpy()
     return array
 
 
 def _measure(call: Call, seconds: float) -> tuple[float, bool, Array]:
-    """The time of a call, whether it repeats its bits, and its result."""
-    first = _fetch(call())
-    repeats = all(np.array_equal(_fetch(call()), first) for _ in range(_REPEATS))
+    """The time of a call, whether it repeats its bits, and a sample of its result."""
+    first = call()
+    repeats = all(bool((call() == first).all()) for _ in range(_REPEATS))
     return (
         median_seconds(lambda: (call(), cupy.cuda.Device().synchronize()), seconds),
         repeats,
-        first,
+        _sample(first),
     )
 
 

@@ -131,7 +131,7 @@ CASES = [*_segment_cases(), *_bag_cases(), *_coo_cases(), *_csr_cases()]
 IDS = [f"{name}-{i}" for i, (name, _) in enumerate(CASES)]
 
 
-def bind(torch, name, case):
+def bind(torch, name, case, device="cpu"):
     """Give functions from the variables to the keywords and to the outputs, and the variables."""
     tensors, variables = {}, {}
     for key, value in case.items():
@@ -139,10 +139,12 @@ def bind(torch, name, case):
         if isinstance(array, np.ndarray):
             is_variable = array.dtype.kind in "fc"
             (variables if is_variable else tensors)[key] = torch.tensor(
-                array, requires_grad=is_variable
+                array, requires_grad=is_variable, device=device
             )
     matrices = {
-        k: (torch.tensor(v.positions), v.shape) for k, v in case.items() if isinstance(v, Matrix)
+        k: (torch.tensor(v.positions, device=device), v.shape)
+        for k, v in case.items()
+        if isinstance(v, Matrix)
     }
     plain = {k: v for k, v in case.items() if k not in tensors and k not in variables}
     op, names = getattr(opwright.raw_ops, name), list(variables)

@@ -12,8 +12,11 @@ from hypothesis import strategies as st
 
 from gpu.transfers import ON_GPU, download, upload
 from op_cases import assert_same
+from opwright_runtime._core import value_checks
 from opwright_runtime._core.arrays import numpy_dtype
+from opwright_runtime._core.backends import hold_on_device
 from opwright_runtime._kernels.numpy.primitives import csr, segments
+from opwright_runtime._language.rules import ValueCheck
 from support import ROOT, require_tool
 
 seeds = given(seed=st.integers(0, 2**32))
@@ -107,6 +110,32 @@ def test_sampled_dots(dtype, widths, seed):
     indices = rng.integers(0, 5, indptr[-1]).astype(rng.choice([np.int32, np.int64]))
     left, right = (numbers(rng, (rows, width), dtype) for rows in (len(indptr) - 1, 5))
     agree(csr.sampled_dots, indptr, indices, left, right)
+
+
+@settings(max_examples=1000 if ON_GPU else 100)
+@seeds
+def test_checks_pass_what_the_reference_passes(seed):
+    rng = np.random.default_rng(seed)
+    rows, columns = rng.choice([1, 2, 5, 1030]), rng.choice([0, 2])
+    steps = np.cumsum([0, *rng.integers(rng.integers(2), 3, rows - 1)])
+    values = np.stack(divmod(steps, 3), axis=1) if columns else steps
+    last = int(steps[-1])
+    groups = [
+        [("sorted", None), ("index", (last // 3 + 1, 3) if columns else last + 1)],
+        [("increasing", None)],
+        [("at_least", 0), ("below", last + 1)],
+        [("nonnegative", None) if columns else ("offsets", last)],
+    ]
+    checks = [ValueCheck("x", None, *rule, "") for rule in groups[rng.integers(len(groups))]]
+    values.flat[rng.choice([0, -1, rng.integers(values.size)])] += rng.choice([0, 1, -1, 2**40])
+    try:
+        for check in checks:
+            value_checks.enforce(check, values)
+        expected = True
+    except ValueError:
+        expected = False
+    on_device = upload(values)
+    assert hold_on_device([(check, on_device) for check in checks]) == expected
 
 
 @pytest.mark.parametrize("count", [1, 128, 129, 300])

@@ -67,6 +67,7 @@ def test_every_kernel_compiles(name):
         sources.sampled_product(dtype, pack),
     ]
     kernels += [sources.softmax(dtype, 1)] if name in dtypes.FLOAT else []
+    kernels += [sources.check(dtype, columns) for columns in (1, 3) if dtype.kind == "i"]
     for source, architecture in itertools.product(kernels, ARCHITECTURES):
         assert ".entry" in compile_for(architecture, source)
 

@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any, cast
 
 from opwright_runtime._core import value_checks
+from opwright_runtime._core.devices import Array
 from opwright_runtime._core.errors import KernelError
 from opwright_runtime._core.references import resolve
 from opwright_runtime._language import dtypes
+from opwright_runtime._language.rules import ValueCheck
 
 # What each setting tries, in order. A loop by nature may have only a compiled kernel.
 _PREFERENCES = {"numba": ("numba", "numpy"), "numpy": ("numpy", "numba")}
@@ -41,6 +43,12 @@ class Kernel:
 
             return checks
         return value_checks
+
+
+def hold_on_device(checks: Sequence[tuple[ValueCheck, Array]]) -> bool:
+    from opwright_runtime._kernels.cupy.checks import hold
+
+    return hold(checks)
 
 
 def choose_kernel(

@@ -11,7 +11,7 @@ import numpy as np
 
 from opwright_runtime._core import placement, value_checks
 from opwright_runtime._core.arrays import dtype_name, numpy_dtype
-from opwright_runtime._core.backends import Kernel, choose_kernel
+from opwright_runtime._core.backends import Kernel, choose_kernel, hold_on_device
 from opwright_runtime._core.devices import is_device_array
 from opwright_runtime._core.inputs import (
     converter,
@@ -204,7 +204,7 @@ class DeviceSpecialization(Specialization):
             _ = self._chosen_kernel  # If there is none, say so before any work.
         tested = [(check, _item(inputs[i], check.item)) for i, _, check in plan.tests]
         pending = [pair for pair in tested if is_device_array(pair[1])]
-        all_hold = value_checks.hold_on_device(pending)
+        all_hold = hold_on_device(pending)
         for check, values in tested:
             if not (all_hold and is_device_array(values)):
                 value_checks.enforce(check, values)

@@ -5,8 +5,7 @@ search for the first bad value, which runs only after a failure, is always the o
 """
 
 import functools
-import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, Protocol
 
 import numpy as np
@@ -16,7 +15,7 @@ from opwright_runtime._core.devices import Array, array_module, to_host
 from opwright_runtime._core.errors import InvalidArgumentError
 from opwright_runtime._language.rules import ValueCheck
 
-_LOWEST, _HIGHEST = -(2**63), 2**63 - 1
+LOWEST, HIGHEST = -(2**63), 2**63 - 1
 
 
 class Predicates(Protocol):
@@ -29,8 +28,8 @@ class Predicates(Protocol):
 
 def within(values: Array, low: int, high: int) -> bool:
     return bool(
-        (low == _LOWEST or int(values.min()) >= low)
-        and (high == _HIGHEST or int(values.max()) <= high)
+        (low == LOWEST or int(values.min()) >= low)
+        and (high == HIGHEST or int(values.max()) <= high)
     )
 
 
@@ -64,6 +63,15 @@ def _limits(check: ValueCheck) -> tuple[Any, Any]:
     )
 
 
+def closed_range(check: ValueCheck) -> tuple[int, int] | None:
+    """The lowest and the highest value allowed, if the rule sets limits that int64 can hold."""
+    low, stop = _limits(check)
+    if (low, stop) == (None, None):
+        return None
+    ends = LOWEST if low is None else low, HIGHEST if stop is None else stop - 1
+    return ends if all(type(end) is int and LOWEST <= end <= HIGHEST for end in ends) else None
+
+
 def prepare(
     check: ValueCheck,
     shape: tuple[int, ...],
@@ -80,14 +88,11 @@ def prepare(
     if check.rule == "offsets" and len(shape) == 1:
         return lambda x: x[0] == 0 and int(x[-1]) == check.bound and predicates.ordered(x, False)
     if isinstance(check.bound, tuple):
-        fits = shape[1:] == (len(check.bound),) and all(0 < n <= _HIGHEST for n in check.bound)
+        fits = shape[1:] == (len(check.bound),) and all(0 < n <= HIGHEST for n in check.bound)
         return functools.partial(_rows_test, predicates, check.bound) if fits else None
-    low, stop = _limits(check)
-    if (low, stop) == (None, None):
+    if (ends := closed_range(check)) is None:
         return None
-    low, high = _LOWEST if low is None else low, _HIGHEST if stop is None else stop - 1
-    if not all(type(end) is int and _LOWEST <= end <= _HIGHEST for end in (low, high)):
-        return None
+    low, high = ends
     if is_sorted and len(shape) == 1:
         return lambda values: low <= values.item(0) and values.item(-1) <= high
     is_within = predicates.within
@@ -96,28 +101,6 @@ def prepare(
 
 def _rows_test(predicates: Predicates, sizes: tuple[int, ...], rows: Array) -> bool:
     return predicates.rows_within(rows, sizes)
-
-
-def hold_on_device(checks: Sequence[tuple[ValueCheck, Array]]) -> bool:
-    """Whether all the rules are known to hold, in one read. If not, `enforce` has the last word."""
-    verdicts = [_verdict(*pair) for pair in checks]
-    if any(verdict is None for verdict in verdicts):
-        return False
-    return not verdicts or bool(functools.reduce(operator.and_, verdicts))
-
-
-def _verdict(check: ValueCheck, values: Array) -> Any:
-    """Whether a rule holds, as a scalar that stays on the device; None if that is harder to say."""
-    if check.rule in ("sorted", "increasing"):
-        return _in_order(values, check.rule == "increasing").all()
-    if check.rule == "offsets":
-        if values.ndim != 1 or not values.size:
-            return None
-        return (values[0] == 0) & (values[-1] == check.bound) & _in_order(values, False).all()
-    low, stop = _limits(check)
-    if check.rule == "permutation" or _lacks_columns(values, stop):
-        return None
-    return _in_range(values, low, stop).all()
 
 
 def enforce(check: ValueCheck, values: Array) -> None:

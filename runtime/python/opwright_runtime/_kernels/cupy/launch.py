@@ -35,6 +35,11 @@ def by_value(value: Any, dtype: np.dtype[Any]) -> Array:
     return np.array([value], dtype)
 
 
+def struct(*fields: int) -> Array:
+    """A struct of 8-byte fields, which CuPy passes by value as an array of one record."""
+    return np.array(fields, np.int64).view(f"V{8 * len(fields)}")
+
+
 def address(array: Any) -> int:
     return 0 if array is None else int(array.data.ptr)
 

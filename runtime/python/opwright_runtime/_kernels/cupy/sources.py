@@ -9,6 +9,8 @@ import numpy as np
 from opwright_runtime._kernels.numpy.primitives.accumulators import accumulator_dtype, compute_dtype
 
 SAMPLED_RUN = 8  # entries for each team
+CHECKED_ROWS = 8  # for each thread
+MAX_COLUMNS = 64  # of a checked matrix, whose bounds are a kernel's parameter
 
 _C_TYPES = {
     "int8": "signed char",
@@ -69,6 +71,11 @@ def sampled_product(data: DType, pack: int) -> str:
     narrow, wide = accumulators("sum", data, data)
     types = _c_types(Data=data, Narrow=narrow, Wide=wide)
     return _source("sampled.cu", types, {"kPack": pack, "kRun": SAMPLED_RUN})
+
+
+@functools.cache
+def check(data: DType, columns: int) -> str:
+    return _source("check.cu", _c_types(Data=data), {"kColumns": columns, "kRows": CHECKED_ROWS})
 
 
 def _c_types(**dtypes: DType) -> dict[str, str]:

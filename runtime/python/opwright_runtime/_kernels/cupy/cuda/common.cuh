@@ -2,6 +2,8 @@
 
 using Offset = long long;
 
+__device__ inline Offset smaller(Offset a, Offset b) { return a < b ? a : b; }
+
 #ifdef __CUDACC__
 struct Half {
   unsigned short bits;

@@ -82,8 +82,6 @@ struct Piece {
   Offset segment, start, stop, number, count;
 };
 
-__device__ inline Offset smaller(Offset a, Offset b) { return a < b ? a : b; }
-
 __device__ inline Piece head_of(const Job& job, Offset segment) {
   if (segment >= job.segments) return {};
   const Offset start = job.offsets[segment], length = job.offsets[segment + 1] - start;

@@ -16,6 +16,7 @@ from opwright_runtime._kernels.cupy.launch import (
     launch,
     pack_size,
     packed,
+    struct,
 )
 
 ROWS_PER_LANE = 256  # in one piece, which is as far as a float32 sum goes before it is widened
@@ -81,11 +82,9 @@ class Folding:
         return items * -(-self._packs // self._across) * self._across * down
 
     def _job(self, tails: Array | None) -> Array:
-        """The struct `Job`, which CuPy passes by value as an array of one record."""
-        fields = (
+        return struct(
             *(address(self._data), self._packs),
             *(address(self._indices), 0 if self._indices is None else self._indices.itemsize),
             address(self._weights),
             *(address(self._offsets), self._segments, self._span, address(tails), self._across),
         )
-        return np.array(fields, np.uint64).view(f"V{8 * len(fields)}")
