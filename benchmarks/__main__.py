@@ -6,8 +6,6 @@ norms with each peer's.
 """
 
 import argparse
-import json
-import os
 import re
 import subprocess
 import sys
@@ -15,11 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import report
-from benchmarks.measure import BANDWIDTH, OURS
+from benchmarks.measure import BANDWIDTH, OURS, in_child
 from benchmarks.workload import SUITES, Workload
 from benchmarks.workloads import all_workloads
-
-_ROOT = Path(__file__).parent.parent
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -46,16 +42,7 @@ def _is_installed(python: str, library: str) -> bool:
 def _measure(library: str, names: list[str], check: bool, options: Any) -> list[dict[str, Any]]:
     python = sys.executable if library in (OURS, BANDWIDTH) else options.peers_python
     settings = [library, str(options.seed), str(options.seconds), "check" if check else "time"]
-    done = subprocess.run(
-        [python, "-m", "benchmarks.measure", *settings, *names],
-        capture_output=True,
-        text=True,
-        cwd=_ROOT,
-        env=os.environ | {"TF_CPP_MIN_LOG_LEVEL": "3"},
-    )
-    if done.returncode:
-        sys.exit(f"{library} stopped with status {done.returncode}:\n{done.stderr[-2000:]}")
-    return [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]
+    return in_child(python, [*settings, *names])
 
 
 def _entries(workloads: list[Workload], options: Any) -> dict[str, list[str]]:
@@ -87,6 +74,7 @@ def _run(workloads: list[Workload], options: Any) -> tuple[list[report.Row], flo
                     seconds = record["seconds"]
                     row.seconds[library] = min(seconds, row.seconds.get(library, seconds))
                     row.traffic = row.traffic or record.get("traffic")
+                    row.scratch = max(row.scratch, record.get("scratch", 0))
                     if record.get("magnitude") is not None:
                         row.magnitudes[library] = record["magnitude"]
     return list(rows.values()), bandwidth

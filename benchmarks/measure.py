@@ -6,9 +6,13 @@ JSON for each workload.
 
 import importlib
 import json
+import os
 import statistics
+import subprocess
 import sys
 import time
+import tracemalloc
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -66,6 +70,30 @@ def _reference(workload: Workload, keywords: Args) -> Any:
     return op.run(inputs, {name: keywords[name] for name in keywords.keys() - input_names})
 
 
+def _bytes(value: Any) -> int:
+    if isinstance(value, list | tuple):
+        return sum(map(_bytes, value))
+    if hasattr(value, "indptr"):
+        return _bytes([value.indptr, value.indices, value.values])
+    size: int = getattr(value, "nbytes", 0)
+    if getattr(value, "dtype", None) == np.dtype(object):
+        size += sum(map(sys.getsizeof, {id(item): item for item in value.flat}.values()))
+    return size
+
+
+def memory_use(call: Call, keywords: Args) -> Args:
+    """The most bytes that a call holds, and its scratch space over its inputs and outputs.
+
+    NumPy reports its arrays to `tracemalloc`, and compiled kernels allocate nothing.
+    """
+    tracemalloc.start()
+    result = call()
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    inputs, outputs = _bytes(list(keywords.values())), _bytes(result)
+    return {"peak": peak, "scratch": max(peak - outputs, 0) / (inputs + outputs)}
+
+
 def measure(library: str, workload: Workload, seed: int, budget: float, check: bool) -> Args:
     """Time one workload. With `check`, also judge our result, or summarise a peer's."""
     args = workload.make(np.random.default_rng(seed))
@@ -79,6 +107,8 @@ def measure(library: str, workload: Workload, seed: int, budget: float, check: b
             return op(**keywords)
 
     record: Args = {"seconds": median_seconds(call, budget)}
+    if library == OURS:
+        record |= memory_use(call, keywords)
     if check:
         result = call()
         record["magnitude"] = results.magnitude(result)
@@ -86,6 +116,20 @@ def measure(library: str, workload: Workload, seed: int, budget: float, check: b
             results.assert_same(result, _reference(workload, keywords))
             record["traffic"] = workload.traffic and int(workload.traffic(args))
     return record
+
+
+def in_child(python: str, arguments: list[str], **variables: str) -> list[Args]:
+    """Run this module with these arguments and environment variables, and give its records."""
+    done = subprocess.run(
+        [python, "-m", "benchmarks.measure", *arguments],
+        capture_output=True,
+        text=True,
+        cwd=Path(__file__).parent.parent,
+        env=os.environ | {"TF_CPP_MIN_LOG_LEVEL": "3"} | variables,
+    )
+    if done.returncode:
+        sys.exit(f"{arguments[0]} stopped with status {done.returncode}:\n{done.stderr[-2000:]}")
+    return [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]
 
 
 def main(library: str, seed: str, budget: str, task: str, *names: str) -> None:

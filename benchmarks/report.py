@@ -25,6 +25,7 @@ class Row:
     magnitudes: dict[str, float] = field(default_factory=dict)
     errors: dict[str, str] = field(default_factory=dict)
     traffic: int | None = None
+    scratch: float = 0  # over the size of the inputs and outputs
 
     @property
     def fastest_peer(self) -> str | None:
@@ -77,6 +78,8 @@ def as_text(rows: Sequence[Row], bandwidth: float) -> str:
         cells += [f"{library} {_milliseconds(time)}" for library, time in row.seconds.items()]
         if share := row.share_of(bandwidth):
             cells.append(f"({share} of bandwidth)")
+        if row.scratch > 1:
+            cells.append(f"(scratch space of {row.scratch:.1f} times the inputs and outputs)")
         cells += [f"({library}'s result differs)" for library in row.differing_peers]
         lines.append("  ".join(cells))
         lines += [f"    {library} failed: {error}" for library, error in row.errors.items()]

@@ -1,5 +1,6 @@
 """What a workload is, and helpers that make inputs and hand them to peers."""
 
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
@@ -14,6 +15,9 @@ Call = Callable[[], Any]
 Prepare = Callable[[Args], Call]
 Suite = Literal["race", "sweep", "ops"]
 SUITES = get_args(Suite)
+# `benchmarks.growth` sets this variable, to make the `ops` suite's inputs so many times larger.
+GROWTH_VARIABLE = "BENCHMARK_GROWTH"
+GROWTH = int(os.environ.get(GROWTH_VARIABLE, 1))
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,18 @@ class Workload:
     @property
     def peer_names(self) -> list[str]:
         return list(dict.fromkeys(["tensorflow"] * self.in_tensorflow + [*self.peers]))
+
+
+def grown_side(side: int) -> int:
+    """The side of a square whose area follows `GROWTH`."""
+    return round(side * GROWTH**0.5)
+
+
+def distinct(numbers: Array) -> Array:
+    """`np.unique`, whose hash table is many times slower than a sort on millions of values."""
+    ordered = np.sort(numbers)
+    kept: Array = ordered[np.r_[True, ordered[1:] != ordered[:-1]]]
+    return kept
 
 
 def floats(rng: np.random.Generator, *shape: int, dtype: DTypeLike = np.float32) -> Array:

@@ -7,15 +7,27 @@ import ml_dtypes
 import numpy as np
 from numpy.typing import DTypeLike
 
-from benchmarks.workload import Args, Array, Call, Prepare, Workload, floats, to_torch
+from benchmarks.workload import (
+    GROWTH,
+    Args,
+    Array,
+    Call,
+    Prepare,
+    Workload,
+    distinct,
+    floats,
+    grown_side,
+    to_torch,
+)
 
 Rng = np.random.Generator
 Make = Callable[[Rng], Args]
 
-MILLION = 1_000_000
-SQUARE = (100_000, 100_000)
+ENTRIES = 1_000_000 * GROWTH
+SQUARE = (100_000 * GROWTH,) * 2
 # A shape whose dense form is small enough to be an input or a result.
-SMALL = (2_000, 2_000)
+SMALL = (grown_side(2_000),) * 2
+BATCH = 10_000 * GROWTH  # of sets
 INPUT = ("input_indices", "input_values", "input_shape")
 PLAIN = ("indices", "values", "shape")
 
@@ -24,8 +36,8 @@ def _names(prefix: str) -> tuple[str, ...]:
     return tuple(f"{prefix}_{name}" for name in PLAIN)
 
 
-def _pattern(rng: Rng, shape: tuple[int, ...], nnz: int = MILLION) -> Array:
-    cells = np.unique(rng.integers(0, np.prod(shape), nnz))
+def _pattern(rng: Rng, shape: tuple[int, ...], nnz: int = ENTRIES) -> Array:
+    cells = distinct(rng.integers(0, np.prod(shape), nnz))
     return np.stack(np.unravel_index(cells, shape), axis=1)
 
 
@@ -70,7 +82,7 @@ def _matmul(
 
 
 def _dense_sets(
-    count: int = 10_000, length: int = 64, span: int = 300, operation: str = "intersection"
+    count: int = BATCH, length: int = 64, span: int = 300, operation: str = "intersection"
 ) -> Make:
     def make(rng: Rng) -> Args:
         set1, set2 = rng.integers(0, span, (2, count, length))
@@ -88,15 +100,15 @@ def _words(count: int) -> Array:
     return np.array([b"word%d" % number for number in range(count)], object)
 
 
-def _sparse_sets(rng: Rng, prefix: str, nnz: int = MILLION // 2, span: int = 100_000) -> Args:
-    shape = (10_000, 1_000)
+def _sparse_sets(rng: Rng, prefix: str, nnz: int = ENTRIES // 2, span: int = 100_000) -> Args:
+    shape = (BATCH, 1_000)
     indices = _pattern(rng, shape, nnz)
     parts = indices, rng.integers(0, span, len(indices)), np.array(shape)
     return dict(zip(_names(prefix), parts, strict=True))
 
 
 def _dense_and_sparse_sets(rng: Rng) -> Args:
-    set1 = rng.integers(0, 100_000, (10_000, 50))
+    set1 = rng.integers(0, 100_000, (BATCH, 50))
     return {"set1": set1, "set_operation": "union"} | _sparse_sets(rng, "set2")
 
 
@@ -117,7 +129,7 @@ def _add_grad(rng: Rng) -> Args:
 
 def _concat(axis: int) -> Make:
     def make(rng: Rng) -> Args:
-        indices = [_pattern(rng, SQUARE, MILLION // 2) for _ in range(2)]
+        indices = [_pattern(rng, SQUARE, ENTRIES // 2) for _ in range(2)]
         values = [floats(rng, len(each)) for each in indices]
         shapes = [np.array(SQUARE)] * 2
         return {"indices": indices, "values": values, "shapes": shapes, "concat_dim": axis}
@@ -130,13 +142,13 @@ def _cwise(rng: Rng) -> Args:
 
 
 def _fill(rng: Rng) -> Args:
-    tensor = _tensor(rng, ("indices", "values", "dense_shape"), (500_000, 1_000))
+    tensor = _tensor(rng, ("indices", "values", "dense_shape"), (ENTRIES // 2, 1_000))
     return tensor | {"default_value": np.float32(0)}
 
 
 def _fill_grad(rng: Rng) -> Args:
-    old_places = np.flatnonzero(rng.random(MILLION) < 0.9)
-    return {"reverse_index_map": old_places, "grad_values": floats(rng, MILLION)}
+    old_places = np.flatnonzero(rng.random(ENTRIES) < 0.9)
+    return {"reverse_index_map": old_places, "grad_values": floats(rng, ENTRIES)}
 
 
 def _reduce(axis: int) -> Make:
@@ -149,11 +161,14 @@ def _reshape(rng: Rng) -> Args:
 
 
 def _slice(rng: Rng) -> Args:
-    return _tensor(rng, PLAIN) | {"start": np.array([10_000] * 2), "size": np.array([70_000] * 2)}
+    return _tensor(rng, PLAIN) | {
+        "start": np.array(SQUARE) // 10,
+        "size": np.array(SQUARE) * 7 // 10,
+    }
 
 
 def _slice_grad(rng: Rng) -> Args:
-    indices, start = _pattern(rng, SQUARE), np.array([20_000] * 2)
+    indices, start = _pattern(rng, SQUARE), np.array(SQUARE) // 5
     kept = indices[(indices >= start).all(axis=1)] - start
     return {
         "backprop_val_grad": floats(rng, len(kept)),
@@ -187,14 +202,14 @@ def _dense_bincount(*shape: int, weighted: bool) -> Make:
 
 
 def _sparse_bincount(rng: Rng) -> Args:
-    tensor = _tensor(rng, ("indices", "weights", "dense_shape"), (1_000, 100_000))
+    tensor = _tensor(rng, ("indices", "weights", "dense_shape"), (ENTRIES // 1_000, 100_000))
     values = rng.integers(0, 1_000, len(tensor["indices"]), dtype=np.int32)
     return tensor | {"values": values, "size": np.int32(1_000)}
 
 
 def _cross(rng: Rng) -> Args:
-    shape = (50_000, 100)
-    indices = _pattern(rng, shape, 250_000)
+    shape = (ENTRIES // 20, 100)
+    indices = _pattern(rng, shape, ENTRIES // 4)
     return {
         "indices": [indices],
         "values": [rng.choice(_words(1_000), len(indices))],
@@ -260,8 +275,8 @@ _RACE = [
 _SWEEP: dict[str, tuple[str, Make]] = {
     "set-union": (_SETS, _dense_sets(operation="union")),
     "set-wide-values": (_SETS, _dense_sets(span=2**62)),
-    "set-one-giant": (_SETS, _dense_sets(1, MILLION // 2, 2**40)),
-    "set-tiny": (_SETS, _dense_sets(MILLION // 4, 2, 2**20, "union")),
+    "set-one-giant": (_SETS, _dense_sets(1, ENTRIES // 2, 2**40)),
+    "set-tiny": (_SETS, _dense_sets(ENTRIES // 4, 2, 2**20, "union")),
     "set-strings": (_SETS, _string_sets),
     "coo-add-float64": (_ADD, _add(dtype=np.float64)),
     "coo-add-overlapping": (_ADD, _add(SMALL)),
@@ -284,7 +299,7 @@ _SWEEP_OF_TENSORFLOW: dict[str, tuple[str, Make]] = {
     "coo-concat-rows": ("SparseConcat", _concat(0)),
     "coo-sum-columns": ("SparseReduceSum", _reduce(0)),
     "coo-dense-add-shuffled": ("SparseTensorDenseAdd", _dense_add(shuffled=True)),
-    "bincount-weighted": ("DenseBincount", _dense_bincount(MILLION, weighted=True)),
+    "bincount-weighted": ("DenseBincount", _dense_bincount(ENTRIES, weighted=True)),
     "bincount-rows": ("DenseBincount", _dense_bincount(1_000, 1_000, weighted=False)),
 }
 
@@ -292,7 +307,7 @@ _OPS: dict[str, Make] = {
     _SETS: _dense_sets(length=50, span=100_000, operation="union"),
     "DenseToSparseSetOperation": _dense_and_sparse_sets,
     "SparseToSparseSetOperation": _two_sparse_sets,
-    "SetSize": lambda rng: _sparse_sets(rng, "set", MILLION),
+    "SetSize": lambda rng: _sparse_sets(rng, "set", ENTRIES),
     _ADD: _add(),
     "SparseAddGrad": _add_grad,
     "SparseConcat": _concat(1),
@@ -312,7 +327,7 @@ _OPS: dict[str, Make] = {
     _MATMUL: _matmul(),
     "SparseToDense": _to_dense,
     "SparseBincount": _sparse_bincount,
-    "DenseBincount": _dense_bincount(MILLION, weighted=False),
+    "DenseBincount": _dense_bincount(ENTRIES, weighted=False),
     "SparseCrossV2": _cross,
 }
 

@@ -8,7 +8,20 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from benchmarks.workload import Args, Array, Call, Coo, Prepare, Suite, Workload, floats, to_torch
+from benchmarks.workload import (
+    GROWTH,
+    Args,
+    Array,
+    Call,
+    Coo,
+    Prepare,
+    Suite,
+    Workload,
+    distinct,
+    floats,
+    grown_side,
+    to_torch,
+)
 
 Make = Callable[[np.random.Generator], Args]
 
@@ -17,8 +30,8 @@ Make = Callable[[np.random.Generator], Args]
 class Case:
     """The sizes of a square matrix, or a batch of them, and its inputs for each kind of op."""
 
-    side: int = 100_000
-    entries: int = 1_000_000
+    side: int = 100_000 * GROWTH
+    entries: int = 1_000_000 * GROWTH
     width: int = 64
     batch: tuple[int, ...] = ()
     dtype: Any = np.float32
@@ -30,7 +43,7 @@ class Case:
             rows = rng.permutation(stacked)[(rng.zipf(1.2, self.entries) - 1) % stacked]
         else:
             rows = rng.integers(0, stacked, self.entries)
-        flat = np.unique(rows * self.side + rng.integers(0, self.side, self.entries))
+        flat = distinct(rows * self.side + rng.integers(0, self.side, self.entries))
         indices = np.stack(np.unravel_index(flat, shape), axis=1)
         return Coo(indices, floats(rng, len(flat), dtype=self.dtype), np.array(shape))
 
@@ -225,14 +238,19 @@ def _sweep() -> Iterator[Workload]:
 
 
 def _each_op() -> Iterator[Workload]:
-    case, small, batched = Case(), Case(side=3000), Case(side=1000, batch=(100,))
+    case, small, batched = (
+        Case(),
+        Case(side=grown_side(3000)),
+        Case(side=1000, batch=(100 * GROWTH,)),
+    )
     half = np.float32(0.5)
 
     def from_dense(rng: np.random.Generator) -> Args:
         dense = floats(rng, small.side, small.side)
         return {"dense_input": dense, "indices": small.matrix(rng).indices}
 
-    def factor(rng: np.random.Generator, side: int = 180) -> Args:
+    def factor(rng: np.random.Generator) -> Args:
+        side = grown_side(180)
         order = _dissected(np.arange(side * side, dtype=np.int32).reshape(side, side))
         return {"input": _grid(side), "permutation": order, "type": np.float64}
 
@@ -244,7 +262,7 @@ def _each_op() -> Iterator[Workload]:
         "CSRSparseMatrixComponents": case.typed("csr_sparse_matrix", index=np.int32(0)),
         "SparseMatrixNNZ": lambda rng: {"sparse_matrix": batched.matrix(rng)},
         "SparseMatrixTranspose": case.typed("input"),
-        "SparseMatrixOrderingAMD": lambda rng: {"input": _grid(450)},
+        "SparseMatrixOrderingAMD": lambda rng: {"input": _grid(grown_side(450))},
         "SparseMatrixSparseCholesky": factor,
     }
     for op, make in makers.items():
@@ -272,7 +290,7 @@ def _each_op() -> Iterator[Workload]:
         ),
         "SparseMatrixSoftmaxGrad": (softmax_grad, {"numpy": _numpy_softmax_grad}),
         "SparseMatrixZeros": (
-            lambda rng: {"dense_shape": np.array([10**6, 10**6]), "type": np.float32},
+            lambda rng: {"dense_shape": np.array([10**6 * GROWTH] * 2), "type": np.float32},
             _scipy(scipy_zeros, "dense_shape"),
         ),
     }
@@ -280,7 +298,7 @@ def _each_op() -> Iterator[Workload]:
         yield Workload(op, "ops", op, make, peers, in_tensorflow=False)
     yield _softmax("SparseMatrixSoftmax", "ops", case)
     yield _times_dense("SparseMatrixMatMul", "ops", replace(case, width=16))
-    yield _times_sparse("SparseMatrixSparseMatMul", "ops", Case(side=300_000))
+    yield _times_sparse("SparseMatrixSparseMatMul", "ops", Case(side=300_000 * GROWTH))
     yield _sampled("SparseMatrixSampledMatMul", "ops", case)
 
 

@@ -7,7 +7,17 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from benchmarks.workload import Args, Array, Call, Prepare, Suite, Workload, floats, to_torch
+from benchmarks.workload import (
+    GROWTH,
+    Args,
+    Array,
+    Call,
+    Prepare,
+    Suite,
+    Workload,
+    floats,
+    to_torch,
+)
 
 Make = Callable[[np.random.Generator], Args]
 _TORCH_MODES = {"Sum": "sum", "Mean": "mean", "Max": "max", "Min": "min", "Prod": "prod"}
@@ -17,10 +27,10 @@ _TORCH_MODES = {"Sum": "sum", "Mean": "mean", "Max": "max", "Min": "min", "Prod"
 class Case:
     """The sizes of a workload, and its inputs for each kind of op."""
 
-    entries: int = 1_000_000
-    segments: int = 50_000
+    entries: int = 1_000_000 * GROWTH
+    segments: int = 50_000 * GROWTH
     width: int = 32
-    table_rows: int = 200_000
+    table_rows: int = 200_000 * GROWTH
     dtype: Any = np.float32
     index: Any = np.int32
     skewed_lookups: bool = False
