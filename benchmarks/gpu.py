@@ -6,6 +6,7 @@ Each time is the median of whole calls, checks included, up to when the device i
 import argparse
 import re
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -50,6 +51,7 @@ def _torch(function: Callable[..., Any], *arguments: Any, deterministic: bool = 
             return torch.sparse_csr_tensor(*map(move, parts), value.shape, check_invariants=False)
         return torch.tensor(value, device=TORCH_DEVICE)
 
+    warnings.filterwarnings("ignore", "Sparse (invariant checks|CSR tensor support)")
     torch.use_deterministic_algorithms(deterministic)
     torch.utils.deterministic.fill_uninitialized_memory = False
     return partial(function, torch, *map(move, arguments))

@@ -22,7 +22,7 @@ def test_outputs_and_gradients(torch, name, case):
     def run(device):
         _, function, variables = bind(torch, name, case, device)
         outputs = function(*variables)
-        loss = sum(x.nan_to_num().abs().square().sum() for x in outputs)
+        loss = sum(x.abs().nan_to_num().square().sum() for x in outputs)
         return *outputs, *torch.autograd.grad(loss, variables, materialize_grads=True)
 
     actual = run("cuda")
