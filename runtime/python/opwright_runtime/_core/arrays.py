@@ -2,6 +2,7 @@
 
 import functools
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -149,7 +150,7 @@ def _widens(array: Array, dtype: np.dtype[Any]) -> bool:
 def to_bytes(array: Array, label: str) -> Array:
     """Make an object array of `bytes` from strings in any form."""
     items = array.ravel().tolist()
-    if array.dtype == object and set(map(type, items)) <= {bytes}:
+    if array.dtype == object and all(kind is bytes for kind, _ in groupby(items, type)):
         return array
     result = np.empty(len(items), object)
     for i, item in enumerate(items):

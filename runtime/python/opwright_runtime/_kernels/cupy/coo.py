@@ -19,6 +19,7 @@ class _OnDevice(Primitives):
     reduce_segments = staticmethod(segments.reduce_segments)
     reduce_by_id = staticmethod(segments.reduce_by_id)
     softmax_segments = staticmethod(segments.softmax_segments)
+    for_row_blocks = staticmethod(segments.for_row_blocks)
 
     def in_order(self, indices: Array, *, strict: bool) -> bool:
         """With no early look at the first few, which would cost one more wait."""

@@ -3,29 +3,48 @@
 The loops have no early exit, so that they compile to vector code: input is nearly always good.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from opwright_runtime._core.devices import Array
 from opwright_runtime._kernels.numba.jit import jit
+from opwright_runtime._kernels.numba.threads import MIN_WORK_PER_PART, for_ranges
+
+# Vector code tests this many bytes in the time that a kernel takes over an element.
+_BYTES_PER_WORK = 8
+_ONE_PART = 2 * MIN_WORK_PER_PART * _BYTES_PER_WORK
 
 
 def within(values: Array, low: int, high: int) -> bool:
     """Tell whether `low <= value <= high` for every value."""
-    return _vector_within(values if values.ndim == 1 else values.ravel("K"), low, high)
+    vector = values if values.ndim == 1 else values.ravel("K")
+    if vector.nbytes < _ONE_PART:
+        return _vector_within(vector, low, high)
+    return _in_parts(lambda part: _vector_within(part, low, high), vector)
 
 
 def rows_within(rows: Array, sizes: tuple[int, ...]) -> bool:
     """Tell whether `0 <= rows[i, j] < sizes[j]` throughout a matrix."""
-    if min(sizes) <= 0:
-        return False
-    return _rows_within(rows.ravel(), sizes)
+    return min(sizes) > 0 and _in_parts(lambda part: _rows_within(part.ravel(), sizes), rows)
 
 
 def ordered(values: Array, strict: bool) -> bool:
     """Tell whether a vector's values, or a matrix's rows, never descend, or strictly ascend."""
-    if values.ndim == 1:
+    if values.ndim > 1:
+        columns = (0,) * values.shape[1]
+        return _in_parts(lambda part: _rows_ordered(part.ravel(), columns, strict), values)
+    if values.nbytes < _ONE_PART:
         return _vector_ordered(values, strict)
-    return _rows_ordered(values.ravel(), (0,) * values.shape[1], strict)
+    return _in_parts(lambda part: _vector_ordered(part, strict), values)
+
+
+def _in_parts(test: Callable[[Array], bool], values: Array) -> bool:
+    """Each part has the first row of the next too, so that every two neighbours are compared."""
+    if values.nbytes < _ONE_PART:
+        return test(values)
+    work = values.nbytes // _BYTES_PER_WORK
+    return all(for_ranges(lambda start, stop: test(values[start : stop + 1]), len(values), work))
 
 
 @jit

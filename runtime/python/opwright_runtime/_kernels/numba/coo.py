@@ -39,6 +39,8 @@ class _Compiled(Primitives):
     reduce_segments = staticmethod(segments.reduce_segments)
     reduce_by_id = staticmethod(segments.reduce_by_id)
     softmax_segments = staticmethod(segments.softmax_segments)
+    copy_into = staticmethod(segments.copy_into)
+    for_row_blocks = staticmethod(segments.for_row_blocks)
 
 
 COMPILED = _Compiled()

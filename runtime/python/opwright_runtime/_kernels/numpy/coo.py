@@ -52,6 +52,21 @@ class Primitives:
     reduce_segments = staticmethod(segments.reduce_segments)
     reduce_by_id: Callable[..., Array] = staticmethod(segments.reduce_by_id)
     softmax_segments = staticmethod(segments.softmax_segments)
+    copy_into = staticmethod(segments.copy_into)
+    for_row_blocks = staticmethod(segments.for_row_blocks)
+
+    def copy(self, array: Array) -> Array:
+        """A copy in C order."""
+        result: Array = array_module(array).empty(array.shape, array.dtype)
+        self.copy_into(result, array)
+        return result
+
+    def marks(self, positions: Array, size: int) -> Array:
+        """A mask that is true at these positions, which may repeat."""
+        xp = array_module(positions)
+        mask: Array = xp.zeros(size, bool)
+        self.put(mask, positions, xp.ones(len(positions), bool))
+        return mask
 
     def keys(self, indices: Array, shape: Sequence[int], axes: Sequence[int]) -> Array:
         """Keys that compare as the indices do on some axes: positions, if those fit."""

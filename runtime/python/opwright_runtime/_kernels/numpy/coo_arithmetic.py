@@ -175,9 +175,9 @@ cwise_div = partial(_cwise, _divide)
 def dense_add(
     a_indices: Array, a_values: Array, a_shape: Array, b: Array, *, using: Primitives = REFERENCE
 ) -> Array:
-    result = b.copy(order="C")
+    result = using.copy(b)
     cells, positions = result.reshape(-1), using.positions(a_indices, b.shape)
-    if not using.in_order(positions, strict=True) and _has_repeats(positions, len(cells)):
+    if not using.in_order(positions, strict=True) and _has_repeats(positions, len(cells), using):
         groups = using.group(positions)
         positions = using.take(positions, groups.firsts())
         a_values = using.reduce_segments(
@@ -187,11 +187,8 @@ def dense_add(
     return result
 
 
-def _has_repeats(positions: Array, size: int) -> bool:
-    xp = array_module(positions)
-    seen = xp.zeros(size, bool)
-    seen[positions] = True
-    return int(xp.count_nonzero(seen)) < len(positions)
+def _has_repeats(positions: Array, size: int, using: Primitives) -> bool:
+    return int(array_module(positions).count_nonzero(using.marks(positions, size))) < len(positions)
 
 
 def dense_matmul(

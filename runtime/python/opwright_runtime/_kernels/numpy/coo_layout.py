@@ -19,8 +19,8 @@ _BYTES_PER_ROW = 40
 def reorder(
     input_indices: Array, input_values: Array, input_shape: Array, *, using: Primitives = REFERENCE
 ) -> tuple[Array, Array]:
-    (indices, values), _ = using.sort(Entries(input_indices, input_values), input_shape.tolist())
-    return indices, values
+    tensor, order = using.sort(Entries(input_indices, input_values), input_shape.tolist())
+    return (using.copy(tensor.indices), using.copy(tensor.values)) if order is None else tensor
 
 
 def reshape(
@@ -208,9 +208,10 @@ def fill_empty_rows(
 def fill_empty_rows_grad(
     reverse_index_map: Array, grad_values: Array, *, using: Primitives = REFERENCE
 ) -> tuple[Array, Array]:
-    is_new = array_module(grad_values).ones(len(grad_values), bool)
-    is_new[reverse_index_map] = False
-    added = grad_values[is_new]
+    xp = array_module(grad_values)
+    added = using.take(
+        grad_values, xp.flatnonzero(~using.marks(reverse_index_map, len(grad_values)))
+    )
     total = using.reduce_segments(added, int64s([0, len(added)], added))
     return using.take(grad_values, reverse_index_map), total.reshape(())
 
@@ -225,7 +226,8 @@ def to_dense(
     using: Primitives = REFERENCE,
 ) -> Array:
     xp, shape = array_module(sparse_indices), output_shape.tolist()
-    cells: Array = xp.full(math.prod(shape), default_value, default_value.dtype)
+    cells: Array = xp.empty(math.prod(shape), default_value.dtype)
+    using.copy_into(cells, default_value)
     indices = sparse_indices if sparse_indices.ndim == 2 else sparse_indices.reshape(-1, 1)
     positions = using.positions(indices, shape)
     if not sparse_values.ndim:

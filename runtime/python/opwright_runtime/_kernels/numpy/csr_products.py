@@ -12,6 +12,9 @@ from opwright_runtime._core.devices import Array, array_module
 from opwright_runtime._csr import CSRMatrix
 from opwright_runtime._kernels.numpy.primitives import csr, keys, segments
 
+# Rows this short are added where they belong faster than the matrix is transposed.
+_NARROW_BYTES = 64
+
 
 def times_dense(
     a: CSRMatrix,
@@ -38,6 +41,10 @@ def times_dense(
         result = array_module(b).zeros((count * rows, b.shape[-1]), b.dtype)
     elif is_transposed and b.shape[-1] == 1:
         result = using.column_sums(a, _stacked(b, using)[:, 0])
+    elif is_transposed and b.shape[-1] * b.itemsize <= _NARROW_BYTES and count * rows <= a.nnz:
+        entries = {"indices": reducing.ids_from_offsets(a.indptr), "weights": a.values}
+        table, columns = _stacked(b, using), csr.stacked_columns(a)
+        result = reducing.reduce_by_id(table, columns, count * rows, **entries)
     else:
         a = using.transposed(a) if is_transposed else a
         table, indices = _rows_by_column(b, a, using)

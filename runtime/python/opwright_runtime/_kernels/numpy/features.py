@@ -21,10 +21,20 @@ _BINS_PER_VALUE = 64
 def dense_bincount(
     input: Array, size: Array, weights: Array, *, binary_output: bool, using: Primitives = REFERENCE
 ) -> Array:
-    shape, bins = (*input.shape[:-1], int(size)), input
-    if input.ndim == 2 and input.size:
-        bins = array_module(input).arange(len(input))[:, None] * shape[-1] + input
-    return _bincount(input, bins, shape, weights, binary_output, using)
+    xp, length = array_module(input), int(size)
+    if input.ndim < 2 or not input.size:
+        return _bincount(input, input, (*input.shape[:-1], length), weights, binary_output, using)
+
+    def count(block: slice) -> Array:
+        rows, own_weights = input[block], weights[block] if weights.size else weights
+        bins = xp.arange(len(rows))[:, None] * length + rows
+        return _bincount(rows, bins, (len(rows), length), own_weights, binary_output, using)
+
+    if length > input.shape[1]:  # Most of the result may be zeros, which need no copying.
+        return count(slice(None))
+    result: Array = xp.empty((len(input), length), weights.dtype)
+    using.for_row_blocks(lambda block: using.copy_into(result[block], count(block)), input)
+    return result
 
 
 def sparse_bincount(

@@ -84,7 +84,9 @@ class Statistics:
             powers = out if fits else xp.empty(out.shape, totals.dtype)
             if not fits:
                 exponentiate(rows, ids, powers)
-            xp.divide(powers, totals.take(ids, axis=0), out=out, casting="unsafe")
+            xp.divide(powers, totals.take(ids, axis=0), out=powers)
+            if not fits:
+                self._primitives.copy_into(out, powers)
 
         return self._derive(normalise, data, ids, result)
 
@@ -147,7 +149,7 @@ class Statistics:
         xp = array_module(data)
 
         def deviate(rows: Array, ids: Array, out: Array) -> None:
-            xp.subtract(rows, means.take(ids, axis=0), out=out)
+            xp.subtract(self._widened(rows, out), means.take(ids, axis=0), out=out)
             if skips:
                 out[xp.isnan(rows)] = 0
 
@@ -169,9 +171,17 @@ class Statistics:
         shifts[~xp.isfinite(shifts)] = 0
 
         def exponentiate(rows: Array, ids: Array, out: Array) -> None:
-            xp.exp(xp.subtract(rows, shifts.take(ids, axis=0), out=out), out=out)
+            xp.subtract(self._widened(rows, out), shifts.take(ids, axis=0), out=out)
+            xp.exp(out, out=out)
 
         return shifts, exponentiate
+
+    def _widened(self, rows: Array, space: Array) -> Array:
+        """The rows in the dtype of `space`, which holds them if that is not their own."""
+        if rows.dtype == space.dtype:
+            return rows
+        self._primitives.copy_into(space, rows)
+        return space
 
     def _derive(self, derive: _Derive, data: Array, ids: Array, out: Array) -> Array:
         def run(block: slice) -> None:

@@ -2,6 +2,8 @@
 
 import itertools
 import math
+import operator
+import struct
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
@@ -19,6 +21,7 @@ _KEEP = {
     "intersection": Keep(only_a=False, only_b=False, both=True),
     "union": Keep(only_a=True, only_b=True, both=True),
 }
+_STRINGS_AT_ONCE = 1 << 14
 
 
 def dense_with_dense(
@@ -153,8 +156,18 @@ def _encode(*vectors: Array) -> tuple[list[Array], Callable[[Array], Array]]:
         return codes, lambda kept: kept.astype(dtype, copy=False)
     # Hashing numbers the distinct strings many times as fast as sorting them all would.
     numbers: dict[bytes, int] = defaultdict(itertools.count().__next__)
-    codes = [np.fromiter(map(numbers.__getitem__, each), np.int64, len(each)) for each in vectors]
+    codes = [_look_up(numbers, each) for each in vectors]
     vocabulary = sorted(numbers)
     ranks = np.empty(len(numbers), np.int64)
     ranks[list(map(numbers.__getitem__, vocabulary))] = np.arange(len(numbers))
     return [ranks[each] for each in codes], np.array(vocabulary, object).take
+
+
+def _look_up(numbers: dict[bytes, int], strings: Array) -> Array:
+    """`itemgetter` and `pack` loop with no call for each item, at twice the speed of `map`."""
+    codes = np.empty(len(strings), np.int64)
+    for start in range(0, len(strings), _STRINGS_AT_ONCE):
+        words = strings[start : start + _STRINGS_AT_ONCE].tolist()
+        found = operator.itemgetter(*words)(numbers) if len(words) > 1 else [numbers[words[0]]]
+        struct.pack_into(f"{len(words)}q", codes.data, start * codes.itemsize, *found)
+    return codes

@@ -18,6 +18,8 @@ from opwright_runtime._kernels.numpy.primitives.segments import Mode
 
 _EXPONENTIALS = np.dtype(np.complex128)  # as large as the struct of that name, and as aligned
 
+copy_into = segments.copy_into
+ids_from_offsets = grouping.ids_from_offsets
 offsets_from_ids = grouping.offsets_from_ids
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from opwright_runtime._core.devices import Array
 from opwright_runtime._kernels.numba import checks
-from opwright_runtime._kernels.numba.jit import jit
+from opwright_runtime._kernels.numba.jit import inline, jit
 from opwright_runtime._kernels.numba.primitives.elements import prefetch, storage, store, widen
 from opwright_runtime._kernels.numba.primitives.keys import linear_keys, padded_shape, unravel
 from opwright_runtime._kernels.numba.primitives.radix import sort_keys
@@ -98,18 +98,42 @@ def sort_indices(indices: Array, shape: Sequence[int]) -> tuple[Array, Array]:
 def locate(stored: Array, wanted: Array, shift: Array) -> Array:
     if stored.size and checks.ordered(stored, True):
         places = np.empty(len(wanted), np.int64)
-        if _follow(stored.ravel(), wanted.ravel(), tuple(shift.tolist()), places) == len(places):
+        arguments = stored.ravel(), wanted.ravel(), tuple(shift.tolist()), places
+        if all(for_ranges(_follow, len(places), stored.size + wanted.size, *arguments)):
             return places
     return reference.locate(stored, wanted, shift)
 
 
+@inline
+def _compare(stored: Array, i: int, wanted: Array, j: int, shift: tuple[int, ...]) -> int:
+    """-1, 0 or 1 as the stored index `i` is before, at or after the wanted index `j`."""
+    rank, sign = len(shift), 0
+    for axis in range(rank):
+        have = stored[np.uint64(i * rank + axis)] - shift[axis]
+        want = wanted[np.uint64(j * rank + axis)]
+        sign = sign or int(have > want) - int(have < want)
+    return sign
+
+
 @jit
-def _follow(stored: Array, wanted: Array, shift: tuple[int, ...], places: Array) -> int:
-    """Find the wanted indices for as long as they come in the stored order; say how many did."""
-    rank, found = len(shift), 0
-    for i in range(len(stored) // rank):
-        if found == len(places):
-            break
+def _follow(
+    start: int, stop: int, stored: Array, wanted: Array, shift: tuple[int, ...], places: Array
+) -> bool:
+    """Find the wanted indices, and tell whether they all came in the stored order."""
+    rank, found = len(shift), start
+    if start == stop:
+        return True
+    low, high = 0, len(stored) // rank
+    while low < high:
+        middle = (low + high) >> 1
+        if _compare(stored, middle, wanted, start, shift) < 0:
+            low = middle + 1
+        else:
+            high = middle
+    # A part that repeats an index of the part before would find the same entry again.
+    if start and _compare(stored, min(low, len(stored) // rank - 1), wanted, start - 1, shift) <= 0:
+        return False
+    for i in range(low, len(stored) // rank):
         same = True
         for axis in range(rank):
             cell = stored[np.uint64(i * rank + axis)] - shift[axis]
@@ -117,7 +141,9 @@ def _follow(stored: Array, wanted: Array, shift: tuple[int, ...], places: Array)
         if same:  # A slice keeps runs of entries, so this branch is well predicted.
             places[np.uint64(found)] = i
             found += 1
-    return found
+            if found == stop:
+                return True
+    return False
 
 
 def ragged_indices(rows: Array, offsets: Array) -> Array:

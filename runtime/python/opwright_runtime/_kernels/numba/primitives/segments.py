@@ -9,6 +9,7 @@ import numpy as np
 
 from opwright_runtime._core.devices import Array
 from opwright_runtime._kernels.numba import checks
+from opwright_runtime._kernels.numba.primitives.copying import copy_into
 from opwright_runtime._kernels.numba.primitives.gather import gather_reduce, small_sorted_reducer
 from opwright_runtime._kernels.numba.primitives.grouping import (
     count_ids,
@@ -27,6 +28,7 @@ from opwright_runtime._kernels.numpy.primitives import segments as reference
 from opwright_runtime._kernels.numpy.primitives.segments import Mode
 
 __all__ = [
+    "copy_into",
     "count_ids",
     "first_matches",
     "for_row_blocks",

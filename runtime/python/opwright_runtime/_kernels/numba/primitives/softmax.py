@@ -7,6 +7,7 @@ import numpy as np
 from opwright_runtime._core.devices import Array
 from opwright_runtime._kernels.numba.jit import jit
 from opwright_runtime._kernels.numba.primitives import runs
+from opwright_runtime._kernels.numba.primitives.copying import copy_into
 from opwright_runtime._kernels.numba.primitives.reductions import BLOCK, row_of
 from opwright_runtime._kernels.numba.primitives.tiles import add, divide, maximum, new_tile
 from opwright_runtime._kernels.numba.threads import for_segments
@@ -25,14 +26,17 @@ def softmax_vector(values: Array, offsets: Array) -> Array:
     def run_part(start: int, stop: int) -> None:
         bounds = offsets[start : stop + 1]
         entries = slice(bounds[0], bounds[-1])
-        logits = np.ascontiguousarray(values[entries], wide)
-        powers = result[entries] if wide == values.dtype else logits
+        if wide == values.dtype:
+            logits, powers = np.ascontiguousarray(values[entries]), result[entries]
+        else:
+            logits = powers = np.empty(bounds[-1] - bounds[0], wide)
+            copy_into(logits, values[entries])
         _subtract_peaks(bounds, logits, powers)
         with np.errstate(all="ignore"):
             np.exp(powers, out=powers)
-            _divide_by_sums(bounds, powers)
-            if wide != values.dtype:
-                result[entries] = powers
+        _divide_by_sums(bounds, powers)
+        if wide != values.dtype:
+            copy_into(result[entries], powers)
 
     for_segments(run_part, offsets, _WORK_PER_ENTRY * len(values) + len(offsets))
     return result

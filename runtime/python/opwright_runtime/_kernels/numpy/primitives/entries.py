@@ -35,7 +35,7 @@ def take(array: Array, positions: Array) -> Array:
 
 
 def put(target: Array, positions: Array, source: Array) -> None:
-    """`target[positions] = source`, for such positions of which none repeats."""
+    """`target[positions] = source`, for such positions. One repeats only with equal values."""
     target[positions] = source
 
 

@@ -26,6 +26,7 @@ from opwright_runtime._kernels.numpy.primitives.keys import run_offsets, sort_ke
 __all__ = [
     "Mode",
     "blank_rows",
+    "copy_into",
     "count_ids",
     "divide_in_place",
     "divide_rows",
@@ -183,6 +184,12 @@ def divide_in_place(values: Array, by: Array) -> None:
 def per_row(vector: Array, rows: Array) -> Array:
     """Reshape a vector so that it broadcasts along the first axis of `rows`."""
     return vector.reshape(len(vector), *[1] * (rows.ndim - 1))
+
+
+def copy_into(target: Array, source: Array) -> None:
+    """`target[...] = source`, for a source that is a scalar or has the target's shape."""
+    with np.errstate(all="ignore"):
+        target[...] = source
 
 
 def for_row_blocks(function: Callable[[slice], object], rows: Array) -> None:

@@ -1,0 +1,33 @@
+"""Copies and converts arrays on all threads."""
+
+import numpy as np
+
+from opwright_runtime._core.devices import Array
+from opwright_runtime._kernels.numba.jit import jit
+from opwright_runtime._kernels.numba.primitives.elements import storage, store, widen
+from opwright_runtime._kernels.numba.threads import for_ranges
+from opwright_runtime._kernels.numpy.primitives import segments as reference
+
+# Fewer elements are not worth compiling a conversion for.
+_FEW_ELEMENTS = 4096
+_HALF_AND_SINGLE = {np.dtype(np.float16), np.dtype(np.float32)}
+
+
+def copy_into(target: Array, source: Array) -> None:
+    if target.size < _FEW_ELEMENTS or target.dtype.hasobject:
+        reference.copy_into(target, source)
+        return
+    source = np.broadcast_to(source, target.shape)
+    copy = reference.copy_into
+    if target.flags.c_contiguous and source.flags.c_contiguous:
+        target, source = target.reshape(-1), source.reshape(-1)
+        if {target.dtype, source.dtype} == _HALF_AND_SINGLE:  # NumPy does it bit by bit.
+            target, source, copy = storage(target), storage(source), _convert
+    work = target.nbytes // 8
+    for_ranges(lambda start, stop: copy(target[start:stop], source[start:stop]), len(target), work)
+
+
+@jit
+def _convert(target: Array, source: Array) -> None:
+    for i in range(len(target)):
+        store(target, i, widen(source[i]))
