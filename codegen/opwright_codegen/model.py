@@ -99,6 +99,10 @@ class Named:
     location: Location
     namings: Mapping[str, Naming]
 
+    # A signature's classes compare by value, and an output may be declared just like an input.
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
+
     def naming(self, target: str) -> Naming:
         return self.namings.get(target, _NO_NAMING)
 

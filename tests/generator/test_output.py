@@ -180,3 +180,16 @@ def test_a_project_chooses_its_targets_and_their_folders(tmp_path):
     assert not (tmp_path / "src/geomlib/__init__.py").exists()
     assert (tmp_path / "generated/cpp/include/my_lib/ops/one_ops.h").is_file()
     assert sorted(os.listdir(tmp_path / "generated")) == ["cpp", writer.MANIFEST]
+
+
+def test_an_output_that_is_declared_like_an_input_keeps_its_own_doc(tmp_path):
+    twins = """ops:
+      Same:
+        summary: Does nothing.
+        inputs: {x: {type: float32, doc: Goes in.}}
+        outputs: {x: {type: float32, doc: Comes out.}}
+    """
+    files = pipeline.render(pipeline.load(write_project(tmp_path, twins)))
+    for name in ("core.py", "Same.java", "core_ops.h", "Same.md"):
+        (text,) = (data for path, data in files.items() if path.endswith(f"/{name}"))
+        assert text.index(b"Goes in.") < text.index(b"Comes out.")
