@@ -4,11 +4,10 @@ The manifest lists the files that are ours. A new path enters it before the file
 an old one leaves it after the file is removed, so a run that dies at any point can be repeated.
 """
 
-import hashlib
 import os
 import posixpath
 import shutil
-import tempfile
+import sys
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -20,6 +19,7 @@ from opwright_codegen.progress import track
 
 MANIFEST = "opwright-manifest.txt"
 _STAGING = ".opwright-staging"
+_WINDOWS_LOCK = ".opwright-lock"
 _HEADER = "# The files that opwright generated, from the project's folder. Check this file in."
 
 
@@ -40,7 +40,7 @@ def manifest_path(project: Project) -> str:
 def compare(project: Project, contents: Mapping[str, bytes]) -> Changes:
     owned = _read_manifest(project)
     return Changes(
-        written=sorted(p for p, data in contents.items() if _read(project.root / p) != data),
+        written=sorted(p for p, data in contents.items() if not _holds(project.root / p, data)),
         removed=sorted(p for p in owned - contents.keys() if os.path.lexists(project.root / p)),
         manifest=owned != contents.keys(),
     )
@@ -80,19 +80,36 @@ def write(project: Project, contents: Mapping[str, bytes]) -> Changes:
 
 @contextmanager
 def _exclusive(root: Path) -> Iterator[None]:
-    import filelock  # slow to import, and a run with nothing to change needs no lock
+    """Wait for other runs in this folder. The system lets go of the lock when a run dies."""
+    root.mkdir(parents=True, exist_ok=True)
+    if sys.platform == "win32":
+        import filelock
 
-    name = hashlib.sha256(os.fsencode(root.resolve())).hexdigest()[:16]
-    with filelock.FileLock(Path(tempfile.gettempdir(), f"opwright-{name}.lock"), mode=0o666):
-        yield
+        # Windows cannot lock a folder, but there it is safe to remove a lock file, as this does.
+        with filelock.FileLock(root / _WINDOWS_LOCK):
+            yield
+    else:
+        import fcntl
+
+        folder = os.open(root, os.O_RDONLY)
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(folder)
 
 
 def _read(path: Path) -> bytes | None:
-    """A file's bytes as we would have written them: git may have checked it out with CRLF."""
     try:
-        return path.read_bytes().replace(b"\r\n", b"\n")
+        return path.read_bytes()
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         return None
+
+
+def _holds(path: Path, data: bytes) -> bool:
+    """Git may have checked the file out with CRLF."""
+    found = _read(path)
+    return found is not None and (found == data or found.replace(b"\r\n", b"\n") == data)
 
 
 def _manifest(paths: Collection[str]) -> bytes:
@@ -105,7 +122,7 @@ def _read_manifest(project: Project) -> set[str]:
     folders = [project.output, *(target.output for target in project.targets.values())]
     outside = tuple(f"{folder}/" for folder in folders if folder.startswith(".."))
     paths = set()
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(text.replace("\r\n", "\n").split("\n"), 1):
         # Both sides of a merge conflict list files of ours, so its markers can be passed over.
         if not line.strip() or line.startswith(("# ", "<<<<<<<", "=======", "|||||||", ">>>>>>>")):
             continue

@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import pytest
@@ -152,11 +153,31 @@ def test_the_next_run_mends_one_that_was_killed(project, step):
     assert snapshot(project) == before
 
 
-def test_two_runs_at_once(project):
+def test_a_run_waits_for_the_one_that_is_writing(project):
+    write_project(project, spec("Second", "two"))
+    build = pipeline.load(project)
+    contents, before = pipeline.render(build), snapshot(project)
+    with ThreadPoolExecutor(1) as pool, writer._exclusive(project):
+        waiting = pool.submit(writer.write, build.project, contents)
+        assert not wait([waiting], timeout=0.1).done
+        assert snapshot(project) == before
+    assert waiting.result().written
+
+
+def test_two_runs_at_once(project, tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(scratch := tmp_path_factory.mktemp("scratch")))
     write_project(project, spec("Second", "two"))
     runs = [subprocess.Popen([sys.executable, "-m", "opwright_codegen", "generate"]) for _ in "ab"]
     assert [run.wait() for run in runs] == [0, 0]
     assert main(["generate", "--check"]) == 0
+    assert os.listdir(scratch) == []
+    assert not list(project.rglob(".*"))
+
+
+def test_a_file_that_is_rendered_with_crlf_is_not_always_stale(project):
+    settings, contents = pipeline.load(project).project, {"generated/run.bat": b"echo\r\n"}
+    assert writer.write(settings, contents)
+    assert not writer.compare(settings, contents)
 
 
 def test_a_checkout_with_crlf_and_editors_files_is_up_to_date(tmp_path, monkeypatch):
