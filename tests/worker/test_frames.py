@@ -59,6 +59,7 @@ def test_a_damaged_request_is_answered(converse, request_, data):
     status, answers = converse(frame(damaged, *BLOBS), SYNC)
     replies = [header for header, _ in answers if "running" not in header]
     assert (status, len(replies), replies[-1]) == (0, 2, {})
+    assert replies[0].get("error", {}).get("kind") != "kernel"
 
 
 @settings(max_examples=200)

@@ -194,6 +194,15 @@ def test_an_error_has_a_kind_and_a_message(ask, failing, kind, message):
     assert error["message"].startswith(message)
 
 
+@pytest.mark.parametrize("verb", ["run", "shapes"])
+@pytest.mark.parametrize(
+    "failing", [node("reach.Fill", {"dims": []}), node("reach.Concat", {"parts": PAIR})]
+)
+def test_only_a_list_input_takes_an_array_of_operands(ask, verb, failing):
+    error = ask(frame({"do": verb, "nodes": [failing]}, int32s(1, 2)))[0]["error"]
+    assert error["kind"] == "bad_request"
+
+
 @pytest.mark.parametrize(
     ("line", "problem"),
     [

@@ -17,6 +17,7 @@ class ServedOp:
         signature = op.signature
         self.op = op
         self.inputs = frozenset(x.name for x in signature.inputs)
+        self.lists = frozenset(x.name for x in signature.inputs if x.is_list)
         self.attrs = frozenset(x.name for x in signature.attrs)
         self.references = [x.name for x in signature.inputs if x.reference]
         self.tensor_attrs = [x.name for x in signature.attrs if x.type == "tensor"]
@@ -35,6 +36,10 @@ class Node:
             raise bad_request(f"{name} has no input '{min(inputs.keys() - served.inputs)}'")
         if not served.attrs.issuperset(attrs):
             raise bad_request(f"{name} has no attr '{min(attrs.keys() - served.attrs)}'")
+        for key, operand in inputs.items():
+            if (type(operand) is list) != (key in served.lists):
+                wanted = "an array of operands" if key in served.lists else "one operand"
+                raise bad_request(f"the input '{key}' of {name} takes {wanted}")
         self.id = field(node, "id", int, 0)
         self.op = served.op
         self.inputs: dict[str, Operand] = {key: parse_operand(x) for key, x in inputs.items()}
