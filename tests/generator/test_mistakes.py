@@ -180,6 +180,14 @@ def test_a_mistake_in_the_project_file(tmp_path, text, message):
     assert message in error
 
 
+def test_a_bad_name_hides_no_mistake_in_an_example_and_causes_none_in_its_users(tmp_path):
+    misnamed = op(X, "outputs: {y: {type: float32}}", "examples: [{args: {}}]", name="my-op")
+    user = op(X, "examples: [{args: {x: {op: my-op, args: {x: [1]}}}}]", name="B")
+    first, second = errors(write_project(tmp_path, misnamed + user[5:]))
+    assert "'my-op' is not a name" in first
+    assert "lacks x" in second
+
+
 def test_an_unreadable_file_does_not_hide_the_others(tmp_path):
     write_project(tmp_path, op("group: 1"))
     (tmp_path / "opdefs/latin.yaml").write_bytes("ops:\n  # größer\n".encode("latin-1"))

@@ -149,9 +149,10 @@ class ExampleReader:
             raise self._fail(
                 fields["op"], f"there is no op '{name}'{suggestion(name, self._drafts)}"
             )
-        if name is None or name not in self._drafts or not self._drafts[name].sound:
+        draft = None if name is None else self._drafts.get(name)
+        if not (draft and draft.sound and draft.well_named):
             raise _SkipError
-        return self._drafts[name].op, fields
+        return draft.op, fields
 
     def _operand(self, argument: model.Argument, node: Node) -> Literal | model.Result:
         if isinstance(node, nodes.Mapping) and "op" in node.entries:

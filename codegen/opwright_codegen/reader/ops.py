@@ -21,12 +21,13 @@ class Draft(NamedTuple):
     op: model.Op
     examples: Node | None
     gradient: Node | None
-    sound: bool  # it has no mistake, so examples can be checked against it
+    sound: bool  # its body has no mistake, so examples can be checked against it
+    well_named: bool  # otherwise it is read for its mistakes, but no target can name it
 
 
 def read_op(
     reader: Reader, key: Scalar, node: Node, family: str | None, opaque_types: Collection[str]
-) -> Draft | None:
+) -> Draft:
     reports = reader.diagnostics.reports
     fields = reader.fields(node, keys.OP, key)
     arguments = ArgumentReader(reader, opaque_types)
@@ -66,16 +67,15 @@ def read_op(
             first, second = sorted([argument.location, attr.location])
             reader.diagnostics.collision(second, first, message)
     check_rules(reader, op, arguments, [rule for _, rule in requirements])
-    if reader.name(key) is None:
-        return None
     sound = reader.diagnostics.reports == reports
+    well_named = reader.name(key) is not None
     if sound and "picture" in fields:
         if not reader.items(fields.get("examples")):
             reader.error(fields["picture"], "a picture needs an example to draw")
         op = replace(op, picture=read_picture(reader, op, fields["picture"]))
     if sound and "combine" in fields:
         op = replace(op, combine=read_combine(reader, op, fields["combine"]))
-    return Draft(op, fields.get("examples"), gradient.get("op"), sound)
+    return Draft(op, fields.get("examples"), gradient.get("op"), sound, well_named)
 
 
 def _gradient(reader: Reader, node: Node | None) -> dict[str, Node]:

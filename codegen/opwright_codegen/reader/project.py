@@ -42,19 +42,13 @@ def read_project(folder: Path, diagnostics: Diagnostics, with_examples: bool) ->
     examples = ExampleReader(reader, drafts, complete)
     ops = []
     for _, draft in sorted(drafts.items()):
-        gradient = draft.op.gradient
-        if (
-            complete
-            and draft.gradient
-            and gradient
-            and ":" not in gradient
-            and gradient not in drafts
-        ):
-            reader.error(
-                draft.gradient, f"there is no op '{gradient}'{suggestion(gradient, drafts)}"
-            )
+        name = draft.op.gradient
+        if complete and draft.gradient and name and ":" not in name and name not in drafts:
+            reader.error(draft.gradient, f"there is no op '{name}'{suggestion(name, drafts)}")
         wanted = with_examples and draft.examples
-        ops.append(replace(draft.op, examples=examples.read(draft)) if wanted else draft.op)
+        op = replace(draft.op, examples=examples.read(draft)) if wanted else draft.op
+        if draft.well_named:
+            ops.append(op)
     return replace(project, ops=tuple(ops))
 
 
@@ -91,5 +85,4 @@ def _read_spec(reader: Reader, project: Project, path: Path) -> Iterator[Draft]:
         for key, body in reader.entries(reader.fields(document, keys.SPEC).get("ops")):
             entries += flatten(key, body, reader, budget)
     for key, body, family in entries:
-        if draft := read_op(reader, key, body, family, project.opaque_types):
-            yield draft
+        yield read_op(reader, key, body, family, project.opaque_types)
