@@ -115,6 +115,18 @@ def test_a_project_is_compatible_with_itself(folder):
     assert verdict(folder, folder) == {}
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "rule"),
+    [("A", "C", "op-renamed"), ("AB", "C", "op-removed"), ("A", "CD", "op-removed")],
+)
+def test_an_op_is_called_renamed_only_if_there_is_no_doubt_to_what(tmp_path, old, new, rule):
+    for folder, names in ("old", old), ("new", new):
+        write_project(
+            tmp_path / folder, "ops:" + "".join(f"\n  {x}: {{summary: S.}}" for x in names)
+        )
+    assert list(verdict(tmp_path / "old", tmp_path / "new")) == [rule]
+
+
 TOTAL = "inputs: {x: {type: int32, shape: (n)}}, outputs: {y: {type: int32, shape: ()}}"
 BOX = "opaque_types: {Box: {class: 'a:Box'}}"
 SETTINGS = f"name: demo\njava_package: a.b\n{BOX}\n"

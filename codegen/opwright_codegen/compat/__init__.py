@@ -2,7 +2,7 @@
 
 import functools
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from opwright_codegen.compat.arguments import argument_changes, output_changes
@@ -39,7 +39,6 @@ class _Comparison:
     def __init__(self, old: Build, new: Build) -> None:
         self._old, self._new = old, new
         self._new_ops = {op.name: op for op in new.project.ops}
-        self._old_names = {op.name for op in old.project.ops}
         self._in_any_language = functools.cache(self._pair)
 
     def _pair(self, old: Op, new: Op) -> tuple[Pair, list[Change]]:
@@ -86,7 +85,7 @@ class _Comparison:
         """Say why these names of an op are gone."""
         new = self._new_ops.get(old.name)
         if new is None:
-            if heir := self._heirs.get(_likeness(old)):
+            if heir := self._heirs.get(old.name):
                 return Change("op-renamed", heir, f"it is now '{heir.name}'")
             return Change("op-removed", old, "it is gone", is_gone=True)
         was, now = old.group_in(language), new.group_in(language)
@@ -97,9 +96,15 @@ class _Comparison:
         return Change(rule, new, f"it is no longer {' or '.join(names)}")
 
     @functools.cached_property
-    def _heirs(self) -> dict[tuple[str, str], Op]:
-        added = (op for op in self._new.project.ops if op.name not in self._old_names)
-        return {_likeness(op): op for op in added}
+    def _heirs(self) -> dict[str, Op]:
+        """The new op for each old name that it alone is like, and that alone is like it."""
+        old, new = self._old.project.ops, self._new.project.ops
+        gone, added = _only_in(old, new), _only_in(new, old)
+        return {
+            ops[0].name: added[likeness][0]
+            for likeness, ops in gone.items()
+            if len(ops) == len(added.get(likeness, ())) == 1
+        }
 
     def _endpoint_changes(
         self, language: str, name: str, old: Endpoint, new: Endpoint
@@ -126,9 +131,13 @@ class _Comparison:
             yield Change("bindings-outdated", new, message)
 
 
-def _likeness(op: Op) -> tuple[str, str]:
-    """What an op keeps when it is only renamed."""
-    return op.summary, interface.describe(op).removeprefix(op.name)
+def _only_in(ops: Sequence[Op], others: Sequence[Op]) -> dict[tuple[str, str], list[Op]]:
+    """The ops whose names the others lack, by what an op keeps when it is only renamed."""
+    shared, alike = {op.name for op in others}, defaultdict(list)
+    for op in ops:
+        if op.name not in shared:
+            alike[op.summary, interface.describe(op).removeprefix(op.name)].append(op)
+    return alike
 
 
 def _status_changes(old: Op, new: Op) -> Iterator[Change]:
