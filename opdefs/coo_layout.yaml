@@ -439,7 +439,8 @@ ops:
           - rank(sparse_indices) <= 2
           - index(output_shape) if rank(sparse_indices) == 2
           - index(prod(output_shape)) if rank(sparse_indices) < 2
-          - increasing if validate_indices
+          - rule: increasing if validate_indices
+            message: SparseReorder sorts indices.
         doc: |
           A matrix with the index of one entry in each row. For an output of rank 1 it may also be
           a vector of positions, or a single one.

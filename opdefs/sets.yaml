@@ -95,7 +95,9 @@ ops:
         shape: (n2, ndim)
         values:
           - index(set2_shape)
-          - increasing if validate_indices
+          - &ordered
+            rule: increasing if validate_indices
+            message: SparseReorder sorts indices.
         doc: Where each member of the second sets, called `b`, is stored.
       set2_values: &set2_values
         type: T
@@ -160,7 +162,7 @@ ops:
         shape: (n1, ndim)
         values:
           - index(set1_shape)
-          - increasing if validate_indices
+          - *ordered
         doc: Where each member of the first sets, called `a`, is stored.
       set1_values:
         type: T
@@ -232,7 +234,7 @@ ops:
         shape: (n, ndim)
         values:
           - index(set_shape)
-          - increasing if validate_indices
+          - *ordered
         doc: Where each member is stored.
       set_values:
         type: T

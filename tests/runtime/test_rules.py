@@ -101,7 +101,7 @@ def test_order_of_rows_is_pythons_order_of_lists(backend, rows):
         (lambda r: r.core.fill([[2]]), "dims has shape (1, 1), but must be (rank)"),
         (lambda r: r.core.fill([2**40, 2**40]), "more memory than this machine has"),
         (lambda r: r.box.pick(r.box.pack([1]), [1]), "below 1, where n = 1 (from box)"),
-        (lambda r: r.box.pick(r.box.pack([1]), [0, 0], strict=True), "because of strict"),
+        (lambda r: r.box.pick(r.box.pack([1]), [0, 0], strict=True), "of strict (Sort them)"),
         (lambda r: r.raw_ops.Describe(lambda_=len, sizes=[-1]), "sizes[0] is -1"),
     ],
 )

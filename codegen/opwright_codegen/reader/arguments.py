@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import cast
+from typing import NamedTuple, cast
 
 from opwright_codegen import model
 from opwright_codegen.diagnostics import suggestion
@@ -14,6 +14,7 @@ from opwright_codegen.reader.nodes import Mapping, Node, Scalar, Sequence
 from opwright_codegen.reader.values import read_attr_value, read_item
 from opwright_runtime._language import dtypes
 from opwright_runtime._language.signature import AttrType, Form
+from opwright_runtime._language.syntax import MAX_LENGTH
 
 _WRAPPED = re.compile(r"(\w+)\s*\(\s*(.*?)\s*\)", re.DOTALL)
 _ATTR_TYPE_HINTS = {"str": "string", "type": "dtype", "double": "float", "func": "function"}
@@ -41,21 +42,39 @@ def read_namings(
     return namings
 
 
-def rule_nodes(reader: Reader, node: Node | None) -> list[Scalar]:
+class Rule(NamedTuple):
+    node: Scalar
+    advice: str = ""
+
+    @property
+    def text(self) -> str:
+        return self.node.text.strip()
+
+
+def read_rules(reader: Reader, node: Node | None) -> list[Rule]:
     """The rules of a list, as one even where YAML split `min(a, b)` at its comma."""
-    rules: list[Scalar] = []
+    rules: list[Rule] = []
     unclosed = 0
     for item in reader.items(node):
-        if reader.text(item) is None or not isinstance(item, Scalar):
+        is_full = isinstance(item, Mapping)
+        fields = reader.fields(item, keys.REQUIREMENT) if is_full else {"rule": item}
+        rule = fields.get("rule")
+        if reader.text(rule) is None or not isinstance(rule, Scalar):
             continue
-        if unclosed > 0 and not item.quoted and item.location.line == rules[-1].location.line:
-            if len(rules[-1].text) < 1000:
-                rules[-1] = Scalar(rules[-1].location, f"{rules[-1].text}, {item.text}")
+        is_bare = not (is_full or rule.quoted)
+        if unclosed > 0 and is_bare and rule.location.line == rules[-1].node.location.line:
+            start = rules[-1].node
+            if len(start.text) < MAX_LENGTH:
+                rules[-1] = Rule(Scalar(start.location, f"{start.text}, {rule.text}"))
         else:
-            rules.append(item)
+            rules.append(Rule(rule, " ".join(reader.doc(fields.get("message")).split())))
             unclosed = 0
-        unclosed += item.text.count("(") - item.text.count(")")
+        unclosed += 0 if is_full else rule.text.count("(") - rule.text.count(")")
     return rules
+
+
+def _advice(rules: list[Rule]) -> dict[str, str] | None:
+    return {rule.text: rule.advice for rule in rules if rule.advice} or None
 
 
 def words_in(text: str) -> list[str]:
@@ -161,14 +180,15 @@ class ArgumentReader:
             choices = () if None in read else tuple(dict.fromkeys(read))
             if not read:
                 reader.error(fields["one_of"], "list at least one choice")
-        rules = rule_nodes(reader, fields.get("values"))
+        rules = read_rules(reader, fields.get("values"))
         attr = model.Attr(
             key.text,
             kind,
             is_list=is_list,
             optional=bool(reader.flag(fields.get("optional"))),
             one_of=choices,
-            values=tuple(rule.text.strip() for rule in rules),
+            values=tuple(rule.text for rule in rules),
+            advice=_advice(rules),
             doc=reader.doc(fields.get("doc")),
             location=key.location,
             namings=read_namings(reader, fields, keys.ARGUMENT_NAMING),
@@ -181,7 +201,7 @@ class ArgumentReader:
             else:
                 attr = replace(attr, default=read_attr_value(reader, attr, default))
         self.attrs[attr.name] = attr
-        self.value_nodes += [(attr, rule) for rule in rules]
+        self.value_nodes += [(attr, rule.node) for rule in rules]
 
     def _argument(self, key: Scalar, node: Node, section: keys.Section) -> model.Argument | None:
         reader = self._reader
@@ -189,7 +209,7 @@ class ArgumentReader:
         if reader.name(key) is None:
             return None
         form, opaque, element = self._type(fields.get("type"))
-        rules = rule_nodes(reader, fields.get("values"))
+        rules = read_rules(reader, fields.get("values"))
         shape = fields.get("shape")
         if shape and not isinstance(shape, Scalar):
             reader.error(shape, "a shape goes in parentheses, as in (n, 3)")
@@ -203,7 +223,8 @@ class ArgumentReader:
             optional=bool(reader.flag(fields.get("optional"))),
             reference=bool(reader.flag(fields.get("reference"))),
             shape=" ".join(shape.text.split()) if isinstance(shape, Scalar) else None,
-            values=tuple(rule.text.strip() for rule in rules),
+            values=tuple(rule.text for rule in rules),
+            advice=_advice(rules),
             doc=reader.doc(fields.get("doc")),
             location=key.location,
             namings=read_namings(reader, fields, keys.ARGUMENT_NAMING),
@@ -212,7 +233,7 @@ class ArgumentReader:
             reader.error(key, "a mixed output needs a type variable, which gives its length")
         if shape:
             self.shape_nodes[argument] = shape
-        self.value_nodes += [(argument, rule) for rule in rules]
+        self.value_nodes += [(argument, rule.node) for rule in rules]
         return argument
 
     def _type(self, node: Node | None) -> tuple[Form, str | None, str | None]:

@@ -80,6 +80,16 @@ TYPE_VARIABLE = Section(
         **_namings(ARGUMENT_NAMING),
     },
 )
+REQUIREMENT = Section(
+    "a requirement",
+    {
+        "rule": Key(
+            "A condition, such as `k <= n`, or in `values` a value rule.", TEXT, required=True
+        ),
+        "message": Key("Advice for a caller who breaks it.", TEXT),
+    },
+)
+_RULES = ListOf((TEXT, REQUIREMENT))
 OUTPUT = Section(
     "an output",
     {
@@ -99,7 +109,7 @@ INPUT = Section(
     "an input",
     {
         **OUTPUT.keys,
-        "values": Key("Value rules, such as `sorted` or `index(n)`, and conditions.", ListOf(TEXT)),
+        "values": Key("Value rules, such as `sorted` or `index(n)`, and conditions.", _RULES),
         "reference": Key("Whether the kernel writes to it.", FLAG),
     },
 )
@@ -114,16 +124,9 @@ ATTR = Section(
         "default": Key("Its value when the caller gives none.", ANYTHING),
         "optional": Key("Whether it may be left out although it has no default.", FLAG),
         "one_of": Key("The values that it may have.", ListOf(ANYTHING)),
-        "values": Key("Conditions, such as `k >= 1`, and value rules.", ListOf(TEXT)),
+        "values": Key("Conditions, such as `k >= 1`, and value rules.", _RULES),
         "doc": _DOC,
         **_namings(ARGUMENT_NAMING),
-    },
-)
-REQUIREMENT = Section(
-    "a requirement",
-    {
-        "rule": Key("A condition, such as `k <= n`.", TEXT, required=True),
-        "message": Key("Advice for a caller who breaks it.", TEXT),
     },
 )
 KERNEL = Section(
@@ -211,7 +214,7 @@ OP = Section(
         "inputs": Key("Tensors and opaque values that it takes, in order.", ByName(INPUT)),
         "attrs": Key("Values that are fixed when the op is built, in order.", ByName(ATTR)),
         "outputs": Key("What it returns, in order.", ByName(OUTPUT)),
-        "requires": Key("Conditions on several arguments.", ListOf((TEXT, REQUIREMENT))),
+        "requires": Key("Conditions on several arguments.", _RULES),
         "kernel": Key("A `package.module:function`, or one per backend.", (TEXT, KERNELS)),
         "shape_function": Key("A `module:function` that gives the output shapes.", TEXT),
         "gradient": Key("Another op's name, a `module:function`, or both.", (TEXT, GRADIENT)),

@@ -7,11 +7,10 @@ from typing import NamedTuple
 from opwright_codegen import model
 from opwright_codegen.diagnostics import suggestion
 from opwright_codegen.reader import keys
-from opwright_codegen.reader.arguments import ArgumentReader, read_namings, rule_nodes
+from opwright_codegen.reader.arguments import ArgumentReader, read_namings, read_rules
 from opwright_codegen.reader.combining import read_combine
 from opwright_codegen.reader.fields import Reader
 from opwright_codegen.reader.nodes import Mapping, Node, Scalar
-from opwright_codegen.reader.nodes import Sequence as SequenceNode
 from opwright_codegen.reader.pictures import read_picture
 from opwright_codegen.reader.rules import check_rules
 from opwright_runtime._language.signature import Requirement
@@ -40,7 +39,7 @@ def read_op(
         arguments.argument(k, v, keys.OUTPUT) for k, v in reader.entries(fields.get("outputs"))
     ]
     attrs = arguments.finish()
-    requirements = list(_requirements(reader, fields.get("requires")))
+    requirements = read_rules(reader, fields.get("requires"))
     gradient = _gradient(reader, fields.get("gradient"))
     gradient_function = reader.reference(gradient.get("function"))
     op = model.Op(
@@ -48,7 +47,7 @@ def read_op(
         tuple(filter(None, inputs)),
         attrs,
         tuple(filter(None, outputs)),
-        tuple(requirement for requirement, _ in requirements),
+        tuple(Requirement(rule.text, rule.advice) for rule in requirements),
         location=key.location,
         namings=read_namings(reader, fields, keys.OP_NAMING),
         group=reader.name(fields.get("group"), dotted=True) or "core",
@@ -66,7 +65,7 @@ def read_op(
             message = f"'{argument.name}' names both an input and an attr or a type variable"
             first, second = sorted([argument.location, attr.location])
             reader.diagnostics.collision(second, first, message)
-    check_rules(reader, op, arguments, [rule for _, rule in requirements])
+    check_rules(reader, op, arguments, [rule.node for rule in requirements])
     sound = reader.diagnostics.reports == reports
     well_named = reader.name(key) is not None
     if sound and "picture" in fields:
@@ -89,19 +88,6 @@ def _gradient(reader: Reader, node: Node | None) -> dict[str, Node]:
 def _deprecation(reader: Reader, node: Node | None) -> str | None:
     text = " ".join(reader.doc(node).split())
     return {"true": "It may be removed.", "false": None}.get(text.lower(), text or None)
-
-
-def _requirements(reader: Reader, node: Node | None) -> Iterator[tuple[Requirement, Node]]:
-    items = reader.items(node)
-    if node and not any(isinstance(item, Mapping) for item in items):
-        items = list(rule_nodes(reader, SequenceNode(node.location, items)))
-    for item in items:
-        fields = (
-            reader.fields(item, keys.REQUIREMENT) if isinstance(item, Mapping) else {"rule": item}
-        )
-        if (rule := reader.text(fields.get("rule"))) is not None:
-            message = " ".join(reader.doc(fields.get("message")).split())
-            yield Requirement(rule.strip(), message), fields["rule"]
 
 
 def _kernels(

@@ -29,7 +29,7 @@ _ATTR_KINDS: dict[tuple[str, bool], Kind] = {
 
 
 def check_rules(
-    reader: Reader, op: Op, arguments: ArgumentReader, conditions: Sequence[nodes.Node]
+    reader: Reader, op: Op, arguments: ArgumentReader, conditions: Sequence[nodes.Scalar]
 ) -> None:
     doubtful, broken = set(arguments.doubtful_names), set()
     for argument, node in arguments.shape_nodes.items():
@@ -57,7 +57,7 @@ def check_rules(
             checker.value_rule(owner, node.text)
     for node in conditions:
         with checker.at(node):
-            checker.condition(parse(reader.text(node) or ""))
+            checker.condition(parse(node.text))
     for output in op.outputs:
         if output.shape:
             checker.shape(output, parse_shape(output.shape), arguments.shape_nodes[output])

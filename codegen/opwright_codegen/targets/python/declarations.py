@@ -1,5 +1,6 @@
 """Writes an op as the runtime's own objects."""
 
+from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
 
@@ -46,16 +47,14 @@ def declare(project: Project, op: Op, imports: Imports, result: str | None) -> l
             for x in op.requires
         ],
         "kernels": [
-            call("Kernel", literal(x.backend), literal(x.function), *_when(dict(x.when)))
+            call("Kernel", literal(x.backend), literal(x.function), *_when(x.when))
             for x in op.kernels
         ],
     }
     used = sorted({x.opaque for x in (*op.inputs, *op.outputs) if x.opaque})
-    classes = [
-        f"{literal(name)}: {literal(project.opaque_types[name].python_class)}" for name in used
-    ]
+    classes = {name: project.opaque_types[name].python_class for name in used}
     others = {
-        "opaque_types": classes and f"{{{', '.join(classes)}}}",
+        "opaque_types": classes and literal(classes),
         "shape_function": op.shape_function and literal(op.shape_function),
         "gradient": op.gradient and literal(op.gradient_function or op.gradient),
         "combine": op.combine and combine(op.combine),
@@ -69,9 +68,9 @@ def declare(project: Project, op: Op, imports: Imports, result: str | None) -> l
     ]
 
 
-def _when(when: dict[str, tuple[str, ...]]) -> list[str]:
-    pairs = [f"{literal(name)}: {literal(list(dtypes.abbreviate(x)))}" for name, x in when.items()]
-    return [f"when={{{', '.join(pairs)}}}"] if pairs else []
+def _when(when: Mapping[str, tuple[str, ...]]) -> list[str]:
+    short = {name: list(dtypes.abbreviate(allowed)) for name, allowed in when.items()}
+    return [f"when={literal(short)}"] if short else []
 
 
 def _value(value: Any, imports: Imports) -> str:

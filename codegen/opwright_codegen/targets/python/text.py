@@ -11,9 +11,12 @@ INDENT = "    "
 
 
 def literal(value: Any, float_name: str = "float") -> str:
-    """A number, string, list or tuple, as a person would write it."""
+    """A number, string, list, tuple or dict, as a person would write it."""
     if isinstance(value, str):
         return string(value)
+    if isinstance(value, dict):
+        pairs = (f"{literal(key)}: {literal(item, float_name)}" for key, item in value.items())
+        return f"{{{', '.join(pairs)}}}"
     if isinstance(value, list | tuple):
         items = ", ".join(literal(item, float_name) for item in value)
         return f"[{items}]" if isinstance(value, list) else f"({items}{',' * (len(value) == 1)})"

@@ -19,7 +19,7 @@ class ValueCheck(NamedTuple):
     item: int | None
     rule: str
     bound: Any
-    reason: str  # where the bound comes from, for the message
+    reason: str  # for the message: where the bound comes from, and the spec's advice
 
 
 def matching_order(inputs: Sequence[Argument]) -> list[tuple[str, Node]]:
@@ -50,18 +50,19 @@ class Rules:
         self._input_shapes = matching_order(signature.inputs)
         self._output_shapes = {x.name: parse_shape(x.shape) for x in signature.outputs if x.shape}
         self._conditions = [(parse(need.rule), need.message) for need in signature.requires]
-        self._value_rules: list[tuple[str, ValueRule]] = []
+        self._value_rules: list[tuple[str, ValueRule, str]] = []
         arguments: list[Argument | Attr] = [*signature.inputs, *signature.attrs]
         for argument in arguments:
-            for rule in map(parse_value_rule, argument.values):
+            for text in argument.values:
+                rule, advice = parse_value_rule(text), (argument.advice or {}).get(text, "")
                 if isinstance(rule, ValueRule):
-                    self._value_rules.append((argument.name, rule))
+                    self._value_rules.append((argument.name, rule, advice))
                 else:
-                    self._conditions.append((rule, ""))
+                    self._conditions.append((rule, advice))
 
         nodes = [rule for _, rule in self._input_shapes] + list(self._output_shapes.values())
         nodes += [condition for condition, _ in self._conditions]
-        for _, rule in self._value_rules:
+        for _, rule, _ in self._value_rules:
             nodes += filter(None, [*rule.arguments, rule.guard])
         read = {name for node in nodes for name in _names_read(node)}
         read.update(x.length or x.type or "" for x in signature.outputs if x.is_list)
@@ -98,7 +99,7 @@ class Rules:
         return scope
 
     def value_checks(self, scope: Scope) -> Iterator[ValueCheck]:
-        for name, rule in self._value_rules:
+        for name, rule, advice in self._value_rules:
             if name not in scope.shapes and scope.values.get(name) is None:
                 continue
             shape = scope.shapes.get(name)
@@ -110,6 +111,8 @@ class Rules:
                     reason = "".join(scope.explain(node) for node in rule.arguments)
                     if rule.guard:
                         reason += f", because of {rule.guard.text}"
+                    if advice:
+                        reason += f" ({advice.removesuffix('.')})"
                     yield ValueCheck(name, scope.item, rule.name, (*bounds, None)[0], reason)
             scope.item = None
 

@@ -1,6 +1,6 @@
 """What an op takes and returns. The generator's model adds docs and names to these classes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import Any, Generic, Literal, TypeAlias, TypeVar
@@ -35,6 +35,7 @@ class Argument:
     reference: bool = False  # the kernel may write to it
     shape: str | None = None
     values: Sequence[str] = ()
+    advice: Mapping[str, str] | None = None  # for a caller who breaks one of `values`, by rule
 
     @property
     def is_list(self) -> bool:
@@ -53,6 +54,7 @@ class Attr:
     optional: bool = False  # may be left out although it has no default
     one_of: Sequence[Any] = ()
     values: Sequence[str] = ()
+    advice: Mapping[str, str] | None = None  # for a caller who breaks one of `values`, by rule
 
     @property
     def required(self) -> bool:
