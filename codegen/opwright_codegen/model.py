@@ -181,6 +181,11 @@ class Op(Named, signature.Signature[Argument, Attr]):
     def group_in(self, target: str) -> str:
         return self.naming(target).group or self.group
 
+    def aliases_in(self, target: str) -> list[tuple[str, str]]:
+        """The group and the name of each."""
+        parts = (alias.rpartition(".") for alias in self.naming(target).aliases)
+        return [(group or self.group_in(target), name) for group, _, name in parts]
+
 
 @dataclass(frozen=True)
 class OpaqueType:

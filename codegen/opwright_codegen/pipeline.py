@@ -44,19 +44,22 @@ def _module(target: str) -> Any:
 
 
 @_without_cycle_collection()
-def load(folder: Path, *, with_examples: bool = True) -> Build:
-    """Read a project and settle its names. Raises `UserError` with every mistake in it."""
+def load(folder: Path, *, api_only: bool = False) -> Build:
+    """Read a project and settle its names. Raises `UserError` with every mistake in it.
+
+    `api_only` leaves out what callers do not depend on: examples, docs and custom targets.
+    """
     diagnostics = Diagnostics()
-    project = read_project(Path(folder).absolute(), diagnostics, with_examples)
+    project = read_project(Path(folder).absolute(), diagnostics, with_examples=not api_only)
     targets = {
         name: _module(name).create(project, diagnostics)
         for name in LANGUAGES
         if name in project.targets
     }
-    if "docs" in project.targets:
+    if "docs" in project.targets and not api_only:
         targets["docs"] = _module("docs").create(project, diagnostics, list(targets.values()))
     for name in project.targets:
-        if name not in BUILT_IN_TARGETS:
+        if name not in BUILT_IN_TARGETS and not api_only:
             targets[name] = _module("custom").create(project, diagnostics, name)
     diagnostics.raise_if_any()
     return Build(project, targets)

@@ -3,6 +3,7 @@
 import html
 import json
 import re
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
@@ -12,6 +13,10 @@ from java import toolchain
 from opwright_codegen import pipeline
 from opwright_codegen.diagnostics import UserError
 from opwright_codegen.targets.java import javadoc
+from opwright_codegen.targets.java.imports import simple_name
+from opwright_codegen.targets.java.names import getter_name, parameter_name
+from opwright_codegen.targets.java.roles import is_field, options_of
+from opwright_codegen.targets.java.signatures import Generics, Types
 from opwright_codegen.testing.java import run_examples
 from opwright_runtime._language import dtypes
 from support import ROOT, copy_fixture, require_tool, write_project
@@ -56,8 +61,28 @@ def project(folder, ops, java_package="com.example.demo"):
 
 
 def surface(folder, **keys):
+    """What a caller can depend on. In `factories`, `$` is the class."""
     build = pipeline.load(project(folder, {"Op": op(**keys)}))
-    return build.targets["java"].surface(build.project.op("Op"))
+    target, subject = build.targets["java"], build.project.op("Op")
+    generics = Generics(subject)
+    types = Types(generics, simple_name)
+    fields = {parameter_name(x): types.operand(x) for x in subject.inputs}
+    fields |= {parameter_name(x): types.field(x) for x in subject.attrs if is_field(subject, x)}
+    return SimpleNamespace(
+        classes=target.classes(subject),
+        methods=target.methods(subject),
+        generics=types.declared(generics.of_class),
+        interface=types.interface(),
+        factories=tuple(
+            f"{x.generics} {x.returns} create".lstrip()
+            + f"({', '.join(p.type for p in x.parameters if p.argument)})"
+            for x in types.factories("$", "Options")
+        ),
+        setters={parameter_name(x): tuple(types.setters(x)) for x in options_of(subject)},
+        getters={getter_name(subject, x): types.output(x) for x in subject.outputs},
+        inputs_generics=types.declared(generics.of_inputs),
+        fields=fields,
+    )
 
 
 def typed(**types):
@@ -86,7 +111,7 @@ def test_letters_follow_first_use_and_are_never_reassigned(tmp_path):
         f"create({operands}, Class<W>, Class<V>)",
         f"<U extends TType, W extends TType> $<TInt64> create({operands}, Class<W>)",
     )
-    assert not found.has_options
+    assert not found.setters
 
 
 @pytest.mark.parametrize(
@@ -136,7 +161,7 @@ def test_aliases_hiding_and_skipping(tmp_path):
     assert found.classes == tuple(f"com.example.demo.op.{name}" for name in names)
     assert found.methods == ("flow.new_.ifOp", "flow.new_.when", "constant_")
     assert surface(tmp_path, java={"hidden": True}).methods == ()
-    assert surface(tmp_path, java={"skip": True}) is None
+    assert surface(tmp_path, java={"skip": True}).classes == ()
 
 
 @pytest.mark.parametrize(

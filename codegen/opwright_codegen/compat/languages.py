@@ -68,12 +68,12 @@ def _java_passing(argument: Argument | Attr) -> Passing:
 def _java(target: JavaTarget, project: Project) -> Api:
     endpoints = {}
     for op in project.ops:
-        if surface := target.surface(op):
+        if classes := target.classes(op):
             arguments = {x: _java_passing(x) for x in _arguments(op)}
             endpoint = Endpoint(op, arguments, {x: getter_name(op, x) for x in op.outputs})
             depth = project.java_package.count(".") + 1
-            names = [name.split(".", depth)[-1] for name in surface.classes]
-            names += [f"Ops.{method}" for method in surface.methods]
+            names = [name.split(".", depth)[-1] for name in classes]
+            names += [f"Ops.{method}" for method in target.methods(op)]
             endpoints.update(dict.fromkeys(names, endpoint))
     return Api(project.java_package, endpoints)
 
@@ -87,10 +87,8 @@ def _cpp(target: Cpp, project: Project) -> Api:
             arguments |= {x.source: Passing(x.field, False, True) for x in cls.options}
             endpoint = Endpoint(op, arguments, {x: cls.outputs[x.name] for x in op.outputs})
             endpoints[f"{cls.name} in {cls.header}"] = endpoint
-            for alias in op.naming("cpp").aliases:
-                group, _, name = alias.rpartition(".")
-                header = header_name(group) if group else cls.header
-                endpoints[f"{class_name(name)} in {header}"] = endpoint
+            for group, name in op.aliases_in("cpp"):
+                endpoints[f"{class_name(name)} in {header_name(group)}"] = endpoint
     return Api(project.cpp_namespace, endpoints)
 
 

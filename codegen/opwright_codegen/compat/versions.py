@@ -1,16 +1,14 @@
 """Loads a version of a project, from a folder or from git."""
 
-import importlib
 import io
 import os
 import subprocess
 import tempfile
 from pathlib import Path, PurePosixPath
 
-from opwright_codegen.diagnostics import Diagnostics, UserError
+from opwright_codegen import pipeline
+from opwright_codegen.diagnostics import UserError
 from opwright_codegen.pipeline import Build
-from opwright_codegen.reader.keys import LANGUAGES
-from opwright_codegen.reader.project import read_project
 from opwright_codegen.reader.settings import PROJECT_FILES
 
 _LINK_MODE = b"120000"
@@ -18,17 +16,7 @@ _LINK_MODE = b"120000"
 
 def load(folder: Path) -> Build:
     """Only what callers depend on: examples and templates are not read, and may be wrong."""
-    diagnostics = Diagnostics()
-    project = read_project(folder.absolute(), diagnostics, with_examples=False)
-    targets = {
-        name: importlib.import_module(f"opwright_codegen.targets.{name}").create(
-            project, diagnostics
-        )
-        for name in LANGUAGES
-        if name in project.targets
-    }
-    diagnostics.raise_if_any()
-    return Build(project, targets)
+    return pipeline.load(folder, api_only=True)
 
 
 def load_old(name: str, here: Path) -> Build:

@@ -104,11 +104,9 @@ class Cpp:
         return Program(self._classes, steps).text(self._folder, self.namespace)
 
 
-def _aliases(op: Op) -> Iterator[tuple[str, str]]:
+def _aliases(op: Op) -> list[tuple[str, str]]:
     """The group and the class name of each."""
-    for alias in op.naming(TARGET).aliases:
-        group, _, name = alias.rpartition(".")
-        yield group or op.group_in(TARGET), names.class_name(name)
+    return [(group, names.class_name(name)) for group, name in op.aliases_in(TARGET)]
 
 
 def create(project: Project, diagnostics: Diagnostics) -> Cpp:

@@ -1,7 +1,6 @@
 """Java: a class for each op, and the `Ops` tree, in the idiom of tensorflow/java."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -13,7 +12,7 @@ from opwright_codegen.targets.java.comments import Comments
 from opwright_codegen.targets.java.examples import Program, program_of
 from opwright_codegen.targets.java.imports import Imports, simple_name
 from opwright_codegen.targets.java.names import Names, getter_name, parameter_name
-from opwright_codegen.targets.java.roles import is_field, options_of
+from opwright_codegen.targets.java.roles import options_of
 from opwright_codegen.targets.java.signatures import Generics, Types
 from opwright_codegen.targets.java.text import indented
 from opwright_codegen.targets.java.tree import GroupClass
@@ -21,23 +20,6 @@ from opwright_runtime._language import interface
 
 # A text block ends with the line that passes this. A class file holds 65,535 bytes of one.
 _BLOCK_CHARACTERS = 30_000
-
-
-@dataclass(frozen=True)
-class Surface:
-    """What a Java caller can depend on. Types have their simple names, and letters."""
-
-    classes: tuple[str, ...]  # qualified, the usual one first
-    methods: tuple[str, ...]  # from `Ops`, as in `math.segmentSum`; none if the op is hidden
-    generics: str  # the class's, with bounds
-    interface: str | None
-    # Each `create`, without its parameters' names, the scope and the options. `$` is the class.
-    factories: tuple[str, ...]
-    has_options: bool
-    setters: Mapping[str, tuple[str, ...]]  # the parameter's type in each overload
-    getters: Mapping[str, str]
-    inputs_generics: str
-    fields: Mapping[str, str]  # of `Inputs`
 
 
 class JavaTarget:
@@ -75,8 +57,8 @@ class JavaTarget:
     def reference(self, op: Op) -> Reference | None:
         if op.name not in self._names.endpoints:
             return None
-        endpoints, generics = self._names.endpoints[op.name], self._generics[op.name]
-        types, first = Types(generics, simple_name), endpoints[0]
+        first, generics = self._names.endpoints[op.name][0], self._generics[op.name]
+        types = Types(generics, simple_name)
         members = [
             x.declaration("static", "create", ["Scope scope"]) + ";"
             for x in types.factories(first.name, "Options")
@@ -89,7 +71,7 @@ class JavaTarget:
         members += [f"{types.output(x)} {getter_name(op, x)}();" for x in op.outputs]
         body = indented("\n".join(members), 2)
         return Reference(
-            (*(x.qualified for x in endpoints), *(f"tf.{x}" for x in self._methods(op))),
+            (*self.classes(op), *(f"tf.{x}" for x in self.methods(op))),
             f"{class_header(first, generics, types, 'RawOp')} {{\n{body}\n}}",
         )
 
@@ -100,33 +82,14 @@ class JavaTarget:
     def program(self, example: Example) -> Program | None:
         return program_of(self._project, example, self._names, self._generics)
 
-    def surface(self, op: Op) -> Surface | None:
-        """None if Java skips the op."""
-        if op.name not in self._names.endpoints:
-            return None
-        generics = self._generics[op.name]
-        types = Types(generics, simple_name)
-        fields = {parameter_name(x): types.operand(x) for x in op.inputs}
-        fields |= {parameter_name(x): types.field(x) for x in op.attrs if is_field(op, x)}
-        return Surface(
-            classes=tuple(x.qualified for x in self._names.endpoints[op.name]),
-            methods=self._methods(op),
-            generics=types.declared(generics.of_class),
-            interface=types.interface(),
-            factories=tuple(
-                f"{x.generics} {x.returns} create".lstrip()
-                + f"({', '.join(p.type for p in x.parameters if p.argument)})"
-                for x in types.factories("$", "Options")
-            ),
-            has_options=bool(options_of(op)),
-            setters={parameter_name(x): tuple(types.setters(x)) for x in options_of(op)},
-            getters={getter_name(op, x): types.output(x) for x in op.outputs},
-            inputs_generics=types.declared(generics.of_inputs),
-            fields=fields,
-        )
+    def classes(self, op: Op) -> tuple[str, ...]:
+        """Qualified, the usual one first. There are none if Java skips the op."""
+        return tuple(x.qualified for x in self._names.endpoints.get(op.name, ()))
 
-    def _methods(self, op: Op) -> tuple[str, ...]:
-        return tuple(self._names.method_path(x) for x in self._names.endpoints[op.name] if x.method)
+    def methods(self, op: Op) -> tuple[str, ...]:
+        """From `Ops`, as in `math.segmentSum`. There are none if the op is hidden or skipped."""
+        endpoints = self._names.endpoints.get(op.name, ())
+        return tuple(self._names.method_path(x) for x in endpoints if x.method)
 
     def _interface_blocks(self) -> list[str]:
         text = "".join(f"{interface.describe(op)}\n" for op in self._ops)

@@ -102,10 +102,7 @@ class Names:
 
     def _add_endpoints(self, op: Op) -> None:
         naming, group = op.naming("java"), op.group_in("java")
-        wanted = [(group, naming.name or pascal_case(op.name))]
-        for alias in naming.aliases:
-            alias_group, _, name = alias.rpartition(".")
-            wanted.append((alias_group or group, name))
+        wanted = [(group, naming.name or pascal_case(op.name)), *op.aliases_in("java")]
         endpoints = [self._endpoint(op, tuple(x.split(".")), name) for x, name in wanted]
         self.endpoints[op.name] = list({x.qualified: x for x in endpoints}.values())
         for endpoint in self.endpoints[op.name]:
