@@ -12,8 +12,8 @@ from xml.etree import ElementTree
 from opwright_codegen import jdk
 from opwright_codegen.diagnostics import UserError
 from opwright_codegen.pipeline import Build
+from opwright_codegen.trees import read_tree
 
-_LANGUAGE = ["--release", "17", "-encoding", "UTF-8"]
 _EPOCH = (1980, 2, 1, 0, 0, 0)  # so that the same sources give the same bytes
 
 
@@ -56,37 +56,22 @@ def build_jars(build: Build, out: Path, *, javadoc: bool = True) -> list[Path]:
 
 def _files(artifact: _Artifact, scratch: Path, javadoc: bool) -> dict[str, bytes]:
     name, dependency = artifact.name, artifact.dependency
-    classes, pages = scratch / name / "classes", scratch / name / "javadoc"
+    classes = scratch / name / "classes"
     listing = jdk.write_sources(scratch / name / "sources", artifact.sources)
-    options = [*_LANGUAGE, "-classpath", str(scratch / (dependency or artifact).name / "classes")]
-    jdk.run_tool("javac", *options, "-g", "-parameters", "-d", classes, listing)
+    options = ["-classpath", str(scratch / (dependency or artifact).name / "classes")]
+    jdk.run_tool("javac", *jdk.LANGUAGE, *options, "-g", "-parameters", "-d", classes, listing)
     # With the two jars side by side, a class path need name only the project's.
     class_path = f"Class-Path: {dependency.name}.jar\n" if dependency else ""
     files = {
-        f"{name}.jar": _jar(_contents(classes), class_path),
+        f"{name}.jar": _jar(read_tree(classes), class_path),
         f"{name}-sources.jar": _jar(artifact.sources),
         f"{name}.pom": _pom(artifact),
     }
     if javadoc:
-        public = {
-            path: text
-            for path, text in artifact.sources.items()
-            if not path.startswith("org/opwright/internal/")
-        }
-        jdk.run_tool(
-            "javadoc",
-            *options,
-            *["-quiet", "-notimestamp", "-public", "-Xdoclint:all,-missing"],
-            *["-docencoding", "UTF-8", "-windowtitle", name, "-d", str(pages)],
-            jdk.write_sources(scratch / name / "public", public),
-        )
-        files[f"{name}-javadoc.jar"] = _jar(_contents(pages))
+        lint = "-Xdoclint:all,-missing"
+        pages = jdk.javadoc(name, artifact.sources, scratch / name, *options, lint)
+        files[f"{name}-javadoc.jar"] = _jar(pages)
     return files
-
-
-def _contents(folder: Path) -> dict[str, bytes]:
-    files = filter(Path.is_file, folder.rglob("*"))
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 
 def _jar(files: Mapping[str, bytes], attributes: str = "") -> bytes:

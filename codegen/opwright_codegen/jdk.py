@@ -8,9 +8,12 @@ from pathlib import Path, PurePosixPath
 
 from opwright_codegen import pipeline, resources
 from opwright_codegen.diagnostics import UserError
+from opwright_codegen.trees import read_tree, write_tree
 
 # The tools run for seconds, which is too short for the optimising compiler to pay for itself.
 QUICK_START = ["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC"]
+LANGUAGE = ["--release", "17", "-encoding", "UTF-8"]
+_INTERNAL = "org/opwright/internal/"
 
 
 def find_tool(name: str) -> str | None:
@@ -34,9 +37,27 @@ def run_tool(name: str, *arguments: str | Path) -> None:
         raise UserError(f"{done.stdout.rstrip()}\nerror: {name} failed")
 
 
+def javadoc(
+    title: str, sources: Mapping[str, bytes], scratch: Path, *options: str
+) -> dict[str, bytes]:
+    """The pages of the public classes. `options` must lead to the others that they use."""
+    run_tool(
+        "javadoc",
+        *LANGUAGE,
+        *["-quiet", "-notimestamp", "-public", "-docencoding", "UTF-8", "-windowtitle", title],
+        *options,
+        *["-d", str(scratch / "pages")],
+        write_sources(scratch / "public", public(sources)),
+    )
+    return read_tree(scratch / "pages")
+
+
+def public(sources: Mapping[str, bytes]) -> dict[str, bytes]:
+    return {path: text for path, text in sources.items() if not path.startswith(_INTERNAL)}
+
+
 def runtime_sources() -> dict[str, bytes]:
-    root = resources.JAVA_RUNTIME
-    return {x.relative_to(root).as_posix(): x.read_bytes() for x in sorted(root.rglob("*.java"))}
+    return read_tree(resources.JAVA_RUNTIME, "*.java")
 
 
 def project_sources(build: pipeline.Build) -> dict[str, bytes]:
@@ -50,9 +71,7 @@ def project_sources(build: pipeline.Build) -> dict[str, bytes]:
 
 def write_sources(folder: Path, sources: Mapping[str, bytes]) -> str:
     """Write the files, and return the argument that names them all to a tool."""
-    for path, text in sources.items():
-        (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        (folder / path).write_bytes(text)
+    write_tree(folder, sources)
     return _argument_file(folder.with_suffix(".txt"), (folder / path for path in sources))
 
 

@@ -1,8 +1,6 @@
 """Writes the files of a new project."""
 
-import keyword
 import os
-import re
 from importlib.metadata import version
 from pathlib import Path
 
@@ -10,24 +8,17 @@ import jinja2
 
 from opwright_codegen import resources
 from opwright_codegen.diagnostics import UserError
-from opwright_codegen.naming import escape
 from opwright_codegen.reader import keys
-from opwright_codegen.reader.settings import NAME_PATTERN, NAME_RULE, PROJECT_FILES, identifier
+from opwright_codegen.reader.settings import PROJECT_FILES
 from opwright_codegen.rendering import JINJA_OPTIONS
 from opwright_codegen.schema import json_schema
-from opwright_codegen.targets.python.names import is_taken
+from opwright_codegen.targets.python.names import new_package
+from opwright_codegen.trees import write_tree
 
 
 def create_project(folder: Path, name: str) -> list[str]:
     """Give the paths that were written."""
-    if not re.fullmatch(NAME_PATTERN, name):
-        raise UserError(f"'{name}' is not {NAME_RULE}; choose one with --name")
-    package = escape(identifier(name), keyword.kwlist)
-    # Python's own `test` is not listed with its standard library, but would hide the installed one.
-    if is_taken(package) or package.lower() in ("opwright", "test"):
-        raise UserError(f"a Python package called '{package}' exists; choose another with --name")
-
-    files = _render(name, package)
+    files = _render(name, new_package(name))
     wanted = {*files, *PROJECT_FILES}
     taken = {folder / path for path in wanted if os.path.lexists(folder / path)}
     parents = {folder / parent for path in files for parent in Path(path).parents}
@@ -35,9 +26,7 @@ def create_project(folder: Path, name: str) -> list[str]:
     if taken:
         lines = [f"{path}: error: this is already there" for path in sorted(taken)]
         raise UserError("\n".join([*lines, "Nothing was written."]))
-    for path, text in files.items():
-        (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        (folder / path).write_bytes(text.encode())
+    write_tree(folder, {path: text.encode() for path, text in files.items()})
     return sorted(files)
 
 

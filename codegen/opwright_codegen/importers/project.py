@@ -18,8 +18,8 @@ from opwright_codegen.importers.spec_text import spec_text
 from opwright_codegen.importers.templates import render
 from opwright_codegen.progress import track
 from opwright_codegen.reader.keys import FORMAT
-from opwright_codegen.reader.settings import NAME_PATTERN, NAME_RULE, PROJECT_FILES, identifier
-from opwright_codegen.targets.python.names import is_taken
+from opwright_codegen.reader.settings import PROJECT_FILES, identifier
+from opwright_codegen.targets.python.names import new_package
 
 REPORT = "import-report.txt"
 _SPECS = "opdefs"
@@ -46,14 +46,7 @@ def import_project(
     destination: Destination, translate: Callable[[], Draft], dependencies: Collection[str] = ()
 ) -> Draft:
     """Write everything or nothing. `dependencies` are the packages that the kernels import."""
-    package = destination.package
-    if not re.fullmatch(NAME_PATTERN, destination.name):
-        raise UserError(f"error: {destination.name!r} is not {NAME_RULE}; choose one with --name")
-    if is_taken(package) or package.lower() in ("opwright", *dependencies):
-        raise UserError(
-            f"error: a project called '{destination.name}' would shadow the Python package "
-            f"'{package}'; choose another with --name"
-        )
+    new_package(destination.name, dependencies)
     _refuse_to_replace(destination.folder, [*PROJECT_FILES, _SPECS, _PYPROJECT, REPORT])
     with tempfile.TemporaryDirectory(prefix="opwright-") as temporary:
         staging = Path(temporary)

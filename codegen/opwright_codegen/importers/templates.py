@@ -5,11 +5,10 @@ from typing import Any
 import jinja2
 
 from opwright_codegen import resources
+from opwright_codegen.rendering import JINJA_OPTIONS
 
 
 def render(name: str, /, **context: Any) -> str:
-    source = (resources.TEMPLATES / "import" / f"{name}.jinja").read_text(encoding="utf-8")
-    template: jinja2.Template = jinja2.Template(
-        source, trim_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined
-    )
-    return template.render(context)
+    loader = jinja2.FileSystemLoader(resources.TEMPLATES / "import")
+    environment = jinja2.Environment(loader=loader, **JINJA_OPTIONS)
+    return environment.get_template(f"{name}.jinja").render(context)

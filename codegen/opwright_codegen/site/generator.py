@@ -16,6 +16,7 @@ from opwright_codegen.site import search
 from opwright_codegen.site.navigation import LONGEST_MENU
 from opwright_codegen.site.pages import Page
 from opwright_codegen.site.sources import Sources
+from opwright_codegen.trees import read_tree, write_tree
 
 _STYLE = "assets/opwright.css"
 _FEATURES = [
@@ -35,9 +36,7 @@ def run(
     files[_STYLE] = Path(__file__).with_name("style.css").read_bytes()
     files |= {page.source.path: _staged(page, sources).encode() for page in pages}
     with tempfile.TemporaryDirectory(prefix="opwright-") as scratch:
-        for path, data in files.items():
-            Path(scratch, "docs", path).parent.mkdir(parents=True, exist_ok=True)
-            Path(scratch, "docs", path).write_bytes(data)
+        write_tree(Path(scratch, "docs"), files)
         configuration = Path(scratch, "mkdocs.yml")
         configuration.write_text(yaml.safe_dump(_configuration(sources, menu, url)), "utf-8")
         done = subprocess.run(
@@ -54,11 +53,6 @@ def run(
     if url is None:
         del site["404.html"]  # it is served at any depth, so its links need the site's address
     return site
-
-
-def read_tree(folder: Path) -> dict[str, bytes]:
-    files = filter(Path.is_file, folder.rglob("*"))
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 
 def _without_colour(text: str) -> str:

@@ -1,13 +1,16 @@
 """The Python names of a project's modules, functions and arguments."""
 
 import keyword
+import re
 import sys
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from opwright_codegen.diagnostics import Diagnostics
+from opwright_codegen.diagnostics import Diagnostics, UserError
 from opwright_codegen.model import Argument, Attr, Op, Project
 from opwright_codegen.naming import Namespace, escape, snake_case
+from opwright_codegen.reader.settings import NAME_PATTERN, NAME_RULE, identifier
 
 KEYWORDS = frozenset(keyword.kwlist)
 _PACKAGE_NAMES = KEYWORDS | {"raw_ops", "InvalidArgumentError"}
@@ -18,6 +21,20 @@ _DEPENDENCIES |= {"ml_dtypes", "numba", "numpy", "opwright_codegen", "opwright_r
 def is_taken(package: str) -> bool:
     """Whether a package of this name would shadow one that opwright or Python needs."""
     return package.partition(".")[0] in _DEPENDENCIES | sys.stdlib_module_names
+
+
+def new_package(name: str, also_taken: Collection[str] = ()) -> str:
+    """The package of a project that is about to be made. Raises `UserError` for a bad name."""
+    if not re.fullmatch(NAME_PATTERN, name):
+        raise UserError(f"error: {name!r} is not {NAME_RULE}; choose one with --name")
+    package = escape(identifier(name), KEYWORDS)
+    # Python's own `test` is not listed with its standard library, but would hide the installed one.
+    if is_taken(package) or package.lower() in ("opwright", "test", *also_taken):
+        raise UserError(
+            f"error: a project called '{name}' would shadow the Python package '{package}'; "
+            "choose another with --name"
+        )
+    return package
 
 
 def argument_name(argument: Argument | Attr) -> str:
@@ -75,11 +92,7 @@ class Names:
 
     def _add_endpoints(self, op: Op) -> None:
         naming, group = op.naming("python"), op.group_in("python")
-        wanted = [(group, naming.name or snake_case(op.name))]
-        wanted += [
-            (alias.rpartition(".")[0] or group, alias.rpartition(".")[2])
-            for alias in naming.aliases
-        ]
+        wanted = [(group, naming.name or snake_case(op.name)), *op.aliases_in("python")]
         self.endpoints[op.name] = []
         for dotted, name in [] if naming.hidden else dict.fromkeys(wanted):
             path, function = self._module(dotted, op), escape(name, KEYWORDS)
