@@ -1,8 +1,28 @@
 """Says in Markdown what a spec declares, for the docs of every target."""
 
+import re
+import textwrap
+
 from opwright_codegen.model import Argument, Attr, Op
 from opwright_runtime._language import dtypes
 from opwright_runtime._language.value_rules import MEANINGS, ValueRule, parse_value_rule
+
+# Lines that start as a sentence may, and none of which is a table's row or ends in a hard break.
+_RUNNING_TEXT = re.compile(r"(?:(?:[^\W\d]|`(?!`))[^\n|\t]*[^\s\\|](?:\n|\Z))+")
+
+
+def refill(markdown: str, width: int) -> str:
+    """Wrap again each plain paragraph that has too long a line, as a family's parameter leaves."""
+    if "```" in markdown or "~~~" in markdown:
+        return markdown
+
+    def paragraph(text: str) -> str:
+        if max(map(len, text.split("\n"))) <= width or not _RUNNING_TEXT.fullmatch(text):
+            return text
+        filled = textwrap.fill(text, width, break_long_words=False, break_on_hyphens=False)
+        return filled if _RUNNING_TEXT.fullmatch(filled) else text
+
+    return "\n\n".join(map(paragraph, markdown.split("\n\n")))
 
 
 def describe_type(op: Op, argument: Argument) -> str:
@@ -26,3 +46,7 @@ def describe_rule(text: str) -> str:
 
 def describe_values(argument: Argument | Attr) -> str:
     return "; ".join(map(describe_rule, argument.values))
+
+
+def describe_requirements(op: Op) -> list[str]:
+    return [f"`{need.rule}`. {need.message}".strip() for need in op.requires]

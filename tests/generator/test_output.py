@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from opwright_codegen import pipeline, writer
+from opwright_codegen import pipeline, prose, writer
 from opwright_codegen.cli import main
 from opwright_codegen.diagnostics import UserError
 from support import copy_fixture, opwright, write_project
@@ -214,3 +214,17 @@ def test_an_output_that_is_declared_like_an_input_keeps_its_own_doc(tmp_path):
     for name in ("core.py", "Same.java", "core_ops.h", "Same.md"):
         (text,) = (data for path, data in files.items() if path.endswith(f"/{name}"))
         assert text.index(b"Goes in.") < text.index(b"Comes out.")
+
+
+@pytest.mark.parametrize(
+    ("text", "wrapped"),
+    [
+        ("One two three\nfour.\n\nAs\nwritten.", "One two\nthree four.\n\nAs\nwritten."),
+        ("- An item of a list", None),
+        ("Would start - a list", None),
+        ("```\n\ncode that is long\n\n```", None),
+        ("a | b | c | d | e", None),
+    ],
+)
+def test_only_running_text_is_wrapped_again(text, wrapped):
+    assert prose.refill(text, 11) == (wrapped or text)

@@ -1959,7 +1959,12 @@ SparseToDense: Op[NDArray[Any]] = Op(
         Argument(
             "sparse_indices",
             "Tindices",
-            values=["rank(sparse_indices) <= 2", "index(output_shape) if rank(sparse_indices) == 2", "index(prod(output_shape)) if rank(sparse_indices) < 2", "increasing if validate_indices"],
+            values=[
+                "rank(sparse_indices) <= 2",
+                "index(output_shape) if rank(sparse_indices) == 2",
+                "index(prod(output_shape)) if rank(sparse_indices) < 2",
+                "increasing if validate_indices",
+            ],
             advice={"increasing if validate_indices": "SparseReorder sorts indices."},
         ),
         Argument("output_shape", "Tindices", shape="(ndim)", values=["nonnegative"]),

@@ -244,7 +244,8 @@ def segment_mean(data: TensorLike[T], segment_ids: TensorLike) -> NDArray[T]:
     """Gives the mean of each run of rows that share a sorted id.
 
     A segment is the rows of `data` that have the same id. Row `s` of the output is the mean of
-    segment `s`, column by column. The mean of integers never overflows, and is rounded towards zero.
+    segment `s`, column by column. The mean of integers never overflows, and is rounded towards
+    zero.
 
     The last id sets the number of segments. For ids in any order, or a fixed number of segments,
     use `SegmentReduce`.
@@ -652,7 +653,8 @@ def unsorted_segment_prod(
 
     Each id labels the slice of `data` at the same position: a row if the ids are a vector, or a
     single value if they have the shape of `data`. Row `s` of the output is the product of the
-    slices that are labelled `s`, element by element. An integer product that overflows wraps around.
+    slices that are labelled `s`, element by element. An integer product that overflows wraps
+    around.
 
     Args:
         data: The slices to reduce. (T: any numeric dtype; shape `(*labelled, *rest)`)

@@ -737,7 +737,8 @@ def SegmentMean(
     """Gives the mean of each run of rows that share a sorted id.
 
     A segment is the rows of `data` that have the same id. Row `s` of the output is the mean of
-    segment `s`, column by column. The mean of integers never overflows, and is rounded towards zero.
+    segment `s`, column by column. The mean of integers never overflows, and is rounded towards
+    zero.
 
     The last id sets the number of segments. For ids in any order, or a fixed number of segments,
     use `SegmentReduce`.
@@ -2493,7 +2494,8 @@ def SparseSegmentMeanGrad(
 ) -> NDArray[T]:
     """Gives the gradient of `SparseSegmentMean` with respect to all of its data.
 
-    Lookup `i` adds row `segment_ids[i]` of `grad`, over the number of lookups in that segment, to row `indices[i]` of the output.
+    Lookup `i` adds row `segment_ids[i]` of `grad`, over the number of lookups in that segment, to
+    row `indices[i]` of the output.
 
     For a large table, `SparseSegmentMeanGradV2` is far cheaper: it leaves out the rows that
     were not looked up.
@@ -2535,7 +2537,8 @@ def SparseSegmentMeanGradV2(
 ) -> SparseSegmentMeanGradV2Result[T, U]:
     """Gives the gradient of `SparseSegmentMean` with respect to the rows that it chose.
 
-    Lookup `i` adds row `segment_ids[i]` of `grad`, over the number of lookups in that segment, to the gradient of row `indices[i]` of the data.
+    Lookup `i` adds row `segment_ids[i]` of `grad`, over the number of lookups in that segment, to
+    the gradient of row `indices[i]` of the data.
 
     Only the rows that were looked up are returned, so the cost does not grow with the table. Each
     comes once, so `table[sorted_unique_indices] -= rate * output` is a step of gradient descent.
@@ -2636,7 +2639,8 @@ def SparseSegmentSqrtN(
 
     Lookup `i` puts row `indices[i]` of `data` in segment `segment_ids[i]`. A row may be chosen any
     number of times, and counts each time. For the rows in segment `s`, row `s` of the output is
-    their sum over the square root of their number. The chosen rows are never held in memory together.
+    their sum over the square root of their number. The chosen rows are never held in memory
+    together.
 
     The last id sets the number of segments. To fix it, use `SparseSegmentSqrtNWithNumSegments`.
 
@@ -2677,7 +2681,8 @@ def SparseSegmentSqrtNGrad(
 ) -> NDArray[T]:
     """Gives the gradient of `SparseSegmentSqrtN` with respect to all of its data.
 
-    Lookup `i` adds row `segment_ids[i]` of `grad`, over the square root of the number of lookups in that segment, to row `indices[i]` of the output.
+    Lookup `i` adds row `segment_ids[i]` of `grad`, over the square root of the number of lookups in
+    that segment, to row `indices[i]` of the output.
 
     For a large table, `SparseSegmentSqrtNGradV2` is far cheaper: it leaves out the rows that
     were not looked up.
@@ -2719,7 +2724,8 @@ def SparseSegmentSqrtNGradV2(
 ) -> SparseSegmentSqrtNGradV2Result[T, U]:
     """Gives the gradient of `SparseSegmentSqrtN` with respect to the rows that it chose.
 
-    Lookup `i` adds row `segment_ids[i]` of `grad`, over the square root of the number of lookups in that segment, to the gradient of row `indices[i]` of the data.
+    Lookup `i` adds row `segment_ids[i]` of `grad`, over the square root of the number of lookups in
+    that segment, to the gradient of row `indices[i]` of the data.
 
     Only the rows that were looked up are returned, so the cost does not grow with the table. Each
     comes once, so `table[sorted_unique_indices] -= rate * output` is a step of gradient descent.
@@ -2767,7 +2773,8 @@ def SparseSegmentSqrtNWithNumSegments(
 
     Lookup `i` puts row `indices[i]` of `data` in segment `segment_ids[i]`. A row may be chosen any
     number of times, and counts each time. For the rows in segment `s`, row `s` of the output is
-    their sum over the square root of their number. The chosen rows are never held in memory together.
+    their sum over the square root of their number. The chosen rows are never held in memory
+    together.
 
     Unlike `SparseSegmentSqrtN`, this keeps empty segments at the end. `EmbeddingBag` takes offsets
     in place of ids, and weights.
@@ -2820,7 +2827,8 @@ def SparseSegmentSum(
 
     Lookup `i` puts row `indices[i]` of `data` in segment `segment_ids[i]`. A row may be chosen any
     number of times, and counts each time. For the rows in segment `s`, row `s` of the output is
-    their sum. An integer sum that overflows wraps around. The chosen rows are never held in memory together.
+    their sum. An integer sum that overflows wraps around. The chosen rows are never held in memory
+    together.
 
     The last id sets the number of segments. To fix it, use `SparseSegmentSumWithNumSegments`.
 
@@ -2951,7 +2959,8 @@ def SparseSegmentSumWithNumSegments(
 
     Lookup `i` puts row `indices[i]` of `data` in segment `segment_ids[i]`. A row may be chosen any
     number of times, and counts each time. For the rows in segment `s`, row `s` of the output is
-    their sum. An integer sum that overflows wraps around. The chosen rows are never held in memory together.
+    their sum. An integer sum that overflows wraps around. The chosen rows are never held in memory
+    together.
 
     Unlike `SparseSegmentSum`, this keeps empty segments at the end. `EmbeddingBag` takes offsets
     in place of ids, and weights.
@@ -3640,7 +3649,8 @@ def UnsortedSegmentProd(
 
     Each id labels the slice of `data` at the same position: a row if the ids are a vector, or a
     single value if they have the shape of `data`. Row `s` of the output is the product of the
-    slices that are labelled `s`, element by element. An integer product that overflows wraps around.
+    slices that are labelled `s`, element by element. An integer product that overflows wraps
+    around.
 
     Args:
         data: The slices to reduce. (T: any numeric dtype; shape `(*labelled, *rest)`)

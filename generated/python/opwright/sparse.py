@@ -1052,7 +1052,8 @@ def sparse_segment_mean_grad(
 ) -> NDArray[T]:
     """Gives the gradient of `SparseSegmentMean` with respect to all of its data.
 
-    Lookup `i` adds row `segment_ids[i]` of `grad`, over the number of lookups in that segment, to row `indices[i]` of the output.
+    Lookup `i` adds row `segment_ids[i]` of `grad`, over the number of lookups in that segment, to
+    row `indices[i]` of the output.
 
     For a large table, `SparseSegmentMeanGradV2` is far cheaper: it leaves out the rows that
     were not looked up.
@@ -1091,7 +1092,8 @@ def sparse_segment_mean_grad_v2(
 ) -> SparseSegmentMeanGradV2Result[T, U]:
     """Gives the gradient of `SparseSegmentMean` with respect to the rows that it chose.
 
-    Lookup `i` adds row `segment_ids[i]` of `grad`, over the number of lookups in that segment, to the gradient of row `indices[i]` of the data.
+    Lookup `i` adds row `segment_ids[i]` of `grad`, over the number of lookups in that segment, to
+    the gradient of row `indices[i]` of the data.
 
     Only the rows that were looked up are returned, so the cost does not grow with the table. Each
     comes once, so `table[sorted_unique_indices] -= rate * output` is a step of gradient descent.
@@ -1188,7 +1190,8 @@ def sparse_segment_sqrt_n(
 
     Lookup `i` puts row `indices[i]` of `data` in segment `segment_ids[i]`. A row may be chosen any
     number of times, and counts each time. For the rows in segment `s`, row `s` of the output is
-    their sum over the square root of their number. The chosen rows are never held in memory together.
+    their sum over the square root of their number. The chosen rows are never held in memory
+    together.
 
     The last id sets the number of segments. To fix it, use `SparseSegmentSqrtNWithNumSegments`.
 
@@ -1226,7 +1229,8 @@ def sparse_segment_sqrt_n_grad(
 ) -> NDArray[T]:
     """Gives the gradient of `SparseSegmentSqrtN` with respect to all of its data.
 
-    Lookup `i` adds row `segment_ids[i]` of `grad`, over the square root of the number of lookups in that segment, to row `indices[i]` of the output.
+    Lookup `i` adds row `segment_ids[i]` of `grad`, over the square root of the number of lookups in
+    that segment, to row `indices[i]` of the output.
 
     For a large table, `SparseSegmentSqrtNGradV2` is far cheaper: it leaves out the rows that
     were not looked up.
@@ -1265,7 +1269,8 @@ def sparse_segment_sqrt_n_grad_v2(
 ) -> SparseSegmentSqrtNGradV2Result[T, U]:
     """Gives the gradient of `SparseSegmentSqrtN` with respect to the rows that it chose.
 
-    Lookup `i` adds row `segment_ids[i]` of `grad`, over the square root of the number of lookups in that segment, to the gradient of row `indices[i]` of the data.
+    Lookup `i` adds row `segment_ids[i]` of `grad`, over the square root of the number of lookups in
+    that segment, to the gradient of row `indices[i]` of the data.
 
     Only the rows that were looked up are returned, so the cost does not grow with the table. Each
     comes once, so `table[sorted_unique_indices] -= rate * output` is a step of gradient descent.
@@ -1311,7 +1316,8 @@ def sparse_segment_sqrt_n_with_num_segments(
 
     Lookup `i` puts row `indices[i]` of `data` in segment `segment_ids[i]`. A row may be chosen any
     number of times, and counts each time. For the rows in segment `s`, row `s` of the output is
-    their sum over the square root of their number. The chosen rows are never held in memory together.
+    their sum over the square root of their number. The chosen rows are never held in memory
+    together.
 
     Unlike `SparseSegmentSqrtN`, this keeps empty segments at the end. `EmbeddingBag` takes offsets
     in place of ids, and weights.
@@ -1362,7 +1368,8 @@ def sparse_segment_sum(
 
     Lookup `i` puts row `indices[i]` of `data` in segment `segment_ids[i]`. A row may be chosen any
     number of times, and counts each time. For the rows in segment `s`, row `s` of the output is
-    their sum. An integer sum that overflows wraps around. The chosen rows are never held in memory together.
+    their sum. An integer sum that overflows wraps around. The chosen rows are never held in memory
+    together.
 
     The last id sets the number of segments. To fix it, use `SparseSegmentSumWithNumSegments`.
 
@@ -1485,7 +1492,8 @@ def sparse_segment_sum_with_num_segments(
 
     Lookup `i` puts row `indices[i]` of `data` in segment `segment_ids[i]`. A row may be chosen any
     number of times, and counts each time. For the rows in segment `s`, row `s` of the output is
-    their sum. An integer sum that overflows wraps around. The chosen rows are never held in memory together.
+    their sum. An integer sum that overflows wraps around. The chosen rows are never held in memory
+    together.
 
     Unlike `SparseSegmentSum`, this keeps empty segments at the end. `EmbeddingBag` takes offsets
     in place of ids, and weights.

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from opwright_codegen import prose
 from opwright_codegen.model import Argument, Attr, Op
 from opwright_codegen.targets.cpp.classes import OpClass, Option
-from opwright_codegen.targets.cpp.text import call, doc_comment, string_literal
+from opwright_codegen.targets.cpp.text import WIDTH, call, doc_comment, string_literal
 from opwright_codegen.targets.cpp.values import Spelling
 from opwright_runtime._language import dtypes
 
@@ -166,7 +166,9 @@ def _doc_sections(cls: OpClass) -> Iterator[str]:
     op = cls.op
     yield op.summary.strip()
     if op.description.strip():
-        yield op.description.strip()
+        yield prose.refill(op.description.strip(), WIDTH - len("/// "))
+    if op.requires:
+        yield "\n".join(["Requires:", *(f"* {text}" for text in prose.describe_requirements(op))])
     members = {cls.outputs[x.name]: x for x in op.outputs}
     for title, entries in ("Arguments:", cls.parameters), ("Outputs:", members):
         if entries:

@@ -136,7 +136,8 @@ class OpClass:
 
     def _getter(self, output: Argument) -> Member:
         name = getter_name(self._op, output)
-        text = comment(f"Gets {{@code {name}}}.", [f"@return {self._comments.argument(output)}"])
+        returned = f"@return {self._comments.argument(output)}"
+        text = comment(f"Returns the output {{@code {output.name}}}.", [returned])
         source = f'output{"List" * output.is_list}("{output.name}")'
         return Member(text, self._types.output(output), name, source)
 

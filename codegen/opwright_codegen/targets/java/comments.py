@@ -35,7 +35,7 @@ class Comments:
     def argument(self, argument: Argument | Attr) -> str:
         """The author's text, then what the spec declares."""
         if argument not in self._arguments:
-            doc = javadoc.html(argument.doc)
+            doc = javadoc.html(argument.doc) or self._stand_in(argument)
             facts = "; ".join(filter(None, [*self._facts(argument), _rules(argument)]))
             if not facts:
                 text = doc or f"The value of {javadoc.code(argument.name)}."
@@ -57,6 +57,13 @@ class Comments:
             f"@param {x.name} {self.argument(x.argument) if x.argument else 'optional arguments'}"
             for x in factory.parameters
         ]
+
+    def _stand_in(self, argument: Argument | Attr) -> str:
+        """The doc of a type variable that has none, as most do."""
+        op = self._op
+        users = [x for x in (*op.inputs, *op.outputs) if op.variable(x) is argument]
+        names = ", ".join(dict.fromkeys(javadoc.code(x.name) for x in users))
+        return names and f"The dtype of {names}."
 
     def _facts(self, argument: Argument | Attr) -> list[str]:
         if isinstance(argument, Argument):

@@ -27,8 +27,12 @@ def declare(project: Project, op: Op, imports: Imports, result: str | None) -> l
             value = getattr(x, field.name)
             if field.name == "one_of" and x.type == "dtype" and kind is signature.Attr:
                 value = dtypes.abbreviate(value)
-            if value != field.default:
-                value = list(value) if field.name in ("one_of", "values") else value
+            if value == field.default:
+                continue
+            if field.name in ("one_of", "values"):
+                each = [_value(item, imports) for item in value]
+                items.append(bracketed(f"{field.name}=[", each, "]", indent=13))
+            else:
                 items.append(f"{field.name}={_value(value, imports)}")
         return call(kind.__name__, *items)
 

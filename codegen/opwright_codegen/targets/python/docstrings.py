@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from opwright_codegen.model import Argument, Attr, Op
-from opwright_codegen.prose import describe_type, describe_values
+from opwright_codegen.prose import describe_requirements, describe_type, describe_values, refill
 from opwright_codegen.targets.python.examples import Program
 from opwright_codegen.targets.python.names import argument_name
 from opwright_codegen.targets.python.text import INDENT, WIDTH, hanging, indented
@@ -18,8 +18,9 @@ class Docstring:
     def __init__(self, op: Op, programs: Sequence[Program]) -> None:
         self._op = op
         self._entries: dict[tuple[str, Argument | Attr], str] = {}
-        self._head = [op.summary, op.description, op.deprecated and f"Deprecated: {op.deprecated}"]
-        conditions = [f"`{need.rule}`. {need.message}".strip() for need in op.requires]
+        description = refill(op.description, WIDTH - len(INDENT))
+        self._head = [op.summary, description, op.deprecated and f"Deprecated: {op.deprecated}"]
+        conditions = describe_requirements(op)
         examples = [
             "".join(f"# {line}".rstrip() + "\n" for line in example.doc.splitlines()) + program.body
             for example, program in zip(op.examples, programs, strict=True)

@@ -133,6 +133,9 @@ class CSRSparseMatrixToSparseTensor {
 ///
 /// The positions may come in any order, and one that is listed twice is refused.
 ///
+/// Requires:
+/// * `len(batch) <= 1`. A CSR matrix is one matrix or a batch of them.
+///
 /// Arguments:
 /// * `dense_input`: A matrix, or a batch of matrices.
 ///   (float32, float64, complex64 or complex128; shape `(*batch, rows, columns)`)
@@ -216,6 +219,12 @@ class SparseMatrixAdd {
 /// A position that `a` does not store takes no part, so it does not spread a NaN or an infinity
 /// in `b`, as a stored zero does. Half-precision floats are summed in a wider type, and integers
 /// wrap on overflow.
+///
+/// Requires:
+/// * `not (transpose_a and adjoint_a)`. The adjoint is already transposed, so set only one of the
+///   two.
+/// * `not (transpose_b and adjoint_b)`. The adjoint is already transposed, so set only one of the
+///   two.
 ///
 /// Arguments:
 /// * `a`: The sparse matrix on the left, or a batch of them.
@@ -333,6 +342,9 @@ class SparseMatrixMatMul {
 /// Only stored values are multiplied, so the result stores the same positions as `a`, even when
 /// the factor is zero, infinite or NaN. Integers wrap on overflow.
 ///
+/// Requires:
+/// * `rank(b) == 0 or len(batch) == 1`. A single matrix takes a scalar factor.
+///
 /// Arguments:
 /// * `a`: A sparse matrix, or a batch of them.
 ///   (CSRMatrix of any numeric dtype; shape `(*batch, rows, columns)`)
@@ -401,6 +413,9 @@ class SparseMatrixNNZ {
 ///
 /// Only the positions stored below the diagonal are read, and not their values. A row with far
 /// more entries than the rest goes last. The same positions always give the same order.
+///
+/// Requires:
+/// * `n <= 2147483647`. The result is int32.
 ///
 /// Arguments:
 /// * `input`: A square sparse matrix, or a batch of them.
@@ -606,6 +621,12 @@ class SparseMatrixSparseCholesky {
 /// if the sum is zero. Positions that are not stored take no part, so they do not spread a NaN
 /// or an infinity.
 ///
+/// Requires:
+/// * `not (transpose_a and adjoint_a)`. The adjoint is already transposed, so set only one of the
+///   two.
+/// * `not (transpose_b and adjoint_b)`. The adjoint is already transposed, so set only one of the
+///   two.
+///
 /// Arguments:
 /// * `a`: The matrix on the left, or a batch of them.
 ///   (CSRMatrix of float32, float64, complex64 or complex128; shape `(*batch, k, m) if transpose_a
@@ -758,6 +779,9 @@ class SparseMatrixTranspose {
 
 /// Builds a CSR matrix that stores no entries.
 ///
+/// Requires:
+/// * `2 <= rank <= 3`. A CSR matrix is one matrix or a batch of them.
+///
 /// Arguments:
 /// * `dense_shape`: The size of the result, as `[rows, columns]` or `[matrices, rows, columns]`.
 ///   (int64; shape `(rank)`; not negative)
@@ -796,6 +820,9 @@ class SparseMatrixZeros {
 /// The entries may come in any order, and a position that is listed twice is refused. A zero
 /// that is listed stays stored. The matrix takes memory for each row and each entry, but none
 /// for each column.
+///
+/// Requires:
+/// * `2 <= rank <= 3`. A CSR matrix is one matrix or a batch of them.
 ///
 /// Arguments:
 /// * `indices`: The position of each entry, as `[row, column]` or `[matrix, row, column]`.

@@ -10,6 +10,10 @@ namespace opwright::ops {
 /// Bin `i` counts the values that equal `i`, or adds up their weights. Values from `size` up are
 /// ignored. Integer weights are added exactly, and wrap around on overflow.
 ///
+/// Requires:
+/// * `shape(weights) == shape(input) or prod(shape(weights)) == 0`. Give one weight for each value,
+///   or none.
+///
 /// Arguments:
 /// * `input`: The values to count. A scalar counts as a vector of one.
 ///   (int32 or int64; `rank(input) <= 2`; not negative)
@@ -784,6 +788,11 @@ class SegmentSumV2 {
 /// Integer weights are added exactly, and wrap around on overflow.
 ///
 /// Each entry is counted on its own, so indices may come in any order and may repeat.
+///
+/// Requires:
+/// * `1 <= ndim <= 2`.
+/// * `shape(weights) == shape(values) or prod(shape(weights)) == 0`. Give one weight for each
+///   value, or none.
 ///
 /// Arguments:
 /// * `indices`: The index of each entry.

@@ -13,6 +13,9 @@ namespace opwright::ops {
 /// The sets of the result differ in size, so it is a sparse tensor. Each set's members ascend
 /// (strings by their bytes) and take the positions 0, 1, 2 and so on along the last axis.
 ///
+/// Requires:
+/// * `rank(set1) >= 2`. For a single set, add a leading axis of size 1.
+///
 /// Arguments:
 /// * `set1`: The first sets, called `a`.
 ///   (int8, int16, int32, int64, uint8, uint16 or string; shape `(*batch, _)`)
@@ -84,6 +87,10 @@ class DenseToDenseSetOperation {
 ///
 /// The result is sparse too. Each set's members ascend (strings by their bytes) and take the
 /// positions 0, 1, 2 and so on along the last axis.
+///
+/// Requires:
+/// * `rank(set1) >= 2`. For a single set, add a leading axis of size 1.
+/// * `set2_shape[:-1] == batch`.
 ///
 /// Arguments:
 /// * `set1`: The first sets, called `a`.
@@ -163,6 +170,9 @@ class DenseToSparseSetOperation {
 /// The values that a sparse tensor stores along its last axis are the members of one set. The
 /// other axes say which set it is.
 ///
+/// Requires:
+/// * `ndim >= 2`. For a single set, add a leading axis of size 1.
+///
 /// Arguments:
 /// * `set_indices`: Where each member is stored.
 ///   (int64; shape `(n, ndim)`; at least 0 and below `set_shape`; sorted, with no repeats if
@@ -228,6 +238,10 @@ class SetSize {
 ///
 /// The result is sparse too. Each set's members ascend (strings by their bytes) and take the
 /// positions 0, 1, 2 and so on along the last axis.
+///
+/// Requires:
+/// * `ndim >= 2`. For a single set, add a leading axis of size 1.
+/// * `set1_shape[:-1] == set2_shape[:-1]`.
 ///
 /// Arguments:
 /// * `set1_indices`: Where each member of the first sets, called `a`, is stored.

@@ -15,6 +15,10 @@ namespace opwright::ops {
 /// - `sqrtn` divides it by the square root of the sum of the weights' squares.
 /// - `max` gives the maximum of each column, which is NaN if any value is. It takes no weights.
 ///
+/// Requires:
+/// * `bounds >= 1`. The offsets end at the number of indices, so append that.
+/// * `mode != 'max' or not given(weights)`. The mode `max` takes no weights.
+///
 /// Arguments:
 /// * `data`: The rows to choose from, such as an embedding table.
 ///   (any float dtype; shape `(rows, *rest)`)
@@ -96,6 +100,9 @@ class EmbeddingBag {
 /// The result has an entry wherever either input has one, except that a sum of entries from
 /// both is dropped if its magnitude is below `thresh`. So a NaN always stays, and so does a
 /// zero when `thresh` is 0. Integers wrap around on overflow.
+///
+/// Requires:
+/// * `a_shape == b_shape`. Sparse tensors do not broadcast.
 ///
 /// Arguments:
 /// * `a_indices`: The index of each entry of the first tensor.
@@ -197,6 +204,9 @@ class SparseAddGrad {
 ///
 /// The result stands for the concatenation of the dense tensors. Entries may come in any order.
 /// Those with the same index all stay, in their given order.
+///
+/// Requires:
+/// * `N >= 2`. There is nothing to join.
 ///
 /// Arguments:
 /// * `indices`: The indices of each tensor.
@@ -304,6 +314,9 @@ class SparseCrossV2 {
 ///
 /// Each entry is treated on its own, so indices may come in any order and may repeat.
 ///
+/// Requires:
+/// * `broadcast(shape(dense), sp_shape) == sp_shape`. Only the dense tensor broadcasts.
+///
 /// Arguments:
 /// * `sp_indices`: The index of each entry of the sparse tensor.
 ///   (int64; shape `(nnz, ndim)`; at least 0 and below `sp_shape`)
@@ -348,6 +361,9 @@ class SparseDenseCwiseAdd {
 /// Integers divide towards zero, and dividing a stored integer by zero is refused.
 ///
 /// Each entry is treated on its own, so indices may come in any order and may repeat.
+///
+/// Requires:
+/// * `broadcast(shape(dense), sp_shape) == sp_shape`. Only the dense tensor broadcasts.
 ///
 /// Arguments:
 /// * `sp_indices`: The index of each entry of the sparse tensor.
@@ -394,6 +410,9 @@ class SparseDenseCwiseDiv {
 ///
 /// Each entry is treated on its own, so indices may come in any order and may repeat.
 ///
+/// Requires:
+/// * `broadcast(shape(dense), sp_shape) == sp_shape`. Only the dense tensor broadcasts.
+///
 /// Arguments:
 /// * `sp_indices`: The index of each entry of the sparse tensor.
 ///   (int64; shape `(nnz, ndim)`; at least 0 and below `sp_shape`)
@@ -436,6 +455,9 @@ class SparseDenseCwiseMul {
 /// A row is everything at one index of the first axis. The new entry has index 0 along every
 /// other axis, so those axes must not have size 0 if there are any rows. Entries may come in any
 /// order. Those with the same index all stay, in their given order.
+///
+/// Requires:
+/// * `ndim >= 1`.
 ///
 /// Arguments:
 /// * `indices`: The index of each entry.
@@ -998,6 +1020,9 @@ class SparseSliceGrad {
 /// is all minus infinity becomes zeros. Entries may come in any order, but a repeated index is
 /// refused.
 ///
+/// Requires:
+/// * `ndim >= 2`. For a single row, add a leading axis of size 1.
+///
 /// Arguments:
 /// * `sp_indices`: The index of each entry.
 ///   (int64; shape `(nnz, ndim)`; at least 0 and below `sp_shape`)
@@ -1040,6 +1065,9 @@ class SparseSoftmax {
 ///
 /// Entries may come in any order, and row-major order is the fastest. A repeated index is
 /// refused.
+///
+/// Requires:
+/// * `a_shape == b_shape`. Sparse tensors do not broadcast.
 ///
 /// Arguments:
 /// * `a_indices`: The index of each entry of the first tensor.
@@ -1094,6 +1122,9 @@ class SparseSparseMaximum {
 ///
 /// Entries may come in any order, and row-major order is the fastest. A repeated index is
 /// refused.
+///
+/// Requires:
+/// * `a_shape == b_shape`. Sparse tensors do not broadcast.
 ///
 /// Arguments:
 /// * `a_indices`: The index of each entry of the first tensor.
@@ -1242,6 +1273,9 @@ class SparseTensorDenseAdd {
 /// does not reach the product. Half-precision floats are summed in a wider type, and integers
 /// wrap around on overflow.
 ///
+/// Requires:
+/// * `inner == (a_shape[0] if adjoint_a else a_shape[1])`. The matrices' inner sizes must match.
+///
 /// Arguments:
 /// * `a_indices`: The row and column of each entry of the sparse matrix.
 ///   (int32 or int64; shape `(nnz, 2)`; at least 0 and below `a_shape`)
@@ -1313,6 +1347,13 @@ class SparseTensorDenseMatMul {
 };
 
 /// Builds a dense tensor from entries and a default value.
+///
+/// Requires:
+/// * `ndim == (shape(sparse_indices)[1] if rank(sparse_indices) == 2 else 1)`. Each index needs one
+///   number for each axis of the result.
+/// * `rank(sparse_values) == 0 or shape(sparse_values) == (shape(sparse_indices)[:1] if
+///   rank(sparse_indices) > 0 else (1,))`. Give one value for each index, or one scalar for them
+///   all.
 ///
 /// Arguments:
 /// * `sparse_indices`: A matrix with the index of one entry in each row. For an output of rank 1 it

@@ -96,7 +96,7 @@ public final class SetSize extends RawOp implements Operand<TInt32> {
   }
 
   /**
-   * Gets {@code output}.
+   * Returns the output {@code size}.
    *
    * @return The size of each set; 0 where nothing is stored. (int32; shape
    *     {@code (*set_shape[:-1])})
@@ -146,7 +146,7 @@ public final class SetSize extends RawOp implements Operand<TInt32> {
      */
     public final Operand<TInt64> setShape;
 
-    /** int8, int16, int32, int64, uint8, uint16 or string */
+    /** The dtype of {@code set_values}. (int8, int16, int32, int64, uint8, uint16 or string) */
     public final DataType T;
 
     /**

@@ -98,7 +98,7 @@ public final class DenseBincount<U extends TNumber> extends RawOp implements Ope
   }
 
   /**
-   * Gets {@code output}.
+   * Returns the output {@code output}.
    *
    * @return The bins, with a row of them for each row of a matrix. (shape
    *     {@code (*shape(input)[:-1], size)})
@@ -150,10 +150,10 @@ public final class DenseBincount<U extends TNumber> extends RawOp implements Ope
     /** The weight of each value, or an empty tensor to count 1 each. It sets the result's dtype. */
     public final Operand<U> weights;
 
-    /** int32 or int64 */
+    /** The dtype of {@code input}, {@code size}. (int32 or int64) */
     public final DataType Tidx;
 
-    /** int32, int64, float32 or float64 */
+    /** The dtype of {@code weights}, {@code output}. (int32, int64, float32 or float64) */
     public final DataType T;
 
     /**

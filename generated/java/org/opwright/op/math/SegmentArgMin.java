@@ -90,7 +90,7 @@ public final class SegmentArgMin extends RawOp implements Operand<TInt64> {
   }
 
   /**
-   * Gets {@code output}.
+   * Returns the output {@code output}.
    *
    * @return For each segment and column, a row of {@code data}; -1 where a segment is empty.
    *     (int64; shape {@code (num_segments, *rest) if given(num_segments) else (segments, *rest)})
@@ -139,13 +139,13 @@ public final class SegmentArgMin extends RawOp implements Operand<TInt64> {
      */
     public final Operand<? extends TNumber> numSegments;
 
-    /** any numeric dtype */
+    /** The dtype of {@code data}. (any numeric dtype) */
     public final DataType T;
 
-    /** int32 or int64 */
+    /** The dtype of {@code segment_ids}. (int32 or int64) */
     public final DataType Tindices;
 
-    /** int32 or int64 */
+    /** The dtype of {@code num_segments}. (int32 or int64) */
     public final DataType Tnumsegments;
 
     /**

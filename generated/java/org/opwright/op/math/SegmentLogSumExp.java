@@ -88,7 +88,7 @@ public final class SegmentLogSumExp<T extends TNumber> extends RawOp implements 
   }
 
   /**
-   * Gets {@code output}.
+   * Returns the output {@code output}.
    *
    * @return One row per segment; {@code -inf} where a segment is empty. (shape
    *     {@code (num_segments, *rest) if given(num_segments) else (segments, *rest)})
@@ -141,13 +141,13 @@ public final class SegmentLogSumExp<T extends TNumber> extends RawOp implements 
      */
     public final Operand<? extends TNumber> numSegments;
 
-    /** any float dtype */
+    /** The dtype of {@code data}, {@code output}. (any float dtype) */
     public final DataType T;
 
-    /** int32 or int64 */
+    /** The dtype of {@code segment_ids}. (int32 or int64) */
     public final DataType Tindices;
 
-    /** int32 or int64 */
+    /** The dtype of {@code num_segments}. (int32 or int64) */
     public final DataType Tnumsegments;
 
     /**

@@ -74,7 +74,7 @@ public final class SegmentMaxV1<T extends TNumber> extends RawOp implements Oper
   }
 
   /**
-   * Gets {@code output}.
+   * Returns the output {@code output}.
    *
    * @return One row for each id from 0 to the last. An id that no row has gives 0. (shape
    *     {@code (segments, *rest)})
@@ -100,10 +100,10 @@ public final class SegmentMaxV1<T extends TNumber> extends RawOp implements Oper
     /** The segment of each row. (int32 or int64; shape {@code (n)}; sorted; not negative) */
     public final Operand<? extends TNumber> segmentIds;
 
-    /** any real dtype */
+    /** The dtype of {@code data}, {@code output}. (any real dtype) */
     public final DataType T;
 
-    /** int32 or int64 */
+    /** The dtype of {@code segment_ids}. (int32 or int64) */
     public final DataType Tindices;
 
     /**

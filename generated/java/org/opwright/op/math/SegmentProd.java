@@ -83,7 +83,7 @@ public final class SegmentProd<T extends TType> extends RawOp implements Operand
   }
 
   /**
-   * Gets {@code output}.
+   * Returns the output {@code output}.
    *
    * @return One row per segment. An empty segment gives 1. (shape {@code (num_segments, *rest)})
    */
@@ -114,13 +114,13 @@ public final class SegmentProd<T extends TType> extends RawOp implements Operand
     /** How many segments there are. (int32 or int64; shape {@code ()}; not negative) */
     public final Operand<? extends TNumber> numSegments;
 
-    /** any numeric dtype */
+    /** The dtype of {@code data}, {@code output}. (any numeric dtype) */
     public final DataType T;
 
-    /** int32 or int64 */
+    /** The dtype of {@code segment_ids}. (int32 or int64) */
     public final DataType Tindices;
 
-    /** int32 or int64 */
+    /** The dtype of {@code num_segments}. (int32 or int64) */
     public final DataType Tnumsegments;
 
     /**

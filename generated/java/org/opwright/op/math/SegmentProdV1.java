@@ -76,7 +76,7 @@ public final class SegmentProdV1<T extends TType> extends RawOp implements Opera
   }
 
   /**
-   * Gets {@code output}.
+   * Returns the output {@code output}.
    *
    * @return One row for each id from 0 to the last. An id that no row has gives 1. (shape
    *     {@code (segments, *rest)})
@@ -102,10 +102,10 @@ public final class SegmentProdV1<T extends TType> extends RawOp implements Opera
     /** The segment of each row. (int32 or int64; shape {@code (n)}; sorted; not negative) */
     public final Operand<? extends TNumber> segmentIds;
 
-    /** any numeric dtype */
+    /** The dtype of {@code data}, {@code output}. (any numeric dtype) */
     public final DataType T;
 
-    /** int32 or int64 */
+    /** The dtype of {@code segment_ids}. (int32 or int64) */
     public final DataType Tindices;
 
     /**

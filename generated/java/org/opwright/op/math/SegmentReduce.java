@@ -157,7 +157,7 @@ public final class SegmentReduce<T extends TType> extends RawOp implements Opera
   }
 
   /**
-   * Gets {@code output}.
+   * Returns the output {@code output}.
    *
    * @return One slice per segment. (shape {@code (*before, num_segments, *after) if
    *     given(num_segments) else (*before, segments, *after)})
@@ -261,13 +261,13 @@ public final class SegmentReduce<T extends TType> extends RawOp implements Opera
     /** The result for an empty segment. By default, 0. (shape {@code ()}; may be absent) */
     public final Operand<T> fillValue;
 
-    /** any numeric dtype */
+    /** The dtype of {@code data}, {@code fill_value}, {@code output}. (any numeric dtype) */
     public final DataType T;
 
-    /** int32 or int64 */
+    /** The dtype of {@code segment_ids}. (int32 or int64) */
     public final DataType Tindices;
 
-    /** int32 or int64 */
+    /** The dtype of {@code num_segments}. (int32 or int64) */
     public final DataType Tnumsegments;
 
     /**

@@ -91,7 +91,7 @@ public final class SegmentSoftmax<T extends TNumber> extends RawOp implements Op
   }
 
   /**
-   * Gets {@code output}.
+   * Returns the output {@code output}.
    *
    * @return The weight of each value. (shape {@code (n, *rest)})
    */
@@ -143,13 +143,13 @@ public final class SegmentSoftmax<T extends TNumber> extends RawOp implements Op
      */
     public final Operand<? extends TNumber> numSegments;
 
-    /** any float dtype */
+    /** The dtype of {@code data}, {@code output}. (any float dtype) */
     public final DataType T;
 
-    /** int32 or int64 */
+    /** The dtype of {@code segment_ids}. (int32 or int64) */
     public final DataType Tindices;
 
-    /** int32 or int64 */
+    /** The dtype of {@code num_segments}. (int32 or int64) */
     public final DataType Tnumsegments;
 
     /**

@@ -75,7 +75,7 @@ public final class SegmentSumV1<T extends TType> extends RawOp implements Operan
   }
 
   /**
-   * Gets {@code output}.
+   * Returns the output {@code output}.
    *
    * @return One row for each id from 0 to the last. An id that no row has gives 0. (shape
    *     {@code (segments, *rest)})
@@ -101,10 +101,10 @@ public final class SegmentSumV1<T extends TType> extends RawOp implements Operan
     /** The segment of each row. (int32 or int64; shape {@code (n)}; sorted; not negative) */
     public final Operand<? extends TNumber> segmentIds;
 
-    /** any numeric dtype */
+    /** The dtype of {@code data}, {@code output}. (any numeric dtype) */
     public final DataType T;
 
-    /** int32 or int64 */
+    /** The dtype of {@code segment_ids}. (int32 or int64) */
     public final DataType Tindices;
 
     /**

@@ -81,7 +81,7 @@ public final class UnsortedSegmentMin<T extends TNumber> extends RawOp implement
   }
 
   /**
-   * Gets {@code output}.
+   * Returns the output {@code output}.
    *
    * @return One row per segment. An empty segment gives the highest finite value of the dtype.
    *     (shape {@code (num_segments, *rest)})
@@ -113,13 +113,13 @@ public final class UnsortedSegmentMin<T extends TNumber> extends RawOp implement
     /** How many segments there are. (int32 or int64; shape {@code ()}; not negative) */
     public final Operand<? extends TNumber> numSegments;
 
-    /** any real dtype */
+    /** The dtype of {@code data}, {@code output}. (any real dtype) */
     public final DataType T;
 
-    /** int32 or int64 */
+    /** The dtype of {@code segment_ids}. (int32 or int64) */
     public final DataType Tindices;
 
-    /** int32 or int64 */
+    /** The dtype of {@code num_segments}. (int32 or int64) */
     public final DataType Tnumsegments;
 
     /**

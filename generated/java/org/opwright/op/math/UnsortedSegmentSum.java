@@ -82,7 +82,7 @@ public final class UnsortedSegmentSum<T extends TType> extends RawOp implements 
   }
 
   /**
-   * Gets {@code output}.
+   * Returns the output {@code output}.
    *
    * @return One row per segment. An empty segment gives 0. (shape {@code (num_segments, *rest)})
    */
@@ -113,13 +113,13 @@ public final class UnsortedSegmentSum<T extends TType> extends RawOp implements 
     /** How many segments there are. (int32 or int64; shape {@code ()}; not negative) */
     public final Operand<? extends TNumber> numSegments;
 
-    /** any numeric dtype */
+    /** The dtype of {@code data}, {@code output}. (any numeric dtype) */
     public final DataType T;
 
-    /** int16, int32 or int64 */
+    /** The dtype of {@code segment_ids}. (int16, int32 or int64) */
     public final DataType Tindices;
 
-    /** int32 or int64 */
+    /** The dtype of {@code num_segments}. (int32 or int64) */
     public final DataType Tnumsegments;
 
     /**

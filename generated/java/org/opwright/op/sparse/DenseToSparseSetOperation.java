@@ -116,7 +116,7 @@ public final class DenseToSparseSetOperation<T extends TType> extends RawOp {
   }
 
   /**
-   * Gets {@code resultIndices}.
+   * Returns the output {@code result_indices}.
    *
    * @return For each member, the index of its set and then its position there, in row-major
    *     order. (int64; shape {@code (members, len(batch) + 1)})
@@ -126,7 +126,7 @@ public final class DenseToSparseSetOperation<T extends TType> extends RawOp {
   }
 
   /**
-   * Gets {@code resultValues}.
+   * Returns the output {@code result_values}.
    *
    * @return The members. (shape {@code (members)})
    */
@@ -135,7 +135,7 @@ public final class DenseToSparseSetOperation<T extends TType> extends RawOp {
   }
 
   /**
-   * Gets {@code resultShape}.
+   * Returns the output {@code result_shape}.
    *
    * @return The sizes of the batch, and then the size of the largest set, which may be 0.
    *     (int64; shape {@code (len(batch) + 1)})
@@ -188,7 +188,10 @@ public final class DenseToSparseSetOperation<T extends TType> extends RawOp {
      */
     public final Operand<TInt64> set2Shape;
 
-    /** int8, int16, int32, int64, uint8, uint16 or string */
+    /**
+     * The dtype of {@code set1}, {@code set2_values}, {@code result_values}. (int8, int16, int32,
+     * int64, uint8, uint16 or string)
+     */
     public final DataType T;
 
     /**

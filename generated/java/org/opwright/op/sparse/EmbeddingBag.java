@@ -126,7 +126,7 @@ public final class EmbeddingBag<T extends TNumber> extends RawOp implements Oper
   }
 
   /**
-   * Gets {@code output}.
+   * Returns the output {@code output}.
    *
    * @return One row per bag; zeros where a bag is empty or its divisor is zero. (shape
    *     {@code (bounds - 1, *rest)})
@@ -197,13 +197,13 @@ public final class EmbeddingBag<T extends TNumber> extends RawOp implements Oper
      */
     public final Operand<T> weights;
 
-    /** any float dtype */
+    /** The dtype of {@code data}, {@code weights}, {@code output}. (any float dtype) */
     public final DataType T;
 
-    /** int32 or int64 */
+    /** The dtype of {@code indices}. (int32 or int64) */
     public final DataType Tidx;
 
-    /** int32 or int64 */
+    /** The dtype of {@code offsets}. (int32 or int64) */
     public final DataType Toffsets;
 
     /**

@@ -106,7 +106,7 @@ public final class SparseAdd<T extends TType> extends RawOp {
   }
 
   /**
-   * Gets {@code sumIndices}.
+   * Returns the output {@code sum_indices}.
    *
    * @return The index of each entry of the sum, in row-major order and without repeats. (int64;
    *     shape {@code (nnz, ndim)})
@@ -116,7 +116,7 @@ public final class SparseAdd<T extends TType> extends RawOp {
   }
 
   /**
-   * Gets {@code sumValues}.
+   * Returns the output {@code sum_values}.
    *
    * @return The value of each entry of the sum. (shape {@code (nnz)})
    */
@@ -125,7 +125,7 @@ public final class SparseAdd<T extends TType> extends RawOp {
   }
 
   /**
-   * Gets {@code sumShape}.
+   * Returns the output {@code sum_shape}.
    *
    * @return The dense shape of the sum, which is that of the inputs. (int64; shape {@code (ndim)})
    */
@@ -169,10 +169,10 @@ public final class SparseAdd<T extends TType> extends RawOp {
      */
     public final Operand<? extends TNumber> thresh;
 
-    /** any numeric dtype */
+    /** The dtype of {@code a_values}, {@code b_values}, {@code sum_values}. (any numeric dtype) */
     public final DataType T;
 
-    /** any real dtype */
+    /** The dtype of {@code thresh}. (any real dtype) */
     public final DataType Treal;
 
     /**

@@ -85,7 +85,7 @@ public final class SparseAddGrad<T extends TType> extends RawOp {
   }
 
   /**
-   * Gets {@code aValGrad}.
+   * Returns the output {@code a_val_grad}.
    *
    * @return The gradient with respect to each value of the first operand. (shape {@code (a_nnz)})
    */
@@ -94,7 +94,7 @@ public final class SparseAddGrad<T extends TType> extends RawOp {
   }
 
   /**
-   * Gets {@code bValGrad}.
+   * Returns the output {@code b_val_grad}.
    *
    * @return The gradient with respect to each value of the second operand. (shape {@code (b_nnz)})
    */
@@ -123,7 +123,10 @@ public final class SparseAddGrad<T extends TType> extends RawOp {
      */
     public final Operand<TInt64> sumIndices;
 
-    /** any numeric dtype */
+    /**
+     * The dtype of {@code backprop_val_grad}, {@code a_val_grad}, {@code b_val_grad}. (any numeric
+     * dtype)
+     */
     public final DataType T;
 
     /**

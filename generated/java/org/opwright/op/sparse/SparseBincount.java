@@ -112,7 +112,7 @@ public final class SparseBincount<U extends TNumber> extends RawOp implements Op
   }
 
   /**
-   * Gets {@code output}.
+   * Returns the output {@code output}.
    *
    * @return The bins, with a row of them for each row of a matrix. (shape
    *     {@code (*dense_shape[:-1], size)})
@@ -170,10 +170,10 @@ public final class SparseBincount<U extends TNumber> extends RawOp implements Op
     /** The weight of each entry, or an empty tensor to count 1 each. It sets the result's dtype. */
     public final Operand<U> weights;
 
-    /** int32 or int64 */
+    /** The dtype of {@code values}, {@code size}. (int32 or int64) */
     public final DataType Tidx;
 
-    /** int32, int64, float32 or float64 */
+    /** The dtype of {@code weights}, {@code output}. (int32, int64, float32 or float64) */
     public final DataType T;
 
     /**

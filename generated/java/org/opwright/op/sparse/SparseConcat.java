@@ -88,7 +88,7 @@ public final class SparseConcat<T extends TType> extends RawOp {
   }
 
   /**
-   * Gets {@code outputIndices}.
+   * Returns the output {@code output_indices}.
    *
    * @return The index of each entry of the result, in row-major order. (int64; shape
    *     {@code (sum(_nnz), ndim)})
@@ -98,7 +98,7 @@ public final class SparseConcat<T extends TType> extends RawOp {
   }
 
   /**
-   * Gets {@code outputValues}.
+   * Returns the output {@code output_values}.
    *
    * @return The value of each entry of the result. (shape {@code (sum(_nnz))})
    */
@@ -107,7 +107,7 @@ public final class SparseConcat<T extends TType> extends RawOp {
   }
 
   /**
-   * Gets {@code outputShape}.
+   * Returns the output {@code output_shape}.
    *
    * @return The dense shape of the result. (int64; shape {@code (ndim)})
    */
@@ -136,7 +136,7 @@ public final class SparseConcat<T extends TType> extends RawOp {
      */
     public final Iterable<Operand<TInt64>> shapes;
 
-    /** any dtype */
+    /** The dtype of {@code values}, {@code output_values}. (any dtype) */
     public final DataType T;
 
     /**

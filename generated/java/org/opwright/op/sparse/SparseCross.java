@@ -94,7 +94,7 @@ public final class SparseCross extends RawOp {
   }
 
   /**
-   * Gets {@code outputIndices}.
+   * Returns the output {@code output_indices}.
    *
    * @return The row of each combination and its position there, in row-major order. (int64;
    *     shape {@code (combinations, 2)})
@@ -104,7 +104,7 @@ public final class SparseCross extends RawOp {
   }
 
   /**
-   * Gets {@code outputValues}.
+   * Returns the output {@code output_values}.
    *
    * @return The combinations. (string; shape {@code (combinations)})
    */
@@ -113,7 +113,7 @@ public final class SparseCross extends RawOp {
   }
 
   /**
-   * Gets {@code outputShape}.
+   * Returns the output {@code output_shape}.
    *
    * @return The number of rows, and the most combinations in any of them. (int64; shape
    *     {@code (2)})
@@ -147,10 +147,10 @@ public final class SparseCross extends RawOp {
     /** What goes between the values of a combination. (string; shape {@code ()}) */
     public final Operand<TString> sep;
 
-    /** int64 or string */
+    /** The dtype of {@code values}. (int64 or string) */
     public final DataType[] sparseTypes;
 
-    /** int64 or string */
+    /** The dtype of {@code dense_inputs}. (int64 or string) */
     public final DataType[] denseTypes;
 
     /**

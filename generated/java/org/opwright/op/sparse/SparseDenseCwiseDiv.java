@@ -88,7 +88,7 @@ public final class SparseDenseCwiseDiv<T extends TType> extends RawOp implements
   }
 
   /**
-   * Gets {@code output}.
+   * Returns the output {@code output}.
    *
    * @return The quotient for each entry, in the order of {@code sp_indices}. (shape {@code (nnz)})
    */
@@ -122,7 +122,7 @@ public final class SparseDenseCwiseDiv<T extends TType> extends RawOp implements
     /** A tensor that broadcasts to {@code sp_shape}, by NumPy's rules. */
     public final Operand<T> dense;
 
-    /** any numeric dtype */
+    /** The dtype of {@code sp_values}, {@code dense}, {@code output}. (any numeric dtype) */
     public final DataType T;
 
     /**

@@ -88,7 +88,7 @@ public final class SparseFillEmptyRows<T extends TType> extends RawOp {
   }
 
   /**
-   * Gets {@code outputIndices}.
+   * Returns the output {@code output_indices}.
    *
    * @return The index of each old and new entry, in row-major order. (int64; shape
    *     {@code (filled, ndim)})
@@ -98,7 +98,7 @@ public final class SparseFillEmptyRows<T extends TType> extends RawOp {
   }
 
   /**
-   * Gets {@code outputValues}.
+   * Returns the output {@code output_values}.
    *
    * @return The value at each of them. (shape {@code (filled)})
    */
@@ -107,7 +107,7 @@ public final class SparseFillEmptyRows<T extends TType> extends RawOp {
   }
 
   /**
-   * Gets {@code emptyRowIndicator}.
+   * Returns the output {@code empty_row_indicator}.
    *
    * @return Whether each row was empty. (bool; shape {@code (dense_shape[0])})
    */
@@ -116,7 +116,7 @@ public final class SparseFillEmptyRows<T extends TType> extends RawOp {
   }
 
   /**
-   * Gets {@code reverseIndexMap}.
+   * Returns the output {@code reverse_index_map}.
    *
    * @return The position in the output of each entry of the input. (int64; shape {@code (nnz)})
    */
@@ -145,7 +145,7 @@ public final class SparseFillEmptyRows<T extends TType> extends RawOp {
     /** The value of each new entry. (shape {@code ()}) */
     public final Operand<T> defaultValue;
 
-    /** any dtype */
+    /** The dtype of {@code values}, {@code default_value}, {@code output_values}. (any dtype) */
     public final DataType T;
 
     /**

@@ -70,7 +70,7 @@ public final class SparseFillEmptyRowsGrad<T extends TType> extends RawOp {
   }
 
   /**
-   * Gets {@code dValues}.
+   * Returns the output {@code d_values}.
    *
    * @return The gradient with respect to each value that it was given. (shape {@code (nnz)})
    */
@@ -79,7 +79,7 @@ public final class SparseFillEmptyRowsGrad<T extends TType> extends RawOp {
   }
 
   /**
-   * Gets {@code dDefaultValue}.
+   * Returns the output {@code d_default_value}.
    *
    * @return The sum of the gradients of the entries that it added; 0 if there are none. (shape
    *     {@code ()})
@@ -103,7 +103,10 @@ public final class SparseFillEmptyRowsGrad<T extends TType> extends RawOp {
     /** The gradient with respect to each value that it returned. (shape {@code (filled)}) */
     public final Operand<T> gradValues;
 
-    /** any numeric dtype */
+    /**
+     * The dtype of {@code grad_values}, {@code d_values}, {@code d_default_value}. (any numeric
+     * dtype)
+     */
     public final DataType T;
 
     /**

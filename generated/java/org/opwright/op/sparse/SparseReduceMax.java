@@ -102,7 +102,7 @@ public final class SparseReduceMax<T extends TNumber> extends RawOp implements O
   }
 
   /**
-   * Gets {@code output}.
+   * Returns the output {@code output}.
    *
    * @return The maximum of each group of entries; 0 where a group has none. (shape
    *     {@code (*reduced)})
@@ -158,7 +158,7 @@ public final class SparseReduceMax<T extends TNumber> extends RawOp implements O
      */
     public final Operand<TInt32> reductionAxes;
 
-    /** any real dtype */
+    /** The dtype of {@code input_values}, {@code output}. (any real dtype) */
     public final DataType T;
 
     /** Whether each reduced axis stays, with size 1. ({@code false} by default) */

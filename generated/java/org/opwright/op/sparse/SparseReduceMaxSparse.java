@@ -104,7 +104,7 @@ public final class SparseReduceMaxSparse<T extends TNumber> extends RawOp {
   }
 
   /**
-   * Gets {@code outputIndices}.
+   * Returns the output {@code output_indices}.
    *
    * @return The index of each group that has an entry, in row-major order. (int64; shape
    *     {@code (groups, output_ndim)})
@@ -114,7 +114,7 @@ public final class SparseReduceMaxSparse<T extends TNumber> extends RawOp {
   }
 
   /**
-   * Gets {@code outputValues}.
+   * Returns the output {@code output_values}.
    *
    * @return The maximum of each of those groups. (shape {@code (groups)})
    */
@@ -123,7 +123,7 @@ public final class SparseReduceMaxSparse<T extends TNumber> extends RawOp {
   }
 
   /**
-   * Gets {@code outputShape}.
+   * Returns the output {@code output_shape}.
    *
    * @return The dense shape of the result. (int64; shape {@code (output_ndim)})
    */
@@ -173,7 +173,7 @@ public final class SparseReduceMaxSparse<T extends TNumber> extends RawOp {
      */
     public final Operand<TInt32> reductionAxes;
 
-    /** any real dtype */
+    /** The dtype of {@code input_values}, {@code output_values}. (any real dtype) */
     public final DataType T;
 
     /** Whether each reduced axis stays, with size 1. ({@code false} by default) */

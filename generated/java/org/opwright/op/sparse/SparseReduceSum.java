@@ -101,7 +101,7 @@ public final class SparseReduceSum<T extends TType> extends RawOp implements Ope
   }
 
   /**
-   * Gets {@code output}.
+   * Returns the output {@code output}.
    *
    * @return The sum of each group of entries; 0 where a group has none. (shape {@code (*reduced)})
    */
@@ -156,7 +156,7 @@ public final class SparseReduceSum<T extends TType> extends RawOp implements Ope
      */
     public final Operand<TInt32> reductionAxes;
 
-    /** any numeric dtype */
+    /** The dtype of {@code input_values}, {@code output}. (any numeric dtype) */
     public final DataType T;
 
     /** Whether each reduced axis stays, with size 1. ({@code false} by default) */

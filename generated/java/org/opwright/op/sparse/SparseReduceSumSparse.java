@@ -103,7 +103,7 @@ public final class SparseReduceSumSparse<T extends TType> extends RawOp {
   }
 
   /**
-   * Gets {@code outputIndices}.
+   * Returns the output {@code output_indices}.
    *
    * @return The index of each group that has an entry, in row-major order. (int64; shape
    *     {@code (groups, output_ndim)})
@@ -113,7 +113,7 @@ public final class SparseReduceSumSparse<T extends TType> extends RawOp {
   }
 
   /**
-   * Gets {@code outputValues}.
+   * Returns the output {@code output_values}.
    *
    * @return The sum of each of those groups. (shape {@code (groups)})
    */
@@ -122,7 +122,7 @@ public final class SparseReduceSumSparse<T extends TType> extends RawOp {
   }
 
   /**
-   * Gets {@code outputShape}.
+   * Returns the output {@code output_shape}.
    *
    * @return The dense shape of the result. (int64; shape {@code (output_ndim)})
    */
@@ -172,7 +172,7 @@ public final class SparseReduceSumSparse<T extends TType> extends RawOp {
      */
     public final Operand<TInt32> reductionAxes;
 
-    /** any numeric dtype */
+    /** The dtype of {@code input_values}, {@code output_values}. (any numeric dtype) */
     public final DataType T;
 
     /** Whether each reduced axis stays, with size 1. ({@code false} by default) */

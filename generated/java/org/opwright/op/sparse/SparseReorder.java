@@ -79,7 +79,7 @@ public final class SparseReorder<T extends TType> extends RawOp {
   }
 
   /**
-   * Gets {@code outputIndices}.
+   * Returns the output {@code output_indices}.
    *
    * @return The indices, in row-major order. (int64; shape {@code (nnz, ndim)})
    */
@@ -88,7 +88,7 @@ public final class SparseReorder<T extends TType> extends RawOp {
   }
 
   /**
-   * Gets {@code outputValues}.
+   * Returns the output {@code output_values}.
    *
    * @return The value at each of them. (shape {@code (nnz)})
    */
@@ -114,7 +114,7 @@ public final class SparseReorder<T extends TType> extends RawOp {
     /** The dense shape. (int64; shape {@code (ndim)}; not negative) */
     public final Operand<TInt64> inputShape;
 
-    /** any dtype */
+    /** The dtype of {@code input_values}, {@code output_values}. (any dtype) */
     public final DataType T;
 
     /**

@@ -74,7 +74,7 @@ public final class SparseReshape extends RawOp {
   }
 
   /**
-   * Gets {@code outputIndices}.
+   * Returns the output {@code output_indices}.
    *
    * @return The new index of each entry. (int64; shape {@code (nnz, new_ndim)})
    */
@@ -83,7 +83,7 @@ public final class SparseReshape extends RawOp {
   }
 
   /**
-   * Gets {@code outputShape}.
+   * Returns the output {@code output_shape}.
    *
    * @return The new shape, with any -1 worked out. (int64; shape {@code (new_ndim)})
    */

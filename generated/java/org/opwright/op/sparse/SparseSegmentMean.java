@@ -100,7 +100,7 @@ public final class SparseSegmentMean<T extends TNumber> extends RawOp implements
   }
 
   /**
-   * Gets {@code output}.
+   * Returns the output {@code output}.
    *
    * @return One row for each id from 0 to the last; zeros where a segment is empty. (shape
    *     {@code (segments, *rest)})
@@ -150,13 +150,13 @@ public final class SparseSegmentMean<T extends TNumber> extends RawOp implements
     /** The segment of each lookup. (int32 or int64; shape {@code (n)}; sorted; not negative) */
     public final Operand<? extends TNumber> segmentIds;
 
-    /** any float dtype */
+    /** The dtype of {@code data}, {@code output}. (any float dtype) */
     public final DataType T;
 
-    /** int32 or int64 */
+    /** The dtype of {@code indices}. (int32 or int64) */
     public final DataType Tidx;
 
-    /** int32 or int64 */
+    /** The dtype of {@code segment_ids}. (int32 or int64) */
     public final DataType Tsegmentids;
 
     /**

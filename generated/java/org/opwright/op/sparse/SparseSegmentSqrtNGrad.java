@@ -92,7 +92,7 @@ public final class SparseSegmentSqrtNGrad<T extends TNumber, U extends TNumber> 
   }
 
   /**
-   * Gets {@code output}.
+   * Returns the output {@code output}.
    *
    * @return The gradient of each row in {@code sorted_unique_indices}. (shape {@code (used,
    *     *rest)})
@@ -102,7 +102,7 @@ public final class SparseSegmentSqrtNGrad<T extends TNumber, U extends TNumber> 
   }
 
   /**
-   * Gets {@code sortedUniqueIndices}.
+   * Returns the output {@code sorted_unique_indices}.
    *
    * @return The rows that were looked up, ascending and without repeats. (shape {@code (used)})
    */
@@ -138,13 +138,13 @@ public final class SparseSegmentSqrtNGrad<T extends TNumber, U extends TNumber> 
     /** How many rows the data has. (int32; shape {@code ()}; not negative) */
     public final Operand<TInt32> denseOutputDim0;
 
-    /** any float dtype */
+    /** The dtype of {@code grad}, {@code output}. (any float dtype) */
     public final DataType T;
 
-    /** int32 or int64 */
+    /** The dtype of {@code indices}, {@code sorted_unique_indices}. (int32 or int64) */
     public final DataType Tidx;
 
-    /** int32 or int64 */
+    /** The dtype of {@code segment_ids}. (int32 or int64) */
     public final DataType Tsegmentids;
 
     /**

@@ -88,7 +88,7 @@ public final class SparseSegmentSqrtNGradV1<T extends TNumber> extends RawOp imp
   }
 
   /**
-   * Gets {@code output}.
+   * Returns the output {@code output}.
    *
    * @return The gradient with respect to the data; zeros for a row that was not looked up.
    *     (shape {@code (output_dim0, *rest)})
@@ -129,13 +129,13 @@ public final class SparseSegmentSqrtNGradV1<T extends TNumber> extends RawOp imp
     /** How many rows the data has. (int32; shape {@code ()}; not negative) */
     public final Operand<TInt32> outputDim0;
 
-    /** any float dtype */
+    /** The dtype of {@code grad}, {@code output}. (any float dtype) */
     public final DataType T;
 
-    /** int32 or int64 */
+    /** The dtype of {@code indices}. (int32 or int64) */
     public final DataType Tidx;
 
-    /** int32 or int64 */
+    /** The dtype of {@code segment_ids}. (int32 or int64) */
     public final DataType Tsegmentids;
 
     /**

@@ -107,7 +107,7 @@ public final class SparseSegmentSumWithNumSegments<T extends TNumber>
   }
 
   /**
-   * Gets {@code output}.
+   * Returns the output {@code output}.
    *
    * @return One row per segment; zeros where a segment is empty. (shape {@code (num_segments,
    *     *rest)})
@@ -164,16 +164,16 @@ public final class SparseSegmentSumWithNumSegments<T extends TNumber>
     /** How many segments there are. (int32 or int64; shape {@code ()}; not negative) */
     public final Operand<? extends TNumber> numSegments;
 
-    /** any real dtype */
+    /** The dtype of {@code data}, {@code output}. (any real dtype) */
     public final DataType T;
 
-    /** int32 or int64 */
+    /** The dtype of {@code indices}. (int32 or int64) */
     public final DataType Tidx;
 
-    /** int32 or int64 */
+    /** The dtype of {@code num_segments}. (int32 or int64) */
     public final DataType Tnumsegments;
 
-    /** int32 or int64 */
+    /** The dtype of {@code segment_ids}. (int32 or int64) */
     public final DataType Tsegmentids;
 
     /**

@@ -88,7 +88,7 @@ public final class SparseSlice<T extends TType> extends RawOp {
   }
 
   /**
-   * Gets {@code outputIndices}.
+   * Returns the output {@code output_indices}.
    *
    * @return The index of each entry in the box, counted from {@code start}. (int64; shape
    *     {@code (kept, ndim)})
@@ -98,7 +98,7 @@ public final class SparseSlice<T extends TType> extends RawOp {
   }
 
   /**
-   * Gets {@code outputValues}.
+   * Returns the output {@code output_values}.
    *
    * @return The value of each entry in the box. (shape {@code (kept)})
    */
@@ -107,7 +107,7 @@ public final class SparseSlice<T extends TType> extends RawOp {
   }
 
   /**
-   * Gets {@code outputShape}.
+   * Returns the output {@code output_shape}.
    *
    * @return The shape of the box after clipping. (int64; shape {@code (ndim)})
    */
@@ -139,7 +139,7 @@ public final class SparseSlice<T extends TType> extends RawOp {
     /** How long the box is along each axis. (int64; shape {@code (ndim)}; not negative) */
     public final Operand<TInt64> sizeOutput;
 
-    /** any dtype */
+    /** The dtype of {@code values}, {@code output_values}. (any dtype) */
     public final DataType T;
 
     /**

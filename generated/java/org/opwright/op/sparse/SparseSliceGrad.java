@@ -84,7 +84,7 @@ public final class SparseSliceGrad<T extends TType> extends RawOp implements Ope
   }
 
   /**
-   * Gets {@code valGrad}.
+   * Returns the output {@code val_grad}.
    *
    * @return The gradient with respect to each value of the input. (shape {@code (nnz)})
    */
@@ -118,7 +118,7 @@ public final class SparseSliceGrad<T extends TType> extends RawOp implements Ope
     /** The indices that it returned. (int64; shape {@code (kept, ndim)}; not negative) */
     public final Operand<TInt64> outputIndices;
 
-    /** any numeric dtype */
+    /** The dtype of {@code backprop_val_grad}, {@code val_grad}. (any numeric dtype) */
     public final DataType T;
 
     /**

@@ -81,7 +81,7 @@ public final class SparseSoftmax<T extends TNumber> extends RawOp implements Ope
   }
 
   /**
-   * Gets {@code output}.
+   * Returns the output {@code output}.
    *
    * @return The share of each entry in its row, in the order of {@code sp_indices}. (shape
    *     {@code (nnz)})
@@ -113,7 +113,7 @@ public final class SparseSoftmax<T extends TNumber> extends RawOp implements Ope
     /** The dense shape. (int64; shape {@code (ndim)}; not negative) */
     public final Operand<TInt64> spShape;
 
-    /** any float dtype */
+    /** The dtype of {@code sp_values}, {@code output}. (any float dtype) */
     public final DataType T;
 
     /**

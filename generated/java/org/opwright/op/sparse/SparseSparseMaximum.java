@@ -97,7 +97,7 @@ public final class SparseSparseMaximum<T extends TNumber> extends RawOp {
   }
 
   /**
-   * Gets {@code outputIndices}.
+   * Returns the output {@code output_indices}.
    *
    * @return The indices of both inputs, in row-major order and without repeats. (int64; shape
    *     {@code (nnz, ndim)})
@@ -107,7 +107,7 @@ public final class SparseSparseMaximum<T extends TNumber> extends RawOp {
   }
 
   /**
-   * Gets {@code outputValues}.
+   * Returns the output {@code output_values}.
    *
    * @return The maximum at each of them. (shape {@code (nnz)})
    */
@@ -145,7 +145,7 @@ public final class SparseSparseMaximum<T extends TNumber> extends RawOp {
     /** The dense shape of the second tensor. (int64; shape {@code (ndim)}; not negative) */
     public final Operand<TInt64> bShape;
 
-    /** any real dtype */
+    /** The dtype of {@code a_values}, {@code b_values}, {@code output_values}. (any real dtype) */
     public final DataType T;
 
     /**

@@ -89,7 +89,7 @@ public final class SparseSplit<T extends TType> extends RawOp {
   }
 
   /**
-   * Gets {@code outputIndices}.
+   * Returns the output {@code output_indices}.
    *
    * @return The indices of each part, counted from its own start. (a list of int64; shape
    *     {@code (_kept, ndim)})
@@ -99,7 +99,7 @@ public final class SparseSplit<T extends TType> extends RawOp {
   }
 
   /**
-   * Gets {@code outputValues}.
+   * Returns the output {@code output_values}.
    *
    * @return The values of each part. (shape {@code (_kept)})
    */
@@ -108,7 +108,7 @@ public final class SparseSplit<T extends TType> extends RawOp {
   }
 
   /**
-   * Gets {@code outputShape}.
+   * Returns the output {@code output_shape}.
    *
    * @return The dense shape of each part. (a list of int64; shape {@code (ndim)})
    */
@@ -140,7 +140,7 @@ public final class SparseSplit<T extends TType> extends RawOp {
     /** The dense shape. (int64; shape {@code (ndim)}; not negative) */
     public final Operand<TInt64> shape;
 
-    /** any dtype */
+    /** The dtype of {@code values}, {@code output_values}. (any dtype) */
     public final DataType T;
 
     /**

@@ -79,7 +79,7 @@ public final class SparseTensorDenseAdd<U extends TType> extends RawOp implement
   }
 
   /**
-   * Gets {@code output}.
+   * Returns the output {@code output}.
    *
    * @return A copy of {@code b} with the entries added. (shape {@code (*a_shape)})
    */
@@ -115,10 +115,10 @@ public final class SparseTensorDenseAdd<U extends TType> extends RawOp implement
     /** The dense tensor. It does not broadcast. (shape {@code (*a_shape)}) */
     public final Operand<U> b;
 
-    /** any numeric dtype */
+    /** The dtype of {@code a_values}, {@code b}, {@code output}. (any numeric dtype) */
     public final DataType T;
 
-    /** int32 or int64 */
+    /** The dtype of {@code a_indices}, {@code a_shape}. (int32 or int64) */
     public final DataType Tindices;
 
     /**

@@ -119,7 +119,7 @@ public final class SparseTensorDenseMatMul<U extends TType> extends RawOp implem
   }
 
   /**
-   * Gets {@code product}.
+   * Returns the output {@code product}.
    *
    * @return The dense product. (shape {@code (a_shape[1], columns) if adjoint_a else
    *     (a_shape[0], columns)})
@@ -187,10 +187,10 @@ public final class SparseTensorDenseMatMul<U extends TType> extends RawOp implem
     /** The dense matrix. (shape {@code (columns, inner) if adjoint_b else (inner, columns)}) */
     public final Operand<U> b;
 
-    /** any numeric dtype */
+    /** The dtype of {@code a_values}, {@code b}, {@code product}. (any numeric dtype) */
     public final DataType T;
 
-    /** int32 or int64 */
+    /** The dtype of {@code a_indices}. (int32 or int64) */
     public final DataType Tindices;
 
     /** Whether to use the conjugate transpose of the sparse matrix. ({@code false} by default) */

@@ -107,7 +107,7 @@ public final class SparseToDense<U extends TType> extends RawOp implements Opera
   }
 
   /**
-   * Gets {@code dense}.
+   * Returns the output {@code dense}.
    *
    * @return The dense tensor. (shape {@code (*output_shape)})
    */
@@ -165,10 +165,10 @@ public final class SparseToDense<U extends TType> extends RawOp implements Opera
     /** The value wherever there is no entry. (shape {@code ()}) */
     public final Operand<U> defaultValue;
 
-    /** any dtype */
+    /** The dtype of {@code sparse_values}, {@code default_value}, {@code dense}. (any dtype) */
     public final DataType T;
 
-    /** int32 or int64 */
+    /** The dtype of {@code sparse_indices}, {@code output_shape}. (int32 or int64) */
     public final DataType Tindices;
 
     /**

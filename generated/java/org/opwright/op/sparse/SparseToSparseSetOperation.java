@@ -127,7 +127,7 @@ public final class SparseToSparseSetOperation<T extends TType> extends RawOp {
   }
 
   /**
-   * Gets {@code resultIndices}.
+   * Returns the output {@code result_indices}.
    *
    * @return For each member, the index of its set and then its position there, in row-major
    *     order. (int64; shape {@code (members, ndim)})
@@ -137,7 +137,7 @@ public final class SparseToSparseSetOperation<T extends TType> extends RawOp {
   }
 
   /**
-   * Gets {@code resultValues}.
+   * Returns the output {@code result_values}.
    *
    * @return The members. (shape {@code (members)})
    */
@@ -146,7 +146,7 @@ public final class SparseToSparseSetOperation<T extends TType> extends RawOp {
   }
 
   /**
-   * Gets {@code resultShape}.
+   * Returns the output {@code result_shape}.
    *
    * @return The sizes of the batch, and then the size of the largest set, which may be 0.
    *     (int64; shape {@code (ndim)})
@@ -212,7 +212,10 @@ public final class SparseToSparseSetOperation<T extends TType> extends RawOp {
      */
     public final Operand<TInt64> set2Shape;
 
-    /** int8, int16, int32, int64, uint8, uint16 or string */
+    /**
+     * The dtype of {@code set1_values}, {@code set2_values}, {@code result_values}. (int8, int16,
+     * int32, int64, uint8, uint16 or string)
+     */
     public final DataType T;
 
     /**

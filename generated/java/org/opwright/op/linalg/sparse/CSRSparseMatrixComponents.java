@@ -77,7 +77,7 @@ public final class CSRSparseMatrixComponents<T extends TType> extends RawOp {
   }
 
   /**
-   * Gets {@code rowPtrs}.
+   * Returns the output {@code row_ptrs}.
    *
    * @return Where each row starts, from 0, and then the number of entries. (int32; shape
    *     {@code (rows + 1)})
@@ -87,7 +87,7 @@ public final class CSRSparseMatrixComponents<T extends TType> extends RawOp {
   }
 
   /**
-   * Gets {@code colInds}.
+   * Returns the output {@code col_inds}.
    *
    * @return The column of each entry, increasing along each row. (int32; shape {@code (nnz)})
    */
@@ -96,7 +96,7 @@ public final class CSRSparseMatrixComponents<T extends TType> extends RawOp {
   }
 
   /**
-   * Gets {@code values}.
+   * Returns the output {@code values}.
    *
    * @return The value of each entry. (shape {@code (nnz)})
    */

@@ -68,7 +68,7 @@ public final class CSRSparseMatrixToDense<T extends TType> extends RawOp impleme
   }
 
   /**
-   * Gets {@code denseOutput}.
+   * Returns the output {@code dense_output}.
    *
    * @return The stored values, with zeros everywhere else. (shape {@code (*batch, rows, columns)})
    */

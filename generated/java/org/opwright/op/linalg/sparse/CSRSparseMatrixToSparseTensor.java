@@ -72,7 +72,7 @@ public final class CSRSparseMatrixToSparseTensor<T extends TType> extends RawOp 
   }
 
   /**
-   * Gets {@code indices}.
+   * Returns the output {@code indices}.
    *
    * @return The position of each entry, as {@code [row, column]} or {@code [matrix, row,
    *     column]}. (int64; shape {@code (nnz, len(batch) + 2)})
@@ -82,7 +82,7 @@ public final class CSRSparseMatrixToSparseTensor<T extends TType> extends RawOp 
   }
 
   /**
-   * Gets {@code values}.
+   * Returns the output {@code values}.
    *
    * @return The value of each entry. (shape {@code (nnz)})
    */
@@ -91,7 +91,7 @@ public final class CSRSparseMatrixToSparseTensor<T extends TType> extends RawOp 
   }
 
   /**
-   * Gets {@code denseShape}.
+   * Returns the output {@code dense_shape}.
    *
    * @return The shape of {@code sparse_matrix}. (int64; shape {@code (len(batch) + 2)})
    */

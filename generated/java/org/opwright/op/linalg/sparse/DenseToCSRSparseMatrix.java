@@ -75,7 +75,7 @@ public final class DenseToCSRSparseMatrix extends RawOp implements Operand<TType
   }
 
   /**
-   * Gets {@code sparseOutput}.
+   * Returns the output {@code sparse_output}.
    *
    * @return The values of {@code dense_input} at {@code indices}. (CSRMatrix of float32,
    *     float64, complex64 or complex128; shape {@code (*batch, rows, columns)})
@@ -103,7 +103,10 @@ public final class DenseToCSRSparseMatrix extends RawOp implements Operand<TType
      */
     public final Operand<TInt64> indices;
 
-    /** float32, float64, complex64 or complex128 */
+    /**
+     * The dtype of {@code dense_input}, {@code sparse_output}. (float32, float64, complex64 or
+     * complex128)
+     */
     public final DataType T;
 
     /**

@@ -82,7 +82,7 @@ public final class SparseMatrixAdd extends RawOp implements Operand<TType> {
   }
 
   /**
-   * Gets {@code c}.
+   * Returns the output {@code c}.
    *
    * @return The weighted sum. (CSRMatrix of float32, float64, complex64 or complex128; shape
    *     {@code (*batch, rows, columns)})
@@ -120,7 +120,10 @@ public final class SparseMatrixAdd extends RawOp implements Operand<TType> {
     /** The factor of {@code b}. (shape {@code ()}) */
     public final Operand<T> beta;
 
-    /** float32, float64, complex64 or complex128 */
+    /**
+     * The dtype of {@code a}, {@code b}, {@code alpha}, {@code beta}, {@code c}. (float32, float64,
+     * complex64 or complex128)
+     */
     public final DataType T;
 
     /**

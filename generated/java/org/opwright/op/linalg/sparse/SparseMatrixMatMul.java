@@ -154,7 +154,7 @@ public final class SparseMatrixMatMul<T extends TType> extends RawOp implements 
   }
 
   /**
-   * Gets {@code output}.
+   * Returns the output {@code output}.
    *
    * @return The product, which is dense. (shape {@code (*batch, n, m) if transpose_output else
    *     (*batch, m, n)})
@@ -262,7 +262,7 @@ public final class SparseMatrixMatMul<T extends TType> extends RawOp implements 
      */
     public final Operand<T> b;
 
-    /** any numeric dtype */
+    /** The dtype of {@code a}, {@code b}, {@code output}. (any numeric dtype) */
     public final DataType T;
 
     /** Whether to use the transpose of {@code a}. ({@code false} by default) */

@@ -70,7 +70,7 @@ public final class SparseMatrixMul extends RawOp implements Operand<TType> {
   }
 
   /**
-   * Gets {@code output}.
+   * Returns the output {@code output}.
    *
    * @return The scaled matrix. (CSRMatrix of any numeric dtype; shape {@code (*batch, rows,
    *     columns)})
@@ -98,7 +98,7 @@ public final class SparseMatrixMul extends RawOp implements Operand<TType> {
      */
     public final Operand<? extends TType> b;
 
-    /** any numeric dtype */
+    /** The dtype of {@code a}, {@code b}, {@code output}. (any numeric dtype) */
     public final DataType T;
 
     /**

@@ -62,7 +62,7 @@ public final class SparseMatrixNNZ extends RawOp implements Operand<TInt32> {
   }
 
   /**
-   * Gets {@code nnz}.
+   * Returns the output {@code nnz}.
    *
    * @return A scalar for a single matrix, and one count per matrix for a batch. (int32; shape
    *     {@code (*batch)})

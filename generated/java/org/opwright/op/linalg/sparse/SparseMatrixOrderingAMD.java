@@ -68,7 +68,7 @@ public final class SparseMatrixOrderingAMD extends RawOp implements Operand<TInt
   }
 
   /**
-   * Gets {@code output}.
+   * Returns the output {@code output}.
    *
    * @return For each matrix, the rows from 0 to {@code n - 1} in the order in which to factor
    *     them. (int32; shape {@code (*batch, n)})

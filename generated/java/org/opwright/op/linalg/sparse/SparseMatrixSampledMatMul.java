@@ -75,7 +75,7 @@ public final class SparseMatrixSampledMatMul extends RawOp implements Operand<TT
   }
 
   /**
-   * Gets {@code output}.
+   * Returns the output {@code output}.
    *
    * @return The product at the positions of {@code pattern}. (CSRMatrix of any float dtype,
    *     complex64 or complex128; shape {@code (*batch, m, n)})
@@ -107,7 +107,9 @@ public final class SparseMatrixSampledMatMul extends RawOp implements Operand<TT
     /** The matrix on the right, or a batch of them. (shape {@code (*batch, k, n)}) */
     public final Operand<T> b;
 
-    /** any float dtype, complex64 or complex128 */
+    /**
+     * The dtype of {@code a}, {@code b}, {@code output}. (any float dtype, complex64 or complex128)
+     */
     public final DataType T;
 
     /**

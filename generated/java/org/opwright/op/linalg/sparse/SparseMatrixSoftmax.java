@@ -72,7 +72,7 @@ public final class SparseMatrixSoftmax extends RawOp implements Operand<TType> {
   }
 
   /**
-   * Gets {@code softmax}.
+   * Returns the output {@code softmax}.
    *
    * @return The probabilities, at the positions that {@code logits} stores. (CSRMatrix of
    *     float32 or float64; shape {@code (*batch, rows, columns)})

@@ -78,7 +78,7 @@ public final class SparseMatrixSoftmaxGrad extends RawOp implements Operand<TTyp
   }
 
   /**
-   * Gets {@code gradient}.
+   * Returns the output {@code gradient}.
    *
    * @return The gradient with respect to the logits, at the positions that {@code softmax}
    *     stores. (CSRMatrix of float32 or float64; shape {@code (*batch, rows, columns)})

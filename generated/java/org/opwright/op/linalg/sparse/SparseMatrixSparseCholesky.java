@@ -78,7 +78,7 @@ public final class SparseMatrixSparseCholesky extends RawOp implements Operand<T
   }
 
   /**
-   * Gets {@code output}.
+   * Returns the output {@code output}.
    *
    * @return The factor {@code L}, whose diagonal is real and positive. (CSRMatrix of float32,
    *     float64, complex64 or complex128; shape {@code (*batch, n, n)})

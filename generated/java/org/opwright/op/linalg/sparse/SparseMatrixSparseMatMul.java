@@ -136,7 +136,7 @@ public final class SparseMatrixSparseMatMul extends RawOp implements Operand<TTy
   }
 
   /**
-   * Gets {@code c}.
+   * Returns the output {@code c}.
    *
    * @return The product, which is sparse. (CSRMatrix of float32, float64, complex64 or
    *     complex128; shape {@code (*batch, m, n)})

@@ -83,7 +83,7 @@ public final class SparseMatrixTranspose extends RawOp implements Operand<TType>
   }
 
   /**
-   * Gets {@code output}.
+   * Returns the output {@code output}.
    *
    * @return The matrix that stores at {@code [j, i]} what {@code input} stores at {@code [i,
    *     j]}. (CSRMatrix of float32, float64, complex64 or complex128; shape {@code (*batch,

@@ -67,7 +67,7 @@ public final class SparseMatrixZeros extends RawOp implements Operand<TType> {
   }
 
   /**
-   * Gets {@code sparseMatrix}.
+   * Returns the output {@code sparse_matrix}.
    *
    * @return A matrix that is zero everywhere. (CSRMatrix of float32, float64, complex64 or
    *     complex128; shape {@code (*dense_shape)})

@@ -82,7 +82,7 @@ public final class SparseTensorToCSRSparseMatrix extends RawOp implements Operan
   }
 
   /**
-   * Gets {@code sparseMatrix}.
+   * Returns the output {@code sparse_matrix}.
    *
    * @return The matrix that stores these entries. (CSRMatrix of float32, float64, complex64 or
    *     complex128; shape {@code (*dense_shape)})
@@ -113,7 +113,10 @@ public final class SparseTensorToCSRSparseMatrix extends RawOp implements Operan
      */
     public final Operand<TInt64> denseShape;
 
-    /** float32, float64, complex64 or complex128 */
+    /**
+     * The dtype of {@code values}, {@code sparse_matrix}. (float32, float64, complex64 or
+     * complex128)
+     */
     public final DataType T;
 
     /**
