@@ -128,6 +128,7 @@ final class Tensors {
     TString copy = Tensor.of(TString.class, text.shape(), text.rawData());
     Checks.equal("gr\u00f6\u00dfer", copy.getObject(0));
     Checks.equal(new byte[] {0, -1}, copy.getBytes(1));
+    Checks.equal(text, TString.tensorOf(text));
     Checks.equal(26L, copy.numBytes());
     ByteBuffer cut = text.rawData().limit(20);
     Checks.fails(IllegalArgumentException.class, () -> Tensor.of(TString.class, text.shape(), cut));

@@ -46,7 +46,7 @@ public final class TString extends DenseTensor implements TType {
 
   /** Returns a tensor with the shape and values of another. */
   public static TString tensorOf(TString source) {
-    return tensorOf(source.shape(), source.toArray());
+    return tensorOfBytes(source.shape(), source.forReading().strings());
   }
 
   /** Returns a tensor of rank 0. */
