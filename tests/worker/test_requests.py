@@ -135,6 +135,13 @@ def test_an_opaque_value_stays_behind_its_handle(converse):
     assert answers[1][1] == [struct.pack("<f", 6)]
 
 
+def test_an_opaque_list_is_one_value_and_a_list_output_is_not(ask):
+    run = {"do": "run", "nodes": [node("faulty.NewBag")], "fetch": [output(0)]}
+    assert ask(frame(run))[0]["values"][0]["opaque"] == "Bag"
+    run["nodes"] = [node("reach.Split", {"x": PAIR}, count=2)]
+    assert ask(frame(run, int32s(1, 2)))[0]["error"]["kind"] == "bad_request"
+
+
 def test_an_absent_output_is_null(ask):
     x = tensor("float32", [])
     call = {"do": "call", "node": node("reach.Affine", {"x": x, "scale": x})}

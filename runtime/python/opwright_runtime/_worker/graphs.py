@@ -9,6 +9,7 @@ from opwright_runtime._worker.failures import bad_request
 from opwright_runtime._worker.nodes import Node
 from opwright_runtime._worker.operands import (
     Held,
+    Items,
     Link,
     Operand,
     Sent,
@@ -91,6 +92,6 @@ def infer_shapes(nodes: Sequence[Node], sources: Sources) -> list[list[Any]]:
         outputs = node.attempt(node.op.output_shapes, shapes, values, node.read_attrs(sources))
         sources.results[node.id] = outputs
         answers.append(
-            [list(map(write_shape, x)) if type(x) is list else write_shape(x) for x in outputs]
+            [list(map(write_shape, x)) if type(x) is Items else write_shape(x) for x in outputs]
         )
     return answers

@@ -7,7 +7,7 @@ import numpy as np
 
 from opwright_runtime._core.op import Op
 from opwright_runtime._worker.failures import bad_request, field, op_failure
-from opwright_runtime._worker.operands import Operand, Sources, parse_operand
+from opwright_runtime._worker.operands import Items, Operand, Sources, parse_operand
 
 
 class ServedOp:
@@ -20,6 +20,7 @@ class ServedOp:
         self.lists = frozenset(x.name for x in signature.inputs if x.is_list)
         self.attrs = frozenset(x.name for x in signature.attrs)
         self.references = [x.name for x in signature.inputs if x.reference]
+        self.list_outputs = [i for i, x in enumerate(signature.outputs) if x.is_list]
         self.tensor_attrs = [x.name for x in signature.attrs if x.type == "tensor"]
 
 
@@ -62,15 +63,19 @@ class Node:
         return self.attempt(self.op.run, inputs, self.read_attrs(sources))
 
     def attempt(self, work: Callable[..., list[Any]], *arguments: Any) -> list[Any]:
-        """Call into the op, and blame this node for what goes wrong."""
+        """Ask the op for an entry per output, and blame this node for what goes wrong."""
         try:
-            return work(*arguments)
+            outputs = work(*arguments)
         except SystemExit:
             raise
         except BaseException as error:
             failure = op_failure(self.op.signature.name, error)
             failure.error["node"] = self.id
             raise failure from None
+        for i in self._served.list_outputs:
+            if outputs[i] is not None:
+                outputs[i] = Items(outputs[i])
+        return outputs
 
 
 def _private_copy(value: Any) -> Any:

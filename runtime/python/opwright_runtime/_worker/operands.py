@@ -10,6 +10,10 @@ from opwright_runtime._worker.frames import Blob
 from opwright_runtime._worker.tensors import Layout, PartialShape, read_shape
 
 
+class Items(list[Any]):
+    """A result that is a list of values. An opaque value may be a plain `list`."""
+
+
 @dataclass(slots=True)
 class Sources:
     held: Mapping[int, Any]
@@ -49,9 +53,9 @@ class Link:
         if outputs is None or not 0 <= self.output < len(outputs):
             raise bad_request(f"there is no output {self.output} of an earlier node {self.node}")
         value = outputs[self.output]
-        if value is None or (self.item is None and type(value) is not list):
+        if value is None or (self.item is None and type(value) is not Items):
             return value
-        if self.item is not None and type(value) is list and 0 <= self.item < len(value):
+        if self.item is not None and type(value) is Items and 0 <= self.item < len(value):
             return value[self.item]
         raise bad_request(f"output {self.output} of node {self.node} has no item {self.item}")
 

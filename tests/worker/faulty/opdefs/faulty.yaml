@@ -32,3 +32,9 @@ ops:
     summary: Has no kernel.
     outputs:
       y: {type: int32}
+
+  NewBag:
+    summary: Makes an opaque value that is a Python list.
+    outputs:
+      bag: {type: Bag}
+    kernel: builtins:list
