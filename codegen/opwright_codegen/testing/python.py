@@ -98,13 +98,14 @@ def _observed(ops: dict[str, Op[Any]], backend: str, problems: list[str]) -> Ite
         problems.extend(op.shape_problems(inputs, attrs, outputs))
         return result
 
-    for op in ops.values():
+    originals = {op: op.call for op in ops.values()}
+    for op in originals:
         op.call = lambda *arguments, op=op: observe(op, *arguments)
     try:
         yield
     finally:
-        for op in ops.values():
-            del op.call
+        for op, call in originals.items():
+            op.call = call
 
 
 def _tensor(array: Any) -> model.Tensor:

@@ -18,6 +18,8 @@ def run_all(build: Build, languages: Collection[str] | None) -> Iterator[Outcome
     project = build.project
     if "python" not in project.targets:
         raise UserError("examples run through the 'python' target; add it to 'targets'")
+    if absent := sorted(set(languages or ()) - project.targets.keys()):
+        raise UserError(f"error: '{absent[0]}' is not among the targets in opwright.yaml")
     folders = [project.folder("python"), project.root, project.root / "src"]
     paths = [str(folder) for folder in folders if folder.is_dir()]
     sys.path[:0] = paths
