@@ -216,3 +216,11 @@ def test_the_backend_follows_from_the_dtype_and_the_setting(monkeypatch):
 def test_attrs_that_are_refused(make_op, attr, value, error):
     with pytest.raises(error, match=r"^Demo: a "):
         make_op(lambda a: None, attrs=[attr]).call(value)
+
+
+def test_an_opaque_value_may_be_a_list():
+    bag = [Argument("bag", opaque="Bag")]
+    kernels = [Kernel("numpy", "builtins:sorted")]
+    op = Op("Sort", inputs=bag, outputs=bag, opaque_types={"Bag": "builtins:list"}, kernels=kernels)
+    assert op.call([2, 1]) == [1, 2]
+    assert op.shape_problems({"bag": [2, 1]}, {}, [[1, 2]]) == []

@@ -10,7 +10,7 @@ from opwright_runtime._core.caller import Caller
 from opwright_runtime._core.errors import InvalidArgumentError
 from opwright_runtime._core.foreign import adapter_for
 from opwright_runtime._core.references import resolve
-from opwright_runtime._core.specialization import kernel_keywords, rule_value, shape_of
+from opwright_runtime._core.specialization import kernel_keywords, rule_value, shape_reader
 from opwright_runtime._language.combining import Combine
 from opwright_runtime._language.rules import Rules, declared_rank
 from opwright_runtime._language.scope import RuleError, Scope, equal
@@ -151,7 +151,7 @@ class Op(Generic[R]):
         signature = self.signature
         scope = self.check_rules(inputs, attrs)
         actual = {
-            x.name: shape_of(output)
+            x.name: _normal_form(x, shape_reader(x)(output))
             for x, output in zip(signature.outputs, outputs, strict=True)
             if output is not None
         }

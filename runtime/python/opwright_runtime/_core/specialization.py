@@ -38,9 +38,13 @@ def kernel_keywords(signature: Signature[Argument, Attr]) -> list[tuple[str, int
     ]
 
 
-def shape_of(value: Any) -> Any:
-    if isinstance(value, list):
-        return [shape_of(item) for item in value]
+def shape_reader(argument: Argument) -> Callable[[Any], Any]:
+    if argument.is_list:
+        return lambda items: tuple(map(_shape_of, items))
+    return _shape_of if argument.opaque else attrgetter("shape")
+
+
+def _shape_of(value: Any) -> tuple[int, ...] | None:
     shape = getattr(value, "shape", None)
     return None if shape is None else tuple(shape)
 
@@ -109,7 +113,7 @@ class Specialization:
         # What the rules read, and so what a plan is remembered by.
         self._shaped = [x for _, x in present]
         self._valued = [x for _, x in present if x.name in rules.value_inputs]
-        self._readers = [(i, _shape_reader(x)) for i, x in present]
+        self._readers = [(i, shape_reader(x)) for i, x in present]
         self._readers += [(self._places[x.name], rule_value(x)) for x in self._valued]
         self._ruled = [
             (i, x) for i, x in enumerate(signature.parameters) if x.name in rules.value_attrs
@@ -215,9 +219,3 @@ class DeviceSpecialization(Specialization):
 
 def _item(value: Any, item: int | None) -> Any:
     return value if item is None else value[item]
-
-
-def _shape_reader(argument: Argument) -> Callable[[Any], Any]:
-    if argument.is_list:
-        return lambda items: tuple(map(shape_of, items))
-    return shape_of if argument.opaque else attrgetter("shape")
