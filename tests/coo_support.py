@@ -4,37 +4,10 @@ import itertools
 from typing import NamedTuple
 
 import numpy as np
-import pytest
 from hypothesis import strategies as st
-
-from opwright_runtime._core.registry import load_ops
 
 # The cells of the second shape have no int64 positions, and those of the third overflow at once.
 HUGE_SHAPES = [(10**9, 10**9), (10**7, 10**7, 10**7), (2**63 - 1, 2**63 - 1)]
-
-
-class Ops:
-    """The ops on one backend, called with their inputs by position and attrs by keyword."""
-
-    def __init__(self, backend):
-        self.backend = backend
-
-    def __getattr__(self, name):
-        if not name[0].isupper():
-            raise AttributeError(name)
-        op = load_ops("opwright")[name].on(self.backend)
-
-        def call(*inputs, **attrs):
-            names = [each.name for each in op.signature.inputs]
-            outputs = op.run(dict(zip(names, inputs, strict=True)), attrs)
-            return outputs[0] if len(outputs) == 1 else outputs
-
-        return call
-
-
-on_each_backend = pytest.mark.parametrize(
-    "ops", [Ops("numpy"), Ops("numba")], ids=lambda ops: ops.backend
-)
 
 
 class Sparse(NamedTuple):

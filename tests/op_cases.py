@@ -6,6 +6,7 @@ import json
 from typing import NamedTuple
 
 import numpy as np
+import pytest
 
 import opwright
 from opwright_codegen import model, pipeline
@@ -29,6 +30,29 @@ class Case(NamedTuple):
 @functools.cache
 def op_on(name, backend):
     return OPS[name].on(backend)
+
+
+class Ops:
+    """The ops on one backend, called with their inputs by position and attrs by keyword."""
+
+    def __init__(self, backend):
+        self.backend = backend
+
+    def __getattr__(self, name):
+        if not name[0].isupper():
+            raise AttributeError(name)
+        op = op_on(name, self.backend)
+
+        def call(*inputs, **attrs):
+            names = [each.name for each in op.signature.inputs]
+            outputs = op.run(dict(zip(names, inputs, strict=True)), attrs)
+            return outputs[0] if len(outputs) == 1 else outputs
+
+        return call
+
+
+NUMPY, NUMBA = Ops("numpy"), Ops("numba")
+on_each_backend = pytest.mark.parametrize("ops", [NUMPY, NUMBA], ids=["numpy", "numba"])
 
 
 def assert_same(actual, expected, slack=1):

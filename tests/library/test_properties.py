@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 from op_cases import OPS, Case, assert_same, data_dtypes, example_cases, op_on, random_case
 from opwright import InvalidArgumentError
 from opwright_runtime._core.arrays import dtype_name
+from opwright_runtime._kernels.numba import checks, threads
+from opwright_runtime._kernels.numba.primitives import copying
 from opwright_runtime._language.rules import declared_rank
 from support import ROOT, opwright
 
@@ -69,6 +71,20 @@ def test_sizes_of_zero_work(name):
     rng = np.random.default_rng(0)
     cases = [random_case(OPS[name], rng, usual_dtype(name), sizes=(0, 0, 2)) for _ in range(25)]
     assert any([check(name, case) is not None for case in cases if case])  # noqa: C419
+
+
+@every_op
+def test_cutting_the_work_into_parts_changes_no_bit(name, monkeypatch):
+    rng = np.random.default_rng(2)
+    cases = [random_case(OPS[name], rng, usual_dtype(name), sizes=(2, 5, 9)) for _ in range(4)]
+    cases += example_cases(name)
+    whole = [outcome(name, "numba", case) for case in cases]
+    monkeypatch.setattr(threads, "thread_count", lambda: 7)
+    monkeypatch.setattr(threads, "MIN_WORK_PER_PART", 1)
+    monkeypatch.setattr(checks, "_ONE_PART", 0)
+    monkeypatch.setattr(copying, "_FEW_ELEMENTS", 1)
+    for case, expected in zip(cases, whole, strict=True):
+        assert_same(outcome(name, "numba", case), expected, slack=0)
 
 
 def strided(array):

@@ -1,43 +1,13 @@
 """Dense models of CSR matrices, and a way to call the ops on each backend."""
 
-import functools
 import math
 from typing import NamedTuple
 
 import numpy as np
-import pytest
 from hypothesis import strategies as st
 
+from op_cases import NUMPY
 from opwright_runtime import CSRMatrix
-from opwright_runtime._core.registry import load_ops
-
-
-class Ops:
-    """`Ops(backend).Name(*inputs, **attrs)`."""
-
-    def __init__(self, backend):
-        self.backend = backend
-
-    def __getattr__(self, name):
-        if not name[0].isupper():
-            raise AttributeError(name)
-        op = _op(name, self.backend)
-
-        def call(*inputs, **attrs):
-            names = [argument.name for argument in op.signature.inputs]
-            outputs = op.run(dict(zip(names, inputs, strict=True)), attrs)
-            return outputs[0] if len(outputs) == 1 else outputs
-
-        return call
-
-
-@functools.cache
-def _op(name, backend):
-    return load_ops("opwright")[name].on(backend)
-
-
-NUMPY, NUMBA = Ops("numpy"), Ops("numba")
-on_each_backend = pytest.mark.parametrize("ops", [NUMPY, NUMBA], ids=["numpy", "numba"])
 
 sizes = st.integers(0, 6)
 batches = st.sampled_from([(), (), (0,), (1,), (3,)])

@@ -1,12 +1,10 @@
 """A plain model of the segment ops, one segment at a time, and a way to call either backend."""
 
-import functools
-
 import numpy as np
 import pytest
 
+from op_cases import op_on
 from opwright_runtime._core.arrays import numpy_dtype
-from opwright_runtime._core.registry import load_ops
 
 both_backends = pytest.mark.parametrize("backend", ["numpy", "numba"])
 TOLERANCES = {"bfloat16": 2e-2, "float16": 3e-3, "float32": 2e-5, "complex64": 2e-5}
@@ -22,13 +20,8 @@ REDUCERS = {
 }
 
 
-@functools.cache
-def _op(name, backend):
-    return load_ops("opwright")[name].on(backend)
-
-
 def call(backend, name, *inputs, **keywords):
-    op = _op(name, backend)
+    op = op_on(name, backend)
     names = [x.name for x in op.signature.inputs]
     given = dict(zip(names, inputs, strict=False))
     given |= {name: keywords.pop(name) for name in names if name in keywords}

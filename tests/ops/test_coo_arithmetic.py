@@ -6,15 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coo_support import (
-    Sparse,
-    any_shapes,
-    assert_equal,
-    on_each_backend,
-    small_shapes,
-    sparse,
-    tensors,
-)
+from coo_support import Sparse, any_shapes, assert_equal, small_shapes, sparse, tensors
+from op_cases import on_each_backend
 
 pytestmark = on_each_backend
 

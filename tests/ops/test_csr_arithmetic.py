@@ -7,14 +7,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 
+from op_cases import NUMPY, on_each_backend
 from ops.csr_support import (
-    NUMPY,
     Model,
     assert_is,
     batches,
     entries_of,
     from_entries,
-    on_each_backend,
     random_model,
     rngs,
     sizes,

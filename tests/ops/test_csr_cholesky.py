@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from ops.csr_support import NUMBA as ops
+from op_cases import NUMBA as ops
 from ops.csr_support import Model, assert_is, batches, from_entries, random_model, rngs
 from opwright_runtime import InvalidArgumentError
 

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 
+from op_cases import on_each_backend
 from ops.csr_support import (
     Model,
     assert_is,
     batches,
     entries_of,
     from_entries,
-    on_each_backend,
     random_model,
     rngs,
     sizes,

@@ -12,7 +12,8 @@ import pytest
 from hypothesis import given
 from scipy import sparse
 
-from ops.csr_support import NUMPY, Model, assert_is, batches, entries_of, random_model, rngs, sizes
+from op_cases import NUMPY
+from ops.csr_support import Model, assert_is, batches, entries_of, random_model, rngs, sizes
 from opwright_runtime import CSRMatrix, InvalidArgumentError
 from pages import follow
 from support import ROOT

@@ -10,15 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
+from op_cases import NUMBA, NUMPY, on_each_backend
 from ops.csr_support import (
-    NUMBA,
-    NUMPY,
     Model,
     assert_is,
     batches,
     entries_of,
     from_entries,
-    on_each_backend,
     random_model,
     rngs,
     sizes,

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coo_support import Sparse, assert_equal, on_each_backend, sparse, tensors
+from coo_support import Sparse, assert_equal, sparse, tensors
+from op_cases import on_each_backend
 
 pytestmark = on_each_backend
 

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coo_support import HUGE_SHAPES, Sparse, assert_equal, on_each_backend, sparse
+from coo_support import HUGE_SHAPES, Sparse, assert_equal, sparse
+from op_cases import on_each_backend
 
 pytestmark = on_each_backend
 

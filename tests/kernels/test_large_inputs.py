@@ -1,0 +1,62 @@
+"""Paths that only inputs of several blocks or parts take."""
+
+import numpy as np
+import pytest
+
+from op_cases import on_each_backend
+from opwright_runtime._kernels.numba import checks, threads
+from opwright_runtime._kernels.numba.primitives import entries
+from opwright_runtime._kernels.numba.primitives.copying import copy_into
+from opwright_runtime._kernels.numpy import sets
+from opwright_runtime._kernels.numpy.primitives import segments
+
+
+@pytest.fixture
+def small_parts(monkeypatch):
+    monkeypatch.setattr(threads, "thread_count", lambda: 7)
+    monkeypatch.setattr(threads, "MIN_WORK_PER_PART", 1)
+    monkeypatch.setattr(checks, "_ONE_PART", 0)
+
+
+@pytest.mark.parametrize("columns", [(), (2,)])
+def test_a_check_finds_a_fault_at_any_place(small_parts, columns):
+    good = np.arange(40 * np.prod(columns, dtype=int)).reshape(40, *columns)
+    assert checks.ordered(good, True) and checks.within(good, 0, good.size - 1)
+    for row in range(1, len(good)):
+        repeated, outside = good.copy(), good.copy()
+        repeated[row], outside[row] = good[row - 1], good.size
+        assert checks.ordered(repeated, False) and not checks.ordered(repeated, True)
+        assert not checks.within(outside, 0, good.size - 1)
+        assert not (columns and checks.rows_within(outside, (good.size,) * 2))
+
+
+def test_no_two_parts_locate_the_same_entry(small_parts):
+    stored, wanted = np.array([[1, 1], [2, 2], [3, 3]]), np.array([[1, 1], [1, 1], [2, 2]])
+    assert entries.locate(stored, wanted, np.array([1, 1])).tolist() == [1, -1, 2]
+
+
+def test_halves_are_converted_as_numpy_converts_them():
+    halves = np.arange(2**16, dtype=np.uint16).view(np.float16)
+    singles, rounded = np.empty(len(halves), np.float32), np.empty_like(halves)
+    copy_into(singles, halves)
+    with np.errstate(all="ignore"):
+        np.testing.assert_array_equal(singles, halves.astype(np.float32))
+        singles *= 1.37
+        copy_into(rounded, singles)
+        np.testing.assert_array_equal(rounded, singles.astype(np.float16))
+
+
+@on_each_backend
+def test_rows_are_counted_a_block_at_a_time(ops, monkeypatch):
+    monkeypatch.setattr(segments, "_BLOCK_ELEMENTS", 10)
+    values = np.random.default_rng(0).integers(0, 4, (7, 5))
+    weights = np.arange(35, dtype=np.float32).reshape(7, 5)
+    expected = [np.bincount(*row, minlength=4)[:3] for row in zip(values, weights, strict=True)]
+    np.testing.assert_array_equal(ops.DenseBincount(values, 3, weights), expected)
+
+
+@on_each_backend
+def test_strings_are_numbered_a_block_at_a_time(ops, monkeypatch):
+    monkeypatch.setattr(sets, "_STRINGS_AT_ONCE", 2)
+    result = ops.DenseToDenseSetOperation([list("ebcda")], [list("axe")], set_operation="a-b")
+    assert result[1].tolist() == [b"b", b"c", b"d"]
