@@ -43,6 +43,14 @@ def contents(folder):
     return {path: path.is_file() and path.read_bytes() for path in Path(folder).rglob("*")}
 
 
+def test_fields_of_api_definitions_are_unknown_in_a_registry(run):
+    argument = 'input_arg { name: "x" type: DT_INT32 rename_to: "y" }'
+    status, printed = run(f'op {{ name: "Dig" endpoint {{ name: "a.Cut" }} {argument} }}')
+    assert status == 0
+    assert "The field endpoint, which this importer does not know" in printed
+    assert [x.name for x in pipeline.load(Path("out")).project.op("Dig").inputs] == ["x"]
+
+
 def test_the_name_is_the_folders_unless_given(run):
     assert run(ONE_OP, "", "--out", "deep/my-ops/")[0] == 0
     assert pipeline.load(Path("deep/my-ops")).project.python_package == "my_ops"

@@ -42,7 +42,7 @@ class Enum:
 
 
 class Message(dict[str, Any]):
-    """The fields that are present. A repeated one is a list."""
+    """The fields that are present. A repeated one is a list, and an unknown one is `?name`."""
 
     __slots__ = ("place",)
     place: str  # `file:line`
@@ -157,7 +157,8 @@ class _Parser:
             message[name] = self._value(kind, depth)
         else:
             self._values(None, depth)
-            message[name] = None
+            # An unknown field must not pass for one of its name that is merged in later.
+            message[name if schema and name in schema else f"?{name}"] = None
 
     def _values(self, kind: Any, depth: int) -> list[Any]:
         if not self._accept("["):
