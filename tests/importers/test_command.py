@@ -51,6 +51,14 @@ def test_fields_of_api_definitions_are_unknown_in_a_registry(run):
     assert [x.name for x in pipeline.load(Path("out")).project.op("Dig").inputs] == ["x"]
 
 
+def test_a_long_string_is_not_repeated_to_fill_a_default(run):
+    tensor = f'dtype: DT_STRING tensor_shape {{ dim {{ size: 1000 }} }} string_val: "{"a" * 200}"'
+    attr = f'attr {{ name: "t" type: "tensor" default_value {{ tensor {{ {tensor} }} }} }}'
+    status, printed = run(f'op {{ name: "Dig" {attr} }}')
+    assert status == 0
+    assert "Defaults, since a string may repeat for 100,000 bytes only" in printed
+
+
 def test_the_name_is_the_folders_unless_given(run):
     assert run(ONE_OP, "", "--out", "deep/my-ops/")[0] == 0
     assert pipeline.load(Path("deep/my-ops")).project.python_package == "my_ops"

@@ -13,6 +13,7 @@ from opwright_runtime._core.arrays import numpy_dtype
 from opwright_runtime._language import dtypes
 
 MAX_TENSOR_SIZE = 10_000
+MAX_REPEATED_BYTES = 100_000
 
 _TENSOR_FIELDS = {
     **dict.fromkeys(["float16", "bfloat16"], "half_val"),
@@ -62,6 +63,8 @@ def _tensor(tensor: Message) -> Any:
                 np.frombuffer(tensor["tensor_content"], storage).reshape(shape), name
             )
         if name == "string":
+            if values and (math.prod(shape) - len(values)) * len(values[-1]) > MAX_REPEATED_BYTES:
+                raise UnsupportedError(f"a string may repeat for {MAX_REPEATED_BYTES:,} bytes only")
             flat = np.array([*map(_text, values)] or [""], object)
         else:
             # Half-precision values are written as their bits, and complex ones as pairs.
