@@ -31,7 +31,11 @@ def detach_from_host() -> tuple[io.BufferedReader, io.BufferedWriter]:
             fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, _PIPE_SIZE)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    faulthandler.enable(all_threads=False)
+    if sys.version_info >= (3, 14):
+        # A host reports only the end of standard error, which the C stack would fill.
+        faulthandler.enable(all_threads=False, c_stack=False)
+    else:
+        faulthandler.enable(all_threads=False)
     threading.Thread(target=_watch, args=(os.getppid(), replies), daemon=True).start()
     return open(requests, "rb", closefd=False), open(replies, "wb", closefd=False)
 
