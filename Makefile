@@ -14,7 +14,7 @@ unexport PYTHONDONTWRITEBYTECODE
 	touch $@
 
 .DEFAULT_GOAL := generate
-.PHONY: generate test test-slow lint java docs bench test-gpu bench-gpu
+.PHONY: generate test test-slow test-oldest lint java docs bench test-gpu bench-gpu
 
 generate: .venv/.base
 	$(BIN)/opwright generate
@@ -24,6 +24,20 @@ test: .venv/.extra-test
 
 test-slow: .venv/.extra-dev
 	$(BIN)/python -m pytest -n auto -m slow
+
+# The core is tried alone first, since the extras raise some of its bounds.
+OLDEST := build/oldest
+OLDEST_PIP := $(OLDEST)/bin/python -m pip install --quiet --requirement $(OLDEST)/pins.txt
+
+test-oldest:
+	$(PYTHON) -m venv --clear $(OLDEST)
+	$(PYTHON) .ci/oldest.py > $(OLDEST)/pins.txt
+	$(OLDEST_PIP) editables
+	$(OLDEST_PIP) --no-build-isolation --editable .
+	$(OLDEST)/bin/opwright generate --check
+	$(PYTHON) .ci/oldest.py dask docs onnx > $(OLDEST)/pins.txt
+	$(OLDEST_PIP) --no-build-isolation --editable '.[test]'
+	NUMBA_CACHE_DIR='$(CURDIR)/$(OLDEST)/numba' $(OLDEST)/bin/python -m pytest -n auto -m 'not slow'
 
 lint: .venv/.extra-dev
 	$(BIN)/ruff check .
