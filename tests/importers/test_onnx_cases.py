@@ -44,7 +44,7 @@ def eligible_cases():
     from onnx.reference import ReferenceEvaluator
 
     with warnings.catch_warnings(action="ignore"):
-        cases = collect_testcases()
+        cases = collect_testcases(None)
     for case in cases:
         graph = case.model.graph
         if len(graph.node) != 1 or "_expanded" in case.name:
