@@ -1,12 +1,13 @@
 """The product of two CSR matrices, a row at a time.
 
 One pass counts each row's entries. The next adds the row's products into a dense accumulator, and
-marks their columns in a tree of bits, from which they are read in order with no sorting.
+marks their columns in a tree of flags, from which they are read in order with no sorting.
 """
 
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
@@ -19,6 +20,7 @@ from opwright_runtime._kernels.numpy.primitives.accumulators import accumulator_
 from opwright_runtime._kernels.numpy.primitives.csr import require_entries
 from opwright_runtime._kernels.numpy.primitives.keys import ranks
 
+_I8 = ir.IntType(8)
 _ONE = np.uint64(1)
 _WORD_SHIFT, _WORD_MASK = np.uint64(6), np.uint64(63)
 # How many entries of the left matrix ahead the right one's row is asked for.
@@ -56,7 +58,8 @@ def product(a: CSRMatrix, b: CSRMatrix) -> CSRMatrix:
 
     def fill(start: int, stop: int) -> None:
         sums = np.zeros(columns, accumulator_dtype(b.dtype))
-        leaves, twigs, branches = (np.zeros((columns >> 6 * i) + 1, np.uint64) for i in (1, 2, 3))
+        leaves = np.zeros((columns >> 6) + 1, np.uint64)
+        twigs, branches = (np.zeros(((columns >> shift) + 1, 64), np.uint8) for shift in (12, 18))
         found, spare = np.empty((2, longest + 2), indices.dtype)
         scratch = (sums, leaves, twigs, branches, found, spare)
         _fill_rows(
@@ -161,7 +164,10 @@ def _fill_rows(
     indices: Array,
     values: Array,
 ) -> None:
-    """A bit of `leaves` stands for a column, and one higher up for a word of the level below."""
+    """A bit of `leaves` stands for a column, and a byte higher up for 64 flags of the level below.
+
+    A byte is set without being read, so marks that are near each other do not wait in line.
+    """
     is_tall = len(twigs) > 16
     for row in range(start, stop):
         first, end = np.uint64(indptr[row]), np.uint64(indptr[row + 1])
@@ -183,7 +189,8 @@ def _fill_rows(
             for other in range(b_first, b_end):
                 column = np.uint64(b_indices[other])
                 sums[column] += factor * b_values[other]
-                twig = _mark(twigs, _mark(leaves, column))
+                leaves[column >> _WORD_SHIFT] |= _ONE << (column & _WORD_MASK)
+                twig = _mark(twigs, column >> _WORD_SHIFT)
                 if is_tall:
                     _mark(branches, twig)
         if is_copy:
@@ -191,17 +198,18 @@ def _fill_rows(
         count = np.uint64(0)
         if is_tall:
             for branch in range(len(branches)):
-                if branches[branch]:
-                    count = _take_bits(branches, branch, spare, count)
+                count = _list_bits(_take_flags(branches, branch), branch, spare, count)
             twig_count, count = count, np.uint64(0)
             for i in range(twig_count):
-                count = _take_bits(twigs, spare[i], found, count)
+                count = _list_bits(_take_flags(twigs, spare[i]), spare[i], found, count)
         else:
             for twig in range(len(twigs)):
-                count = _take_bits(twigs, twig, found, count)
+                count = _list_bits(_take_flags(twigs, twig), twig, found, count)
         leaf_count, count = count, np.uint64(0)
         for i in range(leaf_count):
-            count = _take_bits(leaves, found[i], spare, count)
+            leaf = np.uint64(found[i])
+            count = _list_bits(leaves[leaf], leaf, spare, count)
+            leaves[leaf] = 0
         for i in range(count):
             column = np.uint64(spare[i])
             indices[first + i], values[first + i] = column, sums[column]
@@ -209,18 +217,32 @@ def _fill_rows(
 
 
 @inline
-def _mark(words: Array, bit: Any) -> Any:
-    """Set a bit, and return the number of its word."""
-    word = bit >> _WORD_SHIFT
-    words[word] |= _ONE << (bit & _WORD_MASK)
-    return word
+def _mark(flags: Array, number: Any) -> Any:
+    """Set a flag, and return the number of its row."""
+    flags.flat[number] = 0xFF
+    return number >> _WORD_SHIFT
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _take_flags(typing_context: Any, flags: Any, row: Any) -> Any:
+    """Clear a row of 64 flags, and give them as the bits of a word."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        matrix, vector = context.make_array(flags)(context, builder, args[0]), ir.VectorType(_I8, 64)
+        if context.enable_boundscheck:
+            cgutils.do_boundscheck(context, builder, args[1], builder.extract_value(matrix.shape, 0))
+        pointer = builder.gep(builder.bitcast(matrix.data, vector.as_pointer()), [args[1]])
+        are_set = builder.icmp_signed("<", builder.load(pointer, align=1), vector(None))
+        builder.store(vector(None), pointer, align=1)
+        return builder.bitcast(are_set, ir.IntType(64))
+
+    return types.uint64(flags, types.intp), emit
 
 
 @inline
-def _take_bits(words: Array, number: Any, found: Array, count: Any) -> Any:
-    """Clear a word, and append its bits' numbers to `found`, which has room for two more."""
-    word, base = words[np.uint64(number)], np.uint64(number) << _WORD_SHIFT
-    words[np.uint64(number)] = 0
+def _list_bits(word: Any, number: Any, found: Array, count: Any) -> Any:
+    """Append the numbers of a word's bits to `found`, which has room for two more."""
+    base = np.uint64(number) << _WORD_SHIFT
     end = count + _bit_count(word)
     while True:  # Most words have one or two bits, which then take no unforeseeable branch.
         found[count] = base + _lowest_bit(word)
