@@ -45,6 +45,10 @@ _PIECE = BLOCK * BLOCK
 _OVERHEAD = 4
 # Fewer elements go a column at a time, so that toy inputs compile one form for all widths.
 _FEW_ELEMENTS = BLOCK
+# Narrow rows go by faster, so they must be asked for from further ahead.
+_BYTES_AHEAD = 8192
+# Data of this size stays in a core's own cache, where prefetching only costs time.
+_CACHED_BYTES = 1 << 20
 _INT64 = np.dtype(np.int64)
 
 
@@ -66,7 +70,12 @@ def _kernel(lanes: int, adds: bool, one_tile: bool) -> Callable[..., bool]:
     ) -> bool:
         """Reduce the segments that begin at every `step`th offset. Tell if any was too long."""
         width = data.shape[1]
-        last_entry = offsets[len(offsets) - 1] - 1
+        entries = offsets[len(offsets) - 1]
+        lookahead = min(_BYTES_AHEAD // (lanes * data.itemsize), 4 * LOOKAHEAD)
+        if data.size * data.itemsize <= _CACHED_BYTES:
+            lookahead = 0
+        # Unrolled, the loop over tiles would have two exits to guess at. This hides its length.
+        one = 1 if lanes == 1 else min(step, 1)
         nothing = new_tile(result, lanes, identity)
         skipped = False
         for segment in range(start, stop):
@@ -88,10 +97,10 @@ def _kernel(lanes: int, adds: bool, one_tile: bool) -> Callable[..., bool]:
                 while i < end:
                     partial = nothing
                     block_end = min(i + BLOCK, end)
+                    reach = min(lookahead, entries - block_end)
                     while i < block_end:
-                        if lanes > 1:
-                            ahead = row_of(indices, min(i + LOOKAHEAD, last_entry))
-                            prefetch_tile(nothing, data, ahead, column, span)
+                        if lanes > 1 and lookahead:
+                            prefetch_tile(nothing, data, row_of(indices, i + reach), column, span)
                         row = load_tile(nothing, data, row_of(indices, i), column, span)
                         if not adds:
                             total = combine(code, total, row)
@@ -99,7 +108,7 @@ def _kernel(lanes: int, adds: bool, one_tile: bool) -> Callable[..., bool]:
                             partial = add(partial, row)
                         else:
                             partial = add_scaled(partial, row, widen(weights[np.uintp(i)]))
-                        i += 1
+                        i += one
                     if adds:
                         total = add(total, partial)
                 if begin == end:

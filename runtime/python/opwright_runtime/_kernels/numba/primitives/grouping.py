@@ -14,6 +14,8 @@ _IDS_PER_ENTRY = 4
 _FEW_IDS = 4096
 # Where segments are long, one id per stride is looked at before a search near each boundary.
 _STRIDE = 16
+# Where they are this long, a binary search for each reads less.
+_SEARCHED_LENGTH = 1024
 
 
 def offsets_from_ids(ids: Array, num_segments: int) -> Array:
@@ -88,6 +90,10 @@ def _step_back(ids: Array, offset: int, step: int, bound: int) -> int:
 def find_offsets(start: int, stop: int, ids: Array, offsets: Array) -> None:
     """Fill `offsets[start:stop]` from sorted ids."""
     begin, end = _first_at_least(ids, start), _first_at_least(ids, stop)
+    if end - begin >= _SEARCHED_LENGTH * (stop - start):
+        for segment in range(start, stop):
+            offsets[np.uintp(segment)] = _first_at_least(ids, segment)
+        return
     step = _STRIDE if end - begin >= 4 * (stop - start) else 1
     for segment in range(start, stop):
         offsets[np.uintp(segment)] = end
