@@ -75,8 +75,10 @@ def _bytes(value: Any) -> int:
         return sum(map(_bytes, value))
     if hasattr(value, "indptr"):
         return _bytes([value.indptr, value.indices, value.values])
-    size: int = getattr(value, "nbytes", 0)
-    if getattr(value, "dtype", None) == np.dtype(object):
+    if not isinstance(value, np.ndarray | np.generic):
+        return 0
+    size = value.nbytes
+    if value.dtype.hasobject:
         size += sum(map(sys.getsizeof, {id(item): item for item in value.flat}.values()))
     return size
 

@@ -10,6 +10,7 @@ from opwright_runtime._kernels.numpy.primitives import segments as reference
 
 # Fewer elements are not worth compiling a conversion for.
 _FEW_ELEMENTS = 4096
+_PAGE_BYTES = 4096
 _HALF_AND_SINGLE = {np.dtype(np.float16), np.dtype(np.float32)}
 
 
@@ -25,6 +26,16 @@ def copy_into(target: Array, source: Array) -> None:
             target, source, copy = storage(target), storage(source), _convert
     work = target.nbytes // 8
     for_ranges(lambda start, stop: copy(target[start:stop], source[start:stop]), len(target), work)
+
+
+def put_rows(target: Array, positions: Array, rows: Array) -> None:
+    """`target[positions] = rows`, where the first write to a page costs as much as filling it."""
+
+    def put_part(start: int, stop: int) -> None:
+        target[positions[start:stop]] = rows[start:stop]
+
+    written = min(target.nbytes, rows.nbytes + _PAGE_BYTES * len(rows))
+    for_ranges(put_part, len(rows), 0 if target.dtype.hasobject else written // 8)
 
 
 @jit

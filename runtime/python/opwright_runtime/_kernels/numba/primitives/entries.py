@@ -7,6 +7,7 @@ import numpy as np
 from opwright_runtime._core.devices import Array
 from opwright_runtime._kernels.numba import checks
 from opwright_runtime._kernels.numba.jit import inline, jit
+from opwright_runtime._kernels.numba.primitives.copying import put_rows
 from opwright_runtime._kernels.numba.primitives.elements import prefetch, storage, store, widen
 from opwright_runtime._kernels.numba.primitives.keys import linear_keys, padded_shape, unravel
 from opwright_runtime._kernels.numba.primitives.radix import sort_keys
@@ -49,7 +50,7 @@ def _take(start: int, stop: int, source: Array, positions: Array, taken: Array) 
 
 def put(target: Array, positions: Array, source: Array) -> None:
     if not _put_compiled(target, positions, source, _MOVE_WORK * len(positions)):
-        reference.put(target, positions, source)
+        put_rows(target, positions, source)
 
 
 def put_in_order(target: Array, positions: Array, source: Array) -> None:

@@ -40,15 +40,17 @@ from opwright_runtime._kernels.numpy.primitives.segments import Mode
 
 _MAX_PARTS = 16
 # A part has this many entries for each segment, or its totals would cost more than they save.
-_ENTRIES_PER_TOTAL = 8
+_ENTRIES_PER_TOTAL, _ENTRIES_PER_NARROW_TOTAL = 8, 4
+_NARROW_WIDTH = 8
 _MIN_ENTRIES = 2048
 _CACHE_LINE = 64
 _SHORT = 4
 
 
 def _part_count(entries: int, num_segments: int, width: int) -> int:
+    per_total = _ENTRIES_PER_NARROW_TOTAL if width <= _NARROW_WIDTH else _ENTRIES_PER_TOTAL
     most = min(
-        entries // (_ENTRIES_PER_TOTAL * num_segments),
+        entries // (per_total * num_segments),
         entries * (width + 4) // (2 * MIN_WORK_PER_PART),
         _MAX_PARTS,
     )

@@ -9,7 +9,7 @@ import numpy as np
 
 from opwright_runtime._core.devices import Array
 from opwright_runtime._kernels.numba import checks
-from opwright_runtime._kernels.numba.primitives.copying import copy_into
+from opwright_runtime._kernels.numba.primitives.copying import copy_into, put_rows
 from opwright_runtime._kernels.numba.primitives.gather import gather_reduce, small_sorted_reducer
 from opwright_runtime._kernels.numba.primitives.grouping import (
     count_ids,
@@ -90,6 +90,7 @@ def reduce_by_id(
             is_sorted=is_sorted,
             sort=sort_ids,
             reduce_runs=reduce_segments,
+            put=put_rows,
         )
     if _splits_into_reals(data, mode, weights, empty, dtype):
         reduce = functools.partial(reduce_by_id, is_sorted=is_sorted)

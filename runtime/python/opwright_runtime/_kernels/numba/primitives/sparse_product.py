@@ -228,9 +228,14 @@ def _take_flags(typing_context: Any, flags: Any, row: Any) -> Any:
     """Clear a row of 64 flags, and give them as the bits of a word."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        matrix, vector = context.make_array(flags)(context, builder, args[0]), ir.VectorType(_I8, 64)
+        matrix, vector = (
+            context.make_array(flags)(context, builder, args[0]),
+            ir.VectorType(_I8, 64),
+        )
         if context.enable_boundscheck:
-            cgutils.do_boundscheck(context, builder, args[1], builder.extract_value(matrix.shape, 0))
+            cgutils.do_boundscheck(
+                context, builder, args[1], builder.extract_value(matrix.shape, 0)
+            )
         pointer = builder.gep(builder.bitcast(matrix.data, vector.as_pointer()), [args[1]])
         are_set = builder.icmp_signed("<", builder.load(pointer, align=1), vector(None))
         builder.store(vector(None), pointer, align=1)

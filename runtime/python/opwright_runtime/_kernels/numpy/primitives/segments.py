@@ -5,6 +5,7 @@ arguments: offsets are sorted, and they and the indices are in range.
 """
 
 import math
+import operator
 from collections.abc import Callable
 from typing import Any, Literal, TypeAlias
 
@@ -95,12 +96,13 @@ def reduce_by_id(
     is_sorted: bool = False,
     sort: Sort = sort_keys,
     reduce_runs: Callable[..., Array] = reduce_segments,
+    put: Callable[[Array, Array, Array], None] = operator.setitem,
 ) -> Array:
     """Like `reduce_segments`, with entry `i` in segment `ids[i]`, or in none if that is negative.
 
     Ids are below `num_segments`, unless `is_sorted` vouches that they are sorted; then the larger
     ones are dropped too. Only the result grows with `num_segments`. A backend may lend its own
-    `sort` and `reduce_runs`.
+    `sort`, `reduce_runs` and `put`.
     """
     xp = array_module(data)
     result = blank_rows(data, num_segments, empty, dtype)
@@ -113,9 +115,10 @@ def reduce_by_id(
     offsets = run_offsets(ids)
     distinct = ids[offsets[:-1]]
     first, last = xp.searchsorted(distinct, xp.asarray([0, num_segments])).tolist()
-    result[distinct[first:last]] = reduce_runs(
+    rows = reduce_runs(
         data, offsets[first : last + 1], mode, indices=indices, weights=weights, dtype=dtype
     )
+    put(result, distinct[first:last], rows)
     return result
 
 
