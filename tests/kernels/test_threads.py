@@ -72,7 +72,7 @@ def test_small_inputs_never_wait_for_a_thread(use_threads, monkeypatch):
 
 @given(st.lists(st.integers(0, 10**6), max_size=40), st.integers(1, 20))
 def test_cuts_cover_every_segment_once(lengths, parts):
-    cuts = threads._balanced_cuts(np.cumsum([5, *lengths]), parts)
+    cuts = threads.balanced_cuts(np.cumsum([5, *lengths]), parts)
     assert (cuts[0], cuts[-1], cuts) == (0, len(lengths), sorted(cuts))
 
 

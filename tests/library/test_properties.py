@@ -11,7 +11,7 @@ from op_cases import OPS, Case, assert_same, data_dtypes, example_cases, op_on, 
 from opwright import InvalidArgumentError
 from opwright_runtime._core.arrays import dtype_name
 from opwright_runtime._kernels.numba import checks, threads
-from opwright_runtime._kernels.numba.primitives import copying
+from opwright_runtime._kernels.numba.primitives import copying, sets
 from opwright_runtime._language.rules import declared_rank
 from support import ROOT, opwright
 
@@ -82,6 +82,7 @@ def test_cutting_the_work_into_parts_changes_no_bit(name, monkeypatch):
     monkeypatch.setattr(threads, "thread_count", lambda: 7)
     monkeypatch.setattr(threads, "MIN_WORK_PER_PART", 1)
     monkeypatch.setattr(checks, "_ONE_PART", 0)
+    monkeypatch.setattr(sets, "_BLOCK_MEMBERS", 2)
     monkeypatch.setattr(copying, "_FEW_ELEMENTS", 1)
     for case, expected in zip(cases, whole, strict=True):
         assert_same(outcome(name, "numba", case), expected, slack=0)

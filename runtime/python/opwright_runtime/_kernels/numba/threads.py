@@ -136,10 +136,11 @@ def for_segments(
     parts = min(part_count(work, parts_per_thread), count)
     if parts <= 1:
         return [kernel(0, count, *args)]
-    return for_parts(kernel, _balanced_cuts(offsets, parts), *args)
+    return for_parts(kernel, balanced_cuts(offsets, parts), *args)
 
 
-def _balanced_cuts(offsets: Array, parts: int) -> list[int]:
+def balanced_cuts(offsets: Array, parts: int) -> list[int]:
+    """Return the segments at which to cut, so that the parts hold about equally many entries."""
     count, first = len(offsets) - 1, int(offsets[0])
     entries = int(offsets[-1]) - first
     if entries < count:  # Mostly empty segments, which cost something too.

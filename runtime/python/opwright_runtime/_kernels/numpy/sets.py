@@ -160,7 +160,9 @@ def _encode(*vectors: Array) -> tuple[list[Array], Callable[[Array], Array]]:
     vocabulary = sorted(numbers)
     ranks = np.empty(len(numbers), np.int64)
     ranks[list(map(numbers.__getitem__, vocabulary))] = np.arange(len(numbers))
-    return [ranks[each] for each in codes], np.array(vocabulary, object).take
+    for each in codes:
+        ranks.take(each, out=each, mode="clip")  # The default mode would make a copy.
+    return codes, np.array(vocabulary, object).take
 
 
 def _look_up(numbers: dict[bytes, int], strings: Array) -> Array:

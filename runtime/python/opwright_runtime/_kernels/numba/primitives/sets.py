@@ -9,12 +9,12 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from opwright_runtime._core.devices import Array
 from opwright_runtime._kernels.numba.jit import jit
 from opwright_runtime._kernels.numba.primitives.radix import sort_segments
-from opwright_runtime._kernels.numba.threads import for_ranges, for_segments
+from opwright_runtime._kernels.numba.threads import balanced_cuts, for_parts, for_ranges
 from opwright_runtime._kernels.numpy.primitives.entries import FROM_A, FROM_B, offsets_from_counts
 from opwright_runtime._kernels.numpy.primitives.sets import Keep, Sets
 
-# Merging a member takes about as long as reading this many elements.
-_MERGE_WORK = 4
+# Sets are combined in blocks of about this many members, which bounds the scratch space.
+_BLOCK_MEMBERS = 1 << 16
 
 
 def combine_sets(a: Sets, b: Sets, keep: Keep) -> Sets:
@@ -27,20 +27,23 @@ def combine_sets(a: Sets, b: Sets, keep: Keep) -> Sets:
     # Bit `source` says whether to keep a member that comes from there.
     kept = keep.only_a << FROM_A | keep.only_b << FROM_B | keep.both << (FROM_A | FROM_B)
     room = a.offsets + b.offsets
-    counts, scratch = np.empty(len(room) - 1, np.int64), np.empty(room[-1], np.int64)
+    counts = np.empty(len(room) - 1, np.int64)
     use_bitmaps = words * len(counts) <= room[-1]
-    if not use_bitmaps:
-        a, b = _sorted(a), _sorted(b)
 
-    def combine_part(start: int, stop: int) -> Array:
-        members = scratch[room[start] : room[stop]]
-        arguments = start, stop, *a, *b, kept, members, counts
+    def combine_block(start: int, stop: int) -> Array:
+        x, y = (_block(sets, start, stop, sort=not use_bitmaps) for sets in (a, b))
+        # One more, since a member is written before it is known whether to keep it.
+        members = np.empty(len(x.members) + keep.only_b * len(y.members) + 1, np.int64)
+        arguments = *x, *y, kept, members, counts[start:stop]
         if use_bitmaps:
-            return members[: _combine_bitmaps(*arguments, lowest, np.zeros((2, words), np.int64))]
-        return members[: _combine_sorted(*arguments)]
+            count = _combine_bitmaps(*arguments, lowest, np.zeros((2, words), np.int64))
+        else:
+            count = _combine_sorted(*arguments)
+        members.resize(count, refcheck=False)
+        return members
 
-    parts = for_segments(combine_part, room, len(scratch) * (1 if use_bitmaps else _MERGE_WORK))
-    return Sets(np.concatenate(parts), offsets_from_counts(counts))
+    blocks = for_parts(combine_block, balanced_cuts(room, max(int(room[-1]) // _BLOCK_MEMBERS, 1)))
+    return Sets(np.concatenate(blocks), offsets_from_counts(counts))
 
 
 def _extremes(vectors: list[Array]) -> tuple[int, int]:
@@ -51,16 +54,17 @@ def _extremes(vectors: list[Array]) -> tuple[int, int]:
     return min(map(min, parts)), max(map(max, parts))
 
 
-def _sorted(sets: Sets) -> Sets:
-    members = sets.members.copy()
-    sort_segments(members, sets.offsets)
-    return Sets(members, sets.offsets)
+def _block(sets: Sets, start: int, stop: int, sort: bool) -> Sets:
+    offsets = sets.offsets[start : stop + 1]
+    members, offsets = sets.members[offsets[0] : offsets[-1]], offsets - offsets[0]
+    if sort:
+        members = members.copy()
+        sort_segments(members, offsets)
+    return Sets(members, offsets)
 
 
 @jit
 def _combine_bitmaps(
-    start: int,
-    stop: int,
     a_members: Array,
     a_offsets: Array,
     b_members: Array,
@@ -75,7 +79,7 @@ def _combine_bitmaps(
     only_a, only_b = -(kept >> FROM_A & 1), -(kept >> FROM_B & 1)
     both = -(kept >> (FROM_A | FROM_B) & 1)
     count = 0
-    for s in range(start, stop):
+    for s in range(len(counts)):
         for i in range(a_offsets[s], a_offsets[s + 1]):
             bit = a_members[np.uint64(i)] - lowest
             in_a[np.uint64(bit >> 6)] |= 1 << (bit & 63)
@@ -97,8 +101,6 @@ def _combine_bitmaps(
 
 @jit
 def _combine_sorted(
-    start: int,
-    stop: int,
     a_members: Array,
     a_offsets: Array,
     b_members: Array,
@@ -109,7 +111,7 @@ def _combine_sorted(
 ) -> int:
     """Writes every member, and moves on only past those that it keeps: there is no branch."""
     count = 0
-    for s in range(start, stop):
+    for s in range(len(counts)):
         i, a_stop, j, b_stop = a_offsets[s], a_offsets[s + 1], b_offsets[s], b_offsets[s + 1]
         first, previous, is_first = count, 0, True
         while i < a_stop and j < b_stop:
