@@ -224,3 +224,9 @@ def test_an_opaque_value_may_be_a_list():
     op = Op("Sort", inputs=bag, outputs=bag, opaque_types={"Bag": "builtins:list"}, kernels=kernels)
     assert op.call([2, 1]) == [1, 2]
     assert op.shape_problems({"bag": [2, 1]}, {}, [[1, 2]]) == []
+
+
+def test_inferring_shapes_names_the_op_when_an_attr_has_the_wrong_type():
+    op = Op("Demo", attrs=[Attr("n", "int")], outputs=[Argument("y", "int32", shape="(n)")])
+    with pytest.raises(TypeError, match=r"^Demo: n must be"):
+        op.output_shapes({}, {}, {"n": "many"})

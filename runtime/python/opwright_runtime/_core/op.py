@@ -138,6 +138,8 @@ class Op(Generic[R]):
                 inferred = list(map(_normal_form, signature.outputs, each))
         except ValueError as error:
             raise InvalidArgumentError(f"{signature.name}: {error}") from None
+        except TypeError as error:
+            raise TypeError(f"{signature.name}: {error}") from None
         return inferred
 
     def check_rules(self, inputs: Mapping[str, Any], attrs: Mapping[str, Any]) -> Scope:
