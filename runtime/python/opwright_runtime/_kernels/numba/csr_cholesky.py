@@ -35,6 +35,7 @@ def cholesky(input: CSRMatrix, permutation: Array) -> CSRMatrix:
     indptr = np.zeros(total + 1, np.int64)
     ends, order, latest, shortcuts = np.full((4, total), _NONE, index)
     _count_columns(*columns[:2], parents, ends, order, latest, shortcuts, indptr[1:])
+    del columns, ends, order, latest, shortcuts
     np.cumsum(indptr, out=indptr)
     entries = int(indptr[-1])
     csr.require_entries(2 * entries, input)  # by column, and then by row
@@ -49,6 +50,7 @@ def cholesky(input: CSRMatrix, permutation: Array) -> CSRMatrix:
                 f"{which} is not positive definite: "
                 f"factoring breaks down at its row {permutation.flat[row]}"
             )
+    del rows, sums, scratch  # The factor is about to be held twice.
     lower = transposed(CSRMatrix._trusted(*factor, (total, total)))
     indices = lower.indices if total == n else lower.indices % n
     return CSRMatrix._trusted(lower.indptr, indices, lower.values, input.shape)

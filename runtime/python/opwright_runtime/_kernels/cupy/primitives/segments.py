@@ -118,10 +118,7 @@ def softmax_segments(values: Array, offsets: Array) -> Array:
     return result
 
 
-def first_matches(data: Array, ids: Array, wanted: Array) -> Array:
-    misses = (data != wanted[ids]) & (data == data)
-    rows = cupy.where(misses, len(data), segments.per_row(cupy.arange(len(data)), data))
-    return reduce_by_id(rows, ids, len(wanted), "min", empty=-1)
+first_matches = partial(segments.first_matches, reduce=reduce_by_id)
 
 
 def for_row_blocks(function: Callable[[slice], object], rows: Array) -> None:

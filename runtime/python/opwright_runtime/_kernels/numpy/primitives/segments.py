@@ -96,7 +96,7 @@ def reduce_by_id(
     is_sorted: bool = False,
     sort: Sort = sort_keys,
     reduce_runs: Callable[..., Array] = reduce_segments,
-    put: Callable[[Array, Array, Array], None] = operator.setitem,
+    put: Callable[..., object] = operator.setitem,
 ) -> Array:
     """Like `reduce_segments`, with entry `i` in segment `ids[i]`, or in none if that is negative.
 
@@ -146,7 +146,9 @@ def softmax_segments(values: Array, offsets: Array) -> Array:
     return result
 
 
-def first_matches(data: Array, ids: Array, wanted: Array) -> Array:
+def first_matches(
+    data: Array, ids: Array, wanted: Array, reduce: Callable[..., Array] = reduce_by_id
+) -> Array:
     """Return the first row of each segment that holds `wanted[segment]` or NaN, column by column.
 
     Every segment that is not empty has one; the others give -1.
@@ -155,7 +157,7 @@ def first_matches(data: Array, ids: Array, wanted: Array) -> Array:
     rows = per_row(xp.arange(len(data), dtype=np.int64), data)
     with np.errstate(all="ignore"):
         matches = (data == wanted[ids]) | (data != data)
-    return reduce_by_id(xp.where(matches, rows, len(data)), ids, len(wanted), "min", empty=-1)
+    return reduce(xp.where(matches, rows, len(data)), ids, len(wanted), "min", empty=-1)
 
 
 def divisors(offsets: Array, mode: Mode, weights: Array | None) -> Array:
