@@ -14,7 +14,7 @@ unexport PYTHONDONTWRITEBYTECODE
 	touch $@
 
 .DEFAULT_GOAL := generate
-.PHONY: generate test test-slow test-oldest lint java docs bench test-gpu bench-gpu
+.PHONY: generate test test-slow test-portable test-oldest lint java docs bench test-gpu bench-gpu
 
 generate: .venv/.base
 	$(BIN)/opwright generate
@@ -24,6 +24,12 @@ test: .venv/.extra-test
 
 test-slow: .venv/.extra-dev
 	$(BIN)/python -m pytest -n auto -m slow
+
+KERNEL_TESTS := tests/kernels tests/library tests/ops
+
+test-portable: .venv/.extra-test
+	NUMBA_CPU_NAME=generic $(BIN)/python -m pytest -n auto $(KERNEL_TESTS)
+	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest -n auto $(KERNEL_TESTS)
 
 # The core is tried alone first, since the extras raise some of its bounds.
 OLDEST := build/oldest
