@@ -6,14 +6,19 @@ norms with each peer's.
 """
 
 import argparse
+import math
 import re
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 from benchmarks import report
-from benchmarks.measure import BANDWIDTH, OURS, in_child
+from benchmarks.contestant import Contestant, contestant
+from benchmarks.measure import BANDWIDTH, OURS
 from benchmarks.workload import SUITES, Workload
 from benchmarks.workloads import all_workloads
 
@@ -24,8 +29,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--suite", choices=[*SUITES, "all"], help="race by default, or all with --only")
     add("--only", default="", metavar="REGEX", help="choose workloads by name")
     add("--list", action="store_true", help="name the chosen workloads and stop")
-    add("--rounds", type=int, default=2)
-    add("--seconds", type=float, default=0.3, help="spent on each timing")
+    add("--rounds", type=int, default=4)
+    add("--seconds", type=float, default=0.1, help="spent on each timing")
     add("--seed", type=int, default=0)
     add("--peers-python", default=sys.executable, help="the interpreter that has the peers")
     add("--no-peers", action="store_true")
@@ -39,45 +44,47 @@ def _is_installed(python: str, library: str) -> bool:
     return subprocess.run([python, "-c", probe, library]).returncode == 0
 
 
-def _measure(library: str, names: list[str], check: bool, options: Any) -> list[dict[str, Any]]:
-    python = sys.executable if library in (OURS, BANDWIDTH) else options.peers_python
-    settings = [library, str(options.seed), str(options.seconds), "check" if check else "time"]
-    return in_child(python, [*settings, *names])
-
-
-def _entries(workloads: list[Workload], options: Any) -> dict[str, list[str]]:
-    """Return the workloads that each installed library enters."""
-    peers: dict[str, list[str]] = {}
-    for workload in [] if options.no_peers else workloads:
-        for peer in workload.peer_names:
-            peers.setdefault(peer, []).append(workload.name)
-    entries = {OURS: [workload.name for workload in workloads]}
-    for peer, names in peers.items():
+def _peers(workloads: list[Workload], options: Any) -> Iterator[str]:
+    wanted = [peer for each in workloads for peer in each.peer_names if not options.no_peers]
+    for peer in dict.fromkeys(wanted):
         if _is_installed(options.peers_python, peer):
-            entries[peer] = names
+            yield peer
         else:
             print(f"{peer} is not installed, so it is left out.", file=sys.stderr)
-    return entries
+
+
+def _race(workload: Workload, contestants: dict[str, Contestant], options: Any) -> report.Row:
+    """Short turns, one right after another, let a busy spell of the machine slow all alike."""
+    row = report.Row(workload.name)
+    entrants = [library for library in (OURS, *workload.peer_names) if library in contestants]
+    for round_, library in product(range(max(options.rounds, 1)), entrants):
+        if library in row.errors:
+            continue
+        record = contestants[library](workload.name, options.seconds, round_ == 0)
+        if "error" in record:
+            row.errors[library] = record["error"]
+            continue
+        row.seconds[library] = min(record["seconds"], row.seconds.get(library, math.inf))
+        row.traffic = row.traffic or record.get("traffic")
+        row.scratch = max(row.scratch, record.get("scratch", 0))
+        if record.get("magnitude") is not None:
+            row.magnitudes[library] = record["magnitude"]
+    return row
 
 
 def _run(workloads: list[Workload], options: Any) -> tuple[list[report.Row], float]:
-    rows = {workload.name: report.Row(workload.name) for workload in workloads}
-    entries, bandwidth = _entries(workloads, options), 0.0
-    for round_ in range(max(options.rounds, 1)):
-        bandwidth = max(bandwidth, _measure(BANDWIDTH, [], False, options)[0]["bytes_per_second"])
-        for library, names in entries.items():
-            for record in _measure(library, names, round_ == 0, options):
-                row = rows[record["name"]]
-                if "error" in record:
-                    row.errors[library] = record["error"]
-                elif library not in row.errors:
-                    seconds = record["seconds"]
-                    row.seconds[library] = min(seconds, row.seconds.get(library, seconds))
-                    row.traffic = row.traffic or record.get("traffic")
-                    row.scratch = max(row.scratch, record.get("scratch", 0))
-                    if record.get("magnitude") is not None:
-                        row.magnitudes[library] = record["magnitude"]
-    return list(rows.values()), bandwidth
+    pythons = {OURS: sys.executable} | dict.fromkeys(
+        _peers(workloads, options), options.peers_python
+    )
+    with ExitStack() as stack:
+        contestants = {
+            library: stack.enter_context(contestant(python, library, options.seed))
+            for library, python in pythons.items()
+        }
+        before = contestants[OURS](BANDWIDTH, options.seconds, False)
+        rows = [_race(workload, contestants, options) for workload in workloads]
+        after = contestants[OURS](BANDWIDTH, options.seconds, False)
+    return rows, max(before["bytes_per_second"], after["bytes_per_second"])
 
 
 def main() -> int:

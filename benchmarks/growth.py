@@ -4,9 +4,15 @@ import argparse
 import re
 import sys
 
-from benchmarks.measure import OURS, in_child
-from benchmarks.workload import GROWTH_VARIABLE
+from benchmarks.contestant import contestant
+from benchmarks.measure import OURS
+from benchmarks.workload import GROWTH_VARIABLE, Args
 from benchmarks.workloads import all_workloads
+
+
+def _records(names: list[str], growth: int) -> list[Args]:
+    with contestant(sys.executable, OURS, 0, **{GROWTH_VARIABLE: str(growth)}) as measure:
+        return [{"name": name} | measure(name, 0.1, False) for name in names]
 
 
 def main() -> int:
@@ -14,10 +20,7 @@ def main() -> int:
     parser.add_argument("--only", default="", metavar="REGEX", help="choose ops by name")
     only = re.compile(parser.parse_args().only)
     names = [x.name for x in all_workloads().values() if x.suite == "ops" and only.search(x.name)]
-    small, large = (
-        in_child(sys.executable, [OURS, "0", "0.1", "time", *names], **{GROWTH_VARIABLE: growth})
-        for growth in ("1", "10")
-    )
+    small, large = _records(names, 1), _records(names, 10)
     print(f"{'':36}{'time':>8}{'memory':>8}  scratch space over inputs and outputs")
     for before, after in zip(small, large, strict=True):
         if error := before.get("error") or after.get("error"):

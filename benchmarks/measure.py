@@ -1,18 +1,16 @@
-"""Times one library, in a process of its own so that no thread pool spins against another.
+"""Times one library.
 
-Usage: `python -m benchmarks.measure LIBRARY SEED SECONDS check|time NAME...`. It prints a line of
-JSON for each workload.
+`python -m benchmarks.measure LIBRARY SEED` answers each line of `[name, seconds, check]` with a
+record, both in JSON.
 """
 
 import importlib
 import json
-import os
 import statistics
-import subprocess
 import sys
 import time
 import tracemalloc
-from pathlib import Path
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -96,23 +94,28 @@ def memory_use(call: Call, keywords: Args) -> Args:
     return {"peak": peak, "scratch": max(peak - outputs, 0) / (inputs + outputs)}
 
 
-def measure(library: str, workload: Workload, seed: int, budget: float, check: bool) -> Args:
-    """Time one workload. With `check`, also judge our result, or summarise a peer's."""
+@lru_cache(maxsize=1)
+def _prepared(library: str, name: str, seed: int) -> tuple[Call, Args, Args]:
+    """A workload's call, and its arguments as made and as passed. The next round reuses them."""
+    workload = all_workloads()[name]
     args = workload.make(np.random.default_rng(seed))
     if library in workload.peers:
-        call = workload.peers[library](args)
-    else:
-        api = importlib.import_module(library)
-        op, keywords = getattr(api.raw_ops, workload.op), _converted(api, args)
+        return workload.peers[library](args), args, args
+    api = importlib.import_module(library)
+    keywords = _converted(api, args)
+    return partial(getattr(api.raw_ops, workload.op), **keywords), args, keywords
 
-        def call() -> Any:
-            return op(**keywords)
 
+def measure(library: str, seed: int, name: str, budget: float, check: bool) -> Args:
+    """Time one workload. With `check`, also judge our result, or summarise a peer's."""
+    if name == BANDWIDTH:
+        return {"bytes_per_second": read_bandwidth(budget)}
+    call, args, keywords = _prepared(library, name, seed)
     record: Args = {"seconds": median_seconds(call, budget)}
     if library == OURS:
         record |= memory_use(call, keywords)
     if check:
-        result = call()
+        result, workload = call(), all_workloads()[name]
         record["magnitude"] = results.magnitude(result)
         if library == OURS:
             results.assert_same(result, _reference(workload, keywords))
@@ -120,31 +123,13 @@ def measure(library: str, workload: Workload, seed: int, budget: float, check: b
     return record
 
 
-def in_child(python: str, arguments: list[str], **variables: str) -> list[Args]:
-    """Run this module with these arguments and environment variables, and give its records."""
-    done = subprocess.run(
-        [python, "-m", "benchmarks.measure", *arguments],
-        capture_output=True,
-        text=True,
-        cwd=Path(__file__).parent.parent,
-        env=os.environ | {"TF_CPP_MIN_LOG_LEVEL": "3"} | variables,
-    )
-    if done.returncode:
-        sys.exit(f"{arguments[0]} stopped with status {done.returncode}:\n{done.stderr[-2000:]}")
-    return [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]
-
-
-def main(library: str, seed: str, budget: str, task: str, *names: str) -> None:
-    if library == BANDWIDTH:
-        print(json.dumps({"bytes_per_second": read_bandwidth(float(budget))}))
-        return
-    workloads = all_workloads()
-    for name in names:
+def main(library: str, seed: str) -> None:
+    for request in sys.stdin:
         try:
-            record = measure(library, workloads[name], int(seed), float(budget), task == "check")
+            record = measure(library, int(seed), *json.loads(request))
         except Exception as error:
             record = {"error": f"{type(error).__name__}: {error}".strip()[:600]}
-        print(json.dumps({"name": name} | record), flush=True)
+        print(json.dumps(record), flush=True)
 
 
 if __name__ == "__main__":
