@@ -141,12 +141,12 @@ def store(typing_context: Any, array: Any, index: Any, value: Any) -> Any:
     return types.void(array, index, value), emit
 
 
-def emit_prefetch(builder: Any, pointer: Any, level: int = 1) -> None:
-    """Emit a hint to fetch the line at `pointer` into this level of cache. It never faults."""
+def emit_prefetch(builder: Any, pointer: Any) -> None:
+    """Emit a hint to fetch the line at `pointer` into the nearest cache. It never faults."""
     address = builder.bitcast(pointer, cgutils.voidptr_t)
     kind = ir.FunctionType(ir.VoidType(), [address.type, _I32, _I32, _I32])
     function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-    for_reading, locality, as_data = _I32(0), _I32(4 - level), _I32(1)
+    for_reading, locality, as_data = _I32(0), _I32(3), _I32(1)
     builder.call(function, [address, for_reading, locality, as_data])
 
 

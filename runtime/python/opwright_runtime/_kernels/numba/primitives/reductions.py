@@ -26,7 +26,7 @@ _CODES = {"sum": SUM, "mean": MEAN, "sqrtn": SQRTN, "prod": PROD, "max": MAX, "m
 # A float32 total takes this many terms at most, so that it does not drift.
 BLOCK = 256
 # How many entries ahead a row is prefetched: about as many as fit in the time that memory takes.
-LOOKAHEAD = 16
+LOOKAHEAD = 48
 
 
 class Reduction(NamedTuple):

@@ -26,6 +26,7 @@ from opwright_runtime._kernels.numba.primitives.reductions import (
     row_of,
 )
 from opwright_runtime._kernels.numba.primitives.tiles import (
+    CACHE_LINE,
     add,
     add_scaled,
     divide,
@@ -43,7 +44,6 @@ _MAX_PARTS = 16
 _ENTRIES_PER_TOTAL, _ENTRIES_PER_NARROW_TOTAL = 8, 4
 _NARROW_WIDTH = 8
 _MIN_ENTRIES = 2048
-_CACHE_LINE = 64
 _SHORT = 4
 
 
@@ -68,7 +68,7 @@ def suits_scatter(
     # Short sorted segments of narrow rows spend their time on guessing wrongly where they end.
     if is_sorted and (width > _SHORT or entries > _SHORT * num_segments):
         return False
-    is_narrow = width * dtype.itemsize <= _CACHE_LINE
+    is_narrow = width * dtype.itemsize <= CACHE_LINE
     if is_narrow:
         # Halves need wider totals, which must not outgrow the inputs.
         return dtype == compute_dtype(dtype) or num_segments <= entries

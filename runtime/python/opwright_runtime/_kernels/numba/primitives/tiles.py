@@ -21,7 +21,7 @@ from opwright_runtime._kernels.numba.primitives.elements import (
     half_name,
 )
 
-_CACHE_LINE = 64
+CACHE_LINE = 64
 _I32 = ir.IntType(32)
 
 
@@ -160,13 +160,12 @@ def prefetch_tile(
         starts = [builder.bitcast(pointer, cgutils.voidptr_t) for pointer in pointers]
         size = context.get_abi_sizeof(context.get_data_type(matrix.dtype)) * max(like.lanes // 2, 1)
         places = [(starts[0], 0)]
-        if size >= _CACHE_LINE:
-            places = [(start, at) for start in starts for at in range(0, size, _CACHE_LINE)]
-        if 4 * size >= _CACHE_LINE:  # Rows seldom start on a line, so they often end in one more.
+        if size >= CACHE_LINE:
+            places = [(start, at) for start in starts for at in range(0, size, CACHE_LINE)]
+        if 4 * size >= CACHE_LINE:  # Rows seldom start on a line, so they often end in one more.
             places.append((starts[-1], size - 1))
         for start, at in places:
-            # The second level tracks more misses at once than the first.
-            emit_prefetch(builder, builder.gep(start, [_I32(at)]), level=2)
+            emit_prefetch(builder, builder.gep(start, [_I32(at)]))
 
     return types.void(like, matrix, row, column, span), emit
 
