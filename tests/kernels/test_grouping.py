@@ -14,8 +14,8 @@ def test_offsets_are_the_same_for_any_cut(lengths, draw):
     ids = np.repeat(np.arange(len(lengths)) - 1, lengths)
     count = draw.draw(st.integers(0, len(lengths)))
     cut, offsets = draw.draw(st.integers(0, count + 1)), np.full(count + 1, -9)
-    grouping.find_offsets(cut, count + 1, ids, offsets)
-    grouping.find_offsets(0, cut, ids, offsets)
+    grouping.find_offsets(cut, ids, offsets[cut:])
+    grouping.find_offsets(0, ids, offsets[:cut])
     assert offsets.tolist() == [(ids < segment).sum() for segment in range(count + 1)]
 
 

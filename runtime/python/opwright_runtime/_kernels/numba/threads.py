@@ -125,15 +125,11 @@ def for_ranges(
 
 
 def for_segments(
-    kernel: Callable[..., _Result],
-    offsets: Array,
-    work: int,
-    *args: object,
-    parts_per_thread: int = _PARTS_PER_THREAD,
+    kernel: Callable[..., _Result], offsets: Array, work: int, *args: object
 ) -> list[_Result]:
     """Like `for_ranges` over the segments of `offsets`, with no part holding too many entries."""
     count = len(offsets) - 1
-    parts = min(part_count(work, parts_per_thread), count)
+    parts = min(part_count(work), count)
     if parts <= 1:
         return [kernel(0, count, *args)]
     return for_parts(kernel, balanced_cuts(offsets, parts), *args)

@@ -3,14 +3,14 @@
 import functools
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from opwright_runtime._core.devices import Array
 from opwright_runtime._kernels.numba.jit import inline, jit
 from opwright_runtime._kernels.numba.primitives.elements import storage, widen
-from opwright_runtime._kernels.numba.primitives.grouping import find_offsets
+from opwright_runtime._kernels.numba.primitives.grouping import find_offsets, offsets_from_ids
 from opwright_runtime._kernels.numba.primitives.reductions import (
     BLOCK,
     MEAN,
@@ -31,7 +31,13 @@ from opwright_runtime._kernels.numba.primitives.tiles import (
     prefetch_tile,
     store_tile,
 )
-from opwright_runtime._kernels.numba.threads import MIN_WORK_PER_PART, for_ranges, for_segments
+from opwright_runtime._kernels.numba.threads import (
+    MIN_WORK_PER_PART,
+    balanced_cuts,
+    for_parts,
+    for_ranges,
+    part_count,
+)
 from opwright_runtime._kernels.numpy.primitives import segments as reference
 from opwright_runtime._kernels.numpy.primitives.accumulators import (
     accumulator_dtype,
@@ -51,6 +57,8 @@ _BYTES_AHEAD, _MOST_ROWS_AHEAD = 24 << 10, 128
 _CACHED_BYTES = 1 << 20
 # The CPU itself runs far enough ahead through rows of one line, if the shared cache holds them.
 _NARROW_CACHED_BYTES = 8 << 20
+# Parts need no scratch, and small ones end close together.
+_PARTS_PER_THREAD = 32
 _INT64 = np.dtype(np.int64)
 
 
@@ -159,41 +167,69 @@ def small_sorted_reducer(
         if is_vector:
             data, rows = data.reshape(shape[0], 1), result.reshape(count, 1)
         offsets = np.empty(count + 1, _INT64)
-        find_offsets(0, count + 1, ids, offsets)
+        find_offsets(0, ids, offsets)
         kernel(0, count, offsets, 1, data, indices, None, rows, code, identity, number(empty))
         return result
 
     return reduce
 
 
+class SortedIds(NamedTuple):
+    """Segments whose offsets each thread finds for itself, just before it uses them."""
+
+    ids: Array
+    num_segments: int
+
+    def cuts(self, parts: int) -> list[int]:
+        """Return the segments at which to cut, for parts of about equally many entries."""
+        ids, count = self
+        if len(ids) < count:  # Mostly empty segments, which cost something too.
+            return [count * part // parts for part in range(parts + 1)]
+        inner = (ids.item(len(ids) * part // parts) for part in range(1, parts))
+        return sorted({0, *(cut for cut in inner if 0 < cut < count), count})
+
+
 def gather_reduce(
     data: Array,
-    offsets: Array,
+    segments: Array | SortedIds,
     mode: reference.Mode,
     indices: Array | None,
     weights: Array | None,
     empty: Any,
     dtype: np.dtype[Any],
 ) -> Array:
-    """Do `reduce_segments` for dtypes that are compiled."""
-    count = len(offsets) - 1
+    """Do `reduce_segments` for dtypes that are compiled. `segments` is offsets, or their source."""
+    if isinstance(segments, SortedIds):
+        count, entries = segments.num_segments, len(segments.ids)
+    else:
+        count, entries = len(segments) - 1, segments.item(-1) - segments.item(0)
     result = np.empty((count, *data.shape[1:]), dtype)
     if not result.size:
         return result
     data, indices = as_matrix(data, indices)
     width = data.shape[1]
     rows = result.reshape(count, width)
-    entries = offsets.item(-1) - offsets.item(0)
     kernel, code, identity, number = _plan(mode, dtype, width, entries)
     inputs = (storage(data), indices, None if weights is None else storage(weights))
-    skipped = for_segments(
-        kernel,
-        offsets,
-        (entries + count) * (width + _OVERHEAD),
-        *(offsets, 1, *inputs, storage(rows), code, identity, number(empty)),
-        parts_per_thread=32,  # Parts need no scratch, and small ones end close together.
-    )
-    if any(skipped):
+    stored, settings = storage(rows), (code, identity, number(empty))
+
+    def reduce_part(start: int, stop: int) -> bool:
+        if isinstance(segments, SortedIds):
+            offsets = np.empty(stop - start + 1, _INT64)
+            find_offsets(start, segments.ids, offsets)
+        else:
+            offsets = segments[start : stop + 1]
+        return kernel(0, stop - start, offsets, 1, *inputs, stored[start:stop], *settings)
+
+    parts = min(part_count((entries + count) * (width + _OVERHEAD), _PARTS_PER_THREAD), count)
+    if parts == 1:
+        skipped = reduce_part(0, count)
+    elif isinstance(segments, SortedIds):
+        skipped = any(for_parts(reduce_part, segments.cuts(parts)))
+    else:
+        skipped = any(for_parts(reduce_part, balanced_cuts(segments, parts)))
+    if skipped:
+        offsets = offsets_from_ids(*segments) if isinstance(segments, SortedIds) else segments
         _reduce_long_segments(inputs, offsets, mode, weights, rows)
     return result
 

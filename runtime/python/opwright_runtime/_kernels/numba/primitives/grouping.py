@@ -20,7 +20,11 @@ _SEARCHED_LENGTH = 1024
 
 def offsets_from_ids(ids: Array, num_segments: int) -> Array:
     offsets = np.empty(num_segments + 1, np.int64)
-    for_ranges(find_offsets, num_segments + 1, len(ids) // 8 + 4 * num_segments, ids, offsets)
+    for_ranges(
+        lambda start, stop: find_offsets(start, ids, offsets[start:stop]),
+        num_segments + 1,
+        len(ids) // 8 + 4 * num_segments,
+    )
     return offsets
 
 
@@ -87,32 +91,33 @@ def _step_back(ids: Array, offset: int, step: int, bound: int) -> int:
 
 
 @jit
-def find_offsets(start: int, stop: int, ids: Array, offsets: Array) -> None:
-    """Fill `offsets[start:stop]` from sorted ids."""
-    begin, end = _first_at_least(ids, start), _first_at_least(ids, stop)
-    if end - begin >= _SEARCHED_LENGTH * (stop - start):
-        for segment in range(start, stop):
-            offsets[np.uintp(segment)] = _first_at_least(ids, segment)
+def find_offsets(first: int, ids: Array, offsets: Array) -> None:
+    """Fill in where the segments from `first` on begin among sorted ids."""
+    count = len(offsets)
+    begin, end = _first_at_least(ids, first), _first_at_least(ids, first + count)
+    if end - begin >= _SEARCHED_LENGTH * count:
+        for at in range(count):
+            offsets[at] = _first_at_least(ids, first + at)
         return
-    step = _STRIDE if end - begin >= 4 * (stop - start) else 1
-    for segment in range(start, stop):
-        offsets[np.uintp(segment)] = end
+    step = _STRIDE if end - begin >= 4 * count else 1
+    for at in range(count):
+        offsets[at] = end
     # Backwards, the last write to a segment is its first entry. No branch depends on the data.
     for back in range((end - begin) // step):
         i = end - step * (back + 1)
-        offsets[np.uintp(ids[np.uintp(i)])] = i
-    for back in range(stop - start):
-        at = np.uintp(stop - 1 - back)
-        end = offsets[at] = min(offsets[at], end)
+        offsets[np.uintp(ids[np.uintp(i)] - first)] = i
+    for back in range(count):
+        place = np.uintp(count - 1 - back)
+        end = offsets[place] = min(offsets[place], end)
     if step == 1:
         return
-    for segment in range(start, stop):
-        offset = offsets[np.uintp(segment)]
+    for at in range(count):
+        offset, segment = offsets[at], first + at
         if offset < _STRIDE:
             offset = _first_at_least(ids[:_STRIDE], segment)
         else:
             offset = _step_back(ids, _step_back(ids, offset, 4, segment), 1, segment)
-        offsets[np.uintp(segment)] = offset
+        offsets[at] = offset
 
 
 @jit

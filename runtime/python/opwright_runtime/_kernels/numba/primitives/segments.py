@@ -10,7 +10,11 @@ import numpy as np
 from opwright_runtime._core.devices import Array
 from opwright_runtime._kernels.numba import checks
 from opwright_runtime._kernels.numba.primitives.copying import copy_into, put_rows
-from opwright_runtime._kernels.numba.primitives.gather import gather_reduce, small_sorted_reducer
+from opwright_runtime._kernels.numba.primitives.gather import (
+    SortedIds,
+    gather_reduce,
+    small_sorted_reducer,
+)
 from opwright_runtime._kernels.numba.primitives.grouping import (
     count_ids,
     group_by_distinct_id,
@@ -105,6 +109,9 @@ def reduce_by_id(
         and not (is_sorted and ids[-1] >= num_segments)
     ):
         return scatter_reduce(data, ids, num_segments, mode, indices, weights, empty, dtype)
+    if is_sorted and is_compiled(data.dtype):
+        segments = SortedIds(ids, num_segments)
+        return gather_reduce(data, segments, mode, indices, weights, empty, dtype)
     if is_sorted:
         offsets = offsets_from_ids(ids, num_segments)
     elif weights is None:
