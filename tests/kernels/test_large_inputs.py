@@ -56,6 +56,23 @@ def test_rows_are_counted_a_block_at_a_time(ops, monkeypatch):
 
 
 @on_each_backend
+@pytest.mark.parametrize("weighted", [False, True])
+def test_sparse_rows_are_counted_a_block_at_a_time(ops, monkeypatch, weighted):
+    monkeypatch.setattr(segments, "_BLOCK_ELEMENTS", 6)
+    rng = np.random.default_rng(0)
+    stored = rng.random((9, 8)) < 0.7
+    stored[[0, 4, 5]] = False
+    indices = np.argwhere(stored)
+    values = rng.integers(-1, 5, len(indices))
+    weights = np.arange(len(indices) * weighted, dtype=np.float32)
+    expected = np.zeros((9, 3), np.float32)
+    for entry, (row, value) in enumerate(zip(indices[:, 0], values, strict=True)):
+        if 0 <= value < 3:
+            expected[row, value] += entry if weighted else 1
+    np.testing.assert_array_equal(ops.SparseBincount(indices, values, [9, 8], 3, weights), expected)
+
+
+@on_each_backend
 def test_strings_are_numbered_a_block_at_a_time(ops, monkeypatch):
     monkeypatch.setattr(sets, "_STRINGS_AT_ONCE", 2)
     result = ops.DenseToDenseSetOperation([list("ebcda")], [list("axe")], set_operation="a-b")

@@ -16,6 +16,8 @@ from opwright_runtime._kernels.numpy.primitives.entries import Entries, offsets_
 _BYTES_PER_COMBINATION = 128
 # With more bins than this for each value, sorting the values beats a pass over the bins.
 _BINS_PER_VALUE = 64
+# With no more than this, ordered entries are counted a block of rows at a time, in the cache.
+_BINS_PER_BLOCKED_VALUE = 4
 
 
 def dense_bincount(
@@ -47,11 +49,33 @@ def sparse_bincount(
     binary_output: bool,
     using: Primitives = REFERENCE,
 ) -> Array:
-    shape, bins = (*dense_shape.tolist()[:-1], int(size)), values
-    if len(shape) == 2:
-        bins = using.strided_keys(indices, [shape[-1], 0])
-        bins += values
-    return _bincount(values, bins, shape, weights, binary_output, using)
+    length = int(size)
+    if len(dense_shape) == 1:
+        return _bincount(values, values, (length,), weights, binary_output, using)
+    shape = (int(dense_shape[0]), length)
+
+    def count(first: int, stop: int, entries: slice) -> Array:
+        """Count rows that hold just these entries."""
+        bins = using.strided_keys(indices[entries], [length, 0])
+        bins += values[entries]
+        if first:
+            bins -= first * length
+        own = weights[entries]
+        return _bincount(values[entries], bins, (stop - first, length), own, binary_output, using)
+
+    is_full = 0 < math.prod(shape) <= _BINS_PER_BLOCKED_VALUE * len(values)
+    if not (is_full and using.in_order(indices, strict=False)):
+        return count(0, shape[0], slice(None))
+    result: Array = array_module(values).empty(shape, weights.dtype)
+    offsets = using.offsets_from_ids(indices[:, 0], shape[0])
+
+    def fill(block: slice) -> None:
+        first, stop, _ = block.indices(shape[0])
+        entries = slice(int(offsets[first]), int(offsets[stop]))
+        using.copy_into(result[block], count(first, stop, entries))
+
+    using.for_row_blocks(fill, result)
+    return result
 
 
 def _bincount(
