@@ -81,10 +81,13 @@ def _run(workloads: list[Workload], options: Any) -> tuple[list[report.Row], flo
             library: stack.enter_context(contestant(python, library, options.seed))
             for library, python in pythons.items()
         }
-        before = contestants[OURS](BANDWIDTH, options.seconds, False)
-        rows = [_race(workload, contestants, options) for workload in workloads]
-        after = contestants[OURS](BANDWIDTH, options.seconds, False)
-    return rows, max(before["bytes_per_second"], after["bytes_per_second"])
+        rows, bandwidth = [], 0.0
+        for workload in workloads:
+            if workload.traffic or not bandwidth:
+                record = contestants[OURS](BANDWIDTH, options.seconds, False)
+                bandwidth = max(bandwidth, record["bytes_per_second"])
+            rows.append(_race(workload, contestants, options))
+    return rows, bandwidth
 
 
 def main() -> int:
