@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from opwright_runtime._core.devices import Array
-from opwright_runtime._kernels.numba.jit import inline, jit
+from opwright_runtime._kernels.numba.jit import jit
 from opwright_runtime._kernels.numba.primitives.elements import storage, widen
 from opwright_runtime._kernels.numba.primitives.grouping import find_offsets, offsets_from_ids
 from opwright_runtime._kernels.numba.primitives.reductions import (
@@ -22,7 +22,6 @@ from opwright_runtime._kernels.numba.primitives.reductions import (
     row_of,
 )
 from opwright_runtime._kernels.numba.primitives.tiles import (
-    CACHE_LINE,
     add,
     add_scaled,
     divide,
@@ -53,23 +52,12 @@ _OVERHEAD = 4
 _FEW_ELEMENTS = BLOCK
 # Narrow rows go by faster, so they must be asked for from further ahead.
 _BYTES_AHEAD, _MOST_ROWS_AHEAD = 24 << 10, 128
-# Data of this size stays in a core's own cache, where prefetching only costs time.
+# Data of this size stays in a core's own cache, where prefetching only costs time. The shared
+# cache does not count: other programs may have most of it.
 _CACHED_BYTES = 1 << 20
-# The CPU itself runs far enough ahead through rows of one line, if the shared cache holds them.
-_NARROW_CACHED_BYTES = 8 << 20
 # Parts need no scratch, and small ones end close together.
 _PARTS_PER_THREAD = 32
 _INT64 = np.dtype(np.int64)
-
-
-@inline
-def _rows_ahead(data: Array, lanes: int) -> int:
-    """Return how many entries ahead to prefetch, or 0 for no prefetching."""
-    tile_bytes = lanes * data.itemsize
-    cached = _NARROW_CACHED_BYTES if tile_bytes <= CACHE_LINE else _CACHED_BYTES
-    if data.size * data.itemsize <= cached:
-        return 0
-    return min(_BYTES_AHEAD // tile_bytes, _MOST_ROWS_AHEAD)
 
 
 @functools.cache
@@ -91,7 +79,9 @@ def _kernel(lanes: int, adds: bool, one_tile: bool) -> Callable[..., bool]:
         """Reduce the segments that begin at every `step`th offset. Tell if any was too long."""
         width = data.shape[1]
         entries = offsets[len(offsets) - 1]
-        lookahead = _rows_ahead(data, lanes)
+        lookahead = min(_BYTES_AHEAD // (lanes * data.itemsize), _MOST_ROWS_AHEAD)
+        if data.size * data.itemsize <= _CACHED_BYTES:
+            lookahead = 0
         # Unrolled, the loop over tiles would have two exits to guess at. This hides its length.
         one = 1 if lanes == 1 else min(step, 1)
         nothing = new_tile(result, lanes, identity)
