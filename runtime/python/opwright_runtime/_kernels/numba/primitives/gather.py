@@ -129,7 +129,9 @@ def _kernel(lanes: int, adds: bool, one_tile: bool) -> Callable[..., bool]:
     return gather
 
 
-def _plan(mode: reference.Mode, dtype: np.dtype[Any], width: int, entries: int) -> tuple[Any, ...]:
+def _plan(
+    mode: reference.Mode, dtype: np.dtype[Any], width: int, entries: int
+) -> tuple[Callable[..., bool], int, float | int, Callable[[Any], float | int]]:
     """Return the kernel, the mode's code, its identity, and what converts other such numbers."""
     code, adds, lanes, identity, number = reduction_for(mode, dtype, width)
     if entries * width < _FEW_ELEMENTS:
