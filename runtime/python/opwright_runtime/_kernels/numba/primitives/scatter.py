@@ -13,7 +13,7 @@ import numpy as np
 
 from opwright_runtime._core.devices import Array
 from opwright_runtime._kernels.numba.jit import jit
-from opwright_runtime._kernels.numba.primitives.elements import storage, widen
+from opwright_runtime._kernels.numba.primitives.elements import prefetch, storage, widen
 from opwright_runtime._kernels.numba.primitives.reductions import (
     BLOCK,
     LOOKAHEAD,
@@ -102,6 +102,7 @@ def _scatter_kernel(lanes: int, adds: bool) -> Callable[..., None]:
             if lanes > 1:
                 ahead = min(i + LOOKAHEAD, stop - 1)
                 prefetch_tile(nothing, totals, row_of(ids, ahead), 0, width)
+                prefetch(counts, row_of(ids, ahead))
                 prefetch_tile(nothing, data, row_of(indices, ahead), 0, width)
             segment = row_of(ids, i)
             if segment < 0:
