@@ -1,6 +1,6 @@
 """Time a fresh process to its first result, beside one that calls a trivial cached Numba function.
 
-Usage: `python -m benchmarks.startup`. Times are wall-clock, and a warm one is the least of three.
+Usage: `python -m benchmarks.startup`. Times are wall-clock; a warm one is the least of five turns.
 """
 
 import os
@@ -29,7 +29,7 @@ _CALLS = {
     "an unsorted sum": "opwright.math.unsorted_segment_sum(data, ids % 10, 10)",
     "a variance": "opwright.math.segment_reduce(data[:, :4].copy(), ids % 10, 'var')",
 }
-_RUNS = 3
+_RUNS = 5
 
 
 def _seconds(script: Path, cache: Path) -> float:
@@ -44,12 +44,14 @@ def main() -> None:
         folder = Path(name)
         baseline, script = folder / "baseline.py", folder / "first_call.py"
         baseline.write_text(_BASELINE)
-        base = min(_seconds(baseline, folder) for _ in range(_RUNS + 1))
-        print(f"A trivial cached Numba function takes {base:.2f} s. Beyond that:")
+        _seconds(baseline, folder)
         for label, call in _CALLS.items():
             script.write_text(_SETUP + call)
             cold = _seconds(script, folder / label)
-            warm = min(_seconds(script, folder / label) for _ in range(_RUNS))
+            turns = [
+                [_seconds(x, folder / label) for x in (baseline, script)] for _ in range(_RUNS)
+            ]
+            base, warm = map(min, zip(*turns, strict=True))
             print(f"{label}: {warm - base:+.2f} s with a warm cache, {cold - base:+.2f} s cold")
 
 
