@@ -34,7 +34,7 @@ def current_stream(device: torch.device) -> Iterator[None]:
         yield
         return
     cuda, stream = _module(device).cuda, torch.cuda.current_stream(device)
-    with cuda.Device(device.index), cuda.Stream.from_external(stream):
+    with cuda.Device(device.index), cuda.ExternalStream(stream.cuda_stream, device.index):
         yield
 
 

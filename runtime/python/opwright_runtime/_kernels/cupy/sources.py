@@ -8,8 +8,7 @@ import numpy as np
 
 from opwright_runtime._kernels.numpy.primitives.accumulators import accumulator_dtype, compute_dtype
 
-IN_FLIGHT = 4  # rows that a lane asks for before it waits for the first
-SAMPLED_RUN = 32  # entries for each team
+SAMPLED_RUN = 8  # entries for each team
 CHECKED_ROWS = 8  # for each thread
 MAX_COLUMNS = 64  # of a checked matrix, whose bounds are a kernel's parameter
 
@@ -54,7 +53,7 @@ def reduction(mode: str, data: DType, weights: DType | None, result: DType, pack
             **_c_types(Data=data, Weight=weight, Result=result, Narrow=narrow, Wide=wide),
             "Combine": _COMBINERS.get(mode, "Add"),
         },
-        {"kPack": pack, "kInFlight": IN_FLIGHT},
+        {"kPack": pack},
         WEIGHTED=weights is not None,
         DIVIDED=mode in ("mean", "sqrtn"),
     )
@@ -64,17 +63,14 @@ def reduction(mode: str, data: DType, weights: DType | None, result: DType, pack
 def softmax(data: DType, pack: int) -> str:
     sums = f"Exponentials<{_C_TYPES[compute_dtype(data).name]}>"
     types = _c_types(Data=data, Weight=data) | dict.fromkeys(["Result", "Narrow", "Wide"], sums)
-    constants = {"kPack": pack, "kInFlight": IN_FLIGHT}
-    return _source("reduce.cu", types | {"Combine": "Add"}, constants, SOFTMAX=True)
+    return _source("reduce.cu", types | {"Combine": "Add"}, {"kPack": pack}, SOFTMAX=True)
 
 
 @functools.cache
 def sampled_product(data: DType, pack: int) -> str:
     narrow, wide = accumulators("sum", data, data)
     types = _c_types(Data=data, Narrow=narrow, Wide=wide)
-    return _source(
-        "sampled.cu", types, {"kPack": pack, "kRun": SAMPLED_RUN, "kInFlight": IN_FLIGHT}
-    )
+    return _source("sampled.cu", types, {"kPack": pack, "kRun": SAMPLED_RUN})
 
 
 @functools.cache

@@ -3,15 +3,13 @@
 //
 // A segment is cut into pieces of `span` entries. `reduce_heads` takes the first piece, which is
 // usually the only one. Each window of `span` entries holds the start of at most one later piece,
-// which `find_tails` looks up with no list from the host. `reduce_tails` reduces those pieces, and
-// `merge_tails` folds them in a tree.
+// so `reduce_tails` finds those with no list from the host, and `merge_tails` folds them in a tree.
 //
 // The launch code defines:
 //   Data, Weight, Result  what is read and written
 //   Narrow, Wide          what one lane accumulates a piece in, and what the rest is done in
 //   Combine               one of the classes below
 //   kPack                 how many elements a lane loads at once
-//   kInFlight             how many rows it asks for before it waits for the first
 
 struct Add {
   template <class T>
@@ -61,6 +59,8 @@ struct Exponentials {
 
 // DEFINITIONS
 
+constexpr int kInFlight = 4;  // rows that a lane asks for before it waits for the first
+
 using Totals = Pack<Wide, kPack>;
 
 // The entries and their segments. The launch code fills the fields in order, with 8 bytes each.
@@ -73,9 +73,7 @@ struct Job {
   const Offset* offsets;
   Offset segments;
   Offset span;
-  Offset windows;
-  Offset* owners;  // for each window, the segment of the later piece that starts there, or -1
-  Totals* tails;   // one row for each window
+  Totals* tails;  // one row for each window
   Offset across;
 };
 
@@ -91,22 +89,14 @@ __device__ inline Piece head_of(const Job& job, Offset segment) {
   return {segment, start, start + smaller(length, job.span), 0, count};
 }
 
-// The segment of a later piece holds the start of that piece's window.
-extern "C" __global__ void find_tails(Job job) {
-  const Offset window = Offset(blockIdx.x) * blockDim.x + threadIdx.x, entry = window * job.span;
-  if (window >= job.windows) return;
-  job.owners[window] = -1;
-  if (entry < job.offsets[0] || entry >= job.offsets[job.segments]) return;
+// The later piece that starts in a window, or an empty one. Its segment holds the window's start.
+__device__ inline Piece tail_in(const Job& job, Offset window) {
+  const Offset entry = window * job.span;
+  if (entry < job.offsets[0] || entry >= job.offsets[job.segments]) return {};
   const Piece head = head_of(job, segment_of(job.offsets, 0, job.segments, entry));
   const Offset number = window - head.start / job.span;
-  if (1 <= number && number <= head.count) job.owners[window] = head.segment;
-}
-
-// The later piece that starts in a window, or an empty one.
-__device__ inline Piece tail_in(const Job& job, Offset window) {
-  if (window >= job.windows || job.owners[window] < 0) return {};
-  const Piece head = head_of(job, job.owners[window]);
-  const Offset number = window - head.start / job.span, start = head.start + number * job.span;
+  if (number < 1 || number > head.count) return {};
+  const Offset start = head.start + number * job.span;
   const Offset stop = smaller(start + job.span, job.offsets[head.segment + 1]);
   return {head.segment, start, stop, number, head.count};
 }
@@ -125,36 +115,29 @@ __device__ inline Pack<T, kPack> filled(T value) {
   return pack;
 }
 
-// Absorbs up to `kInFlight` entries, `step` apart. All the loads are issued before any is used, and
-// those that would lie past `stop` repeat the first.
+// Absorbs `kRows` entries, `step` apart. All the loads are issued before any is used.
+template <int kRows>
 __device__ inline void absorb_rows(Pack<Narrow, kPack>& totals, const Job& job, Offset pack,
-                                   Offset entry, Offset stop, int step) {
-  const int left = int(stop - entry);
-  Offset places[kInFlight];
-  Pack<Data, kPack> rows[kInFlight];
-  [[maybe_unused]] Weight weights[kInFlight];
+                                   Offset entry, int step) {
+  Offset places[kRows];
+  Pack<Data, kPack> rows[kRows];
 #pragma unroll
-  for (int r = 0; r < kInFlight; ++r) {
-    const Offset at = entry + (r * step < left ? r * step : 0);
-    places[r] = index_at(job.indices, job.index_size, at);
-#if WEIGHTED
-    weights[r] = job.weights[at];
-#endif
+  for (int r = 0; r < kRows; ++r) {
+    places[r] = index_at(job.indices, job.index_size, entry + r * step);
   }
 #pragma unroll
-  for (int r = 0; r < kInFlight; ++r) rows[r] = job.data[places[r] * job.packs + pack];
+  for (int r = 0; r < kRows; ++r) rows[r] = job.data[places[r] * job.packs + pack];
 #pragma unroll
-  for (int r = 0; r < kInFlight; ++r) {
-    Pack<Narrow, kPack> next = totals;
+  for (int r = 0; r < kRows; ++r) {
 #if WEIGHTED
+    const Narrow weight = Narrow(widen(job.weights[entry + r * step]));
 #pragma unroll
     for (int i = 0; i < kPack; ++i) {
-      next.at[i] = next.at[i] + Narrow(widen(weights[r])) * Narrow(widen(rows[r].at[i]));
+      totals.at[i] = totals.at[i] + weight * Narrow(widen(rows[r].at[i]));
     }
 #else
-    absorb(next, rows[r]);
+    absorb(totals, rows[r]);
 #endif
-    if (r * step < left) totals = next;
   }
 }
 
@@ -163,10 +146,11 @@ __device__ inline Totals reduce_piece(const Job& job, const Team& team, const Pi
                                       Data neutral) {
   Pack<Narrow, kPack> own = filled(Narrow(widen(neutral)));
   if (team.pack < job.packs) {
-    const int step = team.down;
-    for (Offset entry = piece.start + team.turn; entry < piece.stop; entry += kInFlight * step) {
-      absorb_rows(own, job, team.pack, entry, piece.stop, step);
+    Offset entry = piece.start + team.turn;
+    for (; entry + (kInFlight - 1) * team.down < piece.stop; entry += kInFlight * team.down) {
+      absorb_rows<kInFlight>(own, job, team.pack, entry, team.down);
     }
+    for (; entry < piece.stop; entry += team.down) absorb_rows<1>(own, job, team.pack, entry, 0);
   }
   Totals totals;
 #pragma unroll
@@ -180,9 +164,8 @@ __device__ inline Totals reduce_piece(const Job& job, const Team& team, const Pi
 extern "C" __global__ void reduce_tails(Job job, Offset down, Data neutral) {
   const Team team(job.across, down, job.packs);
   const Piece piece = tail_in(job, team.item);
-  if (!piece.number) return;  // The team is a whole warp.
   const Totals totals = reduce_piece(job, team, piece, neutral);
-  if (team.turn == 0 && team.pack < job.packs) {
+  if (piece.number && team.turn == 0 && team.pack < job.packs) {
     job.tails[team.item * job.packs + team.pack] = totals;
   }
 }

@@ -1,7 +1,7 @@
 // For each entry of a CSR pattern, the dot product of `left` at its row and `right` at its column.
 // Teams take equal runs of entries, so the lengths of the rows do not matter.
 //
-// The launch code defines Data, Narrow, Wide, kPack and kInFlight, as for reduce.cu, and kRun.
+// The launch code defines Data, Narrow, Wide and kPack, as for reduce.cu, and kRun.
 
 // DEFINITIONS
 
@@ -9,27 +9,19 @@ constexpr int kNarrowPacks = 32;  // that a lane adds up before it widens the su
 
 using Packed = Pack<Data, kPack>;
 
-// This lane's share of the dot products of several pairs of rows, whose loads overlap.
-__device__ inline void partial_dots(Wide* totals, const Packed** left, const Packed** right,
-                                    Offset pack, Offset packs, int step) {
+__device__ inline Wide partial_dot(const Packed* left, const Packed* right, Offset pack,
+                                   Offset packs, int step) {
+  Wide total = Wide(0);
   while (pack < packs) {
-    Narrow sums[kInFlight];
-#pragma unroll
-    for (Narrow& sum : sums) sum = Narrow(0);
-#pragma unroll 1
+    Narrow sum = Narrow(0);
     for (int n = 0; n < kNarrowPacks && pack < packs; ++n, pack += step) {
+      const Packed a = left[pack], b = right[pack];
 #pragma unroll
-      for (int r = 0; r < kInFlight; ++r) {
-        const Packed a = left[r][pack], b = right[r][pack];
-#pragma unroll
-        for (int i = 0; i < kPack; ++i) {
-          sums[r] = sums[r] + Narrow(widen(a.at[i])) * Narrow(widen(b.at[i]));
-        }
-      }
+      for (int i = 0; i < kPack; ++i) sum = sum + Narrow(widen(a.at[i])) * Narrow(widen(b.at[i]));
     }
-#pragma unroll
-    for (int r = 0; r < kInFlight; ++r) totals[r] = totals[r] + Wide(sums[r]);
+    total = total + Wide(sum);
   }
+  return total;
 }
 
 extern "C" __global__ void sampled_dots(const Offset* indptr, Offset rows, const void* indices,
@@ -37,31 +29,19 @@ extern "C" __global__ void sampled_dots(const Offset* indptr, Offset rows, const
                                         const Packed* right, Offset packs, Offset across,
                                         Data* dots) {
   const Team team(across, 1, across);
-  Offset row = -1, row_end = 0;
-  for (Offset first = team.item * kRun; first < (team.item + 1) * kRun; first += kInFlight) {
-    const Packed *lefts[kInFlight], *rights[kInFlight];
-    Wide totals[kInFlight];
-#pragma unroll
-    for (int r = 0; r < kInFlight; ++r) {
-      rights[r] = right + index_at(indices, index_size, smaller(first + r, entries - 1)) * packs;
-    }
-#pragma unroll
-    for (int r = 0; r < kInFlight; ++r) {
-      const Offset entry = smaller(first + r, entries - 1);
-      if (entry >= row_end) {
+  Offset row = -1;
+  for (int n = 0; n < kRun; ++n) {
+    const Offset entry = team.item * kRun + n;
+    Wide total = Wide(0);
+    if (entry < entries) {
+      if (entry >= indptr[row + 1]) {
         ++row;
         if (entry >= indptr[row + 1]) row = segment_of(indptr, row, rows, entry);
-        row_end = indptr[row + 1];
       }
-      lefts[r] = left + row * packs;
-      totals[r] = Wide(0);
+      const Offset column = index_at(indices, index_size, entry);
+      total = partial_dot(left + row * packs, right + column * packs, team.pack, packs, across);
     }
-    partial_dots(totals, lefts, rights, team.pack, packs, across);
-#pragma unroll
-    for (int r = 0; r < kInFlight; ++r) {
-      Wide total = totals[r];
-      for (int mask = 1; mask < across; mask *= 2) total = total + exchange(total, mask);
-      if (first + r < entries && team.pack == 0) dots[first + r] = Data(total);
-    }
+    for (int mask = 1; mask < across; mask *= 2) total = total + exchange(total, mask);
+    if (entry < entries && team.pack == 0) dots[entry] = Data(total);
   }
 }

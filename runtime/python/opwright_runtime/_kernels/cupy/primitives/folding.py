@@ -45,9 +45,7 @@ class Folding:
         self._most_down = WARP // self._across
         self._down = lanes_for(entries // (self._segments * _USUAL_ROWS_PER_LANE), self._most_down)
         self._span = ROWS_PER_LANE * self._down
-        # The first window holds no later piece, so one alone needs no work.
-        self._windows = -(-entries // self._span) if entries > self._span else 0
-        self._owners = cupy.empty(self._windows, np.int64) if self._windows else None
+        self._windows = -(-entries // self._span)
 
     def reduce(
         self,
@@ -61,11 +59,10 @@ class Folding:
     ) -> None:
         """`total_size` is the size in bytes of the source's `Wide`."""
         start, stride, tails = by_value(neutral, self._data.dtype), 1, None
-        if self._windows:
+        if self._windows > 1:
             tails = cupy.empty(self._windows * self._width * total_size, np.uint8)
         job = self._job(tails)
-        if self._windows:
-            launch(source, "find_tails", self._windows, job)
+        if tails is not None:
             threads = self._threads(self._windows, self._most_down)
             launch(source, "reduce_tails", threads, job, self._most_down, start)
         while stride * FAN_IN < self._windows:
@@ -78,7 +75,6 @@ class Folding:
         )
 
     def normalise(self, source: str, sums: Array, result: Array) -> None:
-        """Call it after `reduce`, which finds the pieces."""
         threads = self._threads(self._segments + self._windows, self._down)
         launch(source, "normalise", threads, self._job(None), self._down, sums, result)
 
@@ -90,6 +86,5 @@ class Folding:
             *(address(self._data), self._packs),
             *(address(self._indices), 0 if self._indices is None else self._indices.itemsize),
             address(self._weights),
-            *(address(self._offsets), self._segments, self._span, self._windows),
-            *(address(self._owners), address(tails), self._across),
+            *(address(self._offsets), self._segments, self._span, address(tails), self._across),
         )
