@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from op_cases import on_each_backend
 from opwright_runtime._kernels.numba import checks, threads
-from opwright_runtime._kernels.numba.primitives import entries
+from opwright_runtime._kernels.numba.primitives import entries, gather
 from opwright_runtime._kernels.numba.primitives.copying import copy_into
 from opwright_runtime._kernels.numpy import sets
 from opwright_runtime._kernels.numpy.primitives import segments
@@ -77,3 +79,13 @@ def test_strings_are_numbered_a_block_at_a_time(ops, monkeypatch):
     monkeypatch.setattr(sets, "_STRINGS_AT_ONCE", 2)
     result = ops.DenseToDenseSetOperation([list("ebcda")], [list("axe")], set_operation="a-b")
     assert result[1].tolist() == [b"b", b"c", b"d"]
+
+
+@given(st.lists(st.integers(-3, 24), min_size=1, max_size=60), st.integers(1, 20))
+def test_each_part_finds_its_own_segments(small_parts, ids, count):
+    ids = np.sort(ids)
+    data = np.arange(3.0 * len(ids)).reshape(-1, 3)
+    sums = gather.gather_reduce(
+        data, gather.SortedIds(ids, count), "sum", None, None, 0, data.dtype
+    )
+    np.testing.assert_array_equal(sums, [data[ids == each].sum(0) for each in range(count)])
