@@ -121,7 +121,7 @@ def for_ranges(
     parts = min(part_count(work), count)
     if parts <= 1:
         return [kernel(0, count, *args)]
-    return for_parts(kernel, (count * part // parts for part in range(parts + 1)), *args)
+    return for_parts(kernel, even_cuts(count, parts), *args)
 
 
 def for_segments(
@@ -135,11 +135,16 @@ def for_segments(
     return for_parts(kernel, balanced_cuts(offsets, parts), *args)
 
 
+def even_cuts(count: int, parts: int) -> list[int]:
+    """Return where to cut `range(count)` into parts of about one length."""
+    return [count * part // parts for part in range(parts + 1)]
+
+
 def balanced_cuts(offsets: Array, parts: int) -> list[int]:
     """Return the segments at which to cut, so that the parts hold about equally many entries."""
     count, first = len(offsets) - 1, int(offsets[0])
     entries = int(offsets[-1]) - first
     if entries < count:  # Mostly empty segments, which cost something too.
-        return [count * part // parts for part in range(parts + 1)]
+        return even_cuts(count, parts)
     shares = np.array([first + entries * part // parts for part in range(1, parts)], offsets.dtype)
     return sorted({0, *offsets.searchsorted(shares).tolist(), count})

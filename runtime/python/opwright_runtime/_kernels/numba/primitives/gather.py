@@ -33,6 +33,7 @@ from opwright_runtime._kernels.numba.primitives.tiles import (
 from opwright_runtime._kernels.numba.threads import (
     MIN_WORK_PER_PART,
     balanced_cuts,
+    even_cuts,
     for_parts,
     for_ranges,
     part_count,
@@ -55,7 +56,7 @@ _BYTES_AHEAD, _MOST_ROWS_AHEAD = 24 << 10, 128
 # Data of this size stays in a core's own cache, where prefetching only costs time. The shared
 # cache does not count: other programs may have most of it.
 _CACHED_BYTES = 1 << 20
-# Parts need no scratch, and small ones end close together.
+# More parts take no more scratch space, and small ones end close together.
 _PARTS_PER_THREAD = 32
 _INT64 = np.dtype(np.int64)
 
@@ -176,8 +177,8 @@ class SortedIds(NamedTuple):
         """Return the segments at which to cut, for parts of about equally many entries."""
         ids, count = self
         if len(ids) < count:  # Mostly empty segments, which cost something too.
-            return [count * part // parts for part in range(parts + 1)]
-        inner = (ids.item(len(ids) * part // parts) for part in range(1, parts))
+            return even_cuts(count, parts)
+        inner = map(ids.item, even_cuts(len(ids), parts)[1:-1])
         return sorted({0, *(cut for cut in inner if 0 < cut < count), count})
 
 

@@ -9,7 +9,12 @@ from numba.cpython.unsafe.numbers import leading_zeros
 
 from opwright_runtime._core.devices import Array
 from opwright_runtime._kernels.numba.jit import inline, jit
-from opwright_runtime._kernels.numba.threads import for_segments, parallel_map, part_count
+from opwright_runtime._kernels.numba.threads import (
+    even_cuts,
+    for_segments,
+    parallel_map,
+    part_count,
+)
 
 # Sorting a key takes about as long as reading this many elements.
 _KEY_WORK = 16
@@ -38,7 +43,7 @@ def _deal_by_top_digit(keys: Array, bits: int) -> tuple[Array, Array, Array]:
     lowest = int(keys.min())
     shift = max((int(keys.max()) - lowest).bit_length() - bits, 0)
     parts = part_count(_KEY_WORK * len(keys), parts_per_thread=2)
-    cuts = [len(keys) * part // parts for part in range(parts + 1)]
+    cuts = even_cuts(len(keys), parts)
     counts = np.zeros((parts, 1 << bits), np.int64)
     parallel_map(
         lambda p: _count(keys[cuts[p] : cuts[p + 1]], lowest, shift, counts[p]), range(parts)

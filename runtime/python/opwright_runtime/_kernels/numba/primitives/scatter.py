@@ -35,7 +35,12 @@ from opwright_runtime._kernels.numba.primitives.tiles import (
     prefetch_tile,
     store_tile,
 )
-from opwright_runtime._kernels.numba.threads import MIN_WORK_PER_PART, for_ranges, parallel_map
+from opwright_runtime._kernels.numba.threads import (
+    MIN_WORK_PER_PART,
+    even_cuts,
+    for_ranges,
+    parallel_map,
+)
 from opwright_runtime._kernels.numpy.primitives.accumulators import accumulator_dtype, compute_dtype
 from opwright_runtime._kernels.numpy.primitives.segments import Mode
 
@@ -183,10 +188,10 @@ def scatter_reduce(
     totals = rows if in_place else np.empty((parts * num_segments, width), compute_dtype(dtype))
     counts = np.zeros(len(totals), np.int32)
     inputs = (ids, storage(data), indices, None if weights is None else storage(weights))
-    kernel = _scatter_kernel(lanes, adds)
+    kernel, cuts = _scatter_kernel(lanes, adds), even_cuts(len(ids), parts)
 
     def scatter_part(part: int) -> None:
-        start, stop = len(ids) * part // parts, len(ids) * (part + 1) // parts
+        start, stop = cuts[part : part + 2]
         own = slice(part * num_segments, (part + 1) * num_segments)
         spilled = np.zeros(
             (min(num_segments, (stop - start) // BLOCK), width), accumulator_dtype(dtype)
