@@ -1,4 +1,4 @@
-"""Dense models of CSR matrices, and a way to call the ops on each backend."""
+"""Dense models of CSR matrices."""
 
 import math
 from typing import NamedTuple
