@@ -52,7 +52,7 @@ def load(folder: Path, *, api_only: bool = False) -> Build:
     diagnostics = Diagnostics()
     project = read_project(Path(folder).absolute(), diagnostics, with_examples=not api_only)
     targets = {
-        name: _module(name).create(project, diagnostics)
+        name: _module(f"{name}.bindings").create(project, diagnostics)
         for name in LANGUAGES
         if name in project.targets
     }

@@ -11,9 +11,10 @@ from collections import defaultdict
 
 import pytest
 
-from opwright_codegen import jdk, pipeline, resources
+from opwright_codegen import pipeline, resources
 from opwright_codegen.compat import compare, versions
 from opwright_codegen.compat.findings import RULES
+from opwright_codegen.targets.java import jdk
 from support import require_tool, write_project
 
 X = "x: {type: T, shape: (n)}"

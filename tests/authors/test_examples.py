@@ -14,7 +14,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from opwright_codegen import jdk, pipeline, resources
+from opwright_codegen import pipeline, resources
+from opwright_codegen.targets.java import jdk
 from support import ROOT, copy_fixture, opwright, require_tool
 
 EXAMPLES = ROOT / "examples"

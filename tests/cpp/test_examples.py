@@ -4,7 +4,7 @@ import pytest
 
 from cpp.toolchain import LIBRARY_ENVIRONMENT
 from opwright_codegen import pipeline
-from opwright_codegen.testing.cpp import run_examples
+from opwright_codegen.targets.cpp.testing import run_examples
 from support import ROOT, require_tool, write_project
 from worker import projects
 

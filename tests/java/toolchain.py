@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from opwright_codegen import jdk
+from opwright_codegen.targets.java import jdk
 from support import require_tool
 
 PROGRAMS = Path(__file__).parent / "programs"

@@ -20,7 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from opwright_codegen import jars, pipeline
+    from opwright_codegen import pipeline
+    from opwright_codegen.targets.java import jars
 
     build = pipeline.load(Path.cwd())
     for path in jars.build_jars(build, options.out, javadoc=not options.no_javadoc):

@@ -7,13 +7,13 @@ from dataclasses import replace
 
 from opwright_codegen.compat.arguments import argument_changes, output_changes
 from opwright_codegen.compat.findings import RULES, Change, Finding
-from opwright_codegen.compat.java import java_changes, java_warnings
 from opwright_codegen.compat.languages import APIS, Endpoint
 from opwright_codegen.compat.pairing import Pair
 from opwright_codegen.compat.rules import rule_changes
 from opwright_codegen.compat.types import type_changes
 from opwright_codegen.model import Op
 from opwright_codegen.pipeline import Build
+from opwright_codegen.targets.java.compat import java_changes, java_warnings
 from opwright_runtime._language import interface
 
 _PACKAGE_KEYS = {"python": "python_package", "java": "java_package", "cpp": "cpp_namespace"}

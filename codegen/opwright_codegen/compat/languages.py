@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 from opwright_codegen.diagnostics import Diagnostics
 from opwright_codegen.model import Argument, Attr, Op, Project
-from opwright_codegen.targets.cpp import Cpp
+from opwright_codegen.targets.cpp.bindings import Cpp
 from opwright_codegen.targets.cpp.classes import make_class
 from opwright_codegen.targets.cpp.names import class_name, header_name
-from opwright_codegen.targets.java import JavaTarget
+from opwright_codegen.targets.java.bindings import JavaTarget
 from opwright_codegen.targets.java.names import getter_name, parameter_name
 from opwright_codegen.targets.java.roles import is_option
-from opwright_codegen.targets.python import Python
 from opwright_codegen.targets.python.annotations import is_required
+from opwright_codegen.targets.python.bindings import Python
 from opwright_codegen.targets.python.names import argument_name, raw_argument_name
 
 

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from opwright_codegen import jdk, pipeline, writer
+from opwright_codegen import pipeline, writer
 from opwright_codegen.diagnostics import Diagnostics, UserError
 from opwright_codegen.progress import track
 from opwright_codegen.site import generator, javadoc
@@ -16,6 +16,7 @@ from opwright_codegen.site.links import Linker
 from opwright_codegen.site.navigation import navigation
 from opwright_codegen.site.pages import PageRenderer
 from opwright_codegen.site.sources import collect
+from opwright_codegen.targets.java import jdk
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,9 @@ import functools
 import tempfile
 from pathlib import Path
 
-from opwright_codegen import jdk, resources
+from opwright_codegen import resources
 from opwright_codegen.pipeline import Build
+from opwright_codegen.targets.java import jdk
 
 # Otherwise a browser asks for /favicon.ico, which is outside a site under a sub-path.
 _NO_ICON = b'<link rel="icon" href="data:,">\n'

@@ -17,8 +17,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from opwright_codegen.model import Example, Op, Project, Scalar, Tensor
+from opwright_codegen.steps import Check, steps_of
 from opwright_codegen.target import Language
-from opwright_codegen.targets.steps import Check, steps_of
 from opwright_codegen.testing.outcome import Outcome, compare
 from opwright_runtime._language import dtypes
 

@@ -9,8 +9,10 @@ from collections.abc import Collection, Iterable, Iterator
 
 from opwright_codegen.diagnostics import UserError
 from opwright_codegen.pipeline import Build
+from opwright_codegen.targets.cpp import testing as cpp
+from opwright_codegen.targets.java import testing as java
+from opwright_codegen.targets.python import testing as python
 from opwright_codegen.terminal import paint
-from opwright_codegen.testing import cpp, java, python
 from opwright_codegen.testing.outcome import Outcome
 
 

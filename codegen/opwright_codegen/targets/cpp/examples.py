@@ -7,11 +7,11 @@ from typing import Any
 
 from opwright_codegen.model import Argument, Attr, Tensor
 from opwright_codegen.naming import snake_case
+from opwright_codegen.steps import Check, Operand, Source, Step, Steps
 from opwright_codegen.targets.cpp import names
 from opwright_codegen.targets.cpp.classes import OpClass
 from opwright_codegen.targets.cpp.text import WIDTH, call, comment_text
 from opwright_codegen.targets.cpp.values import Spelling
-from opwright_codegen.targets.steps import Check, Operand, Source, Step, Steps
 from opwright_runtime._language import dtypes
 
 _PLAIN = Spelling("")

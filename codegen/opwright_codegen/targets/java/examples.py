@@ -6,13 +6,13 @@ from typing import Any
 
 from opwright_codegen.model import Argument, Attr, Example, Project, Tensor
 from opwright_codegen.naming import escape
+from opwright_codegen.steps import Check, Operand, Source, Step, Steps, steps_of
 from opwright_codegen.targets.java.imports import Imports, tensor_class
 from opwright_codegen.targets.java.literals import attr_value, constant_argument, fits_float
 from opwright_codegen.targets.java.names import Names, getter_name, parameter_name
 from opwright_codegen.targets.java.roles import options_of, parameters_of
 from opwright_codegen.targets.java.signatures import Generics
 from opwright_codegen.targets.java.text import KEYWORDS, WIDTH, call, lower_first, string
-from opwright_codegen.targets.steps import Check, Operand, Source, Step, Steps, steps_of
 from opwright_runtime._language import dtypes
 
 

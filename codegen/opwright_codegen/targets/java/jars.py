@@ -9,9 +9,9 @@ from importlib.metadata import version
 from pathlib import Path
 from xml.etree import ElementTree
 
-from opwright_codegen import jdk
 from opwright_codegen.diagnostics import UserError
 from opwright_codegen.pipeline import Build
+from opwright_codegen.targets.java import jdk
 from opwright_codegen.trees import read_tree
 
 _EPOCH = (1980, 2, 1, 0, 0, 0)  # so that the same sources give the same bytes

@@ -9,7 +9,7 @@ from typing import Any
 
 from opwright_codegen import model
 from opwright_codegen.pipeline import Build
-from opwright_codegen.targets.python import Python
+from opwright_codegen.targets.python.bindings import Python
 from opwright_codegen.targets.python.examples import Program
 from opwright_codegen.testing.outcome import Outcome, compare
 from opwright_runtime._core.arrays import dtype_name

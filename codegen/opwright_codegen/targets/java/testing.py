@@ -5,9 +5,10 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from opwright_codegen import jdk, resources
+from opwright_codegen import resources
 from opwright_codegen.pipeline import Build
-from opwright_codegen.targets.java import JavaTarget
+from opwright_codegen.targets.java import jdk
+from opwright_codegen.targets.java.bindings import JavaTarget
 from opwright_codegen.testing.harness import Case, Harness
 from opwright_codegen.testing.outcome import Outcome
 

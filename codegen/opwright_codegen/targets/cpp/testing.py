@@ -9,11 +9,11 @@ from typing import cast
 
 from opwright_codegen import resources
 from opwright_codegen.pipeline import Build
-from opwright_codegen.targets.cpp import Cpp
+from opwright_codegen.targets.cpp.bindings import Cpp
 from opwright_codegen.testing.harness import Case, Harness
 from opwright_codegen.testing.outcome import Outcome
 
-_RECORDER = Path(__file__).with_name("cpp_recorder.h")
+_RECORDER = Path(__file__).with_name("recorder.h")
 _COMPILERS = ("g++", "clang++", "c++")
 
 
