@@ -38,8 +38,8 @@ def median_seconds(call: Call, budget: float) -> float:
 
 def read_bandwidth(budget: float) -> float:
     """Return the bytes per second at which all our threads read an array that no cache holds."""
-    from opwright_runtime._kernels.numba.cpus import thread_count
-    from opwright_runtime._kernels.numba.threads import parallel_map
+    from opwright_kernels.primitives.numba.cpus import thread_count
+    from opwright_kernels.primitives.numba.threads import parallel_map
 
     memory = np.ones(2**27, np.int32)
     parts = np.array_split(memory, 8 * thread_count())

@@ -66,9 +66,9 @@ ops:
         doc: The dense shape of the sum, which is that of the inputs.
     gradient: SparseAddGrad
     kernel:
-      numpy: opwright_runtime._kernels.numpy.coo_arithmetic:add
-      numba: opwright_runtime._kernels.numba.coo:add
-      cupy: opwright_runtime._kernels.cupy.coo:arithmetic.add
+      numpy: opwright_kernels.coo.arithmetic:add
+      numba: opwright_kernels.bound.numba_coo:add
+      cupy: opwright_kernels.bound.cupy_coo:arithmetic.add
     picture:
       from:
         - {indices: a_indices, values: a_values, shape: a_shape}
@@ -127,9 +127,9 @@ ops:
         shape: (b_nnz)
         doc: The gradient with respect to each value of the second operand.
     kernel:
-      numpy: opwright_runtime._kernels.numpy.coo_arithmetic:add_grad
-      numba: opwright_runtime._kernels.numba.coo:add_grad
-      cupy: opwright_runtime._kernels.cupy.coo:arithmetic.add_grad
+      numpy: opwright_kernels.coo.arithmetic:add_grad
+      numba: opwright_kernels.bound.numba_coo:add_grad
+      cupy: opwright_kernels.bound.cupy_coo:arithmetic.add_grad
     examples:
       - doc: The sum dropped `[0, 1]`, so the entries there get 0.
         args:
@@ -183,9 +183,9 @@ ops:
         shape: (nnz)
         doc: The $noun at each of them.
     kernel:
-      numpy: opwright_runtime._kernels.numpy.coo_arithmetic:$noun
-      numba: opwright_runtime._kernels.numba.coo:$noun
-      cupy: opwright_runtime._kernels.cupy.coo:arithmetic.$noun
+      numpy: opwright_kernels.coo.arithmetic:$noun
+      numba: opwright_kernels.bound.numba_coo:$noun
+      cupy: opwright_kernels.bound.cupy_coo:arithmetic.$noun
     picture:
       from:
         - {indices: a_indices, values: a_values, shape: a_shape}
@@ -261,9 +261,9 @@ ops:
         shape: (nnz)
         doc: The $noun for each entry, in the order of `sp_indices`.
     kernel:
-      numpy: opwright_runtime._kernels.numpy.coo_arithmetic:$function
-      numba: opwright_runtime._kernels.numba.coo:$function
-      cupy: opwright_runtime._kernels.cupy.coo:arithmetic.$function
+      numpy: opwright_kernels.coo.arithmetic:$function
+      numba: opwright_kernels.bound.numba_coo:$function
+      cupy: opwright_kernels.bound.cupy_coo:arithmetic.$function
     examples:
       - doc: The one dense row serves both rows of the sparse matrix.
         args:
@@ -308,9 +308,9 @@ ops:
         shape: (*a_shape)
         doc: A copy of `b` with the entries added.
     kernel:
-      numpy: opwright_runtime._kernels.numpy.coo_arithmetic:dense_add
-      numba: opwright_runtime._kernels.numba.coo:dense_add
-      cupy: opwright_runtime._kernels.cupy.coo:arithmetic.dense_add
+      numpy: opwright_kernels.coo.arithmetic:dense_add
+      numba: opwright_kernels.bound.numba_coo:dense_add
+      cupy: opwright_kernels.bound.cupy_coo:arithmetic.dense_add
     picture:
       from:
         - {indices: a_indices, values: a_values, shape: a_shape}
@@ -375,11 +375,11 @@ ops:
         type: T
         shape: (a_shape[1], columns) if adjoint_a else (a_shape[0], columns)
         doc: The dense product.
-    gradient: opwright_runtime._composites.gradients.coo:of_dense_matmul
+    gradient: opwright_kernels.coo.gradients:of_dense_matmul
     kernel:
-      numpy: opwright_runtime._kernels.numpy.coo_arithmetic:dense_matmul
-      numba: opwright_runtime._kernels.numba.coo:dense_matmul
-      cupy: opwright_runtime._kernels.cupy.coo:arithmetic.dense_matmul
+      numpy: opwright_kernels.coo.arithmetic:dense_matmul
+      numba: opwright_kernels.bound.numba_coo:dense_matmul
+      cupy: opwright_kernels.bound.cupy_coo:arithmetic.dense_matmul
     examples:
       - doc: The sparse matrix is `[[0, 2], [0, 0], [1, 1]]`.
         args:

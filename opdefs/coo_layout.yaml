@@ -34,9 +34,9 @@ ops:
         shape: (nnz)
         doc: The value at each of them.
     kernel:
-      numpy: opwright_runtime._kernels.numpy.coo_layout:reorder
-      numba: opwright_runtime._kernels.numba.coo:reorder
-      cupy: opwright_runtime._kernels.cupy.coo:layout.reorder
+      numpy: opwright_kernels.coo.layout:reorder
+      numba: opwright_kernels.bound.numba_coo:reorder
+      cupy: opwright_kernels.bound.cupy_coo:layout.reorder
     picture:
       from: {indices: input_indices, values: input_values, shape: input_shape}
       to: {indices: output_indices, values: output_values, shape: input_shape}
@@ -74,9 +74,9 @@ ops:
         shape: (new_ndim)
         doc: The new shape, with any -1 worked out.
     kernel:
-      numpy: opwright_runtime._kernels.numpy.coo_layout:reshape
-      numba: opwright_runtime._kernels.numba.coo:reshape
-      cupy: opwright_runtime._kernels.cupy.coo:layout.reshape
+      numpy: opwright_kernels.coo.layout:reshape
+      numba: opwright_kernels.bound.numba_coo:reshape
+      cupy: opwright_kernels.bound.cupy_coo:layout.reshape
     picture:
       from: {indices: input_indices, shape: input_shape}
       to: {indices: output_indices, shape: output_shape}
@@ -139,9 +139,9 @@ ops:
         shape: (ndim)
         doc: The dense shape of the result.
     kernel:
-      numpy: opwright_runtime._kernels.numpy.coo_layout:concat
-      numba: opwright_runtime._kernels.numba.coo:concat
-      cupy: opwright_runtime._kernels.cupy.coo:layout.concat
+      numpy: opwright_kernels.coo.layout:concat
+      numba: opwright_kernels.bound.numba_coo:concat
+      cupy: opwright_kernels.bound.cupy_coo:layout.concat
     picture:
       from: {indices: indices, values: values, shape: shapes}
       to: {indices: output_indices, values: output_values, shape: output_shape}
@@ -201,9 +201,9 @@ ops:
         shape: (ndim)
         doc: The dense shape of each part.
     kernel:
-      numpy: opwright_runtime._kernels.numpy.coo_layout:split
-      numba: opwright_runtime._kernels.numba.coo:split
-      cupy: opwright_runtime._kernels.cupy.coo:layout.split
+      numpy: opwright_kernels.coo.layout:split
+      numba: opwright_kernels.bound.numba_coo:split
+      cupy: opwright_kernels.bound.cupy_coo:layout.split
     picture:
       from: {indices: indices, values: values, shape: shape}
       to: {indices: output_indices, values: output_values, shape: output_shape}
@@ -258,11 +258,11 @@ ops:
         doc: The shape of the box after clipping.
     gradient:
       op: SparseSliceGrad
-      function: opwright_runtime._composites.gradients.coo:of_slice
+      function: opwright_kernels.coo.gradients:of_slice
     kernel:
-      numpy: opwright_runtime._kernels.numpy.coo_layout:slice_
-      numba: opwright_runtime._kernels.numba.coo:slice_
-      cupy: opwright_runtime._kernels.cupy.coo:layout.slice_
+      numpy: opwright_kernels.coo.layout:slice_
+      numba: opwright_kernels.bound.numba_coo:slice_
+      cupy: opwright_kernels.bound.cupy_coo:layout.slice_
     picture:
       from: {indices: indices, values: values, shape: shape}
       to: {indices: output_indices, values: output_values, shape: output_shape}
@@ -315,9 +315,9 @@ ops:
         shape: (nnz)
         doc: The gradient with respect to each value of the input.
     kernel:
-      numpy: opwright_runtime._kernels.numpy.coo_layout:slice_grad
-      numba: opwright_runtime._kernels.numba.coo:slice_grad
-      cupy: opwright_runtime._kernels.cupy.coo:layout.slice_grad
+      numpy: opwright_kernels.coo.layout:slice_grad
+      numba: opwright_kernels.bound.numba_coo:slice_grad
+      cupy: opwright_kernels.bound.cupy_coo:layout.slice_grad
     examples:
       - doc: The slice left out the entry at `[0, 0]`.
         args:
@@ -370,9 +370,9 @@ ops:
         doc: The position in the output of each entry of the input.
     gradient: SparseFillEmptyRowsGrad
     kernel:
-      numpy: opwright_runtime._kernels.numpy.coo_layout:fill_empty_rows
-      numba: opwright_runtime._kernels.numba.coo:fill_empty_rows
-      cupy: opwright_runtime._kernels.cupy.coo:layout.fill_empty_rows
+      numpy: opwright_kernels.coo.layout:fill_empty_rows
+      numba: opwright_kernels.bound.numba_coo:fill_empty_rows
+      cupy: opwright_kernels.bound.cupy_coo:layout.fill_empty_rows
     picture:
       from: {indices: indices, values: values, shape: dense_shape}
       to: {indices: output_indices, values: output_values, shape: dense_shape}
@@ -414,9 +414,9 @@ ops:
         shape: ()
         doc: The sum of the gradients of the entries that it added; 0 if there are none.
     kernel:
-      numpy: opwright_runtime._kernels.numpy.coo_layout:fill_empty_rows_grad
-      numba: opwright_runtime._kernels.numba.coo:fill_empty_rows_grad
-      cupy: opwright_runtime._kernels.cupy.coo:layout.fill_empty_rows_grad
+      numpy: opwright_kernels.coo.layout:fill_empty_rows_grad
+      numba: opwright_kernels.bound.numba_coo:fill_empty_rows_grad
+      cupy: opwright_kernels.bound.cupy_coo:layout.fill_empty_rows_grad
     examples:
       - doc: The second and fourth entries were added.
         args:
@@ -476,9 +476,9 @@ ops:
         shape: (*output_shape)
         doc: The dense tensor.
     kernel:
-      numpy: opwright_runtime._kernels.numpy.coo_layout:to_dense
-      numba: opwright_runtime._kernels.numba.coo:to_dense
-      cupy: opwright_runtime._kernels.cupy.coo:layout.to_dense
+      numpy: opwright_kernels.coo.layout:to_dense
+      numba: opwright_kernels.bound.numba_coo:to_dense
+      cupy: opwright_kernels.bound.cupy_coo:layout.to_dense
     picture:
       from: {indices: sparse_indices, values: sparse_values, shape: output_shape}
       to: dense

@@ -64,9 +64,9 @@ ops:
         shape: (*reduced)
         doc: The $noun of each group of entries; 0 where a group has none.
     kernel:
-      numpy: opwright_runtime._kernels.numpy.coo_reductions:reduce_$function
-      numba: opwright_runtime._kernels.numba.coo:reduce_$function
-      cupy: opwright_runtime._kernels.cupy.coo:reductions.reduce_$function
+      numpy: opwright_kernels.coo.reductions:reduce_$function
+      numba: opwright_kernels.bound.numba_coo:reduce_$function
+      cupy: opwright_kernels.bound.cupy_coo:reductions.reduce_$function
     picture:
       from: {indices: input_indices, values: input_values, shape: input_shape}
       to: output
@@ -106,9 +106,9 @@ ops:
         shape: (output_ndim)
         doc: The dense shape of the result.
     kernel:
-      numpy: opwright_runtime._kernels.numpy.coo_reductions:reduce_${function}_sparse
-      numba: opwright_runtime._kernels.numba.coo:reduce_${function}_sparse
-      cupy: opwright_runtime._kernels.cupy.coo:reductions.reduce_${function}_sparse
+      numpy: opwright_kernels.coo.reductions:reduce_${function}_sparse
+      numba: opwright_kernels.bound.numba_coo:reduce_${function}_sparse
+      cupy: opwright_kernels.bound.cupy_coo:reductions.reduce_${function}_sparse
     picture:
       from: {indices: input_indices, values: input_values, shape: input_shape}
       to: {indices: output_indices, values: output_values, shape: output_shape}
@@ -157,11 +157,11 @@ ops:
         type: T
         shape: (nnz)
         doc: The share of each entry in its row, in the order of `sp_indices`.
-    gradient: opwright_runtime._composites.gradients.coo:of_softmax
+    gradient: opwright_kernels.coo.gradients:of_softmax
     kernel:
-      numpy: opwright_runtime._kernels.numpy.coo_reductions:softmax
-      numba: opwright_runtime._kernels.numba.coo:softmax
-      cupy: opwright_runtime._kernels.cupy.coo:reductions.softmax
+      numpy: opwright_kernels.coo.reductions:softmax
+      numba: opwright_kernels.bound.numba_coo:softmax
+      cupy: opwright_kernels.bound.cupy_coo:reductions.softmax
     picture:
       from: {indices: sp_indices, values: sp_values, shape: sp_shape}
       to: {indices: sp_indices, values: output, shape: sp_shape}

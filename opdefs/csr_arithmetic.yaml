@@ -33,9 +33,9 @@ ops:
         shape: (*batch, rows, columns)
         doc: The weighted sum.
     kernel:
-      numpy: opwright_runtime._kernels.numpy.csr_arithmetic:add
-      numba: opwright_runtime._kernels.numba.csr_arithmetic:add
-      cupy: opwright_runtime._kernels.numpy.csr_arithmetic:add
+      numpy: opwright_kernels.csr.arithmetic:add
+      numba: opwright_kernels.bound.numba_csr_arithmetic:add
+      cupy: opwright_kernels.csr.arithmetic:add
     picture:
       from: [a, b]
       to: c
@@ -90,8 +90,8 @@ ops:
         shape: (*batch, rows, columns)
         doc: The scaled matrix.
     kernel:
-      numpy: opwright_runtime._kernels.numpy.csr_arithmetic:scale
-      cupy: opwright_runtime._kernels.numpy.csr_arithmetic:scale
+      numpy: opwright_kernels.csr.arithmetic:scale
+      cupy: opwright_kernels.csr.arithmetic:scale
     picture:
       from: [a, b]
       to: output
@@ -132,9 +132,9 @@ ops:
         doc: The probabilities, at the positions that `logits` stores.
     gradient: SparseMatrixSoftmaxGrad
     kernel:
-      numpy: opwright_runtime._kernels.numpy.csr_arithmetic:softmax
-      numba: opwright_runtime._kernels.numba.csr_arithmetic:softmax
-      cupy: opwright_runtime._kernels.cupy.csr:softmax
+      numpy: opwright_kernels.csr.arithmetic:softmax
+      numba: opwright_kernels.bound.numba_csr_arithmetic:softmax
+      cupy: opwright_kernels.bound.cupy_csr:softmax
     picture:
       from: logits
       to: softmax
@@ -179,11 +179,11 @@ ops:
         type: CSRMatrix(type)
         shape: (*batch, rows, columns)
         doc: The gradient with respect to the logits, at the positions that `softmax` stores.
-    gradient: opwright_runtime._composites.gradients.csr:of_softmax_gradient
+    gradient: opwright_kernels.csr.gradients:of_softmax_gradient
     kernel:
-      numpy: opwright_runtime._kernels.numpy.csr_arithmetic:softmax_grad
-      numba: opwright_runtime._kernels.numba.csr_arithmetic:softmax_grad
-      cupy: opwright_runtime._kernels.cupy.csr:softmax_grad
+      numpy: opwright_kernels.csr.arithmetic:softmax_grad
+      numba: opwright_kernels.bound.numba_csr_arithmetic:softmax_grad
+      cupy: opwright_kernels.bound.cupy_csr:softmax_grad
     examples:
       - doc: To raise the first probability, raise its logit and lower the other.
         args:

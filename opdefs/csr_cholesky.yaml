@@ -23,7 +23,7 @@ ops:
         shape: (*batch, n)
         doc: For each matrix, the rows from 0 to `n - 1` in the order in which to factor them.
     kernel:
-      numba: opwright_runtime._kernels.numba.csr_ordering:order_by_minimum_degree
+      numba: opwright_kernels.csr.ordering:order_by_minimum_degree
     examples:
       - doc: Row 0 touches every other row, so it waits until it has only one neighbour left.
         args:
@@ -69,7 +69,7 @@ ops:
         shape: (*batch, n, n)
         doc: The factor `L`, whose diagonal is real and positive.
     kernel:
-      numba: opwright_runtime._kernels.numba.csr_cholesky:cholesky
+      numba: opwright_kernels.csr.cholesky:cholesky
     examples:
       - doc: The factor of `[[4, 2], [2, 10]]`, given by its lower triangle.
         args:

@@ -34,11 +34,11 @@ ops:
         type: CSRMatrix(T)
         shape: (*dense_shape)
         doc: The matrix that stores these entries.
-    gradient: opwright_runtime._composites.gradients.csr:of_from_coo
+    gradient: opwright_kernels.csr.gradients:of_from_coo
     kernel:
-      numpy: opwright_runtime._kernels.numpy.csr_conversions:from_coo
-      numba: opwright_runtime._kernels.numba.csr_conversions:from_coo
-      cupy: opwright_runtime._kernels.numpy.csr_conversions:from_coo
+      numpy: opwright_kernels.csr.conversions:from_coo
+      numba: opwright_kernels.bound.numba_csr_conversions:from_coo
+      cupy: opwright_kernels.csr.conversions:from_coo
     picture:
       from: {indices: indices, values: values, shape: dense_shape}
       to: {csr: sparse_matrix}
@@ -82,11 +82,11 @@ ops:
         type: CSRMatrix(T)
         shape: (*batch, rows, columns)
         doc: The values of `dense_input` at `indices`.
-    gradient: opwright_runtime._composites.gradients.csr:of_from_dense
+    gradient: opwright_kernels.csr.gradients:of_from_dense
     kernel:
-      numpy: opwright_runtime._kernels.numpy.csr_conversions:from_dense
-      numba: opwright_runtime._kernels.numba.csr_conversions:from_dense
-      cupy: opwright_runtime._kernels.numpy.csr_conversions:from_dense
+      numpy: opwright_kernels.csr.conversions:from_dense
+      numba: opwright_kernels.bound.numba_csr_conversions:from_dense
+      cupy: opwright_kernels.csr.conversions:from_dense
     picture:
       from: dense_input
       to: {csr: sparse_output}
@@ -130,11 +130,11 @@ ops:
         type: int64
         shape: (len(batch) + 2)
         doc: The shape of `sparse_matrix`.
-    gradient: opwright_runtime._composites.gradients.csr:of_to_coo
+    gradient: opwright_kernels.csr.gradients:of_to_coo
     kernel:
-      numpy: opwright_runtime._kernels.numpy.csr_conversions:to_coo
-      numba: opwright_runtime._kernels.numba.csr_conversions:to_coo
-      cupy: opwright_runtime._kernels.numpy.csr_conversions:to_coo
+      numpy: opwright_kernels.csr.conversions:to_coo
+      numba: opwright_kernels.bound.numba_csr_conversions:to_coo
+      cupy: opwright_kernels.csr.conversions:to_coo
     picture:
       from: {csr: sparse_matrix}
       to: {indices: indices, values: values, shape: dense_shape}
@@ -168,11 +168,11 @@ ops:
         type: type
         shape: (*batch, rows, columns)
         doc: The stored values, with zeros everywhere else.
-    gradient: opwright_runtime._composites.gradients.csr:of_to_dense
+    gradient: opwright_kernels.csr.gradients:of_to_dense
     kernel:
-      numpy: opwright_runtime._kernels.numpy.csr_conversions:to_dense
-      numba: opwright_runtime._kernels.numba.csr_conversions:to_dense
-      cupy: opwright_runtime._kernels.numpy.csr_conversions:to_dense
+      numpy: opwright_kernels.csr.conversions:to_dense
+      numba: opwright_kernels.bound.numba_csr_conversions:to_dense
+      cupy: opwright_kernels.csr.conversions:to_dense
     picture:
       from: {csr: sparse_input}
       to: dense_output
@@ -215,8 +215,8 @@ ops:
         shape: (nnz)
         doc: The value of each entry.
     kernel:
-      numpy: opwright_runtime._kernels.numpy.csr_conversions:components
-      cupy: opwright_runtime._kernels.numpy.csr_conversions:components
+      numpy: opwright_kernels.csr.conversions:components
+      cupy: opwright_kernels.csr.conversions:components
     picture:
       from: csr_sparse_matrix
       to: {offsets: row_ptrs, indices: col_inds, values: values}
@@ -247,8 +247,8 @@ ops:
         shape: (*batch)
         doc: A scalar for a single matrix, and one count per matrix for a batch.
     kernel:
-      numpy: opwright_runtime._kernels.numpy.csr_conversions:count_entries
-      cupy: opwright_runtime._kernels.numpy.csr_conversions:count_entries
+      numpy: opwright_kernels.csr.conversions:count_entries
+      cupy: opwright_kernels.csr.conversions:count_entries
     examples:
       - doc: A batch of three matrices, of which the first stores a zero.
         args:
@@ -281,8 +281,8 @@ ops:
         shape: (*dense_shape)
         doc: A matrix that is zero everywhere.
     kernel:
-      numpy: opwright_runtime._kernels.numpy.csr_conversions:zeros
-      cupy: opwright_runtime._kernels.cupy.csr:zeros
+      numpy: opwright_kernels.csr.conversions:zeros
+      cupy: opwright_kernels.bound.cupy_csr:zeros
     examples:
       - args:
           dense_shape: [2, 3]
@@ -317,9 +317,9 @@ ops:
         shape: (*batch, columns, rows)
         doc: The matrix that stores at `[j, i]` what `input` stores at `[i, j]`.
     kernel:
-      numpy: opwright_runtime._kernels.numpy.csr_conversions:transpose
-      numba: opwright_runtime._kernels.numba.csr_conversions:transpose
-      cupy: opwright_runtime._kernels.numpy.csr_conversions:transpose
+      numpy: opwright_kernels.csr.conversions:transpose
+      numba: opwright_kernels.bound.numba_csr_conversions:transpose
+      cupy: opwright_kernels.csr.conversions:transpose
     picture:
       from: input
       to: output

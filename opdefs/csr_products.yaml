@@ -55,11 +55,11 @@ ops:
         type: T
         shape: (*batch, n, m) if transpose_output else (*batch, m, n)
         doc: The product, which is dense.
-    gradient: opwright_runtime._composites.gradients.csr:of_matmul
+    gradient: opwright_kernels.csr.gradients:of_matmul
     kernel:
-      numpy: opwright_runtime._kernels.numpy.csr_products:times_dense
-      numba: opwright_runtime._kernels.numba.csr_products:times_dense
-      cupy: opwright_runtime._kernels.cupy.csr:times_dense
+      numpy: opwright_kernels.csr.products:times_dense
+      numba: opwright_kernels.bound.numba_csr_products:times_dense
+      cupy: opwright_kernels.bound.cupy_csr:times_dense
     examples:
       - doc: Each row of the result is a weighted sum of the rows of `b`.
         args:
@@ -108,9 +108,9 @@ ops:
         shape: (*batch, m, n)
         doc: The product, which is sparse.
     kernel:
-      numpy: opwright_runtime._kernels.numpy.csr_products:times_sparse
-      numba: opwright_runtime._kernels.numba.csr_products:times_sparse
-      cupy: opwright_runtime._kernels.cupy.csr:times_sparse
+      numpy: opwright_kernels.csr.products:times_sparse
+      numba: opwright_kernels.bound.numba_csr_products:times_sparse
+      cupy: opwright_kernels.bound.cupy_csr:times_sparse
     examples:
       - doc: The dot products of a matrix's rows. Rows that share no column give no entry.
         args:
@@ -154,11 +154,11 @@ ops:
         type: CSRMatrix(T)
         shape: (*batch, m, n)
         doc: The product at the positions of `pattern`.
-    gradient: opwright_runtime._composites.gradients.csr:of_sampled_matmul
+    gradient: opwright_kernels.csr.gradients:of_sampled_matmul
     kernel:
-      numpy: opwright_runtime._kernels.numpy.csr_products:sampled_product
-      numba: opwright_runtime._kernels.numba.csr_products:sampled_product
-      cupy: opwright_runtime._kernels.cupy.csr:sampled_product
+      numpy: opwright_kernels.csr.products:sampled_product
+      numba: opwright_kernels.bound.numba_csr_products:sampled_product
+      cupy: opwright_kernels.bound.cupy_csr:sampled_product
     examples:
       - doc: Three of the six entries of `a @ b` are computed.
         args:

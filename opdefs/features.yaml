@@ -38,9 +38,9 @@ ops:
         shape: (*shape(input)[:-1], size)
         doc: The bins, with a row of them for each row of a matrix.
     kernel:
-      numpy: opwright_runtime._kernels.numpy.features:dense_bincount
-      numba: opwright_runtime._kernels.numba.coo:dense_bincount
-      cupy: opwright_runtime._kernels.cupy.coo:features.dense_bincount
+      numpy: opwright_kernels.coo.features:dense_bincount
+      numba: opwright_kernels.bound.numba_coo:dense_bincount
+      cupy: opwright_kernels.bound.cupy_coo:features.dense_bincount
     examples:
       - doc: There is no bin for 9.
         args:
@@ -99,9 +99,9 @@ ops:
         shape: (*dense_shape[:-1], size)
         doc: The bins, with a row of them for each row of a matrix.
     kernel:
-      numpy: opwright_runtime._kernels.numpy.features:sparse_bincount
-      numba: opwright_runtime._kernels.numba.coo:sparse_bincount
-      cupy: opwright_runtime._kernels.cupy.coo:features.sparse_bincount
+      numpy: opwright_kernels.coo.features:sparse_bincount
+      numba: opwright_kernels.bound.numba_coo:sparse_bincount
+      cupy: opwright_kernels.bound.cupy_coo:features.sparse_bincount
     examples:
       - doc: Turns two documents' word ids into word counts.
         args:
@@ -167,8 +167,8 @@ ops:
         shape: (2)
         doc: The number of rows, and the most combinations in any of them.
     kernel:
-      numpy: opwright_runtime._kernels.numpy.features:cross
-      numba: opwright_runtime._kernels.numba.coo:cross
+      numpy: opwright_kernels.coo.features:cross
+      numba: opwright_kernels.bound.numba_coo:cross
     examples:
       - doc: The first example has two colours, and each example has one size.
         args:

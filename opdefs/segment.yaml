@@ -69,15 +69,15 @@ ops:
         type: T
         shape: (segments, *rest)
         doc: One row for each id from 0 to the last. An id that no row has gives $empty.
-    gradient: opwright_runtime._composites.gradients.segment:of_$mode
+    gradient: opwright_kernels.segment.gradients:of_$mode
     combine:
       over: n
       keep: [rest]
-      by: opwright_runtime._composites.partials:by_last_id.$mode
+      by: opwright_kernels.segment.partials:by_last_id.$mode
     kernel:
-      numpy: opwright_runtime._kernels.numpy.segment:reducers.$mode.sorted
-      numba: opwright_runtime._kernels.numba.segment:reducers.$mode.sorted
-      cupy: opwright_runtime._kernels.cupy.segment:reducers.$mode.sorted
+      numpy: opwright_kernels.segment.reductions:reducers.$mode.sorted
+      numba: opwright_kernels.bound.numba_segment:reducers.$mode.sorted
+      cupy: opwright_kernels.bound.cupy_segment:reducers.$mode.sorted
     picture: {from: data, ids: segment_ids, to: output}
     examples:
       - doc: The first two rows are segment 0, and segment 1 is empty.
@@ -150,15 +150,15 @@ ops:
         type: T
         shape: (num_segments, *rest)
         doc: One row per segment. An empty segment gives $empty.
-    gradient: opwright_runtime._composites.gradients.segment:of_$mode
+    gradient: opwright_kernels.segment.gradients:of_$mode
     combine:
       over: n
       keep: [rest]
-      by: opwright_runtime._composites.partials:counted.$mode
+      by: opwright_kernels.segment.partials:counted.$mode
     kernel:
-      numpy: opwright_runtime._kernels.numpy.segment:reducers.$mode.sorted_with_count
-      numba: opwright_runtime._kernels.numba.segment:reducers.$mode.sorted_with_count
-      cupy: opwright_runtime._kernels.cupy.segment:reducers.$mode.sorted_with_count
+      numpy: opwright_kernels.segment.reductions:reducers.$mode.sorted_with_count
+      numba: opwright_kernels.bound.numba_segment:reducers.$mode.sorted_with_count
+      cupy: opwright_kernels.bound.cupy_segment:reducers.$mode.sorted_with_count
     picture: {from: data, ids: segment_ids, to: output}
     examples:
       - doc: Segment 2 is empty, and the last value is left out.
@@ -235,15 +235,15 @@ ops:
         type: T
         shape: (num_segments, *rest)
         doc: One row per segment. An empty segment gives $empty.
-    gradient: opwright_runtime._composites.gradients.segment:of_$mode
+    gradient: opwright_kernels.segment.gradients:of_$mode
     combine:
       over: labelled
       keep: [rest]
-      by: opwright_runtime._composites.partials:counted.$mode
+      by: opwright_kernels.segment.partials:counted.$mode
     kernel:
-      numpy: opwright_runtime._kernels.numpy.segment:reducers.$mode.unsorted
-      numba: opwright_runtime._kernels.numba.segment:reducers.$mode.unsorted
-      cupy: opwright_runtime._kernels.cupy.segment:reducers.$mode.unsorted
+      numpy: opwright_kernels.segment.reductions:reducers.$mode.unsorted
+      numba: opwright_kernels.bound.numba_segment:reducers.$mode.unsorted
+      cupy: opwright_kernels.bound.cupy_segment:reducers.$mode.unsorted
     picture: {from: data, ids: segment_ids, to: output}
     examples:
       - doc: Segment 1 is empty, and the value whose id is -1 is left out.

@@ -62,15 +62,15 @@ ops:
         type: T
         shape: (*before, num_segments, *after) if given(num_segments) else (*before, segments, *after)
         doc: One slice per segment.
-    gradient: opwright_runtime._composites.gradients.segment:of_reduce
+    gradient: opwright_kernels.segment.gradients:of_reduce
     combine:
       over: n
       keep: [before, after]
-      by: opwright_runtime._composites.partials:reduce
+      by: opwright_kernels.segment.partials:reduce
     kernel:
-      numpy: opwright_runtime._kernels.numpy.segment_statistics:statistics.reduce
-      numba: opwright_runtime._kernels.numba.segment:statistics.reduce
-      cupy: opwright_runtime._kernels.cupy.segment:statistics.reduce
+      numpy: opwright_kernels.segment.statistics:statistics.reduce
+      numba: opwright_kernels.bound.numba_segment:statistics.reduce
+      cupy: opwright_kernels.bound.cupy_segment:statistics.reduce
     picture: {from: data, ids: segment_ids, to: output}
     examples:
       - doc: The mean of each segment. Segment 1 is empty.
@@ -129,11 +129,11 @@ ops:
         type: T
         shape: (n, *rest)
         doc: The weight of each value.
-    gradient: opwright_runtime._composites.gradients.segment:of_softmax
+    gradient: opwright_kernels.segment.gradients:of_softmax
     kernel:
-      numpy: opwright_runtime._kernels.numpy.segment_statistics:statistics.softmax
-      numba: opwright_runtime._kernels.numba.segment:statistics.softmax
-      cupy: opwright_runtime._kernels.cupy.segment:statistics.softmax
+      numpy: opwright_kernels.segment.statistics:statistics.softmax
+      numba: opwright_kernels.bound.numba_segment:statistics.softmax
+      cupy: opwright_kernels.bound.cupy_segment:statistics.softmax
     picture: {from: data, ids: segment_ids, to: output}
     examples:
       - doc: Equal scores share their segment equally, however large they are.
@@ -157,15 +157,15 @@ ops:
         type: T
         shape: &row_per_segment (num_segments, *rest) if given(num_segments) else (segments, *rest)
         doc: One row per segment; `-inf` where a segment is empty.
-    gradient: opwright_runtime._composites.gradients.segment:of_log_sum_exp
+    gradient: opwright_kernels.segment.gradients:of_log_sum_exp
     combine:
       over: n
       keep: [rest]
-      by: opwright_runtime._composites.partials:log_sum_exp
+      by: opwright_kernels.segment.partials:log_sum_exp
     kernel:
-      numpy: opwright_runtime._kernels.numpy.segment_statistics:statistics.log_sum_exp
-      numba: opwright_runtime._kernels.numba.segment:statistics.log_sum_exp
-      cupy: opwright_runtime._kernels.cupy.segment:statistics.log_sum_exp
+      numpy: opwright_kernels.segment.statistics:statistics.log_sum_exp
+      numba: opwright_kernels.bound.numba_segment:statistics.log_sum_exp
+      cupy: opwright_kernels.bound.cupy_segment:statistics.log_sum_exp
     picture: {from: data, ids: segment_ids, to: output}
     examples:
       - doc: Two equal values give that value plus the logarithm of 2. Segment 1 is empty.
@@ -196,9 +196,9 @@ ops:
         shape: *row_per_segment
         doc: For each segment and column, a row of `data`; -1 where a segment is empty.
     kernel:
-      numpy: opwright_runtime._kernels.numpy.segment_statistics:statistics.arg_$mode
-      numba: opwright_runtime._kernels.numba.segment:statistics.arg_$mode
-      cupy: opwright_runtime._kernels.cupy.segment:statistics.arg_$mode
+      numpy: opwright_kernels.segment.statistics:statistics.arg_$mode
+      numba: opwright_kernels.bound.numba_segment:statistics.arg_$mode
+      cupy: opwright_kernels.bound.cupy_segment:statistics.arg_$mode
     picture: {from: data, ids: segment_ids, to: output}
     examples:
       - doc: Segment 0 is rows 0 and 2, segment 1 is empty, and the two rows of segment 2 tie.

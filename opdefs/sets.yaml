@@ -48,9 +48,9 @@ ops:
         shape: (len(batch) + 1)
         doc: The sizes of the batch, and then the size of the largest set, which may be 0.
     kernel:
-      numpy: opwright_runtime._kernels.numpy.sets:dense_with_dense
-      numba: opwright_runtime._kernels.numba.coo:dense_with_dense
-      cupy: opwright_runtime._kernels.cupy.coo:sets.dense_with_dense
+      numpy: opwright_kernels.sets.operations:dense_with_dense
+      numba: opwright_kernels.bound.numba_coo:dense_with_dense
+      cupy: opwright_kernels.bound.cupy_coo:sets.dense_with_dense
     picture:
       from: [set1, set2]
       to: {indices: result_indices, values: result_values, shape: result_shape}
@@ -121,9 +121,9 @@ ops:
       - set2_shape[:-1] == batch
     outputs: *result
     kernel:
-      numpy: opwright_runtime._kernels.numpy.sets:dense_with_sparse
-      numba: opwright_runtime._kernels.numba.coo:dense_with_sparse
-      cupy: opwright_runtime._kernels.cupy.coo:sets.dense_with_sparse
+      numpy: opwright_kernels.sets.operations:dense_with_sparse
+      numba: opwright_kernels.bound.numba_coo:dense_with_sparse
+      cupy: opwright_kernels.bound.cupy_coo:sets.dense_with_sparse
     picture:
       from:
         - set1
@@ -196,9 +196,9 @@ ops:
         shape: (ndim)
         doc: The sizes of the batch, and then the size of the largest set, which may be 0.
     kernel:
-      numpy: opwright_runtime._kernels.numpy.sets:sparse_with_sparse
-      numba: opwright_runtime._kernels.numba.coo:sparse_with_sparse
-      cupy: opwright_runtime._kernels.cupy.coo:sets.sparse_with_sparse
+      numpy: opwright_kernels.sets.operations:sparse_with_sparse
+      numba: opwright_kernels.bound.numba_coo:sparse_with_sparse
+      cupy: opwright_kernels.bound.cupy_coo:sets.sparse_with_sparse
     picture:
       from:
         - {indices: set1_indices, values: set1_values, shape: set1_shape}
@@ -256,9 +256,9 @@ ops:
         shape: (*set_shape[:-1])
         doc: The size of each set; 0 where nothing is stored.
     kernel:
-      numpy: opwright_runtime._kernels.numpy.sets:set_size
-      numba: opwright_runtime._kernels.numba.coo:set_size
-      cupy: opwright_runtime._kernels.cupy.coo:sets.set_size
+      numpy: opwright_kernels.sets.operations:set_size
+      numba: opwright_kernels.bound.numba_coo:set_size
+      cupy: opwright_kernels.bound.cupy_coo:sets.set_size
     picture:
       from: {indices: set_indices, values: set_values, shape: set_shape}
       to: size

@@ -60,15 +60,15 @@ ops:
         doc: One row for each id from 0 to the last; zeros where a segment is empty.
     gradient:
       op: SparseSegment${Name}Grad
-      function: opwright_runtime._composites.gradients.bags:lookups_$mode.of_forward
+      function: opwright_kernels.segment.bag_gradients:lookups_$mode.of_forward
     combine:
       over: rows
       keep: [rest]
-      by: opwright_runtime._composites.partials:lookups.$mode
+      by: opwright_kernels.segment.partials:lookups.$mode
     kernel: &kernel
-      numpy: opwright_runtime._kernels.numpy.segment:reducers.$mode.sparse
-      numba: opwright_runtime._kernels.numba.segment:reducers.$mode.sparse
-      cupy: opwright_runtime._kernels.cupy.segment:reducers.$mode.sparse
+      numpy: opwright_kernels.segment.reductions:reducers.$mode.sparse
+      numba: opwright_kernels.bound.numba_segment:reducers.$mode.sparse
+      cupy: opwright_kernels.bound.cupy_segment:reducers.$mode.sparse
     picture: {from: data, indices: indices, ids: segment_ids, to: output}
     examples:
       - doc: Segment 0 has four lookups, two of them of the same row. Segment 1 has none.
@@ -136,11 +136,11 @@ ops:
         doc: One row per segment; zeros where a segment is empty.
     gradient:
       op: SparseSegment${Name}Grad
-      function: opwright_runtime._composites.gradients.bags:lookups_$mode.of_forward
+      function: opwright_kernels.segment.bag_gradients:lookups_$mode.of_forward
     combine:
       over: rows
       keep: [rest]
-      by: opwright_runtime._composites.partials:lookups.$mode
+      by: opwright_kernels.segment.partials:lookups.$mode
     kernel: *kernel
     picture: {from: data, indices: indices, ids: segment_ids, to: output}
     examples:
@@ -207,11 +207,11 @@ ops:
         type: T
         shape: (output_dim0, *rest)
         doc: The gradient with respect to the data; zeros for a row that was not looked up.
-    gradient: opwright_runtime._composites.gradients.bags:lookups_$mode.of_dense_gradient
+    gradient: opwright_kernels.segment.bag_gradients:lookups_$mode.of_dense_gradient
     kernel:
-      numpy: opwright_runtime._kernels.numpy.segment:reducers.$mode.dense_gradient
-      numba: opwright_runtime._kernels.numba.segment:reducers.$mode.dense_gradient
-      cupy: opwright_runtime._kernels.cupy.segment:reducers.$mode.dense_gradient
+      numpy: opwright_kernels.segment.reductions:reducers.$mode.dense_gradient
+      numba: opwright_kernels.bound.numba_segment:reducers.$mode.dense_gradient
+      cupy: opwright_kernels.bound.cupy_segment:reducers.$mode.dense_gradient
     picture: {from: grad, indices: segment_ids, ids: indices, to: output}
     examples:
       - doc: Row 2 is looked up twice by segment 0 and once by segment 1. Row 1 is never looked up.
@@ -267,11 +267,11 @@ ops:
         type: Tidx
         shape: (used)
         doc: The rows that were looked up, ascending and without repeats.
-    gradient: opwright_runtime._composites.gradients.bags:lookups_$mode.of_sparse_gradient
+    gradient: opwright_kernels.segment.bag_gradients:lookups_$mode.of_sparse_gradient
     kernel:
-      numpy: opwright_runtime._kernels.numpy.segment:reducers.$mode.sparse_gradient
-      numba: opwright_runtime._kernels.numba.segment:reducers.$mode.sparse_gradient
-      cupy: opwright_runtime._kernels.cupy.segment:reducers.$mode.sparse_gradient
+      numpy: opwright_kernels.segment.reductions:reducers.$mode.sparse_gradient
+      numba: opwright_kernels.bound.numba_segment:reducers.$mode.sparse_gradient
+      cupy: opwright_kernels.bound.cupy_segment:reducers.$mode.sparse_gradient
     picture: {from: grad, indices: segment_ids, ids: indices, to: output, labels: sorted_unique_indices}
     examples:
       - doc: Three rows of a thousand are looked up; row 70 twice by segment 0 and once by segment 1.
@@ -330,15 +330,15 @@ ops:
         type: T
         shape: (bounds - 1, *rest)
         doc: One row per bag; zeros where a bag is empty or its divisor is zero.
-    gradient: opwright_runtime._composites.gradients.bags:of_embedding_bag
+    gradient: opwright_kernels.segment.bag_gradients:of_embedding_bag
     combine:
       over: rows
       keep: [rest]
-      by: opwright_runtime._composites.partials:embedding_bag
+      by: opwright_kernels.segment.partials:embedding_bag
     kernel:
-      numpy: opwright_runtime._kernels.numpy.segment:reducers.embedding_bag
-      numba: opwright_runtime._kernels.numba.segment:reducers.embedding_bag
-      cupy: opwright_runtime._kernels.cupy.segment:reducers.embedding_bag
+      numpy: opwright_kernels.segment.reductions:reducers.embedding_bag
+      numba: opwright_kernels.bound.numba_segment:reducers.embedding_bag
+      cupy: opwright_kernels.bound.cupy_segment:reducers.embedding_bag
     picture: {from: data, indices: indices, offsets: offsets, to: output}
     examples:
       - doc: The bags hold rows 0 and 2, nothing, and row 1.

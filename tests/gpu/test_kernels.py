@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 
 from gpu.transfers import ON_GPU, download, upload
 from op_cases import assert_same
+from opwright_kernels.primitives.numpy import csr, segments
 from opwright_runtime._core import value_checks
 from opwright_runtime._core.arrays import numpy_dtype
 from opwright_runtime._core.backends import hold_on_device
-from opwright_runtime._kernels.numpy.primitives import csr, segments
 from opwright_runtime._language.rules import ValueCheck
 from support import ROOT, require_tool
 
@@ -24,7 +24,7 @@ few = settings(max_examples=200 if ON_GPU else 8)
 
 
 def device_module(name):
-    return importlib.import_module(f"opwright_runtime._kernels.cupy.primitives.{name}")
+    return importlib.import_module(f"opwright_kernels.primitives.cupy.{name}")
 
 
 @pytest.fixture(scope="module")

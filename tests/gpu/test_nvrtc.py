@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 
 from gpu.transfers import ON_GPU
+from opwright_kernels.primitives.cupy import sources
+from opwright_kernels.primitives.numpy.accumulators import accumulator_dtype
 from opwright_runtime._core.arrays import numpy_dtype
-from opwright_runtime._kernels.cupy import sources
-from opwright_runtime._kernels.numpy.primitives.accumulators import accumulator_dtype
 from opwright_runtime._language import dtypes
 from support import require
 

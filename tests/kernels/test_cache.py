@@ -10,14 +10,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-import opwright_runtime
-from opwright_runtime._kernels.numba import cache
-from opwright_runtime._kernels.numba.jit import jit
+import opwright_kernels
+from opwright_kernels.primitives.numba import cache
+from opwright_kernels.primitives.numba.jit import jit
 from support import opwright
 
 PROBE = """
 import numpy as np
-from opwright_runtime._kernels.numba import checks
+from opwright_kernels.primitives.numba import checks
 assert checks.within(np.arange(5), 0, 4) and not checks.within(np.arange(5), 0, 3)
 print("loaded" if checks._vector_within.stats.cache_hits else "compiled")
 """
@@ -98,13 +98,13 @@ def test_read_only_arrays_share_the_compiled_form(folder):
 
 @pytest.mark.slow
 def test_an_edit_to_any_kernel_source_is_noticed(tmp_path):
-    copy = shutil.copytree(Path(opwright_runtime.__file__).parent, tmp_path / "opwright_runtime")
+    copy = shutil.copytree(Path(opwright_kernels.__file__).parent, tmp_path / "opwright_kernels")
 
     def probe():
         return python(PROBE, tmp_path / "cache", PYTHONPATH=str(tmp_path))
 
     assert [probe(), probe()] == ["compiled", "loaded"]
-    with (copy / "_kernels/numba/primitives/tiles.py").open("a") as source:
+    with (copy / "primitives/numba/tiles.py").open("a") as source:
         source.write("# edited\n")
     assert probe() == "compiled"
 

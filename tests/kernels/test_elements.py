@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as npst
 
+from opwright_kernels.primitives.numba import checks
+from opwright_kernels.primitives.numba.segments import reduce_segments
 from opwright_runtime._core import value_checks
 from opwright_runtime._core.arrays import numpy_dtype
-from opwright_runtime._kernels.numba import checks
-from opwright_runtime._kernels.numba.primitives.segments import reduce_segments
 from support import ROOT
 
 INT64 = st.integers(-3, 3) | st.sampled_from([-(2**63), 2**63 - 1])

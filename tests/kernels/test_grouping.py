@@ -4,8 +4,8 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from opwright_runtime._kernels.numba.primitives import grouping
-from opwright_runtime._kernels.numpy.primitives import grouping as reference
+from opwright_kernels.primitives.numba import grouping
+from opwright_kernels.primitives.numpy import grouping as reference
 
 
 @settings(max_examples=300)

@@ -6,11 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from op_cases import on_each_backend
-from opwright_runtime._kernels.numba import checks, threads
-from opwright_runtime._kernels.numba.primitives import entries, gather
-from opwright_runtime._kernels.numba.primitives.copying import copy_into
-from opwright_runtime._kernels.numpy import sets
-from opwright_runtime._kernels.numpy.primitives import segments
+from opwright_kernels.primitives.numba import checks, entries, gather, threads
+from opwright_kernels.primitives.numba.copying import copy_into
+from opwright_kernels.primitives.numpy import segments
+from opwright_kernels.sets import operations as sets
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from opwright import math, sparse
-from opwright_runtime._kernels.numba import cpus, threads
+from opwright_kernels.primitives.numba import cpus, threads
 
 
 @pytest.fixture

@@ -9,9 +9,8 @@ from hypothesis import strategies as st
 
 from op_cases import OPS, Case, assert_same, data_dtypes, example_cases, op_on, random_case
 from opwright import InvalidArgumentError
+from opwright_kernels.primitives.numba import checks, copying, sets, threads
 from opwright_runtime._core.arrays import dtype_name
-from opwright_runtime._kernels.numba import checks, threads
-from opwright_runtime._kernels.numba.primitives import copying, sets
 from opwright_runtime._language.rules import declared_rank
 from support import ROOT, opwright
 

@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from coo_support import assert_equal, random_tensor
-from opwright_runtime._kernels.numba import threads
-from opwright_runtime._kernels.numba.coo import COMPILED
-from opwright_runtime._kernels.numpy.coo import REFERENCE
-from opwright_runtime._kernels.numpy.primitives import keys
-from opwright_runtime._kernels.numpy.primitives.entries import Entries, offsets_from_counts
-from opwright_runtime._kernels.numpy.primitives.sets import Keep, Sets
+from opwright_kernels.bound.numba_coo import COMPILED
+from opwright_kernels.coo.common import REFERENCE
+from opwright_kernels.primitives.numba import threads
+from opwright_kernels.primitives.numpy import keys
+from opwright_kernels.primitives.numpy.entries import Entries, offsets_from_counts
+from opwright_kernels.primitives.numpy.sets import Keep, Sets
 
 both = pytest.mark.parametrize("using", [REFERENCE, COMPILED], ids=["numpy", "numba"])
 int64s = st.integers(0, 5) | st.integers(-(2**63), 2**63 - 1) | st.sampled_from([2**61, 2**62])

@@ -36,8 +36,8 @@ CSRSparseMatrixComponents: Op[CSRSparseMatrixComponentsResult[Any]] = Op(
         Argument("values", "type", shape="(nnz)"),
     ],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.csr_conversions:components"),
-        Kernel("cupy", "opwright_runtime._kernels.numpy.csr_conversions:components"),
+        Kernel("numpy", "opwright_kernels.csr.conversions:components"),
+        Kernel("cupy", "opwright_kernels.csr.conversions:components"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     result=CSRSparseMatrixComponentsResult,
@@ -50,12 +50,12 @@ CSRSparseMatrixToDense: Op[NDArray[Any]] = Op(
     attrs=[Attr("type", "dtype", one_of=["float32", "float64", "complex64", "complex128"])],
     outputs=[Argument("dense_output", "type", shape="(*batch, rows, columns)")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.csr_conversions:to_dense"),
-        Kernel("numba", "opwright_runtime._kernels.numba.csr_conversions:to_dense"),
-        Kernel("cupy", "opwright_runtime._kernels.numpy.csr_conversions:to_dense"),
+        Kernel("numpy", "opwright_kernels.csr.conversions:to_dense"),
+        Kernel("numba", "opwright_kernels.bound.numba_csr_conversions:to_dense"),
+        Kernel("cupy", "opwright_kernels.csr.conversions:to_dense"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
-    gradient="opwright_runtime._composites.gradients.csr:of_to_dense",
+    gradient="opwright_kernels.csr.gradients:of_to_dense",
 )
 
 
@@ -78,12 +78,12 @@ CSRSparseMatrixToSparseTensor: Op[CSRSparseMatrixToSparseTensorResult[Any]] = Op
         Argument("dense_shape", "int64", shape="(len(batch) + 2)"),
     ],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.csr_conversions:to_coo"),
-        Kernel("numba", "opwright_runtime._kernels.numba.csr_conversions:to_coo"),
-        Kernel("cupy", "opwright_runtime._kernels.numpy.csr_conversions:to_coo"),
+        Kernel("numpy", "opwright_kernels.csr.conversions:to_coo"),
+        Kernel("numba", "opwright_kernels.bound.numba_csr_conversions:to_coo"),
+        Kernel("cupy", "opwright_kernels.csr.conversions:to_coo"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
-    gradient="opwright_runtime._composites.gradients.csr:of_to_coo",
+    gradient="opwright_kernels.csr.gradients:of_to_coo",
     result=CSRSparseMatrixToSparseTensorResult,
 )
 
@@ -108,9 +108,9 @@ DenseBincount: Op[NDArray[Any]] = Op(
         ),
     ],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.features:dense_bincount"),
-        Kernel("numba", "opwright_runtime._kernels.numba.coo:dense_bincount"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:features.dense_bincount"),
+        Kernel("numpy", "opwright_kernels.coo.features:dense_bincount"),
+        Kernel("numba", "opwright_kernels.bound.numba_coo:dense_bincount"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_coo:features.dense_bincount"),
     ],
 )
 
@@ -130,12 +130,12 @@ DenseToCSRSparseMatrix: Op[CSRMatrix] = Op(
     outputs=[Argument("sparse_output", "T", opaque="CSRMatrix", shape="(*batch, rows, columns)")],
     requires=[Requirement("len(batch) <= 1", "A CSR matrix is one matrix or a batch of them.")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.csr_conversions:from_dense"),
-        Kernel("numba", "opwright_runtime._kernels.numba.csr_conversions:from_dense"),
-        Kernel("cupy", "opwright_runtime._kernels.numpy.csr_conversions:from_dense"),
+        Kernel("numpy", "opwright_kernels.csr.conversions:from_dense"),
+        Kernel("numba", "opwright_kernels.bound.numba_csr_conversions:from_dense"),
+        Kernel("cupy", "opwright_kernels.csr.conversions:from_dense"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
-    gradient="opwright_runtime._composites.gradients.csr:of_from_dense",
+    gradient="opwright_kernels.csr.gradients:of_from_dense",
 )
 
 
@@ -163,9 +163,9 @@ DenseToDenseSetOperation: Op[DenseToDenseSetOperationResult[Any]] = Op(
     ],
     requires=[Requirement("rank(set1) >= 2", "For a single set, add a leading axis of size 1.")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.sets:dense_with_dense"),
-        Kernel("numba", "opwright_runtime._kernels.numba.coo:dense_with_dense"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:sets.dense_with_dense"),
+        Kernel("numpy", "opwright_kernels.sets.operations:dense_with_dense"),
+        Kernel("numba", "opwright_kernels.bound.numba_coo:dense_with_dense"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_coo:sets.dense_with_dense"),
     ],
     result=DenseToDenseSetOperationResult,
 )
@@ -209,9 +209,9 @@ DenseToSparseSetOperation: Op[DenseToSparseSetOperationResult[Any]] = Op(
         Requirement("set2_shape[:-1] == batch"),
     ],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.sets:dense_with_sparse"),
-        Kernel("numba", "opwright_runtime._kernels.numba.coo:dense_with_sparse"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:sets.dense_with_sparse"),
+        Kernel("numpy", "opwright_kernels.sets.operations:dense_with_sparse"),
+        Kernel("numba", "opwright_kernels.bound.numba_coo:dense_with_sparse"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_coo:sets.dense_with_sparse"),
     ],
     result=DenseToSparseSetOperationResult,
 )
@@ -238,12 +238,12 @@ EmbeddingBag: Op[NDArray[Any]] = Op(
         Requirement("mode != 'max' or not given(weights)", "The mode `max` takes no weights."),
     ],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.embedding_bag"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.embedding_bag"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.embedding_bag"),
+        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.embedding_bag"),
+        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.embedding_bag"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.embedding_bag"),
     ],
-    gradient="opwright_runtime._composites.gradients.bags:of_embedding_bag",
-    combine=Combine("rows", "opwright_runtime._composites.partials:embedding_bag", keep=["rest"]),
+    gradient="opwright_kernels.segment.bag_gradients:of_embedding_bag",
+    combine=Combine("rows", "opwright_kernels.segment.partials:embedding_bag", keep=["rest"]),
 )
 
 SegmentArgMax: Op[NDArray[np.int64]] = Op(
@@ -272,9 +272,9 @@ SegmentArgMax: Op[NDArray[np.int64]] = Op(
         ),
     ],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment_statistics:statistics.arg_max"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:statistics.arg_max"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:statistics.arg_max"),
+        Kernel("numpy", "opwright_kernels.segment.statistics:statistics.arg_max"),
+        Kernel("numba", "opwright_kernels.bound.numba_segment:statistics.arg_max"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_segment:statistics.arg_max"),
     ],
 )
 
@@ -304,9 +304,9 @@ SegmentArgMin: Op[NDArray[np.int64]] = Op(
         ),
     ],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment_statistics:statistics.arg_min"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:statistics.arg_min"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:statistics.arg_min"),
+        Kernel("numpy", "opwright_kernels.segment.statistics:statistics.arg_min"),
+        Kernel("numba", "opwright_kernels.bound.numba_segment:statistics.arg_min"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_segment:statistics.arg_min"),
     ],
 )
 
@@ -336,15 +336,12 @@ SegmentLogSumExp: Op[NDArray[Any]] = Op(
         ),
     ],
     kernels=[
-        Kernel(
-            "numpy",
-            "opwright_runtime._kernels.numpy.segment_statistics:statistics.log_sum_exp",
-        ),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:statistics.log_sum_exp"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:statistics.log_sum_exp"),
+        Kernel("numpy", "opwright_kernels.segment.statistics:statistics.log_sum_exp"),
+        Kernel("numba", "opwright_kernels.bound.numba_segment:statistics.log_sum_exp"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_segment:statistics.log_sum_exp"),
     ],
-    gradient="opwright_runtime._composites.gradients.segment:of_log_sum_exp",
-    combine=Combine("n", "opwright_runtime._composites.partials:log_sum_exp", keep=["rest"]),
+    gradient="opwright_kernels.segment.gradients:of_log_sum_exp",
+    combine=Combine("n", "opwright_kernels.segment.partials:log_sum_exp", keep=["rest"]),
 )
 
 SegmentMax: Op[NDArray[Any]] = Op(
@@ -360,12 +357,12 @@ SegmentMax: Op[NDArray[Any]] = Op(
     ],
     outputs=[Argument("output", "T", shape="(segments, *rest)")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.max.sorted"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.max.sorted"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.max.sorted"),
+        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.max.sorted"),
+        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.max.sorted"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.max.sorted"),
     ],
-    gradient="opwright_runtime._composites.gradients.segment:of_max",
-    combine=Combine("n", "opwright_runtime._composites.partials:by_last_id.max", keep=["rest"]),
+    gradient="opwright_kernels.segment.gradients:of_max",
+    combine=Combine("n", "opwright_kernels.segment.partials:by_last_id.max", keep=["rest"]),
 )
 
 SegmentMaxV2: Op[NDArray[Any]] = Op(
@@ -383,12 +380,12 @@ SegmentMaxV2: Op[NDArray[Any]] = Op(
     ],
     outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.max.sorted_with_count"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.max.sorted_with_count"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.max.sorted_with_count"),
+        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.max.sorted_with_count"),
+        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.max.sorted_with_count"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.max.sorted_with_count"),
     ],
-    gradient="opwright_runtime._composites.gradients.segment:of_max",
-    combine=Combine("n", "opwright_runtime._composites.partials:counted.max", keep=["rest"]),
+    gradient="opwright_kernels.segment.gradients:of_max",
+    combine=Combine("n", "opwright_kernels.segment.partials:counted.max", keep=["rest"]),
 )
 
 SegmentMean: Op[NDArray[Any]] = Op(
@@ -404,12 +401,12 @@ SegmentMean: Op[NDArray[Any]] = Op(
     ],
     outputs=[Argument("output", "T", shape="(segments, *rest)")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.mean.sorted"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.mean.sorted"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.mean.sorted"),
+        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.mean.sorted"),
+        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.mean.sorted"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.mean.sorted"),
     ],
-    gradient="opwright_runtime._composites.gradients.segment:of_mean",
-    combine=Combine("n", "opwright_runtime._composites.partials:by_last_id.mean", keep=["rest"]),
+    gradient="opwright_kernels.segment.gradients:of_mean",
+    combine=Combine("n", "opwright_kernels.segment.partials:by_last_id.mean", keep=["rest"]),
 )
 
 SegmentMin: Op[NDArray[Any]] = Op(
@@ -425,12 +422,12 @@ SegmentMin: Op[NDArray[Any]] = Op(
     ],
     outputs=[Argument("output", "T", shape="(segments, *rest)")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.min.sorted"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.min.sorted"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.min.sorted"),
+        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.min.sorted"),
+        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.min.sorted"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.min.sorted"),
     ],
-    gradient="opwright_runtime._composites.gradients.segment:of_min",
-    combine=Combine("n", "opwright_runtime._composites.partials:by_last_id.min", keep=["rest"]),
+    gradient="opwright_kernels.segment.gradients:of_min",
+    combine=Combine("n", "opwright_kernels.segment.partials:by_last_id.min", keep=["rest"]),
 )
 
 SegmentMinV2: Op[NDArray[Any]] = Op(
@@ -448,12 +445,12 @@ SegmentMinV2: Op[NDArray[Any]] = Op(
     ],
     outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.min.sorted_with_count"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.min.sorted_with_count"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.min.sorted_with_count"),
+        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.min.sorted_with_count"),
+        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.min.sorted_with_count"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.min.sorted_with_count"),
     ],
-    gradient="opwright_runtime._composites.gradients.segment:of_min",
-    combine=Combine("n", "opwright_runtime._composites.partials:counted.min", keep=["rest"]),
+    gradient="opwright_kernels.segment.gradients:of_min",
+    combine=Combine("n", "opwright_kernels.segment.partials:counted.min", keep=["rest"]),
 )
 
 SegmentProd: Op[NDArray[Any]] = Op(
@@ -469,12 +466,12 @@ SegmentProd: Op[NDArray[Any]] = Op(
     ],
     outputs=[Argument("output", "T", shape="(segments, *rest)")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.prod.sorted"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.prod.sorted"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.prod.sorted"),
+        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.prod.sorted"),
+        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.prod.sorted"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.prod.sorted"),
     ],
-    gradient="opwright_runtime._composites.gradients.segment:of_prod",
-    combine=Combine("n", "opwright_runtime._composites.partials:by_last_id.prod", keep=["rest"]),
+    gradient="opwright_kernels.segment.gradients:of_prod",
+    combine=Combine("n", "opwright_kernels.segment.partials:by_last_id.prod", keep=["rest"]),
 )
 
 SegmentProdV2: Op[NDArray[Any]] = Op(
@@ -492,12 +489,12 @@ SegmentProdV2: Op[NDArray[Any]] = Op(
     ],
     outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.prod.sorted_with_count"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.prod.sorted_with_count"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.prod.sorted_with_count"),
+        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.prod.sorted_with_count"),
+        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.prod.sorted_with_count"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.prod.sorted_with_count"),
     ],
-    gradient="opwright_runtime._composites.gradients.segment:of_prod",
-    combine=Combine("n", "opwright_runtime._composites.partials:counted.prod", keep=["rest"]),
+    gradient="opwright_kernels.segment.gradients:of_prod",
+    combine=Combine("n", "opwright_kernels.segment.partials:counted.prod", keep=["rest"]),
 )
 
 SegmentReduce: Op[NDArray[Any]] = Op(
@@ -531,12 +528,12 @@ SegmentReduce: Op[NDArray[Any]] = Op(
         ),
     ],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment_statistics:statistics.reduce"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:statistics.reduce"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:statistics.reduce"),
+        Kernel("numpy", "opwright_kernels.segment.statistics:statistics.reduce"),
+        Kernel("numba", "opwright_kernels.bound.numba_segment:statistics.reduce"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_segment:statistics.reduce"),
     ],
-    gradient="opwright_runtime._composites.gradients.segment:of_reduce",
-    combine=Combine("n", "opwright_runtime._composites.partials:reduce", keep=["before", "after"]),
+    gradient="opwright_kernels.segment.gradients:of_reduce",
+    combine=Combine("n", "opwright_kernels.segment.partials:reduce", keep=["before", "after"]),
 )
 
 SegmentSoftmax: Op[NDArray[Any]] = Op(
@@ -559,11 +556,11 @@ SegmentSoftmax: Op[NDArray[Any]] = Op(
     ],
     outputs=[Argument("output", "T", shape="(n, *rest)")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment_statistics:statistics.softmax"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:statistics.softmax"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:statistics.softmax"),
+        Kernel("numpy", "opwright_kernels.segment.statistics:statistics.softmax"),
+        Kernel("numba", "opwright_kernels.bound.numba_segment:statistics.softmax"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_segment:statistics.softmax"),
     ],
-    gradient="opwright_runtime._composites.gradients.segment:of_softmax",
+    gradient="opwright_kernels.segment.gradients:of_softmax",
 )
 
 SegmentSum: Op[NDArray[Any]] = Op(
@@ -579,12 +576,12 @@ SegmentSum: Op[NDArray[Any]] = Op(
     ],
     outputs=[Argument("output", "T", shape="(segments, *rest)")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sum.sorted"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.sorted"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.sum.sorted"),
+        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.sum.sorted"),
+        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.sum.sorted"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.sum.sorted"),
     ],
-    gradient="opwright_runtime._composites.gradients.segment:of_sum",
-    combine=Combine("n", "opwright_runtime._composites.partials:by_last_id.sum", keep=["rest"]),
+    gradient="opwright_kernels.segment.gradients:of_sum",
+    combine=Combine("n", "opwright_kernels.segment.partials:by_last_id.sum", keep=["rest"]),
 )
 
 SegmentSumV2: Op[NDArray[Any]] = Op(
@@ -602,12 +599,12 @@ SegmentSumV2: Op[NDArray[Any]] = Op(
     ],
     outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sum.sorted_with_count"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.sorted_with_count"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.sum.sorted_with_count"),
+        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.sum.sorted_with_count"),
+        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.sum.sorted_with_count"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.sum.sorted_with_count"),
     ],
-    gradient="opwright_runtime._composites.gradients.segment:of_sum",
-    combine=Combine("n", "opwright_runtime._composites.partials:counted.sum", keep=["rest"]),
+    gradient="opwright_kernels.segment.gradients:of_sum",
+    combine=Combine("n", "opwright_kernels.segment.partials:counted.sum", keep=["rest"]),
 )
 
 SetSize: Op[NDArray[np.int32]] = Op(
@@ -631,9 +628,9 @@ SetSize: Op[NDArray[np.int32]] = Op(
     outputs=[Argument("size", "int32", shape="(*set_shape[:-1])")],
     requires=[Requirement("ndim >= 2", "For a single set, add a leading axis of size 1.")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.sets:set_size"),
-        Kernel("numba", "opwright_runtime._kernels.numba.coo:set_size"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:sets.set_size"),
+        Kernel("numpy", "opwright_kernels.sets.operations:set_size"),
+        Kernel("numba", "opwright_kernels.bound.numba_coo:set_size"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_coo:sets.set_size"),
     ],
 )
 
@@ -666,9 +663,9 @@ SparseAdd: Op[SparseAddResult[Any]] = Op(
     ],
     requires=[Requirement("a_shape == b_shape", "Sparse tensors do not broadcast.")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_arithmetic:add"),
-        Kernel("numba", "opwright_runtime._kernels.numba.coo:add"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:arithmetic.add"),
+        Kernel("numpy", "opwright_kernels.coo.arithmetic:add"),
+        Kernel("numba", "opwright_kernels.bound.numba_coo:add"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_coo:arithmetic.add"),
     ],
     gradient="SparseAddGrad",
     result=SparseAddResult,
@@ -697,9 +694,9 @@ SparseAddGrad: Op[SparseAddGradResult[Any]] = Op(
         Argument("b_val_grad", "T", shape="(b_nnz)"),
     ],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_arithmetic:add_grad"),
-        Kernel("numba", "opwright_runtime._kernels.numba.coo:add_grad"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:arithmetic.add_grad"),
+        Kernel("numpy", "opwright_kernels.coo.arithmetic:add_grad"),
+        Kernel("numba", "opwright_kernels.bound.numba_coo:add_grad"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_coo:arithmetic.add_grad"),
     ],
     result=SparseAddGradResult,
 )
@@ -728,9 +725,9 @@ SparseBincount: Op[NDArray[Any]] = Op(
         ),
     ],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.features:sparse_bincount"),
-        Kernel("numba", "opwright_runtime._kernels.numba.coo:sparse_bincount"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:features.sparse_bincount"),
+        Kernel("numpy", "opwright_kernels.coo.features:sparse_bincount"),
+        Kernel("numba", "opwright_kernels.bound.numba_coo:sparse_bincount"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_coo:features.sparse_bincount"),
     ],
 )
 
@@ -777,9 +774,9 @@ SparseConcat: Op[SparseConcatResult[Any]] = Op(
     ],
     requires=[Requirement("N >= 2", "There is nothing to join.")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_layout:concat"),
-        Kernel("numba", "opwright_runtime._kernels.numba.coo:concat"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:layout.concat"),
+        Kernel("numpy", "opwright_kernels.coo.layout:concat"),
+        Kernel("numba", "opwright_kernels.bound.numba_coo:concat"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_coo:layout.concat"),
     ],
     result=SparseConcatResult,
 )
@@ -821,8 +818,8 @@ SparseCrossV2: Op[SparseCrossV2Result] = Op(
         Argument("output_shape", "int64", shape="(2)"),
     ],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.features:cross"),
-        Kernel("numba", "opwright_runtime._kernels.numba.coo:cross"),
+        Kernel("numpy", "opwright_kernels.coo.features:cross"),
+        Kernel("numba", "opwright_kernels.bound.numba_coo:cross"),
     ],
     result=SparseCrossV2Result,
 )
@@ -845,9 +842,9 @@ SparseDenseCwiseAdd: Op[NDArray[Any]] = Op(
         ),
     ],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_arithmetic:cwise_add"),
-        Kernel("numba", "opwright_runtime._kernels.numba.coo:cwise_add"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:arithmetic.cwise_add"),
+        Kernel("numpy", "opwright_kernels.coo.arithmetic:cwise_add"),
+        Kernel("numba", "opwright_kernels.bound.numba_coo:cwise_add"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_coo:arithmetic.cwise_add"),
     ],
 )
 
@@ -869,9 +866,9 @@ SparseDenseCwiseDiv: Op[NDArray[Any]] = Op(
         ),
     ],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_arithmetic:cwise_div"),
-        Kernel("numba", "opwright_runtime._kernels.numba.coo:cwise_div"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:arithmetic.cwise_div"),
+        Kernel("numpy", "opwright_kernels.coo.arithmetic:cwise_div"),
+        Kernel("numba", "opwright_kernels.bound.numba_coo:cwise_div"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_coo:arithmetic.cwise_div"),
     ],
 )
 
@@ -893,9 +890,9 @@ SparseDenseCwiseMul: Op[NDArray[Any]] = Op(
         ),
     ],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_arithmetic:cwise_mul"),
-        Kernel("numba", "opwright_runtime._kernels.numba.coo:cwise_mul"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:arithmetic.cwise_mul"),
+        Kernel("numpy", "opwright_kernels.coo.arithmetic:cwise_mul"),
+        Kernel("numba", "opwright_kernels.bound.numba_coo:cwise_mul"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_coo:arithmetic.cwise_mul"),
     ],
 )
 
@@ -927,9 +924,9 @@ SparseFillEmptyRows: Op[SparseFillEmptyRowsResult[Any]] = Op(
     ],
     requires=[Requirement("ndim >= 1")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_layout:fill_empty_rows"),
-        Kernel("numba", "opwright_runtime._kernels.numba.coo:fill_empty_rows"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:layout.fill_empty_rows"),
+        Kernel("numpy", "opwright_kernels.coo.layout:fill_empty_rows"),
+        Kernel("numba", "opwright_kernels.bound.numba_coo:fill_empty_rows"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_coo:layout.fill_empty_rows"),
     ],
     gradient="SparseFillEmptyRowsGrad",
     result=SparseFillEmptyRowsResult,
@@ -956,9 +953,9 @@ SparseFillEmptyRowsGrad: Op[SparseFillEmptyRowsGradResult[Any]] = Op(
         Argument("d_default_value", "T", shape="()"),
     ],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_layout:fill_empty_rows_grad"),
-        Kernel("numba", "opwright_runtime._kernels.numba.coo:fill_empty_rows_grad"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:layout.fill_empty_rows_grad"),
+        Kernel("numpy", "opwright_kernels.coo.layout:fill_empty_rows_grad"),
+        Kernel("numba", "opwright_kernels.bound.numba_coo:fill_empty_rows_grad"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_coo:layout.fill_empty_rows_grad"),
     ],
     result=SparseFillEmptyRowsGradResult,
 )
@@ -975,9 +972,9 @@ SparseMatrixAdd: Op[CSRMatrix] = Op(
     attrs=[Attr("T", "dtype", one_of=["float32", "float64", "complex64", "complex128"])],
     outputs=[Argument("c", "T", opaque="CSRMatrix", shape="(*batch, rows, columns)")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.csr_arithmetic:add"),
-        Kernel("numba", "opwright_runtime._kernels.numba.csr_arithmetic:add"),
-        Kernel("cupy", "opwright_runtime._kernels.numpy.csr_arithmetic:add"),
+        Kernel("numpy", "opwright_kernels.csr.arithmetic:add"),
+        Kernel("numba", "opwright_kernels.bound.numba_csr_arithmetic:add"),
+        Kernel("cupy", "opwright_kernels.csr.arithmetic:add"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
 )
@@ -1017,12 +1014,12 @@ SparseMatrixMatMul: Op[NDArray[Any]] = Op(
         ),
     ],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.csr_products:times_dense"),
-        Kernel("numba", "opwright_runtime._kernels.numba.csr_products:times_dense"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.csr:times_dense"),
+        Kernel("numpy", "opwright_kernels.csr.products:times_dense"),
+        Kernel("numba", "opwright_kernels.bound.numba_csr_products:times_dense"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_csr:times_dense"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
-    gradient="opwright_runtime._composites.gradients.csr:of_matmul",
+    gradient="opwright_kernels.csr.gradients:of_matmul",
 )
 
 SparseMatrixMul: Op[CSRMatrix] = Op(
@@ -1038,8 +1035,8 @@ SparseMatrixMul: Op[CSRMatrix] = Op(
         Requirement("rank(b) == 0 or len(batch) == 1", "A single matrix takes a scalar factor."),
     ],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.csr_arithmetic:scale"),
-        Kernel("cupy", "opwright_runtime._kernels.numpy.csr_arithmetic:scale"),
+        Kernel("numpy", "opwright_kernels.csr.arithmetic:scale"),
+        Kernel("cupy", "opwright_kernels.csr.arithmetic:scale"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
 )
@@ -1050,8 +1047,8 @@ SparseMatrixNNZ: Op[NDArray[np.int32]] = Op(
     inputs=[Argument("sparse_matrix", opaque="CSRMatrix", shape="(*batch, _, _)")],
     outputs=[Argument("nnz", "int32", shape="(*batch)")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.csr_conversions:count_entries"),
-        Kernel("cupy", "opwright_runtime._kernels.numpy.csr_conversions:count_entries"),
+        Kernel("numpy", "opwright_kernels.csr.conversions:count_entries"),
+        Kernel("cupy", "opwright_kernels.csr.conversions:count_entries"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
 )
@@ -1062,9 +1059,7 @@ SparseMatrixOrderingAMD: Op[NDArray[np.int32]] = Op(
     inputs=[Argument("input", opaque="CSRMatrix", shape="(*batch, n, n)")],
     outputs=[Argument("output", "int32", shape="(*batch, n)")],
     requires=[Requirement("n <= 2147483647", "The result is int32.")],
-    kernels=[
-        Kernel("numba", "opwright_runtime._kernels.numba.csr_ordering:order_by_minimum_degree"),
-    ],
+    kernels=[Kernel("numba", "opwright_kernels.csr.ordering:order_by_minimum_degree")],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
 )
 
@@ -1079,12 +1074,12 @@ SparseMatrixSampledMatMul: Op[CSRMatrix] = Op(
     attrs=[Attr("T", "dtype", one_of=["float", "complex64", "complex128"])],
     outputs=[Argument("output", "T", opaque="CSRMatrix", shape="(*batch, m, n)")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.csr_products:sampled_product"),
-        Kernel("numba", "opwright_runtime._kernels.numba.csr_products:sampled_product"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.csr:sampled_product"),
+        Kernel("numpy", "opwright_kernels.csr.products:sampled_product"),
+        Kernel("numba", "opwright_kernels.bound.numba_csr_products:sampled_product"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_csr:sampled_product"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
-    gradient="opwright_runtime._composites.gradients.csr:of_sampled_matmul",
+    gradient="opwright_kernels.csr.gradients:of_sampled_matmul",
 )
 
 SparseMatrixSoftmax: Op[CSRMatrix] = Op(
@@ -1094,9 +1089,9 @@ SparseMatrixSoftmax: Op[CSRMatrix] = Op(
     attrs=[Attr("type", "dtype", one_of=["float32", "float64"])],
     outputs=[Argument("softmax", "type", opaque="CSRMatrix", shape="(*batch, rows, columns)")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.csr_arithmetic:softmax"),
-        Kernel("numba", "opwright_runtime._kernels.numba.csr_arithmetic:softmax"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.csr:softmax"),
+        Kernel("numpy", "opwright_kernels.csr.arithmetic:softmax"),
+        Kernel("numba", "opwright_kernels.bound.numba_csr_arithmetic:softmax"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_csr:softmax"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     gradient="SparseMatrixSoftmaxGrad",
@@ -1112,12 +1107,12 @@ SparseMatrixSoftmaxGrad: Op[CSRMatrix] = Op(
     attrs=[Attr("type", "dtype", one_of=["float32", "float64"])],
     outputs=[Argument("gradient", "type", opaque="CSRMatrix", shape="(*batch, rows, columns)")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.csr_arithmetic:softmax_grad"),
-        Kernel("numba", "opwright_runtime._kernels.numba.csr_arithmetic:softmax_grad"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.csr:softmax_grad"),
+        Kernel("numpy", "opwright_kernels.csr.arithmetic:softmax_grad"),
+        Kernel("numba", "opwright_kernels.bound.numba_csr_arithmetic:softmax_grad"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_csr:softmax_grad"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
-    gradient="opwright_runtime._composites.gradients.csr:of_softmax_gradient",
+    gradient="opwright_kernels.csr.gradients:of_softmax_gradient",
 )
 
 SparseMatrixSparseCholesky: Op[CSRMatrix] = Op(
@@ -1129,7 +1124,7 @@ SparseMatrixSparseCholesky: Op[CSRMatrix] = Op(
     ],
     attrs=[Attr("type", "dtype", one_of=["float32", "float64", "complex64", "complex128"])],
     outputs=[Argument("output", "type", opaque="CSRMatrix", shape="(*batch, n, n)")],
-    kernels=[Kernel("numba", "opwright_runtime._kernels.numba.csr_cholesky:cholesky")],
+    kernels=[Kernel("numba", "opwright_kernels.csr.cholesky:cholesky")],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
 )
 
@@ -1169,9 +1164,9 @@ SparseMatrixSparseMatMul: Op[CSRMatrix] = Op(
         ),
     ],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.csr_products:times_sparse"),
-        Kernel("numba", "opwright_runtime._kernels.numba.csr_products:times_sparse"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.csr:times_sparse"),
+        Kernel("numpy", "opwright_kernels.csr.products:times_sparse"),
+        Kernel("numba", "opwright_kernels.bound.numba_csr_products:times_sparse"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_csr:times_sparse"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
 )
@@ -1186,9 +1181,9 @@ SparseMatrixTranspose: Op[CSRMatrix] = Op(
     ],
     outputs=[Argument("output", "type", opaque="CSRMatrix", shape="(*batch, columns, rows)")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.csr_conversions:transpose"),
-        Kernel("numba", "opwright_runtime._kernels.numba.csr_conversions:transpose"),
-        Kernel("cupy", "opwright_runtime._kernels.numpy.csr_conversions:transpose"),
+        Kernel("numpy", "opwright_kernels.csr.conversions:transpose"),
+        Kernel("numba", "opwright_kernels.bound.numba_csr_conversions:transpose"),
+        Kernel("cupy", "opwright_kernels.csr.conversions:transpose"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
 )
@@ -1201,8 +1196,8 @@ SparseMatrixZeros: Op[CSRMatrix] = Op(
     outputs=[Argument("sparse_matrix", "type", opaque="CSRMatrix", shape="(*dense_shape)")],
     requires=[Requirement("2 <= rank <= 3", "A CSR matrix is one matrix or a batch of them.")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.csr_conversions:zeros"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.csr:zeros"),
+        Kernel("numpy", "opwright_kernels.csr.conversions:zeros"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_csr:zeros"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
 )
@@ -1219,9 +1214,9 @@ SparseReduceMax: Op[NDArray[Any]] = Op(
     attrs=[Attr("T", "dtype", one_of=["real"]), Attr("keep_dims", "bool", default=False)],
     outputs=[Argument("output", "T", shape="(*reduced)")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_reductions:reduce_max"),
-        Kernel("numba", "opwright_runtime._kernels.numba.coo:reduce_max"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:reductions.reduce_max"),
+        Kernel("numpy", "opwright_kernels.coo.reductions:reduce_max"),
+        Kernel("numba", "opwright_kernels.bound.numba_coo:reduce_max"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_coo:reductions.reduce_max"),
     ],
 )
 
@@ -1250,9 +1245,9 @@ SparseReduceMaxSparse: Op[SparseReduceMaxSparseResult[Any]] = Op(
         Argument("output_shape", "int64", shape="(output_ndim)"),
     ],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_reductions:reduce_max_sparse"),
-        Kernel("numba", "opwright_runtime._kernels.numba.coo:reduce_max_sparse"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:reductions.reduce_max_sparse"),
+        Kernel("numpy", "opwright_kernels.coo.reductions:reduce_max_sparse"),
+        Kernel("numba", "opwright_kernels.bound.numba_coo:reduce_max_sparse"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_coo:reductions.reduce_max_sparse"),
     ],
     result=SparseReduceMaxSparseResult,
 )
@@ -1269,9 +1264,9 @@ SparseReduceSum: Op[NDArray[Any]] = Op(
     attrs=[Attr("T", "dtype", one_of=["numeric"]), Attr("keep_dims", "bool", default=False)],
     outputs=[Argument("output", "T", shape="(*reduced)")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_reductions:reduce_sum"),
-        Kernel("numba", "opwright_runtime._kernels.numba.coo:reduce_sum"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:reductions.reduce_sum"),
+        Kernel("numpy", "opwright_kernels.coo.reductions:reduce_sum"),
+        Kernel("numba", "opwright_kernels.bound.numba_coo:reduce_sum"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_coo:reductions.reduce_sum"),
     ],
 )
 
@@ -1300,9 +1295,9 @@ SparseReduceSumSparse: Op[SparseReduceSumSparseResult[Any]] = Op(
         Argument("output_shape", "int64", shape="(output_ndim)"),
     ],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_reductions:reduce_sum_sparse"),
-        Kernel("numba", "opwright_runtime._kernels.numba.coo:reduce_sum_sparse"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:reductions.reduce_sum_sparse"),
+        Kernel("numpy", "opwright_kernels.coo.reductions:reduce_sum_sparse"),
+        Kernel("numba", "opwright_kernels.bound.numba_coo:reduce_sum_sparse"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_coo:reductions.reduce_sum_sparse"),
     ],
     result=SparseReduceSumSparseResult,
 )
@@ -1329,9 +1324,9 @@ SparseReorder: Op[SparseReorderResult[Any]] = Op(
         Argument("output_values", "T", shape="(nnz)"),
     ],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_layout:reorder"),
-        Kernel("numba", "opwright_runtime._kernels.numba.coo:reorder"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:layout.reorder"),
+        Kernel("numpy", "opwright_kernels.coo.layout:reorder"),
+        Kernel("numba", "opwright_kernels.bound.numba_coo:reorder"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_coo:layout.reorder"),
     ],
     result=SparseReorderResult,
 )
@@ -1357,9 +1352,9 @@ SparseReshape: Op[SparseReshapeResult] = Op(
         Argument("output_shape", "int64", shape="(new_ndim)"),
     ],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_layout:reshape"),
-        Kernel("numba", "opwright_runtime._kernels.numba.coo:reshape"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:layout.reshape"),
+        Kernel("numpy", "opwright_kernels.coo.layout:reshape"),
+        Kernel("numba", "opwright_kernels.bound.numba_coo:reshape"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_coo:layout.reshape"),
     ],
     result=SparseReshapeResult,
 )
@@ -1380,12 +1375,12 @@ SparseSegmentMean: Op[NDArray[Any]] = Op(
     ],
     outputs=[Argument("output", "T", shape="(segments, *rest)")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.mean.sparse"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.mean.sparse"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.mean.sparse"),
+        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.mean.sparse"),
+        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.mean.sparse"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.mean.sparse"),
     ],
-    gradient="opwright_runtime._composites.gradients.bags:lookups_mean.of_forward",
-    combine=Combine("rows", "opwright_runtime._composites.partials:lookups.mean", keep=["rest"]),
+    gradient="opwright_kernels.segment.bag_gradients:lookups_mean.of_forward",
+    combine=Combine("rows", "opwright_kernels.segment.partials:lookups.mean", keep=["rest"]),
 )
 
 SparseSegmentMeanGrad: Op[NDArray[Any]] = Op(
@@ -1404,11 +1399,11 @@ SparseSegmentMeanGrad: Op[NDArray[Any]] = Op(
     ],
     outputs=[Argument("output", "T", shape="(output_dim0, *rest)")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.mean.dense_gradient"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.mean.dense_gradient"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.mean.dense_gradient"),
+        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.mean.dense_gradient"),
+        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.mean.dense_gradient"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.mean.dense_gradient"),
     ],
-    gradient="opwright_runtime._composites.gradients.bags:lookups_mean.of_dense_gradient",
+    gradient="opwright_kernels.segment.bag_gradients:lookups_mean.of_dense_gradient",
 )
 
 
@@ -1438,11 +1433,11 @@ SparseSegmentMeanGradV2: Op[SparseSegmentMeanGradV2Result[Any, Any]] = Op(
         Argument("sorted_unique_indices", "Tidx", shape="(used)"),
     ],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.mean.sparse_gradient"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.mean.sparse_gradient"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.mean.sparse_gradient"),
+        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.mean.sparse_gradient"),
+        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.mean.sparse_gradient"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.mean.sparse_gradient"),
     ],
-    gradient="opwright_runtime._composites.gradients.bags:lookups_mean.of_sparse_gradient",
+    gradient="opwright_kernels.segment.bag_gradients:lookups_mean.of_sparse_gradient",
     result=SparseSegmentMeanGradV2Result,
 )
 
@@ -1469,12 +1464,12 @@ SparseSegmentMeanWithNumSegments: Op[NDArray[Any]] = Op(
     ],
     outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.mean.sparse"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.mean.sparse"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.mean.sparse"),
+        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.mean.sparse"),
+        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.mean.sparse"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.mean.sparse"),
     ],
-    gradient="opwright_runtime._composites.gradients.bags:lookups_mean.of_forward",
-    combine=Combine("rows", "opwright_runtime._composites.partials:lookups.mean", keep=["rest"]),
+    gradient="opwright_kernels.segment.bag_gradients:lookups_mean.of_forward",
+    combine=Combine("rows", "opwright_kernels.segment.partials:lookups.mean", keep=["rest"]),
 )
 
 SparseSegmentSqrtN: Op[NDArray[Any]] = Op(
@@ -1493,12 +1488,12 @@ SparseSegmentSqrtN: Op[NDArray[Any]] = Op(
     ],
     outputs=[Argument("output", "T", shape="(segments, *rest)")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sqrtn.sparse"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sqrtn.sparse"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.sqrtn.sparse"),
+        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.sqrtn.sparse"),
+        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.sqrtn.sparse"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.sqrtn.sparse"),
     ],
-    gradient="opwright_runtime._composites.gradients.bags:lookups_sqrtn.of_forward",
-    combine=Combine("rows", "opwright_runtime._composites.partials:lookups.sqrtn", keep=["rest"]),
+    gradient="opwright_kernels.segment.bag_gradients:lookups_sqrtn.of_forward",
+    combine=Combine("rows", "opwright_kernels.segment.partials:lookups.sqrtn", keep=["rest"]),
 )
 
 SparseSegmentSqrtNGrad: Op[NDArray[Any]] = Op(
@@ -1517,11 +1512,11 @@ SparseSegmentSqrtNGrad: Op[NDArray[Any]] = Op(
     ],
     outputs=[Argument("output", "T", shape="(output_dim0, *rest)")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sqrtn.dense_gradient"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sqrtn.dense_gradient"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.sqrtn.dense_gradient"),
+        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.sqrtn.dense_gradient"),
+        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.sqrtn.dense_gradient"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.sqrtn.dense_gradient"),
     ],
-    gradient="opwright_runtime._composites.gradients.bags:lookups_sqrtn.of_dense_gradient",
+    gradient="opwright_kernels.segment.bag_gradients:lookups_sqrtn.of_dense_gradient",
 )
 
 
@@ -1551,11 +1546,11 @@ SparseSegmentSqrtNGradV2: Op[SparseSegmentSqrtNGradV2Result[Any, Any]] = Op(
         Argument("sorted_unique_indices", "Tidx", shape="(used)"),
     ],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sqrtn.sparse_gradient"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sqrtn.sparse_gradient"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.sqrtn.sparse_gradient"),
+        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.sqrtn.sparse_gradient"),
+        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.sqrtn.sparse_gradient"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.sqrtn.sparse_gradient"),
     ],
-    gradient="opwright_runtime._composites.gradients.bags:lookups_sqrtn.of_sparse_gradient",
+    gradient="opwright_kernels.segment.bag_gradients:lookups_sqrtn.of_sparse_gradient",
     result=SparseSegmentSqrtNGradV2Result,
 )
 
@@ -1582,12 +1577,12 @@ SparseSegmentSqrtNWithNumSegments: Op[NDArray[Any]] = Op(
     ],
     outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sqrtn.sparse"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sqrtn.sparse"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.sqrtn.sparse"),
+        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.sqrtn.sparse"),
+        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.sqrtn.sparse"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.sqrtn.sparse"),
     ],
-    gradient="opwright_runtime._composites.gradients.bags:lookups_sqrtn.of_forward",
-    combine=Combine("rows", "opwright_runtime._composites.partials:lookups.sqrtn", keep=["rest"]),
+    gradient="opwright_kernels.segment.bag_gradients:lookups_sqrtn.of_forward",
+    combine=Combine("rows", "opwright_kernels.segment.partials:lookups.sqrtn", keep=["rest"]),
 )
 
 SparseSegmentSum: Op[NDArray[Any]] = Op(
@@ -1606,12 +1601,12 @@ SparseSegmentSum: Op[NDArray[Any]] = Op(
     ],
     outputs=[Argument("output", "T", shape="(segments, *rest)")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sum.sparse"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.sparse"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.sum.sparse"),
+        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.sum.sparse"),
+        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.sum.sparse"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.sum.sparse"),
     ],
-    gradient="opwright_runtime._composites.gradients.bags:lookups_sum.of_forward",
-    combine=Combine("rows", "opwright_runtime._composites.partials:lookups.sum", keep=["rest"]),
+    gradient="opwright_kernels.segment.bag_gradients:lookups_sum.of_forward",
+    combine=Combine("rows", "opwright_kernels.segment.partials:lookups.sum", keep=["rest"]),
 )
 
 SparseSegmentSumGrad: Op[NDArray[Any]] = Op(
@@ -1630,11 +1625,11 @@ SparseSegmentSumGrad: Op[NDArray[Any]] = Op(
     ],
     outputs=[Argument("output", "T", shape="(output_dim0, *rest)")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sum.dense_gradient"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.dense_gradient"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.sum.dense_gradient"),
+        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.sum.dense_gradient"),
+        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.sum.dense_gradient"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.sum.dense_gradient"),
     ],
-    gradient="opwright_runtime._composites.gradients.bags:lookups_sum.of_dense_gradient",
+    gradient="opwright_kernels.segment.bag_gradients:lookups_sum.of_dense_gradient",
 )
 
 
@@ -1664,11 +1659,11 @@ SparseSegmentSumGradV2: Op[SparseSegmentSumGradV2Result[Any, Any]] = Op(
         Argument("sorted_unique_indices", "Tidx", shape="(used)"),
     ],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sum.sparse_gradient"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.sparse_gradient"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.sum.sparse_gradient"),
+        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.sum.sparse_gradient"),
+        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.sum.sparse_gradient"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.sum.sparse_gradient"),
     ],
-    gradient="opwright_runtime._composites.gradients.bags:lookups_sum.of_sparse_gradient",
+    gradient="opwright_kernels.segment.bag_gradients:lookups_sum.of_sparse_gradient",
     result=SparseSegmentSumGradV2Result,
 )
 
@@ -1695,12 +1690,12 @@ SparseSegmentSumWithNumSegments: Op[NDArray[Any]] = Op(
     ],
     outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sum.sparse"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.sparse"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.sum.sparse"),
+        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.sum.sparse"),
+        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.sum.sparse"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.sum.sparse"),
     ],
-    gradient="opwright_runtime._composites.gradients.bags:lookups_sum.of_forward",
-    combine=Combine("rows", "opwright_runtime._composites.partials:lookups.sum", keep=["rest"]),
+    gradient="opwright_kernels.segment.bag_gradients:lookups_sum.of_forward",
+    combine=Combine("rows", "opwright_kernels.segment.partials:lookups.sum", keep=["rest"]),
 )
 
 
@@ -1729,11 +1724,11 @@ SparseSlice: Op[SparseSliceResult[Any]] = Op(
         Argument("output_shape", "int64", shape="(ndim)"),
     ],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_layout:slice_"),
-        Kernel("numba", "opwright_runtime._kernels.numba.coo:slice_"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:layout.slice_"),
+        Kernel("numpy", "opwright_kernels.coo.layout:slice_"),
+        Kernel("numba", "opwright_kernels.bound.numba_coo:slice_"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_coo:layout.slice_"),
     ],
-    gradient="opwright_runtime._composites.gradients.coo:of_slice",
+    gradient="opwright_kernels.coo.gradients:of_slice",
     result=SparseSliceResult,
 )
 
@@ -1749,9 +1744,9 @@ SparseSliceGrad: Op[NDArray[Any]] = Op(
     attrs=[Attr("T", "dtype", one_of=["numeric"])],
     outputs=[Argument("val_grad", "T", shape="(nnz)")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_layout:slice_grad"),
-        Kernel("numba", "opwright_runtime._kernels.numba.coo:slice_grad"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:layout.slice_grad"),
+        Kernel("numpy", "opwright_kernels.coo.layout:slice_grad"),
+        Kernel("numba", "opwright_kernels.bound.numba_coo:slice_grad"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_coo:layout.slice_grad"),
     ],
 )
 
@@ -1767,11 +1762,11 @@ SparseSoftmax: Op[NDArray[Any]] = Op(
     outputs=[Argument("output", "T", shape="(nnz)")],
     requires=[Requirement("ndim >= 2", "For a single row, add a leading axis of size 1.")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_reductions:softmax"),
-        Kernel("numba", "opwright_runtime._kernels.numba.coo:softmax"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:reductions.softmax"),
+        Kernel("numpy", "opwright_kernels.coo.reductions:softmax"),
+        Kernel("numba", "opwright_kernels.bound.numba_coo:softmax"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_coo:reductions.softmax"),
     ],
-    gradient="opwright_runtime._composites.gradients.coo:of_softmax",
+    gradient="opwright_kernels.coo.gradients:of_softmax",
 )
 
 
@@ -1800,9 +1795,9 @@ SparseSparseMaximum: Op[SparseSparseMaximumResult[Any]] = Op(
     ],
     requires=[Requirement("a_shape == b_shape", "Sparse tensors do not broadcast.")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_arithmetic:maximum"),
-        Kernel("numba", "opwright_runtime._kernels.numba.coo:maximum"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:arithmetic.maximum"),
+        Kernel("numpy", "opwright_kernels.coo.arithmetic:maximum"),
+        Kernel("numba", "opwright_kernels.bound.numba_coo:maximum"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_coo:arithmetic.maximum"),
     ],
     result=SparseSparseMaximumResult,
 )
@@ -1833,9 +1828,9 @@ SparseSparseMinimum: Op[SparseSparseMinimumResult[Any]] = Op(
     ],
     requires=[Requirement("a_shape == b_shape", "Sparse tensors do not broadcast.")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_arithmetic:minimum"),
-        Kernel("numba", "opwright_runtime._kernels.numba.coo:minimum"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:arithmetic.minimum"),
+        Kernel("numpy", "opwright_kernels.coo.arithmetic:minimum"),
+        Kernel("numba", "opwright_kernels.bound.numba_coo:minimum"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_coo:arithmetic.minimum"),
     ],
     result=SparseSparseMinimumResult,
 )
@@ -1868,9 +1863,9 @@ SparseSplit: Op[SparseSplitResult[Any]] = Op(
         Argument("output_shape", "int64", form="list", length="num_split", shape="(ndim)"),
     ],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_layout:split"),
-        Kernel("numba", "opwright_runtime._kernels.numba.coo:split"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:layout.split"),
+        Kernel("numpy", "opwright_kernels.coo.layout:split"),
+        Kernel("numba", "opwright_kernels.bound.numba_coo:split"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_coo:layout.split"),
     ],
     result=SparseSplitResult,
 )
@@ -1890,9 +1885,9 @@ SparseTensorDenseAdd: Op[NDArray[Any]] = Op(
     ],
     outputs=[Argument("output", "T", shape="(*a_shape)")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_arithmetic:dense_add"),
-        Kernel("numba", "opwright_runtime._kernels.numba.coo:dense_add"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:arithmetic.dense_add"),
+        Kernel("numpy", "opwright_kernels.coo.arithmetic:dense_add"),
+        Kernel("numba", "opwright_kernels.bound.numba_coo:dense_add"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_coo:arithmetic.dense_add"),
     ],
 )
 
@@ -1925,11 +1920,11 @@ SparseTensorDenseMatMul: Op[NDArray[Any]] = Op(
         ),
     ],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_arithmetic:dense_matmul"),
-        Kernel("numba", "opwright_runtime._kernels.numba.coo:dense_matmul"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:arithmetic.dense_matmul"),
+        Kernel("numpy", "opwright_kernels.coo.arithmetic:dense_matmul"),
+        Kernel("numba", "opwright_kernels.bound.numba_coo:dense_matmul"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_coo:arithmetic.dense_matmul"),
     ],
-    gradient="opwright_runtime._composites.gradients.coo:of_dense_matmul",
+    gradient="opwright_kernels.coo.gradients:of_dense_matmul",
 )
 
 SparseTensorToCSRSparseMatrix: Op[CSRMatrix] = Op(
@@ -1944,12 +1939,12 @@ SparseTensorToCSRSparseMatrix: Op[CSRMatrix] = Op(
     outputs=[Argument("sparse_matrix", "T", opaque="CSRMatrix", shape="(*dense_shape)")],
     requires=[Requirement("2 <= rank <= 3", "A CSR matrix is one matrix or a batch of them.")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.csr_conversions:from_coo"),
-        Kernel("numba", "opwright_runtime._kernels.numba.csr_conversions:from_coo"),
-        Kernel("cupy", "opwright_runtime._kernels.numpy.csr_conversions:from_coo"),
+        Kernel("numpy", "opwright_kernels.csr.conversions:from_coo"),
+        Kernel("numba", "opwright_kernels.bound.numba_csr_conversions:from_coo"),
+        Kernel("cupy", "opwright_kernels.csr.conversions:from_coo"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
-    gradient="opwright_runtime._composites.gradients.csr:of_from_coo",
+    gradient="opwright_kernels.csr.gradients:of_from_coo",
 )
 
 SparseToDense: Op[NDArray[Any]] = Op(
@@ -1988,9 +1983,9 @@ SparseToDense: Op[NDArray[Any]] = Op(
         ),
     ],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.coo_layout:to_dense"),
-        Kernel("numba", "opwright_runtime._kernels.numba.coo:to_dense"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:layout.to_dense"),
+        Kernel("numpy", "opwright_kernels.coo.layout:to_dense"),
+        Kernel("numba", "opwright_kernels.bound.numba_coo:to_dense"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_coo:layout.to_dense"),
     ],
 )
 
@@ -2041,9 +2036,9 @@ SparseToSparseSetOperation: Op[SparseToSparseSetOperationResult[Any]] = Op(
         Requirement("set1_shape[:-1] == set2_shape[:-1]"),
     ],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.sets:sparse_with_sparse"),
-        Kernel("numba", "opwright_runtime._kernels.numba.coo:sparse_with_sparse"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.coo:sets.sparse_with_sparse"),
+        Kernel("numpy", "opwright_kernels.sets.operations:sparse_with_sparse"),
+        Kernel("numba", "opwright_kernels.bound.numba_coo:sparse_with_sparse"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_coo:sets.sparse_with_sparse"),
     ],
     result=SparseToSparseSetOperationResult,
 )
@@ -2063,12 +2058,12 @@ UnsortedSegmentMax: Op[NDArray[Any]] = Op(
     ],
     outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.max.unsorted"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.max.unsorted"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.max.unsorted"),
+        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.max.unsorted"),
+        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.max.unsorted"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.max.unsorted"),
     ],
-    gradient="opwright_runtime._composites.gradients.segment:of_max",
-    combine=Combine("labelled", "opwright_runtime._composites.partials:counted.max", keep=["rest"]),
+    gradient="opwright_kernels.segment.gradients:of_max",
+    combine=Combine("labelled", "opwright_kernels.segment.partials:counted.max", keep=["rest"]),
 )
 
 UnsortedSegmentMin: Op[NDArray[Any]] = Op(
@@ -2086,12 +2081,12 @@ UnsortedSegmentMin: Op[NDArray[Any]] = Op(
     ],
     outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.min.unsorted"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.min.unsorted"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.min.unsorted"),
+        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.min.unsorted"),
+        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.min.unsorted"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.min.unsorted"),
     ],
-    gradient="opwright_runtime._composites.gradients.segment:of_min",
-    combine=Combine("labelled", "opwright_runtime._composites.partials:counted.min", keep=["rest"]),
+    gradient="opwright_kernels.segment.gradients:of_min",
+    combine=Combine("labelled", "opwright_kernels.segment.partials:counted.min", keep=["rest"]),
 )
 
 UnsortedSegmentProd: Op[NDArray[Any]] = Op(
@@ -2109,16 +2104,12 @@ UnsortedSegmentProd: Op[NDArray[Any]] = Op(
     ],
     outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.prod.unsorted"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.prod.unsorted"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.prod.unsorted"),
+        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.prod.unsorted"),
+        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.prod.unsorted"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.prod.unsorted"),
     ],
-    gradient="opwright_runtime._composites.gradients.segment:of_prod",
-    combine=Combine(
-        "labelled",
-        "opwright_runtime._composites.partials:counted.prod",
-        keep=["rest"],
-    ),
+    gradient="opwright_kernels.segment.gradients:of_prod",
+    combine=Combine("labelled", "opwright_kernels.segment.partials:counted.prod", keep=["rest"]),
 )
 
 UnsortedSegmentSum: Op[NDArray[Any]] = Op(
@@ -2136,10 +2127,10 @@ UnsortedSegmentSum: Op[NDArray[Any]] = Op(
     ],
     outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
     kernels=[
-        Kernel("numpy", "opwright_runtime._kernels.numpy.segment:reducers.sum.unsorted"),
-        Kernel("numba", "opwright_runtime._kernels.numba.segment:reducers.sum.unsorted"),
-        Kernel("cupy", "opwright_runtime._kernels.cupy.segment:reducers.sum.unsorted"),
+        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.sum.unsorted"),
+        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.sum.unsorted"),
+        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.sum.unsorted"),
     ],
-    gradient="opwright_runtime._composites.gradients.segment:of_sum",
-    combine=Combine("labelled", "opwright_runtime._composites.partials:counted.sum", keep=["rest"]),
+    gradient="opwright_kernels.segment.gradients:of_sum",
+    combine=Combine("labelled", "opwright_kernels.segment.partials:counted.sum", keep=["rest"]),
 )

@@ -39,14 +39,14 @@ class Kernel:
 
     def predicates(self) -> value_checks.Predicates:
         if self.backend == "numba":
-            from opwright_runtime._kernels.numba import checks
+            from opwright_kernels.primitives.numba import checks
 
             return checks
         return value_checks
 
 
 def hold_on_device(checks: Sequence[tuple[ValueCheck, Array]]) -> bool:
-    from opwright_runtime._kernels.cupy.checks import hold
+    from opwright_kernels.primitives.cupy.checks import hold
 
     return hold(checks)
 

@@ -1,0 +1,1 @@
+"""Kernels bound to the primitives of a backend."""

@@ -1,0 +1,73 @@
+"""The softmax of each segment of a vector: two compiled passes around NumPy's vectorised `exp`."""
+
+import math
+
+import numpy as np
+
+from opwright_kernels.primitives.numba import runs
+from opwright_kernels.primitives.numba.copying import copy_into
+from opwright_kernels.primitives.numba.jit import jit
+from opwright_kernels.primitives.numba.reductions import BLOCK, row_of
+from opwright_kernels.primitives.numba.threads import for_segments
+from opwright_kernels.primitives.numba.tiles import add, divide, maximum, new_tile
+from opwright_kernels.primitives.numpy.accumulators import compute_dtype
+from opwright_runtime._core.devices import Array
+
+# Neighbouring entries take a lane each. The number is fixed, since it sets the order of the sum.
+_LANES = 16
+_WORK_PER_ENTRY = 6
+
+
+def softmax_vector(values: Array, offsets: Array) -> Array:
+    """Do `softmax_segments` for a vector of floats."""
+    result = np.empty(len(values), values.dtype)
+    wide = compute_dtype(values.dtype)
+
+    def run_part(start: int, stop: int) -> None:
+        bounds = offsets[start : stop + 1]
+        entries = slice(bounds[0], bounds[-1])
+        if wide == values.dtype:
+            logits, powers = np.ascontiguousarray(values[entries]), result[entries]
+        else:
+            logits = powers = np.empty(bounds[-1] - bounds[0], wide)
+            copy_into(logits, values[entries])
+        _subtract_peaks(bounds, logits, powers)
+        with np.errstate(all="ignore"):
+            np.exp(powers, out=powers)
+        _divide_by_sums(bounds, powers)
+        if wide != values.dtype:
+            copy_into(result[entries], powers)
+
+    for_segments(run_part, offsets, _WORK_PER_ENTRY * len(values) + len(offsets))
+    return result
+
+
+@jit
+def _subtract_peaks(offsets: Array, logits: Array, shifted: Array) -> None:
+    lowest = new_tile(logits, _LANES, -math.inf)
+    for segment in range(len(offsets) - 1):
+        begin = row_of(offsets, segment) - offsets[0]
+        end = row_of(offsets, segment + 1) - offsets[0]
+        peaks = lowest
+        for i in range(begin, end, _LANES):
+            peaks = maximum(peaks, runs.load_run(lowest, logits, i, end))
+        peak = runs.greatest_lane(peaks)
+        shift = new_tile(logits, _LANES, 0 if peak == -math.inf else -peak)
+        for i in range(begin, end, _LANES):
+            runs.store_run(add(runs.load_run(lowest, logits, i, end), shift), shifted, i, end)
+
+
+@jit
+def _divide_by_sums(offsets: Array, powers: Array) -> None:
+    zeros = new_tile(powers, _LANES, 0)
+    for segment in range(len(offsets) - 1):
+        begin = row_of(offsets, segment) - offsets[0]
+        end = row_of(offsets, segment + 1) - offsets[0]
+        total = 0.0
+        for block in range(begin, end, BLOCK * _LANES):
+            sums = zeros
+            for i in range(block, min(block + BLOCK * _LANES, end), _LANES):
+                sums = add(sums, runs.load_run(zeros, powers, i, end))
+            total += runs.sum_of_lanes(sums)
+        for i in range(begin, end, _LANES):
+            runs.store_run(divide(runs.load_run(zeros, powers, i, end), total), powers, i, end)

@@ -1,0 +1,214 @@
+"""Builds, rearranges and multiplies CSR matrices.
+
+A batch is stored as its matrices stacked, so a "stacked row" counts rows through the whole batch.
+"""
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from opwright_kernels.primitives.numpy import keys, segments
+from opwright_kernels.primitives.numpy.accumulators import accumulator_dtype
+from opwright_runtime._core.devices import Array, array_module
+from opwright_runtime._core.memory import require_room
+from opwright_runtime._csr import CSRMatrix, column_dtype
+
+# Products are formed about this many at a time, which bounds the scratch space.
+_BLOCK_ELEMENTS = 1 << 18
+
+
+def batch_size(matrix: CSRMatrix) -> int:
+    """How many matrices there are."""
+    return math.prod(matrix.shape[:-2])
+
+
+def batch_offsets(matrix: CSRMatrix) -> Array:
+    """Where the entries of each matrix start, and then their number."""
+    first_rows = array_module(matrix.indptr).arange(batch_size(matrix) + 1) * matrix.shape[-2]
+    offsets: Array = matrix.indptr[first_rows]
+    return offsets
+
+
+def spread(items: Array, offsets: Array) -> Array:
+    """Repeat each segment's item over the segment's entries."""
+    xp = array_module(items)
+    repeated: Array = xp.repeat(items, xp.diff(offsets))
+    return repeated
+
+
+def stacked_columns(matrix: CSRMatrix) -> Array:
+    """The column of each entry, were the matrices laid along a diagonal."""
+    count, columns = batch_size(matrix), matrix.shape[-1]
+    if count == 1 or not matrix.nnz:
+        return matrix.indices
+    firsts = array_module(matrix.indices).arange(count) * columns
+    stacked = spread(firsts.astype(column_dtype(count * columns)), batch_offsets(matrix))
+    stacked += matrix.indices
+    return stacked
+
+
+def coordinates(matrix: CSRMatrix) -> Array:
+    """The position of each entry, as a row of int64s."""
+    xp = array_module(matrix.indices)
+    leading = keys.unravel(segments.ids_from_offsets(matrix.indptr), matrix.shape[:-1])
+    positions: Array = xp.concatenate([leading, matrix.indices[:, None]], axis=1)
+    return positions
+
+
+def from_coordinates(positions: Array, values: Array, shape: tuple[int, ...]) -> CSRMatrix | None:
+    """A matrix that keeps `values`, if the positions increase in row-major order, or else None."""
+    if not keys.is_increasing(*keys.comparable_keys([positions], shape)):
+        return None
+    rows = keys.linear_keys(positions[:, :-1], shape[:-1])
+    indptr = segments.offsets_from_ids(rows, math.prod(shape[:-1]))
+    columns = positions[:, -1].astype(column_dtype(shape[-1]))
+    return CSRMatrix._trusted(indptr, columns, values, shape)
+
+
+def empty(shape: Sequence[int], dtype: np.dtype[Any], xp: Any) -> CSRMatrix:
+    """A matrix with no entries, whose arrays are made by the module `xp`."""
+    rows = math.prod(shape[:-1])
+    require_rows(rows)
+    indptr = xp.zeros(rows + 1, np.int64)
+    return CSRMatrix._trusted(indptr, xp.zeros(0, np.int32), xp.zeros(0, dtype), shape)
+
+
+def transposed(matrix: CSRMatrix) -> CSRMatrix:
+    """Swap the rows and columns of each matrix."""
+    *batch, rows, columns = matrix.shape
+    require_rows(batch_size(matrix) * columns)
+    order, indptr = segments.group_by_id(stacked_columns(matrix), batch_size(matrix) * columns)
+    indices = segments.ids_from_offsets(matrix.indptr)[order] % max(rows, 1)
+    return CSRMatrix._trusted(indptr, indices, matrix.values[order], (*batch, columns, rows))
+
+
+def column_sums(matrix: CSRMatrix, factors: Array, reducing: Any = segments) -> Array:
+    """The sum down each column of each matrix, once each stacked row is scaled by its factor."""
+    count, rows = batch_size(matrix) * matrix.shape[-1], segments.ids_from_offsets(matrix.indptr)
+    sums: Array = reducing.reduce_by_id(
+        factors, stacked_columns(matrix), count, indices=rows, weights=matrix.values
+    )
+    return sums
+
+
+def conjugated(matrix: CSRMatrix) -> CSRMatrix:
+    """The complex conjugate."""
+    return matrix._with_values(matrix.values.conj()) if matrix.dtype.kind == "c" else matrix
+
+
+def same_pattern(a: CSRMatrix, b: CSRMatrix) -> bool:
+    """Whether two matrices of one shape store the same positions."""
+    pairs = ((a._indptr, b._indptr), (a._indices, b._indices))
+    return a.nnz == b.nnz and all(
+        ours is theirs or (ours == theirs).all() for ours, theirs in pairs
+    )
+
+
+def values_at(matrix: CSRMatrix, pattern: CSRMatrix) -> Array:
+    """The values of `matrix` at the positions that `pattern` stores; zero where it has none."""
+    xp = array_module(matrix.values)
+    found = keys.find(*_entry_keys(matrix, pattern))
+    values: Array = xp.concatenate([matrix.values, xp.zeros(1, matrix.dtype)])[found]
+    return values
+
+
+def gather(dense: Array, positions: Array) -> Array:
+    """The values of a matrix, or a batch of them, at the given positions."""
+    values: Array = dense[tuple(positions.T)]
+    return values
+
+
+def scatter(matrix: CSRMatrix, dense: Array) -> None:
+    """Write the entries into a dense array with one row for each stacked row."""
+    dense[segments.ids_from_offsets(matrix.indptr), matrix.indices] = matrix.values
+
+
+def weighted_sum(a: CSRMatrix, b: CSRMatrix, alpha: Array, beta: Array) -> CSRMatrix:
+    """`alpha * a + beta * b`, over the positions that either stores."""
+    xp = array_module(a.values)
+    union, a_slots, b_slots = keys.merge(*_entry_keys(a, b))
+    indices = xp.empty(len(union), a.indices.dtype)
+    indices[a_slots], indices[b_slots] = a.indices, b.indices
+    values = -xp.zeros(len(union), a.dtype)  # Adding to -0.0 changes nothing, not even a sign.
+    with np.errstate(all="ignore"):
+        values[a_slots] = alpha * a.values
+        values[b_slots] += beta * b.values
+    end = xp.asarray([len(union)])
+    a_starts = xp.concatenate([a_slots, end])[a.indptr]
+    b_starts = xp.concatenate([b_slots, end])[b.indptr]
+    return CSRMatrix._trusted(xp.minimum(a_starts, b_starts), indices, values, a.shape)
+
+
+def _entry_keys(a: CSRMatrix, b: CSRMatrix) -> list[Array]:
+    return keys.comparable_keys([coordinates(a), coordinates(b)], a.shape)
+
+
+def product(
+    a: CSRMatrix, b: CSRMatrix, reducing: Any = segments, block: int = _BLOCK_ELEMENTS
+) -> CSRMatrix:
+    """`a @ b` for single matrices, with every position that a product reaches."""
+    xp = array_module(a.values)
+    lengths = xp.diff(b.indptr)[a.indices]
+    # A row of the result is no shorter than any row of `b` that goes into it.
+    require_entries(int(reducing.reduce_segments(lengths, a.indptr, "max").sum()), b)
+    firsts = xp.concatenate([xp.zeros(1, np.int64), xp.cumsum(lengths)])
+    blocks = firsts[a.indptr[:-1]] // block
+    cuts = keys.run_offsets(blocks).tolist()
+    pieces = [(a.indptr[:0], b.indices[:0], b.values[:0])]
+    for start, stop in itertools.pairwise(cuts):
+        pieces.append(_product_rows(a, b, firsts, start, stop, reducing))
+    rows, columns, values = map(xp.concatenate, zip(*pieces, strict=True))
+    indptr = segments.offsets_from_ids(rows, a.shape[0])
+    return CSRMatrix._trusted(indptr, columns, values, (a.shape[0], b.shape[1]))
+
+
+def _product_rows(
+    a: CSRMatrix, b: CSRMatrix, firsts: Array, start: int, stop: int, reducing: Any
+) -> tuple[Array, Array, Array]:
+    """The entries of some rows of `a @ b`. Entry `i` of `a` makes products `firsts[i]` onwards."""
+    xp = array_module(a.values)
+    low, high = int(a.indptr[start]), int(a.indptr[stop])
+    left = segments.ids_from_offsets(firsts[low : high + 1] - firsts[low]) + low
+    right = b.indptr[a.indices[left]] + xp.arange(len(left)) + firsts[low] - firsts[left]
+    rows = segments.ids_from_offsets(a.indptr[start : stop + 1] - low)[left - low]
+    positions = xp.stack([rows, b.indices[right]], axis=1)
+    ordered, order = keys.sort_keys(*keys.comparable_keys([positions], (stop - start, b.shape[1])))
+    runs = keys.run_offsets(ordered)
+    sums = reducing.reduce_segments(
+        b.values, runs, indices=right[order], weights=a.values[left[order]]
+    )
+    distinct = order[runs[:-1]]
+    return rows[distinct] + start, b.indices[right[distinct]], sums
+
+
+def require_rows(rows: int) -> None:
+    """Refuse a result with this many stacked rows, if it cannot fit."""
+    require_room("the result's row offsets", (rows + 1,), np.dtype(np.int64).itemsize)
+
+
+def require_entries(entries: int, like: CSRMatrix) -> None:
+    """Refuse a result of this many entries, each as large as those of `like`, if it cannot fit."""
+    require_room("the result's entries", (entries,), like.indices.itemsize + like.dtype.itemsize)
+
+
+def contiguous(dense: Array) -> Array:
+    """The array in C order, copied only if need be."""
+    result: Array = array_module(dense).ascontiguousarray(dense)
+    return result
+
+
+def sampled_dots(indptr: Array, indices: Array, left: Array, right: Array) -> Array:
+    """For each entry, the dot product of `left` at its row and `right` at its index."""
+    xp = array_module(left)
+    rows = segments.ids_from_offsets(indptr)
+    dots: Array = xp.empty(len(indices), left.dtype)
+    wide, step = accumulator_dtype(left.dtype), max(1, _BLOCK_ELEMENTS // max(1, left.shape[1]))
+    with np.errstate(all="ignore"):
+        for start in range(0, len(indices), step):
+            block = slice(start, start + step)
+            products = left[rows[block]].astype(wide) * right[indices[block]].astype(wide)
+            dots[block] = products.sum(axis=1).astype(dots.dtype)
+    return dots

@@ -1,0 +1,1 @@
+"""Segment reductions and statistics, and embedding bags."""

@@ -1,1 +1,0 @@
-"""The gradients and Dask partial results of our own ops, which are written with those ops."""

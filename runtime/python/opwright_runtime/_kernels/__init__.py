@@ -1,1 +1,0 @@
-"""The kernels of opwright's own ops: by backend, then by family."""

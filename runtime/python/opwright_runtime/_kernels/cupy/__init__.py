@@ -1,1 +1,0 @@
-"""The reference kernels on primitives for a GPU."""

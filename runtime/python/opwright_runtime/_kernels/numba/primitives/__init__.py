@@ -1,1 +1,0 @@
-"""Compiled building blocks, with the signatures of their NumPy namesakes."""

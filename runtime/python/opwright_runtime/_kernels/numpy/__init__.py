@@ -1,1 +1,0 @@
-"""The reference kernels: vectorised, for every op and dtype."""
