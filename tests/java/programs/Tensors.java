@@ -1,5 +1,6 @@
 import java.nio.BufferOverflowException;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.FloatBuffer;
 import java.nio.LongBuffer;
 import java.util.List;
@@ -10,6 +11,7 @@ import org.opwright.ndarray.StdArrays;
 import org.opwright.op.Ops;
 import org.opwright.proto.DataType;
 import org.opwright.types.TBool;
+import org.opwright.types.TComplex128;
 import org.opwright.types.TComplex64;
 import org.opwright.types.TFloat16;
 import org.opwright.types.TFloat32;
@@ -107,6 +109,31 @@ final class Tensors {
     Checks.equal(ByteBuffer.wrap(new byte[] {1, 0}), flags.rawData());
     Checks.fails(BufferOverflowException.class, () -> floats.copyTo(new float[2]));
     Checks.fails(IllegalArgumentException.class, () -> floats.copyFrom(new float[2]), "takes 3");
+  }
+
+  public static void aByteBufferIsReadInItsOwnOrder() {
+    Shape one = Shape.of(1);
+    for (ByteOrder order : List.of(ByteOrder.BIG_ENDIAN, ByteOrder.LITTLE_ENDIAN)) {
+      ByteBuffer bytes = ByteBuffer.allocateDirect(32).order(order);
+      bytes.put((byte) 9).putFloat(1.5f).putFloat(-2).flip().position(1);
+      Checks.shows("[1.5, -2.0]", Tensor.of(TFloat32.class, Shape.of(2), bytes));
+      Checks.shows("[1.5-2.0j]", Tensor.of(TComplex64.class, one, bytes));
+      Checks.fails(IllegalArgumentException.class, () -> Tensor.of(TInt32.class, one, bytes), "8");
+      bytes.clear().putDouble(3).putDouble(4).flip();
+      Checks.shows("[3.0+4.0j]", Tensor.of(TComplex128.class, one, bytes));
+      Checks.shows("[258]", Tensor.of(TInt64.class, one, bytes.clear().putLong(258).flip()));
+      bytes.clear().putShort((short) 0x3800).flip();
+      Checks.shows("[0.5]", Tensor.of(TFloat16.class, one, bytes));
+      bytes.clear().putLong(8).put("abcdefgh".getBytes()).flip();
+      Checks.equal("abcdefgh", Tensor.of(TString.class, one, bytes).getObject(0));
+      bytes.clear().put((byte) 5).flip();
+      Checks.equal(TBool.vectorOf(true), Tensor.of(TBool.class, one, bytes));
+
+      TFloat32.vectorOf(7).copyTo(bytes.clear().asFloatBuffer());
+      Checks.equal(7f, bytes.getFloat(0));
+    }
+    Checks.equal(7f, TFloat32.vectorOf(7).rawData().getFloat());
+    Checks.equal(7L, TInt64.vectorOf(7).rawData().asLongBuffer().get());
   }
 
   public static void nestedArraysAreCopiedBothWays() {

@@ -30,11 +30,14 @@ public interface Tensor extends Shaped, AutoCloseable {
     return tensor;
   }
 
-  /** Returns a tensor with a copy of the remaining bytes, laid out as {@link #rawData} has them. */
+  /**
+   * Returns a tensor with a copy of the remaining bytes, laid out as {@link #rawData} has them but
+   * in the buffer's own {@linkplain ByteBuffer#order() order}. So what {@code putFloat} wrote is
+   * what the tensor holds. Note that {@code wrap}, {@code slice} and {@code duplicate} all give a
+   * big-endian buffer, whatever the bytes are.
+   */
   static <T extends TType> T of(Class<T> type, Shape shape, ByteBuffer rawData) {
-    byte[] bytes = new byte[rawData.remaining()];
-    rawData.duplicate().get(bytes);
-    return type.cast(TensorData.decode(Dtype.of(type), shape, bytes).toTensor(null));
+    return type.cast(TensorData.copyOf(Dtype.of(type), shape, rawData).toTensor(null));
   }
 
   /** Returns the type of the elements. */
@@ -46,8 +49,8 @@ public interface Tensor extends Shaped, AutoCloseable {
   }
 
   /**
-   * Returns the elements, row-major and little-endian, in a read-only buffer that later writes do
-   * not change. Strings are every element's size in 8 bytes, then all their bytes.
+   * Returns the elements, row-major, in a read-only buffer that later writes do not change. Its
+   * order is little-endian. Strings are every element's size in 8 bytes, then all their bytes.
    */
   ByteBuffer rawData();
 

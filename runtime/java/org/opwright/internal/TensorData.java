@@ -34,6 +34,33 @@ public record TensorData(Dtype dtype, Shape shape, byte[] bytes, byte[][] string
     throw new IllegalArgumentException("expected a tensor with elements, got " + tensor);
   }
 
+  /** Copies what remains in a buffer, and reads its numbers in the buffer's order. */
+  public static TensorData copyOf(Dtype dtype, Shape shape, ByteBuffer source) {
+    byte[] bytes = new byte[source.remaining()];
+    source.get(source.position(), bytes);
+    if (source.order() == ByteOrder.BIG_ENDIAN) {
+      // Of strings, only the sizes at the front are numbers.
+      int end = Math.min(bytes.length, count(dtype, shape) * dtype.width());
+      reverseEach(bytes, end, dtype.isComplex() ? dtype.width() / 2 : dtype.width());
+    }
+    for (int i = 0; dtype == Dtype.BOOL && i < bytes.length; i++) {
+      bytes[i] = (byte) (bytes[i] != 0 ? 1 : 0);
+    }
+    return decode(dtype, shape, bytes);
+  }
+
+  private static void reverseEach(byte[] bytes, int end, int width) {
+    ByteBuffer from = ByteBuffer.wrap(bytes);
+    ByteBuffer to = littleEndian(bytes);
+    for (int at = 0; width > 1 && at <= end - width; at += width) {
+      switch (width) {
+        case Short.BYTES -> to.putShort(at, from.getShort(at));
+        case Integer.BYTES -> to.putInt(at, from.getInt(at));
+        default -> to.putLong(at, from.getLong(at));
+      }
+    }
+  }
+
   /** The inverse of {@link #encode}. It takes over the array. */
   public static TensorData decode(Dtype dtype, Shape shape, byte[] bytes) {
     int count = count(dtype, shape);
