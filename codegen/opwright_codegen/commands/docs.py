@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 from opwright_codegen.diagnostics import UserError
 
-_EXTRA = ("zensical", "mdit_py_plugins", "latex2mathml", "pygments")
+_EXTRA = ("zensical", "mdit_py_plugins", "latex2mathml", "pygments", "pathspec")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

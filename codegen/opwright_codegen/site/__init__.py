@@ -51,6 +51,9 @@ def build_site(folder: Path, options: Options) -> str:
     writer.write(owner, {f"{out.name}/{path}": data for path, data in files.items()})
     size = sum(map(len, files.values())) / 1e6
     note = "; no Javadoc, since there is no JDK" if wants_javadoc and not java else ""
+    if sources.withheld:
+        names = ", ".join(list(sources.withheld)[:5]) + ", ..." * (len(sources.withheld) > 5)
+        note += f"; left out as private: {names}"
     return f"{len(pages)} pages, {size:.1f} MB in {out}{note}"
 
 

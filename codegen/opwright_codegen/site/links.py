@@ -42,7 +42,9 @@ class Linker:
             if fragment and target.is_page:
                 self._fragments.append((Location(page.origin, line), target, unquote(fragment)))
             return relative(target.path, page) + suffix
-        if self._exists(origin, href, page, line) and self._source_url:
+        if reason := self._sources.withheld.get(origin):
+            self._withheld(href, reason, page, line)
+        elif self._exists(origin, href, page, line) and self._source_url:
             return self._source_url + quote(origin) + suffix
         return None
 
@@ -54,6 +56,8 @@ class Linker:
             if origin.startswith("../") or not kind.startswith("image/"):
                 message = f"'{unquote(href)}' is not an image in the project's folder"
                 self._diagnostics.error(Location(page.origin, line), message)
+            elif reason := self._sources.privacy.reason(origin):
+                self._withheld(href, reason, page, line)
             else:
                 data = (self._sources.project.root / origin).read_bytes()
                 found[origin] = Source(origin, f"assets/project/{origin}", data, generated=False)
@@ -64,6 +68,10 @@ class Linker:
             if fragment not in anchors[target.path]:
                 hint = suggestion(fragment, sorted(anchors[target.path]))
                 self._diagnostics.error(location, f"{target.origin} has no '#{fragment}'{hint}")
+
+    def _withheld(self, href: str, reason: str, page: Source, line: int) -> None:
+        message = f"'{unquote(href)}' is not published, since {reason}"
+        self._diagnostics.error(Location(page.origin, line), message)
 
     def _exists(self, origin: str, href: str, page: Source, line: int) -> bool:
         """Of a file outside the site. A spec's text reaches no such file."""

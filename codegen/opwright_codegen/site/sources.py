@@ -11,6 +11,7 @@ from opwright_codegen.diagnostics import Diagnostics, UserError
 from opwright_codegen.model import Project, TargetSettings
 from opwright_codegen.naming import escape
 from opwright_codegen.reader.keys import LANGUAGES
+from opwright_codegen.site.private import Privacy, is_hidden
 from opwright_codegen.target import Language
 from opwright_codegen.targets import docs
 from opwright_codegen.targets.docs.pages import INDEX, page_path
@@ -40,6 +41,8 @@ class Source:
 @dataclass(frozen=True)
 class Sources:
     project: Project
+    privacy: Privacy
+    withheld: Mapping[str, str]  # the manual's private files, each with the reason
     by_origin: dict[str, Source]  # images from outside the manual join it as they are met
     index: Source  # of the reference
     ops: Mapping[str, Source]  # by name
@@ -58,11 +61,14 @@ def collect(build: pipeline.Build, out: Path, java_files: Iterable[str]) -> Sour
     project = build.project
     generated = pipeline.render(build)
     folder = posixpath.normpath(project.targets["docs"].output)
+    privacy = Privacy(project.root)
     found = {
         origin: path
         for path in manual_files(project, out)
         if (origin := path.relative_to(project.root).as_posix()) not in generated
     }
+    withheld = {origin: reason for origin in found if (reason := privacy.reason(origin))}
+    found = {origin: path for origin, path in found.items() if origin not in withheld}
     sources = {
         origin: Source(origin, _place(origin, found), path.read_bytes(), generated=False)
         for origin, path in found.items()
@@ -78,6 +84,8 @@ def collect(build: pipeline.Build, out: Path, java_files: Iterable[str]) -> Sour
     stems = [path.removesuffix(".java") for path in java_files]
     return Sources(
         project,
+        privacy,
+        withheld,
         sources,
         by_name[INDEX],
         {op.name: by_name[page_path(op.name)] for op in project.ops},
@@ -91,10 +99,10 @@ def collect(build: pipeline.Build, out: Path, java_files: Iterable[str]) -> Sour
 
 
 def manual_files(project: Project, out: Path) -> Iterator[Path]:
-    """The files in docs/, less hidden ones, editors' leavings and the site itself."""
+    """The files in docs/, less hidden ones and the site itself."""
     folder = project.root / MANUAL
     for path in sorted(folder.rglob("*")):
-        hidden = any(x[0] in ".#~" or x.endswith("~") for x in path.relative_to(folder).parts)
+        hidden = is_hidden(path.relative_to(folder))
         if path.is_file() and not hidden and not path.resolve().is_relative_to(out):
             yield path
 
