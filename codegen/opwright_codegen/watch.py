@@ -42,7 +42,7 @@ def _snapshot(folder: Path) -> dict[Path, tuple[int, int]]:
 
 def source_files(project: Project) -> list[Path]:
     """The specs, and the project's own templates."""
-    paths = spec_files(project)
+    paths = spec_files(project, Diagnostics())
     for target in project.targets.values():
         paths += (project.root / target.templates).rglob("*") if target.templates else []
     return paths

@@ -38,7 +38,7 @@ def test_a_new_project_passes_until_a_number_changes(tmp_path):
 
 
 def test_a_language_that_is_not_generated_does_not_pass(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(write_project(tmp_path, "", settings="targets: [python]"))
+    monkeypatch.chdir(write_project(tmp_path, "ops: {}", settings="targets: [python]"))
     assert main(["test", "--language", "java"]) == 1
     assert "'java' is not among the targets" in capsys.readouterr().err
 

@@ -50,7 +50,8 @@ def import_project(
     _refuse_to_replace(destination.folder, [*PROJECT_FILES, _SPECS, _PYPROJECT, REPORT])
     with tempfile.TemporaryDirectory(prefix="opwright-") as temporary:
         staging = Path(temporary)
-        (staging / _SPECS).mkdir()
+        # Until there are specs, and if all of them fail, the project must still load.
+        _write(placeholder := staging / _SPECS / "no-ops.yaml", "ops: {}")
         _check_settings(staging, destination)
         draft = translate()
         settle_names(draft)
@@ -58,6 +59,7 @@ def import_project(
         _drop_what_fails(staging, draft, _write_specs(staging, draft))
         if not draft.ops:
             raise UserError("\n".join([*draft.report(complete=False), "error: nothing to write"]))
+        placeholder.unlink()
         _write_other_files(staging, destination, draft)
         _publish(staging, destination.folder)
     return draft

@@ -5,6 +5,8 @@ from typing import Any
 
 import yaml
 
+from opwright_codegen.reader.spellings import loose_items, needs_quotes
+
 _WIDTH = 96
 _LISTS_OF_ARGUMENTS = ("types", "inputs", "attrs", "outputs", "opaque_types")
 _REPRESENTER = yaml.representer.SafeRepresenter()
@@ -30,6 +32,11 @@ def _entry(key: str, value: Any) -> yaml.Node:
     if key == "ops" and isinstance(value, dict):
         pairs = [(_node(name), _block(op)) for name, op in value.items()]
         return yaml.MappingNode("tag:yaml.org,2002:map", pairs)
+    if key == "one_of" and isinstance(value, list):
+        choices = _node(value)
+        for choice in choices.value:
+            choice.style = choice.style if len(loose_items(choice.value)) < 2 else "'"
+        return choices
     return _block(value) if key in _LISTS_OF_ARGUMENTS and isinstance(value, dict) else _node(value)
 
 
@@ -39,5 +46,6 @@ def _node(value: Any) -> yaml.Node:
     if isinstance(value, list):
         return yaml.SequenceNode("tag:yaml.org,2002:seq", list(map(_node, value)), flow_style=True)
     if isinstance(value, str):
-        return yaml.ScalarNode("tag:yaml.org,2002:str", value, style="|" if "\n" in value else None)
+        style = "|" if "\n" in value else "'" if needs_quotes(value) else None
+        return yaml.ScalarNode("tag:yaml.org,2002:str", value, style=style)
     return _REPRESENTER.represent_data(value)

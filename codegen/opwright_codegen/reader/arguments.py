@@ -11,7 +11,8 @@ from opwright_codegen.diagnostics import suggestion
 from opwright_codegen.reader import keys
 from opwright_codegen.reader.fields import Reader, dtype_suggestion
 from opwright_codegen.reader.nodes import Mapping, Node, Scalar, Sequence
-from opwright_codegen.reader.values import read_attr_value, read_item
+from opwright_codegen.reader.spellings import with_wildcards
+from opwright_codegen.reader.values import means_no_value, read_attr_value, read_choices
 from opwright_runtime._language import dtypes
 from opwright_runtime._language.signature import AttrType, Form
 from opwright_runtime._language.syntax import MAX_LENGTH
@@ -28,12 +29,12 @@ def read_namings(
     for language in keys.LANGUAGES:
         if node := fields.get(language):
             given = reader.fields(node, section)
-            aliases = [reader.name(x, dotted=True) for x in reader.items(given.get("aliases"))]
+            aliases = [reader.name(x, dotted=True) for x in reader.words(given.get("aliases"))]
             if language == "python" and reader.flag(given.get("skip")):
                 reader.error(given["skip"], "every op is in Python's raw_ops; try 'hidden'")
             namings[language] = model.Naming(
-                name=reader.name(given.get("name")),
-                group=reader.name(given.get("group"), dotted=True),
+                name=reader.optional_name(given.get("name")),
+                group=reader.optional_name(given.get("group"), dotted=True),
                 aliases=tuple(filter(None, aliases)),
                 skip=bool(reader.flag(given.get("skip"))),
                 hidden=bool(reader.flag(given.get("hidden"))),
@@ -99,8 +100,11 @@ def _words(node: Node) -> Iterator[str]:
 class ArgumentReader:
     """For one op. Keeps the node of each rule, so that a later pass can place its mistakes."""
 
-    def __init__(self, reader: Reader, opaque_types: Collection[str]) -> None:
+    def __init__(
+        self, reader: Reader, opaque_types: Collection[str], inputs: Collection[str]
+    ) -> None:
         self._reader = reader
+        self._declared = set(inputs)  # the names that a shape can read
         self._opaque_types = opaque_types
         self.attrs: dict[str, model.Attr] = {}
         self.shape_nodes: dict[model.Argument, Node] = {}
@@ -176,10 +180,7 @@ class ArgumentReader:
         elif "one_of" in fields and kind not in _HAS_CHOICES:
             reader.error(fields["one_of"], f"an attr of type {kind} cannot have 'one_of'")
         elif "one_of" in fields:
-            read = [read_item(reader, kind, item) for item in reader.items(fields["one_of"])]
-            choices = () if None in read else tuple(dict.fromkeys(read))
-            if not read:
-                reader.error(fields["one_of"], "list at least one choice")
+            choices = read_choices(reader, kind, fields["one_of"])
         rules = read_rules(reader, fields.get("values"))
         attr = model.Attr(
             key.text,
@@ -196,11 +197,12 @@ class ArgumentReader:
         if default := fields.get("default"):
             if attr.optional:
                 reader.error(default, "'optional' is for an attr with no default; keep one of them")
-            elif isinstance(default, Scalar) and default.is_null:
+            elif means_no_value(attr, default) or (isinstance(default, Scalar) and default.is_null):
                 reader.error(default, "for no default write 'optional: true'; quote a string")
             else:
                 attr = replace(attr, default=read_attr_value(reader, attr, default))
         self.attrs[attr.name] = attr
+        self._declared.add(attr.name)
         self.value_nodes += [(attr, rule.node) for rule in rules]
 
     def _argument(self, key: Scalar, node: Node, section: keys.Section) -> model.Argument | None:
@@ -214,6 +216,7 @@ class ArgumentReader:
         if shape and not isinstance(shape, Scalar):
             reader.error(shape, "a shape goes in parentheses, as in (n, 3)")
             shape = None
+        rule = " ".join(shape.text.split()) if isinstance(shape, Scalar) else None
         argument = model.Argument(
             key.text,
             element,
@@ -222,7 +225,7 @@ class ArgumentReader:
             length=self._length(key, fields.get("length"), form, section),
             optional=bool(reader.flag(fields.get("optional"))),
             reference=bool(reader.flag(fields.get("reference"))),
-            shape=" ".join(shape.text.split()) if isinstance(shape, Scalar) else None,
+            shape=rule and with_wildcards(rule, self._declared),
             values=tuple(rule.text for rule in rules),
             advice=_advice(rules),
             doc=reader.doc(fields.get("doc")),
@@ -278,7 +281,7 @@ class ArgumentReader:
                     key, "a list output needs a 'length': an int attr, or an input's length"
                 )
             return None
-        name = reader.name(node)
+        name = reader.optional_name(node)
         if name is None:
             return None
         attr = self.attrs.get(name)

@@ -34,7 +34,7 @@ def read_combine(reader: Reader, op: model.Op, node: Node) -> Combine | None:
     if over and over in syntax.parse_shape(output.shape or "").names():
         reader.error(fields["over"], f"the shape of {output.name} must not depend on '{over}'")
     keep = []
-    for item in reader.items(fields.get("keep")):
+    for item in reader.words(fields.get("keep")):
         if name := size(item):
             keep.append(name)
             if name not in _axes([output]):

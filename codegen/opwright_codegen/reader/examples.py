@@ -11,7 +11,14 @@ from opwright_codegen.reader import keys, nodes
 from opwright_codegen.reader.fields import Reader
 from opwright_codegen.reader.nodes import Node
 from opwright_codegen.reader.ops import Draft
-from opwright_codegen.reader.values import Literal, make_tensor, read_attr_value, read_literal
+from opwright_codegen.reader.spellings import is_nothing
+from opwright_codegen.reader.values import (
+    Literal,
+    make_tensor,
+    means_no_value,
+    read_attr_value,
+    read_literal,
+)
 from opwright_runtime._language import dtypes
 from opwright_runtime._language.unify import Found, Typing, unify
 
@@ -85,14 +92,16 @@ class ExampleReader:
         if missing and sound and reader.diagnostics.reports == reports:
             reader.error(node, f"this call of {op.name} lacks {', '.join(missing)}")
         attrs = {
-            x.name: read_attr_value(reader, x, args[x.name]) for x in op.attrs if x.name in args
+            x.name: read_attr_value(reader, x, args[x.name])
+            for x in op.attrs
+            if x.name in args and not (x.optional and means_no_value(x, args[x.name]))
         }
         operands = {}
         for x in inputs:
-            if x.name in args and not (x.optional and _is_null(args[x.name])):
+            if x.name in args and not (x.optional and is_nothing(args[x.name])):
                 try:
                     items = self._items(x, args[x.name])
-                    operands[x.name] = [self._operand(x, item) for item in items]
+                    operands[x.name] = [self._operand(x, item, op.dtypes(x)) for item in items]
                 except _SkipError:
                     sound = False
 
@@ -154,7 +163,9 @@ class ExampleReader:
             raise _SkipError
         return draft.op, fields
 
-    def _operand(self, argument: model.Argument, node: Node) -> Literal | model.Result:
+    def _operand(
+        self, argument: model.Argument, node: Node, allowed: tuple[str, ...]
+    ) -> Literal | model.Result:
         if isinstance(node, nodes.Mapping) and "op" in node.entries:
             op, fields = self._other_op(node, keys.RESULT)
             outputs = {x.name: x for x in op.outputs if not x.is_list}
@@ -172,7 +183,7 @@ class ExampleReader:
         if argument.opaque:
             message = f"a {argument.opaque} is another op's result: write {{op: Name, args: ...}}"
             raise self._fail(node, message)
-        if literal := read_literal(self._reader, node):
+        if literal := read_literal(self._reader, node, allowed):
             return literal
         raise _SkipError
 
@@ -193,7 +204,7 @@ class ExampleReader:
         given = self._by_name(op, node, op.outputs, f"output of {op.name} called")
         outputs, sound = {}, True
         for x in op.outputs:
-            if x.name in given and not (x.optional and _is_null(given[x.name])):
+            if x.name in given and not (x.optional and is_nothing(given[x.name])):
                 try:
                     items = enumerate(self._items(x, given[x.name]))
                     each = tuple(self._expected(op, call, x, i, item) for i, item in items)
@@ -223,19 +234,15 @@ class ExampleReader:
                 other, fields, node, Found(dtype if dtype and other.inputs[0].type else "")
             )
             return model.Reading(reading, self._outputs(other, reading, fields.get("outputs")))
-        literal = read_literal(self._reader, node)
+        allowed = op.dtypes(output)
+        literal = read_literal(self._reader, node, (dtype,) if dtype else allowed)
         if literal is None:
             raise _SkipError
-        allowed = op.dtypes(output)
         if literal.dtype and literal.dtype not in ([dtype] if dtype else allowed):
             raise self._fail(node, f"'{output.name}' cannot have dtype {literal.dtype} here")
         dtype = literal.dtype or dtype
         guess = dtypes.choose([literal.content(allowed)], allowed) or allowed[0]
         return make_tensor(self._reader, literal, dtype or guess, pinned=dtype is not None)
-
-
-def _is_null(node: Node) -> bool:
-    return isinstance(node, nodes.Scalar) and node.is_null
 
 
 def _certain_dtype(

@@ -89,6 +89,8 @@ class Expressions:
             )
         if any(x.name == name for x in self._op.attrs):
             raise RuleMistakeError(f"a rule cannot read an attr of the type that '{name}' has")
+        if name.lower() in ("none", "null"):
+            raise RuleMistakeError(f"rules have no '{name}'; name the size, or ask given(...)")
         raise RuleMistakeError(f"nothing binds '{name}'{suggestion(name, self._kinds)}")
 
     def _comparison(self, node: Node) -> Kind:

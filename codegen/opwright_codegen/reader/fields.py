@@ -1,18 +1,19 @@
 """Reads nodes by the type that their field has. A mistake is reported, and gives nothing."""
 
+import math
 import re
 from collections.abc import Collection
 
 from opwright_codegen.diagnostics import Diagnostics, Location, nearest, suggestion
 from opwright_codegen.reader import keys
 from opwright_codegen.reader.nodes import Mapping, Node, Scalar, Sequence, UnreadableError
+from opwright_codegen.reader.spellings import CURLY_QUOTES, FLAGS, in_curly_quotes
 from opwright_runtime._language import dtypes
 
 MAX_NAME_LENGTH = 150
 _SLIP = 0.8  # how like a key a word must be to be read as that key
 _NAME = r"[A-Za-z][A-Za-z0-9_]*"
 _PYTHON_PATH = r"[^\W\d]\w*(\.[^\W\d]\w*)*"
-_FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _INTEGER = re.compile(r"[-+]?([0-9][0-9_]{0,400}|0x[0-9a-fA-F]{1,400})")
 _DTYPE_HINTS = {"double": "float64", "half": "float16", "int": "int64", "str": "string"}
 
@@ -25,9 +26,10 @@ def parse_integer(text: str) -> int | None:
 
 def parse_float(text: str) -> float | None:
     try:
-        return float(re.sub(r"\.(?=inf|nan)", "", text.lower()))
+        value = float(re.sub(r"\.(?=inf|nan)", "", text.lower()))
     except ValueError:
         return None
+    return None if math.isinf(value) and "inf" not in text.lower() else value
 
 
 def dtype_suggestion(word: str, candidates: Collection[str]) -> str:
@@ -55,6 +57,14 @@ class Reader:
         if isinstance(node, Sequence):
             return node.items
         return [] if node is None or (isinstance(node, Scalar) and node.is_null) else [node]
+
+    def words(self, node: Node | None) -> list[Node]:
+        """A list of words, which may also be written `a, b` with no brackets."""
+        if isinstance(node, Scalar) and not node.quoted and "," in node.text:
+            words = [word.strip() for word in node.text.split(",")]
+            if all(re.fullmatch(r"[-+.\w]+", word) for word in words):
+                return [Scalar(node.location, word) for word in words]
+        return self.items(node)
 
     def fields(
         self, node: Node, section: keys.Section, owner: Node | None = None
@@ -103,10 +113,19 @@ class Reader:
         return None
 
     def doc(self, node: Node | None) -> str:
+        if isinstance(node, Scalar) and node.is_null:
+            return ""
         return (self.text(node) or "").strip("\n").rstrip()
 
+    def string(self, node: Node) -> str | None:
+        """Text that is a value, so that every character of it counts."""
+        if in_curly_quotes(node):
+            self.error(node, CURLY_QUOTES)
+            return None
+        return self.text(node)
+
     def matching(self, node: Node | None, pattern: str, wanted: str) -> str | None:
-        text = self.text(node)
+        text = self.string(node) if node else None
         if node is None or text is None:
             return None
         if len(text) > 1000 or not re.fullmatch(pattern, text):
@@ -123,13 +142,19 @@ class Reader:
             return None
         return name
 
+    def optional_name(self, node: Node | None, *, dotted: bool = False) -> str | None:
+        if isinstance(node, Scalar) and node.is_null and node.text.islower():
+            self.error(node, "for no name, leave the key out; for the word 'null', quote it")
+            return None
+        return self.name(node, dotted=dotted)
+
     def reference(self, node: Node | None) -> str | None:
         pattern = f"{_PYTHON_PATH}:{_PYTHON_PATH}"
         return self.matching(node, pattern, "of the form package.module:name")
 
     def flag(self, node: Node | None) -> bool | None:
-        text = self.matching(node, f"(?i){'|'.join(_FLAGS)}", "true or false")
-        return None if text is None else _FLAGS[text.casefold()]
+        text = self.matching(node, f"(?i){'|'.join(FLAGS)}", "true or false")
+        return None if text is None else FLAGS[text.casefold()]
 
     def integer(self, node: Node) -> int | None:
         text = self.matching(node, _INTEGER.pattern, "an int")
@@ -155,7 +180,7 @@ class Reader:
 
     def dtype_set(self, node: Node | None) -> tuple[str, ...]:
         """Dtypes and named sets, expanded. After a mistake it allows all, to cause no other."""
-        names = [self.dtype(item, (*dtypes.ALL, *dtypes.SETS)) for item in self.items(node)]
+        names = [self.dtype(item, (*dtypes.ALL, *dtypes.SETS)) for item in self.words(node)]
         if isinstance(node, Sequence) and not names:
             self.error(node, "list at least one dtype")
         return dtypes.expand(name or "any" for name in names or ["any"])

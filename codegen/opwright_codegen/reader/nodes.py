@@ -83,7 +83,7 @@ def read_file(path: Path, name: str, diagnostics: Diagnostics, budget: Budget) -
             raise UnreadableError(Location(name), f"a file may have at most {MAX_BYTES >> 20} MiB")
         text = data.decode("utf-8-sig")
         events = yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-        return _Composer(name, events, diagnostics, budget).documents()
+        return _Composer(name, text, events, diagnostics, budget).documents()
     except OSError as error:
         raise UnreadableError(Location(name), f"cannot be read: {error.strerror}") from None
     except UnicodeDecodeError as error:
@@ -127,9 +127,10 @@ class _Composer:
     """Builds nodes from events: PyYAML's own composer overflows the C stack on deep input."""
 
     def __init__(
-        self, name: str, events: Iterator[Any], diagnostics: Diagnostics, budget: Budget
+        self, name: str, text: str, events: Iterator[Any], diagnostics: Diagnostics, budget: Budget
     ) -> None:
         self._name = name
+        self._text = text
         self._events = events
         self._diagnostics = diagnostics
         self._budget = budget
@@ -189,6 +190,8 @@ class _Composer:
             if flow and isinstance(previous, Scalar) and _is_bare_key(event, value):
                 self._rejoin(previous, key)
                 continue
+            if key.text == "default" and isinstance(value, Scalar) and value.is_null:
+                self._refuse_comment_as_value(event)
             if key.text == "<<" and not key.quoted:
                 merged += value.items if isinstance(value, Sequence) else [value]
             elif key.text in node.entries:
@@ -205,6 +208,13 @@ class _Composer:
             else:
                 self._diagnostics.error(other.location, "'<<' merges a mapping, or a list of them")
         return node
+
+    def _refuse_comment_as_value(self, key: Any) -> None:
+        """As in `default: #fff`."""
+        end = key.end_mark
+        if re.match(r" *: +#\S", self._text[end.index : end.index + 80]):
+            place = Location(self._name, end.line + 1, end.column + 3)
+            self._diagnostics.error(place, "YAML reads '#' as a comment; quote the value")
 
     def _rejoin(self, value: Scalar, rest: Scalar) -> None:
         """Report a value that a comma split, and mend it so that it causes no further error."""

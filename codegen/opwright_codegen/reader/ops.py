@@ -13,7 +13,10 @@ from opwright_codegen.reader.fields import Reader
 from opwright_codegen.reader.nodes import Mapping, Node, Scalar
 from opwright_codegen.reader.pictures import read_picture
 from opwright_codegen.reader.rules import check_rules
+from opwright_codegen.reader.spellings import FLAGS
 from opwright_runtime._language.signature import Requirement
+
+_DEPRECATED = FLAGS | {"y": True, "1": True} | dict.fromkeys(("", "n", "0", "none", "n/a"), False)
 
 
 class Draft(NamedTuple):
@@ -29,12 +32,13 @@ def read_op(
 ) -> Draft:
     reports = reader.diagnostics.reports
     fields = reader.fields(node, keys.OP, key)
-    arguments = ArgumentReader(reader, opaque_types)
+    declared = reader.entries(fields.get("inputs"))
+    arguments = ArgumentReader(reader, opaque_types, [name.text for name, _ in declared])
     for name, value in reader.entries(fields.get("types")):
         arguments.type_variable(name, value)
     for name, value in reader.entries(fields.get("attrs")):
         arguments.attr(name, value)
-    inputs = [arguments.argument(k, v, keys.INPUT) for k, v in reader.entries(fields.get("inputs"))]
+    inputs = [arguments.argument(k, v, keys.INPUT) for k, v in declared]
     outputs = [
         arguments.argument(k, v, keys.OUTPUT) for k, v in reader.entries(fields.get("outputs"))
     ]
@@ -50,7 +54,7 @@ def read_op(
         tuple(Requirement(rule.text, rule.advice) for rule in requirements),
         location=key.location,
         namings=read_namings(reader, fields, keys.OP_NAMING),
-        group=reader.name(fields.get("group"), dotted=True) or "core",
+        group=reader.optional_name(fields.get("group"), dotted=True) or "core",
         summary=" ".join(line.strip() for line in reader.doc(fields.get("summary")).split("\n")),
         description=reader.doc(fields.get("description")),
         family=family,
@@ -87,7 +91,8 @@ def _gradient(reader: Reader, node: Node | None) -> dict[str, Node]:
 
 def _deprecation(reader: Reader, node: Node | None) -> str | None:
     text = " ".join(reader.doc(node).split())
-    return {"true": "It may be removed.", "false": None}.get(text.lower(), text or None)
+    flag = _DEPRECATED.get(text.lower().removesuffix("."))
+    return text if flag is None else "It may be removed." if flag else None
 
 
 def _kernels(

@@ -164,6 +164,9 @@ class _Checker:
         for node, expressions, size in self._postponed:
             with self.at(node):
                 expressions.expect(size, "int")
+                is_fixed = all(part.kind not in ("name", "call") for part in size.walk())
+                if is_fixed and Scope({}, {}).evaluate(size) < 0:
+                    raise RuleMistakeError(f"no size is '{size.text}'; write _ for any size")
         self._postponed.clear()
 
     def condition(self, rule: Node) -> None:

@@ -11,11 +11,13 @@ from opwright_codegen.naming import escape
 from opwright_codegen.reader import keys
 from opwright_codegen.reader.fields import Reader
 from opwright_codegen.reader.nodes import Budget, Mapping, Node, Scalar, read_file
+from opwright_codegen.reader.spellings import FLAGS, is_nothing
 from opwright_runtime._language import dtypes
 
 PROJECT_FILES = ("opwright.yaml", "opwright.yml")
 NAME_PATTERN = r"[A-Za-z][A-Za-z0-9_.-]{0,99}"
 NAME_RULE = "a project's name: an ASCII letter, then letters, digits, '_', '-' and '.'"
+_SHELL_SYNTAX = re.compile(r"^~|(?<!\w)\$\w|\$[{(]|%\w+%|^\w+://")
 
 
 def identifier(name: str) -> str:
@@ -41,9 +43,12 @@ def read_settings(reader: Reader, path: Path) -> model.Project:
     reader.check_format(node)
     fields = reader.fields(node, keys.PROJECT)
     name = reader.matching(fields.get("name"), NAME_PATTERN, NAME_RULE) or "project"
-    python_package = reader.name(fields.get("python_package"), dotted=True) or identifier(name)
+    python_package = reader.optional_name(fields.get("python_package"), dotted=True) or identifier(
+        name
+    )
     output = _folder(reader, fields.get("output")) or "generated"
-    version = reader.matching(fields.get("version"), r"[A-Za-z0-9][A-Za-z0-9.+_-]*", "a version")
+    written = None if is_nothing(fields.get("version")) else fields.get("version")
+    version = reader.matching(written, r"[A-Za-z0-9][A-Za-z0-9.+_-]*", "a version")
     java_package = reader.name(fields.get("java_package"), dotted=True) or "project"
     if java_package.partition(".")[0] == "java":
         reader.error(fields["java_package"], "the JVM keeps the packages under 'java' for itself")
@@ -58,7 +63,7 @@ def read_settings(reader: Reader, path: Path) -> model.Project:
         description=" ".join(reader.doc(fields.get("description")).split()),
         python_package=".".join(escape(part, keyword.kwlist) for part in python_package.split(".")),
         java_package=java_package,
-        cpp_namespace=reader.name(fields.get("cpp_namespace")) or identifier(name),
+        cpp_namespace=reader.optional_name(fields.get("cpp_namespace")) or identifier(name),
         specs=specs,
         output=output,
         targets=_targets(reader, fields.get("targets"), node, output),
@@ -67,7 +72,18 @@ def read_settings(reader: Reader, path: Path) -> model.Project:
 
 
 def _folder(reader: Reader, node: Node | None) -> str | None:
+    if (
+        isinstance(node, Scalar)
+        and not node.quoted
+        and (is_nothing(node) or node.text.lower() in FLAGS)
+    ):
+        reader.error(node, "name a folder, or leave the key out; quote a folder of this name")
+        return None
     text = reader.matching(node, r"[^\0\n]+", "a folder")
+    if node and text and _SHELL_SYNTAX.search(text):
+        message = "'~' and variables are not expanded; give the folder relative to the project file"
+        reader.error(node, message)
+        return None
     if node and text and PureWindowsPath(text).anchor:
         reader.error(node, "give the folder relative to the project file")
         return None
@@ -83,7 +99,9 @@ def _targets(
     elif isinstance(node, Mapping):
         entries = list(reader.entries(node))
     else:
-        entries = [(item, None) for item in reader.items(node)]
+        entries = [(item, None) for item in reader.words(node)]
+        if is_nothing(node):
+            reader.error(node, "list the targets, or leave the key out for all of them")
     targets = {}
     for key, value in entries:
         name = reader.matching(key, r"[A-Za-z][A-Za-z0-9_-]{0,99}", "a target's name")

@@ -1,6 +1,7 @@
 """Reads typed values: attrs' defaults and choices, and the tensors of examples."""
 
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -10,11 +11,13 @@ from opwright_codegen.diagnostics import suggestion
 from opwright_codegen.reader import keys
 from opwright_codegen.reader.fields import Reader, parse_float, parse_integer
 from opwright_codegen.reader.nodes import Mapping, Node, Scalar, Sequence
+from opwright_codegen.reader.spellings import ANY_SIZE, is_nothing, loose_items
 from opwright_runtime._language import dtypes
 from opwright_runtime._language.dtypes import Content
 from opwright_runtime._language.signature import Attr, AttrType
 
 MAX_RANK = 32
+_DASHES = str.maketrans("\u2212\u2013\u2014", "---")
 
 
 @dataclass(frozen=True)
@@ -49,12 +52,29 @@ def _content(item: Scalar) -> str:
 
 def _parse_complex(text: str) -> complex | None:
     try:
-        return complex(text.replace(" ", ""))
+        return complex(re.sub(r" ?([-+]) ?", r"\1", " ".join(text.split())))
     except ValueError:
         return parse_float(text)
 
 
-def read_literal(reader: Reader, node: Node) -> Literal | None:
+def _mistyped_numbers(item: Scalar) -> str | None:
+    """The cure for what was surely meant as numbers, but would be read as a string."""
+    if item.quoted or _content(item) != "string":
+        return None
+    words = loose_items(item.text.translate(_DASHES))
+    if not words or any(_content(Scalar(item.location, word)) == "string" for word in words):
+        return None
+    if len(words) > 1:
+        shown = ", ".join(words[:4] + ["..."] * (len(words) > 4))
+        return (
+            f"write numbers in brackets with commas between them, as in [{shown}]; quote a string"
+        )
+    return f"write this number as {words[0]}; quote a string"
+
+
+def read_literal(
+    reader: Reader, node: Node, allowed: tuple[str, ...] = dtypes.ALL
+) -> Literal | None:
     reports = reader.diagnostics.reports
     fields = reader.fields(node, keys.TENSOR) if isinstance(node, Mapping) else {"data": node}
     shape: list[int] = []
@@ -76,6 +96,10 @@ def read_literal(reader: Reader, node: Node) -> Literal | None:
         elif math.prod(filter(None, shape)) > max(len(items), 10_000):
             reader.error(fields["shape"], "this shape is too large for an example")
     dtype = reader.dtype(fields["dtype"]) if "dtype" in fields else None
+    if dtype != "string" and allowed != ("string",):
+        for item in items:
+            if cure := _mistyped_numbers(item):
+                reader.error(item, cure)
     return (
         Literal(node, tuple(shape), items, dtype) if reader.diagnostics.reports == reports else None
     )
@@ -89,7 +113,7 @@ def make_tensor(reader: Reader, literal: Literal, dtype: str, pinned: bool) -> m
 def _element(reader: Reader, item: Scalar, dtype: str) -> model.Scalar:
     value: model.Scalar | None
     if dtype == "string":
-        return item.text
+        return reader.string(item) or ""
     if dtype == "bool":
         return bool(reader.flag(item))
     if "int" in dtype:
@@ -100,6 +124,32 @@ def _element(reader: Reader, item: Scalar, dtype: str) -> model.Scalar:
     if value is None:
         reader.error(item, f"'{item.text}' is not a value of dtype {dtype}")
     return 0 if value is None else complex(value) if "complex" in dtype else value
+
+
+def means_no_value(attr: Attr, node: Node) -> bool:
+    """Whether it says null or None, and that is not one of the attr's choices."""
+    return isinstance(node, Scalar) and is_nothing(node) and node.text not in attr.one_of
+
+
+def read_choices(reader: Reader, kind: AttrType, node: Node) -> tuple[Any, ...]:
+    """Nothing after a mistake."""
+    reports = reader.diagnostics.reports
+    items = reader.words(node)
+    if not items:
+        reader.error(node, "list at least one choice")
+    choices = []
+    for item in items:
+        if isinstance(item, Scalar) and not item.quoted:
+            words = [word for word in loose_items(item.text) if word != "or"]
+            if item.text in ("~", "null"):
+                reader.error(item, "to allow no value write 'optional: true'; quote a string")
+                continue
+            if len(words) > 1 and (len(items) == 1 or re.search("[,|]", item.text)):
+                cure = f"write [{', '.join(words)[:200]}], or quote it"
+                reader.error(item, f"this would be a single choice; {cure}")
+                continue
+        choices.append(read_item(reader, kind, item))
+    return tuple(dict.fromkeys(choices)) if reader.diagnostics.reports == reports else ()
 
 
 def read_attr_value(reader: Reader, attr: Attr, node: Node) -> Any:
@@ -133,7 +183,7 @@ def read_item(reader: Reader, kind: AttrType, node: Node) -> Any:
         "int": reader.integer,
         "float": reader.number,
         "bool": reader.flag,
-        "string": reader.text,
+        "string": reader.string,
         "dtype": reader.dtype,
         "function": reader.reference,
     }
@@ -144,7 +194,12 @@ def _shape(reader: Reader, node: Node) -> model.ShapeValue | None:
     if isinstance(node, Scalar) and node.text == "unknown":
         return model.ShapeValue(None)
     if isinstance(node, Sequence):
-        sizes = [reader.integer(item) for item in node.items]
+        sizes = [
+            -1
+            if isinstance(x, Scalar) and x.text.lower() in (*ANY_SIZE, "_")
+            else reader.integer(x)
+            for x in node.items
+        ]
         if None in sizes:
             return None
         if all(size is not None and size >= -1 for size in sizes):

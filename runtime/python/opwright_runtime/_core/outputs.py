@@ -106,7 +106,9 @@ def _as_declared(prefix: str, value: Any, allowed: Sequence[str]) -> Any:
             return arrays.cast(array, dtype, prefix)
     except (TypeError, ValueError) as error:
         raise KernelError(str(error)) from None
-    raise KernelError(f"{prefix} holds {array.content}s, but must be {dtypes.describe(allowed)}")
+    raise KernelError(
+        f"{prefix} holds {dtypes.plural(array.content)}, but must be {dtypes.describe(allowed)}"
+    )
 
 
 def _shares(array: Any, inputs: Sequence[Any]) -> bool:

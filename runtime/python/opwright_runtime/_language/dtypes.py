@@ -65,6 +65,10 @@ def _abbreviate(dtypes: frozenset[str]) -> tuple[str, ...]:
     return (*names, *expand(left))
 
 
+def plural(content: str) -> str:
+    return "complex numbers" if content == "complex" else f"{content}s"
+
+
 def choose(contents: Collection[Content], allowed: Collection[str]) -> str | None:
     """Pick one allowed dtype for plain values of all these contents, if there is one."""
     widest = next(content for content in HOLDERS if content in contents or content == "empty")

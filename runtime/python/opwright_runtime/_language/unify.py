@@ -93,14 +93,16 @@ def _solve(signature: Signature[Argument, Attr], uses: list[_Use], pinned: str |
     candidates = (dtype,) if dtype else allowed
     for label, content in plain:
         if dtypes.choose([content], candidates) is None:
-            raise TypeError(f"{label} holds {content}s, but must be {dtypes.describe(candidates)}")
+            raise TypeError(
+                f"{label} holds {dtypes.plural(content)}, but must be {dtypes.describe(candidates)}"
+            )
     contents = {content for _, content in plain}
     variable = signature.variable(first)
     if dtype is None and contents == {"empty"} and variable and isinstance(variable.default, str):
         return variable.default
     if dtype := dtype or dtypes.choose(contents, allowed):
         return dtype
-    listed = " and ".join(f"{label} holds {content}s" for label, content in plain)
+    listed = " and ".join(f"{label} holds {dtypes.plural(content)}" for label, content in plain)
     raise TypeError(f"{listed}, but they must have the same dtype")
 
 
