@@ -3,27 +3,40 @@
 import gc
 import importlib
 import posixpath
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from opwright_codegen import writer
-from opwright_codegen.diagnostics import Diagnostics
+from opwright_codegen.diagnostics import Diagnostics, UserError
 from opwright_codegen.model import Project
 from opwright_codegen.naming import Namespace
 from opwright_codegen.progress import track
-from opwright_codegen.reader.keys import BUILT_IN_TARGETS, LANGUAGES
 from opwright_codegen.reader.project import read_project
+from opwright_codegen.registry import BUILT_IN_TARGETS, LANGUAGES
 from opwright_codegen.rendering import Renderer
-from opwright_codegen.target import Target
+from opwright_codegen.target import Language, Target
 
 
 @dataclass(frozen=True)
 class Build:
     project: Project
     targets: Mapping[str, Target]
+
+    @property
+    def languages(self) -> dict[str, Language]:
+        names = (x for x in _languages(self.project) if x in self.targets)
+        return {name: cast(Language, self.targets[name]) for name in names}
+
+    def require(self, languages: Iterable[str]) -> None:
+        if absent := sorted(set(languages) - self.languages.keys()):
+            raise UserError(f"error: '{absent[0]}' is not among the targets in opwright.yaml")
+
+
+def _languages(project: Project) -> list[str]:
+    return [name for name in LANGUAGES if name in project.targets]
 
 
 @contextmanager
@@ -51,10 +64,8 @@ def load(folder: Path, *, api_only: bool = False) -> Build:
     """
     diagnostics = Diagnostics()
     project = read_project(Path(folder).absolute(), diagnostics, with_examples=not api_only)
-    targets = {
-        name: _module(f"{name}.bindings").create(project, diagnostics)
-        for name in LANGUAGES
-        if name in project.targets
+    targets: dict[str, Target] = {
+        name: LANGUAGES[name].create(project, diagnostics) for name in _languages(project)
     }
     if "docs" in project.targets and not api_only:
         targets["docs"] = _module("docs").create(project, diagnostics, list(targets.values()))

@@ -1,29 +1,27 @@
-"""Build the jars of the project in this folder.
-
-Compiles the Java that the specs give now, and writes NAME.jar, NAME-sources.jar, NAME-javadoc.jar
-and NAME.pom. The same four are written for opwright-runtime, which every project's jar needs. It
-takes only a JDK, 17 or later: that of JAVA_HOME, or else the one on PATH.
-"""
+"""Build the project in this folder for the programs of one language."""
 
 import argparse
 from pathlib import Path
 
+from opwright_codegen.registry import LANGUAGES
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("language", choices=["java"], help="what to build")
+    built = {name: plugin.builds for name, plugin in LANGUAGES.items() if plugin.builds}
+    parser.epilog = "\n".join(f"{name}: {text}" for name, text in built.items())
+    parser.add_argument("language", choices=list(built), help="what to build")
     parser.add_argument(
         "--out", type=Path, default=Path("build"), metavar="DIR", help="where to write (build)"
     )
-    parser.add_argument(
-        "--no-javadoc", action="store_true", help="leave out the javadoc jars, which are slow"
-    )
+    for name in built:
+        LANGUAGES[name].add_build_arguments(parser)
 
 
 def run(options: argparse.Namespace) -> int:
     from opwright_codegen import pipeline
-    from opwright_codegen.targets.java import jars
 
     build = pipeline.load(Path.cwd())
-    for path in jars.build_jars(build, options.out, javadoc=not options.no_javadoc):
+    build.require([options.language])
+    for path in LANGUAGES[options.language].build(build, options):
         print(path)
     return 0

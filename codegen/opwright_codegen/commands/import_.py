@@ -9,6 +9,7 @@ import os
 from pathlib import Path
 
 from opwright_codegen.diagnostics import UserError
+from opwright_codegen.registry import PLACEHOLDERS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,14 +32,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             "--out", type=Path, required=True, metavar="DIR", help="the new project's folder"
         )
         source.add_argument("--name", help="the project's name; that of its folder by default")
-        source.add_argument("--java-package", metavar="PACKAGE", help="com.example.NAME by default")
+        for key, text in PLACEHOLDERS.items():
+            flag = f"--{key.replace('_', '-')}"
+            source.add_argument(flag, metavar="PACKAGE", help=f"{text} by default")
 
 
 def run(options: argparse.Namespace) -> int:
     from opwright_codegen.importers.project import REPORT, Destination, import_project
 
     name = Path(os.path.abspath(options.out)).name if options.name is None else options.name
-    destination = Destination(options.out, name, options.java_package)
+    destination = Destination(options.out, name, {x: getattr(options, x) for x in PLACEHOLDERS})
     if options.source == "tensorflow":
         from opwright_codegen.importers import tensorflow
 

@@ -1,26 +1,23 @@
-"""Print the installed folders that a Java or C++ program builds against.
+"""Print the installed folders that a program in another language builds against.
 
-One folder a line: the runtime's, then that of opwright's own op library. `java` gives source
-roots, `cpp` gives include folders, and `cmake` gives the one folder with opwrightConfig.cmake.
-
-  javac -sourcepath "$(opwright paths java | paste -sd:)" -d classes Main.java
+One folder a line: the runtime's, then that of opwright's own op library.
 """
 
 import argparse
+import textwrap
 
-from opwright_codegen import resources
+from opwright_codegen.registry import LANGUAGES
 
-_FOLDERS = {
-    "java": [resources.JAVA_RUNTIME, resources.JAVA_LIBRARY],
-    "cpp": [resources.CPP_RUNTIME, resources.CPP_LIBRARY],
-    "cmake": [resources.CPP_RUNTIME.parent / "cmake"],
-}
+_KINDS = {kind: found for plugin in LANGUAGES.values() for kind, found in plugin.paths.items()}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("kind", choices=list(_FOLDERS), help="which folders to print")
+    parser.add_argument("kind", choices=list(_KINDS), help="which folders to print")
+    parser.epilog = "\n".join(
+        f"{kind}:\n{textwrap.indent(found.doc, '  ')}" for kind, found in _KINDS.items()
+    )
 
 
 def run(options: argparse.Namespace) -> int:
-    print(*_FOLDERS[options.kind], sep="\n")
+    print(*_KINDS[options.kind].folders, sep="\n")
     return 0

@@ -1,7 +1,7 @@
 """Run every example of the project in this folder, in each language.
 
 Brings the generated files up to date first. Python runs on each backend that has a kernel, and
-Java and C++ run where their compilers are. Also reports a kernel that is missing or does not
+other languages where their compilers are. Also reports a kernel that is missing or does not
 take its op's arguments, and outputs that break their declared shapes or dtypes.
 
 The project need not be installed: kernels are looked for in its folder, in src/, and then
@@ -11,12 +11,14 @@ wherever Python looks. Exits 1 if anything fails.
 import argparse
 from pathlib import Path
 
+from opwright_codegen.registry import LANGUAGES
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--language",
         action="append",
-        choices=["python", "java", "cpp"],
+        choices=list(LANGUAGES),
         help="run only in this language; may be repeated",
     )
 

@@ -5,30 +5,27 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from opwright_codegen.compat.api import Api, Endpoint
 from opwright_codegen.compat.arguments import argument_changes, output_changes
-from opwright_codegen.compat.findings import RULES, Change, Finding
-from opwright_codegen.compat.languages import APIS, Endpoint
+from opwright_codegen.compat.findings import RULES, Change, Finding, Trait
 from opwright_codegen.compat.pairing import Pair
 from opwright_codegen.compat.rules import rule_changes
 from opwright_codegen.compat.types import type_changes
 from opwright_codegen.model import Op
 from opwright_codegen.pipeline import Build
-from opwright_codegen.targets.java.compat import java_changes, java_warnings
+from opwright_codegen.registry import LANGUAGES
 from opwright_runtime._language import interface
-
-_PACKAGE_KEYS = {"python": "python_package", "java": "java_package", "cpp": "cpp_namespace"}
 
 
 def compare(old: Build, new: Build) -> list[Finding]:
     """Each change once, with all the languages that it affects."""
     comparison = _Comparison(old, new)
     languages: dict[Finding, dict[str, None]] = defaultdict(dict)
-    for language in APIS:
+    for language in old.languages:
         for op, change in comparison.changes(language):
-            if change.only is None or language in change.only:
-                location, message = change.place.location, change.message
-                finding = Finding(location, change.is_gone, change.rule, op, message, ())
-                languages[finding][language] = None
+            location, message = change.place.location, change.message
+            finding = Finding(location, change.is_gone, change.rule, op, message, ())
+            languages[finding][language] = None
     findings = [replace(finding, languages=tuple(names)) for finding, names in languages.items()]
     return sorted(findings, key=lambda x: (x.severity, x.in_old, x.location, x.op or "", x.rule))
 
@@ -47,18 +44,18 @@ class _Comparison:
 
     def changes(self, language: str) -> Iterator[tuple[str | None, Change]]:
         """Each with the name of its op."""
-        if language not in self._old.targets:
-            return
         project = self._new.project
-        if language not in self._new.targets:
+        if language not in self._new.languages:
             message = "it is no longer generated"
             yield None, Change("target-removed", project, f"{language}: {message}")
             return
-        old, new = (APIS[language](x.targets[language], x.project) for x in (self._old, self._new))
-        if old.package != new.package:
-            message = f"{_PACKAGE_KEYS[language]} was '{old.package}', and is '{new.package}'"
-            yield None, Change("package-renamed", project, message)
-        if language == "python":
+        plugin = LANGUAGES[language]
+        key = plugin.package_key.name
+        was, now = getattr(self._old.project, key), getattr(project, key)
+        if was != now:
+            yield None, Change("package-renamed", project, f"{key} was '{was}', and is '{now}'")
+        old, new = plugin.api(self._old), plugin.api(self._new)
+        if Trait.IN_PROCESS in new.traits:
             yield from ((None, change) for change in self._opaque_type_changes())
 
         lost: dict[Op, list[str]] = defaultdict(list)
@@ -66,7 +63,7 @@ class _Comparison:
             if name not in new.endpoints:
                 lost[before.op].append(name)
             after = new.endpoints.get(name)
-            for change in self._endpoint_changes(language, name, before, after) if after else ():
+            for change in self._endpoint_changes(new, name, before, after) if after else ():
                 yield before.op.name, change
         for op, names in lost.items():
             yield op.name, self._loss(language, op, names)
@@ -106,20 +103,16 @@ class _Comparison:
             if len(ops) == len(added.get(likeness, ())) == 1
         }
 
-    def _endpoint_changes(
-        self, language: str, name: str, old: Endpoint, new: Endpoint
-    ) -> list[Change]:
+    def _endpoint_changes(self, api: Api, name: str, old: Endpoint, new: Endpoint) -> list[Change]:
         pair, shared = self._in_any_language(old.op, new.op)
         changes = [*shared, *argument_changes(pair, old, new), *output_changes(pair, old, new)]
-        if language == "java":
-            changes += java_changes(pair)
+        changes = [x for x in (*changes, *api.changes(pair)) if x.reaches(api.traits)]
         if old.op.name != new.op.name:
             changes.append(Change("name-reassigned", new.op, f"{name} now runs '{new.op.name}'"))
-        if any(RULES[x.rule] == "breaking" and language in (x.only or [language]) for x in changes):
+        if any(RULES[x.rule] == "breaking" for x in changes):
             return changes
-        if language == "java":
-            changes += java_warnings(pair)
-        if language != "python":
+        changes += api.warnings(pair)
+        if Trait.THROUGH_WORKER in api.traits:
             changes += self._binding_changes(old.op, new.op)
         return changes
 
@@ -144,11 +137,11 @@ def _status_changes(old: Op, new: Op) -> Iterator[Change]:
     if new.deprecated and not old.deprecated:
         yield Change("op-deprecated", new, f"it is deprecated: {new.deprecated}")
     if old.gradient and not new.gradient:
-        yield Change("gradient-removed", new, "it no longer has a gradient", ("python",))
+        yield Change("gradient-removed", new, "it no longer has a gradient", Trait.IN_PROCESS)
     if old.combine and not new.combine:
-        yield Change("combine-removed", new, "it no longer takes Dask arrays", ("python",))
+        yield Change("combine-removed", new, "it no longer takes Dask arrays", Trait.IN_PROCESS)
     backends = {kernel.backend for kernel in new.kernels}
     if old.kernels and not backends:
         yield Change("kernel-removed", new, "it no longer has a kernel")
     elif "cupy" in {kernel.backend for kernel in old.kernels} - backends:
-        yield Change("kernel-removed", new, "it no longer has a cupy kernel", ("python",))
+        yield Change("kernel-removed", new, "it no longer has a cupy kernel", Trait.IN_PROCESS)

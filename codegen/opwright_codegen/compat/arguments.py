@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from opwright_codegen.compat.findings import Change
-from opwright_codegen.compat.languages import Endpoint
+from opwright_codegen.compat.api import Endpoint
+from opwright_codegen.compat.findings import Change, Trait
 from opwright_codegen.compat.pairing import Pair
 from opwright_codegen.model import Argument, Attr, ShapeValue, Tensor
 
@@ -50,8 +50,8 @@ def spelling(value: Any) -> str:
 
 def _default_changes(pair: Pair, before: Attr, after: Attr) -> Iterator[Change]:
     was, now = spelling(before.default), spelling(after.default)
-    # Python takes a dtype from an opaque input, and never uses the default.
-    only = ("java", "cpp") if pair.new.role(after) == "checked" else None
+    # The runtime takes a dtype from an opaque input, and never uses the default.
+    only = Trait.THROUGH_WORKER if pair.new.role(after) == "checked" else None
     if was != now:
         rule = "default-removed" if after.default is None else "default-changed"
         yield Change(rule, after, f"the default of '{after.name}' was {was}, and is {now}", only)
@@ -62,7 +62,7 @@ def _position_changes(pair: Pair, old: Endpoint, new: Endpoint) -> Iterator[Chan
     now = [x for x, how in new.arguments.items() if how.by_position]
     yield from _reordering("argument-reordered", was, now)
 
-    # Java leaves out every dtype that has a default, or none of them.
+    # An overload leaves out every positional dtype that has a default, or none of them.
     left_out = {pair.partners.get(x) for x, how in old.arguments.items() if how.may_omit}
     if not left_out.isdisjoint(now) and left_out.intersection(was):
         for x in now:
@@ -92,7 +92,7 @@ def output_changes(pair: Pair, old: Endpoint, new: Endpoint) -> Iterator[Change]
     kept = [after for _, after in pair.kept(pair.old.outputs)]
     yield from _reordering("output-reordered", kept, pair.new.outputs)
     for added in pair.added(pair.new.outputs):
-        # Java and C++ read outputs by name or position, unless the op stands for its only one.
+        # Other callers read outputs by name or position, unless the op stands for its only one.
         is_last = pair.new.outputs.index(added) >= len(pair.old.outputs) != 1
-        only = ("python",) if is_last else None
+        only = Trait.UNPACKS_OUTPUTS if is_last else None
         yield Change("output-added", added, f"the output '{added.name}' is new", only)

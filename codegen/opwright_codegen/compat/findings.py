@@ -1,11 +1,12 @@
 """The named rules, and what breaking one gives."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Protocol, TypeAlias
+from enum import Flag, auto
+from typing import NamedTuple, Protocol
 
 from opwright_codegen.diagnostics import Location
-
-Severity: TypeAlias = Literal["breaking", "warning"]
+from opwright_codegen.plugin import Severity
+from opwright_codegen.registry import LANGUAGES
 
 # The names are public: scripts match on them.
 _BREAKING = """
@@ -13,14 +14,25 @@ _BREAKING = """
     name-removed argument-removed argument-renamed argument-reordered argument-required
     argument-moved type-changed dtype-removed dtypes-tied choice-removed default-changed
     default-removed rule-tightened output-added output-removed output-renamed output-reordered
-    output-type-changed output-shape-changed java-generics-changed gradient-removed combine-removed
+    output-type-changed output-shape-changed gradient-removed combine-removed
 """
 _WARNINGS = """
-    java-rebuild java-types-changed bindings-outdated name-reassigned plain-dtype-changed
-    output-shape-loosened op-deprecated kernel-removed
+    bindings-outdated name-reassigned plain-dtype-changed output-shape-loosened op-deprecated
+    kernel-removed
 """
 RULES: dict[str, Severity] = dict.fromkeys(_BREAKING.split(), "breaking")
 RULES |= dict.fromkeys(_WARNINGS.split(), "warning")
+RULES |= {rule: x for plugin in LANGUAGES.values() for rule, x in plugin.diff_rules.items()}
+
+
+class Trait(Flag):
+    """What lets a language's callers notice a change that others do not."""
+
+    IN_PROCESS = auto()  # they hand their own arrays and plain values to the runtime
+    THROUGH_WORKER = auto()  # their bindings are built into them, and send copies of tensors
+    UNPACKS_OUTPUTS = auto()  # they may take an op's outputs as a tuple of a known length
+    EXACT_NUMBERS = auto()  # an int is not taken for a float
+    EXACT_LISTS = auto()  # a list of ints is not taken for a list of floats
 
 
 class Located(Protocol):
@@ -34,8 +46,11 @@ class Change(NamedTuple):
     rule: str
     place: Located  # in the new version, unless it is gone
     message: str
-    only: tuple[str, ...] | None = None  # the languages that can tell, if not all
+    only: Trait | None = None  # what a language needs in order to tell, if not all can
     is_gone: bool = False
+
+    def reaches(self, traits: Trait) -> bool:
+        return self.only is None or self.only in traits
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from opwright_codegen.compat.arguments import spelling
-from opwright_codegen.compat.findings import Change
+from opwright_codegen.compat.findings import Change, Trait
 from opwright_codegen.compat.pairing import Pair
 from opwright_codegen.model import Argument, Attr, Op
 from opwright_runtime._language import dtypes
@@ -44,9 +44,9 @@ def _input_changes(pair: Pair, before: Argument, after: Argument) -> Iterator[Ch
         yield Change("type-changed", after, message)
         return
     if before.reference != after.reference:
-        # Java and C++ pass a copy, so they cannot tell.
+        # Whoever passes a copy cannot tell.
         message = f"'{after.name}' is {'now' if after.reference else 'no longer'} written to"
-        yield Change("type-changed", after, message, ("python",))
+        yield Change("type-changed", after, message, Trait.IN_PROCESS)
     if after.type:
         owner = pair.new.variable(after) or after
         yield from _withdrawn(owner, pair.old.dtypes(before), pair.new.dtypes(after))
@@ -65,7 +65,10 @@ def _attr_type(attr: Attr) -> str:
 def _attr_changes(before: Attr, after: Attr) -> Iterator[Change]:
     was, now = _attr_type(before), _attr_type(after)
     if was != now:
-        only = {("int", "float"): ("java",), ("list(int)", "list(float)"): ("java", "cpp")}
+        only = {
+            ("int", "float"): Trait.EXACT_NUMBERS,
+            ("list(int)", "list(float)"): Trait.EXACT_LISTS,
+        }
         message = f"'{after.name}' was of type {was}, and is of type {now}"
         yield Change("type-changed", after, message, only.get((was, now)))
         if (was, now) not in only:
@@ -117,12 +120,12 @@ def _variable_changes(pair: Pair, variable: Attr) -> Iterator[Change]:
         return
     earlier = pair.old.variable(inputs[0])
     if earlier and earlier.default is not None and earlier.default != variable.default:
-        # With a tensor at hand, only Python's `[]` falls back on the default.
+        # With a tensor at hand, only a plain `[]` falls back on the default.
         is_settled = any(not (x.optional or x.is_list) for x in inputs)
         rule = "default-removed" if variable.default is None else "default-changed"
         was, now = spelling(earlier.default), spelling(variable.default)
         message = f"the default of '{variable.name}' was {was}, and is {now}"
-        yield Change(rule, variable, message, ("python",) if is_settled else None)
+        yield Change(rule, variable, message, Trait.IN_PROCESS if is_settled else None)
     if not inputs[0].opaque and any(x.type == variable.name for x in pair.new.outputs):
         yield from _plain_dtype_changes(variable, pair.old.dtypes(inputs[0]))
 
@@ -132,7 +135,7 @@ def _plain_dtype_changes(variable: Attr, allowed: tuple[str, ...]) -> Iterator[C
         was, now = dtypes.choose([content], allowed), dtypes.choose([content], variable.dtypes)
         if was in variable.dtypes and was != now:
             message = f"plain {content}s now make '{variable.name}' {now}, not {was}"
-            yield Change("plain-dtype-changed", variable, message, ("python",))
+            yield Change("plain-dtype-changed", variable, message, Trait.IN_PROCESS)
             return
 
 

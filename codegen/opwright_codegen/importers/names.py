@@ -1,33 +1,19 @@
 """Settles the names that several imported ops want. The later op in the source keeps its own."""
 
 import itertools
-import keyword
 from collections.abc import Callable
-from typing import NamedTuple
 
 from opwright_codegen.importers.draft import Draft, Spec
-from opwright_codegen.naming import escape, snake_case
+from opwright_codegen.plugin import Spelling
+from opwright_codegen.registry import LANGUAGES
 
-
-class _Target(NamedTuple):
-    key: str
-    noun: str
-    usual: Callable[[str], str]  # the name that an op has unless its spec gives one
-    identity: Callable[[str], str]  # names collide when this is equal
-    suffix: str
-
-
-_TARGETS = (
-    # Classes are files, and a file system may ignore case.
-    _Target("java", "Java class", str, str.lower, "Op"),
-    _Target("python", "Python function", snake_case, lambda x: escape(x, keyword.kwlist), "_op"),
-)
+SPELLINGS = {name: plugin.spelling for name, plugin in LANGUAGES.items() if plugin.spelling}
 
 
 def settle_names(draft: Draft) -> None:
     _settle_ops(draft)
-    for target in _TARGETS:
-        _settle(draft, target)
+    for language, spelling in SPELLINGS.items():
+        _settle(draft, language, spelling)
 
 
 def _free_name(name: str, suffix: str, is_free: Callable[[str], bool]) -> str:
@@ -48,25 +34,25 @@ def _settle_ops(draft: Draft) -> None:
     draft.ops = ops
 
 
-def _wanted(target: _Target, op: str, spec: Spec) -> list[str]:
+def _wanted(language: str, spelling: Spelling, op: str, spec: Spec) -> list[str]:
     """Each `group.Name` of an op, the usual one first."""
-    naming = spec.get(target.key, {})
-    if naming.get("skip" if target.key == "java" else "hidden"):
+    naming = spec.get(language, {})
+    if naming.get(spelling.nameless_if):
         return []
     group = naming.get("group") or spec.get("group", "core")
-    usual = f"{group}.{naming.get('name', target.usual(op))}"
+    usual = f"{group}.{naming.get('name', spelling.usual(op))}"
     return [usual, *naming.get("aliases", [])]
 
 
-def _settle(draft: Draft, target: _Target) -> None:
+def _settle(draft: Draft, language: str, spelling: Spelling) -> None:
     def identity(path: str) -> tuple[str, str]:
         group, _, name = path.rpartition(".")
-        return group, target.identity(name)
+        return group, spelling.identity(name)
 
     def unclaimed(group: str, name: str) -> str:
-        return _free_name(name, target.suffix, lambda x: identity(f"{group}.{x}") not in owners)
+        return _free_name(name, spelling.suffix, lambda x: identity(f"{group}.{x}") not in owners)
 
-    wanted = {op: _wanted(target, op, spec) for op, spec in draft.ops.items()}
+    wanted = {op: _wanted(language, spelling, op, spec) for op, spec in draft.ops.items()}
     owners = {identity(path): op for op, paths in wanted.items() for path in paths}
     # A group is a member of the group above it, beside that one's ops.
     for group in sorted({group for group, _ in owners}):
@@ -78,13 +64,13 @@ def _settle(draft: Draft, target: _Target) -> None:
             if (owner := owners[identity(path)]) == op:
                 continue
             group = path.rpartition(".")[0]
-            name = unclaimed(group, target.usual(op))
+            name = unclaimed(group, spelling.usual(op))
             owners[identity(f"{group}.{name}")] = op
-            naming = draft.ops[op].setdefault(target.key, {})
+            naming = draft.ops[op].setdefault(language, {})
             if position:
                 naming["aliases"][position - 1] = f"{group}.{name}"
             else:
                 naming["name"] = name
             draft.renamed.append(
-                f"{op}: its {target.noun} is {group}.{name}, since {owner} has {path}"
+                f"{op}: its {spelling.noun} is {group}.{name}, since {owner} has {path}"
             )

@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -19,7 +19,7 @@ from opwright_codegen.importers.templates import render
 from opwright_codegen.progress import track
 from opwright_codegen.reader.keys import FORMAT
 from opwright_codegen.reader.settings import PROJECT_FILES, identifier
-from opwright_codegen.targets.python.names import new_package
+from opwright_codegen.registry import LANGUAGES, PLACEHOLDERS
 
 REPORT = "import-report.txt"
 _SPECS = "opdefs"
@@ -31,7 +31,7 @@ _ERROR = re.compile(r"^(\S+):\d+:\d+: error: (.*)", re.MULTILINE)
 class Destination:
     folder: Path
     name: str
-    java_package: str | None
+    packages: Mapping[str, str | None]  # by the keys of PLACEHOLDERS
 
     @property
     def package(self) -> str:
@@ -46,7 +46,8 @@ def import_project(
     destination: Destination, translate: Callable[[], Draft], dependencies: Collection[str] = ()
 ) -> Draft:
     """Write everything or nothing. `dependencies` are the packages that the kernels import."""
-    new_package(destination.name, dependencies)
+    for plugin in LANGUAGES.values():
+        plugin.check_new_project(destination.name, dependencies)
     _refuse_to_replace(destination.folder, [*PROJECT_FILES, _SPECS, _PYPROJECT, REPORT])
     with tempfile.TemporaryDirectory(prefix="opwright-") as temporary:
         staging = Path(temporary)
@@ -75,7 +76,10 @@ def _write_settings(staging: Path, destination: Destination, draft: Draft) -> No
         format=FORMAT,
         name=destination.name,
         description=draft.description,
-        java_package=destination.java_package or f"com.example.{destination.package.lower()}",
+        **{
+            key: destination.packages.get(key) or text.replace("NAME", destination.package.lower())
+            for key, text in PLACEHOLDERS.items()
+        },
         opaque_types=draft.opaque_types,
     )
     _write(staging / PROJECT_FILES[0], spec_text(settings))
@@ -105,7 +109,8 @@ def _mistakes(staging: Path) -> list[tuple[str, str]]:
 def _check_settings(staging: Path, destination: Destination) -> None:
     _write_settings(staging, destination, Draft(""))
     for _, message in _mistakes(staging):
-        raise UserError(f"error: {message} (see --name and --java-package)")
+        flags = " and ".join(f"--{key.replace('_', '-')}" for key in ("name", *PLACEHOLDERS))
+        raise UserError(f"error: {message} (see {flags})")
 
 
 def _write_specs(staging: Path, draft: Draft) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Judges examples by what a compiled program prints. Java's and C++'s runners share this.
+"""Judges examples by what a compiled program prints. Compiled languages share this.
 
 The program runs each example, and prints these lines among any others:
 

@@ -9,20 +9,17 @@ from collections.abc import Collection, Iterable, Iterator
 
 from opwright_codegen.diagnostics import UserError
 from opwright_codegen.pipeline import Build
-from opwright_codegen.targets.cpp import testing as cpp
-from opwright_codegen.targets.java import testing as java
-from opwright_codegen.targets.python import testing as python
+from opwright_codegen.registry import HOST, LANGUAGES
 from opwright_codegen.terminal import paint
 from opwright_codegen.testing.outcome import Outcome
 
 
 def run_all(build: Build, languages: Collection[str] | None) -> Iterator[Outcome]:
     project = build.project
-    if "python" not in project.targets:
-        raise UserError("examples run through the 'python' target; add it to 'targets'")
-    if absent := sorted(set(languages or ()) - project.targets.keys()):
-        raise UserError(f"error: '{absent[0]}' is not among the targets in opwright.yaml")
-    folders = [project.folder("python"), project.root, project.root / "src"]
+    if HOST not in build.languages:
+        raise UserError(f"examples run through the '{HOST}' target; add it to 'targets'")
+    build.require(languages or ())
+    folders = [project.folder(HOST), project.root, project.root / "src"]
     paths = [str(folder) for folder in folders if folder.is_dir()]
     sys.path[:0] = paths
     # Python takes its cached bytecode for fresh if an edit keeps a file's size and second.
@@ -38,13 +35,9 @@ def run_all(build: Build, languages: Collection[str] | None) -> Iterator[Outcome
         "PYTHONPATH": os.pathsep.join(filter(None, [*paths, os.environ.get("PYTHONPATH")])),
         "PYTHONDONTWRITEBYTECODE": "1",
     }
-    wanted = [name for name in project.targets if languages is None or name in languages]
-    if "python" in wanted:
-        yield from python.run_examples(build)
-    if "java" in wanted:
-        yield from java.run_examples(build, environment)
-    if "cpp" in wanted:
-        yield from cpp.run_examples(build, environment)
+    for name in build.languages:
+        if languages is None or name in languages:
+            yield from LANGUAGES[name].run_examples(build, environment)
 
 
 def report(outcomes: Iterable[Outcome]) -> int:

@@ -14,10 +14,12 @@ from opwright_codegen.importers.draft import (
     summarize,
     tidy,
 )
+from opwright_codegen.importers.names import SPELLINGS
 from opwright_codegen.importers.tensorflow import values
 from opwright_codegen.importers.tensorflow.schema import DATA_TYPES, RUNTIME_HINTS
 from opwright_codegen.importers.text_format import Message
-from opwright_codegen.naming import escape, snake_case
+from opwright_codegen.naming import escape
+from opwright_codegen.registry import LANGUAGES
 from opwright_runtime._language import dtypes
 
 _OPAQUE_TYPES = {
@@ -104,17 +106,21 @@ class OpTranslation:
     def _endpoints(self) -> tuple[str, dict[str, Spec]]:
         """The group, and what to say for each target."""
         endpoints = sorted(self._op.get("endpoint", []), key=_is_deprecated)
-        paths: dict[str, list[tuple[str, str]]] = {"python": [], "java": []}
+        paths: dict[str, list[tuple[str, str]]] = {language: [] for language in SPELLINGS}
         group = None
         for endpoint in endpoints:
             where, _, name = require_name(endpoint.need("name"), dotted=True).rpartition(".")
             group = group or where or "core"
-            paths["python" if name[0].islower() else "java"].append((where or "core", name))
+            # An endpoint is written as a function's name is, or as a class's.
+            for language, spelling in SPELLINGS.items():
+                if spelling.usual("Op")[0].islower() == name[0].islower():
+                    paths[language].append((where or "core", name))
             if _is_deprecated(endpoint) and not self._deprecation():
                 self._draft.lose(endpoint["name"], "Deprecation of only some of an op's names")
         group, visibility = group or "core", self._op.get("visibility")
         namings = {}
-        for target, usual in [("python", snake_case(self._name)), ("java", self._name)]:
+        for target, spelling in SPELLINGS.items():
+            usual = spelling.usual(self._name)
             first, *others = dict.fromkeys(paths[target] or [(group, usual)])
             namings[target] = present(
                 name=first[1] != usual and first[1],
@@ -122,8 +128,8 @@ class OpTranslation:
                 aliases=[".".join(other) for other in others],
                 hidden=visibility == "HIDDEN",
             )
-        if visibility == "SKIP":
-            namings["java"] = {"skip": True}
+            if visibility == "SKIP" and not LANGUAGES[target].cannot_skip:
+                namings[target] = {"skip": True}
         return group, namings
 
     def _spelling(self, part: Message) -> str:

@@ -107,7 +107,3 @@ class Cpp:
 def _aliases(op: Op) -> list[tuple[str, str]]:
     """The group and the class name of each."""
     return [(group, names.class_name(name)) for group, name in op.aliases_in(TARGET)]
-
-
-def create(project: Project, diagnostics: Diagnostics) -> Cpp:
-    return Cpp(project, diagnostics)

@@ -4,6 +4,7 @@ import os
 import shlex
 import shutil
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import cast
 
@@ -17,7 +18,7 @@ _RECORDER = Path(__file__).with_name("recorder.h")
 _COMPILERS = ("g++", "clang++", "c++")
 
 
-def run_examples(build: Build, environment: dict[str, str]) -> list[Outcome]:
+def run_examples(build: Build, environment: Mapping[str, str]) -> list[Outcome]:
     """The headers must have been generated. `environment` is added to the program's."""
     harness = Harness(build.project, cast(Cpp, build.targets["cpp"]))
     compiler = _find_compiler()

@@ -104,7 +104,3 @@ class JavaTarget:
 def _file(package: str, name: str, template: str, use: Imports, **context: Any) -> File:
     path = f"{package.replace('.', '/')}/{name}.java"
     return File(path, f"{template}.java.jinja", {"package": package, "use": use, **context})
-
-
-def create(project: Project, diagnostics: Diagnostics) -> JavaTarget:
-    return JavaTarget(project, diagnostics)

@@ -1,15 +1,49 @@
-"""Changes that only Java's types show."""
+"""What Java callers depend on, and the changes that only Java's types show."""
 
 import re
 from collections.abc import Iterator
 
-from opwright_codegen.compat.findings import Change
+from opwright_codegen.compat.api import Api, Endpoint, Passing, arguments_of
+from opwright_codegen.compat.findings import Change, Trait
 from opwright_codegen.compat.pairing import Pair
 from opwright_codegen.model import Argument, Attr, Op
+from opwright_codegen.pipeline import Build
+from opwright_codegen.targets.java.bindings import JavaTarget
 from opwright_codegen.targets.java.imports import simple_name
-from opwright_codegen.targets.java.names import parameter_name
-from opwright_codegen.targets.java.roles import is_field, options_of
+from opwright_codegen.targets.java.names import getter_name, parameter_name
+from opwright_codegen.targets.java.roles import is_field, is_option, options_of
 from opwright_codegen.targets.java.signatures import Generics, Types
+
+
+class JavaApi(Api):
+    traits = Trait.THROUGH_WORKER | Trait.EXACT_NUMBERS | Trait.EXACT_LISTS
+
+    def __init__(self, build: Build) -> None:
+        target = build.targets["java"]
+        assert isinstance(target, JavaTarget)
+        depth = build.project.java_package.count(".") + 1
+        self.endpoints = {}
+        for op in build.project.ops:
+            if classes := target.classes(op):
+                arguments = {x: _passing(x) for x in arguments_of(op)}
+                endpoint = Endpoint(op, arguments, {x: getter_name(op, x) for x in op.outputs})
+                names = [name.split(".", depth)[-1] for name in classes]
+                names += [f"Ops.{method}" for method in target.methods(op)]
+                self.endpoints.update(dict.fromkeys(names, endpoint))
+
+    def changes(self, pair: Pair) -> Iterator[Change]:
+        return _generics_changes(pair)
+
+    def warnings(self, pair: Pair) -> Iterator[Change]:
+        return _warnings(pair)
+
+
+def _passing(argument: Argument | Attr) -> Passing:
+    if is_option(argument):
+        return Passing(parameter_name(argument), False, True)
+    # A dtype's default is a second `create`. A parameter's name shows as a field of `Inputs`.
+    has_default = isinstance(argument, Attr) and not (argument.required or argument.is_list)
+    return Passing(parameter_name(argument), True, has_default)
 
 
 class _Declarations:
@@ -48,7 +82,7 @@ def _still_accepts(was: str, now: str) -> bool:
     return "TType" not in was or "TType" in now
 
 
-def java_changes(pair: Pair) -> Iterator[Change]:
+def _generics_changes(pair: Pair) -> Iterator[Change]:
     old, new = _Declarations(pair.old), _Declarations(pair.new)
     if old.generics != new.generics:
         message = f"its class's generics were {old.shown}, and are {new.shown}"
@@ -68,8 +102,7 @@ def java_changes(pair: Pair) -> Iterator[Change]:
         yield Change("java-generics-changed", x, f"'{x.name}' has other generics")
 
 
-def java_warnings(pair: Pair) -> Iterator[Change]:
-    """For an op whose calls all still compile."""
+def _warnings(pair: Pair) -> Iterator[Change]:
     old, new = _Declarations(pair.old), _Declarations(pair.new)
     if options_of(pair.new) and not options_of(pair.old):
         message = "it gains its first Options, so compiled callers must be rebuilt"

@@ -1,13 +1,16 @@
 """Finds the JDK's tools, and lays out the sources that they take."""
 
+import functools
 import os
 import shutil
 import subprocess
 from collections.abc import Iterable, Mapping
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
-from opwright_codegen import pipeline, resources
+from opwright_codegen import resources
 from opwright_codegen.diagnostics import UserError
+from opwright_codegen.pipeline import Build
+from opwright_codegen.rendering import Renderer
 from opwright_codegen.trees import read_tree, write_tree
 
 # The tools run for seconds, which is too short for the optimising compiler to pay for itself.
@@ -17,8 +20,22 @@ _INTERNAL = "org/opwright/internal/"
 
 
 def find_tool(name: str) -> str | None:
+    """One of the JDK's programs: that of JAVA_HOME, or else the one on PATH."""
     home = os.environ.get("JAVA_HOME")
-    return (shutil.which(name, path=Path(home, "bin")) if home else None) or shutil.which(name)
+    found = [home and shutil.which(name, path=os.path.join(home, "bin")), shutil.which(name)]
+    return next((tool for tool in found if tool and _starts(tool)), None)
+
+
+@functools.cache
+def _starts(tool: str) -> bool:
+    """macOS has programs of these names even without a JDK, and they only fail."""
+    if (Path(tool).resolve().parent.parent / "release").is_file():
+        return True  # it lies in a JDK
+    try:
+        done = subprocess.run([tool, "--version"], stdin=subprocess.DEVNULL, capture_output=True)
+    except OSError:
+        return False
+    return done.returncode == 0
 
 
 def run_tool(name: str, *arguments: str | Path) -> None:
@@ -60,13 +77,10 @@ def runtime_sources() -> dict[str, bytes]:
     return read_tree(resources.JAVA_RUNTIME, "*.java")
 
 
-def project_sources(build: pipeline.Build) -> dict[str, bytes]:
+def project_sources(build: Build) -> dict[str, bytes]:
     """The Java that the specs give now, whatever has been generated."""
-    if "java" not in build.targets:
-        raise UserError("error: 'java' is not among the targets in opwright.yaml")
-    folder = PurePosixPath(os.path.normpath(build.project.targets["java"].output))
-    files = pipeline.render(pipeline.Build(build.project, {"java": build.targets["java"]}))
-    return {str(PurePosixPath(path).relative_to(folder)): text for path, text in files.items()}
+    renderer = Renderer(build.project, build.project.targets["java"])
+    return {file.path: renderer.render(file).encode() for file in build.targets["java"].files()}
 
 
 def write_sources(folder: Path, sources: Mapping[str, bytes]) -> str:

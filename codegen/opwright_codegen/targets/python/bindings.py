@@ -53,7 +53,3 @@ class Python:
 
     def example(self, op: Op, example: Example) -> str:
         return self.program(example).source
-
-
-def create(project: Project, diagnostics: Diagnostics) -> Python:
-    return Python(project, diagnostics)

@@ -1,0 +1,43 @@
+"""How a language lets a caller reach an op and pass its arguments."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from opwright_codegen.compat.findings import Change, Trait
+from opwright_codegen.compat.pairing import Pair
+from opwright_codegen.model import Argument, Attr, Op
+
+
+class Passing(NamedTuple):
+    name: str | None  # None if no caller writes it
+    by_position: bool
+    may_omit: bool
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """One function, class or method that callers name."""
+
+    op: Op
+    arguments: Mapping[Argument | Attr, Passing]  # those by position are in their order
+    outputs: Mapping[Argument, str | None]
+
+
+class Api:
+    """One version of a project in one language."""
+
+    traits: Trait
+    endpoints: dict[str, Endpoint]  # by their names below the package
+
+    def changes(self, pair: Pair) -> Iterable[Change]:
+        """Those that only this language shows."""
+        return ()
+
+    def warnings(self, pair: Pair) -> Iterable[Change]:
+        """The same, for an op none of whose calls break."""
+        return ()
+
+
+def arguments_of(op: Op) -> list[Argument | Attr]:
+    return [*op.inputs, *op.parameters]

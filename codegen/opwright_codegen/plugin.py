@@ -1,0 +1,100 @@
+"""All that the generator asks of a language.
+
+Every command loads every language's plugin, so a plugin holds only facts, and its methods import
+the modules that do the work.
+"""
+
+from abc import ABC, abstractmethod
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Collection, Mapping, Sequence
+from pathlib import Path
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+
+if TYPE_CHECKING:
+    from opwright_codegen.compat.api import Api
+    from opwright_codegen.diagnostics import Diagnostics
+    from opwright_codegen.model import Project
+    from opwright_codegen.pipeline import Build
+    from opwright_codegen.target import Language
+    from opwright_codegen.testing.outcome import Outcome
+
+Severity: TypeAlias = Literal["breaking", "warning"]
+
+
+class PackageKey(NamedTuple):
+    """The key of the project file that names a language's package."""
+
+    name: str
+    doc: str
+    dotted: bool = False
+    # If it is required: what a new project gets, where NAME is its name. Otherwise the name serves.
+    placeholder: str | None = None
+
+
+class Spelling(NamedTuple):
+    """How an importer foresees an op's name, so as to rename one of two that would collide."""
+
+    noun: str
+    usual: Callable[[str], str]  # the name that an op has unless its spec gives one
+    identity: Callable[[str], str]  # names collide when this is equal
+    suffix: str  # for the op that gives way
+    nameless_if: str  # the flag of a spec under which the op takes no name
+
+
+class Paths(NamedTuple):
+    """One kind of `opwright paths KIND`."""
+
+    doc: str
+    folders: Sequence[Path]
+
+
+class ApiDocs(NamedTuple):
+    """Pages that a language's own tool makes, for the site."""
+
+    classes: Mapping[str, str]  # the page of each qualified name
+    make: Callable[[], Mapping[str, bytes]]  # slow; gives the files, `index.html` among them
+
+
+class Plugin(ABC):
+    package_key: PackageKey
+    cannot_skip: str | None = None  # why a spec may not leave an op out
+    spelling: Spelling | None = None  # None if it uses the ops' own names
+    diff_rules: Mapping[str, Severity] = MappingProxyType({})  # those that only it reports
+    paths: Mapping[str, Paths] = MappingProxyType({})
+    builds: str | None = None  # what `opwright build` writes
+    api_docs_title: str | None = None
+
+    @abstractmethod
+    def create(self, project: "Project", diagnostics: "Diagnostics") -> "Language":
+        """The naming pass."""
+
+    @abstractmethod
+    def api(self, build: "Build") -> "Api":
+        """What callers depend on, for `opwright diff`."""
+
+    @abstractmethod
+    def run_examples(self, build: "Build", environment: Mapping[str, str]) -> "list[Outcome]":
+        """With `environment` added to its own, a program finds the Python package."""
+
+    def package(self, written: str) -> str:
+        """The package that the project file means. Raises `ValueError` with why it cannot be."""
+        return written
+
+    def check_new_project(self, name: str, dependencies: Collection[str]) -> None:  # noqa: B027
+        """Raise `UserError` if a project that is about to be made should have another name."""
+
+    def add_build_arguments(self, parser: ArgumentParser) -> None:  # noqa: B027
+        """The flags of `opwright build`, besides `--out`."""
+
+    def build(self, build: "Build", options: Namespace) -> Sequence[Path]:
+        """Write what `builds` says into `options.out`, and give the paths."""
+        return []
+
+    def api_docs(self, build: "Build") -> ApiDocs | None:
+        """Raises `MissingToolError` if they cannot be made on this machine."""
+        return None
+
+
+class MissingToolError(Exception):
+    """Its text is a clause, such as `there is no JDK`."""

@@ -1,0 +1,52 @@
+"""The Python target: a typed package with a module per group, and `raw_ops`."""
+
+import keyword
+from collections.abc import Collection, Mapping
+from typing import TYPE_CHECKING
+
+from opwright_codegen.naming import escape, snake_case
+from opwright_codegen.plugin import PackageKey, Plugin, Spelling
+
+if TYPE_CHECKING:
+    from opwright_codegen.compat.api import Api
+    from opwright_codegen.diagnostics import Diagnostics
+    from opwright_codegen.model import Project
+    from opwright_codegen.pipeline import Build
+    from opwright_codegen.target import Language
+    from opwright_codegen.testing.outcome import Outcome
+
+
+def _identifier(name: str) -> str:
+    return escape(name, keyword.kwlist)
+
+
+class _Python(Plugin):
+    package_key = PackageKey("python_package", "The Python package, which may be dotted.", True)
+    cannot_skip = "every op is in Python's raw_ops; try 'hidden'"
+    spelling = Spelling("Python function", snake_case, _identifier, "_op", "hidden")
+
+    def create(self, project: "Project", diagnostics: "Diagnostics") -> "Language":
+        from opwright_codegen.targets.python.bindings import Python
+
+        return Python(project, diagnostics)
+
+    def api(self, build: "Build") -> "Api":
+        from opwright_codegen.targets.python.compat import PythonApi
+
+        return PythonApi(build)
+
+    def run_examples(self, build: "Build", environment: Mapping[str, str]) -> "list[Outcome]":
+        from opwright_codegen.targets.python.testing import run_examples
+
+        return run_examples(build)
+
+    def package(self, written: str) -> str:
+        return ".".join(map(_identifier, written.split(".")))
+
+    def check_new_project(self, name: str, dependencies: Collection[str]) -> None:
+        from opwright_codegen.targets.python.names import new_package
+
+        new_package(name, dependencies)
+
+
+PLUGIN = _Python()
