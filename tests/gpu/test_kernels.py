@@ -15,7 +15,7 @@ from op_cases import assert_same
 from opwright_kernels.primitives.numpy import csr, segments
 from opwright_runtime._core import value_checks
 from opwright_runtime._core.arrays import numpy_dtype
-from opwright_runtime._core.backends import hold_on_device
+from opwright_runtime._core.fast_checks import hold_on_device
 from opwright_runtime._language.rules import ValueCheck
 from support import ROOT, require_tool
 
@@ -135,7 +135,10 @@ def test_checks_pass_what_the_reference_passes(seed):
     except ValueError:
         expected = False
     on_device = upload(values)
-    assert hold_on_device([(check, on_device) for check in checks]) == expected
+    assert (
+        hold_on_device([(check, on_device) for check in checks], device_module("checks").CHECKS)
+        == expected
+    )
 
 
 @pytest.mark.parametrize("count", [1, 128, 129, 300])

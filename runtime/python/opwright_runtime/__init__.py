@@ -10,14 +10,28 @@ from opwright_runtime._core.errors import InvalidArgumentError
 from opwright_runtime._core.references import lazy_attributes
 
 if TYPE_CHECKING:
-    from opwright_runtime._core.devices import array_module
+    from opwright_runtime._core.devices import Array, array_module
+    from opwright_runtime._core.fast_checks import Limits, ValueChecks
+    from opwright_runtime._core.memory import require_room
     from opwright_runtime._csr import CSRMatrix
 else:
     # Lazy, so that the generator can share `_language` without loading NumPy.
     __getattr__ = lazy_attributes(
         __name__,
-        CSRMatrix="opwright_runtime._csr:CSRMatrix",
-        array_module="opwright_runtime._core.devices:array_module",
+        Array=f"{__name__}._core.devices:Array",
+        CSRMatrix=f"{__name__}._csr:CSRMatrix",
+        Limits=f"{__name__}._core.fast_checks:Limits",
+        ValueChecks=f"{__name__}._core.fast_checks:ValueChecks",
+        array_module=f"{__name__}._core.devices:array_module",
+        require_room=f"{__name__}._core.memory:require_room",
     )
 
-__all__ = ["CSRMatrix", "InvalidArgumentError", "array_module"]
+__all__ = [
+    "Array",
+    "CSRMatrix",
+    "InvalidArgumentError",
+    "Limits",
+    "ValueChecks",
+    "array_module",
+    "require_room",
+]

@@ -55,11 +55,14 @@ class CSRMatrix:
         starts, columns, data = _checked_copies(indptr, indices, values, sizes)
         if not _columns_increase(starts, columns):
             columns, data = _sort_rows(starts, columns, data, sizes)
-        return cls._trusted(starts, columns, data, sizes)
+        return cls.adopt(starts, columns, data, sizes)
 
     @classmethod
-    def _trusted(cls, indptr: Array, indices: Array, values: Array, shape: Iterable[int]) -> Self:
-        """Wrap valid arrays, whose rows are sorted and which nothing else will write to."""
+    def adopt(cls, indptr: Array, indices: Array, values: Array, shape: Iterable[int]) -> Self:
+        """For kernels: wrap arrays with no check and no copy.
+
+        They must be valid, with increasing columns in each row, and never be written to again.
+        """
         matrix = object.__new__(cls)
         sizes = tuple(map(int, shape))
         xp = array_module(values)
@@ -72,9 +75,16 @@ class CSRMatrix:
             object.__setattr__(matrix, name, _sealed(xp.ascontiguousarray(array, dtype)))
         return matrix
 
-    def _with_values(self, values: Array) -> Self:
-        """The same pattern around new values, which nothing else will write to."""
-        return self._trusted(self._indptr, self._indices, values, self._shape)
+    def adopt_values(self, values: Array) -> Self:
+        """For kernels: `adopt` new values, one for each entry, in the same positions."""
+        return self.adopt(self._indptr, self._indices, values, self._shape)
+
+    def same_pattern(self, other: "CSRMatrix") -> bool:
+        """Whether the other matrix has this shape, and stores the same positions."""
+        pairs = ((self._indptr, other._indptr), (self._indices, other._indices))
+        return (self.shape, self.nnz) == (other.shape, other.nnz) and all(
+            ours is theirs or (ours == theirs).all() for ours, theirs in pairs
+        )
 
     @classmethod
     def _opwright_convert(cls, value: Any) -> Any:
@@ -98,7 +108,7 @@ class CSRMatrix:
             summed = sparse.csr_array((data, columns, starts), shape=stacked)
             summed.sum_duplicates()
             starts, columns, data = summed.indptr, summed.indices, summed.data
-        return cls._trusted(starts, columns, data, shape)
+        return cls.adopt(starts, columns, data, shape)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -141,7 +151,7 @@ class CSRMatrix:
 
         if is_device_array(self._values):
             indptr, indices, values = map(to_host, (self._indptr, self._indices, self._values))
-            return self._trusted(indptr, indices, values, self._shape).to_scipy()
+            return self.adopt(indptr, indices, values, self._shape).to_scipy()
         values = self._values.copy()
         index = column_dtype(max(self.nnz, *self._shape))
         if len(self._shape) == 3:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 import numpy as np
 
-from opwright_runtime._core.backends import Kernel
+from opwright_runtime._core.backends import Backend, Kernel, on_backends
 from opwright_runtime._core.errors import InvalidArgumentError
 from opwright_runtime._core.op import Op
 from opwright_runtime._core.references import lazy_attributes
@@ -68,6 +68,7 @@ def require(revision: int, package: str) -> None:
 __all__ = [
     "Argument",
     "Attr",
+    "Backend",
     "Combine",
     "DTypeOf",
     "FunctionLike",
@@ -82,5 +83,6 @@ __all__ = [
     "V",
     "deprecated",
     "lazy_attributes",
+    "on_backends",
     "require",
 ]

@@ -13,21 +13,21 @@ from opwright_runtime._csr import CSRMatrix
 
 
 def add(a: CSRMatrix, b: CSRMatrix, alpha: Array, beta: Array, *, using: Any = csr) -> CSRMatrix:
-    if not csr.same_pattern(a, b):
+    if not a.same_pattern(b):
         total: CSRMatrix = using.weighted_sum(a, b, alpha, beta)
         return total
     with np.errstate(all="ignore"):
-        return a._with_values(alpha * a.values + beta * b.values)
+        return a.adopt_values(alpha * a.values + beta * b.values)
 
 
 def scale(a: CSRMatrix, b: Array) -> CSRMatrix:
     factors = csr.spread(b.ravel(), csr.batch_offsets(a)) if b.ndim else b
     with np.errstate(all="ignore"):
-        return a._with_values(a.values * factors)
+        return a.adopt_values(a.values * factors)
 
 
 def softmax(logits: CSRMatrix, *, reducing: Any = segments) -> CSRMatrix:
-    return logits._with_values(reducing.softmax_segments(logits.values, logits.indptr))
+    return logits.adopt_values(reducing.softmax_segments(logits.values, logits.indptr))
 
 
 def softmax_grad(
@@ -37,11 +37,11 @@ def softmax_grad(
     using: Any = csr,
     reducing: Any = segments,
 ) -> CSRMatrix:
-    aligned = csr.same_pattern(softmax, grad_softmax)
+    aligned = softmax.same_pattern(grad_softmax)
     grads = grad_softmax.values if aligned else using.values_at(grad_softmax, softmax)
     means = reducing.reduce_segments(grads, softmax.indptr, weights=softmax.values)
     values = csr.spread(-means, softmax.indptr)
     with np.errstate(all="ignore"):
         values += grads
         values *= softmax.values
-    return softmax._with_values(values)
+    return softmax.adopt_values(values)

@@ -51,9 +51,9 @@ def cholesky(input: CSRMatrix, permutation: Array) -> CSRMatrix:
                 f"factoring breaks down at its row {permutation.flat[row]}"
             )
     del rows, sums, scratch  # The factor is about to be held twice.
-    lower = transposed(CSRMatrix._trusted(*factor, (total, total)))
+    lower = transposed(CSRMatrix.adopt(*factor, (total, total)))
     indices = lower.indices if total == n else lower.indices % n
-    return CSRMatrix._trusted(lower.indptr, indices, lower.values, input.shape)
+    return CSRMatrix.adopt(lower.indptr, indices, lower.values, input.shape)
 
 
 def _permuted_triangle(

@@ -58,10 +58,10 @@ def times_dense(
 
 def sampled_product(pattern: CSRMatrix, a: Array, b: Array, *, using: Any = csr) -> CSRMatrix:
     if not (pattern.nnz and a.size):
-        return pattern._with_values(array_module(a).zeros(pattern.nnz, a.dtype))
+        return pattern.adopt_values(array_module(a).zeros(pattern.nnz, a.dtype))
     right, indices = _rows_by_column(b.swapaxes(-1, -2), pattern, using)
     dots = using.sampled_dots(pattern.indptr, indices, _stacked(a, using), right)
-    return pattern._with_values(dots)
+    return pattern.adopt_values(dots)
 
 
 def _stacked(dense: Array, using: Any) -> Array:
@@ -111,13 +111,13 @@ def times_sparse(
         b = using.transposed(b) if is_transposed else b
         a_columns, right = csr.stacked_columns(a), _single(b, b.indices, columns)
     c = using.product(_single(a, a_columns, inner), right)
-    return CSRMatrix._trusted(c.indptr, c.indices, c.values, shape)
+    return CSRMatrix.adopt(c.indptr, c.indices, c.values, shape)
 
 
 def _single(matrix: CSRMatrix, indices: Array, columns: int) -> CSRMatrix:
     """The stacked rows as one matrix, with other columns that are in the same order."""
     indptr = matrix.indptr
-    return CSRMatrix._trusted(indptr, indices, matrix.values, (len(indptr) - 1, columns))
+    return CSRMatrix.adopt(indptr, indices, matrix.values, (len(indptr) - 1, columns))
 
 
 def _shared_columns(a: CSRMatrix, b: CSRMatrix) -> tuple[Array, Array, int]:

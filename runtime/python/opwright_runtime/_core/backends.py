@@ -1,16 +1,15 @@
 """Chooses and loads an op's kernel."""
 
+import functools
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, cast
+from typing import Any
 
-from opwright_runtime._core import value_checks
-from opwright_runtime._core.devices import Array
 from opwright_runtime._core.errors import KernelError
+from opwright_runtime._core.fast_checks import ValueChecks
 from opwright_runtime._core.references import resolve
 from opwright_runtime._language import dtypes
-from opwright_runtime._language.rules import ValueCheck
 
 # What each setting tries, in order. A loop by nature may have only a compiled kernel.
 _PREFERENCES = {"numba": ("numba", "numpy"), "numpy": ("numpy", "numba")}
@@ -21,6 +20,8 @@ class Kernel:
     backend: str
     function: str
     when: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    primitives: str | None = None  # the object that the function takes before the inputs
+    checks: str | None = None  # a `ValueChecks`
 
     def serves(self, variables: Mapping[str, Any]) -> bool:
         for name, allowed in self.when.items():
@@ -32,23 +33,37 @@ class Kernel:
         return True
 
     def load(self, op: str) -> Callable[..., Any]:
-        try:
-            return cast(Callable[..., Any], resolve(self.function))
-        except (ImportError, AttributeError) as error:
-            raise KernelError(f"{op}: cannot load the kernel {self.function}: {error}") from error
+        function: Callable[..., Any] = _load(op, "kernel", self.function)
+        if self.primitives is None:
+            return function
+        return functools.partial(function, _load(op, "primitives", self.primitives))
 
-    def predicates(self) -> value_checks.Predicates:
-        if self.backend == "numba":
-            from opwright_kernels.primitives.numba import checks
+    def load_checks(self, op: str) -> ValueChecks:
+        checks = _load(op, "checks", self.checks) if self.checks else ValueChecks()
+        if not isinstance(checks, ValueChecks):
+            raise KernelError(f"{op}: {self.checks} must be an instance of ValueChecks")
+        return checks
 
-            return checks
-        return value_checks
+
+@dataclass(frozen=True)
+class Backend:
+    """What a project's file says of one backend."""
+
+    name: str
+    primitives: str
+    checks: str | None = None
 
 
-def hold_on_device(checks: Sequence[tuple[ValueCheck, Array]]) -> bool:
-    from opwright_kernels.primitives.cupy.checks import hold
+def on_backends(function: str, *backends: Backend) -> list[Kernel]:
+    """The kernels that one function makes with the primitives of each backend."""
+    return [Kernel(x.name, function, primitives=x.primitives, checks=x.checks) for x in backends]
 
-    return hold(checks)
+
+def _load(op: str, noun: str, reference: str) -> Any:
+    try:
+        return resolve(reference)
+    except (ImportError, AttributeError) as error:
+        raise KernelError(f"{op}: cannot load the {noun} {reference}: {error}") from error
 
 
 def choose_kernel(

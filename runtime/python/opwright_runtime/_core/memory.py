@@ -15,6 +15,7 @@ _MEMORY = (
 
 
 def require_room(name: str, shape: tuple[int, ...], itemsize: int) -> None:
+    """Refuse the array called `name`, if it would not fit in this machine's memory."""
     needed = math.prod(shape) * itemsize
     if needed > _MEMORY:
         raise ResultTooLargeError(

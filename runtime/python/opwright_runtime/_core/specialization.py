@@ -11,8 +11,9 @@ import numpy as np
 
 from opwright_runtime._core import placement, value_checks
 from opwright_runtime._core.arrays import dtype_name, numpy_dtype
-from opwright_runtime._core.backends import Kernel, choose_kernel, hold_on_device
+from opwright_runtime._core.backends import Kernel, choose_kernel
 from opwright_runtime._core.devices import is_device_array
+from opwright_runtime._core.fast_checks import ValueChecks, hold_on_device
 from opwright_runtime._core.inputs import (
     converter,
     describe,
@@ -187,8 +188,9 @@ class Specialization:
         return Plan(tests, lengths, itertools.count())
 
     @cached_property
-    def _predicates(self) -> value_checks.Predicates:
-        return self._chosen_kernel.predicates() if self._kernels else value_checks
+    def _predicates(self) -> ValueChecks:
+        name = self._signature.name
+        return self._chosen_kernel.load_checks(name) if self._kernels else ValueChecks()
 
     def _require_room(self, output: Argument, shape: tuple[int, ...]) -> None:
         bound = self.typing.variables.get(output.type or "")
@@ -208,7 +210,7 @@ class DeviceSpecialization(Specialization):
             _ = self._chosen_kernel  # If there is none, say so before any work.
         tested = [(check, _item(inputs[i], check.item)) for i, _, check in plan.tests]
         pending = [pair for pair in tested if is_device_array(pair[1])]
-        all_hold = hold_on_device(pending)
+        all_hold = hold_on_device(pending, self._predicates)
         for check, values in tested:
             if not (all_hold and is_device_array(values)):
                 value_checks.enforce(check, values)

@@ -9,7 +9,7 @@ import numpy as np
 
 from opwright_kernels.primitives.numba.jit import jit
 from opwright_kernels.primitives.numba.threads import MIN_WORK_PER_PART, for_ranges
-from opwright_runtime._core.devices import Array
+from opwright_runtime import Array, ValueChecks
 
 # Vector code tests this many bytes in the time that a kernel takes over an element.
 _BYTES_PER_WORK = 8
@@ -37,6 +37,15 @@ def ordered(values: Array, strict: bool) -> bool:
     if values.nbytes < _ONE_PART:
         return _vector_ordered(values, strict)
     return _in_parts(lambda part: _vector_ordered(part, strict), values)
+
+
+class _Compiled(ValueChecks):
+    within = staticmethod(within)
+    rows_within = staticmethod(rows_within)
+    ordered = staticmethod(ordered)
+
+
+CHECKS = _Compiled()
 
 
 def _in_parts(test: Callable[[Array], bool], values: Array) -> bool:

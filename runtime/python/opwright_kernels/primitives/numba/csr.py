@@ -81,7 +81,7 @@ def from_coordinates(positions: Array, values: Array, shape: tuple[int, ...]) ->
     matrix_stride = shape[1] if len(shape) == 3 else 0
     if not _read_coordinates(np.ascontiguousarray(positions), matrix_stride, indptr, indices):
         return None
-    return CSRMatrix._trusted(indptr, indices, values, shape)
+    return CSRMatrix.adopt(indptr, indices, values, shape)
 
 
 @jit
@@ -161,7 +161,7 @@ def transposed(matrix: CSRMatrix) -> CSRMatrix:
     parallel_map(count, range(parts))
     _start_cursors(cursors, indptr)
     parallel_map(place, range(parts))
-    return CSRMatrix._trusted(indptr, indices, values, shape)
+    return CSRMatrix.adopt(indptr, indices, values, shape)
 
 
 def _row_cuts(matrix: CSRMatrix, parts: int) -> list[int]:
@@ -282,7 +282,7 @@ def weighted_sum(a: CSRMatrix, b: CSRMatrix, alpha: Array, beta: Array) -> CSRMa
             np.concatenate([array[first:end] for first, end in parts])
             for array in (indices, values)
         )
-    return CSRMatrix._trusted(indptr, indices, values, a.shape)
+    return CSRMatrix.adopt(indptr, indices, values, a.shape)
 
 
 @jit

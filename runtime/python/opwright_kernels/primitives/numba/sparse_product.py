@@ -67,15 +67,15 @@ def product(a: CSRMatrix, b: CSRMatrix) -> CSRMatrix:
         )
 
     for_segments(fill, costs, work)
-    return CSRMatrix._trusted(indptr, indices, values, (rows, columns))
+    return CSRMatrix.adopt(indptr, indices, values, (rows, columns))
 
 
 def _product_over_used_columns(a: CSRMatrix, b: CSRMatrix) -> CSRMatrix:
     numbers, count = ranks(b.indices)
     used = np.empty(count, b.indices.dtype)
     used[numbers] = b.indices
-    c = product(a, CSRMatrix._trusted(b.indptr, numbers, b.values, (b.shape[0], count)))
-    return CSRMatrix._trusted(c.indptr, used.take(c.indices), c.values, (a.shape[0], b.shape[1]))
+    c = product(a, CSRMatrix.adopt(b.indptr, numbers, b.values, (b.shape[0], count)))
+    return CSRMatrix.adopt(c.indptr, used.take(c.indices), c.values, (a.shape[0], b.shape[1]))
 
 
 @jit

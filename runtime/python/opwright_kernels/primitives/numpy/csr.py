@@ -65,7 +65,7 @@ def from_coordinates(positions: Array, values: Array, shape: tuple[int, ...]) ->
     rows = keys.linear_keys(positions[:, :-1], shape[:-1])
     indptr = segments.offsets_from_ids(rows, math.prod(shape[:-1]))
     columns = positions[:, -1].astype(column_dtype(shape[-1]))
-    return CSRMatrix._trusted(indptr, columns, values, shape)
+    return CSRMatrix.adopt(indptr, columns, values, shape)
 
 
 def empty(shape: Sequence[int], dtype: np.dtype[Any], xp: Any) -> CSRMatrix:
@@ -73,7 +73,7 @@ def empty(shape: Sequence[int], dtype: np.dtype[Any], xp: Any) -> CSRMatrix:
     rows = math.prod(shape[:-1])
     require_rows(rows)
     indptr = xp.zeros(rows + 1, np.int64)
-    return CSRMatrix._trusted(indptr, xp.zeros(0, np.int32), xp.zeros(0, dtype), shape)
+    return CSRMatrix.adopt(indptr, xp.zeros(0, np.int32), xp.zeros(0, dtype), shape)
 
 
 def transposed(matrix: CSRMatrix) -> CSRMatrix:
@@ -82,7 +82,7 @@ def transposed(matrix: CSRMatrix) -> CSRMatrix:
     require_rows(batch_size(matrix) * columns)
     order, indptr = segments.group_by_id(stacked_columns(matrix), batch_size(matrix) * columns)
     indices = segments.ids_from_offsets(matrix.indptr)[order] % max(rows, 1)
-    return CSRMatrix._trusted(indptr, indices, matrix.values[order], (*batch, columns, rows))
+    return CSRMatrix.adopt(indptr, indices, matrix.values[order], (*batch, columns, rows))
 
 
 def column_sums(matrix: CSRMatrix, factors: Array, reducing: Any = segments) -> Array:
@@ -96,15 +96,7 @@ def column_sums(matrix: CSRMatrix, factors: Array, reducing: Any = segments) -> 
 
 def conjugated(matrix: CSRMatrix) -> CSRMatrix:
     """The complex conjugate."""
-    return matrix._with_values(matrix.values.conj()) if matrix.dtype.kind == "c" else matrix
-
-
-def same_pattern(a: CSRMatrix, b: CSRMatrix) -> bool:
-    """Whether two matrices of one shape store the same positions."""
-    pairs = ((a._indptr, b._indptr), (a._indices, b._indices))
-    return a.nnz == b.nnz and all(
-        ours is theirs or (ours == theirs).all() for ours, theirs in pairs
-    )
+    return matrix.adopt_values(matrix.values.conj()) if matrix.dtype.kind == "c" else matrix
 
 
 def values_at(matrix: CSRMatrix, pattern: CSRMatrix) -> Array:
@@ -139,7 +131,7 @@ def weighted_sum(a: CSRMatrix, b: CSRMatrix, alpha: Array, beta: Array) -> CSRMa
     end = xp.asarray([len(union)])
     a_starts = xp.concatenate([a_slots, end])[a.indptr]
     b_starts = xp.concatenate([b_slots, end])[b.indptr]
-    return CSRMatrix._trusted(xp.minimum(a_starts, b_starts), indices, values, a.shape)
+    return CSRMatrix.adopt(xp.minimum(a_starts, b_starts), indices, values, a.shape)
 
 
 def _entry_keys(a: CSRMatrix, b: CSRMatrix) -> list[Array]:
@@ -162,7 +154,7 @@ def product(
         pieces.append(_product_rows(a, b, firsts, start, stop, reducing))
     rows, columns, values = map(xp.concatenate, zip(*pieces, strict=True))
     indptr = segments.offsets_from_ids(rows, a.shape[0])
-    return CSRMatrix._trusted(indptr, columns, values, (a.shape[0], b.shape[1]))
+    return CSRMatrix.adopt(indptr, columns, values, (a.shape[0], b.shape[1]))
 
 
 def _product_rows(
