@@ -5,7 +5,7 @@ import typing as _typing
 
 from opwright_runtime import v1 as _runtime
 
-_runtime.require(2, __name__)
+_runtime.require(3, __name__)
 
 from opwright import core, linalg, math, raw_ops, sparse  # noqa: E402
 from opwright_runtime.v1 import InvalidArgumentError  # noqa: E402
