@@ -126,6 +126,15 @@ class Kernel:
     backend: str
     function: str
     when: Mapping[str, tuple[str, ...]]  # the dtypes that it serves, by type variable
+    primitives: str | None  # what it takes before the inputs
+    checks: str | None
+
+
+@dataclass(frozen=True)
+class Backend:
+    name: str
+    primitives: str | None
+    checks: str | None
 
 
 @dataclass(frozen=True)
@@ -217,6 +226,7 @@ class Project:
     output: str
     targets: Mapping[str, TargetSettings]
     opaque_types: Mapping[str, OpaqueType]
+    backends: tuple[Backend, ...] = ()
     ops: tuple[Op, ...] = ()  # sorted by name
 
     @cached_property

@@ -216,6 +216,7 @@ OP = Section(
         "outputs": Key("What it returns, in order.", ByName(OUTPUT)),
         "requires": Key("Conditions on several arguments.", _RULES),
         "kernel": Key("A `package.module:function`, or one per backend.", (TEXT, KERNELS)),
+        "backends": Key("The only backends that run the kernel.", ListOf(Leaf("text", BACKENDS))),
         "shape_function": Key("A `module:function` that gives the output shapes.", TEXT),
         "gradient": Key("Another op's name, a `module:function`, or both.", (TEXT, GRADIENT)),
         "combine": Key("How results on chunks of the inputs combine, for Dask.", COMBINE),
@@ -239,6 +240,16 @@ OPAQUE_TYPE = Section(
     "an opaque type",
     {"class": Key("Its Python class, as `module:Class`.", TEXT, required=True), "doc": _DOC},
 )
+BACKEND = Section(
+    "a backend",
+    {
+        "primitives": Key("The `module:object` that kernels take before their inputs.", TEXT),
+        "checks": Key("Faster value checks: a `module:object` that is a `ValueChecks`.", TEXT),
+    },
+)
+PROJECT_BACKENDS = Section(
+    "the backends", {name: Key(f"What the {name} backend brings.", BACKEND) for name in BACKENDS}
+)
 PROJECT = Section(
     "a project file",
     {
@@ -255,5 +266,6 @@ PROJECT = Section(
             "What to generate, and where.", (ListOf(Leaf("text", BUILT_IN_TARGETS)), ByName(TARGET))
         ),
         "opaque_types": Key("Values that are not tensors, by name.", ByName(OPAQUE_TYPE)),
+        "backends": Key("Each backend's primitives and value checks.", PROJECT_BACKENDS),
     },
 )

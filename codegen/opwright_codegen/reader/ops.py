@@ -1,15 +1,14 @@
 """Reads one op, all but its examples, which may use other ops."""
 
-from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from opwright_codegen import model
-from opwright_codegen.diagnostics import suggestion
 from opwright_codegen.reader import keys
 from opwright_codegen.reader.arguments import ArgumentReader, read_namings, read_rules
 from opwright_codegen.reader.combining import read_combine
 from opwright_codegen.reader.fields import Reader
+from opwright_codegen.reader.kernels import read_kernels
 from opwright_codegen.reader.nodes import Mapping, Node, Scalar
 from opwright_codegen.reader.pictures import read_picture
 from opwright_codegen.reader.rules import check_rules
@@ -28,12 +27,12 @@ class Draft(NamedTuple):
 
 
 def read_op(
-    reader: Reader, key: Scalar, node: Node, family: str | None, opaque_types: Collection[str]
+    reader: Reader, key: Scalar, node: Node, family: str | None, project: model.Project
 ) -> Draft:
     reports = reader.diagnostics.reports
     fields = reader.fields(node, keys.OP, key)
     declared = reader.entries(fields.get("inputs"))
-    arguments = ArgumentReader(reader, opaque_types, [name.text for name, _ in declared])
+    arguments = ArgumentReader(reader, project.opaque_types, [name.text for name, _ in declared])
     for name, value in reader.entries(fields.get("types")):
         arguments.type_variable(name, value)
     for name, value in reader.entries(fields.get("attrs")):
@@ -59,7 +58,7 @@ def read_op(
         description=reader.doc(fields.get("description")),
         family=family,
         deprecated=_deprecation(reader, fields.get("deprecated")),
-        kernels=tuple(_kernels(reader, fields.get("kernel"), attrs)),
+        kernels=read_kernels(reader, fields, attrs, project.backends),
         shape_function=reader.reference(fields.get("shape_function")),
         gradient=reader.name(gradient.get("op")) or gradient_function,
         gradient_function=gradient_function,
@@ -93,24 +92,3 @@ def _deprecation(reader: Reader, node: Node | None) -> str | None:
     text = " ".join(reader.doc(node).split())
     flag = _DEPRECATED.get(text.lower().removesuffix("."))
     return text if flag is None else "It may be removed." if flag else None
-
-
-def _kernels(
-    reader: Reader, node: Node | None, attrs: Sequence[model.Attr]
-) -> Iterator[model.Kernel]:
-    by_backend = reader.fields(node, keys.KERNELS) if isinstance(node, Mapping) else {"numpy": node}
-    variables = [attr.name for attr in attrs if attr.type == "dtype"]
-    for backend in keys.BACKENDS:
-        if (entry := by_backend.get(backend)) is None:
-            continue
-        fields = (
-            reader.fields(entry, keys.KERNEL) if isinstance(entry, Mapping) else {"function": entry}
-        )
-        when = {}
-        for name, allowed in reader.entries(fields.get("when")):
-            if name.text not in variables:
-                hint = suggestion(name.text, variables)
-                reader.error(name, f"'{name.text}' is not a type variable{hint}")
-            when[name.text] = reader.dtype_set(allowed)
-        if function := reader.reference(fields.get("function")):
-            yield model.Kernel(entry.location, backend, function, when)

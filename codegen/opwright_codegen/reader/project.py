@@ -117,5 +117,5 @@ def _read_spec(reader: Reader, project: Project, path: Path) -> list[Draft] | No
         has_ops |= isinstance(ops, Mapping)
         for key, body in reader.entries(ops):
             entries += flatten(key, body, reader, budget)
-    drafts = [read_op(reader, *entry, project.opaque_types) for entry in entries]
+    drafts = [read_op(reader, *entry, project) for entry in entries]
     return drafts if has_ops else None

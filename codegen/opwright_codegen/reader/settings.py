@@ -10,6 +10,7 @@ from opwright_codegen.diagnostics import Location, UserError, suggestion
 from opwright_codegen.naming import escape
 from opwright_codegen.reader import keys
 from opwright_codegen.reader.fields import Reader
+from opwright_codegen.reader.kernels import read_backends
 from opwright_codegen.reader.nodes import Budget, Mapping, Node, Scalar, read_file
 from opwright_codegen.reader.spellings import FLAGS, is_nothing
 from opwright_runtime._language import dtypes
@@ -68,6 +69,7 @@ def read_settings(reader: Reader, path: Path) -> model.Project:
         output=output,
         targets=_targets(reader, fields.get("targets"), node, output),
         opaque_types=_opaque_types(reader, fields.get("opaque_types")),
+        backends=read_backends(reader, fields.get("backends")),
     )
 
 

@@ -50,14 +50,11 @@ def declare(project: Project, op: Op, imports: Imports, result: str | None) -> l
             call("Requirement", *map(literal, filter(None, [x.rule, x.message])))
             for x in op.requires
         ],
-        "kernels": [
-            call("Kernel", literal(x.backend), literal(x.function), *_when(x.when))
-            for x in op.kernels
-        ],
     }
     used = sorted({x.opaque for x in (*op.inputs, *op.outputs) if x.opaque})
     classes = {name: project.opaque_types[name].python_class for name in used}
     others = {
+        "kernels": op.kernels and _kernels(op, imports),
         "opaque_types": classes and literal(classes),
         "shape_function": op.shape_function and literal(op.shape_function),
         "gradient": op.gradient and literal(op.gradient_function or op.gradient),
@@ -70,6 +67,41 @@ def declare(project: Project, op: Op, imports: Imports, result: str | None) -> l
         *(bracketed(f"{key}=[", items, "]", indent=5) for key, items in lists.items() if items),
         *(f"{key}={text}" for key, text in others.items() if text),
     ]
+
+
+def declare_backends(project: Project, imports: Imports) -> dict[str, str]:
+    """The module's constant for each backend that has primitives."""
+    constants = {}
+    for x in project.backends:
+        if x.primitives:
+            items = [literal(x.name), f"primitives={literal(x.primitives)}", *_checks(x.checks)]
+            text = bracketed(f"{imports['Backend']}(", items, ")", indent=9)
+            constants[_constant(x.name)] = text
+    return constants
+
+
+def _constant(backend: str) -> str:
+    return f"_{backend.upper()}"
+
+
+def _kernels(op: Op, imports: Imports) -> str:
+    if op.kernels[0].primitives:
+        items = [literal(op.kernels[0].function), *(_constant(x.backend) for x in op.kernels)]
+        return bracketed(f"{imports['on_backends']}(", items, ")", indent=13)
+    calls = [
+        bracketed(
+            f"{imports['Kernel']}(",
+            [literal(x.backend), literal(x.function), *_when(x.when), *_checks(x.checks)],
+            ")",
+            indent=9,
+        )
+        for x in op.kernels
+    ]
+    return bracketed("[", calls, "]", indent=13)
+
+
+def _checks(reference: str | None) -> list[str]:
+    return [f"checks={literal(reference)}"] if reference else []
 
 
 def _when(when: Mapping[str, tuple[str, ...]]) -> list[str]:

@@ -8,7 +8,7 @@ from opwright_codegen.model import Argument, Attr, Op, Project
 from opwright_codegen.progress import track
 from opwright_codegen.targets.python import text
 from opwright_codegen.targets.python.annotations import Annotations, is_required
-from opwright_codegen.targets.python.declarations import declare
+from opwright_codegen.targets.python.declarations import declare, declare_backends
 from opwright_codegen.targets.python.docstrings import Docstring
 from opwright_codegen.targets.python.imports import Imports
 from opwright_codegen.targets.python.names import (
@@ -101,7 +101,8 @@ class Modules:
                     result=_result_class(result, op, annotations, imports) if result else None,
                 )
             )
-        return {"imports": imports.source(), "declarations": declarations}
+        backends = declare_backends(self._project, imports)
+        return {"imports": imports.source(), "backends": backends, "declarations": declarations}
 
     def raw_ops(self) -> dict[str, Any]:
         functions = {raw_name(op): op for op in self._project.ops}

@@ -45,17 +45,19 @@ def _kernel_faults(op: model.Op) -> Iterator[Outcome]:
         if kernel.backend == "cupy" and "cupy" not in sys.modules:
             continue
         try:
-            function = resolve(kernel.function)
+            for reference in filter(None, [kernel.primitives, kernel.checks, kernel.function]):
+                function = resolve(reference)
         except (Exception, SystemExit) as error:
-            problem = f"cannot load {kernel.function}: {type(error).__name__}: {error}"
+            problem = f"cannot load {reference}: {type(error).__name__}: {error}"
             yield Outcome(kernel.location, op.name, "kernel", [problem])
             continue
+        positional = ["primitives"] * bool(kernel.primitives) + [x.name for x in op.inputs]
         try:
-            inspect.signature(function).bind(*op.inputs, **keywords)
+            inspect.signature(function).bind(*positional, **keywords)
         except ValueError:
             continue  # written in C, with no signature to read
         except TypeError as error:
-            wanted = [x.name for x in op.inputs] + ["*"] * bool(keywords) + list(keywords)
+            wanted = positional + ["*"] * bool(keywords) + list(keywords)
             problem = f"{kernel.function} must take ({', '.join(wanted)}): {error}"
             yield Outcome(kernel.location, op.name, "kernel", [problem])
 
