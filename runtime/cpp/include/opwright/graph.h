@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -171,6 +172,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
  public:
   Operation Add(NodeDef def) {
     std::lock_guard<std::mutex> lock(mutex_);
+    if (def.library) packages_.insert(def.library->package);
     nodes_.push_back(Node(std::move(def), this, static_cast<int>(nodes_.size())));
     return Operation(std::shared_ptr<Node>(shared_from_this(), &nodes_.back()));
   }
@@ -183,6 +185,12 @@ class Graph : public std::enable_shared_from_this<Graph> {
       unique = name + "_" + std::to_string(++repeats_[name]);
     }
     return unique;
+  }
+
+  // The Python packages of its ops.
+  std::set<std::string> packages() const {
+    std::lock_guard<std::mutex> lock(mutex_);
+    return packages_;
   }
 
   Status status() const {
@@ -212,6 +220,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
  private:
   mutable std::mutex mutex_;
   std::deque<Node> nodes_;
+  std::set<std::string> packages_;
   std::unordered_map<std::string, std::int64_t> repeats_;
   Status status_;
 };

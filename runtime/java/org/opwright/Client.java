@@ -4,6 +4,8 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.Set;
+import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.FutureTask;
@@ -27,6 +29,7 @@ final class Client {
   private static final long QUICK_NANOS = 2_000_000;
   private static final int QUICK_RUN = 16;
 
+  final Set<String> packages = new ConcurrentSkipListSet<>();
   private final WorkerSettings settings;
   private final Executor thread =
       new ThreadPoolExecutor(
@@ -136,14 +139,14 @@ final class Client {
       }
     }
     throw new WorkerException(
-        "no Python could start a worker. Set OPWRIGHT_PYTHON to one that has opwright installed."
-            + " Tried:"
+        "no Python could start a worker. Set OPWRIGHT_PYTHON to one that has the ops' package"
+            + " installed. Tried:"
             + String.join("", failures));
   }
 
   private synchronized Connection start(WorkerSettings.Candidate python) throws IOException {
     checkOpen();
-    connection = new Connection(settings.launch(python), settings, this::flush);
+    connection = new Connection(settings.launch(python, packages), settings, this::flush);
     return connection;
   }
 

@@ -47,6 +47,7 @@ public final class EagerSession extends ExecutionEnvironment {
 
   @Override
   Operation add(String name, Node node) {
+    worker.expect(node.definition.library);
     List<List<Value>> values =
         worker.exchange(
             request -> {

@@ -92,6 +92,7 @@ public final class Graph extends ExecutionEnvironment {
 
   @Override
   Operation add(String name, Node node) {
+    worker.expect(node.definition.library);
     return add(name, node, null);
   }
 

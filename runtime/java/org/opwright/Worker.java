@@ -45,6 +45,13 @@ public final class Worker implements AutoCloseable {
     return client.pid();
   }
 
+  /** Notes a library whose package may be the one to bring the worker's own code. */
+  void expect(OpLibrary library) {
+    if (library != OpLibrary.BUILT_IN) {
+      client.packages.add(library.pythonPackage);
+    }
+  }
+
   <R> R exchange(Consumer<Request> ask, Function<Reply, R> interpret) {
     try {
       return client.exchange(ask, interpret);

@@ -5,6 +5,7 @@ import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 
@@ -19,6 +20,22 @@ record WorkerSettings(String python, Map<String, String> environment, Duration t
   private static final String PYTHON_PROPERTY = "opwright.python";
   private static final Duration SHORTEST_START = Duration.ofSeconds(10);
   private static final Duration DEFAULT_START = Duration.ofMinutes(2);
+
+  /** Runs the newest of the workers that it is given. Double quotes would be lost on Windows. */
+  private static final String CHOOSER =
+      """
+      import importlib, runpy, sys
+      workers, problems = [], []
+      for name in sys.argv[1:]:
+          try:
+              workers.append(importlib.import_module(name))
+          except Exception as error:
+              problems.append(f'{name}: {error}')
+      if not workers:
+          sys.exit('; '.join(problems))
+      newest = max(workers, key=lambda worker: getattr(worker, 'REVISION', 0))
+      runpy.run_module(newest.__name__, run_name='__main__')
+      """;
 
   /** A Python to try, and where its name came from. */
   record Candidate(String command, String source) {}
@@ -52,9 +69,12 @@ record WorkerSettings(String python, Map<String, String> environment, Duration t
     return candidates;
   }
 
-  Process launch(Candidate candidate) throws IOException {
+  /** Each of the packages may carry a runtime, and with it a worker. */
+  Process launch(Candidate candidate, Collection<String> packages) throws IOException {
     ProcessBuilder builder =
-        new ProcessBuilder(locate(candidate.command()), "-P", "-m", "opwright_runtime._worker");
+        new ProcessBuilder(
+            locate(candidate.command()), "-P", "-c", CHOOSER, "opwright_runtime._worker");
+    packages.forEach(name -> builder.command().add(name + "._runtime._worker"));
     builder.environment().putAll(environment);
     return builder.start();
   }

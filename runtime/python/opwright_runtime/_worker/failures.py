@@ -4,7 +4,6 @@ import reprlib
 import traceback
 from typing import Any, TypeVar
 
-from opwright_runtime._core.errors import InvalidArgumentError
 from opwright_runtime._worker.frames import Json
 
 T = TypeVar("T")
@@ -23,7 +22,9 @@ def bad_request(message: str) -> RequestError:
 
 
 def op_failure(op: str, error: BaseException) -> RequestError:
-    if isinstance(error, InvalidArgumentError | TypeError):
+    # Each copy of the runtime has a class of its own.
+    is_refusal = any(x.__name__ == "InvalidArgumentError" for x in type(error).__mro__)
+    if is_refusal or isinstance(error, TypeError):
         return RequestError("invalid_argument", str(error))
     if isinstance(error, NotImplementedError):
         return RequestError("unimplemented", str(error) or f"{op}: not implemented")

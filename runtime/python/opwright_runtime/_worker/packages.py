@@ -1,6 +1,12 @@
-"""The generated packages that a worker serves."""
+"""The generated packages that a worker serves.
 
+A package may run on another copy of the runtime, older or newer than this one. So the worker uses
+only what every copy has, which docs/protocol.md lists and tests/worker/test_runtimes.py pins.
+"""
+
+import importlib
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 from opwright_runtime._core.op import Op
@@ -28,9 +34,7 @@ def load_package(package: str, bindings: str) -> dict[str, Op[Any]]:
             problems.append(f"it lacks the op {name}")
             continue
         try:
-            problems += [
-                f"its {name} {x}" for x in interface.differences(line, ops[name].signature)
-            ]
+            problems += [f"its {name} {x}" for x in _differences(line, ops[name])]
         except ValueError as error:
             raise bad_request(str(error)) from None
     if problems:
@@ -43,3 +47,11 @@ def load_package(package: str, bindings: str) -> dict[str, Op[Any]]:
             "Install the version that the bindings were generated from.",
         )
     return ops
+
+
+def _differences(line: str, op: Op[Any]) -> Iterable[str]:
+    """Only the op's own runtime knows all that its signature may say."""
+    runtime = type(op).__module__.rpartition("._core.")[0]
+    theirs = importlib.import_module(f"{runtime}._language.interface")
+    found: Iterable[str] = theirs.differences(line, op.signature)
+    return found

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from opwright_runtime._worker import frames, tensors
+from opwright_runtime._worker import REVISION, frames, tensors
 from opwright_runtime._worker.failures import RequestError, bad_request, field
 from opwright_runtime._worker.frames import Blob, Frame, Json
 from opwright_runtime._worker.graphs import Plan, infer_shapes
@@ -27,7 +27,8 @@ def serve(requests: io.BufferedReader, replies: io.BufferedWriter) -> int:
     server = Server(lambda node: frames.write_frame(replies, {"running": node}))
     try:
         replies.write(frames.MARKER)
-        frames.write_frame(replies, {"protocols": PROTOCOLS, "python": sys.executable})
+        greeting = {"protocols": PROTOCOLS, "revision": REVISION, "python": sys.executable}
+        frames.write_frame(replies, greeting)
         while frame := frames.read_frame(requests):
             frames.write_frame(replies, *server.answer(frame))
             del frame  # an idle worker holds nothing that was fed

@@ -32,7 +32,10 @@ class Layout:
             raise bad_request(f"there is no dtype {reprlib.repr(self._name)}")
         if field(tensor, "storage", str) != "blob":
             raise bad_request("a tensor's storage must be 'blob'")
-        self._dtype = numpy_dtype(self._name)
+        try:
+            self._dtype = numpy_dtype(self._name)
+        except (ImportError, TypeError) as error:  # bfloat16 needs a package that may be absent
+            raise RequestError("unimplemented", f"a {self._name} tensor: {error}") from None
         self._count = math.prod(self._shape)
 
     def read(self, blobs: Sequence[Blob]) -> Array:

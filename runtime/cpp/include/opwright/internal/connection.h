@@ -72,13 +72,13 @@ class Connection {
   std::unique_lock<std::mutex> Lock() { return std::unique_lock<std::mutex>(mutex_); }
 
   // Makes sure that a process is running.
-  Status Open() {
+  Status Open(const Graph& graph) {
     if (closed_) return errors::FailedPrecondition("the worker is closed");
     if (IsRunning()) return {};
     process_.reset();
     loaded_.clear();
     garbage_ = std::make_shared<Garbage>();
-    return Launcher(options_, closed_).Launch(process_);
+    return Launcher(options_, closed_).Launch(graph.packages(), process_);
   }
 
   Status Load(const Library* library) {

@@ -61,7 +61,7 @@ class GraphRun {
   // Call it under the connection's lock, after the feeds, fetches and targets, in that order.
   Status Execute(std::vector<Tensor>& results) {
     OPWRIGHT_RETURN_IF_ERROR(Prune());
-    OPWRIGHT_RETURN_IF_ERROR(connection_.Open());
+    OPWRIGHT_RETURN_IF_ERROR(connection_.Open(graph_));
     std::string nodes, fetch;
     for (const Node* node : ops_) {
       OPWRIGHT_RETURN_IF_ERROR(connection_.Load(GraphAccess::Def(node).library));

@@ -7,6 +7,7 @@
 #include <chrono>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -34,11 +35,12 @@ class Launcher {
     }
   }
 
-  Status Launch(std::unique_ptr<Process>& process) const {
+  // Each of the packages may carry a runtime, and with it a worker.
+  Status Launch(const std::set<std::string>& packages, std::unique_ptr<Process>& process) const {
     std::string tried;
     for (const auto& [origin, python] : Candidates()) {
       auto candidate = std::make_unique<Process>();
-      const Status status = Start(python, *candidate);
+      const Status status = Start(python, packages, *candidate);
       if (status.ok()) {
         process = std::move(candidate);
         return {};
@@ -47,14 +49,28 @@ class Launcher {
       tried += "\n  " + python + " (" + origin + "): " + status.message();
     }
     return errors::Unavailable(
-        "found no Python that can run opwright's worker. Install opwright with pip, and set "
-        "OPWRIGHT_PYTHON to that Python. Tried:" +
+        "found no Python that can run opwright's worker. Set OPWRIGHT_PYTHON to one that has the "
+        "ops' package installed. Tried:" +
         tried);
   }
 
  private:
   static constexpr std::int64_t kProtocol = 1;
   static constexpr std::string_view kMarker{"\0opwright-worker\n", 17};
+  // Runs the newest of the workers that it is given.
+  static constexpr const char* kChooser = R"(
+import importlib, runpy, sys
+workers, problems = [], []
+for name in sys.argv[1:]:
+    try:
+        workers.append(importlib.import_module(name))
+    except Exception as error:
+        problems.append(f'{name}: {error}')
+if not workers:
+    sys.exit('; '.join(problems))
+newest = max(workers, key=lambda worker: getattr(worker, 'REVISION', 0))
+runpy.run_module(newest.__name__, run_name='__main__')
+)";
 
   struct Candidate {
     std::string origin, python;
@@ -90,13 +106,15 @@ class Launcher {
     return "";
   }
 
-  Status Start(const std::string& python, Process& process) const {
+  Status Start(const std::string& python, const std::set<std::string>& packages,
+               Process& process) const {
     const std::string path = Locate(python);
     if (path.empty()) return errors::Unavailable("not found on PATH");
     std::vector<std::string> variables;
     for (const auto& [name, value] : environment_) variables.push_back(name + "=" + value);
-    OPWRIGHT_RETURN_IF_ERROR(
-        process.Spawn({path, "-P", "-m", "opwright_runtime._worker"}, std::move(variables)));
+    std::vector<std::string> command = {path, "-P", "-c", kChooser, "opwright_runtime._worker"};
+    for (const std::string& package : packages) command.push_back(package + "._runtime._worker");
+    OPWRIGHT_RETURN_IF_ERROR(process.Spawn(std::move(command), std::move(variables)));
 
     Reply hello;
     const Status status = ReadHello(process, hello);
