@@ -280,7 +280,7 @@ class _Drawing:
         return opwright.CSRMatrix(pattern.indptr, pattern.indices, array[tuple(stored.T)], shape)
 
     def ruled(self, shape, checks):
-        bounds = {check.rule: check.bound for check in checks}
+        bounds = {check.rule: (*check.bounds, None)[0] for check in checks}
         if "permutation" in bounds:
             return np.argsort(self.rng.random(shape), axis=-1)
         stop = next((bounds[x] for x in ("index", "below", "axis", "offsets") if x in bounds), 4)

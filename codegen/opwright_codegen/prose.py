@@ -5,7 +5,7 @@ import textwrap
 
 from opwright_codegen.model import Argument, Attr, Op
 from opwright_runtime._language import dtypes
-from opwright_runtime._language.value_rules import MEANINGS, ValueRule, parse_value_rule
+from opwright_runtime._language.value_rules import ValueRule, parse_value_rule
 
 # Lines that start as a sentence may, and none of which is a table's row or ends in a hard break.
 _RUNNING_TEXT = re.compile(r"(?:(?:[^\W\d]|`(?!`))[^\n|\t]*[^\s\\|](?:\n|\Z))+")
@@ -40,7 +40,7 @@ def describe_rule(text: str) -> str:
     rule = parse_value_rule(text)
     if not isinstance(rule, ValueRule):
         return f"`{text}`"
-    sentence = MEANINGS[rule.name].sentence.format(*(bound.text for bound in rule.arguments))
+    sentence = rule.meaning.sentence.format(*(bound.text for bound in rule.arguments))
     return f"{sentence} if `{rule.guard.text}`" if rule.guard else sentence
 
 

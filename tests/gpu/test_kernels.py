@@ -16,7 +16,7 @@ from opwright_kernels.primitives.numpy import csr, segments
 from opwright_runtime._core import value_checks
 from opwright_runtime._core.arrays import numpy_dtype
 from opwright_runtime._core.fast_checks import hold_on_device
-from opwright_runtime._language.rules import ValueCheck
+from opwright_runtime._language.value_rules import ValueCheck
 from support import ROOT, require_tool
 
 seeds = given(seed=st.integers(0, 2**32))
@@ -121,12 +121,15 @@ def test_checks_pass_what_the_reference_passes(seed):
     values = np.stack(divmod(steps, 3), axis=1) if columns else steps
     last = int(steps[-1])
     groups = [
-        [("sorted", None), ("index", (last // 3 + 1, 3) if columns else last + 1)],
-        [("increasing", None)],
+        [("sorted",), ("index", (last // 3 + 1, 3) if columns else last + 1)],
+        [("increasing",)],
         [("at_least", 0), ("below", last + 1)],
-        [("nonnegative", None) if columns else ("offsets", last)],
+        [("nonnegative",) if columns else ("offsets", last)],
     ]
-    checks = [ValueCheck("x", None, *rule, "") for rule in groups[rng.integers(len(groups))]]
+    checks = [
+        ValueCheck("x", None, x, tuple(bounds), "")
+        for x, *bounds in groups[rng.integers(len(groups))]
+    ]
     values.flat[rng.choice([0, -1, rng.integers(values.size)])] += rng.choice([0, 1, -1, 2**40])
     try:
         for check in checks:

@@ -122,14 +122,17 @@ def broken_values(op, case):
             continue
         value = case.inputs[check.argument]
         bad = np.array(value if check.item is None else value[0])
-        if check.rule in ("sorted", "increasing"):
+        interval = check.interval
+        if not any(end is not None for end in interval):
             if not bad.ndim or np.array_equal(bad, bad[::-1]):
                 continue
             bad = bad[::-1]
-        elif bad.size and check.rule in ("nonnegative", "at_least", "permutation"):
-            bad.flat[-1] = (check.bound or 0) - 1
+        elif bad.size and interval.below is not None:
+            bad.flat[-1] = np.max(interval.below)
         elif bad.size:
-            bad.flat[-1] = np.max(check.bound) + (check.rule == "offsets")
+            bad.flat[-1] = (
+                interval.at_least - 1 if interval.at_most is None else interval.at_most + 1
+            )
         else:
             continue
         yield check.argument, bad if check.item is None else [bad, *value[1:]]

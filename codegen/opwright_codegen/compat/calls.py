@@ -214,23 +214,22 @@ class Checker(Evaluator):
                 self._check_element(argument, element, rule)
 
     def _check_element(self, source: Argument | Attr, element: Linear, rule: ValueRule) -> None:
-        bound = self.evaluate(rule.arguments[0]) if rule.arguments else ZERO
-        if bound is None or (rule.guard and not self.evaluate(rule.guard)):
+        bounds = [self.evaluate(node) for node in rule.arguments]
+        if None in bounds or (rule.guard and not self.evaluate(rule.guard)):
             return
-        at_most, name = self.case.at_most, rule.name
+        meaning = rule.meaning
 
         def holds(predicate: str, *arguments: Any) -> bool:
             return self.case.holds(f"{source.name}[{self._item}] {predicate}", *arguments)
 
-        if name in ("index", "nonnegative", "offsets", "permutation"):
-            require(at_most(ZERO, element))
-        if name in ("at_least", "axis"):
-            require(at_most(bound if name == "at_least" else -bound, element))
-        if name in ("index", "below", "axis") and isinstance(bound, Linear):
-            require(not at_most(bound, element))
-        elif name in ("index", "offsets", "permutation", "increasing"):
-            require(holds(name, bound))
-        if name == "offsets":
-            require(at_most(element, bound))
-        if name in ("sorted", "increasing", "offsets"):
+        for name, end in meaning.interval(*bounds)._asdict().items():
+            end = ZERO if isinstance(end, int) else end
+            if isinstance(end, Linear):
+                pair = (end, element) if name in ("at_least", "below") else (element, end)
+                require(self.case.at_most(*pair) == name.startswith("at_"))
+            elif end is not None:
+                require(holds(name, end))
+        if meaning.least_step is not None:
             require(holds("sorted"))
+        if meaning.spans or meaning.distinct or meaning.least_step:
+            require(holds(rule.name, *bounds))

@@ -68,6 +68,11 @@ def _report_syntax(reader: Reader, node: nodes.Node, error: RuleSyntaxError) -> 
     reader.error(node, f"this rule does not parse: {error}")
 
 
+def _usage(name: str) -> RuleMistakeError:
+    bounds = ("", "(n)", "(low, high)")[MEANINGS[name].arity]
+    return RuleMistakeError(f"write this rule as {name}{bounds}")
+
+
 class _Checker:
     def __init__(self, reader: Reader, op: Op, doubtful: set[str]) -> None:
         """An earlier mistake leaves `doubtful` names unknown, so no rule is blamed for one."""
@@ -183,26 +188,27 @@ class _Checker:
         rule = parse_value_rule(text)
         if isinstance(rule, Node):
             unknown = rule.kind == "call" or (rule.kind == "name" and rule.value not in self._kinds)
+            if unknown and rule.value in MEANINGS:
+                raise _usage(rule.value)
             if unknown and rule.value != "given":
                 hint = suggestion(rule.value, MEANINGS)
                 raise RuleMistakeError(f"there is no value rule '{rule.value}'{hint}")
             self.condition(rule)
             return
         self._check_subject(owner, rule)
-        expressions, meaning = self._expressions(owner), MEANINGS[rule.name]
-        if len(rule.arguments) != meaning.has_bound:
-            usage = f"{rule.name}(n)" if meaning.has_bound else rule.name
-            raise RuleMistakeError(f"write this rule as {usage}")
+        expressions, meaning = self._expressions(owner), rule.meaning
+        if len(rule.arguments) != meaning.arity:
+            raise _usage(rule.name)
         for bound in rule.arguments:
             other: Kind = (
-                "sizes" if rule.name == "index" else "int" if meaning.integers_only else "float"
+                "sizes" if meaning.by_column else "int" if meaning.integers_only else "float"
             )
             expressions.expect(bound, "int", other)
         if rule.guard:
             expressions.expect(rule.guard, "bool")
 
     def _check_subject(self, owner: Argument | Attr, rule: ValueRule) -> None:
-        integers_only = MEANINGS[rule.name].integers_only
+        integers_only = rule.meaning.integers_only
         if isinstance(owner, Attr):
             fits = owner.type == "int" or (owner.type == "float" and not integers_only)
         else:

@@ -10,7 +10,12 @@ from typing import Any
 
 from opwright_runtime._core.attrs import attr_reader
 from opwright_runtime._core.backends import Kernel
-from opwright_runtime._core.errors import InvalidArgumentError, KernelError, ResultTooLargeError
+from opwright_runtime._core.errors import (
+    AxisError,
+    InvalidArgumentError,
+    KernelError,
+    ResultTooLargeError,
+)
 from opwright_runtime._core.inputs import input_reader
 from opwright_runtime._core.outputs import Finisher
 from opwright_runtime._core.placement import runs_on_device
@@ -138,5 +143,7 @@ class Caller:
         return results
 
     def _refusal(self, error: Exception) -> InvalidArgumentError:
-        kind = ResultTooLargeError if isinstance(error, MemoryError) else InvalidArgumentError
+        kind: type[InvalidArgumentError] = InvalidArgumentError
+        if isinstance(error, MemoryError | IndexError):
+            kind = ResultTooLargeError if isinstance(error, MemoryError) else AxisError
         return kind(f"{self._name}: {str(error) or 'there is not enough memory'}")

@@ -7,6 +7,10 @@ class InvalidArgumentError(ValueError):
     __module__ = "opwright_runtime"
 
 
+class AxisError(InvalidArgumentError, IndexError):
+    """An argument names an axis that is not there. It has the bases of NumPy's own."""
+
+
 class ResultTooLargeError(InvalidArgumentError, MemoryError):
     """The arguments ask for more memory than there is."""
 

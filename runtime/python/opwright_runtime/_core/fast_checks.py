@@ -5,10 +5,7 @@ from dataclasses import dataclass
 
 from opwright_runtime._core import value_checks
 from opwright_runtime._core.devices import Array
-from opwright_runtime._core.value_checks import HIGHEST, LOWEST, closed_range
-from opwright_runtime._language.rules import ValueCheck
-
-_LEAST_STEPS = {"sorted": 0, "offsets": 0, "increasing": 1}
+from opwright_runtime._language.value_rules import HIGHEST, LOWEST, ValueCheck
 
 
 @dataclass
@@ -49,7 +46,7 @@ def hold_on_device(checks: Sequence[tuple[ValueCheck, Array]], tests: ValueCheck
     """Tell whether all the rules are known to hold. If not, `enforce` has the last word."""
     by_array: dict[int, Limits] = {}
     for check, values in checks:
-        reads_rows = check.rule in _LEAST_STEPS or isinstance(check.bound, tuple)
+        reads_rows = check.meaning.least_step is not None or isinstance(check.interval.below, tuple)
         if not (values.size or reads_rows):
             continue
         if values.dtype.kind != "i" or not values.size or (reads_rows and values.ndim > 2):
@@ -63,23 +60,23 @@ def hold_on_device(checks: Sequence[tuple[ValueCheck, Array]], tests: ValueCheck
 
 def _tighten(limits: Limits, check: ValueCheck) -> bool:
     """Take on one more rule, if limits can express it."""
-    limits.least_step = max(limits.least_step, _LEAST_STEPS.get(check.rule, -1))
-    if check.rule in ("sorted", "increasing"):
-        return True
-    if limits.is_offsets or check.rule == "permutation":
+    meaning, interval = check.meaning, check.interval
+    if meaning.least_step is not None:
+        limits.least_step = max(limits.least_step, meaning.least_step)
+        if not meaning.spans:
+            return True
+    if limits.is_offsets or meaning.distinct:
         return False
-    if check.rule == "offsets":
-        limits.is_offsets = limits.values.ndim == 1 and (limits.low, *limits.highs) == (
-            LOWEST,
-            HIGHEST,
-        )
-        limits.low, limits.highs = 0, [check.bound]
-        return limits.is_offsets and check.bound in range(HIGHEST)
-    if isinstance(check.bound, tuple):
-        low, highs = 0, [min(size - 1, HIGHEST) for size in check.bound]
+    if meaning.spans:
+        is_free = (limits.low, *limits.highs) == (LOWEST, HIGHEST)
+        limits.is_offsets = is_free and limits.values.ndim == 1
+        limits.low, limits.highs = interval.at_least, [interval.at_most]
+        return limits.is_offsets and interval.at_most in range(HIGHEST)
+    if isinstance(interval.below, tuple):
+        low, highs = interval.at_least, [min(size - 1, HIGHEST) for size in interval.below]
         if limits.values.shape[1:] != (len(highs),) or min(highs) < 0:
             return False
-    elif ends := closed_range(check):
+    elif ends := check.closed_range():
         low, highs = ends[0], [ends[1]] * len(limits.highs)
     else:
         return False

@@ -23,9 +23,10 @@ from opwright_runtime._core.inputs import (
 )
 from opwright_runtime._core.memory import require_room
 from opwright_runtime._core.outputs import output_finisher
-from opwright_runtime._language.rules import Rules, ValueCheck, declared_rank
+from opwright_runtime._language.rules import Rules, declared_rank
 from opwright_runtime._language.signature import Argument, Attr, Signature
 from opwright_runtime._language.unify import unify
+from opwright_runtime._language.value_rules import ValueCheck
 
 REMEMBERED = 256  # combinations of dtypes per op, and of shapes per specialization
 
@@ -175,7 +176,7 @@ class Specialization:
                 test = value_checks.prepare(
                     check, shape, dtype, self._predicates, array in ascending
                 )
-                if check.rule in ("sorted", "increasing"):
+                if check.meaning.least_step is not None:
                     ascending.add(array)
                 tests.append((self._places[check.argument], test, check))
         lengths = []

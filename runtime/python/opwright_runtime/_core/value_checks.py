@@ -5,6 +5,7 @@ search for the first bad value, which runs only after a failure, is always the o
 """
 
 import functools
+import operator
 from collections.abc import Callable
 from typing import Any, Protocol
 
@@ -12,10 +13,10 @@ import numpy as np
 
 from opwright_runtime._core.arrays import position
 from opwright_runtime._core.devices import Array, array_module, to_host
-from opwright_runtime._core.errors import InvalidArgumentError
-from opwright_runtime._language.rules import ValueCheck
+from opwright_runtime._core.errors import AxisError, InvalidArgumentError
+from opwright_runtime._language.value_rules import HIGHEST, LOWEST, Interval, ValueCheck
 
-LOWEST, HIGHEST = -(2**63), 2**63 - 1
+_TESTS = Interval(operator.ge, operator.gt, operator.le, operator.lt)
 
 
 class Predicates(Protocol):
@@ -53,25 +54,6 @@ def _in_order(values: Array, strict: bool) -> Array:
     return follows
 
 
-def _limits(check: ValueCheck) -> tuple[Any, Any]:
-    """The lowest value allowed and the first that is too high; None where there is no limit."""
-    bound = check.bound
-    if check.rule == "axis":
-        return -bound, bound
-    return {"index": 0, "nonnegative": 0, "at_least": bound}.get(check.rule), (
-        bound if check.rule in ("index", "below") else None
-    )
-
-
-def closed_range(check: ValueCheck) -> tuple[int, int] | None:
-    """The lowest and the highest value allowed, if the rule sets limits that int64 can hold."""
-    low, stop = _limits(check)
-    if (low, stop) == (None, None):
-        return None
-    ends = LOWEST if low is None else low, HIGHEST if stop is None else stop - 1
-    return ends if all(type(end) is int and LOWEST <= end <= HIGHEST for end in ends) else None
-
-
 def prepare(
     check: ValueCheck,
     shape: tuple[int, ...],
@@ -80,23 +62,33 @@ def prepare(
     is_sorted: bool,
 ) -> Callable[[Array], bool] | None:
     """Make a quick test for arrays of this shape and dtype, if there is one."""
-    if dtype.kind != "i" or 0 in shape:
+    meaning, interval = check.meaning, check.interval
+    if 0 in shape or meaning.distinct:
         return None
-    if check.rule in ("sorted", "increasing") and len(shape) in (1, 2):
-        strict, is_ordered = check.rule == "increasing", predicates.ordered
+    if meaning.least_step is not None:
+        strict, is_ordered = bool(meaning.least_step), predicates.ordered
+        if dtype.kind != "i" or len(shape) not in ((1,) if meaning.spans else (1, 2)):
+            return None
+        if meaning.spans:
+            ends = interval.at_least, interval.at_most
+            return lambda x: (x.item(0), x.item(-1)) == ends and is_ordered(x, strict)
         return lambda values: is_ordered(values, strict)
-    if check.rule == "offsets" and len(shape) == 1:
-        return lambda x: x[0] == 0 and int(x[-1]) == check.bound and predicates.ordered(x, False)
-    if isinstance(check.bound, tuple):
-        fits = shape[1:] == (len(check.bound),) and all(0 < n <= HIGHEST for n in check.bound)
-        return functools.partial(_rows_test, predicates, check.bound) if fits else None
-    if (ends := closed_range(check)) is None:
-        return None
-    low, high = ends
+    if isinstance(sizes := interval.below, tuple):
+        fits = shape[1:] == (len(sizes),) and all(0 < n <= HIGHEST for n in sizes)
+        fits &= dtype.kind == "i"
+        return functools.partial(_rows_test, predicates, sizes) if fits else None
+    if dtype.kind != "i" or (closed := check.closed_range()) is None:
+        return functools.partial(_extremes_test, interval)
+    low, high = closed
     if is_sorted and len(shape) == 1:
         return lambda values: low <= values.item(0) and values.item(-1) <= high
     is_within = predicates.within
     return lambda values: is_within(values, low, high)
+
+
+def _extremes_test(interval: Interval, values: Array) -> bool:
+    """A NaN among the values is both extremes, and breaks every limit."""
+    return bool(_in_range(np.array([values.min(), values.max()]), interval).all())
 
 
 def _rows_test(predicates: Predicates, sizes: tuple[int, ...], rows: Array) -> bool:
@@ -106,43 +98,46 @@ def _rows_test(predicates: Predicates, sizes: tuple[int, ...], rows: Array) -> b
 def enforce(check: ValueCheck, values: Array) -> None:
     """Raise an error that names the first bad value, if there is one."""
     label = check.argument if check.item is None else f"{check.argument}[{check.item}]"
-    if check.rule in ("sorted", "increasing"):
-        problem = _disorder(label, values, strict=check.rule == "increasing")
-    elif check.rule == "offsets":
-        problem = _bad_offsets(label, values, check.bound)
-    elif check.rule == "permutation":
-        problem = _bad_permutation(label, values)
+    meaning, interval = check.meaning, check.interval
+    if meaning.spans:
+        problem = _bad_span(label, values, interval)
+    elif meaning.least_step is not None:
+        problem = _disorder(label, values, strict=bool(meaning.least_step))
+    elif meaning.distinct:
+        problem = _repeat(label, values, interval, meaning.of_axes)
     else:
-        problem = _out_of_range(label, values, *_limits(check))
+        problem = _out_of_range(label, values, interval)
     if problem:
-        raise InvalidArgumentError(problem + check.reason)
+        raise (AxisError if meaning.of_axes else InvalidArgumentError)(problem + check.reason)
 
 
 def _first_false(good: Array) -> int | None:
     return None if good.all() else int(good.argmin())
 
 
-def _lacks_columns(values: Array, stop: Any) -> bool:
-    return isinstance(stop, tuple) and values.shape[-1:] != (len(stop),)
-
-
-def _in_range(values: Array, low: Any, stop: Any) -> Array:
-    good: Array = array_module(values).ones(values.shape, bool) if low is None else values >= low
-    if isinstance(stop, tuple):
-        for column, size in enumerate(stop):
-            good[..., column] &= values[..., column] < size
-    elif stop is not None:
-        good &= values < stop
+def _in_range(values: Array, interval: Interval) -> Array:
+    good: Array = array_module(values).ones(values.shape, bool)
+    for test, end in zip(_TESTS, interval, strict=True):
+        if isinstance(end, tuple):
+            for column, size in enumerate(end):
+                good[..., column] &= test(values[..., column], size)
+        elif end is not None:
+            # A limit beyond a narrow float's range is rightly an infinity.
+            with np.errstate(over="ignore", invalid="ignore"):
+                good &= test(values, end)
     return good
 
 
-def _out_of_range(label: str, values: Array, low: Any, stop: Any) -> str | None:
-    if _lacks_columns(values, stop):
-        return f"{label} has shape {values.shape}, but needs {len(stop)} columns"
-    if (at := _first_false(_in_range(values, low, stop))) is None:
+def _out_of_range(label: str, values: Array, interval: Interval) -> str | None:
+    if isinstance(sizes := interval.below, tuple) and values.shape[-1:] != (len(sizes),):
+        return f"{label} has shape {values.shape}, but needs {len(sizes)} columns"
+    if (at := _first_false(_in_range(values, interval))) is None:
         return None
-    stop = stop[at % len(stop)] if isinstance(stop, tuple) else stop
-    wanted = [f"at least {low}"] * (low is not None) + [f"below {stop}"] * (stop is not None)
+    wanted = [
+        f"{words.replace('_', ' ')} {end[at % len(end)] if isinstance(end, tuple) else end}"
+        for words, end in interval._asdict().items()
+        if end is not None
+    ]
     where = position(label, values.shape, at)
     return f"{where} is {to_host(values.reshape(-1)[at])[()]}, but must be {' and '.join(wanted)}"
 
@@ -158,24 +153,27 @@ def _disorder(label: str, values: Array, strict: bool) -> str | None:
     )
 
 
-def _bad_offsets(label: str, values: Array, total: int) -> str | None:
-    if values.ndim != 1 or not values.size or values[0] != 0:
+def _bad_span(label: str, values: Array, interval: Interval) -> str | None:
+    start, total = interval.at_least, interval.at_most
+    if values.ndim != 1 or not values.size or values[0] != start:
         found = f"[0] is {values[0]}" if values.ndim == 1 and values.size else f" is {values}"
-        return f"{label}{found}, but {label} must be a vector that starts at 0"
+        return f"{label}{found}, but {label} must be a vector that starts at {start}"
     if (problem := _disorder(label, values, strict=False)) or (end := int(values[-1])) == total:
         return problem
     advice = f" (if they list only the starts, append {total})" if end < total else ""
     return f"{label}[{len(values) - 1}] is {end}, but {label} must end at {total}{advice}"
 
 
-def _bad_permutation(label: str, values: Array) -> str | None:
+def _repeat(label: str, values: Array, interval: Interval, of_axes: bool) -> str | None:
     length = values.shape[-1] if values.ndim else 1
-    if (problem := _out_of_range(label, values, 0, length)) or not values.size:
+    count = length if interval.below is None else interval.below
+    if (problem := _out_of_range(label, values, interval._replace(below=count))) or not values.size:
         return problem
     xp = array_module(values)
     rows = values.reshape(-1, length).astype(np.int64)
-    keys = (rows + xp.arange(len(rows))[:, None] * length).reshape(-1)
+    keys = (rows % count + xp.arange(len(rows))[:, None] * count).reshape(-1)
     if (at := _first_false(xp.bincount(keys)[keys] == 1)) is None:
         return None
     where = position(label, values.shape, at)
-    return f"{where} is {values.reshape(-1)[at]}, which comes again, but must be a permutation"
+    wanted = "no axis may come twice" if of_axes else "must be a permutation"
+    return f"{where} is {values.reshape(-1)[at]}, which comes again, but {wanted}"

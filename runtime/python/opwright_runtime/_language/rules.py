@@ -1,25 +1,15 @@
 """All the rules of one op, parsed and put in the order in which they run."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from opwright_runtime._language.matching import match_shapes
 from opwright_runtime._language.scope import SHAPE_FUNCTIONS, RuleError, Scope
 from opwright_runtime._language.signature import Argument, Attr, Signature
 from opwright_runtime._language.syntax import Node, parse, parse_shape
-from opwright_runtime._language.value_rules import ValueRule, parse_value_rule
+from opwright_runtime._language.value_rules import ValueCheck, ValueRule, parse_value_rule
 
 MAX_LIST_LENGTH = 1_000_000
-
-
-class ValueCheck(NamedTuple):
-    """A value rule whose bound has been worked out for one call."""
-
-    argument: str
-    item: int | None
-    rule: str
-    bound: Any
-    reason: str  # for the message: where the bound comes from, and the spec's advice
 
 
 def matching_order(inputs: Sequence[Argument]) -> list[tuple[str, Node]]:
@@ -113,7 +103,7 @@ class Rules:
                         reason += f", because of {rule.guard.text}"
                     if advice:
                         reason += f" ({advice.removesuffix('.')})"
-                    yield ValueCheck(name, scope.item, rule.name, (*bounds, None)[0], reason)
+                    yield ValueCheck(name, scope.item, rule.name, tuple(bounds), reason)
             scope.item = None
 
     def output_shapes(self, scope: Scope) -> list[Any]:

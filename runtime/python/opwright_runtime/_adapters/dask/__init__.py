@@ -78,7 +78,7 @@ def _reduce(op: Op[Any], combine: Combine, arguments: Mapping[str, Any], dtype: 
     grid = Grid(combine, chunked, labels)
     cut = frozenset(k for k in chunked if any(size == combine.over for size, _ in labels[k]))
     for check in op.rules.value_checks(scope):
-        if check.argument in cut and check.rule in ("offsets", "permutation"):
+        if check.argument in cut and not check.meaning.holds_in_parts:
             raise ValueError(f"{check.argument} is cut, so its rule {check.rule} has no meaning")
     if grid.has_unknown_positions and _bounds_values(op, combine.over):
         raise ValueError("the chunks' sizes are unknown; call compute_chunk_sizes() first")

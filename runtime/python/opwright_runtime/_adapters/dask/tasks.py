@@ -13,8 +13,8 @@ from opwright_runtime._core.op import Op
 from opwright_runtime._core.references import resolve
 from opwright_runtime._core.registry import load_ops
 from opwright_runtime._core.specialization import rule_value
-from opwright_runtime._language.rules import ValueCheck
 from opwright_runtime._language.scope import Scope
+from opwright_runtime._language.value_rules import MEANINGS, ValueCheck
 
 _UFUNCS = {"sum": np.add, "prod": np.multiply, "min": np.minimum, "max": np.maximum}
 
@@ -93,7 +93,7 @@ class Job:
                 if check.argument in self.cut:
                     place = f" from position {', '.join(map(str, begin))}" if begin else ""
                     check = check._replace(reason=f"{check.reason}, in the chunk{place}")
-                    if check.rule in ("sorted", "increasing") and values.size:
+                    if check.meaning.least_step is not None and values.size:
                         ends[check.argument, check.rule] = values[[0, -1]]
                 value_checks.enforce(check, values)
             return _Partial(combiner_of(op).start(arguments, begin), ends)
@@ -115,7 +115,7 @@ class Job:
 
 
 def _joined(name: str, rule: str, left: Any, right: Any) -> Any:
-    if not value_checks.ordered(np.stack([left[1], right[0]]), strict=rule == "increasing"):
+    if not value_checks.ordered(np.stack([left[1], right[0]]), bool(MEANINGS[rule].least_step)):
         raise ValueError(
             f"a chunk of {name} starts with {right[0]}, after one that ends with {left[1]}, "
             f"but {name} must be {rule}"
