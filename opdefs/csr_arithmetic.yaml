@@ -76,6 +76,7 @@ ops:
       a:
         type: CSRMatrix(T)
         shape: (*batch, rows, columns)
+        stored: nnz
         doc: A sparse matrix, or a batch of them.
       b:
         type: T
@@ -88,6 +89,7 @@ ops:
       output:
         type: CSRMatrix(T)
         shape: (*batch, rows, columns)
+        stored: nnz
         doc: The scaled matrix.
     kernel:
       numpy: opwright_kernels.csr.arithmetic:scale
@@ -119,6 +121,7 @@ ops:
       logits:
         type: CSRMatrix(type)
         shape: (*batch, rows, columns)
+        stored: nnz
         doc: The scores, in a sparse matrix or a batch of them.
     attrs:
       type: &type
@@ -129,6 +132,7 @@ ops:
       softmax:
         type: CSRMatrix(type)
         shape: (*batch, rows, columns)
+        stored: nnz
         doc: The probabilities, at the positions that `logits` stores.
     gradient: SparseMatrixSoftmaxGrad
     kernel:
@@ -167,6 +171,7 @@ ops:
       softmax:
         type: CSRMatrix(type)
         shape: (*batch, rows, columns)
+        stored: nnz
         doc: What `SparseMatrixSoftmax` returned.
       grad_softmax:
         type: CSRMatrix(type)
@@ -178,6 +183,7 @@ ops:
       gradient:
         type: CSRMatrix(type)
         shape: (*batch, rows, columns)
+        stored: nnz
         doc: The gradient with respect to the logits, at the positions that `softmax` stores.
     gradient: opwright_kernels.csr.gradients:of_softmax_gradient
     kernel:

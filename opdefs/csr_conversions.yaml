@@ -33,6 +33,7 @@ ops:
       sparse_matrix:
         type: CSRMatrix(T)
         shape: (*dense_shape)
+        stored: nnz
         doc: The matrix that stores these entries.
     gradient: opwright_kernels.csr.gradients:of_from_coo
     kernel:
@@ -71,7 +72,7 @@ ops:
         doc: A matrix, or a batch of matrices.
       indices:
         type: int64
-        shape: (_, len(batch) + 2)
+        shape: (nnz, len(batch) + 2)
         values: [index(shape(dense_input))]
         doc: The positions to store, each as `[row, column]` or `[matrix, row, column]`.
     requires:
@@ -81,6 +82,7 @@ ops:
       sparse_output:
         type: CSRMatrix(T)
         shape: (*batch, rows, columns)
+        stored: nnz
         doc: The values of `dense_input` at `indices`.
     gradient: opwright_kernels.csr.gradients:of_from_dense
     kernel:
@@ -111,6 +113,7 @@ ops:
       sparse_matrix:
         type: CSRMatrix(type)
         shape: (*batch, _, _)
+        stored: nnz
         doc: A sparse matrix, or a batch of them.
     attrs:
       type: &type
@@ -304,6 +307,7 @@ ops:
       input:
         type: CSRMatrix(type)
         shape: (*batch, rows, columns)
+        stored: nnz
         doc: A sparse matrix, or a batch of them.
     attrs:
       conjugate:
@@ -315,6 +319,7 @@ ops:
       output:
         type: CSRMatrix(type)
         shape: (*batch, columns, rows)
+        stored: nnz
         doc: The matrix that stores at `[j, i]` what `input` stores at `[i, j]`.
     kernel:
       numpy: opwright_kernels.csr.conversions:transpose

@@ -140,6 +140,7 @@ ops:
       pattern:
         type: CSRMatrix
         shape: (*batch, m, n)
+        stored: nnz
         doc: The positions to compute, stored zeros included. Its values and dtype are ignored.
       a:
         type: T
@@ -153,6 +154,7 @@ ops:
       output:
         type: CSRMatrix(T)
         shape: (*batch, m, n)
+        stored: nnz
         doc: The product at the positions of `pattern`.
     gradient: opwright_kernels.csr.gradients:of_sampled_matmul
     kernel:

@@ -184,6 +184,8 @@ class Op(Named, signature.Signature[Argument, Attr]):
     gradient: str | None  # an op's name, or else `gradient_function`
     gradient_function: str | None = None
     combine: Combine | None = None
+    pure: bool = False
+    independent: tuple[str, ...] = ()  # sizes and splats, besides those that `combine` keeps
     examples: tuple[Example, ...] = ()
     picture: SegmentPicture | EntryPicture | None = None  # of the first example
 
@@ -227,6 +229,7 @@ class Project:
     targets: Mapping[str, TargetSettings]
     opaque_types: Mapping[str, OpaqueType]
     backends: tuple[Backend, ...] = ()
+    pure: bool = False  # the default of its ops
     ops: tuple[Op, ...] = ()  # sorted by name
 
     @cached_property

@@ -172,7 +172,7 @@ def test_scipy_is_not_imported_for_a_caller_who_has_not():
     program = """
 import sys
 from opwright import CSRMatrix
-assert CSRMatrix._opwright_convert(object()) is NotImplemented
+assert CSRMatrix.__opaque_accept__(object()) is NotImplemented
 assert "scipy" not in sys.modules
 """
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0

@@ -223,6 +223,7 @@ class ArgumentReader:
             opaque=opaque,
             form=form,
             length=self._length(key, fields.get("length"), form, section),
+            stored=reader.name(fields.get("stored")),
             optional=bool(reader.flag(fields.get("optional"))),
             reference=bool(reader.flag(fields.get("reference"))),
             shape=rule and with_wildcards(rule, self._declared),

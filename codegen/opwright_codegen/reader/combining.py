@@ -1,4 +1,4 @@
-"""Reads `combine`, and checks it against the op's shape rules."""
+"""Reads `combine`, `independent` and `stored`, and checks them against the op's shape rules."""
 
 from collections.abc import Iterable, Iterator
 
@@ -21,26 +21,47 @@ def read_combine(reader: Reader, op: model.Op, node: Node) -> Combine | None:
         reader.error(node, "an op with a list, an opaque type or a reference cannot be combined")
         return None
     output = op.outputs[0]
-    sizes = _axes(op.inputs) - {x.name for x in op.inputs} - {x.name for x in op.attrs}
-
-    def size(item: Node | None) -> str | None:
-        name = reader.name(item)
-        if item and name and name not in sizes:
-            reader.error(item, f"no input's shape has the size '{name}'{suggestion(name, sizes)}")
-            return None
-        return name
-
-    over = size(fields.get("over"))
+    over = _size(reader, op, fields.get("over"))
     if over and over in syntax.parse_shape(output.shape or "").names():
         reader.error(fields["over"], f"the shape of {output.name} must not depend on '{over}'")
-    keep = []
-    for item in reader.words(fields.get("keep")):
-        if name := size(item):
-            keep.append(name)
-            if name not in _axes([output]):
-                reader.error(item, f"the shape of {output.name} lacks '{name}'")
+    keep = read_independent(reader, op, fields.get("keep"))
     by = _combiner(reader, fields.get("by"))
-    return Combine(over, by, keep=tuple(keep)) if over and by else None
+    return Combine(over, by, keep=keep) if over and by else None
+
+
+def read_independent(reader: Reader, op: model.Op, node: Node | None) -> tuple[str, ...]:
+    names = []
+    for item in reader.words(node):
+        if name := _size(reader, op, item):
+            names.append(name)
+            for output in op.outputs:
+                if name not in _axes([output]):
+                    reader.error(item, f"the shape of {output.name} lacks '{name}'")
+    return tuple(names)
+
+
+def check_stored(reader: Reader, op: model.Op) -> None:
+    taken = {x.name for x in op.inputs} | {x.name for x in op.attrs}
+    bound = _axes(op.inputs) | {x.stored for x in op.inputs if x.stored}
+    for x in (x for x in (*op.inputs, *op.outputs) if x.stored):
+        if not x.opaque or x.is_list:
+            message = "'stored' is for one value of an opaque type"
+        elif x in op.inputs and x.stored in taken:
+            message = f"'{x.stored}' names an argument, so it cannot name a size too"
+        elif x.stored not in bound | taken:
+            message = f"no input has the size '{x.stored}'{suggestion(x.stored or '', bound)}"
+        else:
+            continue
+        reader.diagnostics.error(x.location, message)
+
+
+def _size(reader: Reader, op: model.Op, node: Node | None) -> str | None:
+    sizes = _axes(op.inputs) - {x.name for x in op.inputs} - {x.name for x in op.attrs}
+    name = reader.name(node)
+    if node and name and name not in sizes:
+        reader.error(node, f"no input's shape has the size '{name}'{suggestion(name, sizes)}")
+        return None
+    return name
 
 
 def _combiner(reader: Reader, node: Node | None) -> str | None:

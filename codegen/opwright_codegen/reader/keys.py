@@ -101,6 +101,7 @@ OUTPUT = Section(
         "shape": Key("A shape rule, such as `(n, *rest)`.", TEXT),
         "optional": Key("Whether it may be absent.", FLAG),
         "length": Key("A name for the length of a list.", TEXT),
+        "stored": Key("A name for the number of entries that an opaque value stores.", TEXT),
         "doc": _DOC,
         **_namings(ARGUMENT_NAMING),
     },
@@ -220,6 +221,10 @@ OP = Section(
         "shape_function": Key("A `module:function` that gives the output shapes.", TEXT),
         "gradient": Key("Another op's name, a `module:function`, or both.", (TEXT, GRADIENT)),
         "combine": Key("How results on chunks of the inputs combine, for Dask.", COMBINE),
+        "pure": Key("Whether the same arguments always give the same result.", FLAG),
+        "independent": Key(
+            "The sizes along which it treats each position on its own, for `vmap`.", ListOf(TEXT)
+        ),
         "deprecated": Key("What to use instead.", TEXT),
         "examples": Key("Calls that are shown and run in each language.", ListOf(EXAMPLE)),
         "picture": Key("A diagram for the docs, drawn from the first example.", PICTURE),
@@ -265,6 +270,7 @@ PROJECT = Section(
         "targets": Key(
             "What to generate, and where.", (ListOf(Leaf("text", BUILT_IN_TARGETS)), ByName(TARGET))
         ),
+        "pure": Key("Whether its ops are pure, unless they say otherwise.", FLAG),
         "opaque_types": Key("Values that are not tensors, by name.", ByName(OPAQUE_TYPE)),
         "backends": Key("Each backend's primitives and value checks.", PROJECT_BACKENDS),
     },

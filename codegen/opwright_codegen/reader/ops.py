@@ -6,7 +6,7 @@ from typing import NamedTuple
 from opwright_codegen import model
 from opwright_codegen.reader import keys
 from opwright_codegen.reader.arguments import ArgumentReader, read_namings, read_rules
-from opwright_codegen.reader.combining import read_combine
+from opwright_codegen.reader.combining import check_stored, read_combine, read_independent
 from opwright_codegen.reader.fields import Reader
 from opwright_codegen.reader.kernels import read_kernels
 from opwright_codegen.reader.nodes import Mapping, Node, Scalar
@@ -45,6 +45,7 @@ def read_op(
     requirements = read_rules(reader, fields.get("requires"))
     gradient = _gradient(reader, fields.get("gradient"))
     gradient_function = reader.reference(gradient.get("function"))
+    pure = reader.flag(fields.get("pure"))
     op = model.Op(
         key.text,
         tuple(filter(None, inputs)),
@@ -62,6 +63,7 @@ def read_op(
         shape_function=reader.reference(fields.get("shape_function")),
         gradient=reader.name(gradient.get("op")) or gradient_function,
         gradient_function=gradient_function,
+        pure=project.pure if pure is None else pure,
     )
     for argument in op.inputs:
         if attr := arguments.attrs.get(argument.name):
@@ -77,6 +79,9 @@ def read_op(
         op = replace(op, picture=read_picture(reader, op, fields["picture"]))
     if sound and "combine" in fields:
         op = replace(op, combine=read_combine(reader, op, fields["combine"]))
+    if sound:
+        op = replace(op, independent=read_independent(reader, op, fields.get("independent")))
+        check_stored(reader, op)
     return Draft(op, fields.get("examples"), gradient.get("op"), sound, well_named)
 
 

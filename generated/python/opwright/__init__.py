@@ -18,4 +18,6 @@ else:
         CSRMatrix="opwright_runtime:CSRMatrix",
     )
 
+_runtime.enlist(__name__)
+
 __all__ = ["CSRMatrix", "InvalidArgumentError", "core", "linalg", "math", "raw_ops", "sparse"]

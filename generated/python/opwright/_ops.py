@@ -40,6 +40,7 @@ CSRSparseMatrixComponents: Op[CSRSparseMatrixComponentsResult[Any]] = Op(
         Kernel("cupy", "opwright_kernels.csr.conversions:components"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
+    pure=True,
     result=CSRSparseMatrixComponentsResult,
 )
 
@@ -56,6 +57,7 @@ CSRSparseMatrixToDense: Op[NDArray[Any]] = Op(
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     gradient="opwright_kernels.csr.gradients:of_to_dense",
+    pure=True,
 )
 
 
@@ -70,7 +72,9 @@ class CSRSparseMatrixToSparseTensorResult(NamedTuple, Generic[T]):
 CSRSparseMatrixToSparseTensor: Op[CSRSparseMatrixToSparseTensorResult[Any]] = Op(
     "CSRSparseMatrixToSparseTensor",
     package="opwright",
-    inputs=[Argument("sparse_matrix", "type", opaque="CSRMatrix", shape="(*batch, _, _)")],
+    inputs=[
+        Argument("sparse_matrix", "type", opaque="CSRMatrix", stored="nnz", shape="(*batch, _, _)"),
+    ],
     attrs=[Attr("type", "dtype", one_of=["float32", "float64", "complex64", "complex128"])],
     outputs=[
         Argument("indices", "int64", shape="(nnz, len(batch) + 2)"),
@@ -84,6 +88,7 @@ CSRSparseMatrixToSparseTensor: Op[CSRSparseMatrixToSparseTensorResult[Any]] = Op
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     gradient="opwright_kernels.csr.gradients:of_to_coo",
+    pure=True,
     result=CSRSparseMatrixToSparseTensorResult,
 )
 
@@ -112,6 +117,7 @@ DenseBincount: Op[NDArray[Any]] = Op(
         Kernel("numba", "opwright_kernels.bound.numba_coo:dense_bincount"),
         Kernel("cupy", "opwright_kernels.bound.cupy_coo:features.dense_bincount"),
     ],
+    pure=True,
 )
 
 DenseToCSRSparseMatrix: Op[CSRMatrix] = Op(
@@ -122,12 +128,20 @@ DenseToCSRSparseMatrix: Op[CSRMatrix] = Op(
         Argument(
             "indices",
             "int64",
-            shape="(_, len(batch) + 2)",
+            shape="(nnz, len(batch) + 2)",
             values=["index(shape(dense_input))"],
         ),
     ],
     attrs=[Attr("T", "dtype", one_of=["float32", "float64", "complex64", "complex128"])],
-    outputs=[Argument("sparse_output", "T", opaque="CSRMatrix", shape="(*batch, rows, columns)")],
+    outputs=[
+        Argument(
+            "sparse_output",
+            "T",
+            opaque="CSRMatrix",
+            stored="nnz",
+            shape="(*batch, rows, columns)",
+        ),
+    ],
     requires=[Requirement("len(batch) <= 1", "A CSR matrix is one matrix or a batch of them.")],
     kernels=[
         Kernel("numpy", "opwright_kernels.csr.conversions:from_dense"),
@@ -136,6 +150,7 @@ DenseToCSRSparseMatrix: Op[CSRMatrix] = Op(
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     gradient="opwright_kernels.csr.gradients:of_from_dense",
+    pure=True,
 )
 
 
@@ -167,6 +182,7 @@ DenseToDenseSetOperation: Op[DenseToDenseSetOperationResult[Any]] = Op(
         Kernel("numba", "opwright_kernels.bound.numba_coo:dense_with_dense"),
         Kernel("cupy", "opwright_kernels.bound.cupy_coo:sets.dense_with_dense"),
     ],
+    pure=True,
     result=DenseToDenseSetOperationResult,
 )
 
@@ -213,6 +229,7 @@ DenseToSparseSetOperation: Op[DenseToSparseSetOperationResult[Any]] = Op(
         Kernel("numba", "opwright_kernels.bound.numba_coo:dense_with_sparse"),
         Kernel("cupy", "opwright_kernels.bound.cupy_coo:sets.dense_with_sparse"),
     ],
+    pure=True,
     result=DenseToSparseSetOperationResult,
 )
 
@@ -244,6 +261,7 @@ EmbeddingBag: Op[NDArray[Any]] = Op(
     ],
     gradient="opwright_kernels.segment.bag_gradients:of_embedding_bag",
     combine=Combine("rows", "opwright_kernels.segment.partials:embedding_bag", keep=["rest"]),
+    pure=True,
 )
 
 SegmentArgMax: Op[NDArray[np.int64]] = Op(
@@ -276,6 +294,7 @@ SegmentArgMax: Op[NDArray[np.int64]] = Op(
         Kernel("numba", "opwright_kernels.bound.numba_segment:statistics.arg_max"),
         Kernel("cupy", "opwright_kernels.bound.cupy_segment:statistics.arg_max"),
     ],
+    pure=True,
 )
 
 SegmentArgMin: Op[NDArray[np.int64]] = Op(
@@ -308,6 +327,7 @@ SegmentArgMin: Op[NDArray[np.int64]] = Op(
         Kernel("numba", "opwright_kernels.bound.numba_segment:statistics.arg_min"),
         Kernel("cupy", "opwright_kernels.bound.cupy_segment:statistics.arg_min"),
     ],
+    pure=True,
 )
 
 SegmentLogSumExp: Op[NDArray[Any]] = Op(
@@ -342,6 +362,7 @@ SegmentLogSumExp: Op[NDArray[Any]] = Op(
     ],
     gradient="opwright_kernels.segment.gradients:of_log_sum_exp",
     combine=Combine("n", "opwright_kernels.segment.partials:log_sum_exp", keep=["rest"]),
+    pure=True,
 )
 
 SegmentMax: Op[NDArray[Any]] = Op(
@@ -363,6 +384,7 @@ SegmentMax: Op[NDArray[Any]] = Op(
     ],
     gradient="opwright_kernels.segment.gradients:of_max",
     combine=Combine("n", "opwright_kernels.segment.partials:by_last_id.max", keep=["rest"]),
+    pure=True,
 )
 
 SegmentMaxV2: Op[NDArray[Any]] = Op(
@@ -386,6 +408,7 @@ SegmentMaxV2: Op[NDArray[Any]] = Op(
     ],
     gradient="opwright_kernels.segment.gradients:of_max",
     combine=Combine("n", "opwright_kernels.segment.partials:counted.max", keep=["rest"]),
+    pure=True,
 )
 
 SegmentMean: Op[NDArray[Any]] = Op(
@@ -407,6 +430,7 @@ SegmentMean: Op[NDArray[Any]] = Op(
     ],
     gradient="opwright_kernels.segment.gradients:of_mean",
     combine=Combine("n", "opwright_kernels.segment.partials:by_last_id.mean", keep=["rest"]),
+    pure=True,
 )
 
 SegmentMin: Op[NDArray[Any]] = Op(
@@ -428,6 +452,7 @@ SegmentMin: Op[NDArray[Any]] = Op(
     ],
     gradient="opwright_kernels.segment.gradients:of_min",
     combine=Combine("n", "opwright_kernels.segment.partials:by_last_id.min", keep=["rest"]),
+    pure=True,
 )
 
 SegmentMinV2: Op[NDArray[Any]] = Op(
@@ -451,6 +476,7 @@ SegmentMinV2: Op[NDArray[Any]] = Op(
     ],
     gradient="opwright_kernels.segment.gradients:of_min",
     combine=Combine("n", "opwright_kernels.segment.partials:counted.min", keep=["rest"]),
+    pure=True,
 )
 
 SegmentProd: Op[NDArray[Any]] = Op(
@@ -472,6 +498,7 @@ SegmentProd: Op[NDArray[Any]] = Op(
     ],
     gradient="opwright_kernels.segment.gradients:of_prod",
     combine=Combine("n", "opwright_kernels.segment.partials:by_last_id.prod", keep=["rest"]),
+    pure=True,
 )
 
 SegmentProdV2: Op[NDArray[Any]] = Op(
@@ -495,6 +522,7 @@ SegmentProdV2: Op[NDArray[Any]] = Op(
     ],
     gradient="opwright_kernels.segment.gradients:of_prod",
     combine=Combine("n", "opwright_kernels.segment.partials:counted.prod", keep=["rest"]),
+    pure=True,
 )
 
 SegmentReduce: Op[NDArray[Any]] = Op(
@@ -534,6 +562,7 @@ SegmentReduce: Op[NDArray[Any]] = Op(
     ],
     gradient="opwright_kernels.segment.gradients:of_reduce",
     combine=Combine("n", "opwright_kernels.segment.partials:reduce", keep=["before", "after"]),
+    pure=True,
 )
 
 SegmentSoftmax: Op[NDArray[Any]] = Op(
@@ -561,6 +590,7 @@ SegmentSoftmax: Op[NDArray[Any]] = Op(
         Kernel("cupy", "opwright_kernels.bound.cupy_segment:statistics.softmax"),
     ],
     gradient="opwright_kernels.segment.gradients:of_softmax",
+    pure=True,
 )
 
 SegmentSum: Op[NDArray[Any]] = Op(
@@ -582,6 +612,7 @@ SegmentSum: Op[NDArray[Any]] = Op(
     ],
     gradient="opwright_kernels.segment.gradients:of_sum",
     combine=Combine("n", "opwright_kernels.segment.partials:by_last_id.sum", keep=["rest"]),
+    pure=True,
 )
 
 SegmentSumV2: Op[NDArray[Any]] = Op(
@@ -605,6 +636,7 @@ SegmentSumV2: Op[NDArray[Any]] = Op(
     ],
     gradient="opwright_kernels.segment.gradients:of_sum",
     combine=Combine("n", "opwright_kernels.segment.partials:counted.sum", keep=["rest"]),
+    pure=True,
 )
 
 SetSize: Op[NDArray[np.int32]] = Op(
@@ -632,6 +664,7 @@ SetSize: Op[NDArray[np.int32]] = Op(
         Kernel("numba", "opwright_kernels.bound.numba_coo:set_size"),
         Kernel("cupy", "opwright_kernels.bound.cupy_coo:sets.set_size"),
     ],
+    pure=True,
 )
 
 
@@ -668,6 +701,7 @@ SparseAdd: Op[SparseAddResult[Any]] = Op(
         Kernel("cupy", "opwright_kernels.bound.cupy_coo:arithmetic.add"),
     ],
     gradient="SparseAddGrad",
+    pure=True,
     result=SparseAddResult,
 )
 
@@ -698,6 +732,7 @@ SparseAddGrad: Op[SparseAddGradResult[Any]] = Op(
         Kernel("numba", "opwright_kernels.bound.numba_coo:add_grad"),
         Kernel("cupy", "opwright_kernels.bound.cupy_coo:arithmetic.add_grad"),
     ],
+    pure=True,
     result=SparseAddGradResult,
 )
 
@@ -729,6 +764,7 @@ SparseBincount: Op[NDArray[Any]] = Op(
         Kernel("numba", "opwright_kernels.bound.numba_coo:sparse_bincount"),
         Kernel("cupy", "opwright_kernels.bound.cupy_coo:features.sparse_bincount"),
     ],
+    pure=True,
 )
 
 
@@ -778,6 +814,7 @@ SparseConcat: Op[SparseConcatResult[Any]] = Op(
         Kernel("numba", "opwright_kernels.bound.numba_coo:concat"),
         Kernel("cupy", "opwright_kernels.bound.cupy_coo:layout.concat"),
     ],
+    pure=True,
     result=SparseConcatResult,
 )
 
@@ -821,6 +858,7 @@ SparseCrossV2: Op[SparseCrossV2Result] = Op(
         Kernel("numpy", "opwright_kernels.coo.features:cross"),
         Kernel("numba", "opwright_kernels.bound.numba_coo:cross"),
     ],
+    pure=True,
     result=SparseCrossV2Result,
 )
 
@@ -846,6 +884,7 @@ SparseDenseCwiseAdd: Op[NDArray[Any]] = Op(
         Kernel("numba", "opwright_kernels.bound.numba_coo:cwise_add"),
         Kernel("cupy", "opwright_kernels.bound.cupy_coo:arithmetic.cwise_add"),
     ],
+    pure=True,
 )
 
 SparseDenseCwiseDiv: Op[NDArray[Any]] = Op(
@@ -870,6 +909,7 @@ SparseDenseCwiseDiv: Op[NDArray[Any]] = Op(
         Kernel("numba", "opwright_kernels.bound.numba_coo:cwise_div"),
         Kernel("cupy", "opwright_kernels.bound.cupy_coo:arithmetic.cwise_div"),
     ],
+    pure=True,
 )
 
 SparseDenseCwiseMul: Op[NDArray[Any]] = Op(
@@ -894,6 +934,7 @@ SparseDenseCwiseMul: Op[NDArray[Any]] = Op(
         Kernel("numba", "opwright_kernels.bound.numba_coo:cwise_mul"),
         Kernel("cupy", "opwright_kernels.bound.cupy_coo:arithmetic.cwise_mul"),
     ],
+    pure=True,
 )
 
 
@@ -929,6 +970,7 @@ SparseFillEmptyRows: Op[SparseFillEmptyRowsResult[Any]] = Op(
         Kernel("cupy", "opwright_kernels.bound.cupy_coo:layout.fill_empty_rows"),
     ],
     gradient="SparseFillEmptyRowsGrad",
+    pure=True,
     result=SparseFillEmptyRowsResult,
 )
 
@@ -957,6 +999,7 @@ SparseFillEmptyRowsGrad: Op[SparseFillEmptyRowsGradResult[Any]] = Op(
         Kernel("numba", "opwright_kernels.bound.numba_coo:fill_empty_rows_grad"),
         Kernel("cupy", "opwright_kernels.bound.cupy_coo:layout.fill_empty_rows_grad"),
     ],
+    pure=True,
     result=SparseFillEmptyRowsGradResult,
 )
 
@@ -977,6 +1020,7 @@ SparseMatrixAdd: Op[CSRMatrix] = Op(
         Kernel("cupy", "opwright_kernels.csr.arithmetic:add"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
+    pure=True,
 )
 
 SparseMatrixMatMul: Op[NDArray[Any]] = Op(
@@ -1020,17 +1064,20 @@ SparseMatrixMatMul: Op[NDArray[Any]] = Op(
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     gradient="opwright_kernels.csr.gradients:of_matmul",
+    pure=True,
 )
 
 SparseMatrixMul: Op[CSRMatrix] = Op(
     "SparseMatrixMul",
     package="opwright",
     inputs=[
-        Argument("a", "T", opaque="CSRMatrix", shape="(*batch, rows, columns)"),
+        Argument("a", "T", opaque="CSRMatrix", stored="nnz", shape="(*batch, rows, columns)"),
         Argument("b", "T", shape="() if rank(b) == 0 else (*batch, 1, 1)"),
     ],
     attrs=[Attr("T", "dtype", one_of=["numeric"])],
-    outputs=[Argument("output", "T", opaque="CSRMatrix", shape="(*batch, rows, columns)")],
+    outputs=[
+        Argument("output", "T", opaque="CSRMatrix", stored="nnz", shape="(*batch, rows, columns)"),
+    ],
     requires=[
         Requirement("rank(b) == 0 or len(batch) == 1", "A single matrix takes a scalar factor."),
     ],
@@ -1039,6 +1086,7 @@ SparseMatrixMul: Op[CSRMatrix] = Op(
         Kernel("cupy", "opwright_kernels.csr.arithmetic:scale"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
+    pure=True,
 )
 
 SparseMatrixNNZ: Op[NDArray[np.int32]] = Op(
@@ -1051,6 +1099,7 @@ SparseMatrixNNZ: Op[NDArray[np.int32]] = Op(
         Kernel("cupy", "opwright_kernels.csr.conversions:count_entries"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
+    pure=True,
 )
 
 SparseMatrixOrderingAMD: Op[NDArray[np.int32]] = Op(
@@ -1061,18 +1110,19 @@ SparseMatrixOrderingAMD: Op[NDArray[np.int32]] = Op(
     requires=[Requirement("n <= 2147483647", "The result is int32.")],
     kernels=[Kernel("numba", "opwright_kernels.csr.ordering:order_by_minimum_degree")],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
+    pure=True,
 )
 
 SparseMatrixSampledMatMul: Op[CSRMatrix] = Op(
     "SparseMatrixSampledMatMul",
     package="opwright",
     inputs=[
-        Argument("pattern", opaque="CSRMatrix", shape="(*batch, m, n)"),
+        Argument("pattern", opaque="CSRMatrix", stored="nnz", shape="(*batch, m, n)"),
         Argument("a", "T", shape="(*batch, m, k)"),
         Argument("b", "T", shape="(*batch, k, n)"),
     ],
     attrs=[Attr("T", "dtype", one_of=["float", "complex64", "complex128"])],
-    outputs=[Argument("output", "T", opaque="CSRMatrix", shape="(*batch, m, n)")],
+    outputs=[Argument("output", "T", opaque="CSRMatrix", stored="nnz", shape="(*batch, m, n)")],
     kernels=[
         Kernel("numpy", "opwright_kernels.csr.products:sampled_product"),
         Kernel("numba", "opwright_kernels.bound.numba_csr_products:sampled_product"),
@@ -1080,14 +1130,31 @@ SparseMatrixSampledMatMul: Op[CSRMatrix] = Op(
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     gradient="opwright_kernels.csr.gradients:of_sampled_matmul",
+    pure=True,
 )
 
 SparseMatrixSoftmax: Op[CSRMatrix] = Op(
     "SparseMatrixSoftmax",
     package="opwright",
-    inputs=[Argument("logits", "type", opaque="CSRMatrix", shape="(*batch, rows, columns)")],
+    inputs=[
+        Argument(
+            "logits",
+            "type",
+            opaque="CSRMatrix",
+            stored="nnz",
+            shape="(*batch, rows, columns)",
+        ),
+    ],
     attrs=[Attr("type", "dtype", one_of=["float32", "float64"])],
-    outputs=[Argument("softmax", "type", opaque="CSRMatrix", shape="(*batch, rows, columns)")],
+    outputs=[
+        Argument(
+            "softmax",
+            "type",
+            opaque="CSRMatrix",
+            stored="nnz",
+            shape="(*batch, rows, columns)",
+        ),
+    ],
     kernels=[
         Kernel("numpy", "opwright_kernels.csr.arithmetic:softmax"),
         Kernel("numba", "opwright_kernels.bound.numba_csr_arithmetic:softmax"),
@@ -1095,17 +1162,32 @@ SparseMatrixSoftmax: Op[CSRMatrix] = Op(
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     gradient="SparseMatrixSoftmaxGrad",
+    pure=True,
 )
 
 SparseMatrixSoftmaxGrad: Op[CSRMatrix] = Op(
     "SparseMatrixSoftmaxGrad",
     package="opwright",
     inputs=[
-        Argument("softmax", "type", opaque="CSRMatrix", shape="(*batch, rows, columns)"),
+        Argument(
+            "softmax",
+            "type",
+            opaque="CSRMatrix",
+            stored="nnz",
+            shape="(*batch, rows, columns)",
+        ),
         Argument("grad_softmax", "type", opaque="CSRMatrix", shape="(*batch, rows, columns)"),
     ],
     attrs=[Attr("type", "dtype", one_of=["float32", "float64"])],
-    outputs=[Argument("gradient", "type", opaque="CSRMatrix", shape="(*batch, rows, columns)")],
+    outputs=[
+        Argument(
+            "gradient",
+            "type",
+            opaque="CSRMatrix",
+            stored="nnz",
+            shape="(*batch, rows, columns)",
+        ),
+    ],
     kernels=[
         Kernel("numpy", "opwright_kernels.csr.arithmetic:softmax_grad"),
         Kernel("numba", "opwright_kernels.bound.numba_csr_arithmetic:softmax_grad"),
@@ -1113,6 +1195,7 @@ SparseMatrixSoftmaxGrad: Op[CSRMatrix] = Op(
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     gradient="opwright_kernels.csr.gradients:of_softmax_gradient",
+    pure=True,
 )
 
 SparseMatrixSparseCholesky: Op[CSRMatrix] = Op(
@@ -1126,6 +1209,7 @@ SparseMatrixSparseCholesky: Op[CSRMatrix] = Op(
     outputs=[Argument("output", "type", opaque="CSRMatrix", shape="(*batch, n, n)")],
     kernels=[Kernel("numba", "opwright_kernels.csr.cholesky:cholesky")],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
+    pure=True,
 )
 
 SparseMatrixSparseMatMul: Op[CSRMatrix] = Op(
@@ -1169,23 +1253,41 @@ SparseMatrixSparseMatMul: Op[CSRMatrix] = Op(
         Kernel("cupy", "opwright_kernels.bound.cupy_csr:times_sparse"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
+    pure=True,
 )
 
 SparseMatrixTranspose: Op[CSRMatrix] = Op(
     "SparseMatrixTranspose",
     package="opwright",
-    inputs=[Argument("input", "type", opaque="CSRMatrix", shape="(*batch, rows, columns)")],
+    inputs=[
+        Argument(
+            "input",
+            "type",
+            opaque="CSRMatrix",
+            stored="nnz",
+            shape="(*batch, rows, columns)",
+        ),
+    ],
     attrs=[
         Attr("conjugate", "bool", default=False),
         Attr("type", "dtype", one_of=["float32", "float64", "complex64", "complex128"]),
     ],
-    outputs=[Argument("output", "type", opaque="CSRMatrix", shape="(*batch, columns, rows)")],
+    outputs=[
+        Argument(
+            "output",
+            "type",
+            opaque="CSRMatrix",
+            stored="nnz",
+            shape="(*batch, columns, rows)",
+        ),
+    ],
     kernels=[
         Kernel("numpy", "opwright_kernels.csr.conversions:transpose"),
         Kernel("numba", "opwright_kernels.bound.numba_csr_conversions:transpose"),
         Kernel("cupy", "opwright_kernels.csr.conversions:transpose"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
+    pure=True,
 )
 
 SparseMatrixZeros: Op[CSRMatrix] = Op(
@@ -1200,6 +1302,7 @@ SparseMatrixZeros: Op[CSRMatrix] = Op(
         Kernel("cupy", "opwright_kernels.bound.cupy_csr:zeros"),
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
+    pure=True,
 )
 
 SparseReduceMax: Op[NDArray[Any]] = Op(
@@ -1218,6 +1321,7 @@ SparseReduceMax: Op[NDArray[Any]] = Op(
         Kernel("numba", "opwright_kernels.bound.numba_coo:reduce_max"),
         Kernel("cupy", "opwright_kernels.bound.cupy_coo:reductions.reduce_max"),
     ],
+    pure=True,
 )
 
 
@@ -1249,6 +1353,7 @@ SparseReduceMaxSparse: Op[SparseReduceMaxSparseResult[Any]] = Op(
         Kernel("numba", "opwright_kernels.bound.numba_coo:reduce_max_sparse"),
         Kernel("cupy", "opwright_kernels.bound.cupy_coo:reductions.reduce_max_sparse"),
     ],
+    pure=True,
     result=SparseReduceMaxSparseResult,
 )
 
@@ -1268,6 +1373,7 @@ SparseReduceSum: Op[NDArray[Any]] = Op(
         Kernel("numba", "opwright_kernels.bound.numba_coo:reduce_sum"),
         Kernel("cupy", "opwright_kernels.bound.cupy_coo:reductions.reduce_sum"),
     ],
+    pure=True,
 )
 
 
@@ -1299,6 +1405,7 @@ SparseReduceSumSparse: Op[SparseReduceSumSparseResult[Any]] = Op(
         Kernel("numba", "opwright_kernels.bound.numba_coo:reduce_sum_sparse"),
         Kernel("cupy", "opwright_kernels.bound.cupy_coo:reductions.reduce_sum_sparse"),
     ],
+    pure=True,
     result=SparseReduceSumSparseResult,
 )
 
@@ -1328,6 +1435,7 @@ SparseReorder: Op[SparseReorderResult[Any]] = Op(
         Kernel("numba", "opwright_kernels.bound.numba_coo:reorder"),
         Kernel("cupy", "opwright_kernels.bound.cupy_coo:layout.reorder"),
     ],
+    pure=True,
     result=SparseReorderResult,
 )
 
@@ -1356,6 +1464,7 @@ SparseReshape: Op[SparseReshapeResult] = Op(
         Kernel("numba", "opwright_kernels.bound.numba_coo:reshape"),
         Kernel("cupy", "opwright_kernels.bound.cupy_coo:layout.reshape"),
     ],
+    pure=True,
     result=SparseReshapeResult,
 )
 
@@ -1381,6 +1490,7 @@ SparseSegmentMean: Op[NDArray[Any]] = Op(
     ],
     gradient="opwright_kernels.segment.bag_gradients:lookups_mean.of_forward",
     combine=Combine("rows", "opwright_kernels.segment.partials:lookups.mean", keep=["rest"]),
+    pure=True,
 )
 
 SparseSegmentMeanGrad: Op[NDArray[Any]] = Op(
@@ -1404,6 +1514,7 @@ SparseSegmentMeanGrad: Op[NDArray[Any]] = Op(
         Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.mean.dense_gradient"),
     ],
     gradient="opwright_kernels.segment.bag_gradients:lookups_mean.of_dense_gradient",
+    pure=True,
 )
 
 
@@ -1438,6 +1549,7 @@ SparseSegmentMeanGradV2: Op[SparseSegmentMeanGradV2Result[Any, Any]] = Op(
         Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.mean.sparse_gradient"),
     ],
     gradient="opwright_kernels.segment.bag_gradients:lookups_mean.of_sparse_gradient",
+    pure=True,
     result=SparseSegmentMeanGradV2Result,
 )
 
@@ -1470,6 +1582,7 @@ SparseSegmentMeanWithNumSegments: Op[NDArray[Any]] = Op(
     ],
     gradient="opwright_kernels.segment.bag_gradients:lookups_mean.of_forward",
     combine=Combine("rows", "opwright_kernels.segment.partials:lookups.mean", keep=["rest"]),
+    pure=True,
 )
 
 SparseSegmentSqrtN: Op[NDArray[Any]] = Op(
@@ -1494,6 +1607,7 @@ SparseSegmentSqrtN: Op[NDArray[Any]] = Op(
     ],
     gradient="opwright_kernels.segment.bag_gradients:lookups_sqrtn.of_forward",
     combine=Combine("rows", "opwright_kernels.segment.partials:lookups.sqrtn", keep=["rest"]),
+    pure=True,
 )
 
 SparseSegmentSqrtNGrad: Op[NDArray[Any]] = Op(
@@ -1517,6 +1631,7 @@ SparseSegmentSqrtNGrad: Op[NDArray[Any]] = Op(
         Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.sqrtn.dense_gradient"),
     ],
     gradient="opwright_kernels.segment.bag_gradients:lookups_sqrtn.of_dense_gradient",
+    pure=True,
 )
 
 
@@ -1551,6 +1666,7 @@ SparseSegmentSqrtNGradV2: Op[SparseSegmentSqrtNGradV2Result[Any, Any]] = Op(
         Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.sqrtn.sparse_gradient"),
     ],
     gradient="opwright_kernels.segment.bag_gradients:lookups_sqrtn.of_sparse_gradient",
+    pure=True,
     result=SparseSegmentSqrtNGradV2Result,
 )
 
@@ -1583,6 +1699,7 @@ SparseSegmentSqrtNWithNumSegments: Op[NDArray[Any]] = Op(
     ],
     gradient="opwright_kernels.segment.bag_gradients:lookups_sqrtn.of_forward",
     combine=Combine("rows", "opwright_kernels.segment.partials:lookups.sqrtn", keep=["rest"]),
+    pure=True,
 )
 
 SparseSegmentSum: Op[NDArray[Any]] = Op(
@@ -1607,6 +1724,7 @@ SparseSegmentSum: Op[NDArray[Any]] = Op(
     ],
     gradient="opwright_kernels.segment.bag_gradients:lookups_sum.of_forward",
     combine=Combine("rows", "opwright_kernels.segment.partials:lookups.sum", keep=["rest"]),
+    pure=True,
 )
 
 SparseSegmentSumGrad: Op[NDArray[Any]] = Op(
@@ -1630,6 +1748,7 @@ SparseSegmentSumGrad: Op[NDArray[Any]] = Op(
         Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.sum.dense_gradient"),
     ],
     gradient="opwright_kernels.segment.bag_gradients:lookups_sum.of_dense_gradient",
+    pure=True,
 )
 
 
@@ -1664,6 +1783,7 @@ SparseSegmentSumGradV2: Op[SparseSegmentSumGradV2Result[Any, Any]] = Op(
         Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.sum.sparse_gradient"),
     ],
     gradient="opwright_kernels.segment.bag_gradients:lookups_sum.of_sparse_gradient",
+    pure=True,
     result=SparseSegmentSumGradV2Result,
 )
 
@@ -1696,6 +1816,7 @@ SparseSegmentSumWithNumSegments: Op[NDArray[Any]] = Op(
     ],
     gradient="opwright_kernels.segment.bag_gradients:lookups_sum.of_forward",
     combine=Combine("rows", "opwright_kernels.segment.partials:lookups.sum", keep=["rest"]),
+    pure=True,
 )
 
 
@@ -1729,6 +1850,7 @@ SparseSlice: Op[SparseSliceResult[Any]] = Op(
         Kernel("cupy", "opwright_kernels.bound.cupy_coo:layout.slice_"),
     ],
     gradient="opwright_kernels.coo.gradients:of_slice",
+    pure=True,
     result=SparseSliceResult,
 )
 
@@ -1748,6 +1870,7 @@ SparseSliceGrad: Op[NDArray[Any]] = Op(
         Kernel("numba", "opwright_kernels.bound.numba_coo:slice_grad"),
         Kernel("cupy", "opwright_kernels.bound.cupy_coo:layout.slice_grad"),
     ],
+    pure=True,
 )
 
 SparseSoftmax: Op[NDArray[Any]] = Op(
@@ -1767,6 +1890,7 @@ SparseSoftmax: Op[NDArray[Any]] = Op(
         Kernel("cupy", "opwright_kernels.bound.cupy_coo:reductions.softmax"),
     ],
     gradient="opwright_kernels.coo.gradients:of_softmax",
+    pure=True,
 )
 
 
@@ -1799,6 +1923,7 @@ SparseSparseMaximum: Op[SparseSparseMaximumResult[Any]] = Op(
         Kernel("numba", "opwright_kernels.bound.numba_coo:maximum"),
         Kernel("cupy", "opwright_kernels.bound.cupy_coo:arithmetic.maximum"),
     ],
+    pure=True,
     result=SparseSparseMaximumResult,
 )
 
@@ -1832,6 +1957,7 @@ SparseSparseMinimum: Op[SparseSparseMinimumResult[Any]] = Op(
         Kernel("numba", "opwright_kernels.bound.numba_coo:minimum"),
         Kernel("cupy", "opwright_kernels.bound.cupy_coo:arithmetic.minimum"),
     ],
+    pure=True,
     result=SparseSparseMinimumResult,
 )
 
@@ -1867,6 +1993,7 @@ SparseSplit: Op[SparseSplitResult[Any]] = Op(
         Kernel("numba", "opwright_kernels.bound.numba_coo:split"),
         Kernel("cupy", "opwright_kernels.bound.cupy_coo:layout.split"),
     ],
+    pure=True,
     result=SparseSplitResult,
 )
 
@@ -1889,6 +2016,7 @@ SparseTensorDenseAdd: Op[NDArray[Any]] = Op(
         Kernel("numba", "opwright_kernels.bound.numba_coo:dense_add"),
         Kernel("cupy", "opwright_kernels.bound.cupy_coo:arithmetic.dense_add"),
     ],
+    pure=True,
 )
 
 SparseTensorDenseMatMul: Op[NDArray[Any]] = Op(
@@ -1925,6 +2053,7 @@ SparseTensorDenseMatMul: Op[NDArray[Any]] = Op(
         Kernel("cupy", "opwright_kernels.bound.cupy_coo:arithmetic.dense_matmul"),
     ],
     gradient="opwright_kernels.coo.gradients:of_dense_matmul",
+    pure=True,
 )
 
 SparseTensorToCSRSparseMatrix: Op[CSRMatrix] = Op(
@@ -1936,7 +2065,9 @@ SparseTensorToCSRSparseMatrix: Op[CSRMatrix] = Op(
         Argument("dense_shape", "int64", shape="(rank)", values=["nonnegative"]),
     ],
     attrs=[Attr("T", "dtype", one_of=["float32", "float64", "complex64", "complex128"])],
-    outputs=[Argument("sparse_matrix", "T", opaque="CSRMatrix", shape="(*dense_shape)")],
+    outputs=[
+        Argument("sparse_matrix", "T", opaque="CSRMatrix", stored="nnz", shape="(*dense_shape)"),
+    ],
     requires=[Requirement("2 <= rank <= 3", "A CSR matrix is one matrix or a batch of them.")],
     kernels=[
         Kernel("numpy", "opwright_kernels.csr.conversions:from_coo"),
@@ -1945,6 +2076,7 @@ SparseTensorToCSRSparseMatrix: Op[CSRMatrix] = Op(
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     gradient="opwright_kernels.csr.gradients:of_from_coo",
+    pure=True,
 )
 
 SparseToDense: Op[NDArray[Any]] = Op(
@@ -1987,6 +2119,7 @@ SparseToDense: Op[NDArray[Any]] = Op(
         Kernel("numba", "opwright_kernels.bound.numba_coo:to_dense"),
         Kernel("cupy", "opwright_kernels.bound.cupy_coo:layout.to_dense"),
     ],
+    pure=True,
 )
 
 
@@ -2040,6 +2173,7 @@ SparseToSparseSetOperation: Op[SparseToSparseSetOperationResult[Any]] = Op(
         Kernel("numba", "opwright_kernels.bound.numba_coo:sparse_with_sparse"),
         Kernel("cupy", "opwright_kernels.bound.cupy_coo:sets.sparse_with_sparse"),
     ],
+    pure=True,
     result=SparseToSparseSetOperationResult,
 )
 
@@ -2064,6 +2198,7 @@ UnsortedSegmentMax: Op[NDArray[Any]] = Op(
     ],
     gradient="opwright_kernels.segment.gradients:of_max",
     combine=Combine("labelled", "opwright_kernels.segment.partials:counted.max", keep=["rest"]),
+    pure=True,
 )
 
 UnsortedSegmentMin: Op[NDArray[Any]] = Op(
@@ -2087,6 +2222,7 @@ UnsortedSegmentMin: Op[NDArray[Any]] = Op(
     ],
     gradient="opwright_kernels.segment.gradients:of_min",
     combine=Combine("labelled", "opwright_kernels.segment.partials:counted.min", keep=["rest"]),
+    pure=True,
 )
 
 UnsortedSegmentProd: Op[NDArray[Any]] = Op(
@@ -2110,6 +2246,7 @@ UnsortedSegmentProd: Op[NDArray[Any]] = Op(
     ],
     gradient="opwright_kernels.segment.gradients:of_prod",
     combine=Combine("labelled", "opwright_kernels.segment.partials:counted.prod", keep=["rest"]),
+    pure=True,
 )
 
 UnsortedSegmentSum: Op[NDArray[Any]] = Op(
@@ -2133,4 +2270,5 @@ UnsortedSegmentSum: Op[NDArray[Any]] = Op(
     ],
     gradient="opwright_kernels.segment.gradients:of_sum",
     combine=Combine("labelled", "opwright_kernels.segment.partials:counted.sum", keep=["rest"]),
+    pure=True,
 )

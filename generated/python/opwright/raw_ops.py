@@ -334,7 +334,7 @@ def DenseToCSRSparseMatrix(
         dense_input: A matrix, or a batch of matrices. (T: float32, float64, complex64 or
             complex128; shape `(*batch, rows, columns)`)
         indices: The positions to store, each as `[row, column]` or `[matrix, row, column]`. (int64;
-            shape `(_, len(batch) + 2)`; at least 0 and below `shape(dense_input)`)
+            shape `(nnz, len(batch) + 2)`; at least 0 and below `shape(dense_input)`)
         name: Ignored.
 
     Requires:

@@ -87,7 +87,7 @@ class CSRMatrix:
         )
 
     @classmethod
-    def _opwright_convert(cls, value: Any) -> Any:
+    def __opaque_accept__(cls, value: Any) -> Any:
         """Copy a SciPy sparse array or matrix, adding up its repeated entries."""
         sparse = sys.modules.get("scipy.sparse")
         if sparse is None or not sparse.issparse(value):

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 import numpy as np
 
+from opwright_runtime._adapters import enlist
 from opwright_runtime._core.backends import Backend, Kernel, on_backends
 from opwright_runtime._core.errors import InvalidArgumentError
 from opwright_runtime._core.op import Op
@@ -82,6 +83,7 @@ __all__ = [
     "U",
     "V",
     "deprecated",
+    "enlist",
     "lazy_attributes",
     "on_backends",
     "require",

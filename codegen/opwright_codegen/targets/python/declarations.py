@@ -59,6 +59,8 @@ def declare(project: Project, op: Op, imports: Imports, result: str | None) -> l
         "shape_function": op.shape_function and literal(op.shape_function),
         "gradient": op.gradient and literal(op.gradient_function or op.gradient),
         "combine": op.combine and combine(op.combine),
+        "pure": op.pure and literal(True),
+        "independent": op.independent and literal(list(op.independent)),
         "result": result,
     }
     return [

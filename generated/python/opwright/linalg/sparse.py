@@ -167,7 +167,7 @@ def dense_to_csr_sparse_matrix(dense_input: TensorLike, indices: TensorLike) -> 
         dense_input: A matrix, or a batch of matrices. (T: float32, float64, complex64 or
             complex128; shape `(*batch, rows, columns)`)
         indices: The positions to store, each as `[row, column]` or `[matrix, row, column]`. (int64;
-            shape `(_, len(batch) + 2)`; at least 0 and below `shape(dense_input)`)
+            shape `(nnz, len(batch) + 2)`; at least 0 and below `shape(dense_input)`)
 
     Requires:
         `len(batch) <= 1`. A CSR matrix is one matrix or a batch of them.

@@ -1,1 +1,47 @@
-"""One package for each library whose arrays an op takes. `_core.foreign` imports them."""
+"""One package for each library whose arrays an op takes, named as the library is.
+
+Each is loaded once its library has been imported, and has the members of `foreign.Adapter`.
+Names that start with an underscore are what the adapters share.
+"""
+
+import importlib
+import pkgutil
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from opwright_runtime._adapters._imports import when_imported
+from opwright_runtime._core import foreign
+from opwright_runtime._core.registry import load_ops
+
+_loaded: list[foreign.Adapter] = []
+_packages: set[str] = set()
+
+
+def enlist(package: str) -> None:
+    """Make a generated package's ops known to each library, now or when it is imported."""
+    _packages.add(package)
+    for adapter in list(_loaded):
+        _introduce(adapter, package)
+
+
+def _introduce(adapter: foreign.Adapter, package: str) -> None:
+    # No import may fail for a use that the program may never make. An op's first call does all
+    # this again, and raises what goes wrong.
+    with suppress(Exception):
+        for op in load_ops(package).values():
+            with suppress(Exception):
+                adapter.enlist(op)
+
+
+def _load(name: str) -> None:
+    adapter: Any = importlib.import_module(f"{__name__}.{name}")
+    foreign.register(adapter)
+    _loaded.append(adapter)
+    for package in list(_packages):
+        _introduce(adapter, package)
+
+
+for _, _name, _ in pkgutil.iter_modules(__path__):
+    if not _name.startswith("_"):
+        when_imported(_name, partial(_load, _name))

@@ -1,39 +1,62 @@
 """Finds the adapter for a call whose arguments belong to another library.
 
-`torch.compile` traces this module, which is why its imports are statements and it has no cache.
+Adapters enter themselves here. `torch.compile` traces this module, which is why it has no cache.
 """
 
-import sys
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Protocol
 
 import numpy as np
+
+from opwright_runtime._core.opaque import is_made_of_arrays
 
 _FAMILIAR = (np.ndarray, int, bool, float, str, type(None))
 # A longer list is data, and its first items speak for the rest.
 _ITEMS_SEEN = 64
 
 
-class Foreign:
-    """An opaque value that the PyTorch adapter made, and that only it can read."""
+class Adapter(Protocol):
+    PRIORITY: int  # Where the arrays of two libraries meet, the higher one takes the call.
+
+    def owns(self, value: object) -> bool:
+        """Whether this is one of the library's arrays."""
+
+    def call(self, op: Any, arguments: Sequence[Any]) -> Any: ...
+
+    def enlist(self, op: Any) -> None:
+        """Tell the library what it must know of an op before any call."""
 
 
-def adapter_for(arguments: Sequence[Any]) -> Callable[..., Any] | None:
-    """The function that takes an op and these arguments, unless the core can."""
+_adapters: list[Adapter] = []
+
+
+def register(adapter: Adapter) -> None:
+    _adapters[:] = sorted({*_adapters, adapter}, key=lambda each: -each.PRIORITY)
+
+
+def owner(values: Sequence[Any]) -> Any:
+    """The adapter for these values, or None if they are all the core's."""
     found = None
-    for value in arguments:
-        if type(value) in _FAMILIAR:
-            continue
-        if isinstance(value, (list, tuple)):
-            items = value[:_ITEMS_SEEN]
-            nested = len(items) > 0 and isinstance(items[0], (list, tuple))
-            found = adapter_for(items[:1] if nested else items) or found
-        elif "torch" in sys.modules and isinstance(value, (sys.modules["torch"].Tensor, Foreign)):
-            from opwright_runtime._adapters.torch import call as call_with_tensors
-
-            found = call_with_tensors
-        elif hasattr(type(value), "__dask_graph__") and value.__dask_graph__() is not None:
-            from opwright_runtime._adapters.dask import call as call_lazily
-
-            return call_lazily
+    for value in values if _adapters else ():
+        if type(value) not in _FAMILIAR:
+            adapter = _owner_of(value)
+            if adapter is not None and (found is None or adapter.PRIORITY > found.PRIORITY):
+                found = adapter
     return found
+
+
+def _owner_of(value: Any) -> Any:
+    if isinstance(value, (list, tuple)):
+        items = value[:_ITEMS_SEEN]
+        nested = len(items) > 0 and isinstance(items[0], (list, tuple))
+        return owner(items[:1] if nested else items)
+    for adapter in _adapters:
+        if adapter.owns(value):
+            return adapter
+    return owner(value.__opaque_arrays__()) if is_made_of_arrays(type(value)) else None
+
+
+def adapter_for(arguments: Sequence[Any]) -> Any:
+    """The function that takes an op and these arguments, unless the core can."""
+    adapter = owner(arguments)
+    return None if adapter is None else adapter.call

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from opwright_runtime._core import arrays
+from opwright_runtime._core import arrays, opaque
 from opwright_runtime._core.devices import is_device_array, to_host
 from opwright_runtime._language.signature import Argument
 from opwright_runtime._language.unify import Found
@@ -50,10 +50,7 @@ def _is_writable(value: Any) -> bool:
 
 
 def _opaque(argument: Argument, opaque_class: Any, value: Any, label: str) -> Any:
-    if isinstance(value, opaque_class):
-        return value
-    convert = getattr(opaque_class, "_opwright_convert", None)
-    converted = convert(value) if convert else NotImplemented
+    converted = opaque.accept(opaque_class, value)
     if converted is NotImplemented:
         raise TypeError(f"{label} must be a {argument.opaque}, not {type(value).__name__}")
     return converted

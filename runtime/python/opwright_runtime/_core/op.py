@@ -39,6 +39,8 @@ class Op(Generic[R]):
         shape_function: str | None = None,
         gradient: str | None = None,
         combine: Combine | None = None,
+        pure: bool = False,
+        independent: Sequence[str] = (),
         result: Callable[..., R] | None = None,
     ) -> None:
         self.signature = Signature(name, inputs, attrs, outputs, requires)
@@ -48,6 +50,9 @@ class Op(Generic[R]):
         self.shape_function = shape_function
         self.gradient = gradient
         self.combine = combine
+        self.pure = pure
+        # The sizes and splats along which the op treats each position on its own.
+        self.independent = (*independent, *(combine.keep if combine else ()))
         self.result = result
         self.backend: str | None = None
         # Takes the inputs, then the signature's `parameters`, all by position.
@@ -112,6 +117,20 @@ class Op(Generic[R]):
         """The inputs whose values, and not only shapes, the rules read."""
         return self.rules.value_inputs
 
+    def solve(
+        self, shapes: Mapping[str, Any], values: Mapping[str, Any], attrs: Mapping[str, Any]
+    ) -> Scope:
+        """Bind the sizes in the rules. The arguments are those of `output_shapes`."""
+        signature = self.signature
+        given = self._caller.read_attrs([attrs.get(x.name) for x in signature.parameters])
+        known = {x.name: v for x, v in zip(signature.parameters, given, strict=True)}
+        for x in signature.inputs:
+            if x.name in self.value_inputs and x.name in shapes:
+                known[x.name] = _partial_value(x, shapes[x.name], values.get(x.name))
+            if x.stored:
+                known[x.stored] = values.get(x.stored)
+        return self.rules.solve(shapes, {k: v for k, v in known.items() if v is not None})
+
     def output_shapes(
         self, shapes: Mapping[str, Any], values: Mapping[str, Any], attrs: Mapping[str, Any]
     ) -> list[Any]:
@@ -119,18 +138,13 @@ class Op(Generic[R]):
 
         `shapes` has an entry for each input that is present: a tuple, in which None is an unknown
         size; None for an unknown rank; or a list of these. `values` has the arrays of those
-        `value_inputs` that are known. The results have the form of `shapes`.
+        `value_inputs` that are known, and any `stored` sizes. The results are like `shapes`.
         """
         signature = self.signature
         try:
-            given = self._caller.read_attrs([attrs.get(x.name) for x in signature.parameters])
-            known = {x.name: v for x, v in zip(signature.parameters, given, strict=True)}
-            for x in signature.inputs:
-                if x.name in self.value_inputs and x.name in shapes:
-                    known[x.name] = _partial_value(x, shapes[x.name], values.get(x.name))
-            scope = self.rules.solve(shapes, {k: v for k, v in known.items() if v is not None})
-            inferred = self.rules.output_shapes(scope)
+            inferred = self.rules.output_shapes(self.solve(shapes, values, attrs))
             if self.shape_function and all(map(_is_complete, shapes.values())):
+                given = self._caller.read_attrs([attrs.get(x.name) for x in signature.parameters])
                 keywords = {name: given[i] for name, i in kernel_keywords(signature)}
                 function = resolve(self.shape_function)
                 found = function(*[shapes.get(x.name) for x in signature.inputs], **keywords)

@@ -31,6 +31,7 @@ class Argument:
     opaque: str | None = None
     form: Form = "single"
     length: str | None = None  # the int attr that holds a list's length
+    stored: str | None = None  # the size that counts an opaque value's entries
     optional: bool = False
     reference: bool = False  # the kernel may write to it
     shape: str | None = None

@@ -140,7 +140,7 @@ class CSRSparseMatrixToSparseTensor {
 /// * `dense_input`: A matrix, or a batch of matrices.
 ///   (float32, float64, complex64 or complex128; shape `(*batch, rows, columns)`)
 /// * `indices`: The positions to store, each as `[row, column]` or `[matrix, row, column]`.
-///   (int64; shape `(_, len(batch) + 2)`; at least 0 and below `shape(dense_input)`)
+///   (int64; shape `(nnz, len(batch) + 2)`; at least 0 and below `shape(dense_input)`)
 ///
 /// Outputs:
 /// * `sparse_output`: The values of `dense_input` at `indices`.

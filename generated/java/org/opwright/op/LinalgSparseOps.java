@@ -105,7 +105,7 @@ public final class LinalgSparseOps {
    * @param denseInput A matrix, or a batch of matrices. (float32, float64, complex64 or
    *     complex128; shape {@code (*batch, rows, columns)})
    * @param indices The positions to store, each as {@code [row, column]} or {@code [matrix,
-   *     row, column]}. (int64; shape {@code (_, len(batch) + 2)}; at least 0 and below
+   *     row, column]}. (int64; shape {@code (nnz, len(batch) + 2)}; at least 0 and below
    *     {@code shape(dense_input)})
    * @return the new op
    * @see DenseToCSRSparseMatrix

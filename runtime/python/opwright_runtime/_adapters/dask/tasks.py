@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from opwright_runtime._adapters.common import naming
+from opwright_runtime._adapters._common import naming
 from opwright_runtime._core import value_checks
 from opwright_runtime._core.op import Op
 from opwright_runtime._core.references import resolve

@@ -5,11 +5,21 @@ from typing import Any
 
 import torch
 
-from opwright_runtime._adapters.common import pack
+from opwright_runtime._adapters._common import pack
 from opwright_runtime._adapters.torch.csr import TensorCSR
 from opwright_runtime._adapters.torch.library import adapt
 from opwright_runtime._adapters.torch.schema import each
 from opwright_runtime._core.op import Op
+
+PRIORITY = 1
+
+
+def owns(value: object) -> bool:
+    return isinstance(value, (torch.Tensor, TensorCSR))
+
+
+def enlist(op: Op[Any]) -> None:
+    adapt(op)
 
 
 def call(op: Op[Any], arguments: Sequence[Any]) -> Any:

@@ -7,11 +7,10 @@ from typing import Any
 import torch
 
 from opwright_runtime._adapters.torch.tensors import to_array, to_output, to_tensor
-from opwright_runtime._core.foreign import Foreign
 from opwright_runtime._csr import CSRMatrix
 
 
-class TensorCSR(Foreign):
+class TensorCSR:
     """What an op returns in place of a `CSRMatrix` when it is called with tensors."""
 
     def __init__(self, parts: Sequence[torch.Tensor]) -> None:
@@ -72,7 +71,7 @@ def parts_of(value: Any, *, copy: bool = False) -> Any:
         return value._parts
     if isinstance(value, torch.Tensor) and value.layout != torch.strided:
         return _from_sparse_tensor(value)
-    matrix = value if isinstance(value, CSRMatrix) else CSRMatrix._opwright_convert(value)
+    matrix = value if isinstance(value, CSRMatrix) else CSRMatrix.__opaque_accept__(value)
     if matrix is NotImplemented:
         return value
     parts = [to_tensor(x, copy=copy) for x in (matrix.values, matrix.indptr, matrix.indices)]

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch.utils._pytree import tree_leaves
 
-from opwright_runtime._adapters.common import naming
+from opwright_runtime._adapters._common import naming
 from opwright_runtime._adapters.torch import csr, tensors
 from opwright_runtime._core.arrays import dtype_name, numpy_dtype
 from opwright_runtime._core.op import Op

@@ -59,7 +59,7 @@ public final class DenseToCSRSparseMatrix extends RawOp implements Operand<TType
    * @param denseInput A matrix, or a batch of matrices. (float32, float64, complex64 or
    *     complex128; shape {@code (*batch, rows, columns)})
    * @param indices The positions to store, each as {@code [row, column]} or {@code [matrix,
-   *     row, column]}. (int64; shape {@code (_, len(batch) + 2)}; at least 0 and below
+   *     row, column]}. (int64; shape {@code (nnz, len(batch) + 2)}; at least 0 and below
    *     {@code shape(dense_input)})
    * @return the new op
    */
@@ -99,7 +99,7 @@ public final class DenseToCSRSparseMatrix extends RawOp implements Operand<TType
 
     /**
      * The positions to store, each as {@code [row, column]} or {@code [matrix, row, column]}.
-     * (int64; shape {@code (_, len(batch) + 2)}; at least 0 and below {@code shape(dense_input)})
+     * (int64; shape {@code (nnz, len(batch) + 2)}; at least 0 and below {@code shape(dense_input)})
      */
     public final Operand<TInt64> indices;
 

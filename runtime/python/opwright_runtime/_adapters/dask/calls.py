@@ -1,0 +1,92 @@
+"""Checks a call on Dask arrays, and plans it as the `combine` of its spec says."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import dask.array as da
+import numpy as np
+
+from opwright_runtime._adapters._common import naming
+from opwright_runtime._adapters.dask.axes import label_axes
+from opwright_runtime._adapters.dask.graph import Grid
+from opwright_runtime._adapters.dask.tasks import Job, checks_on, combiner_of, solve
+from opwright_runtime._core import value_checks
+from opwright_runtime._core.arrays import numpy_dtype
+from opwright_runtime._core.foreign import adapter_for
+from opwright_runtime._core.op import Op
+from opwright_runtime._language.combining import Combine
+from opwright_runtime._language.syntax import parse
+
+
+def call(op: Op[Any], arguments: Sequence[Any]) -> Any:
+    with naming(op):
+        if op.combine is None:
+            raise TypeError(
+                "this op cannot work chunk by chunk, so it takes no Dask array. Call .compute() "
+                "on the input if it fits in memory, or use map_blocks if its chunks are independent"
+            )
+        return _reduce(op, op.combine, *_settle(op, arguments))
+
+
+def _settle(op: Op[Any], given: Sequence[Any]) -> tuple[dict[str, Any], Any]:
+    """The arguments by name, converted unless they are lazy, and the output's dtype."""
+    signature = op.signature
+    inputs = [x.name for x in signature.inputs]
+    arguments = dict(zip(inputs + [x.name for x in signature.parameters], given, strict=True))
+    lazy = {name: arguments[name] for name in inputs if isinstance(arguments[name], da.Array)}
+    for name, value in arguments.items():
+        if name in lazy:
+            if type(value._meta) is not np.ndarray:
+                found = type(value._meta).__name__
+                raise TypeError(f"the chunks of {name} must be plain NumPy arrays, not {found}")
+        elif adapter_for([value]):
+            wanted = "a Dask array or a NumPy array" if name in inputs else "a plain value"
+            raise TypeError(
+                f"{name} must be {wanted}, not this {type(value).__name__}; "
+                "convert it first, as with .to_dask_array(), .data or .compute()"
+            )
+    stand_ins = {name: np.empty(0, array.dtype) for name, array in lazy.items()}
+    typing, converted, attrs = op.prepare(list((arguments | stand_ins).values()))
+    (output,) = signature.outputs
+    bound = typing.variables.get(output.type or "")
+    dtypes = [bound] if bound else signature.dtypes(output)
+    if len(dtypes) != 1:
+        raise TypeError(f"the kernel chooses the dtype of {output.name}, so it cannot be lazy")
+    return dict(zip(arguments, converted + attrs, strict=True)) | lazy, numpy_dtype(dtypes[0])
+
+
+def _reduce(op: Op[Any], combine: Combine, arguments: Mapping[str, Any], dtype: Any) -> Any:
+    signature = op.signature
+    present = [x for x in signature.inputs if arguments[x.name] is not None]
+    at_hand = {k: v for k, v in arguments.items() if not isinstance(v, da.Array)}
+    shapes = {
+        x.name: tuple(None if math.isnan(n) else n for n in arguments[x.name].shape)
+        for x in present
+    }
+    scope = solve(op, shapes, at_hand)
+    for check, values in checks_on(op, scope, at_hand):
+        value_checks.enforce(check, values)
+    if sizes := getattr(combiner_of(op), "sizes", None):
+        scope.values.update(sizes(at_hand))
+    (shape,) = op.rules.output_shapes(scope)
+    if shape is None:
+        raise ValueError("the output's rank depends on a Dask array; compute that input first")
+
+    labels = {x.name: label_axes(x, len(shapes[x.name]), scope) for x in present}
+    chunked = {k: arguments[k] for k in shapes if shapes[k] or k not in at_hand}
+    grid = Grid(combine, chunked, labels)
+    cut = frozenset(k for k in chunked if any(size == combine.over for size, _ in labels[k]))
+    for check in op.rules.value_checks(scope):
+        if check.argument in cut and not check.meaning.holds_in_parts:
+            raise ValueError(f"{check.argument} is cut, so its rule {check.rule} has no meaning")
+    if grid.has_unknown_positions and _bounds_values(op, combine.over):
+        raise ValueError("the chunks' sizes are unknown; call compute_chunk_sizes() first")
+    constants = {k: v for k, v in at_hand.items() if k not in chunked}
+    job = Job(op.package, signature.name, shapes, constants, cut)
+    return grid.reduce(job, label_axes(signature.outputs[0], len(shape), scope), shape, dtype)
+
+
+def _bounds_values(op: Op[Any], size: str) -> bool:
+    """Whether a value rule reads this size, as `index(rows)` does."""
+    return any(size in parse(rule).names() for x in op.signature.inputs for rule in x.values)
