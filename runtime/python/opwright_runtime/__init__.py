@@ -7,6 +7,7 @@ whose name starts with an underscore is internal.
 from typing import TYPE_CHECKING
 
 from opwright_runtime._core.errors import InvalidArgumentError
+from opwright_runtime._core.loading import uninterrupted
 from opwright_runtime._core.references import lazy_attributes
 
 if TYPE_CHECKING:
@@ -34,4 +35,5 @@ __all__ = [
     "ValueChecks",
     "array_module",
     "require_room",
+    "uninterrupted",
 ]

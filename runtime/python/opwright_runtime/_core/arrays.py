@@ -1,17 +1,24 @@
 """Turns what callers pass for a tensor into the array that a kernel gets."""
 
 import functools
+from collections import deque
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 
 import numpy as np
 
 from opwright_runtime._core.devices import Array, is_device_array
 from opwright_runtime._core.errors import InvalidArgumentError
+from opwright_runtime._core.losses import lossless_array
+from opwright_runtime._core.references import resolve
 from opwright_runtime._language import dtypes
 from opwright_runtime._language.dtypes import Content
 
+MAX_RANK = 64  # NumPy's
+
+_SCALARS = (int, float, complex, str, bytes, np.generic)
+_LISTS = (list, tuple, deque)
 _CONTENT_OF_KIND: dict[str, Content] = {"b": "bool", "i": "int", "f": "float", "c": "complex"}
 _CONTENT_OF_KIND["u"] = "int"
 _CONTENT_OF_CLASS: dict[tuple[type, ...], Content] = {
@@ -26,9 +33,10 @@ _CONTENT_OF_CLASS: dict[tuple[type, ...], Content] = {
 @functools.cache
 def numpy_dtype(name: str) -> np.dtype[Any]:
     if name == "bfloat16":
-        import ml_dtypes  # takes longer to import than NumPy
-
-        bfloat16: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
+        try:
+            bfloat16: np.dtype[Any] = np.dtype(resolve("ml_dtypes:bfloat16"))
+        except ModuleNotFoundError:
+            raise TypeError("bfloat16 needs the package ml_dtypes; install it") from None
         return bfloat16
     if name in dtypes.QUANTIZED:
         return np.dtype([(name, name[1:])])
@@ -62,31 +70,34 @@ class Plain:
 def to_array(value: Any, label: str) -> Array | Plain:
     """Read a value without casting it."""
     if type(value) is np.ndarray:
-        return value
+        return _from_objects(value, label) if value.dtype.hasobject else value
     if isinstance(value, np.generic):
         return np.asarray(value)
+    if type(value) is float:
+        return Plain(np.array(value), "float")
     if type(value) is int and -(2**63) <= value < 2**63:
         return Plain(np.array(value), "int")
-    if isinstance(value, int | float | complex | str | bytes | list | tuple | range):
+    if isinstance(value, (*_SCALARS, *_LISTS, range)):
         return _from_python(value, label)
     if is_device_array(value):
         on_device: Array = value
         return on_device
-    if hasattr(value, "_mask") and isinstance(value, np.ma.MaskedArray):
-        raise TypeError(f"{label} is a masked array, whose mask would be lost; use .filled(...)")
-    array = np.asarray(value)
+    array = lossless_array(value, label)
     if array.dtype == object and array.ndim == 0 and array.item() is value:
         found = "None" if value is None else f"a {type(value).__name__}"
         raise TypeError(f"{label} must be an array, a number or a nested list, not {found}")
-    return array
+    return to_array(array, label)
 
 
 def _from_python(value: Any, label: str) -> Array | Plain:
-    first = value
-    while isinstance(first, list | tuple) and first:
-        first = first[0]
+    first, depth = value, 0
+    while isinstance(first, _LISTS) and first:
+        first, depth = first[0], depth + 1
+        if depth > MAX_RANK:
+            raise InvalidArgumentError(f"{label} is nested more than {MAX_RANK} deep")
     if is_device_array(first):
         raise TypeError(f"{label} is a list of CuPy arrays; join them with cupy.stack")
+    has_floats = _has_floats([value], depth, label)
     try:
         # NumPy's own strings would lose trailing zero bytes.
         array = np.array(value, object if isinstance(first, str | bytes) else None)
@@ -95,13 +106,36 @@ def _from_python(value: Any, label: str) -> Array | Plain:
     if array.size == 0 and not hasattr(first, "dtype"):
         return Plain(array, "empty")
     if hasattr(first, "dtype") and getattr(first, "dtype", None) == array.dtype:
-        return array
-    # Integers on both sides of 2**63 come out as floats, and would be rounded.
-    lossy = array.dtype.kind == "f" and isinstance(first, int) and np.abs(array).max() >= 2**63
-    if array.dtype.kind in _CONTENT_OF_KIND and not lossy:
+        return to_array(array, label)
+    # Signed and unsigned integers together come out as floats, and would be rounded.
+    if array.dtype.kind in _CONTENT_OF_KIND and (has_floats or array.dtype.kind != "f"):
         return Plain(array, _CONTENT_OF_KIND[array.dtype.kind])
-    array = np.array(value, object)
-    contents = {_content(kind, label) for kind in set(map(type, array.flat))}
+    return _classified(np.array(value, object), label)
+
+
+def _has_floats(level: list[Any], depth: int, label: str) -> bool:
+    """Look at each item of nested lists, and refuse an array that would lose data among them."""
+    found = False
+    for _ in range(depth + 1):
+        kinds = set(map(type, level))
+        found |= any(issubclass(kind, float | np.floating) for kind in kinds)
+        lists = {kind for kind in kinds if issubclass(kind, _LISTS)}
+        if others := {kind for kind in kinds - lists if not issubclass(kind, _SCALARS)}:
+            arrays = (x for x in level if type(x) in others and not is_device_array(x))
+            found |= "f" in {lossless_array(x, f"an item of {label}").dtype.kind for x in arrays}
+        level = list(chain.from_iterable(x for x in level if type(x) in lists)) if lists else []
+    return found
+
+
+def _from_objects(array: Array, label: str) -> Array | Plain:
+    """An object array is how strings come. One that holds numbers is read as a list is."""
+    if array.dtype != object or not array.size or isinstance(array.item(0), str | bytes):
+        return array
+    return _classified(array, label)
+
+
+def _classified(array: Array, label: str) -> Plain:
+    contents = {_content(kind, label) for kind in dict.fromkeys(map(type, array.flat))}
     if "string" in contents and len(contents) > 1:
         raise TypeError(f"{label} mixes strings and numbers")
     return Plain(array, next(content for content in dtypes.HOLDERS if content in contents))
@@ -113,8 +147,10 @@ def _content(kind: type, label: str) -> Content:
             return content
     if kind.__name__ == "bfloat16":
         return "float"
-    if issubclass(kind, list | tuple):
+    if issubclass(kind, (*_LISTS, np.ndarray)):
         raise InvalidArgumentError(f"{label} has rows of different lengths")
+    if kind.__name__ in ("NoneType", "NAType"):
+        raise TypeError(f"{label} has missing values; fill or drop them")
     raise TypeError(f"{label} holds a {kind.__name__}, which is neither a number nor a string")
 
 
@@ -135,7 +171,7 @@ def cast(value: Array | Plain, name: str, label: str) -> Array:
             raise InvalidArgumentError(f"{where} is {flat[at]}, which does not fit in {name}")
         return array.astype(dtype)
     try:
-        if array.dtype == object:
+        if array.dtype == object and (name in dtypes.FLOAT or name in dtypes.COMPLEX):
             array = array.astype(complex if "complex" in name else float)
         with np.errstate(over="ignore"):
             return array.astype(dtype)

@@ -10,11 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from opwright_runtime._core.arrays import Plain, dtype_name
+from opwright_runtime._core.arrays import MAX_RANK, Plain, dtype_name
 from opwright_runtime._core.devices import Array, is_device_array
 from opwright_runtime._language.signature import Argument
-
-_MAX_RANK = 64  # so no shape, index or list of axes is longer
 
 
 def runs_on_device(arguments: Sequence[Argument], inputs: Sequence[Any]) -> bool:
@@ -69,7 +67,7 @@ def _may_stay_on_host(argument: Argument, value: Any) -> bool:
         return getattr(value, "device", None) != "cpu"
     if isinstance(value, Plain):
         return True
-    is_short_index = value.ndim == 1 and value.dtype.kind in "iu" and value.size <= _MAX_RANK
+    is_short_index = value.ndim == 1 and value.dtype.kind in "iu" and value.size <= MAX_RANK
     return not argument.reference and (is_short_index or not value.ndim or not value.size)
 
 

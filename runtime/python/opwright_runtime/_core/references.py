@@ -2,13 +2,18 @@
 
 import functools
 import importlib
+import sys
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
+
+from opwright_runtime._core.loading import uninterrupted
 
 
 def resolve(reference: str) -> Any:
     module, _, path = reference.partition(":")
-    return functools.reduce(getattr, path.split("."), importlib.import_module(module))
+    with nullcontext() if module in sys.modules else uninterrupted():
+        return functools.reduce(getattr, path.split("."), importlib.import_module(module))
 
 
 def lazy_attributes(module: str, /, **references: str) -> Callable[[str], Any]:

@@ -1,6 +1,5 @@
 """The decorators that compile kernels."""
 
-import os
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -9,19 +8,12 @@ from numba.core import registry, types
 from numba.core.compiler_lock import global_compiler_lock
 
 from opwright_kernels.primitives.numba.cache import DiskCache
+from opwright_runtime import uninterrupted
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # No kernel allocates, so none needs to count references to its arrays.
 _OPTIONS = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
-
-if hasattr(os, "register_at_fork"):
-    # A child that was forked during another thread's compilation could never compile.
-    os.register_at_fork(
-        before=global_compiler_lock.acquire,
-        after_in_parent=global_compiler_lock.release,
-        after_in_child=global_compiler_lock.release,
-    )
 
 
 class _Dispatcher(registry.CPUDispatcher):  # type: ignore[misc]
@@ -32,7 +24,7 @@ class _Dispatcher(registry.CPUDispatcher):  # type: ignore[misc]
         return found.copy(readonly=False) if isinstance(found, types.Array) else found
 
     def _compile_for_args(self, *args: object) -> Any:
-        with global_compiler_lock:
+        with uninterrupted(), global_compiler_lock:
             entry_point = super()._compile_for_args(*args)
             exact = tuple(map(super().typeof_pyval, args))
             if exact not in self.overloads and exact not in self._aliases:

@@ -1,0 +1,80 @@
+"""The first call imports and compiles, and must survive Ctrl-C and a fork meanwhile."""
+
+import os
+import signal
+import subprocess
+import sys
+import textwrap
+
+import pytest
+
+from opwright_runtime import uninterrupted
+
+# Like Numba, this module is left broken by an import that stops half-way.
+FRAGILE = """
+import builtins, time
+assert not hasattr(builtins, "started"), "imported twice"
+builtins.started = True
+builtins.during_import()
+time.sleep(0.2)
+def negate(x):
+    return -x
+"""
+PREAMBLE = """
+import builtins, faulthandler, os, signal, sys, threading
+from opwright_runtime.v1 import Argument, Kernel, Op
+x = [Argument("x", "int64")]
+op = Op("Negate", inputs=x, outputs=x, kernels=[Kernel("numpy", "fragile:negate")])
+"""
+
+
+def run(folder, script):
+    (folder / "fragile.py").write_text(FRAGILE)
+    command = [sys.executable, "-c", PREAMBLE + textwrap.dedent(script)]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=200)
+    assert done.stderr == ""
+    return done.stdout
+
+
+def test_ctrl_c_waits_for_a_kernel_to_load(tmp_path):
+    script = """
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    builtins.during_import = lambda: signal.raise_signal(signal.SIGINT)
+    try:
+        op.call(1)
+    except KeyboardInterrupt:
+        print("interrupted", op.call(2))
+    """
+    assert run(tmp_path, script) == "interrupted -2\n"
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork here")
+def test_a_fork_waits_for_another_thread_to_load_a_kernel(tmp_path):
+    script = """
+    import warnings
+    warnings.simplefilter("ignore", DeprecationWarning)
+    importing = threading.Event()
+    builtins.during_import = importing.set
+    threading.Thread(target=op.call, args=[1]).start()
+    importing.wait()
+    if not os.fork():
+        faulthandler.dump_traceback_later(60, exit=True)
+        print(op.call(2), flush=True)
+        os._exit(0)
+    os.wait()
+    """
+    assert run(tmp_path, script) == "-2\n"
+
+
+def test_a_second_ctrl_c_does_not_wait():
+    reached = []
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt), uninterrupted(), uninterrupted():
+            for press in range(3):
+                reached.append(press)
+                signal.raise_signal(signal.SIGINT)
+        assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert reached == [0, 1]
