@@ -1,23 +1,19 @@
 """Drives a generated package through the calls that make its kernels compile.
 
-An installed package has no specs, so the examples come from its docstrings. Its rules say how an
-example can grow, and a variant that an op refuses is passed over.
+The package carries its examples as data. Its rules say how an example can grow, and a variant that
+an op refuses is passed over. Whatever else goes wrong is a failure.
 """
 
-import contextlib
 import functools
 import importlib
-import inspect
 import itertools
 import re
-import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-import ml_dtypes
 import numpy as np
 
 from opwright_codegen.diagnostics import UserError
@@ -26,6 +22,7 @@ from opwright_runtime._core.op import Op
 from opwright_runtime._core.registry import load_ops
 
 _Arguments = dict[str, Any]
+_Example = list[dict[str, Any]]
 
 _INDEX_DTYPES = ("int32", "int64")
 # Kernels treat toy inputs in their own way. This many copies of one are no toy.
@@ -34,76 +31,126 @@ _COPIES = 8192
 _OPERAND_COPIES = 512
 # The dim at a chosen axis, which is usually the first, or else the first.
 _FIRST_DIM = re.compile(r".*?(\w+) @|\((\*?\w+)")
-_REFUSALS = (TypeError, ValueError, NotImplementedError)
 
 
-def compiled_ops(package: str, wanted: Sequence[str] | None) -> list[str]:
-    """Name the wanted ops that have a compiled kernel."""
+class Warmed(NamedTuple):
+    dtype: str
+    failures: dict[str, str]  # the first of each op
+
+
+def compiled_ops(package: str, wanted: Sequence[str] | None) -> dict[str, list[_Example]]:
+    """The wanted ops that have a compiled kernel, with their examples."""
     try:
         ops = load_ops(package)
     except ImportError as error:
         raise UserError(f"{package} is not a generated package that imports: {error}") from None
     if unknown := sorted(set(wanted or ()) - ops.keys()):
         raise UserError(f"{package} has no op called {', '.join(unknown)}")
-    return [name for name in wanted or ops if any(k.backend == "numba" for k in ops[name].kernels)]
+    names = [name for name in wanted or ops if any(k.backend == "numba" for k in ops[name].kernels)]
+    try:
+        return {x: importlib.import_module(f"{package}._examples").EXAMPLES[x] for x in names}
+    except ModuleNotFoundError:
+        raise UserError(
+            f"error: {package} does not carry its examples; generate it again with this opwright"
+        ) from None
 
 
 def warm(
-    package: str, names: Sequence[str], dtypes: Sequence[str], widths: Sequence[int]
-) -> Iterator[str]:
+    package: str, examples: dict[str, list[_Example]], dtypes: Sequence[str], widths: Sequence[int]
+) -> Iterator[Warmed]:
     """Warm each dtype in a process of its own, and yield it when that is done."""
     with ProcessPoolExecutor(min(len(dtypes), 4)) as pool:
-        yield from pool.map(functools.partial(_warm_dtype, package, names, widths), dtypes)
+        try:
+            yield from pool.map(functools.partial(_warm_dtype, package, examples, widths), dtypes)
+        except BrokenExecutor:
+            raise UserError(
+                "error: a kernel ended its process, or memory ran out; --op narrows it down"
+            ) from None
 
 
-def _warm_dtype(package: str, names: Sequence[str], widths: Sequence[int], dtype: str) -> str:
+def _warm_dtype(
+    package: str, examples: dict[str, list[_Example]], widths: Sequence[int], dtype: str
+) -> Warmed:
     warnings.simplefilter("ignore")
-    ops, raw_ops = load_ops(package), importlib.import_module(f"{package}.raw_ops")
-    compiled = {name: op.on("numba") for name, op in ops.items()}
-    top = package.partition(".")[0]
-    modules = {top: importlib.import_module(top), "np": np, "ml_dtypes": ml_dtypes}
-    for name in names:
-        docstring = inspect.getdoc(getattr(raw_ops, name, None) or getattr(raw_ops, f"{name}_"))
-        _, heading, examples = (docstring or "").rpartition("\nExamples:\n")
-        source = textwrap.dedent(examples) if heading else ""
-        variants = [_Variant(name, None, None, False, ())] + [
-            _Variant(name, dtype, index, grows, widths if grows else ())
-            for index, grows in itertools.product(_INDEX_DTYPES, (False, True))
-        ]
-        for variant in variants:
-            for each, op in ops.items():
-                op.call = functools.partial(variant.call, compiled[each])
-            with contextlib.suppress(*_REFUSALS):
-                exec(source, dict(modules))
-    return dtype
+    ops = {name: op.on("numba") for name, op in load_ops(package).items()}
+    variants = [_Variant(None, None, False, ())] + [
+        _Variant(dtype, index, grows, widths if grows else ())
+        for index, grows in itertools.product(_INDEX_DTYPES, (False, True))
+    ]
+    failures = {}
+    for name, own in examples.items():
+        try:
+            for variant, example in itertools.product(variants, own):
+                variant.run(ops, example)
+        except (Exception, SystemExit) as error:
+            failures[name] = f"{type(error).__name__}: {error}"
+    return Warmed(dtype, failures)
+
+
+def _arguments(op: Op[Any], given: _Arguments, results: list[_Arguments]) -> _Arguments:
+    """Every argument of a call, in the op's order. `results` are those of the earlier calls."""
+
+    def value(data: Any) -> Any:
+        if isinstance(data, list):
+            return list(map(value, data))
+        if not isinstance(data, dict):
+            return data
+        if "call" in data:
+            return results[data["call"]][data["output"]]
+        return np.array(data["data"], numpy_dtype(data["dtype"])).reshape(data["shape"])
+
+    signature = op.signature
+    arguments: _Arguments = {x.name: None for x in signature.inputs}
+    arguments |= {
+        x.name: x.default if signature.role(x) == "given" else None for x in signature.parameters
+    }
+    return arguments | {name: value(data) for name, data in given.items()}
+
+
+def _outputs(op: Op[Any], arguments: _Arguments) -> _Arguments:
+    names, result = [x.name for x in op.signature.outputs], op.call(*arguments.values())
+    return dict(zip(names, [result] if len(names) == 1 else result or (), strict=True))
+
+
+def _attempt(op: Op[Any], arguments: _Arguments) -> _Arguments | None:
+    """The outputs, or None if the op does not take these dtypes, shapes or values."""
+    try:
+        op.prepare(list(arguments.values()))
+    except (TypeError, ValueError, NotImplementedError):
+        return None
+    try:
+        return _outputs(op, arguments)
+    except (ValueError, NotImplementedError):
+        return None
 
 
 @dataclass(frozen=True)
 class _Variant:
-    """One way to vary every call that an op's examples make."""
+    """One way to vary every call of an example. Without a dtype, it changes nothing."""
 
-    target: str
     dtype: str | None
     index: str | None
     grows: bool
     widths: Sequence[int]
 
-    def call(self, op: Op[Any], *values: Any) -> Any:
-        names = [x.name for x in op.signature.inputs] + [x.name for x in op.signature.parameters]
-        arguments = self._retyped(op, dict(zip(names, values, strict=True)))
-        is_target = op.signature.name == self.target
-        copies = _COPIES if is_target else _OPERAND_COPIES
-        for longer in _lengthened(op, arguments, copies) if self.grows else ():
-            with contextlib.suppress(*_REFUSALS):
-                op.call(*longer.values())
-                arguments = longer
-                break
-        if is_target:
-            for shaped in itertools.chain([arguments], _widened(op, arguments, self.widths)):
-                for chosen in _choices(op, shaped):
-                    with contextlib.suppress(*_REFUSALS):
-                        op.call(*chosen.values())
-        return op.call(*arguments.values())
+    def run(self, ops: dict[str, Op[Any]], example: _Example) -> None:
+        results: list[_Arguments] = []
+        for call in example:
+            op, is_last = ops[call["op"]], call is example[-1]
+            arguments = self._retyped(op, _arguments(op, call["arguments"], results))
+            copies = _COPIES if is_last else _OPERAND_COPIES
+            longer = _lengthened(op, arguments, copies) if self.grows else ()
+            for tried in itertools.chain(longer, [arguments]):
+                outputs = _attempt(op, tried) if self.dtype else _outputs(op, tried)
+                if outputs is not None:
+                    break
+            if is_last:
+                for shaped in itertools.chain([tried], _widened(op, tried, self.widths)):
+                    for chosen in _choices(op, shaped):
+                        _attempt(op, chosen)
+            if outputs is None:
+                return
+            results.append(outputs)
 
     def _retyped(self, op: Op[Any], arguments: _Arguments) -> _Arguments:
         if self.dtype is None:

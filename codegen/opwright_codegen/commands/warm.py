@@ -2,10 +2,11 @@
 
 Runs each op's examples in the chosen dtypes, as they are and grown to the chosen row widths. The
 code is cached for this CPU, in OPWRIGHT_CACHE_DIR or else in ~/.cache/opwright. What this leaves
-out is compiled at its first use.
+out is compiled at its first use. Exits 1 if an example or a kernel fails.
 """
 
 import argparse
+import sys
 
 from opwright_runtime._language import dtypes
 
@@ -41,7 +42,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     from opwright_codegen import warming
 
-    names = warming.compiled_ops(options.package, options.op)
-    for done in warming.warm(options.package, names, options.dtype, options.width):
-        print(f"{done}: {len(names)} op{'' if len(names) == 1 else 's'} ready", flush=True)
-    return 0
+    ops = warming.compiled_ops(options.package, options.op)
+    for name in (name for name, examples in ops.items() if not examples):
+        print(f"warning: {name} has no example, so it is not compiled", file=sys.stderr)
+    ops = {name: examples for name, examples in ops.items() if examples}
+    status = 0
+    for dtype, failures in warming.warm(options.package, ops, options.dtype, options.width):
+        for name, failure in failures.items():
+            print(f"error: {name} failed while warming {dtype}: {failure}", file=sys.stderr)
+            status = 1
+        ready = len(ops) - len(failures)
+        failed = f", {len(failures)} failed" * bool(failures)
+        print(f"{dtype}: {ready} op{'' if ready == 1 else 's'} ready{failed}", flush=True)
+    return status

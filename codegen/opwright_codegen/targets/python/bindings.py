@@ -7,6 +7,7 @@ from opwright_codegen.diagnostics import Diagnostics
 from opwright_codegen.model import Example, Op, Project
 from opwright_codegen.target import File, Reference
 from opwright_codegen.targets.python.docstrings import Docstring
+from opwright_codegen.targets.python.example_data import example_data
 from opwright_codegen.targets.python.examples import Program, write_example
 from opwright_codegen.targets.python.imports import Imports
 from opwright_codegen.targets.python.modules import Modules, header
@@ -31,6 +32,8 @@ class Python:
         yield File(f"{folder}/__init__.py", "package.py.jinja", modules.package())
         yield File(f"{folder}/_ops.py", "ops.py.jinja", modules.declarations())
         yield File(f"{folder}/raw_ops.py", "module.py.jinja", modules.raw_ops())
+        if examples := example_data(self._project):
+            yield File(f"{folder}/_examples.py", "examples.py.jinja", {"ops": examples})
         yield File(f"{folder}/py.typed", "py.typed.jinja", {})
         for path, group in sorted(self.names.groups.items()):
             if path:
