@@ -1,32 +1,24 @@
 """Writes the files of a new project."""
 
-import os
 from importlib.metadata import version
 from pathlib import Path
 
 import jinja2
 
 from opwright_codegen import resources
-from opwright_codegen.diagnostics import UserError
 from opwright_codegen.reader import keys
 from opwright_codegen.reader.settings import PROJECT_FILES
 from opwright_codegen.rendering import JINJA_OPTIONS
 from opwright_codegen.schema import json_schema
 from opwright_codegen.targets.python.names import new_package
-from opwright_codegen.trees import write_tree
+from opwright_codegen.trees import create_tree, refuse_taken
 
 
 def create_project(folder: Path, name: str) -> list[str]:
     """Give the paths that were written."""
     files = _render(name, new_package(name))
-    wanted = {*files, *PROJECT_FILES}
-    taken = {folder / path for path in wanted if os.path.lexists(folder / path)}
-    parents = {folder / parent for path in files for parent in Path(path).parents}
-    taken.update(parent for parent in parents if os.path.lexists(parent) and not parent.is_dir())
-    if taken:
-        lines = [f"{path}: error: this is already there" for path in sorted(taken)]
-        raise UserError("\n".join([*lines, "Nothing was written."]))
-    write_tree(folder, {path: text.encode() for path, text in files.items()})
+    refuse_taken(folder, {*files, *PROJECT_FILES})
+    create_tree(folder, {path: text.encode() for path, text in files.items()})
     return sorted(files)
 
 

@@ -46,7 +46,7 @@ def test_a_language_that_is_not_generated_does_not_pass(tmp_path, monkeypatch, c
 def test_init_overwrites_nothing(tmp_path, capsys):
     (tmp_path / "pyproject.toml").write_text("mine")
     assert main(["init", str(tmp_path), "--name", "demo"]) == 1
-    assert "pyproject.toml: error: this is already there" in capsys.readouterr().err
+    assert "pyproject.toml: error: this exists" in capsys.readouterr().err
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 

@@ -14,6 +14,7 @@ import pytest
 from opwright_codegen import pipeline, prose, writer
 from opwright_codegen.cli import main
 from opwright_codegen.diagnostics import UserError
+from opwright_codegen.writer import manifest
 from support import copy_fixture, opwright, write_project
 
 OP = """
@@ -69,6 +70,7 @@ def test_a_summary_reaches_all_four_targets_and_only_its_files_change(project):
     write_project(project, spec(summary="Does another thing."))
     pipeline.generate(project)
     changed = {path for path, stamp in stamps(project).items() if stamp != before[path]}
+    changed.remove(f"generated/{manifest.NAME}")
     assert {path.split("/")[1] for path in changed} == {"python", "java", "cpp", "docs"}
     assert all("Does another thing." in (project / path).read_text() for path in changed)
 
@@ -107,8 +109,9 @@ def test_a_users_file_is_never_replaced(project, path):
 
 @pytest.mark.parametrize("line", ["../outside.txt", "generated/../../outside.txt", "/outside.txt"])
 def test_the_manifest_cannot_reach_outside_the_project(project, line):
-    with (project / "generated" / writer.MANIFEST).open("a") as manifest:
-        print(line, file=manifest)
+    (project.parent / "outside.txt").touch()
+    with (project / "generated" / manifest.NAME).open("a") as file:
+        print(line, file=file)
     with pytest.raises(UserError, match="is outside the project"):
         pipeline.generate(project)
 
@@ -171,7 +174,7 @@ def test_two_runs_at_once(project, tmp_path_factory, monkeypatch):
     assert [run.wait() for run in runs] == [0, 0]
     assert main(["generate", "--check"]) == 0
     assert os.listdir(scratch) == []
-    assert not list(project.rglob(".*"))
+    assert [path.name for path in project.rglob(".*")] == [".gitattributes"]
 
 
 def test_a_file_that_is_rendered_with_crlf_is_not_always_stale(project):
@@ -200,7 +203,7 @@ def test_a_project_chooses_its_targets_and_their_folders(tmp_path):
     assert (tmp_path / "src/geomlib/ops/one.py").is_file()
     assert not (tmp_path / "src/geomlib/__init__.py").exists()
     assert (tmp_path / "generated/cpp/include/my_lib/ops/one_ops.h").is_file()
-    assert sorted(os.listdir(tmp_path / "generated")) == ["cpp", writer.MANIFEST]
+    assert sorted(os.listdir(tmp_path / "generated")) == [".gitattributes", "cpp", manifest.NAME]
 
 
 def test_an_output_that_is_declared_like_an_input_keeps_its_own_doc(tmp_path):

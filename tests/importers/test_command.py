@@ -88,19 +88,21 @@ def test_a_bad_name_is_refused(run, option):
 def test_nothing_is_replaced(run, name):
     Path("out").mkdir()
     Path("out", name).write_text("mine")
-    assert run() == (1, f"out/{name}: error: this exists, and importing replaces nothing\n")
+    message = f"out/{name}: error: this exists, and will not be replaced\nNothing was written.\n"
+    assert run() == (1, message)
     assert contents("out") == {Path("out", name): b"mine"}
 
 
 def test_a_failed_write_leaves_only_what_was_there(run, monkeypatch):
-    def copy(source, destination, **_):
-        if Path(source).name == "opwright.yaml":
+    def write(path, data, real=Path.write_bytes):
+        if path == Path("out/opwright.yaml"):
             raise OSError(errno.ENOSPC, "No space left on device")
+        return real(path, data)
 
     Path("out").mkdir()
     Path("out/notes.txt").write_text("mine")
     with monkeypatch.context() as patch:
-        patch.setattr(shutil, "copyfile", copy)
+        patch.setattr(Path, "write_bytes", write)
         assert run() == (1, "error: No space left on device\n")
     assert contents("out") == {Path("out/notes.txt"): b"mine"}
     assert run()[0] == 0

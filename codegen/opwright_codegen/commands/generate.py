@@ -1,7 +1,8 @@
 """Write the Python, Java, C++ and docs of the project in this folder.
 
 Reads opwright.yaml and the specs, reports every mistake in them, and writes only the files that
-change. It removes what it generated before and no longer does, and touches no other file.
+change. It removes, and names, what it generated before and no longer does. It touches no other
+file: one that is in the way is an error.
 """
 
 import argparse
@@ -54,12 +55,15 @@ def _watch() -> int:
 
 def _check() -> int:
     from opwright_codegen import pipeline, writer
+    from opwright_codegen.writer.destination import manifest_in
 
     build = pipeline.load(Path.cwd())
     changes = writer.compare(build.project, pipeline.render(build))
-    for path in changes.written + [writer.manifest_path(build.project)] * changes.manifest:
+    for path in changes.written + [manifest_in(build.project.output)] * changes.manifest:
         print(f"stale: {path}")
     for path in changes.removed:
         print(f"no longer generated: {path}")
+    if changes.refusals:
+        raise UserError("\n".join(changes.refusals))
     print("Run `opwright generate`." if changes else "Everything is up to date.")
     return int(bool(changes))

@@ -2,10 +2,8 @@
 
 import os
 import re
-import shutil
 import tempfile
 from collections.abc import Callable, Collection, Mapping
-from contextlib import ExitStack
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -20,6 +18,7 @@ from opwright_codegen.progress import track
 from opwright_codegen.reader.keys import FORMAT
 from opwright_codegen.reader.settings import PROJECT_FILES, identifier
 from opwright_codegen.registry import LANGUAGES, PLACEHOLDERS
+from opwright_codegen.trees import create_tree, read_tree, refuse_taken
 
 REPORT = "import-report.txt"
 _SPECS = "opdefs"
@@ -48,7 +47,7 @@ def import_project(
     """Write everything or nothing. `dependencies` are the packages that the kernels import."""
     for plugin in LANGUAGES.values():
         plugin.check_new_project(destination.name, dependencies)
-    _refuse_to_replace(destination.folder, [*PROJECT_FILES, _SPECS, _PYPROJECT, REPORT])
+    refuse_taken(destination.folder, [*PROJECT_FILES, _SPECS, _PYPROJECT, REPORT])
     with tempfile.TemporaryDirectory(prefix="opwright-") as temporary:
         staging = Path(temporary)
         # Until there are specs, and if all of them fail, the project must still load.
@@ -137,27 +136,8 @@ def _drop_what_fails(staging: Path, draft: Draft, ops: dict[str, str]) -> None:
             draft.skipped.append((ops[path], message))
 
 
-def _refuse_to_replace(folder: Path, names: Collection[str]) -> None:
-    if os.path.lexists(folder) and not folder.is_dir():
-        raise UserError(f"{folder}: error: this is not a folder")
-    for name in names:
-        if os.path.lexists(folder / name):
-            raise UserError(f"{folder / name}: error: this exists, and importing replaces nothing")
-
-
 def _publish(staging: Path, folder: Path) -> None:
-    _refuse_to_replace(folder, os.listdir(staging))
-    folder.mkdir(parents=True, exist_ok=True)
+    refuse_taken(folder, os.listdir(staging))
     # The project file comes last, so that a killed run leaves nothing that looks like a project.
-    sources = sorted(staging.rglob("*"), key=lambda path: (path.name in PROJECT_FILES, path))
-    with ExitStack() as undo:
-        for source in track(sources, "Copying"):
-            path = folder / source.relative_to(staging)
-            if source.is_dir():
-                path.mkdir()
-                undo.callback(path.rmdir)
-            else:
-                path.touch(exist_ok=False)
-                undo.callback(path.unlink)
-                shutil.copyfile(source, path)
-        undo.pop_all()
+    files = sorted(read_tree(staging).items(), key=lambda file: file[0] in PROJECT_FILES)
+    create_tree(folder, dict(files))

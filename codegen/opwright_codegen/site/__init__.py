@@ -5,11 +5,11 @@ are turned into HTML here, where they mean what they mean on GitHub, and handed 
 """
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from opwright_codegen import pipeline, writer
-from opwright_codegen.diagnostics import Diagnostics, UserError
+from opwright_codegen.diagnostics import Diagnostics
 from opwright_codegen.progress import track
 from opwright_codegen.site import generator, javadoc
 from opwright_codegen.site.links import Linker
@@ -17,6 +17,7 @@ from opwright_codegen.site.navigation import navigation
 from opwright_codegen.site.pages import PageRenderer
 from opwright_codegen.site.sources import collect
 from opwright_codegen.targets.java import jdk
+from opwright_codegen.writer.destination import for_site
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Options:
 def build_site(folder: Path, options: Options) -> str:
     """Write the site, or nothing if there is a mistake. Returns a line that says what was done."""
     build = pipeline.load(folder)
-    _refuse_foreign_folder(options.out)
+    for_site(build.project, options.out)  # so that a refusal comes before the slow part
     wants_javadoc = options.javadoc and "java" in build.targets
     java = javadoc.public_sources(build) if wants_javadoc and jdk.find_tool("javadoc") else {}
     sources = collect(build, options.out, java)
@@ -47,20 +48,10 @@ def build_site(folder: Path, options: Options) -> str:
         files = generator.run(sources, pages, navigation(sources, pages), options.url)
         files |= {f"{sources.javadoc}/{path}": data for path, data in java_pages.result().items()}
     out = options.out
-    owner = replace(build.project, root=out.parent, output=out.name, targets={})
-    writer.write(owner, {f"{out.name}/{path}": data for path, data in files.items()})
+    writer.write_site(build.project, out, files)
     size = sum(map(len, files.values())) / 1e6
     note = "; no Javadoc, since there is no JDK" if wants_javadoc and not java else ""
     if sources.withheld:
         names = ", ".join(list(sources.withheld)[:5]) + ", ..." * (len(sources.withheld) > 5)
         note += f"; left out as private: {names}"
     return f"{len(pages)} pages, {size:.1f} MB in {out}{note}"
-
-
-def _refuse_foreign_folder(out: Path) -> None:
-    names = [x.name for x in out.iterdir() if x.name[0] != "."] if out.exists() else []
-    if names and writer.MANIFEST not in names:
-        raise UserError(
-            f"{out}: error: opwright did not write this folder, and will not touch it; "
-            "move it away, or choose another with --out"
-        )

@@ -1,6 +1,7 @@
 """Builds the jars and POMs of a project and of the Java runtime."""
 
 import io
+import os
 import tempfile
 import zipfile
 from collections.abc import Mapping
@@ -12,7 +13,7 @@ from xml.etree import ElementTree
 from opwright_codegen.diagnostics import UserError
 from opwright_codegen.pipeline import Build
 from opwright_codegen.targets.java import jdk
-from opwright_codegen.trees import read_tree
+from opwright_codegen.trees import read_tree, replace_file
 
 _EPOCH = (1980, 2, 1, 0, 0, 0)  # so that the same sources give the same bytes
 
@@ -45,13 +46,35 @@ def build_jars(build: Build, out: Path, *, javadoc: bool = True) -> list[Path]:
     )
     with tempfile.TemporaryDirectory(prefix="opwright-") as scratch:
         files = _files(runtime, Path(scratch), javadoc) | _files(ops, Path(scratch), javadoc)
+    taken = [out / name for name, new in files.items() if not _may_replace(out / name, new)]
+    if taken:
+        reason = "error: opwright did not write this, and will not replace it; move it away"
+        raise UserError(
+            "\n".join([*(f"{path}: {reason}" for path in taken), "Nothing was written."])
+        )
     out.mkdir(parents=True, exist_ok=True)
     for name, contents in files.items():
-        # A running JVM reads its jars lazily, so replace them and never write into them.
-        partial = out / f".{name}.partial"
-        partial.write_bytes(contents)
-        partial.replace(out / name)
+        replace_file(out / name, contents)
     return [out / name for name in files]
+
+
+def _may_replace(path: Path, new: bytes) -> bool:
+    """Projects may share a folder of jars, so each file must show by itself that it is ours."""
+    if path.is_symlink() or not path.is_file():
+        return not os.path.lexists(path)
+    try:
+        if path.suffix == ".pom":
+            old, known = (
+                {element.tag.rpartition("}")[2] for element in ElementTree.fromstring(pom).iter()}
+                for pom in (path.read_bytes(), new)
+            )
+            return old <= known | {"description"} and path.read_bytes()[:80] == new[:80]
+        with zipfile.ZipFile(path) as jar:
+            entries = jar.infolist()
+    except (ElementTree.ParseError, zipfile.BadZipFile):
+        return False
+    # Other tools give entries a real date, or list folders too.
+    return bool(entries) and all(x.date_time == _EPOCH and not x.is_dir() for x in entries)
 
 
 def _files(artifact: _Artifact, scratch: Path, javadoc: bool) -> dict[str, bytes]:
