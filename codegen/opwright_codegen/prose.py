@@ -2,13 +2,41 @@
 
 import re
 import textwrap
+from collections.abc import Callable, Mapping
 
 from opwright_codegen.model import Argument, Attr, Op
 from opwright_runtime._language import dtypes
+from opwright_runtime._language.signature import Requirement
 from opwright_runtime._language.value_rules import ValueRule, parse_value_rule
 
 # Lines that start as a sentence may, and none of which is a table's row or ends in a hard break.
 _RUNNING_TEXT = re.compile(r"(?:(?:[^\W\d]|`(?!`))[^\n|\t]*[^\s\\|](?:\n|\Z))+")
+_MENTION = re.compile(
+    r"""
+    ^[ \t>]*(?P<fence>`{3,}(?![^\n]*`)|~{3,}) .*? (?:^[ \t>]*(?P=fence)|\Z)
+    | \\. | \[[^\[\]]*\] | \$`[^`]*`\$
+    | (?<![!\]])`(?P<name>\w+)`(?!`)
+    | (?P<ticks>`+)(?!`) (?:[^\n]|\n(?!\n))*? (?<!`)(?P=ticks)(?!`)
+    """,
+    re.VERBOSE | re.DOTALL | re.MULTILINE,
+)
+
+
+def with_mentions(markdown: str, op: Op | None, mention: Callable[[str], str | None]) -> str:
+    """Replace each name in a code span of `op`'s text for which `mention` gives Markdown.
+
+    Code blocks and links stay as they are, and so do the names of the op's own arguments.
+    """
+
+    def replaced(match: re.Match[str]) -> str:
+        new = match["name"] and mention(match["name"])
+        return new if new and not (op and is_argument(op, match["name"])) else match[0]
+
+    return _MENTION.sub(replaced, markdown) if "`" in markdown else markdown
+
+
+def is_argument(op: Op, name: str) -> bool:
+    return any(x.name == name for x in (*op.inputs, *op.attrs, *op.outputs))
 
 
 def refill(markdown: str, width: int) -> str:
@@ -48,5 +76,19 @@ def describe_values(argument: Argument | Attr) -> str:
     return "; ".join(map(describe_rule, argument.values))
 
 
+def describe_requirement(need: Requirement, code: Callable[[str], str] = "`{}`".format) -> str:
+    """The message is for a caller who broke the rule, and often makes no sense beside it."""
+    message = " ".join(need.message.split())
+    return f"{code(need.rule)}." + (message and f' Otherwise the call fails with "{message}"')
+
+
 def describe_requirements(op: Op) -> list[str]:
-    return [f"`{need.rule}`. {need.message}".strip() for need in op.requires]
+    return list(map(describe_requirement, op.requires))
+
+
+def describe_letters(letters: Mapping[str, str]) -> str:
+    """Which type variables the generics of a signature are, where their names differ."""
+    pairs = [
+        f"`{letter}` stands for `{name}`" for name, letter in letters.items() if letter != name
+    ]
+    return f"Here {', and '.join(pairs)}." if pairs else ""

@@ -5,6 +5,7 @@ then be partial, since the reader leaves out what it could not read. The other m
 only when there is no error.
 """
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -31,6 +32,11 @@ class Reference:
 
     names: tuple[str, ...]  # qualified, the usual one first
     signature: str  # source text
+    legend: str = ""  # Markdown: what the signature's own words mean
+
+    @property
+    def short_name(self) -> str:
+        return re.split("[.:]", self.names[0])[-1]
 
 
 class Language(Target, Protocol):

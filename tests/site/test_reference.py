@@ -45,7 +45,7 @@ def reach():
     [
         ("index.md", "| [RowMax](ops/RowMax.md) | Gives the max along an axis, for $5. |"),
         ("index.md", "## math.rows"),
-        ("ops/Concat.md", "- `N >= 1`. There is nothing to join."),
+        ("ops/Concat.md", '- `N >= 1`. Otherwise the call fails with "There is nothing to join."'),
         ("ops/Concat.md", "- **Gradient:** [Split](Split.md)"),
         ("ops/Split.md", "- **Gradient of:** [Concat](Concat.md)"),
         ("ops/Split.md", "| `count` | int | required | `count >= 1`; `n % count == 0` |"),

@@ -14,7 +14,7 @@ from opwright_codegen.reader.keys import LANGUAGES
 from opwright_codegen.site.private import Privacy, is_hidden
 from opwright_codegen.target import Language
 from opwright_codegen.targets import docs
-from opwright_codegen.targets.docs.pages import INDEX, page_path
+from opwright_codegen.targets.docs.paths import INDEX, page_path
 
 MANUAL = "docs"
 HOME = "index.md"

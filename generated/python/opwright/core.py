@@ -36,7 +36,7 @@ def set_size(
             checked.
 
     Requires:
-        `ndim >= 2`. For a single set, add a leading axis of size 1.
+        `ndim >= 2`. Otherwise the call fails with "For a single set, add a leading axis of size 1."
 
     Returns:
         size: The size of each set; 0 where nothing is stored. (int32; shape `(*set_shape[:-1])`)

@@ -56,8 +56,8 @@ def dense_bincount(
             ignored.
 
     Requires:
-        `shape(weights) == shape(input) or prod(shape(weights)) == 0`. Give one weight for each
-            value, or none.
+        `shape(weights) == shape(input) or prod(shape(weights)) == 0`. Otherwise the call fails with
+            "Give one weight for each value, or none."
 
     Returns:
         output: The bins, with a row of them for each row of a matrix. (T: int32, int64, float32 or

@@ -290,8 +290,8 @@ def DenseBincount(
         name: Ignored.
 
     Requires:
-        `shape(weights) == shape(input) or prod(shape(weights)) == 0`. Give one weight for each
-            value, or none.
+        `shape(weights) == shape(input) or prod(shape(weights)) == 0`. Otherwise the call fails with
+            "Give one weight for each value, or none."
 
     Returns:
         output: The bins, with a row of them for each row of a matrix. (T: int32, int64, float32 or
@@ -338,7 +338,8 @@ def DenseToCSRSparseMatrix(
         name: Ignored.
 
     Requires:
-        `len(batch) <= 1`. A CSR matrix is one matrix or a batch of them.
+        `len(batch) <= 1`. Otherwise the call fails with "A CSR matrix is one matrix or a batch of
+            them."
 
     Returns:
         sparse_output: The values of `dense_input` at `indices`. (T: CSRMatrix of float32, float64,
@@ -385,7 +386,8 @@ def DenseToDenseSetOperation(
         name: Ignored.
 
     Requires:
-        `rank(set1) >= 2`. For a single set, add a leading axis of size 1.
+        `rank(set1) >= 2`. Otherwise the call fails with "For a single set, add a leading axis of
+            size 1."
 
     Returns:
         result_indices: For each member, the index of its set and then its position there, in
@@ -456,7 +458,8 @@ def DenseToSparseSetOperation(
         name: Ignored.
 
     Requires:
-        `rank(set1) >= 2`. For a single set, add a leading axis of size 1.
+        `rank(set1) >= 2`. Otherwise the call fails with "For a single set, add a leading axis of
+            size 1."
         `set2_shape[:-1] == batch`.
 
     Returns:
@@ -526,8 +529,10 @@ def EmbeddingBag(
         name: Ignored.
 
     Requires:
-        `bounds >= 1`. The offsets end at the number of indices, so append that.
-        `mode != 'max' or not given(weights)`. The mode `max` takes no weights.
+        `bounds >= 1`. Otherwise the call fails with "The offsets end at the number of indices, so
+            append that."
+        `mode != 'max' or not given(weights)`. Otherwise the call fails with "The mode `max` takes
+            no weights."
 
     Returns:
         output: One row per bag; zeros where a bag is empty or its divisor is zero. (T: any float
@@ -1127,7 +1132,7 @@ def SetSize(
         name: Ignored.
 
     Requires:
-        `ndim >= 2`. For a single set, add a leading axis of size 1.
+        `ndim >= 2`. Otherwise the call fails with "For a single set, add a leading axis of size 1."
 
     Returns:
         size: The size of each set; 0 where nothing is stored. (int32; shape `(*set_shape[:-1])`)
@@ -1181,7 +1186,7 @@ def SparseAdd(
         name: Ignored.
 
     Requires:
-        `a_shape == b_shape`. Sparse tensors do not broadcast.
+        `a_shape == b_shape`. Otherwise the call fails with "Sparse tensors do not broadcast."
 
     Returns:
         sum_indices: The index of each entry of the sum, in row-major order and without repeats.
@@ -1282,8 +1287,8 @@ def SparseBincount(
 
     Requires:
         `1 <= ndim <= 2`.
-        `shape(weights) == shape(values) or prod(shape(weights)) == 0`. Give one weight for each
-            value, or none.
+        `shape(weights) == shape(values) or prod(shape(weights)) == 0`. Otherwise the call fails
+            with "Give one weight for each value, or none."
 
     Returns:
         output: The bins, with a row of them for each row of a matrix. (T: int32, int64, float32 or
@@ -1327,7 +1332,7 @@ def SparseConcat(
         name: Ignored.
 
     Requires:
-        `N >= 2`. There is nothing to join.
+        `N >= 2`. Otherwise the call fails with "There is nothing to join."
 
     Returns:
         output_indices: The index of each entry of the result, in row-major order. (int64; shape
@@ -1427,7 +1432,8 @@ def SparseDenseCwiseAdd(
         name: Ignored.
 
     Requires:
-        `broadcast(shape(dense), sp_shape) == sp_shape`. Only the dense tensor broadcasts.
+        `broadcast(shape(dense), sp_shape) == sp_shape`. Otherwise the call fails with "Only the
+            dense tensor broadcasts."
 
     Returns:
         output: The sum for each entry, in the order of `sp_indices`. (T: any numeric dtype; shape
@@ -1471,7 +1477,8 @@ def SparseDenseCwiseDiv(
         name: Ignored.
 
     Requires:
-        `broadcast(shape(dense), sp_shape) == sp_shape`. Only the dense tensor broadcasts.
+        `broadcast(shape(dense), sp_shape) == sp_shape`. Otherwise the call fails with "Only the
+            dense tensor broadcasts."
 
     Returns:
         output: The quotient for each entry, in the order of `sp_indices`. (T: any numeric dtype;
@@ -1515,7 +1522,8 @@ def SparseDenseCwiseMul(
         name: Ignored.
 
     Requires:
-        `broadcast(shape(dense), sp_shape) == sp_shape`. Only the dense tensor broadcasts.
+        `broadcast(shape(dense), sp_shape) == sp_shape`. Otherwise the call fails with "Only the
+            dense tensor broadcasts."
 
     Returns:
         output: The product for each entry, in the order of `sp_indices`. (T: any numeric dtype;
@@ -1701,10 +1709,10 @@ def SparseMatrixMatMul(
         name: Ignored.
 
     Requires:
-        `not (transpose_a and adjoint_a)`. The adjoint is already transposed, so set only one of the
-            two.
-        `not (transpose_b and adjoint_b)`. The adjoint is already transposed, so set only one of the
-            two.
+        `not (transpose_a and adjoint_a)`. Otherwise the call fails with "The adjoint is already
+            transposed, so set only one of the two."
+        `not (transpose_b and adjoint_b)`. Otherwise the call fails with "The adjoint is already
+            transposed, so set only one of the two."
 
     Returns:
         output: The product, which is dense. (T: any numeric dtype; shape `(*batch, n, m) if
@@ -1749,7 +1757,8 @@ def SparseMatrixMul(*, a: CSRMatrix, b: TensorLike, name: str | None = None) -> 
         name: Ignored.
 
     Requires:
-        `rank(b) == 0 or len(batch) == 1`. A single matrix takes a scalar factor.
+        `rank(b) == 0 or len(batch) == 1`. Otherwise the call fails with "A single matrix takes a
+            scalar factor."
 
     Returns:
         output: The scaled matrix. (T: CSRMatrix of any numeric dtype; shape `(*batch, rows,
@@ -1810,7 +1819,7 @@ def SparseMatrixOrderingAMD(*, input: CSRMatrix, name: str | None = None) -> NDA
         name: Ignored.
 
     Requires:
-        `n <= 2147483647`. The result is int32.
+        `n <= 2147483647`. Otherwise the call fails with "The result is int32."
 
     Returns:
         output: For each matrix, the rows from 0 to `n - 1` in the order in which to factor them.
@@ -2048,10 +2057,10 @@ def SparseMatrixSparseMatMul(
         name: Ignored.
 
     Requires:
-        `not (transpose_a and adjoint_a)`. The adjoint is already transposed, so set only one of the
-            two.
-        `not (transpose_b and adjoint_b)`. The adjoint is already transposed, so set only one of the
-            two.
+        `not (transpose_a and adjoint_a)`. Otherwise the call fails with "The adjoint is already
+            transposed, so set only one of the two."
+        `not (transpose_b and adjoint_b)`. Otherwise the call fails with "The adjoint is already
+            transposed, so set only one of the two."
 
     Returns:
         c: The product, which is sparse. (type: CSRMatrix of float32, float64, complex64 or
@@ -2138,7 +2147,8 @@ def SparseMatrixZeros(
         name: Ignored.
 
     Requires:
-        `2 <= rank <= 3`. A CSR matrix is one matrix or a batch of them.
+        `2 <= rank <= 3`. Otherwise the call fails with "A CSR matrix is one matrix or a batch of
+            them."
 
     Returns:
         sparse_matrix: A matrix that is zero everywhere. (type: CSRMatrix of float32, float64,
@@ -3110,7 +3120,7 @@ def SparseSoftmax(
         name: Ignored.
 
     Requires:
-        `ndim >= 2`. For a single row, add a leading axis of size 1.
+        `ndim >= 2`. Otherwise the call fails with "For a single row, add a leading axis of size 1."
 
     Returns:
         output: The share of each entry in its row, in the order of `sp_indices`. (T: any float
@@ -3159,7 +3169,7 @@ def SparseSparseMaximum(
         name: Ignored.
 
     Requires:
-        `a_shape == b_shape`. Sparse tensors do not broadcast.
+        `a_shape == b_shape`. Otherwise the call fails with "Sparse tensors do not broadcast."
 
     Returns:
         output_indices: The indices of both inputs, in row-major order and without repeats. (int64;
@@ -3215,7 +3225,7 @@ def SparseSparseMinimum(
         name: Ignored.
 
     Requires:
-        `a_shape == b_shape`. Sparse tensors do not broadcast.
+        `a_shape == b_shape`. Otherwise the call fails with "Sparse tensors do not broadcast."
 
     Returns:
         output_indices: The indices of both inputs, in row-major order and without repeats. (int64;
@@ -3353,7 +3363,8 @@ def SparseTensorDenseMatMul(
         name: Ignored.
 
     Requires:
-        `inner == (a_shape[0] if adjoint_a else a_shape[1])`. The matrices' inner sizes must match.
+        `inner == (a_shape[0] if adjoint_a else a_shape[1])`. Otherwise the call fails with "The
+            matrices' inner sizes must match."
 
     Returns:
         product: The dense product. (T: any numeric dtype; shape `(a_shape[1], columns) if adjoint_a
@@ -3398,7 +3409,8 @@ def SparseTensorToCSRSparseMatrix(
         name: Ignored.
 
     Requires:
-        `2 <= rank <= 3`. A CSR matrix is one matrix or a batch of them.
+        `2 <= rank <= 3`. Otherwise the call fails with "A CSR matrix is one matrix or a batch of
+            them."
 
     Returns:
         sparse_matrix: The matrix that stores these entries. (T: CSRMatrix of float32, float64,
@@ -3446,11 +3458,11 @@ def SparseToDense(
         name: Ignored.
 
     Requires:
-        `ndim == (shape(sparse_indices)[1] if rank(sparse_indices) == 2 else 1)`. Each index needs
-            one number for each axis of the result.
+        `ndim == (shape(sparse_indices)[1] if rank(sparse_indices) == 2 else 1)`. Otherwise the call
+            fails with "Each index needs one number for each axis of the result."
         `rank(sparse_values) == 0 or shape(sparse_values) == (shape(sparse_indices)[:1] if
-            rank(sparse_indices) > 0 else (1,))`. Give one value for each index, or one scalar for
-            them all.
+            rank(sparse_indices) > 0 else (1,))`. Otherwise the call fails with "Give one value for
+            each index, or one scalar for them all."
 
     Returns:
         dense: The dense tensor. (T: any dtype; shape `(*output_shape)`)
@@ -3526,7 +3538,7 @@ def SparseToSparseSetOperation(
         name: Ignored.
 
     Requires:
-        `ndim >= 2`. For a single set, add a leading axis of size 1.
+        `ndim >= 2`. Otherwise the call fails with "For a single set, add a leading axis of size 1."
         `set1_shape[:-1] == set2_shape[:-1]`.
 
     Returns:

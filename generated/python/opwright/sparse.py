@@ -123,7 +123,8 @@ def dense_to_dense_set_operation(
         validate_indices: Has no effect, since neither input has indices.
 
     Requires:
-        `rank(set1) >= 2`. For a single set, add a leading axis of size 1.
+        `rank(set1) >= 2`. Otherwise the call fails with "For a single set, add a leading axis of
+            size 1."
 
     Returns:
         result_indices: For each member, the index of its set and then its position there, in
@@ -192,7 +193,8 @@ def dense_to_sparse_set_operation(
             checked.
 
     Requires:
-        `rank(set1) >= 2`. For a single set, add a leading axis of size 1.
+        `rank(set1) >= 2`. Otherwise the call fails with "For a single set, add a leading axis of
+            size 1."
         `set2_shape[:-1] == batch`.
 
     Returns:
@@ -260,8 +262,10 @@ def embedding_bag(
             the same.
 
     Requires:
-        `bounds >= 1`. The offsets end at the number of indices, so append that.
-        `mode != 'max' or not given(weights)`. The mode `max` takes no weights.
+        `bounds >= 1`. Otherwise the call fails with "The offsets end at the number of indices, so
+            append that."
+        `mode != 'max' or not given(weights)`. Otherwise the call fails with "The mode `max` takes
+            no weights."
 
     Returns:
         output: One row per bag; zeros where a bag is empty or its divisor is zero. (T: any float
@@ -324,7 +328,7 @@ def sparse_add(
             real dtype; shape `()`)
 
     Requires:
-        `a_shape == b_shape`. Sparse tensors do not broadcast.
+        `a_shape == b_shape`. Otherwise the call fails with "Sparse tensors do not broadcast."
 
     Returns:
         sum_indices: The index of each entry of the sum, in row-major order and without repeats.
@@ -420,8 +424,8 @@ def sparse_bincount(
 
     Requires:
         `1 <= ndim <= 2`.
-        `shape(weights) == shape(values) or prod(shape(weights)) == 0`. Give one weight for each
-            value, or none.
+        `shape(weights) == shape(values) or prod(shape(weights)) == 0`. Otherwise the call fails
+            with "Give one weight for each value, or none."
 
     Returns:
         output: The bins, with a row of them for each row of a matrix. (T: int32, int64, float32 or
@@ -462,7 +466,7 @@ def sparse_concat(
             concat_dim < ndim`)
 
     Requires:
-        `N >= 2`. There is nothing to join.
+        `N >= 2`. Otherwise the call fails with "There is nothing to join."
 
     Returns:
         output_indices: The index of each entry of the result, in row-major order. (int64; shape
@@ -556,7 +560,8 @@ def sparse_dense_cwise_add(
         dense: A tensor that broadcasts to `sp_shape`, by NumPy's rules. (T: any numeric dtype)
 
     Requires:
-        `broadcast(shape(dense), sp_shape) == sp_shape`. Only the dense tensor broadcasts.
+        `broadcast(shape(dense), sp_shape) == sp_shape`. Otherwise the call fails with "Only the
+            dense tensor broadcasts."
 
     Returns:
         output: The sum for each entry, in the order of `sp_indices`. (T: any numeric dtype; shape
@@ -597,7 +602,8 @@ def sparse_dense_cwise_div(
         dense: A tensor that broadcasts to `sp_shape`, by NumPy's rules. (T: any numeric dtype)
 
     Requires:
-        `broadcast(shape(dense), sp_shape) == sp_shape`. Only the dense tensor broadcasts.
+        `broadcast(shape(dense), sp_shape) == sp_shape`. Otherwise the call fails with "Only the
+            dense tensor broadcasts."
 
     Returns:
         output: The quotient for each entry, in the order of `sp_indices`. (T: any numeric dtype;
@@ -638,7 +644,8 @@ def sparse_dense_cwise_mul(
         dense: A tensor that broadcasts to `sp_shape`, by NumPy's rules. (T: any numeric dtype)
 
     Requires:
-        `broadcast(shape(dense), sp_shape) == sp_shape`. Only the dense tensor broadcasts.
+        `broadcast(shape(dense), sp_shape) == sp_shape`. Otherwise the call fails with "Only the
+            dense tensor broadcasts."
 
     Returns:
         output: The product for each entry, in the order of `sp_indices`. (T: any numeric dtype;
@@ -1633,7 +1640,7 @@ def sparse_softmax(
         sp_shape: The dense shape. (int64; shape `(ndim)`; not negative)
 
     Requires:
-        `ndim >= 2`. For a single row, add a leading axis of size 1.
+        `ndim >= 2`. Otherwise the call fails with "For a single row, add a leading axis of size 1."
 
     Returns:
         output: The share of each entry in its row, in the order of `sp_indices`. (T: any float
@@ -1679,7 +1686,7 @@ def sparse_sparse_maximum(
         b_shape: The dense shape of the second tensor. (int64; shape `(ndim)`; not negative)
 
     Requires:
-        `a_shape == b_shape`. Sparse tensors do not broadcast.
+        `a_shape == b_shape`. Otherwise the call fails with "Sparse tensors do not broadcast."
 
     Returns:
         output_indices: The indices of both inputs, in row-major order and without repeats. (int64;
@@ -1732,7 +1739,7 @@ def sparse_sparse_minimum(
         b_shape: The dense shape of the second tensor. (int64; shape `(ndim)`; not negative)
 
     Requires:
-        `a_shape == b_shape`. Sparse tensors do not broadcast.
+        `a_shape == b_shape`. Otherwise the call fails with "Sparse tensors do not broadcast."
 
     Returns:
         output_indices: The indices of both inputs, in row-major order and without repeats. (int64;
@@ -1862,7 +1869,8 @@ def sparse_tensor_dense_mat_mul(
         adjoint_b: Whether to use the conjugate transpose of `b`.
 
     Requires:
-        `inner == (a_shape[0] if adjoint_a else a_shape[1])`. The matrices' inner sizes must match.
+        `inner == (a_shape[0] if adjoint_a else a_shape[1])`. Otherwise the call fails with "The
+            matrices' inner sizes must match."
 
     Returns:
         product: The dense product. (T: any numeric dtype; shape `(a_shape[1], columns) if adjoint_a
@@ -1906,11 +1914,11 @@ def sparse_to_dense(
             false, the last value given for an index wins. Bounds are always checked.
 
     Requires:
-        `ndim == (shape(sparse_indices)[1] if rank(sparse_indices) == 2 else 1)`. Each index needs
-            one number for each axis of the result.
+        `ndim == (shape(sparse_indices)[1] if rank(sparse_indices) == 2 else 1)`. Otherwise the call
+            fails with "Each index needs one number for each axis of the result."
         `rank(sparse_values) == 0 or shape(sparse_values) == (shape(sparse_indices)[:1] if
-            rank(sparse_indices) > 0 else (1,))`. Give one value for each index, or one scalar for
-            them all.
+            rank(sparse_indices) > 0 else (1,))`. Otherwise the call fails with "Give one value for
+            each index, or one scalar for them all."
 
     Returns:
         dense: The dense tensor. (T: any dtype; shape `(*output_shape)`)
@@ -1984,7 +1992,7 @@ def sparse_to_sparse_set_operation(
             checked.
 
     Requires:
-        `ndim >= 2`. For a single set, add a leading axis of size 1.
+        `ndim >= 2`. Otherwise the call fails with "For a single set, add a leading axis of size 1."
         `set1_shape[:-1] == set2_shape[:-1]`.
 
     Returns:

@@ -6,7 +6,8 @@ from opwright_codegen.diagnostics import Diagnostics
 from opwright_codegen.model import Project
 from opwright_codegen.naming import Namespace
 from opwright_codegen.target import File, Language
-from opwright_codegen.targets.docs.pages import INDEX, Pages, page_path, picture_path
+from opwright_codegen.targets.docs.pages import Pages
+from opwright_codegen.targets.docs.paths import INDEX, page_path, picture_path
 from opwright_codegen.targets.docs.pictures import draw
 
 

@@ -1,21 +1,20 @@
 """What the templates see: the index, and a page for each op."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from opwright_codegen.model import Kernel, Op, Project
-from opwright_codegen.target import Language
+from opwright_codegen.prose import describe_requirement, with_mentions
+from opwright_codegen.target import Language, Reference
 from opwright_codegen.targets.docs import tables, text
+from opwright_codegen.targets.docs.links import Links
+from opwright_codegen.targets.docs.paths import INDEX, file_stem, page_path, picture_path
 from opwright_codegen.targets.docs.pictures.figure import Drawing
 from opwright_runtime._language import dtypes
 
-INDEX = "index.md"
 _BACKENDS = {"numpy": "NumPy", "numba": "Numba", "cupy": "CuPy"}
-# Sites take these for a folder's own page, and Windows for devices.
-_SPECIAL_FILE = re.compile(r"index|readme|con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -32,18 +31,32 @@ class Usage:
     names: str
     signature: str  # empty if the language skips the op
     examples: Sequence[Snippet]
+    namesakes: str = ""
+    legend: str = ""
 
 
-def file_stem(op_name: str) -> str:
-    return f"{op_name}-op" if _SPECIAL_FILE.fullmatch(op_name) else op_name
+class _Names:
+    """What one language calls the ops."""
 
+    def __init__(self, project: Project, language: Language) -> None:
+        self.language = language
+        self.references: dict[str, Reference] = {
+            op.name: found for op in project.ops if (found := language.reference(op))
+        }
+        self._ops = {op.name for op in project.ops}
+        self._owners = {x.short_name: name for name, x in self.references.items()}
 
-def page_path(op_name: str) -> str:
-    return f"ops/{file_stem(op_name)}.md"
-
-
-def picture_path(op_name: str) -> str:
-    return f"pictures/{file_stem(op_name)}.svg"
+    def namesakes(self, op: Op) -> str:
+        """A warning, if the op and another have each other's names."""
+        title, own = self.language.title, self.references[op.name].short_name
+        sentences = []
+        if own != op.name and own in self._ops:
+            sentences.append(f"{title}'s `{own}` is this op, and not {_links([own])}.")
+        if own != op.name and (other := self._owners.get(op.name)):
+            sentences.append(
+                f"{title} calls this op `{own}`. Its `{op.name}` is {_links([other])}."
+            )
+        return " ".join(sentences)
 
 
 def ops_by_group(project: Project) -> dict[str, list[Op]]:
@@ -55,7 +68,9 @@ def ops_by_group(project: Project) -> dict[str, list[Op]]:
 
 class Pages:
     def __init__(self, project: Project, languages: Sequence[Language]) -> None:
-        self._project, self._languages = project, languages
+        self._project, self._links = project, Links(project)
+        self._names = [_Names(project, language) for language in languages]
+        self._ops = {op.name for op in project.ops}
         self._families: dict[tuple[str, str], list[str]] = defaultdict(list)
         self._gradient_of: dict[str, list[str]] = defaultdict(list)
         for op in project.ops:
@@ -65,44 +80,45 @@ class Pages:
                 self._gradient_of[op.gradient].append(op.name)
 
     def index(self) -> dict[str, Any]:
-        groups = ops_by_group(self._project)
+        groups, linked = ops_by_group(self._project), self._linker(None, INDEX)
         return {
             "name": text.name(self._project.name),
             "version": text.code(self._project.version),
-            "description": text.sentence(self._project.description),
+            "description": text.sentence(linked(self._project.description)),
             "contents": [_group_link(group, "") for group in groups] if len(groups) > 1 else [],
             "groups": {
-                text.name(group): tables.table(map(_index_row, ops))
+                text.name(group): tables.table(map(self._index_row, ops))
                 for group, ops in groups.items()
             },
             "opaque_types": tables.table(
                 {
                     "Type": text.code(x.name),
                     "Python class": text.code(x.python_class.replace(":", ".")),
-                    "Description": text.cell(x.doc),
+                    "Description": text.cell(linked(x.doc)),
                 }
                 for x in self._project.opaque_types.values()
             ),
         }
 
     def op(self, op: Op, drawing: Drawing | None) -> dict[str, Any]:
+        linked = self._linker(op, page_path(op.name))
         sections = {
-            "Inputs": tables.arguments_table(op, op.inputs),
-            "Attrs": tables.attrs_table(op),
-            "Outputs": tables.arguments_table(op, op.outputs),
-            "Types": tables.types_table(op),
+            "Inputs": tables.arguments_table(op, op.inputs, linked),
+            "Attrs": tables.attrs_table(op, linked),
+            "Outputs": tables.arguments_table(op, op.outputs, linked),
+            "Types": tables.types_table(op, linked),
         }
         return {
             "name": text.name(op.name),
-            "summary": text.sentence(op.summary),
-            "deprecated": text.inline(op.deprecated or ""),
-            "description": text.block(op.description),
+            "summary": text.sentence(linked(op.summary)),
+            "deprecated": op.deprecated and text.quoted("**Deprecated.**", linked(op.deprecated)),
+            "description": text.block(linked(op.description)),
             "picture": drawing
             and {"caption": text.name(drawing.caption), "path": picture_path(op.name)},
-            "usages": [_usage(language, op) for language in self._languages],
+            "usages": [self._usage(op, names) for names in self._names],
             "tables": {title: table for title, table in sections.items() if table},
             "requirements": [
-                text.inline(f"{text.code(x.rule)}. {x.message}".strip()) for x in op.requires
+                text.inline(linked(describe_requirement(x, text.code))) for x in op.requires
             ],
             "facts": {label: fact for label, fact in self._facts(op) if fact},
         }
@@ -119,30 +135,53 @@ class Pages:
         yield "Opaque types", ", ".join(f"[`{x}`](../{INDEX}#opaque-types)" for x in opaque)
         yield "Group", _group_link(op.group, f"../{INDEX}")
 
+    def _linker(
+        self, op: Op | None, page: str, names: _Names | None = None
+    ) -> Callable[[str], str]:
+        """Readies the texts of an op, or else of the project, for a page or one language's tab."""
+        if op:
+            arguments = (*op.inputs, *op.attrs, *op.outputs, *op.examples)
+            texts = [op.description, *(x.doc for x in arguments)]
+            moved = self._links.mover(op.location.file, page_path(op.name), page, texts)
+        else:
+            moved = self._links.mover(self._project.location.file, INDEX, page)
 
-def _index_row(op: Op) -> dict[str, str]:
-    summary = text.inline(" ".join(op.summary.split()))
-    return {
-        "Op": f"[{text.name(op.name)}]({page_path(op.name)})",
-        "Summary": f"**Deprecated.** {summary}" if op.deprecated else summary,
-    }
+        def mention(name: str) -> str | None:
+            if name not in self._ops:
+                return None
+            reference = names.references.get(name) if names else None
+            shown = f"`{reference.short_name if reference else name}`"
+            path = page_path(name) if page == INDEX else f"{file_stem(name)}.md"
+            return shown if op and name == op.name else f"[{shown}]({path})"
 
+        return lambda markdown: with_mentions(moved(markdown), op, mention)
 
-def _usage(language: Language, op: Op) -> Usage:
-    reference = language.reference(op)
-    if reference is None:
-        return Usage(language.title, "", "", ())
-    sources = [(example, language.example(op, example)) for example in op.examples]
-    return Usage(
-        language.title,
-        " · ".join(map(text.code, reference.names)),
-        text.fenced(reference.signature, language.lexer),
-        [
-            Snippet(text.block(example.doc, heading_level=4), text.fenced(source, language.lexer))
-            for example, source in sources
-            if source
-        ],
-    )
+    def _index_row(self, op: Op) -> dict[str, str]:
+        summary = text.inline(" ".join(self._linker(op, INDEX)(op.summary).split()))
+        return {
+            "Op": f"[{text.name(op.name)}]({page_path(op.name)})",
+            "Summary": f"**Deprecated.** {summary}" if op.deprecated else summary,
+        }
+
+    def _usage(self, op: Op, names: _Names) -> Usage:
+        language, reference = names.language, names.references.get(op.name)
+        if reference is None:
+            return Usage(language.title, "", "", ())
+        linked = self._linker(op, page_path(op.name), names)
+        return Usage(
+            language.title,
+            " · ".join(map(text.code, reference.names)),
+            text.fenced(reference.signature, language.lexer),
+            [
+                Snippet(
+                    text.block(linked(x.doc), heading_level=4), text.fenced(source, language.lexer)
+                )
+                for x in op.examples
+                if (source := language.example(op, x))
+            ],
+            names.namesakes(op),
+            reference.legend,
+        )
 
 
 def _kernel(kernel: Kernel) -> str:

@@ -1,6 +1,6 @@
 """The tables of an op's page."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from opwright_codegen.model import Argument, Attr, Op, ShapeValue, Tensor
@@ -21,34 +21,34 @@ def table(rows: Iterable[Mapping[str, str]]) -> str:
     )
 
 
-def arguments_table(op: Op, arguments: Sequence[Argument]) -> str:
+def arguments_table(op: Op, arguments: Sequence[Argument], linked: Callable[[str], str]) -> str:
     return table(
         {
             "Name": code(x.name),
             "Type": _argument_type(op, x),
             "Shape": code(x.shape) if x.shape else "",
             "Rules": cell(describe_values(x)),
-            "Description": cell(x.doc),
+            "Description": cell(linked(x.doc)),
         }
         for x in arguments
     )
 
 
-def attrs_table(op: Op) -> str:
+def attrs_table(op: Op, linked: Callable[[str], str]) -> str:
     return table(
         {
             "Name": code(x.name),
             "Type": f"a list of {x.type}" if x.is_list else x.type,
             "Default": _default(x),
             "Rules": "; ".join(filter(None, [_choices(x), cell(describe_values(x))])),
-            "Description": cell(x.doc),
+            "Description": cell(linked(x.doc)),
         }
         for x in op.attrs
         if op.role(x) == "given"
     )
 
 
-def types_table(op: Op) -> str:
+def types_table(op: Op, linked: Callable[[str], str]) -> str:
     """The type variables that the inputs settle. The caller chooses the others, as attrs."""
     return table(
         {
@@ -56,7 +56,7 @@ def types_table(op: Op) -> str:
             "Dtypes": ", ".join(x.dtypes),
             "Taken from": ", ".join(code(y.name) for y in op.inputs if y.type == x.name),
             "Default": "" if x.default is None else _default(x),
-            "Description": cell(x.doc),
+            "Description": cell(linked(x.doc)),
         }
         for x in op.variables.values()
         if op.role(x) != "given"

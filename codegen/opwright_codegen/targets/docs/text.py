@@ -14,31 +14,48 @@ if TYPE_CHECKING:
 _HAZARD = re.compile(r"\\.|(<(?=[A-Za-z/!?])|(?<!\*)\*(?=/)|(?<=/)\*(?!\*))")
 _ESCAPES = {"<": "&lt;", "*": r"\*"}
 _AUTOLINK = re.compile(r"<([A-Za-z][\w+.-]{1,31}:[^\s<>]*|[\w.+-]+@[A-Za-z0-9.-]+)>", re.ASCII)
-_STRUCTURE = re.compile(r"```|~~~|#|^[ >]*(=+|-+)[ \t]*$", re.MULTILINE)
+_STRUCTURE = re.compile(r"```|~~~|#|\$\$|^[ >]*(=+|-+)[ \t]*$", re.MULTILINE)
 _PLAIN_LINES = re.compile(r"[^\W\d].*(\n[^\W\d].*)*")
+_LATEX_COMMENT = re.compile(r"(?<!\\)%.*")
 _DEEPEST_HEADING = 6
 
 
-@functools.cache
-def _parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt  # slow to import, and most text needs no parsing
+def new_parser() -> "MarkdownIt":
+    # These are slow to import, and most text needs no parsing.
+    from markdown_it import MarkdownIt
 
-    return MarkdownIt("commonmark", {"html": False}).enable("table")
+    from opwright_codegen.formulas import formulas
+
+    return MarkdownIt("commonmark", {"html": False}).enable("table").use(formulas)
+
+
+_parser = functools.cache(new_parser)
 
 
 def block(text: str, heading_level: int = 3) -> str:
     """Text that stands on lines of its own. Its headings start at `heading_level`."""
-    text = _normalized(text)
+    text = normalized(text)
     if _STRUCTURE.search(text):
         text = _contained(text, heading_level)
     return _escaped(text, lambda marked: _parser().parse(marked))
 
 
+def quoted(lead: str, text: str) -> str:
+    """The lines of a block quote. A first paragraph continues `lead`."""
+    text = block(text)
+    is_running = _PLAIN_LINES.fullmatch(text) or [x.type for x in _blocks(text)[:1]] == [
+        "paragraph_open"
+    ]
+    whole = f"{lead} {text}" if is_running and "]:" not in text else f"{lead}\n\n{text}"
+    return "\n".join(f"> {line}" if line else ">" for line in whole.split("\n"))
+
+
 @functools.lru_cache(maxsize=4096)
 def cell(text: str) -> str:
     """Text for a cell of a table, which has one line and so no blocks."""
-    text = _normalized(text)
-    lines = [text.replace("\n", " ")] if _PLAIN_LINES.fullmatch(text) else _flattened(text)
+    text = normalized(text)
+    is_plain = _PLAIN_LINES.fullmatch(text) and "$$" not in text
+    lines = [text.replace("\n", " ")] if is_plain else _flattened(text)
     return " <br>".join(inline("\n".join(lines)).split("\n"))
 
 
@@ -76,7 +93,7 @@ def _longest_ticks(text: str) -> int:
     return max(map(len, re.findall("`+", text)), default=0) if "`" in text else 0
 
 
-def _normalized(text: str) -> str:
+def normalized(text: str) -> str:
     return re.sub(r"\r\n?", "\n", text).replace("\0", "\ufffd")
 
 
@@ -126,17 +143,24 @@ def _blocks(text: str) -> "list[Token]":
 
 
 def _contained(text: str, heading_level: int) -> str:
-    """Put the text's headings below the page's own, and close a fence that it leaves open."""
+    """Put the text's headings below the page's own, and close a fence that it leaves open.
+
+    A formula becomes a fence, in which GitHub cannot take a line for Markdown.
+    """
     lines = text.split("\n")
     tokens = _blocks(f"{text}\n\nend")  # an open fence swallows this last paragraph
     if tokens[-1].type == "fence":
         lines.append(tokens[-1].markup)
-    headings = [i for i, x in enumerate(tokens) if x.type == "heading_open" and x.level == 0]
-    shift = max([0, *(heading_level - int(tokens[i].tag[1]) for i in headings)])
-    for i in reversed(headings):
-        start, stop = tokens[i].map or (0, 0)
-        level = min(int(tokens[i].tag[1]) + shift, _DEEPEST_HEADING)
-        lines[start:stop] = ["#" * level + " " + tokens[i + 1].content.replace("\n", " ")]
+    outermost = [(i, x) for i, x in enumerate(tokens) if x.level == 0]
+    levels = [int(x.tag[1]) for _, x in outermost if x.type == "heading_open"]
+    shift = max(0, heading_level - min(levels, default=heading_level))
+    for i, token in reversed(outermost):
+        start, stop = token.map or (0, 0)
+        if token.type == "heading_open":
+            level = min(int(token.tag[1]) + shift, _DEEPEST_HEADING)
+            lines[start:stop] = ["#" * level + " " + tokens[i + 1].content.replace("\n", " ")]
+        elif token.type == "formula_block":
+            lines[start:stop] = [fenced(token.content, "math")]
     return "\n".join(lines)
 
 
@@ -155,6 +179,9 @@ def _flattened(text: str) -> Iterator[str]:
             cells.append(token.content)
         elif token.type == "inline":
             yield prefix + re.sub(r"\s*\n\s*", " ", token.content)
+            prefix = ""
+        elif token.type == "formula_block" or (token.type, token.info) == ("fence", "math"):
+            yield f"{prefix}$${' '.join(_LATEX_COMMENT.sub('', token.content).split())}$$"
             prefix = ""
         elif token.type in ("fence", "code_block"):
             yield from (code(line) for line in token.content.split("\n") if line.strip())

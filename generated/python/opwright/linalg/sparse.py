@@ -170,7 +170,8 @@ def dense_to_csr_sparse_matrix(dense_input: TensorLike, indices: TensorLike) -> 
             shape `(nnz, len(batch) + 2)`; at least 0 and below `shape(dense_input)`)
 
     Requires:
-        `len(batch) <= 1`. A CSR matrix is one matrix or a batch of them.
+        `len(batch) <= 1`. Otherwise the call fails with "A CSR matrix is one matrix or a batch of
+            them."
 
     Returns:
         sparse_output: The values of `dense_input` at `indices`. (T: CSRMatrix of float32, float64,
@@ -265,10 +266,10 @@ def sparse_matrix_mat_mul(
         conjugate_output: Whether to return the complex conjugate of the product.
 
     Requires:
-        `not (transpose_a and adjoint_a)`. The adjoint is already transposed, so set only one of the
-            two.
-        `not (transpose_b and adjoint_b)`. The adjoint is already transposed, so set only one of the
-            two.
+        `not (transpose_a and adjoint_a)`. Otherwise the call fails with "The adjoint is already
+            transposed, so set only one of the two."
+        `not (transpose_b and adjoint_b)`. Otherwise the call fails with "The adjoint is already
+            transposed, so set only one of the two."
 
     Returns:
         output: The product, which is dense. (T: any numeric dtype; shape `(*batch, n, m) if
@@ -312,7 +313,8 @@ def sparse_matrix_mul(a: CSRMatrix, b: TensorLike) -> CSRMatrix:
             if rank(b) == 0 else (*batch, 1, 1)`)
 
     Requires:
-        `rank(b) == 0 or len(batch) == 1`. A single matrix takes a scalar factor.
+        `rank(b) == 0 or len(batch) == 1`. Otherwise the call fails with "A single matrix takes a
+            scalar factor."
 
     Returns:
         output: The scaled matrix. (T: CSRMatrix of any numeric dtype; shape `(*batch, rows,
@@ -371,7 +373,7 @@ def sparse_matrix_ordering_amd(input: CSRMatrix) -> NDArray[np.int32]:
         input: A square sparse matrix, or a batch of them. (CSRMatrix; shape `(*batch, n, n)`)
 
     Requires:
-        `n <= 2147483647`. The result is int32.
+        `n <= 2147483647`. Otherwise the call fails with "The result is int32."
 
     Returns:
         output: For each matrix, the rows from 0 to `n - 1` in the order in which to factor them.
@@ -590,10 +592,10 @@ def sparse_matrix_sparse_mat_mul(
         adjoint_b: Whether to use the conjugate transpose of `b`.
 
     Requires:
-        `not (transpose_a and adjoint_a)`. The adjoint is already transposed, so set only one of the
-            two.
-        `not (transpose_b and adjoint_b)`. The adjoint is already transposed, so set only one of the
-            two.
+        `not (transpose_a and adjoint_a)`. Otherwise the call fails with "The adjoint is already
+            transposed, so set only one of the two."
+        `not (transpose_b and adjoint_b)`. Otherwise the call fails with "The adjoint is already
+            transposed, so set only one of the two."
 
     Returns:
         c: The product, which is sparse. (type: CSRMatrix of float32, float64, complex64 or
@@ -672,7 +674,8 @@ def sparse_matrix_zeros(dense_shape: TensorLike, type: DTypeOf) -> CSRMatrix:
         type: The dtype of the matrix's values. (float32, float64, complex64 or complex128)
 
     Requires:
-        `2 <= rank <= 3`. A CSR matrix is one matrix or a batch of them.
+        `2 <= rank <= 3`. Otherwise the call fails with "A CSR matrix is one matrix or a batch of
+            them."
 
     Returns:
         sparse_matrix: A matrix that is zero everywhere. (type: CSRMatrix of float32, float64,
@@ -714,7 +717,8 @@ def sparse_tensor_to_csr_sparse_matrix(
             (int64; shape `(rank)`; not negative)
 
     Requires:
-        `2 <= rank <= 3`. A CSR matrix is one matrix or a batch of them.
+        `2 <= rank <= 3`. Otherwise the call fails with "A CSR matrix is one matrix or a batch of
+            them."
 
     Returns:
         sparse_matrix: The matrix that stores these entries. (T: CSRMatrix of float32, float64,

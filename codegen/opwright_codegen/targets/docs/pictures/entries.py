@@ -7,6 +7,7 @@ from opwright_codegen.model import EntryPicture, Example, Project
 from opwright_codegen.targets.docs.pictures import data
 from opwright_codegen.targets.docs.pictures.figure import (
     CELL,
+    WIDTH,
     Cell,
     Drawing,
     Figure,
@@ -18,11 +19,11 @@ from opwright_codegen.targets.docs.pictures.figure import (
     colour,
     grid,
     label,
+    lines,
     text_width,
 )
 from opwright_codegen.targets.docs.pictures.tensors import Arguments, Shown
 
-_WIDTH = 520  # beyond this, parts go one below the other, so that a phone can show them
 _ARROW = 36
 _GAP = 20
 _CAPTIONS = {
@@ -32,7 +33,9 @@ _CAPTIONS = {
 }
 
 
-def draw_entries(project: Project, picture: EntryPicture, example: Example) -> Drawing:
+def draw_entries(
+    project: Project, picture: EntryPicture, example: Example, settings: Sequence[str]
+) -> Drawing:
     arguments = Arguments(project, example.call, example.outputs)
     before = [x for panel in picture.before for x in arguments.shown(panel)]
     after = [x for panel in picture.after for x in arguments.shown(panel)]
@@ -46,13 +49,16 @@ def draw_entries(project: Project, picture: EntryPicture, example: Example) -> D
             for x in tensors
         ]
         row = beside(panels, _GAP)
-        return row if row.width <= _WIDTH else above(panels, _GAP)
+        return row if row.width <= WIDTH else above(panels, _GAP)
 
-    first, second = side(before), side(after)
-    figure = beside([first, Figure(_ARROW, links=[Link(0, 0, _ARROW, 0, None)]), second], _GAP)
-    if figure.width > _WIDTH:
+    first, second, note = side(before), side(after), lines(settings)
+    arrow = Figure(_ARROW, 8, links=[Link(0, 4, _ARROW, 0, None)])
+    figure = beside([first, above([note, arrow, Figure(0, note.height)]), second], _GAP)
+    if figure.width > WIDTH:
         arrow = Figure(0, _ARROW, links=[Link(0, 0, 0, _ARROW, None, downward=True)])
-        figure = above([first, arrow, second], _GAP // 2)
+        centred = beside([Figure(note.width), arrow, note], 12)
+        step = centred if centred.width <= WIDTH else above([note, arrow], 4)
+        figure = above([first, step, second], _GAP // 2)
     return Drawing(figure, _CAPTIONS[picture.match])
 
 
@@ -83,7 +89,9 @@ def _panel(tensor: Shown, colours: Sequence[str | None], match: str) -> Figure:
         parts.append(_matrix(tensor, shape, values, as_column=match == "row"))
     if not parts:
         raise data.UndrawableError(f"'{tensor.title}' must be one small matrix with a known shape")
-    figure = beside([parts[0], label("="), parts[1]], 8) if len(parts) == 2 else parts[0]
+    parts[1:1] = [label("=")] * (len(parts) - 1)
+    row = beside(parts, 8)
+    figure = row if row.width <= WIDTH else above(parts)
     return above([label(tensor.title), figure]) if tensor.title else figure
 
 

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 CELL = 26  # a cell's height, and its least width
+LINE = 16
 CHARACTER = 8  # no less than the advance of a 13px monospace font
+WIDTH = 410  # a phone shows this much with text that can still be read
 # Okabe and Ito's colours, which stay apart for colour-blind readers, with a lighter blue and a
 # violet so that each shows on a dark page too.
 _PALETTE = ("#2f8fdd", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#8e7cff", "#b5b51d", "#56b4e9")
@@ -80,6 +82,13 @@ def cell_width(cells: Iterable[Cell]) -> int:
 def label(text: str, faint: bool = False) -> Figure:
     width = text_width(text)
     return Figure(width, CELL, texts=[Text(width // 2, CELL // 2, text, faint=faint)])
+
+
+def lines(texts: Sequence[str]) -> Figure:
+    """Centred, and closer together than labels."""
+    width = max(map(text_width, texts), default=0)
+    rows = [Text(width // 2, i * LINE + LINE // 2, text) for i, text in enumerate(texts)]
+    return Figure(width, LINE * len(texts), texts=rows)
 
 
 def grid(rows: Sequence[Sequence[Cell]], width: int | None = None, pitch: int = CELL) -> Figure:

@@ -1,5 +1,6 @@
 """Draws rows that flow into segments, each segment in its own colour."""
 
+import textwrap
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
@@ -7,6 +8,8 @@ from opwright_codegen.model import Example, Scalar, SegmentPicture
 from opwright_codegen.targets.docs.pictures import data
 from opwright_codegen.targets.docs.pictures.figure import (
     CELL,
+    CHARACTER,
+    LINE,
     Cell,
     Drawing,
     Figure,
@@ -17,11 +20,14 @@ from opwright_codegen.targets.docs.pictures.figure import (
     colour,
     grid,
     label,
+    lines,
     text_width,
 )
 
 _PITCH = CELL + 6
-_LINK_WIDTH = 64
+_LINK_WIDTH = 44
+_LONGEST_NAME = 8  # a longer one wraps, if it is wider than its column
+_LEFT_OUT = "left out"
 _MARGIN = 24  # for the numbers of rows
 _Colours: TypeAlias = dict[int | None, str | None]  # by row
 
@@ -40,13 +46,19 @@ class _Columns:
 
     def __init__(self, rows: int) -> None:
         self.figure = Figure(_MARGIN)
+        self.top = 0  # the names stand above 0
         self._rows = rows
 
     def add(self, name: str, cells: Sequence[Sequence[Cell]], gap: int = 6) -> "_Column":
         body = grid(cells, pitch=_PITCH)
-        width = max(body.width, text_width(name))
-        x, y = self.figure.width + gap, CELL + (self._rows - len(cells)) * _PITCH // 2
-        self.figure.place(above([label(name), Figure(width)]), x, y - CELL)
+        room = max(_LONGEST_NAME, body.width // CHARACTER)
+        words = textwrap.wrap(name.replace("_", "_ "), room + 1, break_long_words=False)
+        heading = lines([line.replace(" ", "") for line in words])
+        width = max(body.width, heading.width)
+        x, y = self.figure.width + gap, (self._rows - len(cells)) * _PITCH // 2
+        top = y - heading.height - LINE // 4
+        self.figure.place(heading, x + (width - heading.width) // 2, top)
+        self.top = min(self.top, top)
         left = x + (width - body.width) // 2
         self.figure.place(body, left, y)
         return _Column(left, left + body.width, y + CELL // 2)
@@ -70,7 +82,7 @@ class _Column(NamedTuple):
         return self.first + row * _PITCH
 
 
-def draw_segments(picture: SegmentPicture, example: Example) -> Drawing:
+def draw_segments(picture: SegmentPicture, example: Example, settings: Sequence[str]) -> Drawing:
     rows = data.rows(data.given(example.call.inputs, picture.rows.name), picture.rows.name)
     output = data.rows(data.given(example.outputs, picture.output.name), picture.output.name)
     labels = list(range(len(output)))
@@ -94,10 +106,11 @@ def draw_segments(picture: SegmentPicture, example: Example) -> Drawing:
             columns.link(first, route.source, last, i, route.colour)
     if picture.ids:
         last = columns.add(picture.ids.name, [[Cell(str(x.segment), x.colour)] for x in routes], 12)
-    end = columns.add(picture.output.name, _cells(output, output_colours), gap=_LINK_WIDTH)
+    gap = text_width(_LEFT_OUT) + 24 if None in output_colours else _LINK_WIDTH
+    end = columns.add(picture.output.name, _cells(output, output_colours), gap)
     for i, route in enumerate(routes):
         if route.target is None:
-            columns.figure.texts.append(Text(last.right + 6, last.y(i), "left out", "start", True))
+            columns.figure.texts.append(Text(last.right + 6, last.y(i), _LEFT_OUT, "start", True))
         else:
             columns.link(last, i, end, route.target, route.colour)
     if picture.labels:
@@ -105,10 +118,13 @@ def draw_segments(picture: SegmentPicture, example: Example) -> Drawing:
     else:
         columns.number(end, len(output), on_right=True)
 
-    figure = columns.figure
+    figure = Figure()
+    figure.place(columns.figure, 0, -columns.top)
     if picture.offsets:
         strip = grid([[Cell(str(offset)) for offset in offsets]])
         figure = above([figure, beside([label(picture.offsets.name), strip], gap=8)], gap=8)
+    if settings:
+        figure = above([figure, lines(settings)], gap=8)
     caption = f"Which rows of {picture.rows.name} make each row of {picture.output.name}"
     return Drawing(figure, caption)
 

@@ -134,7 +134,8 @@ class CSRSparseMatrixToSparseTensor {
 /// The positions may come in any order, and one that is listed twice is refused.
 ///
 /// Requires:
-/// * `len(batch) <= 1`. A CSR matrix is one matrix or a batch of them.
+/// * `len(batch) <= 1`. Otherwise the call fails with "A CSR matrix is one matrix or a batch of
+///   them."
 ///
 /// Arguments:
 /// * `dense_input`: A matrix, or a batch of matrices.
@@ -221,10 +222,10 @@ class SparseMatrixAdd {
 /// wrap on overflow.
 ///
 /// Requires:
-/// * `not (transpose_a and adjoint_a)`. The adjoint is already transposed, so set only one of the
-///   two.
-/// * `not (transpose_b and adjoint_b)`. The adjoint is already transposed, so set only one of the
-///   two.
+/// * `not (transpose_a and adjoint_a)`. Otherwise the call fails with "The adjoint is already
+///   transposed, so set only one of the two."
+/// * `not (transpose_b and adjoint_b)`. Otherwise the call fails with "The adjoint is already
+///   transposed, so set only one of the two."
 ///
 /// Arguments:
 /// * `a`: The sparse matrix on the left, or a batch of them.
@@ -343,7 +344,8 @@ class SparseMatrixMatMul {
 /// the factor is zero, infinite or NaN. Integers wrap on overflow.
 ///
 /// Requires:
-/// * `rank(b) == 0 or len(batch) == 1`. A single matrix takes a scalar factor.
+/// * `rank(b) == 0 or len(batch) == 1`. Otherwise the call fails with "A single matrix takes a
+///   scalar factor."
 ///
 /// Arguments:
 /// * `a`: A sparse matrix, or a batch of them.
@@ -415,7 +417,7 @@ class SparseMatrixNNZ {
 /// more entries than the rest goes last. The same positions always give the same order.
 ///
 /// Requires:
-/// * `n <= 2147483647`. The result is int32.
+/// * `n <= 2147483647`. Otherwise the call fails with "The result is int32."
 ///
 /// Arguments:
 /// * `input`: A square sparse matrix, or a batch of them.
@@ -622,10 +624,10 @@ class SparseMatrixSparseCholesky {
 /// or an infinity.
 ///
 /// Requires:
-/// * `not (transpose_a and adjoint_a)`. The adjoint is already transposed, so set only one of the
-///   two.
-/// * `not (transpose_b and adjoint_b)`. The adjoint is already transposed, so set only one of the
-///   two.
+/// * `not (transpose_a and adjoint_a)`. Otherwise the call fails with "The adjoint is already
+///   transposed, so set only one of the two."
+/// * `not (transpose_b and adjoint_b)`. Otherwise the call fails with "The adjoint is already
+///   transposed, so set only one of the two."
 ///
 /// Arguments:
 /// * `a`: The matrix on the left, or a batch of them.
@@ -780,7 +782,8 @@ class SparseMatrixTranspose {
 /// Builds a CSR matrix that stores no entries.
 ///
 /// Requires:
-/// * `2 <= rank <= 3`. A CSR matrix is one matrix or a batch of them.
+/// * `2 <= rank <= 3`. Otherwise the call fails with "A CSR matrix is one matrix or a batch of
+///   them."
 ///
 /// Arguments:
 /// * `dense_shape`: The size of the result, as `[rows, columns]` or `[matrices, rows, columns]`.
@@ -822,7 +825,8 @@ class SparseMatrixZeros {
 /// for each column.
 ///
 /// Requires:
-/// * `2 <= rank <= 3`. A CSR matrix is one matrix or a batch of them.
+/// * `2 <= rank <= 3`. Otherwise the call fails with "A CSR matrix is one matrix or a batch of
+///   them."
 ///
 /// Arguments:
 /// * `indices`: The position of each entry, as `[row, column]` or `[matrix, row, column]`.

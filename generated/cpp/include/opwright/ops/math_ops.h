@@ -11,8 +11,8 @@ namespace opwright::ops {
 /// ignored. Integer weights are added exactly, and wrap around on overflow.
 ///
 /// Requires:
-/// * `shape(weights) == shape(input) or prod(shape(weights)) == 0`. Give one weight for each value,
-///   or none.
+/// * `shape(weights) == shape(input) or prod(shape(weights)) == 0`. Otherwise the call fails with
+///   "Give one weight for each value, or none."
 ///
 /// Arguments:
 /// * `input`: The values to count. A scalar counts as a vector of one.
@@ -791,8 +791,8 @@ class SegmentSumV2 {
 ///
 /// Requires:
 /// * `1 <= ndim <= 2`.
-/// * `shape(weights) == shape(values) or prod(shape(weights)) == 0`. Give one weight for each
-///   value, or none.
+/// * `shape(weights) == shape(values) or prod(shape(weights)) == 0`. Otherwise the call fails with
+///   "Give one weight for each value, or none."
 ///
 /// Arguments:
 /// * `indices`: The index of each entry.

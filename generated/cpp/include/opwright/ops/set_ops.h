@@ -14,7 +14,8 @@ namespace opwright::ops {
 /// (strings by their bytes) and take the positions 0, 1, 2 and so on along the last axis.
 ///
 /// Requires:
-/// * `rank(set1) >= 2`. For a single set, add a leading axis of size 1.
+/// * `rank(set1) >= 2`. Otherwise the call fails with "For a single set, add a leading axis of size
+///   1."
 ///
 /// Arguments:
 /// * `set1`: The first sets, called `a`.
@@ -89,7 +90,8 @@ class DenseToDenseSetOperation {
 /// positions 0, 1, 2 and so on along the last axis.
 ///
 /// Requires:
-/// * `rank(set1) >= 2`. For a single set, add a leading axis of size 1.
+/// * `rank(set1) >= 2`. Otherwise the call fails with "For a single set, add a leading axis of size
+///   1."
 /// * `set2_shape[:-1] == batch`.
 ///
 /// Arguments:
@@ -171,7 +173,7 @@ class DenseToSparseSetOperation {
 /// other axes say which set it is.
 ///
 /// Requires:
-/// * `ndim >= 2`. For a single set, add a leading axis of size 1.
+/// * `ndim >= 2`. Otherwise the call fails with "For a single set, add a leading axis of size 1."
 ///
 /// Arguments:
 /// * `set_indices`: Where each member is stored.
@@ -240,7 +242,7 @@ class SetSize {
 /// positions 0, 1, 2 and so on along the last axis.
 ///
 /// Requires:
-/// * `ndim >= 2`. For a single set, add a leading axis of size 1.
+/// * `ndim >= 2`. Otherwise the call fails with "For a single set, add a leading axis of size 1."
 /// * `set1_shape[:-1] == set2_shape[:-1]`.
 ///
 /// Arguments:

@@ -16,8 +16,10 @@ namespace opwright::ops {
 /// - `max` gives the maximum of each column, which is NaN if any value is. It takes no weights.
 ///
 /// Requires:
-/// * `bounds >= 1`. The offsets end at the number of indices, so append that.
-/// * `mode != 'max' or not given(weights)`. The mode `max` takes no weights.
+/// * `bounds >= 1`. Otherwise the call fails with "The offsets end at the number of indices, so
+///   append that."
+/// * `mode != 'max' or not given(weights)`. Otherwise the call fails with "The mode `max` takes no
+///   weights."
 ///
 /// Arguments:
 /// * `data`: The rows to choose from, such as an embedding table.
@@ -102,7 +104,7 @@ class EmbeddingBag {
 /// zero when `thresh` is 0. Integers wrap around on overflow.
 ///
 /// Requires:
-/// * `a_shape == b_shape`. Sparse tensors do not broadcast.
+/// * `a_shape == b_shape`. Otherwise the call fails with "Sparse tensors do not broadcast."
 ///
 /// Arguments:
 /// * `a_indices`: The index of each entry of the first tensor.
@@ -206,7 +208,7 @@ class SparseAddGrad {
 /// Those with the same index all stay, in their given order.
 ///
 /// Requires:
-/// * `N >= 2`. There is nothing to join.
+/// * `N >= 2`. Otherwise the call fails with "There is nothing to join."
 ///
 /// Arguments:
 /// * `indices`: The indices of each tensor.
@@ -315,7 +317,8 @@ class SparseCrossV2 {
 /// Each entry is treated on its own, so indices may come in any order and may repeat.
 ///
 /// Requires:
-/// * `broadcast(shape(dense), sp_shape) == sp_shape`. Only the dense tensor broadcasts.
+/// * `broadcast(shape(dense), sp_shape) == sp_shape`. Otherwise the call fails with "Only the dense
+///   tensor broadcasts."
 ///
 /// Arguments:
 /// * `sp_indices`: The index of each entry of the sparse tensor.
@@ -363,7 +366,8 @@ class SparseDenseCwiseAdd {
 /// Each entry is treated on its own, so indices may come in any order and may repeat.
 ///
 /// Requires:
-/// * `broadcast(shape(dense), sp_shape) == sp_shape`. Only the dense tensor broadcasts.
+/// * `broadcast(shape(dense), sp_shape) == sp_shape`. Otherwise the call fails with "Only the dense
+///   tensor broadcasts."
 ///
 /// Arguments:
 /// * `sp_indices`: The index of each entry of the sparse tensor.
@@ -411,7 +415,8 @@ class SparseDenseCwiseDiv {
 /// Each entry is treated on its own, so indices may come in any order and may repeat.
 ///
 /// Requires:
-/// * `broadcast(shape(dense), sp_shape) == sp_shape`. Only the dense tensor broadcasts.
+/// * `broadcast(shape(dense), sp_shape) == sp_shape`. Otherwise the call fails with "Only the dense
+///   tensor broadcasts."
 ///
 /// Arguments:
 /// * `sp_indices`: The index of each entry of the sparse tensor.
@@ -1021,7 +1026,7 @@ class SparseSliceGrad {
 /// refused.
 ///
 /// Requires:
-/// * `ndim >= 2`. For a single row, add a leading axis of size 1.
+/// * `ndim >= 2`. Otherwise the call fails with "For a single row, add a leading axis of size 1."
 ///
 /// Arguments:
 /// * `sp_indices`: The index of each entry.
@@ -1067,7 +1072,7 @@ class SparseSoftmax {
 /// refused.
 ///
 /// Requires:
-/// * `a_shape == b_shape`. Sparse tensors do not broadcast.
+/// * `a_shape == b_shape`. Otherwise the call fails with "Sparse tensors do not broadcast."
 ///
 /// Arguments:
 /// * `a_indices`: The index of each entry of the first tensor.
@@ -1124,7 +1129,7 @@ class SparseSparseMaximum {
 /// refused.
 ///
 /// Requires:
-/// * `a_shape == b_shape`. Sparse tensors do not broadcast.
+/// * `a_shape == b_shape`. Otherwise the call fails with "Sparse tensors do not broadcast."
 ///
 /// Arguments:
 /// * `a_indices`: The index of each entry of the first tensor.
@@ -1274,7 +1279,8 @@ class SparseTensorDenseAdd {
 /// wrap around on overflow.
 ///
 /// Requires:
-/// * `inner == (a_shape[0] if adjoint_a else a_shape[1])`. The matrices' inner sizes must match.
+/// * `inner == (a_shape[0] if adjoint_a else a_shape[1])`. Otherwise the call fails with "The
+///   matrices' inner sizes must match."
 ///
 /// Arguments:
 /// * `a_indices`: The row and column of each entry of the sparse matrix.
@@ -1349,11 +1355,11 @@ class SparseTensorDenseMatMul {
 /// Builds a dense tensor from entries and a default value.
 ///
 /// Requires:
-/// * `ndim == (shape(sparse_indices)[1] if rank(sparse_indices) == 2 else 1)`. Each index needs one
-///   number for each axis of the result.
+/// * `ndim == (shape(sparse_indices)[1] if rank(sparse_indices) == 2 else 1)`. Otherwise the call
+///   fails with "Each index needs one number for each axis of the result."
 /// * `rank(sparse_values) == 0 or shape(sparse_values) == (shape(sparse_indices)[:1] if
-///   rank(sparse_indices) > 0 else (1,))`. Give one value for each index, or one scalar for them
-///   all.
+///   rank(sparse_indices) > 0 else (1,))`. Otherwise the call fails with "Give one value for each
+///   index, or one scalar for them all."
 ///
 /// Arguments:
 /// * `sparse_indices`: A matrix with the index of one entry in each row. For an output of rank 1 it

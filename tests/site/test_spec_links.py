@@ -1,0 +1,80 @@
+"""Links, mentions and formulas of a spec's text, in the Markdown reference."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from opwright_codegen import pipeline
+from opwright_codegen.prose import with_mentions
+from opwright_codegen.targets.docs import text
+from opwright_codegen.targets.docs.links import Links
+from opwright_codegen.trees import write_tree
+from support import write_project
+
+GITHUB = MarkdownIt("commonmark", {"html": False}).enable("table")
+
+
+@pytest.fixture(scope="module")
+def links(tmp_path_factory):
+    spec = "ops:\n  A: {summary: Waits.}\n  B: {summary: Waits.}\n"
+    root = write_project(tmp_path_factory.mktemp("links"), spec, settings="targets: [docs]\n")
+    write_tree(root, dict.fromkeys(["docs/guide.md", "opdefs/a (1).png", "opdefs/NOTES"], b""))
+    return Links(pipeline.load(root).project)
+
+
+@pytest.mark.parametrize(
+    ("written", "moved"),
+    [
+        ("![x](<a (1).png>)", "![x](../../../opdefs/a%20%281%29.png)"),
+        ("[g](../docs/guide.md#a 'The \"g\"')", '[g](../../../docs/guide.md#a "The \\"g\\"")'),
+        ("[g](../../../docs/guide.md), [g](/docs/guide.md)", None),
+        ("[B](B.md), [all](../index.md), [in](#inputs), [web](https://example.com/a?b#c)", None),
+        ("`[g](x.md)`, $a[i](x.md)$\n\n    [g](x.md)", None),
+        ("x[i](j), see[this](NOTES)", "x[i]\\(j), see[this](../../../opdefs/NOTES)"),
+        ("> - [![x](x.png)\n>   y](x.md)", "> - [![x](@x.png)\n>   y](@x.md)"),
+        (
+            "| [a](a.md) | `[b](b.md)` [b](b.md) |\n|-|-|",
+            "| [a](@a.md) | `[b](b.md)` [b](@b.md) |\n|-|-|",
+        ),
+        ("[a][1] [1]\n\n[1]: a.md", "[a](@a.md) [1](@a.md)\n\n[1]: a.md"),
+        ("[paper]", "[paper](https://example.com)"),
+        ("A note[^1].\n\n[^1]: Short.", None),
+    ],
+)
+def test_a_path_starts_at_the_spec_or_else_at_the_page(links, written, moved):
+    move = links.mover("opdefs/ops.yaml", "ops/A.md", "ops/A.md", ["[paper]: https://example.com"])
+    assert move(written) == (moved or written).replace("@", "../../../opdefs/")
+
+
+def test_a_summary_keeps_its_links_on_the_index(links):
+    move = links.mover("opdefs/ops.yaml", "ops/A.md", "index.md")
+    assert move("[a](#usage) [b](B.md) [g](../docs/guide.md)") == (
+        "[a](ops/A.md#usage) [b](ops/B.md) [g](../../docs/guide.md)"
+    )
+
+
+PIECES = ["[", "]", "(", ")", "](/a)", "][r]", "![", "`", "\\", "|", " ", "\n", "\n\n", "> ", "- "]
+PIECES += ["# ", "1) ", "\n\n[r]: /r 't'\n\n", "\n|-|-|\n", "\t"]
+
+
+@settings(max_examples=200)
+@given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join))
+def test_moving_changes_no_link_that_starts_at_the_root(links, written):
+    def shown(markdown):
+        tokens = [y for x in GITHUB.parse(markdown) for y in x.children or []]
+        targets = [x.attrs.get("href") or x.attrs.get("src") or "" for x in tokens]
+        return [x for x in targets if x.startswith("/")]
+
+    assert shown(links.mover("opdefs/ops.yaml", "ops/A.md", "ops/A.md")(written)) == shown(written)
+
+
+def test_only_prose_mentions_an_op():
+    kept = "[the `A`](x) ``a `A` b`` `f(` `x`A`y` \n```\n`A`\n```\n"
+    assert with_mentions(f"`A` {kept}`A`", None, {"A": "@"}.get) == f"@ {kept}@"
+
+
+def test_the_lines_of_a_formula_are_not_markdown():
+    written = "So\n$$\na % first\n=\n- b\n$$\nholds."
+    assert text.block(written) == "So\n```math\na % first\n=\n- b\n```\nholds."
+    assert text.cell(written) == "So <br>$$a = - b$$ <br>holds."
