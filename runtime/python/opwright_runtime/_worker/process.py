@@ -2,7 +2,6 @@
 
 import contextlib
 import faulthandler
-import fcntl
 import io
 import os
 import select
@@ -10,6 +9,11 @@ import signal
 import sys
 import threading
 import time
+
+if sys.platform == "linux":
+    import fcntl
+elif sys.platform == "win32":
+    from opwright_runtime._worker.windows import has_no_writer
 
 _PIPE_SIZE = 1 << 20  # the most that Linux allows by default
 _PARENT_CHECK_MS = 200
@@ -24,11 +28,13 @@ def detach_from_host() -> tuple[io.BufferedReader, io.BufferedWriter]:
     os.dup2(2, 1)
     sys.stdout.flush()
     sys.stdout = sys.stderr  # which is line-buffered, so a crash loses nothing
-    # A kernel's forked child must not keep the streams open after the worker has died.
-    os.register_at_fork(after_in_child=lambda: _blank(requests, replies))
-    for descriptor in requests, replies:
-        with contextlib.suppress(AttributeError, OSError):  # only Linux's pipes have this
-            fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, _PIPE_SIZE)
+    if sys.platform != "win32":
+        # A kernel's forked child must not keep the streams open after the worker has died.
+        os.register_at_fork(after_in_child=lambda: _blank(requests, replies))
+    if sys.platform == "linux":
+        for descriptor in requests, replies:
+            with contextlib.suppress(OSError):  # it may be a socket
+                fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, _PIPE_SIZE)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if sys.version_info >= (3, 14):
@@ -36,7 +42,7 @@ def detach_from_host() -> tuple[io.BufferedReader, io.BufferedWriter]:
         faulthandler.enable(all_threads=False, c_stack=False)
     else:
         faulthandler.enable(all_threads=False)
-    threading.Thread(target=_watch, args=(os.getppid(), replies), daemon=True).start()
+    threading.Thread(target=_watch, args=(os.getppid(), requests, replies), daemon=True).start()
     return open(requests, "rb", closefd=False), open(replies, "wb", closefd=False)
 
 
@@ -55,12 +61,16 @@ def _blank(*descriptors: int) -> None:
             os.dup2(null.fileno(), descriptor, inheritable=descriptor == 0)
 
 
-def _watch(parent: int, replies: int) -> None:
-    # Neither sign is enough: a launcher script may be the parent, and a host's forked child may
-    # hold the stream open.
-    hangup = select.poll()
-    hangup.register(replies, select.POLLHUP)
-    while not hangup.poll(_PARENT_CHECK_MS) and os.getppid() == parent:
-        pass
+def _watch(parent: int, requests: int, replies: int) -> None:
+    if sys.platform == "win32":
+        while not has_no_writer(requests):
+            time.sleep(_PARENT_CHECK_MS / 1000)
+    else:
+        # Neither sign is enough: a launcher script may be the parent, and a host's forked child
+        # may hold the stream open.
+        hangup = select.poll()
+        hangup.register(replies, select.POLLHUP)
+        while not hangup.poll(_PARENT_CHECK_MS) and os.getppid() == parent:
+            pass
     time.sleep(_GRACE_SECONDS)
     os._exit(1)

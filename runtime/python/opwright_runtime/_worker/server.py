@@ -4,18 +4,18 @@ import io
 import itertools
 import json
 import sys
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from opwright_runtime._worker import REVISION, frames, tensors
+from opwright_runtime._worker import REVISION, files, frames, tensors
 from opwright_runtime._worker.failures import RequestError, bad_request, field
 from opwright_runtime._worker.frames import Blob, Frame, Json
 from opwright_runtime._worker.graphs import Plan, infer_shapes
 from opwright_runtime._worker.nodes import Node, ServedOp
 from opwright_runtime._worker.operands import Sources, parse_single
 from opwright_runtime._worker.packages import load_package
+from opwright_runtime._worker.progress import Progress
 
 PROTOCOLS = [1]
 _BROKEN_STREAM = 2
@@ -24,7 +24,7 @@ _PLANNED_BYTES = 1 << 20  # of the headers whose plans are kept
 
 def serve(requests: io.BufferedReader, replies: io.BufferedWriter) -> int:
     """Return the exit status."""
-    server = Server(lambda node: frames.write_frame(replies, {"running": node}))
+    server = Server(Progress(requests, replies))
     try:
         replies.write(frames.MARKER)
         greeting = {"protocols": PROTOCOLS, "revision": REVISION, "python": sys.executable}
@@ -41,9 +41,9 @@ def serve(requests: io.BufferedReader, replies: io.BufferedWriter) -> int:
 
 
 class Server:
-    def __init__(self, announce: Callable[[int], None]) -> None:
-        """`announce` tells the client the id of a node that is about to run."""
-        self._announce = announce
+    def __init__(self, progress: Progress) -> None:
+        self._progress = progress
+        self._offer_above = -1  # never
         self._packages: dict[str, dict[str, ServedOp]] = {}
         self._held: dict[int, Any] = {}
         self._new_handles = itertools.count(-1, -1)
@@ -53,13 +53,16 @@ class Server:
     def answer(self, frame: Frame) -> tuple[Json, list[Blob]]:
         sent: list[Blob] = []
         try:
-            return self._answer(frame, sent), sent
+            with self._progress:
+                reply = self._answer(frame, sent)
         except RequestError as failure:
-            return {"error": failure.error}, []
+            reply, sent = {"error": failure.error}, []
         except MemoryError:
-            return {
-                "error": {"kind": "out_of_memory", "message": "the worker is out of memory"}
-            }, []
+            error = {"kind": "out_of_memory", "message": "the worker is out of memory"}
+            reply, sent = {"error": error}, []
+        if files.kept_a_loan():
+            reply["retained"] = True
+        return reply, sent
 
     def _answer(self, frame: Frame, sent: list[Blob]) -> Json:
         if frame.blobs is not None and (plan := self._plans.get(frame.header)):
@@ -89,9 +92,14 @@ class Server:
             case "load":
                 self._load(field(request, "package", str), field(request, "ops", str))
                 return {}
+            case "configure":
+                self._offer_above = field(request, "offer_above", int, -1)
+                if field(request, "preparing", bool, False):
+                    self._progress.announce_preparation()
+                return {}
             case "sync":
                 return {}
-        raise bad_request("'do' must be call, run, shapes, load or sync")
+        raise bad_request("'do' must be call, run, shapes, load, configure or sync")
 
     def _store(self, stored: list[Any], blobs: list[Blob]) -> None:
         # One tensor that NumPy refuses must not cost the client the others.
@@ -127,13 +135,18 @@ class Server:
 
     def _run(self, plan: Plan, sources: Sources, sent: list[Blob]) -> Json:
         values: list[Json | None] = []
-        for value, opaque in plan.run(sources, self._announce):
+        for value, opaque in plan.run(sources, self._progress.running):
             if value is None:
                 values.append(None)
             elif opaque or not isinstance(value, np.ndarray):
                 values.append(self._keep_opaque(value, opaque or type(value).__name__))
             else:
                 values.append(tensors.write_tensor(value, sent))
+        size = sum(map(len, sent))
+        if 0 <= self._offer_above < size and not self._progress.is_accepted(list(map(len, sent))):
+            for kept in filter(None, values):
+                self._held.pop(kept.get("handle", 0), None)
+            raise RequestError("too_large", f"the client declined a result of {size} bytes")
         return {"values": values}
 
     def _call(self, request: Json, sources: Sources, sent: list[Blob]) -> Json:

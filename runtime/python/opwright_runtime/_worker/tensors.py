@@ -12,6 +12,7 @@ from opwright_runtime._core.arrays import dtype_name, numpy_dtype
 from opwright_runtime._core.devices import Array
 from opwright_runtime._language import dtypes
 from opwright_runtime._worker.failures import RequestError, bad_request, field
+from opwright_runtime._worker.files import Region
 from opwright_runtime._worker.frames import Blob, Json
 
 PartialShape: TypeAlias = tuple[int | None, ...] | None
@@ -21,27 +22,37 @@ _MAX_RANK = 64  # NumPy's
 
 
 class Layout:
-    """How a tensor lies in a frame."""
+    """How a tensor lies in a frame, or in a file."""
 
-    __slots__ = ("_blob", "_count", "_dtype", "_name", "_shape")
+    __slots__ = ("_count", "_dtype", "_name", "_place", "_shape")
 
     def __init__(self, tensor: object) -> None:
-        self._name, self._blob = field(tensor, "dtype", str), field(tensor, "blob", int)
+        self._name = field(tensor, "dtype", str)
         self._shape = _sizes(field(tensor, "shape", list), lowest=0)
         if self._name not in dtypes.ALL:
             raise bad_request(f"there is no dtype {reprlib.repr(self._name)}")
-        if field(tensor, "storage", str) != "blob":
-            raise bad_request("a tensor's storage must be 'blob'")
         try:
             self._dtype = numpy_dtype(self._name)
         except (ImportError, TypeError) as error:  # bfloat16 needs a package that may be absent
             raise RequestError("unimplemented", f"a {self._name} tensor: {error}") from None
         self._count = math.prod(self._shape)
+        self._place: int | Region
+        storage = field(tensor, "storage", str)
+        if storage == "blob":
+            self._place = field(tensor, "blob", int)
+        elif storage == "file" and self._name != "string":
+            self._place = Region(tensor, self._count * self._dtype.itemsize)
+        else:
+            raise bad_request("a tensor's storage must be 'blob', or 'file' if it has no strings")
 
     def read(self, blobs: Sequence[Blob]) -> Array:
-        if not 0 <= self._blob < len(blobs):
-            raise bad_request(f"the frame has no blob {self._blob}")
-        blob, name, shape = blobs[self._blob], self._name, self._shape
+        place, name, shape = self._place, self._name, self._shape
+        if isinstance(place, Region):
+            blob = place.read()
+        elif 0 <= place < len(blobs):
+            blob = blobs[place]
+        else:
+            raise bad_request(f"the frame has no blob {place}")
         if name == "string":
             flat = _read_strings(blob, self._count)
         elif len(blob) == self._count * self._dtype.itemsize:
