@@ -95,5 +95,5 @@ def render(build: Build) -> dict[str, bytes]:
 
 def generate(folder: Path) -> Build:
     build = load(folder)
-    writer.write(build.project, render(build))
+    writer.write(build.project, render(build)).raise_mistakes()
     return build

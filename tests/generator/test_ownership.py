@@ -146,7 +146,7 @@ def test_a_project_that_moved_still_owns_its_output(tmp_path):
 
 
 @pytest.mark.parametrize("old", [False, True])
-@pytest.mark.parametrize("output", ["gen", "generated/v2", "."])
+@pytest.mark.parametrize("output", ["gen", "generated/v2", ".", "../out"])
 def test_a_new_output_retires_the_old_one_but_not_a_backup(project, output, old):
     if old:
         forget_digests(project / MANIFEST)
@@ -170,20 +170,24 @@ def test_a_target_that_moves_takes_its_files_along(project):
     assert not (project / "src").exists()
 
 
-def test_the_wheel_must_follow_the_output(tmp_path, monkeypatch, capsys):
+@pytest.mark.parametrize("first", ["generated", "before"])
+def test_the_wheel_must_follow_the_output(tmp_path, monkeypatch, capsys, first):
     project = tmp_path / "geom"
     assert main(["init", str(project)]) == 0
     monkeypatch.chdir(project)
-    assert main(["generate"]) == 0
-    append(project / "opwright.yaml", "output: gen")
-    pyproject = project / "pyproject.toml"
-    while "generated/python" in (text := pyproject.read_text()):
-        for command in (["generate"], ["generate", "--check"], ["test"]):
+    pyproject, settings = project / "pyproject.toml", (project / "opwright.yaml").read_text()
+    pyproject.write_text(pyproject.read_text().replace("generated/", f"{first}/"))
+    for output in (first, "gen"):
+        (project / "opwright.yaml").write_text(f"{settings}output: {output}")
+        assert main(["generate"]) == 0
+    assert not (project / first).exists()
+    assert "pyproject.toml: warning: " in capsys.readouterr().err
+    while f"{first}/python" in (text := pyproject.read_text()):
+        for command in (["test"], ["generate", "--check"]):
             assert main(command) == 1
-            assert "pyproject.toml: error: this takes the Python" in capsys.readouterr().err
-        pyproject.write_text(text.replace("generated/python", "gen/python", 1))
-    assert main(["generate"]) == 0
-    assert not (project / "generated").exists()
+            assert "pyproject.toml: error: the wheel is built from" in capsys.readouterr().err
+        pyproject.write_text(text.replace(f"{first}/python", "gen/python", 1))
+    assert main(["generate", "--check"]) == 0
 
 
 def test_the_wheel_of_a_new_project_has_no_leftovers(tmp_path):

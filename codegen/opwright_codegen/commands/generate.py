@@ -33,6 +33,8 @@ def _generate() -> int:
     build = pipeline.load(Path.cwd())
     contents = pipeline.render(build)
     changes = writer.write(build.project, contents)
+    for mistake in changes.wheel_mistakes.values():
+        print(f"pyproject.toml: warning: {mistake}", file=sys.stderr)
     ops = len(build.project.ops)
     print(
         f"{ops} op{'' if ops == 1 else 's'}, {len(contents)} files: "
@@ -63,7 +65,6 @@ def _check() -> int:
         print(f"stale: {path}")
     for path in changes.removed:
         print(f"no longer generated: {path}")
-    if changes.refusals:
-        raise UserError("\n".join(changes.refusals))
+    changes.raise_mistakes()
     print("Run `opwright generate`." if changes else "Everything is up to date.")
     return int(bool(changes))

@@ -20,7 +20,6 @@ from opwright_codegen.trees import replace_file
 from opwright_codegen.writer import manifest
 from opwright_codegen.writer.changes import Changes, plan
 from opwright_codegen.writer.destination import Destination, for_code, for_site
-from opwright_codegen.writer.wheel_settings import stale_folders
 
 _STAGING = ".opwright-staging"
 _EDITED = ".opwright-edited"
@@ -33,7 +32,7 @@ _MERGE_RULE = f"""\
 
 
 def compare(project: Project, contents: Mapping[str, bytes]) -> Changes:
-    return _plan(for_code(project), contents)
+    return plan(for_code(project), contents)
 
 
 def write(project: Project, contents: Mapping[str, bytes]) -> Changes:
@@ -46,19 +45,15 @@ def write_site(project: Project, out: Path, contents: Mapping[str, bytes]) -> Ch
     return _write(out, lambda: for_site(project, out), contents)
 
 
-def _plan(destination: Destination, contents: Mapping[str, bytes]) -> Changes:
-    changes = plan(destination, contents)
-    changes.refusals += stale_folders(destination)
-    return changes
-
-
 def _write(root: Path, find: Callable[[], Destination], contents: Mapping[str, bytes]) -> Changes:
     with _exclusive(root):
         destination = find()  # only now, since another run may have been writing
-        changes = _plan(destination, contents)
+        changes = plan(destination, contents)
         if changes.refusals:
             raise UserError("\n".join([*changes.refusals, "Nothing was written."]))
         after = replace(destination.settings, files=manifest.digests(contents))
+        # A folder is remembered for as long as pyproject.toml names it.
+        after.targets = after.targets | {("python", folder) for folder in changes.wheel_mistakes}
         staging = destination.root / after.output / _STAGING
         shutil.rmtree(staging, ignore_errors=True)
         if changes or destination.recorded != after:

@@ -13,9 +13,11 @@ from enum import Enum, auto
 from functools import cache
 from pathlib import Path
 
+from opwright_codegen.diagnostics import UserError
 from opwright_codegen.target import NOTICE
 from opwright_codegen.writer.destination import Destination, manifest_in, real
 from opwright_codegen.writer.manifest import digest, is_within
+from opwright_codegen.writer.wheel_settings import stale_folders
 
 _CONFLICT = re.compile(rb"^<{7} ", re.MULTILINE)
 _NOTICE = NOTICE.partition(".")[0].encode()
@@ -31,9 +33,15 @@ class Changes:
     edited: list[str] = field(default_factory=list)  # those written that a person has changed
     manifest: bool = False  # whether it lists other files than it should
     refusals: list[str] = field(default_factory=list)  # while there is one, nothing is touched
+    wheel_mistakes: dict[str, str] = field(default_factory=dict)  # by the folder that is left
 
     def __bool__(self) -> bool:
         return bool(self.written or self.removed or self.manifest or self.refusals)
+
+    def raise_mistakes(self) -> None:
+        errors = [f"pyproject.toml: error: {text}" for text in self.wheel_mistakes.values()]
+        if self.refusals or errors:
+            raise UserError("\n".join([*self.refusals, *errors]))
 
 
 class _Found(Enum):
@@ -62,7 +70,7 @@ def plan(destination: Destination, contents: Mapping[str, bytes]) -> Changes:
         if not is_reachable(posixpath.dirname(path) or "."):
             if found is not _Found.NOTHING:
                 refused[path] = f"this is outside the project's output folders; {unlist}"
-        elif found is _Found.OURS and not destination.maybe_shared:
+        elif found is _Found.OURS and path not in destination.maybe_shared:
             changes.removed.append(path)
         elif found is not _Found.NOTHING:
             refused[path] = (
@@ -103,6 +111,7 @@ def plan(destination: Destination, contents: Mapping[str, bytes]) -> Changes:
             if not is_reachable(parent):
                 refused[parent] = "this is outside the project's output folders"
 
+    changes.wheel_mistakes = stale_folders(destination)
     changes.removed += map(manifest_in, destination.retired)
     changes.refusals = [
         f"{destination.shown(path)}: error: {reason}" for path, reason in sorted(refused.items())

@@ -23,7 +23,8 @@ class Destination:
     recorded: Manifest
     shown_root: str = ""  # before each path in messages
     retired: list[str] = field(default_factory=list)  # the folders that `output` used to name
-    maybe_shared: bool = False  # its manifest names no project, and another could have written it
+    # Listed outside the project by a manifest that names no project, so maybe by another one.
+    maybe_shared: frozenset[str] = frozenset()
 
     @property
     def manifest_path(self) -> str:
@@ -66,7 +67,8 @@ def for_code(project: Project) -> Destination:
     if recorded.output and recorded.output != output:
         recorded.move(recorded.output, output)
     destination = Destination(root, settings, recorded)
-    destination.maybe_shared = not recorded.command and not is_within(output, ".")
+    if not recorded.command and not is_within(output, "."):
+        destination.maybe_shared = frozenset(recorded.files)
     for folder, earlier in _earlier_outputs(project):
         destination.retired.append(folder)
         recorded.add(earlier)

@@ -12,26 +12,26 @@ _BACKENDS = ("hatch", "setuptools", "poetry", "pdm", "flit", "uv", "scikit-build
 _DEFAULT = "generated/python"
 
 
-def stale_folders(destination: Destination) -> list[str]:
-    """An error for each."""
+def stale_folders(destination: Destination) -> dict[str, str]:
+    """What to do about each."""
     current = dict(destination.settings.targets).get("python")
     former = {_DEFAULT, *(path for name, path in destination.recorded.targets if name == "python")}
     former -= {current, "."}
     if current is None or not former:
-        return []
+        return {}
     try:
         tools = tomllib.loads((destination.root / "pyproject.toml").read_text("utf-8-sig"))["tool"]
     except (OSError, ValueError, KeyError):  # the build itself will say what is wrong with it
-        return []
+        return {}
     named = set(map(posixpath.normpath, _strings([tools.get(name) for name in _BACKENDS])))
     live = {path for path in named if is_within(path, current)}
-    return [
-        f"pyproject.toml: error: this takes the Python package from '{path}', but it is now "
-        f"generated in '{current}'; change each '{folder}' to that"
+    return {
+        folder: f"the wheel is built from '{folder}', but the Python package is now generated in "
+        f"'{current}'; change each mention of it"
         for folder in sorted(former)
         for path in sorted(named - live)
         if is_within(path, folder) and not (live and _has_other_files(destination, path))
-    ]
+    }
 
 
 def _strings(value: object) -> Iterator[str]:
