@@ -271,7 +271,10 @@ def test_any_run_can_follow_one_that_died(tmp_path_factory, first, second, third
 @pytest.mark.parametrize("old", [False, True])
 def test_a_copied_site_leaves_its_original_alone(project, old):
     model, original, copy = pipeline.load(project).project, project / "v1", project / "v2"
-    site = SITE | {"old/index.html": b'<meta name="generator" content="zensical-0">'}
+    site = SITE | {
+        "old/index.html": b'<meta name="generator" content="zensical-0">',
+        "javadoc/a.js": b"a",
+    }
     writer.write_site(model, original, site)
     if old:
         (original / manifest.NAME).write_text("".join(f"v1/{path}\n" for path in site))

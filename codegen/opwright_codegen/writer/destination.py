@@ -14,6 +14,8 @@ from opwright_codegen.writer import manifest
 from opwright_codegen.writer.manifest import Manifest, is_within
 
 _SEARCH_DEPTH = 4  # of folders, for the manifest of an earlier `output`
+# What a site's tools put here has no mark, and no digest in a manifest of version 0.1.
+_TOOLS_FOLDERS = ("assets/javascripts/", "assets/stylesheets/", "javadoc/")
 
 
 @dataclass
@@ -89,6 +91,9 @@ def for_site(project: Project, out: Path) -> Destination:
     recorded = manifest.read(out / manifest.NAME, str(out / manifest.NAME))
     if old_name := _old_site_folder(recorded):
         recorded.move(old_name, ".")
+        for path, digests in recorded.files.items():
+            if path.startswith(_TOOLS_FOLDERS) and (out / path).is_file():
+                digests.add(manifest.digest((out / path).read_bytes()))
     elif names and not recorded.command:
         raise UserError(
             f"{out}: error: opwright did not write this folder, and will not touch it; {advice}"
