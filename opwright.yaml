@@ -7,3 +7,12 @@ opaque_types:
   CSRMatrix:
     class: opwright_runtime:CSRMatrix
     doc: An immutable sparse matrix in compressed sparse row form, or a batch of them.
+backends:
+  numpy:
+    primitives: opwright_kernels.primitives.numpy.backend:PRIMITIVES
+  numba:
+    primitives: opwright_kernels.primitives.numba.backend:PRIMITIVES
+    checks: opwright_kernels.primitives.numba.checks:CHECKS
+  cupy:
+    primitives: opwright_kernels.primitives.cupy.backend:PRIMITIVES
+    checks: opwright_kernels.primitives.cupy.checks:CHECKS

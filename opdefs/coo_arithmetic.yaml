@@ -65,10 +65,7 @@ ops:
         shape: (ndim)
         doc: The dense shape of the sum, which is that of the inputs.
     gradient: SparseAddGrad
-    kernel:
-      numpy: opwright_kernels.coo.arithmetic:add
-      numba: opwright_kernels.bound.numba_coo:add
-      cupy: opwright_kernels.bound.cupy_coo:arithmetic.add
+    kernel: opwright_kernels.coo.arithmetic:add
     picture:
       from:
         - {indices: a_indices, values: a_values, shape: a_shape}
@@ -126,10 +123,7 @@ ops:
         type: T
         shape: (b_nnz)
         doc: The gradient with respect to each value of the second operand.
-    kernel:
-      numpy: opwright_kernels.coo.arithmetic:add_grad
-      numba: opwright_kernels.bound.numba_coo:add_grad
-      cupy: opwright_kernels.bound.cupy_coo:arithmetic.add_grad
+    kernel: opwright_kernels.coo.arithmetic:add_grad
     examples:
       - doc: The sum dropped `[0, 1]`, so the entries there get 0.
         args:
@@ -182,10 +176,7 @@ ops:
         type: T
         shape: (nnz)
         doc: The $noun at each of them.
-    kernel:
-      numpy: opwright_kernels.coo.arithmetic:$noun
-      numba: opwright_kernels.bound.numba_coo:$noun
-      cupy: opwright_kernels.bound.cupy_coo:arithmetic.$noun
+    kernel: opwright_kernels.coo.arithmetic:$noun
     picture:
       from:
         - {indices: a_indices, values: a_values, shape: a_shape}
@@ -260,10 +251,7 @@ ops:
         type: T
         shape: (nnz)
         doc: The $noun for each entry, in the order of `sp_indices`.
-    kernel:
-      numpy: opwright_kernels.coo.arithmetic:$function
-      numba: opwright_kernels.bound.numba_coo:$function
-      cupy: opwright_kernels.bound.cupy_coo:arithmetic.$function
+    kernel: opwright_kernels.coo.arithmetic:$function
     examples:
       - doc: The one dense row serves both rows of the sparse matrix.
         args:
@@ -307,10 +295,7 @@ ops:
         type: T
         shape: (*a_shape)
         doc: A copy of `b` with the entries added.
-    kernel:
-      numpy: opwright_kernels.coo.arithmetic:dense_add
-      numba: opwright_kernels.bound.numba_coo:dense_add
-      cupy: opwright_kernels.bound.cupy_coo:arithmetic.dense_add
+    kernel: opwright_kernels.coo.arithmetic:dense_add
     picture:
       from:
         - {indices: a_indices, values: a_values, shape: a_shape}
@@ -376,10 +361,7 @@ ops:
         shape: (a_shape[1], columns) if adjoint_a else (a_shape[0], columns)
         doc: The dense product.
     gradient: opwright_kernels.coo.gradients:of_dense_matmul
-    kernel:
-      numpy: opwright_kernels.coo.arithmetic:dense_matmul
-      numba: opwright_kernels.bound.numba_coo:dense_matmul
-      cupy: opwright_kernels.bound.cupy_coo:arithmetic.dense_matmul
+    kernel: opwright_kernels.coo.arithmetic:dense_matmul
     examples:
       - doc: The sparse matrix is `[[0, 2], [0, 0], [1, 1]]`.
         args:

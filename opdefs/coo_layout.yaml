@@ -33,10 +33,7 @@ ops:
         type: T
         shape: (nnz)
         doc: The value at each of them.
-    kernel:
-      numpy: opwright_kernels.coo.layout:reorder
-      numba: opwright_kernels.bound.numba_coo:reorder
-      cupy: opwright_kernels.bound.cupy_coo:layout.reorder
+    kernel: opwright_kernels.coo.layout:reorder
     picture:
       from: {indices: input_indices, values: input_values, shape: input_shape}
       to: {indices: output_indices, values: output_values, shape: input_shape}
@@ -73,10 +70,7 @@ ops:
         type: int64
         shape: (new_ndim)
         doc: The new shape, with any -1 worked out.
-    kernel:
-      numpy: opwright_kernels.coo.layout:reshape
-      numba: opwright_kernels.bound.numba_coo:reshape
-      cupy: opwright_kernels.bound.cupy_coo:layout.reshape
+    kernel: opwright_kernels.coo.layout:reshape
     picture:
       from: {indices: input_indices, shape: input_shape}
       to: {indices: output_indices, shape: output_shape}
@@ -138,10 +132,7 @@ ops:
         type: int64
         shape: (ndim)
         doc: The dense shape of the result.
-    kernel:
-      numpy: opwright_kernels.coo.layout:concat
-      numba: opwright_kernels.bound.numba_coo:concat
-      cupy: opwright_kernels.bound.cupy_coo:layout.concat
+    kernel: opwright_kernels.coo.layout:concat
     picture:
       from: {indices: indices, values: values, shape: shapes}
       to: {indices: output_indices, values: output_values, shape: output_shape}
@@ -200,10 +191,7 @@ ops:
         length: num_split
         shape: (ndim)
         doc: The dense shape of each part.
-    kernel:
-      numpy: opwright_kernels.coo.layout:split
-      numba: opwright_kernels.bound.numba_coo:split
-      cupy: opwright_kernels.bound.cupy_coo:layout.split
+    kernel: opwright_kernels.coo.layout:split
     picture:
       from: {indices: indices, values: values, shape: shape}
       to: {indices: output_indices, values: output_values, shape: output_shape}
@@ -259,10 +247,7 @@ ops:
     gradient:
       op: SparseSliceGrad
       function: opwright_kernels.coo.gradients:of_slice
-    kernel:
-      numpy: opwright_kernels.coo.layout:slice_
-      numba: opwright_kernels.bound.numba_coo:slice_
-      cupy: opwright_kernels.bound.cupy_coo:layout.slice_
+    kernel: opwright_kernels.coo.layout:slice_
     picture:
       from: {indices: indices, values: values, shape: shape}
       to: {indices: output_indices, values: output_values, shape: output_shape}
@@ -314,10 +299,7 @@ ops:
         type: T
         shape: (nnz)
         doc: The gradient with respect to each value of the input.
-    kernel:
-      numpy: opwright_kernels.coo.layout:slice_grad
-      numba: opwright_kernels.bound.numba_coo:slice_grad
-      cupy: opwright_kernels.bound.cupy_coo:layout.slice_grad
+    kernel: opwright_kernels.coo.layout:slice_grad
     examples:
       - doc: The slice left out the entry at `[0, 0]`.
         args:
@@ -369,10 +351,7 @@ ops:
         shape: (nnz)
         doc: The position in the output of each entry of the input.
     gradient: SparseFillEmptyRowsGrad
-    kernel:
-      numpy: opwright_kernels.coo.layout:fill_empty_rows
-      numba: opwright_kernels.bound.numba_coo:fill_empty_rows
-      cupy: opwright_kernels.bound.cupy_coo:layout.fill_empty_rows
+    kernel: opwright_kernels.coo.layout:fill_empty_rows
     picture:
       from: {indices: indices, values: values, shape: dense_shape}
       to: {indices: output_indices, values: output_values, shape: dense_shape}
@@ -413,10 +392,7 @@ ops:
         type: T
         shape: ()
         doc: The sum of the gradients of the entries that it added; 0 if there are none.
-    kernel:
-      numpy: opwright_kernels.coo.layout:fill_empty_rows_grad
-      numba: opwright_kernels.bound.numba_coo:fill_empty_rows_grad
-      cupy: opwright_kernels.bound.cupy_coo:layout.fill_empty_rows_grad
+    kernel: opwright_kernels.coo.layout:fill_empty_rows_grad
     examples:
       - doc: The second and fourth entries were added.
         args:
@@ -475,10 +451,7 @@ ops:
         type: T
         shape: (*output_shape)
         doc: The dense tensor.
-    kernel:
-      numpy: opwright_kernels.coo.layout:to_dense
-      numba: opwright_kernels.bound.numba_coo:to_dense
-      cupy: opwright_kernels.bound.cupy_coo:layout.to_dense
+    kernel: opwright_kernels.coo.layout:to_dense
     picture:
       from: {indices: sparse_indices, values: sparse_values, shape: output_shape}
       to: dense

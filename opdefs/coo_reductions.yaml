@@ -63,10 +63,7 @@ ops:
         type: T
         shape: (*reduced)
         doc: The $noun of each group of entries; 0 where a group has none.
-    kernel:
-      numpy: opwright_kernels.coo.reductions:reduce_$function
-      numba: opwright_kernels.bound.numba_coo:reduce_$function
-      cupy: opwright_kernels.bound.cupy_coo:reductions.reduce_$function
+    kernel: opwright_kernels.coo.reductions:reduce_$function
     picture:
       from: {indices: input_indices, values: input_values, shape: input_shape}
       to: output
@@ -105,10 +102,7 @@ ops:
         type: int64
         shape: (output_ndim)
         doc: The dense shape of the result.
-    kernel:
-      numpy: opwright_kernels.coo.reductions:reduce_${function}_sparse
-      numba: opwright_kernels.bound.numba_coo:reduce_${function}_sparse
-      cupy: opwright_kernels.bound.cupy_coo:reductions.reduce_${function}_sparse
+    kernel: opwright_kernels.coo.reductions:reduce_${function}_sparse
     picture:
       from: {indices: input_indices, values: input_values, shape: input_shape}
       to: {indices: output_indices, values: output_values, shape: output_shape}
@@ -158,10 +152,7 @@ ops:
         shape: (nnz)
         doc: The share of each entry in its row, in the order of `sp_indices`.
     gradient: opwright_kernels.coo.gradients:of_softmax
-    kernel:
-      numpy: opwright_kernels.coo.reductions:softmax
-      numba: opwright_kernels.bound.numba_coo:softmax
-      cupy: opwright_kernels.bound.cupy_coo:reductions.softmax
+    kernel: opwright_kernels.coo.reductions:softmax
     picture:
       from: {indices: sp_indices, values: sp_values, shape: sp_shape}
       to: {indices: sp_indices, values: output, shape: sp_shape}

@@ -32,10 +32,7 @@ ops:
         type: CSRMatrix(T)
         shape: (*batch, rows, columns)
         doc: The weighted sum.
-    kernel:
-      numpy: opwright_kernels.csr.arithmetic:add
-      numba: opwright_kernels.bound.numba_csr_arithmetic:add
-      cupy: opwright_kernels.csr.arithmetic:add
+    kernel: opwright_kernels.csr.arithmetic:add
     picture:
       from: [a, b]
       to: c
@@ -91,9 +88,8 @@ ops:
         shape: (*batch, rows, columns)
         stored: nnz
         doc: The scaled matrix.
-    kernel:
-      numpy: opwright_kernels.csr.arithmetic:scale
-      cupy: opwright_kernels.csr.arithmetic:scale
+    kernel: opwright_kernels.csr.arithmetic:scale
+    backends: [numpy, cupy]
     picture:
       from: [a, b]
       to: output
@@ -135,10 +131,7 @@ ops:
         stored: nnz
         doc: The probabilities, at the positions that `logits` stores.
     gradient: SparseMatrixSoftmaxGrad
-    kernel:
-      numpy: opwright_kernels.csr.arithmetic:softmax
-      numba: opwright_kernels.bound.numba_csr_arithmetic:softmax
-      cupy: opwright_kernels.bound.cupy_csr:softmax
+    kernel: opwright_kernels.csr.arithmetic:softmax
     picture:
       from: logits
       to: softmax
@@ -186,10 +179,7 @@ ops:
         stored: nnz
         doc: The gradient with respect to the logits, at the positions that `softmax` stores.
     gradient: opwright_kernels.csr.gradients:of_softmax_gradient
-    kernel:
-      numpy: opwright_kernels.csr.arithmetic:softmax_grad
-      numba: opwright_kernels.bound.numba_csr_arithmetic:softmax_grad
-      cupy: opwright_kernels.bound.cupy_csr:softmax_grad
+    kernel: opwright_kernels.csr.arithmetic:softmax_grad
     examples:
       - doc: To raise the first probability, raise its logit and lower the other.
         args:

@@ -36,10 +36,7 @@ ops:
         stored: nnz
         doc: The matrix that stores these entries.
     gradient: opwright_kernels.csr.gradients:of_from_coo
-    kernel:
-      numpy: opwright_kernels.csr.conversions:from_coo
-      numba: opwright_kernels.bound.numba_csr_conversions:from_coo
-      cupy: opwright_kernels.csr.conversions:from_coo
+    kernel: opwright_kernels.csr.conversions:from_coo
     picture:
       from: {indices: indices, values: values, shape: dense_shape}
       to: {csr: sparse_matrix}
@@ -85,10 +82,7 @@ ops:
         stored: nnz
         doc: The values of `dense_input` at `indices`.
     gradient: opwright_kernels.csr.gradients:of_from_dense
-    kernel:
-      numpy: opwright_kernels.csr.conversions:from_dense
-      numba: opwright_kernels.bound.numba_csr_conversions:from_dense
-      cupy: opwright_kernels.csr.conversions:from_dense
+    kernel: opwright_kernels.csr.conversions:from_dense
     picture:
       from: dense_input
       to: {csr: sparse_output}
@@ -134,10 +128,7 @@ ops:
         shape: (len(batch) + 2)
         doc: The shape of `sparse_matrix`.
     gradient: opwright_kernels.csr.gradients:of_to_coo
-    kernel:
-      numpy: opwright_kernels.csr.conversions:to_coo
-      numba: opwright_kernels.bound.numba_csr_conversions:to_coo
-      cupy: opwright_kernels.csr.conversions:to_coo
+    kernel: opwright_kernels.csr.conversions:to_coo
     picture:
       from: {csr: sparse_matrix}
       to: {indices: indices, values: values, shape: dense_shape}
@@ -172,10 +163,7 @@ ops:
         shape: (*batch, rows, columns)
         doc: The stored values, with zeros everywhere else.
     gradient: opwright_kernels.csr.gradients:of_to_dense
-    kernel:
-      numpy: opwright_kernels.csr.conversions:to_dense
-      numba: opwright_kernels.bound.numba_csr_conversions:to_dense
-      cupy: opwright_kernels.csr.conversions:to_dense
+    kernel: opwright_kernels.csr.conversions:to_dense
     picture:
       from: {csr: sparse_input}
       to: dense_output
@@ -217,9 +205,8 @@ ops:
         type: type
         shape: (nnz)
         doc: The value of each entry.
-    kernel:
-      numpy: opwright_kernels.csr.conversions:components
-      cupy: opwright_kernels.csr.conversions:components
+    kernel: opwright_kernels.csr.conversions:components
+    backends: [numpy, cupy]
     picture:
       from: csr_sparse_matrix
       to: {offsets: row_ptrs, indices: col_inds, values: values}
@@ -249,9 +236,8 @@ ops:
         type: int32
         shape: (*batch)
         doc: A scalar for a single matrix, and one count per matrix for a batch.
-    kernel:
-      numpy: opwright_kernels.csr.conversions:count_entries
-      cupy: opwright_kernels.csr.conversions:count_entries
+    kernel: opwright_kernels.csr.conversions:count_entries
+    backends: [numpy, cupy]
     examples:
       - doc: A batch of three matrices, of which the first stores a zero.
         args:
@@ -283,9 +269,8 @@ ops:
         type: CSRMatrix(type)
         shape: (*dense_shape)
         doc: A matrix that is zero everywhere.
-    kernel:
-      numpy: opwright_kernels.csr.conversions:zeros
-      cupy: opwright_kernels.bound.cupy_csr:zeros
+    kernel: opwright_kernels.csr.conversions:zeros
+    backends: [numpy, cupy]
     examples:
       - args:
           dense_shape: [2, 3]
@@ -321,10 +306,7 @@ ops:
         shape: (*batch, columns, rows)
         stored: nnz
         doc: The matrix that stores at `[j, i]` what `input` stores at `[i, j]`.
-    kernel:
-      numpy: opwright_kernels.csr.conversions:transpose
-      numba: opwright_kernels.bound.numba_csr_conversions:transpose
-      cupy: opwright_kernels.csr.conversions:transpose
+    kernel: opwright_kernels.csr.conversions:transpose
     picture:
       from: input
       to: output

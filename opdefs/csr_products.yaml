@@ -56,10 +56,7 @@ ops:
         shape: (*batch, n, m) if transpose_output else (*batch, m, n)
         doc: The product, which is dense.
     gradient: opwright_kernels.csr.gradients:of_matmul
-    kernel:
-      numpy: opwright_kernels.csr.products:times_dense
-      numba: opwright_kernels.bound.numba_csr_products:times_dense
-      cupy: opwright_kernels.bound.cupy_csr:times_dense
+    kernel: opwright_kernels.csr.products:times_dense
     examples:
       - doc: Each row of the result is a weighted sum of the rows of `b`.
         args:
@@ -107,10 +104,7 @@ ops:
         type: CSRMatrix(type)
         shape: (*batch, m, n)
         doc: The product, which is sparse.
-    kernel:
-      numpy: opwright_kernels.csr.products:times_sparse
-      numba: opwright_kernels.bound.numba_csr_products:times_sparse
-      cupy: opwright_kernels.bound.cupy_csr:times_sparse
+    kernel: opwright_kernels.csr.products:times_sparse
     examples:
       - doc: The dot products of a matrix's rows. Rows that share no column give no entry.
         args:
@@ -157,10 +151,7 @@ ops:
         stored: nnz
         doc: The product at the positions of `pattern`.
     gradient: opwright_kernels.csr.gradients:of_sampled_matmul
-    kernel:
-      numpy: opwright_kernels.csr.products:sampled_product
-      numba: opwright_kernels.bound.numba_csr_products:sampled_product
-      cupy: opwright_kernels.bound.cupy_csr:sampled_product
+    kernel: opwright_kernels.csr.products:sampled_product
     examples:
       - doc: Three of the six entries of `a @ b` are computed.
         args:

@@ -37,10 +37,7 @@ ops:
         type: T
         shape: (*shape(input)[:-1], size)
         doc: The bins, with a row of them for each row of a matrix.
-    kernel:
-      numpy: opwright_kernels.coo.features:dense_bincount
-      numba: opwright_kernels.bound.numba_coo:dense_bincount
-      cupy: opwright_kernels.bound.cupy_coo:features.dense_bincount
+    kernel: opwright_kernels.coo.features:dense_bincount
     examples:
       - doc: There is no bin for 9.
         args:
@@ -98,10 +95,7 @@ ops:
         type: T
         shape: (*dense_shape[:-1], size)
         doc: The bins, with a row of them for each row of a matrix.
-    kernel:
-      numpy: opwright_kernels.coo.features:sparse_bincount
-      numba: opwright_kernels.bound.numba_coo:sparse_bincount
-      cupy: opwright_kernels.bound.cupy_coo:features.sparse_bincount
+    kernel: opwright_kernels.coo.features:sparse_bincount
     examples:
       - doc: Turns two documents' word ids into word counts.
         args:
@@ -166,9 +160,8 @@ ops:
         type: int64
         shape: (2)
         doc: The number of rows, and the most combinations in any of them.
-    kernel:
-      numpy: opwright_kernels.coo.features:cross
-      numba: opwright_kernels.bound.numba_coo:cross
+    kernel: opwright_kernels.coo.features:cross
+    backends: [numpy, numba]
     examples:
       - doc: The first example has two colours, and each example has one size.
         args:

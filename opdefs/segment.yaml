@@ -74,10 +74,7 @@ ops:
       over: n
       keep: [rest]
       by: opwright_kernels.segment.partials:by_last_id.$mode
-    kernel:
-      numpy: opwright_kernels.segment.reductions:reducers.$mode.sorted
-      numba: opwright_kernels.bound.numba_segment:reducers.$mode.sorted
-      cupy: opwright_kernels.bound.cupy_segment:reducers.$mode.sorted
+    kernel: opwright_kernels.segment.reductions:by_$mode.sorted
     picture: {from: data, ids: segment_ids, to: output}
     examples:
       - doc: The first two rows are segment 0, and segment 1 is empty.
@@ -155,10 +152,7 @@ ops:
       over: n
       keep: [rest]
       by: opwright_kernels.segment.partials:counted.$mode
-    kernel:
-      numpy: opwright_kernels.segment.reductions:reducers.$mode.sorted_with_count
-      numba: opwright_kernels.bound.numba_segment:reducers.$mode.sorted_with_count
-      cupy: opwright_kernels.bound.cupy_segment:reducers.$mode.sorted_with_count
+    kernel: opwright_kernels.segment.reductions:by_$mode.sorted_with_count
     picture: {from: data, ids: segment_ids, to: output}
     examples:
       - doc: Segment 2 is empty, and the last value is left out.
@@ -240,10 +234,7 @@ ops:
       over: labelled
       keep: [rest]
       by: opwright_kernels.segment.partials:counted.$mode
-    kernel:
-      numpy: opwright_kernels.segment.reductions:reducers.$mode.unsorted
-      numba: opwright_kernels.bound.numba_segment:reducers.$mode.unsorted
-      cupy: opwright_kernels.bound.cupy_segment:reducers.$mode.unsorted
+    kernel: opwright_kernels.segment.reductions:by_$mode.unsorted
     picture: {from: data, ids: segment_ids, to: output}
     examples:
       - doc: Segment 1 is empty, and the value whose id is -1 is left out.

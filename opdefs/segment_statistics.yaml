@@ -67,10 +67,7 @@ ops:
       over: n
       keep: [before, after]
       by: opwright_kernels.segment.partials:reduce
-    kernel:
-      numpy: opwright_kernels.segment.statistics:statistics.reduce
-      numba: opwright_kernels.bound.numba_segment:statistics.reduce
-      cupy: opwright_kernels.bound.cupy_segment:statistics.reduce
+    kernel: opwright_kernels.segment.statistics:reduce
     picture: {from: data, ids: segment_ids, to: output}
     examples:
       - doc: The mean of each segment. Segment 1 is empty.
@@ -130,10 +127,7 @@ ops:
         shape: (n, *rest)
         doc: The weight of each value.
     gradient: opwright_kernels.segment.gradients:of_softmax
-    kernel:
-      numpy: opwright_kernels.segment.statistics:statistics.softmax
-      numba: opwright_kernels.bound.numba_segment:statistics.softmax
-      cupy: opwright_kernels.bound.cupy_segment:statistics.softmax
+    kernel: opwright_kernels.segment.statistics:softmax
     picture: {from: data, ids: segment_ids, to: output}
     examples:
       - doc: Equal scores share their segment equally, however large they are.
@@ -162,10 +156,7 @@ ops:
       over: n
       keep: [rest]
       by: opwright_kernels.segment.partials:log_sum_exp
-    kernel:
-      numpy: opwright_kernels.segment.statistics:statistics.log_sum_exp
-      numba: opwright_kernels.bound.numba_segment:statistics.log_sum_exp
-      cupy: opwright_kernels.bound.cupy_segment:statistics.log_sum_exp
+    kernel: opwright_kernels.segment.statistics:log_sum_exp
     picture: {from: data, ids: segment_ids, to: output}
     examples:
       - doc: Two equal values give that value plus the logarithm of 2. Segment 1 is empty.
@@ -195,10 +186,7 @@ ops:
         type: int64
         shape: *row_per_segment
         doc: For each segment and column, a row of `data`; -1 where a segment is empty.
-    kernel:
-      numpy: opwright_kernels.segment.statistics:statistics.arg_$mode
-      numba: opwright_kernels.bound.numba_segment:statistics.arg_$mode
-      cupy: opwright_kernels.bound.cupy_segment:statistics.arg_$mode
+    kernel: opwright_kernels.segment.statistics:arg_$mode
     picture: {from: data, ids: segment_ids, to: output}
     examples:
       - doc: Segment 0 is rows 0 and 2, segment 1 is empty, and the two rows of segment 2 tie.

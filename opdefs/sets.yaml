@@ -47,10 +47,7 @@ ops:
         type: int64
         shape: (len(batch) + 1)
         doc: The sizes of the batch, and then the size of the largest set, which may be 0.
-    kernel:
-      numpy: opwright_kernels.sets.operations:dense_with_dense
-      numba: opwright_kernels.bound.numba_coo:dense_with_dense
-      cupy: opwright_kernels.bound.cupy_coo:sets.dense_with_dense
+    kernel: opwright_kernels.sets.operations:dense_with_dense
     picture:
       from: [set1, set2]
       to: {indices: result_indices, values: result_values, shape: result_shape}
@@ -120,10 +117,7 @@ ops:
       - *batched
       - set2_shape[:-1] == batch
     outputs: *result
-    kernel:
-      numpy: opwright_kernels.sets.operations:dense_with_sparse
-      numba: opwright_kernels.bound.numba_coo:dense_with_sparse
-      cupy: opwright_kernels.bound.cupy_coo:sets.dense_with_sparse
+    kernel: opwright_kernels.sets.operations:dense_with_sparse
     picture:
       from:
         - set1
@@ -195,10 +189,7 @@ ops:
         type: int64
         shape: (ndim)
         doc: The sizes of the batch, and then the size of the largest set, which may be 0.
-    kernel:
-      numpy: opwright_kernels.sets.operations:sparse_with_sparse
-      numba: opwright_kernels.bound.numba_coo:sparse_with_sparse
-      cupy: opwright_kernels.bound.cupy_coo:sets.sparse_with_sparse
+    kernel: opwright_kernels.sets.operations:sparse_with_sparse
     picture:
       from:
         - {indices: set1_indices, values: set1_values, shape: set1_shape}
@@ -255,10 +246,7 @@ ops:
         java: {name: output}
         shape: (*set_shape[:-1])
         doc: The size of each set; 0 where nothing is stored.
-    kernel:
-      numpy: opwright_kernels.sets.operations:set_size
-      numba: opwright_kernels.bound.numba_coo:set_size
-      cupy: opwright_kernels.bound.cupy_coo:sets.set_size
+    kernel: opwright_kernels.sets.operations:set_size
     picture:
       from: {indices: set_indices, values: set_values, shape: set_shape}
       to: size

@@ -65,10 +65,7 @@ ops:
       over: rows
       keep: [rest]
       by: opwright_kernels.segment.partials:lookups.$mode
-    kernel: &kernel
-      numpy: opwright_kernels.segment.reductions:reducers.$mode.sparse
-      numba: opwright_kernels.bound.numba_segment:reducers.$mode.sparse
-      cupy: opwright_kernels.bound.cupy_segment:reducers.$mode.sparse
+    kernel: &kernel opwright_kernels.segment.reductions:by_$mode.sparse
     picture: {from: data, indices: indices, ids: segment_ids, to: output}
     examples:
       - doc: Segment 0 has four lookups, two of them of the same row. Segment 1 has none.
@@ -208,10 +205,7 @@ ops:
         shape: (output_dim0, *rest)
         doc: The gradient with respect to the data; zeros for a row that was not looked up.
     gradient: opwright_kernels.segment.bag_gradients:lookups_$mode.of_dense_gradient
-    kernel:
-      numpy: opwright_kernels.segment.reductions:reducers.$mode.dense_gradient
-      numba: opwright_kernels.bound.numba_segment:reducers.$mode.dense_gradient
-      cupy: opwright_kernels.bound.cupy_segment:reducers.$mode.dense_gradient
+    kernel: opwright_kernels.segment.reductions:by_$mode.dense_gradient
     picture: {from: grad, indices: segment_ids, ids: indices, to: output}
     examples:
       - doc: Row 2 is looked up twice by segment 0 and once by segment 1. Row 1 is never looked up.
@@ -268,10 +262,7 @@ ops:
         shape: (used)
         doc: The rows that were looked up, ascending and without repeats.
     gradient: opwright_kernels.segment.bag_gradients:lookups_$mode.of_sparse_gradient
-    kernel:
-      numpy: opwright_kernels.segment.reductions:reducers.$mode.sparse_gradient
-      numba: opwright_kernels.bound.numba_segment:reducers.$mode.sparse_gradient
-      cupy: opwright_kernels.bound.cupy_segment:reducers.$mode.sparse_gradient
+    kernel: opwright_kernels.segment.reductions:by_$mode.sparse_gradient
     picture: {from: grad, indices: segment_ids, ids: indices, to: output, labels: sorted_unique_indices}
     examples:
       - doc: Three rows of a thousand are looked up; row 70 twice by segment 0 and once by segment 1.
@@ -335,10 +326,7 @@ ops:
       over: rows
       keep: [rest]
       by: opwright_kernels.segment.partials:embedding_bag
-    kernel:
-      numpy: opwright_kernels.segment.reductions:reducers.embedding_bag
-      numba: opwright_kernels.bound.numba_segment:reducers.embedding_bag
-      cupy: opwright_kernels.bound.cupy_segment:reducers.embedding_bag
+    kernel: opwright_kernels.segment.reductions:embedding_bag
     picture: {from: data, indices: indices, offsets: offsets, to: output}
     examples:
       - doc: The bags hold rows 0 and 2, nothing, and row 1.

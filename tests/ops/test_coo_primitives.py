@@ -6,10 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from coo_support import assert_equal, random_tensor
-from opwright_kernels.bound.numba_coo import COMPILED
-from opwright_kernels.coo.common import REFERENCE
+from opwright_kernels.coo import steps
 from opwright_kernels.primitives.numba import threads
+from opwright_kernels.primitives.numba.backend import PRIMITIVES as COMPILED
 from opwright_kernels.primitives.numpy import keys
+from opwright_kernels.primitives.numpy.backend import PRIMITIVES as REFERENCE
 from opwright_kernels.primitives.numpy.entries import Entries, offsets_from_counts
 from opwright_kernels.primitives.numpy.sets import Keep, Sets
 
@@ -84,7 +85,7 @@ def test_merge(a, b):
 @given(seeds, st.sampled_from([(50,), (7, 9), (3, 4, 5)]))
 def test_unravel_undoes_positions(using, rng, shape):
     indices = random_tensor(rng, shape, 60).indices
-    positions = using.positions(indices, shape)
+    positions = steps.positions_in(using, indices, shape)
     assert_equal(positions, np.ravel_multi_index(indices.T, shape))
     assert_equal(using.unravel(positions, shape), indices)
 

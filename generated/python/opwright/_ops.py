@@ -8,10 +8,35 @@ from typing import Any, Generic, NamedTuple, TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from opwright_runtime.v1 import Argument, Attr, Combine, Kernel, Op, Requirement, T, U
+from opwright_runtime.v1 import (
+    Argument,
+    Attr,
+    Backend,
+    Combine,
+    Kernel,
+    Op,
+    Requirement,
+    T,
+    U,
+    on_backends,
+)
 
 if TYPE_CHECKING:
     from opwright_runtime import CSRMatrix
+
+_NUMPY = Backend("numpy", primitives="opwright_kernels.primitives.numpy.backend:PRIMITIVES")
+
+_NUMBA = Backend(
+    "numba",
+    primitives="opwright_kernels.primitives.numba.backend:PRIMITIVES",
+    checks="opwright_kernels.primitives.numba.checks:CHECKS",
+)
+
+_CUPY = Backend(
+    "cupy",
+    primitives="opwright_kernels.primitives.cupy.backend:PRIMITIVES",
+    checks="opwright_kernels.primitives.cupy.checks:CHECKS",
+)
 
 
 class CSRSparseMatrixComponentsResult(NamedTuple, Generic[T]):
@@ -35,10 +60,7 @@ CSRSparseMatrixComponents: Op[CSRSparseMatrixComponentsResult[Any]] = Op(
         Argument("col_inds", "int32", shape="(nnz)"),
         Argument("values", "type", shape="(nnz)"),
     ],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.csr.conversions:components"),
-        Kernel("cupy", "opwright_kernels.csr.conversions:components"),
-    ],
+    kernels=on_backends("opwright_kernels.csr.conversions:components", _NUMPY, _CUPY),
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     pure=True,
     result=CSRSparseMatrixComponentsResult,
@@ -50,11 +72,7 @@ CSRSparseMatrixToDense: Op[NDArray[Any]] = Op(
     inputs=[Argument("sparse_input", "type", opaque="CSRMatrix", shape="(*batch, rows, columns)")],
     attrs=[Attr("type", "dtype", one_of=["float32", "float64", "complex64", "complex128"])],
     outputs=[Argument("dense_output", "type", shape="(*batch, rows, columns)")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.csr.conversions:to_dense"),
-        Kernel("numba", "opwright_kernels.bound.numba_csr_conversions:to_dense"),
-        Kernel("cupy", "opwright_kernels.csr.conversions:to_dense"),
-    ],
+    kernels=on_backends("opwright_kernels.csr.conversions:to_dense", _NUMPY, _NUMBA, _CUPY),
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     gradient="opwright_kernels.csr.gradients:of_to_dense",
     pure=True,
@@ -81,11 +99,7 @@ CSRSparseMatrixToSparseTensor: Op[CSRSparseMatrixToSparseTensorResult[Any]] = Op
         Argument("values", "type", shape="(nnz)"),
         Argument("dense_shape", "int64", shape="(len(batch) + 2)"),
     ],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.csr.conversions:to_coo"),
-        Kernel("numba", "opwright_kernels.bound.numba_csr_conversions:to_coo"),
-        Kernel("cupy", "opwright_kernels.csr.conversions:to_coo"),
-    ],
+    kernels=on_backends("opwright_kernels.csr.conversions:to_coo", _NUMPY, _NUMBA, _CUPY),
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     gradient="opwright_kernels.csr.gradients:of_to_coo",
     pure=True,
@@ -112,11 +126,7 @@ DenseBincount: Op[NDArray[Any]] = Op(
             "Give one weight for each value, or none.",
         ),
     ],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.coo.features:dense_bincount"),
-        Kernel("numba", "opwright_kernels.bound.numba_coo:dense_bincount"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_coo:features.dense_bincount"),
-    ],
+    kernels=on_backends("opwright_kernels.coo.features:dense_bincount", _NUMPY, _NUMBA, _CUPY),
     pure=True,
 )
 
@@ -143,11 +153,7 @@ DenseToCSRSparseMatrix: Op[CSRMatrix] = Op(
         ),
     ],
     requires=[Requirement("len(batch) <= 1", "A CSR matrix is one matrix or a batch of them.")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.csr.conversions:from_dense"),
-        Kernel("numba", "opwright_kernels.bound.numba_csr_conversions:from_dense"),
-        Kernel("cupy", "opwright_kernels.csr.conversions:from_dense"),
-    ],
+    kernels=on_backends("opwright_kernels.csr.conversions:from_dense", _NUMPY, _NUMBA, _CUPY),
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     gradient="opwright_kernels.csr.gradients:of_from_dense",
     pure=True,
@@ -177,11 +183,7 @@ DenseToDenseSetOperation: Op[DenseToDenseSetOperationResult[Any]] = Op(
         Argument("result_shape", "int64", shape="(len(batch) + 1)"),
     ],
     requires=[Requirement("rank(set1) >= 2", "For a single set, add a leading axis of size 1.")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.sets.operations:dense_with_dense"),
-        Kernel("numba", "opwright_kernels.bound.numba_coo:dense_with_dense"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_coo:sets.dense_with_dense"),
-    ],
+    kernels=on_backends("opwright_kernels.sets.operations:dense_with_dense", _NUMPY, _NUMBA, _CUPY),
     pure=True,
     result=DenseToDenseSetOperationResult,
 )
@@ -224,11 +226,12 @@ DenseToSparseSetOperation: Op[DenseToSparseSetOperationResult[Any]] = Op(
         Requirement("rank(set1) >= 2", "For a single set, add a leading axis of size 1."),
         Requirement("set2_shape[:-1] == batch"),
     ],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.sets.operations:dense_with_sparse"),
-        Kernel("numba", "opwright_kernels.bound.numba_coo:dense_with_sparse"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_coo:sets.dense_with_sparse"),
-    ],
+    kernels=on_backends(
+        "opwright_kernels.sets.operations:dense_with_sparse",
+        _NUMPY,
+        _NUMBA,
+        _CUPY,
+    ),
     pure=True,
     result=DenseToSparseSetOperationResult,
 )
@@ -254,11 +257,7 @@ EmbeddingBag: Op[NDArray[Any]] = Op(
         Requirement("bounds >= 1", "The offsets end at the number of indices, so append that."),
         Requirement("mode != 'max' or not given(weights)", "The mode `max` takes no weights."),
     ],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.embedding_bag"),
-        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.embedding_bag"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.embedding_bag"),
-    ],
+    kernels=on_backends("opwright_kernels.segment.reductions:embedding_bag", _NUMPY, _NUMBA, _CUPY),
     gradient="opwright_kernels.segment.bag_gradients:of_embedding_bag",
     combine=Combine("rows", "opwright_kernels.segment.partials:embedding_bag", keep=["rest"]),
     pure=True,
@@ -289,11 +288,7 @@ SegmentArgMax: Op[NDArray[np.int64]] = Op(
             shape="(num_segments, *rest) if given(num_segments) else (segments, *rest)",
         ),
     ],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.segment.statistics:statistics.arg_max"),
-        Kernel("numba", "opwright_kernels.bound.numba_segment:statistics.arg_max"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_segment:statistics.arg_max"),
-    ],
+    kernels=on_backends("opwright_kernels.segment.statistics:arg_max", _NUMPY, _NUMBA, _CUPY),
     pure=True,
 )
 
@@ -322,11 +317,7 @@ SegmentArgMin: Op[NDArray[np.int64]] = Op(
             shape="(num_segments, *rest) if given(num_segments) else (segments, *rest)",
         ),
     ],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.segment.statistics:statistics.arg_min"),
-        Kernel("numba", "opwright_kernels.bound.numba_segment:statistics.arg_min"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_segment:statistics.arg_min"),
-    ],
+    kernels=on_backends("opwright_kernels.segment.statistics:arg_min", _NUMPY, _NUMBA, _CUPY),
     pure=True,
 )
 
@@ -355,11 +346,7 @@ SegmentLogSumExp: Op[NDArray[Any]] = Op(
             shape="(num_segments, *rest) if given(num_segments) else (segments, *rest)",
         ),
     ],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.segment.statistics:statistics.log_sum_exp"),
-        Kernel("numba", "opwright_kernels.bound.numba_segment:statistics.log_sum_exp"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_segment:statistics.log_sum_exp"),
-    ],
+    kernels=on_backends("opwright_kernels.segment.statistics:log_sum_exp", _NUMPY, _NUMBA, _CUPY),
     gradient="opwright_kernels.segment.gradients:of_log_sum_exp",
     combine=Combine("n", "opwright_kernels.segment.partials:log_sum_exp", keep=["rest"]),
     pure=True,
@@ -377,11 +364,7 @@ SegmentMax: Op[NDArray[Any]] = Op(
         Attr("Tindices", "dtype", one_of=["int32", "int64"]),
     ],
     outputs=[Argument("output", "T", shape="(segments, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.max.sorted"),
-        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.max.sorted"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.max.sorted"),
-    ],
+    kernels=on_backends("opwright_kernels.segment.reductions:by_max.sorted", _NUMPY, _NUMBA, _CUPY),
     gradient="opwright_kernels.segment.gradients:of_max",
     combine=Combine("n", "opwright_kernels.segment.partials:by_last_id.max", keep=["rest"]),
     pure=True,
@@ -401,11 +384,12 @@ SegmentMaxV2: Op[NDArray[Any]] = Op(
         Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
     ],
     outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.max.sorted_with_count"),
-        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.max.sorted_with_count"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.max.sorted_with_count"),
-    ],
+    kernels=on_backends(
+        "opwright_kernels.segment.reductions:by_max.sorted_with_count",
+        _NUMPY,
+        _NUMBA,
+        _CUPY,
+    ),
     gradient="opwright_kernels.segment.gradients:of_max",
     combine=Combine("n", "opwright_kernels.segment.partials:counted.max", keep=["rest"]),
     pure=True,
@@ -423,11 +407,12 @@ SegmentMean: Op[NDArray[Any]] = Op(
         Attr("Tindices", "dtype", one_of=["int32", "int64"]),
     ],
     outputs=[Argument("output", "T", shape="(segments, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.mean.sorted"),
-        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.mean.sorted"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.mean.sorted"),
-    ],
+    kernels=on_backends(
+        "opwright_kernels.segment.reductions:by_mean.sorted",
+        _NUMPY,
+        _NUMBA,
+        _CUPY,
+    ),
     gradient="opwright_kernels.segment.gradients:of_mean",
     combine=Combine("n", "opwright_kernels.segment.partials:by_last_id.mean", keep=["rest"]),
     pure=True,
@@ -445,11 +430,7 @@ SegmentMin: Op[NDArray[Any]] = Op(
         Attr("Tindices", "dtype", one_of=["int32", "int64"]),
     ],
     outputs=[Argument("output", "T", shape="(segments, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.min.sorted"),
-        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.min.sorted"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.min.sorted"),
-    ],
+    kernels=on_backends("opwright_kernels.segment.reductions:by_min.sorted", _NUMPY, _NUMBA, _CUPY),
     gradient="opwright_kernels.segment.gradients:of_min",
     combine=Combine("n", "opwright_kernels.segment.partials:by_last_id.min", keep=["rest"]),
     pure=True,
@@ -469,11 +450,12 @@ SegmentMinV2: Op[NDArray[Any]] = Op(
         Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
     ],
     outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.min.sorted_with_count"),
-        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.min.sorted_with_count"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.min.sorted_with_count"),
-    ],
+    kernels=on_backends(
+        "opwright_kernels.segment.reductions:by_min.sorted_with_count",
+        _NUMPY,
+        _NUMBA,
+        _CUPY,
+    ),
     gradient="opwright_kernels.segment.gradients:of_min",
     combine=Combine("n", "opwright_kernels.segment.partials:counted.min", keep=["rest"]),
     pure=True,
@@ -491,11 +473,12 @@ SegmentProd: Op[NDArray[Any]] = Op(
         Attr("Tindices", "dtype", one_of=["int32", "int64"]),
     ],
     outputs=[Argument("output", "T", shape="(segments, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.prod.sorted"),
-        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.prod.sorted"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.prod.sorted"),
-    ],
+    kernels=on_backends(
+        "opwright_kernels.segment.reductions:by_prod.sorted",
+        _NUMPY,
+        _NUMBA,
+        _CUPY,
+    ),
     gradient="opwright_kernels.segment.gradients:of_prod",
     combine=Combine("n", "opwright_kernels.segment.partials:by_last_id.prod", keep=["rest"]),
     pure=True,
@@ -515,11 +498,12 @@ SegmentProdV2: Op[NDArray[Any]] = Op(
         Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
     ],
     outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.prod.sorted_with_count"),
-        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.prod.sorted_with_count"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.prod.sorted_with_count"),
-    ],
+    kernels=on_backends(
+        "opwright_kernels.segment.reductions:by_prod.sorted_with_count",
+        _NUMPY,
+        _NUMBA,
+        _CUPY,
+    ),
     gradient="opwright_kernels.segment.gradients:of_prod",
     combine=Combine("n", "opwright_kernels.segment.partials:counted.prod", keep=["rest"]),
     pure=True,
@@ -555,11 +539,7 @@ SegmentReduce: Op[NDArray[Any]] = Op(
             shape="(*before, num_segments, *after) if given(num_segments) else (*before, segments, *after)",
         ),
     ],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.segment.statistics:statistics.reduce"),
-        Kernel("numba", "opwright_kernels.bound.numba_segment:statistics.reduce"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_segment:statistics.reduce"),
-    ],
+    kernels=on_backends("opwright_kernels.segment.statistics:reduce", _NUMPY, _NUMBA, _CUPY),
     gradient="opwright_kernels.segment.gradients:of_reduce",
     combine=Combine("n", "opwright_kernels.segment.partials:reduce", keep=["before", "after"]),
     pure=True,
@@ -584,11 +564,7 @@ SegmentSoftmax: Op[NDArray[Any]] = Op(
         Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
     ],
     outputs=[Argument("output", "T", shape="(n, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.segment.statistics:statistics.softmax"),
-        Kernel("numba", "opwright_kernels.bound.numba_segment:statistics.softmax"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_segment:statistics.softmax"),
-    ],
+    kernels=on_backends("opwright_kernels.segment.statistics:softmax", _NUMPY, _NUMBA, _CUPY),
     gradient="opwright_kernels.segment.gradients:of_softmax",
     pure=True,
 )
@@ -605,11 +581,7 @@ SegmentSum: Op[NDArray[Any]] = Op(
         Attr("Tindices", "dtype", one_of=["int32", "int64"]),
     ],
     outputs=[Argument("output", "T", shape="(segments, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.sum.sorted"),
-        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.sum.sorted"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.sum.sorted"),
-    ],
+    kernels=on_backends("opwright_kernels.segment.reductions:by_sum.sorted", _NUMPY, _NUMBA, _CUPY),
     gradient="opwright_kernels.segment.gradients:of_sum",
     combine=Combine("n", "opwright_kernels.segment.partials:by_last_id.sum", keep=["rest"]),
     pure=True,
@@ -629,11 +601,12 @@ SegmentSumV2: Op[NDArray[Any]] = Op(
         Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
     ],
     outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.sum.sorted_with_count"),
-        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.sum.sorted_with_count"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.sum.sorted_with_count"),
-    ],
+    kernels=on_backends(
+        "opwright_kernels.segment.reductions:by_sum.sorted_with_count",
+        _NUMPY,
+        _NUMBA,
+        _CUPY,
+    ),
     gradient="opwright_kernels.segment.gradients:of_sum",
     combine=Combine("n", "opwright_kernels.segment.partials:counted.sum", keep=["rest"]),
     pure=True,
@@ -659,11 +632,7 @@ SetSize: Op[NDArray[np.int32]] = Op(
     ],
     outputs=[Argument("size", "int32", shape="(*set_shape[:-1])")],
     requires=[Requirement("ndim >= 2", "For a single set, add a leading axis of size 1.")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.sets.operations:set_size"),
-        Kernel("numba", "opwright_kernels.bound.numba_coo:set_size"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_coo:sets.set_size"),
-    ],
+    kernels=on_backends("opwright_kernels.sets.operations:set_size", _NUMPY, _NUMBA, _CUPY),
     pure=True,
 )
 
@@ -695,11 +664,7 @@ SparseAdd: Op[SparseAddResult[Any]] = Op(
         Argument("sum_shape", "int64", shape="(ndim)"),
     ],
     requires=[Requirement("a_shape == b_shape", "Sparse tensors do not broadcast.")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.coo.arithmetic:add"),
-        Kernel("numba", "opwright_kernels.bound.numba_coo:add"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_coo:arithmetic.add"),
-    ],
+    kernels=on_backends("opwright_kernels.coo.arithmetic:add", _NUMPY, _NUMBA, _CUPY),
     gradient="SparseAddGrad",
     pure=True,
     result=SparseAddResult,
@@ -727,11 +692,7 @@ SparseAddGrad: Op[SparseAddGradResult[Any]] = Op(
         Argument("a_val_grad", "T", shape="(a_nnz)"),
         Argument("b_val_grad", "T", shape="(b_nnz)"),
     ],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.coo.arithmetic:add_grad"),
-        Kernel("numba", "opwright_kernels.bound.numba_coo:add_grad"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_coo:arithmetic.add_grad"),
-    ],
+    kernels=on_backends("opwright_kernels.coo.arithmetic:add_grad", _NUMPY, _NUMBA, _CUPY),
     pure=True,
     result=SparseAddGradResult,
 )
@@ -759,11 +720,7 @@ SparseBincount: Op[NDArray[Any]] = Op(
             "Give one weight for each value, or none.",
         ),
     ],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.coo.features:sparse_bincount"),
-        Kernel("numba", "opwright_kernels.bound.numba_coo:sparse_bincount"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_coo:features.sparse_bincount"),
-    ],
+    kernels=on_backends("opwright_kernels.coo.features:sparse_bincount", _NUMPY, _NUMBA, _CUPY),
     pure=True,
 )
 
@@ -809,11 +766,7 @@ SparseConcat: Op[SparseConcatResult[Any]] = Op(
         Argument("output_shape", "int64", shape="(ndim)"),
     ],
     requires=[Requirement("N >= 2", "There is nothing to join.")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.coo.layout:concat"),
-        Kernel("numba", "opwright_kernels.bound.numba_coo:concat"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_coo:layout.concat"),
-    ],
+    kernels=on_backends("opwright_kernels.coo.layout:concat", _NUMPY, _NUMBA, _CUPY),
     pure=True,
     result=SparseConcatResult,
 )
@@ -854,10 +807,7 @@ SparseCrossV2: Op[SparseCrossV2Result] = Op(
         Argument("output_values", "string", shape="(combinations)"),
         Argument("output_shape", "int64", shape="(2)"),
     ],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.coo.features:cross"),
-        Kernel("numba", "opwright_kernels.bound.numba_coo:cross"),
-    ],
+    kernels=on_backends("opwright_kernels.coo.features:cross", _NUMPY, _NUMBA),
     pure=True,
     result=SparseCrossV2Result,
 )
@@ -879,11 +829,7 @@ SparseDenseCwiseAdd: Op[NDArray[Any]] = Op(
             "Only the dense tensor broadcasts.",
         ),
     ],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.coo.arithmetic:cwise_add"),
-        Kernel("numba", "opwright_kernels.bound.numba_coo:cwise_add"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_coo:arithmetic.cwise_add"),
-    ],
+    kernels=on_backends("opwright_kernels.coo.arithmetic:cwise_add", _NUMPY, _NUMBA, _CUPY),
     pure=True,
 )
 
@@ -904,11 +850,7 @@ SparseDenseCwiseDiv: Op[NDArray[Any]] = Op(
             "Only the dense tensor broadcasts.",
         ),
     ],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.coo.arithmetic:cwise_div"),
-        Kernel("numba", "opwright_kernels.bound.numba_coo:cwise_div"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_coo:arithmetic.cwise_div"),
-    ],
+    kernels=on_backends("opwright_kernels.coo.arithmetic:cwise_div", _NUMPY, _NUMBA, _CUPY),
     pure=True,
 )
 
@@ -929,11 +871,7 @@ SparseDenseCwiseMul: Op[NDArray[Any]] = Op(
             "Only the dense tensor broadcasts.",
         ),
     ],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.coo.arithmetic:cwise_mul"),
-        Kernel("numba", "opwright_kernels.bound.numba_coo:cwise_mul"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_coo:arithmetic.cwise_mul"),
-    ],
+    kernels=on_backends("opwright_kernels.coo.arithmetic:cwise_mul", _NUMPY, _NUMBA, _CUPY),
     pure=True,
 )
 
@@ -964,11 +902,7 @@ SparseFillEmptyRows: Op[SparseFillEmptyRowsResult[Any]] = Op(
         Argument("reverse_index_map", "int64", shape="(nnz)"),
     ],
     requires=[Requirement("ndim >= 1")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.coo.layout:fill_empty_rows"),
-        Kernel("numba", "opwright_kernels.bound.numba_coo:fill_empty_rows"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_coo:layout.fill_empty_rows"),
-    ],
+    kernels=on_backends("opwright_kernels.coo.layout:fill_empty_rows", _NUMPY, _NUMBA, _CUPY),
     gradient="SparseFillEmptyRowsGrad",
     pure=True,
     result=SparseFillEmptyRowsResult,
@@ -994,11 +928,7 @@ SparseFillEmptyRowsGrad: Op[SparseFillEmptyRowsGradResult[Any]] = Op(
         Argument("d_values", "T", shape="(nnz)"),
         Argument("d_default_value", "T", shape="()"),
     ],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.coo.layout:fill_empty_rows_grad"),
-        Kernel("numba", "opwright_kernels.bound.numba_coo:fill_empty_rows_grad"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_coo:layout.fill_empty_rows_grad"),
-    ],
+    kernels=on_backends("opwright_kernels.coo.layout:fill_empty_rows_grad", _NUMPY, _NUMBA, _CUPY),
     pure=True,
     result=SparseFillEmptyRowsGradResult,
 )
@@ -1014,11 +944,7 @@ SparseMatrixAdd: Op[CSRMatrix] = Op(
     ],
     attrs=[Attr("T", "dtype", one_of=["float32", "float64", "complex64", "complex128"])],
     outputs=[Argument("c", "T", opaque="CSRMatrix", shape="(*batch, rows, columns)")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.csr.arithmetic:add"),
-        Kernel("numba", "opwright_kernels.bound.numba_csr_arithmetic:add"),
-        Kernel("cupy", "opwright_kernels.csr.arithmetic:add"),
-    ],
+    kernels=on_backends("opwright_kernels.csr.arithmetic:add", _NUMPY, _NUMBA, _CUPY),
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     pure=True,
 )
@@ -1057,11 +983,7 @@ SparseMatrixMatMul: Op[NDArray[Any]] = Op(
             "The adjoint is already transposed, so set only one of the two.",
         ),
     ],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.csr.products:times_dense"),
-        Kernel("numba", "opwright_kernels.bound.numba_csr_products:times_dense"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_csr:times_dense"),
-    ],
+    kernels=on_backends("opwright_kernels.csr.products:times_dense", _NUMPY, _NUMBA, _CUPY),
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     gradient="opwright_kernels.csr.gradients:of_matmul",
     pure=True,
@@ -1081,10 +1003,7 @@ SparseMatrixMul: Op[CSRMatrix] = Op(
     requires=[
         Requirement("rank(b) == 0 or len(batch) == 1", "A single matrix takes a scalar factor."),
     ],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.csr.arithmetic:scale"),
-        Kernel("cupy", "opwright_kernels.csr.arithmetic:scale"),
-    ],
+    kernels=on_backends("opwright_kernels.csr.arithmetic:scale", _NUMPY, _CUPY),
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     pure=True,
 )
@@ -1094,10 +1013,7 @@ SparseMatrixNNZ: Op[NDArray[np.int32]] = Op(
     package="opwright",
     inputs=[Argument("sparse_matrix", opaque="CSRMatrix", shape="(*batch, _, _)")],
     outputs=[Argument("nnz", "int32", shape="(*batch)")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.csr.conversions:count_entries"),
-        Kernel("cupy", "opwright_kernels.csr.conversions:count_entries"),
-    ],
+    kernels=on_backends("opwright_kernels.csr.conversions:count_entries", _NUMPY, _CUPY),
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     pure=True,
 )
@@ -1108,7 +1024,13 @@ SparseMatrixOrderingAMD: Op[NDArray[np.int32]] = Op(
     inputs=[Argument("input", opaque="CSRMatrix", shape="(*batch, n, n)")],
     outputs=[Argument("output", "int32", shape="(*batch, n)")],
     requires=[Requirement("n <= 2147483647", "The result is int32.")],
-    kernels=[Kernel("numba", "opwright_kernels.csr.ordering:order_by_minimum_degree")],
+    kernels=[
+        Kernel(
+            "numba",
+            "opwright_kernels.csr.ordering:order_by_minimum_degree",
+            checks="opwright_kernels.primitives.numba.checks:CHECKS",
+        ),
+    ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     pure=True,
 )
@@ -1123,11 +1045,7 @@ SparseMatrixSampledMatMul: Op[CSRMatrix] = Op(
     ],
     attrs=[Attr("T", "dtype", one_of=["float", "complex64", "complex128"])],
     outputs=[Argument("output", "T", opaque="CSRMatrix", stored="nnz", shape="(*batch, m, n)")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.csr.products:sampled_product"),
-        Kernel("numba", "opwright_kernels.bound.numba_csr_products:sampled_product"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_csr:sampled_product"),
-    ],
+    kernels=on_backends("opwright_kernels.csr.products:sampled_product", _NUMPY, _NUMBA, _CUPY),
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     gradient="opwright_kernels.csr.gradients:of_sampled_matmul",
     pure=True,
@@ -1155,11 +1073,7 @@ SparseMatrixSoftmax: Op[CSRMatrix] = Op(
             shape="(*batch, rows, columns)",
         ),
     ],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.csr.arithmetic:softmax"),
-        Kernel("numba", "opwright_kernels.bound.numba_csr_arithmetic:softmax"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_csr:softmax"),
-    ],
+    kernels=on_backends("opwright_kernels.csr.arithmetic:softmax", _NUMPY, _NUMBA, _CUPY),
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     gradient="SparseMatrixSoftmaxGrad",
     pure=True,
@@ -1188,11 +1102,7 @@ SparseMatrixSoftmaxGrad: Op[CSRMatrix] = Op(
             shape="(*batch, rows, columns)",
         ),
     ],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.csr.arithmetic:softmax_grad"),
-        Kernel("numba", "opwright_kernels.bound.numba_csr_arithmetic:softmax_grad"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_csr:softmax_grad"),
-    ],
+    kernels=on_backends("opwright_kernels.csr.arithmetic:softmax_grad", _NUMPY, _NUMBA, _CUPY),
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     gradient="opwright_kernels.csr.gradients:of_softmax_gradient",
     pure=True,
@@ -1207,7 +1117,13 @@ SparseMatrixSparseCholesky: Op[CSRMatrix] = Op(
     ],
     attrs=[Attr("type", "dtype", one_of=["float32", "float64", "complex64", "complex128"])],
     outputs=[Argument("output", "type", opaque="CSRMatrix", shape="(*batch, n, n)")],
-    kernels=[Kernel("numba", "opwright_kernels.csr.cholesky:cholesky")],
+    kernels=[
+        Kernel(
+            "numba",
+            "opwright_kernels.csr.cholesky:cholesky",
+            checks="opwright_kernels.primitives.numba.checks:CHECKS",
+        ),
+    ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     pure=True,
 )
@@ -1247,11 +1163,7 @@ SparseMatrixSparseMatMul: Op[CSRMatrix] = Op(
             "The adjoint is already transposed, so set only one of the two.",
         ),
     ],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.csr.products:times_sparse"),
-        Kernel("numba", "opwright_kernels.bound.numba_csr_products:times_sparse"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_csr:times_sparse"),
-    ],
+    kernels=on_backends("opwright_kernels.csr.products:times_sparse", _NUMPY, _NUMBA, _CUPY),
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     pure=True,
 )
@@ -1281,11 +1193,7 @@ SparseMatrixTranspose: Op[CSRMatrix] = Op(
             shape="(*batch, columns, rows)",
         ),
     ],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.csr.conversions:transpose"),
-        Kernel("numba", "opwright_kernels.bound.numba_csr_conversions:transpose"),
-        Kernel("cupy", "opwright_kernels.csr.conversions:transpose"),
-    ],
+    kernels=on_backends("opwright_kernels.csr.conversions:transpose", _NUMPY, _NUMBA, _CUPY),
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     pure=True,
 )
@@ -1297,10 +1205,7 @@ SparseMatrixZeros: Op[CSRMatrix] = Op(
     attrs=[Attr("type", "dtype", one_of=["float32", "float64", "complex64", "complex128"])],
     outputs=[Argument("sparse_matrix", "type", opaque="CSRMatrix", shape="(*dense_shape)")],
     requires=[Requirement("2 <= rank <= 3", "A CSR matrix is one matrix or a batch of them.")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.csr.conversions:zeros"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_csr:zeros"),
-    ],
+    kernels=on_backends("opwright_kernels.csr.conversions:zeros", _NUMPY, _CUPY),
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     pure=True,
 )
@@ -1316,11 +1221,7 @@ SparseReduceMax: Op[NDArray[Any]] = Op(
     ],
     attrs=[Attr("T", "dtype", one_of=["real"]), Attr("keep_dims", "bool", default=False)],
     outputs=[Argument("output", "T", shape="(*reduced)")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.coo.reductions:reduce_max"),
-        Kernel("numba", "opwright_kernels.bound.numba_coo:reduce_max"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_coo:reductions.reduce_max"),
-    ],
+    kernels=on_backends("opwright_kernels.coo.reductions:reduce_max", _NUMPY, _NUMBA, _CUPY),
     pure=True,
 )
 
@@ -1348,11 +1249,7 @@ SparseReduceMaxSparse: Op[SparseReduceMaxSparseResult[Any]] = Op(
         Argument("output_values", "T", shape="(groups)"),
         Argument("output_shape", "int64", shape="(output_ndim)"),
     ],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.coo.reductions:reduce_max_sparse"),
-        Kernel("numba", "opwright_kernels.bound.numba_coo:reduce_max_sparse"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_coo:reductions.reduce_max_sparse"),
-    ],
+    kernels=on_backends("opwright_kernels.coo.reductions:reduce_max_sparse", _NUMPY, _NUMBA, _CUPY),
     pure=True,
     result=SparseReduceMaxSparseResult,
 )
@@ -1368,11 +1265,7 @@ SparseReduceSum: Op[NDArray[Any]] = Op(
     ],
     attrs=[Attr("T", "dtype", one_of=["numeric"]), Attr("keep_dims", "bool", default=False)],
     outputs=[Argument("output", "T", shape="(*reduced)")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.coo.reductions:reduce_sum"),
-        Kernel("numba", "opwright_kernels.bound.numba_coo:reduce_sum"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_coo:reductions.reduce_sum"),
-    ],
+    kernels=on_backends("opwright_kernels.coo.reductions:reduce_sum", _NUMPY, _NUMBA, _CUPY),
     pure=True,
 )
 
@@ -1400,11 +1293,7 @@ SparseReduceSumSparse: Op[SparseReduceSumSparseResult[Any]] = Op(
         Argument("output_values", "T", shape="(groups)"),
         Argument("output_shape", "int64", shape="(output_ndim)"),
     ],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.coo.reductions:reduce_sum_sparse"),
-        Kernel("numba", "opwright_kernels.bound.numba_coo:reduce_sum_sparse"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_coo:reductions.reduce_sum_sparse"),
-    ],
+    kernels=on_backends("opwright_kernels.coo.reductions:reduce_sum_sparse", _NUMPY, _NUMBA, _CUPY),
     pure=True,
     result=SparseReduceSumSparseResult,
 )
@@ -1430,11 +1319,7 @@ SparseReorder: Op[SparseReorderResult[Any]] = Op(
         Argument("output_indices", "int64", shape="(nnz, ndim)"),
         Argument("output_values", "T", shape="(nnz)"),
     ],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.coo.layout:reorder"),
-        Kernel("numba", "opwright_kernels.bound.numba_coo:reorder"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_coo:layout.reorder"),
-    ],
+    kernels=on_backends("opwright_kernels.coo.layout:reorder", _NUMPY, _NUMBA, _CUPY),
     pure=True,
     result=SparseReorderResult,
 )
@@ -1459,11 +1344,7 @@ SparseReshape: Op[SparseReshapeResult] = Op(
         Argument("output_indices", "int64", shape="(nnz, new_ndim)"),
         Argument("output_shape", "int64", shape="(new_ndim)"),
     ],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.coo.layout:reshape"),
-        Kernel("numba", "opwright_kernels.bound.numba_coo:reshape"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_coo:layout.reshape"),
-    ],
+    kernels=on_backends("opwright_kernels.coo.layout:reshape", _NUMPY, _NUMBA, _CUPY),
     pure=True,
     result=SparseReshapeResult,
 )
@@ -1483,11 +1364,12 @@ SparseSegmentMean: Op[NDArray[Any]] = Op(
         Attr("sparse_gradient", "bool", default=False),
     ],
     outputs=[Argument("output", "T", shape="(segments, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.mean.sparse"),
-        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.mean.sparse"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.mean.sparse"),
-    ],
+    kernels=on_backends(
+        "opwright_kernels.segment.reductions:by_mean.sparse",
+        _NUMPY,
+        _NUMBA,
+        _CUPY,
+    ),
     gradient="opwright_kernels.segment.bag_gradients:lookups_mean.of_forward",
     combine=Combine("rows", "opwright_kernels.segment.partials:lookups.mean", keep=["rest"]),
     pure=True,
@@ -1508,11 +1390,12 @@ SparseSegmentMeanGrad: Op[NDArray[Any]] = Op(
         Attr("Tsegmentids", "dtype", one_of=["int32", "int64"]),
     ],
     outputs=[Argument("output", "T", shape="(output_dim0, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.mean.dense_gradient"),
-        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.mean.dense_gradient"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.mean.dense_gradient"),
-    ],
+    kernels=on_backends(
+        "opwright_kernels.segment.reductions:by_mean.dense_gradient",
+        _NUMPY,
+        _NUMBA,
+        _CUPY,
+    ),
     gradient="opwright_kernels.segment.bag_gradients:lookups_mean.of_dense_gradient",
     pure=True,
 )
@@ -1543,11 +1426,12 @@ SparseSegmentMeanGradV2: Op[SparseSegmentMeanGradV2Result[Any, Any]] = Op(
         Argument("output", "T", shape="(used, *rest)"),
         Argument("sorted_unique_indices", "Tidx", shape="(used)"),
     ],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.mean.sparse_gradient"),
-        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.mean.sparse_gradient"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.mean.sparse_gradient"),
-    ],
+    kernels=on_backends(
+        "opwright_kernels.segment.reductions:by_mean.sparse_gradient",
+        _NUMPY,
+        _NUMBA,
+        _CUPY,
+    ),
     gradient="opwright_kernels.segment.bag_gradients:lookups_mean.of_sparse_gradient",
     pure=True,
     result=SparseSegmentMeanGradV2Result,
@@ -1575,11 +1459,12 @@ SparseSegmentMeanWithNumSegments: Op[NDArray[Any]] = Op(
         Attr("sparse_gradient", "bool", default=False),
     ],
     outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.mean.sparse"),
-        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.mean.sparse"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.mean.sparse"),
-    ],
+    kernels=on_backends(
+        "opwright_kernels.segment.reductions:by_mean.sparse",
+        _NUMPY,
+        _NUMBA,
+        _CUPY,
+    ),
     gradient="opwright_kernels.segment.bag_gradients:lookups_mean.of_forward",
     combine=Combine("rows", "opwright_kernels.segment.partials:lookups.mean", keep=["rest"]),
     pure=True,
@@ -1600,11 +1485,12 @@ SparseSegmentSqrtN: Op[NDArray[Any]] = Op(
         Attr("sparse_gradient", "bool", default=False),
     ],
     outputs=[Argument("output", "T", shape="(segments, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.sqrtn.sparse"),
-        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.sqrtn.sparse"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.sqrtn.sparse"),
-    ],
+    kernels=on_backends(
+        "opwright_kernels.segment.reductions:by_sqrtn.sparse",
+        _NUMPY,
+        _NUMBA,
+        _CUPY,
+    ),
     gradient="opwright_kernels.segment.bag_gradients:lookups_sqrtn.of_forward",
     combine=Combine("rows", "opwright_kernels.segment.partials:lookups.sqrtn", keep=["rest"]),
     pure=True,
@@ -1625,11 +1511,12 @@ SparseSegmentSqrtNGrad: Op[NDArray[Any]] = Op(
         Attr("Tsegmentids", "dtype", one_of=["int32", "int64"]),
     ],
     outputs=[Argument("output", "T", shape="(output_dim0, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.sqrtn.dense_gradient"),
-        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.sqrtn.dense_gradient"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.sqrtn.dense_gradient"),
-    ],
+    kernels=on_backends(
+        "opwright_kernels.segment.reductions:by_sqrtn.dense_gradient",
+        _NUMPY,
+        _NUMBA,
+        _CUPY,
+    ),
     gradient="opwright_kernels.segment.bag_gradients:lookups_sqrtn.of_dense_gradient",
     pure=True,
 )
@@ -1660,11 +1547,12 @@ SparseSegmentSqrtNGradV2: Op[SparseSegmentSqrtNGradV2Result[Any, Any]] = Op(
         Argument("output", "T", shape="(used, *rest)"),
         Argument("sorted_unique_indices", "Tidx", shape="(used)"),
     ],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.sqrtn.sparse_gradient"),
-        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.sqrtn.sparse_gradient"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.sqrtn.sparse_gradient"),
-    ],
+    kernels=on_backends(
+        "opwright_kernels.segment.reductions:by_sqrtn.sparse_gradient",
+        _NUMPY,
+        _NUMBA,
+        _CUPY,
+    ),
     gradient="opwright_kernels.segment.bag_gradients:lookups_sqrtn.of_sparse_gradient",
     pure=True,
     result=SparseSegmentSqrtNGradV2Result,
@@ -1692,11 +1580,12 @@ SparseSegmentSqrtNWithNumSegments: Op[NDArray[Any]] = Op(
         Attr("sparse_gradient", "bool", default=False),
     ],
     outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.sqrtn.sparse"),
-        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.sqrtn.sparse"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.sqrtn.sparse"),
-    ],
+    kernels=on_backends(
+        "opwright_kernels.segment.reductions:by_sqrtn.sparse",
+        _NUMPY,
+        _NUMBA,
+        _CUPY,
+    ),
     gradient="opwright_kernels.segment.bag_gradients:lookups_sqrtn.of_forward",
     combine=Combine("rows", "opwright_kernels.segment.partials:lookups.sqrtn", keep=["rest"]),
     pure=True,
@@ -1717,11 +1606,7 @@ SparseSegmentSum: Op[NDArray[Any]] = Op(
         Attr("sparse_gradient", "bool", default=False),
     ],
     outputs=[Argument("output", "T", shape="(segments, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.sum.sparse"),
-        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.sum.sparse"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.sum.sparse"),
-    ],
+    kernels=on_backends("opwright_kernels.segment.reductions:by_sum.sparse", _NUMPY, _NUMBA, _CUPY),
     gradient="opwright_kernels.segment.bag_gradients:lookups_sum.of_forward",
     combine=Combine("rows", "opwright_kernels.segment.partials:lookups.sum", keep=["rest"]),
     pure=True,
@@ -1742,11 +1627,12 @@ SparseSegmentSumGrad: Op[NDArray[Any]] = Op(
         Attr("Tsegmentids", "dtype", one_of=["int32", "int64"]),
     ],
     outputs=[Argument("output", "T", shape="(output_dim0, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.sum.dense_gradient"),
-        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.sum.dense_gradient"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.sum.dense_gradient"),
-    ],
+    kernels=on_backends(
+        "opwright_kernels.segment.reductions:by_sum.dense_gradient",
+        _NUMPY,
+        _NUMBA,
+        _CUPY,
+    ),
     gradient="opwright_kernels.segment.bag_gradients:lookups_sum.of_dense_gradient",
     pure=True,
 )
@@ -1777,11 +1663,12 @@ SparseSegmentSumGradV2: Op[SparseSegmentSumGradV2Result[Any, Any]] = Op(
         Argument("output", "T", shape="(used, *rest)"),
         Argument("sorted_unique_indices", "Tidx", shape="(used)"),
     ],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.sum.sparse_gradient"),
-        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.sum.sparse_gradient"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.sum.sparse_gradient"),
-    ],
+    kernels=on_backends(
+        "opwright_kernels.segment.reductions:by_sum.sparse_gradient",
+        _NUMPY,
+        _NUMBA,
+        _CUPY,
+    ),
     gradient="opwright_kernels.segment.bag_gradients:lookups_sum.of_sparse_gradient",
     pure=True,
     result=SparseSegmentSumGradV2Result,
@@ -1809,11 +1696,7 @@ SparseSegmentSumWithNumSegments: Op[NDArray[Any]] = Op(
         Attr("sparse_gradient", "bool", default=False),
     ],
     outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.sum.sparse"),
-        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.sum.sparse"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.sum.sparse"),
-    ],
+    kernels=on_backends("opwright_kernels.segment.reductions:by_sum.sparse", _NUMPY, _NUMBA, _CUPY),
     gradient="opwright_kernels.segment.bag_gradients:lookups_sum.of_forward",
     combine=Combine("rows", "opwright_kernels.segment.partials:lookups.sum", keep=["rest"]),
     pure=True,
@@ -1844,11 +1727,7 @@ SparseSlice: Op[SparseSliceResult[Any]] = Op(
         Argument("output_values", "T", shape="(kept)"),
         Argument("output_shape", "int64", shape="(ndim)"),
     ],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.coo.layout:slice_"),
-        Kernel("numba", "opwright_kernels.bound.numba_coo:slice_"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_coo:layout.slice_"),
-    ],
+    kernels=on_backends("opwright_kernels.coo.layout:slice_", _NUMPY, _NUMBA, _CUPY),
     gradient="opwright_kernels.coo.gradients:of_slice",
     pure=True,
     result=SparseSliceResult,
@@ -1865,11 +1744,7 @@ SparseSliceGrad: Op[NDArray[Any]] = Op(
     ],
     attrs=[Attr("T", "dtype", one_of=["numeric"])],
     outputs=[Argument("val_grad", "T", shape="(nnz)")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.coo.layout:slice_grad"),
-        Kernel("numba", "opwright_kernels.bound.numba_coo:slice_grad"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_coo:layout.slice_grad"),
-    ],
+    kernels=on_backends("opwright_kernels.coo.layout:slice_grad", _NUMPY, _NUMBA, _CUPY),
     pure=True,
 )
 
@@ -1884,11 +1759,7 @@ SparseSoftmax: Op[NDArray[Any]] = Op(
     attrs=[Attr("T", "dtype", one_of=["float"])],
     outputs=[Argument("output", "T", shape="(nnz)")],
     requires=[Requirement("ndim >= 2", "For a single row, add a leading axis of size 1.")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.coo.reductions:softmax"),
-        Kernel("numba", "opwright_kernels.bound.numba_coo:softmax"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_coo:reductions.softmax"),
-    ],
+    kernels=on_backends("opwright_kernels.coo.reductions:softmax", _NUMPY, _NUMBA, _CUPY),
     gradient="opwright_kernels.coo.gradients:of_softmax",
     pure=True,
 )
@@ -1918,11 +1789,7 @@ SparseSparseMaximum: Op[SparseSparseMaximumResult[Any]] = Op(
         Argument("output_values", "T", shape="(nnz)"),
     ],
     requires=[Requirement("a_shape == b_shape", "Sparse tensors do not broadcast.")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.coo.arithmetic:maximum"),
-        Kernel("numba", "opwright_kernels.bound.numba_coo:maximum"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_coo:arithmetic.maximum"),
-    ],
+    kernels=on_backends("opwright_kernels.coo.arithmetic:maximum", _NUMPY, _NUMBA, _CUPY),
     pure=True,
     result=SparseSparseMaximumResult,
 )
@@ -1952,11 +1819,7 @@ SparseSparseMinimum: Op[SparseSparseMinimumResult[Any]] = Op(
         Argument("output_values", "T", shape="(nnz)"),
     ],
     requires=[Requirement("a_shape == b_shape", "Sparse tensors do not broadcast.")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.coo.arithmetic:minimum"),
-        Kernel("numba", "opwright_kernels.bound.numba_coo:minimum"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_coo:arithmetic.minimum"),
-    ],
+    kernels=on_backends("opwright_kernels.coo.arithmetic:minimum", _NUMPY, _NUMBA, _CUPY),
     pure=True,
     result=SparseSparseMinimumResult,
 )
@@ -1988,11 +1851,7 @@ SparseSplit: Op[SparseSplitResult[Any]] = Op(
         Argument("output_values", "T", form="list", length="num_split", shape="(_kept)"),
         Argument("output_shape", "int64", form="list", length="num_split", shape="(ndim)"),
     ],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.coo.layout:split"),
-        Kernel("numba", "opwright_kernels.bound.numba_coo:split"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_coo:layout.split"),
-    ],
+    kernels=on_backends("opwright_kernels.coo.layout:split", _NUMPY, _NUMBA, _CUPY),
     pure=True,
     result=SparseSplitResult,
 )
@@ -2011,11 +1870,7 @@ SparseTensorDenseAdd: Op[NDArray[Any]] = Op(
         Attr("Tindices", "dtype", one_of=["int32", "int64"]),
     ],
     outputs=[Argument("output", "T", shape="(*a_shape)")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.coo.arithmetic:dense_add"),
-        Kernel("numba", "opwright_kernels.bound.numba_coo:dense_add"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_coo:arithmetic.dense_add"),
-    ],
+    kernels=on_backends("opwright_kernels.coo.arithmetic:dense_add", _NUMPY, _NUMBA, _CUPY),
     pure=True,
 )
 
@@ -2047,11 +1902,7 @@ SparseTensorDenseMatMul: Op[NDArray[Any]] = Op(
             "The matrices' inner sizes must match.",
         ),
     ],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.coo.arithmetic:dense_matmul"),
-        Kernel("numba", "opwright_kernels.bound.numba_coo:dense_matmul"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_coo:arithmetic.dense_matmul"),
-    ],
+    kernels=on_backends("opwright_kernels.coo.arithmetic:dense_matmul", _NUMPY, _NUMBA, _CUPY),
     gradient="opwright_kernels.coo.gradients:of_dense_matmul",
     pure=True,
 )
@@ -2069,11 +1920,7 @@ SparseTensorToCSRSparseMatrix: Op[CSRMatrix] = Op(
         Argument("sparse_matrix", "T", opaque="CSRMatrix", stored="nnz", shape="(*dense_shape)"),
     ],
     requires=[Requirement("2 <= rank <= 3", "A CSR matrix is one matrix or a batch of them.")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.csr.conversions:from_coo"),
-        Kernel("numba", "opwright_kernels.bound.numba_csr_conversions:from_coo"),
-        Kernel("cupy", "opwright_kernels.csr.conversions:from_coo"),
-    ],
+    kernels=on_backends("opwright_kernels.csr.conversions:from_coo", _NUMPY, _NUMBA, _CUPY),
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     gradient="opwright_kernels.csr.gradients:of_from_coo",
     pure=True,
@@ -2114,11 +1961,7 @@ SparseToDense: Op[NDArray[Any]] = Op(
             "Give one value for each index, or one scalar for them all.",
         ),
     ],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.coo.layout:to_dense"),
-        Kernel("numba", "opwright_kernels.bound.numba_coo:to_dense"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_coo:layout.to_dense"),
-    ],
+    kernels=on_backends("opwright_kernels.coo.layout:to_dense", _NUMPY, _NUMBA, _CUPY),
     pure=True,
 )
 
@@ -2168,11 +2011,12 @@ SparseToSparseSetOperation: Op[SparseToSparseSetOperationResult[Any]] = Op(
         Requirement("ndim >= 2", "For a single set, add a leading axis of size 1."),
         Requirement("set1_shape[:-1] == set2_shape[:-1]"),
     ],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.sets.operations:sparse_with_sparse"),
-        Kernel("numba", "opwright_kernels.bound.numba_coo:sparse_with_sparse"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_coo:sets.sparse_with_sparse"),
-    ],
+    kernels=on_backends(
+        "opwright_kernels.sets.operations:sparse_with_sparse",
+        _NUMPY,
+        _NUMBA,
+        _CUPY,
+    ),
     pure=True,
     result=SparseToSparseSetOperationResult,
 )
@@ -2191,11 +2035,12 @@ UnsortedSegmentMax: Op[NDArray[Any]] = Op(
         Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
     ],
     outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.max.unsorted"),
-        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.max.unsorted"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.max.unsorted"),
-    ],
+    kernels=on_backends(
+        "opwright_kernels.segment.reductions:by_max.unsorted",
+        _NUMPY,
+        _NUMBA,
+        _CUPY,
+    ),
     gradient="opwright_kernels.segment.gradients:of_max",
     combine=Combine("labelled", "opwright_kernels.segment.partials:counted.max", keep=["rest"]),
     pure=True,
@@ -2215,11 +2060,12 @@ UnsortedSegmentMin: Op[NDArray[Any]] = Op(
         Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
     ],
     outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.min.unsorted"),
-        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.min.unsorted"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.min.unsorted"),
-    ],
+    kernels=on_backends(
+        "opwright_kernels.segment.reductions:by_min.unsorted",
+        _NUMPY,
+        _NUMBA,
+        _CUPY,
+    ),
     gradient="opwright_kernels.segment.gradients:of_min",
     combine=Combine("labelled", "opwright_kernels.segment.partials:counted.min", keep=["rest"]),
     pure=True,
@@ -2239,11 +2085,12 @@ UnsortedSegmentProd: Op[NDArray[Any]] = Op(
         Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
     ],
     outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.prod.unsorted"),
-        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.prod.unsorted"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.prod.unsorted"),
-    ],
+    kernels=on_backends(
+        "opwright_kernels.segment.reductions:by_prod.unsorted",
+        _NUMPY,
+        _NUMBA,
+        _CUPY,
+    ),
     gradient="opwright_kernels.segment.gradients:of_prod",
     combine=Combine("labelled", "opwright_kernels.segment.partials:counted.prod", keep=["rest"]),
     pure=True,
@@ -2263,11 +2110,12 @@ UnsortedSegmentSum: Op[NDArray[Any]] = Op(
         Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
     ],
     outputs=[Argument("output", "T", shape="(num_segments, *rest)")],
-    kernels=[
-        Kernel("numpy", "opwright_kernels.segment.reductions:reducers.sum.unsorted"),
-        Kernel("numba", "opwright_kernels.bound.numba_segment:reducers.sum.unsorted"),
-        Kernel("cupy", "opwright_kernels.bound.cupy_segment:reducers.sum.unsorted"),
-    ],
+    kernels=on_backends(
+        "opwright_kernels.segment.reductions:by_sum.unsorted",
+        _NUMPY,
+        _NUMBA,
+        _CUPY,
+    ),
     gradient="opwright_kernels.segment.gradients:of_sum",
     combine=Combine("labelled", "opwright_kernels.segment.partials:counted.sum", keep=["rest"]),
     pure=True,

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from opwright_kernels.coo.common import REFERENCE, Primitives
+from opwright_kernels.coo import steps
 from opwright_kernels.primitives.numpy.entries import Entries, offsets_from_counts
-from opwright_runtime._core.devices import Array, array_module
-from opwright_runtime._core.memory import require_room
+from opwright_kernels.primitives.protocol import Primitives
+from opwright_runtime import Array, array_module, require_room
 
 # The least that a combination costs: its index, its string, and the scratch space to make it.
 _BYTES_PER_COMBINATION = 128
@@ -21,16 +21,16 @@ _BINS_PER_BLOCKED_VALUE = 4
 
 
 def dense_bincount(
-    input: Array, size: Array, weights: Array, *, binary_output: bool, using: Primitives = REFERENCE
+    using: Primitives, input: Array, size: Array, weights: Array, *, binary_output: bool
 ) -> Array:
     xp, length = array_module(input), int(size)
     if input.ndim < 2 or not input.size:
-        return _bincount(input, input, (*input.shape[:-1], length), weights, binary_output, using)
+        return _bincount(using, input, input, (*input.shape[:-1], length), weights, binary_output)
 
     def count(block: slice) -> Array:
         rows, own_weights = input[block], weights[block] if weights.size else weights
         bins = xp.arange(len(rows))[:, None] * length + rows
-        return _bincount(rows, bins, (len(rows), length), own_weights, binary_output, using)
+        return _bincount(using, rows, bins, (len(rows), length), own_weights, binary_output)
 
     if length > input.shape[1]:  # Most of the result may be zeros, which need no copying.
         return count(slice(None))
@@ -40,6 +40,7 @@ def dense_bincount(
 
 
 def sparse_bincount(
+    using: Primitives,
     indices: Array,
     values: Array,
     dense_shape: Array,
@@ -47,11 +48,10 @@ def sparse_bincount(
     weights: Array,
     *,
     binary_output: bool,
-    using: Primitives = REFERENCE,
 ) -> Array:
     length = int(size)
     if len(dense_shape) == 1:
-        return _bincount(values, values, (length,), weights, binary_output, using)
+        return _bincount(using, values, values, (length,), weights, binary_output)
     shape = (int(dense_shape[0]), length)
 
     def count(first: int, stop: int, entries: slice) -> Array:
@@ -61,10 +61,10 @@ def sparse_bincount(
         if first:
             bins -= first * length
         own = weights[entries]
-        return _bincount(values[entries], bins, (stop - first, length), own, binary_output, using)
+        return _bincount(using, values[entries], bins, (stop - first, length), own, binary_output)
 
     is_full = 0 < math.prod(shape) <= _BINS_PER_BLOCKED_VALUE * len(values)
-    if not (is_full and using.in_order(indices, strict=False)):
+    if not (is_full and steps.in_order(using, indices, strict=False)):
         return count(0, shape[0], slice(None))
     result: Array = array_module(values).empty(shape, weights.dtype)
     offsets = using.offsets_from_ids(indices[:, 0], shape[0])
@@ -79,20 +79,20 @@ def sparse_bincount(
 
 
 def _bincount(
+    using: Primitives,
     values: Array,
     bins: Array,
     shape: tuple[int, ...],
     weights: Array,
     binary: bool,
-    using: Primitives,
 ) -> Array:
     """Count the `bins`, which are positions in the result, of the values that are in range."""
     xp, size, cells = array_module(values), shape[-1], math.prod(shape)
-    if values.size and not using.within(values, 0, size - 1):
+    if values.size and not using.checks.within(values, 0, size - 1):
         # What is ignored goes to one more bin, past the end.
         bins = xp.where((values >= 0) & (values < size), bins, np.int64(cells))
     if weights.size and not binary:
-        totals = using.reduce_to_dense(weights.ravel(), bins.ravel(), cells + 1)
+        totals = steps.reduce_to_dense(using, weights.ravel(), bins.ravel(), cells + 1)
     elif cells > _BINS_PER_VALUE * bins.size:
         totals = xp.zeros(cells + 1, weights.dtype)
         if bins.size:
@@ -113,17 +113,16 @@ class _Feature(NamedTuple):
 
 
 def cross(
+    using: Primitives,
     indices: Sequence[Array],
     values: Sequence[Array],
     shapes: Sequence[Array],
     dense_inputs: Sequence[Array],
     sep: Array,
-    *,
-    using: Primitives = REFERENCE,
 ) -> tuple[Array, Array, Array]:
     batch = _batch_size(shapes, dense_inputs)
     features = [
-        _sparse_feature(Entries(*tensor), shape.tolist(), using)
+        _sparse_feature(using, Entries(*tensor), shape.tolist())
         for *tensor, shape in zip(indices, values, shapes, strict=True)
     ] + [_dense_feature(dense) for dense in dense_inputs]
     if not features:
@@ -165,10 +164,10 @@ def _batch_size(shapes: Sequence[Array], dense_inputs: Sequence[Array]) -> int:
     return sizes[0][1] if sizes else 0
 
 
-def _sparse_feature(tensor: Entries, shape: Sequence[int], using: Primitives) -> _Feature:
-    tensor, _ = using.sort(tensor, shape)
-    rows = using.keys(tensor.indices, shape, [0])
-    offsets = using.group(rows).offsets
+def _sparse_feature(using: Primitives, tensor: Entries, shape: Sequence[int]) -> _Feature:
+    tensor, _ = steps.sort(using, tensor, shape)
+    rows = steps.keys_on_axes(using, tensor.indices, shape, [0])
+    offsets = steps.group(using, rows).offsets
     return _Feature(tensor.values, rows[offsets[:-1]], offsets)
 
 

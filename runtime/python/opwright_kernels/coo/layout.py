@@ -6,32 +6,37 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from opwright_kernels.coo.common import REFERENCE, Primitives, int64s
+from opwright_kernels.coo import steps
+from opwright_kernels.coo.steps import int64s
 from opwright_kernels.primitives.numpy import keys
 from opwright_kernels.primitives.numpy.entries import Entries
-from opwright_runtime._core.devices import Array, array_module, is_device_array
-from opwright_runtime._core.memory import require_room
+from opwright_kernels.primitives.protocol import Primitives
+from opwright_runtime import Array, array_module, require_room
 
 # What filling an empty row costs beside its index, scratch space included.
 _BYTES_PER_ROW = 40
 
 
 def reorder(
-    input_indices: Array, input_values: Array, input_shape: Array, *, using: Primitives = REFERENCE
+    using: Primitives, input_indices: Array, input_values: Array, input_shape: Array
 ) -> tuple[Array, Array]:
-    tensor, order = using.sort(Entries(input_indices, input_values), input_shape.tolist())
-    return (using.copy(tensor.indices), using.copy(tensor.values)) if order is None else tensor
+    tensor, order = steps.sort(using, Entries(input_indices, input_values), input_shape.tolist())
+    return (
+        (steps.copy(using, tensor.indices), steps.copy(using, tensor.values))
+        if order is None
+        else tensor
+    )
 
 
 def reshape(
-    input_indices: Array, input_shape: Array, new_shape: Array, *, using: Primitives = REFERENCE
+    using: Primitives, input_indices: Array, input_shape: Array, new_shape: Array
 ) -> tuple[Array, Array]:
     old = input_shape.tolist()
     new = _resolve_shape(new_shape.tolist(), old)
     if not len(input_indices):
         indices = input_indices.reshape(0, len(new))
     elif keys.keys_fit(old):
-        indices = using.unravel(using.positions(input_indices, old), new)
+        indices = using.unravel(steps.positions_in(using, input_indices, old), new)
     else:
         indices = _reshape_exactly(input_indices, old, new)
     return indices, int64s(new, indices)
@@ -57,7 +62,7 @@ def _checked_sizes(shape: list[int]) -> list[int]:
 
 def _reshape_exactly(indices: Array, old: Sequence[int], new: Sequence[int]) -> Array:
     """Reshape through positions that are Python integers, which have no limit."""
-    if is_device_array(indices):
+    if array_module(indices) is not np:
         raise ValueError(f"input_shape = {old} has 2**63 cells or more, which only the CPU handles")
     strides = np.array(keys.row_major_strides(old), object)
     positions = indices.astype(object) @ strides
@@ -68,12 +73,12 @@ def _reshape_exactly(indices: Array, old: Sequence[int], new: Sequence[int]) -> 
 
 
 def concat(
+    using: Primitives,
     indices: Sequence[Array],
     values: Sequence[Array],
     shapes: Sequence[Array],
     *,
     concat_dim: int,
-    using: Primitives = REFERENCE,
 ) -> tuple[Array, Array, Array]:
     xp, sizes = array_module(*indices), [shape.tolist() for shape in shapes]
     lengths = [shape.pop(concat_dim) for shape in sizes]
@@ -92,18 +97,18 @@ def concat(
         if start:
             rest[: len(part)] += start
         rest = rest[len(part) :]
-    tensor, _ = using.sort(Entries(joined, xp.concatenate(values)), shape)
+    tensor, _ = steps.sort(using, Entries(joined, xp.concatenate(values)), shape)
     return *tensor, int64s(shape, joined)
 
 
 def split(
+    using: Primitives,
     split_dim: Array,
     indices: Array,
     values: Array,
     shape: Array,
     *,
     num_split: int,
-    using: Primitives = REFERENCE,
 ) -> tuple[list[Array], list[Array], list[Array]]:
     xp, axis = array_module(indices), int(split_dim)
     length, longer = divmod(int(shape[axis]), num_split)
@@ -124,13 +129,7 @@ def split(
 
 
 def slice_(
-    indices: Array,
-    values: Array,
-    shape: Array,
-    start: Array,
-    size: Array,
-    *,
-    using: Primitives = REFERENCE,
+    using: Primitives, indices: Array, values: Array, shape: Array, start: Array, size: Array
 ) -> tuple[Array, Array, Array]:
     xp = array_module(indices)
     inside, clipped = xp.ones(len(indices), bool), []
@@ -150,12 +149,11 @@ def slice_(
 
 
 def slice_grad(
+    using: Primitives,
     backprop_val_grad: Array,
     input_indices: Array,
     input_start: Array,
     output_indices: Array,
-    *,
-    using: Primitives = REFERENCE,
 ) -> Array:
     xp = array_module(backprop_val_grad)
     sources = using.locate(input_indices, output_indices, input_start)
@@ -171,19 +169,14 @@ def slice_grad(
 
 
 def fill_empty_rows(
-    indices: Array,
-    values: Array,
-    dense_shape: Array,
-    default_value: Array,
-    *,
-    using: Primitives = REFERENCE,
+    using: Primitives, indices: Array, values: Array, dense_shape: Array, default_value: Array
 ) -> tuple[Array, Array, Array, Array]:
     xp, shape = array_module(indices), dense_shape.tolist()
     if shape[0] and 0 in shape:
         raise ValueError(f"dense_shape = {shape} leaves its rows no room for an entry")
     require_room("the outputs", (shape[0],), indices.itemsize * len(shape) + _BYTES_PER_ROW)
-    tensor, order = using.sort(Entries(indices, values), shape)
-    rows = using.keys(tensor.indices, shape, [0])
+    tensor, order = steps.sort(using, Entries(indices, values), shape)
+    rows = steps.keys_on_axes(using, tensor.indices, shape, [0])
     offsets = using.offsets_from_ids(rows, shape[0])
     is_empty = offsets[1:] == offsets[:-1]
     empty_rows = xp.flatnonzero(is_empty)
@@ -206,30 +199,30 @@ def fill_empty_rows(
 
 
 def fill_empty_rows_grad(
-    reverse_index_map: Array, grad_values: Array, *, using: Primitives = REFERENCE
+    using: Primitives, reverse_index_map: Array, grad_values: Array
 ) -> tuple[Array, Array]:
     xp = array_module(grad_values)
     added = using.take(
-        grad_values, xp.flatnonzero(~using.marks(reverse_index_map, len(grad_values)))
+        grad_values, xp.flatnonzero(~steps.marks(using, reverse_index_map, len(grad_values)))
     )
     total = using.reduce_segments(added, int64s([0, len(added)], added))
     return using.take(grad_values, reverse_index_map), total.reshape(())
 
 
 def to_dense(
+    using: Primitives,
     sparse_indices: Array,
     output_shape: Array,
     sparse_values: Array,
     default_value: Array,
     *,
     validate_indices: bool,
-    using: Primitives = REFERENCE,
 ) -> Array:
     xp, shape = array_module(sparse_indices), output_shape.tolist()
     cells: Array = xp.empty(math.prod(shape), default_value.dtype)
     using.copy_into(cells, default_value)
     indices = sparse_indices if sparse_indices.ndim == 2 else sparse_indices.reshape(-1, 1)
-    positions = using.positions(indices, shape)
+    positions = steps.positions_in(using, indices, shape)
     if not sparse_values.ndim:
         cells[positions] = sparse_values
     elif validate_indices:

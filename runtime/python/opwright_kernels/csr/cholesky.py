@@ -14,8 +14,8 @@ from opwright_kernels.primitives.numba.jit import jit
 from opwright_kernels.primitives.numba.threads import for_ranges
 from opwright_kernels.primitives.numpy import csr
 from opwright_kernels.primitives.numpy.accumulators import accumulator_dtype
-from opwright_runtime._core.devices import Array
-from opwright_runtime._csr import CSRMatrix, column_dtype
+from opwright_kernels.primitives.numpy.csr import column_dtype
+from opwright_runtime import Array, CSRMatrix
 
 _NONE = -1
 

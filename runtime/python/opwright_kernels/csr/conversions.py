@@ -1,41 +1,34 @@
-"""Kernels that build CSR matrices and take them apart.
-
-Another backend reuses a kernel by passing its own modules of primitives.
-"""
+"""Kernels that build CSR matrices and take them apart."""
 
 import math
 from typing import Any
 
 import numpy as np
 
-from opwright_kernels.primitives.numpy import csr, entries
-from opwright_runtime._core.devices import Array, array_module
-from opwright_runtime._csr import CSRMatrix
+from opwright_kernels.primitives.numpy import csr
+from opwright_kernels.primitives.protocol import Primitives
+from opwright_runtime import Array, CSRMatrix, array_module
 
 _INT32_MAX = 2**31 - 1
 
 
-def from_coo(
-    indices: Array, values: Array, dense_shape: Array, *, using: Any = csr, moving: Any = entries
-) -> CSRMatrix:
-    return _from_entries(indices, values.copy(), tuple(dense_shape.tolist()), using, moving)
+def from_coo(using: Primitives, indices: Array, values: Array, dense_shape: Array) -> CSRMatrix:
+    return _from_entries(using, indices, values.copy(), tuple(dense_shape.tolist()))
 
 
-def from_dense(
-    dense_input: Array, indices: Array, *, using: Any = csr, moving: Any = entries
-) -> CSRMatrix:
+def from_dense(using: Primitives, dense_input: Array, indices: Array) -> CSRMatrix:
     values = using.gather(dense_input, indices)
-    return _from_entries(indices, values, dense_input.shape, using, moving)
+    return _from_entries(using, indices, values, dense_input.shape)
 
 
 def _from_entries(
-    indices: Array, values: Array, shape: tuple[int, ...], using: Any, moving: Any
+    using: Primitives, indices: Array, values: Array, shape: tuple[int, ...]
 ) -> CSRMatrix:
     csr.require_rows(math.prod(shape[:-1]))
-    matrix: CSRMatrix | None = using.from_coordinates(indices, values, shape)
+    matrix = using.from_coordinates(indices, values, shape)
     if matrix is None:
-        ordered, order = moving.sort_indices(indices, shape)
-        matrix = using.from_coordinates(ordered, moving.take(values, order), shape)
+        ordered, order = using.sort_indices(indices, shape)
+        matrix = using.from_coordinates(ordered, using.take(values, order), shape)
         if matrix is None:
             first = int((ordered[1:] == ordered[:-1]).all(axis=1).argmax())
             earlier, later = order[first : first + 2].tolist()
@@ -46,19 +39,21 @@ def _from_entries(
     return matrix
 
 
-def to_coo(sparse_matrix: CSRMatrix, *, using: Any = csr) -> tuple[Array, Array, Array]:
+def to_coo(using: Primitives, sparse_matrix: CSRMatrix) -> tuple[Array, Array, Array]:
     shape = array_module(sparse_matrix.values).asarray(sparse_matrix.shape, np.int64)
     return using.coordinates(sparse_matrix), sparse_matrix.values.copy(), shape
 
 
-def to_dense(sparse_input: CSRMatrix, *, using: Any = csr) -> Array:
+def to_dense(using: Primitives, sparse_input: CSRMatrix) -> Array:
     dense: Array = array_module(sparse_input.values).zeros(sparse_input.shape, sparse_input.dtype)
     if sparse_input.nnz:
         using.scatter(sparse_input, dense.reshape(-1, dense.shape[-1]))
     return dense
 
 
-def components(csr_sparse_matrix: CSRMatrix, index: Array) -> tuple[Array, Array, Array]:
+def components(
+    using: Primitives, csr_sparse_matrix: CSRMatrix, index: Array
+) -> tuple[Array, Array, Array]:
     *_, rows, columns = csr_sparse_matrix.shape
     indptr = csr_sparse_matrix.indptr[int(index) * rows :][: rows + 1]
     start, stop = int(indptr[0]), int(indptr[-1])
@@ -73,7 +68,7 @@ def components(csr_sparse_matrix: CSRMatrix, index: Array) -> tuple[Array, Array
     return (indptr - start).astype(np.int32), indices.astype(np.int32), values
 
 
-def count_entries(sparse_matrix: CSRMatrix) -> Array:
+def count_entries(using: Primitives, sparse_matrix: CSRMatrix) -> Array:
     offsets = csr.batch_offsets(sparse_matrix)
     counts = offsets[1:] - offsets[:-1]
     if sparse_matrix.nnz > _INT32_MAX:
@@ -82,12 +77,12 @@ def count_entries(sparse_matrix: CSRMatrix) -> Array:
     return result
 
 
-def zeros(dense_shape: Array, *, type: np.dtype[Any], xp: Any = np) -> CSRMatrix:
-    return csr.empty(dense_shape.tolist(), type, xp)
+def zeros(using: Primitives, dense_shape: Array, *, type: np.dtype[Any]) -> CSRMatrix:
+    return csr.empty(dense_shape.tolist(), type, using.xp)
 
 
-def transpose(input: CSRMatrix, *, conjugate: bool, using: Any = csr) -> CSRMatrix:
-    result: CSRMatrix = using.transposed(input)
+def transpose(using: Primitives, input: CSRMatrix, *, conjugate: bool) -> CSRMatrix:
+    result = using.transposed(input)
     return csr.conjugated(result) if conjugate else result
 
 

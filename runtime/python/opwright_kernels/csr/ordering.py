@@ -14,8 +14,7 @@ import numpy as np
 from opwright_kernels.primitives.numba.jit import inline, jit
 from opwright_kernels.primitives.numba.threads import for_ranges
 from opwright_kernels.primitives.numpy.csr import batch_offsets, batch_size
-from opwright_runtime._core.devices import Array
-from opwright_runtime._csr import CSRMatrix
+from opwright_runtime import Array, CSRMatrix
 
 _NODE = np.dtype(
     [

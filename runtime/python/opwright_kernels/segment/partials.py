@@ -3,7 +3,7 @@
 A partial result lists only the segments that its chunks touch, in a wide dtype.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from types import SimpleNamespace
 from typing import Any, TypeAlias
@@ -11,28 +11,29 @@ from typing import Any, TypeAlias
 import numpy as np
 
 import opwright
+from opwright_kernels.primitives.modes import MODES, Fold, Mode
 from opwright_kernels.primitives.numpy.accumulators import (
     accumulator_dtype,
     compute_dtype,
-    finite_range,
+    double_precision,
     is_float,
+    is_narrow,
 )
 from opwright_kernels.primitives.numpy.segments import blank_rows, divide_rows, per_row
-from opwright_runtime._core.devices import Array
+from opwright_runtime import Array
 
 _Arguments: TypeAlias = Mapping[str, Any]
 
 _ops: Any = opwright.raw_ops
-_UFUNCS = {"prod": np.multiply, "min": np.minimum, "max": np.maximum, "log_sum_exp": np.logaddexp}
 
 
 @dataclass(frozen=True)
 class _Partial:
-    mode: str
+    mode: Mode
     dtype: np.dtype[Any]  # of the output
     ids: Array  # increasing
-    # With a row for each id: how many values stand behind it, the result so far, and then the
-    # squared deviations of a variance or the divisor of a bag.
+    # With a row for each id: how many values stand behind it, and the result so far. A bag adds its
+    # divisor. A spread has an origin, the mean's distance from that, and the squared deviations.
     tables: tuple[Array, ...]
 
 
@@ -49,11 +50,11 @@ def _merge(left: _Partial, right: _Partial) -> _Partial:
 
     m, *a = (spread(table, here) for table in left.tables)
     n, *b = (spread(table, there) for table in right.tables)
-    if left.mode in ("var", "std"):
-        step, share = b[0] - a[0], n / (m + n)
-        both = [a[0] + step * share, a[1] + b[1] + step**2 * m * share]
+    if left.mode.is_spread:
+        step, share = (b[0] - a[0]) + (b[1] - a[1]), n / (m + n)
+        both = [a[0], a[1] + step * share, a[2] + b[2] + step**2 * m * share]
     else:
-        both = [_UFUNCS.get(left.mode, np.add)(a[0], b[0]), *map(np.add, a[1:], b[1:])]
+        both = [getattr(np, left.mode.fold.value)(a[0], b[0]), *map(np.add, a[1:], b[1:])]
     if not (m.all() and n.all()):
         both = [
             np.where(m == 0, y, np.where(n == 0, x, z)) for x, y, z in zip(a, b, both, strict=True)
@@ -75,6 +76,14 @@ def _number(ids: Array) -> tuple[Array, Array, Array]:
 
 def _widened(values: Array) -> Array:
     return values.astype(accumulator_dtype(values.dtype), copy=False)
+
+
+def _summed(add_up: Callable[[Array], Array], values: Array) -> Array:
+    """Wide sums. Narrow values are converted only if their own dtype cannot hold the sums."""
+    sums = add_up(values.astype(compute_dtype(values.dtype), copy=False))
+    if is_narrow(values.dtype) and not np.isfinite(sums).all():
+        sums = add_up(_widened(values))
+    return _widened(sums)
 
 
 def _scatter(partial: _Partial, rows: Array, empty: Any, arguments: _Arguments) -> Array:
@@ -123,34 +132,39 @@ class _Reduction(_Combiner):
         def reduce(rows: Array, mode: str) -> Array:
             return _widened(_ops.SegmentReduce(data=rows, mode=mode, skip_nan=skip_nan, **segments))
 
-        rows, counts = data.astype(compute_dtype(data.dtype), copy=False), per_row(counts, data)
+        how, counts = MODES[mode], per_row(counts, data)
         if skip_nan:
-            counts = reduce((rows == rows).astype(np.int32), "sum")
-        if mode == "log_sum_exp":
-            tables = [_widened(_ops.SegmentLogSumExp(data=rows, **segments))]
-        elif mode in ("var", "std"):
-            # The chunks' means are subtracted from each other, so they need every digit.
-            rows = _widened(rows) if is_float(rows.dtype) else rows
-            tables = [reduce(rows, "mean"), reduce(rows, "var") * counts]
-        elif mode == "mean" and rows.dtype.kind in "iu":
+            counts = reduce((data == data).astype(np.int32), "sum")
+        if how.fold is Fold.LOGADDEXP:
+            tables = [_ops.SegmentLogSumExp(data=_widened(data), **segments)]
+        elif how.is_spread:
+            # Far from zero, a rounded mean has lost the digits in which the chunks differ.
+            origins = np.clip(0, reduce(data, "min"), reduce(data, "max"))
+            origins[~np.isfinite(origins)] = 0
+            rows = data - origins[places] if is_float(data.dtype) else data
+            tables = [origins, reduce(rows, "mean"), reduce(rows, "var") * counts]
+        elif how.divides and data.dtype.kind in "iu":
             # Python's integers hold the exact sum, which no dtype does.
-            rows = _widened(rows)
+            rows = _widened(data)
             high, low = (reduce(x, "sum").astype(object) for x in (rows >> 32, rows & 0xFFFFFFFF))
             tables = [(high << 32) + low]
+        elif how.fold is Fold.ADD:
+            tables = [_summed(lambda rows: reduce(rows, "sum"), data)]
         else:
-            tables = [reduce(rows, "sum" if mode == "mean" else mode)]
-        return _Partial(mode, data.dtype, used, (counts, *tables))
+            dtype = data.dtype if how.fold.selects else double_precision(data.dtype)
+            tables = [reduce(data.astype(dtype, copy=False), mode)]
+        return _Partial(how, data.dtype, used, (counts, *tables))
 
     def finish(self, partial: _Partial, arguments: _Arguments) -> Array:
-        counts, rows, *others = partial.tables
-        if partial.mode in ("var", "std"):
+        how, (counts, *_, rows) = partial.mode, partial.tables
+        if how.is_spread:
             freedom = counts - arguments["ddof"]
-            rows = np.where(freedom > 0, others[0] / freedom, np.nan)
-            rows = np.sqrt(rows) if partial.mode == "std" else rows
-        elif partial.mode == "mean" and rows.dtype == object:
+            rows = np.where(freedom > 0, rows / freedom, np.nan)
+            rows = np.sqrt(rows) if how.takes_root else rows
+        elif how.divides and rows.dtype == object:
             quotients = abs(rows) // counts.astype(object)
             rows = np.where(rows < 0, -quotients, quotients)
-        elif partial.mode == "mean":
+        elif how.divides:
             rows = rows / counts
         empty = self._empty(partial, arguments)
         if not counts.all():
@@ -161,9 +175,9 @@ class _Reduction(_Combiner):
     def _empty(self, partial: _Partial, arguments: _Arguments) -> Any:
         if self._mode is None:
             return 0 if arguments.get("fill_value") is None else arguments["fill_value"].item()
-        if self._is_neutral_if_empty and self._mode in ("min", "max"):
-            return finite_range(partial.dtype)[self._mode == "min"]
-        return {"prod": 1, "log_sum_exp": -np.inf}.get(self._mode, 0)
+        if partial.mode.fold.selects and not self._is_neutral_if_empty:
+            return 0
+        return partial.mode.fold.finite_identity(partial.dtype)
 
 
 class _Bags(_Combiner):
@@ -182,40 +196,47 @@ class _Bags(_Combiner):
         else:
             ids = arguments["segment_ids"][lookups]
         used, places, counts = _number(ids)
-        table, local = data.astype(compute_dtype(data.dtype), copy=False), indices[lookups] - first
+        how, local = MODES[mode], indices[lookups] - first
         weights, divisors = arguments.get("weights"), counts
         if weights is not None:
-            weights = weights[lookups].astype(table.dtype)
-            terms = _widened(weights) ** (2 if mode == "sqrtn" else 1)
+            weights = weights[lookups]
+            terms = how.weight_terms(_widened(weights))
             divisors = np.bincount(places, terms, len(used)).astype(np.float64)
-        if is_float(data.dtype):
-            rows = _ops.EmbeddingBag(
+
+        def fold(table: Array) -> Array:
+            rows: Array = _ops.EmbeddingBag(
                 data=table,
                 indices=local,
                 offsets=np.concatenate([[0], np.cumsum(counts)]),
-                weights=weights,
-                mode="max" if mode == "max" else "sum",
+                weights=None if weights is None else weights.astype(table.dtype),
+                mode="sum" if how.divides else mode,
             )
+            return rows
+
+        if not is_float(data.dtype):
+            rows = _ops.SparseSegmentSum(data=data, indices=local, segment_ids=places)
+        elif how.fold.selects:
+            rows = fold(data)
+        elif how.divides and weights is not None:  # Terms that underflow in float32 may count.
+            table, local = _widened(data[local]), np.arange(len(local))
+            rows = fold(table)
         else:
-            rows = _ops.SparseSegmentSum(data=table, indices=local, segment_ids=places)
+            rows = _summed(fold, data)
         tables = (per_row(counts, rows), _widened(rows), per_row(divisors, rows))
-        return _Partial(mode, data.dtype, used, tables)
+        return _Partial(how, data.dtype, used, tables)
 
     def finish(self, partial: _Partial, arguments: _Arguments) -> Array:
         _, rows, divisors = partial.tables
-        if partial.mode in ("mean", "sqrtn"):
-            divisors = divisors.ravel()
-            rows = divide_rows(
-                rows.copy(), np.sqrt(divisors) if partial.mode == "sqrtn" else divisors
-            )
+        if partial.mode.divides:
+            rows = divide_rows(rows.copy(), partial.mode.divisor(np, divisors.ravel()))
         if "offsets" in arguments:
             arguments = {"num_segments": len(arguments["offsets"]) - 1}
         return _scatter(partial, rows, 0, arguments)
 
 
-_MODES = ("sum", "mean", "prod", "min", "max")
-by_last_id = SimpleNamespace(**{mode: _Reduction(mode) for mode in _MODES})
-counted = SimpleNamespace(**{mode: _Reduction(mode, is_neutral_if_empty=True) for mode in _MODES})
+_NAMES = ("sum", "mean", "prod", "min", "max")
+by_last_id = SimpleNamespace(**{mode: _Reduction(mode) for mode in _NAMES})
+counted = SimpleNamespace(**{mode: _Reduction(mode, is_neutral_if_empty=True) for mode in _NAMES})
 reduce = _Reduction()
 log_sum_exp = _Reduction("log_sum_exp")
 lookups = SimpleNamespace(**{mode: _Bags(mode) for mode in ("sum", "mean", "sqrtn")})

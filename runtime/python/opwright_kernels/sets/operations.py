@@ -9,11 +9,12 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from opwright_kernels.coo.common import REFERENCE, Primitives, int64s
-from opwright_kernels.primitives.numpy import keys
+from opwright_kernels.coo import steps
+from opwright_kernels.coo.steps import int64s
 from opwright_kernels.primitives.numpy.entries import Entries, offsets_from_counts
 from opwright_kernels.primitives.numpy.sets import Keep, Sets
-from opwright_runtime._core.devices import Array, array_module
+from opwright_kernels.primitives.protocol import Primitives
+from opwright_runtime import Array, array_module
 
 _KEEP = {
     "a-b": Keep(only_a=True, only_b=False, both=False),
@@ -25,20 +26,16 @@ _STRINGS_AT_ONCE = 1 << 14
 
 
 def dense_with_dense(
-    set1: Array,
-    set2: Array,
-    *,
-    set_operation: str,
-    validate_indices: bool,
-    using: Primitives = REFERENCE,
+    using: Primitives, set1: Array, set2: Array, *, set_operation: str, validate_indices: bool
 ) -> tuple[Array, Array, Array]:
     batch = set1.shape[:-1]
-    rows = _all_rows(batch, set1) if set1.size or set2.size else _no_entries(set1).indices[:, :-1]
+    rows = _all_rows(using, batch) if set1.size or set2.size else _no_entries(set1).indices[:, :-1]
     a, b = _dense_sets(set1, len(rows)), _dense_sets(set2, len(rows))
-    return _combine(a, b, set_operation, rows, batch, using)
+    return _combine(using, a, b, set_operation, rows, batch)
 
 
 def dense_with_sparse(
+    using: Primitives,
     set1: Array,
     set2_indices: Array,
     set2_values: Array,
@@ -46,18 +43,18 @@ def dense_with_sparse(
     *,
     set_operation: str,
     validate_indices: bool,
-    using: Primitives = REFERENCE,
 ) -> tuple[Array, Array, Array]:
     batch, sparse = set1.shape[:-1], Entries(set2_indices, set2_values)
     if not set1.size:  # The batch may be far larger than the data.
-        return _combine_sparse(_no_entries(set1), sparse, set_operation, batch, using)
-    rows = _all_rows(batch, set1)
-    members, firsts, counts = _sparse_sets(sparse, batch, using)
-    b = _place(members, counts, using.positions(firsts, batch), len(rows))
-    return _combine(_dense_sets(set1, len(rows)), b, set_operation, rows, batch, using)
+        return _combine_sparse(using, _no_entries(set1), sparse, set_operation, batch)
+    rows = _all_rows(using, batch)
+    members, firsts, counts = _sparse_sets(using, sparse, batch)
+    b = _place(members, counts, steps.positions_in(using, firsts, batch), len(rows))
+    return _combine(using, _dense_sets(set1, len(rows)), b, set_operation, rows, batch)
 
 
 def sparse_with_sparse(
+    using: Primitives,
     set1_indices: Array,
     set1_values: Array,
     set1_shape: Array,
@@ -67,34 +64,33 @@ def sparse_with_sparse(
     *,
     set_operation: str,
     validate_indices: bool,
-    using: Primitives = REFERENCE,
 ) -> tuple[Array, Array, Array]:
     a, b = Entries(set1_indices, set1_values), Entries(set2_indices, set2_values)
-    return _combine_sparse(a, b, set_operation, set1_shape.tolist()[:-1], using)
+    return _combine_sparse(using, a, b, set_operation, set1_shape.tolist()[:-1])
 
 
 def set_size(
+    using: Primitives,
     set_indices: Array,
     set_values: Array,
     set_shape: Array,
     *,
     validate_indices: bool,
-    using: Primitives = REFERENCE,
 ) -> Array:
     xp = array_module(set_indices)
     batch = set_shape.tolist()[:-1]
     sizes: Array = xp.zeros(math.prod(batch), np.int32)
-    members, rows, counts = _sparse_sets(Entries(set_indices, set_values), batch, using)
+    members, rows, counts = _sparse_sets(using, Entries(set_indices, set_values), batch)
     (codes,), _ = _encode(members)
     a = Sets(codes, offsets_from_counts(counts))
     nothing = Sets(codes[:0], xp.zeros_like(a.offsets))
     distinct = using.combine_sets(a, nothing, _KEEP["union"])
-    sizes[using.positions(rows, batch)] = xp.diff(distinct.offsets)
+    sizes[steps.positions_in(using, rows, batch)] = xp.diff(distinct.offsets)
     return sizes.reshape(batch)
 
 
-def _all_rows(batch: Sequence[int], like: Array) -> Array:
-    return keys.unravel(array_module(like).arange(math.prod(batch)), batch)
+def _all_rows(using: Primitives, batch: Sequence[int]) -> Array:
+    return using.unravel(using.xp.arange(math.prod(batch)), batch)
 
 
 def _no_entries(dense: Array) -> Entries:
@@ -108,12 +104,18 @@ def _dense_sets(dense: Array, count: int) -> Sets:
 
 
 def _sparse_sets(
-    tensor: Entries, batch: Sequence[int], using: Primitives
+    using: Primitives, tensor: Entries, batch: Sequence[int]
 ) -> tuple[Array, Array, Array]:
     """The members set by set, and the index and length of each set that has any."""
-    groups = using.group(using.keys(tensor.indices, [*batch, 0], range(len(batch))))
+    groups = steps.group(
+        using, steps.keys_on_axes(using, tensor.indices, [*batch, 0], range(len(batch)))
+    )
     rows = using.take(tensor.indices, groups.firsts())[:, :-1]
-    return using.arrange(tensor.values, groups), rows, array_module(rows).diff(groups.offsets)
+    return (
+        steps.arrange(using, tensor.values, groups),
+        rows,
+        array_module(rows).diff(groups.offsets),
+    )
 
 
 def _place(members: Array, counts: Array, slots: Array, count: int) -> Sets:
@@ -124,20 +126,20 @@ def _place(members: Array, counts: Array, slots: Array, count: int) -> Sets:
 
 
 def _combine_sparse(
-    a: Entries, b: Entries, operation: str, batch: Sequence[int], using: Primitives
+    using: Primitives, a: Entries, b: Entries, operation: str, batch: Sequence[int]
 ) -> tuple[Array, Array, Array]:
-    a_members, a_rows, a_counts = _sparse_sets(a, batch, using)
-    b_members, b_rows, b_counts = _sparse_sets(b, batch, using)
+    a_members, a_rows, a_counts = _sparse_sets(using, a, batch)
+    b_members, b_rows, b_counts = _sparse_sets(using, b, batch)
     nothing = array_module(a_rows).zeros((), np.int64)
     both = using.align(Entries(a_rows, a_counts), Entries(b_rows, b_counts), batch, nothing)
     assert both is not None
     a_sets = Sets(a_members, offsets_from_counts(both.a_values))
     b_sets = Sets(b_members, offsets_from_counts(both.b_values))
-    return _combine(a_sets, b_sets, operation, both.indices, batch, using)
+    return _combine(using, a_sets, b_sets, operation, both.indices, batch)
 
 
 def _combine(
-    a: Sets, b: Sets, operation: str, rows: Array, batch: Sequence[int], using: Primitives
+    using: Primitives, a: Sets, b: Sets, operation: str, rows: Array, batch: Sequence[int]
 ) -> tuple[Array, Array, Array]:
     """Combine sets of any dtype, which stand at `rows` of the batch, into a sparse tensor."""
     (a_codes, b_codes), decode = _encode(a.members, b.members)

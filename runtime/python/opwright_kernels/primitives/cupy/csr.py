@@ -1,10 +1,8 @@
 """Products with CSR matrices on a GPU. The NumPy namesakes have the documentation."""
 
-from functools import partial
-
 import cupy
 
-from opwright_kernels.primitives.cupy import segments, sources
+from opwright_kernels.primitives.cupy import sources
 from opwright_kernels.primitives.cupy.launch import (
     index_vector,
     lanes_for,
@@ -12,16 +10,7 @@ from opwright_kernels.primitives.cupy.launch import (
     pack_size,
     packed,
 )
-from opwright_kernels.primitives.numpy import csr
-from opwright_runtime._core.devices import Array
-
-# Each block of a sparse product waits for the device, and takes about 100 bytes for each product.
-_BLOCK_ELEMENTS = 1 << 24
-
-contiguous = csr.contiguous
-transposed = csr.transposed
-column_sums = partial(csr.column_sums, reducing=segments)
-product = partial(csr.product, reducing=segments, block=_BLOCK_ELEMENTS)
+from opwright_runtime import Array
 
 
 def sampled_dots(indptr: Array, indices: Array, left: Array, right: Array) -> Array:

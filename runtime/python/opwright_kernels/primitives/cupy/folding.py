@@ -17,7 +17,7 @@ from opwright_kernels.primitives.cupy.launch import (
     packed,
     struct,
 )
-from opwright_runtime._core.devices import Array
+from opwright_runtime import Array
 
 ROWS_PER_LANE = 256  # in one piece, which is as far as a float32 sum goes before it is widened
 FAN_IN = 64  # of the tree that merges a segment's pieces

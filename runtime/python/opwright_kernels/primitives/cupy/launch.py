@@ -7,7 +7,7 @@ from typing import Any
 import cupy
 import numpy as np
 
-from opwright_runtime._core.devices import Array
+from opwright_runtime import Array
 
 WARP = 32
 _BLOCK = 128

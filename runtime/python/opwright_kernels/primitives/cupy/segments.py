@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import cupy
@@ -11,16 +10,11 @@ import numpy as np
 from opwright_kernels.primitives.cupy import sources
 from opwright_kernels.primitives.cupy.folding import Folding
 from opwright_kernels.primitives.cupy.launch import by_value
+from opwright_kernels.primitives.modes import MODES, Fold
 from opwright_kernels.primitives.numpy import grouping, segments
-from opwright_kernels.primitives.numpy.segments import Mode
-from opwright_runtime._core.devices import Array
-from opwright_runtime._core.memory import require_room
+from opwright_runtime import Array, require_room
 
 _EXPONENTIALS = np.dtype(np.complex128)  # as large as the struct of that name, and as aligned
-
-copy_into = segments.copy_into
-ids_from_offsets = grouping.ids_from_offsets
-offsets_from_ids = grouping.offsets_from_ids
 
 
 def sort_keys(keys: Array) -> tuple[Array, Array]:
@@ -34,13 +28,14 @@ def count_ids(ids: Array, num_segments: int) -> Array:
     return counts
 
 
-group_by_distinct_id = partial(grouping.group_by_distinct_id, sort=sort_keys)
+def group_by_distinct_id(ids: Array, bound: int, items: Array) -> tuple[Array, Array, Array]:
+    return grouping.group_sorted(ids, items, *sort_keys(ids))
 
 
 def reduce_segments(
     data: Array,
     offsets: Array,
-    mode: Mode = "sum",
+    mode: str = "sum",
     *,
     indices: Array | None = None,
     weights: Array | None = None,
@@ -51,33 +46,26 @@ def reduce_segments(
     result: Array = cupy.empty((len(offsets) - 1, *data.shape[1:]), dtype)
     if not result.size:
         return result
-    divisors = None
-    if weights is not None and mode in ("mean", "sqrtn"):
-        factors = weights if mode == "sqrtn" else None
+    how, divisors = MODES[mode], None
+    if weights is not None and how.divides:
+        factors = weights if how.takes_root else None
         divisors = reduce_segments(weights, offsets, weights=factors, dtype=np.dtype(np.float64))
     folding = Folding(data, offsets, indices, weights)
     weight = None if weights is None else weights.dtype
     source = sources.reduction(mode, data.dtype, weight, dtype, folding.pack)
-    _, wide = sources.accumulators(mode, data.dtype, dtype)
-    neutral, blank = _neutral(mode, data.dtype), by_value(empty, dtype)
-    folding.reduce(source, wide.itemsize, neutral, blank, result, divisors, root=mode == "sqrtn")
+    _, wide = sources.accumulators(mode, data.dtype, dtype, weights is not None)
+    neutral, blank = how.fold.identity(data.dtype), by_value(empty, dtype)
+    if how.fold is Fold.ADD and data.dtype.kind not in "iu":  # A sum of -0.0 keeps its sign.
+        neutral = complex(-0.0, -0.0) if data.dtype.kind == "c" else -0.0
+    folding.reduce(source, wide.itemsize, neutral, blank, result, divisors, how.takes_root)
     return result
-
-
-def _neutral(mode: Mode, dtype: np.dtype[Any]) -> Any:
-    if mode == "prod":
-        return 1
-    if dtype.kind in "iu":
-        return {"max": np.iinfo(dtype).min, "min": np.iinfo(dtype).max}.get(mode, 0)
-    value = {"max": -math.inf, "min": math.inf}.get(mode, -0.0)
-    return complex(value, value) if dtype.kind == "c" else value
 
 
 def reduce_by_id(
     data: Array,
     ids: Array,
     num_segments: int,
-    mode: Mode = "sum",
+    mode: str = "sum",
     *,
     indices: Array | None = None,
     weights: Array | None = None,
@@ -95,14 +83,14 @@ def reduce_by_id(
         order = cupy.argsort(ids)
         ids, indices = ids[order], order if indices is None else indices[order]
         weights = None if weights is None else weights[order]
-    offsets = offsets_from_ids(ids, num_segments)
+    offsets = grouping.offsets_from_ids(ids, num_segments)
     return reduce_segments(
         data, offsets, mode, indices=indices, weights=weights, empty=empty, dtype=dtype
     )
 
 
 def reduce_sorted(
-    data: Array, ids: Array, num_segments: int, mode: Mode, indices: Array | None, empty: Any
+    data: Array, ids: Array, num_segments: int, mode: str, indices: Array | None, empty: Any
 ) -> Array:
     return reduce_by_id(data, ids, num_segments, mode, indices=indices, empty=empty, is_sorted=True)
 
@@ -118,7 +106,9 @@ def softmax_segments(values: Array, offsets: Array) -> Array:
     return result
 
 
-first_matches = partial(segments.first_matches, reduce=reduce_by_id)
+def first_matches(data: Array, ids: Array, wanted: Array) -> Array:
+    rows = segments.matching_rows(data, ids, wanted)
+    return reduce_by_id(rows, ids, len(wanted), "min", empty=-1)
 
 
 def for_row_blocks(function: Callable[[slice], object], rows: Array) -> None:

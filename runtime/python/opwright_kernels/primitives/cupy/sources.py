@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from opwright_kernels.primitives.modes import MODES, Fold
 from opwright_kernels.primitives.numpy.accumulators import accumulator_dtype, compute_dtype
 
 SAMPLED_RUN = 8  # entries for each team
@@ -28,34 +29,37 @@ _C_TYPES = {
     "complex64": "Complex<float>",
     "complex128": "Complex<double>",
 }
-_COMBINERS = {"prod": "Multiply", "max": "Maximum", "min": "Minimum"}
 
 DType = np.dtype[Any]
 
 
-def accumulators(mode: str, data: DType, result: DType) -> tuple[DType, DType]:
+def accumulators(mode: str, data: DType, result: DType, is_weighted: bool) -> tuple[DType, DType]:
     """What a lane reduces a few hundred entries in, and what those results are reduced in."""
     narrow, wide = compute_dtype(data), accumulator_dtype(data)
-    if mode in ("max", "min"):
+    how = MODES[mode]
+    if how.fold.selects:
         return narrow, narrow
     if data.kind in "iu":  # Unsigned arithmetic wraps, where C++ leaves signed overflow undefined.
         return np.dtype(np.uint64), np.dtype(np.uint64)
-    return wide if mode == "prod" or result.itemsize > narrow.itemsize else narrow, wide
+    # A product drifts, and small weighted terms vanish before a small divisor can restore them.
+    needs_wide = how.fold is Fold.MULTIPLY or (is_weighted and how.divides)
+    return wide if needs_wide or result.itemsize > narrow.itemsize else narrow, wide
 
 
 @functools.cache
 def reduction(mode: str, data: DType, weights: DType | None, result: DType, pack: int) -> str:
-    narrow, wide = accumulators(mode, data, result)
+    narrow, wide = accumulators(mode, data, result, weights is not None)
     weight = data if weights is None else weights
     return _source(
         "reduce.cu",
         {
             **_c_types(Data=data, Weight=weight, Result=result, Narrow=narrow, Wide=wide),
-            "Combine": _COMBINERS.get(mode, "Add"),
+            "Combine": MODES[mode].fold.value.title(),
         },
         {"kPack": pack},
         WEIGHTED=weights is not None,
-        DIVIDED=mode in ("mean", "sqrtn"),
+        DIVIDED=MODES[mode].divides,
+        MAY_OVERFLOW=narrow != wide,
     )
 
 
@@ -68,9 +72,11 @@ def softmax(data: DType, pack: int) -> str:
 
 @functools.cache
 def sampled_product(data: DType, pack: int) -> str:
-    narrow, wide = accumulators("sum", data, data)
+    narrow, wide = accumulators("sum", data, data, is_weighted=True)
     types = _c_types(Data=data, Narrow=narrow, Wide=wide)
-    return _source("sampled.cu", types, {"kPack": pack, "kRun": SAMPLED_RUN})
+    return _source(
+        "sampled.cu", types, {"kPack": pack, "kRun": SAMPLED_RUN}, MAY_OVERFLOW=narrow != wide
+    )
 
 
 @functools.cache

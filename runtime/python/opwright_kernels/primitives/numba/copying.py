@@ -6,7 +6,7 @@ from opwright_kernels.primitives.numba.elements import storage, store, widen
 from opwright_kernels.primitives.numba.jit import jit
 from opwright_kernels.primitives.numba.threads import for_ranges
 from opwright_kernels.primitives.numpy import segments as reference
-from opwright_runtime._core.devices import Array
+from opwright_runtime import Array
 
 # Fewer elements are not worth compiling a conversion for.
 _FEW_ELEMENTS = 4096

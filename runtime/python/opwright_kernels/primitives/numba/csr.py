@@ -8,39 +8,24 @@ from typing import Any
 
 import numpy as np
 
-from opwright_kernels.primitives.numba.dense_rows import as_bits, contiguous, sampled_dots
+from opwright_kernels.primitives.numba.dense_rows import as_bits
 from opwright_kernels.primitives.numba.elements import prefetch, storage, widen
 from opwright_kernels.primitives.numba.jit import jit
-from opwright_kernels.primitives.numba.sparse_product import product
 from opwright_kernels.primitives.numba.threads import (
     for_ranges,
     for_segments,
     parallel_map,
     part_count,
 )
-from opwright_kernels.primitives.numpy.accumulators import accumulator_dtype
+from opwright_kernels.primitives.numpy.accumulators import accumulator_dtype, double_precision
 from opwright_kernels.primitives.numpy.csr import (
     batch_size,
+    column_dtype,
     empty,
     require_rows,
     stacked_columns,
 )
-from opwright_runtime._core.devices import Array
-from opwright_runtime._csr import CSRMatrix, column_dtype
-
-__all__ = [
-    "column_sums",
-    "contiguous",
-    "coordinates",
-    "from_coordinates",
-    "gather",
-    "product",
-    "sampled_dots",
-    "scatter",
-    "transposed",
-    "values_at",
-    "weighted_sum",
-]
+from opwright_runtime import Array, CSRMatrix
 
 _ONE = np.uint64(1)
 # How many entries ahead a scattered write's cache line is asked for.
@@ -274,6 +259,7 @@ def weighted_sum(a: CSRMatrix, b: CSRMatrix, alpha: Array, beta: Array) -> CSRMa
     indices, values = np.empty(room[-1], a.indices.dtype), np.empty(room[-1], a.dtype)
     indptr = np.zeros_like(room)
     left, right = ((m.indptr, m.indices, m.values) for m in (a, b))
+    alpha, beta = (x.astype(double_precision(a.dtype)) for x in (alpha, beta))
     arguments = (*left, alpha[()], *right, beta[()], indptr[1:], indices, values)
     parts = for_segments(_merge_rows, room, 8 * len(values), *arguments)
     np.cumsum(indptr, out=indptr)

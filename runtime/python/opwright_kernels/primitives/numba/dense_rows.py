@@ -11,6 +11,7 @@ from numba.extending import intrinsic
 
 from opwright_kernels.primitives.numba.elements import storage, store
 from opwright_kernels.primitives.numba.jit import jit
+from opwright_kernels.primitives.numba.overflow import overflows
 from opwright_kernels.primitives.numba.reductions import BLOCK, LOOKAHEAD, row_of
 from opwright_kernels.primitives.numba.runs import sum_of_lanes
 from opwright_kernels.primitives.numba.threads import for_ranges
@@ -22,7 +23,8 @@ from opwright_kernels.primitives.numba.tiles import (
     prefetch_tile,
     shuffle,
 )
-from opwright_runtime._core.devices import Array
+from opwright_kernels.primitives.numpy import csr as reference
+from opwright_runtime import Array
 
 # The side of the squares in which a matrix is copied, so that both layouts stay in the cache.
 _SQUARE = 32
@@ -58,13 +60,23 @@ def _copy_squares(start: int, stop: int, source: Array, target: Array) -> None:
 
 
 def sampled_dots(indptr: Array, indices: Array, left: Array, right: Array) -> Array:
+    dots = _quick_dots(indptr, indices, left, right)
+    if (mask := overflows(dots)) is not None:
+        entries = np.flatnonzero(mask)
+        dots[entries] = reference.sampled_dots(
+            entries.searchsorted(indptr), indices[entries], left, right
+        )
+    return dots
+
+
+def _quick_dots(indptr: Array, indices: Array, left: Array, right: Array) -> Array:
     dots = np.empty(len(indices), left.dtype)
     if left.dtype.kind == "c":
         # Each part of a complex dot product is a real one of twice the length.
         real = left.real.dtype
         swapped = np.stack([left.imag, left.real], axis=2).reshape(len(left), -1)
-        dots.real = sampled_dots(indptr, indices, left.conj().view(real), right.view(real))
-        dots.imag = sampled_dots(indptr, indices, swapped, right.view(real))
+        dots.real = _quick_dots(indptr, indices, left.conj().view(real), right.view(real))
+        dots.imag = _quick_dots(indptr, indices, swapped, right.view(real))
         return dots
     width = left.shape[1]
     kernel = _dots_kernel(min(_MOST_LANES, 1 << (width.bit_length() - 1)))

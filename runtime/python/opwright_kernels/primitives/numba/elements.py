@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from opwright_runtime._core.devices import Array
+from opwright_runtime import Array
 
 # A half travels as a record whose one field is named after its dtype.
 _RECORDS = {name: np.dtype([(name, np.uint16)], align=True) for name in ("float16", "bfloat16")}

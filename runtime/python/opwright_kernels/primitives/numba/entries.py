@@ -13,7 +13,7 @@ from opwright_kernels.primitives.numba.radix import sort_keys
 from opwright_kernels.primitives.numba.threads import for_ranges, for_segments
 from opwright_kernels.primitives.numpy import entries as reference
 from opwright_kernels.primitives.numpy import keys
-from opwright_runtime._core.devices import Array
+from opwright_runtime import Array
 
 # Values that are only moved share one compiled form per size.
 CARRIERS = {1: np.uint8, 2: np.uint16, 4: np.uint32, 8: np.uint64, 16: np.complex128}

@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from opwright_kernels.primitives.modes import MODES, Fold
 from opwright_kernels.primitives.numba.elements import storage, widen
 from opwright_kernels.primitives.numba.grouping import find_offsets, offsets_from_ids
 from opwright_kernels.primitives.numba.jit import jit
 from opwright_kernels.primitives.numba.reductions import (
     BLOCK,
     MEAN,
+    SQRTN,
     SUM,
     as_matrix,
     combine,
@@ -32,7 +34,10 @@ from opwright_kernels.primitives.numba.tiles import (
     add,
     add_scaled,
     divide,
+    is_single,
     load_tile,
+    may_have_overflowed,
+    new_sum,
     new_tile,
     prefetch_tile,
     store_tile,
@@ -42,8 +47,10 @@ from opwright_kernels.primitives.numpy.accumulators import (
     accumulator_dtype,
     compute_dtype,
     is_half,
+    is_narrow,
 )
-from opwright_runtime._core.devices import Array
+from opwright_kernels.primitives.numpy.entries import offsets_from_counts
+from opwright_runtime import Array
 
 # A longer segment is cut into pieces of this size, which threads share.
 _PIECE = BLOCK * BLOCK
@@ -59,6 +66,8 @@ _CACHED_BYTES = 1 << 20
 # More parts take no more scratch space, and small ones end close together.
 _PARTS_PER_THREAD = 32
 _INT64 = np.dtype(np.int64)
+# Weights that add up to less could restore terms that underflowed. More is no float32.
+_LEAST_DIVISOR, _GREATEST_DIVISOR = 2.0**-20, 2.0**127
 
 
 @functools.cache
@@ -77,7 +86,7 @@ def _kernel(lanes: int, adds: bool, one_tile: bool) -> Callable[..., bool]:
         identity: float,
         empty: float,
     ) -> bool:
-        """Reduce the segments that begin at every `step`th offset. Tell if any was too long."""
+        """Reduce the segments that begin at every `step`th offset. Tell if `_finish` has work."""
         width = data.shape[1]
         entries = offsets[len(offsets) - 1]
         lookahead = min(_BYTES_AHEAD // (lanes * data.itemsize), _MOST_ROWS_AHEAD)
@@ -85,12 +94,15 @@ def _kernel(lanes: int, adds: bool, one_tile: bool) -> Callable[..., bool]:
             lookahead = 0
         # Unrolled, the loop over tiles would have two exits to guess at. This hides its length.
         one = 1 if lanes == 1 else min(step, 1)
-        nothing = new_tile(result, lanes, identity)
-        skipped = False
+        if adds:
+            nothing, blank = new_sum(result, lanes, identity), new_sum(result, lanes, empty)
+        else:
+            nothing, blank = new_tile(result, lanes, identity), new_tile(result, lanes, empty)
+        is_unfinished = False
         for segment in range(start, stop):
             begin, end = row_of(offsets, segment * step), row_of(offsets, segment * step + 1)
             if end - begin > _PIECE:
-                skipped = True
+                is_unfinished = True
                 continue
             divisor = float(end - begin)
             if weights is not None and code != SUM:
@@ -98,6 +110,11 @@ def _kernel(lanes: int, adds: bool, one_tile: bool) -> Callable[..., bool]:
                 for i in range(begin, end):
                     weight = np.float64(widen(weights[i]))
                     divisor += weight if code == MEAN else weight * weight
+            if code == SQRTN:
+                divisor = math.sqrt(divisor)
+            if weights is not None and code != SUM and is_single(nothing):
+                is_safe = divisor == 0 or _LEAST_DIVISOR < abs(divisor) < _GREATEST_DIVISOR
+                divisor = divisor if is_safe else math.nan  # which has the row redone
             for tile in range(1 if one_tile else (width + lanes - 1) // lanes):
                 column = 0 if one_tile else min(tile * lanes, width - lanes // 2)
                 span = width if one_tile else min(lanes, width - column)
@@ -121,17 +138,20 @@ def _kernel(lanes: int, adds: bool, one_tile: bool) -> Callable[..., bool]:
                     if adds:
                         total = add(total, partial)
                 if begin == end:
-                    total = new_tile(result, lanes, empty)
-                elif adds and code != SUM:
-                    total = divide(total, divisor if code == MEAN else math.sqrt(divisor))
+                    total = blank
+                elif adds:
+                    if code != SUM:
+                        total = divide(total, divisor)
+                    if may_have_overflowed(total):
+                        is_unfinished = True
                 store_tile(total, result, segment, column, span)
-        return skipped
+        return is_unfinished
 
     return gather
 
 
 def _plan(
-    mode: reference.Mode, dtype: np.dtype[Any], width: int, entries: int
+    mode: str, dtype: np.dtype[Any], width: int, entries: int
 ) -> tuple[Callable[..., bool], int, float | int, Callable[[Any], float | int]]:
     """Return the kernel, the mode's code, its identity, and what converts other such numbers."""
     code, adds, lanes, identity, number = reduction_for(mode, dtype, width)
@@ -142,7 +162,7 @@ def _plan(
 
 @functools.lru_cache(maxsize=1024)
 def small_sorted_reducer(
-    mode: reference.Mode, dtype: np.dtype[Any], shape: tuple[int, ...], entries: int, count: int
+    mode: str, dtype: np.dtype[Any], shape: tuple[int, ...], entries: int, count: int
 ) -> Callable[[Array, Array, Array | None, Any], Array] | None:
     """For a job of microseconds, settle all that follows from the sizes; for any other, give None.
 
@@ -151,6 +171,8 @@ def small_sorted_reducer(
     width = math.prod(shape[1:])
     is_small = entries <= _PIECE and (entries + count) * (width + _OVERHEAD) <= MIN_WORK_PER_PART
     if not (is_small and width and len(shape) <= 2 and is_compiled(dtype)) or is_half(dtype):
+        return None
+    if is_narrow(dtype) and MODES[mode].fold is Fold.MULTIPLY:
         return None
     kernel, code, identity, number = _plan(mode, dtype, width, entries)
     result_shape, is_vector = (count, *shape[1:]), len(shape) == 1
@@ -161,7 +183,8 @@ def small_sorted_reducer(
             data, rows = data.reshape(shape[0], 1), result.reshape(count, 1)
         offsets = np.empty(count + 1, _INT64)
         find_offsets(0, ids, offsets)
-        kernel(0, count, offsets, 1, data, indices, None, rows, code, identity, number(empty))
+        if kernel(0, count, offsets, 1, data, indices, None, rows, code, identity, number(empty)):
+            _finish((data, indices, None), offsets, mode, None, rows)
         return result
 
     return reduce
@@ -185,7 +208,7 @@ class SortedIds(NamedTuple):
 def gather_reduce(
     data: Array,
     segments: Array | SortedIds,
-    mode: reference.Mode,
+    mode: str,
     indices: Array | None,
     weights: Array | None,
     empty: Any,
@@ -216,50 +239,59 @@ def gather_reduce(
 
     parts = min(part_count((entries + count) * (width + _OVERHEAD), _PARTS_PER_THREAD), count)
     if parts == 1:
-        skipped = reduce_part(0, count)
+        is_unfinished = reduce_part(0, count)
     elif isinstance(segments, SortedIds):
-        skipped = any(for_parts(reduce_part, segments.cuts(parts)))
+        is_unfinished = any(for_parts(reduce_part, segments.cuts(parts)))
     else:
-        skipped = any(for_parts(reduce_part, balanced_cuts(segments, parts)))
-    if skipped:
+        is_unfinished = any(for_parts(reduce_part, balanced_cuts(segments, parts)))
+    if is_unfinished:
         offsets = offsets_from_ids(*segments) if isinstance(segments, SortedIds) else segments
-        _reduce_long_segments(inputs, offsets, mode, weights, rows)
+        _finish(inputs, offsets, mode, weights, rows)
     return result
 
 
-def _reduce_long_segments(
-    inputs: tuple[Any, ...],
-    offsets: Array,
-    mode: reference.Mode,
-    weights: Array | None,
-    result: Array,
+def _finish(
+    inputs: tuple[Any, ...], offsets: Array, mode: str, weights: Array | None, result: Array
 ) -> None:
-    """Reduce each piece of the long segments to a row, then those few rows in double precision."""
-    segments = np.flatnonzero(np.diff(offsets) > _PIECE)
-    bounds = np.stack([offsets[segments], offsets[segments + 1]], axis=1).astype(np.int64)
-    starts = [np.arange(begin, end, _PIECE) for begin, end in bounds.tolist()]
-    piece_counts = [len(each) for each in starts]
-    begins = np.concatenate(starts)
-    ends = np.minimum(begins + _PIECE, bounds[:, 1].repeat(piece_counts))
+    """Reduce the long segments, and redo in float64 the narrow sums that are not finite."""
+    how, lengths, wide = MODES[mode], np.diff(offsets), accumulator_dtype(result.dtype)
 
-    width = result.shape[1]
-    divides = mode in ("mean", "sqrtn")
-    piece_mode = "sum" if divides else mode
-    partials = np.empty((len(begins), width), compute_dtype(result.dtype))
-    kernel, code, identity, _ = _plan(piece_mode, partials.dtype, width, _PIECE)
+    def reduce(is_chosen: Array, dtype: np.dtype[Any]) -> None:
+        segments = np.flatnonzero(is_chosen)
+        if len(segments):
+            bounds = np.stack([offsets[segments], offsets[segments + 1]], axis=1).astype(np.int64)
+            totals = _reduce_in_pieces(inputs, bounds, "sum" if how.divides else mode, dtype)
+            if how.divides:
+                divisors = reference.divisors(bounds.ravel(), mode, weights)[::2]
+                totals = reference.divide_rows(totals, divisors)
+            result[segments] = totals.astype(result.dtype)
+
+    with np.errstate(all="ignore"):
+        may_underflow = how.divides and weights is not None
+        reduce(lengths > _PIECE, wide if may_underflow else compute_dtype(result.dtype))
+        if how.fold is Fold.ADD and is_narrow(result.dtype):
+            reduce((lengths > 0) & ~np.isfinite(result).all(axis=1), wide)
+
+
+def _reduce_in_pieces(
+    inputs: tuple[Any, ...], bounds: Array, mode: str, dtype: np.dtype[Any]
+) -> Array:
+    """Reduce each piece of these ranges to a row of `dtype`, then those rows in the widest one."""
+    starts, stops = bounds.T
+    counts = -((starts - stops) // _PIECE)
+    firsts = offsets_from_counts(counts)
+    begins = (starts - firsts[:-1] * _PIECE).repeat(counts) + np.arange(firsts[-1]) * _PIECE
+    ends = np.minimum(begins + _PIECE, stops.repeat(counts))
+
+    width = inputs[0].shape[1]
+    partials = np.empty((len(begins), width), dtype)
+    kernel, code, identity, _ = _plan(mode, dtype, width, _PIECE)
     for_ranges(
         kernel,
         len(partials),
-        len(partials) * _PIECE * (width + _OVERHEAD),
+        int((stops - starts).sum()) * (width + _OVERHEAD),
         *(np.stack([begins, ends], axis=1).ravel(), 2, *inputs, partials, code, identity, identity),
     )
-    wide = accumulator_dtype(result.dtype)
-    totals = reference.reduce_segments(
-        partials, np.cumsum([0, *piece_counts]), piece_mode, dtype=wide
-    )
-    with np.errstate(all="ignore"):
-        if divides:
-            totals = reference.divide_rows(
-                totals, reference.divisors(bounds.ravel(), mode, weights)[::2]
-            )
-        result[segments] = totals.astype(result.dtype)
+    if len(partials) == len(bounds):
+        return partials
+    return reference.reduce_segments(partials, firsts, mode, dtype=accumulator_dtype(dtype))

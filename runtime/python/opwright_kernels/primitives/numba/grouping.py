@@ -7,7 +7,7 @@ from opwright_kernels.primitives.numba.jit import inline, jit
 from opwright_kernels.primitives.numba.threads import for_ranges, for_segments
 from opwright_kernels.primitives.numpy import grouping as reference
 from opwright_kernels.primitives.numpy import keys
-from opwright_runtime._core.devices import Array
+from opwright_runtime import Array
 
 # Counting beats comparing while there are no more possible ids than this for each entry.
 _IDS_PER_ENTRY = 4
@@ -47,7 +47,7 @@ def group_by_id(ids: Array, num_segments: int, items: Array | None = None) -> tu
 
 def group_by_distinct_id(ids: Array, bound: int, items: Array) -> tuple[Array, Array, Array]:
     if bound > _IDS_PER_ENTRY * len(ids) + _FEW_IDS or len(ids) >= 2**31:
-        return reference.group_by_distinct_id(ids, bound, items, sort_ids)
+        return reference.group_sorted(ids, items, *sort_ids(ids))
     every_offset = np.zeros(bound + 2, np.int32)
     grouped = _counting_sort(ids, every_offset, items)
     most = min(bound, len(ids)) + 1

@@ -8,7 +8,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from opwright_kernels.primitives.numba.jit import jit
 from opwright_kernels.primitives.numba.threads import for_ranges
 from opwright_kernels.primitives.numpy import keys as reference
-from opwright_runtime._core.devices import Array
+from opwright_runtime import Array
 
 _GLANCE = 4
 

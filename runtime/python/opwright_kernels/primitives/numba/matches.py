@@ -5,7 +5,7 @@ import numpy as np
 from opwright_kernels.primitives.numba.elements import prefetch, storage, widen
 from opwright_kernels.primitives.numba.jit import jit
 from opwright_kernels.primitives.numba.reductions import LOOKAHEAD, as_matrix, row_of
-from opwright_runtime._core.devices import Array
+from opwright_runtime import Array
 
 
 def find_first_matches(data: Array, ids: Array, wanted: Array) -> Array:

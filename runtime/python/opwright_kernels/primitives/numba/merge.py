@@ -15,7 +15,7 @@ from opwright_kernels.primitives.numba.threads import parallel_map, part_count
 from opwright_kernels.primitives.numpy import entries as reference
 from opwright_kernels.primitives.numpy.entries import FROM_A, FROM_B, Aligned, Entries
 from opwright_kernels.primitives.numpy.keys import keys_fit, row_major_strides
-from opwright_runtime._core.devices import Array
+from opwright_runtime import Array
 
 # Merging an entry takes about as long as reading this many elements.
 _ENTRY_WORK = 8

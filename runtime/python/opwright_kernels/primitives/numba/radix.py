@@ -14,7 +14,7 @@ from opwright_kernels.primitives.numba.threads import (
     parallel_map,
     part_count,
 )
-from opwright_runtime._core.devices import Array
+from opwright_runtime import Array
 
 # Sorting a key takes about as long as reading this many elements.
 _KEY_WORK = 16

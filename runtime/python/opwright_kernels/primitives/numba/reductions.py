@@ -9,19 +9,18 @@ import numpy as np
 from numba.core import types
 from numba.extending import intrinsic
 
+from opwright_kernels.primitives.modes import MODES, Fold
 from opwright_kernels.primitives.numba.jit import inline
 from opwright_kernels.primitives.numba.tiles import lanes_for, maximum, minimum, multiply
 from opwright_kernels.primitives.numpy.accumulators import (
     compute_dtype,
-    finite_range,
     is_float,
 )
-from opwright_kernels.primitives.numpy.segments import Mode
-from opwright_runtime._core.devices import Array
+from opwright_runtime import Array
 
 # A mode is an argument, not a constant, so that fewer forms are compiled.
 SUM, MEAN, SQRTN, PROD, MAX, MIN = range(6)
-_CODES = {"sum": SUM, "mean": MEAN, "sqrtn": SQRTN, "prod": PROD, "max": MAX, "min": MIN}
+_CODES = {Fold.ADD: SUM, Fold.MULTIPLY: PROD, Fold.MAXIMUM: MAX, Fold.MINIMUM: MIN}
 
 # A float32 total takes this many terms at most, so that it does not drift.
 BLOCK = 256
@@ -50,13 +49,13 @@ def _as_int64(value: Any) -> int:
 
 
 @functools.lru_cache(maxsize=1024)
-def reduction_for(mode: Mode, dtype: np.dtype[Any], width: int) -> Reduction:
+def reduction_for(mode: str, dtype: np.dtype[Any], width: int) -> Reduction:
     """Plan a reduction whose result has this dtype."""
     number: Any = float if is_float(dtype) else _as_int64
-    lowest, highest = (-math.inf, math.inf) if is_float(dtype) else finite_range(dtype)
-    identity = number({"prod": 1, "max": lowest, "min": highest}.get(mode, 0))
+    how = MODES[mode]
+    code = (SQRTN if how.takes_root else MEAN) if how.divides else _CODES[how.fold]
     lanes = lanes_for(width, compute_dtype(dtype).itemsize)
-    return Reduction(_CODES[mode], _CODES[mode] < PROD, lanes, identity, number)
+    return Reduction(code, how.fold is Fold.ADD, lanes, number(how.fold.identity(dtype)), number)
 
 
 def as_matrix(data: Array, indices: Array | None) -> tuple[Array, Array | None]:

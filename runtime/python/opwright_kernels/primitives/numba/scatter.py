@@ -41,8 +41,7 @@ from opwright_kernels.primitives.numba.tiles import (
     store_tile,
 )
 from opwright_kernels.primitives.numpy.accumulators import accumulator_dtype, compute_dtype
-from opwright_kernels.primitives.numpy.segments import Mode
-from opwright_runtime._core.devices import Array
+from opwright_runtime import Array
 
 _MAX_PARTS = 16
 # A part has this many entries for each segment, or its totals would cost more than they save.
@@ -171,7 +170,7 @@ def scatter_reduce(
     data: Array,
     ids: Array,
     num_segments: int,
-    mode: Mode,
+    mode: str,
     indices: Array | None,
     weights: Array | None,
     empty: Any,

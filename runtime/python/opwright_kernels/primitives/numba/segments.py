@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from opwright_kernels.primitives.numba import checks
+from opwright_kernels.primitives.modes import MODES, Fold
+from opwright_kernels.primitives.numba import checks, overflow
 from opwright_kernels.primitives.numba.copying import copy_into, put_rows
 from opwright_kernels.primitives.numba.gather import (
     SortedIds,
@@ -15,10 +16,7 @@ from opwright_kernels.primitives.numba.gather import (
     small_sorted_reducer,
 )
 from opwright_kernels.primitives.numba.grouping import (
-    count_ids,
-    group_by_distinct_id,
     group_by_id,
-    ids_from_offsets,
     offsets_from_ids,
     sort_ids,
 )
@@ -28,33 +26,21 @@ from opwright_kernels.primitives.numba.scatter import scatter_reduce, suits_scat
 from opwright_kernels.primitives.numba.softmax import softmax_vector
 from opwright_kernels.primitives.numba.threads import parallel_map
 from opwright_kernels.primitives.numpy import segments as reference
-from opwright_kernels.primitives.numpy.segments import Mode
-from opwright_runtime._core.devices import Array
-
-__all__ = [
-    "copy_into",
-    "count_ids",
-    "first_matches",
-    "for_row_blocks",
-    "group_by_distinct_id",
-    "group_by_id",
-    "ids_from_offsets",
-    "offsets_from_ids",
-    "reduce_by_id",
-    "reduce_segments",
-    "reduce_sorted",
-    "softmax_segments",
-]
+from opwright_kernels.primitives.numpy.accumulators import accumulator_dtype, is_narrow
+from opwright_runtime import Array
 
 # Ids that are not sorted nearly always show it this early.
 _SORTED_SAMPLE = 64
 _FEW_SEGMENTS = 4096
+# This many float64 totals stay in a core's own cache, and so cost no more than float32 ones.
+_CACHED_TOTALS = 1 << 14
+_FLOAT64 = np.dtype(np.float64)
 
 
 def reduce_segments(
     data: Array,
     offsets: Array,
-    mode: Mode = "sum",
+    mode: str = "sum",
     *,
     indices: Array | None = None,
     weights: Array | None = None,
@@ -62,7 +48,7 @@ def reduce_segments(
     dtype: np.dtype[Any] | None = None,
 ) -> Array:
     if is_compiled(data.dtype):
-        return gather_reduce(data, offsets, mode, indices, weights, empty, dtype or data.dtype)
+        return _gather(data, offsets, mode, indices, weights, empty, dtype or data.dtype)
     if _splits_into_reals(data, mode, weights, empty, dtype):
         return _by_real_parts(reduce_segments, data, (offsets, mode), indices, weights)
     return reference.reduce_segments(
@@ -74,7 +60,7 @@ def reduce_by_id(
     data: Array,
     ids: Array,
     num_segments: int,
-    mode: Mode = "sum",
+    mode: str = "sum",
     *,
     indices: Array | None = None,
     weights: Array | None = None,
@@ -84,18 +70,8 @@ def reduce_by_id(
 ) -> Array:
     if num_segments > 2 * len(ids) + _FEW_SEGMENTS or not len(ids):
         # Most segments are empty, so visit only the others.
-        options = {"indices": indices, "weights": weights, "empty": empty, "dtype": dtype}
-        return reference.reduce_by_id(
-            data,
-            ids,
-            num_segments,
-            mode,
-            **options,
-            is_sorted=is_sorted,
-            sort=sort_ids,
-            reduce_runs=reduce_segments,
-            put=put_rows,
-        )
+        job = (data, ids, num_segments, mode, indices, weights, empty, dtype, is_sorted)
+        return reference.reduce_present(sort_ids, reduce_segments, put_rows, *job)
     if _splits_into_reals(data, mode, weights, empty, dtype):
         reduce = functools.partial(reduce_by_id, is_sorted=is_sorted)
         return _by_real_parts(reduce, data, (ids, num_segments, mode), indices, weights)
@@ -104,14 +80,14 @@ def reduce_by_id(
         is_sorted = checks.ordered(ids[:_SORTED_SAMPLE], False) and checks.ordered(ids, False)
     if (
         is_compiled(data.dtype)
-        and (weights is None or mode == "sum")
+        and (weights is None or not MODES[mode].divides)
         and suits_scatter(len(ids), num_segments, width, dtype, is_sorted)
         and not (is_sorted and ids[-1] >= num_segments)
     ):
-        return scatter_reduce(data, ids, num_segments, mode, indices, weights, empty, dtype)
+        return _scatter(data, ids, num_segments, mode, indices, weights, empty, dtype)
     if is_sorted and is_compiled(data.dtype):
         segments = SortedIds(ids, num_segments)
-        return gather_reduce(data, segments, mode, indices, weights, empty, dtype)
+        return _gather(data, segments, mode, indices, weights, empty, dtype)
     if is_sorted:
         offsets = offsets_from_ids(ids, num_segments)
     elif weights is None:
@@ -125,7 +101,7 @@ def reduce_by_id(
 
 
 def reduce_sorted(
-    data: Array, ids: Array, num_segments: int, mode: Mode, indices: Array | None, empty: Any
+    data: Array, ids: Array, num_segments: int, mode: str, indices: Array | None, empty: Any
 ) -> Array:
     reduce = small_sorted_reducer(mode, data.dtype, data.shape, len(ids), num_segments)
     if reduce and data.flags.c_contiguous:
@@ -149,10 +125,57 @@ def for_row_blocks(function: Callable[[slice], object], rows: Array) -> None:
     parallel_map(function, reference.row_blocks(rows))
 
 
+def _gather(
+    data: Array,
+    segments: Array | SortedIds,
+    mode: str,
+    indices: Array | None,
+    weights: Array | None,
+    empty: Any,
+    dtype: np.dtype[Any],
+) -> Array:
+    if MODES[mode].fold is Fold.MULTIPLY and is_narrow(dtype):
+        products = gather_reduce(data, segments, mode, indices, weights, empty, _FLOAT64)
+        return _rounded(products, dtype)
+    return gather_reduce(data, segments, mode, indices, weights, empty, dtype)
+
+
+def _scatter(
+    data: Array,
+    ids: Array,
+    num_segments: int,
+    mode: str,
+    indices: Array | None,
+    weights: Array | None,
+    empty: Any,
+    dtype: np.dtype[Any],
+) -> Array:
+    fold, job = MODES[mode].fold, (data, ids, num_segments, mode)
+    if fold.selects or not is_narrow(dtype):
+        return scatter_reduce(*job, indices, weights, empty, dtype)
+
+    def in_float64() -> Array:
+        return reduce_by_id(*job, indices=indices, weights=weights, empty=empty, dtype=_FLOAT64)
+
+    if fold is Fold.MULTIPLY or (data.size == len(data) and num_segments <= _CACHED_TOTALS):
+        return _rounded(in_float64(), dtype)
+    result = scatter_reduce(*job, indices, weights, empty, dtype)
+    if (mask := overflow.overflows(result)) is not None:
+        overflow.replace(result, mask, in_float64())
+    return result
+
+
+def _rounded(wide: Array, dtype: np.dtype[Any]) -> Array:
+    result = np.empty(wide.shape, dtype)
+    copy_into(result, wide)
+    return result
+
+
 def _splits_into_reals(
-    data: Array, mode: Mode, weights: Array | None, empty: Any, dtype: np.dtype[Any] | None
+    data: Array, mode: str, weights: Array | None, empty: Any, dtype: np.dtype[Any] | None
 ) -> bool:
-    is_linear = mode == "sum" or (mode in ("mean", "sqrtn") and weights is None)
+    how = MODES[mode]
+    is_linear = how.fold is Fold.ADD and (weights is None or not how.divides)
     return data.dtype.kind == "c" and is_linear and empty == 0 and dtype in (None, data.dtype)
 
 
@@ -167,14 +190,21 @@ def _by_real_parts(
     matrix, indices = as_matrix(data, indices)
     reals = matrix.view(data.real.dtype)
 
-    def sum_with(part: Array | None) -> Array:
-        return reduce(reals, *arguments, indices=indices, weights=part).view(data.dtype)
+    def sum_with(part: Array | None, dtype: np.dtype[Any]) -> Array:
+        real = np.finfo(dtype).dtype
+        return reduce(reals, *arguments, indices=indices, weights=part, dtype=real).view(dtype)
 
-    if weights is None:
-        result = sum_with(None)
-    else:
-        result, turned = sum_with(weights.real), sum_with(weights.imag)
+    def weighted_sum(weights: Array, dtype: np.dtype[Any]) -> Array:
+        result, turned = sum_with(weights.real, dtype), sum_with(weights.imag, dtype)
         with np.errstate(all="ignore"):
             result.real -= turned.imag
             result.imag += turned.real
+        return result
+
+    if weights is None:
+        result = sum_with(None, data.dtype)
+    else:
+        result = weighted_sum(weights, data.dtype)
+        if (mask := overflow.overflows(result)) is not None:
+            overflow.replace(result, mask, weighted_sum(weights, accumulator_dtype(data.dtype)))
     return result.reshape(len(result), *data.shape[1:])

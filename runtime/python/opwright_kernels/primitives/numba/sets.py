@@ -11,7 +11,7 @@ from opwright_kernels.primitives.numba.radix import sort_segments
 from opwright_kernels.primitives.numba.threads import balanced_cuts, for_parts, for_ranges
 from opwright_kernels.primitives.numpy.entries import FROM_A, FROM_B, offsets_from_counts
 from opwright_kernels.primitives.numpy.sets import Keep, Sets
-from opwright_runtime._core.devices import Array
+from opwright_runtime import Array
 
 # Sets are combined in blocks of about this many members, which bounds the scratch space.
 _BLOCK_MEMBERS = 1 << 16

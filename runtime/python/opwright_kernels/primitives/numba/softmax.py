@@ -11,7 +11,7 @@ from opwright_kernels.primitives.numba.reductions import BLOCK, row_of
 from opwright_kernels.primitives.numba.threads import for_segments
 from opwright_kernels.primitives.numba.tiles import add, divide, maximum, new_tile
 from opwright_kernels.primitives.numpy.accumulators import compute_dtype
-from opwright_runtime._core.devices import Array
+from opwright_runtime import Array
 
 # Neighbouring entries take a lane each. The number is fixed, since it sets the order of the sum.
 _LANES = 16

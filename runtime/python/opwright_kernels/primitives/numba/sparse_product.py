@@ -15,10 +15,9 @@ from opwright_kernels.primitives.numba.elements import prefetch
 from opwright_kernels.primitives.numba.jit import inline, jit
 from opwright_kernels.primitives.numba.threads import MIN_WORK_PER_PART, for_segments
 from opwright_kernels.primitives.numpy.accumulators import accumulator_dtype
-from opwright_kernels.primitives.numpy.csr import require_entries
+from opwright_kernels.primitives.numpy.csr import column_dtype, require_entries
 from opwright_kernels.primitives.numpy.keys import ranks
-from opwright_runtime._core.devices import Array
-from opwright_runtime._csr import CSRMatrix, column_dtype
+from opwright_runtime import Array, CSRMatrix
 
 _I8 = ir.IntType(8)
 _ONE = np.uint64(1)

@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from opwright_kernels.primitives.numba.cpus import thread_count
-from opwright_runtime._core.devices import Array
+from opwright_runtime import Array
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")

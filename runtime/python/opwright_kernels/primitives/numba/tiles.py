@@ -3,7 +3,7 @@
 A tile of `lanes` lanes covers any `span` of columns from `lanes // 2` to `lanes`. Its first half
 holds the first columns and its second half the last ones, and the two overlap as much as they must.
 So no width needs masks or a scalar tail, and LLVM fits the halves to whatever vectors the CPU has.
-Lanes never mix, so no result depends on the tile's size.
+Lanes never mix, so no result depends on the size of the CPU's vectors.
 """
 
 import functools
@@ -23,6 +23,7 @@ from opwright_kernels.primitives.numba.elements import (
 
 CACHE_LINE = 64
 _I32 = ir.IntType(32)
+_TESTED_LANES = 8  # One instruction compares this many.
 
 
 @functools.cache
@@ -104,6 +105,18 @@ def _halves(context: Any, builder: Any, signature: Any, args: Any, checked: bool
 def new_tile(typing_context: Any, result: Any, lanes: Any, value: Any) -> Any:
     """A tile full of `value`, of the dtype in which the array `result` is computed."""
     element = types.float32 if half_name(result.dtype) else result.dtype
+    return _filled(element, result, lanes, value)
+
+
+@intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
+def new_sum(typing_context: Any, result: Any, lanes: Any, value: Any) -> Any:
+    """Like `new_tile`, but a single lane is a float64, which adds as fast as a float32."""
+    element = types.float32 if half_name(result.dtype) else result.dtype
+    is_widened = element == types.float32 and lanes.literal_value == 1
+    return _filled(types.float64 if is_widened else element, result, lanes, value)
+
+
+def _filled(element: Any, result: Any, lanes: Any, value: Any) -> Any:
     tile = Tile(element, lanes.literal_value)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -140,7 +153,10 @@ def store_tile(
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         value, half = args[0], max(tile.lanes // 2, 1)
-        if name := half_name(matrix.dtype):
+        name = half_name(matrix.dtype)
+        if tile.element == types.float64 and (name or matrix.dtype == types.float32):
+            value = builder.fptrunc(value, ir.VectorType(ir.FloatType(), tile.lanes))
+        if name:
             value = encode_half(context, builder, name, value)
         for i, pointer in enumerate(_halves(context, builder, signature, args, checked=True)):
             part = shuffle(builder, value, value, range(i * half, (i + 1) * half))
@@ -212,6 +228,34 @@ def divide(typing_context: Any, tile: Any, divisor: Any) -> Any:
         )
 
     return tile(tile, divisor), emit
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def is_single(typing_context: Any, tile: Any) -> Any:
+    """Whether the lanes are float32."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return context.get_constant(types.boolean, tile.element == types.float32)
+
+    return types.boolean(tile), emit
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def may_have_overflowed(typing_context: Any, tile: Any) -> Any:
+    """Whether the lanes are float32, and one is not finite. It may also say so of huge ones."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if tile.element != types.float32:
+            return cgutils.false_bit
+        value = args[0]
+        while (count := value.type.count) > _TESTED_LANES:
+            halves = (range(count // 2), range(count // 2, count))
+            value = builder.fadd(*(shuffle(builder, value, value, half) for half in halves))
+        zeros = builder.fsub(value, value)
+        bits = builder.bitcast(builder.fcmp_unordered("uno", zeros, zeros), ir.IntType(count))
+        return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+    return types.boolean(tile), emit
 
 
 def _extreme(comparison: str) -> Any:

@@ -26,6 +26,16 @@ def accumulator_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
     return np.dtype(widest.get(dtype.kind, np.float64))
 
 
+def is_narrow(dtype: np.dtype[Any]) -> bool:
+    """Tell whether this dtype is inexact, and has less than double precision."""
+    return dtype.kind not in "iub" and dtype != accumulator_dtype(dtype)
+
+
+def double_precision(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """Return float64 or complex128 for a narrow dtype, and any other as it is."""
+    return accumulator_dtype(dtype) if is_narrow(dtype) else dtype
+
+
 def finite_range(dtype: np.dtype[Any]) -> tuple[Any, Any]:
     """Return the lowest and the highest finite value of a real dtype."""
     limits: Any

@@ -10,14 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from opwright_kernels.primitives.numpy import keys, segments
-from opwright_kernels.primitives.numpy.accumulators import accumulator_dtype
-from opwright_runtime._core.devices import Array, array_module
-from opwright_runtime._core.memory import require_room
-from opwright_runtime._csr import CSRMatrix, column_dtype
+from opwright_kernels.primitives.numpy import grouping, keys
+from opwright_kernels.primitives.numpy.accumulators import accumulator_dtype, double_precision
+from opwright_kernels.primitives.protocol import Primitives
+from opwright_runtime import Array, CSRMatrix, array_module, require_room
 
 # Products are formed about this many at a time, which bounds the scratch space.
 _BLOCK_ELEMENTS = 1 << 18
+
+
+def column_dtype(count: int) -> type[np.signedinteger[Any]]:
+    """The dtype for numbers up to `count`, which is that of a matrix's `indices`."""
+    return np.int32 if count < 2**31 else np.int64
 
 
 def batch_size(matrix: CSRMatrix) -> int:
@@ -53,7 +57,7 @@ def stacked_columns(matrix: CSRMatrix) -> Array:
 def coordinates(matrix: CSRMatrix) -> Array:
     """The position of each entry, as a row of int64s."""
     xp = array_module(matrix.indices)
-    leading = keys.unravel(segments.ids_from_offsets(matrix.indptr), matrix.shape[:-1])
+    leading = keys.unravel(grouping.ids_from_offsets(matrix.indptr), matrix.shape[:-1])
     positions: Array = xp.concatenate([leading, matrix.indices[:, None]], axis=1)
     return positions
 
@@ -63,7 +67,7 @@ def from_coordinates(positions: Array, values: Array, shape: tuple[int, ...]) ->
     if not keys.is_increasing(*keys.comparable_keys([positions], shape)):
         return None
     rows = keys.linear_keys(positions[:, :-1], shape[:-1])
-    indptr = segments.offsets_from_ids(rows, math.prod(shape[:-1]))
+    indptr = grouping.offsets_from_ids(rows, math.prod(shape[:-1]))
     columns = positions[:, -1].astype(column_dtype(shape[-1]))
     return CSRMatrix.adopt(indptr, columns, values, shape)
 
@@ -80,18 +84,17 @@ def transposed(matrix: CSRMatrix) -> CSRMatrix:
     """Swap the rows and columns of each matrix."""
     *batch, rows, columns = matrix.shape
     require_rows(batch_size(matrix) * columns)
-    order, indptr = segments.group_by_id(stacked_columns(matrix), batch_size(matrix) * columns)
-    indices = segments.ids_from_offsets(matrix.indptr)[order] % max(rows, 1)
+    order, indptr = grouping.group_by_id(stacked_columns(matrix), batch_size(matrix) * columns)
+    indices = grouping.ids_from_offsets(matrix.indptr)[order] % max(rows, 1)
     return CSRMatrix.adopt(indptr, indices, matrix.values[order], (*batch, columns, rows))
 
 
-def column_sums(matrix: CSRMatrix, factors: Array, reducing: Any = segments) -> Array:
+def column_sums(using: Primitives, matrix: CSRMatrix, factors: Array) -> Array:
     """The sum down each column of each matrix, once each stacked row is scaled by its factor."""
-    count, rows = batch_size(matrix) * matrix.shape[-1], segments.ids_from_offsets(matrix.indptr)
-    sums: Array = reducing.reduce_by_id(
+    count, rows = batch_size(matrix) * matrix.shape[-1], grouping.ids_from_offsets(matrix.indptr)
+    return using.reduce_by_id(
         factors, stacked_columns(matrix), count, indices=rows, weights=matrix.values
     )
-    return sums
 
 
 def conjugated(matrix: CSRMatrix) -> CSRMatrix:
@@ -115,7 +118,7 @@ def gather(dense: Array, positions: Array) -> Array:
 
 def scatter(matrix: CSRMatrix, dense: Array) -> None:
     """Write the entries into a dense array with one row for each stacked row."""
-    dense[segments.ids_from_offsets(matrix.indptr), matrix.indices] = matrix.values
+    dense[grouping.ids_from_offsets(matrix.indptr), matrix.indices] = matrix.values
 
 
 def weighted_sum(a: CSRMatrix, b: CSRMatrix, alpha: Array, beta: Array) -> CSRMatrix:
@@ -124,10 +127,12 @@ def weighted_sum(a: CSRMatrix, b: CSRMatrix, alpha: Array, beta: Array) -> CSRMa
     union, a_slots, b_slots = keys.merge(*_entry_keys(a, b))
     indices = xp.empty(len(union), a.indices.dtype)
     indices[a_slots], indices[b_slots] = a.indices, b.indices
-    values = -xp.zeros(len(union), a.dtype)  # Adding to -0.0 changes nothing, not even a sign.
+    wide = double_precision(a.dtype)
+    values = -xp.zeros(len(union), wide)  # Adding to -0.0 changes nothing, not even a sign.
     with np.errstate(all="ignore"):
-        values[a_slots] = alpha * a.values
-        values[b_slots] += beta * b.values
+        values[a_slots] = alpha.astype(wide) * a.values
+        values[b_slots] += beta.astype(wide) * b.values
+        values = values.astype(a.dtype, copy=False)
     end = xp.asarray([len(union)])
     a_starts = xp.concatenate([a_slots, end])[a.indptr]
     b_starts = xp.concatenate([b_slots, end])[b.indptr]
@@ -139,37 +144,37 @@ def _entry_keys(a: CSRMatrix, b: CSRMatrix) -> list[Array]:
 
 
 def product(
-    a: CSRMatrix, b: CSRMatrix, reducing: Any = segments, block: int = _BLOCK_ELEMENTS
+    using: Primitives, a: CSRMatrix, b: CSRMatrix, block: int = _BLOCK_ELEMENTS
 ) -> CSRMatrix:
     """`a @ b` for single matrices, with every position that a product reaches."""
     xp = array_module(a.values)
     lengths = xp.diff(b.indptr)[a.indices]
     # A row of the result is no shorter than any row of `b` that goes into it.
-    require_entries(int(reducing.reduce_segments(lengths, a.indptr, "max").sum()), b)
+    require_entries(int(using.reduce_segments(lengths, a.indptr, "max").sum()), b)
     firsts = xp.concatenate([xp.zeros(1, np.int64), xp.cumsum(lengths)])
     blocks = firsts[a.indptr[:-1]] // block
     cuts = keys.run_offsets(blocks).tolist()
     pieces = [(a.indptr[:0], b.indices[:0], b.values[:0])]
     for start, stop in itertools.pairwise(cuts):
-        pieces.append(_product_rows(a, b, firsts, start, stop, reducing))
+        pieces.append(_product_rows(using, a, b, firsts, start, stop))
     rows, columns, values = map(xp.concatenate, zip(*pieces, strict=True))
-    indptr = segments.offsets_from_ids(rows, a.shape[0])
+    indptr = grouping.offsets_from_ids(rows, a.shape[0])
     return CSRMatrix.adopt(indptr, columns, values, (a.shape[0], b.shape[1]))
 
 
 def _product_rows(
-    a: CSRMatrix, b: CSRMatrix, firsts: Array, start: int, stop: int, reducing: Any
+    using: Primitives, a: CSRMatrix, b: CSRMatrix, firsts: Array, start: int, stop: int
 ) -> tuple[Array, Array, Array]:
     """The entries of some rows of `a @ b`. Entry `i` of `a` makes products `firsts[i]` onwards."""
     xp = array_module(a.values)
     low, high = int(a.indptr[start]), int(a.indptr[stop])
-    left = segments.ids_from_offsets(firsts[low : high + 1] - firsts[low]) + low
+    left = grouping.ids_from_offsets(firsts[low : high + 1] - firsts[low]) + low
     right = b.indptr[a.indices[left]] + xp.arange(len(left)) + firsts[low] - firsts[left]
-    rows = segments.ids_from_offsets(a.indptr[start : stop + 1] - low)[left - low]
+    rows = grouping.ids_from_offsets(a.indptr[start : stop + 1] - low)[left - low]
     positions = xp.stack([rows, b.indices[right]], axis=1)
     ordered, order = keys.sort_keys(*keys.comparable_keys([positions], (stop - start, b.shape[1])))
     runs = keys.run_offsets(ordered)
-    sums = reducing.reduce_segments(
+    sums = using.reduce_segments(
         b.values, runs, indices=right[order], weights=a.values[left[order]]
     )
     distinct = order[runs[:-1]]
@@ -195,7 +200,7 @@ def contiguous(dense: Array) -> Array:
 def sampled_dots(indptr: Array, indices: Array, left: Array, right: Array) -> Array:
     """For each entry, the dot product of `left` at its row and `right` at its index."""
     xp = array_module(left)
-    rows = segments.ids_from_offsets(indptr)
+    rows = grouping.ids_from_offsets(indptr)
     dots: Array = xp.empty(len(indices), left.dtype)
     wide, step = accumulator_dtype(left.dtype), max(1, _BLOCK_ELEMENTS // max(1, left.shape[1]))
     with np.errstate(all="ignore"):

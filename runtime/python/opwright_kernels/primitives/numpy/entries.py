@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from opwright_kernels.primitives.numpy import keys
-from opwright_kernels.primitives.numpy.segments import ids_from_offsets
-from opwright_runtime._core.devices import Array, array_module
+from opwright_kernels.primitives.numpy.grouping import ids_from_offsets
+from opwright_runtime import Array, array_module
 
 # The bits of `Aligned.sources`.
 FROM_A, FROM_B = 1, 2

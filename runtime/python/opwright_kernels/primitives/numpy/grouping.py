@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from opwright_kernels.primitives.numpy.keys import run_offsets, sort_keys
-from opwright_runtime._core.devices import Array, array_module
+from opwright_runtime import Array, array_module
 
 Sort: TypeAlias = Callable[[Array], tuple[Array, Array]]
 
@@ -46,13 +46,17 @@ def group_by_id(ids: Array, num_segments: int, items: Array | None = None) -> tu
     return order[dropped:] if items is None else items[order[dropped:]], offsets - dropped
 
 
-def group_by_distinct_id(
-    ids: Array, bound: int, items: Array, sort: Sort = sort_keys
-) -> tuple[Array, Array, Array]:
+def group_by_distinct_id(ids: Array, bound: int, items: Array) -> tuple[Array, Array, Array]:
     """Like `group_by_id`, with a segment only for each id that occurs. Return those ids too.
 
     Ids lie in `range(bound)`, which may be vast.
     """
-    sorted_ids, order = sort(ids)
+    return group_sorted(ids, items, *sort_keys(ids))
+
+
+def group_sorted(
+    ids: Array, items: Array, sorted_ids: Array, order: Array
+) -> tuple[Array, Array, Array]:
+    """Finish `group_by_distinct_id`, given what `sort_keys` makes of the ids."""
     offsets = run_offsets(sorted_ids)
     return items[order], offsets, sorted_ids[offsets[:-1]].astype(ids.dtype)

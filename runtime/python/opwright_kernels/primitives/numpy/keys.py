@@ -6,7 +6,7 @@ Indices are `(entries, rank)` integer arrays that lie within their shape. Keys a
 import math
 from collections.abc import Sequence
 
-from opwright_runtime._core.devices import Array, array_module
+from opwright_runtime import Array, array_module
 
 KEY_LIMIT = 2**63
 

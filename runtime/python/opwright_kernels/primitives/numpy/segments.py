@@ -7,48 +7,19 @@ arguments: offsets are sorted, and they and the indices are in range.
 import math
 import operator
 from collections.abc import Callable
-from typing import Any, Literal, TypeAlias
+from typing import Any
 
 import numpy as np
 
+from opwright_kernels.primitives.modes import MODES, Fold
 from opwright_kernels.primitives.numpy.accumulators import accumulator_dtype, compute_dtype
 from opwright_kernels.primitives.numpy.grouping import (
     Sort,
-    count_ids,
-    group_by_distinct_id,
-    group_by_id,
     ids_from_offsets,
-    offsets_from_ids,
 )
 from opwright_kernels.primitives.numpy.keys import run_offsets, sort_keys
-from opwright_runtime._core.devices import Array, array_module
-from opwright_runtime._core.memory import require_room
+from opwright_runtime import Array, array_module, require_room
 
-__all__ = [
-    "Mode",
-    "blank_rows",
-    "copy_into",
-    "count_ids",
-    "divide_in_place",
-    "divide_rows",
-    "divisors",
-    "first_matches",
-    "for_row_blocks",
-    "group_by_distinct_id",
-    "group_by_id",
-    "ids_from_offsets",
-    "offsets_from_ids",
-    "per_row",
-    "reduce_by_id",
-    "reduce_segments",
-    "reduce_sorted",
-    "row_blocks",
-    "softmax_segments",
-]
-
-Mode: TypeAlias = Literal["sum", "mean", "sqrtn", "prod", "max", "min"]
-
-_UFUNCS = {"prod": "multiply", "max": "maximum", "min": "minimum"}
 # Rows are gathered and widened this many elements at a time, which bounds the scratch space.
 _BLOCK_ELEMENTS = 1 << 18
 
@@ -56,7 +27,7 @@ _BLOCK_ELEMENTS = 1 << 18
 def reduce_segments(
     data: Array,
     offsets: Array,
-    mode: Mode = "sum",
+    mode: str = "sum",
     *,
     indices: Array | None = None,
     weights: Array | None = None,
@@ -76,8 +47,8 @@ def reduce_segments(
     if len(filled) and result.size:
         bounds = xp.concatenate([offsets[filled], offsets[-1:]])
         with np.errstate(all="ignore"):
-            totals = _combine(data, bounds, _UFUNCS.get(mode, "add"), indices, weights)
-            if mode in ("mean", "sqrtn"):
+            totals = _combine(data, bounds, MODES[mode].fold, indices, weights)
+            if MODES[mode].divides:
                 totals = divide_rows(totals, divisors(bounds, mode, weights))
             result[filled] = totals.astype(result.dtype, copy=False)
     return result
@@ -87,23 +58,38 @@ def reduce_by_id(
     data: Array,
     ids: Array,
     num_segments: int,
-    mode: Mode = "sum",
+    mode: str = "sum",
     *,
     indices: Array | None = None,
     weights: Array | None = None,
     empty: Any = 0,
     dtype: np.dtype[Any] | None = None,
     is_sorted: bool = False,
-    sort: Sort = sort_keys,
-    reduce_runs: Callable[..., Array] = reduce_segments,
-    put: Callable[..., object] = operator.setitem,
 ) -> Array:
     """Like `reduce_segments`, with entry `i` in segment `ids[i]`, or in none if that is negative.
 
     Ids are below `num_segments`, unless `is_sorted` vouches that they are sorted; then the larger
-    ones are dropped too. Only the result grows with `num_segments`. A backend may lend its own
-    `sort`, `reduce_runs` and `put`.
+    ones are dropped too. Only the result grows with `num_segments`.
     """
+    job = (data, ids, num_segments, mode, indices, weights, empty, dtype, is_sorted)
+    return reduce_present(sort_keys, reduce_segments, operator.setitem, *job)
+
+
+def reduce_present(
+    sort: Sort,
+    reduce_runs: Callable[..., Array],
+    put: Callable[..., object],
+    data: Array,
+    ids: Array,
+    num_segments: int,
+    mode: str,
+    indices: Array | None,
+    weights: Array | None,
+    empty: Any,
+    dtype: np.dtype[Any] | None,
+    is_sorted: bool,
+) -> Array:
+    """Do `reduce_by_id` in three steps that a backend supplies, visiting no empty segment."""
     xp = array_module(data)
     result = blank_rows(data, num_segments, empty, dtype)
     if not (result.size and len(ids)):
@@ -123,7 +109,7 @@ def reduce_by_id(
 
 
 def reduce_sorted(
-    data: Array, ids: Array, num_segments: int, mode: Mode, indices: Array | None, empty: Any
+    data: Array, ids: Array, num_segments: int, mode: str, indices: Array | None, empty: Any
 ) -> Array:
     """The commonest use of `reduce_by_id`, which a backend may make cheap to call."""
     return reduce_by_id(data, ids, num_segments, mode, indices=indices, empty=empty, is_sorted=True)
@@ -136,7 +122,7 @@ def softmax_segments(values: Array, offsets: Array) -> Array:
     """
     xp = array_module(values)
     ids = ids_from_offsets(offsets)
-    wide = values.astype(compute_dtype(values.dtype), copy=False)
+    wide = values.astype(accumulator_dtype(values.dtype), copy=False)
     peaks = reduce_segments(wide, offsets, "max")
     with np.errstate(all="ignore"):
         powers = xp.exp(wide - xp.where(peaks == -np.inf, 0, peaks)[ids])
@@ -146,29 +132,35 @@ def softmax_segments(values: Array, offsets: Array) -> Array:
     return result
 
 
-def first_matches(
-    data: Array, ids: Array, wanted: Array, reduce: Callable[..., Array] = reduce_by_id
-) -> Array:
+def first_matches(data: Array, ids: Array, wanted: Array) -> Array:
     """Return the first row of each segment that holds `wanted[segment]` or NaN, column by column.
 
     Every segment that is not empty has one; the others give -1.
     """
+    return reduce_by_id(matching_rows(data, ids, wanted), ids, len(wanted), "min", empty=-1)
+
+
+def matching_rows(data: Array, ids: Array, wanted: Array) -> Array:
+    """Return the row's number wherever `first_matches` might choose it, and else `len(data)`."""
     xp = array_module(data)
     rows = per_row(xp.arange(len(data), dtype=np.int64), data)
     with np.errstate(all="ignore"):
         matches = (data == wanted[ids]) | (data != data)
-    return reduce(xp.where(matches, rows, len(data)), ids, len(wanted), "min", empty=-1)
+    numbers: Array = xp.where(matches, rows, len(data))
+    return numbers
 
 
-def divisors(offsets: Array, mode: Mode, weights: Array | None) -> Array:
+def divisors(offsets: Array, mode: str, weights: Array | None) -> Array:
     """Return what `mean` or `sqrtn` divides each segment's sum by."""
     xp = array_module(offsets)
     if weights is None:
         sums: Array = xp.diff(offsets).astype(np.float64)
     else:
-        factors, wide = weights if mode == "sqrtn" else None, accumulator_dtype(weights.dtype)
+        factors = weights if MODES[mode].takes_root else None
+        wide = accumulator_dtype(weights.dtype)
         sums = reduce_segments(weights, offsets, weights=factors, dtype=wide)
-    return xp.sqrt(sums) if mode == "sqrtn" else sums
+    result: Array = MODES[mode].divisor(xp, sums)
+    return result
 
 
 def divide_rows(rows: Array, by: Array) -> Array:
@@ -219,13 +211,12 @@ def blank_rows(data: Array, count: int, value: Any, dtype: np.dtype[Any] | None)
 
 
 def _combine(
-    data: Array, bounds: Array, ufunc_name: str, indices: Array | None, weights: Array | None
+    data: Array, bounds: Array, fold: Fold, indices: Array | None, weights: Array | None
 ) -> Array:
     """Reduce segments of which none is empty."""
     xp = array_module(data)
-    ufunc = getattr(xp, ufunc_name)
-    is_exact = ufunc_name in ("maximum", "minimum")
-    wide = compute_dtype(data.dtype) if is_exact else accumulator_dtype(data.dtype)
+    ufunc = getattr(xp, fold.value)
+    wide = compute_dtype(data.dtype) if fold.selects else accumulator_dtype(data.dtype)
     totals: Array = xp.empty((len(bounds) - 1, *data.shape[1:]), wide)
     end, step = int(bounds[-1]), max(1, _BLOCK_ELEMENTS // math.prod(data.shape[1:]))
     for start in range(int(bounds[0]), end, step):

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from opwright_kernels.primitives.numpy import keys
 from opwright_kernels.primitives.numpy.entries import FROM_A, FROM_B
-from opwright_kernels.primitives.numpy.segments import ids_from_offsets, offsets_from_ids
-from opwright_runtime._core.devices import Array, array_module
+from opwright_kernels.primitives.numpy.grouping import ids_from_offsets, offsets_from_ids
+from opwright_runtime import Array, array_module
 
 
 class Sets(NamedTuple):

@@ -56,6 +56,11 @@ __device__ inline T widen(T value) {
 __device__ inline float widen(Half value) { return float(value); }
 __device__ inline float widen(BFloat16 value) { return float(value); }
 
+template <class T>
+__device__ inline bool is_finite(T value) {
+  return !(value * T(0) != T(0));
+}
+
 // Neighbouring elements that move in one instruction, of 16 bytes at most.
 template <class T, int kSize>
 struct alignas(sizeof(T) * kSize < 16 ? sizeof(T) * kSize : 16) Pack {

@@ -116,8 +116,8 @@ __device__ inline Pack<T, kPack> filled(T value) {
 }
 
 // Absorbs `kRows` entries, `step` apart. All the loads are issued before any is used.
-template <int kRows>
-__device__ inline void absorb_rows(Pack<Narrow, kPack>& totals, const Job& job, Offset pack,
+template <int kRows, class T>
+__device__ inline void absorb_rows(Pack<T, kPack>& totals, const Job& job, Offset pack,
                                    Offset entry, int step) {
   Offset places[kRows];
   Pack<Data, kPack> rows[kRows];
@@ -130,10 +130,10 @@ __device__ inline void absorb_rows(Pack<Narrow, kPack>& totals, const Job& job, 
 #pragma unroll
   for (int r = 0; r < kRows; ++r) {
 #if WEIGHTED
-    const Narrow weight = Narrow(widen(job.weights[entry + r * step]));
+    const T weight = T(widen(job.weights[entry + r * step]));
 #pragma unroll
     for (int i = 0; i < kPack; ++i) {
-      totals.at[i] = totals.at[i] + weight * Narrow(widen(rows[r].at[i]));
+      totals.at[i] = totals.at[i] + weight * T(widen(rows[r].at[i]));
     }
 #else
     absorb(totals, rows[r]);
@@ -155,6 +155,18 @@ __device__ inline Totals reduce_piece(const Job& job, const Team& team, const Pi
   Totals totals;
 #pragma unroll
   for (int i = 0; i < kPack; ++i) totals.at[i] = Wide(own.at[i]);
+#if MAY_OVERFLOW
+  // A lane whose narrow sum is not finite takes its entries again, in the wide type.
+  bool are_finite = true;
+#pragma unroll
+  for (const Narrow& total : own.at) are_finite &= is_finite(total);
+  if (!are_finite) {
+    totals = filled(Wide(widen(neutral)));
+    for (Offset entry = piece.start + team.turn; entry < piece.stop; entry += team.down) {
+      absorb_rows<1>(totals, job, team.pack, entry, 0);
+    }
+  }
+#endif
   for (int mask = team.across; mask < team.across * team.down; mask *= 2) {
     absorb(totals, exchange(totals, mask));
   }

@@ -9,17 +9,29 @@ constexpr int kNarrowPacks = 32;  // that a lane adds up before it widens the su
 
 using Packed = Pack<Data, kPack>;
 
+// The sum of the products of the packs from `pack` up to `stop`, `step` apart.
+template <class T>
+__device__ inline T short_dot(const Packed* left, const Packed* right, Offset pack, Offset stop,
+                              int step) {
+  T sum = T(0);
+  for (; pack < stop; pack += step) {
+    const Packed a = left[pack], b = right[pack];
+#pragma unroll
+    for (int i = 0; i < kPack; ++i) sum = sum + T(widen(a.at[i])) * T(widen(b.at[i]));
+  }
+  return sum;
+}
+
 __device__ inline Wide partial_dot(const Packed* left, const Packed* right, Offset pack,
                                    Offset packs, int step) {
   Wide total = Wide(0);
-  while (pack < packs) {
-    Narrow sum = Narrow(0);
-    for (int n = 0; n < kNarrowPacks && pack < packs; ++n, pack += step) {
-      const Packed a = left[pack], b = right[pack];
-#pragma unroll
-      for (int i = 0; i < kPack; ++i) sum = sum + Narrow(widen(a.at[i])) * Narrow(widen(b.at[i]));
-    }
-    total = total + Wide(sum);
+  for (; pack < packs; pack += kNarrowPacks * step) {
+    const Offset stop = smaller(pack + kNarrowPacks * step, packs);
+    Wide sum = Wide(short_dot<Narrow>(left, right, pack, stop, step));
+#if MAY_OVERFLOW
+    if (!is_finite(sum)) sum = short_dot<Wide>(left, right, pack, stop, step);
+#endif
+    total = total + sum;
   }
   return total;
 }

@@ -1,1 +1,0 @@
-"""Kernels bound to the primitives of a backend."""

@@ -1,0 +1,72 @@
+"""The ways to reduce a segment. Kernels, backends, partial results and gradients all read these."""
+
+import enum
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from opwright_kernels.primitives.numpy.accumulators import finite_range
+
+
+class Fold(enum.Enum):
+    """How two values become one. Each value is the name of a ufunc."""
+
+    ADD = "add"
+    MULTIPLY = "multiply"
+    MAXIMUM = "maximum"
+    MINIMUM = "minimum"
+    LOGADDEXP = "logaddexp"  # merges partial results; no primitive has it
+
+    @property
+    def selects(self) -> bool:
+        """Whether the result is one of the values, and so needs no wider dtype."""
+        return self in (Fold.MAXIMUM, Fold.MINIMUM)
+
+    def identity(self, dtype: np.dtype[Any]) -> Any:
+        """The value that leaves any other as it is."""
+        if not self.selects or dtype.kind in "iu":
+            return self.finite_identity(dtype)
+        limit = math.inf if self is Fold.MINIMUM else -math.inf
+        return complex(limit, limit) if dtype.kind == "c" else limit
+
+    def finite_identity(self, dtype: np.dtype[Any]) -> Any:
+        """What TensorFlow gives for an empty segment, where the caller says how many there are."""
+        if self.selects:
+            return finite_range(dtype)[self is Fold.MINIMUM]
+        return {Fold.ADD: 0, Fold.MULTIPLY: 1, Fold.LOGADDEXP: -math.inf}[self]
+
+
+@dataclass(frozen=True)
+class Mode:
+    """A fold, and what is done before and after it."""
+
+    fold: Fold
+    # Whether the total is divided by the number of values, or by the sum of their weights.
+    divides: bool = False
+    # Whether a square root is taken: of a spread, or else of a divisor of squared weights.
+    takes_root: bool = False
+    # Whether it folds squared deviations from the mean. That takes several passes, so the
+    # primitives have no such mode.
+    is_spread: bool = False
+
+    def divisor(self, xp: Any, total_weight: Any) -> Any:
+        """What a mean divides by, given the number of values or the sum of their `weight_terms`."""
+        return xp.sqrt(total_weight) if self.takes_root else total_weight
+
+    def weight_terms(self, weights: Any) -> Any:
+        return weights * weights if self.takes_root else weights
+
+
+MODES = {
+    "sum": Mode(Fold.ADD),
+    "mean": Mode(Fold.ADD, divides=True),
+    "sqrtn": Mode(Fold.ADD, divides=True, takes_root=True),
+    "prod": Mode(Fold.MULTIPLY),
+    "max": Mode(Fold.MAXIMUM),
+    "min": Mode(Fold.MINIMUM),
+    "var": Mode(Fold.ADD, divides=True, is_spread=True),
+    "std": Mode(Fold.ADD, divides=True, takes_root=True, is_spread=True),
+    "log_sum_exp": Mode(Fold.LOGADDEXP),
+}
