@@ -230,6 +230,7 @@ class Project:
     opaque_types: Mapping[str, OpaqueType]
     backends: tuple[Backend, ...] = ()
     pure: bool = False  # the default of its ops
+    bundles_runtime: bool = False  # its package has a copy, and needs no opwright
     ops: tuple[Op, ...] = ()  # sorted by name
 
     @cached_property

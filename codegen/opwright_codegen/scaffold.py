@@ -1,6 +1,5 @@
 """Writes the files of a new project."""
 
-from importlib.metadata import version
 from pathlib import Path
 
 import jinja2
@@ -25,7 +24,7 @@ def create_project(folder: Path, name: str) -> list[str]:
 def _render(name: str, package: str) -> dict[str, str]:
     loader = jinja2.FileSystemLoader(resources.TEMPLATES / "init")
     environment = jinja2.Environment(loader=loader, **JINJA_OPTIONS)
-    context = {"name": name, "package": package, "version": version("opwright")}
+    context = {"name": name, "package": package}
     files = {
         template.removesuffix(".jinja").replace("PACKAGE", package): (
             environment.get_template(template).render(context)

@@ -5,7 +5,6 @@ import re
 import tempfile
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 
 from opwright_codegen import pipeline
@@ -75,6 +74,7 @@ def _write_settings(staging: Path, destination: Destination, draft: Draft) -> No
         format=FORMAT,
         name=destination.name,
         description=draft.description,
+        runtime="bundled",
         **{
             key: destination.packages.get(key) or text.replace("NAME", destination.package.lower())
             for key, text in PLACEHOLDERS.items()
@@ -88,7 +88,7 @@ def _write_other_files(staging: Path, destination: Destination, draft: Draft) ->
     kernels = f"{destination.kernel_module}.py" if draft.kernels else None
     if kernels:
         _write(staging / kernels, draft.kernels)
-    requirements = [f"opwright>={version('opwright')}", *draft.requirements]
+    requirements = ["numpy>=2.0", *draft.requirements]
     pyproject = render(
         _PYPROJECT, name=destination.name, requirements=requirements, kernels=kernels
     )

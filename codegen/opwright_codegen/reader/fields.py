@@ -148,6 +148,11 @@ class Reader:
             return None
         return self.name(node, dotted=dotted)
 
+    def choice(self, node: Node | None, choices: Collection[str]) -> str | None:
+        """One of a few words, in any letter case."""
+        text = self.matching(node, f"(?i){'|'.join(choices)}", " or ".join(choices))
+        return text and text.lower()
+
     def reference(self, node: Node | None) -> str | None:
         pattern = f"{_PYTHON_PATH}:{_PYTHON_PATH}"
         return self.matching(node, pattern, "of the form package.module:name")

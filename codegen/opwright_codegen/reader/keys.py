@@ -234,6 +234,7 @@ OP = Section(
 )
 SPEC = Section("a spec", {"format": _FORMAT, "ops": Key("The ops, by name.", ByName(OP))})
 
+RUNTIMES = ("installed", "bundled")
 TARGET = Section(
     "a target",
     {
@@ -269,6 +270,10 @@ PROJECT = Section(
         "cpp_namespace": Key("The C++ namespace, and the folder under `include/`.", TEXT),
         "targets": Key(
             "What to generate, and where.", (ListOf(Leaf("text", BUILT_IN_TARGETS)), ByName(TARGET))
+        ),
+        "runtime": Key(
+            "`bundled` copies the runtime into the package, which then needs no opwright.",
+            Leaf("text", RUNTIMES),
         ),
         "pure": Key("Whether its ops are pure, unless they say otherwise.", FLAG),
         "opaque_types": Key("Values that are not tensors, by name.", ByName(OPAQUE_TYPE)),

@@ -69,6 +69,7 @@ def read_settings(reader: Reader, path: Path) -> model.Project:
         output=output,
         targets=_targets(reader, fields.get("targets"), node, output),
         opaque_types=_opaque_types(reader, fields.get("opaque_types")),
+        bundles_runtime=reader.choice(fields.get("runtime"), keys.RUNTIMES) == "bundled",
         pure=bool(reader.flag(fields.get("pure"))),
         backends=read_backends(reader, fields.get("backends")),
     )

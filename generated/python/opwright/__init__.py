@@ -3,9 +3,9 @@
 
 import typing as _typing
 
-from opwright_runtime import v1 as _runtime
+from opwright_runtime import v1 as _v1
 
-_runtime.require(3, __name__)
+_v1.require(3, __name__)
 
 from opwright import core, linalg, math, raw_ops, sparse  # noqa: E402
 from opwright_runtime.v1 import InvalidArgumentError  # noqa: E402
@@ -13,11 +13,11 @@ from opwright_runtime.v1 import InvalidArgumentError  # noqa: E402
 if _typing.TYPE_CHECKING:
     from opwright_runtime import CSRMatrix
 else:
-    __getattr__ = _runtime.lazy_attributes(
+    __getattr__ = _v1.lazy_attributes(
         __name__,
         CSRMatrix="opwright_runtime:CSRMatrix",
     )
 
-_runtime.enlist(__name__)
+_v1.enlist(__name__)
 
 __all__ = ["CSRMatrix", "InvalidArgumentError", "core", "linalg", "math", "raw_ops", "sparse"]

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from opwright_codegen.diagnostics import Diagnostics
 from opwright_codegen.model import Example, Op, Project
 from opwright_codegen.target import File, Reference
+from opwright_codegen.targets.python.bundle import bundled_files, check_references
 from opwright_codegen.targets.python.docstrings import Docstring
 from opwright_codegen.targets.python.example_data import example_data
 from opwright_codegen.targets.python.examples import Program, write_example
@@ -21,6 +22,8 @@ class Python:
     def __init__(self, project: Project, diagnostics: Diagnostics) -> None:
         self._project = project
         self.names = Names(project, diagnostics)
+        if project.bundles_runtime:
+            check_references(project, diagnostics)
 
     def files(self) -> Iterator[File]:
         @functools.cache
@@ -35,6 +38,8 @@ class Python:
         if examples := example_data(self._project):
             yield File(f"{folder}/_examples.py", "examples.py.jinja", {"ops": examples})
         yield File(f"{folder}/py.typed", "py.typed.jinja", {})
+        if self._project.bundles_runtime:
+            yield from bundled_files(self._project)
         for path, group in sorted(self.names.groups.items()):
             if path:
                 name = "/".join(path) + ("/__init__.py" if group.children else ".py")

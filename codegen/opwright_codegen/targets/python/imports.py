@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable
 
 from opwright_codegen.model import Project
 from opwright_codegen.naming import escape
+from opwright_codegen.targets.python.bundle import runtime_package
 from opwright_codegen.targets.python.text import bracketed
 
-RUNTIME = "opwright_runtime.v1"
 _STANDARD = {
     "Sequence": "collections.abc",
     **dict.fromkeys(["TYPE_CHECKING", "Any", "Generic", "Literal", "NamedTuple"], "typing"),
@@ -39,8 +39,9 @@ class Imports:
             return self.add("", "numpy", "np")
         if name == "NDArray":
             return self.add("numpy.typing", name)
+        runtime = f"{runtime_package(self._project)}.v1"
         return self.add(
-            "builtins" if hasattr(builtins, name) else _STANDARD.get(name, RUNTIME), name
+            "builtins" if hasattr(builtins, name) else _STANDARD.get(name, runtime), name
         )
 
     def opaque(self, name: str) -> str:

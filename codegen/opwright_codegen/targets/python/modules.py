@@ -8,6 +8,7 @@ from opwright_codegen.model import Argument, Attr, Op, Project
 from opwright_codegen.progress import track
 from opwright_codegen.targets.python import text
 from opwright_codegen.targets.python.annotations import Annotations, is_required
+from opwright_codegen.targets.python.bundle import runtime_package
 from opwright_codegen.targets.python.declarations import declare, declare_backends
 from opwright_codegen.targets.python.docstrings import Docstring
 from opwright_codegen.targets.python.imports import Imports
@@ -78,7 +79,8 @@ class Modules:
         return {
             "docstring": text.docstring(project.description or f"The ops of {project.name}."),
             "package": project.python_package,
-            "revision": REVISION,
+            "runtime": runtime_package(project),
+            "revision": None if project.bundles_runtime else REVISION,
             "children": children,
             "opaque_types": [(name, *reference.split(":")) for name, reference in exported.items()],
             "exports": _exports(["InvalidArgumentError", *exported, *children]),

@@ -11,6 +11,7 @@ from opwright_codegen.diagnostics import Diagnostics, UserError
 from opwright_codegen.model import Argument, Attr, Op, Project
 from opwright_codegen.naming import Namespace, escape, snake_case
 from opwright_codegen.reader.settings import NAME_PATTERN, NAME_RULE, identifier
+from opwright_codegen.targets.python.bundle import HELPERS
 
 KEYWORDS = frozenset(keyword.kwlist)
 _PACKAGE_NAMES = KEYWORDS | {"raw_ops", "InvalidArgumentError"}
@@ -58,6 +59,7 @@ class Group:
 class Names:
     def __init__(self, project: Project, diagnostics: Diagnostics) -> None:
         self._diagnostics = diagnostics
+        self._own_modules = {"raw_ops", *[HELPERS] * project.bundles_runtime}
         self._members: dict[tuple[str, ...], Namespace] = defaultdict(self._namespace)
         self._modules = Namespace(diagnostics, "Python", ignore_case=True)
         self._seen_groups: set[tuple[str, ...]] = set()
@@ -106,7 +108,7 @@ class Names:
         path: tuple[str, ...] = ()
         for depth, part in enumerate(parts, 1):
             spelling = escape(part, KEYWORDS if path else _PACKAGE_NAMES)
-            spelling += "_" * (not path and spelling.lower() == "raw_ops")
+            spelling += "_" * (not path and spelling.lower() in self._own_modules)
             if parts[:depth] not in self._seen_groups:
                 self._seen_groups.add(parts[:depth])
                 group = "group " + ".".join(parts[:depth])

@@ -5,11 +5,13 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.abc import MetaPathFinder
 from typing import Any
 
 from opwright_codegen import model
 from opwright_codegen.pipeline import Build
 from opwright_codegen.targets.python.bindings import Python
+from opwright_codegen.targets.python.bundle import OUR_PACKAGES, why_not
 from opwright_codegen.targets.python.examples import Program
 from opwright_codegen.testing.outcome import Outcome, compare
 from opwright_runtime._core.arrays import dtype_name
@@ -24,6 +26,11 @@ def run_examples(build: Build) -> list[Outcome]:
     target = build.targets["python"]
     assert isinstance(target, Python)
     ops = load_ops(build.project.python_package)
+    with _as_its_users_have_it(build.project):
+        return _run_all(build, target, ops)
+
+
+def _run_all(build: Build, target: Python, ops: dict[str, Op[Any]]) -> list[Outcome]:
     outcomes = []
     for op in build.project.ops:
         faults = list(_kernel_faults(op))
@@ -35,6 +42,25 @@ def run_examples(build: Build) -> list[Outcome]:
                 problems = _run(program, ops, backend)
                 outcomes.append(Outcome(example.location, op.name, f"Python ({backend})", problems))
     return outcomes
+
+
+@contextmanager
+def _as_its_users_have_it(project: model.Project) -> Iterator[None]:
+    """Hide opwright from the kernels of a package that is to stand alone."""
+
+    class Refusal(MetaPathFinder):
+        def find_spec(self, name: str, *_: object, **__: object) -> None:
+            if name in absent:
+                raise ModuleNotFoundError(why_not(project, name), name=name)
+
+    absent = OUR_PACKAGES if project.bundles_runtime else ()
+    hidden = {x: sys.modules.pop(x) for x in list(sys.modules) if x.partition(".")[0] in absent}
+    sys.meta_path.insert(0, refusal := Refusal())
+    try:
+        yield
+    finally:
+        sys.meta_path.remove(refusal)
+        sys.modules.update(hidden)
 
 
 def _kernel_faults(op: model.Op) -> Iterator[Outcome]:
