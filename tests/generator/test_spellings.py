@@ -138,3 +138,8 @@ def test_having_no_ops_must_be_said(tmp_path):
         lose(tmp_path / "opdefs/ops.yaml")
         with pytest.raises(UserError, match=r"no \.yaml or \.yml file here has any ops"):
             pipeline.load(tmp_path)
+
+
+def test_null_is_no_summary(tmp_path):
+    with pytest.raises(UserError, match="an op needs 'summary'"):
+        pipeline.load(write_project(tmp_path, "ops: {A: {summary: null}}"))

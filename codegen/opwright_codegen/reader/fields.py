@@ -88,6 +88,8 @@ class Reader:
             if name and not (isinstance(value, Scalar) and not value.text and not value.quoted):
                 fields[name] = value
         for name, definition in section.keys.items():
+            if name == "summary" and isinstance(said := fields.get(name), Scalar) and said.is_null:
+                del fields[name]  # elsewhere `null` may be a name
             if definition.required and name not in fields and name not in excused:
                 self.error(owner or node, f"{section.noun} needs '{name}'")
         return fields
