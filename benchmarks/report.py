@@ -107,7 +107,7 @@ def as_svg(rows: Sequence[Row]) -> str:
     powers = [math.log2(ratio) for ratio, _ in ratios]
     low, high = math.floor(min([-1, *powers])), math.ceil(max([1, *powers]))
     left = 20 + 7 * max((len(name) for _, name in ratios), default=0)
-    plot_width, top, step = 480, 40, 22
+    plot_width, top, step = 220, 40, 22  # narrow enough to be read on a phone
     width, bottom = left + plot_width + 50, top + step * len(ratios)
 
     def x(power: float) -> float:
@@ -119,17 +119,18 @@ def as_svg(rows: Sequence[Row]) -> str:
     title = "Speed relative to the fastest peer (higher is better)"
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{bottom + 30}" '
-        'font-family="sans-serif" font-size="12" fill="#222" role="img">',
+        'font-family="sans-serif" font-size="12" fill="currentColor" role="img">',
         f"<title>{title}</title>",
-        '<rect width="100%" height="100%" fill="#fff"/>',
-        text(left + plot_width / 2, 22, "middle", title),
+        "<style>svg { color: #222 } @media (prefers-color-scheme: dark) { svg { color: #ddd } }"
+        "</style>",
+        text(width / 2, 22, "middle", title),
     ]
     for tick in range(low, high + 1):
-        colour = "#ddd" if tick else "#222"
+        colour = "#8886" if tick else "currentColor"
         parts.append(f'<path d="M{x(tick)} {top}V{bottom}" stroke="{colour}"/>')
         parts.append(text(x(tick), bottom + 18, "middle", f"{2.0**tick:g}x"))
     for position, ((ratio, name), power) in enumerate(zip(ratios, powers, strict=True)):
-        y, colour = top + step * position + step // 2, "#2b6cb0" if ratio >= 1 else "#c05621"
+        y, colour = top + step * position + step // 2, "#3b82c4" if ratio >= 1 else "#c05621"
         parts.append(text(left - 10, y + 4, "end", name))
         parts.append(f'<path d="M{x(0)} {y}H{x(power)}" stroke="{colour}" stroke-width="14"/>')
         parts.append(text(x(max(power, 0)) + 5, y + 4, "start", f"{ratio:.2f}"))

@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 
 Severity: TypeAlias = Literal["breaking", "warning"]
 
+# Where it stands on a page of `ApiDocs`, the site puts the links that lead back to it.
+SITE_LINKS = "<!-- site links -->"
+
 
 class PackageKey(NamedTuple):
     """The key of the project file that names a language's package."""

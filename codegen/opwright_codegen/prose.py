@@ -36,7 +36,8 @@ def with_mentions(markdown: str, op: Op | None, mention: Callable[[str], str | N
 
 
 def is_argument(op: Op, name: str) -> bool:
-    return any(x.name == name for x in (*op.inputs, *op.attrs, *op.outputs))
+    arguments: list[Argument | Attr] = [*op.inputs, *op.attrs, *op.outputs]
+    return any(x.name == name for x in arguments)
 
 
 def refill(markdown: str, width: int) -> str:

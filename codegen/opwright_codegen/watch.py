@@ -19,12 +19,12 @@ _POLL_SECONDS = 0.2
 def saves(folder: Path) -> Iterator[None]:
     """Yield at once, and again after each change."""
     find_project_file(folder)
-    handled = _snapshot(folder)
+    handled = snapshot(folder)
     yield
     previous = handled
     while True:
         time.sleep(_POLL_SECONDS)
-        current = _snapshot(folder)
+        current = snapshot(folder)
         # An editor saves in several steps, so wait until two looks agree.
         if current == previous and current != handled:
             handled = current
@@ -32,7 +32,8 @@ def saves(folder: Path) -> Iterator[None]:
         previous = current
 
 
-def _snapshot(folder: Path) -> dict[Path, tuple[int, int]]:
+def snapshot(folder: Path) -> dict[Path, tuple[int, int]]:
+    """Of a project's sources, however broken they are."""
     paths = []
     with suppress(UserError, UnreadableError):
         paths.append(find_project_file(folder))

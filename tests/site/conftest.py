@@ -1,10 +1,11 @@
 import functools
+import importlib.util
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from support import ROOT, copy_fixture, opwright, require_tool
+from support import ROOT, copy_fixture, opwright, require, require_tool
 
 HOSTILE = r"""
 ops:
@@ -17,7 +18,6 @@ ops:
 
       Costs $5 or $10, while $a<b$ and $\text{<script>alert(2)</script>}$ are formulas.
       An odd $`$<script>alert(3)</script>` pair, x[i](j), and ![a badge](https://example.com/b.svg).
-      ![a file](../../../opwright.yaml)
 
       $$
       \frac{e^{x_i}}{\sum_j e^{x_j}}
@@ -81,3 +81,38 @@ def awkward(host, tmp_path_factory):
     project = copy_fixture("awkward", tmp_path_factory.mktemp("projects"))
     (project / "opdefs" / "hostile.yaml").write_text(HOSTILE, encoding="utf-8")
     return _publish(host, "awkward", project, "--no-javadoc")
+
+
+@pytest.fixture(scope="module")
+def watched_page(host):
+    """One page for all the tests, since each new one costs a second."""
+    require(importlib.util.find_spec("playwright"), "playwright is not installed")
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=30_000)  # a busy machine is slow, not wrong
+    problems, own = [], (host[1], host[0].as_uri(), "data:")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=require_tool("chromium"),
+            args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-gpu"],
+        )
+        page = browser.new_page(
+            reduced_motion="reduce", permissions=["clipboard-read", "clipboard-write"]
+        )
+        page.context.on("request", lambda x: x.url.startswith(own) or problems.append(x.url))
+        page.on("console", lambda x: x.type in ("error", "warning") and problems.append(x.text))
+        page.on("pageerror", lambda x: problems.append(x))
+        page.on("dialog", lambda x: (problems.append(x.message), x.dismiss()))
+        page.on("response", lambda x: x.status >= 400 and problems.append(x.url))
+        yield page, problems
+
+
+@pytest.fixture
+def page(watched_page):
+    """Every test also shows that nothing is logged, fails, pops up or leaves for another host."""
+    page, problems = watched_page
+    problems.clear()
+    page.set_viewport_size({"width": 1280, "height": 640})
+    yield page
+    page.evaluate("localStorage.clear()")
+    assert problems == []

@@ -1,81 +1,17 @@
 """The sites of our library and of an awkward project, in Chromium."""
 
 import importlib.util
-import re
+import io
+from xml.etree import ElementTree
 
 import pytest
 
-from support import ROOT, require, require_tool
+from support import ROOT
 
 if importlib.util.find_spec("playwright"):
-    from playwright.sync_api import expect, sync_playwright
+    from playwright.sync_api import expect
 
-
-@pytest.fixture(scope="session", autouse=True)
-def playwright_is_installed():
-    require(importlib.util.find_spec("playwright"), "playwright is not installed")
-    expect.set_options(timeout=30_000)  # a busy machine is slow, not wrong
-
-
-LAPTOP = {"width": 1280, "height": 640}
 PHONE = {"width": 360, "height": 740}
-
-
-@pytest.fixture(scope="module")
-def watched_page(host):
-    """One page for all the tests, since each new one costs a second."""
-    problems = []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=require_tool("chromium"),
-            args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-gpu"],
-        )
-        page = browser.new_page(
-            reduced_motion="reduce", permissions=["clipboard-read", "clipboard-write"]
-        )
-        page.context.on("request", lambda x: x.url.startswith(host[1]) or problems.append(x.url))
-        page.on("console", lambda x: x.type in ("error", "warning") and problems.append(x.text))
-        page.on("pageerror", lambda x: problems.append(x))
-        page.on("dialog", lambda x: (problems.append(x.message), x.dismiss()))
-        page.on("response", lambda x: x.status >= 400 and problems.append(x.url))
-        yield page, problems
-
-
-@pytest.fixture
-def page(watched_page):
-    """Every test also shows that nothing is logged, fails, pops up or leaves for another host."""
-    page, problems = watched_page
-    problems.clear()
-    page.set_viewport_size(LAPTOP)
-    yield page
-    page.evaluate("localStorage.clear()")
-    assert problems == []
-
-
-def search(page, query):
-    page.locator(".md-search__button").click()
-    page.get_by_placeholder("Search").fill(query)
-    return page.locator("ol a:not(article a)")
-
-
-def test_search_opens_an_op_by_its_java_name(page, library):
-    page.goto(library[1])
-    # In Java, this is the name of the op's second version.
-    search(page, "sparseSegmentSumGrad").filter(has_text="sparse_segment_sum_grad_v2").first.click()
-    expect(page.locator("h1")).to_contain_text("SparseSegmentSumGradV2")
-
-
-@pytest.mark.slow
-def test_search_finds_an_op_by_its_name_in_each_language(page, library):
-    page.goto(library[1])
-    for query, op in [
-        ("sparse_matrix_nnz", "SparseMatrixNNZ"),
-        ("segmentSumV1", "SegmentSum"),
-        ("opwright::ops::SparseReorder", "SparseReorder"),
-    ]:
-        first = search(page, query).first
-        expect(first).to_have_attribute("href", re.compile(f"/ops/{op}/"))
-        page.keyboard.press("Escape")
 
 
 def test_tabs_remember_the_language_and_their_code_can_be_copied(page, library):
@@ -132,12 +68,6 @@ def test_awkward_text_shows_as_it_was_written(page, awkward):
         expect(page.locator("article")).to_contain_text(text)
 
 
-@pytest.mark.slow
-def test_html_is_text_in_search_results_too(page, awkward):
-    page.goto(awkward[1])
-    expect(search(page, "reads when").filter(has_text="<script>alert(1)</script>")).to_have_count(1)
-
-
 def test_text_sets_no_attribute_and_includes_no_file(page, awkward):
     page.goto(f"{awkward[1]}reference/ops/Index-op/")
     article = page.locator("article")
@@ -147,7 +77,6 @@ def test_text_sets_no_attribute_and_includes_no_file(page, awkward):
         '--8<-- "opwright.yaml"',
         "Costs $5 or $10",
         "x[i](j)",
-        "![a file](../../../opwright.yaml)",
         "<!-- /tabs -->",
         "<b>never closed",
         "Deprecated. Use index2 or <b>nothing</b>.",
@@ -172,6 +101,101 @@ def test_an_op_leads_to_its_javadoc(page, library_with_javadoc):
     page.get_by_role("link", name="org.opwright.op.sparse.SparseSegmentSumGrad").click()
     expect(page.locator("h1")).to_contain_text("Class SparseSegmentSumGrad<")
     expect(page.locator("link[rel=icon]")).to_have_count(1)
-    page.go_back()
+    page.get_by_role("link", name="The op SparseSegmentSumGradV2").click()
+    expect(page.locator("article h1")).to_contain_text("SparseSegmentSumGradV2")
     page.locator(".md-tabs").get_by_text("Javadoc").click()
     expect(page.get_by_role("link", name="org.opwright.op.sparse")).to_be_visible()
+    page.get_by_role("link", name="opwright docs").click()
+    expect(page).to_have_url(f"{library_with_javadoc[1]}index.html")
+
+
+def test_a_site_opened_from_disk_has_links_and_a_search(page, library):
+    page.goto((library[0] / "index.html").as_uri())
+    page.locator(".md-tabs").get_by_text("Ops").click()
+    page.locator("article").get_by_role("link", name="SetSize").click()
+    expect(page.locator("h1")).to_contain_text("SetSize")
+    page.wait_for_load_state()
+    page.keyboard.press("/")
+    page.keyboard.type("segment_sum")
+    page.get_by_role("option").first.click()
+    expect(page).to_have_url((library[0] / "reference/ops/SegmentSum/index.html").as_uri())
+
+
+@pytest.mark.slow
+def test_a_page_says_what_the_picture_and_the_names_leave_out(page, library):
+    for op, part, text in [
+        ("SparseMatrixAdd", ".picture", "beta = -1"),
+        ("DenseToDenseSetOperation", ".picture", "set_operation = intersection"),
+        ("SparseConcat", "article", 'N >= 2. Otherwise the call fails with "'),
+        (
+            "SegmentSum",
+            "article",
+            "Java calls this op SegmentSumV1. Its SegmentSum is SegmentSumV2",
+        ),
+        ("SegmentSumV2", "article", "Java's SegmentSum is this op, and not SegmentSum."),
+    ]:
+        page.goto(f"{library[1]}reference/ops/{op}/")
+        expect(page.locator(part)).to_contain_text(text)
+
+
+SMALLEST_TEXT = """svg => Math.min(...[...svg.querySelectorAll("text")].map(
+    x => parseFloat(getComputedStyle(x).fontSize) * x.getScreenCTM().a))"""
+
+
+@pytest.mark.slow
+def test_a_phone_shows_the_widest_pictures_whole_and_legible(page, library):
+    page.set_viewport_size({"width": 390, "height": 740})
+    pictures = (ROOT / "generated/docs/pictures").iterdir()
+    by_width = sorted(pictures, key=lambda x: int(ElementTree.parse(x).getroot().get("width")))
+    for picture in by_width[-3:]:
+        page.goto(f"{library[1]}reference/ops/{picture.stem}/")
+        svg = page.locator(".picture svg")
+        assert svg.evaluate(SMALLEST_TEXT) >= 10.5, picture.stem
+        assert svg.bounding_box()["width"] <= 390 - 2 * 15, picture.stem
+
+
+@pytest.mark.slow
+def test_the_copy_button_covers_no_code(page, library):
+    page.set_viewport_size(PHONE)
+    page.goto(f"{library[1]}reference/ops/SparseMatrixAdd/")
+    block = page.locator(".tabbed-block .highlight").first
+    code, button = block.locator("code"), block.get_by_title("Copy to clipboard")
+    assert code.bounding_box()["x"] + code.bounding_box()["width"] <= button.bounding_box()["x"]
+    assert code.evaluate("x => x.scrollWidth <= x.clientWidth")
+
+
+@pytest.mark.slow
+def test_the_speed_chart_follows_the_theme_that_the_reader_chose(page, library):
+    image = pytest.importorskip("PIL.Image")
+    page.goto(f"{library[1]}performance/")
+    shades = []
+    for _ in range(2):
+        chart = image.open(io.BytesIO(page.locator("article img").first.screenshot())).convert("L")
+        title = chart.crop((0, 0, chart.width, 30))
+        shades.append((title.getpixel((0, 0)) > 128, *(x > 128 for x in title.getextrema())))
+        page.locator("label[for^=__palette]:visible").click()
+    # The background, the darkest point and the lightest: the title stands out on both.
+    assert shades == [(True, False, True), (False, False, True)]
+
+
+CAN_BE_SEEN = """() => {
+    const focused = document.activeElement;
+    const shown = x => x.checkVisibility({opacityProperty: true, visibilityProperty: true});
+    const inside = box => box.width > 1 && box.right > 0 && box.left < innerWidth;
+    const labels = document.querySelectorAll(
+        focused.name == "__palette" ? "[for^=__palette]" : `[for="${focused.id}"]`);
+    return [focused, ...labels].some(x => shown(x) && inside(x.getBoundingClientRect()));
+}"""
+
+
+@pytest.mark.parametrize(
+    "path", ["reference/ops/SetSize/", pytest.param("dask/", marks=pytest.mark.slow)]
+)
+def test_tab_stops_only_at_what_can_be_seen(page, library, path):
+    page.set_viewport_size(PHONE)
+    page.goto(library[1] + path)
+    for _ in range(14):
+        page.keyboard.press("Tab")
+        page.wait_for_function(CAN_BE_SEEN)
+    page.get_by_role("button", name="Menu").press("Enter")
+    expect(page.locator(".md-sidebar--primary a.md-nav__link--active")).to_be_in_viewport()

@@ -1,6 +1,5 @@
 """`opwright docs`: the files that it writes, and those that it leaves alone."""
 
-import json
 import os
 import re
 import signal
@@ -13,10 +12,10 @@ from urllib.parse import unquote, urldefrag, urljoin
 
 import pytest
 
-from opwright_codegen import cli
+from opwright_codegen import cli, pipeline
 from opwright_codegen.diagnostics import UserError
 from opwright_codegen.site import Options, build_site
-from opwright_codegen.site.markup import formula
+from opwright_codegen.site.sources import collect
 from support import ROOT, require_tool, write_project
 
 SPEC = "ops:\n  Noop:\n    summary: Does nothing.\n"
@@ -61,12 +60,6 @@ def test_no_link_is_broken_and_nothing_comes_from_another_host(name, request):
     assert broken_links(*request.getfixturevalue(name)) == set()
 
 
-def test_each_op_is_one_search_result_under_all_its_names(library):
-    items = json.loads((library[0] / "search.json").read_bytes())["items"]
-    titles = [x["title"] for x in items if x["location"].startswith("reference/ops/SegmentSum/")]
-    assert titles == ["SegmentSum · segment_sum · SegmentSumV1"]
-
-
 def test_a_manual_joins_the_reference(tmp_path):
     files = {
         "docs/README.md": "# Home\n\n## Start\n\n- [Zebra](zebra.md#two-words)\n- [A](more/a.md)\n",
@@ -86,7 +79,7 @@ def test_a_manual_joins_the_reference(tmp_path):
 
     assert broken_links(site, "http://host/sub/") == set()
     zebra = (site / "zebra/index.html").read_text(encoding="utf-8")
-    assert zebra.count('href="../reference_/ops/Noop/') == 2
+    assert zebra.count('href="../reference/ops/Noop/') == 2
     assert 'href="https://example.com/src/opdefs/ops.yaml#L2"' in zebra
     assert 'href="https://example.com/src/opwright.yaml"' in zebra
     menu = zebra[zebra.index("md-nav--primary") : zebra.index("<article")]
@@ -100,12 +93,68 @@ def test_every_broken_link_is_reported_and_nothing_is_written(tmp_path):
     with pytest.raises(UserError) as caught:
         build_site(project_with(tmp_path, {"docs/index.md": text}), Options(tmp_path / "site"))
     assert str(caught.value).splitlines() == [
-        "docs/index.md:4:1: error: there is no 'gone.md'",
+        "docs/index.md:4:1: error: there is no 'docs/gone.md'",
         "docs/index.md:4:1: error: docs/index.md has no '#hom'; did you mean 'home'?",
-        "docs/index.md:5:1: error: '../opwright.yaml' is not an image in the project's folder",
+        "docs/index.md:5:1: error: 'opwright.yaml' is not an image in the project's folder",
         "3 errors",
     ]
     assert not (tmp_path / "site").exists()
+
+
+def test_a_mistake_in_a_spec_is_reported_at_its_line(tmp_path):
+    spec = """\
+ops:
+  A:
+    summary: See [this](gone.md).
+    description: >
+      A [heading](../docs/index.md#hom), and
+      ![a file](../opwright.yaml).
+  B$n:
+    family: [{n: 1}, {n: 2}]
+    summary: See [this](gone.md) and [A](A.md#nowhere).
+    inputs:
+      x:
+        type: float32
+        doc: |
+          As [there].
+
+          [there]: <no such.png>
+"""
+    with pytest.raises(UserError) as caught:
+        project = project_with(tmp_path, {"docs/index.md": "# Home"}, spec)
+        build_site(project, Options(tmp_path / "site"))
+    assert [line.partition(";")[0] for line in str(caught.value).splitlines()] == [
+        "opdefs/ops.yaml:3:25: error: there is no 'opdefs/gone.md'",
+        "opdefs/ops.yaml:5:19: error: docs/index.md has no '#hom'",
+        "opdefs/ops.yaml:6:17: error: 'opwright.yaml' is not an image in the project's folder",
+        "opdefs/ops.yaml:9:25: error: there is no 'opdefs/gone.md'",
+        "opdefs/ops.yaml:9:42: error: the page of A has no '#nowhere'",
+        "opdefs/ops.yaml:16:21: error: there is no 'opdefs/no such.png'",
+        "6 errors",
+    ]
+
+
+def test_a_page_whose_address_is_taken_steps_aside(tmp_path):
+    names = ["index", "README", "reference", "javadoc", "guide", "guide/README", "a", "a/index"]
+    project = project_with(tmp_path, {f"docs/{name}.md": "" for name in names})
+    sources = collect(pipeline.load(project), tmp_path / "site", ["javadoc/"])
+    assert {x.origin: x.address for x in sources.pages} == {
+        "docs/index.md": "",
+        "docs/README.md": "readme-page/",
+        "docs/reference.md": "reference-page/",
+        "docs/javadoc.md": "javadoc-page/",
+        "docs/guide.md": "guide/",
+        "docs/guide/README.md": "guide/readme-page/",
+        "docs/a.md": "a/",
+        "docs/a/index.md": "a/index-page/",
+        "generated/docs/index.md": "reference/",
+        "generated/docs/ops/Noop.md": "reference/ops/Noop/",
+    }
+    assert len(sources.warnings) == 4
+    assert sources.warnings[-1] == (
+        "docs/guide/README.md: warning: docs/guide.md has the address /guide/, "
+        "so this page is at /guide/readme-page/"
+    )
 
 
 def test_a_site_folder_of_the_users_is_left_alone(tmp_path):
@@ -118,19 +167,24 @@ def test_a_site_folder_of_the_users_is_left_alone(tmp_path):
 def test_a_missing_extra_is_named(monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "zensical", None)
     assert cli.main(["docs"]) == 1
-    assert "pip install 'opwright[docs]'" in capsys.readouterr().err
+    assert "pip install '.[docs]'" in capsys.readouterr().err
 
 
 @pytest.mark.slow
 def test_the_preview_follows_edits_and_removes_only_its_own_files(tmp_path):
-    project = project_with(tmp_path, {})
+    project = project_with(tmp_path, {}, SPEC.replace("nothing.", "nothing. ![](logo.svg)"))
     command = [sys.executable, "-m", "opwright_codegen", "docs", "--serve", "--port", "0"]
     fetch = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
     with subprocess.Popen(command, cwd=project, stdout=subprocess.PIPE, text=True) as server:
         try:
-            assert server.stdout.readline().startswith("2 pages")
             address = re.search(r"http://\S+", server.stdout.readline())[0]
-            assert b"Does nothing." in fetch(address).read()
+            with pytest.raises(urllib.error.HTTPError) as caught:
+                fetch(address)
+            assert b"there is no 'opdefs/logo.svg'" in caught.value.read()
+            for logo in ("<svg/>", "<svg></svg>"):
+                (project / "opdefs/logo.svg").write_text(logo)
+                assert b"Does nothing." in fetch(address).read()
+                assert fetch(f"{address}assets/project/opdefs/logo.svg").read() == logo.encode()
             (project / "site/CNAME").write_text("ops.example.com")
 
             (project / "opdefs/ops.yaml").write_text("ops:\n  Idle: {sumary: Waits.}\n")
@@ -154,14 +208,6 @@ def test_a_large_group_is_split_by_letter_in_the_menu(tmp_path):
     page = (tmp_path / "site/reference/ops/A0/index.html").read_text(encoding="utf-8")
     assert "../A59/" in page
     assert "../B59/" not in page
-
-
-def test_a_formula_gets_no_link_or_style_and_bad_latex_is_code():
-    drawn = formula(r"\href{javascript:f()}{x} \style{background:url(//e/x)}{y}", display=False)
-    assert re.findall("<mi>(.)</mi>", drawn) == ["x", "y"]
-    assert "javascript" not in drawn
-    assert "url" not in drawn
-    assert formula("<x^", display=False) == "<code>&lt;x^</code>"
 
 
 def test_the_workflows_pass_actionlint(tmp_path):

@@ -2,7 +2,7 @@
 
 Writes site/ from the specs as they are now, with the Markdown in docs/ as the manual, and with the
 Javadoc if there is a JDK. A broken link is an error. It replaces only files that it wrote itself.
-It needs the `docs` extra: pip install 'opwright[docs]'.
+It needs the `docs` extra: pip install '.[docs]' in a clone of opwright.
 """
 
 import argparse
@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 from opwright_codegen.diagnostics import UserError
 
-_EXTRA = ("zensical", "mdit_py_plugins", "latex2mathml", "pygments", "pathspec")
+_EXTRA = ("zensical", "mdit_py_plugins", "math_core", "pygments", "pathspec")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     if not all(map(find_spec, _EXTRA)):
         raise UserError(
-            "error: building the site needs more packages: pip install 'opwright[docs]'"
+            "error: building the site needs the `docs` extra; in a clone of opwright, "
+            "run pip install '.[docs]'"
         )
     from opwright_codegen.site import Options, build_site, preview
 

@@ -1,7 +1,8 @@
-"""Builds a project's site with Zensical, which gives it its theme, navigation and search.
+"""Builds a project's site. Zensical gives it its theme and its menus.
 
-Zensical's own Markdown is not GitHub's, and would read attributes from an author's text. So pages
-are turned into HTML here, where they mean what they mean on GitHub, and handed over finished.
+Zensical's Markdown is not GitHub's, and would read attributes from an author's text, so pages are
+turned into HTML here, and a template of ours prints them. Its search cannot tell `segmentSum` from
+`SegmentSum`, which are two ops, so the search is ours too.
 """
 
 from concurrent.futures import ThreadPoolExecutor
@@ -9,15 +10,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from opwright_codegen import pipeline, writer
-from opwright_codegen.diagnostics import Diagnostics
+from opwright_codegen.diagnostics import UserError
 from opwright_codegen.progress import track
-from opwright_codegen.site import generator, javadoc
+from opwright_codegen.site import generator, search
+from opwright_codegen.site.api_docs import ApiPages
+from opwright_codegen.site.findings import Findings
 from opwright_codegen.site.links import Linker
 from opwright_codegen.site.navigation import navigation
 from opwright_codegen.site.pages import PageRenderer
-from opwright_codegen.site.sources import collect
-from opwright_codegen.targets.java import jdk
+from opwright_codegen.site.sources import Sources, collect
 from opwright_codegen.writer.destination import for_site
+
+_NAMED_PRIVATE_FILES = 5
 
 
 @dataclass(frozen=True)
@@ -28,30 +32,48 @@ class Options:
     javadoc: bool = True
 
 
-def build_site(folder: Path, options: Options) -> str:
-    """Write the site, or nothing if there is a mistake. Returns a line that says what was done."""
+def build_site(folder: Path, options: Options, linked: set[Path] | None = None) -> str:
+    """Write the site, or nothing if there is a mistake. Returns a line that says what was done.
+
+    The files outside the manual that pages link to are added to `linked`, even after a mistake.
+    """
     build = pipeline.load(folder)
     for_site(build.project, options.out)  # so that a refusal comes before the slow part
-    wants_javadoc = options.javadoc and "java" in build.targets
-    java = javadoc.public_sources(build) if wants_javadoc and jdk.find_tool("javadoc") else {}
-    sources = collect(build, options.out, java)
+    api = ApiPages(build, options.javadoc)
+    sources = collect(build, options.out, api.reserved)
 
-    diagnostics = Diagnostics()
-    linker = Linker(sources, options.source_url, diagnostics)
-    renderer = PageRenderer(sources, linker)
-    pages = [renderer.render(source) for source in track(sources.pages, "Rendering pages")]
-    linker.check_anchors({page.source.path: page.anchors for page in pages})
-    diagnostics.raise_if_any()
+    findings = Findings(sources)
+    linker = Linker(sources, options.source_url, findings, set() if linked is None else linked)
+    named = api.classes | {name: source.address for name, source in sources.ops.items()}
+    renderer = PageRenderer(linker, findings, named)
+    rendered = {x.origin: renderer.render(x) for x in track(sources.pages, "Rendering pages")}
+    linker.check_anchors(lambda source: rendered[source.origin].anchors)
+    findings.report()
 
+    pages = list(rendered.values())
     with ThreadPoolExecutor(1) as pool:
-        java_pages = pool.submit(javadoc.pages, build.project.name, tuple(java.items()))
-        files = generator.run(sources, pages, navigation(sources, pages), options.url)
-        files |= {f"{sources.javadoc}/{path}": data for path, data in java_pages.result().items()}
-    out = options.out
-    writer.write_site(build.project, out, files)
+        api_files = pool.submit(api.files, sources)
+        files = generator.run(sources, pages, navigation(sources, pages, api.menu), options.url)
+        files |= {search.INDEX: search.index(sources, pages)} | api_files.result()
+    _add_other_files(sources, files)
+    writer.write_site(build.project, options.out, files)
+
     size = sum(map(len, files.values())) / 1e6
-    note = "; no Javadoc, since there is no JDK" if wants_javadoc and not java else ""
-    if sources.withheld:
-        names = ", ".join(list(sources.withheld)[:5]) + ", ..." * (len(sources.withheld) > 5)
-        note += f"; left out as private: {names}"
-    return f"{len(pages)} pages, {size:.1f} MB in {out}{note}"
+    notes = [f"{len(pages)} pages, {size:.1f} MB in {options.out}", *api.missing]
+    if private := list(sources.withheld):
+        private[_NAMED_PRIVATE_FILES:] = ["..."] * (len(private) > _NAMED_PRIVATE_FILES)
+        notes.append(f"left out as private: {', '.join(private)}")
+    return "; ".join(notes)
+
+
+def _add_other_files(sources: Sources, files: dict[str, bytes]) -> None:
+    """One may replace a file of the theme's, such as its icon, but no page."""
+    folders = {path.rpartition("/")[0] for path in files}
+    for source in sources.by_origin.values():
+        if source.is_page:
+            continue
+        is_page = source.address in files and source.address.endswith("index.html")
+        if is_page or source.address in folders:
+            message = f"the site has a page of its own at /{source.address}; rename this file"
+            raise UserError(f"{source.origin}: error: {message}")
+        files[source.address] = source.data

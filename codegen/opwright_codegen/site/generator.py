@@ -12,13 +12,12 @@ from typing import Any
 import yaml
 
 from opwright_codegen.diagnostics import UserError
-from opwright_codegen.site import search
-from opwright_codegen.site.navigation import LONGEST_MENU
+from opwright_codegen.site.navigation import LONGEST_MENU, staged_path
 from opwright_codegen.site.pages import Page
 from opwright_codegen.site.sources import Sources
 from opwright_codegen.trees import read_tree, write_tree
 
-_STYLE = "assets/opwright.css"
+_THEME = Path(__file__).with_name("theme")
 _FEATURES = [
     "content.code.copy",
     "content.tabs.link",
@@ -31,12 +30,11 @@ _FEATURES = [
 def run(
     sources: Sources, pages: Sequence[Page], menu: list[Any], url: str | None
 ) -> dict[str, bytes]:
-    """Every file of the site, by its path."""
-    files = {x.path: x.data for x in sources.by_origin.values() if not x.is_page}
-    files[_STYLE] = Path(__file__).with_name("style.css").read_bytes()
-    files |= {page.source.path: _staged(page, sources).encode() for page in pages}
+    """The pages and the theme's files, by their paths in the site."""
+    staged = {staged_path(page.source.address): _staged(page, sources).encode() for page in pages}
     with tempfile.TemporaryDirectory(prefix="opwright-") as scratch:
-        write_tree(Path(scratch, "docs"), files)
+        write_tree(Path(scratch, "docs"), staged)
+        write_tree(Path(scratch, "theme"), read_tree(_THEME))
         configuration = Path(scratch, "mkdocs.yml")
         configuration.write_text(yaml.safe_dump(_configuration(sources, menu, url)), "utf-8")
         done = subprocess.run(
@@ -49,7 +47,7 @@ def run(
         if done.returncode:
             raise UserError(f"{_without_colour(done.stdout).rstrip()}\nerror: Zensical failed")
         site = read_tree(Path(scratch, "site"))
-    site[search.INDEX] = search.with_one_entry_per_op(site[search.INDEX], sources)
+    del site["search.json"]
     if url is None:
         del site["404.html"]  # it is served at any depth, so its links need the site's address
     return site
@@ -60,10 +58,22 @@ def _without_colour(text: str) -> str:
 
 
 def _staged(page: Page, sources: Sources) -> str:
-    meta: dict[str, Any] = {"title": html.escape(page.title)}
-    if page.source.generated and page.source is not sources.index:
+    """The theme prints the HTML from the front matter. The body gives only its headings."""
+    meta: dict[str, Any] = {"title": html.escape(page.title), "html": page.html}
+    if page.source.op:
         meta["hide"] = ["toc"]  # the tables need the room more
-    return f"---\n{yaml.safe_dump(meta)}---\n{page.html}"
+    headings = [
+        f'{"#" * x.level} {_entities(x.title)} {{: id="{x.anchor}" }}\n\n'
+        for x in page.sections
+        if x.anchor and not page.source.op
+    ]
+    dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+    front_matter = yaml.dump(meta, Dumper=dumper, default_style='"', width=2**30)
+    return f"---\n{front_matter}---\n{''.join(headings)}"
+
+
+def _entities(text: str) -> str:
+    return re.sub(r"[^\w ]|_", lambda match: f"&#{ord(match[0])};", text)
 
 
 def _configuration(sources: Sources, menu: list[Any], url: str | None) -> dict[str, Any]:
@@ -74,10 +84,11 @@ def _configuration(sources: Sources, menu: list[Any], url: str | None) -> dict[s
         "site_description": project.description,
         "site_url": url,
         "nav": menu,
-        "extra_css": [_STYLE],
-        "validation": False,  # the links are checked already, and it would take `x[i](j)` for one
-        "plugins": [{"search": {"separator": search.SEPARATOR}}],
+        "extra_css": ["assets/opwright.css"],
+        "extra_javascript": ["assets/opwright.js", "assets/opwright-search.js"],
+        "validation": False,  # the links are checked already
         "theme": {
+            "custom_dir": "theme",
             "font": False,  # they would come from another host
             "features": _FEATURES + unfolded,
             "palette": [
@@ -85,7 +96,7 @@ def _configuration(sources: Sources, menu: list[Any], url: str | None) -> dict[s
                 _palette("dark", "slate", "lucide/moon", "Switch to light mode"),
             ],
         },
-        "markdown_extensions": [{"toc": {"permalink": True}}, "opwright_codegen.site.finished"],
+        "markdown_extensions": ["attr_list", "toc"],
     }
 
 

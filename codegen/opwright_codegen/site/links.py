@@ -1,93 +1,112 @@
 """Points the links of a page, which are written for the repository, at their place in the site."""
 
 import mimetypes
+import os
 import posixpath
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Iterator
+from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from opwright_codegen.diagnostics import Diagnostics, Location, suggestion
-from opwright_codegen.site.sources import Source, Sources
+from opwright_codegen.diagnostics import suggestion
+from opwright_codegen.site.findings import Findings, Place
+from opwright_codegen.site.sources import FOLDER_PAGES, Source, Sources
+from opwright_codegen.targets.docs.links import ELSEWHERE
 
-_ELSEWHERE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
+_DESTINATION = re.compile(r"\][(:]\s*(?:<([^>\n]*)|((?:[^\s()\"']|\([^\s()]*\))+))")
+# Browsers know these without an element of that name.
+_BUILT_IN_FRAGMENT = re.compile(r"(?i)top|:~:.*")
 
 
-class BrokenLinkError(Exception):
-    """In a spec's text, what looks like a link to nowhere is text, as in `x[i](j)`."""
+class _Target(NamedTuple):
+    origin: str  # from the project's folder
+    fragment: str
 
 
 def is_elsewhere(href: str) -> bool:
-    return bool(_ELSEWHERE.match(href))
+    return bool(ELSEWHERE.match(href))
 
 
-def relative(path: str, page: Source) -> str:
-    return quote(posixpath.relpath(path, posixpath.dirname(page.path) or "."))
+def relative(address: str, start: str) -> str:
+    """The way to an address from that of a page."""
+    way = posixpath.relpath(f"/{address}", f"/{start}")
+    return quote(way) + "/" * (address == "" or address.endswith("/"))
 
 
 class Linker:
-    def __init__(self, sources: Sources, source_url: str | None, diagnostics: Diagnostics) -> None:
-        self._sources, self._source_url, self._diagnostics = sources, source_url, diagnostics
-        self._fragments: list[tuple[Location, Source, str]] = []
+    def __init__(
+        self, sources: Sources, source_url: str | None, findings: Findings, looked_at: set[Path]
+    ) -> None:
+        self._sources, self._source_url = sources, source_url
+        self._findings, self._looked_at = findings, looked_at
+        self._fragments: list[tuple[Place, _Target, Source]] = []
 
-    def link(self, href: str, page: Source, line: int) -> str | None:
+    def link(self, href: str, place: Place) -> str | None:
         """None for a file of the repository that has no address."""
         if is_elsewhere(href):
             return href
-        origin, fragment = _split(href, page)
-        found = self._sources.by_origin
-        candidates = (origin, f"{origin}/index.md", f"{origin}/README.md")
-        target = next((found[x] for x in candidates if x in found), None)
-        suffix = fragment and f"#{fragment}"
-        if target:
-            if fragment and target.is_page:
-                self._fragments.append((Location(page.origin, line), target, unquote(fragment)))
-            return relative(target.path, page) + suffix
-        if reason := self._sources.withheld.get(origin):
-            self._withheld(href, reason, page, line)
-        elif self._exists(origin, href, page, line) and self._source_url:
-            return self._source_url + quote(origin) + suffix
+        target, found = _resolve(href, place.page.origin), self._sources.by_origin
+        candidates = [target.origin, *(f"{target.origin}/{name}" for name in FOLDER_PAGES)]
+        source = next((found[x] for x in candidates if x in found), None)
+        suffix = target.fragment and f"#{target.fragment}"
+        if source:
+            if target.fragment and source.is_page:
+                self._fragments.append((place, target, source))
+            if source is place.page and suffix:
+                return suffix
+            return relative(source.address, place.page.address) + suffix
+        if reason := self._sources.withheld.get(target.origin):
+            self._error(place, target, f"'{target.origin}' is not published, since {reason}")
+        elif self._exists(target, place) and self._source_url:
+            return self._source_url + quote(target.origin) + suffix
         return None
 
-    def image(self, href: str, page: Source, line: int) -> Source | None:
-        origin, _ = _split(href, page)
-        found = self._sources.by_origin
-        if origin not in found and self._exists(origin, href, page, line):
-            kind = mimetypes.guess_type(origin)[0] or ""
-            if origin.startswith("../") or not kind.startswith("image/"):
-                message = f"'{unquote(href)}' is not an image in the project's folder"
-                self._diagnostics.error(Location(page.origin, line), message)
+    def media(self, href: str, place: Place, kinds: tuple[str, ...] = ("image",)) -> Source | None:
+        """A file that a page shows. One from outside the manual joins the site."""
+        target, found = _resolve(href, place.page.origin), self._sources.by_origin
+        origin = target.origin
+        if origin not in found and self._exists(target, place):
+            path, kind = self._sources.project.root / origin, mimetypes.guess_type(origin)[0] or ""
+            if origin.startswith("../") or not (kind.startswith(kinds) and path.is_file()):
+                self._error(place, target, f"'{origin}' is not an image in the project's folder")
             elif reason := self._sources.privacy.reason(origin):
-                self._withheld(href, reason, page, line)
+                self._error(place, target, f"'{origin}' is not published, since {reason}")
             else:
-                data = (self._sources.project.root / origin).read_bytes()
-                found[origin] = Source(origin, f"assets/project/{origin}", data, generated=False)
+                found[origin] = Source(origin, f"assets/project/{origin}", path.read_bytes())
         return found.get(origin)
 
-    def check_anchors(self, anchors: Mapping[str, Collection[str]]) -> None:
-        for location, target, fragment in self._fragments:
-            if fragment not in anchors[target.path]:
-                hint = suggestion(fragment, sorted(anchors[target.path]))
-                self._diagnostics.error(location, f"{target.origin} has no '#{fragment}'{hint}")
+    def check_anchors(self, anchors_of: Callable[[Source], Collection[str]]) -> None:
+        for place, target, source in self._fragments:
+            fragment, anchors = unquote(target.fragment), anchors_of(source)
+            if fragment not in anchors and not _BUILT_IN_FRAGMENT.fullmatch(fragment):
+                name = f"the page of {source.op.name}" if source.op else source.origin
+                hint = suggestion(fragment, sorted(anchors))
+                self._error(place, target, f"{name} has no '#{fragment}'{hint}")
 
-    def _withheld(self, href: str, reason: str, page: Source, line: int) -> None:
-        message = f"'{unquote(href)}' is not published, since {reason}"
-        self._diagnostics.error(Location(page.origin, line), message)
-
-    def _exists(self, origin: str, href: str, page: Source, line: int) -> bool:
-        """Of a file outside the site. A spec's text reaches no such file."""
-        if page.generated:
-            raise BrokenLinkError
-        exists = (self._sources.project.root / origin).exists()
-        if not exists:
-            self._diagnostics.error(Location(page.origin, line), f"there is no '{unquote(href)}'")
+    def _exists(self, target: _Target, place: Place) -> bool:
+        path = self._sources.project.root / target.origin
+        self._looked_at.add(path)
+        if not (exists := os.path.exists(path)):
+            self._error(place, target, f"there is no '{target.origin}'")
         return exists
 
+    def _error(self, place: Place, target: _Target, message: str) -> None:
+        def links_to_it(text: str, file: str) -> Iterator[int]:
+            for match in _DESTINATION.finditer(text):
+                meanings = (
+                    _resolve(match[1] or match[2] or "", x) for x in (file, place.page.origin)
+                )
+                if target._replace(fragment=unquote(target.fragment)) in meanings:
+                    yield match.start(1) if match[1] is not None else match.start(2)
 
-def _split(href: str, page: Source) -> tuple[str, str]:
-    """The file that a link names, from the project's folder, and its fragment."""
+        self._findings.error(place, message, links_to_it)
+
+
+def _resolve(href: str, file: str) -> _Target:
     address, _, fragment = href.partition("#")
-    path = unquote(address.partition("?")[0])
+    path = unquote(address.partition("?")[0]).replace("\0", "")
     if not path:
-        return page.origin, fragment
-    folder = "" if path.startswith("/") else posixpath.dirname(page.origin)
-    return posixpath.normpath(posixpath.join(folder, path.lstrip("/"))), fragment
+        return _Target(file, fragment)
+    folder = "" if path.startswith("/") else posixpath.dirname(file)
+    return _Target(posixpath.normpath(posixpath.join(folder, path.lstrip("/"))), fragment)

@@ -3,78 +3,59 @@
 import functools
 import html
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import count
 from typing import Any
-from xml.etree import ElementTree
 
 import pygments
-from latex2mathml.converter import convert_to_element
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from mdit_py_plugins.anchors import anchors_plugin
-from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.gfm import gfm_plugin
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
+from opwright_codegen.formulas import formulas
+
+_TABS_OPEN, _TABS_CLOSE = "<!-- tabs -->", "<!-- /tabs -->"
 _ADMONITIONS = {"IMPORTANT": "info", "CAUTION": "danger"}
 _FORMATTER: "HtmlFormatter[str]" = HtmlFormatter(nowrap=True)
 
 
+@functools.cache
 def parser() -> MarkdownIt:
-    markdown = MarkdownIt("commonmark").use(gfm_plugin, front_matter=True)
+    markdown = MarkdownIt("commonmark").use(gfm_plugin, front_matter=True).use(formulas)
     markdown.options["strikethrough_single_tilde"] = False  # `~5` means about five
     markdown.use(anchors_plugin, max_level=6)
-    markdown.use(
-        dollarmath_plugin,
-        allow_labels=False,
-        allow_space=False,
-        allow_digits=False,  # so that prices are text
-        allow_blank_lines=False,
-        double_inline=True,
-    )
-    for kind in ("math_inline", "math_inline_double", "math_block"):
-        markdown.add_render_rule(kind, _math)
     for kind in ("fence", "code_block"):
         markdown.add_render_rule(kind, _code)
+    markdown.add_render_rule("heading_close", _heading_close)
     markdown.add_render_rule("alert_open", _alert)
     markdown.add_render_rule("alert_title_open", lambda *_: '<p class="admonition-title">')
     return markdown
 
 
-def formula(latex: str, display: bool) -> str:
-    """MathML, which browsers draw by themselves. What is not LaTeX is shown as code."""
-    try:
-        root = convert_to_element(latex, display="block" if display else "inline")
-    except Exception:  # the converter has no common base for its errors
-        return f"<code>{html.escape(latex)}</code>"
-    for element in root.iter():
-        # The converter writes entities and leaves `\text{<b>}` as it is, so escape afresh.
-        element.text = element.text and html.unescape(element.text)
-        for name in ("href", "style", "class", "id"):
-            element.attrib.pop(name, None)
-    return ElementTree.tostring(root, encoding="unicode", short_empty_elements=False)
+def raw(markup: str) -> Token:
+    return Token("html_inline", "", 0, content=markup)
 
 
-def _math(renderer: Any, tokens: Sequence[Token], i: int, *_: Any) -> str:
-    # GitHub also takes $`x`$, and decodes the `&lt;` that keeps `a<b` from being a tag.
-    latex = tokens[i].content.strip().strip("`").replace("&lt;", "<").replace(r"\*", "*")
-    return formula(latex, display=tokens[i].type != "math_inline")
+def plain(text: str) -> Token:
+    return Token("text", "", 0, content=text)
 
 
-def _code(renderer: Any, tokens: Sequence[Token], i: int, options: Any, env: Any) -> str:
-    language, _, rest = tokens[i].info.strip().partition(" ")
-    source = tokens[i].content
-    if language == "math":
-        return formula(source, display=True)
+def text_of(inline: Token) -> str:
+    kept = (x for x in inline.children or [] if x.type != "html_inline")
+    return "".join(" " if x.type.endswith("break") else x.content for x in kept)
+
+
+def _code(renderer: Any, tokens: Sequence[Token], i: int, *_: Any) -> str:
+    language, _space, rest = tokens[i].info.strip().partition(" ")
     title = re.search(r'title="([^"]*)"', rest)
     caption = f'<span class="filename">{html.escape(title[1])}</span>' if title else ""
-    body = pygments.highlight(source, _lexer(language), _FORMATTER)
-    # Examples name other ops, and would bury an op's own page among the results of a search.
-    search = " data-search-exclude" if env["generated"] else ""
-    return f'<div class="highlight"{search}>{caption}<pre><code>{body}</code></pre></div>\n'
+    body = pygments.highlight(tokens[i].content, _lexer(language), _FORMATTER)
+    return f'<div class="highlight">{caption}<pre><code>{body}</code></pre></div>\n'
 
 
 @functools.cache
@@ -85,6 +66,69 @@ def _lexer(language: str) -> Lexer:
         return _lexer("text")
 
 
+def _heading_close(renderer: Any, tokens: Sequence[Token], i: int, *_: Any) -> str:
+    anchor = html.escape(str(tokens[i - 2].attrs["id"]))
+    link = f'<a class="headerlink" href="#{anchor}" title="Permanent link">&para;</a>'
+    return f"{anchor and link}</{tokens[i].tag}>\n"
+
+
 def _alert(renderer: Any, tokens: Sequence[Token], i: int, *_: Any) -> str:
     kind = tokens[i].info
     return f'<div class="admonition {_ADMONITIONS.get(kind, kind.lower())}">\n'
+
+
+def label_cells(tokens: Sequence[Token]) -> None:
+    """Give each cell its column's heading, so that a phone can show a row as a short list."""
+    headings: list[str] = []
+    column = 0
+    for i, token in enumerate(tokens):
+        if token.type == "table_open":
+            headings = []
+        elif token.type == "th_open":
+            headings.append(text_of(tokens[i + 1]))
+        elif token.type == "tr_open":
+            column = 0
+        elif token.type == "td_open":
+            token.attrs["data-label"] = headings[column]
+            column += 1
+
+
+def with_tabs(tokens: list[Token]) -> list[Token]:
+    """Between the two comments, each heading of the first one's level starts a tab."""
+    markers = [
+        (i, x.content.strip())
+        for i, x in enumerate(tokens)
+        if x.type == "html_block" and not x.level
+    ]
+    result: list[Token] = []
+    start, done, numbers = None, 0, count(1)
+    for i, marker in markers:
+        if marker == _TABS_OPEN and tokens[i + 1 :] and tokens[i + 1].type == "heading_open":
+            start = i
+        elif marker == _TABS_CLOSE and start is not None:
+            result += [*tokens[done:start], *_tab_set(tokens[start + 1 : i], next(numbers))]
+            start, done = None, i + 1
+    return result + tokens[done:]
+
+
+def _tab_set(tokens: Sequence[Token], number: int) -> Iterator[Token]:
+    starts = [
+        i
+        for i, x in enumerate(tokens)
+        if x.type == "heading_open" and x.tag == tokens[0].tag and not x.level
+    ]
+    name, inputs, labels = f"__tabbed_{number}", "", ""
+    for start in starts:
+        anchor = html.escape(str(tokens[start].attrs["id"]))
+        inputs += f'<input id="{anchor}" name="{name}" type="radio"{" checked" * (start == 0)}>'
+        labels += f'<label for="{anchor}">{html.escape(text_of(tokens[start + 1]))}</label>'
+    yield raw(
+        f'<div class="tabbed-set tabbed-alternate" data-tabs="{number}:{len(starts)}">{inputs}'
+        f'<div class="tabbed-labels">{labels}</div>'
+        '<div class="tabbed-content">\n'
+    )
+    for start, stop in zip(starts, [*starts[1:], len(tokens)], strict=True):
+        yield raw('<div class="tabbed-block">\n')
+        yield from tokens[start + 3 : stop]  # a heading is three tokens
+        yield raw("</div>\n")
+    yield raw("</div></div>\n")

@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -15,31 +15,37 @@ LONGEST_MENU = 100
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")  # where a long name may wrap
 
 
-def navigation(sources: Sources, pages: Sequence[Page]) -> list[Any]:
-    manual = _manual({page.source.path: page for page in pages if not page.source.generated})
+def staged_path(address: str) -> str:
+    """The file from which Zensical makes the page at an address."""
+    return f"{address}index.md"
+
+
+def navigation(sources: Sources, pages: Sequence[Page], links: Mapping[str, str]) -> list[Any]:
+    manual = _manual({page.source.address: page for page in pages if not page.source.generated})
     groups = [
         {group: _ops(sources, [op.name for op in ops])}
         for group, ops in ops_by_group(sources.project).items()
     ]
     parts: list[dict[str, Any]] = [
         {"Manual": manual},
-        {"Ops": [{"All ops": sources.index.path}, *groups]},
+        {"Ops": [{"All ops": staged_path(sources.index.address)}, *groups]},
     ]
-    if sources.index.path == HOME:
+    if sources.index.address == HOME:
         parts.reverse()
-    if sources.classes:
-        parts.append({"Javadoc": f"{sources.javadoc}/index.html"})
+    parts += [{title: address} for title, address in links.items()]
     return [part for part in parts if all(part.values())]
 
 
 def _manual(unlisted: dict[str, Page]) -> list[Any]:
     def entries(paths: Sequence[str]) -> list[Any]:
-        return [{html.escape(unlisted.pop(x).title): x} for x in paths if x in unlisted]
+        return [
+            {html.escape(unlisted.pop(x).title): staged_path(x)} for x in paths if x in unlisted
+        ]
 
     home = unlisted.pop(HOME, None)
-    menu: list[Any] = [{"Overview": HOME}] if home else []
+    menu: list[Any] = [{"Overview": staged_path(HOME)}] if home else []
     for heading, links in (home.contents if home else {}).items():
-        listed = entries([link.partition("#")[0] for link in links])
+        listed = entries(links)
         menu += [{html.escape(heading): listed}] if heading and listed else listed
     rest = entries(list(unlisted))
     return menu + ([{"More": rest}] if rest and len(menu) > 1 else rest)
@@ -47,7 +53,10 @@ def _manual(unlisted: dict[str, Page]) -> list[Any]:
 
 def _ops(sources: Sources, names: Sequence[str]) -> list[Any]:
     def entries(names: Sequence[str]) -> list[Any]:
-        return [{_WORD_START.sub("<wbr>", name): sources.ops[name].path} for name in names]
+        return [
+            {_WORD_START.sub("<wbr>", name): staged_path(sources.ops[name].address)}
+            for name in names
+        ]
 
     if len(names) <= LONGEST_MENU:
         return entries(names)

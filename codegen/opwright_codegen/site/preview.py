@@ -7,39 +7,39 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-from opwright_codegen import pipeline
+from opwright_codegen import watch
 from opwright_codegen.diagnostics import UserError
+from opwright_codegen.reader.settings import find_project_file
 from opwright_codegen.site import Options, build_site
-from opwright_codegen.site.sources import manual_files
-from opwright_codegen.watch import source_files, stamps
+from opwright_codegen.site.sources import MANUAL, manual_files
 
 
 class _Site:
     def __init__(self, folder: Path, options: Options) -> None:
         self._folder, self._options = folder, options
-        self._project = pipeline.load(folder).project
         self._lock = threading.Lock()
-        self._seen = self._snapshot()
+        self._linked: set[Path] = set()  # outside the manual, whether they exist or not
+        self._seen: dict[Path, tuple[int, int]] | None = None
         self._error: str | None = None
-        print(build_site(folder, options))
 
     def refresh(self) -> str | None:
         """Bring the site up to date, or say what is wrong with its sources."""
         with self._lock:
-            if (now := self._snapshot()) != self._seen:
-                self._seen, self._error = now, None
+            if (before := self._snapshot()) != self._seen:
+                known, self._error = set(self._linked), None
                 try:
-                    self._project = pipeline.load(self._folder).project
-                    print(build_site(self._folder, self._options), flush=True)
+                    print(build_site(self._folder, self._options, self._linked), flush=True)
                 except (UserError, OSError) as error:
                     self._error = str(error)
-                    print(error, file=sys.stderr)
+                    print(error, file=sys.stderr, flush=True)
+                self._seen = watch.stamps(self._linked - known) | before
             return self._error
 
     def _snapshot(self) -> dict[Path, tuple[int, int]]:
-        project = self._project
-        paths = [project.root / project.location.file, *source_files(project)]
-        return stamps([*paths, *manual_files(project, self._options.out)])
+        root = self._folder
+        paths = [*manual_files(root, self._options.out), *self._linked]
+        ignores = [root / ".gitignore", *(root / MANUAL).rglob(".gitignore")]
+        return watch.snapshot(root) | watch.stamps([*paths, *ignores])
 
 
 def serve(folder: Path, options: Options, port: int) -> None:
@@ -65,12 +65,14 @@ def serve(folder: Path, options: Options, port: int) -> None:
         def log_message(self, *_: Any, **__: Any) -> None:
             pass
 
+    find_project_file(folder)
+    site = _Site(folder, options)
     try:
         server = ThreadingHTTPServer(("127.0.0.1", port), Handler)
     except OSError as error:
         message = f"cannot serve on port {port} ({error.strerror}); choose another with --port"
         raise UserError(f"error: {message}") from None
     with server:
-        site = _Site(folder, options)
+        site.refresh()
         print(f"Serving on http://127.0.0.1:{server.server_port}/ until Ctrl-C", flush=True)
         server.serve_forever()

@@ -1,35 +1,40 @@
-"""Gathers the reference and the manual, and gives each of their files a place in the site."""
+"""Gathers the reference and the manual, and gives each of their files an address in the site."""
 
 import posixpath
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
 
-from opwright_codegen import pipeline
-from opwright_codegen.diagnostics import Diagnostics, UserError
-from opwright_codegen.model import Project, TargetSettings
-from opwright_codegen.naming import escape
-from opwright_codegen.reader.keys import LANGUAGES
+from opwright_codegen import pipeline, registry
+from opwright_codegen.diagnostics import Diagnostics, Location, UserError
+from opwright_codegen.model import Op, Project, TargetSettings
 from opwright_codegen.site.private import Privacy, is_hidden
 from opwright_codegen.target import Language
 from opwright_codegen.targets import docs
 from opwright_codegen.targets.docs.paths import INDEX, page_path
 
 MANUAL = "docs"
-HOME = "index.md"
+HOME = ""
+FOLDER_PAGES = ("index.md", "README.md")  # the first one that a folder has is its page
+_REFERENCE = "reference/"
 
 
 @dataclass(frozen=True)
 class Source:
     origin: str  # from the project's folder, which is how links name it
-    path: str  # in the site
+    address: str  # from the site's. A page's is a folder, and ends in a slash
     data: bytes
-    generated: bool
+    spec: Location | None = None  # for a generated file, where its text comes from
+    op: Op | None = None
+
+    @property
+    def generated(self) -> bool:
+        return self.spec is not None
 
     @property
     def is_page(self) -> bool:
-        return self.path.endswith(".md")
+        return _is_markdown(self.origin)
 
     def text(self) -> str:
         try:
@@ -41,78 +46,102 @@ class Source:
 @dataclass(frozen=True)
 class Sources:
     project: Project
+    languages: list[Language]
     privacy: Privacy
     withheld: Mapping[str, str]  # the manual's private files, each with the reason
     by_origin: dict[str, Source]  # images from outside the manual join it as they are met
     index: Source  # of the reference
     ops: Mapping[str, Source]  # by name
-    names: Mapping[str, list[str]]  # of each op, in every language
-    javadoc: str  # its folder in the site
-    classes: Mapping[str, str]  # the Javadoc's page for each qualified name
+    warnings: list[str]
 
     @property
     def pages(self) -> list[Source]:
-        return [source for source in self.by_origin.values() if source.is_page]
+        """The index comes last, since it repeats what the ops' pages say."""
+        pages = (source for source in self.by_origin.values() if source.is_page)
+        return sorted(pages, key=lambda source: source is self.index)
 
 
-def collect(build: pipeline.Build, out: Path, java_files: Iterable[str]) -> Sources:
-    languages = [cast(Language, build.targets[x]) for x in LANGUAGES if x in build.targets]
+def collect(build: pipeline.Build, out: Path, reserved: Collection[str]) -> Sources:
+    """`reserved` are the addresses of other tools' pages."""
+    languages = [cast(Language, build.targets[x]) for x in registry.LANGUAGES if x in build.targets]
     build = _with_only_docs(build, languages)
-    project = build.project
-    generated = pipeline.render(build)
-    folder = posixpath.normpath(project.targets["docs"].output)
+    project, generated = build.project, pipeline.render(build)
     privacy = Privacy(project.root)
-    found = {
-        origin: path
-        for path in manual_files(project, out)
-        if (origin := path.relative_to(project.root).as_posix()) not in generated
-    }
-    withheld = {origin: reason for origin in found if (reason := privacy.reason(origin))}
-    found = {origin: path for origin, path in found.items() if origin not in withheld}
-    sources = {
-        origin: Source(origin, _place(origin, found), path.read_bytes(), generated=False)
-        for origin, path in found.items()
-    }
-    taken = {x.path.partition("/")[0].removesuffix(".md").lower() for x in sources.values()}
-    reference, javadoc = escape("reference", taken), escape("javadoc", taken)
-    has_home = any(source.path == HOME for source in sources.values())
-    by_name = {}
+    origins = [
+        path.relative_to(project.root).as_posix() for path in manual_files(project.root, out)
+    ]
+    reasons = {origin: privacy.reason(origin) for origin in origins if origin not in generated}
+    manual = [origin for origin, reason in reasons.items() if not reason]
+
+    has_home = any(f"{MANUAL}/{name}" in manual for name in FOLDER_PAGES)
+    ops = {page_path(op.name): op for op in project.ops}
+    reference = {}
     for origin, data in generated.items():
-        name = posixpath.relpath(origin, folder)
-        path = HOME if name == INDEX and not has_home else f"{reference}/{name}"
-        by_name[name] = sources[origin] = Source(origin, path, data, generated=True)
-    stems = [path.removesuffix(".java") for path in java_files]
+        name = posixpath.relpath(origin, project.targets["docs"].output)
+        address = HOME if name == INDEX and not has_home else _REFERENCE + _address(name)
+        op = ops.get(name)
+        reference[name] = Source(origin, address, data, (op or project).location, op)
+
+    addresses, warnings = _place(manual, [*reserved, *(x.address for x in reference.values())])
+    sources = [Source(x, addresses[x], (project.root / x).read_bytes()) for x in manual]
     return Sources(
         project,
+        languages,
         privacy,
-        withheld,
-        sources,
-        by_name[INDEX],
-        {op.name: by_name[page_path(op.name)] for op in project.ops},
-        {
-            op.name: [name for x in languages if (use := x.reference(op)) for name in use.names]
-            for op in project.ops
-        },
-        javadoc,
-        {stem.replace("/", "."): f"{javadoc}/{stem}.html" for stem in stems},
+        {origin: reason for origin, reason in reasons.items() if reason},
+        {source.origin: source for source in [*sources, *reference.values()]},
+        reference[INDEX],
+        {op.name: reference[name] for name, op in ops.items()},
+        warnings,
     )
 
 
-def manual_files(project: Project, out: Path) -> Iterator[Path]:
+def manual_files(root: Path, out: Path) -> Iterator[Path]:
     """The files in docs/, less hidden ones and the site itself."""
-    folder = project.root / MANUAL
+    folder = root / MANUAL
     for path in sorted(folder.rglob("*")):
         hidden = is_hidden(path.relative_to(folder))
         if path.is_file() and not hidden and not path.resolve().is_relative_to(out):
             yield path
 
 
-def _place(origin: str, origins: Mapping[str, Path]) -> str:
-    """A README is its folder's page, as on GitHub, unless the folder has an index too."""
-    folder, name = posixpath.split(origin)
-    if name == "README.md":
-        name = "readme-page.md" if f"{folder}/{HOME}" in origins else HOME
-    return posixpath.relpath(f"{folder}/{name}", MANUAL)
+def _is_markdown(name: str) -> bool:
+    return name.lower().endswith(".md")
+
+
+def _address(name: str) -> str:
+    if not _is_markdown(name):
+        return name
+    file = posixpath.basename(name)
+    return name.removesuffix(file) if file in FOLDER_PAGES else f"{name[: -len('.md')]}/"
+
+
+def _place(origins: list[str], reserved: list[str]) -> tuple[dict[str, str], list[str]]:
+    """The manual's addresses. A page whose own is taken steps aside, so that no op's moves."""
+
+    def key(address: str) -> str:
+        return address.lower().removesuffix("index.html").rstrip("/")
+
+    def rank(origin: str) -> tuple[bool, bool, bool]:
+        name = posixpath.basename(origin)
+        return _is_markdown(name), name in FOLDER_PAGES, name == FOLDER_PAGES[-1]
+
+    owners = {key(address): "the reference" for address in reserved}
+    addresses, warnings = {}, []
+    for origin in sorted(origins, key=rank):
+        name = posixpath.relpath(origin, MANUAL)
+        address = wanted = _address(name)
+        if _is_markdown(name) and (owner := owners.get(key(wanted))):
+            folder, stem = posixpath.split(name[: -len(".md")])
+            address = posixpath.join(folder, f"{stem.lower()}-page/")
+            while key(address) in owners:
+                address = f"{address[:-1]}-page/"
+            if owner != posixpath.join(posixpath.dirname(origin), FOLDER_PAGES[0]):
+                message = f"{owner} has the address /{wanted}, so this page is at /{address}"
+                warnings.append(f"{origin}: warning: {message}")
+        owners.setdefault(key(address), origin)
+        addresses[origin] = address
+    return addresses, warnings
 
 
 def _with_only_docs(build: pipeline.Build, languages: list[Language]) -> pipeline.Build:

@@ -48,7 +48,9 @@ class Links:
         shared: dict[str, Any] = {}
         for sibling in siblings:
             if "]:" in sibling:
-                _parser().parse(sibling, {"references": shared})
+                _parser().block.parse(
+                    text.normalized(sibling), _parser(), {"references": shared}, []
+                )
 
         def moved(markdown: str) -> str:
             if not ("](" in markdown or "]:" in markdown or (shared and "]" in markdown)):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from opwright_codegen.model import Kernel, Op, Project
+from opwright_codegen.model import Argument, Attr, Example, Kernel, Op, Project
 from opwright_codegen.prose import describe_requirement, with_mentions
 from opwright_codegen.target import Language, Reference
 from opwright_codegen.targets.docs import tables, text
@@ -140,8 +140,13 @@ class Pages:
     ) -> Callable[[str], str]:
         """Readies the texts of an op, or else of the project, for a page or one language's tab."""
         if op:
-            arguments = (*op.inputs, *op.attrs, *op.outputs, *op.examples)
-            texts = [op.description, *(x.doc for x in arguments)]
+            parts: list[Argument | Attr | Example] = [
+                *op.inputs,
+                *op.attrs,
+                *op.outputs,
+                *op.examples,
+            ]
+            texts = [op.description, *(x.doc for x in parts)]
             moved = self._links.mover(op.location.file, page_path(op.name), page, texts)
         else:
             moved = self._links.mover(self._project.location.file, INDEX, page)

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from opwright_codegen import resources
 from opwright_codegen.pipeline import Build
-from opwright_codegen.plugin import ApiDocs, MissingToolError
+from opwright_codegen.plugin import SITE_LINKS, ApiDocs, MissingToolError
 from opwright_codegen.targets.java import jdk
 
 # Otherwise a browser asks for /favicon.ico, which is outside a site under a sub-path.
 _NO_ICON = b'<link rel="icon" href="data:,">\n'
+_WAY_BACK = f'<nav aria-label="Site" style="padding: 6px; font-size: 14px">{SITE_LINKS}</nav>'
 
 
 def api_docs(build: Build) -> ApiDocs:
@@ -28,6 +29,7 @@ def api_docs(build: Build) -> ApiDocs:
 def _pages(title: str, sources: tuple[tuple[str, bytes], ...]) -> dict[str, bytes]:
     with tempfile.TemporaryDirectory(prefix="opwright-") as scratch:
         options = ["-Xdoclint:none", "-sourcepath", str(resources.JAVA_RUNTIME)]
+        options += ["-top", _WAY_BACK]
         files = jdk.javadoc(title, dict(sources), Path(scratch), *options)
     for path, data in files.items():
         if path.endswith(".html"):
