@@ -156,6 +156,7 @@ ops:
 
       Entries may come in any order, and row-major order is the fastest. A repeated index is
       refused.
+    other_names: [tf.sparse.$noun]
     types:
       T: $dtypes
     inputs:
@@ -321,6 +322,8 @@ ops:
       Only stored entries take part, so a NaN or an infinity in `b` that meets no stored entry
       does not reach the product. Half-precision floats are summed in a wider type, and integers
       wrap around on overflow.
+    other_names: [tf.sparse.sparse_dense_matmul]
+    keywords: [COO matrix product, SpMM]
     types:
       T: numeric
       Tindices: index

@@ -7,6 +7,7 @@ ops:
       Row-major order sorts by the first axis, then by the second, and so on. The tensor that the
       entries stand for does not change. Entries with the same index all stay, in their given
       order; to add them up, use `SparseReduceSumSparse` with no axes.
+    keywords: [sort indices, canonical order]
     types:
       T: any
     inputs:
@@ -91,6 +92,8 @@ ops:
     description: |
       The result stands for the concatenation of the dense tensors. Entries may come in any order.
       Those with the same index all stay, in their given order.
+    other_names: [scipy.sparse.hstack, scipy.sparse.vstack]
+    keywords: [concatenate, stack]
     types:
       T: any
     inputs:

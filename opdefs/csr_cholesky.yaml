@@ -9,6 +9,7 @@ ops:
 
       Only the positions stored below the diagonal are read, and not their values. A row with far
       more entries than the rest goes last. The same positions always give the same order.
+    keywords: [approximate minimum degree, fill-reducing permutation]
     inputs:
       input:
         type: CSRMatrix

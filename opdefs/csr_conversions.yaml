@@ -9,6 +9,8 @@ ops:
       The entries may come in any order, and a position that is listed twice is refused. A zero
       that is listed stays stored. The matrix takes memory for each row and each entry, but none
       for each column.
+    other_names: [scipy.sparse.coo_array.tocsr]
+    keywords: [COO to CSR]
     types:
       T: [float32, float64, complex]
     inputs:
@@ -103,6 +105,8 @@ ops:
     description: |
       The entries come in row-major order: by matrix, then row, then column. Stored zeros are
       listed too. The three results are what `SparseTensorToCSRSparseMatrix` takes.
+    other_names: [scipy.sparse.csr_array.tocoo]
+    keywords: [CSR to COO]
     inputs:
       sparse_matrix:
         type: CSRMatrix(type)
@@ -150,6 +154,8 @@ ops:
     summary: Writes out a CSR matrix in full.
     description: |
       The result takes memory for every cell, and a call whose result would not fit is refused.
+    other_names: [scipy.sparse.csr_array.toarray]
+    keywords: [densify]
     inputs:
       sparse_input:
         type: CSRMatrix(type)
@@ -226,6 +232,7 @@ ops:
     description: |
       NNZ stands for "number of nonzeros", but a stored zero counts too. A count past the range
       of int32 is refused.
+    keywords: [number of nonzeros]
     inputs:
       sparse_matrix:
         type: CSRMatrix

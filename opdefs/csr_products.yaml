@@ -9,6 +9,8 @@ ops:
       A position that `a` does not store takes no part, so it does not spread a NaN or an infinity
       in `b`, as a stored zero does. Half-precision floats are summed in a wider type, and integers
       wrap on overflow.
+    other_names: [torch.sparse.mm]
+    keywords: [sparse matrix multiplication, matrix product, dot, SpMM, SpMV]
     types:
       T: numeric
     inputs:
@@ -80,6 +82,7 @@ ops:
       The result stores `[i, j]` wherever `a` stores some `[i, k]` and `b` stores `[k, j]`, even
       if the sum is zero. Positions that are not stored take no part, so they do not spread a NaN
       or an infinity.
+    keywords: [sparse matrix multiplication, matrix product, SpGEMM]
     inputs:
       a:
         type: CSRMatrix(type)
@@ -128,6 +131,8 @@ ops:
 
       It is quickest when each column of `b` is contiguous in memory, as in the transposed view of
       a table with one row per node. Half-precision floats are summed in a wider type.
+    other_names: [torch.sparse.sampled_addmm]
+    keywords: [SDDMM, masked matrix product]
     types:
       T: [float, complex]
     inputs:

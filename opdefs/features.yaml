@@ -6,6 +6,8 @@ ops:
     description: |
       Bin `i` counts the values that equal `i`, or adds up their weights. Values from `size` up are
       ignored. Integer weights are added exactly, and wrap around on overflow.
+    other_names: [numpy.bincount, tf.math.bincount, torch.bincount]
+    keywords: [histogram, count per group, value counts]
     types: &types
       Tidx: index
       T: [int32, int64, float32, float64]
@@ -118,6 +120,8 @@ ops:
 
       A row that is empty in any feature has no combinations. Sparse entries may come in any order,
       and are taken in the order of their columns; those with the same index keep their given order.
+    other_names: [tf.sparse.cross]
+    keywords: [feature cross, Cartesian product]
     types:
       sparse_types: [int64, string]
       dense_types: [int64, string]

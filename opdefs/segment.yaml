@@ -51,6 +51,7 @@ ops:
 
       The last id sets the number of segments. For ids in any order, or a fixed number of segments,
       use `SegmentReduce`.
+    keywords: [$noun per sorted group, runs]
     types:
       T: $dtypes
       Tindices: index
@@ -205,6 +206,7 @@ ops:
       Each id labels the slice of `data` at the same position: a row if the ids are a vector, or a
       single value if they have the shape of `data`. Row `s` of the output is the $noun of the
       slices that are labelled `s`, element by element. $notes
+    keywords: [$noun per group, scatter]
     types:
       T: $dtypes
       Tindices: $ids

@@ -14,6 +14,18 @@ ops:
         floats.
 
       A NaN among the values makes the result NaN, unless `skip_nan` is set.
+    other_names:
+      - pandas.DataFrame.groupby
+      - tf.math.unsorted_segment_mean
+      - torch.scatter_reduce
+      - torch.index_reduce
+    keywords:
+      - group by
+      - average per group
+      - mean per group
+      - variance per group
+      - standard deviation
+      - aggregate
     types:
       T: numeric
       Tindices: index
@@ -106,6 +118,7 @@ ops:
 
       Large values do not overflow. A value of `-inf` gets no weight, and a segment that is all `-inf`
       is zeros. A segment that holds NaN or `inf` is NaN throughout that column.
+    keywords: [softmax per group, edge softmax, attention weights]
     types: &float_types
       T: float
       Tindices: index
@@ -144,6 +157,7 @@ ops:
       A segment is the rows of `data` that have the same id, and each column is reduced on its own.
       This adds probabilities that are held as logarithms, with no overflow for large values and no
       underflow for small ones. A NaN among the values makes the result NaN.
+    keywords: [log-sum-exp per group]
     types: *float_types
     inputs: *rows_by_id
     outputs:
@@ -176,6 +190,7 @@ ops:
       A segment is the rows of `data` that have the same id, and each column is searched on its own.
       Of equal values the first wins. As in NumPy, a NaN beats every number, and complex numbers are
       ordered by their real parts, then by their imaginary parts.
+    keywords: [position of the extreme per group]
     types:
       T: numeric
       Tindices: index

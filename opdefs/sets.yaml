@@ -10,6 +10,13 @@ ops:
 
       The sets of the result differ in size, so it is a sparse tensor. Each set's members ascend
       (strings by their bytes) and take the positions 0, 1, 2 and so on along the last axis.
+    other_names:
+      - tf.sets.intersection
+      - tf.sets.union
+      - tf.sets.difference
+      - numpy.intersect1d
+      - numpy.union1d
+      - numpy.setdiff1d
     types:
       T: &members [int8, int16, int32, int64, uint8, uint16, string]
     inputs:
@@ -217,6 +224,8 @@ ops:
     description: |
       The values that a sparse tensor stores along its last axis are the members of one set. The
       other axes say which set it is.
+    other_names: [tf.sets.size]
+    keywords: [count distinct, number of unique values]
     types:
       T: *members
     inputs:

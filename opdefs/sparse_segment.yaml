@@ -286,6 +286,8 @@ ops:
       - `mean` divides that by the sum of the weights.
       - `sqrtn` divides it by the square root of the sum of the weights' squares.
       - `max` gives the maximum of each column, which is NaN if any value is. It takes no weights.
+    other_names: [torch.nn.functional.embedding_bag, tf.nn.embedding_lookup_sparse]
+    keywords: [embedding lookup, pooling, gather and sum]
     types:
       T: float
       Tidx: index

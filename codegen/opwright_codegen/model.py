@@ -178,7 +178,7 @@ class Op(Named, signature.Signature[Argument, Attr]):
     summary: str
     description: str
     family: str | None  # shared by the ops that one entry of a spec expands to
-    deprecated: str | None
+    deprecation: str | None  # Markdown
     kernels: tuple[Kernel, ...]
     shape_function: str | None
     gradient: str | None  # an op's name, or else `gradient_function`
@@ -188,6 +188,14 @@ class Op(Named, signature.Signature[Argument, Attr]):
     independent: tuple[str, ...] = ()  # sizes and splats, besides those that `combine` keeps
     examples: tuple[Example, ...] = ()
     picture: SegmentPicture | EntryPicture | None = None  # of the first example
+    # The site's search finds the op by these.
+    other_names: tuple[str, ...] = ()
+    keywords: tuple[str, ...] = ()
+
+    @property
+    def deprecated(self) -> str | None:
+        """The deprecation on one line, for a warning."""
+        return self.deprecation and " ".join(self.deprecation.split())
 
     def group_in(self, target: str) -> str:
         return self.naming(target).group or self.group

@@ -35,6 +35,12 @@ ops:
       But $\nonsense{x}$ is none.
 
       [the paper]: https://example.com/paper
+    keywords: cross-fade, mix two
+    deprecated: |
+      Use one of:
+
+      - `Mix`
+      - nothing
     inputs:
       x:
         type: float32
@@ -42,6 +48,7 @@ ops:
           As in [the book][1].
 
           [1]: https://example.com/book
+  Mix: {summary: Mixes.}
 """
 GUIDE = r"""# Guide
 
@@ -89,6 +96,12 @@ def test_links_and_images_start_at_the_spec(page, authored):
     assert target(page, "the same guide") == f"{site}guide/"
     assert target(page, "the book") == "https://example.com/book"
     expect(page.get_by_alt_text("beside")).to_have_js_property("naturalWidth", 30)
+
+
+def test_a_deprecation_keeps_its_list(page, authored):
+    page.goto(f"{authored[0]}reference/ops/Blend/")
+    expect(page.locator(".admonition li")).to_have_text(["Mix", "nothing"])
+    assert target(page, "Mix") == f"{authored[0]}reference/ops/Mix/"
 
 
 def test_a_link_opens_a_tab(page, authored):

@@ -132,6 +132,8 @@ def test_a_page_says_what_the_picture_and_the_names_leave_out(page, library):
             "article",
             "Java calls this op SegmentSumV1. Its SegmentSum is SegmentSumV2",
         ),
+        ("SegmentSum", "article", "TensorLike is an array, a nested list or a scalar."),
+        ("SparseSegmentSumGradV2", ".tabbed-block:visible", "U stands for Tidx"),
         ("SegmentSumV2", "article", "Java's SegmentSum is this op, and not SegmentSum."),
     ]:
         page.goto(f"{library[1]}reference/ops/{op}/")

@@ -62,6 +62,11 @@ def test_names_as_people_type_them(page, library):
         "SPARSEREORDER": "SparseReorder",
         "chol": "SparseMatrixSparseCholesky",
         "group by": "SegmentReduce",
+        "average per group": "SegmentReduce",
+        "sum per group": "UnsortedSegmentSum",
+        "np.bincount": "DenseBincount",
+        "F.embedding_bag": "EmbeddingBag",
+        "tf.sparse.maximum": "SparseSparseMaximum",
         "github pages": "GitHub Pages",
         "zzzz": None,
     }

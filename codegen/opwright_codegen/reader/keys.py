@@ -225,7 +225,9 @@ OP = Section(
         "independent": Key(
             "The sizes along which it treats each position on its own, for `vmap`.", ListOf(TEXT)
         ),
-        "deprecated": Key("What to use instead.", TEXT),
+        "other_names": Key("Its names in other libraries, for the site's search.", ListOf(TEXT)),
+        "keywords": Key("Words and phrases by which the site's search finds it.", ListOf(TEXT)),
+        "deprecated": Key("What to use instead, in Markdown.", TEXT),
         "examples": Key("Calls that are shown and run in each language.", ListOf(EXAMPLE)),
         "picture": Key("A diagram for the docs, drawn from the first example.", PICTURE),
         "family": Key("One set of `$parameters` per op.", ListOf(ByName(ANYTHING))),

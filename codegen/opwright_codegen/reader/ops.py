@@ -58,7 +58,9 @@ def read_op(
         summary=" ".join(line.strip() for line in reader.doc(fields.get("summary")).split("\n")),
         description=reader.doc(fields.get("description")),
         family=family,
-        deprecated=_deprecation(reader, fields.get("deprecated")),
+        other_names=_phrases(reader, fields.get("other_names")),
+        keywords=_phrases(reader, fields.get("keywords")),
+        deprecation=_deprecation(reader, fields.get("deprecated")),
         kernels=read_kernels(reader, fields, attrs, project.backends),
         shape_function=reader.reference(fields.get("shape_function")),
         gradient=reader.name(gradient.get("op")) or gradient_function,
@@ -93,7 +95,13 @@ def _gradient(reader: Reader, node: Node | None) -> dict[str, Node]:
     return {"function" if isinstance(node, Scalar) and ":" in node.text else "op": node}
 
 
+def _phrases(reader: Reader, node: Node | None) -> tuple[str, ...]:
+    """`a, b` is two of them, with or without brackets."""
+    phrases = (x for item in reader.items(node) for x in reader.doc(item).split(","))
+    return tuple(filter(None, (" ".join(x.split()) for x in phrases)))
+
+
 def _deprecation(reader: Reader, node: Node | None) -> str | None:
-    text = " ".join(reader.doc(node).split())
+    text = reader.doc(node).strip()
     flag = _DEPRECATED.get(text.lower().removesuffix("."))
     return text if flag is None else "It may be removed." if flag else None

@@ -30,6 +30,8 @@ def _op(sources: Sources, page: Page) -> dict[str, Any]:
         "url": quote(page.source.address),
         "title": op.name,
         "names": {title: reference.names for title, reference in references.items()},
+        "otherNames": op.other_names,
+        "keywords": op.keywords,
         "summary": summary,
         "text": _joined(texts),
     }

@@ -186,7 +186,7 @@ def segment_max(data: TensorLike[T], segment_ids: TensorLike) -> NDArray[T]:
     segment `s`, column by column. A NaN among the values makes the maximum NaN.
 
     The last id sets the number of segments. For ids in any order, or a fixed number of segments,
-    use `SegmentReduce`.
+    use `opwright.math.segment_reduce`.
 
     Args:
         data: The rows to reduce. (T: any real dtype; shape `(n, *rest)`)
@@ -215,7 +215,7 @@ def segment_max_v2(
     A segment is the rows of `data` that have the same id. Row `s` of the output is the maximum of
     segment `s`, column by column. A NaN among the values makes the maximum NaN.
 
-    Unlike `SegmentMax`, the output's shape does not depend on the ids.
+    Unlike `opwright.math.segment_max`, the output's shape does not depend on the ids.
 
     Args:
         data: The rows to reduce. (T: any real dtype; shape `(n, *rest)`)
@@ -248,7 +248,7 @@ def segment_mean(data: TensorLike[T], segment_ids: TensorLike) -> NDArray[T]:
     zero.
 
     The last id sets the number of segments. For ids in any order, or a fixed number of segments,
-    use `SegmentReduce`.
+    use `opwright.math.segment_reduce`.
 
     Args:
         data: The rows to reduce. (T: any numeric dtype; shape `(n, *rest)`)
@@ -277,7 +277,7 @@ def segment_min(data: TensorLike[T], segment_ids: TensorLike) -> NDArray[T]:
     segment `s`, column by column. A NaN among the values makes the minimum NaN.
 
     The last id sets the number of segments. For ids in any order, or a fixed number of segments,
-    use `SegmentReduce`.
+    use `opwright.math.segment_reduce`.
 
     Args:
         data: The rows to reduce. (T: any real dtype; shape `(n, *rest)`)
@@ -306,7 +306,7 @@ def segment_min_v2(
     A segment is the rows of `data` that have the same id. Row `s` of the output is the minimum of
     segment `s`, column by column. A NaN among the values makes the minimum NaN.
 
-    Unlike `SegmentMin`, the output's shape does not depend on the ids.
+    Unlike `opwright.math.segment_min`, the output's shape does not depend on the ids.
 
     Args:
         data: The rows to reduce. (T: any real dtype; shape `(n, *rest)`)
@@ -338,7 +338,7 @@ def segment_prod(data: TensorLike[T], segment_ids: TensorLike) -> NDArray[T]:
     segment `s`, column by column. An integer product that overflows wraps around.
 
     The last id sets the number of segments. For ids in any order, or a fixed number of segments,
-    use `SegmentReduce`.
+    use `opwright.math.segment_reduce`.
 
     Args:
         data: The rows to reduce. (T: any numeric dtype; shape `(n, *rest)`)
@@ -370,7 +370,7 @@ def segment_prod_v2(
     A segment is the rows of `data` that have the same id. Row `s` of the output is the product of
     segment `s`, column by column. An integer product that overflows wraps around.
 
-    Unlike `SegmentProd`, the output's shape does not depend on the ids.
+    Unlike `opwright.math.segment_prod`, the output's shape does not depend on the ids.
 
     Args:
         data: The rows to reduce. (T: any numeric dtype; shape `(n, *rest)`)
@@ -522,7 +522,7 @@ def segment_sum(data: TensorLike[T], segment_ids: TensorLike) -> NDArray[T]:
     segment `s`, column by column. An integer sum that overflows wraps around.
 
     The last id sets the number of segments. For ids in any order, or a fixed number of segments,
-    use `SegmentReduce`.
+    use `opwright.math.segment_reduce`.
 
     Args:
         data: The rows to reduce. (T: any numeric dtype; shape `(n, *rest)`)
@@ -551,7 +551,7 @@ def segment_sum_v2(
     A segment is the rows of `data` that have the same id. Row `s` of the output is the sum of
     segment `s`, column by column. An integer sum that overflows wraps around.
 
-    Unlike `SegmentSum`, the output's shape does not depend on the ids.
+    Unlike `opwright.math.segment_sum`, the output's shape does not depend on the ids.
 
     Args:
         data: The rows to reduce. (T: any numeric dtype; shape `(n, *rest)`)

@@ -154,7 +154,7 @@ def CSRSparseMatrixComponents(
 
     Row `i` stores `values[row_ptrs[i]:row_ptrs[i + 1]]`, at the columns in the same slice of
     `col_inds`. A matrix that stores a column, or a number of entries, past the range of int32
-    is refused; `CSRSparseMatrixToSparseTensor` has no such limit.
+    is refused; `opwright.linalg.sparse.csr_sparse_matrix_to_sparse_tensor` has no such limit.
 
     Args:
         csr_sparse_matrix: A sparse matrix, or a batch of them. (type: CSRMatrix of float32,
@@ -233,8 +233,9 @@ def CSRSparseMatrixToSparseTensor(
 ) -> CSRSparseMatrixToSparseTensorResult[T]:
     """Lists the positions and values that a CSR matrix stores.
 
-    The entries come in row-major order: by matrix, then row, then column. Stored zeros are
-    listed too. The three results are what `SparseTensorToCSRSparseMatrix` takes.
+    The entries come in row-major order: by matrix, then row, then column. Stored zeros are listed
+    too. The three results are what `opwright.linalg.sparse.sparse_tensor_to_csr_sparse_matrix`
+    takes.
 
     Args:
         sparse_matrix: A sparse matrix, or a batch of them. (type: CSRMatrix of float32, float64,
@@ -675,7 +676,7 @@ def SegmentMax(
     segment `s`, column by column. A NaN among the values makes the maximum NaN.
 
     The last id sets the number of segments. For ids in any order, or a fixed number of segments,
-    use `SegmentReduce`.
+    use `opwright.math.segment_reduce`.
 
     Args:
         data: The rows to reduce. (T: any real dtype; shape `(n, *rest)`)
@@ -707,7 +708,7 @@ def SegmentMaxV2(
     A segment is the rows of `data` that have the same id. Row `s` of the output is the maximum of
     segment `s`, column by column. A NaN among the values makes the maximum NaN.
 
-    Unlike `SegmentMax`, the output's shape does not depend on the ids.
+    Unlike `opwright.math.segment_max`, the output's shape does not depend on the ids.
 
     Args:
         data: The rows to reduce. (T: any real dtype; shape `(n, *rest)`)
@@ -746,7 +747,7 @@ def SegmentMean(
     zero.
 
     The last id sets the number of segments. For ids in any order, or a fixed number of segments,
-    use `SegmentReduce`.
+    use `opwright.math.segment_reduce`.
 
     Args:
         data: The rows to reduce. (T: any numeric dtype; shape `(n, *rest)`)
@@ -781,7 +782,7 @@ def SegmentMin(
     segment `s`, column by column. A NaN among the values makes the minimum NaN.
 
     The last id sets the number of segments. For ids in any order, or a fixed number of segments,
-    use `SegmentReduce`.
+    use `opwright.math.segment_reduce`.
 
     Args:
         data: The rows to reduce. (T: any real dtype; shape `(n, *rest)`)
@@ -813,7 +814,7 @@ def SegmentMinV2(
     A segment is the rows of `data` that have the same id. Row `s` of the output is the minimum of
     segment `s`, column by column. A NaN among the values makes the minimum NaN.
 
-    Unlike `SegmentMin`, the output's shape does not depend on the ids.
+    Unlike `opwright.math.segment_min`, the output's shape does not depend on the ids.
 
     Args:
         data: The rows to reduce. (T: any real dtype; shape `(n, *rest)`)
@@ -851,7 +852,7 @@ def SegmentProd(
     segment `s`, column by column. An integer product that overflows wraps around.
 
     The last id sets the number of segments. For ids in any order, or a fixed number of segments,
-    use `SegmentReduce`.
+    use `opwright.math.segment_reduce`.
 
     Args:
         data: The rows to reduce. (T: any numeric dtype; shape `(n, *rest)`)
@@ -886,7 +887,7 @@ def SegmentProdV2(
     A segment is the rows of `data` that have the same id. Row `s` of the output is the product of
     segment `s`, column by column. An integer product that overflows wraps around.
 
-    Unlike `SegmentProd`, the output's shape does not depend on the ids.
+    Unlike `opwright.math.segment_prod`, the output's shape does not depend on the ids.
 
     Args:
         data: The rows to reduce. (T: any numeric dtype; shape `(n, *rest)`)
@@ -1048,7 +1049,7 @@ def SegmentSum(
     segment `s`, column by column. An integer sum that overflows wraps around.
 
     The last id sets the number of segments. For ids in any order, or a fixed number of segments,
-    use `SegmentReduce`.
+    use `opwright.math.segment_reduce`.
 
     Args:
         data: The rows to reduce. (T: any numeric dtype; shape `(n, *rest)`)
@@ -1080,7 +1081,7 @@ def SegmentSumV2(
     A segment is the rows of `data` that have the same id. Row `s` of the output is the sum of
     segment `s`, column by column. An integer sum that overflows wraps around.
 
-    Unlike `SegmentSum`, the output's shape does not depend on the ids.
+    Unlike `opwright.math.segment_sum`, the output's shape does not depend on the ids.
 
     Args:
         data: The rows to reduce. (T: any numeric dtype; shape `(n, *rest)`)
@@ -1220,7 +1221,7 @@ def SparseAddGrad(
     sum_indices: TensorLike,
     name: str | None = None,
 ) -> SparseAddGradResult[T]:
-    """Gives the gradients of `SparseAdd` with respect to the values of its operands.
+    """Gives the gradients of `opwright.sparse.sparse_add` with respect to the values of its operands.
 
     Each entry of an operand gets the gradient of the sum's entry at the same index, or 0 if the
     sum dropped it. Indices may come in any order, and those of the operands may repeat.
@@ -1230,8 +1231,8 @@ def SparseAddGrad(
             dtype; shape `(nnz)`)
         a_indices: The indices of the first operand. (int64; shape `(a_nnz, ndim)`; not negative)
         b_indices: The indices of the second operand. (int64; shape `(b_nnz, ndim)`; not negative)
-        sum_indices: The indices that `SparseAdd` returned. None may repeat. (int64; shape `(nnz,
-            ndim)`; not negative)
+        sum_indices: The indices that `opwright.sparse.sparse_add` returned. None may repeat.
+            (int64; shape `(nnz, ndim)`; not negative)
         name: Ignored.
 
     Returns:
@@ -1597,11 +1598,11 @@ def SparseFillEmptyRowsGrad(
     grad_values: TensorLike[T],
     name: str | None = None,
 ) -> SparseFillEmptyRowsGradResult[T]:
-    """Gives the gradients of `SparseFillEmptyRows` with respect to its values and default.
+    """Gives the gradients of `opwright.sparse.sparse_fill_empty_rows` with respect to its values and default.
 
     Args:
-        reverse_index_map: The output of that name from `SparseFillEmptyRows`. (int64; shape
-            `(nnz)`; at least 0 and below `filled`)
+        reverse_index_map: The output of that name from `opwright.sparse.sparse_fill_empty_rows`.
+            (int64; shape `(nnz)`; at least 0 and below `filled`)
         grad_values: The gradient with respect to each value that it returned. (T: any numeric
             dtype; shape `(filled)`)
         name: Ignored.
@@ -1808,8 +1809,9 @@ def SparseMatrixOrderingAMD(*, input: CSRMatrix, name: str | None = None) -> NDA
     """Orders the rows of a symmetric CSR matrix so that its Cholesky factor stays sparse.
 
     Factoring a sparse matrix creates new entries, called fill, and their number depends on the
-    order of the rows and columns. This op picks an order by approximate minimum degree (AMD):
-    it takes next a row with few neighbours left. Pass the result to `SparseMatrixSparseCholesky`.
+    order of the rows and columns. This op picks an order by approximate minimum degree (AMD): it
+    takes next a row with few neighbours left. Pass the result to
+    `opwright.linalg.sparse.sparse_matrix_sparse_cholesky`.
 
     Only the positions stored below the diagonal are read, and not their values. A row with far
     more entries than the rest goes last. The same positions always give the same order.
@@ -1940,8 +1942,8 @@ def SparseMatrixSoftmaxGrad(
     zero, and one that `softmax` lacks is ignored.
 
     Args:
-        softmax: What `SparseMatrixSoftmax` returned. (type: CSRMatrix of float32 or float64; shape
-            `(*batch, rows, columns)`)
+        softmax: What `opwright.linalg.sparse.sparse_matrix_softmax` returned. (type: CSRMatrix of
+            float32 or float64; shape `(*batch, rows, columns)`)
         grad_softmax: The gradient of a loss with respect to `softmax`. (type: CSRMatrix of float32
             or float64; shape `(*batch, rows, columns)`)
         type: The dtype of the matrix's values. (float32 or float64; only checked, if given)
@@ -1982,9 +1984,9 @@ def SparseMatrixSparseCholesky(
 ) -> CSRMatrix:
     """Factors a positive definite CSR matrix into a lower triangle and its adjoint.
 
-    With `A` for `input` and `p` for `permutation`, the result is the lower triangular `L` for
-    which `L @ L.conj().T` equals `A[p][:, p]`. `SparseMatrixOrderingAMD` gives a `p` that keeps
-    `L` sparse.
+    With `A` for `input` and `p` for `permutation`, the result is the lower triangular `L` for which
+    `L @ L.conj().T` equals `A[p][:, p]`. `opwright.linalg.sparse.sparse_matrix_ordering_amd` gives
+    a `p` that keeps `L` sparse.
 
     `A` is taken to be symmetric, or Hermitian if it is complex: only its lower triangle is
     read, and only the real part of its diagonal. A matrix that is not positive definite is
@@ -2182,7 +2184,7 @@ def SparseReduceMax(
     beside an implicit zero. A NaN makes the maximum NaN. Entries may come in any order, but
     a repeated index is refused.
 
-    For a result that is too large to hold densely, use `SparseReduceMaxSparse`.
+    For a result that is too large to hold densely, use `opwright.sparse.sparse_reduce_max_sparse`.
 
     Args:
         input_indices: The index of each entry. (int64; shape `(nnz, ndim)`; at least 0 and below
@@ -2287,7 +2289,7 @@ def SparseReduceSum(
     Entries may come in any order, and values at a repeated index add up. Half-precision
     floats are summed in a wider type, and integers wrap around on overflow.
 
-    For a result that is too large to hold densely, use `SparseReduceSumSparse`.
+    For a result that is too large to hold densely, use `opwright.sparse.sparse_reduce_sum_sparse`.
 
     Args:
         input_indices: The index of each entry. (int64; shape `(nnz, ndim)`; at least 0 and below
@@ -2388,7 +2390,7 @@ def SparseReorder(
 
     Row-major order sorts by the first axis, then by the second, and so on. The tensor that the
     entries stand for does not change. Entries with the same index all stay, in their given
-    order; to add them up, use `SparseReduceSumSparse` with no axes.
+    order; to add them up, use `opwright.sparse.sparse_reduce_sum_sparse` with no axes.
 
     Args:
         input_indices: The index of each entry, in any order. (int64; shape `(nnz, ndim)`; at least
@@ -2465,7 +2467,8 @@ def SparseSegmentMean(
     number of times, and counts each time. For the rows in segment `s`, row `s` of the output is
     their sum over their number. The chosen rows are never held in memory together.
 
-    The last id sets the number of segments. To fix it, use `SparseSegmentMeanWithNumSegments`.
+    The last id sets the number of segments. To fix it, use
+    `opwright.sparse.sparse_segment_mean_with_num_segments`.
 
     Args:
         data: The rows to choose from, such as an embedding table. (T: any float dtype; shape
@@ -2502,17 +2505,17 @@ def SparseSegmentMeanGrad(
     output_dim0: TensorLike,
     name: str | None = None,
 ) -> NDArray[T]:
-    """Gives the gradient of `SparseSegmentMean` with respect to all of its data.
+    """Gives the gradient of `opwright.sparse.sparse_segment_mean` with respect to all of its data.
 
     Lookup `i` adds row `segment_ids[i]` of `grad`, over the number of lookups in that segment, to
     row `indices[i]` of the output.
 
-    For a large table, `SparseSegmentMeanGradV2` is far cheaper: it leaves out the rows that
-    were not looked up.
+    For a large table, `opwright.sparse.sparse_segment_mean_grad_v2` is far cheaper: it leaves out
+    the rows that were not looked up.
 
     Args:
-        grad: The gradient with respect to the output of `SparseSegmentMean`. (T: any float dtype;
-            shape `(segments, *rest)`)
+        grad: The gradient with respect to the output of `opwright.sparse.sparse_segment_mean`. (T:
+            any float dtype; shape `(segments, *rest)`)
         indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
             `output_dim0`)
         segment_ids: The segment of each lookup. They may come in any order. (Tsegmentids: int32 or
@@ -2545,7 +2548,7 @@ def SparseSegmentMeanGradV2(
     dense_output_dim0: TensorLike,
     name: str | None = None,
 ) -> SparseSegmentMeanGradV2Result[T, U]:
-    """Gives the gradient of `SparseSegmentMean` with respect to the rows that it chose.
+    """Gives the gradient of `opwright.sparse.sparse_segment_mean` with respect to the rows that it chose.
 
     Lookup `i` adds row `segment_ids[i]` of `grad`, over the number of lookups in that segment, to
     the gradient of row `indices[i]` of the data.
@@ -2554,8 +2557,8 @@ def SparseSegmentMeanGradV2(
     comes once, so `table[sorted_unique_indices] -= rate * output` is a step of gradient descent.
 
     Args:
-        grad: The gradient with respect to the output of `SparseSegmentMean`. (T: any float dtype;
-            shape `(segments, *rest)`)
+        grad: The gradient with respect to the output of `opwright.sparse.sparse_segment_mean`. (T:
+            any float dtype; shape `(segments, *rest)`)
         indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
             `dense_output_dim0`)
         segment_ids: The segment of each lookup. They may come in any order. (Tsegmentids: int32 or
@@ -2598,8 +2601,8 @@ def SparseSegmentMeanWithNumSegments(
     number of times, and counts each time. For the rows in segment `s`, row `s` of the output is
     their sum over their number. The chosen rows are never held in memory together.
 
-    Unlike `SparseSegmentMean`, this keeps empty segments at the end. `EmbeddingBag` takes offsets
-    in place of ids, and weights.
+    Unlike `opwright.sparse.sparse_segment_mean`, this keeps empty segments at the end.
+    `opwright.sparse.embedding_bag` takes offsets in place of ids, and weights.
 
     Args:
         data: The rows to choose from, such as an embedding table. (T: any float dtype; shape
@@ -2652,7 +2655,8 @@ def SparseSegmentSqrtN(
     their sum over the square root of their number. The chosen rows are never held in memory
     together.
 
-    The last id sets the number of segments. To fix it, use `SparseSegmentSqrtNWithNumSegments`.
+    The last id sets the number of segments. To fix it, use
+    `opwright.sparse.sparse_segment_sqrt_n_with_num_segments`.
 
     Args:
         data: The rows to choose from, such as an embedding table. (T: any float dtype; shape
@@ -2689,17 +2693,17 @@ def SparseSegmentSqrtNGrad(
     output_dim0: TensorLike,
     name: str | None = None,
 ) -> NDArray[T]:
-    """Gives the gradient of `SparseSegmentSqrtN` with respect to all of its data.
+    """Gives the gradient of `opwright.sparse.sparse_segment_sqrt_n` with respect to all of its data.
 
     Lookup `i` adds row `segment_ids[i]` of `grad`, over the square root of the number of lookups in
     that segment, to row `indices[i]` of the output.
 
-    For a large table, `SparseSegmentSqrtNGradV2` is far cheaper: it leaves out the rows that
-    were not looked up.
+    For a large table, `opwright.sparse.sparse_segment_sqrt_n_grad_v2` is far cheaper: it leaves out
+    the rows that were not looked up.
 
     Args:
-        grad: The gradient with respect to the output of `SparseSegmentSqrtN`. (T: any float dtype;
-            shape `(segments, *rest)`)
+        grad: The gradient with respect to the output of `opwright.sparse.sparse_segment_sqrt_n`.
+            (T: any float dtype; shape `(segments, *rest)`)
         indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
             `output_dim0`)
         segment_ids: The segment of each lookup. They may come in any order. (Tsegmentids: int32 or
@@ -2732,7 +2736,7 @@ def SparseSegmentSqrtNGradV2(
     dense_output_dim0: TensorLike,
     name: str | None = None,
 ) -> SparseSegmentSqrtNGradV2Result[T, U]:
-    """Gives the gradient of `SparseSegmentSqrtN` with respect to the rows that it chose.
+    """Gives the gradient of `opwright.sparse.sparse_segment_sqrt_n` with respect to the rows that it chose.
 
     Lookup `i` adds row `segment_ids[i]` of `grad`, over the square root of the number of lookups in
     that segment, to the gradient of row `indices[i]` of the data.
@@ -2741,8 +2745,8 @@ def SparseSegmentSqrtNGradV2(
     comes once, so `table[sorted_unique_indices] -= rate * output` is a step of gradient descent.
 
     Args:
-        grad: The gradient with respect to the output of `SparseSegmentSqrtN`. (T: any float dtype;
-            shape `(segments, *rest)`)
+        grad: The gradient with respect to the output of `opwright.sparse.sparse_segment_sqrt_n`.
+            (T: any float dtype; shape `(segments, *rest)`)
         indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
             `dense_output_dim0`)
         segment_ids: The segment of each lookup. They may come in any order. (Tsegmentids: int32 or
@@ -2786,8 +2790,8 @@ def SparseSegmentSqrtNWithNumSegments(
     their sum over the square root of their number. The chosen rows are never held in memory
     together.
 
-    Unlike `SparseSegmentSqrtN`, this keeps empty segments at the end. `EmbeddingBag` takes offsets
-    in place of ids, and weights.
+    Unlike `opwright.sparse.sparse_segment_sqrt_n`, this keeps empty segments at the end.
+    `opwright.sparse.embedding_bag` takes offsets in place of ids, and weights.
 
     Args:
         data: The rows to choose from, such as an embedding table. (T: any float dtype; shape
@@ -2840,7 +2844,8 @@ def SparseSegmentSum(
     their sum. An integer sum that overflows wraps around. The chosen rows are never held in memory
     together.
 
-    The last id sets the number of segments. To fix it, use `SparseSegmentSumWithNumSegments`.
+    The last id sets the number of segments. To fix it, use
+    `opwright.sparse.sparse_segment_sum_with_num_segments`.
 
     Args:
         data: The rows to choose from, such as an embedding table. (T: any real dtype; shape `(rows,
@@ -2877,16 +2882,16 @@ def SparseSegmentSumGrad(
     output_dim0: TensorLike,
     name: str | None = None,
 ) -> NDArray[T]:
-    """Gives the gradient of `SparseSegmentSum` with respect to all of its data.
+    """Gives the gradient of `opwright.sparse.sparse_segment_sum` with respect to all of its data.
 
     Lookup `i` adds row `segment_ids[i]` of `grad` to row `indices[i]` of the output.
 
-    For a large table, `SparseSegmentSumGradV2` is far cheaper: it leaves out the rows that
-    were not looked up.
+    For a large table, `opwright.sparse.sparse_segment_sum_grad_v2` is far cheaper: it leaves out
+    the rows that were not looked up.
 
     Args:
-        grad: The gradient with respect to the output of `SparseSegmentSum`. (T: any float dtype;
-            shape `(segments, *rest)`)
+        grad: The gradient with respect to the output of `opwright.sparse.sparse_segment_sum`. (T:
+            any float dtype; shape `(segments, *rest)`)
         indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
             `output_dim0`)
         segment_ids: The segment of each lookup. They may come in any order. (Tsegmentids: int32 or
@@ -2919,7 +2924,7 @@ def SparseSegmentSumGradV2(
     dense_output_dim0: TensorLike,
     name: str | None = None,
 ) -> SparseSegmentSumGradV2Result[T, U]:
-    """Gives the gradient of `SparseSegmentSum` with respect to the rows that it chose.
+    """Gives the gradient of `opwright.sparse.sparse_segment_sum` with respect to the rows that it chose.
 
     Lookup `i` adds row `segment_ids[i]` of `grad` to the gradient of row `indices[i]` of the data.
 
@@ -2927,8 +2932,8 @@ def SparseSegmentSumGradV2(
     comes once, so `table[sorted_unique_indices] -= rate * output` is a step of gradient descent.
 
     Args:
-        grad: The gradient with respect to the output of `SparseSegmentSum`. (T: any float dtype;
-            shape `(segments, *rest)`)
+        grad: The gradient with respect to the output of `opwright.sparse.sparse_segment_sum`. (T:
+            any float dtype; shape `(segments, *rest)`)
         indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
             `dense_output_dim0`)
         segment_ids: The segment of each lookup. They may come in any order. (Tsegmentids: int32 or
@@ -2972,8 +2977,8 @@ def SparseSegmentSumWithNumSegments(
     their sum. An integer sum that overflows wraps around. The chosen rows are never held in memory
     together.
 
-    Unlike `SparseSegmentSum`, this keeps empty segments at the end. `EmbeddingBag` takes offsets
-    in place of ids, and weights.
+    Unlike `opwright.sparse.sparse_segment_sum`, this keeps empty segments at the end.
+    `opwright.sparse.embedding_bag` takes offsets in place of ids, and weights.
 
     Args:
         data: The rows to choose from, such as an embedding table. (T: any real dtype; shape `(rows,
@@ -3063,7 +3068,7 @@ def SparseSliceGrad(
     output_indices: TensorLike,
     name: str | None = None,
 ) -> NDArray[T]:
-    """Gives the gradient of `SparseSlice` with respect to its input's values.
+    """Gives the gradient of `opwright.sparse.sparse_slice` with respect to its input's values.
 
     An entry that the slice kept gets the gradient of its copy, and any other gets 0. Indices may
     come in any order. Where one repeats, its entries and their copies pair up in order. An
@@ -3072,8 +3077,8 @@ def SparseSliceGrad(
     Args:
         backprop_val_grad: The gradient with respect to each value of the slice. (T: any numeric
             dtype; shape `(kept)`)
-        input_indices: The indices that `SparseSlice` was given. (int64; shape `(nnz, ndim)`; not
-            negative)
+        input_indices: The indices that `opwright.sparse.sparse_slice` was given. (int64; shape
+            `(nnz, ndim)`; not negative)
         input_start: The start that it was given. (int64; shape `(ndim)`; not negative)
         output_indices: The indices that it returned. (int64; shape `(kept, ndim)`; not negative)
         name: Ignored.

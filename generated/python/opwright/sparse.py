@@ -360,7 +360,7 @@ def sparse_add_grad(
     b_indices: TensorLike,
     sum_indices: TensorLike,
 ) -> SparseAddGradResult[T]:
-    """Gives the gradients of `SparseAdd` with respect to the values of its operands.
+    """Gives the gradients of `opwright.sparse.sparse_add` with respect to the values of its operands.
 
     Each entry of an operand gets the gradient of the sum's entry at the same index, or 0 if the
     sum dropped it. Indices may come in any order, and those of the operands may repeat.
@@ -370,8 +370,8 @@ def sparse_add_grad(
             dtype; shape `(nnz)`)
         a_indices: The indices of the first operand. (int64; shape `(a_nnz, ndim)`; not negative)
         b_indices: The indices of the second operand. (int64; shape `(b_nnz, ndim)`; not negative)
-        sum_indices: The indices that `SparseAdd` returned. None may repeat. (int64; shape `(nnz,
-            ndim)`; not negative)
+        sum_indices: The indices that `opwright.sparse.sparse_add` returned. None may repeat.
+            (int64; shape `(nnz, ndim)`; not negative)
 
     Returns:
         a_val_grad: The gradient with respect to each value of the first operand. (T: any numeric
@@ -714,11 +714,11 @@ def sparse_fill_empty_rows_grad(
     reverse_index_map: TensorLike,
     grad_values: TensorLike[T],
 ) -> SparseFillEmptyRowsGradResult[T]:
-    """Gives the gradients of `SparseFillEmptyRows` with respect to its values and default.
+    """Gives the gradients of `opwright.sparse.sparse_fill_empty_rows` with respect to its values and default.
 
     Args:
-        reverse_index_map: The output of that name from `SparseFillEmptyRows`. (int64; shape
-            `(nnz)`; at least 0 and below `filled`)
+        reverse_index_map: The output of that name from `opwright.sparse.sparse_fill_empty_rows`.
+            (int64; shape `(nnz)`; at least 0 and below `filled`)
         grad_values: The gradient with respect to each value that it returned. (T: any numeric
             dtype; shape `(filled)`)
 
@@ -754,7 +754,7 @@ def sparse_reduce_max(
     beside an implicit zero. A NaN makes the maximum NaN. Entries may come in any order, but
     a repeated index is refused.
 
-    For a result that is too large to hold densely, use `SparseReduceMaxSparse`.
+    For a result that is too large to hold densely, use `opwright.sparse.sparse_reduce_max_sparse`.
 
     Args:
         input_indices: The index of each entry. (int64; shape `(nnz, ndim)`; at least 0 and below
@@ -855,7 +855,7 @@ def sparse_reduce_sum(
     Entries may come in any order, and values at a repeated index add up. Half-precision
     floats are summed in a wider type, and integers wrap around on overflow.
 
-    For a result that is too large to hold densely, use `SparseReduceSumSparse`.
+    For a result that is too large to hold densely, use `opwright.sparse.sparse_reduce_sum_sparse`.
 
     Args:
         input_indices: The index of each entry. (int64; shape `(nnz, ndim)`; at least 0 and below
@@ -951,7 +951,7 @@ def sparse_reorder(
 
     Row-major order sorts by the first axis, then by the second, and so on. The tensor that the
     entries stand for does not change. Entries with the same index all stay, in their given
-    order; to add them up, use `SparseReduceSumSparse` with no axes.
+    order; to add them up, use `opwright.sparse.sparse_reduce_sum_sparse` with no axes.
 
     Args:
         input_indices: The index of each entry, in any order. (int64; shape `(nnz, ndim)`; at least
@@ -1023,7 +1023,8 @@ def sparse_segment_mean(
     number of times, and counts each time. For the rows in segment `s`, row `s` of the output is
     their sum over their number. The chosen rows are never held in memory together.
 
-    The last id sets the number of segments. To fix it, use `SparseSegmentMeanWithNumSegments`.
+    The last id sets the number of segments. To fix it, use
+    `opwright.sparse.sparse_segment_mean_with_num_segments`.
 
     Args:
         data: The rows to choose from, such as an embedding table. (T: any float dtype; shape
@@ -1057,17 +1058,17 @@ def sparse_segment_mean_grad(
     segment_ids: TensorLike,
     output_dim0: TensorLike,
 ) -> NDArray[T]:
-    """Gives the gradient of `SparseSegmentMean` with respect to all of its data.
+    """Gives the gradient of `opwright.sparse.sparse_segment_mean` with respect to all of its data.
 
     Lookup `i` adds row `segment_ids[i]` of `grad`, over the number of lookups in that segment, to
     row `indices[i]` of the output.
 
-    For a large table, `SparseSegmentMeanGradV2` is far cheaper: it leaves out the rows that
-    were not looked up.
+    For a large table, `opwright.sparse.sparse_segment_mean_grad_v2` is far cheaper: it leaves out
+    the rows that were not looked up.
 
     Args:
-        grad: The gradient with respect to the output of `SparseSegmentMean`. (T: any float dtype;
-            shape `(segments, *rest)`)
+        grad: The gradient with respect to the output of `opwright.sparse.sparse_segment_mean`. (T:
+            any float dtype; shape `(segments, *rest)`)
         indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
             `output_dim0`)
         segment_ids: The segment of each lookup. They may come in any order. (Tsegmentids: int32 or
@@ -1097,7 +1098,7 @@ def sparse_segment_mean_grad_v2(
     segment_ids: TensorLike,
     dense_output_dim0: TensorLike,
 ) -> SparseSegmentMeanGradV2Result[T, U]:
-    """Gives the gradient of `SparseSegmentMean` with respect to the rows that it chose.
+    """Gives the gradient of `opwright.sparse.sparse_segment_mean` with respect to the rows that it chose.
 
     Lookup `i` adds row `segment_ids[i]` of `grad`, over the number of lookups in that segment, to
     the gradient of row `indices[i]` of the data.
@@ -1106,8 +1107,8 @@ def sparse_segment_mean_grad_v2(
     comes once, so `table[sorted_unique_indices] -= rate * output` is a step of gradient descent.
 
     Args:
-        grad: The gradient with respect to the output of `SparseSegmentMean`. (T: any float dtype;
-            shape `(segments, *rest)`)
+        grad: The gradient with respect to the output of `opwright.sparse.sparse_segment_mean`. (T:
+            any float dtype; shape `(segments, *rest)`)
         indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
             `dense_output_dim0`)
         segment_ids: The segment of each lookup. They may come in any order. (Tsegmentids: int32 or
@@ -1148,8 +1149,8 @@ def sparse_segment_mean_with_num_segments(
     number of times, and counts each time. For the rows in segment `s`, row `s` of the output is
     their sum over their number. The chosen rows are never held in memory together.
 
-    Unlike `SparseSegmentMean`, this keeps empty segments at the end. `EmbeddingBag` takes offsets
-    in place of ids, and weights.
+    Unlike `opwright.sparse.sparse_segment_mean`, this keeps empty segments at the end.
+    `opwright.sparse.embedding_bag` takes offsets in place of ids, and weights.
 
     Args:
         data: The rows to choose from, such as an embedding table. (T: any float dtype; shape
@@ -1200,7 +1201,8 @@ def sparse_segment_sqrt_n(
     their sum over the square root of their number. The chosen rows are never held in memory
     together.
 
-    The last id sets the number of segments. To fix it, use `SparseSegmentSqrtNWithNumSegments`.
+    The last id sets the number of segments. To fix it, use
+    `opwright.sparse.sparse_segment_sqrt_n_with_num_segments`.
 
     Args:
         data: The rows to choose from, such as an embedding table. (T: any float dtype; shape
@@ -1234,17 +1236,17 @@ def sparse_segment_sqrt_n_grad(
     segment_ids: TensorLike,
     output_dim0: TensorLike,
 ) -> NDArray[T]:
-    """Gives the gradient of `SparseSegmentSqrtN` with respect to all of its data.
+    """Gives the gradient of `opwright.sparse.sparse_segment_sqrt_n` with respect to all of its data.
 
     Lookup `i` adds row `segment_ids[i]` of `grad`, over the square root of the number of lookups in
     that segment, to row `indices[i]` of the output.
 
-    For a large table, `SparseSegmentSqrtNGradV2` is far cheaper: it leaves out the rows that
-    were not looked up.
+    For a large table, `opwright.sparse.sparse_segment_sqrt_n_grad_v2` is far cheaper: it leaves out
+    the rows that were not looked up.
 
     Args:
-        grad: The gradient with respect to the output of `SparseSegmentSqrtN`. (T: any float dtype;
-            shape `(segments, *rest)`)
+        grad: The gradient with respect to the output of `opwright.sparse.sparse_segment_sqrt_n`.
+            (T: any float dtype; shape `(segments, *rest)`)
         indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
             `output_dim0`)
         segment_ids: The segment of each lookup. They may come in any order. (Tsegmentids: int32 or
@@ -1274,7 +1276,7 @@ def sparse_segment_sqrt_n_grad_v2(
     segment_ids: TensorLike,
     dense_output_dim0: TensorLike,
 ) -> SparseSegmentSqrtNGradV2Result[T, U]:
-    """Gives the gradient of `SparseSegmentSqrtN` with respect to the rows that it chose.
+    """Gives the gradient of `opwright.sparse.sparse_segment_sqrt_n` with respect to the rows that it chose.
 
     Lookup `i` adds row `segment_ids[i]` of `grad`, over the square root of the number of lookups in
     that segment, to the gradient of row `indices[i]` of the data.
@@ -1283,8 +1285,8 @@ def sparse_segment_sqrt_n_grad_v2(
     comes once, so `table[sorted_unique_indices] -= rate * output` is a step of gradient descent.
 
     Args:
-        grad: The gradient with respect to the output of `SparseSegmentSqrtN`. (T: any float dtype;
-            shape `(segments, *rest)`)
+        grad: The gradient with respect to the output of `opwright.sparse.sparse_segment_sqrt_n`.
+            (T: any float dtype; shape `(segments, *rest)`)
         indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
             `dense_output_dim0`)
         segment_ids: The segment of each lookup. They may come in any order. (Tsegmentids: int32 or
@@ -1326,8 +1328,8 @@ def sparse_segment_sqrt_n_with_num_segments(
     their sum over the square root of their number. The chosen rows are never held in memory
     together.
 
-    Unlike `SparseSegmentSqrtN`, this keeps empty segments at the end. `EmbeddingBag` takes offsets
-    in place of ids, and weights.
+    Unlike `opwright.sparse.sparse_segment_sqrt_n`, this keeps empty segments at the end.
+    `opwright.sparse.embedding_bag` takes offsets in place of ids, and weights.
 
     Args:
         data: The rows to choose from, such as an embedding table. (T: any float dtype; shape
@@ -1378,7 +1380,8 @@ def sparse_segment_sum(
     their sum. An integer sum that overflows wraps around. The chosen rows are never held in memory
     together.
 
-    The last id sets the number of segments. To fix it, use `SparseSegmentSumWithNumSegments`.
+    The last id sets the number of segments. To fix it, use
+    `opwright.sparse.sparse_segment_sum_with_num_segments`.
 
     Args:
         data: The rows to choose from, such as an embedding table. (T: any real dtype; shape `(rows,
@@ -1412,16 +1415,16 @@ def sparse_segment_sum_grad(
     segment_ids: TensorLike,
     output_dim0: TensorLike,
 ) -> NDArray[T]:
-    """Gives the gradient of `SparseSegmentSum` with respect to all of its data.
+    """Gives the gradient of `opwright.sparse.sparse_segment_sum` with respect to all of its data.
 
     Lookup `i` adds row `segment_ids[i]` of `grad` to row `indices[i]` of the output.
 
-    For a large table, `SparseSegmentSumGradV2` is far cheaper: it leaves out the rows that
-    were not looked up.
+    For a large table, `opwright.sparse.sparse_segment_sum_grad_v2` is far cheaper: it leaves out
+    the rows that were not looked up.
 
     Args:
-        grad: The gradient with respect to the output of `SparseSegmentSum`. (T: any float dtype;
-            shape `(segments, *rest)`)
+        grad: The gradient with respect to the output of `opwright.sparse.sparse_segment_sum`. (T:
+            any float dtype; shape `(segments, *rest)`)
         indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
             `output_dim0`)
         segment_ids: The segment of each lookup. They may come in any order. (Tsegmentids: int32 or
@@ -1451,7 +1454,7 @@ def sparse_segment_sum_grad_v2(
     segment_ids: TensorLike,
     dense_output_dim0: TensorLike,
 ) -> SparseSegmentSumGradV2Result[T, U]:
-    """Gives the gradient of `SparseSegmentSum` with respect to the rows that it chose.
+    """Gives the gradient of `opwright.sparse.sparse_segment_sum` with respect to the rows that it chose.
 
     Lookup `i` adds row `segment_ids[i]` of `grad` to the gradient of row `indices[i]` of the data.
 
@@ -1459,8 +1462,8 @@ def sparse_segment_sum_grad_v2(
     comes once, so `table[sorted_unique_indices] -= rate * output` is a step of gradient descent.
 
     Args:
-        grad: The gradient with respect to the output of `SparseSegmentSum`. (T: any float dtype;
-            shape `(segments, *rest)`)
+        grad: The gradient with respect to the output of `opwright.sparse.sparse_segment_sum`. (T:
+            any float dtype; shape `(segments, *rest)`)
         indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
             `dense_output_dim0`)
         segment_ids: The segment of each lookup. They may come in any order. (Tsegmentids: int32 or
@@ -1502,8 +1505,8 @@ def sparse_segment_sum_with_num_segments(
     their sum. An integer sum that overflows wraps around. The chosen rows are never held in memory
     together.
 
-    Unlike `SparseSegmentSum`, this keeps empty segments at the end. `EmbeddingBag` takes offsets
-    in place of ids, and weights.
+    Unlike `opwright.sparse.sparse_segment_sum`, this keeps empty segments at the end.
+    `opwright.sparse.embedding_bag` takes offsets in place of ids, and weights.
 
     Args:
         data: The rows to choose from, such as an embedding table. (T: any real dtype; shape `(rows,
@@ -1587,7 +1590,7 @@ def sparse_slice_grad(
     input_start: TensorLike,
     output_indices: TensorLike,
 ) -> NDArray[T]:
-    """Gives the gradient of `SparseSlice` with respect to its input's values.
+    """Gives the gradient of `opwright.sparse.sparse_slice` with respect to its input's values.
 
     An entry that the slice kept gets the gradient of its copy, and any other gets 0. Indices may
     come in any order. Where one repeats, its entries and their copies pair up in order. An
@@ -1596,8 +1599,8 @@ def sparse_slice_grad(
     Args:
         backprop_val_grad: The gradient with respect to each value of the slice. (T: any numeric
             dtype; shape `(kept)`)
-        input_indices: The indices that `SparseSlice` was given. (int64; shape `(nnz, ndim)`; not
-            negative)
+        input_indices: The indices that `opwright.sparse.sparse_slice` was given. (int64; shape
+            `(nnz, ndim)`; not negative)
         input_start: The start that it was given. (int64; shape `(ndim)`; not negative)
         output_indices: The indices that it returned. (int64; shape `(kept, ndim)`; not negative)
 

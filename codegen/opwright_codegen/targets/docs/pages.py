@@ -111,7 +111,7 @@ class Pages:
         return {
             "name": text.name(op.name),
             "summary": text.sentence(linked(op.summary)),
-            "deprecated": op.deprecated and text.quoted("**Deprecated.**", linked(op.deprecated)),
+            "deprecated": op.deprecation and text.quoted("**Deprecated.**", linked(op.deprecation)),
             "description": text.block(linked(op.description)),
             "picture": drawing
             and {"caption": text.name(drawing.caption), "path": picture_path(op.name)},
@@ -133,6 +133,7 @@ class Pages:
         yield "Family", _links(name for name in family if name != op.name)
         opaque = dict.fromkeys(x.opaque for x in (*op.inputs, *op.outputs) if x.opaque)
         yield "Opaque types", ", ".join(f"[`{x}`](../{INDEX}#opaque-types)" for x in opaque)
+        yield "In other libraries", ", ".join(map(text.code, op.other_names))
         yield "Group", _group_link(op.group, f"../{INDEX}")
 
     def _linker(

@@ -3,6 +3,7 @@
 from typing import Any
 
 from opwright_codegen.model import Argument, Attr, Op, ShapeValue, Tensor
+from opwright_codegen.prose import describe_letters
 from opwright_codegen.targets.python.imports import Imports
 from opwright_codegen.targets.python.text import literal
 from opwright_runtime._language import dtypes
@@ -11,6 +12,12 @@ _LETTERS = ("T", "U", "V")
 _SCALAR_TYPES = {"bool": "bool_", "string": "object_", **dict.fromkeys(dtypes.QUANTIZED, "void")}
 _ATTR_TYPES = {"int": "int", "float": "float", "bool": "bool", "string": "str"}
 _ATTR_TYPES |= {"shape": "ShapeLike", "tensor": "TensorLike", "function": "FunctionLike"}
+_ALIASES = {
+    "TensorLike": "an array, a nested list or a scalar",
+    "DTypeOf": "a NumPy dtype, its scalar type or its name",
+    "ShapeLike": 'a sequence of sizes, with `None` for an unknown one, or `"unknown"`',
+    "FunctionLike": 'a function, or its `"module:name"`',
+}
 
 
 def plain_value(value: Any) -> Any:
@@ -22,16 +29,27 @@ def plain_value(value: Any) -> Any:
     return tuple(map(plain_value, value)) if isinstance(value, tuple) else value
 
 
+def _letters(op: Op) -> dict[str | None, str]:
+    """Only a variable that ties an output to an argument is worth a letter."""
+    carried = dict.fromkeys(
+        x.type
+        for x in op.outputs
+        if not x.opaque and x.form != "mixed" and op.variable(x) and len(op.dtypes(x)) > 1
+    )
+    return dict(zip(carried, _LETTERS, strict=False))
+
+
+def legend(op: Op, signature: str) -> str:
+    """What the letters and the aliases in a signature mean."""
+    letters = {name: x for name, x in _letters(op).items() if name}
+    aliases = [f"`{x}` is {meaning}." for x, meaning in _ALIASES.items() if x in signature]
+    return " ".join(filter(None, [describe_letters(letters), *aliases]))
+
+
 class Annotations:
     def __init__(self, op: Op, imports: Imports) -> None:
         self._op, self._imports = op, imports
-        # Only a variable that ties an output to an argument is worth a letter.
-        carried = dict.fromkeys(
-            x.type
-            for x in op.outputs
-            if not x.opaque and x.form != "mixed" and op.variable(x) and len(op.dtypes(x)) > 1
-        )
-        self._letters = dict(zip(carried, _LETTERS, strict=False))
+        self._letters = _letters(op)
 
     def generics(self) -> list[str]:
         return [self._imports[letter] for letter in self._letters.values()]

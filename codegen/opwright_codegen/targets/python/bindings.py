@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from opwright_codegen.diagnostics import Diagnostics
 from opwright_codegen.model import Example, Op, Project
 from opwright_codegen.target import File, Reference
+from opwright_codegen.targets.python.annotations import legend
 from opwright_codegen.targets.python.bundle import bundled_files, check_references
 from opwright_codegen.targets.python.docstrings import Docstring
 from opwright_codegen.targets.python.example_data import example_data
@@ -28,7 +29,7 @@ class Python:
     def files(self) -> Iterator[File]:
         @functools.cache
         def docstring(op: Op) -> Docstring:
-            return Docstring(op, [self.program(example) for example in op.examples])
+            return Docstring(op, [self.program(example) for example in op.examples], self._mention)
 
         modules = Modules(self._project, self.names, docstring)
         folder = self._project.python_package.replace(".", "/")
@@ -54,7 +55,12 @@ class Python:
             self.names.results.get(op.name),
             raw=len(endpoints) == 1,
         )
-        return Reference(tuple(f"{self._project.python_package}.{x}" for x in endpoints), signature)
+        names = tuple(f"{self._project.python_package}.{x}" for x in endpoints)
+        return Reference(names, signature, legend(op, signature))
+
+    def _mention(self, op_name: str) -> str | None:
+        endpoints = self.names.endpoints.get(op_name)
+        return f"`{self._project.python_package}.{endpoints[0]}`" if endpoints else None
 
     def program(self, example: Example) -> Program:
         return write_example(self._project, self.names, example)

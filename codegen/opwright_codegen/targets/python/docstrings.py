@@ -3,7 +3,13 @@
 from collections.abc import Callable, Sequence
 
 from opwright_codegen.model import Argument, Attr, Op
-from opwright_codegen.prose import describe_requirements, describe_type, describe_values, refill
+from opwright_codegen.prose import (
+    describe_requirements,
+    describe_type,
+    describe_values,
+    refill,
+    with_mentions,
+)
 from opwright_codegen.targets.python.examples import Program
 from opwright_codegen.targets.python.names import argument_name
 from opwright_codegen.targets.python.text import INDENT, WIDTH, hanging, indented
@@ -15,14 +21,18 @@ _ENTRY_WIDTH = WIDTH - 2 * len(INDENT)
 class Docstring:
     """Shared by an op's functions, which differ only in the names of their parameters."""
 
-    def __init__(self, op: Op, programs: Sequence[Program]) -> None:
-        self._op = op
+    def __init__(
+        self, op: Op, programs: Sequence[Program], mention: Callable[[str], str | None]
+    ) -> None:
+        self._op, self._mention = op, mention
         self._entries: dict[tuple[str, Argument | Attr], str] = {}
-        description = refill(op.description, WIDTH - len(INDENT))
-        self._head = [op.summary, description, op.deprecated and f"Deprecated: {op.deprecated}"]
+        description = refill(self._prose(op.description), WIDTH - len(INDENT))
+        deprecation = op.deprecation and f"Deprecated: {self._prose(op.deprecation)}"
+        self._head = [self._prose(op.summary), description, deprecation]
         conditions = describe_requirements(op)
         examples = [
-            "".join(f"# {line}".rstrip() + "\n" for line in example.doc.splitlines()) + program.body
+            "".join(f"# {line}".rstrip() + "\n" for line in self._prose(example.doc).splitlines())
+            + program.body
             for example, program in zip(op.examples, programs, strict=True)
         ]
         self._tail = [
@@ -41,10 +51,14 @@ class Docstring:
         parts = [*self._head, _section("Args", [*entries, *extra]), *self._tail]
         return "\n\n".join(filter(None, parts))
 
+    def _prose(self, markdown: str) -> str:
+        return with_mentions(markdown, self._op, self._mention)
+
     def _entry(self, name: str, argument: Argument | Attr) -> str:
         if (name, argument) not in self._entries:
             facts = "; ".join(filter(None, [*self._facts(argument), describe_values(argument)]))
-            doc = argument.doc if "\n\n" in argument.doc else argument.doc.replace("\n", " ")
+            doc = self._prose(argument.doc)
+            doc = doc if "\n\n" in doc else doc.replace("\n", " ")
             text = " ".join(filter(None, [f"{name}:", doc, facts and f"({facts})"]))
             self._entries[name, argument] = hanging(text, _ENTRY_WIDTH)
         return self._entries[name, argument]

@@ -48,7 +48,7 @@ def csr_sparse_matrix_components(
 
     Row `i` stores `values[row_ptrs[i]:row_ptrs[i + 1]]`, at the columns in the same slice of
     `col_inds`. A matrix that stores a column, or a number of entries, past the range of int32
-    is refused; `CSRSparseMatrixToSparseTensor` has no such limit.
+    is refused; `opwright.linalg.sparse.csr_sparse_matrix_to_sparse_tensor` has no such limit.
 
     Args:
         csr_sparse_matrix: A sparse matrix, or a batch of them. (type: CSRMatrix of float32,
@@ -123,8 +123,9 @@ def csr_sparse_matrix_to_sparse_tensor(
 ) -> CSRSparseMatrixToSparseTensorResult[T]:
     """Lists the positions and values that a CSR matrix stores.
 
-    The entries come in row-major order: by matrix, then row, then column. Stored zeros are
-    listed too. The three results are what `SparseTensorToCSRSparseMatrix` takes.
+    The entries come in row-major order: by matrix, then row, then column. Stored zeros are listed
+    too. The three results are what `opwright.linalg.sparse.sparse_tensor_to_csr_sparse_matrix`
+    takes.
 
     Args:
         sparse_matrix: A sparse matrix, or a batch of them. (type: CSRMatrix of float32, float64,
@@ -363,8 +364,9 @@ def sparse_matrix_ordering_amd(input: CSRMatrix) -> NDArray[np.int32]:
     """Orders the rows of a symmetric CSR matrix so that its Cholesky factor stays sparse.
 
     Factoring a sparse matrix creates new entries, called fill, and their number depends on the
-    order of the rows and columns. This op picks an order by approximate minimum degree (AMD):
-    it takes next a row with few neighbours left. Pass the result to `SparseMatrixSparseCholesky`.
+    order of the rows and columns. This op picks an order by approximate minimum degree (AMD): it
+    takes next a row with few neighbours left. Pass the result to
+    `opwright.linalg.sparse.sparse_matrix_sparse_cholesky`.
 
     Only the positions stored below the diagonal are read, and not their values. A row with far
     more entries than the rest goes last. The same positions always give the same order.
@@ -480,8 +482,8 @@ def sparse_matrix_softmax_grad(
     zero, and one that `softmax` lacks is ignored.
 
     Args:
-        softmax: What `SparseMatrixSoftmax` returned. (type: CSRMatrix of float32 or float64; shape
-            `(*batch, rows, columns)`)
+        softmax: What `opwright.linalg.sparse.sparse_matrix_softmax` returned. (type: CSRMatrix of
+            float32 or float64; shape `(*batch, rows, columns)`)
         grad_softmax: The gradient of a loss with respect to `softmax`. (type: CSRMatrix of float32
             or float64; shape `(*batch, rows, columns)`)
         type: The dtype of the matrix's values. (float32 or float64; only checked, if given)
@@ -520,9 +522,9 @@ def sparse_matrix_sparse_cholesky(
 ) -> CSRMatrix:
     """Factors a positive definite CSR matrix into a lower triangle and its adjoint.
 
-    With `A` for `input` and `p` for `permutation`, the result is the lower triangular `L` for
-    which `L @ L.conj().T` equals `A[p][:, p]`. `SparseMatrixOrderingAMD` gives a `p` that keeps
-    `L` sparse.
+    With `A` for `input` and `p` for `permutation`, the result is the lower triangular `L` for which
+    `L @ L.conj().T` equals `A[p][:, p]`. `opwright.linalg.sparse.sparse_matrix_ordering_amd` gives
+    a `p` that keeps `L` sparse.
 
     `A` is taken to be symmetric, or Hermitian if it is complex: only its lower triangle is
     read, and only the real part of its diagonal. A matrix that is not positive definite is
