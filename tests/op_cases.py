@@ -13,8 +13,9 @@ from opwright_codegen import model, pipeline
 from opwright_runtime._core.arrays import dtype_name, numpy_dtype
 from opwright_runtime._core.registry import load_ops
 from opwright_runtime._language import dtypes
+from opwright_runtime._language.functions import RuleError
 from opwright_runtime._language.rules import matching_order
-from opwright_runtime._language.scope import RuleError, Scope
+from opwright_runtime._language.scope import Scope
 from support import ROOT
 
 OPS = load_ops("opwright")

@@ -35,7 +35,6 @@ def outcome(name, backend, case):
             word in str(cause) for word in ("reshape array", "zero-size", "read-only", "operands")
         )
         return None
-    assert op.shape_problems(*case, outputs) == []
     return outputs
 
 

@@ -13,7 +13,6 @@ def run(name, backend, case):
             op.run(inputs, args)
         return
     actual, expected = op.run(inputs, args), decode(case["outputs"])
-    assert op.shape_problems(inputs, args, actual) == []
     if name == "SparseMatrixOrderingAMD":  # any permutation is right
         actual, expected = [np.sort(actual[0])], [np.sort(expected[0])]
     assert_same(actual, expected)

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from ml_dtypes import bfloat16
 
-from opwright_runtime._core import backends
+from opwright_runtime._core import invocation
 from opwright_runtime.v1 import Argument, Attr, InvalidArgumentError, Kernel, Op
 
 
 @pytest.fixture
 def make_op(monkeypatch):
     def make(kernel, **declaration):
-        monkeypatch.setattr(backends, "resolve", lambda reference: kernel)
+        monkeypatch.setattr(invocation, "resolve", lambda reference: kernel)
         return Op("Demo", kernels=[Kernel("numpy", "demo:kernel")], **declaration)
 
     return make
@@ -223,7 +223,6 @@ def test_an_opaque_value_may_be_a_list():
     kernels = [Kernel("numpy", "builtins:sorted")]
     op = Op("Sort", inputs=bag, outputs=bag, opaque_types={"Bag": "builtins:list"}, kernels=kernels)
     assert op.call([2, 1]) == [1, 2]
-    assert op.shape_problems({"bag": [2, 1]}, {}, [[1, 2]]) == []
 
 
 def test_inferring_shapes_names_the_op_when_an_attr_has_the_wrong_type():

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from opwright_runtime._core.registry import load_ops
-from opwright_runtime._language.scope import RuleError, Scope
+from opwright_runtime._language.functions import RuleError
+from opwright_runtime._language.scope import Scope
 from opwright_runtime._language.syntax import RuleSyntaxError, parse
 from opwright_runtime.v1 import Argument, Attr, InvalidArgumentError, Kernel, Op
 

@@ -12,7 +12,7 @@ from typing import Any
 from opwright_codegen.compat.arithmetic import ONE, ZERO, Linear, total
 from opwright_codegen.compat.cases import Case, Sizes, length
 from opwright_codegen.model import ShapeValue
-from opwright_runtime._language.scope import SHAPE_FUNCTIONS
+from opwright_runtime._language.functions import SHAPE_FUNCTIONS
 from opwright_runtime._language.syntax import Node, is_omitted
 
 

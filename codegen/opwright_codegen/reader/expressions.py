@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 
 from opwright_codegen.diagnostics import suggestion
 from opwright_codegen.model import Op
-from opwright_runtime._language.scope import FUNCTIONS, SHAPE_FUNCTIONS
+from opwright_runtime._language.functions import FUNCTIONS, SHAPE_FUNCTIONS
 from opwright_runtime._language.syntax import Node, is_omitted
 
 Kind: TypeAlias = Literal["int", "float", "bool", "string", "sizes", "list"]

@@ -13,8 +13,9 @@ from opwright_codegen.reader.arguments import ArgumentReader, words_in
 from opwright_codegen.reader.expressions import NOUNS, Expressions, Kind, RuleMistakeError
 from opwright_codegen.reader.fields import Reader
 from opwright_runtime._language import dtypes
+from opwright_runtime._language.functions import RuleError
 from opwright_runtime._language.rules import declared_rank, matching_order
-from opwright_runtime._language.scope import RuleError, Scope
+from opwright_runtime._language.scope import Scope
 from opwright_runtime._language.syntax import Node, RuleSyntaxError, parse, parse_shape
 from opwright_runtime._language.value_rules import MEANINGS, ValueRule, parse_value_rule
 

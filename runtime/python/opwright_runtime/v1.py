@@ -14,6 +14,13 @@ import numpy as np
 from opwright_runtime._adapters import enlist
 from opwright_runtime._core.backends import Backend, Kernel, on_backends
 from opwright_runtime._core.errors import InvalidArgumentError
+from opwright_runtime._core.habits import (
+    as_tuple,
+    builtin_scalar,
+    numpy_scalar,
+    without_absent,
+    write_into,
+)
 from opwright_runtime._core.op import Op
 from opwright_runtime._core.references import lazy_attributes
 from opwright_runtime._language import REVISION
@@ -82,9 +89,14 @@ __all__ = [
     "TensorLike",
     "U",
     "V",
+    "as_tuple",
+    "builtin_scalar",
     "deprecated",
     "enlist",
     "lazy_attributes",
+    "numpy_scalar",
     "on_backends",
     "require",
+    "without_absent",
+    "write_into",
 ]

@@ -15,10 +15,10 @@ from opwright_codegen.targets.python.bundle import OUR_PACKAGES, why_not
 from opwright_codegen.targets.python.examples import Program
 from opwright_codegen.testing.outcome import Outcome, compare
 from opwright_runtime._core.arrays import dtype_name
+from opwright_runtime._core.invocation import kernel_keywords
 from opwright_runtime._core.op import Op
 from opwright_runtime._core.references import resolve
 from opwright_runtime._core.registry import load_ops
-from opwright_runtime._core.specialization import kernel_keywords
 
 
 def run_examples(build: Build) -> list[Outcome]:
@@ -92,7 +92,7 @@ def _run(program: Program, ops: dict[str, Op[Any]], backend: str) -> list[str]:
     problems: list[str] = []
     variables: dict[str, Any] = {}
     try:
-        with _observed(ops, backend, problems), warnings.catch_warnings():
+        with _on_backend(ops, backend), warnings.catch_warnings():
             warnings.simplefilter("ignore", DeprecationWarning)
             exec(program.source, variables)
     except (Exception, SystemExit) as error:  # a kernel's exit(0) must not pass for success
@@ -112,23 +112,11 @@ def _run(program: Program, ops: dict[str, Op[Any]], backend: str) -> list[str]:
 
 
 @contextmanager
-def _observed(ops: dict[str, Op[Any]], backend: str, problems: list[str]) -> Iterator[None]:
-    """Make the generated functions use one backend, and check the shapes of what they return."""
-
-    def observe(op: Op[Any], *arguments: Any) -> Any:
-        signature = op.signature
-        result = op.on(backend).call(*arguments)
-        inputs = {x.name: value for x, value in zip(signature.inputs, arguments, strict=False)}
-        attrs = dict(
-            zip((x.name for x in signature.parameters), arguments[len(inputs) :], strict=True)
-        )
-        outputs = [result] if len(signature.outputs) == 1 else result or []
-        problems.extend(op.shape_problems(inputs, attrs, outputs))
-        return result
-
+def _on_backend(ops: dict[str, Op[Any]], backend: str) -> Iterator[None]:
+    """Make the generated functions use one backend."""
     originals = {op: op.call for op in ops.values()}
     for op in originals:
-        op.call = lambda *arguments, op=op: observe(op, *arguments)
+        op.call = op.on(backend).call
     try:
         yield
     finally:

@@ -18,23 +18,31 @@ _PYTHON_TYPES: dict[str, type] = {"bool": bool, "float": float, "string": str}
 
 
 def attr_reader(attr: Attr, optional: bool) -> Callable[[Any], Any]:
-    """Make the function that checks one attr's values. None stands for the default."""
+    """Make the function that checks one attr's values. None is the default, unless nullable."""
     ready = None if attr.is_list or attr.one_of else _PYTHON_TYPES.get(attr.type)
 
     def read(value: Any) -> Any:
         if type(value) is ready:
             return value
-        if value is None:
+        if value is None and not attr.nullable:
             value = attr.default
-        if value is None and optional:
+        if value is None and (optional or attr.nullable):
             return None
         if not attr.is_list:
             return _read_item(attr, value, attr.name)
-        if isinstance(value, str | bytes) or not isinstance(value, Iterable):
+        if _is_list(value):
+            return tuple(_read_item(attr, x, f"{attr.name}[{i}]") for i, x in enumerate(value))
+        if attr.single is None:
             raise _wrong_type(attr.name, "a list", value)
-        return tuple(_read_item(attr, item, f"{attr.name}[{i}]") for i, item in enumerate(value))
+        item = _read_item(attr, value, attr.name)
+        return item if attr.single == "kept" else (item,)
 
     return read
+
+
+def _is_list(value: Any) -> bool:
+    is_one = isinstance(value, str | bytes) or getattr(value, "ndim", None) == 0
+    return not is_one and isinstance(value, Iterable)
 
 
 def _read_item(attr: Attr, value: Any, label: str) -> Any:
@@ -129,6 +137,16 @@ def _function(value: Any, label: str) -> Any:
     return function
 
 
+def _value(value: Any, label: str, depth: int = 0) -> Any:
+    if value is None or isinstance(value, bool | int | float | complex | str | np.generic):
+        return value
+    if isinstance(value, np.ndarray):
+        return _value(value.tolist(), label, depth)
+    if not isinstance(value, list | tuple | range) or depth >= arrays.MAX_RANK:
+        raise _wrong_type(label, "a number, a bool, a string or nested lists of them", value)
+    return tuple(_value(item, label, depth + 1) for item in value)
+
+
 _READERS: dict[str, Callable[[Any, str], Any]] = {
     "int": _int,
     "float": _float,
@@ -138,4 +156,5 @@ _READERS: dict[str, Callable[[Any, str], Any]] = {
     "shape": _shape,
     "tensor": _tensor,
     "function": _function,
+    "value": _value,
 }

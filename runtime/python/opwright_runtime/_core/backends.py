@@ -8,8 +8,10 @@ from typing import Any
 
 from opwright_runtime._core.errors import KernelError
 from opwright_runtime._core.fast_checks import ValueChecks
-from opwright_runtime._core.references import resolve
+from opwright_runtime._core.invocation import as_written, load
 from opwright_runtime._language import dtypes
+from opwright_runtime._language.kernel_calls import split_call
+from opwright_runtime._language.signature import Argument, Attr, Signature
 
 # What each setting tries, in order. A loop by nature may have only a compiled kernel.
 _PREFERENCES = {"numba": ("numba", "numpy"), "numpy": ("numpy", "numba")}
@@ -18,7 +20,7 @@ _PREFERENCES = {"numba": ("numba", "numpy"), "numpy": ("numpy", "numba")}
 @dataclass(frozen=True)
 class Kernel:
     backend: str
-    function: str
+    function: str  # `module:name`, with its arguments in parentheses if they are not the usual
     when: Mapping[str, Sequence[str]] = field(default_factory=dict)
     primitives: str | None = None  # the object that the function takes before the inputs
     checks: str | None = None  # a `ValueChecks`
@@ -32,14 +34,17 @@ class Kernel:
                 return False
         return True
 
-    def load(self, op: str) -> Callable[..., Any]:
-        function: Callable[..., Any] = _load(op, "kernel", self.function)
-        if self.primitives is None:
-            return function
-        return functools.partial(function, _load(op, "primitives", self.primitives))
+    def load(self, signature: Signature[Argument, Attr]) -> Callable[..., Any]:
+        """Give a function that takes the inputs by position, and the attrs by keyword."""
+        reference, arguments = split_call(self.function)
+        function: Callable[..., Any] = load(signature.name, "kernel", reference)
+        if self.primitives is not None:
+            primitives = load(signature.name, "primitives", self.primitives)
+            function = functools.partial(function, primitives)
+        return function if arguments is None else as_written(function, arguments, signature)
 
     def load_checks(self, op: str) -> ValueChecks:
-        checks = _load(op, "checks", self.checks) if self.checks else ValueChecks()
+        checks = load(op, "checks", self.checks) if self.checks else ValueChecks()
         if not isinstance(checks, ValueChecks):
             raise KernelError(f"{op}: {self.checks} must be an instance of ValueChecks")
         return checks
@@ -57,13 +62,6 @@ class Backend:
 def on_backends(function: str, *backends: Backend) -> list[Kernel]:
     """The kernels that one function makes with the primitives of each backend."""
     return [Kernel(x.name, function, primitives=x.primitives, checks=x.checks) for x in backends]
-
-
-def _load(op: str, noun: str, reference: str) -> Any:
-    try:
-        return resolve(reference)
-    except (ImportError, AttributeError) as error:
-        raise KernelError(f"{op}: cannot load the {noun} {reference}: {error}") from error
 
 
 def choose_kernel(

@@ -1,22 +1,32 @@
 """Reads a call's inputs, and converts them once their dtypes are settled."""
 
 from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from opwright_runtime._core import arrays, opaque
 from opwright_runtime._core.devices import is_device_array, to_host
+from opwright_runtime._language import dtypes
 from opwright_runtime._language.signature import Argument
 from opwright_runtime._language.unify import Found
 
 # Gives the value in a known form, and a key that decides its dtype: a NumPy dtype, the content of
-# plain values, None for what is absent, or a tuple of these for a list.
+# a Python list or scalar, None for what is absent, or a tuple of these for a list.
 Reader: TypeAlias = Callable[[Any], tuple[Any, Hashable]]
+
+
+@dataclass(frozen=True, eq=False)
+class ScalarKey:
+    content: str
 
 
 class OpaqueKey(NamedTuple):
     dtype: Any
+
+
+_SCALAR_KEYS = {content: ScalarKey(content) for content in dtypes.HOLDERS}
 
 
 def input_reader(argument: Argument, opaque_class: Any) -> Reader:
@@ -29,11 +39,13 @@ def input_reader(argument: Argument, opaque_class: Any) -> Reader:
         if argument.reference and not _is_writable(value):
             raise TypeError(f"{label} is written to, so it must be a writable array")
         array = arrays.to_array(value, label)
-        return array, array.content if isinstance(array, arrays.Plain) else array.dtype
+        if not isinstance(array, arrays.Plain):
+            return array, array.dtype
+        return array, array.content if array.array.ndim else _SCALAR_KEYS[array.content]
 
     def read(value: Any) -> tuple[Any, Hashable]:
         if value is None and argument.optional:
-            return None, None
+            return (None, None) if argument.default is None else read_one(argument.default)
         if not argument.is_list:
             return read_one(value)
         is_one = isinstance(value, str | bytes | np.ndarray) or is_device_array(value)
@@ -60,12 +72,24 @@ def describe(key: Any) -> Any:
     """Turn a reader's key into what `unify` takes."""
     if isinstance(key, OpaqueKey):
         return None if key.dtype is None else describe(np.dtype(key.dtype))
+    if isinstance(key, ScalarKey):
+        return Found(key.content, plain=True, scalar=True)
     if isinstance(key, tuple):
         items = [describe(item) for item in key]
         return None if None in items else items
     if isinstance(key, str):
         return Found(key, plain=True)
     return None if key is None else Found(arrays.dtype_name(key))
+
+
+def is_weak(argument: Argument, key: Any) -> bool:
+    """Whether the kernel is to get this input as a Python scalar."""
+    return argument.weak and isinstance(key, ScalarKey)
+
+
+def unguarded(array: Any) -> Any:
+    """For a kernel that returns a view, which must be as writable as the caller's array."""
+    return array
 
 
 def frozen(array: Any) -> Any:
@@ -88,10 +112,12 @@ def converter(
     argument: Argument, key: Any, dtype: Any, label: str, guard: Callable[[Any], Any]
 ) -> Callable[[Any], Any]:
     """Make the function that gives a kernel its input, for values with this key."""
+    if is_weak(argument, key):
+        return lambda value: value.array
     if isinstance(key, tuple):
         each = [converter(argument, k, dtype[i], f"{label}[{i}]", guard) for i, k in enumerate(key)]
         return lambda items: [convert(item) for convert, item in zip(each, items, strict=True)]
-    exact = not isinstance(key, str) and key == arrays.numpy_dtype(dtype)
+    exact = isinstance(key, np.dtype) and key == arrays.numpy_dtype(dtype)
     if argument.reference:
         if not exact:
             raise TypeError(f"{label} is written to, so it must be {dtype} in native byte order")

@@ -2,24 +2,25 @@
 
 import copy
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
 from typing import Any, Generic, TypeVar
 
+import numpy as np
+
+from opwright_runtime._core.arrays import MAX_RANK
 from opwright_runtime._core.backends import Kernel
 from opwright_runtime._core.caller import Caller
-from opwright_runtime._core.errors import InvalidArgumentError
 from opwright_runtime._core.foreign import adapter_for
+from opwright_runtime._core.invocation import shapes_by_function
 from opwright_runtime._core.references import resolve
-from opwright_runtime._core.specialization import kernel_keywords, rule_value, shape_reader
+from opwright_runtime._core.specialization import Definition, rule_value
+from opwright_runtime._language.caching import cached_property
 from opwright_runtime._language.combining import Combine
 from opwright_runtime._language.rules import Rules, declared_rank
-from opwright_runtime._language.scope import RuleError, Scope, equal
+from opwright_runtime._language.scope import Scope
 from opwright_runtime._language.signature import Argument, Attr, Requirement, Signature
 from opwright_runtime._language.unify import Typing
 
 R = TypeVar("R")
-
-_MAX_RANK = 64  # NumPy's
 
 
 class Op(Generic[R]):
@@ -40,6 +41,8 @@ class Op(Generic[R]):
         gradient: str | None = None,
         combine: Combine | None = None,
         pure: bool = False,
+        elementwise: bool = False,
+        wraps_errors: bool = True,
         independent: Sequence[str] = (),
         result: Callable[..., R] | None = None,
     ) -> None:
@@ -51,6 +54,8 @@ class Op(Generic[R]):
         self.gradient = gradient
         self.combine = combine
         self.pure = pure
+        self.elementwise = elementwise
+        self.wraps_errors = wraps_errors  # a kernel's `ValueError` becomes one that names the op
         # The sizes and splats along which the op treats each position on its own.
         self.independent = (*independent, *(combine.keep if combine else ()))
         self.result = result
@@ -65,15 +70,16 @@ class Op(Generic[R]):
     @cached_property
     def _caller(self) -> Caller:
         classes = {name: resolve(reference) for name, reference in self.opaque_types.items()}
-        return Caller(
+        definition = Definition(
             self.signature,
             self.rules,
             self.kernels,
-            classes,
-            self.result,
             self.backend,
-            self._call_generally,
+            classes,
+            self.shape_function,
+            self.result,
         )
+        return Caller(definition, self.wraps_errors, self._call_generally)
 
     def _call_generally(self, *arguments: Any) -> R:
         result: R
@@ -110,7 +116,11 @@ class Op(Generic[R]):
         if unknown:
             raise TypeError(f"{signature.name}: there is no argument {', '.join(sorted(unknown))}")
         values = [inputs.get(x.name) for x in signature.inputs]
-        return values + [attrs.get(x.name) for x in signature.parameters]
+        return values + self._attrs_by_position(attrs)
+
+    def _attrs_by_position(self, attrs: Mapping[str, Any]) -> list[Any]:
+        parameters = self.signature.parameters
+        return [attrs.get(x.name, x.default if x.nullable else None) for x in parameters]
 
     @property
     def value_inputs(self) -> tuple[str, ...]:
@@ -122,9 +132,12 @@ class Op(Generic[R]):
     ) -> Scope:
         """Bind the sizes in the rules. The arguments are those of `output_shapes`."""
         signature = self.signature
-        given = self._caller.read_attrs([attrs.get(x.name) for x in signature.parameters])
+        given = self._caller.read_attrs(self._attrs_by_position(attrs))
         known = {x.name: v for x, v in zip(signature.parameters, given, strict=True)}
         for x in signature.inputs:
+            if x.default is not None and x.name not in shapes:
+                shapes = {**shapes, x.name: np.shape(x.default)}
+                values = {**values, x.name: np.array(x.default)}
             if x.name in self.value_inputs and x.name in shapes:
                 known[x.name] = _partial_value(x, shapes[x.name], values.get(x.name))
             if x.stored:
@@ -142,16 +155,13 @@ class Op(Generic[R]):
         """
         signature = self.signature
         try:
-            inferred = self.rules.output_shapes(self.solve(shapes, values, attrs))
+            scope = self.solve(shapes, values, attrs)
+            inferred = self.rules.output_shapes(scope)
             if self.shape_function and all(map(_is_complete, shapes.values())):
-                given = self._caller.read_attrs([attrs.get(x.name) for x in signature.parameters])
-                keywords = {name: given[i] for name, i in kernel_keywords(signature)}
-                function = resolve(self.shape_function)
-                found = function(*[shapes.get(x.name) for x in signature.inputs], **keywords)
-                each = [found] if len(signature.outputs) == 1 else found
-                inferred = list(map(_normal_form, signature.outputs, each))
+                given = self._caller.read_attrs(self._attrs_by_position(attrs))
+                inferred = shapes_by_function(self.shape_function, signature, scope.shapes, given)
         except ValueError as error:
-            raise InvalidArgumentError(f"{signature.name}: {error}") from None
+            raise self._caller.refusal(error) from None
         except TypeError as error:
             raise TypeError(f"{signature.name}: {error}") from None
         return inferred
@@ -160,50 +170,16 @@ class Op(Generic[R]):
         """Do all that a call does before its kernel, and give the sizes that the rules bound."""
         return self.rules.solve(*self._caller.check(self._by_position(inputs, attrs)))
 
-    def shape_problems(
-        self, inputs: Mapping[str, Any], attrs: Mapping[str, Any], outputs: Sequence[Any]
-    ) -> list[str]:
-        """Say how the outputs of a call break their declared shapes."""
-        signature = self.signature
-        scope = self.check_rules(inputs, attrs)
-        actual = {
-            x.name: _normal_form(x, shape_reader(x)(output))
-            for x, output in zip(signature.outputs, outputs, strict=True)
-            if output is not None
-        }
-        try:
-            self.rules.match_outputs(scope, actual)
-        except RuleError as error:
-            return [str(error)]
-        if not self.shape_function:
-            return []
-        promised = self.output_shapes(scope.shapes, {}, attrs)
-        return [
-            f"{x.name} has shape {actual[x.name]}, but {self.shape_function} gives {shape}"
-            for x, shape in zip(signature.outputs, promised, strict=True)
-            if x.name in actual and equal(_as_tuple(actual[x.name]), _as_tuple(shape)) is False
-        ]
-
 
 def _partial_value(argument: Argument, shape: Any, array: Any) -> Any:
     if array is not None:
         return rule_value(argument)(array)
     # Of a vector that is yet to be computed, the length may be known: it is often a rank.
     is_vector = not argument.is_list and declared_rank(argument) == 1 == len(shape or ())
-    return (None,) * shape[0] if is_vector and shape[0] in range(_MAX_RANK + 1) else None
+    return (None,) * shape[0] if is_vector and shape[0] in range(MAX_RANK + 1) else None
 
 
 def _is_complete(shape: Any) -> bool:
     if isinstance(shape, list):
         return all(map(_is_complete, shape))
     return shape is not None and None not in shape
-
-
-def _normal_form(output: Argument, shape: Any) -> Any:
-    if shape is not None and output.is_list:
-        return [_as_tuple(item) for item in shape]
-    return _as_tuple(shape)
-
-
-def _as_tuple(shape: Any) -> Any:
-    return None if shape is None else tuple(shape)

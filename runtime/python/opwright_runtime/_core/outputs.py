@@ -1,6 +1,6 @@
 """Holds what a kernel returns to its op's declaration."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,21 +18,21 @@ Finisher: TypeAlias = Callable[[Any, Sequence[Any]], Any]
 def output_finisher(
     signature: Signature[Argument, Attr],
     output: Argument,
-    variables: Mapping[str, Any],
+    bound: str | tuple[str, ...] | None,
     opaque_class: Any,
     on_device: bool,
 ) -> Finisher:
-    bound = variables.get(output.type or "")
+    """`bound` is the output's dtype, or one for each item, unless the kernel chooses."""
     prefix = f"{signature.name}: the kernel's {output.name}"
 
     def for_item(dtype: str | None) -> Finisher:
         allowed = (dtype,) if dtype else signature.dtypes(output)
         if opaque_class:
             return _opaque_finisher(prefix, opaque_class, allowed if output.type else ())
-        return (_device_finisher if on_device else _tensor_finisher)(prefix, allowed)
+        return (_device_finisher if on_device else _tensor_finisher)(prefix, allowed, output.view)
 
     by_item = [for_item(dtype) for dtype in bound] if isinstance(bound, tuple) else None
-    finish_one = for_item(bound if by_item is None else None)
+    finish_one = for_item(None if isinstance(bound, tuple) else bound)
     if not output.is_list and not output.optional:
         return finish_one
 
@@ -70,25 +70,29 @@ def _require_dtype(prefix: str, dtype: np.dtype[Any], allowed: Sequence[str]) ->
     return name
 
 
-def _tensor_finisher(prefix: str, allowed: Sequence[str]) -> Finisher:
+def _tensor_finisher(prefix: str, allowed: Sequence[str], is_view: bool) -> Finisher:
     certain = len(allowed) == 1 and allowed[0] != "string"
     expected = arrays.numpy_dtype(allowed[0]) if certain else None
 
     def finish(value: Any, inputs: Sequence[Any]) -> Any:
         if type(value) is not np.ndarray or value.dtype is not expected:
+            if isinstance(value, np.generic) and value.dtype is expected:
+                return np.asarray(value)
             if is_device_array(value):
                 raise KernelError(f"{prefix} is on a GPU, but the inputs are on the host")
             value = _as_declared(prefix, value, allowed)
-        if value.base is not None and (not value.flags.writeable or _shares(value, inputs)):
-            return value.copy()
-        return value
+        if value.base is None or is_view:
+            return value
+        return value if value.flags.writeable and not _shares(value, inputs) else value.copy()
 
     return finish
 
 
-def _device_finisher(prefix: str, allowed: Sequence[str]) -> Finisher:
+def _device_finisher(prefix: str, allowed: Sequence[str], is_view: bool) -> Finisher:
     def finish(value: Any, inputs: Sequence[Any]) -> Any:
         array = placement.to_device(_as_declared(prefix, value, allowed))
+        if is_view:
+            return array
         is_broadcast = array.size > 1 and 0 in array.strides
         return array.copy() if is_broadcast or placement.shares_memory(array, inputs) else array
 

@@ -10,51 +10,71 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from opwright_runtime._core.arrays import to_array
 from opwright_runtime._core.inputs import frozen
-from opwright_runtime._core.specialization import REMEMBERED, Plan, Specialization
+from opwright_runtime._core.specialization import REMEMBERED, Definition, Plan, Specialization
 
 # Immutable, and equal only when they are the same value. Floats are not: -0.0 equals 0.0.
-_CONSTANTS = frozenset([type(None), bool, int, str, np.bool_, np.int32, np.int64])
+_CONSTANTS = frozenset([type(None), bool, int, str, type, np.bool_, np.int32, np.int64])
+_NUMBERS = (bool, int, float, complex, np.number, np.bool_)
 _MAX_VALUES = 64  # of an array whose values become part of a key
-_MAX_FORMS = 8
+_MAX_FORMS = 12
 
 _SOURCE = """
 def call({arguments}):
     if {classes_match}:
         route = routes.get(({key}))
-        if route is not None and {aligned}:
-            kernel, finish, constants, keywords, tests = route
-            if {tests_pass}:
+        if route is not None{aligned}:
+            kernel, finish, prepared, keywords, tests = route
+            try:
                 {prepare_inputs}
+            except ValueError:
+                return otherwise({arguments})
+            if {tests_pass}:
                 try:
                     result = kernel({kernel_arguments})
-                except (ValueError, MemoryError) as error:
+                except wrapped as error:
                     raise refusal(error) from error
                 return finish(result, ({inputs}))
     return otherwise({arguments})
 """
 
 
+class _Way(NamedTuple):
+    """How a shortcut treats one argument, as source text in which {i} is its place."""
+
+    key: str  # what must be as it was, each part followed by a comma
+    prepare: str = "y{i} = prepared[{i}]"
+
+
+_ARRAY = "x{i}.shape, x{i}.dtype, "
+_SMALL_ARRAY = _ARRAY + f"x{{i}}.size <= {_MAX_VALUES} and x{{i}}.tobytes(), "
+_FREEZE = "y{i} = x{i}.view(); y{i}.setflags(False)"
+_CONVERT = "y{i} = prepared[{i}](x{i})"
+
+
 class _Form(NamedTuple):
     """All that the source of a shortcut depends on."""
 
     classes: tuple[type, ...]
+    ways: tuple[_Way, ...]
     tested: tuple[int, ...]  # the input of each value test
-    keywords: tuple[str, ...]
 
 
 class Shortcuts:
     def __init__(
         self,
+        definition: Definition,
         general: Callable[..., Any],
+        wrapped: tuple[type[Exception], ...],
         refusal: Callable[[Exception], Exception],
-        valued: Sequence[int],
     ) -> None:
-        """`valued` has the places of the inputs whose values the rules read."""
+        """`refusal` rewords the `wrapped` exceptions of a kernel."""
         self.entry = general  # tries each shortcut, and then the general path
-        self._refusal = refusal
-        self._valued = valued
-        self._routes: dict[_Form, dict[Hashable, Any]] = {}
+        self._signature = signature = definition.signature
+        self._valued = [x.name in definition.rules.value_inputs for x in signature.inputs]
+        self._scope = {"wrapped": wrapped, "refusal": refusal}
+        self._routes: dict[_Form, tuple[dict[Hashable, Any], Callable[..., Hashable]]] = {}
 
     def remember(
         self,
@@ -66,65 +86,83 @@ class Shortcuts:
         finish: Callable[..., Any],
     ) -> None:
         """Note a call that has passed its checks, if its arguments are plain enough."""
-        as_they_are = {i for i, convert in specialization.converters if convert is frozen}
-        key: list[Any] = []
+        converters = dict(specialization.converters)
+        ways: list[_Way] = []
+        prepared: list[Any] = []
         for i, value in enumerate(arguments):
-            if type(value) in _CONSTANTS:
-                key.append(value)
-            elif type(value) is not np.ndarray or i not in as_they_are:
+            convert = converters.get(i)
+            way = self._input_way(i, value, convert) if i < len(inputs) else _attr_way(value)
+            if way is None:
                 return
-            elif i not in self._valued:
-                key += value.shape, value.dtype
-            elif value.size <= _MAX_VALUES:
-                key += value.shape, value.dtype, value.tobytes()
-            else:
-                return
-        tests = [test for test in plan.tests if type(arguments[test[0]]) is np.ndarray]
-        if any(passes is None for _, passes, _ in tests):
+            ways.append(way)
+            if convert and way.prepare == _CONVERT:
+                prepared.append(convert if type(value) is np.ndarray else _reading(convert))
+            elif i < len(inputs):
+                prepared.append(None if way.prepare == _FREEZE else inputs[i])
+        tests = [test for test in plan.tests if ways[test[0]].prepare in (_FREEZE, _CONVERT)]
+        if specialization.on_device or any(passes is None for _, passes, _ in tests):
             return
-        form = _Form(tuple(map(type, arguments)), tuple(i for i, _, _ in tests), tuple(keywords))
+        form = _Form(tuple(map(type, arguments)), tuple(ways), tuple(i for i, _, _ in tests))
         if form not in self._routes:
             if len(self._routes) >= _MAX_FORMS:
                 return
-            self._routes[form] = {}
-            self.entry = self._compile(form, len(inputs))
-        routes = self._routes[form]
+            self._compile(form, list(keywords))
+        routes, key = self._routes[form]
         if len(routes) >= REMEMBERED:
             routes.clear()
-        constants = [
-            None if type(x) is np.ndarray else y for x, y in zip(arguments, inputs, strict=False)
-        ]
         passes = [test[1] for test in tests]
-        routes[tuple(key)] = specialization.kernel, finish, constants, [*keywords.values()], passes
+        route = specialization.kernel, finish, prepared, [*keywords.values()], passes
+        routes[key(*arguments)] = route
 
-    def _compile(self, form: _Form, input_count: int) -> Callable[..., Any]:
-        places = range(len(form.classes))
-        arrays = [i for i in places if form.classes[i] is np.ndarray]
-        key = {i: f"x{i}.shape, x{i}.dtype" for i in arrays}
-        for i in set(self._valued).intersection(arrays):
-            key[i] += f", x{i}.size <= {_MAX_VALUES} and x{i}.tobytes()"
-        inputs = "".join(f"x{i}, " for i in range(input_count))
+    def _input_way(self, i: int, value: Any, convert: object) -> _Way | None:
+        if convert is None:  # absent, or opaque
+            return _Way("") if value is None else None
+        if type(value) is np.ndarray:
+            is_special = value.dtype.hasobject or self._signature.inputs[i].reference
+            if is_special or (self._valued[i] and value.size > _MAX_VALUES):
+                return None
+            key = _SMALL_ARRAY if self._valued[i] else _ARRAY
+            return _Way(key, _FREEZE if convert is frozen else _CONVERT)
+        if isinstance(value, _NUMBERS) and not self._valued[i]:
+            return _Way("", _CONVERT)
+        # A kernel must not write to what later calls get again.
+        is_frozen = not any(x.view for x in self._signature.outputs)
+        return _Way("x{i}, ") if type(value) in _CONSTANTS and is_frozen else None
+
+    def _compile(self, form: _Form, keywords: Sequence[str]) -> None:
+        ways, count = list(enumerate(form.ways)), len(self._signature.inputs)
+        arguments = ", ".join(f"x{i}" for i, _ in ways)
+        key = "".join(way.key.format(i=i) for i, way in ways)
+        inputs = "".join(f"y{i}, " for i in range(count))
         source = _SOURCE.format(
-            arguments=", ".join(f"x{i}" for i in places),
-            classes_match=_all(f"type(x{i}) is class{i}" for i in places),
-            key="".join(key.get(i, f"x{i}") + ", " for i in places),
-            aligned=_all(f"x{i}.flags.aligned" for i in arrays),
-            tests_pass=_all(f"tests[{n}](x{i})" for n, i in enumerate(form.tested)),
-            prepare_inputs="; ".join(
-                f"x{i} = x{i}.view(); x{i}.setflags(False)"
-                if i in arrays
-                else f"x{i} = constants[{i}]"
-                for i in range(input_count)
-            ),
+            arguments=arguments,
+            classes_match=_all(f"type(x{i}) is class{i}" for i, _ in ways),
+            key=key,
+            aligned="".join(f" and x{i}.flags.aligned" for i, x in ways if x.prepare == _FREEZE),
+            prepare_inputs="; ".join(x.prepare.format(i=i) for i, x in ways[:count]) or "pass",
+            tests_pass=_all(f"tests[{n}](y{i})" for n, i in enumerate(form.tested)),
             kernel_arguments=inputs
-            + ", ".join(f"{name}=keywords[{n}]" for n, name in enumerate(form.keywords)),
+            + ", ".join(f"{name}=keywords[{n}]" for n, name in enumerate(keywords)),
             inputs=inputs,
         )
-        scope: dict[str, Any] = {f"class{i}": form.classes[i] for i in places}
-        scope.update(routes=self._routes[form], refusal=self._refusal, otherwise=self.entry)
+        scope: dict[str, Any] = {f"class{i}": kind for i, kind in enumerate(form.classes)}
+        scope.update(self._scope, routes={}, otherwise=self.entry)
+        source += f"def key({arguments}): return ({key})"
         exec(compile(source, "<opwright shortcut>", "exec"), scope)
-        call: Callable[..., Any] = scope["call"]
-        return call
+        self._routes[form], self.entry = (scope["routes"], scope["key"]), scope["call"]
+
+
+def _attr_way(value: Any) -> _Way | None:
+    if type(value) in _CONSTANTS or isinstance(value, np.dtype):
+        return _Way("x{i}, ")
+    if type(value) is float:
+        return _Way("x{i}.hex(), ")
+    is_short = type(value) is tuple and len(value) <= _MAX_VALUES
+    return _Way("repr(x{i}), ") if is_short and {int}.issuperset(map(type, value)) else None
+
+
+def _reading(convert: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    return lambda number: convert(to_array(number, ""))
 
 
 def _all(conditions: Iterable[str]) -> str:

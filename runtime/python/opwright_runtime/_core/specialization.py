@@ -1,9 +1,8 @@
 """One op for one combination of dtypes: its conversions, its checks and its kernel."""
 
 import itertools
-import keyword
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache, partial
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -13,6 +12,7 @@ from opwright_runtime._core import placement, value_checks
 from opwright_runtime._core.arrays import dtype_name, numpy_dtype
 from opwright_runtime._core.backends import Kernel, choose_kernel
 from opwright_runtime._core.devices import is_device_array
+from opwright_runtime._core.errors import KernelError
 from opwright_runtime._core.fast_checks import ValueChecks, hold_on_device
 from opwright_runtime._core.inputs import (
     converter,
@@ -20,10 +20,16 @@ from opwright_runtime._core.inputs import (
     frozen,
     frozen_in_place,
     frozen_on_host,
+    is_weak,
+    unguarded,
 )
+from opwright_runtime._core.invocation import shapes_by_function, with_python_scalars
 from opwright_runtime._core.memory import require_room
-from opwright_runtime._core.outputs import output_finisher
+from opwright_runtime._core.outputs import Finisher, output_finisher
+from opwright_runtime._core.results import Results, shape_of
+from opwright_runtime._language.caching import cached_property
 from opwright_runtime._language.rules import Rules, declared_rank
+from opwright_runtime._language.scope import Scope
 from opwright_runtime._language.signature import Argument, Attr, Signature
 from opwright_runtime._language.unify import unify
 from opwright_runtime._language.value_rules import ValueCheck
@@ -31,24 +37,21 @@ from opwright_runtime._language.value_rules import ValueCheck
 REMEMBERED = 256  # combinations of dtypes per op, and of shapes per specialization
 
 
-def kernel_keywords(signature: Signature[Argument, Attr]) -> list[tuple[str, int]]:
-    """The keywords that a kernel takes, each with its place among the parameters."""
-    return [
-        (x.name + "_" * keyword.iskeyword(x.name), i)
-        for i, x in enumerate(signature.parameters)
-        if signature.role(x) == "given"
-    ]
+class Definition(NamedTuple):
+    """What all the specializations of an op share."""
+
+    signature: Signature[Argument, Attr]
+    rules: Rules
+    kernels: Sequence[Kernel]
+    backend: str | None  # preferred, whatever the environment says
+    opaque_classes: Mapping[str, type]
+    shape_function: str | None
+    result: Callable[..., Any] | None  # gathers several outputs
 
 
-def shape_reader(argument: Argument) -> Callable[[Any], Any]:
-    if argument.is_list:
-        return lambda items: tuple(map(_shape_of, items))
-    return _shape_of if argument.opaque else attrgetter("shape")
-
-
-def _shape_of(value: Any) -> tuple[int, ...] | None:
-    shape = getattr(value, "shape", None)
-    return None if shape is None else tuple(shape)
+def _shape_reader(argument: Argument) -> Callable[[Any], Any]:
+    is_one_tensor = not (argument.is_list or argument.opaque)
+    return attrgetter("shape") if is_one_tensor else partial(shape_of, argument)
 
 
 def rule_value(argument: Argument) -> Callable[[Any], Any]:
@@ -68,45 +71,40 @@ class Plan(NamedTuple):
     """What is left to check once the shapes are known to be right."""
 
     tests: list[tuple[int, Callable[[Any], bool] | None, ValueCheck]]  # with the input's place
-    lengths: list[tuple[int, int]]  # of list outputs, by place
+    scope: Scope
+    finish: Finisher | None  # None if a shape function has its say, once the attrs are known
     uses: Iterator[int]
 
 
 class Specialization:
     on_device = False
 
-    def __init__(
-        self,
-        signature: Signature[Argument, Attr],
-        rules: Rules,
-        kernels: Sequence[Kernel],
-        opaque_classes: Mapping[str, type],
-        backend: str | None,
-        keys: Sequence[Any],
-    ) -> None:
-        """`keys` has each input's key, then the value of each `dtype` parameter."""
-        self._signature, self._rules = signature, rules
-        self._kernels, self._backend = kernels, backend
+    def __init__(self, definition: Definition, keys: Sequence[Any]) -> None:
+        """`keys` has each input's key, then the value of each of the `typing_attrs`."""
+        self._definition = definition
+        self._signature = signature = definition.signature
+        self._rules = rules = definition.rules
+        self._kernels = definition.kernels
         self._places = {x.name: i for i, x in enumerate(signature.inputs)}
         present = [(i, x) for i, x in enumerate(signature.inputs) if keys[i] is not None]
-        variables = [x for x in signature.parameters if x.type == "dtype"]
         chosen = {
-            x.name: tuple(map(dtype_name, value)) if x.is_list else dtype_name(value)
-            for x, value in zip(variables, keys[len(signature.inputs) :], strict=True)
+            x.name: _by_dtype_names(x, value)
+            for x, value in zip(signature.typing_attrs, keys[len(signature.inputs) :], strict=True)
             if value is not None
         }
         self.typing = unify(signature, {x.name: describe(keys[i]) for i, x in present}, chosen)
+        self._python_scalars = [i for i, x in present if is_weak(x, keys[i])]
         self.converters = [
             (i, converter(x, keys[i], self.typing.inputs[x.name], x.name, self._guard(x)))
             for i, x in present
             if not x.opaque
         ]
-        self.finishers = [
+        self._finishers = [
             output_finisher(
                 signature,
                 x,
-                self.typing.variables,
-                opaque_classes.get(x.opaque or ""),
+                self.typing.outputs.get(x.name),
+                definition.opaque_classes.get(x.opaque or ""),
                 self.on_device,
             )
             for x in signature.outputs
@@ -115,7 +113,7 @@ class Specialization:
         # What the rules read, and so what a plan is remembered by.
         self._shaped = [x for _, x in present]
         self._valued = [x for _, x in present if x.name in rules.value_inputs]
-        self._readers = [(i, shape_reader(x)) for i, x in present]
+        self._readers = [(i, _shape_reader(x)) for i, x in present]
         self._readers += [(self._places[x.name], rule_value(x)) for x in self._valued]
         self._ruled = [
             (i, x) for i, x in enumerate(signature.parameters) if x.name in rules.value_attrs
@@ -123,7 +121,7 @@ class Specialization:
         self.plan = lru_cache(REMEMBERED)(self._make_plan)
 
     def _guard(self, argument: Argument) -> Callable[[Any], Any]:
-        return frozen
+        return unguarded if any(x.view for x in self._signature.outputs) else frozen
 
     def admit(self, plan: Plan, inputs: list[Any]) -> None:
         """Enforce the value rules, and leave `inputs` ready for the kernel."""
@@ -135,22 +133,21 @@ class Specialization:
     @cached_property
     def _chosen_kernel(self) -> Kernel:
         name, variables = self._signature.name, self.typing.variables
-        return choose_kernel(name, self._kernels, variables, self._backend, self.on_device)
+        return choose_kernel(
+            name, self._kernels, variables, self._definition.backend, self.on_device
+        )
 
     @cached_property
     def kernel(self) -> Callable[..., Any]:
-        return self._chosen_kernel.load(self._signature.name)
+        kernel = self._chosen_kernel.load(self._signature)
+        return with_python_scalars(kernel, self._python_scalars) if self._python_scalars else kernel
 
     def facts(self, inputs: Sequence[Any], attrs: Sequence[Any]) -> list[Any]:
         facts = []
         for i, read in self._readers:
             facts.append(read(inputs[i]))
         for i, attr in self._ruled:
-            # Of a tensor, which has no hash, rules can ask only whether it is there.
-            value = attrs[i]
-            if attr.type == "tensor" and value is not None:
-                value = (None,) * len(value) if attr.is_list else True
-            facts.append(value)
+            facts.append(attr.as_rules_see(attrs[i]))
         return facts
 
     def by_name(self, facts: Sequence[Any]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -167,7 +164,7 @@ class Specialization:
         ascending = set()  # the arrays that an earlier test has found to be in order
         for check in self._rules.value_checks(scope):
             if check.argument in values or check.argument not in shapes:
-                value = _item(scope.values[check.argument], check.item)
+                value = _item((scope.values | values)[check.argument], check.item)
                 value_checks.enforce(check, np.array(value))
             else:
                 shape = _item(shapes[check.argument], check.item)
@@ -178,15 +175,35 @@ class Specialization:
                 )
                 if check.meaning.least_step is not None:
                     ascending.add(array)
-                tests.append((self._places[check.argument], test, check))
-        lengths = []
-        for i, shape in enumerate(self._rules.output_shapes(scope)):
-            output = self._signature.outputs[i]
-            if isinstance(shape, list):
-                lengths.append((i, len(shape)))
-            elif shape is not None and None not in shape and not output.opaque:
+                place = self._places[check.argument]
+                tests.append((place, None if place in self._python_scalars else test, check))
+        declared = self._rules.output_shapes(scope)
+        for output, shape in zip(self._signature.outputs, declared, strict=True):
+            if (
+                isinstance(shape, tuple)
+                and None not in shape
+                and not (output.opaque or output.view)
+            ):
                 self._require_room(output, shape)
-        return Plan(tests, lengths, itertools.count())
+        finish = None if self._definition.shape_function else self._finish(scope, declared)
+        return Plan(tests, scope, finish, itertools.count())
+
+    def _finish(self, scope: Scope, declared: Sequence[Any]) -> Finisher:
+        gather = self._definition.result
+        return Results(
+            self._signature, self._rules, scope, declared, self._finishers, gather
+        ).finish
+
+    def finish_by_function(self, plan: Plan, attrs: Sequence[Any]) -> Finisher:
+        """A shape function may read any attr, so a plan cannot keep what it says."""
+        reference = self._definition.shape_function or ""
+        try:
+            declared = shapes_by_function(reference, self._signature, plan.scope.shapes, attrs)
+        except (TypeError, ValueError) as error:
+            raise KernelError(
+                f"{self._signature.name}: {reference} refuses what the kernel took: {error}"
+            ) from error
+        return self._finish(plan.scope, declared)
 
     @cached_property
     def _predicates(self) -> ValueChecks:
@@ -194,7 +211,7 @@ class Specialization:
         return self._chosen_kernel.load_checks(name) if self._kernels else ValueChecks()
 
     def _require_room(self, output: Argument, shape: tuple[int, ...]) -> None:
-        bound = self.typing.variables.get(output.type or "")
+        bound = self.typing.outputs.get(output.name)
         candidates = [bound] if bound else self._signature.dtypes(output)
         itemsize = numpy_dtype(candidates[0]).itemsize if len(candidates) == 1 else 1
         require_room(output.name, shape, itemsize)
@@ -216,8 +233,15 @@ class DeviceSpecialization(Specialization):
             if not (all_hold and is_device_array(values)):
                 value_checks.enforce(check, values)
         for i, argument in enumerate(self._signature.inputs):
-            if not argument.opaque and argument.name not in self._rules.value_inputs:
+            stays = argument.name in self._rules.value_inputs or i in self._python_scalars
+            if not (argument.opaque or stays):
                 inputs[i] = placement.to_device(inputs[i])
+
+
+def _by_dtype_names(attr: Attr, value: Any) -> Any:
+    if attr.type != "dtype":
+        return value
+    return tuple(map(dtype_name, value)) if attr.is_list else dtype_name(value)
 
 
 def _item(value: Any, item: int | None) -> Any:

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from opwright_runtime._language.scope import RuleError, Scope, Shape, equal
+from opwright_runtime._language.functions import AxisRuleError, RuleError, Shape
+from opwright_runtime._language.scope import Scope, equal
 from opwright_runtime._language.syntax import Node
 
 
@@ -59,7 +60,7 @@ class _Matcher:
         if axis is None:
             return
         if not -len(shape) <= axis < len(shape):
-            raise RuleError(
+            raise AxisRuleError(
                 f"{position.text} is {axis}, which is out of range for {label} of shape {shape}"
             )
         axis %= len(shape)

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from opwright_runtime._language.functions import OF_NAMES, RuleError
 from opwright_runtime._language.matching import match_shapes
-from opwright_runtime._language.scope import SHAPE_FUNCTIONS, RuleError, Scope
+from opwright_runtime._language.scope import Scope, Single
 from opwright_runtime._language.signature import Argument, Attr, Signature
 from opwright_runtime._language.syntax import Node, parse, parse_shape
 from opwright_runtime._language.value_rules import ValueCheck, ValueRule, parse_value_rule
@@ -29,7 +30,7 @@ def _splat_count(rule: Node) -> int:
 def _names_read(node: Node) -> Iterator[str]:
     if node.kind == "name":
         yield node.value
-    elif not (node.kind == "call" and node.value in (*SHAPE_FUNCTIONS, "given")):
+    elif not (node.kind == "call" and node.value in OF_NAMES):
         for child in node.children:
             yield from _names_read(child)
 
@@ -39,6 +40,9 @@ class Rules:
         self._signature = signature
         self._input_shapes = matching_order(signature.inputs)
         self._output_shapes = {x.name: parse_shape(x.shape) for x in signature.outputs if x.shape}
+        lists = [x for x in signature.outputs if x.is_list]
+        self._lengths = {x.name: parse(x.length or x.type or "") for x in lists}
+        self._presence = {x.name: parse(x.present_if) for x in signature.outputs if x.present_if}
         self._conditions = [(parse(need.rule), need.message) for need in signature.requires]
         self._value_rules: list[tuple[str, ValueRule, str]] = []
         arguments: list[Argument | Attr] = [*signature.inputs, *signature.attrs]
@@ -51,15 +55,15 @@ class Rules:
                     self._conditions.append((rule, advice))
 
         nodes = [rule for _, rule in self._input_shapes] + list(self._output_shapes.values())
+        nodes += [*self._lengths.values(), *self._presence.values()]
         nodes += [condition for condition, _ in self._conditions]
         for _, rule, _ in self._value_rules:
             nodes += filter(None, [*rule.arguments, rule.guard])
         read = {name for node in nodes for name in _names_read(node)}
-        read.update(x.length or x.type or "" for x in signature.outputs if x.is_list)
         # The arguments whose values, and not only shapes, the rules need.
         self.value_inputs = tuple(x.name for x in signature.inputs if x.name in read)
         self.value_attrs = tuple(
-            x.name for x in signature.parameters if x.name in read or x.values or x.optional
+            x.name for x in signature.parameters if x.name in read or x.values or x.may_be_absent
         )
 
     def solve(self, shapes: Mapping[str, Any], values: Mapping[str, Any]) -> Scope:
@@ -72,6 +76,9 @@ class Rules:
                 if known != length:
                     raise RuleError(f"{x.name} has {length} items, but {other} has {known}")
         scope = Scope(shapes, {**values, **{name: n for name, (_, n) in lengths.items()}})
+        for attr in self._signature.attrs:
+            if attr.single and attr.name in values and not isinstance(values[attr.name], tuple):
+                scope.values[attr.name] = Single([values[attr.name]])
         scope.origins.update((name, f"the length of {x}") for name, (x, _) in lengths.items())
         for x in self._signature.inputs:
             if (
@@ -106,14 +113,26 @@ class Rules:
                     yield ValueCheck(name, scope.item, rule.name, tuple(bounds), reason)
             scope.item = None
 
+    def presence(self, scope: Scope) -> list[bool | None]:
+        """Whether each output is there; None where that is for the kernel to say."""
+        return [
+            bool(scope.evaluate(self._presence[x.name]))
+            if x.present_if
+            else (not x.optional or None)
+            for x in self._signature.outputs
+        ]
+
     def output_shapes(self, scope: Scope) -> list[Any]:
         """One shape per output, or a list of them; None where the rules do not say."""
         shapes: list[Any] = []
-        for output in self._signature.outputs:
+        for output, present in zip(self._signature.outputs, self.presence(scope), strict=True):
+            if present is False:
+                shapes.append(None)
+                continue
             if not output.is_list:
                 shapes.append(self._output_shape(scope, output))
                 continue
-            length = scope.values.get(output.length or output.type or "")
+            length = scope.evaluate(self._lengths[output.name])
             length = len(length) if isinstance(length, tuple) else length
             if length is not None and not 0 <= length <= MAX_LIST_LENGTH:
                 raise RuleError(

@@ -4,65 +4,42 @@ None stands for what is not known: an absent argument, or a size in a graph that
 It spreads through every operation, and a condition that is None is not broken.
 """
 
-import math
+import copy
 import operator
 from collections.abc import Callable, Mapping, Sequence
-from itertools import zip_longest
-from typing import Any, TypeAlias
+from functools import partial
+from typing import Any
 
+from opwright_runtime._language.functions import (
+    FUNCTIONS,
+    SHAPE_FUNCTIONS,
+    Function,
+    RuleError,
+    Shape,
+    broadcast,
+    size_by_size,
+)
 from opwright_runtime._language.syntax import Node, is_omitted
 
-Shape: TypeAlias = tuple[Any, ...]
-
-
-class RuleError(ValueError):
-    """The arguments break a rule."""
-
-
-def _broadcast(*shapes: Shape) -> Shape:
-    result = []
-    for sizes in zip_longest(*map(reversed, shapes), fillvalue=1):
-        stretched = [size for size in sizes if size is not None and size != 1]
-        if any(size != stretched[0] for size in stretched):
-            raise RuleError(f"the shapes {' and '.join(map(str, shapes))} do not broadcast")
-        result.append(stretched[0] if stretched else None if None in sizes else 1)
-    return tuple(reversed(result))
-
-
-def _over_sizes(function: Callable[[Sequence[Any]], Any]) -> Callable[..., Any]:
-    def apply(*arguments: Any) -> Any:
-        sizes = arguments[0] if isinstance(arguments[0], tuple) else arguments
-        return None if None in sizes else function(sizes)
-
-    return apply
-
-
-_OPERATIONS: dict[str, Callable[..., Any]] = {
+_ARITHMETIC: dict[str, Callable[..., Any]] = {
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
     "//": operator.floordiv,
     "%": operator.mod,
     "negate": operator.neg,
+}
+_OPERATIONS: dict[str, Callable[..., Any]] = {
+    **{symbol: partial(size_by_size, function) for symbol, function in _ARITHMETIC.items()},
     "not": operator.not_,
     "item": operator.getitem,
     "group": lambda value: value,
 }
-FUNCTIONS: dict[str, Callable[..., Any]] = {
-    "abs": abs,
-    "len": len,
-    "broadcast": _broadcast,
-    "min": _over_sizes(min),
-    "max": _over_sizes(max),
-    "sum": _over_sizes(sum),
-    "prod": _over_sizes(math.prod),
-}
-SHAPE_FUNCTIONS: dict[str, Callable[[Shape], Any]] = {
-    "shape": tuple,
-    "rank": len,
-    "size": FUNCTIONS["prod"],
-}
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+
+
+class Single(tuple[Any, ...]):
+    """How rules see one item that was given for an attr that also takes a list."""
 
 
 def equal(left: Any, right: Any) -> bool | None:
@@ -80,6 +57,9 @@ def _all(verdicts: Sequence[bool | None]) -> bool | None:
 def _compare(symbol: str, left: Any, right: Any) -> bool | None:
     if symbol in _ORDERINGS:
         return None if left is None or right is None else bool(_ORDERINGS[symbol](left, right))
+    if symbol == "in":
+        unlike = None if right is None else _all([_compare("!=", left, x) for x in right])
+        return None if unlike is None else not unlike
     same = equal(left, right)
     return None if same is None else same == (symbol == "==")
 
@@ -87,9 +67,15 @@ def _compare(symbol: str, left: Any, right: Any) -> bool | None:
 class Scope:
     """The names that rules can read during one call."""
 
-    def __init__(self, shapes: Mapping[str, Any], values: Mapping[str, Any]) -> None:
+    def __init__(
+        self,
+        shapes: Mapping[str, Any],
+        values: Mapping[str, Any],
+        functions: Mapping[str, Function] | None = None,
+    ) -> None:
         """Both hold only the arguments that are given. A list input has a list in each."""
         self.shapes = shapes
+        self._functions = {**FUNCTIONS, **functions} if functions else FUNCTIONS
         self._given = {*shapes, *values}
         self._lists = {name for name, shape in shapes.items() if isinstance(shape, list)}
         self.values = dict(values)
@@ -97,6 +83,12 @@ class Scope:
             self.values.update((f"{name}[{i}]", item) for i, item in enumerate(values[name]))
         self.origins: dict[str, str] = {}  # the input that bound each size
         self.item: int | None = None  # the place in a list that a rule is looking at
+
+    def copy(self) -> "Scope":
+        """One that may bind more sizes."""
+        scope = copy.copy(self)
+        scope.values, scope.origins = dict(self.values), dict(self.origins)
+        return scope
 
     def key(self, name: str) -> str:
         by_item = self.item is not None and (name[0] == "_" or name in self._lists)
@@ -117,10 +109,23 @@ class Scope:
             return self._sizes(children)
         if kind == "call" and node.value == "given":
             return children[0].value in self._given
+        if kind == "call" and node.value == "is_list":
+            value = self.evaluate(children[0])
+            return None if value is None else not isinstance(value, Single)
+        if kind == "call" and node.value == "common_shape":
+            return self._common_shape([x.value for x in children if x.value in self.shapes])
         if kind == "call" and node.value in SHAPE_FUNCTIONS:
             shape = self.shapes.get(children[0].value)
             return None if shape is None else SHAPE_FUNCTIONS[node.value](shape)
         return self._apply(node, [self.evaluate(child) for child in children])
+
+    def _common_shape(self, names: Sequence[str]) -> Shape | None:
+        each = [self.shapes[name] if name in self._lists else [self.shapes[name]] for name in names]
+        shapes = [shape for items in each for shape in items]
+        try:
+            return None if None in shapes else broadcast(*shapes)
+        except RuleError as error:
+            raise RuleError(f"{error}; they are those of {' and '.join(names)}") from None
 
     def _connect(self, operands: Sequence[Node], decisive: bool) -> bool | None:
         verdict: bool | None = not decisive
@@ -144,16 +149,19 @@ class Scope:
     def _apply(self, node: Node, operands: list[Any]) -> Any:
         if node.kind == "compare":
             return _all(list(map(_compare, node.value, operands, operands[1:])))
-        for child, operand in zip(node.children, operands, strict=True):
+        called = self._functions.get(node.value) if node.kind == "call" else None
+        for i, (child, operand) in enumerate(zip(node.children, operands, strict=True)):
             if operand is None and not is_omitted(child):
-                return None
+                is_absent = child.kind == "name" and child.value not in self._given
+                if not (is_absent and called and i in called.may_be_absent):
+                    return None
         if node.kind == "slice":
             return operands[0][operands[1] : operands[2]]
-        function = FUNCTIONS[node.value] if node.kind == "call" else _OPERATIONS[node.kind]
+        function = called.apply if called else _OPERATIONS[node.kind]
         try:
             return function(*operands)
         except RuleError as error:
-            raise RuleError(f"{error} in {node.text}") from None
+            raise type(error)(f"{error} in {node.text}") from None
         except (ArithmeticError, IndexError, ValueError) as error:
             raise RuleError(f"{node.text} has no value ({error}){self.explain(node)}") from None
 

@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from functools import cached_property
 from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
 from opwright_runtime._language import dtypes
+from opwright_runtime._language.caching import cached_property
+from opwright_runtime._language.dtype_rules import derivable
+from opwright_runtime._language.syntax import Node, parse
 
 # A `list` holds tensors of one dtype. In a `mixed` one each has its own.
 Form: TypeAlias = Literal["single", "list", "mixed"]
 AttrType: TypeAlias = Literal[
-    "int", "float", "bool", "string", "dtype", "shape", "tensor", "function"
+    "int", "float", "bool", "string", "dtype", "shape", "tensor", "function", "value"
 ]
 # Where an attr's value comes from:
 # - `given` by the caller;
@@ -24,16 +26,20 @@ class Argument:
     """An input or an output."""
 
     name: str
-    # A type variable, a dtype or a set of dtypes. For an opaque type it describes the `dtype`
-    # of the object, and may be None.
+    # A type variable, a dtype, a set of dtypes or, for an output, a dtype rule. For an opaque type
+    # it describes the `dtype` of the object, and may be None.
     type: str | None = None
     _: KW_ONLY
     opaque: str | None = None
     form: Form = "single"
-    length: str | None = None  # the int attr that holds a list's length
+    length: str | None = None  # the int attr that holds a list's length; for an output, any rule
     stored: str | None = None  # the size that counts an opaque value's entries
     optional: bool = False
     reference: bool = False  # the kernel may write to it
+    default: Any = None  # of an optional input: what stands in when it is left out
+    weak: bool = False  # a Python scalar reaches the kernel as it is
+    present_if: str | None = None  # of an optional output: a condition on the attrs
+    view: bool = False  # the output may share memory with an input
     shape: str | None = None
     values: Sequence[str] = ()
     advice: Mapping[str, str] | None = None  # for a caller who breaks one of `values`, by rule
@@ -53,6 +59,10 @@ class Attr:
     is_list: bool = False
     default: Any = None  # None: there is no default
     optional: bool = False  # may be left out although it has no default
+    nullable: bool = False  # has a default, but None makes it absent
+    single: Literal["kept", "listed"] | None = None  # how a kernel gets one item given for a list
+    # Of a type variable: its inputs are cast to a common dtype. A name is where integers go.
+    promote: bool | str = False
     one_of: Sequence[Any] = ()
     values: Sequence[str] = ()
     advice: Mapping[str, str] | None = None  # for a caller who breaks one of `values`, by rule
@@ -60,6 +70,16 @@ class Attr:
     @property
     def required(self) -> bool:
         return self.default is None and not self.optional
+
+    @property
+    def may_be_absent(self) -> bool:
+        return self.optional or self.nullable
+
+    def as_rules_see(self, value: Any) -> Any:
+        """Of a tensor or a free value, which may have no hash, rules ask only if it is there."""
+        if value is None or self.type not in ("tensor", "value"):
+            return value
+        return (None,) * len(value) if self.is_list else True
 
     @cached_property
     def dtypes(self) -> tuple[str, ...]:
@@ -97,8 +117,24 @@ class Signature(Generic[ArgumentT, AttrT]):
 
     def dtypes(self, argument: Argument) -> tuple[str, ...]:
         """The dtypes that an argument may have."""
-        variable = self.variable(argument)
-        return variable.dtypes if variable else dtypes.expand([argument.type or "any"])
+        rule = self.dtype_rule(argument)
+        if rule is None:
+            return self._named_dtypes(argument.type or "any")
+        return dtypes.expand(derivable(rule, self._named_dtypes))
+
+    def _named_dtypes(self, name: str) -> tuple[str, ...]:
+        return self.variables[name].dtypes if name in self.variables else dtypes.expand([name])
+
+    def dtype_rule(self, argument: Argument) -> Node | None:
+        """An output's type, if it is more than a name."""
+        return None if (argument.type or "any").isidentifier() else parse(argument.type or "")
+
+    @cached_property
+    def typing_attrs(self) -> tuple[AttrT, ...]:
+        """The parameters on which dtypes depend."""
+        rules = filter(None, map(self.dtype_rule, self.outputs))
+        read = {name for rule in rules for name in rule.names()}
+        return tuple(x for x in self.parameters if x.type == "dtype" or x.name in read)
 
     @cached_property
     def _roles(self) -> dict[str | None, Role]:

@@ -9,7 +9,8 @@ from typing import Any
 MAX_LENGTH = 1000
 MAX_DEPTH = 32
 
-COMPARISONS = ("==", "!=", "<=", ">=", "<", ">")
+# `in` is no keyword: anywhere but between two operands it is a name.
+COMPARISONS = ("==", "!=", "<=", ">=", "<", ">", "in")
 # Infix operators by how tightly they bind.
 _POWER = {"if": 1, "or": 2, "and": 3, **dict.fromkeys(COMPARISONS, 5), "+": 6, "-": 6}
 _POWER |= {"*": 7, "//": 7, "%": 7}

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias, cast
 
 from opwright_runtime._language import dtypes
+from opwright_runtime._language.dtype_rules import derive
+from opwright_runtime._language.promotion import Weak, promote
 from opwright_runtime._language.rules import declared_rank
 from opwright_runtime._language.signature import Argument, Attr, Signature
 
@@ -15,11 +17,13 @@ class Found(NamedTuple):
 
     name: str
     plain: bool = False
+    scalar: bool = False  # a plain one, and so weak
 
 
 class Typing(NamedTuple):
     inputs: dict[str, Any]  # the dtype that each input takes, or a tuple for a list
     variables: dict[str, Any]  # a dtype, or a tuple for the variable of a mixed list
+    outputs: dict[str, Any]  # likewise, for the outputs whose dtypes are not the kernel's choice
 
 
 _Use: TypeAlias = tuple[Argument, str, Found]  # with a label such as `parts[2]`
@@ -30,8 +34,9 @@ def unify(
     found: Mapping[str, Found | Sequence[Found]],
     chosen: Mapping[str, Any],
 ) -> Typing:
-    """Give a dtype to each input in `found`, given the variables that the caller has `chosen`.
+    """Give a dtype to each input in `found`, and to the outputs.
 
+    `chosen` has the variables that the caller set, and the other `typing_attrs` that are given.
     Raises `TypeError` if there is none that fits.
     """
     groups: dict[tuple[str, int | None], list[_Use]] = {}
@@ -56,7 +61,7 @@ def unify(
         solved[name, place] = _solve(signature, uses, pinned)
 
     inputs: dict[str, Any] = {}
-    variables = {name: attr.default for name, attr in signature.variables.items()} | dict(chosen)
+    variables = {name: chosen.get(name, x.default) for name, x in signature.variables.items()}
     mixed: dict[str | None, Argument] = {}
     for argument in signature.inputs:
         if argument.name in members:
@@ -68,12 +73,35 @@ def unify(
                     raise TypeError(f"{argument.name} must have as many items as {other.name}")
             if signature.variable(argument) and (each or argument.form == "mixed"):
                 variables[argument.type or ""] = each if argument.form == "mixed" else each[0]
-    return Typing(inputs, {name: dtype for name, dtype in variables.items() if dtype is not None})
+    variables = {name: dtype for name, dtype in variables.items() if dtype is not None}
+    weak = {
+        name: Weak(solved[name, place])
+        for (name, place), uses in groups.items()
+        if place is None and all(x.weak and item.scalar for x, _, item in uses)
+    }
+    return Typing(inputs, variables, _output_dtypes(signature, variables, {**chosen, **weak}))
+
+
+def _output_dtypes(
+    signature: Signature[Argument, Attr], variables: Mapping[str, Any], values: Mapping[str, Any]
+) -> dict[str, Any]:
+    outputs = {}
+    for output in signature.outputs:
+        if rule := signature.dtype_rule(output):
+            dtype = derive(rule, {**variables, **values})
+        elif (dtype := variables.get(output.type or "")) is None and output.form != "mixed":
+            allowed = signature.dtypes(output)
+            dtype = allowed[0] if len(allowed) == 1 else None
+        if dtype is not None:
+            outputs[output.name] = dtype
+    return outputs
 
 
 def _solve(signature: Signature[Argument, Attr], uses: list[_Use], pinned: str | None) -> str:
     first = uses[0][0]
-    allowed = signature.dtypes(first)
+    allowed, variable = signature.dtypes(first), signature.variable(first)
+    if variable and variable.promote:
+        return _promoted(variable, uses, pinned)
     typed = [(label, item.name) for _, label, item in uses if not item.plain]
     plain = [(label, cast(dtypes.Content, item.name)) for _, label, item in uses if item.plain]
     dtype, source = pinned, f"{first.type} is {pinned}"
@@ -97,13 +125,34 @@ def _solve(signature: Signature[Argument, Attr], uses: list[_Use], pinned: str |
                 f"{label} holds {dtypes.plural(content)}, but must be {dtypes.describe(candidates)}"
             )
     contents = {content for _, content in plain}
-    variable = signature.variable(first)
     if dtype is None and contents == {"empty"} and variable and isinstance(variable.default, str):
         return variable.default
     if dtype := dtype or dtypes.choose(contents, allowed):
         return dtype
     listed = " and ".join(f"{label} holds {dtypes.plural(content)}" for label, content in plain)
     raise TypeError(f"{listed}, but they must have the same dtype")
+
+
+def _promoted(variable: Attr, uses: list[_Use], pinned: str | None) -> str:
+    found = []
+    for _, _, item in uses:
+        # A list counts as the array that NumPy would make of it.
+        name = dtypes.HOLDERS[cast(dtypes.Content, item.name)][0] if item.plain else item.name
+        if not (item.plain and pinned):
+            found.append(Weak(name) if item.scalar else name)
+    allowed = [pinned] if pinned else variable.dtypes
+    common = promote(found)
+    if common in ("bool", *dtypes.INTEGER) and common not in allowed and not pinned:
+        found += [variable.promote] if isinstance(variable.promote, str) else []
+    if dtype := promote(found, allowed):
+        return dtype
+    listed = " and ".join(
+        f"{label} holds {dtypes.plural(cast(dtypes.Content, item.name))}"
+        if item.plain
+        else f"{label} has dtype {item.name}"
+        for _, label, item in uses
+    )
+    raise TypeError(f"{listed}, which cannot be promoted to {dtypes.describe(allowed)}")
 
 
 def _holds_ids(

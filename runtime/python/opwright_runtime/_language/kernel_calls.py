@@ -1,0 +1,54 @@
+"""A kernel that is written as a call, such as `numpy:tile(x, reps=repetitions)`."""
+
+import re
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+from opwright_runtime._language.syntax import RuleSyntaxError
+
+_ITEM = re.compile(
+    r"""\s*(?:(?P<keyword>\w+)\s*=\s*|(?P<spread>\*))?(?P<text>'[^']*'|"[^"]*"|[-+.\w]+)\s*(?:,|\Z)"""
+)
+_WORDS = {"true": True, "false": False, "none": None, "null": None}
+
+
+class Passed(NamedTuple):
+    """One argument of the call: the op's argument `name`, or else a constant."""
+
+    keyword: str | None
+    spread: bool
+    name: str | None
+    constant: Any = None
+
+
+def split_call(kernel: str) -> tuple[str, str | None]:
+    """Give the function's reference, and what stands in the parentheses if there are any."""
+    function, opened, rest = kernel.partition("(")
+    if opened and not rest.rstrip().endswith(")"):
+        raise RuleSyntaxError("expected ')' but found the end")
+    return function.strip(), rest.rstrip()[:-1].strip() if opened else None
+
+
+def parse_arguments(text: str, names: Collection[str]) -> list[Passed]:
+    """A word that is neither among `names` nor a constant is given as a name all the same."""
+    passed: list[Passed] = []
+    position = 0
+    while position < len(text):
+        if not (item := _ITEM.match(text, position)):
+            raise RuleSyntaxError(f"expected a name or a constant, but found '{text[position:]}'")
+        if passed and passed[-1].keyword and not item["keyword"]:
+            raise RuleSyntaxError(f"'{item['text']}' goes by position, after a keyword")
+        passed.append(Passed(item["keyword"], bool(item["spread"]), *_read(item["text"], names)))
+        position = item.end()
+    return passed
+
+
+def _read(text: str, names: Collection[str]) -> tuple[str | None, Any]:
+    if text in names or (text.isidentifier() and text.lower() not in _WORDS):
+        return text, None
+    if text[0] in "'\"" or text.isidentifier():
+        return None, _WORDS.get(text.lower(), text[1:-1])
+    try:
+        return None, int(text) if text.lstrip("+-").isdigit() else float(text)
+    except ValueError:
+        raise RuleSyntaxError(f"'{text}' is neither a name nor a constant") from None
