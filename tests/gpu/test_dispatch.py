@@ -14,7 +14,7 @@ import opwright
 from gpu.transfers import ON_GPU, download, upload
 from op_cases import assert_same
 from opwright import CSRMatrix, InvalidArgumentError, raw_ops
-from opwright_runtime._core import backends
+from opwright_runtime._core import invocation
 from opwright_runtime._core.errors import KernelError
 from opwright_runtime.v1 import Argument, Kernel, Op
 from support import ROOT
@@ -29,7 +29,7 @@ def make_op(monkeypatch):
     """Another project's op, whose output has `n` elements."""
 
     def make(**kernels):
-        monkeypatch.setattr(backends, "resolve", kernels.get)
+        monkeypatch.setattr(invocation, "resolve", kernels.get)
         return Op(
             "Demo",
             inputs=[

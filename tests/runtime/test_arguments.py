@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from ml_dtypes import bfloat16
 
-from opwright_runtime._core import invocation
+from opwright_runtime._core import backends, invocation
 from opwright_runtime.v1 import Argument, Attr, InvalidArgumentError, Kernel, Op
 
 
