@@ -30,6 +30,9 @@ DEPENDENCIES = ("onnx", "google", "typing_extensions", "pil")  # what kernels im
 
 _Option = OpSchema.FormalParameterOption
 _COUNT = "num_outputs"
+# Its docs link to the guides that lie beside them in ONNX's repository.
+_LINK_TO_A_GUIDE = re.compile(r"(?<=\]\()(?=\w+\.md[#)])")
+_GUIDES = "https://github.com/onnx/onnx/blob/main/docs/"
 _TENSORS = {f"tensor({name})": name for name in dtypes.STANDARD}
 _TENSORS |= {"tensor(float)": "float32", "tensor(double)": "float64"}
 _OPAQUE_TYPES = {
@@ -187,7 +190,7 @@ def _smallest_set(allowed: Collection[str]) -> str:
 
 
 def _doc(text: str | None) -> str:
-    return tidy(inspect.cleandoc(text or ""))
+    return _LINK_TO_A_GUIDE.sub(_GUIDES, tidy(inspect.cleandoc(text or "")))
 
 
 def _value(value: Any) -> Any:
