@@ -49,6 +49,23 @@ def test_a_fixture(name, tmp_path):
     assert_all_pass(build, projects.environment_for(build))
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["labs", "ops", "half"])
+def test_a_project_may_be_called_like_a_function_or_a_type(name, tmp_path):
+    spec = """
+    ops:
+      DOMAIN:
+        summary: Gives what it takes.
+        inputs: {x: {type: float16}}
+        outputs: {HUGE: {type: float16}}
+        kernel: numpy:copy
+        examples: [{args: {x: [1.5]}, outputs: {HUGE: [1.5]}}]
+    """
+    settings = f"cpp_namespace: {name}\ntargets: [python, cpp]"
+    build = pipeline.generate(write_project(tmp_path, spec, settings=settings))
+    assert_all_pass(build, projects.environment_for(build))
+
+
 @pytest.fixture
 def wrong(tmp_path):
     kernels = "def halve(x): return x / 2 if x.size else None"

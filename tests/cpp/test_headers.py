@@ -123,7 +123,21 @@ def test_every_macro_of_the_headers_is_reserved():
     )
     macros = re.findall(r"^#define ([A-Za-z]\w*)", defined, re.M)
     assert len(macros) > 500
+    macros += ["DOMAIN", "OVERFLOW", "HUGE"]  # of macOS
     assert [name for name in macros if not names.is_reserved(name)] == []
+
+
+@pytest.mark.slow
+def test_any_word_of_the_headers_can_name_a_project(tmp_path):
+    """One that fails here belongs in the target's globals.txt."""
+    source = tmp_path / "names.cc"
+    includes = '#include <iostream>\n#include "opwright/client_session.h"\n'
+    source.write_text(includes)
+    words = set(re.findall(r"\b[A-Za-z]\w*", compile_cleanly("-std=gnu++17", "-E", "-P", source)))
+    assert {"labs", "tanh", "FILE"} <= words
+    spellings = sorted(map(names.namespace, words | {"cexp"}))
+    source.write_text(includes + "".join(f"namespace {name} {{}}\n" for name in spellings))
+    compile_cleanly("-std=gnu++17", "-fsyntax-only", source)
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,8 @@ from opwright_codegen.targets.cpp.values import Spelling
 from opwright_runtime._language import dtypes
 
 _PLAIN = Spelling("")
+_RUNTIME_NAMES = {"AsTensor", "ClientSession", "PartialTensorShape", "Scope", "Tensor", "half"}
+_RUNTIME_NAMES |= {"bfloat16", *dtypes.COMPLEX, *dtypes.QUANTIZED}
 _USED_NAMES = ("root", "session", "outputs", "ops", "std", "half", *dtypes.ALL)
 
 
@@ -40,6 +42,7 @@ class Program:
                 f"using namespace {namespace};",
                 "",
                 "int main() {",
+                *_unhidden(namespace),
                 *self._lines,
                 "  return 0;",
                 "}",
@@ -104,6 +107,13 @@ class Program:
             comment = f"  // {comment_text(_shown(check.expected))}"
             fits = len(statement + comment) <= WIDTH
             self._lines += [statement + comment] if fits else [comment, statement]
+
+
+def _unhidden(namespace: str) -> list[str]:
+    """Say which is meant, if the project's namespace is called like something in it."""
+    if namespace == "ops":
+        return ["  namespace ops = ::ops::ops;"]
+    return [f"  using ::{namespace}::{namespace};"] if namespace in _RUNTIME_NAMES else []
 
 
 def _attr(step: Step, source: Argument | Attr) -> Any:

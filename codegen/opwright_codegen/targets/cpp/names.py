@@ -3,6 +3,7 @@
 import functools
 import re
 from collections.abc import Container
+from pathlib import Path
 
 RUNTIME_NAMESPACE = "opwright"
 
@@ -41,6 +42,11 @@ _MACROS = """
     ESRMNT ESTALE ESTRPIPE ETIME ETIMEDOUT ETOOMANYREFS ETXTBSY EUCLEAN EUNATCH EUSERS EWOULDBLOCK
     EXDEV EXFULL
 """
+_MACOS_MACROS = """
+    DOMAIN HUGE OVERFLOW PLOSS SING TLOSS UNDERFLOW
+    EAUTH EBADARCH EBADEXEC EBADMACHO EBADRPC EDEVERR EFTYPE ELAST ENEEDAUTH ENOATTR ENOPOLICY
+    EPROCLIM EPROCUNAVAIL EPROGMISMATCH EPROGUNAVAIL EPWROFF EQFULL ERPCMISMATCH ESHLIBVERS
+"""
 _MACRO_FAMILIES = re.compile(
     r"""[A-Z][A-Z0-9]*(_+[A-Z0-9]+)+  # SIZE_MAX: by convention, all such names are macros
       | (SIG|POLL|SNAN)[A-Z0-9]*
@@ -53,16 +59,10 @@ _MACRO_FAMILIES = re.compile(
     """,
     re.VERBOSE,
 )
-_RESERVED = frozenset((_KEYWORDS + _MACROS).split())
+_RESERVED = frozenset((_KEYWORDS + _MACROS + _MACOS_MACROS).split())
 
-# A namespace cannot share its name with a function, and these are likely names of a project.
-_GLOBALS = """
-    abs access alarm bind clock connect cos daemon div erf exp floor fork free gamma hypot index
-    kill link listen log main nan nice pause pipe poll posix pow raise rand random read remainder
-    round select send shutdown signal sin sleep socket splice sqrt stat std sync system tan tee time
-    wait write
-"""
-GLOBALS = frozenset(_GLOBALS.split())
+# What the runtime's headers or the compiler declare outside any namespace: the C library, mostly.
+_GLOBALS = frozenset(Path(__file__).with_name("globals.txt").read_text(encoding="ascii").split())
 MEMBERS = frozenset({"Attrs", "operation", "node"})
 PARAMETERS = MEMBERS | {"scope", "attrs"}
 CLASSES = PARAMETERS | {"Const", "Placeholder", "detail", "std"}
@@ -77,6 +77,11 @@ def identifier(name: str, *taken: Container[str]) -> str:
     while is_reserved(name) or any(name in names for names in taken):
         name += "_"
     return name
+
+
+def namespace(name: str) -> str:
+    """A namespace cannot share its name with a function, a type or a variable."""
+    return identifier(name, _GLOBALS)
 
 
 def class_name(name: str) -> str:
