@@ -1,15 +1,17 @@
 """Whether `opwright diff` sees what rules mean, however they are written."""
 
 import itertools
+import json
 import re
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from opwright_codegen.compat import cases, versions
+from opwright_codegen.compat import cases, rules, scopes, versions
 from opwright_codegen.compat.pairing import Pair
 from opwright_codegen.compat.rules import rule_changes
 from opwright_runtime._core import value_checks
@@ -44,6 +46,13 @@ ops:
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     return versions.load(write_project(tmp_path_factory.mktemp("rules"), SPEC)).project
+
+
+@pytest.fixture(params=["together", "apart"])
+def either_way(request, monkeypatch):
+    """`apart` judges each rule among its nearest, as in an op that has very many."""
+    if request.param == "apart":
+        monkeypatch.setattr(scopes, "_MOST_TOGETHER", 0)
 
 
 def with_rules(op, text):
@@ -154,7 +163,7 @@ def test_rules_that_mean_the_same(project, first, second):
         ("xs: (_n); ys: (_n); ys in index(_n)", "xs: (_n); ys: (_n); ys in below(_n + 1)"),
     ],
 )
-def test_only_tightening_breaks(project, tight, loose):
+def test_only_tightening_breaks(project, either_way, tight, loose):
     assert verdicts(project, tight, loose) == (set(), {"rule-tightened"})
 
 
@@ -183,8 +192,64 @@ def test_rules_that_break_either_way(project, first, second):
         ("(found)", "(n - 1)", {"rule-tightened"}),
     ],
 )
-def test_the_shape_of_an_output(project, old, new, expected):
+def test_the_shape_of_an_output(project, either_way, old, new, expected):
     assert verdicts(project, f"x: (n, m); z: {old}", f"x: (n, m); z: {new}")[0] == expected
+
+
+def changes(folder, old, new):
+    def load(name, op):
+        spec = json.dumps({"ops": {"Op": {"summary": "Has many rules.", **op}}})
+        return versions.load(write_project(folder / name, spec)).project
+
+    projects = load("old", old), load("new", new)
+    found = rule_changes(Pair(projects[0].ops[0], projects[1].ops[0], projects))
+    return [(x.rule, x.place.name) for x in found]
+
+
+def outputs(*shapes):
+    declared = {f"y{i}": {"type": "int64", "shape": shape} for i, shape in enumerate(shapes)}
+    return {"inputs": {"x": {"type": "int64", "shape": "(n)"}}, "outputs": declared}
+
+
+def test_every_output_whose_shape_changed_is_named(tmp_path, either_way):
+    old = outputs("(n)", "(n, 2)", "(n)", "(n)", "(found, 2)", "(found, 2)", "(found)", "(found)")
+    new = outputs("(n, 1)", "(n, 3)", "(n)", "(m)", "(kept, 3)", "(kept, 3)", "(kept)", "(other)")
+    assert sorted(changes(tmp_path, old, new)) == [
+        *(("output-shape-changed", name) for name in ("y0", "y1", "y4", "y5")),
+        *(("output-shape-loosened", name) for name in ("y3", "y7")),
+    ]
+
+
+def attrs(count, rule, **keys):
+    declared = {
+        f"a{i}": {"type": "int", "values": [rule.format(f"a{i}", f"a{i - 1}" if i else 0)], **keys}
+        for i in range(count)
+    }
+    return outputs("(n)") | {"attrs": declared}
+
+
+@pytest.mark.parametrize(
+    "version",
+    [
+        lambda count, k: attrs(count, f"{{}} >= {k}", default=1),
+        lambda count, k: attrs(count, f"{{}} >= n + {k}", optional=True),
+        lambda count, k: attrs(count, f"{{}} + 1 >= {{}} + 2 * {k}"),
+        lambda count, k: outputs(*[f"(n + {k})"] * count),
+    ],
+    ids=["apart", "star", "chain", "outputs"],
+)
+def test_the_work_grows_with_the_number_of_changes(tmp_path, monkeypatch, version):
+    applied, evaluate = [], rules.Checker.evaluate
+    monkeypatch.setattr(rules.Checker, "evaluate", lambda *x: applied.append(1) or evaluate(*x))
+
+    def work(count):
+        applied.clear()
+        assert (
+            len(set(changes(tmp_path / str(count), version(count, 0), version(count, 1)))) == count
+        )
+        return len(applied)
+
+    assert work(80) < 2.2 * work(40)
 
 
 def test_a_search_that_is_too_long_counts_as_a_break(project, monkeypatch):
@@ -260,12 +325,16 @@ def accepts(rules, x, y, k, flag, element):
 
 @pytest.mark.slow
 @settings(max_examples=60)
-@given(RULES, RULES, st.integers(0, 3))
-@example(("x: (n)", "y: (n)", "", "y in index(n)"), ("x: (n)", "y: (n)", "k <= n", ""), 3)
-def test_the_runtime_refuses_nothing_new_after_a_change_that_passes(project, first, second, place):
+@given(RULES, RULES, st.integers(0, 3), st.sampled_from([0, 32]))
+@example(("x: (n)", "y: (n)", "", "y in index(n)"), ("x: (n)", "y: (n)", "k <= n", ""), 3, 0)
+def test_the_runtime_refuses_nothing_new_after_a_change_that_passes(
+    project, first, second, place, together
+):
     changed = [*first[:place], second[place], *first[place + 1 :]]
     old, new = (with_rules(project.ops[0], ";".join(parts)) for parts in (first, changed))
-    if not verdict(project, old, new):
+    with mock.patch.object(scopes, "_MOST_TOGETHER", together):
+        passes = not verdict(project, old, new)
+    if passes:
         before, after = Rules(old), Rules(new)
         for call in CALLS:
             for element in (-1, 0, 1) if first[3] or changed[3] else (0,):

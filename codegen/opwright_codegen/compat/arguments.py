@@ -64,9 +64,9 @@ def _position_changes(pair: Pair, old: Endpoint, new: Endpoint) -> Iterator[Chan
 
     # An overload leaves out every positional dtype that has a default, or none of them.
     left_out = {pair.partners.get(x) for x, how in old.arguments.items() if how.may_omit}
-    if not left_out.isdisjoint(now) and left_out.intersection(was):
+    if not left_out.isdisjoint(now) and (were_left_out := left_out.intersection(was)):
         for x in now:
-            if new.arguments[x].may_omit and not (x in left_out and x in was):
+            if new.arguments[x].may_omit and x not in were_left_out:
                 message = f"'{x.name}' must now be given or left out with the other dtypes"
                 yield Change("argument-moved", x, message)
 
@@ -74,8 +74,9 @@ def _position_changes(pair: Pair, old: Endpoint, new: Endpoint) -> Iterator[Chan
 def _reordering(
     rule: str, was: Sequence[Argument | Attr | None], now: Sequence[Argument | Attr]
 ) -> Iterator[Change]:
+    both = set(was).intersection(now)
     for before, after in zip(
-        [x for x in was if x in now], [x for x in now if x in was], strict=True
+        [x for x in was if x in both], [x for x in now if x in both], strict=True
     ):
         if before and before is not after:
             yield Change(rule, after, f"'{after.name}' now comes before '{before.name}'")
@@ -91,8 +92,9 @@ def output_changes(pair: Pair, old: Endpoint, new: Endpoint) -> Iterator[Change]
             yield Change("output-renamed", after, _renaming(before, after, was, now))
     kept = [after for _, after in pair.kept(pair.old.outputs)]
     yield from _reordering("output-reordered", kept, pair.new.outputs)
+    places = {x: place for place, x in enumerate(pair.new.outputs)}
     for added in pair.added(pair.new.outputs):
         # Other callers read outputs by name or position, unless the op stands for its only one.
-        is_last = pair.new.outputs.index(added) >= len(pair.old.outputs) != 1
+        is_last = places[added] >= len(pair.old.outputs) != 1
         only = Trait.UNPACKS_OUTPUTS if is_last else None
         yield Change("output-added", added, f"the output '{added.name}' is new", only)

@@ -1,7 +1,7 @@
 """One call with unknown arguments, and the rules of either version of an op applied to it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 from opwright_codegen.compat.arithmetic import ONE, ZERO, Linear
@@ -69,6 +69,12 @@ class Call:
         return case.choose() if source.type == "bool" else self.element(source, None)
 
 
+@lru_cache(2)  # an op's two versions are applied to one call after another
+def _by_name(op: Op) -> Mapping[str, Argument | Attr]:
+    arguments: list[Argument | Attr] = [*op.inputs, *op.parameters]
+    return {x.name: x for x in arguments}
+
+
 class Checker(Evaluator):
     """Applies an op's rules to a call. Its methods raise `RefusedError` where one is broken."""
 
@@ -78,8 +84,7 @@ class Checker(Evaluator):
         """`sources` gives the old op's argument for each of this op's that old callers know."""
         super().__init__(call.case)
         self._call, self._op, self._sources = call, op, sources
-        self._arguments: dict[str, Argument | Attr] = {x.name: x for x in op.inputs}
-        self._arguments |= {x.name: x for x in op.parameters}
+        self._arguments = _by_name(op)
         self._bound: dict[tuple[str, int | None], Any] = {}
         self._item: int | None = None
 

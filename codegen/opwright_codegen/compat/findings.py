@@ -31,7 +31,6 @@ class Trait(Flag):
     IN_PROCESS = auto()  # they hand their own arrays and plain values to the runtime
     THROUGH_WORKER = auto()  # their bindings are built into them, and send copies of tensors
     UNPACKS_OUTPUTS = auto()  # they may take an op's outputs as a tuple of a known length
-    EXACT_NUMBERS = auto()  # an int is not taken for a float
     EXACT_LISTS = auto()  # a list of ints is not taken for a list of floats
 
 

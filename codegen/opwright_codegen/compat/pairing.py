@@ -1,5 +1,6 @@
 """Tells which argument of the new version of an op is which of the old."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TypeVar, cast
 
@@ -16,17 +17,23 @@ class Pair:
         self._pair(old.inputs, new.inputs)
         self._pair(old.parameters, new.parameters)
         self._pair(old.outputs, new.outputs)
+        self.origins = {after: before for before, after in self.partners.items()}
 
     def _pair(self, old: Sequence[A], new: Sequence[A]) -> None:
         unpaired = {x.name: x for x in new}
         self.partners.update((x, unpaired.pop(x.name)) for x in old if x.name in unpaired)
+        by_kind: dict[object, list[A]] = defaultdict(list)  # the first of each is at the end
+        for x in reversed(unpaired.values()):
+            by_kind[_kind(x)].append(x)
         # One that stands where another of its kind was has been renamed.
         for place, before in enumerate(old):
-            if before not in self.partners:
-                alike = [x for x in unpaired.values() if _kind(x) == _kind(before)]
-                if alike:
-                    after = new[place] if place < len(new) and new[place] in alike else alike[0]
-                    self.partners[before] = unpaired.pop(after.name)
+            alike = by_kind[_kind(before)]
+            while alike and alike[-1].name not in unpaired:
+                alike.pop()
+            if alike and before not in self.partners:
+                there = new[min(place, len(new) - 1)]
+                fits = place < len(new) and there.name in unpaired and _kind(there) == _kind(before)
+                self.partners[before] = unpaired.pop((there if fits else alike[-1]).name)
 
     def partner(self, old: A) -> A:
         return cast(A, self.partners[old])
@@ -35,7 +42,7 @@ class Pair:
         return ((x, self.partner(x)) for x in old if x in self.partners)
 
     def added(self, new: Sequence[A]) -> list[A]:
-        return [x for x in new if x not in self.partners.values()]
+        return [x for x in new if x not in self.origins]
 
 
 def _kind(argument: Argument | Attr) -> tuple[object, ...]:

@@ -5,44 +5,48 @@ the way in which they are written do not matter.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from opwright_codegen.compat.calls import Call, Checker
 from opwright_codegen.compat.cases import Case, TooManyCasesError, explore
 from opwright_codegen.compat.evaluation import RefusedError, require
 from opwright_codegen.compat.findings import Change
 from opwright_codegen.compat.pairing import Pair
+from opwright_codegen.compat.scopes import Owner, Rules, Scope, scopes
 from opwright_codegen.model import Argument, Attr, Op
 from opwright_runtime._language.rules import declared_rank, matching_order
+from opwright_runtime._language.signature import Requirement
 from opwright_runtime._language.syntax import parse
 from opwright_runtime._language.value_rules import ValueRule, parse_value_rule
 
+_Sources: TypeAlias = Mapping[Argument | Attr, Argument | Attr]
+
 
 class _Culprit(NamedTuple):
-    owner: Op | Argument | Attr
+    owner: Owner
     rule: str
 
 
 class _Version:
     """The old or the new op, judging one call."""
 
-    def __init__(
-        self, call: Call, op: Op, sources: Mapping[Argument | Attr, Argument | Attr]
-    ) -> None:
-        self._op, self._sources = op, sources
+    culprit: _Culprit  # the rule that is being applied
+
+    def __init__(self, call: Call, op: Op, rules: Rules, sources: _Sources) -> None:
+        self._rules, self._sources = rules, sources
         self._checker = Checker(call, op, sources)
-        self.culprit = _Culprit(op, "")  # the rule that is being applied
 
     def admit(self, inspected: Argument | Attr | None) -> None:
         """Apply the rules in the runtime's order, reading the elements of only one tensor."""
-        op, checker = self._op, self._checker
-        inputs = {x.name: x for x in op.inputs}
-        self._match(op.inputs, [inputs[name] for name, _ in matching_order(op.inputs)])
-        for requirement in op.requires:
-            self.culprit = _Culprit(op, f"the rule '{requirement.rule}'")
+        rules, checker = self._rules, self._checker
+        inputs = {x.name: x for x in rules.inputs}
+        self._match(rules.inputs, [inputs[name] for name, _ in matching_order(rules.inputs)])
+        for requirement in rules.requires:
+            self.culprit = _Culprit(requirement, f"the rule '{requirement.rule}'")
             require(checker.evaluate(parse(requirement.rule)))
-        arguments: list[Argument | Attr] = [*op.inputs, *op.attrs]
+        arguments: list[Argument | Attr] = [*rules.inputs, *rules.attrs]
         for owner in arguments:
             for text in owner.values:
                 self.culprit = _Culprit(owner, f"the rule '{text}' of '{owner.name}'")
@@ -51,7 +55,7 @@ class _Version:
                     require(checker.evaluate(rule))
                 elif source is None or source is inspected or _is_scalar(source):
                     checker.check_values(owner, rule)
-        for output in op.outputs:
+        for output in rules.outputs:
             self._blame_shape(output)
             checker.check_output(output)
 
@@ -78,54 +82,84 @@ def _is_scalar(argument: Argument | Attr) -> bool:
     return not argument.is_list and (isinstance(argument, Attr) or declared_rank(argument) == 0)
 
 
-def _versions(pair: Pair, case: Case) -> tuple[_Version, _Version]:
-    call, old = Call(case, pair.old), pair.old
-    own: list[Argument | Attr] = [*old.inputs, *old.parameters, *old.outputs]
-    # What a caller passed cannot be read as a value of another kind.
-    sources = {new: x for x, new in pair.partners.items() if _kind(x) == _kind(new)}
-    return _Version(call, old, {x: x for x in own}), _Version(call, pair.new, sources)
-
-
 def _kind(argument: Argument | Attr) -> tuple[bool, str]:
     kind = argument.type if isinstance(argument, Attr) else "tensor"
     return argument.is_list, "int" if kind == "float" and not argument.is_list else kind
 
 
-def _refusal(pair: Pair, case: Case) -> _Culprit | None:
-    """The new rule, if any, that refuses this call although the old ones accept it."""
-    old, new = _versions(pair, case)
-    # An empty tensor passes any value rule, so what one tensor's rules imply holds for no other.
-    tensors = [x for x, partner in pair.partners.items() if partner.values and not _is_scalar(x)]
-    inspected = next((x for x in tensors if case.choose()), None)
-    try:
-        old.admit(inspected)
-    except RefusedError:
-        return None
-    try:
-        new.admit(inspected)
-    except RefusedError:
-        return new.culprit
-    return None
+class _Search:
+    """Looks for calls on which an op's two versions disagree."""
 
+    def __init__(self, pair: Pair) -> None:
+        self._pair, old = pair, pair.old
+        own: list[Argument | Attr] = [*old.inputs, *old.parameters, *old.outputs]
+        self._own = {x: x for x in own}
+        # What a caller passed cannot be read as a value of another kind.
+        self._sources = {new: x for x, new in pair.partners.items() if _kind(x) == _kind(new)}
 
-def _broken_promise(pair: Pair, by_new: bool, case: Case) -> Argument | Attr | Op | None:
-    """The new output, if any, that one version may return and the other says that it does not."""
-    old, new = _versions(pair, case)
-    kept = [x for x in pair.old.outputs if x in pair.partners]
-    sides = [(old, kept), (new, [pair.partner(x) for x in kept])]
-    (maker, made), (judge, judged) = reversed(sides) if by_new else sides
-    try:
-        old.admit(None)
-        new.admit(None)
-        maker.promise(made)
-    except RefusedError:
+    def changes(self, scope: Scope) -> Iterator[Change]:
+        for owner, rule in dict.fromkeys(filter(None, explore(partial(self._refusal, scope)))):
+            if owner in scope.judged:
+                place = self._pair.new if isinstance(owner, Requirement) else owner
+                yield Change("rule-tightened", place, f"{rule} may refuse calls that were valid")
+        for before in scope.outputs:
+            if not any(explore(partial(self._breaks_promise, scope, before, True))):
+                continue
+            after = self._pair.partner(before)
+            if any(explore(partial(self._breaks_promise, scope, before, False))):
+                yield Change(
+                    "output-shape-changed", after, f"'{after.name}' may have another shape"
+                )
+            else:
+                message = f"less is promised of the shape of '{after.name}'"
+                yield Change("output-shape-loosened", after, message)
+
+    def _versions(self, scope: Scope, case: Case) -> tuple[_Version, _Version]:
+        call = Call(case, self._pair.old)
+        return (
+            _Version(call, self._pair.old, scope.old, self._own),
+            _Version(call, self._pair.new, scope.new, self._sources),
+        )
+
+    def _refusal(self, scope: Scope, case: Case) -> _Culprit | None:
+        """The new rule, if any, that refuses this call although the old ones accept it."""
+        old, new = self._versions(scope, case)
+        # An empty tensor passes any value rule, so one tensor's rules imply nothing of another.
+        arguments: list[Argument | Attr] = [*scope.old.inputs, *scope.old.attrs]
+        tensors = [x for x, now in self._pair.kept(arguments) if now.values and not _is_scalar(x)]
+        inspected = next((x for x in tensors if case.choose()), None)
+        try:
+            old.admit(inspected)
+        except RefusedError:
+            return None
+        try:
+            new.admit(inspected)
+        except RefusedError:
+            return new.culprit
         return None
-    try:
-        judge.promise(judged)
-    except RefusedError:
-        owner = judge.culprit.owner
-        return pair.partner(owner) if by_new and isinstance(owner, Argument) else owner
-    return None
+
+    def _breaks_promise(self, scope: Scope, output: Argument, by_new: bool, case: Case) -> bool:
+        """Whether one version may return an output that the other says it does not."""
+        old, new = self._versions(scope, case)
+        maker, judge = (new, old) if by_new else (old, new)
+        made = [kept[by_new] for kept in self._pair.kept(scope.old.outputs)]
+        *binders, judged = (
+            x[not by_new] for x in self._pair.kept([*scope.outputs[output], output])
+        )
+        try:
+            old.admit(None)
+            new.admit(None)
+            maker.promise(made)
+        except RefusedError:
+            return False
+        for binder in binders:
+            with suppress(RefusedError):  # it is judged in its own turn
+                judge.promise([binder])
+        try:
+            judge.promise([judged])
+        except RefusedError:
+            return True
+        return False
 
 
 def _written_alike(pair: Pair) -> bool:
@@ -135,7 +169,7 @@ def _written_alike(pair: Pair) -> bool:
     return (
         all(_text(before) == _text(after) for before, after in pair.partners.items())
         and _conditions(old) == _conditions(new)
-        and not any(x.name in _names_in_shapes(old) for x in added)
+        and _names_in_shapes(old).isdisjoint(x.name for x in added)
         and all(_is_own_rule(x, text) for x in added for text in x.values)
     )
 
@@ -147,7 +181,7 @@ def _text(x: Argument | Attr) -> tuple[object, ...]:
 
 def _conditions(op: Op) -> set[tuple[str, str]]:
     """The rules that belong to no argument."""
-    implied = [x for x in op.attrs if x not in op.parameters]
+    implied = [x for x in op.attrs if op.role(x) == "implied"]
     return {("", x.rule) for x in op.requires} | {(x.name, t) for x in implied for t in x.values}
 
 
@@ -167,18 +201,9 @@ def _is_own_rule(argument: Argument | Attr, text: str) -> bool:
 def rule_changes(pair: Pair) -> Iterator[Change]:
     if _written_alike(pair):
         return
+    search = _Search(pair)
     try:
-        culprits = dict.fromkeys(filter(None, explore(partial(_refusal, pair))))
-        unkept = set(filter(None, explore(partial(_broken_promise, pair, True))))
-        differing = set(explore(partial(_broken_promise, pair, False))) if unkept else set()
+        for scope in scopes(pair):
+            yield from search.changes(scope)
     except TooManyCasesError:
         yield Change("rule-tightened", pair.new, "its rules changed, and have too many cases")
-        return
-    for owner, rule in culprits:
-        yield Change("rule-tightened", owner, f"{rule} may refuse calls that were valid")
-    for output in pair.new.outputs:
-        if output in unkept and output in differing:
-            yield Change("output-shape-changed", output, f"'{output.name}' may have another shape")
-        elif output in unkept:
-            message = f"less is promised of the shape of '{output.name}'"
-            yield Change("output-shape-loosened", output, message)

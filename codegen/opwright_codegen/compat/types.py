@@ -1,6 +1,8 @@
 """Changes in the types, dtypes and choices that an op takes and returns."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 
 from opwright_codegen.compat.arguments import spelling
 from opwright_codegen.compat.findings import Change, Trait
@@ -16,10 +18,14 @@ def type_changes(pair: Pair) -> Iterator[Change]:
         yield from _input_changes(pair, before, after)
     for old_attr, new_attr in pair.kept(pair.old.parameters):
         yield from _attr_changes(old_attr, new_attr)
+    kept_dtypes: dict[tuple[str | None, str | None], bool] = {}
     for before, after in pair.kept(pair.old.outputs):
-        yield from _output_changes(pair, before, after)
+        if (types := (before.type, after.type)) not in kept_dtypes:
+            kept_dtypes[types] = not before.type or _keeps_dtype(pair, before, after)
+        yield from _output_changes(pair, before, after, kept_dtypes[types])
+    returned = {x.type for x in pair.new.outputs}
     for variable in pair.new.variables.values():
-        yield from _variable_changes(pair, variable)
+        yield from _variable_changes(pair, variable, variable.name in returned)
 
 
 def _form(argument: Argument) -> str:
@@ -64,14 +70,11 @@ def _attr_type(attr: Attr) -> str:
 
 def _attr_changes(before: Attr, after: Attr) -> Iterator[Change]:
     was, now = _attr_type(before), _attr_type(after)
-    if was != now:
-        only = {
-            ("int", "float"): Trait.EXACT_NUMBERS,
-            ("list(int)", "list(float)"): Trait.EXACT_LISTS,
-        }
+    if was != now and (was, now) != ("int", "float"):
+        only = Trait.EXACT_LISTS if (was, now) == ("list(int)", "list(float)") else None
         message = f"'{after.name}' was of type {was}, and is of type {now}"
-        yield Change("type-changed", after, message, only.get((was, now)))
-        if (was, now) not in only:
+        yield Change("type-changed", after, message, only)
+        if not only:
             return
     if after.type == "dtype":
         yield from _withdrawn(after, before.dtypes, after.dtypes)
@@ -83,18 +86,25 @@ def _attr_changes(before: Attr, after: Attr) -> Iterator[Change]:
         yield Change("choice-removed", after, message)
 
 
+@lru_cache(2)  # each version of the op at hand
+def _inputs_by_type(op: Op) -> dict[str | None, list[Argument]]:
+    inputs = defaultdict(list)
+    for x in op.inputs:
+        inputs[x.type].append(x)
+    return inputs
+
+
 def _deciders(op: Op, variable: Attr | None) -> list[Argument | Attr]:
     """The arguments through which a caller settles a type variable."""
     if variable is None:
         return []
-    inputs = [x for x in op.inputs if x.type == variable.name]
-    return [*inputs, variable] if variable in op.parameters else [*inputs]
+    inputs = _inputs_by_type(op).get(variable.name, [])
+    return [*inputs] if op.role(variable) == "implied" else [*inputs, variable]
 
 
 def _old_deciders(pair: Pair, variable: Attr | None) -> list[Argument | Attr]:
     """Those of a new variable, as the old version had them."""
-    deciders = _deciders(pair.new, variable)
-    return [before for before, after in pair.partners.items() if after in deciders]
+    return [pair.origins[x] for x in _deciders(pair.new, variable) if x in pair.origins]
 
 
 def _allowed(op: Op, argument: Argument | Attr) -> tuple[str, ...]:
@@ -109,7 +119,7 @@ def _dtype_source(op: Op, argument: Argument | Attr) -> object:
     return argument if isinstance(argument, Attr) else op.variable(argument) or argument
 
 
-def _variable_changes(pair: Pair, variable: Attr) -> Iterator[Change]:
+def _variable_changes(pair: Pair, variable: Attr, is_returned: bool) -> Iterator[Change]:
     deciders = _old_deciders(pair, variable)
     sources = {_dtype_source(pair.old, x): x for x in deciders}
     if len(sources) > 1:
@@ -126,7 +136,7 @@ def _variable_changes(pair: Pair, variable: Attr) -> Iterator[Change]:
         was, now = spelling(earlier.default), spelling(variable.default)
         message = f"the default of '{variable.name}' was {was}, and is {now}"
         yield Change(rule, variable, message, Trait.IN_PROCESS if is_settled else None)
-    if not inputs[0].opaque and any(x.type == variable.name for x in pair.new.outputs):
+    if not inputs[0].opaque and is_returned:
         yield from _plain_dtype_changes(variable, pair.old.dtypes(inputs[0]))
 
 
@@ -139,12 +149,14 @@ def _plain_dtype_changes(variable: Attr, allowed: tuple[str, ...]) -> Iterator[C
             return
 
 
-def _output_changes(pair: Pair, before: Argument, after: Argument) -> Iterator[Change]:
+def _output_changes(
+    pair: Pair, before: Argument, after: Argument, keeps_dtype: bool
+) -> Iterator[Change]:
     if not _holds_the_same(pair, before, after) or before.form != after.form:
         problem = f"was {_form(before)}, and is {_form(after)}"
     elif after.optional and not before.optional:
         problem = "may now be absent"
-    elif before.type and not _keeps_dtype(pair, before, after):
+    elif not keeps_dtype:
         problem = "may have another dtype"
     else:
         return
@@ -171,4 +183,4 @@ def _keeps_dtype(pair: Pair, before: Argument, after: Argument) -> bool:
         return all(allowed == possible for allowed in still)
     # An input that may be absent does not always settle it.
     certain = [x for x in followed if not x.optional] or followed
-    return not certain or any(x in deciders for x in certain)
+    return not certain or not set(deciders).isdisjoint(certain)
