@@ -224,7 +224,7 @@ CHANGES = {
     "an int made a float": (
         FULL,
         {SCALE: "scale: {type: float}"},
-        {"type-changed": "java", "bindings-outdated": "cpp"},
+        {"java-rebuild": "java", "java-types-changed": "java", "bindings-outdated": "java cpp"},
     ),
     "a choice withdrawn": (FULL, {"[a, b]": "[a]"}, {"choice-removed": ALL}),
     "a dtype withdrawn": (FULL, {DTYPES: "[float32, float16]"}, {"dtype-removed": ALL}),

@@ -267,10 +267,11 @@ def test_the_examples_of_the_fixtures_run(tmp_path, name):
 
 def test_a_wrong_example_fails_and_an_unsayable_one_is_skipped(tmp_path):
     require_tool("javac")
-    examples = [{"args": {"x": 1, "k": k}, "outputs": {"y": 2}} for k in (1, 1e300, -1)]
+    examples = [{"args": {"x": 1, "k": k}, "outputs": {"y": 2}} for k in (1, -1)]
     attrs = {"k": {"type": "float", "values": ["k > 0"]}}
     keys = {"inputs": typed(x="int32"), "attrs": attrs, "outputs": typed(y="int32")}
     ops = {"Echo": op(**keys, kernel="demo_kernels:first", examples=examples)}
+    ops["Long"] = op(inputs=typed(x="list(int32)"), examples=[{"args": {"x": [1] * 5000}}])
     build = pipeline.generate(project(tmp_path, ops))
     skipped, wrong, refused = run_examples(build, environment_for(build))
     assert skipped.skipped

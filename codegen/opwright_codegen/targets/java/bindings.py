@@ -18,7 +18,8 @@ from opwright_codegen.targets.java.text import indented
 from opwright_codegen.targets.java.tree import GroupClass
 from opwright_runtime._language import interface
 
-# A text block ends with the line that passes this. A class file holds 65,535 bytes of one.
+# A class file holds 65,535 bytes of a text block. One ends with the line that passes this, or
+# within that line if it is as long again.
 _BLOCK_CHARACTERS = 30_000
 
 
@@ -96,7 +97,11 @@ class JavaTarget:
         blocks, start = [], 0
         while start < len(text):
             end = text.find("\n", start + _BLOCK_CHARACTERS) + 1 or len(text)
-            blocks.append(text[start:end].rstrip())
+            if end - start > 2 * _BLOCK_CHARACTERS:
+                end = text.index(" ", start + _BLOCK_CHARACTERS) + 1
+                blocks.append(f"{text[start:end]}\\")
+            else:
+                blocks.append(text[start:end].rstrip())
             start = end
         return blocks
 

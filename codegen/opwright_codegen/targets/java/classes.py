@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from opwright_codegen.model import Argument, Attr
+from opwright_codegen.naming import escape
 from opwright_codegen.targets.java.comments import Comments, default_dtypes
 from opwright_codegen.targets.java.imports import Imports, tensor_class
 from opwright_codegen.targets.java.javadoc import comment
-from opwright_codegen.targets.java.literals import attr_value
+from opwright_codegen.targets.java.limits import LONGEST_CHAIN
+from opwright_codegen.targets.java.literals import Literals
 from opwright_codegen.targets.java.names import Endpoint, Names, getter_name, parameter_name
-from opwright_codegen.targets.java.roles import is_field, options_of
+from opwright_codegen.targets.java.roles import is_field, is_float, options_of
 from opwright_codegen.targets.java.signatures import Factory, Generics, Types
 from opwright_codegen.targets.java.text import WIDTH, angled, call
 
@@ -23,7 +25,7 @@ class Member:
     comment: str
     type: str
     name: str
-    source: str  # the expression that reads it, or for a setter its name in the spec
+    source: str  # the expression that reads it, or the call that sets it
 
 
 @dataclass(frozen=True)
@@ -69,10 +71,12 @@ class OpClass:
         self.constructor = self.reference + "<>" * bool(generics.of_class)
         self.bindings = use(f"{names.package}.Bindings")
         self.definition = list(self._definition())
+        # A variable, if the definition is too long for one chain of calls.
+        self.builder = escape("builder", [names.root]) * (len(self.definition) > LONGEST_CHAIN)
         factories = types.factories(self.reference, "Options")
         self.factories = [self._factory(x, factories[0]) for x in factories]
         self.setters = [
-            Member(self._setter_comment(x), kind, parameter_name(x), x.name)
+            Member(self._setter_comment(x), kind, parameter_name(x), _setting(x))
             for x in options
             for kind in types.setters(x)
         ]
@@ -91,15 +95,14 @@ class OpClass:
         self.fields += [self._attr_field(x) for x in op.attrs if is_field(op, x)]
 
     def _definition(self) -> Iterator[str]:
-        op = self._op
+        op, literals = self._op, Literals(self.use)
         for x in op.inputs:
             yield "input" + _declared(x)
         for attr in op.attrs:
             if attr.default is None:
                 yield f'attr("{attr.name}")'
             else:
-                default = attr_value(attr, attr.default, self.use, exact=True)
-                yield f'attr("{attr.name}", {default})'
+                yield f'attr("{attr.name}", {literals.attr(attr, attr.default)})'
         for x in op.outputs:
             yield "output" + _declared(x)
 
@@ -174,9 +177,13 @@ def _declared(argument: Argument) -> str:
     )
 
 
+def _setting(option: Argument | Attr) -> str:
+    return f'set{"Float" * is_float(option)}("{option.name}", {parameter_name(option)})'
+
+
 def _step(argument: Argument | Attr | None, name: str) -> str:
     if argument is None:
         return f"setOptions({name})"
     if isinstance(argument, Attr):
-        return f'setAttr("{argument.name}", {name})'
+        return f'set{"Float" * is_float(argument)}Attr("{argument.name}", {name})'
     return f'addInput{"List" * argument.is_list}("{argument.name}", {name})'

@@ -7,9 +7,11 @@ from opwright_codegen.model import Argument, Attr
 from opwright_codegen.prose import describe_type, describe_values
 from opwright_codegen.targets.java import javadoc
 from opwright_codegen.targets.java.imports import simple_name
-from opwright_codegen.targets.java.literals import attr_value
+from opwright_codegen.targets.java.literals import Literals
 from opwright_codegen.targets.java.signatures import Factory, Generics
 from opwright_runtime._language import dtypes
+
+_LONGEST_DEFAULT = 500
 
 
 class Comments:
@@ -76,13 +78,15 @@ class Comments:
             return [dtypes.describe(argument.dtypes)]
         choices = ", ".join(_shown(argument, x, item=True) for x in argument.one_of)
         default = "" if argument.default is None else _shown(argument, argument.default)
+        if len(default) > _LONGEST_DEFAULT:
+            default = "a value that is too long to show"
         return [choices and f"one of {choices}", default and f"{default} by default"]
 
 
 def _shown(attr: Attr, value: object, *, item: bool = False) -> str:
     if item and attr.is_list:
         attr = replace(attr, is_list=False)
-    return javadoc.code(attr_value(attr, value, simple_name, exact=True))
+    return javadoc.code(Literals(simple_name).attr(attr, value))
 
 
 def _rules(argument: Argument | Attr) -> str:

@@ -16,7 +16,7 @@ from opwright_codegen.targets.java.signatures import Generics, Types
 
 
 class JavaApi(Api):
-    traits = Trait.THROUGH_WORKER | Trait.EXACT_NUMBERS | Trait.EXACT_LISTS
+    traits = Trait.THROUGH_WORKER
 
     def __init__(self, build: Build) -> None:
         target = build.targets["java"]
@@ -107,6 +107,10 @@ def _warnings(pair: Pair) -> Iterator[Change]:
     if options_of(pair.new) and not options_of(pair.old):
         message = "it gains its first Options, so compiled callers must be rebuilt"
         yield Change("java-rebuild", pair.new, message)
+    for before, after in pair.kept(pair.old.parameters):
+        if before.type != after.type:
+            message = f"'{after.name}' takes any Number now, so compiled callers must be rebuilt"
+            yield Change("java-rebuild", after, message)
     fields = [name for name, kind in old.fields.items() if new.fields.get(name) != kind]
     fields += [
         parameter_name(before)

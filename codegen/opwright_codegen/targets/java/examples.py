@@ -8,10 +8,11 @@ from opwright_codegen.model import Argument, Attr, Example, Project, Tensor
 from opwright_codegen.naming import escape
 from opwright_codegen.steps import Check, Operand, Source, Step, Steps, steps_of
 from opwright_codegen.targets.java.imports import Imports, tensor_class
-from opwright_codegen.targets.java.literals import attr_value, constant_argument, fits_float
+from opwright_codegen.targets.java.limits import LONGEST_CHAIN, fits_one_method
+from opwright_codegen.targets.java.literals import Literals
 from opwright_codegen.targets.java.names import Names, getter_name, parameter_name
 from opwright_codegen.targets.java.roles import options_of, parameters_of
-from opwright_codegen.targets.java.signatures import Generics
+from opwright_codegen.targets.java.signatures import Generics, Types
 from opwright_codegen.targets.java.text import KEYWORDS, WIDTH, call, lower_first, string
 from opwright_runtime._language import dtypes
 
@@ -30,22 +31,18 @@ class Program:
 def program_of(
     project: Project, example: Example, names: Names, generics: Mapping[str, Generics]
 ) -> Program | None:
-    """None if Java skips one of the ops, or a float attr does not fit a `Float`."""
+    """None if Java skips one of the ops, or no method could hold the example."""
     steps = steps_of(project, example)
-    if all(step.op.name in names.endpoints and _floats_fit(step) for step in steps.calls):
+    if all(step.op.name in names.endpoints for step in steps.calls) and fits_one_method(steps):
         return _Writer(steps, names, generics).program()
     return None
-
-
-def _floats_fit(step: Step) -> bool:
-    values = [step.call.attrs.get(x.name, ()) for x in step.op.attrs if x.type == "float"]
-    return all(all(map(fits_float, x if isinstance(x, tuple) else [x])) for x in values)
 
 
 class _Writer:
     def __init__(self, steps: Steps, names: Names, generics: Mapping[str, Generics]) -> None:
         self._steps, self._names, self._generics = steps, names, generics
         self._use = Imports()
+        self._literals = Literals(self._use)
         self._taken = {*KEYWORDS, "tf", "java", "org", "var", "yield", names.root}
         self._taken.update(names.endpoints[step.op.name][0].name for step in steps.calls)
         self._ops: list[str] = []  # the variable of each step
@@ -72,8 +69,10 @@ class _Writer:
             for x in options_of(step.op)
             if x.name in step.inputs or x.name in step.call.attrs
         ]
-        if options:
-            arguments.append(self._use(endpoint.qualified) + "".join(options))
+        arguments += [
+            self._use(endpoint.qualified) + "".join(options[i : i + LONGEST_CHAIN])
+            for i in range(0, len(options), LONGEST_CHAIN)
+        ]
         if endpoint.method:
             function = f"tf.{self._names.method_path(endpoint)}"
         else:
@@ -95,16 +94,26 @@ class _Writer:
             value = step.call.attrs.get(argument.name, argument.default)
             if value is None:  # the dtype inside an opaque value, which only its kernel knew
                 value = dtypes.choose(["empty"], argument.dtypes)
-            return attr_value(argument, value, self._use)
+            return self._literals.attr(argument, value)
         given = step.inputs[argument.name]
         if not isinstance(given, list):
             return self._operand(number, step, argument, given)
         items = [self._operand(number, step, argument, x) for x in given]
-        return call(f"{self._use('List')}.of", items, "", 6)
+        # javac takes minutes to infer the types of hundreds of items together.
+        witness = self._item_type(step, argument) if len(items) > LONGEST_CHAIN else ""
+        return call(f"{self._use('List')}.{witness}of", items, "", 6)
+
+    def _item_type(self, step: Step, argument: Argument) -> str:
+        types = Types(self._generics[step.op.name], self._use)
+        letter = self._generics[step.op.name].letters.get(argument.type or "")
+        dtype = step.call.types.get(argument.type or "")
+        if letter and isinstance(dtype, str) and not argument.opaque:
+            return f"<{self._use('Operand')}<{self._use(tensor_class(dtype))}>>"
+        return f"<{types.item(argument)}>"
 
     def _operand(self, number: int, step: Step, argument: Argument, operand: Operand) -> str:
         if isinstance(operand, Tensor):
-            return f"tf.constant({constant_argument(operand, self._use)})"
+            return f"tf.constant({self._literals.constant(operand)})"
         text = self._output(operand)
         if argument.opaque or argument.form == "mixed" or self._dtype(operand):
             return text

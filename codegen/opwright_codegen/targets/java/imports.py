@@ -14,10 +14,10 @@ def tensor_class(dtype: str) -> str:
 
 
 _PACKAGES = {
-    "java.lang": "Boolean Class Deprecated Double Float Iterable Long Override String",
+    "java.lang": "Boolean Class Deprecated Double Float Iterable Long Number Override String",
     "java.util": "Iterator List",
     "org.opwright": "ConcreteFunction EagerSession ExecutionEnvironment GraphOperation "
-    "OpDefinition OpLibrary Operand Operation Output RawOpOptions Tensor",
+    "Literals OpDefinition OpLibrary Operand Operation Output RawOpOptions Tensor",
     "org.opwright.ndarray": "Shape",
     "org.opwright.op": "Builtins Op RawOp RawOpInputs Scope",
     "org.opwright.op.annotation": "Endpoint Operator",

@@ -4,9 +4,11 @@ import math
 import struct
 from collections.abc import Iterable
 from typing import Any
+from urllib.parse import quote
 
 from opwright_codegen.model import Attr, ShapeValue, Tensor
 from opwright_codegen.targets.java.imports import Use, tensor_class
+from opwright_codegen.targets.java.limits import INLINE_VALUES
 from opwright_codegen.targets.java.text import string
 from opwright_runtime._language import dtypes
 
@@ -16,25 +18,84 @@ _OTHERS = {"bool": "boolean", "string": "String", "float64": "double", "complex1
 _ARRAY_DTYPES = frozenset({"bool", "string", "uint8", "int32", "int64", "float32", "float64"})
 _ARRAY_RANK = 4
 _FLOAT_MAX = 3.4028235e38
+_LIST_READERS = {"int": "longs", "float": "doubles", "bool": "booleans"}
 
 
-def attr_value(attr: Attr, value: Any, use: Use, *, exact: bool = False) -> str:
-    """`exact` writes floats as doubles. Parameters take only floats."""
-    if attr.is_list:
-        return f"{use('List')}.of({', '.join(_item(attr, x, use, exact) for x in value)})"
-    return _item(attr, value, use, exact)
+class Literals:
+    """Writes the values of one class: as expressions while there is room, and then as text."""
+
+    def __init__(self, use: Use) -> None:
+        self._use, self._room = use, INLINE_VALUES
+
+    def attr(self, attr: Attr, value: Any) -> str:
+        use = self._use
+        if self._takes(value):
+            if attr.is_list:
+                return f"{use('List')}.of({', '.join(_item(attr, x, use) for x in value)})"
+            return _item(attr, value, use)
+        if isinstance(value, Tensor):
+            return self._read_tensor(value)
+        if not attr.is_list:
+            return self._read("shape", _word(value))
+        if attr.type == "tensor":
+            return self._read("tensors", ";".join(f"{x.dtype} {_word(x)}" for x in value))
+        words = value if attr.type == "dtype" else map(_word, value)
+        return self._read(_LIST_READERS.get(attr.type, f"{attr.type}s"), " ".join(words))
+
+    def constant(self, tensor: Tensor) -> str:
+        """What to pass to `Ops.constant`."""
+        return _constant(tensor, self._use) if self._takes(tensor) else self._read_tensor(tensor)
+
+    def _takes(self, value: Any) -> bool:
+        size = _size(value)
+        if size <= 1:
+            return True
+        if size > self._room:
+            return False
+        self._room -= size
+        return True
+
+    def _read_tensor(self, tensor: Tensor) -> str:
+        return self._read("tensor", _word(tensor), f"{self._use(tensor_class(tensor.dtype))}.class")
+
+    def _read(self, method: str, text: str, *first: str) -> str:
+        return f"{self._use('Literals')}.{method}({', '.join([*first, string(text)])})"
 
 
-def fits_float(value: float) -> bool:
-    """Whether a `Float` is as good as this value, to the digits that examples compare."""
-    return not math.isfinite(value) or math.isclose(_rounded(value), value, rel_tol=1e-6)
+def _size(value: Any) -> int:
+    """How many numbers, strings and arrays its expression has, at most."""
+    if isinstance(value, tuple):
+        return 1 + sum(map(_size, value))
+    if isinstance(value, Tensor):
+        arrays = sum(math.prod(value.shape[:axis]) for axis in range(len(value.shape)))
+        return 2 + arrays + len(value.data) * (1 + (value.dtype in dtypes.COMPLEX))
+    return 1 + len(value.dims or ()) if isinstance(value, ShapeValue) else 1
 
 
-def constant_argument(tensor: Tensor, use: Use) -> str:
-    """What to pass to `Ops.constant`."""
+def _word(value: Any) -> str:
+    """As the runtime's `Literals` reads it."""
+    if isinstance(value, Tensor):
+        return " ".join(map(_word, [ShapeValue(value.shape), *_elements(value)]))
+    if isinstance(value, ShapeValue):
+        return "?" if value.dims is None else f"[{','.join(map(str, value.dims))}]"
+    if isinstance(value, str):
+        return f"'{quote(value)}"
+    if isinstance(value, float):
+        return repr(value).replace("nan", "NaN").replace("inf", "Infinity")
+    return str(int(value))
+
+
+def _elements(tensor: Tensor) -> list[Any]:
+    values = list[Any](tensor.data)
+    if tensor.dtype in dtypes.COMPLEX:
+        return [part for x in values for part in (x.real, x.imag)]
+    return values
+
+
+def _constant(tensor: Tensor, use: Use) -> str:
     rank = len(tensor.shape)
     if tensor.dtype not in _ARRAY_DTYPES or rank > _ARRAY_RANK or 0 in tensor.shape[:-1]:
-        return tensor_value(tensor, use)
+        return _tensor(tensor, use)
     kind = _primitive(tensor.dtype)
     if rank == 0:
         return _scalar(tensor.data[0], kind, use, typed=True)
@@ -47,10 +108,8 @@ def constant_argument(tensor: Tensor, use: Use) -> str:
     return f"new {_spelled(kind, use)}{'[]' * rank} {braced(tensor.nested())}"
 
 
-def tensor_value(tensor: Tensor, use: Use) -> str:
-    kind, values = _primitive(tensor.dtype), list[Any](tensor.data)
-    if tensor.dtype in dtypes.COMPLEX:
-        values = [part for x in values for part in (x.real, x.imag)]
+def _tensor(tensor: Tensor, use: Use) -> str:
+    kind, values = _primitive(tensor.dtype), _elements(tensor)
     arguments = [_shape(tensor.shape, use)]
     if values:
         items = ", ".join(_scalar(x, kind, use) for x in values)
@@ -58,16 +117,16 @@ def tensor_value(tensor: Tensor, use: Use) -> str:
     return f"{use(tensor_class(tensor.dtype))}.tensorOf({', '.join(arguments)})"
 
 
-def _item(attr: Attr, value: Any, use: Use, exact: bool) -> str:
+def _item(attr: Attr, value: Any, use: Use) -> str:
     if isinstance(value, Tensor):
-        return tensor_value(value, use)
+        return _tensor(value, use)
     if isinstance(value, ShapeValue):
         return _shape(value.dims, use)
     if attr.type == "dtype":
         return f"{use(tensor_class(value))}.class"
     if attr.type == "function":
         return f"{use('ConcreteFunction')}.of({string(value)})"
-    kinds = {"int": "long", "float": "double" if exact else "float", "bool": "boolean"}
+    kinds = {"int": "long", "float": "double", "bool": "boolean"}
     return _scalar(value, kinds.get(attr.type, "String"), use, typed=True)
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from opwright_codegen.diagnostics import Diagnostics, Location
 from opwright_codegen.model import Argument, Attr, Op, Project
 from opwright_codegen.naming import Namespace, camel_case, escape, pascal_case
+from opwright_codegen.targets.java import limits
 from opwright_codegen.targets.java.imports import KNOWN
 from opwright_codegen.targets.java.roles import is_option, is_shown, options_of
 from opwright_codegen.targets.java.text import KEYWORDS, lower_first
@@ -88,6 +89,7 @@ class Names:
             if not op.naming("java").skip:
                 self._add_endpoints(op)
                 self._check_arguments(op)
+                limits.check_op(op, diagnostics)
         for path, group in self.groups.items():
             self._name_members(path, group)
 
@@ -144,6 +146,9 @@ class Names:
 
     def _name_members(self, path: tuple[str, ...], group: Group) -> None:
         methods, variables = self._namespace(), self._namespace()
+        if len(group.endpoints) + 2 * len(group.fields) > limits.MAX_MEMBERS:
+            message = f"the Java class {group.name} has more members than a class can hold"
+            self._diagnostics.error(group.location, f"{message}; spread its ops over more groups")
         reserved = _FIELDS
         for endpoint in group.endpoints:
             methods.claim(endpoint.method or "", endpoint.op.name, endpoint.op.location)

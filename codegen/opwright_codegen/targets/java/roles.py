@@ -1,5 +1,8 @@
 """Where each input and attr appears in an op's class."""
 
+import functools
+from typing import TypeGuard
+
 from opwright_codegen.model import Argument, Attr, Op
 
 
@@ -8,6 +11,10 @@ def is_option(argument: Argument | Attr) -> bool:
     if isinstance(argument, Argument) or argument.type == "dtype":
         return argument.optional
     return not argument.required
+
+
+def is_float(argument: Argument | Attr | None) -> TypeGuard[Attr]:
+    return isinstance(argument, Attr) and argument.type == "float"
 
 
 def options_of(op: Op) -> list[Argument | Attr]:
@@ -24,8 +31,12 @@ def parameters_of(op: Op) -> list[Argument | Attr]:
 
 def is_field(op: Op, attr: Attr) -> bool:
     """Whether `Inputs` has it."""
-    lengths = (x.length for x in (*op.inputs, *op.outputs))
-    return attr.type != "function" and attr.name not in lengths
+    return attr.type != "function" and attr.name not in _lengths(op)
+
+
+@functools.lru_cache(1)  # it is asked for each attr in turn
+def _lengths(op: Op) -> set[str | None]:
+    return {x.length for x in (*op.inputs, *op.outputs)}
 
 
 def is_shown(op: Op, attr: Attr) -> bool:

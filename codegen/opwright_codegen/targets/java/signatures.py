@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from opwright_codegen.model import Argument, Attr, Op
 from opwright_codegen.targets.java.imports import Use, tensor_class
 from opwright_codegen.targets.java.names import parameter_name
-from opwright_codegen.targets.java.roles import options_of, parameters_of
+from opwright_codegen.targets.java.roles import is_float, options_of, parameters_of
 from opwright_codegen.targets.java.text import angled, call
 from opwright_runtime._language import dtypes
 
@@ -93,8 +93,12 @@ class Types:
         bounds = ((x, self._bound(self._op.variables[x].dtypes)) for x in variables)
         return angled([f"{self._letters[x]} extends {bound}" for x, bound in bounds])
 
+    def item(self, argument: Argument) -> str:
+        """An input that is no list, or one item of a list."""
+        return f"{self._use('Operand')}<{self._element(argument)}>"
+
     def operand(self, argument: Argument) -> str:
-        operand = f"{self._use('Operand')}<{self._element(argument)}>"
+        operand = self.item(argument)
         return f"{self._use('Iterable')}<{operand}>" if argument.is_list else operand
 
     def output(self, argument: Argument) -> str:
@@ -122,10 +126,17 @@ class Types:
             operand = f"{use('Operand')}<{element}>"
             return [f"{use('Iterable')}<? extends {operand}>" if option.is_list else operand]
         item = self._item(option, self._wildcard(option.dtypes) if option.type == "dtype" else "")
+        wide = [self._wide(option)] if option.type == "float" else []
         if not option.is_list:
-            return [item]
+            return [item, *wide]
+        wide += [f"{use('Number')}..."] if wide else []
         # An array of any other generic type would be unchecked.
-        return [f"{use('List')}<{item}>", f"{self._item(option, '?')}..."]
+        return [f"{use('List')}<{item}>", f"{self._item(option, '?')}...", *wide]
+
+    def _wide(self, attr: Attr) -> str:
+        """What a float attr takes besides a `Float`, in an overload that erasure keeps apart."""
+        number = self._use("Number")
+        return f"{self._use('Iterable')}<? extends {number}>" if attr.is_list else number
 
     def field(self, attr: Attr) -> str:
         if attr.type in _PRIMITIVE and (attr.is_list or not attr.optional):
@@ -133,7 +144,10 @@ class Types:
         return self._use(_BOXED[attr.type]) + "[]" * attr.is_list
 
     def factories(self, owner: str, options: str) -> list[Factory]:
-        """The full one, and one without the dtypes that have defaults, if there are any."""
+        """The full one, and one without the dtypes that have defaults, if there are any.
+
+        If they take floats, each is then repeated for any `Number`.
+        """
         required = parameters_of(self._op)
         defaults = {
             x.name: x.default
@@ -144,7 +158,16 @@ class Types:
         if defaults:
             rest = [x for x in required if x.name not in defaults]
             factories.append(self._factory(owner, options, rest, defaults))
+        if any(map(is_float, required)):
+            factories += [self._widened(x) for x in factories]
         return factories
+
+    def _widened(self, factory: Factory) -> Factory:
+        parameters = (
+            x._replace(type=self._wide(x.argument)) if is_float(x.argument) else x
+            for x in factory.parameters
+        )
+        return replace(factory, parameters=tuple(parameters))
 
     def _factory(
         self, owner: str, options: str, arguments: list[Argument | Attr], defaults: dict[str, str]

@@ -32,8 +32,15 @@ def _unicode_escape(match: re.Match[str]) -> str:
 
 def string(value: str) -> str:
     if len(value) > _LONGEST_LITERAL:
-        return f"{string(value[:_LONGEST_LITERAL])}.concat({string(value[_LONGEST_LITERAL:])})"
+        starts = range(0, len(value), _LONGEST_LITERAL)
+        return _joined([string(value[i : i + _LONGEST_LITERAL]) for i in starts])
     return '"' + ascii_only(re.sub(r'["\\\n\r\t]', lambda match: _ESCAPES[match[0]], value)) + '"'
+
+
+def _joined(parts: Sequence[str]) -> str:
+    """javac would fold `+` into one literal. Halves keep the expression shallow."""
+    half = len(parts) // 2
+    return f"{_joined(parts[:half])}.concat({_joined(parts[half:])})" if half else parts[0]
 
 
 def lower_first(name: str) -> str:

@@ -119,5 +119,7 @@ def _value(value: Any, imports: Imports) -> str:
         return text
     quantized = [(value.dtype, value.dtype[1:])] if value.dtype in dtypes.QUANTIZED else None
     dtype = literal(quantized or {"string": "object"}.get(value.dtype, value.dtype))
+    if value.dtype == "bfloat16":
+        dtype = imports.add("ml_dtypes", "bfloat16")
     np = imports["np"]
     return f"{np}.array({text}, {dtype})" if value.data else f"{np}.empty({value.shape}, {dtype})"

@@ -1,5 +1,7 @@
 package org.opwright;
 
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -38,6 +40,22 @@ public final class OperationAttributeInspector {
     return value instanceof Tensor tensor ? TensorData.of(tensor) : value;
   }
 
+  /** Returns a number, or several, with each that is not a {@code Float} made a {@code Double}. */
+  static Object floating(Object value) {
+    if (value instanceof Object[] array) {
+      return floating(Arrays.asList(array));
+    }
+    if (value instanceof Iterable<?> items) {
+      List<Object> numbers = new ArrayList<>();
+      items.forEach(item -> numbers.add(floating(item)));
+      return numbers;
+    }
+    if (value instanceof Number number && !(value instanceof Float)) {
+      return number.doubleValue();
+    }
+    return value;
+  }
+
   Object get(String name) {
     if (!definition.defaults.containsKey(name)) {
       throw new IllegalArgumentException(definition.name + " has no attr '" + name + "'");
@@ -60,9 +78,14 @@ public final class OperationAttributeInspector {
     return (Long) get(name);
   }
 
-  /** Returns a {@code float} attr. */
+  /** Returns a {@code float} attr, rounded to 32 bits. */
   public Float getAttrFloat(String name) {
     return one(name, Double.class, Double::floatValue);
+  }
+
+  /** Returns a {@code float} attr as the kernel gets it. */
+  public Double getAttrDouble(String name) {
+    return (Double) get(name);
   }
 
   /** Returns a {@code bool} attr. */
@@ -95,9 +118,14 @@ public final class OperationAttributeInspector {
     return list(name, Long.class, items -> items.stream().mapToLong(item -> item).toArray());
   }
 
-  /** Returns a {@code list(float)} attr. */
+  /** Returns a {@code list(float)} attr, rounded to 32 bits. */
   public float[] getAttrFloatList(String name) {
     return list(name, Double.class, OperationAttributeInspector::floats);
+  }
+
+  /** Returns a {@code list(float)} attr as the kernel gets it. */
+  public double[] getAttrDoubleList(String name) {
+    return list(name, Double.class, items -> items.stream().mapToDouble(item -> item).toArray());
   }
 
   /** Returns a {@code list(bool)} attr. */

@@ -49,6 +49,11 @@ public final class OperationBuilder {
     return this;
   }
 
+  /** Sets a {@code float} attr to any {@code Number}, or a list of them to an {@code Iterable}. */
+  public OperationBuilder setFloatAttr(String attr, Object value) {
+    return setAttr(attr, OperationAttributeInspector.floating(value));
+  }
+
   /** Sets what the options hold. Later ones win. */
   public OperationBuilder setOptions(RawOpOptions[] options) {
     for (int i = 0; options != null && i < options.length; i++) {

@@ -13,6 +13,11 @@ public abstract class RawOpOptions {
   /** Makes options with nothing set. */
   protected RawOpOptions() {}
 
+  /** Sets a {@code float} attr, or a list of them, from any kind of {@code Number}. */
+  protected final void setFloat(String name, Object value) {
+    set(name, OperationAttributeInspector.floating(value));
+  }
+
   /** Sets an input or attr by its name in the spec. Null unsets it. */
   protected final void set(String name, Object value) {
     if (value == null) {
