@@ -5,6 +5,7 @@ import re
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
 
 _LATEX = r"(?:\\.|[^$`\\])+"
 _INLINE = re.compile(
@@ -22,6 +23,11 @@ def formulas(parser: MarkdownIt) -> None:
     parser.inline.ruler.before("escape", "formula", _inline)
     interrupts = ["paragraph", "reference", "blockquote", "list"]
     parser.block.ruler.before("table", "formula_block", _block, {"alt": interrupts})
+
+
+def is_formula_block(token: Token) -> bool:
+    is_fenced = token.type == "fence" and token.info.strip() == "math"
+    return is_fenced or token.type == "formula_block"
 
 
 def _inline(state: StateInline, silent: bool) -> bool:

@@ -8,7 +8,7 @@ import sys
 import urllib.error
 import urllib.request
 from html import unescape
-from urllib.parse import unquote, urldefrag, urljoin
+from urllib.parse import quote, unquote, urldefrag, urljoin
 
 import pytest
 
@@ -32,10 +32,10 @@ def project_with(folder, files, spec=SPEC, settings="targets: [python, docs]\n")
 def broken_links(folder, address):
     """Follows every link of the finished HTML, without the build's own checks."""
     texts = {
-        address + path.relative_to(folder).as_posix(): path.read_text(encoding="utf-8")
+        address + quote(path.relative_to(folder).as_posix()): path.read_text(encoding="utf-8")
         for path in folder.rglob("*.html")
     }
-    anchors = {url: set(re.findall(r' id="([^"]*)"', text)) for url, text in texts.items()}
+    anchors = {unquote(url): set(re.findall(r' id="([^"]*)"', text)) for url, text in texts.items()}
     broken = set()
     for url, text in texts.items():
         if "/javadoc/" in url:
@@ -86,6 +86,17 @@ def test_a_manual_joins_the_reference(tmp_path):
     order = ["Overview", "Start", "Zebra", "Aardvark", "More", "Not listed"]
     assert sorted(order, key=menu.index) == order
     assert not (project / "generated").exists()
+
+
+@pytest.mark.slow
+def test_odd_names_and_headings(tmp_path):
+    names = ["my page.md", "c#.md", "100%.md", "ü/README.md", "Up.MD", "_x.md", "assets.md"]
+    files = {f"docs/{name}": "#\n## ???\n## Größe 合計\n" for name in names}
+    links = "".join(f"- [x]({quote(name)}#größe-合計)\r\n" for name in names)
+    files["docs/index.md"] = f"\ufeff# 🎉\r\n{links}\n---\n\x07 {{{{ 7 * 7 }}}} [me](index.md)"
+    build_site(project_with(tmp_path, files), Options(tmp_path / "site"))
+    assert broken_links(tmp_path / "site", "http://host/sub/") == set()
+    assert "{{ 7 * 7 }}" in (tmp_path / "site/index.html").read_text(encoding="utf-8")
 
 
 def test_every_broken_link_is_reported_and_nothing_is_written(tmp_path):

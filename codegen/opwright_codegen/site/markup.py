@@ -50,6 +50,11 @@ def text_of(inline: Token) -> str:
     return "".join(" " if x.type.endswith("break") else x.content for x in kept)
 
 
+def anchor_of(heading: Token) -> str:
+    """Empty for a heading without a word in it."""
+    return str(heading.attrs.get("id", ""))
+
+
 def _code(renderer: Any, tokens: Sequence[Token], i: int, *_: Any) -> str:
     language, _space, rest = tokens[i].info.strip().partition(" ")
     title = re.search(r'title="([^"]*)"', rest)
@@ -67,7 +72,7 @@ def _lexer(language: str) -> Lexer:
 
 
 def _heading_close(renderer: Any, tokens: Sequence[Token], i: int, *_: Any) -> str:
-    anchor = html.escape(str(tokens[i - 2].attrs["id"]))
+    anchor = html.escape(anchor_of(tokens[i - 2]))
     link = f'<a class="headerlink" href="#{anchor}" title="Permanent link">&para;</a>'
     return f"{anchor and link}</{tokens[i].tag}>\n"
 
@@ -119,7 +124,7 @@ def _tab_set(tokens: Sequence[Token], number: int) -> Iterator[Token]:
     ]
     name, inputs, labels = f"__tabbed_{number}", "", ""
     for start in starts:
-        anchor = html.escape(str(tokens[start].attrs["id"]))
+        anchor = html.escape(anchor_of(tokens[start]) or f"{name}_{start}")
         inputs += f'<input id="{anchor}" name="{name}" type="radio"{" checked" * (start == 0)}>'
         labels += f'<label for="{anchor}">{html.escape(text_of(tokens[start + 1]))}</label>'
     yield raw(

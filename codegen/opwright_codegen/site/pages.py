@@ -10,11 +10,12 @@ from urllib.parse import unquote
 
 from markdown_it.token import Token
 
+from opwright_codegen.formulas import is_formula_block
 from opwright_codegen.prose import is_argument
 from opwright_codegen.site import markup, raw_html
 from opwright_codegen.site.findings import Findings, Place, occurrences
 from opwright_codegen.site.links import Linker, is_elsewhere, relative
-from opwright_codegen.site.markup import plain, raw, text_of
+from opwright_codegen.site.markup import anchor_of, plain, raw, text_of
 from opwright_codegen.site.mathml import FormulaError, mathml
 from opwright_codegen.site.sources import Source
 from opwright_codegen.target import NOTICE
@@ -66,7 +67,7 @@ class PageRenderer:
             place = replace(place, line=token.map[0] + 1) if token.map else place
             if token.type == "html_block":
                 token.content = own_html.relinked(token.content, place)
-            elif token.type == "formula_block" or (token.type, token.info) == ("fence", "math"):
+            elif is_formula_block(token):
                 tokens[i] = self._formula(token, place)
             elif token.children:
                 in_heading = tokens[i - 1].type == "heading_open"
@@ -74,7 +75,10 @@ class PageRenderer:
         contents = _contents(tokens)
         tokens = markup.with_tabs(tokens)
         sections = _sections(tokens)
-        title = next((x.title for x in sections if x.level == 1), PurePosixPath(source.origin).stem)
+        title = next(
+            (x.title for x in sections if x.level == 1 and x.title),
+            PurePosixPath(source.origin).stem,
+        )
         body = parser.renderer.render(tokens, parser.options, {})
         heading = "" if "<h1" in body.lower() else f"<h1>{html.escape(title)}</h1>\n"
         return Page(source, title, heading + body, sections, contents)
@@ -158,9 +162,7 @@ def _sections(tokens: Sequence[Token]) -> list[Section]:
     sections = [Section(0, "", "")]
     for i, token in enumerate(tokens):
         if token.type == "heading_open":
-            sections.append(
-                Section(int(token.tag[1]), str(token.attrs["id"]), text_of(tokens[i + 1]))
-            )
+            sections.append(Section(int(token.tag[1]), anchor_of(token), text_of(tokens[i + 1])))
         elif token.type == "inline" and tokens[i - 1].type not in ("heading_open", "th_open"):
             sections[-1].texts.append(text_of(token))
         elif token.type in ("fence", "code_block"):

@@ -166,6 +166,8 @@ def _contained(text: str, heading_level: int) -> str:
 
 def _flattened(text: str) -> Iterator[str]:
     """A line for each paragraph, list item, table row and line of code."""
+    from opwright_codegen.formulas import is_formula_block
+
     prefix, cells = "", None
     for token in _blocks(text):
         if token.type == "list_item_open":
@@ -180,7 +182,7 @@ def _flattened(text: str) -> Iterator[str]:
         elif token.type == "inline":
             yield prefix + re.sub(r"\s*\n\s*", " ", token.content)
             prefix = ""
-        elif token.type == "formula_block" or (token.type, token.info) == ("fence", "math"):
+        elif is_formula_block(token):
             yield f"{prefix}$${' '.join(_LATEX_COMMENT.sub('', token.content).split())}$$"
             prefix = ""
         elif token.type in ("fence", "code_block"):
