@@ -22,7 +22,7 @@ from opwright_runtime import Array, array_module
 # Called with some rows of the data, their ids, and the array to write what follows from them to.
 _Derive = Callable[[Array, Array, Array], object]
 
-# Derived rows are made a quarter at a time, so that wider ones do not outgrow the data.
+# Derived rows are made a quarter or less at a time, so that wider ones do not outgrow the data.
 _SLABS = 4
 _MIN_SLAB_ELEMENTS = 1 << 18
 
@@ -91,12 +91,19 @@ def softmax(using: Primitives, data: Array, ids: Array, num_segments: Array | No
 
 
 def log_sum_exp(using: Primitives, data: Array, ids: Array, num_segments: Array | None) -> Array:
+    xp = array_module(data)
+
+    def compute_in(dtype: np.dtype[Any], ids: Array, count: int) -> Any:
+        shifts, exponentiate = _shifted_exp(using, data, ids, count, dtype)
+        totals = _sum_derived(using, exponentiate, data, ids, count, dtype)
+        return xp.log(totals.astype(np.float64)) + shifts
+
     def compute(ids: Array, count: int) -> Any:
-        # The logarithm may cancel the shift, and leave only the last digits of the sum.
-        wide = double_precision(data.dtype)
-        shifts, exponentiate = _shifted_exp(using, data, ids, count, wide)
-        totals = _sum_derived(using, exponentiate, data, ids, count, wide)
-        return array_module(data).log(totals) + shifts
+        result = compute_in(compute_dtype(data.dtype), ids, count)
+        # Near zero the logarithm cancels the shift, which leaves only the last digits of the sum.
+        if is_narrow(data.dtype) and (is_small := abs(result) < 1).any():
+            result = xp.where(is_small, compute_in(np.dtype(np.float64), ids, count), result)
+        return result
 
     count = _segment_count(ids, num_segments)
     return _where_present(compute, data, ids, count, -math.inf, data.dtype)
@@ -243,7 +250,8 @@ def _slabs(
     using: Primitives, derive: _Derive, data: Array, ids: Array, count: int, dtype: np.dtype[Any]
 ) -> Iterator[tuple[Array, Array]]:
     """Yield derived rows and their ids, a slab at a time, in one buffer."""
-    slabs = max(1, min(_SLABS, len(ids) // count, data.size // _MIN_SLAB_ELEMENTS))
+    most = max(_SLABS, 2 * dtype.itemsize // data.itemsize)
+    slabs = max(1, min(most, len(ids) // count, data.size // _MIN_SLAB_ELEMENTS))
     step = -(-len(ids) // slabs)
     buffer = array_module(data).empty((step, *data.shape[1:]), dtype)
     for start in range(0, len(ids), step):

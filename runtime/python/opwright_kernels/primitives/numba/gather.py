@@ -2,6 +2,7 @@
 
 import functools
 import math
+import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -14,7 +15,6 @@ from opwright_kernels.primitives.numba.jit import jit
 from opwright_kernels.primitives.numba.reductions import (
     BLOCK,
     MEAN,
-    SQRTN,
     SUM,
     as_matrix,
     combine,
@@ -66,12 +66,14 @@ _CACHED_BYTES = 1 << 20
 # More parts take no more scratch space, and small ones end close together.
 _PARTS_PER_THREAD = 32
 _INT64 = np.dtype(np.int64)
+# What a kernel leaves to `_finish`: segments that it skipped, and float32 sums that need float64.
+_TOO_LONG, _NOT_FINITE = 1, 2
 # Weights that add up to less could restore terms that underflowed. More is no float32.
-_LEAST_DIVISOR, _GREATEST_DIVISOR = 2.0**-20, 2.0**127
+_LEAST_DIVISOR, _GREATEST_DIVISOR = 2.0**-24, 2.0**127
 
 
 @functools.cache
-def _kernel(lanes: int, adds: bool, one_tile: bool) -> Callable[..., bool]:
+def _kernel(lanes: int, adds: bool, one_tile: bool) -> Callable[..., int]:
     @jit
     def gather(
         start: int,
@@ -85,8 +87,8 @@ def _kernel(lanes: int, adds: bool, one_tile: bool) -> Callable[..., bool]:
         code: int,
         identity: float,
         empty: float,
-    ) -> bool:
-        """Reduce the segments that begin at every `step`th offset. Tell if `_finish` has work."""
+    ) -> int:
+        """Reduce the segments that begin at every `step`th offset. Return what is left to do."""
         width = data.shape[1]
         entries = offsets[len(offsets) - 1]
         lookahead = min(_BYTES_AHEAD // (lanes * data.itemsize), _MOST_ROWS_AHEAD)
@@ -95,14 +97,15 @@ def _kernel(lanes: int, adds: bool, one_tile: bool) -> Callable[..., bool]:
         # Unrolled, the loop over tiles would have two exits to guess at. This hides its length.
         one = 1 if lanes == 1 else min(step, 1)
         if adds:
-            nothing, blank = new_sum(result, lanes, identity), new_sum(result, lanes, empty)
+            nothing = new_sum(result, lanes, identity, weights)
+            blank = new_sum(result, lanes, empty, weights)
         else:
             nothing, blank = new_tile(result, lanes, identity), new_tile(result, lanes, empty)
-        is_unfinished = False
+        left = 0
         for segment in range(start, stop):
             begin, end = row_of(offsets, segment * step), row_of(offsets, segment * step + 1)
             if end - begin > _PIECE:
-                is_unfinished = True
+                left |= _TOO_LONG
                 continue
             divisor = float(end - begin)
             if weights is not None and code != SUM:
@@ -110,11 +113,9 @@ def _kernel(lanes: int, adds: bool, one_tile: bool) -> Callable[..., bool]:
                 for i in range(begin, end):
                     weight = np.float64(widen(weights[i]))
                     divisor += weight if code == MEAN else weight * weight
-            if code == SQRTN:
-                divisor = math.sqrt(divisor)
-            if weights is not None and code != SUM and is_single(nothing):
                 is_safe = divisor == 0 or _LEAST_DIVISOR < abs(divisor) < _GREATEST_DIVISOR
-                divisor = divisor if is_safe else math.nan  # which has the row redone
+                if is_single(nothing) and not is_safe:
+                    divisor = math.nan  # which has the row redone
             for tile in range(1 if one_tile else (width + lanes - 1) // lanes):
                 column = 0 if one_tile else min(tile * lanes, width - lanes // 2)
                 span = width if one_tile else min(lanes, width - column)
@@ -141,18 +142,18 @@ def _kernel(lanes: int, adds: bool, one_tile: bool) -> Callable[..., bool]:
                     total = blank
                 elif adds:
                     if code != SUM:
-                        total = divide(total, divisor)
+                        total = divide(total, divisor if code == MEAN else math.sqrt(divisor))
                     if may_have_overflowed(total):
-                        is_unfinished = True
+                        left |= _NOT_FINITE
                 store_tile(total, result, segment, column, span)
-        return is_unfinished
+        return left
 
     return gather
 
 
 def _plan(
     mode: str, dtype: np.dtype[Any], width: int, entries: int
-) -> tuple[Callable[..., bool], int, float | int, Callable[[Any], float | int]]:
+) -> tuple[Callable[..., int], int, float | int, Callable[[Any], float | int]]:
     """Return the kernel, the mode's code, its identity, and what converts other such numbers."""
     code, adds, lanes, identity, number = reduction_for(mode, dtype, width)
     if entries * width < _FEW_ELEMENTS:
@@ -183,8 +184,9 @@ def small_sorted_reducer(
             data, rows = data.reshape(shape[0], 1), result.reshape(count, 1)
         offsets = np.empty(count + 1, _INT64)
         find_offsets(0, ids, offsets)
-        if kernel(0, count, offsets, 1, data, indices, None, rows, code, identity, number(empty)):
-            _finish((data, indices, None), offsets, mode, None, rows)
+        blank = number(empty)
+        if left := kernel(0, count, offsets, 1, data, indices, None, rows, code, identity, blank):
+            _finish(left, (data, indices, None), offsets, mode, None, rows)
         return result
 
     return reduce
@@ -229,7 +231,7 @@ def gather_reduce(
     inputs = (storage(data), indices, None if weights is None else storage(weights))
     stored, settings = storage(rows), (code, identity, number(empty))
 
-    def reduce_part(start: int, stop: int) -> bool:
+    def reduce_part(start: int, stop: int) -> int:
         if isinstance(segments, SortedIds):
             offsets = np.empty(stop - start + 1, _INT64)
             find_offsets(start, segments.ids, offsets)
@@ -239,25 +241,29 @@ def gather_reduce(
 
     parts = min(part_count((entries + count) * (width + _OVERHEAD), _PARTS_PER_THREAD), count)
     if parts == 1:
-        is_unfinished = reduce_part(0, count)
+        by_part = [reduce_part(0, count)]
     elif isinstance(segments, SortedIds):
-        is_unfinished = any(for_parts(reduce_part, segments.cuts(parts)))
+        by_part = for_parts(reduce_part, segments.cuts(parts))
     else:
-        is_unfinished = any(for_parts(reduce_part, balanced_cuts(segments, parts)))
-    if is_unfinished:
+        by_part = for_parts(reduce_part, balanced_cuts(segments, parts))
+    if left := functools.reduce(operator.or_, by_part):
         offsets = offsets_from_ids(*segments) if isinstance(segments, SortedIds) else segments
-        _finish(inputs, offsets, mode, weights, rows)
+        _finish(left, inputs, offsets, mode, weights, rows)
     return result
 
 
 def _finish(
-    inputs: tuple[Any, ...], offsets: Array, mode: str, weights: Array | None, result: Array
+    left: int,
+    inputs: tuple[Any, ...],
+    offsets: Array,
+    mode: str,
+    weights: Array | None,
+    result: Array,
 ) -> None:
     """Reduce the long segments, and redo in float64 the narrow sums that are not finite."""
     how, lengths, wide = MODES[mode], np.diff(offsets), accumulator_dtype(result.dtype)
 
-    def reduce(is_chosen: Array, dtype: np.dtype[Any]) -> None:
-        segments = np.flatnonzero(is_chosen)
+    def reduce(segments: Array, dtype: np.dtype[Any]) -> None:
         if len(segments):
             bounds = np.stack([offsets[segments], offsets[segments + 1]], axis=1).astype(np.int64)
             totals = _reduce_in_pieces(inputs, bounds, "sum" if how.divides else mode, dtype)
@@ -268,9 +274,11 @@ def _finish(
 
     with np.errstate(all="ignore"):
         may_underflow = how.divides and weights is not None
-        reduce(lengths > _PIECE, wide if may_underflow else compute_dtype(result.dtype))
+        long = np.flatnonzero(lengths > _PIECE)
+        reduce(long, wide if may_underflow else compute_dtype(result.dtype))
         if how.fold is Fold.ADD and is_narrow(result.dtype):
-            reduce((lengths > 0) & ~np.isfinite(result).all(axis=1), wide)
+            suspects = np.flatnonzero(lengths) if left & _NOT_FINITE else long
+            reduce(suspects[~np.isfinite(result[suspects]).all(axis=1)], wide)
 
 
 def _reduce_in_pieces(

@@ -104,25 +104,25 @@ def _halves(context: Any, builder: Any, signature: Any, args: Any, checked: bool
 @intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
 def new_tile(typing_context: Any, result: Any, lanes: Any, value: Any) -> Any:
     """A tile full of `value`, of the dtype in which the array `result` is computed."""
-    element = types.float32 if half_name(result.dtype) else result.dtype
-    return _filled(element, result, lanes, value)
+    tile = Tile(_computed_in(result), lanes.literal_value)
+    return tile(result, lanes, value), _emit_filled
 
 
 @intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
-def new_sum(typing_context: Any, result: Any, lanes: Any, value: Any) -> Any:
-    """Like `new_tile`, but a single lane is a float64, which adds as fast as a float32."""
-    element = types.float32 if half_name(result.dtype) else result.dtype
-    is_widened = element == types.float32 and lanes.literal_value == 1
-    return _filled(types.float64 if is_widened else element, result, lanes, value)
+def new_sum(typing_context: Any, result: Any, lanes: Any, value: Any, weights: Any) -> Any:
+    """Like `new_tile`, but a float64 where that costs no time: for one lane, with no weights."""
+    tile = Tile(_computed_in(result), lanes.literal_value)
+    if tile.is_float and tile.lanes == 1 and weights == types.none:
+        tile = Tile(types.float64, 1)
+    return tile(result, lanes, value, weights), _emit_filled
 
 
-def _filled(element: Any, result: Any, lanes: Any, value: Any) -> Any:
-    tile = Tile(element, lanes.literal_value)
+def _computed_in(result: Any) -> Any:
+    return types.float32 if half_name(result.dtype) else result.dtype
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _splat(context, builder, tile, args[2], value)
 
-    return tile(result, lanes, value), emit
+def _emit_filled(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return _splat(context, builder, signature.return_type, args[2], signature.args[2])
 
 
 @intrinsic  # type: ignore[untyped-decorator]
