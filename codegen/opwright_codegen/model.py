@@ -220,6 +220,7 @@ class TargetSettings:
     name: str
     output: str  # relative to the project's folder
     templates: str | None  # the project's own, which come before the built-in ones
+    is_custom: bool = False  # it is only those templates, whatever its name
 
 
 @dataclass(frozen=True, eq=False)
@@ -229,9 +230,8 @@ class Project:
     name: str
     version: str
     description: str
-    python_package: str  # dotted
-    java_package: str
-    cpp_namespace: str  # one identifier, which is also the folder under `include/`
+    packages: Mapping[str, str]  # by language, whether or not it is generated
+    python_package: str  # the one that runs the ops, which every language calls
     specs: str
     output: str
     targets: Mapping[str, TargetSettings]

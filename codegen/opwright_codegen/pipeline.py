@@ -15,7 +15,7 @@ from opwright_codegen.model import Project
 from opwright_codegen.naming import Namespace
 from opwright_codegen.progress import track
 from opwright_codegen.reader.project import read_project
-from opwright_codegen.registry import BUILT_IN_TARGETS, LANGUAGES
+from opwright_codegen.registry import LANGUAGES
 from opwright_codegen.rendering import Renderer
 from opwright_codegen.target import Language, Target
 
@@ -36,7 +36,11 @@ class Build:
 
 
 def _languages(project: Project) -> list[str]:
-    return [name for name in LANGUAGES if name in project.targets]
+    return [
+        name
+        for name in LANGUAGES
+        if name in project.targets and not project.targets[name].is_custom
+    ]
 
 
 @contextmanager
@@ -69,8 +73,8 @@ def load(folder: Path, *, api_only: bool = False) -> Build:
     }
     if "docs" in project.targets and not api_only:
         targets["docs"] = _module("docs").create(project, diagnostics, list(targets.values()))
-    for name in project.targets:
-        if name not in BUILT_IN_TARGETS and not api_only:
+    for name, settings in project.targets.items():
+        if settings.is_custom and not api_only:
             targets[name] = _module("custom").create(project, diagnostics, name)
     diagnostics.raise_if_any()
     return Build(project, targets)

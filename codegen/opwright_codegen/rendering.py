@@ -12,7 +12,6 @@ import jinja2
 from opwright_codegen import resources
 from opwright_codegen.diagnostics import Diagnostics, Location, UserError, suggestion
 from opwright_codegen.model import Project, TargetSettings
-from opwright_codegen.reader.keys import BUILT_IN_TARGETS
 from opwright_codegen.target import NOTICE, File
 
 JINJA_OPTIONS: dict[str, Any] = {
@@ -60,13 +59,13 @@ class Renderer:
         self._settings = settings
         self._built_in = resources.TEMPLATES / settings.name
         self._own = project.root / settings.templates if settings.templates else None
-        built_in = jinja2.FileSystemLoader(self._built_in)
+        built_in = jinja2.FileSystemLoader([] if settings.is_custom else self._built_in)
         if self._own is None:
             self._environment = jinja2.Environment(loader=built_in, **JINJA_OPTIONS)
         else:
             from opwright_codegen.sandbox import Sandbox  # most projects never need it
 
-            if settings.name in BUILT_IN_TARGETS:
+            if not settings.is_custom:
                 _check_overrides(project, settings, self._built_in)
             # A built-in template may include one of the project's, so it shares the sandbox.
             own = _OwnLoader(self._own, settings.templates or "")

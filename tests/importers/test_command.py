@@ -64,7 +64,7 @@ def test_the_name_is_the_folders_unless_given(run):
     assert pipeline.load(Path("deep/my-ops")).project.python_package == "my_ops"
     assert run(ONE_OP, "", "--name", "spade", "--java-package", "org.tools")[0] == 0
     project = pipeline.load(Path("out")).project
-    assert (project.name, project.java_package) == ("spade", "org.tools")
+    assert (project.name, project.packages["java"]) == ("spade", "org.tools")
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,7 @@ class _Comparison:
             return
         plugin = LANGUAGES[language]
         key = plugin.package_key.name
-        was, now = getattr(self._old.project, key), getattr(project, key)
+        was, now = self._old.project.packages[language], project.packages[language]
         if was != now:
             yield None, Change("package-renamed", project, f"{key} was '{was}', and is '{now}'")
         old, new = plugin.api(self._old), plugin.api(self._new)

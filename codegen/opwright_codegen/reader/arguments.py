@@ -13,6 +13,7 @@ from opwright_codegen.reader.fields import Reader, dtype_suggestion
 from opwright_codegen.reader.nodes import Mapping, Node, Scalar, Sequence
 from opwright_codegen.reader.spellings import with_wildcards
 from opwright_codegen.reader.values import means_no_value, read_attr_value, read_choices
+from opwright_codegen.registry import LANGUAGES
 from opwright_runtime._language import dtypes
 from opwright_runtime._language.signature import AttrType, Form
 from opwright_runtime._language.syntax import MAX_LENGTH
@@ -26,12 +27,12 @@ def read_namings(
     reader: Reader, fields: dict[str, Node], section: keys.Section
 ) -> dict[str, model.Naming]:
     namings = {}
-    for language in keys.LANGUAGES:
+    for language, plugin in LANGUAGES.items():
         if node := fields.get(language):
             given = reader.fields(node, section)
             aliases = [reader.name(x, dotted=True) for x in reader.words(given.get("aliases"))]
-            if language == "python" and reader.flag(given.get("skip")):
-                reader.error(given["skip"], "every op is in Python's raw_ops; try 'hidden'")
+            if plugin.cannot_skip and reader.flag(given.get("skip")):
+                reader.error(given["skip"], plugin.cannot_skip)
             namings[language] = model.Naming(
                 name=reader.optional_name(given.get("name")),
                 group=reader.optional_name(given.get("group"), dotted=True),

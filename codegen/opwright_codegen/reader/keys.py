@@ -4,12 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TypeAlias, get_args
 
+from opwright_codegen.registry import BUILT_IN_TARGETS, LANGUAGES
 from opwright_runtime._language import dtypes
 from opwright_runtime._language.signature import AttrType
 
 FORMAT = 1
-LANGUAGES = ("python", "java", "cpp")
-BUILT_IN_TARGETS = (*LANGUAGES, "docs")
 BACKENDS = ("numpy", "numba", "cupy")
 ATTR_TYPES: tuple[AttrType, ...] = get_args(AttrType)
 
@@ -242,6 +241,7 @@ TARGET = Section(
     {
         "output": Key("The folder that it writes.", TEXT),
         "templates": Key("A folder of your own templates.", TEXT),
+        "builtin": Key("Whether `templates` overrides a built-in target, and is no new one.", FLAG),
     },
 )
 OPAQUE_TYPE = Section(
@@ -263,13 +263,14 @@ PROJECT = Section(
     {
         "format": _FORMAT,
         "name": Key("The project's name.", TEXT, required=True),
-        "java_package": Key("The package above `op`, as in `com.example.geom`.", TEXT, True),
         "version": Key("The project's version.", TEXT),
         "description": Key("What the project is, in one sentence.", TEXT),
         "specs": Key("The folder of specs. `opdefs` by default.", TEXT),
         "output": Key("The folder of generated files. `generated` by default.", TEXT),
-        "python_package": Key("The Python package, which may be dotted.", TEXT),
-        "cpp_namespace": Key("The C++ namespace, and the folder under `include/`.", TEXT),
+        **{
+            key.name: Key(key.doc, TEXT, required=bool(key.placeholder))
+            for key in (plugin.package_key for plugin in LANGUAGES.values())
+        },
         "targets": Key(
             "What to generate, and where.", (ListOf(Leaf("text", BUILT_IN_TARGETS)), ByName(TARGET))
         ),

@@ -1,13 +1,11 @@
 """Reads the project file."""
 
-import keyword
 import posixpath
 import re
 from pathlib import Path, PureWindowsPath
 
-from opwright_codegen import model
+from opwright_codegen import model, registry
 from opwright_codegen.diagnostics import Location, UserError, suggestion
-from opwright_codegen.naming import escape
 from opwright_codegen.reader import keys
 from opwright_codegen.reader.fields import Reader
 from opwright_codegen.reader.kernels import read_backends
@@ -44,15 +42,10 @@ def read_settings(reader: Reader, path: Path) -> model.Project:
     reader.check_format(node)
     fields = reader.fields(node, keys.PROJECT)
     name = reader.matching(fields.get("name"), NAME_PATTERN, NAME_RULE) or "project"
-    python_package = reader.optional_name(fields.get("python_package"), dotted=True) or identifier(
-        name
-    )
+    packages = {x: _package(reader, fields, x, name) for x in registry.LANGUAGES}
     output = _folder(reader, fields.get("output")) or "generated"
     written = None if is_nothing(fields.get("version")) else fields.get("version")
     version = reader.matching(written, r"[A-Za-z0-9][A-Za-z0-9.+_-]*", "a version")
-    java_package = reader.name(fields.get("java_package"), dotted=True) or "project"
-    if java_package.partition(".")[0] == "java":
-        reader.error(fields["java_package"], "the JVM keeps the packages under 'java' for itself")
     specs = _folder(reader, fields.get("specs")) or "opdefs"
     if not (path.parent / specs).is_dir():
         reader.error(fields.get("specs", node), f"there is no folder of specs called '{specs}'")
@@ -62,9 +55,8 @@ def read_settings(reader: Reader, path: Path) -> model.Project:
         name=name,
         version=version or "0.1.0",
         description=" ".join(reader.doc(fields.get("description")).split()),
-        python_package=".".join(escape(part, keyword.kwlist) for part in python_package.split(".")),
-        java_package=java_package,
-        cpp_namespace=reader.optional_name(fields.get("cpp_namespace")) or identifier(name),
+        packages=packages,
+        python_package=packages[registry.HOST],
         specs=specs,
         output=output,
         targets=_targets(reader, fields.get("targets"), node, output),
@@ -73,6 +65,19 @@ def read_settings(reader: Reader, path: Path) -> model.Project:
         pure=bool(reader.flag(fields.get("pure"))),
         backends=read_backends(reader, fields.get("backends")),
     )
+
+
+def _package(reader: Reader, fields: dict[str, Node], language: str, name: str) -> str:
+    plugin = registry.LANGUAGES[language]
+    key, node = plugin.package_key, fields.get(plugin.package_key.name)
+    read = reader.name if key.placeholder else reader.optional_name
+    written = read(node, dotted=key.dotted)
+    try:
+        return plugin.package(written or identifier(name))
+    except ValueError as error:
+        if node and written:
+            reader.error(node, str(error))
+        return "project"
 
 
 def _folder(reader: Reader, node: Node | None) -> str | None:
@@ -99,24 +104,32 @@ def _targets(
 ) -> dict[str, model.TargetSettings]:
     entries: list[tuple[Node, Node | None]]
     if node is None:
-        entries = [(Scalar(project.location, name), None) for name in keys.BUILT_IN_TARGETS]
+        entries = [(Scalar(project.location, name), None) for name in registry.FIRST_TARGETS]
     elif isinstance(node, Mapping):
         entries = list(reader.entries(node))
     else:
         entries = [(item, None) for item in reader.words(node)]
         if is_nothing(node):
-            reader.error(node, "list the targets, or leave the key out for all of them")
+            reader.error(node, "list the targets, or leave the key out for the usual ones")
     targets = {}
     for key, value in entries:
         name = reader.matching(key, r"[A-Za-z][A-Za-z0-9_-]{0,99}", "a target's name")
         fields = reader.fields(value, keys.TARGET) if value else {}
-        if name and name not in keys.BUILT_IN_TARGETS and "templates" not in fields:
-            hint = suggestion(name, keys.BUILT_IN_TARGETS)
-            reader.error(key, f"'{name}' is not built in, and has no 'templates' folder{hint}")
+        built_in = reader.flag(fields.get("builtin"))
+        # A target of the project's own stays so when a later version has one of that name.
+        is_custom = "templates" in fields and name not in registry.FIRST_TARGETS and not built_in
+        if name and not is_custom and name not in registry.BUILT_IN_TARGETS:
+            lack = "" if "templates" in fields else ", and has no 'templates' folder"
+            hint = suggestion(name, registry.BUILT_IN_TARGETS)
+            reader.error(key, f"'{name}' is not built in{lack}{hint}")
+        elif built_in is False and not is_custom:
+            reader.error(
+                fields["builtin"], "a target of your own needs 'templates' and another name"
+            )
         elif name:
             folder = _folder(reader, fields.get("output")) or posixpath.join(output, name)
             templates = _folder(reader, fields.get("templates"))
-            targets[name] = model.TargetSettings(key.location, name, folder, templates)
+            targets[name] = model.TargetSettings(key.location, name, folder, templates, is_custom)
     return targets
 
 

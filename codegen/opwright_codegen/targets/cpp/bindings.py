@@ -28,8 +28,8 @@ class Cpp:
 
     def __init__(self, project: Project, diagnostics: Diagnostics) -> None:
         self._project = project
-        self._folder = project.cpp_namespace
-        self.namespace = names.namespace(project.cpp_namespace)
+        self._folder = project.packages["cpp"]
+        self.namespace = names.namespace(project.packages["cpp"])
         self._class_names = Namespace(diagnostics, "C++")
         self._file_names = Namespace(diagnostics, "C++", ignore_case=True)
         self._headers: dict[str, Header] = {}  # by group

@@ -26,7 +26,7 @@ def run_examples(build: Build, environment: Mapping[str, str]) -> list[Outcome]:
         return harness.skip("there is no C++ compiler; install g++, or set CXX")
     with tempfile.TemporaryDirectory(prefix="opwright-") as folder:
         source, program = Path(folder, "examples.cc"), str(Path(folder, "examples"))
-        source.write_text(_program(build.project.cpp_namespace, harness.cases), encoding="utf-8")
+        source.write_text(_program(build.project.packages["cpp"], harness.cases), encoding="utf-8")
         includes = [resources.CPP_RUNTIME, build.project.folder("cpp") / "include"]
         flags = ["-std=c++17", "-pthread", "-Wno-deprecated-declarations"]
         flags += [f"-I{path}" for path in includes] + [f"-iquote{_RECORDER.parent}"]

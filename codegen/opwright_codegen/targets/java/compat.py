@@ -21,7 +21,7 @@ class JavaApi(Api):
     def __init__(self, build: Build) -> None:
         target = build.targets["java"]
         assert isinstance(target, JavaTarget)
-        depth = build.project.java_package.count(".") + 1
+        depth = build.project.packages["java"].count(".") + 1
         self.endpoints = {}
         for op in build.project.ops:
             if classes := target.classes(op):

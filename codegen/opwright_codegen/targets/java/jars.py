@@ -42,7 +42,12 @@ def build_jars(build: Build, out: Path, *, javadoc: bool = True) -> list[Path]:
         raise UserError(f"{project.location}: error: the runtime's jar has that name")
     sources = jdk.project_sources(build)
     ops = _Artifact(
-        project.java_package, project.name, project.version, project.description, sources, runtime
+        project.packages["java"],
+        project.name,
+        project.version,
+        project.description,
+        sources,
+        runtime,
     )
     with tempfile.TemporaryDirectory(prefix="opwright-") as scratch:
         files = _files(runtime, Path(scratch), javadoc) | _files(ops, Path(scratch), javadoc)

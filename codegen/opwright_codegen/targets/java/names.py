@@ -74,7 +74,7 @@ class Group:
 
 class Names:
     def __init__(self, project: Project, diagnostics: Diagnostics) -> None:
-        parts = [escape(part, KEYWORDS) for part in project.java_package.split(".")]
+        parts = [escape(part, KEYWORDS) for part in project.packages["java"].split(".")]
         self.root = parts[0]
         self.package = ".".join([*parts, "op"])
         self.endpoints: dict[str, list[Endpoint]] = {}  # by op, the usual one first
