@@ -17,7 +17,7 @@ PAGE = (ROOT / "docs" / "targets.md").read_text(encoding="utf-8")
 SPEC = """
 ops:
   AddOne: {group: math.basic, summary: Adds one., inputs: {x: {type: int32}}}
-  Negate: {group: math.basic, summary: "{{ 1 + 1 }}", deprecated: No.}
+  Negate: {group: math.basic, summary: "{{ 1 + 1 }}", deprecated: Subtract.}
   Sort: {group: order, summary: Sorts.}
 """
 
@@ -63,7 +63,7 @@ def test_files_per_op_group_and_project(tmp_path):
         "out/order/sort": "Sorts.",
         "out/math.basic.txt": "2",
         "out/order.txt": "1",
-        "out/Negate": "No.",
+        "out/Negate": "Subtract.",
         "out/demo.v": "0.1.0",
         "out/deep/__init__.py": "",
     }
