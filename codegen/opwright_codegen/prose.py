@@ -77,9 +77,11 @@ def describe_values(argument: Argument | Attr) -> str:
     return "; ".join(map(describe_rule, argument.values))
 
 
-def describe_requirement(need: Requirement, code: Callable[[str], str] = "`{}`".format) -> str:
+def describe_requirement(
+    need: Requirement, code: Callable[[str], str] = "`{}`".format, prose: Callable[[str], str] = str
+) -> str:
     """The message is for a caller who broke the rule, and often makes no sense beside it."""
-    message = " ".join(need.message.split())
+    message = prose(" ".join(need.message.split()))
     return f"{code(need.rule)}." + (message and f' Otherwise the call fails with "{message}"')
 
 

@@ -101,6 +101,12 @@ def test_an_op_leads_to_its_javadoc(page, library_with_javadoc):
     page.get_by_role("link", name="org.opwright.op.sparse.SparseSegmentSumGrad").click()
     expect(page.locator("h1")).to_contain_text("Class SparseSegmentSumGrad<")
     expect(page.locator("link[rel=icon]")).to_have_count(1)
+    expect(page.locator(".block").first).to_contain_text("This is the op SparseSegmentSumGradV2.")
+    page.locator(".block").get_by_role("link", name="SparseSegmentSumGradV1", exact=True).click()
+    # Its spec recommends `SparseSegmentSumGradV2`, which is no class.
+    page.locator(".block").get_by_role(
+        "link", name="SparseSegmentSumGrad", exact=True
+    ).first.click()
     page.get_by_role("link", name="The op SparseSegmentSumGradV2").click()
     expect(page.locator("article h1")).to_contain_text("SparseSegmentSumGradV2")
     page.locator(".md-tabs").get_by_text("Javadoc").click()

@@ -78,3 +78,27 @@ def test_the_lines_of_a_formula_are_not_markdown():
     written = "So\n$$\na % first\n=\n- b\n$$\nholds."
     assert text.block(written) == "So\n```math\na % first\n=\n- b\n```\nholds."
     assert text.cell(written) == "So <br>$$a = - b$$ <br>holds."
+
+
+def test_each_language_mentions_an_op_by_its_own_name(tmp_path):
+    spec = """
+    ops:
+      Old:
+        summary: Is slower than `New`, as [a paper](https://example.com/p) says.
+        inputs: {x: {type: float32, doc: "Not `New`, nor x[i](j), nor the `x` op."}}
+      New: {summary: Waits., java: {name: InJava}, cpp: {name: InCpp}, python: {name: in_python}}
+      x: {summary: Waits.}
+    """
+    files = pipeline.render(pipeline.load(write_project(tmp_path, spec)))
+
+    def words(ending):
+        (data,) = (data for path, data in files.items() if path.endswith(ending))
+        return " ".join(data.decode().replace(" * ", " ").split())
+
+    link = "{@link com.example.demo.op.core.InJava}"
+    assert f'slower than {link}, as <a href="https://example.com/p">a paper</a>' in words(
+        "/Old.java"
+    )
+    assert f"Not {link}, nor x[i](j), nor the {{@code x}} op." in words("/Old.java")
+    assert "Not `demo.core.in_python`, nor x[i](j), nor the `x` op." in words("raw_ops.py")
+    assert "Not `InCpp`, nor" in words("core_ops.h")

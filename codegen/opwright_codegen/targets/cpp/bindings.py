@@ -68,9 +68,9 @@ class Cpp:
             yield file(
                 f"ops/{names.header_name(group)}",
                 "group_ops.h.jinja",
-                classes=list(map(class_view, header.classes)),
+                classes=[class_view(cls, self._mention) for cls in header.classes],
                 aliases=[
-                    {"name": name, "target": class_view(cls)}
+                    {"name": name, "target": class_view(cls, self._mention)}
                     for name, cls in sorted(header.aliases.items())
                 ],
                 includes=sorted(header.includes),
@@ -86,6 +86,10 @@ class Cpp:
         )
         if not is_runtime_namespace:
             yield file("client_session.h", "client_session.h.jinja")
+
+    def _mention(self, op_name: str) -> str | None:
+        cls = self._classes.get(op_name)
+        return f"`{cls.name}`" if cls else None
 
     def reference(self, op: Op) -> Reference | None:
         cls = self._classes.get(op.name)

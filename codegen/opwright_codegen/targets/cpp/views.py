@@ -1,7 +1,7 @@
 """The source text of an op's class, piece by piece."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from opwright_codegen import prose
@@ -49,8 +49,12 @@ class ClassView:
     indexed: str | None  # the member that `operator[]` reads
 
 
-def class_view(cls: OpClass) -> ClassView:
+def class_view(cls: OpClass, mention: Callable[[str], str | None]) -> ClassView:
     op = cls.op
+
+    def comment(text: str, indent: str = "") -> str:
+        return doc_comment(prose.with_mentions(text, op, mention), indent)
+
     parameters = _parameters(cls, _QUALIFIED)
     start = "explicit " * (len(parameters) == 1) + cls.name
     short = None
@@ -62,9 +66,11 @@ def class_view(cls: OpClass) -> ClassView:
     return ClassView(
         name=cls.name,
         op=op.name,
-        doc=doc_comment("\n\n".join(_doc_sections(cls))),
-        deprecated=None if op.deprecated is None else string_literal(op.deprecated.strip()),
-        options=[_option_view(op, option) for option in cls.options],
+        doc=comment("\n\n".join(_doc_sections(cls))),
+        deprecated=None
+        if op.deprecated is None
+        else string_literal(prose.with_mentions(op.deprecated, op, mention)),
+        options=[_option_view(x, comment(_doc(op, x.source), "    ")) for x in cls.options],
         short_constructor=short,
         constructor=call(start, parameters, " {", "  "),
         steps=list(_builder_steps(cls)),
@@ -109,7 +115,7 @@ def _output_type(output: Argument) -> str:
     return "OutputList" if output.is_list else "Output"
 
 
-def _option_view(op: Op, option: Option) -> OptionView:
+def _option_view(option: Option, doc: str) -> OptionView:
     source = option.source
     cpp_type = _type(source, _QUALIFIED)
     if isinstance(source, Attr) and source.default is not None:
@@ -119,7 +125,7 @@ def _option_view(op: Op, option: Option) -> OptionView:
         declaration = f"std::optional<{cpp_type}> {option.field};"
     cheap = isinstance(source, Attr) and not source.is_list and source.type in _CHEAP_TO_COPY
     return OptionView(
-        doc=doc_comment(_doc(op, source), "    "),
+        doc=doc,
         setter=option.setter,
         type=cpp_type,
         argument="value" if cheap else "std::move(value)",

@@ -6,9 +6,10 @@ from typing import Any
 
 from opwright_codegen.diagnostics import Diagnostics
 from opwright_codegen.model import Example, Op, Project
+from opwright_codegen.prose import describe_letters
 from opwright_codegen.target import File, Reference
 from opwright_codegen.targets.java.classes import OpClass, class_header
-from opwright_codegen.targets.java.comments import Comments
+from opwright_codegen.targets.java.comments import Classes, Comments
 from opwright_codegen.targets.java.examples import Program, program_of
 from opwright_codegen.targets.java.imports import Imports, simple_name
 from opwright_codegen.targets.java.names import Names, getter_name, parameter_name
@@ -38,7 +39,8 @@ class JavaTarget:
 
     def files(self) -> Iterator[File]:
         names, generics = self._names, self._generics
-        comments = {name: Comments(x) for name, x in generics.items()}
+        classes = Classes(names)
+        comments = {name: Comments(x, classes) for name, x in generics.items()}
         for name, endpoints in names.endpoints.items():
             for endpoint in endpoints:
                 op = OpClass(endpoint, names, generics[name], comments[name])
@@ -74,6 +76,9 @@ class JavaTarget:
         return Reference(
             (*self.classes(op), *(f"tf.{x}" for x in self.methods(op))),
             f"{class_header(first, generics, types, 'RawOp')} {{\n{body}\n}}",
+            describe_letters(
+                {x: y for x, y in generics.letters.items() if f"<{y} " in body or f" {y} " in body}
+            ),
         )
 
     def example(self, op: Op, example: Example) -> str | None:

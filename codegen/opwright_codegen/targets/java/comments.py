@@ -4,40 +4,71 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from opwright_codegen.model import Argument, Attr
-from opwright_codegen.prose import describe_type, describe_values
+from opwright_codegen.prose import describe_requirement, describe_type, describe_values, is_argument
 from opwright_codegen.targets.java import javadoc
 from opwright_codegen.targets.java.imports import simple_name
 from opwright_codegen.targets.java.literals import Literals
+from opwright_codegen.targets.java.names import Names
 from opwright_codegen.targets.java.signatures import Factory, Generics
 from opwright_runtime._language import dtypes
 
 _LONGEST_DEFAULT = 500
 
 
+class Classes:
+    """The class of each op, and the other way round."""
+
+    def __init__(self, names: Names) -> None:
+        self.of_op = {name: first for name, (first, *_) in names.endpoints.items()}
+        self.by_name = {x.name: x for x in self.of_op.values()}
+
+
 class Comments:
     """HTML, shared by an op's classes and its methods in `Ops`."""
 
-    def __init__(self, generics: Generics) -> None:
+    def __init__(self, generics: Generics, classes: Classes) -> None:
         op = self._op = generics.op
+        self._classes = classes
         self._letters = generics.letters
         self._arguments: dict[Argument | Attr, str] = {}
-        self.summary = javadoc.plain_html(op.summary)
+        self.summary = self._linked(javadoc.inline_html(op.summary))
         self.deprecation = []
-        if op.deprecated:
-            self.deprecation = [f"@deprecated {javadoc.html(op.deprecated) or 'To be removed.'}"]
+        if op.deprecation:
+            advice = self._linked(javadoc.html(op.deprecation))
+            self.deprecation = [f"@deprecated {advice or 'To be removed.'}"]
 
     def description(self) -> str:
         op = self._op
-        blocks = [javadoc.html(op.description)] + [
-            f"Requires {javadoc.code(need.rule)}. {javadoc.plain_html(need.message)}".rstrip()
-            for need in op.requires
-        ]
-        return _paragraphs([self.summary, *blocks])
+        needs = (
+            describe_requirement(need, javadoc.code, javadoc.plain_html) for need in op.requires
+        )
+        blocks = [javadoc.html(op.description), *(f"Requires {need}" for need in needs)]
+        return _paragraphs([self.summary, *map(self._linked, blocks), self._namesake()])
+
+    def _linked(self, html: str) -> str:
+        """A spec names an op by its own name, which in Java may be another op's, or nothing's."""
+
+        def class_of(name: str) -> str | None:
+            found = self._classes.of_op.get(name)
+            return found.qualified if found and not is_argument(self._op, name) else None
+
+        return javadoc.with_links(html, class_of)
+
+    def _namesake(self) -> str:
+        name, own = self._op.name, self._classes.of_op[self._op.name].name
+        other = self._classes.by_name.get(name)
+        if own != name and (namesake := self._classes.of_op.get(own)):
+            rest = f"The op {javadoc.code(own)} is {{@link {namesake.qualified}}}."
+        elif own != name and other:
+            rest = f"{{@link {other.qualified}}} is the op {javadoc.code(other.op.name)}."
+        else:
+            return ""
+        return f"This is the op {javadoc.code(name)}. {rest}"
 
     def argument(self, argument: Argument | Attr) -> str:
         """The author's text, then what the spec declares."""
         if argument not in self._arguments:
-            doc = javadoc.html(argument.doc) or self._stand_in(argument)
+            doc = self._linked(javadoc.html(argument.doc)) or self._stand_in(argument)
             facts = "; ".join(filter(None, [*self._facts(argument), _rules(argument)]))
             if not facts:
                 text = doc or f"The value of {javadoc.code(argument.name)}."

@@ -2,14 +2,13 @@
 
 import functools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from opwright_codegen.targets.java.text import WIDTH, ascii_only
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
-    from markdown_it.rules_inline import StateInline
     from markdown_it.token import Token
 
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "&#64;"})
@@ -20,12 +19,12 @@ _MARKUP = re.compile(
     r"|^(?:[-+#>=~ ]|\d+[.)])",
     re.MULTILINE,
 )
-_FORMULA = re.compile(r"\$\$([^$]+)\$\$|\$([^\s$](?:[^$]*[^\s$])?)\$(?!\d)")
 _UNSAFE_IN_TAG = re.compile(r"[{}@\\]|\*/|^\s|^$")
 # java.net.URI, which doclint asks, refuses some of what browsers take.
 _LINK = re.compile(
     r"https?://[\w.-]+(:\d+)?([/?](?:[\w.~!$&'()+,;=:/?-]|%[\da-fA-F]{2})*)?(#[\w.~=:/-]*)?", re.A
 )
+_WORD_IN_CODE = re.compile(r"<a .*?</a>|\{@code (\w+)\}")
 _PREFORMATTED = re.compile(r"(<pre>.*?</pre>)", re.DOTALL)
 _STARTS_ESCAPE = re.compile(r"\\(?=u|[^\n -~])")
 
@@ -38,6 +37,23 @@ def html(markdown: str) -> str:
     if _MARKUP.search(_CODE_SPAN.sub(".", markdown)):
         return parsed_html(markdown)
     return "\n\n<p>".join(map(plain_html, re.split(r"\n\n+", markdown)))
+
+
+def inline_html(markdown: str) -> str:
+    """One sentence, whatever it starts with."""
+    if _MARKUP.search(_CODE_SPAN.sub(".", markdown)):
+        return _render(_parser().parseInline(markdown))
+    return plain_html(markdown)
+
+
+def with_links(html: str, class_of: Callable[[str], str | None]) -> str:
+    """Turn each word in code that `class_of` knows into a link to that class."""
+
+    def linked(match: re.Match[str]) -> str:
+        target = match[1] and class_of(match[1])
+        return f"{{@link {target}}}" if target else match[0]
+
+    return _WORD_IN_CODE.sub(linked, html)
 
 
 def plain_html(text: str) -> str:
@@ -85,26 +101,16 @@ def _wrapped(text: str, room: int, hang: str) -> tuple[str, ...]:
 
 @functools.cache
 def _filler(room: int) -> re.Pattern[str]:
-    return re.compile(rf"\S(?:.{{0,{room - 2}}}\S)?(?<!\{{@code)(?= |$)|\S+")
+    return re.compile(rf"\S(?:.{{0,{room - 2}}}\S)?(?<!\{{@code)(?<!\{{@link)(?= |$)|\S+")
 
 
 @functools.cache
 def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
-    parser = MarkdownIt("commonmark", {"html": False}).enable("table")
-    parser.inline.ruler.before("escape", "formula", _formula)
-    return parser
+    from opwright_codegen.formulas import formulas
 
-
-def _formula(state: "StateInline", silent: bool) -> bool:
-    """Show a formula as code, so that its `*` and `_` are not taken for emphasis."""
-    match = _FORMULA.match(state.src, state.pos, state.posMax)
-    if match:
-        if not silent:
-            state.push("code_inline", "code", 0).content = " ".join((match[1] or match[2]).split())
-        state.pos = match.end()
-    return bool(match)
+    return MarkdownIt("commonmark", {"html": False}).enable("table").use(formulas)
 
 
 def _render(tokens: Iterable["Token"]) -> str:
@@ -130,7 +136,9 @@ def _leaf(token: "Token") -> str:
             return token.content.translate(_ENTITIES)
         case "code_inline":
             return code(token.content)
-        case "fence" | "code_block" if token.content.strip():
+        case "formula":
+            return code(" ".join(token.content.split()))
+        case "formula_block" | "fence" | "code_block" if token.content.strip():
             return f"<pre>\n{token.content.rstrip().expandtabs(4).translate(_ENTITIES)}\n</pre>\n\n"
         case "softbreak":
             return " "
@@ -154,6 +162,8 @@ def _container(start: "Token", inner: str, around: Sequence["Token"]) -> str:
             return _element(tag, inner)
         case "a":
             address = str(start.attrs["href"])
+            if address.isidentifier():  # as in `x[i](j)`
+                return f"[{inner}]({address})"
             if not _LINK.fullmatch(address):
                 return inner
             return _element("a", inner, f' href="{address.translate(_ENTITIES)}"')

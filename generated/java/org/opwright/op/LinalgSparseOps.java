@@ -223,8 +223,8 @@ public final class LinalgSparseOps {
    * Carries a gradient back through the softmax of a CSR matrix.
    *
    * @param <T> float32 or float64
-   * @param softmax What {@code SparseMatrixSoftmax} returned. (CSRMatrix of float32 or float64;
-   *     shape {@code (*batch, rows, columns)})
+   * @param softmax What {@link org.opwright.op.linalg.sparse.SparseMatrixSoftmax} returned.
+   *     (CSRMatrix of float32 or float64; shape {@code (*batch, rows, columns)})
    * @param gradSoftmax The gradient of a loss with respect to {@code softmax}. (CSRMatrix of
    *     float32 or float64; shape {@code (*batch, rows, columns)})
    * @param type The dtype of the matrix's values. (float32 or float64)

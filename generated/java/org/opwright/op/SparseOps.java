@@ -182,7 +182,8 @@ public final class SparseOps {
   }
 
   /**
-   * Gives the gradients of {@code SparseAdd} with respect to the values of its operands.
+   * Gives the gradients of {@link org.opwright.op.sparse.SparseAdd} with respect to the values of
+   * its operands.
    *
    * @param <T> any numeric dtype
    * @param backpropValGrad The gradient with respect to each value of the sum. (shape
@@ -191,8 +192,8 @@ public final class SparseOps {
    *     negative)
    * @param bIndices The indices of the second operand. (int64; shape {@code (b_nnz, ndim)}; not
    *     negative)
-   * @param sumIndices The indices that {@code SparseAdd} returned. None may repeat. (int64;
-   *     shape {@code (nnz, ndim)}; not negative)
+   * @param sumIndices The indices that {@link org.opwright.op.sparse.SparseAdd} returned. None
+   *     may repeat. (int64; shape {@code (nnz, ndim)}; not negative)
    * @return the new op
    * @see SparseAddGrad
    */
@@ -351,11 +352,13 @@ public final class SparseOps {
   }
 
   /**
-   * Gives the gradients of {@code SparseFillEmptyRows} with respect to its values and default.
+   * Gives the gradients of {@link org.opwright.op.sparse.SparseFillEmptyRows} with respect to its
+   * values and default.
    *
    * @param <T> any numeric dtype
-   * @param reverseIndexMap The output of that name from {@code SparseFillEmptyRows}. (int64;
-   *     shape {@code (nnz)}; at least 0 and below {@code filled})
+   * @param reverseIndexMap The output of that name from
+   *     {@link org.opwright.op.sparse.SparseFillEmptyRows}. (int64; shape {@code (nnz)}; at least 0
+   *     and below {@code filled})
    * @param gradValues The gradient with respect to each value that it returned. (shape
    *     {@code (filled)})
    * @return the new op
@@ -520,12 +523,13 @@ public final class SparseOps {
   }
 
   /**
-   * Gives the gradient of {@code SparseSegmentMean} with respect to the rows that it chose.
+   * Gives the gradient of {@link org.opwright.op.sparse.SparseSegmentMean} with respect to the rows
+   * that it chose.
    *
    * @param <T> any float dtype
    * @param <U> int32 or int64
-   * @param grad The gradient with respect to the output of {@code SparseSegmentMean}. (shape
-   *     {@code (segments, *rest)})
+   * @param grad The gradient with respect to the output of
+   *     {@link org.opwright.op.sparse.SparseSegmentMean}. (shape {@code (segments, *rest)})
    * @param indices The row of each lookup. (shape {@code (n)}; at least 0 and below
    *     {@code dense_output_dim0})
    * @param segmentIds The segment of each lookup. They may come in any order. (int32 or int64;
@@ -543,11 +547,12 @@ public final class SparseOps {
   }
 
   /**
-   * Gives the gradient of {@code SparseSegmentMean} with respect to all of its data.
+   * Gives the gradient of {@link org.opwright.op.sparse.SparseSegmentMean} with respect to all of
+   * its data.
    *
    * @param <T> any float dtype
-   * @param grad The gradient with respect to the output of {@code SparseSegmentMean}. (shape
-   *     {@code (segments, *rest)})
+   * @param grad The gradient with respect to the output of
+   *     {@link org.opwright.op.sparse.SparseSegmentMean}. (shape {@code (segments, *rest)})
    * @param indices The row of each lookup. (int32 or int64; shape {@code (n)}; at least 0 and
    *     below {@code output_dim0})
    * @param segmentIds The segment of each lookup. They may come in any order. (int32 or int64;
@@ -611,12 +616,13 @@ public final class SparseOps {
   }
 
   /**
-   * Gives the gradient of {@code SparseSegmentSqrtN} with respect to the rows that it chose.
+   * Gives the gradient of {@link org.opwright.op.sparse.SparseSegmentSqrtN} with respect to the
+   * rows that it chose.
    *
    * @param <T> any float dtype
    * @param <U> int32 or int64
-   * @param grad The gradient with respect to the output of {@code SparseSegmentSqrtN}. (shape
-   *     {@code (segments, *rest)})
+   * @param grad The gradient with respect to the output of
+   *     {@link org.opwright.op.sparse.SparseSegmentSqrtN}. (shape {@code (segments, *rest)})
    * @param indices The row of each lookup. (shape {@code (n)}; at least 0 and below
    *     {@code dense_output_dim0})
    * @param segmentIds The segment of each lookup. They may come in any order. (int32 or int64;
@@ -634,11 +640,12 @@ public final class SparseOps {
   }
 
   /**
-   * Gives the gradient of {@code SparseSegmentSqrtN} with respect to all of its data.
+   * Gives the gradient of {@link org.opwright.op.sparse.SparseSegmentSqrtN} with respect to all of
+   * its data.
    *
    * @param <T> any float dtype
-   * @param grad The gradient with respect to the output of {@code SparseSegmentSqrtN}. (shape
-   *     {@code (segments, *rest)})
+   * @param grad The gradient with respect to the output of
+   *     {@link org.opwright.op.sparse.SparseSegmentSqrtN}. (shape {@code (segments, *rest)})
    * @param indices The row of each lookup. (int32 or int64; shape {@code (n)}; at least 0 and
    *     below {@code output_dim0})
    * @param segmentIds The segment of each lookup. They may come in any order. (int32 or int64;
@@ -702,12 +709,13 @@ public final class SparseOps {
   }
 
   /**
-   * Gives the gradient of {@code SparseSegmentSum} with respect to the rows that it chose.
+   * Gives the gradient of {@link org.opwright.op.sparse.SparseSegmentSum} with respect to the rows
+   * that it chose.
    *
    * @param <T> any float dtype
    * @param <U> int32 or int64
-   * @param grad The gradient with respect to the output of {@code SparseSegmentSum}. (shape
-   *     {@code (segments, *rest)})
+   * @param grad The gradient with respect to the output of
+   *     {@link org.opwright.op.sparse.SparseSegmentSum}. (shape {@code (segments, *rest)})
    * @param indices The row of each lookup. (shape {@code (n)}; at least 0 and below
    *     {@code dense_output_dim0})
    * @param segmentIds The segment of each lookup. They may come in any order. (int32 or int64;
@@ -725,11 +733,12 @@ public final class SparseOps {
   }
 
   /**
-   * Gives the gradient of {@code SparseSegmentSum} with respect to all of its data.
+   * Gives the gradient of {@link org.opwright.op.sparse.SparseSegmentSum} with respect to all of
+   * its data.
    *
    * @param <T> any float dtype
-   * @param grad The gradient with respect to the output of {@code SparseSegmentSum}. (shape
-   *     {@code (segments, *rest)})
+   * @param grad The gradient with respect to the output of
+   *     {@link org.opwright.op.sparse.SparseSegmentSum}. (shape {@code (segments, *rest)})
    * @param indices The row of each lookup. (int32 or int64; shape {@code (n)}; at least 0 and
    *     below {@code output_dim0})
    * @param segmentIds The segment of each lookup. They may come in any order. (int32 or int64;
@@ -795,13 +804,14 @@ public final class SparseOps {
   }
 
   /**
-   * Gives the gradient of {@code SparseSlice} with respect to its input's values.
+   * Gives the gradient of {@link org.opwright.op.sparse.SparseSlice} with respect to its input's
+   * values.
    *
    * @param <T> any numeric dtype
    * @param backpropValGrad The gradient with respect to each value of the slice. (shape
    *     {@code (kept)})
-   * @param inputIndices The indices that {@code SparseSlice} was given. (int64; shape
-   *     {@code (nnz, ndim)}; not negative)
+   * @param inputIndices The indices that {@link org.opwright.op.sparse.SparseSlice} was given.
+   *     (int64; shape {@code (nnz, ndim)}; not negative)
    * @param inputStart The start that it was given. (int64; shape {@code (ndim)}; not negative)
    * @param outputIndices The indices that it returned. (int64; shape {@code (kept, ndim)}; not
    *     negative)

@@ -25,7 +25,8 @@ import org.opwright.types.family.TType;
  * <p>The values that a sparse tensor stores along its last axis are the members of one set. The
  * other axes say which set it is.
  *
- * <p>Requires {@code ndim >= 2}. For a single set, add a leading axis of size 1.
+ * <p>Requires {@code ndim >= 2}. Otherwise the call fails with "For a single set, add a leading
+ * axis of size 1."
  */
 @Operator
 public final class SetSize extends RawOp implements Operand<TInt32> {

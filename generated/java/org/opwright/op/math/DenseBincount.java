@@ -23,8 +23,8 @@ import org.opwright.types.family.TNumber;
  * <p>Bin {@code i} counts the values that equal {@code i}, or adds up their weights. Values from
  * {@code size} up are ignored. Integer weights are added exactly, and wrap around on overflow.
  *
- * <p>Requires {@code shape(weights) == shape(input) or prod(shape(weights)) == 0}. Give one weight
- * for each value, or none.
+ * <p>Requires {@code shape(weights) == shape(input) or prod(shape(weights)) == 0}. Otherwise the
+ * call fails with "Give one weight for each value, or none."
  *
  * @param <U> int32, int64, float32 or float64
  */

@@ -22,7 +22,11 @@ import org.opwright.types.family.TNumber;
  * <p>A segment is the rows of {@code data} that have the same id. Row {@code s} of the output is
  * the maximum of segment {@code s}, column by column. A NaN among the values makes the maximum NaN.
  *
- * <p>Unlike {@code SegmentMax}, the output's shape does not depend on the ids.
+ * <p>Unlike {@link org.opwright.op.math.SegmentMaxV1}, the output's shape does not depend on the
+ * ids.
+ *
+ * <p>This is the op {@code SegmentMaxV2}. The op {@code SegmentMax} is
+ * {@link org.opwright.op.math.SegmentMaxV1}.
  *
  * @param <T> any real dtype
  */

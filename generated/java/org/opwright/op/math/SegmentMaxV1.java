@@ -23,7 +23,10 @@ import org.opwright.types.family.TNumber;
  * the maximum of segment {@code s}, column by column. A NaN among the values makes the maximum NaN.
  *
  * <p>The last id sets the number of segments. For ids in any order, or a fixed number of segments,
- * use {@code SegmentReduce}.
+ * use {@link org.opwright.op.math.SegmentReduce}.
+ *
+ * <p>This is the op {@code SegmentMax}. {@link org.opwright.op.math.SegmentMax} is the op
+ * {@code SegmentMaxV2}.
  *
  * @param <T> any real dtype
  */

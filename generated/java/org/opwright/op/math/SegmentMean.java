@@ -25,7 +25,7 @@ import org.opwright.types.family.TType;
  * rounded towards zero.
  *
  * <p>The last id sets the number of segments. For ids in any order, or a fixed number of segments,
- * use {@code SegmentReduce}.
+ * use {@link org.opwright.op.math.SegmentReduce}.
  *
  * @param <T> any numeric dtype
  */

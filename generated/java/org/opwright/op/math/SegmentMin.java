@@ -22,7 +22,11 @@ import org.opwright.types.family.TNumber;
  * <p>A segment is the rows of {@code data} that have the same id. Row {@code s} of the output is
  * the minimum of segment {@code s}, column by column. A NaN among the values makes the minimum NaN.
  *
- * <p>Unlike {@code SegmentMin}, the output's shape does not depend on the ids.
+ * <p>Unlike {@link org.opwright.op.math.SegmentMinV1}, the output's shape does not depend on the
+ * ids.
+ *
+ * <p>This is the op {@code SegmentMinV2}. The op {@code SegmentMin} is
+ * {@link org.opwright.op.math.SegmentMinV1}.
  *
  * @param <T> any real dtype
  */

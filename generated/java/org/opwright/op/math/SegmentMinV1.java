@@ -23,7 +23,10 @@ import org.opwright.types.family.TNumber;
  * the minimum of segment {@code s}, column by column. A NaN among the values makes the minimum NaN.
  *
  * <p>The last id sets the number of segments. For ids in any order, or a fixed number of segments,
- * use {@code SegmentReduce}.
+ * use {@link org.opwright.op.math.SegmentReduce}.
+ *
+ * <p>This is the op {@code SegmentMin}. {@link org.opwright.op.math.SegmentMin} is the op
+ * {@code SegmentMinV2}.
  *
  * @param <T> any real dtype
  */

@@ -24,7 +24,11 @@ import org.opwright.types.family.TType;
  * the product of segment {@code s}, column by column. An integer product that overflows wraps
  * around.
  *
- * <p>Unlike {@code SegmentProd}, the output's shape does not depend on the ids.
+ * <p>Unlike {@link org.opwright.op.math.SegmentProdV1}, the output's shape does not depend on the
+ * ids.
+ *
+ * <p>This is the op {@code SegmentProdV2}. The op {@code SegmentProd} is
+ * {@link org.opwright.op.math.SegmentProdV1}.
  *
  * @param <T> any numeric dtype
  */

@@ -25,7 +25,10 @@ import org.opwright.types.family.TType;
  * around.
  *
  * <p>The last id sets the number of segments. For ids in any order, or a fixed number of segments,
- * use {@code SegmentReduce}.
+ * use {@link org.opwright.op.math.SegmentReduce}.
+ *
+ * <p>This is the op {@code SegmentProd}. {@link org.opwright.op.math.SegmentProd} is the op
+ * {@code SegmentProdV2}.
  *
  * @param <T> any numeric dtype
  */

@@ -23,7 +23,11 @@ import org.opwright.types.family.TType;
  * <p>A segment is the rows of {@code data} that have the same id. Row {@code s} of the output is
  * the sum of segment {@code s}, column by column. An integer sum that overflows wraps around.
  *
- * <p>Unlike {@code SegmentSum}, the output's shape does not depend on the ids.
+ * <p>Unlike {@link org.opwright.op.math.SegmentSumV1}, the output's shape does not depend on the
+ * ids.
+ *
+ * <p>This is the op {@code SegmentSumV2}. The op {@code SegmentSum} is
+ * {@link org.opwright.op.math.SegmentSumV1}.
  *
  * @param <T> any numeric dtype
  */

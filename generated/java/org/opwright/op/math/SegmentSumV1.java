@@ -24,7 +24,10 @@ import org.opwright.types.family.TType;
  * the sum of segment {@code s}, column by column. An integer sum that overflows wraps around.
  *
  * <p>The last id sets the number of segments. For ids in any order, or a fixed number of segments,
- * use {@code SegmentReduce}.
+ * use {@link org.opwright.op.math.SegmentReduce}.
+ *
+ * <p>This is the op {@code SegmentSum}. {@link org.opwright.op.math.SegmentSum} is the op
+ * {@code SegmentSumV2}.
  *
  * @param <T> any numeric dtype
  */

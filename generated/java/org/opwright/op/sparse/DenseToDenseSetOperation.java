@@ -27,7 +27,8 @@ import org.opwright.types.family.TType;
  * <p>The sets of the result differ in size, so it is a sparse tensor. Each set's members ascend
  * (strings by their bytes) and take the positions 0, 1, 2 and so on along the last axis.
  *
- * <p>Requires {@code rank(set1) >= 2}. For a single set, add a leading axis of size 1.
+ * <p>Requires {@code rank(set1) >= 2}. Otherwise the call fails with "For a single set, add a
+ * leading axis of size 1."
  *
  * @param <T> int8, int16, int32, int64, uint8, uint16 or string
  */

@@ -32,9 +32,11 @@ import org.opwright.types.family.TNumber;
  * weights.</li>
  * </ul>
  *
- * <p>Requires {@code bounds >= 1}. The offsets end at the number of indices, so append that.
+ * <p>Requires {@code bounds >= 1}. Otherwise the call fails with "The offsets end at the number of
+ * indices, so append that."
  *
- * <p>Requires {@code mode != 'max' or not given(weights)}. The mode {@code max} takes no weights.
+ * <p>Requires {@code mode != 'max' or not given(weights)}. Otherwise the call fails with "The mode
+ * {@code max} takes no weights."
  *
  * @param <T> any float dtype
  */

@@ -29,7 +29,8 @@ import org.opwright.types.family.TType;
  * is dropped if its magnitude is below {@code thresh}. So a NaN always stays, and so does a zero
  * when {@code thresh} is 0. Integers wrap around on overflow.
  *
- * <p>Requires {@code a_shape == b_shape}. Sparse tensors do not broadcast.
+ * <p>Requires {@code a_shape == b_shape}. Otherwise the call fails with "Sparse tensors do not
+ * broadcast."
  *
  * @param <T> any numeric dtype
  */

@@ -18,7 +18,8 @@ import org.opwright.types.TInt64;
 import org.opwright.types.family.TType;
 
 /**
- * Gives the gradients of {@code SparseAdd} with respect to the values of its operands.
+ * Gives the gradients of {@link org.opwright.op.sparse.SparseAdd} with respect to the values of its
+ * operands.
  *
  * <p>Each entry of an operand gets the gradient of the sum's entry at the same index, or 0 if the
  * sum dropped it. Indices may come in any order, and those of the operands may repeat.
@@ -63,8 +64,8 @@ public final class SparseAddGrad<T extends TType> extends RawOp {
    *     negative)
    * @param bIndices The indices of the second operand. (int64; shape {@code (b_nnz, ndim)}; not
    *     negative)
-   * @param sumIndices The indices that {@code SparseAdd} returned. None may repeat. (int64;
-   *     shape {@code (nnz, ndim)}; not negative)
+   * @param sumIndices The indices that {@link org.opwright.op.sparse.SparseAdd} returned. None
+   *     may repeat. (int64; shape {@code (nnz, ndim)}; not negative)
    * @return the new op
    */
   @Endpoint(describeByClass = true)
@@ -118,8 +119,8 @@ public final class SparseAddGrad<T extends TType> extends RawOp {
     public final Operand<TInt64> bIndices;
 
     /**
-     * The indices that {@code SparseAdd} returned. None may repeat. (int64; shape {@code (nnz,
-     * ndim)}; not negative)
+     * The indices that {@link org.opwright.op.sparse.SparseAdd} returned. None may repeat. (int64;
+     * shape {@code (nnz, ndim)}; not negative)
      */
     public final Operand<TInt64> sumIndices;
 

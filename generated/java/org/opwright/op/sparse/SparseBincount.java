@@ -29,8 +29,8 @@ import org.opwright.types.family.TNumber;
  *
  * <p>Requires {@code 1 <= ndim <= 2}.
  *
- * <p>Requires {@code shape(weights) == shape(values) or prod(shape(weights)) == 0}. Give one weight
- * for each value, or none.
+ * <p>Requires {@code shape(weights) == shape(values) or prod(shape(weights)) == 0}. Otherwise the
+ * call fails with "Give one weight for each value, or none."
  *
  * @param <U> int32, int64, float32 or float64
  */

@@ -23,7 +23,7 @@ import org.opwright.types.family.TType;
  * <p>The result stands for the concatenation of the dense tensors. Entries may come in any order.
  * Those with the same index all stay, in their given order.
  *
- * <p>Requires {@code N >= 2}. There is nothing to join.
+ * <p>Requires {@code N >= 2}. Otherwise the call fails with "There is nothing to join."
  *
  * @param <T> any dtype
  */

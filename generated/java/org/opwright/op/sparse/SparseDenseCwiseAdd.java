@@ -26,8 +26,8 @@ import org.opwright.types.family.TType;
  *
  * <p>Each entry is treated on its own, so indices may come in any order and may repeat.
  *
- * <p>Requires {@code broadcast(shape(dense), sp_shape) == sp_shape}. Only the dense tensor
- * broadcasts.
+ * <p>Requires {@code broadcast(shape(dense), sp_shape) == sp_shape}. Otherwise the call fails with
+ * "Only the dense tensor broadcasts."
  *
  * @param <T> any numeric dtype
  */

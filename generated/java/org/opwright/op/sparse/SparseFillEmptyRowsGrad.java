@@ -18,7 +18,8 @@ import org.opwright.types.TInt64;
 import org.opwright.types.family.TType;
 
 /**
- * Gives the gradients of {@code SparseFillEmptyRows} with respect to its values and default.
+ * Gives the gradients of {@link org.opwright.op.sparse.SparseFillEmptyRows} with respect to its
+ * values and default.
  *
  * @param <T> any numeric dtype
  */
@@ -52,8 +53,9 @@ public final class SparseFillEmptyRowsGrad<T extends TType> extends RawOp {
    *
    * @param <T> any numeric dtype
    * @param scope where the operation goes
-   * @param reverseIndexMap The output of that name from {@code SparseFillEmptyRows}. (int64;
-   *     shape {@code (nnz)}; at least 0 and below {@code filled})
+   * @param reverseIndexMap The output of that name from
+   *     {@link org.opwright.op.sparse.SparseFillEmptyRows}. (int64; shape {@code (nnz)}; at least 0
+   *     and below {@code filled})
    * @param gradValues The gradient with respect to each value that it returned. (shape
    *     {@code (filled)})
    * @return the new op
@@ -95,8 +97,8 @@ public final class SparseFillEmptyRowsGrad<T extends TType> extends RawOp {
    */
   public static class Inputs<T extends TType> extends RawOpInputs<SparseFillEmptyRowsGrad<T>> {
     /**
-     * The output of that name from {@code SparseFillEmptyRows}. (int64; shape {@code (nnz)}; at
-     * least 0 and below {@code filled})
+     * The output of that name from {@link org.opwright.op.sparse.SparseFillEmptyRows}. (int64;
+     * shape {@code (nnz)}; at least 0 and below {@code filled})
      */
     public final Operand<TInt64> reverseIndexMap;
 

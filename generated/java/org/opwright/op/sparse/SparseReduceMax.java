@@ -26,7 +26,8 @@ import org.opwright.types.family.TNumber;
  * implicit zero. A NaN makes the maximum NaN. Entries may come in any order, but a repeated index
  * is refused.
  *
- * <p>For a result that is too large to hold densely, use {@code SparseReduceMaxSparse}.
+ * <p>For a result that is too large to hold densely, use
+ * {@link org.opwright.op.sparse.SparseReduceMaxSparse}.
  *
  * @param <T> any real dtype
  */

@@ -25,7 +25,8 @@ import org.opwright.types.family.TType;
  * <p>Entries may come in any order, and values at a repeated index add up. Half-precision floats
  * are summed in a wider type, and integers wrap around on overflow.
  *
- * <p>For a result that is too large to hold densely, use {@code SparseReduceSumSparse}.
+ * <p>For a result that is too large to hold densely, use
+ * {@link org.opwright.op.sparse.SparseReduceSumSparse}.
  *
  * @param <T> any numeric dtype
  */

@@ -22,7 +22,7 @@ import org.opwright.types.family.TType;
  *
  * <p>Row-major order sorts by the first axis, then by the second, and so on. The tensor that the
  * entries stand for does not change. Entries with the same index all stay, in their given order; to
- * add them up, use {@code SparseReduceSumSparse} with no axes.
+ * add them up, use {@link org.opwright.op.sparse.SparseReduceSumSparse} with no axes.
  *
  * @param <T> any dtype
  */

@@ -26,7 +26,7 @@ import org.opwright.types.family.TNumber;
  * rows are never held in memory together.
  *
  * <p>The last id sets the number of segments. To fix it, use
- * {@code SparseSegmentMeanWithNumSegments}.
+ * {@link org.opwright.op.sparse.SparseSegmentMeanWithNumSegments}.
  *
  * @param <T> any float dtype
  */

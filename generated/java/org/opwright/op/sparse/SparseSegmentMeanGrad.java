@@ -18,7 +18,8 @@ import org.opwright.types.TInt32;
 import org.opwright.types.family.TNumber;
 
 /**
- * Gives the gradient of {@code SparseSegmentMean} with respect to the rows that it chose.
+ * Gives the gradient of {@link org.opwright.op.sparse.SparseSegmentMean} with respect to the rows
+ * that it chose.
  *
  * <p>Lookup {@code i} adds row {@code segment_ids[i]} of {@code grad}, over the number of lookups
  * in that segment, to the gradient of row {@code indices[i]} of the data.
@@ -26,6 +27,9 @@ import org.opwright.types.family.TNumber;
  * <p>Only the rows that were looked up are returned, so the cost does not grow with the table. Each
  * comes once, so {@code table[sorted_unique_indices] -= rate * output} is a step of gradient
  * descent.
+ *
+ * <p>This is the op {@code SparseSegmentMeanGradV2}. The op {@code SparseSegmentMeanGrad} is
+ * {@link org.opwright.op.sparse.SparseSegmentMeanGradV1}.
  *
  * @param <T> any float dtype
  * @param <U> int32 or int64
@@ -65,8 +69,8 @@ public final class SparseSegmentMeanGrad<T extends TNumber, U extends TNumber> e
    * @param <T> any float dtype
    * @param <U> int32 or int64
    * @param scope where the operation goes
-   * @param grad The gradient with respect to the output of {@code SparseSegmentMean}. (shape
-   *     {@code (segments, *rest)})
+   * @param grad The gradient with respect to the output of
+   *     {@link org.opwright.op.sparse.SparseSegmentMean}. (shape {@code (segments, *rest)})
    * @param indices The row of each lookup. (shape {@code (n)}; at least 0 and below
    *     {@code dense_output_dim0})
    * @param segmentIds The segment of each lookup. They may come in any order. (int32 or int64;
@@ -119,8 +123,8 @@ public final class SparseSegmentMeanGrad<T extends TNumber, U extends TNumber> e
   public static class Inputs<T extends TNumber, U extends TNumber>
       extends RawOpInputs<SparseSegmentMeanGrad<T, U>> {
     /**
-     * The gradient with respect to the output of {@code SparseSegmentMean}. (shape
-     * {@code (segments, *rest)})
+     * The gradient with respect to the output of {@link org.opwright.op.sparse.SparseSegmentMean}.
+     * (shape {@code (segments, *rest)})
      */
     public final Operand<T> grad;
 

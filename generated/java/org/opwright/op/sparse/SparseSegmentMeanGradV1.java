@@ -18,13 +18,17 @@ import org.opwright.types.TInt32;
 import org.opwright.types.family.TNumber;
 
 /**
- * Gives the gradient of {@code SparseSegmentMean} with respect to all of its data.
+ * Gives the gradient of {@link org.opwright.op.sparse.SparseSegmentMean} with respect to all of its
+ * data.
  *
  * <p>Lookup {@code i} adds row {@code segment_ids[i]} of {@code grad}, over the number of lookups
  * in that segment, to row {@code indices[i]} of the output.
  *
- * <p>For a large table, {@code SparseSegmentMeanGradV2} is far cheaper: it leaves out the rows that
- * were not looked up.
+ * <p>For a large table, {@link org.opwright.op.sparse.SparseSegmentMeanGrad} is far cheaper: it
+ * leaves out the rows that were not looked up.
+ *
+ * <p>This is the op {@code SparseSegmentMeanGrad}.
+ * {@link org.opwright.op.sparse.SparseSegmentMeanGrad} is the op {@code SparseSegmentMeanGradV2}.
  *
  * @param <T> any float dtype
  */
@@ -61,8 +65,8 @@ public final class SparseSegmentMeanGradV1<T extends TNumber> extends RawOp impl
    *
    * @param <T> any float dtype
    * @param scope where the operation goes
-   * @param grad The gradient with respect to the output of {@code SparseSegmentMean}. (shape
-   *     {@code (segments, *rest)})
+   * @param grad The gradient with respect to the output of
+   *     {@link org.opwright.op.sparse.SparseSegmentMean}. (shape {@code (segments, *rest)})
    * @param indices The row of each lookup. (int32 or int64; shape {@code (n)}; at least 0 and
    *     below {@code output_dim0})
    * @param segmentIds The segment of each lookup. They may come in any order. (int32 or int64;
@@ -109,8 +113,8 @@ public final class SparseSegmentMeanGradV1<T extends TNumber> extends RawOp impl
    */
   public static class Inputs<T extends TNumber> extends RawOpInputs<SparseSegmentMeanGradV1<T>> {
     /**
-     * The gradient with respect to the output of {@code SparseSegmentMean}. (shape
-     * {@code (segments, *rest)})
+     * The gradient with respect to the output of {@link org.opwright.op.sparse.SparseSegmentMean}.
+     * (shape {@code (segments, *rest)})
      */
     public final Operand<T> grad;
 

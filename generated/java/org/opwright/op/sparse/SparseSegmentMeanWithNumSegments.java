@@ -25,8 +25,8 @@ import org.opwright.types.family.TNumber;
  * rows in segment {@code s}, row {@code s} of the output is their sum over their number. The chosen
  * rows are never held in memory together.
  *
- * <p>Unlike {@code SparseSegmentMean}, this keeps empty segments at the end. {@code EmbeddingBag}
- * takes offsets in place of ids, and weights.
+ * <p>Unlike {@link org.opwright.op.sparse.SparseSegmentMean}, this keeps empty segments at the end.
+ * {@link org.opwright.op.sparse.EmbeddingBag} takes offsets in place of ids, and weights.
  *
  * @param <T> any float dtype
  */

@@ -26,7 +26,7 @@ import org.opwright.types.family.TNumber;
  * number. The chosen rows are never held in memory together.
  *
  * <p>The last id sets the number of segments. To fix it, use
- * {@code SparseSegmentSqrtNWithNumSegments}.
+ * {@link org.opwright.op.sparse.SparseSegmentSqrtNWithNumSegments}.
  *
  * @param <T> any float dtype
  */

@@ -18,7 +18,8 @@ import org.opwright.types.TInt32;
 import org.opwright.types.family.TNumber;
 
 /**
- * Gives the gradient of {@code SparseSegmentSqrtN} with respect to the rows that it chose.
+ * Gives the gradient of {@link org.opwright.op.sparse.SparseSegmentSqrtN} with respect to the rows
+ * that it chose.
  *
  * <p>Lookup {@code i} adds row {@code segment_ids[i]} of {@code grad}, over the square root of the
  * number of lookups in that segment, to the gradient of row {@code indices[i]} of the data.
@@ -26,6 +27,9 @@ import org.opwright.types.family.TNumber;
  * <p>Only the rows that were looked up are returned, so the cost does not grow with the table. Each
  * comes once, so {@code table[sorted_unique_indices] -= rate * output} is a step of gradient
  * descent.
+ *
+ * <p>This is the op {@code SparseSegmentSqrtNGradV2}. The op {@code SparseSegmentSqrtNGrad} is
+ * {@link org.opwright.op.sparse.SparseSegmentSqrtNGradV1}.
  *
  * @param <T> any float dtype
  * @param <U> int32 or int64
@@ -65,8 +69,8 @@ public final class SparseSegmentSqrtNGrad<T extends TNumber, U extends TNumber> 
    * @param <T> any float dtype
    * @param <U> int32 or int64
    * @param scope where the operation goes
-   * @param grad The gradient with respect to the output of {@code SparseSegmentSqrtN}. (shape
-   *     {@code (segments, *rest)})
+   * @param grad The gradient with respect to the output of
+   *     {@link org.opwright.op.sparse.SparseSegmentSqrtN}. (shape {@code (segments, *rest)})
    * @param indices The row of each lookup. (shape {@code (n)}; at least 0 and below
    *     {@code dense_output_dim0})
    * @param segmentIds The segment of each lookup. They may come in any order. (int32 or int64;
@@ -119,8 +123,8 @@ public final class SparseSegmentSqrtNGrad<T extends TNumber, U extends TNumber> 
   public static class Inputs<T extends TNumber, U extends TNumber>
       extends RawOpInputs<SparseSegmentSqrtNGrad<T, U>> {
     /**
-     * The gradient with respect to the output of {@code SparseSegmentSqrtN}. (shape
-     * {@code (segments, *rest)})
+     * The gradient with respect to the output of {@link org.opwright.op.sparse.SparseSegmentSqrtN}.
+     * (shape {@code (segments, *rest)})
      */
     public final Operand<T> grad;
 

@@ -26,7 +26,7 @@ import org.opwright.types.family.TNumber;
  * overflows wraps around. The chosen rows are never held in memory together.
  *
  * <p>The last id sets the number of segments. To fix it, use
- * {@code SparseSegmentSumWithNumSegments}.
+ * {@link org.opwright.op.sparse.SparseSegmentSumWithNumSegments}.
  *
  * @param <T> any real dtype
  */

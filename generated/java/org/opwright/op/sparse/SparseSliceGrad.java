@@ -18,7 +18,8 @@ import org.opwright.types.TInt64;
 import org.opwright.types.family.TType;
 
 /**
- * Gives the gradient of {@code SparseSlice} with respect to its input's values.
+ * Gives the gradient of {@link org.opwright.op.sparse.SparseSlice} with respect to its input's
+ * values.
  *
  * <p>An entry that the slice kept gets the gradient of its copy, and any other gets 0. Indices may
  * come in any order. Where one repeats, its entries and their copies pair up in order. An entry of
@@ -59,8 +60,8 @@ public final class SparseSliceGrad<T extends TType> extends RawOp implements Ope
    * @param scope where the operation goes
    * @param backpropValGrad The gradient with respect to each value of the slice. (shape
    *     {@code (kept)})
-   * @param inputIndices The indices that {@code SparseSlice} was given. (int64; shape
-   *     {@code (nnz, ndim)}; not negative)
+   * @param inputIndices The indices that {@link org.opwright.op.sparse.SparseSlice} was given.
+   *     (int64; shape {@code (nnz, ndim)}; not negative)
    * @param inputStart The start that it was given. (int64; shape {@code (ndim)}; not negative)
    * @param outputIndices The indices that it returned. (int64; shape {@code (kept, ndim)}; not
    *     negative)
@@ -107,8 +108,8 @@ public final class SparseSliceGrad<T extends TType> extends RawOp implements Ope
     public final Operand<T> backpropValGrad;
 
     /**
-     * The indices that {@code SparseSlice} was given. (int64; shape {@code (nnz, ndim)}; not
-     * negative)
+     * The indices that {@link org.opwright.op.sparse.SparseSlice} was given. (int64; shape
+     * {@code (nnz, ndim)}; not negative)
      */
     public final Operand<TInt64> inputIndices;
 

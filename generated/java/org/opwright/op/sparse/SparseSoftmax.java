@@ -28,7 +28,8 @@ import org.opwright.types.family.TNumber;
  * is all minus infinity becomes zeros. Entries may come in any order, but a repeated index is
  * refused.
  *
- * <p>Requires {@code ndim >= 2}. For a single row, add a leading axis of size 1.
+ * <p>Requires {@code ndim >= 2}. Otherwise the call fails with "For a single row, add a leading
+ * axis of size 1."
  *
  * @param <T> any float dtype
  */

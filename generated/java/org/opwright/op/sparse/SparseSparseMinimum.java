@@ -27,7 +27,8 @@ import org.opwright.types.family.TType;
  * <p>Entries may come in any order, and row-major order is the fastest. A repeated index is
  * refused.
  *
- * <p>Requires {@code a_shape == b_shape}. Sparse tensors do not broadcast.
+ * <p>Requires {@code a_shape == b_shape}. Otherwise the call fails with "Sparse tensors do not
+ * broadcast."
  *
  * @param <T> any numeric dtype
  */

@@ -29,8 +29,8 @@ import org.opwright.types.family.TType;
  * does not reach the product. Half-precision floats are summed in a wider type, and integers wrap
  * around on overflow.
  *
- * <p>Requires {@code inner == (a_shape[0] if adjoint_a else a_shape[1])}. The matrices' inner sizes
- * must match.
+ * <p>Requires {@code inner == (a_shape[0] if adjoint_a else a_shape[1])}. Otherwise the call fails
+ * with "The matrices' inner sizes must match."
  *
  * @param <U> any numeric dtype
  */

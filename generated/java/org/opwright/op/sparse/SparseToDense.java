@@ -21,12 +21,12 @@ import org.opwright.types.family.TType;
 /**
  * Builds a dense tensor from entries and a default value.
  *
- * <p>Requires {@code ndim == (shape(sparse_indices)[1] if rank(sparse_indices) == 2 else 1)}. Each
- * index needs one number for each axis of the result.
+ * <p>Requires {@code ndim == (shape(sparse_indices)[1] if rank(sparse_indices) == 2 else 1)}.
+ * Otherwise the call fails with "Each index needs one number for each axis of the result."
  *
  * <p>Requires {@code rank(sparse_values) == 0 or shape(sparse_values) == (shape(sparse_indices)[:1]
- * if rank(sparse_indices) > 0 else (1,))}. Give one value for each index, or one scalar for them
- * all.
+ * if rank(sparse_indices) > 0 else (1,))}. Otherwise the call fails with "Give one value for each
+ * index, or one scalar for them all."
  *
  * @param <U> any dtype
  */

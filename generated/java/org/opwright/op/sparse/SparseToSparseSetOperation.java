@@ -28,7 +28,8 @@ import org.opwright.types.family.TType;
  * <p>The result is sparse too. Each set's members ascend (strings by their bytes) and take the
  * positions 0, 1, 2 and so on along the last axis.
  *
- * <p>Requires {@code ndim >= 2}. For a single set, add a leading axis of size 1.
+ * <p>Requires {@code ndim >= 2}. Otherwise the call fails with "For a single set, add a leading
+ * axis of size 1."
  *
  * <p>Requires {@code set1_shape[:-1] == set2_shape[:-1]}.
  *

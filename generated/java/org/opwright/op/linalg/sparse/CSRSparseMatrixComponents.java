@@ -22,7 +22,8 @@ import org.opwright.types.family.TType;
  *
  * <p>Row {@code i} stores {@code values[row_ptrs[i]:row_ptrs[i + 1]]}, at the columns in the same
  * slice of {@code col_inds}. A matrix that stores a column, or a number of entries, past the range
- * of int32 is refused; {@code CSRSparseMatrixToSparseTensor} has no such limit.
+ * of int32 is refused; {@link org.opwright.op.linalg.sparse.CSRSparseMatrixToSparseTensor} has no
+ * such limit.
  *
  * @param <T> float32, float64, complex64 or complex128
  */

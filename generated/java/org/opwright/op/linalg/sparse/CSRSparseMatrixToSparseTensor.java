@@ -21,7 +21,8 @@ import org.opwright.types.family.TType;
  * Lists the positions and values that a CSR matrix stores.
  *
  * <p>The entries come in row-major order: by matrix, then row, then column. Stored zeros are listed
- * too. The three results are what {@code SparseTensorToCSRSparseMatrix} takes.
+ * too. The three results are what
+ * {@link org.opwright.op.linalg.sparse.SparseTensorToCSRSparseMatrix} takes.
  *
  * @param <T> float32, float64, complex64 or complex128
  */

@@ -26,7 +26,8 @@ import org.opwright.types.family.TType;
  *
  * <p>The positions may come in any order, and one that is listed twice is refused.
  *
- * <p>Requires {@code len(batch) <= 1}. A CSR matrix is one matrix or a batch of them.
+ * <p>Requires {@code len(batch) <= 1}. Otherwise the call fails with "A CSR matrix is one matrix or
+ * a batch of them."
  */
 @Operator(group = "linalg.sparse")
 public final class DenseToCSRSparseMatrix extends RawOp implements Operand<TType> {

@@ -27,11 +27,11 @@ import org.opwright.types.family.TType;
  * infinity in {@code b}, as a stored zero does. Half-precision floats are summed in a wider type,
  * and integers wrap on overflow.
  *
- * <p>Requires {@code not (transpose_a and adjoint_a)}. The adjoint is already transposed, so set
- * only one of the two.
+ * <p>Requires {@code not (transpose_a and adjoint_a)}. Otherwise the call fails with "The adjoint
+ * is already transposed, so set only one of the two."
  *
- * <p>Requires {@code not (transpose_b and adjoint_b)}. The adjoint is already transposed, so set
- * only one of the two.
+ * <p>Requires {@code not (transpose_b and adjoint_b)}. Otherwise the call fails with "The adjoint
+ * is already transposed, so set only one of the two."
  *
  * @param <T> any numeric dtype
  */

@@ -22,7 +22,8 @@ import org.opwright.types.family.TType;
  * <p>Only stored values are multiplied, so the result stores the same positions as {@code a}, even
  * when the factor is zero, infinite or NaN. Integers wrap on overflow.
  *
- * <p>Requires {@code rank(b) == 0 or len(batch) == 1}. A single matrix takes a scalar factor.
+ * <p>Requires {@code rank(b) == 0 or len(batch) == 1}. Otherwise the call fails with "A single
+ * matrix takes a scalar factor."
  */
 @Operator(group = "linalg.sparse")
 public final class SparseMatrixMul extends RawOp implements Operand<TType> {

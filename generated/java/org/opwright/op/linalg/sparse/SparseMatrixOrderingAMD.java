@@ -21,12 +21,13 @@ import org.opwright.types.family.TType;
  *
  * <p>Factoring a sparse matrix creates new entries, called fill, and their number depends on the
  * order of the rows and columns. This op picks an order by approximate minimum degree (AMD): it
- * takes next a row with few neighbours left. Pass the result to {@code SparseMatrixSparseCholesky}.
+ * takes next a row with few neighbours left. Pass the result to
+ * {@link org.opwright.op.linalg.sparse.SparseMatrixSparseCholesky}.
  *
  * <p>Only the positions stored below the diagonal are read, and not their values. A row with far
  * more entries than the rest goes last. The same positions always give the same order.
  *
- * <p>Requires {@code n <= 2147483647}. The result is int32.
+ * <p>Requires {@code n <= 2147483647}. Otherwise the call fails with "The result is int32."
  */
 @Operator(group = "linalg.sparse")
 public final class SparseMatrixOrderingAMD extends RawOp implements Operand<TInt32> {

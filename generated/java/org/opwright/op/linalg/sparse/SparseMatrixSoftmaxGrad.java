@@ -55,8 +55,8 @@ public final class SparseMatrixSoftmaxGrad extends RawOp implements Operand<TTyp
    *
    * @param <T> float32 or float64
    * @param scope where the operation goes
-   * @param softmax What {@code SparseMatrixSoftmax} returned. (CSRMatrix of float32 or float64;
-   *     shape {@code (*batch, rows, columns)})
+   * @param softmax What {@link org.opwright.op.linalg.sparse.SparseMatrixSoftmax} returned.
+   *     (CSRMatrix of float32 or float64; shape {@code (*batch, rows, columns)})
    * @param gradSoftmax The gradient of a loss with respect to {@code softmax}. (CSRMatrix of
    *     float32 or float64; shape {@code (*batch, rows, columns)})
    * @param type The dtype of the matrix's values. (float32 or float64)
@@ -95,8 +95,8 @@ public final class SparseMatrixSoftmaxGrad extends RawOp implements Operand<TTyp
   /** What an operation in a graph was built from. */
   public static class Inputs extends RawOpInputs<SparseMatrixSoftmaxGrad> {
     /**
-     * What {@code SparseMatrixSoftmax} returned. (CSRMatrix of float32 or float64; shape
-     * {@code (*batch, rows, columns)})
+     * What {@link org.opwright.op.linalg.sparse.SparseMatrixSoftmax} returned. (CSRMatrix of
+     * float32 or float64; shape {@code (*batch, rows, columns)})
      */
     public final Operand<? extends TType> softmax;
 

@@ -22,7 +22,8 @@ import org.opwright.types.family.TType;
  *
  * <p>With {@code A} for {@code input} and {@code p} for {@code permutation}, the result is the
  * lower triangular {@code L} for which <code>L &#64; L.conj().T</code> equals {@code A[p][:, p]}.
- * {@code SparseMatrixOrderingAMD} gives a {@code p} that keeps {@code L} sparse.
+ * {@link org.opwright.op.linalg.sparse.SparseMatrixOrderingAMD} gives a {@code p} that keeps
+ * {@code L} sparse.
  *
  * <p>{@code A} is taken to be symmetric, or Hermitian if it is complex: only its lower triangle is
  * read, and only the real part of its diagonal. A matrix that is not positive definite is refused,

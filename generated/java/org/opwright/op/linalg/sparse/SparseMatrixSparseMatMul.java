@@ -27,11 +27,11 @@ import org.opwright.types.family.TType;
  * stores {@code [k, j]}, even if the sum is zero. Positions that are not stored take no part, so
  * they do not spread a NaN or an infinity.
  *
- * <p>Requires {@code not (transpose_a and adjoint_a)}. The adjoint is already transposed, so set
- * only one of the two.
+ * <p>Requires {@code not (transpose_a and adjoint_a)}. Otherwise the call fails with "The adjoint
+ * is already transposed, so set only one of the two."
  *
- * <p>Requires {@code not (transpose_b and adjoint_b)}. The adjoint is already transposed, so set
- * only one of the two.
+ * <p>Requires {@code not (transpose_b and adjoint_b)}. Otherwise the call fails with "The adjoint
+ * is already transposed, so set only one of the two."
  */
 @Operator(group = "linalg.sparse")
 public final class SparseMatrixSparseMatMul extends RawOp implements Operand<TType> {

@@ -20,7 +20,8 @@ import org.opwright.types.family.TType;
 /**
  * Builds a CSR matrix that stores no entries.
  *
- * <p>Requires {@code 2 <= rank <= 3}. A CSR matrix is one matrix or a batch of them.
+ * <p>Requires {@code 2 <= rank <= 3}. Otherwise the call fails with "A CSR matrix is one matrix or
+ * a batch of them."
  */
 @Operator(group = "linalg.sparse")
 public final class SparseMatrixZeros extends RawOp implements Operand<TType> {

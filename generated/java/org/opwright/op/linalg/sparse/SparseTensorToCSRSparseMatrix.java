@@ -27,7 +27,8 @@ import org.opwright.types.family.TType;
  * is listed stays stored. The matrix takes memory for each row and each entry, but none for each
  * column.
  *
- * <p>Requires {@code 2 <= rank <= 3}. A CSR matrix is one matrix or a batch of them.
+ * <p>Requires {@code 2 <= rank <= 3}. Otherwise the call fails with "A CSR matrix is one matrix or
+ * a batch of them."
  */
 @Operator(group = "linalg.sparse")
 public final class SparseTensorToCSRSparseMatrix extends RawOp implements Operand<TType> {
