@@ -3,13 +3,16 @@
 import re
 import signal
 import subprocess
+from pathlib import Path
 
 import ml_dtypes
 import numpy as np
 import pytest
 
 import opwright
+from java import toolchain
 from java.toolchain import PROGRAMS
+from worker import npy_files
 from worker.projects import has_ended, wait_until
 
 
@@ -21,7 +24,13 @@ def test_a_program_for_tensorflow_java_runs_unchanged(compiled):
     assert compiled.run("Tour").stdout == (PROGRAMS / "Tour.expected").read_text()
 
 
-@pytest.mark.parametrize("program", ["Tensors", "Building", "Running", "Faults", "Starting"])
+@pytest.mark.parametrize(
+    "program",
+    [
+        *["Tensors", "Building", "Running", "Faults", "Starting", "Serving", "Sharing"],
+        *[pytest.param(name, marks=pytest.mark.slow) for name in ("UnderLoad", "Huge")],
+    ],
+)
 def test_checks(compiled, tmp_path, program):
     checks = re.findall(r"public static void (\w+)\(", (PROGRAMS / f"{program}.java").read_text())
     printed = compiled.run("Checks", program, tmp_path).stdout.split()
@@ -64,7 +73,50 @@ def test_the_default_worker_serves_shutdown_hooks_and_then_ends(compiled):
 
 
 def test_a_result_that_the_heap_cannot_hold_leaves_the_session_working(compiled):
-    assert compiled.run("-Xmx32m", "Probes", "heap").stdout == "OutOfMemoryError\n[1.0, 1.0]\n"
+    printed = compiled.run("-Xmx32m", "-XX:+ExitOnOutOfMemoryError", "Probes", "heap").stdout
+    refusal = f"a result of {2**26} bytes is too large to fetch: the heap has N bytes free"
+    assert printed == f"{refusal}\n[1.0, 1.0]\n"
+
+
+def test_npy_files_are_mapped_or_refused_with_the_cause(compiled, tmp_path):
+    good, bad = npy_files.write(tmp_path)
+    printed = compiled.run("Probes", "npy", *good, *bad).stdout.splitlines()
+    assert printed[: len(good)] == [
+        f"trueT{x.dtype.name.title()}{list(x.shape)}{x.tobytes().hex()}" for x in good.values()
+    ]
+    for line, (path, words) in zip(printed[len(good) :], bad.items(), strict=True):
+        assert line.startswith(str(path))
+        assert words in line
+
+
+@pytest.mark.parametrize("descriptors", ["/proc/self/fd", "missing, as on macOS"])
+def test_shared_memory_is_private_and_goes_with_a_killed_host(compiled, tmp_path, descriptors):
+    (folder := tmp_path / "shared").mkdir()
+    options = [
+        f"-Dopwright.sharedFolder={folder}",
+        f"-Dopwright.internal.descriptors={descriptors}",
+    ]
+    command = compiled.command(*options, "Probes", "table", tmp_path / "never")
+    with subprocess.Popen(command, env=compiled.environment) as host:
+        try:
+            wait_until(lambda: list(tmp_path.glob("never.*")))
+            worker = next(tmp_path.glob("never.*")).suffix[1:]
+            shared = [
+                x for x in Path(f"/proc/{worker}/fd").iterdir() if folder in x.readlink().parents
+            ]
+            assert {x.stat().st_size for x in shared} >= {2**26}
+            assert {x.stat().st_mode & 0o777 for x in shared} == {0o600}
+        finally:
+            host.kill()
+    wait_until(lambda: has_ended(worker) and not list(folder.iterdir()))
+
+
+@pytest.mark.parametrize("shortage", ["no folder", "writes fail"])
+def test_calls_work_where_shared_memory_is_short(compiled, tmp_path, shortage):
+    folder = tmp_path / "missing" if shortage == "no folder" else tmp_path
+    command = compiled.command(f"-Dopwright.sharedFolder={folder}", "Probes", "table", tmp_path)
+    limited = ["sh", "-c", 'ulimit -f 1024 && exec "$@"', "sh", *command]
+    assert toolchain.run(limited, compiled.environment).stdout == "true\n"
 
 
 @pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16])

@@ -50,7 +50,7 @@ def test_the_client_learns_when_a_lent_file_is_still_in_use(converse, table):
     lent = in_file(table, 2, lent=True)
     keep = {
         "do": "run",
-        "nodes": [node("reach.Pack", {"x": lent | {"dtype": "float32"}})],
+        "nodes": [node("faulty.Wrap", {"x": lent})],
         "fetch": [output(0)],
     }
     _, answers = converse(frame(echo(lent)), frame(keep), frame(echo(lent)))

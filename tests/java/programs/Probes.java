@@ -1,14 +1,18 @@
 import com.example.faulty.op.Ops;
 import com.example.faulty.op.core.Misbehave;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.FloatBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HexFormat;
 import org.opwright.Graph;
 import org.opwright.InvalidArgumentException;
 import org.opwright.Operand;
+import org.opwright.ResultTooLargeException;
 import org.opwright.Session;
+import org.opwright.Tensor;
 import org.opwright.ndarray.FloatNdArray;
 import org.opwright.ndarray.Shape;
 import org.opwright.op.math.SegmentSumV1;
@@ -16,6 +20,7 @@ import org.opwright.types.TBfloat16;
 import org.opwright.types.TFloat16;
 import org.opwright.types.TFloat32;
 import org.opwright.types.family.TNumber;
+import org.opwright.types.family.TType;
 
 /** Does things whose outcome is judged from outside the JVM. */
 final class Probes {
@@ -34,6 +39,8 @@ final class Probes {
         Runtime.getRuntime().addShutdownHook(new Thread(printPid));
       }
       case "heap" -> heap();
+      case "npy" -> showFiles(tf, args);
+      case "table" -> useTable(args[1]);
       case "float16", "bfloat16" -> halves(args[0], Path.of(args[1]));
       case "large" -> dropLargeResults(tf);
       default -> grow(tf, args[0].equals("closed"));
@@ -62,10 +69,37 @@ final class Probes {
     var small = tf.fill(tf.constant(new long[] {2}));
     try {
       tf.fill(tf.constant(new long[] {16 << 20})).asTensor();
-    } catch (OutOfMemoryError full) {
-      System.out.println("OutOfMemoryError");
+    } catch (ResultTooLargeException refusal) {
+      System.out.println(refusal.getMessage().replaceAll("has \\d+", "has N"));
     }
     System.out.println(tf.math.affine(small, small).y().asTensor());
+  }
+
+  private static void showFiles(Ops tf, String[] args) {
+    for (int i = 1; i < args.length; i++) {
+      try {
+        TType mapped = Tensor.map(TType.class, Path.of(args[i]));
+        TType back = tf.misbehave(tf.constant(mapped), "").asTensor();
+        byte[] bytes = new byte[(int) back.numBytes()];
+        back.rawData().get(bytes);
+        String type = back.type().getSimpleName();
+        System.out.println(back.equals(mapped) + type + back.shape() + HexFormat.of().formatHex(bytes));
+      } catch (IOException refusal) {
+        System.out.println(refusal.getMessage());
+      }
+    }
+  }
+
+  /** Uses a large constant and a large feed, and then waits in a kernel for the file. */
+  private static void useTable(String file) {
+    Graph graph = new Graph();
+    Ops tf = Ops.create(graph);
+    var fed = tf.placeholder(TFloat32.class);
+    TFloat32 table = TFloat32.tensorOf(Shape.of(16 << 20), data -> data.setFloat(3, 77));
+    TFloat32 feed = TFloat32.tensorOf(Shape.of(1 << 20), data -> data.setFloat(4, 77));
+    var runner = new Session(graph).runner().feed(fed, feed).fetch(tf.misbehave(fed, ""));
+    var result = runner.fetch(tf.misbehave(tf.constant(table), "wait", Misbehave.path(file))).run();
+    System.out.println(feed.equals(result.get(0)) && table.equals(result.get(1)));
   }
 
   private static void halves(String dtype, Path folder) throws Exception {

@@ -171,9 +171,10 @@ final class Tensors {
   }
 
   public static void impossibleTensorsAreRefused() {
-    for (Shape shape : new Shape[] {Shape.of(1L << 29), Shape.of(1L << 40, 1L << 40)}) {
-      Checks.fails(IllegalArgumentException.class, () -> TFloat32.tensorOf(shape), "2 GiB");
+    for (Shape shape : new Shape[] {Shape.of(1L << 55), Shape.of(1L << 40, 1L << 40)}) {
+      Checks.fails(IllegalArgumentException.class, () -> TFloat32.tensorOf(shape), "too large");
     }
+    Checks.fails(IllegalArgumentException.class, () -> TString.tensorOf(Shape.of(1 << 28)), "GiB");
     Checks.fails(IllegalArgumentException.class, () -> TFloat32.tensorOf(Shape.of(-1)), "known");
     Checks.fails(IllegalArgumentException.class, () -> Tensor.of(TType.class, Shape.of(1)));
   }

@@ -1,4 +1,5 @@
 import ctypes
+import importlib
 import os
 import signal
 import sys
@@ -35,6 +36,15 @@ def misbehave(x, *, how, path):
             Path(f"{path}.new").write_text(str(os.getpid()))
             os.rename(f"{path}.new", path)
             time.sleep(120)
+        case "wait":  # says who waits, and then does until the file is there
+            Path(f"{path}.{os.getpid()}").touch()
+            while not Path(path).exists():
+                time.sleep(0.01)
+        case "sleep":
+            time.sleep(float(path))
+        case "import":
+            sys.path.append(str(Path(path).parent))
+            importlib.import_module(Path(path).stem)
     return x
 
 
@@ -47,3 +57,11 @@ def inspect():
 def increment(counter):
     counter += 1
     return counter
+
+
+def wrap(x):
+    return [x]
+
+
+def unwrap(bag):
+    return bag[0].copy()

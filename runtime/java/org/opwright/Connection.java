@@ -5,16 +5,15 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.lang.ref.Reference;
 import java.net.ProtocolException;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
-import java.util.function.Function;
+import org.opwright.Allowance.Phase;
 
 /** One worker process. One thread at a time talks to it, but any thread may stop it. */
 final class Connection {
@@ -24,29 +23,60 @@ final class Connection {
   /** How long a process that should be ending gets before it is killed. */
   private static final Duration GRACE = Duration.ofSeconds(2);
 
+  /** The process refused a package that may bring a newer worker, which would serve it. */
+  static final class Outdated extends RuntimeException {
+    private static final long serialVersionUID = 1;
+  }
+
   final HandleLedger handles;
+  final Loan loan = new Loan();
   private final Process process;
   private final ErrorStream errors;
   private final WorkerSettings settings;
+  private final List<String> searched;
   private final Set<OpLibrary> loaded = new HashSet<>();
 
   /** Why this side ended the process, if it has. */
   private volatile String stopped;
 
+  private volatile boolean timedOut;
   private volatile boolean busy = true;
+  private volatile boolean greeted;
+  private boolean isFirstRevision;
+  private boolean mapsFiles;
 
   /** The id in the last progress frame of this request. */
   private Object running;
 
-  Connection(Process process, WorkerSettings settings, Runnable flush) {
-    this.process = process;
+  /** {@code onChange} is told when the process ends, or has much to free. */
+  Connection(
+      WorkerSettings settings,
+      WorkerSettings.Candidate python,
+      List<String> packages,
+      Runnable onChange)
+      throws IOException {
+    this.process = settings.launch(python, packages);
     this.settings = settings;
+    this.searched = packages;
     this.errors = new ErrorStream(process.getErrorStream());
-    this.handles = new HandleLedger(flush);
+    this.handles = new HandleLedger(onChange);
+    process.onExit().thenRun(onChange);
   }
 
   boolean isAlive() {
     return stopped == null && process.isAlive();
+  }
+
+  boolean isReady() {
+    return greeted && isAlive();
+  }
+
+  boolean isUntidy() {
+    return handles.isDue() || loan.isStale();
+  }
+
+  boolean mapsFiles() {
+    return mapsFiles;
   }
 
   long pid() {
@@ -55,74 +85,124 @@ final class Connection {
 
   /** Waits for the process to show that it is a worker. */
   void greet() {
-    Frame greeting = talk(null, settings.startTimeout(), null);
-    Object protocols = greeting.header().get("protocols");
+    Allowance allowance = new Allowance(settings);
+    Map<?, ?> greeting = talk(null, null, allowance, Phase.SETUP).frame().header();
+    Object protocols = greeting.get("protocols");
     if (!(protocols instanceof List<?> known && known.contains(PROTOCOL))) {
       throw lost(
           "speaks protocols " + protocols + ", not " + PROTOCOL + ": match its opwright's version",
           null);
     }
+    isFirstRevision = !greeting.containsKey("revision");
+    mapsFiles = !isFirstRevision;
+    if (!isFirstRevision) {
+      long offerAbove = Math.min(Room.WORTH_ASKING, settings.maxResultBytes());
+      Map<?, ?> header = Map.of("do", "configure", "preparing", true, "offer_above", offerAbove);
+      talk(new Frame(header), null, allowance, Phase.SETUP);
+    }
     errors.startEchoing();
+    greeted = true;
   }
 
-  <R> R exchange(Consumer<Request> ask, Function<Reply, R> interpret) {
+  <R> R exchange(Job<R> job) {
+    handles.collectIfGrown();
     Request request = new Request(this);
-    try {
-      ask.accept(request);
-      request.libraries.forEach(this::load);
-    } catch (RuntimeException | Error failure) {
-      request.undo();
-      throw failure;
+    Reply reply = send(job, request);
+    if (reply != null && reply.isError("unreachable") && mapsFiles) {
+      mapsFiles = false; // It may be in another container, say.
+      request = new Request(this);
+      reply = send(job, request);
     }
-    Reply reply = new Reply(this, talk(request.frame(), settings.timeout(), request));
     try {
-      if (reply.error() != null && Boolean.FALSE.equals(reply.error().get("stored"))) {
-        request.undo();
-      }
-      return interpret.apply(reply.orThrow());
+      return reply == null ? null : job.call.interpret().apply(reply.orThrow());
     } catch (ClassCastException | NullPointerException | IndexOutOfBoundsException malformed) {
       throw lost("sent a malformed reply (" + malformed + ")", request);
     }
   }
 
-  private void load(OpLibrary library) {
+  /** Returns null if the caller left while the process was getting ready. */
+  private Reply send(Job<?> job, Request request) {
+    loan.reuse();
+    boolean isStored = false;
+    try {
+      job.call.ask().accept(request);
+      request.libraries.forEach(library -> load(library, job.allowance));
+      Frame constants = request.largeConstants();
+      Reply reply = constants == null ? null : talk(constants, null, job.allowance, Phase.SETUP);
+      if (reply != null && reply.hasError()) {
+        return reply;
+      }
+      request.keepLargeConstants();
+      if (job.outcome.isDone()) {
+        return null;
+      }
+      Phase phase = job.isWarmUp() ? Phase.SETUP : Phase.RUN;
+      reply = talk(request.frame(), request, job.allowance, phase);
+      isStored = reply.hasStored();
+      return reply;
+    } finally {
+      if (!isStored) {
+        request.undo();
+      }
+      Reference.reachabilityFence(request); // It holds the shared memory that it names.
+    }
+  }
+
+  private void load(OpLibrary library, Allowance allowance) {
     if (!loaded.contains(library)) {
       Map<String, String> header =
           Map.of("do", "load", "package", library.pythonPackage, "ops", library.interfaces);
-      new Reply(this, talk(new Frame(header, List.of()), settings.startTimeout(), null)).orThrow();
+      Reply reply = talk(new Frame(header), null, allowance, Phase.SETUP);
+      if (reply.hasError() && isFirstRevision && !searched.contains(library.pythonPackage)) {
+        throw new Outdated();
+      }
+      reply.orThrow();
       loaded.add(library);
     }
   }
 
   /** Sends a frame and returns the reply, or for null returns the greeting. */
-  private Frame talk(Frame frame, Duration timeout, Request request) {
+  private Reply talk(Frame frame, Request request, Allowance allowance, Phase phase) {
     busy = true;
     running = null;
-    Runnable expire = () -> kill("timed out after " + timeout.toMillis() + " ms");
-    Future<?> alarm = timeout == null ? null : Background.after(timeout, expire);
+    allowance.enter(phase, this);
     try {
       if (frame == null) {
         skipToMarker(process.getInputStream());
       } else {
         frame.write(process.getOutputStream());
       }
-      Frame reply = Frame.read(process.getInputStream());
-      while (reply.header().containsKey("running")) {
-        running = reply.header().get("running");
-        reply = Frame.read(process.getInputStream());
-      }
-      return reply;
-    } catch (ProtocolException malformed) {
+      return listen(allowance, phase);
+    } catch (ProtocolException | ClassCastException malformed) {
       throw lost("sent a malformed reply (" + malformed.getMessage() + ")", request);
     } catch (IOException ended) {
+      allowance.enter(Phase.NONE, null);
       throw lost(awaitExit() ? null : "closed its stream", request);
-    } catch (Error outOfStep) {
+    } catch (RuntimeException | Error outOfStep) {
       kill("was stopped after " + outOfStep);
       throw outOfStep;
     } finally {
       busy = false;
-      if (alarm != null) {
-        alarm.cancel(false);
+      allowance.enter(Phase.NONE, null);
+    }
+  }
+
+  private Reply listen(Allowance allowance, Phase phase) throws IOException {
+    Room room = new Room(settings.maxResultBytes());
+    while (true) {
+      Frame frame = Frame.read(process.getInputStream(), room);
+      Map<?, ?> header = frame.header();
+      if (header.containsKey("running")) {
+        running = header.get("running");
+      } else if (header.get("preparing") instanceof Boolean preparing) {
+        allowance.enter(preparing ? Phase.SETUP : phase, this);
+      } else if (header.get("offer") instanceof List<?> sizes) {
+        new Frame(Map.of("accept", room.reserve(sizes))).write(process.getOutputStream());
+      } else {
+        if (header.containsKey("retained")) {
+          loan.end();
+        }
+        return new Reply(this, frame, room.refusal());
       }
     }
   }
@@ -145,11 +225,13 @@ final class Connection {
     String op = request == null ? null : request.opName(running);
     String tail = errors.tail();
     process.destroy(); // Closes the streams.
-    return new WorkerException(
+    loan.end();
+    String message =
         "the worker "
             + stopped
             + (op == null ? "" : " while running " + op)
-            + (tail.isEmpty() ? "" : "; its standard error ends:\n" + tail));
+            + (tail.isEmpty() ? "" : "; its standard error ends:\n" + tail);
+    return timedOut ? new DeadlineExceededException(message) : new WorkerException(message);
   }
 
   private static String describeStatus(int status) {
@@ -171,6 +253,7 @@ final class Connection {
     }
     kill("was closed");
     awaitExit();
+    loan.end();
   }
 
   private synchronized void setStopped(String reason) {
@@ -179,7 +262,12 @@ final class Connection {
     }
   }
 
-  private void kill(String reason) {
+  void timeOut(String reason) {
+    timedOut = stopped == null;
+    kill(reason);
+  }
+
+  void kill(String reason) {
     setStopped(reason);
     if (process.isAlive()) {
       // The Python that was named may be a script that starts the real one.

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.io.Reader;
+import org.opwright.internal.Background;
 
 /** Drains a process's standard error into ours, and keeps the end of it for error messages. */
 final class ErrorStream {

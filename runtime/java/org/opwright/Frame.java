@@ -8,62 +8,78 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.ProtocolException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import org.opwright.internal.TensorData;
+import org.opwright.internal.Bytes;
 
-/** One message of the protocol. A blob that was read is null if the heap had no room for it. */
-record Frame(Map<?, ?> header, List<byte[]> blobs) {
+/** One message of the protocol. A blob that was read is null if there was no room for it. */
+record Frame(Map<?, ?> header, List<Bytes> blobs) {
   private static final int MAX_HEADER_BYTES = 256 << 20;
   private static final int MAX_BLOBS = 1 << 24;
 
   /** The JDK copies each read and write through native memory, which stays in cache this way. */
-  private static final int CHUNK_BYTES = 1 << 16;
+  private static final int PIECE_BYTES = 1 << 16;
+
+  Frame(Map<?, ?> header) {
+    this(header, List.of());
+  }
 
   void write(OutputStream out) throws IOException {
     byte[] text = Json.write(header).getBytes(UTF_8);
     writeSize(out, text.length);
     writeSize(out, blobs.size());
     out.write(text);
-    for (byte[] blob : blobs) {
-      writeSize(out, blob.length);
-      for (long at = 0; at < blob.length; at += CHUNK_BYTES) {
-        out.write(blob, (int) at, (int) Math.min(CHUNK_BYTES, blob.length - at));
+    for (Bytes blob : blobs) {
+      writeSize(out, blob.size());
+      for (ByteBuffer chunk : blob.chunks()) {
+        write(out, chunk);
       }
     }
     out.flush();
   }
 
-  static Frame read(InputStream in) throws IOException {
+  private static void write(OutputStream out, ByteBuffer chunk) throws IOException {
+    byte[] piece = chunk.hasArray() ? null : new byte[PIECE_BYTES];
+    for (int at = 0; at < chunk.limit(); at += PIECE_BYTES) {
+      int count = Math.min(PIECE_BYTES, chunk.limit() - at);
+      if (piece == null) {
+        out.write(chunk.array(), chunk.arrayOffset() + at, count);
+      } else {
+        chunk.get(at, piece, 0, count);
+        out.write(piece, 0, count);
+      }
+    }
+  }
+
+  static Frame read(InputStream in, Room room) throws IOException {
     long headerBytes = readSize(in, MAX_HEADER_BYTES);
     long blobCount = readSize(in, MAX_BLOBS);
     String text = new String(fill(in, new byte[(int) headerBytes]), UTF_8);
     if (!(Json.read(text) instanceof Map<?, ?> header)) {
       throw new ProtocolException("a header is no object");
     }
-    List<byte[]> blobs = new ArrayList<>();
+    List<Bytes> blobs = new ArrayList<>();
     for (int i = 0; i < blobCount; i++) {
-      blobs.add(readBlob(in, readSize(in, Long.MAX_VALUE)));
+      blobs.add(readBlob(in, readSize(in, Long.MAX_VALUE), room));
     }
     return new Frame(header, blobs);
   }
 
-  private static byte[] readBlob(InputStream in, long size) throws IOException {
-    byte[] blob;
-    try {
-      blob = size <= TensorData.MAX_BYTES ? new byte[(int) size] : null;
-    } catch (OutOfMemoryError full) {
-      blob = null;
+  private static Bytes readBlob(InputStream in, long size, Room room) throws IOException {
+    Bytes blob = room.take(size);
+    if (blob == null) {
+      // Pass over it, so that the stream stays in step.
+      for (long left = size; left > 0; left -= PIECE_BYTES) {
+        fill(in, new byte[(int) Math.min(PIECE_BYTES, left)]);
+      }
+    } else {
+      for (ByteBuffer chunk : blob.chunks()) {
+        fill(in, chunk.array());
+      }
     }
-    if (blob != null) {
-      return fill(in, blob);
-    }
-    // Pass over it, so that the stream stays in step.
-    for (long left = size; left > 0; left -= CHUNK_BYTES) {
-      fill(in, new byte[(int) Math.min(CHUNK_BYTES, left)]);
-    }
-    return null;
+    return blob;
   }
 
   private static void writeSize(OutputStream out, long size) throws IOException {
@@ -80,7 +96,7 @@ record Frame(Map<?, ?> header, List<byte[]> blobs) {
 
   private static byte[] fill(InputStream in, byte[] bytes) throws IOException {
     for (int at = 0; at < bytes.length; ) {
-      int count = in.read(bytes, at, Math.min(CHUNK_BYTES, bytes.length - at));
+      int count = in.read(bytes, at, Math.min(PIECE_BYTES, bytes.length - at));
       if (count < 0) {
         throw new EOFException();
       }

@@ -2,6 +2,7 @@ package org.opwright;
 
 import java.lang.ref.Cleaner;
 import java.util.Set;
+import org.opwright.internal.Background;
 
 /** Something that a worker holds, until it is freed or its value becomes garbage. */
 final class Handle {
@@ -21,11 +22,15 @@ final class Handle {
     this.bytes = bytes + OVERHEAD_BYTES;
     this.cleanable = Background.CLEANER.register(value, this::forget);
     held.add(this);
-    connection.handles.add(this.bytes);
+    connection.handles.add(id, this.bytes);
   }
 
   boolean isHeldBy(Connection process) {
     return connection == process && held.contains(this);
+  }
+
+  boolean isLost() {
+    return !held.contains(this) || !connection.isAlive();
   }
 
   void free() {

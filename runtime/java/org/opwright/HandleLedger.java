@@ -2,24 +2,19 @@ package org.opwright;
 
 import java.util.ArrayList;
 import java.util.List;
+import org.opwright.internal.Pressure;
 
 /** Counts what one process holds, and what it is yet to be told to free. */
 final class HandleLedger {
   /** Less than this waits for the next request, to save one of its own. */
   private static final long FLUSH_BYTES = 1 << 20;
 
-  private static final long SLACK_BYTES = 64 << 20;
-
-  /** Collecting garbage on the worker's behalf takes at most a tenth of the time. */
-  private static final int REST_FACTOR = 10;
-
   private final Runnable flush;
+  private final Pressure pressure = new Pressure(2);
   private List<Long> freed = new ArrayList<>();
-  private long freedBytes;
+  private volatile long freedBytes;
   private long lastId;
-  private long heldBytes;
-  private long leastHeldBytes;
-  private long restUntil = System.nanoTime();
+  private long results;
 
   /** {@code flush} must arrange a request, and not wait for it. */
   HandleLedger(Runnable flush) {
@@ -30,21 +25,35 @@ final class HandleLedger {
     return ++lastId;
   }
 
-  synchronized void add(long bytes) {
-    heldBytes += bytes;
+  synchronized void add(long id, long bytes) {
+    results += isResult(id) ? 1 : 0;
+    pressure.add(bytes);
   }
 
-  synchronized void remove(long id, long bytes) {
-    heldBytes -= bytes;
-    leastHeldBytes = Math.min(leastHeldBytes, heldBytes);
-    freed.add(id);
-    if (freedBytes < FLUSH_BYTES && freedBytes + bytes >= FLUSH_BYTES) {
+  void remove(long id, long bytes) {
+    boolean wasDue;
+    synchronized (this) {
+      results -= isResult(id) ? 1 : 0;
+      pressure.remove(bytes);
+      freed.add(id);
+      wasDue = isDue();
+      freedBytes += bytes;
+    }
+    if (!wasDue && isDue()) {
       flush.run();
     }
-    freedBytes += bytes;
   }
 
-  synchronized boolean isDue() {
+  private static boolean isResult(long id) {
+    return id < 0;
+  }
+
+  /** Tells whether the process has anything that another could not be sent. */
+  synchronized boolean hasResults() {
+    return results > 0;
+  }
+
+  boolean isDue() {
     return freedBytes >= FLUSH_BYTES;
   }
 
@@ -60,21 +69,7 @@ final class HandleLedger {
     freed.addAll(taken);
   }
 
-  /**
-   * A dropped result is small here and may be huge in the worker, so the collector cannot tell
-   * that it is needed. Ask for it when the worker's holdings have doubled, as direct buffers do.
-   */
   void collectIfGrown() {
-    long start = System.nanoTime();
-    synchronized (this) {
-      if (heldBytes <= 2 * leastHeldBytes + SLACK_BYTES || start - restUntil < 0) {
-        return;
-      }
-      leastHeldBytes = heldBytes;
-    }
-    System.gc();
-    synchronized (this) {
-      restUntil = start + REST_FACTOR * (System.nanoTime() - start);
-    }
+    pressure.collectIfGrown();
   }
 }

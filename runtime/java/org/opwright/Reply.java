@@ -3,12 +3,17 @@ package org.opwright;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import org.opwright.internal.Bytes;
 import org.opwright.internal.Dtype;
 import org.opwright.internal.TensorData;
 import org.opwright.ndarray.Shape;
 
-/** A process's answer to a request. */
-record Reply(Connection connection, Frame frame) {
+/**
+ * A process's answer to a request.
+ *
+ * @param refusal why its blobs were declined or passed over, or null
+ */
+record Reply(Connection connection, Frame frame, ResultTooLargeException refusal) {
   List<?> list(String key) {
     return (List<?>) frame.header().get(key);
   }
@@ -29,14 +34,14 @@ record Reply(Connection connection, Frame frame) {
   }
 
   TensorData data(Map<?, ?> described) {
-    Dtype dtype = dtype(described);
-    Shape shape = shape(described);
-    TensorData.count(dtype, shape);
-    byte[] blob = frame.blobs().get(((Long) described.get("blob")).intValue());
+    Bytes blob = frame.blobs().get(((Long) described.get("blob")).intValue());
     if (blob == null) {
-      throw new OutOfMemoryError("no room in Java for " + dtype + " of shape " + shape);
+      throw refusal;
     }
-    return TensorData.decode(dtype, shape, blob);
+    if (dtype(described) == Dtype.STRING && blob.size() > Bytes.MAX_ARRAY) {
+      throw new ResultTooLargeException(blob.size(), "a tensor of strings holds less than 2 GiB");
+    }
+    return TensorData.decode(dtype(described), shape(described), blob);
   }
 
   /** Returns what a run fetched. */
@@ -51,26 +56,36 @@ record Reply(Connection connection, Frame frame) {
     }
     for (int i = 0; i < values.size(); i++) {
       if (values.get(i) != null && tensors.get(i) == null) {
-        tensors.set(i, data(values.get(i)).toTensor(null));
+        tensors.set(i, data(values.get(i)).intoTensor());
       }
     }
     return tensors;
   }
 
-  /** Returns the error, or null if there is none. */
-  Map<?, ?> error() {
-    return (Map<?, ?>) frame.header().get("error");
+  boolean hasError() {
+    return frame.header().containsKey("error");
+  }
+
+  boolean isError(String kind) {
+    return frame.header().get("error") instanceof Map<?, ?> error && kind.equals(error.get("kind"));
+  }
+
+  /** Tells whether the process has freed and stored what the request said. */
+  boolean hasStored() {
+    return !(frame.header().get("error") instanceof Map<?, ?> error)
+        || !(isError("unreachable") || Boolean.FALSE.equals(error.get("stored")));
   }
 
   Reply orThrow() {
-    Map<?, ?> error = error();
-    if (error == null) {
+    if (!hasError()) {
       return this;
     }
+    Map<?, ?> error = (Map<?, ?>) frame.header().get("error");
     String message = String.valueOf(error.get("message"));
     throw switch (String.valueOf(error.get("kind"))) {
       case "invalid_argument" -> new InvalidArgumentException(message);
       case "unimplemented" -> new UnsupportedOperationException(message);
+      case "too_large" -> refusal;
       case "kernel", "out_of_memory" ->
           new KernelException(
               error.get("traceback") instanceof String trace ? message + "\n" + trace : message);

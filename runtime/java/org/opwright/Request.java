@@ -10,25 +10,31 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
 import org.opwright.OpDefinition.Argument;
+import org.opwright.internal.Bytes;
 import org.opwright.internal.Dtype;
+import org.opwright.internal.Place;
 import org.opwright.internal.TensorData;
 import org.opwright.ndarray.Shape;
 
 /** A request that is being put together for one process. */
 final class Request {
+  /** A request carries this much of constants itself, which saves a round trip. */
+  private static final long CARRIED_BYTES = 1 << 16;
+
   final Connection connection;
 
   /** What the process must load first. */
   final Set<OpLibrary> libraries = new LinkedHashSet<>();
 
-  private final Map<String, Object> header = new HashMap<>();
-  private final List<byte[]> blobs = new ArrayList<>();
-  private final Map<TensorData, Integer> blobNumbers = new IdentityHashMap<>();
-  private final List<Object> stored = new ArrayList<>();
-  private final List<Handle> storedHandles = new ArrayList<>();
+  private final Part main = new Part();
+
+  /** Goes first and alone, so that sending it is no part of the call's own time. */
+  private final Part large = new Part();
+
   private final List<Long> freed;
   private List<GraphOperation> operations = List.of();
   private String firstOp;
+  private long storedBytes;
 
   Request(Connection connection) {
     this.connection = connection;
@@ -37,7 +43,7 @@ final class Request {
   }
 
   void put(String key, Object value) {
-    header.put(key, value);
+    main.header.put(key, value);
   }
 
   void putNode(Node node, Function<Output<?>, Object> operands) {
@@ -56,22 +62,16 @@ final class Request {
   }
 
   void store(Handle handle, TensorData data) {
-    storedHandles.add(handle);
-    Map<String, Object> tensor = tensor(data);
+    storedBytes += data.numBytes();
+    Part part = storedBytes > CARRIED_BYTES ? large : main;
+    Map<String, Object> tensor = new HashMap<>(part.tensor(data, false));
     tensor.put("handle", handle.id);
-    stored.add(tensor);
+    part.handles.add(handle);
+    part.stored.add(tensor);
   }
 
   Map<String, Object> tensor(TensorData data) {
-    if (blobNumbers.putIfAbsent(data, blobs.size()) == null) {
-      blobs.add(data.encode());
-    }
-    Map<String, Object> tensor = new HashMap<>();
-    tensor.put("dtype", data.dtype().toString());
-    tensor.put("shape", data.shape().asArray());
-    tensor.put("storage", "blob");
-    tensor.put("blob", blobNumbers.get(data));
-    return tensor;
+    return main.tensor(data, true);
   }
 
   Object attr(Object value) {
@@ -91,16 +91,25 @@ final class Request {
     if (!freed.isEmpty()) {
       put("free", freed);
     }
-    if (!stored.isEmpty()) {
-      put("store", stored);
-    }
-    return new Frame(header, blobs);
+    return main.frame();
   }
 
-  /** Records that the process has neither freed nor stored anything for this request. */
+  /** Returns the frame that must go before the request's own, or null. */
+  Frame largeConstants() {
+    large.header.put("do", "sync");
+    return large.stored.isEmpty() ? null : large.frame();
+  }
+
+  /** Records that the process has them, whatever becomes of the rest. */
+  void keepLargeConstants() {
+    large.handles.clear();
+  }
+
+  /** Records that the process may have neither freed nor stored anything for this request. */
   void undo() {
     connection.handles.putBack(freed);
-    storedHandles.forEach(Handle::free);
+    large.handles.forEach(Handle::free);
+    main.handles.forEach(Handle::free);
   }
 
   /** Names the op with this id, or for null the first op, if there is one. */
@@ -135,5 +144,49 @@ final class Request {
     described.put("inputs", inputs);
     described.put("attrs", attrs);
     return described;
+  }
+
+  /** What goes in one frame. */
+  private final class Part {
+    final Map<String, Object> header = new HashMap<>();
+    final List<Object> stored = new ArrayList<>();
+    final List<Handle> handles = new ArrayList<>();
+    private final List<Bytes> blobs = new ArrayList<>();
+    private final Map<TensorData, Map<String, Object>> tensors = new IdentityHashMap<>(4);
+
+    Map<String, Object> tensor(TensorData data, boolean isFed) {
+      return tensors.computeIfAbsent(data, key -> attach(data, isFed));
+    }
+
+    private Map<String, Object> attach(TensorData data, boolean isFed) {
+      Map<String, Object> tensor = new HashMap<>();
+      tensor.put("dtype", data.dtype().toString());
+      tensor.put("shape", data.shape().asArray());
+      Bytes bytes = data.encode();
+      boolean mappable = connection.mapsFiles() && data.dtype() != Dtype.STRING;
+      Place place = mappable ? bytes.place() : null;
+      if (mappable && place == null && isFed && bytes.size() >= Bytes.WORTH_SHARING) {
+        place = connection.loan.put(bytes);
+        tensor.put("lent", true);
+      }
+      if (place == null) {
+        tensor.put("storage", "blob");
+        tensor.put("blob", blobs.size());
+        blobs.add(bytes);
+      } else {
+        tensor.put("storage", "file");
+        tensor.put("path", place.path());
+        tensor.put("inode", place.inode());
+        tensor.put("offset", place.offset());
+      }
+      return tensor;
+    }
+
+    Frame frame() {
+      if (!stored.isEmpty()) {
+        header.put("store", stored);
+      }
+      return new Frame(header, blobs);
+    }
   }
 }

@@ -1,23 +1,25 @@
 package org.opwright;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.Function;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
 import org.opwright.internal.Dtype;
-import org.opwright.internal.TensorData;
 import org.opwright.ndarray.Shape;
 import org.opwright.op.Op;
 
 /**
  * Runs parts of a graph. Several threads may use one session, each with a {@link Runner} of its
- * own. Their runs take turns on the graph's worker.
+ * own. Their runs go to the processes of the graph's worker, as those become free.
  */
 public final class Session implements AutoCloseable {
   private final Graph graph;
+  private final List<Call<?>> warmUps = new CopyOnWriteArrayList<>();
   private volatile boolean closed;
 
   /** Makes a session, which also sees operations that the graph gains later. */
@@ -47,10 +49,12 @@ public final class Session implements AutoCloseable {
     runner().addTarget(name).run().close();
   }
 
-  /** Refuses further runs. Constants stay in the worker until the graph is closed. */
+  /** Refuses further runs, and drops its warm-ups. Constants stay until the graph is closed. */
   @Override
   public void close() {
     closed = true;
+    warmUps.forEach(graph.worker.pool()::forget);
+    warmUps.clear();
   }
 
   private void checkOpen() {
@@ -66,6 +70,7 @@ public final class Session implements AutoCloseable {
     private final List<Output<?>> fetches = new ArrayList<>();
     private final List<String> fetchNames = new ArrayList<>();
     private final List<GraphOperation> targets = new ArrayList<>();
+    private Duration deadline;
 
     private Runner() {}
 
@@ -129,32 +134,61 @@ public final class Session implements AutoCloseable {
     }
 
     /**
+     * Limits each run, from its call to its result, whatever the time goes on. A run that misses it
+     * fails alone. If it has started, its process finishes it, or is replaced if that takes long.
+     */
+    public Runner deadline(Duration limit) {
+      deadline = Objects.requireNonNull(limit, "limit");
+      return this;
+    }
+
+    /**
      * Runs what the fetches and targets need, in one request. It may be called again.
      *
      * @throws InvalidArgumentException if an op refuses its arguments, or a placeholder is not fed
      * @throws KernelException if a kernel fails
-     * @throws WorkerException if the worker cannot start, is lost or times out
+     * @throws ResultTooLargeException if there is no room for what is fetched
+     * @throws DeadlineExceededException past the deadline, or the worker's timeout
+     * @throws QueueFullException if too many requests are waiting
+     * @throws WorkerException if the worker cannot start, or is lost
      */
     public Result run() {
+      GraphRun run = describe();
+      return run.isTrivial() ? run.inJava() : graph.worker.run(run.call(), deadline);
+    }
+
+    /**
+     * Starts a run and returns at once. The future fails with whatever {@link #run} would throw,
+     * and cancelling it is like missing a deadline. The feeds may be changed or closed meanwhile.
+     */
+    public CompletableFuture<Result> runAsync() {
+      try {
+        GraphRun run = describe();
+        return run.isTrivial()
+            ? CompletableFuture.completedFuture(run.inJava())
+            : graph.worker.pool().runAsync(run.call(), deadline);
+      } catch (RuntimeException failure) {
+        return CompletableFuture.failedFuture(failure);
+      }
+    }
+
+    /**
+     * Does this run in every process of the worker, which starts them, sends the constants and
+     * compiles the kernels. Until the session is closed, a process that replaces another does the
+     * same before it serves. Only the worker's setup timeout applies.
+     */
+    public void warmUp() {
+      GraphRun run = describe();
+      if (!run.isTrivial()) {
+        Call<Void> call = run.warmUp();
+        graph.worker.pool().warmUp(call);
+        warmUps.add(call);
+      }
+    }
+
+    private GraphRun describe() {
       checkOpen();
-      List<GraphOperation> operations = operations();
-      List<Output<?>> wanted = List.copyOf(fetches);
-      List<String> names = List.copyOf(fetchNames);
-      // A value or contents for each feed, taken now because another thread sends them.
-      Map<Output<?>, Object> fed = new HashMap<>();
-      feeds.forEach(
-          (output, tensor) ->
-              fed.put(
-                  output,
-                  tensor instanceof OpaqueTensor opaque ? opaque.value() : TensorData.of(tensor)));
-      return graph.worker.exchange(
-          request -> {
-            Function<Output<?>, Object> operands = output -> operand(request, output, fed);
-            request.put("do", "run");
-            request.putNodes(operations, operands);
-            request.put("fetch", wanted.stream().map(operands).toList());
-          },
-          reply -> new Result(wanted, names, reply.tensors(graph)));
+      return new GraphRun(graph, operations(), feeds, fetches, fetchNames);
     }
 
     private Runner addFetch(Output<?> output, String name) {
@@ -202,15 +236,5 @@ public final class Session implements AutoCloseable {
       }
       return (GraphOperation) operation;
     }
-  }
-
-  private static Object operand(Request request, Output<?> output, Map<Output<?>, Object> fed) {
-    Object source = fed.getOrDefault(output, output.value);
-    if (source instanceof TensorData data) {
-      return request.tensor(data);
-    }
-    return source instanceof Value value
-        ? value.operand(request)
-        : ((GraphOperation) output.op()).operand(output);
   }
 }

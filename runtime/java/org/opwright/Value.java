@@ -1,12 +1,13 @@
 package org.opwright;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.opwright.internal.Dtype;
 import org.opwright.internal.TensorData;
 import org.opwright.ndarray.Shape;
 
-/** A constant or a result, with a copy on the Java heap, in the worker, or in both. */
+/** A constant or a result, with a copy in Java, in processes of the worker, or in both. */
 final class Value {
   private static final int PYTHON_STRING_BYTES = 64;
 
@@ -14,7 +15,9 @@ final class Value {
   final Shape shape;
   private final ExecutionEnvironment env;
   private TensorData data;
-  private Handle handle;
+
+  /** One for each process that has it. */
+  private final List<Handle> handles = new ArrayList<>(1);
 
   /** The process that computed this. Null for a constant, which any process can be sent. */
   private Connection origin;
@@ -34,6 +37,9 @@ final class Value {
       return opaque.value().pin();
     }
     TensorData data = TensorData.of(tensor);
+    if (env.isGraph() && data.bytes() != null) {
+      data.bytes().share(); // It lasts, and every process will want it.
+    }
     return new Value(env, data.dtype(), data.shape(), data);
   }
 
@@ -46,7 +52,7 @@ final class Value {
     long bytes = described.get("bytes") instanceof Long given ? given : shape.size() * each;
     Value value = new Value(env, dtype, shape, data);
     value.origin = reply.connection();
-    value.handle = new Handle(value, env, value.origin, (Long) described.get("handle"), bytes);
+    value.handles.add(new Handle(value, env, value.origin, (Long) described.get("handle"), bytes));
     return value;
   }
 
@@ -59,16 +65,20 @@ final class Value {
               ? "an operand is a result of another worker"
               : "an operand was lost with the worker that computed it: compute it again");
     }
-    if (handle == null || !handle.isHeldBy(connection)) {
-      if (data == null) {
-        throw new IllegalStateException("an operand is closed");
+    for (Handle handle : handles) {
+      if (handle.isHeldBy(connection)) {
+        return Map.of("handle", handle.id);
       }
-      if (handle != null) {
-        handle.free();
-      }
-      handle = new Handle(this, env, connection, connection.handles.newId(), data.numBytes());
-      request.store(handle, data);
     }
+    if (data == null) {
+      throw new IllegalStateException("an operand is closed");
+    }
+    List<Handle> lost = handles.stream().filter(Handle::isLost).toList();
+    lost.forEach(Handle::free);
+    handles.removeAll(lost);
+    Handle handle = new Handle(this, env, connection, connection.handles.newId(), data.numBytes());
+    handles.add(handle);
+    request.store(handle, data);
     return Map.of("handle", handle.id);
   }
 
@@ -78,7 +88,6 @@ final class Value {
     }
     TensorData copy = copy();
     if (copy == null) {
-      TensorData.count(dtype, shape); // Refuses what is too large, before it is sent.
       copy = env.worker.exchange(this::ask, this::remember);
     }
     return copy.toTensor(this::release);
@@ -95,7 +104,8 @@ final class Value {
     return data;
   }
 
-  private synchronized TensorData copy() {
+  /** Returns the contents, or null if only the worker has them. */
+  synchronized TensorData copy() {
     return data;
   }
 
@@ -106,8 +116,8 @@ final class Value {
 
   /** Frees the worker's copy. A tensor stays an operand, since the copy here can be sent again. */
   private synchronized void release() {
-    if (handle != null && !pinned) {
-      handle.free();
+    if (!pinned) {
+      handles.forEach(Handle::free);
     }
   }
 }

@@ -5,16 +5,18 @@ import java.lang.ref.Reference;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import org.opwright.internal.Background;
 
 /**
- * The Python process that runs the kernels. It starts at the first call, is replaced if it is
- * lost, and ends when this is closed or the JVM ends. A worker serves one request at a time, and
- * several workers run in parallel.
+ * The Python processes that run the kernels: one, unless the builder asks for more. They start at
+ * the first call, are replaced if they are lost, and end when this is closed or the JVM ends. Each
+ * serves one request at a time, and the others wait in a queue.
  *
  * <p>Its Python is the builder's, or else that of the system property {@code opwright.python}, of
  * {@code OPWRIGHT_PYTHON}, of the active virtual or Conda environment, or on {@code PATH}.
@@ -22,12 +24,12 @@ import java.util.function.Function;
 public final class Worker implements AutoCloseable {
   private static final Worker DEFAULT = builder().build();
 
-  private final Client client;
+  private final Pool pool;
   private final Cleaner.Cleanable cleanable;
 
   private Worker(WorkerSettings settings) {
-    client = new Client(settings);
-    cleanable = Background.CLEANER.register(this, client::close);
+    pool = new Pool(settings);
+    cleanable = Background.CLEANER.register(this, pool::close);
   }
 
   /** Returns the worker of graphs and eager sessions that are given none. It cannot be closed. */
@@ -40,27 +42,41 @@ public final class Worker implements AutoCloseable {
     return new Builder();
   }
 
-  /** Returns the id of the process, if there is one now. */
+  /** Returns the id of the first process, if there is one now. */
   public OptionalLong pid() {
-    return client.pid();
+    return pool.slots().get(Call.HOME).pid();
+  }
+
+  /** Returns the ids of the processes that there are now. */
+  public List<Long> pids() {
+    return pool.slots().stream().flatMapToLong(slot -> slot.pid().stream()).boxed().toList();
+  }
+
+  Pool pool() {
+    return pool;
   }
 
   /** Notes a library whose package may be the one to bring the worker's own code. */
   void expect(OpLibrary library) {
     if (library != OpLibrary.BUILT_IN) {
-      client.packages.add(library.pythonPackage);
+      pool.packages.add(library.pythonPackage);
     }
   }
 
+  /** Talks to the process that holds eager results and opaque values. */
   <R> R exchange(Consumer<Request> ask, Function<Reply, R> interpret) {
+    return run(new Call<>(Call.HOME, ask, interpret), null);
+  }
+
+  <R> R run(Call<R> call, Duration deadline) {
     try {
-      return client.exchange(ask, interpret);
+      return pool.run(call, deadline);
     } finally {
       Reference.reachabilityFence(this); // Or the cleaner could end the process in mid-call.
     }
   }
 
-  /** Ends the process and waits for it. A call in progress fails, and so does any later one. */
+  /** Ends the processes and waits for them. Calls in progress fail, and so do later ones. */
   @Override
   public void close() {
     if (this == DEFAULT) {
@@ -74,6 +90,10 @@ public final class Worker implements AutoCloseable {
     private final Map<String, String> environment = new HashMap<>();
     private String python;
     private Duration timeout;
+    private Duration setupTimeout = Duration.ofMinutes(5);
+    private int processes = 1;
+    private int queueCapacity = 4096;
+    private long maxResultBytes = Long.MAX_VALUE;
 
     private Builder() {}
 
@@ -94,29 +114,88 @@ public final class Worker implements AutoCloseable {
       return this;
     }
 
-    /** Sets how many threads the kernels use. */
+    /**
+     * Sets how many threads the kernels of each process use. By default several processes share
+     * the cores evenly.
+     */
     public Builder threads(int count) {
-      if (count < 1) {
-        throw new IllegalArgumentException("threads must be at least 1, got " + count);
-      }
-      return environment("OPWRIGHT_NUM_THREADS", Integer.toString(count));
+      checkAtLeast(1, count, "threads");
+      return environment(WorkerSettings.THREADS, Integer.toString(count));
     }
 
     /**
-     * Limits each request, which by default may take any time. Past the limit the process is
-     * killed. Waiting for other threads' requests does not count, but compiling a kernel does.
+     * Sets how many processes serve graph runs in parallel. They share large constants. Eager
+     * calls, and runs that take or give an opaque value, all go to the first.
+     */
+    public Builder processes(int count) {
+      checkAtLeast(1, count, "processes");
+      processes = count;
+      return this;
+    }
+
+    /**
+     * Sets how many requests may wait for a process, which by default is 4,096. Any more get a
+     * {@link QueueFullException}.
+     */
+    public Builder queueCapacity(int count) {
+      checkAtLeast(0, count, "queueCapacity");
+      queueCapacity = count;
+      return this;
+    }
+
+    /**
+     * Limits how long a process runs one request, which by default may be any time. Past the limit
+     * it is killed. Waiting does not count, and nor does what {@link #setupTimeout} limits. {@link
+     * Session.Runner#deadline} limits a caller's whole wait.
      */
     public Builder timeout(Duration limit) {
-      if (limit.isNegative() || limit.isZero()) {
-        throw new IllegalArgumentException("the timeout must be positive, got " + limit);
-      }
-      timeout = limit;
+      timeout = positive(limit);
+      return this;
+    }
+
+    /**
+     * Limits starting a process, a warm-up, and what one request spends on importing, on compiling
+     * and on sending constants. The default is five minutes.
+     */
+    public Builder setupTimeout(Duration limit) {
+      setupTimeout = positive(limit);
+      return this;
+    }
+
+    /**
+     * Limits what one request fetches, which by default may be all that the heap has room for. Any
+     * more is not sent, and gives a {@link ResultTooLargeException}.
+     */
+    public Builder maxResultBytes(long limit) {
+      checkAtLeast(0, limit, "maxResultBytes");
+      maxResultBytes = limit;
       return this;
     }
 
     /** Returns the worker. It starts no process yet. */
     public Worker build() {
-      return new Worker(new WorkerSettings(python, Map.copyOf(environment), timeout));
+      return new Worker(
+          new WorkerSettings(
+              python,
+              Map.copyOf(environment),
+              timeout,
+              setupTimeout,
+              processes,
+              queueCapacity,
+              maxResultBytes));
+    }
+
+    private static void checkAtLeast(int least, long value, String name) {
+      if (value < least) {
+        throw new IllegalArgumentException(name + " must be at least " + least + ", got " + value);
+      }
+    }
+
+    private static Duration positive(Duration limit) {
+      if (limit.isNegative() || limit.isZero()) {
+        throw new IllegalArgumentException("the timeout must be positive, got " + limit);
+      }
+      return limit;
     }
   }
 }

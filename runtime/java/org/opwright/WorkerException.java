@@ -1,10 +1,11 @@
 package org.opwright;
 
 /**
- * The worker could not start, lacks the ops, timed out or was lost, or the caller was interrupted
- * while waiting for it. The next call starts a new worker if it needs one.
+ * The worker could not start, lacks the ops, is too busy, ran out of time or was lost, or the
+ * caller was interrupted while waiting for it. A process that is lost is replaced.
  */
-public final class WorkerException extends RuntimeException {
+public sealed class WorkerException extends RuntimeException
+    permits DeadlineExceededException, QueueFullException {
   private static final long serialVersionUID = 1;
 
   WorkerException(String message) {

@@ -7,19 +7,29 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 
 /**
- * How a {@link Worker} starts its processes.
+ * How a {@link Worker} starts its processes, and what it allows them.
  *
  * @param python null to look for one
  * @param environment what to add to this process's environment
  * @param timeout null for none
  */
-record WorkerSettings(String python, Map<String, String> environment, Duration timeout) {
+record WorkerSettings(
+    String python,
+    Map<String, String> environment,
+    Duration timeout,
+    Duration setupTimeout,
+    int processes,
+    int queueCapacity,
+    long maxResultBytes) {
+  static final String THREADS = "OPWRIGHT_NUM_THREADS";
+
   private static final String PYTHON_PROPERTY = "opwright.python";
-  private static final Duration SHORTEST_START = Duration.ofSeconds(10);
-  private static final Duration DEFAULT_START = Duration.ofMinutes(2);
+  private static final boolean WINDOWS = File.separatorChar == '\\';
 
   /** Runs the newest of the workers that it is given. Double quotes would be lost on Windows. */
   private static final String CHOOSER =
@@ -40,14 +50,6 @@ record WorkerSettings(String python, Map<String, String> environment, Duration t
   /** A Python to try, and where its name came from. */
   record Candidate(String command, String source) {}
 
-  /** Returns the limit on starting Python and on importing a project, which may outlast a call. */
-  Duration startTimeout() {
-    if (timeout == null) {
-      return DEFAULT_START;
-    }
-    return timeout.compareTo(SHORTEST_START) > 0 ? timeout : SHORTEST_START;
-  }
-
   List<Candidate> candidates() {
     if (python != null) {
       return List.of(new Candidate(python, "the worker's setting"));
@@ -59,14 +61,19 @@ record WorkerSettings(String python, Map<String, String> environment, Duration t
       return List.of(new Candidate(variable("OPWRIGHT_PYTHON"), "OPWRIGHT_PYTHON"));
     }
     List<Candidate> candidates = new ArrayList<>();
-    for (String prefix : List.of("VIRTUAL_ENV", "CONDA_PREFIX")) {
-      if (!variable(prefix).isEmpty()) {
-        candidates.add(new Candidate(new File(variable(prefix), "bin/python").getPath(), prefix));
-      }
+    addEnvironment(candidates, "VIRTUAL_ENV", WINDOWS ? "Scripts/python.exe" : "bin/python");
+    addEnvironment(candidates, "CONDA_PREFIX", WINDOWS ? "python.exe" : "bin/python");
+    // On Windows, python3 is most often a stub that offers to install one.
+    for (String name : WINDOWS ? List.of("python", "python3") : List.of("python3", "python")) {
+      candidates.add(new Candidate(name, "PATH"));
     }
-    candidates.add(new Candidate("python3", "PATH"));
-    candidates.add(new Candidate("python", "PATH"));
     return candidates;
+  }
+
+  private void addEnvironment(List<Candidate> candidates, String prefix, String path) {
+    if (!variable(prefix).isEmpty()) {
+      candidates.add(new Candidate(new File(variable(prefix), path).getPath(), prefix));
+    }
   }
 
   /** Each of the packages may carry a runtime, and with it a worker. */
@@ -76,6 +83,10 @@ record WorkerSettings(String python, Map<String, String> environment, Duration t
             locate(candidate.command()), "-P", "-c", CHOOSER, "opwright_runtime._worker");
     packages.forEach(name -> builder.command().add(name + "._runtime._worker"));
     builder.environment().putAll(environment);
+    if (processes > 1 && variable(THREADS).isEmpty()) {
+      int share = Math.max(1, Runtime.getRuntime().availableProcessors() / processes);
+      builder.environment().put(THREADS, Integer.toString(share));
+    }
     return builder.start();
   }
 
@@ -84,8 +95,9 @@ record WorkerSettings(String python, Map<String, String> environment, Duration t
     if (new File(command).getParent() != null) {
       return command;
     }
+    boolean lacksSuffix = WINDOWS && !command.toLowerCase(Locale.ROOT).endsWith(".exe");
     for (String folder : variable("PATH").split(File.pathSeparator)) {
-      File file = new File(folder, command);
+      File file = new File(folder, lacksSuffix ? command + ".exe" : command);
       if (!folder.isEmpty() && file.isFile() && file.canExecute()) {
         return file.getPath();
       }
@@ -94,6 +106,7 @@ record WorkerSettings(String python, Map<String, String> environment, Duration t
   }
 
   private String variable(String name) {
-    return environment.getOrDefault(name, System.getenv().getOrDefault(name, ""));
+    // The map that getenv() gives minds letter case even on Windows, which has `Path`.
+    return environment.getOrDefault(name, Objects.toString(System.getenv(name), ""));
   }
 }

@@ -22,9 +22,7 @@ def bad_request(message: str) -> RequestError:
 
 
 def op_failure(op: str, error: BaseException) -> RequestError:
-    # Each copy of the runtime has a class of its own.
-    is_refusal = any(x.__name__ == "InvalidArgumentError" for x in type(error).__mro__)
-    if is_refusal or isinstance(error, TypeError):
+    if isinstance(error, ValueError | TypeError):  # each runtime has its own InvalidArgumentError
         return RequestError("invalid_argument", str(error))
     if isinstance(error, NotImplementedError):
         return RequestError("unimplemented", str(error) or f"{op}: not implemented")

@@ -38,3 +38,19 @@ ops:
     outputs:
       bag: {type: Bag}
     kernel: builtins:list
+
+  Wrap:
+    summary: Makes an opaque value that holds its input, and no copy.
+    inputs:
+      x: {type: int32}
+    outputs:
+      bag: {type: Bag}
+    kernel: faulty_kernels:wrap
+
+  Unwrap:
+    summary: Gives what was wrapped.
+    inputs:
+      bag: {type: Bag}
+    outputs:
+      x: {type: int32}
+    kernel: faulty_kernels:unwrap

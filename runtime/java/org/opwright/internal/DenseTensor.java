@@ -1,9 +1,12 @@
 package org.opwright.internal;
 
+import java.nio.Buffer;
+import java.nio.BufferOverflowException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.Objects;
+import java.util.function.Consumer;
 import org.opwright.Tensor;
 import org.opwright.ndarray.Shape;
 import org.opwright.proto.DataType;
@@ -27,10 +30,10 @@ public abstract class DenseTensor implements Tensor {
     this.data = TensorData.zeros(dtype, shape);
   }
 
-  final Tensor adopt(TensorData contents, Runnable action) {
+  final Tensor adopt(TensorData contents, boolean isShared, Runnable action) {
     shape = contents.shape();
     data = contents;
-    shared = true;
+    shared = isShared;
     onClose = action;
     return this;
   }
@@ -58,17 +61,54 @@ public abstract class DenseTensor implements Tensor {
     return forReading();
   }
 
-  protected final ByteBuffer readBuffer() {
-    return TensorData.littleEndian(forReading().bytes());
+  /** Returns the buffer that has a value, at the {@link #index} of its position. */
+  protected final ByteBuffer readBuffer(long position) {
+    return forReading().bytes().around(position * dtype.valueWidth());
   }
 
-  protected final ByteBuffer writeBuffer() {
-    return TensorData.littleEndian(forWriting().bytes());
+  protected final ByteBuffer writeBuffer(long position) {
+    return forWriting().bytes().around(position * dtype.valueWidth());
+  }
+
+  protected final int index(long position) {
+    return Bytes.within(position * dtype.valueWidth());
+  }
+
+  /** Has an action put each chunk into the target, which must have room for them all. */
+  protected final void readChunks(Buffer target, Consumer<ByteBuffer> action) {
+    checkRoom(target.remaining());
+    for (ByteBuffer chunk : forReading().bytes().chunks()) {
+      action.accept(chunk);
+    }
+  }
+
+  /** Has an action fill each chunk from the source, whose limit is then just after its share. */
+  protected final void writeChunks(Buffer source, Consumer<ByteBuffer> action) {
+    checkValueCount(source.remaining());
+    for (ByteBuffer chunk : forWriting().bytes().chunks()) {
+      source.limit(source.position() + chunk.remaining() / dtype.valueWidth());
+      action.accept(chunk);
+    }
   }
 
   /** Returns how many Java values the tensor holds: two for each complex number. */
-  protected final int valueCount() {
-    return (int) shape.size() * (dtype.isComplex() ? 2 : 1);
+  private long valueCount() {
+    return shape.size() * (dtype.isComplex() ? 2 : 1);
+  }
+
+  /** Returns the length of an array of all the values. */
+  protected final int arrayLength() {
+    if (valueCount() > Bytes.MAX_ARRAY) {
+      throw TensorData.tooLarge(dtype, shape, "an array holds fewer than 2^31 values");
+    }
+    return (int) valueCount();
+  }
+
+  /** Refuses a target that has room for fewer values than the tensor has. */
+  protected final void checkRoom(int count) {
+    if (count < valueCount()) {
+      throw new BufferOverflowException();
+    }
   }
 
   /** Refuses a source that has more or fewer values than the tensor. */
@@ -80,7 +120,7 @@ public abstract class DenseTensor implements Tensor {
   }
 
   /** Returns the row-major position of a value. */
-  protected final int position(long[] coordinates) {
+  protected final long position(long[] coordinates) {
     int rank = shape.numDimensions();
     boolean valid = coordinates.length == (dtype.isComplex() ? rank + 1 : rank);
     long position = 0;
@@ -93,7 +133,7 @@ public abstract class DenseTensor implements Tensor {
       throw new IndexOutOfBoundsException(
           dtype + " of shape " + shape + " has no value at " + Arrays.toString(coordinates));
     }
-    return (int) position;
+    return position;
   }
 
   /** Returns every value in a new array, in row-major order. */
@@ -103,7 +143,7 @@ public abstract class DenseTensor implements Tensor {
   protected abstract void copyFromArray(Object source);
 
   /** Returns the value at a row-major position, for {@link #toString}. */
-  protected abstract Object valueAt(int position);
+  protected abstract Object valueAt(long position);
 
   @Override
   public final Shape shape() {
@@ -117,7 +157,10 @@ public abstract class DenseTensor implements Tensor {
 
   @Override
   public final ByteBuffer rawData() {
-    return ByteBuffer.wrap(share().encode()).asReadOnlyBuffer().order(ByteOrder.LITTLE_ENDIAN);
+    if (numBytes() > Bytes.MAX_ARRAY) {
+      throw TensorData.tooLarge(dtype, shape, "a buffer holds less than 2 GiB");
+    }
+    return share().encode().whole().asReadOnlyBuffer().order(ByteOrder.LITTLE_ENDIAN);
   }
 
   @Override
@@ -143,7 +186,7 @@ public abstract class DenseTensor implements Tensor {
             && that.data != null
             && dtype == that.dtype
             && shape.equals(that.shape)
-            && Arrays.equals(data.bytes(), that.data.bytes())
+            && (dtype == Dtype.STRING || data.bytes().hasContentsOf(that.data.bytes()))
             && Arrays.deepEquals(data.strings(), that.data.strings());
   }
 

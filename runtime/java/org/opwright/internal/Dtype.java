@@ -114,6 +114,11 @@ public enum Dtype {
     return width;
   }
 
+  /** Returns the width of what Java sees as one value, which is half of a complex number. */
+  int valueWidth() {
+    return isComplex() ? width / 2 : width;
+  }
+
   public Class<? extends TType> tensorClass() {
     return tensorClass;
   }

@@ -1,8 +1,6 @@
 package org.opwright.internal;
 
-import java.nio.BufferOverflowException;
 import java.nio.FloatBuffer;
-import java.nio.ShortBuffer;
 import org.opwright.ndarray.FloatNdArray;
 import org.opwright.ndarray.Shape;
 
@@ -17,32 +15,35 @@ public abstract class HalfNdArray extends FloatNdArray {
 
   @Override
   public final FloatNdArray setFloat(float value, long... coordinates) {
-    writeBuffer().putShort(position(coordinates) * Short.BYTES, format.narrow(value));
+    long position = position(coordinates);
+    writeBuffer(position).putShort(index(position), format.narrow(value));
     return this;
   }
 
   @Override
   public final void copyFrom(FloatBuffer source) {
-    checkValueCount(source.remaining());
-    ShortBuffer halves = writeBuffer().asShortBuffer();
-    while (source.hasRemaining()) {
-      halves.put(format.narrow(source.get()));
-    }
+    writeChunks(
+        source,
+        chunk -> {
+          while (chunk.hasRemaining()) {
+            chunk.putShort(format.narrow(source.get()));
+          }
+        });
   }
 
   @Override
   public final void copyTo(FloatBuffer target) {
-    ShortBuffer halves = readBuffer().asShortBuffer();
-    if (target.remaining() < halves.remaining()) {
-      throw new BufferOverflowException();
-    }
-    while (halves.hasRemaining()) {
-      target.put(format.widen(halves.get()));
-    }
+    readChunks(
+        target,
+        chunk -> {
+          while (chunk.hasRemaining()) {
+            target.put(format.widen(chunk.getShort()));
+          }
+        });
   }
 
   @Override
-  protected final Float valueAt(int position) {
-    return format.widen(readBuffer().getShort(position * Short.BYTES));
+  protected final Float valueAt(long position) {
+    return format.widen(readBuffer(position).getShort(index(position)));
   }
 }

@@ -4,8 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.lang.reflect.Array;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.Arrays;
-import java.util.function.ObjIntConsumer;
+import java.util.function.ObjLongConsumer;
 import org.opwright.Tensor;
 import org.opwright.ndarray.Shape;
 
@@ -23,7 +24,7 @@ public final class NestedArrays {
     }
     TensorData data = TensorData.zeros(Dtype.of(type), Shape.of(sizes));
     forEachRow(array, data.shape(), 0, 0, (row, start) -> put(data, row, start));
-    return type.cast(data.toTensor(null));
+    return type.cast(data.intoTensor());
   }
 
   /** Returns a tensor's values in a new array of a type that has the tensor's rank. */
@@ -43,8 +44,8 @@ public final class NestedArrays {
   /** Copies an array into a tensor of its shape. A ragged one changes nothing. */
   public static void copyTo(Object array, Tensor tensor) {
     Object flat = flatFor(array.getClass(), tensor);
-    ObjIntConsumer<Object> copy =
-        (row, at) -> System.arraycopy(row, 0, flat, at, Array.getLength(row));
+    ObjLongConsumer<Object> copy =
+        (row, at) -> System.arraycopy(row, 0, flat, (int) at, Array.getLength(row));
     forEachRow(array, tensor.shape(), 0, 0, copy);
     ((DenseTensor) tensor).copyFromArray(flat);
   }
@@ -67,14 +68,14 @@ public final class NestedArrays {
   }
 
   private static void unflatten(Object flat, Shape shape, Object array) {
-    ObjIntConsumer<Object> copy =
-        (row, at) -> System.arraycopy(flat, at, row, 0, Array.getLength(row));
+    ObjLongConsumer<Object> copy =
+        (row, at) -> System.arraycopy(flat, (int) at, row, 0, Array.getLength(row));
     forEachRow(array, shape, 0, 0, copy);
   }
 
   /** Passes each innermost array, with the row-major position of its first value. */
   private static void forEachRow(
-      Object array, Shape shape, int dimension, int position, ObjIntConsumer<Object> action) {
+      Object array, Shape shape, int dimension, long position, ObjLongConsumer<Object> action) {
     int length = Array.getLength(array);
     if (length != shape.get(dimension)) {
       throw new IllegalArgumentException(
@@ -90,23 +91,30 @@ public final class NestedArrays {
     }
   }
 
-  private static void put(TensorData data, Object row, int start) {
+  private static void put(TensorData data, Object row, long start) {
+    int length = Array.getLength(row);
     if (row instanceof String[] strings) {
-      for (int i = 0; i < strings.length; i++) {
-        data.strings()[start + i] = strings[i].getBytes(UTF_8);
+      for (int i = 0; i < length; i++) {
+        data.strings()[(int) start + i] = strings[i].getBytes(UTF_8);
       }
       return;
     }
-    ByteBuffer rest = TensorData.littleEndian(data.bytes()).position(start * data.dtype().width());
-    switch (data.dtype()) {
-      case UINT8 -> rest.put((byte[]) row);
-      case INT32 -> rest.asIntBuffer().put((int[]) row);
-      case INT64 -> rest.asLongBuffer().put((long[]) row);
-      case FLOAT32 -> rest.asFloatBuffer().put((float[]) row);
-      case FLOAT64 -> rest.asDoubleBuffer().put((double[]) row);
-      default -> {
-        for (boolean value : (boolean[]) row) {
-          rest.put((byte) (value ? 1 : 0));
+    int width = data.dtype().width();
+    // A row may lie across chunks.
+    for (int done = 0, count; done < length; done += count) {
+      long at = (start + done) * width;
+      ByteBuffer rest = data.bytes().around(at).duplicate().order(ByteOrder.LITTLE_ENDIAN);
+      count = Math.min(length - done, rest.position(Bytes.within(at)).remaining() / width);
+      switch (data.dtype()) {
+        case UINT8 -> rest.put((byte[]) row, done, count);
+        case INT32 -> rest.asIntBuffer().put((int[]) row, done, count);
+        case INT64 -> rest.asLongBuffer().put((long[]) row, done, count);
+        case FLOAT32 -> rest.asFloatBuffer().put((float[]) row, done, count);
+        case FLOAT64 -> rest.asDoubleBuffer().put((double[]) row, done, count);
+        default -> {
+          for (int i = done; i < done + count; i++) {
+            rest.put((byte) (((boolean[]) row)[i] ? 1 : 0));
+          }
         }
       }
     }

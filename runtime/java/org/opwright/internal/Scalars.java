@@ -2,7 +2,6 @@ package org.opwright.internal;
 
 import java.math.BigDecimal;
 import java.math.BigInteger;
-import java.util.Arrays;
 import org.opwright.Tensor;
 import org.opwright.ndarray.DoubleNdArray;
 import org.opwright.ndarray.FloatNdArray;
@@ -23,8 +22,7 @@ public final class Scalars {
       Dtype dtype = Dtype.of(type);
       long bits = integer(number, dtype).longValue();
       byte[] bytes = TensorData.littleEndian(new byte[Long.BYTES]).putLong(bits).array();
-      var data = TensorData.decode(dtype, Shape.scalar(), Arrays.copyOf(bytes, dtype.width()));
-      return type.cast(data.toTensor(null));
+      return Tensor.of(type, Shape.scalar(), TensorData.littleEndian(bytes).limit(dtype.width()));
     }
     return scalar;
   }

@@ -12,18 +12,19 @@ import org.opwright.ndarray.Shape;
  * @param bytes the elements, or null for strings
  * @param strings the elements, or null for any other dtype
  */
-public record TensorData(Dtype dtype, Shape shape, byte[] bytes, byte[][] strings) {
-  /** The longest array that every JVM can make. */
-  public static final int MAX_BYTES = Integer.MAX_VALUE - 8;
-
+public record TensorData(Dtype dtype, Shape shape, Bytes bytes, byte[][] strings) {
   public static TensorData zeros(Dtype dtype, Shape shape) {
-    int count = count(dtype, shape);
-    if (dtype != Dtype.STRING) {
-      return new TensorData(dtype, shape, new byte[count * dtype.width()], null);
+    long count = count(dtype, shape);
+    if (dtype == Dtype.STRING) {
+      byte[][] strings = new byte[(int) count][];
+      Arrays.fill(strings, new byte[0]);
+      return new TensorData(dtype, shape, null, strings);
     }
-    byte[][] strings = new byte[count][];
-    Arrays.fill(strings, new byte[0]);
-    return new TensorData(dtype, shape, null, strings);
+    Bytes bytes = Bytes.zeros(count * dtype.width());
+    if (bytes == null) {
+      throw tooLarge(dtype, shape, "neither shared memory nor the heap has room for it");
+    }
+    return new TensorData(dtype, shape, bytes, null);
   }
 
   /** Returns a tensor's contents as they are now, without copying them. */
@@ -35,89 +36,100 @@ public record TensorData(Dtype dtype, Shape shape, byte[] bytes, byte[][] string
   }
 
   /** Copies what remains in a buffer, and reads its numbers in the buffer's order. */
-  public static TensorData copyOf(Dtype dtype, Shape shape, ByteBuffer source) {
-    byte[] bytes = new byte[source.remaining()];
-    source.get(source.position(), bytes);
-    if (source.order() == ByteOrder.BIG_ENDIAN) {
-      // Of strings, only the sizes at the front are numbers.
-      int end = Math.min(bytes.length, count(dtype, shape) * dtype.width());
-      reverseEach(bytes, end, dtype.isComplex() ? dtype.width() / 2 : dtype.width());
+  public static TensorData copyOf(Dtype dtype, Shape shape, ByteBuffer buffer) {
+    ByteBuffer source = buffer.slice().order(buffer.order());
+    if (dtype == Dtype.STRING) {
+      return decodeStrings(shape, source);
     }
-    for (int i = 0; dtype == Dtype.BOOL && i < bytes.length; i++) {
-      bytes[i] = (byte) (bytes[i] != 0 ? 1 : 0);
-    }
-    return decode(dtype, shape, bytes);
-  }
-
-  private static void reverseEach(byte[] bytes, int end, int width) {
-    ByteBuffer from = ByteBuffer.wrap(bytes);
-    ByteBuffer to = littleEndian(bytes);
-    for (int at = 0; width > 1 && at <= end - width; at += width) {
-      switch (width) {
-        case Short.BYTES -> to.putShort(at, from.getShort(at));
-        case Integer.BYTES -> to.putInt(at, from.getInt(at));
-        default -> to.putLong(at, from.getLong(at));
+    checkSize(dtype, shape, count(dtype, shape) * dtype.width(), source.remaining());
+    TensorData data = zeros(dtype, shape);
+    for (ByteBuffer to : data.bytes.chunks()) {
+      ByteBuffer from = source.slice(source.position(), to.remaining()).order(source.order());
+      source.position(source.position() + to.remaining());
+      switch (dtype.valueWidth()) {
+        case Short.BYTES -> to.asShortBuffer().put(from.asShortBuffer());
+        case Integer.BYTES -> to.asIntBuffer().put(from.asIntBuffer());
+        case Long.BYTES -> to.asLongBuffer().put(from.asLongBuffer());
+        default -> to.put(from);
+      }
+      for (int i = 0; dtype == Dtype.BOOL && i < to.limit(); i++) {
+        to.put(i, (byte) (to.get(i) != 0 ? 1 : 0));
       }
     }
+    return data;
   }
 
-  /** The inverse of {@link #encode}. It takes over the array. */
-  public static TensorData decode(Dtype dtype, Shape shape, byte[] bytes) {
-    int count = count(dtype, shape);
-    long end = (long) count * dtype.width();
-    byte[][] strings = null;
-    if (dtype == Dtype.STRING && end <= bytes.length) {
-      ByteBuffer sizes = littleEndian(bytes);
-      strings = new byte[count][];
-      for (int i = 0; i < count; i++) {
-        long size = sizes.getLong();
-        if (size < 0 || size > bytes.length - end) {
-          throw new IllegalArgumentException("string " + i + " runs past the end of the bytes");
-        }
-        strings[i] = Arrays.copyOfRange(bytes, (int) end, (int) (end + size));
-        end += size;
-      }
+  /** The inverse of {@link #encode}. It takes over the bytes. */
+  public static TensorData decode(Dtype dtype, Shape shape, Bytes bytes) {
+    if (dtype == Dtype.STRING) {
+      checkStrings(shape, bytes.size());
+      return decodeStrings(shape, bytes.whole());
     }
-    if (end != bytes.length) {
+    checkSize(dtype, shape, count(dtype, shape) * dtype.width(), bytes.size());
+    return new TensorData(dtype, shape, bytes, null);
+  }
+
+  private static TensorData decodeStrings(Shape shape, ByteBuffer source) {
+    int count = (int) count(Dtype.STRING, shape);
+    int end = count * Long.BYTES;
+    byte[][] strings = new byte[end <= source.limit() ? count : 0][];
+    for (int i = 0; i < strings.length; i++) {
+      long size = source.getLong();
+      if (size < 0 || size > source.limit() - end) {
+        throw new IllegalArgumentException("string " + i + " runs past the end of the bytes");
+      }
+      strings[i] = new byte[(int) size];
+      source.get(end, strings[i]);
+      end += strings[i].length;
+    }
+    checkSize(Dtype.STRING, shape, end, source.limit());
+    return new TensorData(Dtype.STRING, shape, null, strings);
+  }
+
+  private static void checkSize(Dtype dtype, Shape shape, long wanted, long given) {
+    if (wanted != given) {
       throw new IllegalArgumentException(
-          dtype + " of shape " + shape + " takes " + end + " bytes, got " + bytes.length);
+          dtype + " of shape " + shape + " takes " + wanted + " bytes, got " + given);
     }
-    return new TensorData(dtype, shape, strings == null ? bytes : null, strings);
   }
 
-  /** Returns the number of elements, and refuses a tensor that no array can hold. */
-  public static int count(Dtype dtype, Shape shape) {
+  private static void checkStrings(Shape shape, long bytes) {
+    if (bytes > Bytes.MAX_ARRAY) {
+      throw tooLarge(Dtype.STRING, shape, "a tensor of strings holds less than 2 GiB");
+    }
+  }
+
+  /** Returns the number of elements, and refuses a shape that no tensor can have. */
+  static long count(Dtype dtype, Shape shape) {
     if (shape.hasUnknownDimension()) {
       throw new IllegalArgumentException("a tensor needs a known shape, got " + shape);
     }
     try {
-      if (Math.multiplyExact(shape.size(), dtype.width()) <= MAX_BYTES) {
-        return (int) shape.size();
+      long bytes = Math.multiplyExact(shape.size(), dtype.width());
+      if (dtype == Dtype.STRING) {
+        checkStrings(shape, bytes);
       }
+      return shape.size();
     } catch (ArithmeticException overflow) {
-      throw tooLarge(dtype, shape);
+      throw tooLarge(dtype, shape, "its size overflows");
     }
-    throw tooLarge(dtype, shape);
   }
 
-  private static IllegalArgumentException tooLarge(Dtype dtype, Shape shape) {
-    return new IllegalArgumentException(
-        dtype + " of shape " + shape + " is too large: a tensor in Java holds less than 2 GiB");
+  static IllegalArgumentException tooLarge(Dtype dtype, Shape shape, String reason) {
+    return new IllegalArgumentException(dtype + " of shape " + shape + " is too large: " + reason);
   }
 
   public static ByteBuffer littleEndian(byte[] bytes) {
     return ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
   }
 
-  /** Returns the elements as the protocol has them. The caller must not write to the array. */
-  public byte[] encode() {
+  /** Returns the elements as the protocol has them. The caller must not write to them. */
+  public Bytes encode() {
     if (strings == null) {
       return bytes;
     }
     long size = numBytes();
-    if (size > MAX_BYTES) {
-      throw tooLarge(dtype, shape);
-    }
+    checkStrings(shape, size);
     ByteBuffer buffer = littleEndian(new byte[(int) size]);
     for (byte[] string : strings) {
       buffer.putLong(string.length);
@@ -125,23 +137,31 @@ public record TensorData(Dtype dtype, Shape shape, byte[] bytes, byte[][] string
     for (byte[] string : strings) {
       buffer.put(string);
     }
-    return buffer.array();
+    return Bytes.wrap(buffer.array());
   }
 
   public long numBytes() {
     return strings == null
-        ? bytes.length
+        ? bytes.size()
         : Arrays.stream(strings).mapToLong(string -> Long.BYTES + (long) string.length).sum();
   }
 
   /** Returns a tensor that shares these contents, and runs an action, if given, when closed. */
   public Tensor toTensor(Runnable onClose) {
-    return dtype.emptyTensor().adopt(this, onClose);
+    return dtype.emptyTensor().adopt(this, true, onClose);
+  }
+
+  /** Returns a tensor that takes over these contents, which nothing else has. */
+  public Tensor intoTensor() {
+    return dtype.emptyTensor().adopt(this, false, null);
   }
 
   TensorData copy() {
-    return strings == null
-        ? new TensorData(dtype, shape, bytes.clone(), null)
-        : new TensorData(dtype, shape, null, strings.clone());
+    if (strings != null) {
+      return new TensorData(dtype, shape, null, strings.clone());
+    }
+    TensorData copy = zeros(dtype, shape);
+    copy.bytes.copyFrom(bytes);
+    return copy;
   }
 }

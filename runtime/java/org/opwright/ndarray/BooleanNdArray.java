@@ -1,6 +1,5 @@
 package org.opwright.ndarray;
 
-import java.nio.BufferOverflowException;
 import java.nio.ByteBuffer;
 import org.opwright.internal.DenseTensor;
 import org.opwright.internal.Dtype;
@@ -14,7 +13,7 @@ public abstract class BooleanNdArray extends DenseTensor {
 
   /** Returns one value. */
   public final boolean getBoolean(long... coordinates) {
-    return forReading().bytes()[position(coordinates)] != 0;
+    return valueAt(position(coordinates));
   }
 
   /** Returns one value, boxed. */
@@ -24,48 +23,43 @@ public abstract class BooleanNdArray extends DenseTensor {
 
   /** Sets one value, and returns this tensor. */
   public final BooleanNdArray setBoolean(boolean value, long... coordinates) {
-    forWriting().bytes()[position(coordinates)] = (byte) (value ? 1 : 0);
+    set(position(coordinates), value);
     return this;
   }
 
   /** Sets every value from an array of exactly as many. */
   public final void copyFrom(boolean[] source) {
     checkValueCount(source.length);
-    byte[] bytes = forWriting().bytes();
     for (int i = 0; i < source.length; i++) {
-      bytes[i] = (byte) (source[i] ? 1 : 0);
+      set(i, source[i]);
     }
   }
 
   /** Sets every value from what remains in a buffer. Any byte but 0 is true. */
   public final void copyFrom(ByteBuffer source) {
     checkValueCount(source.remaining());
-    byte[] bytes = forWriting().bytes();
-    for (int i = 0; i < bytes.length; i++) {
-      bytes[i] = (byte) (source.get() != 0 ? 1 : 0);
+    for (int i = 0; source.hasRemaining(); i++) {
+      set(i, source.get() != 0);
     }
   }
 
   /** Copies every value to the start of an array. */
   public final void copyTo(boolean[] target) {
-    byte[] bytes = forReading().bytes();
-    if (target.length < bytes.length) {
-      throw new BufferOverflowException();
-    }
-    for (int i = 0; i < bytes.length; i++) {
-      target[i] = bytes[i] != 0;
+    checkRoom(target.length);
+    for (int i = 0, length = arrayLength(); i < length; i++) {
+      target[i] = valueAt(i);
     }
   }
 
   /** Puts every value into a buffer, as 0 or 1. */
   public final void copyTo(ByteBuffer target) {
-    target.put(readBuffer());
+    readChunks(target, target::put);
   }
 
   /** Returns every value in a new array. */
   @Override
   public final boolean[] toArray() {
-    boolean[] values = new boolean[valueCount()];
+    boolean[] values = new boolean[arrayLength()];
     copyTo(values);
     return values;
   }
@@ -76,7 +70,11 @@ public abstract class BooleanNdArray extends DenseTensor {
   }
 
   @Override
-  protected final Object valueAt(int position) {
-    return forReading().bytes()[position] != 0;
+  protected final Boolean valueAt(long position) {
+    return readBuffer(position).get(index(position)) != 0;
+  }
+
+  private void set(long position, boolean value) {
+    writeBuffer(position).put(index(position), (byte) (value ? 1 : 0));
   }
 }

@@ -23,7 +23,8 @@ public abstract class ByteNdArray extends DenseTensor {
 
   /** Sets one value, and returns this tensor. */
   public final ByteNdArray setByte(byte value, long... coordinates) {
-    writeBuffer().put(position(coordinates), value);
+    long position = position(coordinates);
+    writeBuffer(position).put(index(position), value);
     return this;
   }
 
@@ -34,8 +35,7 @@ public abstract class ByteNdArray extends DenseTensor {
 
   /** Sets every value from what remains in a buffer, which must be exactly as many. */
   public final void copyFrom(ByteBuffer source) {
-    checkValueCount(source.remaining());
-    writeBuffer().put(source);
+    writeChunks(source, chunk -> chunk.put(source));
   }
 
   /** Copies every value to the start of an array. */
@@ -45,13 +45,13 @@ public abstract class ByteNdArray extends DenseTensor {
 
   /** Puts every value into a buffer. */
   public final void copyTo(ByteBuffer target) {
-    target.put(readBuffer());
+    readChunks(target, target::put);
   }
 
   /** Returns every value in a new array. */
   @Override
   public final byte[] toArray() {
-    byte[] values = new byte[valueCount()];
+    byte[] values = new byte[arrayLength()];
     copyTo(values);
     return values;
   }
@@ -62,7 +62,7 @@ public abstract class ByteNdArray extends DenseTensor {
   }
 
   @Override
-  protected final Byte valueAt(int position) {
-    return readBuffer().get(position);
+  protected final Byte valueAt(long position) {
+    return readBuffer(position).get(index(position));
   }
 }

@@ -23,7 +23,8 @@ public abstract class DoubleNdArray extends DenseTensor {
 
   /** Sets one value, and returns this tensor. */
   public final DoubleNdArray setDouble(double value, long... coordinates) {
-    writeBuffer().putDouble(position(coordinates) * Double.BYTES, value);
+    long position = position(coordinates);
+    writeBuffer(position).putDouble(index(position), value);
     return this;
   }
 
@@ -34,8 +35,7 @@ public abstract class DoubleNdArray extends DenseTensor {
 
   /** Sets every value from what remains in a buffer, which must be exactly as many. */
   public final void copyFrom(DoubleBuffer source) {
-    checkValueCount(source.remaining());
-    writeBuffer().asDoubleBuffer().put(source);
+    writeChunks(source, chunk -> chunk.asDoubleBuffer().put(source));
   }
 
   /** Copies every value to the start of an array. */
@@ -45,13 +45,13 @@ public abstract class DoubleNdArray extends DenseTensor {
 
   /** Puts every value into a buffer. */
   public final void copyTo(DoubleBuffer target) {
-    target.put(readBuffer().asDoubleBuffer());
+    readChunks(target, chunk -> target.put(chunk.asDoubleBuffer()));
   }
 
   /** Returns every value in a new array. */
   @Override
   public final double[] toArray() {
-    double[] values = new double[valueCount()];
+    double[] values = new double[arrayLength()];
     copyTo(values);
     return values;
   }
@@ -62,7 +62,7 @@ public abstract class DoubleNdArray extends DenseTensor {
   }
 
   @Override
-  protected final Double valueAt(int position) {
-    return readBuffer().getDouble(position * Double.BYTES);
+  protected final Double valueAt(long position) {
+    return readBuffer(position).getDouble(index(position));
   }
 }

@@ -23,7 +23,8 @@ public abstract class FloatNdArray extends DenseTensor {
 
   /** Sets one value, and returns this tensor. */
   public FloatNdArray setFloat(float value, long... coordinates) {
-    writeBuffer().putFloat(position(coordinates) * Float.BYTES, value);
+    long position = position(coordinates);
+    writeBuffer(position).putFloat(index(position), value);
     return this;
   }
 
@@ -34,8 +35,7 @@ public abstract class FloatNdArray extends DenseTensor {
 
   /** Sets every value from what remains in a buffer, which must be exactly as many. */
   public void copyFrom(FloatBuffer source) {
-    checkValueCount(source.remaining());
-    writeBuffer().asFloatBuffer().put(source);
+    writeChunks(source, chunk -> chunk.asFloatBuffer().put(source));
   }
 
   /** Copies every value to the start of an array. */
@@ -45,13 +45,13 @@ public abstract class FloatNdArray extends DenseTensor {
 
   /** Puts every value into a buffer. */
   public void copyTo(FloatBuffer target) {
-    target.put(readBuffer().asFloatBuffer());
+    readChunks(target, chunk -> target.put(chunk.asFloatBuffer()));
   }
 
   /** Returns every value in a new array. */
   @Override
   public final float[] toArray() {
-    float[] values = new float[valueCount()];
+    float[] values = new float[arrayLength()];
     copyTo(values);
     return values;
   }
@@ -62,7 +62,7 @@ public abstract class FloatNdArray extends DenseTensor {
   }
 
   @Override
-  protected Float valueAt(int position) {
-    return readBuffer().getFloat(position * Float.BYTES);
+  protected Float valueAt(long position) {
+    return readBuffer(position).getFloat(index(position));
   }
 }

@@ -23,7 +23,8 @@ public abstract class IntNdArray extends DenseTensor {
 
   /** Sets one value, and returns this tensor. */
   public final IntNdArray setInt(int value, long... coordinates) {
-    writeBuffer().putInt(position(coordinates) * Integer.BYTES, value);
+    long position = position(coordinates);
+    writeBuffer(position).putInt(index(position), value);
     return this;
   }
 
@@ -34,8 +35,7 @@ public abstract class IntNdArray extends DenseTensor {
 
   /** Sets every value from what remains in a buffer, which must be exactly as many. */
   public final void copyFrom(IntBuffer source) {
-    checkValueCount(source.remaining());
-    writeBuffer().asIntBuffer().put(source);
+    writeChunks(source, chunk -> chunk.asIntBuffer().put(source));
   }
 
   /** Copies every value to the start of an array. */
@@ -45,13 +45,13 @@ public abstract class IntNdArray extends DenseTensor {
 
   /** Puts every value into a buffer. */
   public final void copyTo(IntBuffer target) {
-    target.put(readBuffer().asIntBuffer());
+    readChunks(target, chunk -> target.put(chunk.asIntBuffer()));
   }
 
   /** Returns every value in a new array. */
   @Override
   public final int[] toArray() {
-    int[] values = new int[valueCount()];
+    int[] values = new int[arrayLength()];
     copyTo(values);
     return values;
   }
@@ -62,7 +62,7 @@ public abstract class IntNdArray extends DenseTensor {
   }
 
   @Override
-  protected final Integer valueAt(int position) {
-    return readBuffer().getInt(position * Integer.BYTES);
+  protected final Integer valueAt(long position) {
+    return readBuffer(position).getInt(index(position));
   }
 }

@@ -23,7 +23,8 @@ public abstract class LongNdArray extends DenseTensor {
 
   /** Sets one value, and returns this tensor. */
   public final LongNdArray setLong(long value, long... coordinates) {
-    writeBuffer().putLong(position(coordinates) * Long.BYTES, value);
+    long position = position(coordinates);
+    writeBuffer(position).putLong(index(position), value);
     return this;
   }
 
@@ -34,8 +35,7 @@ public abstract class LongNdArray extends DenseTensor {
 
   /** Sets every value from what remains in a buffer, which must be exactly as many. */
   public final void copyFrom(LongBuffer source) {
-    checkValueCount(source.remaining());
-    writeBuffer().asLongBuffer().put(source);
+    writeChunks(source, chunk -> chunk.asLongBuffer().put(source));
   }
 
   /** Copies every value to the start of an array. */
@@ -45,13 +45,13 @@ public abstract class LongNdArray extends DenseTensor {
 
   /** Puts every value into a buffer. */
   public final void copyTo(LongBuffer target) {
-    target.put(readBuffer().asLongBuffer());
+    readChunks(target, chunk -> target.put(chunk.asLongBuffer()));
   }
 
   /** Returns every value in a new array. */
   @Override
   public final long[] toArray() {
-    long[] values = new long[valueCount()];
+    long[] values = new long[arrayLength()];
     copyTo(values);
     return values;
   }
@@ -62,7 +62,7 @@ public abstract class LongNdArray extends DenseTensor {
   }
 
   @Override
-  protected final Long valueAt(int position) {
-    return readBuffer().getLong(position * Long.BYTES);
+  protected final Long valueAt(long position) {
+    return readBuffer(position).getLong(index(position));
   }
 }

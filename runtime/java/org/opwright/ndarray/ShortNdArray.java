@@ -23,7 +23,8 @@ public abstract class ShortNdArray extends DenseTensor {
 
   /** Sets one value, and returns this tensor. */
   public final ShortNdArray setShort(short value, long... coordinates) {
-    writeBuffer().putShort(position(coordinates) * Short.BYTES, value);
+    long position = position(coordinates);
+    writeBuffer(position).putShort(index(position), value);
     return this;
   }
 
@@ -34,8 +35,7 @@ public abstract class ShortNdArray extends DenseTensor {
 
   /** Sets every value from what remains in a buffer, which must be exactly as many. */
   public final void copyFrom(ShortBuffer source) {
-    checkValueCount(source.remaining());
-    writeBuffer().asShortBuffer().put(source);
+    writeChunks(source, chunk -> chunk.asShortBuffer().put(source));
   }
 
   /** Copies every value to the start of an array. */
@@ -45,13 +45,13 @@ public abstract class ShortNdArray extends DenseTensor {
 
   /** Puts every value into a buffer. */
   public final void copyTo(ShortBuffer target) {
-    target.put(readBuffer().asShortBuffer());
+    readChunks(target, chunk -> target.put(chunk.asShortBuffer()));
   }
 
   /** Returns every value in a new array. */
   @Override
   public final short[] toArray() {
-    short[] values = new short[valueCount()];
+    short[] values = new short[arrayLength()];
     copyTo(values);
     return values;
   }
@@ -62,7 +62,7 @@ public abstract class ShortNdArray extends DenseTensor {
   }
 
   @Override
-  protected final Short valueAt(int position) {
-    return readBuffer().getShort(position * Short.BYTES);
+  protected final Short valueAt(long position) {
+    return readBuffer(position).getShort(index(position));
   }
 }

@@ -66,7 +66,7 @@ public final class TString extends DenseTensor implements TType {
 
   /** Returns a copy of one value's bytes. */
   public byte[] getBytes(long... coordinates) {
-    return forReading().strings()[position(coordinates)].clone();
+    return forReading().strings()[(int) position(coordinates)].clone();
   }
 
   /** Sets one value, and returns this tensor. */
@@ -76,7 +76,7 @@ public final class TString extends DenseTensor implements TType {
 
   /** Sets one value to a copy of these bytes, and returns this tensor. */
   public TString setBytes(byte[] value, long... coordinates) {
-    forWriting().strings()[position(coordinates)] = value.clone();
+    forWriting().strings()[(int) position(coordinates)] = value.clone();
     return this;
   }
 
@@ -100,7 +100,7 @@ public final class TString extends DenseTensor implements TType {
   }
 
   @Override
-  protected String valueAt(int position) {
-    return new String(forReading().strings()[position], UTF_8);
+  protected String valueAt(long position) {
+    return new String(forReading().strings()[(int) position], UTF_8);
   }
 }

@@ -1,15 +1,19 @@
-package org.opwright;
+package org.opwright.internal;
 
 import java.lang.ref.Cleaner;
-import java.time.Duration;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 
 /** The runtime's threads. None of them keeps the JVM alive. */
-final class Background {
-  static final Cleaner CLEANER = Cleaner.create(threads("cleaner"));
+public final class Background {
+  public static final Cleaner CLEANER = Cleaner.create(threads("cleaner"));
+
+  /** Runs the program's own code, which may block, and so must not hold up a worker or a timer. */
+  public static final Executor CALLBACKS = Executors.newCachedThreadPool(threads("callback"));
 
   private static final ScheduledThreadPoolExecutor TIMER =
       new ScheduledThreadPoolExecutor(1, threads("timer"));
@@ -20,7 +24,7 @@ final class Background {
 
   private Background() {}
 
-  static ThreadFactory threads(String purpose) {
+  public static ThreadFactory threads(String purpose) {
     return task -> {
       Thread thread = new Thread(task, "opwright-" + purpose);
       thread.setDaemon(true);
@@ -28,7 +32,7 @@ final class Background {
     };
   }
 
-  static Future<?> after(Duration delay, Runnable task) {
-    return TIMER.schedule(task, TimeUnit.NANOSECONDS.convert(delay), TimeUnit.NANOSECONDS);
+  public static Future<?> after(long nanos, Runnable task) {
+    return TIMER.schedule(task, nanos, TimeUnit.NANOSECONDS);
   }
 }

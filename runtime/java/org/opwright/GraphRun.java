@@ -1,0 +1,102 @@
+package org.opwright;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.opwright.internal.Dtype;
+import org.opwright.internal.TensorData;
+
+/** One run of a graph, as it was when it was asked for. Another thread may send it later. */
+final class GraphRun {
+  private final Graph graph;
+  private final List<GraphOperation> operations;
+  private final List<Output<?>> fetches;
+  private final List<String> names;
+
+  /** A {@link Value} or {@link TensorData} for each feed. */
+  private final Map<Output<?>, Object> fed = new HashMap<>();
+
+  GraphRun(
+      Graph graph,
+      List<GraphOperation> operations,
+      Map<Output<?>, Tensor> feeds,
+      List<Output<?>> fetches,
+      List<String> names) {
+    this.graph = graph;
+    this.operations = operations;
+    this.fetches = List.copyOf(fetches);
+    this.names = List.copyOf(names);
+    feeds.forEach(
+        (output, tensor) ->
+            fed.put(
+                output,
+                tensor instanceof OpaqueTensor opaque ? opaque.value() : TensorData.of(tensor)));
+  }
+
+  /** Tells whether Java has every result. With no op, no package need have a worker to start. */
+  boolean isTrivial() {
+    return operations.isEmpty() && fetches.stream().map(this::contents).allMatch(Objects::nonNull);
+  }
+
+  Result inJava() {
+    return new Result(fetches, names, fetches.stream().map(x -> contents(x).toTensor(null)).toList());
+  }
+
+  Call<Result> call() {
+    return new Call<>(slot(), this::ask, reply -> new Result(fetches, names, reply.tensors(graph)));
+  }
+
+  Call<Void> warmUp() {
+    return new Call<>(
+        slot(),
+        this::ask,
+        reply -> {
+          new Result(fetches, names, reply.tensors(graph)).close();
+          return null;
+        });
+  }
+
+  /** An opaque value that outlasts the run ties it to the process that has all of those. */
+  private int slot() {
+    if (graph.worker.pool().settings.processes() == 1) {
+      return Call.ANY;
+    }
+    Stream<Output<?>> inputs =
+        operations.stream().flatMap(x -> x.node.inputs.values().stream()).flatMap(List::stream);
+    boolean isTied =
+        fetches.stream().anyMatch(x -> x.dtype() == Dtype.OPAQUE || isOpaqueValue(x))
+            || inputs.anyMatch(this::isOpaqueValue);
+    return isTied ? Call.HOME : Call.ANY;
+  }
+
+  private boolean isOpaqueValue(Output<?> output) {
+    return source(output) instanceof Value value && value.dtype == Dtype.OPAQUE;
+  }
+
+  private void ask(Request request) {
+    graph.checkOpen(); // Or its constants would be stored again, and never freed.
+    request.put("do", "run");
+    request.putNodes(operations, output -> operand(request, output));
+    request.put("fetch", fetches.stream().map(output -> operand(request, output)).toList());
+  }
+
+  private Object source(Output<?> output) {
+    return fed.getOrDefault(output, output.value);
+  }
+
+  private TensorData contents(Output<?> output) {
+    return source(output) instanceof Value value ? value.copy() : (TensorData) source(output);
+  }
+
+  private Object operand(Request request, Output<?> output) {
+    Object source = source(output);
+    if (source instanceof TensorData data) {
+      return request.tensor(data);
+    }
+    return source instanceof Value value
+        ? value.operand(request)
+        : ((GraphOperation) output.op()).operand(output);
+  }
+}

@@ -1,0 +1,41 @@
+package org.opwright;
+
+import java.util.concurrent.CompletableFuture;
+
+/** One turn of a call, from the queue to its outcome. */
+final class Job<R> {
+  final Call<R> call;
+
+  /** Of a warm-up, the one process that it is for. */
+  final int slot;
+
+  final Allowance allowance;
+
+  /** It is complete early if the caller has left. */
+  final CompletableFuture<R> outcome = new CompletableFuture<>();
+
+  private final boolean isWarmUp;
+
+  private Job(Call<R> call, int slot, boolean isWarmUp, WorkerSettings settings) {
+    this.call = call;
+    this.slot = slot;
+    this.isWarmUp = isWarmUp;
+    this.allowance = new Allowance(settings);
+  }
+
+  static <R> Job<R> of(Call<R> call, WorkerSettings settings) {
+    return new Job<>(call, call.slot(), false, settings);
+  }
+
+  static <R> Job<R> warmUp(Call<R> call, int slot, WorkerSettings settings) {
+    return new Job<>(call, slot, true, settings);
+  }
+
+  boolean isWarmUp() {
+    return isWarmUp;
+  }
+
+  boolean suits(int index) {
+    return slot == Call.ANY || slot == index;
+  }
+}

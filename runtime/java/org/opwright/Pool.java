@@ -1,0 +1,323 @@
+package org.opwright;
+
+import java.lang.ref.WeakReference;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentSkipListSet;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.opwright.internal.Background;
+
+/**
+ * A {@link Worker}'s queue, and the slots that serve it, each with one process at a time. Its
+ * monitor guards the queue and the state of every slot.
+ *
+ * <p>A slot's thread does the talking, so that a caller can leave at once while the stream stays in
+ * step. Waking that thread costs about as much as a small call, so in a run of quick requests with
+ * no deadline the caller does the talking itself.
+ */
+final class Pool {
+  final WorkerSettings settings;
+
+  /** Of the ops that have been used. Any of them may bring the worker's own code. */
+  final Set<String> packages = new ConcurrentSkipListSet<>();
+
+  private final List<Slot> slots = new ArrayList<>();
+  private final Deque<Job<?>> waiting = new ArrayDeque<>();
+
+  /** Weak, since a call refers to its graph, and so would keep a forgotten worker alive. */
+  private final List<WeakReference<Call<?>>> warmUps = new ArrayList<>();
+
+  private boolean closed;
+
+  Pool(WorkerSettings settings) {
+    this.settings = settings;
+    for (int index = 0; index < settings.processes(); index++) {
+      slots.add(new Slot(this, index));
+    }
+  }
+
+  // What callers use.
+
+  /** The deadline may be null. */
+  <R> R run(Call<R> call, Duration deadline) {
+    long start = System.nanoTime();
+    Job<R> job = Job.of(call, settings);
+    Slot borrowed = deadline == null ? borrow(job) : null;
+    if (borrowed == null) {
+      submit(job, deadline);
+    } else {
+      try {
+        borrowed.serve(job);
+      } finally {
+        release(borrowed);
+      }
+    }
+    return await(job, start, deadline);
+  }
+
+  <R> CompletableFuture<R> runAsync(Call<R> call, Duration deadline) {
+    Job<R> job = Job.of(call, settings);
+    submit(job, deadline);
+    Future<?> alarm =
+        deadline == null
+            ? null
+            : Background.after(nanos(deadline), () -> abandon(job, () -> missed(job, deadline)));
+    CompletableFuture<R> future = new CompletableFuture<>();
+    job.outcome.whenCompleteAsync(
+        (result, failure) -> {
+          if (alarm != null) {
+            alarm.cancel(false);
+          }
+          if (failure == null) {
+            future.complete(result);
+          } else {
+            future.completeExceptionally(failure);
+          }
+        },
+        Background.CALLBACKS);
+    future.whenComplete((result, failure) -> abandon(job, () -> new WorkerException("cancelled")));
+    return future;
+  }
+
+  /** Runs the call on each process in turn, so that the others go on serving, and remembers it. */
+  void warmUp(Call<?> call) {
+    for (Slot slot : slots) {
+      if (call.suits(slot.index)) {
+        Job<?> job = Job.warmUp(call, slot.index, settings);
+        submit(job, null);
+        await(job, 0, null);
+      }
+    }
+    synchronized (this) {
+      warmUps.removeIf(reference -> reference.get() == null);
+      warmUps.add(new WeakReference<>(call));
+      wake();
+    }
+  }
+
+  synchronized void forget(Call<?> warmUp) {
+    warmUps.removeIf(reference -> reference.get() == warmUp);
+  }
+
+  List<Slot> slots() {
+    return slots;
+  }
+
+  void close() {
+    synchronized (this) {
+      closed = true;
+      fail(job -> true, () -> new IllegalStateException("the worker is closed"));
+      slots.forEach(Slot::signal);
+    }
+    slots.forEach(Slot::close);
+  }
+
+  private synchronized void submit(Job<?> job, Duration deadline) {
+    checkOpen();
+    if (deadline != null && nanos(deadline) <= 0) {
+      throw missed(job, deadline);
+    }
+    int unfinished = waiting.size();
+    for (Slot slot : slots) {
+      unfinished += slot.job == null ? 0 : 1;
+    }
+    if (!job.isWarmUp() && unfinished - slots.size() >= settings.queueCapacity()) {
+      throw new QueueFullException(
+          "the worker's queue is full: it has %s processes, and room for %s more requests"
+              .formatted(slots.size(), settings.queueCapacity()));
+    }
+    waiting.add(job);
+    slots.forEach(Slot::open);
+    wake();
+  }
+
+  private synchronized Slot borrow(Job<?> job) {
+    if (closed || !waiting.isEmpty() || Thread.currentThread().isInterrupted()) {
+      return null;
+    }
+    for (int index = slots.size() - 1; index >= 0; index--) {
+      Slot slot = slots.get(index);
+      if (job.suits(index) && !slot.busy && slot.isQuick() && dueWarmUp(slot) == null) {
+        slot.busy = true;
+        slot.job = job;
+        return slot;
+      }
+    }
+    return null;
+  }
+
+  private synchronized void release(Slot slot) {
+    slot.busy = false;
+    wake();
+  }
+
+  private <R> R await(Job<R> job, long start, Duration deadline) {
+    try {
+      if (deadline != null) {
+        try {
+          job.outcome.get(nanos(deadline) - (System.nanoTime() - start), TimeUnit.NANOSECONDS);
+        } catch (TimeoutException late) {
+          abandon(job, () -> missed(job, deadline));
+        }
+      }
+      return job.outcome.get();
+    } catch (InterruptedException interrupted) {
+      job.outcome.cancel(false);
+      withdraw(job);
+      Thread.currentThread().interrupt();
+      throw new WorkerException("interrupted while waiting for the worker", interrupted);
+    } catch (ExecutionException failure) {
+      if (failure.getCause() instanceof Error error) {
+        throw error;
+      }
+      // The caller's stack says where the call came from, and the other thread's does not.
+      throw (RuntimeException) failure.getCause().fillInStackTrace();
+    }
+  }
+
+  private void abandon(Job<?> job, Supplier<RuntimeException> reason) {
+    if (!job.outcome.isDone() && job.outcome.completeExceptionally(reason.get()) && !withdraw(job)) {
+      job.allowance.abandon(() -> isRunning(job));
+    }
+  }
+
+  private synchronized boolean withdraw(Job<?> job) {
+    return waiting.remove(job);
+  }
+
+  private boolean isRunning(Job<?> job) {
+    return slots.stream().anyMatch(slot -> slot.job == job);
+  }
+
+  private RuntimeException missed(Job<?> job, Duration deadline) {
+    return new DeadlineExceededException(
+        "the deadline of %s ms passed while the run was %s"
+            .formatted(
+                TimeUnit.MILLISECONDS.convert(deadline),
+                isRunning(job) ? "in progress" : "waiting for a process"));
+  }
+
+  private static long nanos(Duration duration) {
+    return TimeUnit.NANOSECONDS.convert(duration);
+  }
+
+  // What slots use.
+
+  /** Gives a slot's thread its next task, or null if there is none now. */
+  synchronized Runnable next(Slot slot, boolean hasFinished) {
+    slot.signalled = false;
+    slot.busy &= !hasFinished;
+    if (closed || slot.busy) {
+      return null;
+    }
+    Runnable task = chore(slot);
+    Job<?> job = task == null && slot.isReady() ? firstFor(slot) : null;
+    if (job != null) {
+      waiting.remove(job);
+      slot.job = job;
+      task = () -> slot.serve(job);
+    } else if (task == null && slot.isUntidy()) {
+      task = slot::tidy;
+    }
+    slot.busy = task != null;
+    slot.starting = slot.busy && !slot.isReady();
+    if (slot.busy && !waiting.isEmpty()) {
+      wake();
+    }
+    return task;
+  }
+
+  /** Returns what a slot must do before it takes a job, or null. */
+  private Runnable chore(Slot slot) {
+    if (slot.isReady()) {
+      Call<?> warmUp = dueWarmUp(slot);
+      return warmUp == null ? null : () -> slot.repeat(warmUp);
+    }
+    boolean isNeeded = waiting.stream().anyMatch(job -> dependsOn(slot, job));
+    // Otherwise a process that is lost is replaced only when there is a request for it.
+    boolean isKeptUp = slots.size() > 1 || warmUps.stream().anyMatch(x -> x.get() != null);
+    return isNeeded || (isKeptUp && slot.isRested()) ? slot::start : null;
+  }
+
+  private boolean dependsOn(Slot slot, Job<?> job) {
+    return job.slot == Call.ANY
+        ? slots.stream().noneMatch(other -> other != slot && other.isPromising())
+        : job.slot == slot.index;
+  }
+
+  private Call<?> dueWarmUp(Slot slot) {
+    for (WeakReference<Call<?>> reference : warmUps) {
+      Call<?> call = reference.get();
+      if (call != null && call.suits(slot.index) && !slot.isWarmFor(call)) {
+        return call;
+      }
+    }
+    return null;
+  }
+
+  private Job<?> firstFor(Slot slot) {
+    for (Job<?> job : waiting) {
+      if (job.suits(slot.index)) {
+        return job;
+      }
+    }
+    return null;
+  }
+
+  /** Wakes the slots that have chores, and one for a job: from the last, to keep home free. */
+  synchronized void wake() {
+    boolean found = false;
+    for (int index = slots.size() - 1; index >= 0; index--) {
+      Slot slot = slots.get(index);
+      if (slot.busy || slot.signalled) {
+        continue;
+      }
+      if (chore(slot) != null || slot.isUntidy()) {
+        slot.signal();
+      } else if (!found && slot.isReady() && firstFor(slot) != null) {
+        slot.signal();
+        found = true;
+      }
+    }
+  }
+
+  /** Puts a job back, for a process that has yet to start. */
+  synchronized void retry(Slot slot, Job<?> job) {
+    slot.job = null;
+    checkOpen();
+    waiting.addFirst(job);
+  }
+
+  /** Fails the jobs that no other slot will serve. */
+  synchronized void failedToStart(Slot slot, Throwable failure) {
+    slot.starting = false;
+    String message = failure instanceof WorkerException ? failure.getMessage() : failure.toString();
+    fail(job -> dependsOn(slot, job), () -> new WorkerException(message));
+  }
+
+  private void fail(Predicate<Job<?>> which, Supplier<RuntimeException> reason) {
+    List<Job<?>> failed = waiting.stream().filter(which).toList();
+    waiting.removeAll(Set.copyOf(failed));
+    failed.forEach(job -> job.outcome.completeExceptionally(reason.get()));
+  }
+
+  synchronized boolean isClosed() {
+    return closed;
+  }
+
+  synchronized void checkOpen() {
+    if (closed) {
+      throw new IllegalStateException("the worker is closed");
+    }
+  }
+}

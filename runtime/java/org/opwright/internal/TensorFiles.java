@@ -1,0 +1,105 @@
+package org.opwright.internal;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.opwright.ndarray.Shape;
+
+/** Maps tensors from files: NumPy's {@code .npy}, or bare elements. */
+public final class TensorFiles {
+  private static final String MAGIC = "\u0093NUMPY";
+  private static final int MAX_HEADER = 1 << 16;
+  private static final Map<String, String> KINDS =
+      Map.of("i", "int", "u", "uint", "f", "float", "c", "complex");
+
+  private TensorFiles() {}
+
+  public static TensorData map(Dtype dtype, Shape shape, Path file, long offset)
+      throws IOException {
+    try (FileChannel channel = FileChannel.open(file)) {
+      return map(channel, file, dtype, shape, offset);
+    }
+  }
+
+  public static TensorData mapNpy(Path file) throws IOException {
+    try (FileChannel channel = FileChannel.open(file)) {
+      byte[] start = Channels.newInputStream(channel).readNBytes(MAX_HEADER);
+      String text = new String(start, ISO_8859_1);
+      if (start.length < 12 || !text.startsWith(MAGIC) || start[6] < 1 || start[6] > 3) {
+        throw refusal(file, "is not a .npy file");
+      }
+      ByteBuffer sizes = ByteBuffer.wrap(start).order(ByteOrder.LITTLE_ENDIAN);
+      long end = start[6] == 1 ? 10 + sizes.getChar(8) : 12 + (sizes.getInt(8) & 0xFFFFFFFFL);
+      String header = text.substring(0, (int) Math.min(end, start.length));
+      Dtype dtype = dtype(file, header);
+      long[] shape =
+          Pattern.compile("\\d+")
+              .matcher(entry(file, header, "shape", "\\(((?:\\s*\\d{1,18}(?!\\d)L?\\s*,?){0,64})\\s*\\)"))
+              .results()
+              .mapToLong(size -> Long.parseLong(size.group()))
+              .toArray();
+      if (entry(file, header, "fortran_order", "(True|False)").equals("True")
+          && Arrays.stream(shape).filter(size -> size > 1).count() > 1) {
+        throw refusal(file, "is in Fortran order: save numpy.ascontiguousarray(array)");
+      }
+      return map(channel, file, dtype, Shape.of(shape), end);
+    }
+  }
+
+  private static Dtype dtype(Path file, String header) throws IOException {
+    String code = entry(file, header, "descr", "['\"]?([^'\"]*)");
+    Matcher parts = Pattern.compile("([<>|=])([iufc])(\\d{1,2})").matcher(code);
+    Dtype dtype = code.equals("|b1") ? Dtype.BOOL : Dtype.UNKNOWN;
+    if (parts.matches()) {
+      dtype = Dtype.named(KINDS.get(parts.group(2)) + Byte.SIZE * Integer.parseInt(parts.group(3)));
+    }
+    if (dtype == Dtype.UNKNOWN) {
+      throw refusal(file, "has the dtype " + code + ", but only numbers and bools can be mapped");
+    }
+    if (code.startsWith(">") && dtype.width() > 1) {
+      throw refusal(file, "is big-endian: save array.astype('<" + code.substring(1) + "')");
+    }
+    return dtype;
+  }
+
+  private static String entry(Path file, String header, String key, String value)
+      throws IOException {
+    Matcher found = Pattern.compile("['\"]" + key + "['\"]\\s*:\\s*" + value).matcher(header);
+    if (!found.find()) {
+      throw refusal(file, "is not a .npy file: its header has no " + key);
+    }
+    return found.group(1);
+  }
+
+  private static TensorData map(FileChannel channel, Path file, Dtype dtype, Shape shape, long at)
+      throws IOException {
+    if (dtype == Dtype.STRING) {
+      throw new IllegalArgumentException("strings cannot be mapped");
+    }
+    long size = TensorData.count(dtype, shape) * dtype.width();
+    if (at < 0 || at % dtype.valueWidth() != 0) {
+      throw new IllegalArgumentException(
+          "%s must start at a multiple of %s bytes, got %s".formatted(dtype, dtype.valueWidth(), at));
+    }
+    if (size > channel.size() - at) {
+      throw refusal(
+          file,
+          "has %s bytes, but %s of shape %s takes %s, from byte %s on"
+              .formatted(channel.size(), dtype, shape, size, at));
+    }
+    return new TensorData(dtype, shape, Bytes.map(channel, file, at, size), null);
+  }
+
+  private static IOException refusal(Path file, String problem) {
+    return new IOException(file + " " + problem);
+  }
+}
