@@ -218,8 +218,9 @@ class _Bags(_Combiner):
         elif how.fold.selects:
             rows = fold(data)
         elif how.divides and weights is not None:  # Terms that underflow in float32 may count.
-            table, local = _widened(data[local]), np.arange(len(local))
-            rows = fold(table)
+            if len(local) < len(data):
+                data, local = data[local], np.arange(len(local))
+            rows = fold(_widened(data))
         else:
             rows = _summed(fold, data)
         tables = (per_row(counts, rows), _widened(rows), per_row(divisors, rows))
