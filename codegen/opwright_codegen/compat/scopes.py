@@ -8,9 +8,9 @@ so it may find a break that is none, but it misses none.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from opwright_codegen.compat.pairing import Pair
 from opwright_codegen.model import Argument, Attr, Op
@@ -66,10 +66,10 @@ class _Links:
         self._users: dict[_Name, list[_Part]] = defaultdict(list)
         self._binders: dict[_Name, list[_Part]] = {}
         self._parts: dict[object, _Part] = {}
-        self._add(pair.old, False, dict(pair.partners))
+        self._add(pair.old, False, pair.partners)
         self._add(pair.new, True, {})
 
-    def _add(self, op: Op, is_new: bool, partners: dict[Owner, Owner]) -> None:
+    def _add(self, op: Op, is_new: bool, partners: Mapping[Any, Owner]) -> None:
         outputs = set(op.outputs)
         arguments = {x.name for x in op.inputs} | {x.name for x in op.parameters}
         sizes = {name for x in (*op.inputs, *op.outputs) for name in _sizes(x)} - arguments
