@@ -1,7 +1,8 @@
 """The frozen, language-neutral model that every target reads.
 
 An attr's value (a default, a choice, an example's argument) is an int, float, bool or str, a
-dtype's name, a `ShapeValue`, a `Tensor`, a function's `module:name`, or a tuple of these.
+dtype's name, a `ShapeValue`, a `Tensor`, a function's `module:name`, or a tuple of these. An attr
+with `single` may have one item in place of the tuple, and one of type `value` nested tuples.
 """
 
 from collections.abc import Mapping
@@ -48,8 +49,11 @@ class Call:
 
     op: str
     inputs: Mapping[str, "Operand | tuple[Operand, ...]"]
-    attrs: Mapping[str, Any]  # includes the `checked` types, which Python may leave out
+    # Includes the `checked` types, which Python may leave out. None makes a nullable attr absent.
+    attrs: Mapping[str, Any]
     types: Mapping[str, str | tuple[str, ...]]  # every type variable that the call binds
+    output_types: Mapping[str, str | tuple[str, ...]] = field(default_factory=dict)  # if certain
+    absent: frozenset[str] = frozenset()  # the outputs whose `present_if` does not hold
 
 
 @dataclass(frozen=True)
@@ -83,14 +87,23 @@ class Example:
 
 
 @dataclass(frozen=True)
+class Setting:
+    """The value of one of a language's own options."""
+
+    value: Any
+    location: Location
+
+
+@dataclass(frozen=True)
 class Naming:
-    """What a spec says of an op or an argument for one target."""
+    """What a spec says of an op or an argument for one target, or the project file of them all."""
 
     name: str | None = None
     group: str | None = None
     aliases: tuple[str, ...] = ()  # further `group.Name`s for the same op
     skip: bool = False  # the target leaves the op out
     hidden: bool = False  # generated, but kept out of the index: `Ops`, or the group's module
+    options: Mapping[str, Setting] = field(default_factory=dict, compare=False)
     location: Location | None = field(default=None, compare=False)
 
 
@@ -128,6 +141,7 @@ class Kernel:
     when: Mapping[str, tuple[str, ...]]  # the dtypes that it serves, by type variable
     primitives: str | None  # what it takes before the inputs
     checks: str | None
+    arguments: str | None = None  # if it is written as a call: what stands in the parentheses
 
 
 @dataclass(frozen=True)
@@ -185,6 +199,7 @@ class Op(Named, signature.Signature[Argument, Attr]):
     gradient_function: str | None = None
     combine: Combine | None = None
     pure: bool = False
+    elementwise: bool = False
     independent: tuple[str, ...] = ()  # sizes and splats, besides those that `combine` keeps
     examples: tuple[Example, ...] = ()
     picture: SegmentPicture | EntryPicture | None = None  # of the first example
@@ -238,12 +253,16 @@ class Project:
     opaque_types: Mapping[str, OpaqueType]
     backends: tuple[Backend, ...] = ()
     pure: bool = False  # the default of its ops
+    namings: Mapping[str, Naming] = field(default_factory=dict)
     bundles_runtime: bool = False  # its package has a copy, and needs no opwright
     ops: tuple[Op, ...] = ()  # sorted by name
 
     @cached_property
     def _by_name(self) -> dict[str, Op]:
         return {op.name: op for op in self.ops}
+
+    def naming(self, target: str) -> Naming:
+        return self.namings.get(target, _NO_NAMING)
 
     def op(self, name: str) -> Op:
         return self._by_name[name]

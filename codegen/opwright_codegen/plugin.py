@@ -35,6 +35,15 @@ class PackageKey(NamedTuple):
     placeholder: str | None = None
 
 
+class Option(NamedTuple):
+    """A key that only this language has, under its name in a spec or in the project file."""
+
+    doc: str
+    places: tuple[Literal["project", "op", "output"], ...]
+    kind: Literal["text", "flag", "references"] = "text"  # the last is `module:name`s by name
+    choices: tuple[str, ...] = ()  # the default first
+
+
 class Spelling(NamedTuple):
     """How an importer foresees an op's name, so as to rename one of two that would collide."""
 
@@ -61,6 +70,7 @@ class ApiDocs(NamedTuple):
 
 class Plugin(ABC):
     package_key: PackageKey
+    options: Mapping[str, Option] = MappingProxyType({})
     cannot_skip: str | None = None  # why a spec may not leave an op out
     spelling: Spelling | None = None  # None if it uses the ops' own names
     diff_rules: Mapping[str, Severity] = MappingProxyType({})  # those that only it reports

@@ -9,39 +9,24 @@ from typing import NamedTuple, cast
 from opwright_codegen import model
 from opwright_codegen.diagnostics import suggestion
 from opwright_codegen.reader import keys
+from opwright_codegen.reader.attr_rules import AttrRules
+from opwright_codegen.reader.attr_types import WRAPPED, Declared, read_attr_type
 from opwright_codegen.reader.fields import Reader, dtype_suggestion
+from opwright_codegen.reader.namings import read_namings
 from opwright_codegen.reader.nodes import Mapping, Node, Scalar, Sequence
-from opwright_codegen.reader.spellings import with_wildcards
-from opwright_codegen.reader.values import means_no_value, read_attr_value, read_choices
-from opwright_codegen.registry import LANGUAGES
+from opwright_codegen.reader.spellings import FLAGS, is_nothing, with_wildcards
+from opwright_codegen.reader.values import (
+    means_no_value,
+    read_attr_value,
+    read_choices,
+    read_input_default,
+)
 from opwright_runtime._language import dtypes
-from opwright_runtime._language.signature import AttrType, Form
+from opwright_runtime._language.dtype_rules import DTYPE_FUNCTIONS
+from opwright_runtime._language.signature import Form
 from opwright_runtime._language.syntax import MAX_LENGTH
 
-_WRAPPED = re.compile(r"(\w+)\s*\(\s*(.*?)\s*\)", re.DOTALL)
-_ATTR_TYPE_HINTS = {"str": "string", "type": "dtype", "double": "float", "func": "function"}
 _HAS_CHOICES = ("int", "float", "string", "dtype")
-
-
-def read_namings(
-    reader: Reader, fields: dict[str, Node], section: keys.Section
-) -> dict[str, model.Naming]:
-    namings = {}
-    for language, plugin in LANGUAGES.items():
-        if node := fields.get(language):
-            given = reader.fields(node, section)
-            aliases = [reader.name(x, dotted=True) for x in reader.words(given.get("aliases"))]
-            if plugin.cannot_skip and reader.flag(given.get("skip")):
-                reader.error(given["skip"], plugin.cannot_skip)
-            namings[language] = model.Naming(
-                name=reader.optional_name(given.get("name")),
-                group=reader.optional_name(given.get("group"), dotted=True),
-                aliases=tuple(filter(None, aliases)),
-                skip=bool(reader.flag(given.get("skip"))),
-                hidden=bool(reader.flag(given.get("hidden"))),
-                location=node.location,
-            )
-    return namings
 
 
 class Rule(NamedTuple):
@@ -98,6 +83,14 @@ def _words(node: Node) -> Iterator[str]:
                 yield from _words(value)
 
 
+def _promotion(reader: Reader, node: Node, variable: model.Attr) -> bool | str:
+    if isinstance(node, Scalar) and node.text.lower() in FLAGS:
+        return bool(reader.flag(node))
+    wanted = f"true, false or a float dtype that '{variable.name}' allows"
+    floats = [x for x in variable.dtypes if x in (*dtypes.FLOAT, *dtypes.COMPLEX)]
+    return reader.matching(node, "|".join(floats), wanted) or True
+
+
 class ArgumentReader:
     """For one op. Keeps the node of each rule, so that a later pass can place its mistakes."""
 
@@ -111,6 +104,9 @@ class ArgumentReader:
         self.shape_nodes: dict[model.Argument, Node] = {}
         self.value_nodes: list[tuple[model.Argument | model.Attr, Scalar]] = []
         self._defaults: dict[str, Node] = {}
+        self._promoted: dict[str, Node] = {}
+        self._inputs: list[model.Argument] = []
+        self.length_nodes: dict[model.Argument, Node] = {}  # of outputs
         self._forms: dict[str, Form] = {}  # how each type variable was first used
         self.doubtful_names: set[str] = set()  # what a declaration with a mistake may have bound
 
@@ -146,27 +142,24 @@ class ArgumentReader:
         if "default" in fields:
             # Whether it is one dtype or a list of them is known only when `mixed(...)` uses it.
             self._defaults[key.text] = fields.pop("default")
-        self._add_attr(key, fields, "dtype", is_list=False)
+        self._add_attr(key, fields, Declared("dtype"), keys.TYPE_VARIABLE)
+        if "promote" in fields and key.text in self.attrs:
+            self._promoted[key.text] = fields["promote"]
+            variable = self.attrs[key.text]
+            promote = _promotion(reader, fields["promote"], variable)
+            self.attrs[key.text] = replace(variable, promote=promote)
 
     def _attr(self, key: Scalar, node: Node) -> None:
-        reader = self._reader
-        fields = reader.fields(node, keys.ATTR, key)
-        text = reader.text(fields.get("type"))
-        wrapped = _WRAPPED.fullmatch(text or "")
-        is_list = bool(wrapped and wrapped[1] == "list")
-        kind = wrapped[2] if wrapped and is_list else text
-        if kind not in keys.ATTR_TYPES:
-            if kind is not None:
-                hint = suggestion(_ATTR_TYPE_HINTS.get(kind, kind), keys.ATTR_TYPES)
-                reader.error(fields["type"], f"'{kind}' is not a type of attr{hint}")
-            kind, fields = "int", {}
-        elif kind == "dtype":
-            self._forms[key.text] = "mixed" if is_list else "single"
-        self._add_attr(key, fields, cast(AttrType, kind), is_list)
+        fields = self._reader.fields(node, keys.ATTR, key)
+        declared = read_attr_type(self._reader, fields.get("type"))
+        if declared and declared.kind == "dtype":
+            self._forms[key.text] = "mixed" if declared.is_list else "single"
+        self._add_attr(key, fields if declared else {}, declared or Declared("int"), keys.ATTR)
 
     def _add_attr(
-        self, key: Scalar, fields: dict[str, Node], kind: AttrType, is_list: bool
+        self, key: Scalar, fields: dict[str, Node], declared: Declared, section: keys.Section
     ) -> None:
+        kind = declared.kind
         reader = self._reader
         if reader.name(key) is None:
             return
@@ -183,21 +176,29 @@ class ArgumentReader:
         elif "one_of" in fields:
             choices = read_choices(reader, kind, fields["one_of"])
         rules = read_rules(reader, fields.get("values"))
+        if declared.rule:
+            rules.insert(0, Rule(Scalar(fields["type"].location, declared.rule)))
         attr = model.Attr(
             key.text,
             kind,
-            is_list=is_list,
+            is_list=declared.is_list,
+            single=declared.single,
+            nullable=bool(reader.flag(fields.get("nullable"))),
             optional=bool(reader.flag(fields.get("optional"))),
             one_of=choices,
             values=tuple(rule.text for rule in rules),
             advice=_advice(rules),
             doc=reader.doc(fields.get("doc")),
             location=key.location,
-            namings=read_namings(reader, fields, keys.ARGUMENT_NAMING),
+            namings=read_namings(reader, fields, section),
         )
+        if attr.nullable and ("default" not in fields or kind in ("dtype", "shape")):
+            message = "'nullable' is for an attr that has a default, and is no dtype or shape"
+            reader.error(fields["nullable"], f"{message}; try 'optional: true'")
         if default := fields.get("default"):
             if attr.optional:
-                reader.error(default, "'optional' is for an attr with no default; keep one of them")
+                message = "'optional' is for an attr with no default; keep one of them"
+                reader.error(default, f"{message}, or write 'nullable: true'")
             elif means_no_value(attr, default) or (isinstance(default, Scalar) and default.is_null):
                 reader.error(default, "for no default write 'optional: true'; quote a string")
             else:
@@ -211,7 +212,7 @@ class ArgumentReader:
         fields = reader.fields(node, section, key)
         if reader.name(key) is None:
             return None
-        form, opaque, element = self._type(fields.get("type"))
+        form, opaque, element = self._type(fields.get("type"), section)
         rules = read_rules(reader, fields.get("values"))
         shape = fields.get("shape")
         if shape and not isinstance(shape, Scalar):
@@ -225,39 +226,81 @@ class ArgumentReader:
             form=form,
             length=self._length(key, fields.get("length"), form, section),
             stored=reader.name(fields.get("stored")),
-            optional=bool(reader.flag(fields.get("optional"))),
+            optional=bool(
+                reader.flag(fields.get("optional")) or {"default", "present_if"} & {*fields}
+            ),
+            weak=bool(reader.flag(fields.get("weak"))),
+            present_if=self._presence(fields.get("present_if")),
+            view=bool(reader.flag(fields.get("view"))),
             reference=bool(reader.flag(fields.get("reference"))),
             shape=rule and with_wildcards(rule, self._declared),
             values=tuple(rule.text for rule in rules),
             advice=_advice(rules),
             doc=reader.doc(fields.get("doc")),
             location=key.location,
-            namings=read_namings(reader, fields, keys.ARGUMENT_NAMING),
+            namings=read_namings(reader, fields, section),
         )
         if section is keys.OUTPUT and form == "mixed" and element not in self.attrs:
             reader.error(key, "a mixed output needs a type variable, which gives its length")
+        for name in ("default", "weak", "view"):
+            is_one = name == "view" or not (argument.is_list or argument.reference)
+            if name in fields and (opaque or not is_one):
+                noun = "tensors" if name == "view" else "one tensor, which the kernel only reads"
+                reader.error(fields.pop(name), f"'{name}' is for {noun}")
+        if "default" in fields:
+            variable = self.attrs.get(element or "")
+            argument = replace(
+                argument, default=read_input_default(reader, argument, variable, fields["default"])
+            )
+        if section is keys.INPUT:
+            self._inputs.append(argument)
+        elif argument.length:
+            self.length_nodes[argument] = fields["length"]
         if shape:
             self.shape_nodes[argument] = shape
         self.value_nodes += [(argument, rule.node) for rule in rules]
         return argument
 
-    def _type(self, node: Node | None) -> tuple[Form, str | None, str | None]:
+    def _attr_rules(self) -> AttrRules:
+        attrs = [
+            replace(x, is_list=True) if self._forms.get(name) == "mixed" else x
+            for name, x in self.attrs.items()
+        ]
+        return AttrRules(self._reader, attrs, self._inputs)
+
+    def _presence(self, node: Node | None) -> str | None:
+        text = " ".join((self._reader.text(node) or "").split())
+        return text if node and self._attr_rules().is_condition(node, text) else None
+
+    def _type(
+        self, node: Node | None, section: keys.Section
+    ) -> tuple[Form, str | None, str | None]:
         """The form, the opaque type and the element type. A mistake gives any dtype."""
         text = self._reader.text(node)
         form: Form = "single"
         if node is None or text is None:
             return form, None, "any"
-        if (wrapped := _WRAPPED.fullmatch(text)) and wrapped[1] in ("list", "mixed"):
+        if (wrapped := WRAPPED.fullmatch(text)) and wrapped[1] in ("list", "mixed"):
             form, text = cast(Form, wrapped[1]), wrapped[2]
         if text in self._opaque_types and form != "mixed":
             return form, text, None
         opaque = None
-        if (wrapped := _WRAPPED.fullmatch(text)) and form != "mixed":
-            if wrapped[1] not in self._opaque_types:
-                hint = suggestion(wrapped[1], ["list", "mixed", *self._opaque_types])
+        if (wrapped := WRAPPED.fullmatch(text)) and form != "mixed":
+            if wrapped[1] in self._opaque_types:
+                opaque, text = wrapped[1], wrapped[2]
+            elif wrapped[1] not in DTYPE_FUNCTIONS:
+                hint = suggestion(
+                    wrapped[1], ["list", "mixed", *self._opaque_types, *DTYPE_FUNCTIONS]
+                )
                 self._reader.error(node, f"'{wrapped[1]}' is not an opaque type{hint}")
                 return form, None, "any"
-            opaque, text = wrapped[1], wrapped[2]
+        if "(" in text or "if" in text.split():
+            text = " ".join(text.split())
+            if section is keys.INPUT or form == "mixed":
+                self._reader.error(node, "only an output that is not mixed can have a dtype rule")
+            elif self._attr_rules().is_dtype(node, text):
+                return form, opaque, text
+            return form, opaque, "any"
         variables = [name for name, attr in self.attrs.items() if attr.type == "dtype"]
         if text in variables:
             use: Form = "mixed" if form == "mixed" else "single"
@@ -280,10 +323,11 @@ class ArgumentReader:
         if node is None:
             if form == "list" and section is keys.OUTPUT:
                 reader.error(
-                    key, "a list output needs a 'length': an int attr, or an input's length"
+                    key, "a list output needs a 'length': an int attr, an input's length or a rule"
                 )
             return None
-        name = reader.optional_name(node)
+        is_rule = section is keys.OUTPUT and isinstance(node, Scalar) and not is_nothing(node)
+        name = " ".join(reader.doc(node).split()) if is_rule else reader.optional_name(node)
         if name is None:
             return None
         attr = self.attrs.get(name)
@@ -292,7 +336,7 @@ class ArgumentReader:
         elif attr is None and section is keys.INPUT:
             self.attrs[name] = model.Attr(name, "int", doc="", location=node.location, namings={})
             return name
-        elif attr is None or attr.type != "int" or attr.is_list or attr.optional:
+        elif attr and (attr.type != "int" or attr.is_list or attr.may_be_absent):
             lengths = [x.name for x in self.attrs.values() if x.type == "int" and not x.is_list]
             hint = suggestion(name, [other for other in lengths if other != name])
             reader.error(node, f"'{name}' is not an int attr that always has a value{hint}")
@@ -308,4 +352,11 @@ class ArgumentReader:
                 if node := self._defaults.get(name):
                     attr = replace(attr, default=read_attr_value(self._reader, attr, node))
                 self.attrs[name] = attr
+        for name, node in self._promoted.items():
+            users = [x for x in self._inputs if x.type == name]
+            if not users or any(x.opaque or x.reference or x.form == "mixed" for x in users):
+                message = (
+                    "'promote' is for the variable of input tensors that the kernel only reads"
+                )
+                self._reader.error(node, message)
         return tuple(self.attrs.values())

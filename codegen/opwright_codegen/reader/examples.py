@@ -8,6 +8,13 @@ from typing import Any, TypeAlias
 from opwright_codegen import model
 from opwright_codegen.diagnostics import nearest, suggestion
 from opwright_codegen.reader import keys, nodes
+from opwright_codegen.reader.example_types import (
+    attr_values,
+    found_default,
+    found_plain,
+    keeps_its_dtype,
+    natural_typing,
+)
 from opwright_codegen.reader.fields import Reader
 from opwright_codegen.reader.nodes import Node
 from opwright_codegen.reader.ops import Draft
@@ -20,6 +27,9 @@ from opwright_codegen.reader.values import (
     read_literal,
 )
 from opwright_runtime._language import dtypes
+from opwright_runtime._language.functions import RuleError
+from opwright_runtime._language.scope import Scope
+from opwright_runtime._language.syntax import parse
 from opwright_runtime._language.unify import Found, Typing, unify
 
 _Declared: TypeAlias = model.Argument | model.Attr
@@ -91,10 +101,10 @@ class ExampleReader:
         ]
         if missing and sound and reader.diagnostics.reports == reports:
             reader.error(node, f"this call of {op.name} lacks {', '.join(missing)}")
+        written = [x for x in op.attrs if x.name in args]
+        nulls = {x.name for x in written if x.may_be_absent and means_no_value(x, args[x.name])}
         attrs = {
-            x.name: read_attr_value(reader, x, args[x.name])
-            for x in op.attrs
-            if x.name in args and not (x.optional and means_no_value(x, args[x.name]))
+            x.name: read_attr_value(reader, x, args[x.name]) for x in written if x.name not in nulls
         }
         operands = {}
         for x in inputs:
@@ -110,20 +120,26 @@ class ExampleReader:
             each = [self._found(op, x, operand) for operand in operands.get(x.name, [])]
             if x.name in operands and None not in each:
                 found[x.name] = each if x.is_list else each[0]
+            elif x.default is not None and x.name not in operands:
+                found[x.name] = found_default(x.default)
+        values_of_attrs = attr_values(op, attrs, nulls)
         chosen = {name: value for name, value in attrs.items() if name in op.variables}
+        chosen |= {k: v for k, v in values_of_attrs.items() if k not in op.variables}
         try:
             typing = unify(op, found, chosen)
-        except TypeError as error:
+        except (TypeError, RuleError) as error:
             raise self._fail(node, str(error)) from None
-        natural = _natural_typing(op, found, chosen, operands)
+        natural = natural_typing(op, found, chosen, operands)
 
         values: dict[str, Any] = {}
         for x in inputs:
             if x.name in operands:
                 made = tuple(
-                    self._tensor(operand, typing, natural, x, i)
-                    if isinstance(operand, Literal)
-                    else operand
+                    operand
+                    if not isinstance(operand, Literal)
+                    else self._own_tensor(op, x, operand)
+                    if keeps_its_dtype(op, x, chosen, operand)
+                    else self._tensor(operand, typing, natural, x, i)
                     for i, operand in enumerate(operands[x.name])
                 )
                 values[x.name] = made if x.is_list else made[0]
@@ -131,7 +147,23 @@ class ExampleReader:
             raise _SkipError
         attrs |= {x.name: typing.variables.get(x.name) for x in op.attrs if op.role(x) == "checked"}
         given = {x.name: attrs[x.name] for x in op.parameters if attrs.get(x.name) is not None}
-        return model.Call(op.name, values, given, typing.variables)
+        given |= {x.name: None for x in op.attrs if x.nullable and x.name in nulls}
+        scope = Scope(dict.fromkeys(values), op.rule_values(values_of_attrs))
+        absent = [x for x in op.outputs if x.present_if and not scope.evaluate(parse(x.present_if))]
+        return model.Call(
+            op.name,
+            values,
+            given,
+            typing.variables,
+            typing.outputs,
+            frozenset(x.name for x in absent),
+        )
+
+    def _own_tensor(self, op: model.Op, x: model.Argument, literal: Literal) -> model.Tensor:
+        natural = dtypes.HOLDERS[literal.content(op.dtypes(x))][0]
+        dtype = literal.dtype or natural
+        is_plain = dtype == natural and literal.shape and 0 not in literal.shape[:-1]
+        return make_tensor(self._reader, literal, dtype, pinned=not is_plain)
 
     def _tensor(
         self, literal: Literal, typing: Typing, natural: Typing | None, x: model.Argument, i: int
@@ -193,7 +225,7 @@ class ExampleReader:
         if isinstance(operand, Literal):
             if operand.dtype:
                 return Found(operand.dtype)
-            return Found(operand.content(op.dtypes(x)), plain=True)
+            return found_plain(op, x, operand)
         source = self._drafts[operand.call.op].op
         output = next(y for y in source.outputs if y.name == operand.output)
         dtype = _certain_dtype(source, operand.call, output)
@@ -204,7 +236,11 @@ class ExampleReader:
         given = self._by_name(op, node, op.outputs, f"output of {op.name} called")
         outputs, sound = {}, True
         for x in op.outputs:
-            if x.name in given and not (x.optional and is_nothing(given[x.name])):
+            if x.name not in given or (x.optional and is_nothing(given[x.name])):
+                continue
+            if x.name in call.absent:
+                self._reader.error(given[x.name], f"'{x.name}' is there only if {x.present_if}")
+            else:
                 try:
                     items = enumerate(self._items(x, given[x.name]))
                     each = tuple(self._expected(op, call, x, i, item) for i, item in items)
@@ -248,29 +284,8 @@ class ExampleReader:
 def _certain_dtype(
     op: model.Op, call: model.Call, output: model.Argument, item: int = 0
 ) -> str | None:
-    bound = call.types.get(output.type or "")
+    bound = call.output_types.get(output.name)
     if isinstance(bound, tuple):
         return bound[item] if item < len(bound) else None
     allowed = op.dtypes(output)
     return bound or (allowed[0] if len(allowed) == 1 else None)
-
-
-def _natural_typing(
-    op: model.Op, found: Mapping[str, Any], chosen: Mapping[str, Any], operands: Mapping[str, Any]
-) -> Typing | None:
-    """The dtypes that the call would have if every tensor in it were written as a plain list."""
-    plain = dict(found)
-    for x in op.inputs:
-        if x.name in operands and x.name in found:
-            old = found[x.name] if x.is_list else [found[x.name]]
-            new = [
-                Found(operand.content(op.dtypes(x)), True) if isinstance(operand, Literal) else was
-                for operand, was in zip(operands[x.name], old, strict=True)
-            ]
-            plain[x.name] = new if x.is_list else new[0]
-    try:
-        return unify(
-            op, plain, {k: v for k, v in chosen.items() if op.role(op.variables[k]) == "given"}
-        )
-    except TypeError:
-        return None

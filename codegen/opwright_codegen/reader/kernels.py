@@ -1,12 +1,14 @@
 """Reads a project's backends, and the kernels that an op has on them."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from opwright_codegen import model
 from opwright_codegen.diagnostics import suggestion
 from opwright_codegen.reader import keys
 from opwright_codegen.reader.fields import Reader
-from opwright_codegen.reader.nodes import Mapping, Node
+from opwright_codegen.reader.nodes import Mapping, Node, Scalar
+from opwright_runtime._language.kernel_calls import parse_arguments, split_call
 
 
 def read_backends(reader: Reader, node: Node | None) -> tuple[model.Backend, ...]:
@@ -22,7 +24,7 @@ def read_backends(reader: Reader, node: Node | None) -> tuple[model.Backend, ...
 def read_kernels(
     reader: Reader,
     fields: dict[str, Node],
-    attrs: Sequence[model.Attr],
+    op: model.Op,
     backends: Sequence[model.Backend],
 ) -> tuple[model.Kernel, ...]:
     """`fields` are the op's."""
@@ -31,15 +33,18 @@ def read_kernels(
     if isinstance(node, Mapping):
         if narrowed:
             reader.error(narrowed, "'kernel' already says which backends the op has")
-        return tuple(_own_kernels(reader, node, attrs, checks))
+        return tuple(_own_kernels(reader, node, op, checks))
     primitives = {x.name: x.primitives for x in backends if x.primitives}
     names = list(primitives) or ["numpy"]
     if narrowed:
         names = _narrowed(reader, narrowed, list(primitives) or keys.BACKENDS)
-    if not (node and (function := reader.reference(node))):
+    function, arguments = _function(reader, node, op)
+    if not (node and function):
         return ()
     return tuple(
-        model.Kernel(node.location, name, function, {}, primitives.get(name), checks.get(name))
+        model.Kernel(
+            node.location, name, function, {}, primitives.get(name), checks.get(name), arguments
+        )
         for name in names
     )
 
@@ -53,10 +58,10 @@ def _narrowed(reader: Reader, node: Node, known: Sequence[str]) -> list[str]:
 
 
 def _own_kernels(
-    reader: Reader, node: Mapping, attrs: Sequence[model.Attr], checks: dict[str, str | None]
+    reader: Reader, node: Mapping, op: model.Op, checks: dict[str, str | None]
 ) -> Iterator[model.Kernel]:
     by_backend = reader.fields(node, keys.KERNELS)
-    variables = [attr.name for attr in attrs if attr.type == "dtype"]
+    variables = list(op.variables)
     for backend in keys.BACKENDS:
         if (entry := by_backend.get(backend)) is None:
             continue
@@ -69,5 +74,39 @@ def _own_kernels(
                 hint = suggestion(name.text, variables)
                 reader.error(name, f"'{name.text}' is not a type variable{hint}")
             when[name.text] = reader.dtype_set(allowed)
-        if function := reader.reference(fields.get("function")):
-            yield model.Kernel(entry.location, backend, function, when, None, checks.get(backend))
+        function, arguments = _function(reader, fields.get("function"), op)
+        if function:
+            check = checks.get(backend)
+            yield model.Kernel(entry.location, backend, function, when, None, check, arguments)
+
+
+def _function(reader: Reader, node: Node | None, op: model.Op) -> tuple[str | None, str | None]:
+    """A kernel's reference and, if it is written as a call, its arguments."""
+    if not (isinstance(node, Scalar) and "(" in node.text):
+        return reader.reference(node), None
+    try:
+        function, arguments = split_call(node.text.replace("\n", " "))
+        _check_call(op, arguments or "")
+    except ValueError as error:
+        reader.error(node, f"in the kernel's call, {error}")
+        return None, None
+    return reader.reference(Scalar(node.location, function)), arguments
+
+
+def _check_call(op: model.Op, arguments: str) -> None:
+    given = [x for x in op.attrs if op.role(x) == "given"]
+    each: list[model.Argument | model.Attr] = [*op.inputs, *given]
+    known = {x.name: x for x in each}
+    passed = parse_arguments(arguments, known)
+    keywords = Counter(x.keyword for x in passed if x.keyword)
+    for x in passed:
+        if x.name and x.name not in known:
+            raise ValueError(f"'{x.name}' is no input or attr{suggestion(x.name, known)}")
+        if x.spread and not (x.name and known[x.name].is_list):
+            raise ValueError("only a list can have '*' before it")
+        if keywords[x.keyword or ""] > 1:
+            raise ValueError(f"the keyword '{x.keyword}' comes twice")
+    # An attr that can have only one value has nothing to tell the kernel.
+    settled = {x.name for x in given if len(x.one_of) == 1}
+    if missing := known.keys() - settled - {x.name for x in passed}:
+        raise ValueError(f"'{min(missing)}' is left out, and so would have no effect")

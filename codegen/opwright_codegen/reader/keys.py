@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TypeAlias, get_args
 
+from opwright_codegen.plugin import Option
 from opwright_codegen.registry import BUILT_IN_TARGETS, LANGUAGES
 from opwright_runtime._language import dtypes
 from opwright_runtime._language.signature import AttrType
@@ -11,6 +12,7 @@ from opwright_runtime._language.signature import AttrType
 FORMAT = 1
 BACKENDS = ("numpy", "numba", "cupy")
 ATTR_TYPES: tuple[AttrType, ...] = get_args(AttrType)
+SCALAR_TYPES = ("int", "float", "bool", "string")
 
 
 @dataclass(frozen=True)
@@ -66,8 +68,20 @@ OP_NAMING = Section(
 )
 
 
-def _namings(section: Section) -> dict[str, Key]:
-    return {name: Key(f"Names in the {name} target.", section) for name in LANGUAGES}
+def _option(option: Option) -> Key:
+    values: dict[str, Value] = {"flag": FLAG, "references": ByName(TEXT)}
+    return Key(option.doc, values.get(option.kind, Leaf("text", option.choices)))
+
+
+def _namings(shared: Section, place: str = "") -> dict[str, Key]:
+    """A key for each language that has something to say in this place."""
+    namings = {}
+    for name, plugin in LANGUAGES.items():
+        own = {key: _option(x) for key, x in plugin.options.items() if place in x.places}
+        section = Section(f"the {name} section", {**shared.keys, **own}) if own else shared
+        if section.keys:
+            namings[name] = Key(f"What is particular to the {name} target.", section)
+    return namings
 
 
 TYPE_VARIABLE = Section(
@@ -75,6 +89,10 @@ TYPE_VARIABLE = Section(
     {
         "one_of": Key("The dtypes and sets that it allows.", _DTYPES),
         "default": Key("Its dtype when nothing else says.", ANYTHING),
+        "promote": Key(
+            "Casts its inputs to a common dtype. Give a dtype to say where integers go.",
+            (FLAG, _DTYPE),
+        ),
         "doc": _DOC,
         **_namings(ARGUMENT_NAMING),
     },
@@ -89,40 +107,56 @@ REQUIREMENT = Section(
     },
 )
 _RULES = ListOf((TEXT, REQUIREMENT))
+_ARGUMENT = {
+    "type": Key(
+        "A dtype, a set, a type variable, `list(T)`, `mixed(Ts)` or an opaque type. "
+        "For an output, also a dtype rule such as `real_of(T)`.",
+        _DTYPE,
+        required=True,
+    ),
+    "shape": Key("A shape rule, such as `(n, *rest)`.", TEXT),
+    "optional": Key("Whether it may be absent.", FLAG),
+    "length": Key("A name for the length of a list. For an output, any rule.", TEXT),
+    "stored": Key("A name for the number of entries that an opaque value stores.", TEXT),
+    "doc": _DOC,
+}
 OUTPUT = Section(
     "an output",
     {
-        "type": Key(
-            "A dtype, a set, a type variable, `list(T)`, `mixed(Ts)` or an opaque type.",
-            _DTYPE,
-            required=True,
-        ),
-        "shape": Key("A shape rule, such as `(n, *rest)`.", TEXT),
-        "optional": Key("Whether it may be absent.", FLAG),
-        "length": Key("A name for the length of a list.", TEXT),
-        "stored": Key("A name for the number of entries that an opaque value stores.", TEXT),
-        "doc": _DOC,
-        **_namings(ARGUMENT_NAMING),
+        **_ARGUMENT,
+        "present_if": Key("The condition on the attrs under which it is there.", TEXT),
+        "view": Key("Whether it may share memory with an input.", FLAG),
+        **_namings(ARGUMENT_NAMING, "output"),
     },
 )
 INPUT = Section(
     "an input",
     {
-        **OUTPUT.keys,
+        **_ARGUMENT,
+        "default": Key("A scalar or nested lists, for when the caller gives none.", ANYTHING),
         "values": Key("Value rules, such as `sorted` or `index(n)`, and conditions.", _RULES),
+        "weak": Key("Whether a Python scalar reaches the kernel as it is.", FLAG),
         "reference": Key("Whether the kernel writes to it.", FLAG),
+        **_namings(ARGUMENT_NAMING),
     },
+)
+_ATTR_SPELLINGS = (
+    *ATTR_TYPES,
+    *(f"list({name})" for name in ATTR_TYPES if name != "value"),
+    *(f"one_or_list({name})" for name in SCALAR_TYPES),
+    *("axis(x)", "axes(x)"),
 )
 ATTR = Section(
     "an attr",
     {
         "type": Key(
             "The kind of value.",
-            Leaf("text", (*ATTR_TYPES, *(f"list({name})" for name in ATTR_TYPES))),
+            Leaf("text", _ATTR_SPELLINGS),
             required=True,
         ),
         "default": Key("Its value when the caller gives none.", ANYTHING),
         "optional": Key("Whether it may be left out although it has no default.", FLAG),
+        "nullable": Key("Whether a caller may make it absent although it has a default.", FLAG),
         "one_of": Key("The values that it may have.", ListOf(ANYTHING)),
         "values": Key("Conditions, such as `k >= 1`, and value rules.", _RULES),
         "doc": _DOC,
@@ -215,11 +249,14 @@ OP = Section(
         "attrs": Key("Values that are fixed when the op is built, in order.", ByName(ATTR)),
         "outputs": Key("What it returns, in order.", ByName(OUTPUT)),
         "requires": Key("Conditions on several arguments.", _RULES),
-        "kernel": Key("A `package.module:function`, or one per backend.", (TEXT, KERNELS)),
+        "kernel": Key(
+            "A `package.module:function`, a call of one, or one per backend.", (TEXT, KERNELS)
+        ),
         "backends": Key("The only backends that run the kernel.", ListOf(Leaf("text", BACKENDS))),
         "shape_function": Key("A `module:function` that gives the output shapes.", TEXT),
         "gradient": Key("Another op's name, a `module:function`, or both.", (TEXT, GRADIENT)),
         "combine": Key("How results on chunks of the inputs combine, for Dask.", COMBINE),
+        "elementwise": Key("Whether it works on each position of its broadcast inputs.", FLAG),
         "pure": Key("Whether the same arguments always give the same result.", FLAG),
         "independent": Key(
             "The sizes along which it treats each position on its own, for `vmap`.", ListOf(TEXT)
@@ -230,7 +267,7 @@ OP = Section(
         "examples": Key("Calls that are shown and run in each language.", ListOf(EXAMPLE)),
         "picture": Key("A diagram for the docs, drawn from the first example.", PICTURE),
         "family": Key("One set of `$parameters` per op.", ListOf(ByName(ANYTHING))),
-        **_namings(OP_NAMING),
+        **_namings(OP_NAMING, "op"),
     },
 )
 SPEC = Section("a spec", {"format": _FORMAT, "ops": Key("The ops, by name.", ByName(OP))})
@@ -274,6 +311,7 @@ PROJECT = Section(
         "targets": Key(
             "What to generate, and where.", (ListOf(Leaf("text", BUILT_IN_TARGETS)), ByName(TARGET))
         ),
+        **_namings(Section("", {}), "project"),
         "runtime": Key(
             "`bundled` copies the runtime into the package, which then needs no opwright.",
             Leaf("text", RUNTIMES),

@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 from opwright_codegen import model
 from opwright_codegen.reader import keys
-from opwright_codegen.reader.arguments import ArgumentReader, read_namings, read_rules
+from opwright_codegen.reader.arguments import ArgumentReader, read_rules
 from opwright_codegen.reader.combining import check_stored, read_combine, read_independent
+from opwright_codegen.reader.elementwise import as_elementwise
 from opwright_codegen.reader.fields import Reader
 from opwright_codegen.reader.kernels import read_kernels
+from opwright_codegen.reader.namings import read_namings
 from opwright_codegen.reader.nodes import Mapping, Node, Scalar
 from opwright_codegen.reader.pictures import read_picture
 from opwright_codegen.reader.rules import check_rules
@@ -53,7 +55,7 @@ def read_op(
         tuple(filter(None, outputs)),
         tuple(Requirement(rule.text, rule.advice) for rule in requirements),
         location=key.location,
-        namings=read_namings(reader, fields, keys.OP_NAMING),
+        namings=read_namings(reader, fields, keys.OP),
         group=reader.optional_name(fields.get("group"), dotted=True) or "core",
         summary=" ".join(line.strip() for line in reader.doc(fields.get("summary")).split("\n")),
         description=reader.doc(fields.get("description")),
@@ -61,12 +63,13 @@ def read_op(
         other_names=_phrases(reader, fields.get("other_names")),
         keywords=_phrases(reader, fields.get("keywords")),
         deprecation=_deprecation(reader, fields.get("deprecated")),
-        kernels=read_kernels(reader, fields, attrs, project.backends),
+        kernels=(),
         shape_function=reader.reference(fields.get("shape_function")),
         gradient=reader.name(gradient.get("op")) or gradient_function,
         gradient_function=gradient_function,
         pure=project.pure if pure is None else pure,
     )
+    op = replace(op, kernels=read_kernels(reader, fields, op, project.backends))
     for argument in op.inputs:
         if attr := arguments.attrs.get(argument.name):
             message = f"'{argument.name}' names both an input and an attr or a type variable"
@@ -81,6 +84,8 @@ def read_op(
         op = replace(op, picture=read_picture(reader, op, fields["picture"]))
     if sound and "combine" in fields:
         op = replace(op, combine=read_combine(reader, op, fields["combine"]))
+    if reader.flag(fields.get("elementwise")) and sound:
+        op = as_elementwise(reader, op, fields["elementwise"])
     if sound:
         op = replace(op, independent=read_independent(reader, op, fields.get("independent")))
         check_stored(reader, op)

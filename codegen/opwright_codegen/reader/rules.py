@@ -10,23 +10,14 @@ from opwright_codegen.diagnostics import nearest, suggestion
 from opwright_codegen.model import Argument, Attr, Op, ShapeValue
 from opwright_codegen.reader import nodes
 from opwright_codegen.reader.arguments import ArgumentReader, words_in
-from opwright_codegen.reader.expressions import NOUNS, Expressions, Kind, RuleMistakeError
+from opwright_codegen.reader.expressions import NOUNS, Expressions, RuleMistakeError, attr_kinds
 from opwright_codegen.reader.fields import Reader
 from opwright_runtime._language import dtypes
-from opwright_runtime._language.functions import RuleError
+from opwright_runtime._language.functions import Kind, RuleError
 from opwright_runtime._language.rules import declared_rank, matching_order
 from opwright_runtime._language.scope import Scope
 from opwright_runtime._language.syntax import Node, RuleSyntaxError, parse, parse_shape
 from opwright_runtime._language.value_rules import MEANINGS, ValueRule, parse_value_rule
-
-_ATTR_KINDS: dict[tuple[str, bool], Kind] = {
-    ("int", False): "int",
-    ("float", False): "float",
-    ("bool", False): "bool",
-    ("string", False): "string",
-    ("shape", False): "sizes",
-    ("int", True): "sizes",
-}
 
 
 def check_rules(
@@ -59,6 +50,9 @@ def check_rules(
     for node in conditions:
         with checker.at(node):
             checker.condition(parse(node.text))
+    for output, node in arguments.length_nodes.items():
+        with checker.at(node):
+            checker.length(parse(output.length or ""))
     for output in op.outputs:
         if output.shape:
             checker.shape(output, parse_shape(output.shape), arguments.shape_nodes[output])
@@ -80,8 +74,8 @@ class _Checker:
         self._reader, self._op, self._doubtful = reader, op, doubtful
         self._kinds: dict[str, Kind] = {}
         self._item_kinds: dict[str, Kind] = {}  # what names mean for one item of a list
-        self._whole = Expressions(op, self._kinds)
-        self._by_item = Expressions(op, ChainMap(self._item_kinds, self._kinds))
+        self._whole = Expressions(op.inputs, op.attrs, self._kinds)
+        self._by_item = Expressions(op.inputs, op.attrs, ChainMap(self._item_kinds, self._kinds))
         self._postponed: list[tuple[nodes.Node, Expressions, Node]] = []
         self._arguments = {x.name for x in op.inputs} | {x.name for x in op.attrs}
 
@@ -99,11 +93,7 @@ class _Checker:
                 self._reader.error(node, str(error))
 
     def bind_values(self) -> None:
-        for attr in self._op.attrs:
-            if kind := _ATTR_KINDS.get((attr.type, attr.is_list)):
-                self._kinds[attr.name] = kind
-            elif attr.is_list:
-                self._kinds[attr.name] = "list"
+        self._kinds.update(attr_kinds(self._op.attrs))
         for x in self._op.inputs:
             allowed, rank = set(self._op.dtypes(x)), None if x.opaque else declared_rank(x)
             kinds = self._item_kinds if x.is_list else self._kinds
@@ -175,14 +165,18 @@ class _Checker:
                     raise RuleMistakeError(f"no size is '{size.text}'; write _ for any size")
         self._postponed.clear()
 
+    def length(self, rule: Node) -> None:
+        self._whole.expect(rule, "int")
+
     def condition(self, rule: Node) -> None:
         self._whole.expect(rule, "bool")
         defaults = {
             x.name: x.default.dims if isinstance(x.default, ShapeValue) else x.default
             for x in self._op.parameters
+            if x.default is not None
         }
         uses_given = any(part.value == "given" for part in rule.walk())
-        if not uses_given and Scope({}, defaults).evaluate(rule) is False:
+        if not uses_given and Scope({}, self._op.rule_values(defaults)).evaluate(rule) is False:
             raise RuleMistakeError(f"'{rule.text}' does not hold for the defaults")
 
     def value_rule(self, owner: Argument | Attr, text: str) -> None:

@@ -9,6 +9,7 @@ from opwright_codegen.diagnostics import Location, UserError, suggestion
 from opwright_codegen.reader import keys
 from opwright_codegen.reader.fields import Reader
 from opwright_codegen.reader.kernels import read_backends
+from opwright_codegen.reader.namings import read_namings
 from opwright_codegen.reader.nodes import Budget, Mapping, Node, Scalar, read_file
 from opwright_codegen.reader.spellings import FLAGS, is_nothing
 from opwright_runtime._language import dtypes
@@ -61,6 +62,7 @@ def read_settings(reader: Reader, path: Path) -> model.Project:
         output=output,
         targets=_targets(reader, fields.get("targets"), node, output),
         opaque_types=_opaque_types(reader, fields.get("opaque_types")),
+        namings=read_namings(reader, fields, keys.PROJECT),
         bundles_runtime=reader.choice(fields.get("runtime"), keys.RUNTIMES) == "bundled",
         pure=bool(reader.flag(fields.get("pure"))),
         backends=read_backends(reader, fields.get("backends")),

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from opwright_codegen import model
 from opwright_codegen.diagnostics import suggestion
@@ -14,7 +14,8 @@ from opwright_codegen.reader.nodes import Mapping, Node, Scalar, Sequence
 from opwright_codegen.reader.spellings import ANY_SIZE, is_nothing, loose_items
 from opwright_runtime._language import dtypes
 from opwright_runtime._language.dtypes import Content
-from opwright_runtime._language.signature import Attr, AttrType
+from opwright_runtime._language.signature import Attr, AttrType, Signature
+from opwright_runtime._language.unify import Found, unify
 
 MAX_RANK = 32
 _DASHES = str.maketrans("\u2212\u2013\u2014", "---")
@@ -154,11 +155,12 @@ def read_choices(reader: Reader, kind: AttrType, node: Node) -> tuple[Any, ...]:
 
 def read_attr_value(reader: Reader, attr: Attr, node: Node) -> Any:
     """Read a default or an example's argument. None after a mistake."""
-    if attr.is_list and not isinstance(node, Sequence):
+    is_list = attr.is_list and (isinstance(node, Sequence) or not attr.single)
+    if is_list and not isinstance(node, Sequence):
         reader.error(node, f"'{attr.name}' takes a list, as in [...]")
         return None
     values = []
-    for item in reader.items(node) if attr.is_list else [node]:
+    for item in reader.items(node) if is_list else [node]:
         value = read_item(reader, attr.type, item)
         if value is not None and attr.one_of and value not in attr.one_of:
             choices = [str(choice) for choice in attr.one_of]
@@ -166,12 +168,14 @@ def read_attr_value(reader: Reader, attr: Attr, node: Node) -> Any:
             reader.error(item, f"'{value}' is not a choice of '{attr.name}'{hint}")
             value = None
         values.append(value)
-    return None if None in values else tuple(values) if attr.is_list else values[0]
+    return None if None in values else tuple(values) if is_list else values[0]
 
 
 def read_item(reader: Reader, kind: AttrType, node: Node) -> Any:
     if kind == "shape":
         return _shape(reader, node)
+    if kind == "value":
+        return _free_value(reader, node)
     if kind == "tensor":
         literal = read_literal(reader, node)
         if literal is None:
@@ -188,6 +192,41 @@ def read_item(reader: Reader, kind: AttrType, node: Node) -> Any:
         "function": reader.reference,
     }
     return readers[kind](node)
+
+
+def _free_value(reader: Reader, node: Node) -> Any:
+    if isinstance(node, Sequence):
+        items = tuple(_free_value(reader, item) for item in node.items)
+        return None if None in items else items
+    content = _content(node) if isinstance(node, Scalar) else None
+    if content in (None, "complex") or is_nothing(node):
+        reader.error(node, "a value is a real number, a bool, a string, or a list of values")
+        return None
+    return read_item(reader, cast(AttrType, content), node)
+
+
+def read_input_default(
+    reader: Reader, argument: model.Argument, variable: Attr | None, node: Node
+) -> Any:
+    """A scalar or nested lists, which take their dtype as a caller's would."""
+    if is_nothing(node) or isinstance(node, Mapping):
+        reader.error(
+            node, "a default is a scalar or nested lists; for none, write 'optional: true'"
+        )
+        return None
+    if not (literal := read_literal(reader, node)):
+        return None
+    alone = Signature("", [argument], [variable] if variable else [], (), ())
+    content = literal.content(alone.dtypes(argument))
+    try:
+        typing = unify(alone, {argument.name: Found(content, True, not literal.shape)}, {})
+    except TypeError as error:
+        reader.error(node, str(error))
+        return None
+    dtype = typing.inputs[argument.name]
+    # An integer stays one, so that it is as weak as its author wrote it.
+    natural = dtypes.HOLDERS[content][0]
+    return make_tensor(reader, literal, dtype if "int" in dtype else natural, False).nested()
 
 
 def _shape(reader: Reader, node: Node) -> model.ShapeValue | None:

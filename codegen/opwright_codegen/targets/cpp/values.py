@@ -58,7 +58,7 @@ class Spelling:
                 return _float(value)
             case "bool":
                 return self._element("bool", value)
-            case "string" | "function":
+            case _:
                 return _string(value)
 
     def constant(self, tensor: Tensor) -> tuple[str, list[str]]:

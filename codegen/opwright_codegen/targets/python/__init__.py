@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING
 
 from opwright_codegen.naming import escape, snake_case
-from opwright_codegen.plugin import PackageKey, Plugin, Spelling
+from opwright_codegen.plugin import Option, PackageKey, Plugin, Spelling
 
 if TYPE_CHECKING:
     from opwright_codegen.compat.api import Api
@@ -20,7 +20,36 @@ def _identifier(name: str) -> str:
     return escape(name, keyword.kwlist)
 
 
+_OPTIONS = {
+    "signature": Option("The parameters' order and kinds, as in `(x, /, axis, *, out)`.", ("op",)),
+    "top": Option("Puts the function at the top of the package too.", ("project", "op"), "flag"),
+    "scalars": Option(
+        "What a result with no axes is.",
+        ("project", "op", "output"),
+        choices=("array", "numpy", "builtin"),
+    ),
+    "lists": Option(
+        "What a list output is.", ("project", "op", "output"), choices=("list", "tuple")
+    ),
+    "absent": Option(
+        "Whether an absent output is None, or left out.",
+        ("project", "op"),
+        choices=("none", "omit"),
+    ),
+    "errors": Option(
+        "Whether a kernel's `ValueError` becomes one that names the op.",
+        ("project", "op"),
+        choices=("wrapped", "unchanged"),
+    ),
+    "docstrings": Option("The docstrings' style.", ("project",), choices=("google", "numpydoc")),
+    "exports": Option(
+        "Further names in the package, each with its `module:name`.", ("project",), "references"
+    ),
+}
+
+
 class _Python(Plugin):
+    options = _OPTIONS
     package_key = PackageKey("python_package", "The Python package, which may be dotted.", True)
     cannot_skip = "every op is in Python's raw_ops; try 'hidden'"
     spelling = Spelling("Python function", snake_case, _identifier, "_op", "hidden")

@@ -1,17 +1,22 @@
 """The type annotations and defaults of one op, as one module must write them."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from opwright_codegen.model import Argument, Attr, Op, ShapeValue, Tensor
+from opwright_codegen.model import Argument, Attr, Op, Project, ShapeValue, Tensor
 from opwright_codegen.prose import describe_letters
+from opwright_codegen.targets.python.habits import omits_absent, output_helpers
 from opwright_codegen.targets.python.imports import Imports
+from opwright_codegen.targets.python.parameters import Kind, Parameter, is_required
 from opwright_codegen.targets.python.text import literal
 from opwright_runtime._language import dtypes
+from opwright_runtime._language.rules import declared_rank
 
 _LETTERS = ("T", "U", "V")
 _SCALAR_TYPES = {"bool": "bool_", "string": "object_", **dict.fromkeys(dtypes.QUANTIZED, "void")}
 _ATTR_TYPES = {"int": "int", "float": "float", "bool": "bool", "string": "str"}
 _ATTR_TYPES |= {"shape": "ShapeLike", "tensor": "TensorLike", "function": "FunctionLike"}
+_ATTR_TYPES["value"] = "Any"
 _ALIASES = {
     "TensorLike": "an array, a nested list or a scalar",
     "DTypeOf": "a NumPy dtype, its scalar type or its name",
@@ -34,7 +39,11 @@ def _letters(op: Op) -> dict[str | None, str]:
     carried = dict.fromkeys(
         x.type
         for x in op.outputs
-        if not x.opaque and x.form != "mixed" and op.variable(x) and len(op.dtypes(x)) > 1
+        if not x.opaque
+        and x.form != "mixed"
+        and (variable := op.variable(x))
+        and len(variable.dtypes) > 1
+        and not variable.promote
     )
     return dict(zip(carried, _LETTERS, strict=False))
 
@@ -47,8 +56,8 @@ def legend(op: Op, signature: str) -> str:
 
 
 class Annotations:
-    def __init__(self, op: Op, imports: Imports) -> None:
-        self._op, self._imports = op, imports
+    def __init__(self, project: Project, op: Op, imports: Imports) -> None:
+        self._project, self._op, self._imports = project, op, imports
         self._letters = _letters(op)
 
     def generics(self) -> list[str]:
@@ -58,22 +67,25 @@ class Annotations:
         letter = self._letters.get(variable)
         return f"{self._imports[name]}[{self._imports[letter]}]" if letter else self._imports[name]
 
-    def parameter(self, argument: Argument | Attr) -> str:
+    def parameter(self, parameter: Parameter) -> str:
         """The annotation, and the default if there is one."""
+        argument = parameter.argument
+        if argument is None:
+            array = f"{self._imports['NDArray']}[{self._imports['Any']}]"
+            several = f"{self._imports['tuple']}[{array} | None, ...]"
+            return f"{array if len(self._op.outputs) == 1 else several} | None = None"
         text = self._attr(argument) if isinstance(argument, Attr) else self._input(argument)
+        if parameter.kind is Kind.SPREAD:
+            return text
         if argument.is_list:
-            text = f"{self._imports['Sequence']}[{text}]"
-        if isinstance(argument, Argument):
-            return f"{text} | None = None" if argument.optional else text
+            one = f"{text} | " if isinstance(argument, Attr) and argument.single else ""
+            text = f"{one}{self._imports['Sequence']}[{text}]"
         if is_required(self._op, argument):
             return text
-        if (
-            argument.default is None
-            or argument.type == "tensor"
-            or self._op.role(argument) == "checked"
-        ):
-            return f"{text} | None = None"
-        return f"{text} = {literal(plain_value(argument.default), self._imports['float'])}"
+        default = shown_default(self._op, argument)
+        if default is None or (isinstance(argument, Attr) and argument.nullable):
+            text += " | None"
+        return f"{text} = {literal(default, self._imports['float'])}"
 
     def _input(self, argument: Argument) -> str:
         if argument.opaque:
@@ -88,27 +100,55 @@ class Annotations:
         return self._imports[_ATTR_TYPES[attr.type]]
 
     def output(self, output: Argument, *, erased: bool = False) -> str:
-        imports, allowed = self._imports, self._op.dtypes(output)
+        imports, op = self._imports, self._op
+        helpers = output_helpers(self._project, op, output)
         if output.opaque:
             text = imports.opaque(output.opaque)
-        elif len(allowed) == 1 and allowed != ("bfloat16",):
-            text = (
-                f"{imports['NDArray']}[{imports['np']}.{_SCALAR_TYPES.get(allowed[0], allowed[0])}]"
-            )
         else:
             letter = None if erased else self._letters.get(output.type)
-            text = f"{imports['NDArray']}[{imports[letter or 'Any']}]"
-        text = f"{imports['list']}[{text}]" if output.is_list else text
+            scalar = imports[letter] if letter else self._scalar(op.dtypes(output))
+            text = f"{imports['NDArray']}[{scalar}]"
+            if "builtin_scalar" in helpers:
+                contents = dict.fromkeys(map(_builtin_of, op.dtypes(output)))
+                scalar = " | ".join(imports[name] for name in contents)
+            if {"builtin_scalar", "numpy_scalar"}.intersection(helpers):
+                text = scalar if declared_rank(output) == 0 else f"{text} | {scalar}"
+        if output.is_list:
+            is_tuple = "as_tuple" in helpers
+            text = f"{imports['tuple']}[{text}, ...]" if is_tuple else f"{imports['list']}[{text}]"
         return f"{text} | None" if output.optional else text
 
-    def returns(self, result_class: str | None, *, erased: bool = False) -> str:
+    def _scalar(self, allowed: Sequence[str]) -> str:
+        if len(allowed) > 1 or allowed == ("bfloat16",):
+            return self._imports["Any"]
+        return f"{self._imports['np']}.{_SCALAR_TYPES.get(allowed[0], allowed[0])}"
+
+    def result(self, result_class: str | None, *, erased: bool = False) -> str:
+        """What the op gives, with a place for every output."""
         if result_class is None:
             return self.output(self._op.outputs[0], erased=erased) if self._op.outputs else "None"
         generics = [self._imports["Any"] for _ in self._letters] if erased else self.generics()
         return f"{result_class}[{', '.join(generics)}]" if generics else result_class
 
+    def returns(self, result_class: str | None) -> str:
+        """What the function gives."""
+        whole = self.result(result_class)
+        return (
+            f"{whole} | {self._imports['Any']}" if omits_absent(self._project, self._op) else whole
+        )
 
-def is_required(op: Op, argument: Argument | Attr) -> bool:
-    if isinstance(argument, Argument):
-        return not argument.optional
-    return argument.required and op.role(argument) == "given"
+
+def shown_default(op: Op, argument: Argument | Attr) -> Any:
+    """The default in a signature. None stands in for one that a caller could change in place."""
+    is_checked = isinstance(argument, Attr) and op.role(argument) == "checked"
+    default = plain_value(argument.default)
+    is_mutable = isinstance(default, list) or (
+        argument.type == "tensor" and isinstance(argument, Attr)
+    )
+    is_nullable = isinstance(argument, Attr) and argument.nullable
+    return None if is_checked or (is_mutable and not is_nullable) else default
+
+
+def _builtin_of(dtype: str) -> str:
+    kinds = (kind for kind in ("bool", "int", "float", "complex") if kind in dtype)
+    return next(kinds, "bytes")

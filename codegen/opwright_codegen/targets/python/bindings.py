@@ -8,11 +8,13 @@ from opwright_codegen.model import Example, Op, Project
 from opwright_codegen.target import File, Reference
 from opwright_codegen.targets.python.annotations import legend
 from opwright_codegen.targets.python.bundle import bundled_files, check_references
-from opwright_codegen.targets.python.docstrings import Docstring
+from opwright_codegen.targets.python.docstrings import STYLES, Docstring
 from opwright_codegen.targets.python.example_data import example_data
 from opwright_codegen.targets.python.examples import Program, write_example
+from opwright_codegen.targets.python.functions import FunctionWriter
+from opwright_codegen.targets.python.habits import habit
 from opwright_codegen.targets.python.imports import Imports
-from opwright_codegen.targets.python.modules import Modules, header
+from opwright_codegen.targets.python.modules import Modules
 from opwright_codegen.targets.python.names import Names
 
 
@@ -29,7 +31,8 @@ class Python:
     def files(self) -> Iterator[File]:
         @functools.cache
         def docstring(op: Op) -> Docstring:
-            return Docstring(op, [self.program(example) for example in op.examples], self._mention)
+            programs = [self.program(example) for example in op.examples]
+            return STYLES[habit("docstrings", self._project)](op, programs, self._mention)
 
         modules = Modules(self._project, self.names, docstring)
         folder = self._project.python_package.replace(".", "/")
@@ -48,13 +51,9 @@ class Python:
 
     def reference(self, op: Op) -> Reference:
         endpoints = self.names.endpoints[op.name]
-        signature = header(
-            op,
-            endpoints[0].rpartition(".")[2],
-            Imports(self._project, ()),
-            self.names.results.get(op.name),
-            raw=len(endpoints) == 1,
-        )
+        imports, is_raw = Imports(self._project, ()), len(endpoints) == 1
+        writer = FunctionWriter(self._project, self.names, op, imports, is_raw)
+        signature = writer.header(endpoints[0].rpartition(".")[2])
         names = tuple(f"{self._project.python_package}.{x}" for x in endpoints)
         return Reference(names, signature, legend(op, signature))
 

@@ -1,11 +1,15 @@
 """What Python callers depend on."""
 
-from opwright_codegen.compat.api import Api, Endpoint, Passing, arguments_of
+from opwright_codegen.compat.api import Api, Endpoint, Passing
 from opwright_codegen.compat.findings import Trait
 from opwright_codegen.pipeline import Build
-from opwright_codegen.targets.python.annotations import is_required
 from opwright_codegen.targets.python.bindings import Python
-from opwright_codegen.targets.python.names import argument_name, raw_argument_name
+from opwright_codegen.targets.python.parameters import (
+    Kind,
+    argument_name,
+    is_required,
+    raw_parameters,
+)
 
 
 class PythonApi(Api):
@@ -19,9 +23,14 @@ class PythonApi(Api):
             outputs = {x: argument_name(x) if len(op.outputs) > 1 else None for x in op.outputs}
             *usual, raw = target.names.endpoints[op.name]
             for name in [*usual, raw]:
-                spell = raw_argument_name if name == raw else argument_name
+                parameters = raw_parameters(op) if name == raw else target.names.parameters[op.name]
                 arguments = {
-                    x: Passing(spell(x), name != raw and is_required(op, x), not is_required(op, x))
-                    for x in arguments_of(op)
+                    x.argument: Passing(
+                        x.name if x.kind in (Kind.EITHER, Kind.KEYWORD) else None,
+                        x.kind is not Kind.KEYWORD,
+                        not is_required(op, x.argument),
+                    )
+                    for x in parameters
+                    if x.argument
                 }
                 self.endpoints[name] = Endpoint(op, arguments, outputs)

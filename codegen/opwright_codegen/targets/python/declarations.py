@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
 
-from opwright_codegen.model import Argument, Attr, Op, Project, Tensor
+from opwright_codegen.model import Argument, Attr, Kernel, Op, Project, Tensor
 from opwright_codegen.targets.python.annotations import plain_value
+from opwright_codegen.targets.python.habits import habit
 from opwright_codegen.targets.python.imports import Imports
 from opwright_codegen.targets.python.text import bracketed, literal
 from opwright_runtime._language import dtypes, signature
@@ -60,6 +61,8 @@ def declare(project: Project, op: Op, imports: Imports, result: str | None) -> l
         "gradient": op.gradient and literal(op.gradient_function or op.gradient),
         "combine": op.combine and combine(op.combine),
         "pure": op.pure and literal(True),
+        "elementwise": op.elementwise and literal(True),
+        "wraps_errors": habit("errors", project, op) == "unchanged" and literal(False),
         "independent": op.independent and literal(list(op.independent)),
         "result": result,
     }
@@ -88,18 +91,22 @@ def _constant(backend: str) -> str:
 
 def _kernels(op: Op, imports: Imports) -> str:
     if op.kernels[0].primitives:
-        items = [literal(op.kernels[0].function), *(_constant(x.backend) for x in op.kernels)]
+        items = [_function(op.kernels[0]), *(_constant(x.backend) for x in op.kernels)]
         return bracketed(f"{imports['on_backends']}(", items, ")", indent=13)
     calls = [
         bracketed(
             f"{imports['Kernel']}(",
-            [literal(x.backend), literal(x.function), *_when(x.when), *_checks(x.checks)],
+            [literal(x.backend), _function(x), *_when(x.when), *_checks(x.checks)],
             ")",
             indent=9,
         )
         for x in op.kernels
     ]
     return bracketed("[", calls, "]", indent=13)
+
+
+def _function(kernel: Kernel) -> str:
+    return literal(kernel.function + ("" if kernel.arguments is None else f"({kernel.arguments})"))
 
 
 def _checks(reference: str | None) -> list[str]:

@@ -1,16 +1,31 @@
 """Writes an example as a short Python program."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from opwright_codegen.model import Call, Example, Expected, Project, Reading, Result, Tensor
+from opwright_codegen.model import (
+    Argument,
+    Attr,
+    Call,
+    Example,
+    Expected,
+    Op,
+    Project,
+    Reading,
+    Result,
+    Tensor,
+)
 from opwright_codegen.naming import escape
-from opwright_codegen.targets.python.annotations import plain_value
-from opwright_codegen.targets.python.names import (
+from opwright_codegen.targets.python.annotations import plain_value, shown_default
+from opwright_codegen.targets.python.habits import omits_absent
+from opwright_codegen.targets.python.names import Names
+from opwright_codegen.targets.python.parameters import (
     KEYWORDS,
-    Names,
+    Kind,
+    Parameter,
     argument_name,
-    raw_argument_name,
+    raw_parameters,
 )
 from opwright_codegen.targets.python.text import bracketed, literal
 from opwright_runtime._language import dtypes
@@ -49,27 +64,28 @@ class _Writer:
         """Write a call, and give the expression for each of its outputs."""
         op = self._project.op(call.op)
         endpoint = self._names.endpoints[op.name][0]
-        spell = raw_argument_name if endpoint.startswith("raw_ops.") else argument_name
-        items = [f"{spell(op.inputs[0])}={first}"] if first else []
-        items += [
-            f"{spell(x)}={self._value(call.inputs[x.name], argument_name(x))}"
-            for x in op.inputs
-            if x.name in call.inputs
-        ]
+        is_raw = endpoint.startswith("raw_ops.")
+        texts: dict[Argument | Attr | None, str] = {op.inputs[0]: first} if first else {}
+        for x in op.inputs:
+            if x.name in call.inputs:
+                texts[x] = self._value(call.inputs[x.name], argument_name(x))
         for attr in op.parameters:
             if attr.name in call.attrs and op.role(attr) == "given":
                 value = call.attrs[attr.name]
-                text = (
-                    self._dtypes(value) if attr.type == "dtype" else self._value(value, attr.name)
-                )
-                items.append(f"{spell(attr)}={text}")
+                is_dtype = attr.type == "dtype"
+                texts[attr] = self._dtypes(value) if is_dtype else self._value(value, attr.name)
+        items = _passed(
+            op, raw_parameters(op) if is_raw else self._names.parameters[op.name], texts
+        )
         single = len(op.outputs) == 1
         variable = self._fresh((name or argument_name(op.outputs[0])) if single else "result")
         head = f"{variable} = " * bool(op.outputs) + f"{self._project.python_package}.{endpoint}("
         self.lines.append(bracketed(head, items, ")", indent=12))
-        return {
-            x.name: variable if single else f"{variable}.{argument_name(x)}" for x in op.outputs
-        }
+        present = [x.name for x in op.outputs if x.name not in call.absent]
+        if single or (call.absent and omits_absent(self._project, op)):
+            places = [""] if len(present) == 1 else [f"[{i}]" for i in range(len(present))]
+            return {name: variable + place for name, place in zip(present, places, strict=True)}
+        return {x.name: f"{variable}.{argument_name(x)}" for x in op.outputs}
 
     def check(self, outputs: dict[str, str], expected: dict[str, Expected]) -> None:
         for name, value in expected.items():
@@ -118,6 +134,24 @@ class _Writer:
     def _numpy(self) -> str:
         self.imports.add(f"import numpy as {self._np}")
         return self._np
+
+
+def _passed(
+    op: Op, parameters: Sequence[Parameter], texts: Mapping[Argument | Attr | None, str]
+) -> list[str]:
+    """By keyword, but for those up to the last that can go only by position."""
+    fixed = [
+        i
+        for i, x in enumerate(parameters, 1)
+        if x.kind in (Kind.POSITION, Kind.SPREAD) and x.argument in texts
+    ]
+    count = max(fixed, default=0)
+    items: list[str] = []
+    for x in parameters[:count]:
+        text = texts.get(x.argument) or literal(x.argument and shown_default(op, x.argument))
+        items += filter(None, [text[1:-1] if x.kind is Kind.SPREAD else text])
+    names = {x.argument: x.name for x in parameters[count:]}
+    return items + [f"{names[x]}={text}" for x, text in texts.items() if x in names]
 
 
 def _shown(value: Any) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from opwright_codegen.model import Project
 from opwright_codegen.naming import escape
 from opwright_codegen.targets.python.bundle import runtime_package
-from opwright_codegen.targets.python.text import bracketed
+from opwright_codegen.targets.python.text import WIDTH, bracketed
 
 _STANDARD = {
     "Sequence": "collections.abc",
@@ -44,6 +44,10 @@ class Imports:
             "builtins" if hasattr(builtins, name) else _STANDARD.get(name, runtime), name
         )
 
+    def runtime(self) -> str:
+        """The runtime, for a function's body. No parameter can hide a name that starts with `_`."""
+        return self.add(runtime_package(self._project), "v1", "_v1")
+
     def opaque(self, name: str) -> str:
         """An opaque type's class. Only type checkers import it, since that may be slow."""
         module, _, path = self._project.opaque_types[name].python_class.partition(":")
@@ -61,23 +65,29 @@ class Imports:
         for module, name in self._spellings.keys() - self._for_checkers:
             if module != "builtins" or self._spellings[module, name] != name:
                 sections[_SECTIONS.get(module, 3)].append((module, name))
-        blocks = [self._statements(section) for section in sections if section]
+        blocks = [statements(self._pairs(section)) for section in sections if section]
         if self._for_checkers:
-            lines = self._statements(self._for_checkers).replace("\n", "\n    ")
+            lines = statements(self._pairs(self._for_checkers)).replace("\n", "\n    ")
             blocks.append(f"if {self['TYPE_CHECKING']}:\n    {lines}")
         return "\n\n".join(blocks)
 
-    def _statements(self, names: Collection[tuple[str, str]]) -> str:
-        by_module: dict[str, list[str]] = {}
-        for module, name in sorted(names):
-            spelling = self._spellings[module, name]
-            by_module.setdefault(module, []).append(
-                name if spelling == name else f"{name} as {spelling}"
-            )
-        lines = []
-        for module, items in by_module.items():
-            line = f"from {module} import {', '.join(items)}" if module else f"import {items[0]}"
-            lines.append(
-                line if len(line) <= 100 else bracketed(f"from {module} import (", items, ")")
-            )
-        return "\n".join(lines)
+    def _pairs(self, names: Collection[tuple[str, str]]) -> list[tuple[str, str, str]]:
+        return [(module, name, self._spellings[module, name]) for module, name in names]
+
+
+def statements(names: Iterable[tuple[str, str, str]], comment: str = "") -> str:
+    """Import each name of a module under its spelling. No module means a plain `import`."""
+    by_module: dict[str, list[str]] = {}
+    for module, name, spelling in sorted(names):
+        by_module.setdefault(module, []).append(
+            name if spelling == name else f"{name} as {spelling}"
+        )
+    lines = []
+    for module, items in by_module.items():
+        if not module:
+            lines += [f"import {item}" for item in items]
+        elif len(line := f"from {module} import {', '.join(items)}{comment}") <= WIDTH:
+            lines.append(line)
+        else:
+            lines.append(bracketed(f"from {module} import ({comment}", items, ")", WIDTH))
+    return "\n".join(lines)

@@ -4,29 +4,22 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from opwright_codegen.model import Argument, Attr, Op, Project
+from opwright_codegen.model import Op, Project
 from opwright_codegen.progress import track
 from opwright_codegen.targets.python import text
-from opwright_codegen.targets.python.annotations import Annotations, is_required
+from opwright_codegen.targets.python.annotations import Annotations
 from opwright_codegen.targets.python.bundle import runtime_package
 from opwright_codegen.targets.python.declarations import declare, declare_backends
 from opwright_codegen.targets.python.docstrings import Docstring
-from opwright_codegen.targets.python.imports import Imports
+from opwright_codegen.targets.python.functions import FunctionWriter
+from opwright_codegen.targets.python.imports import Imports, statements
 from opwright_codegen.targets.python.names import (
+    Group,
     Names,
-    argument_name,
-    raw_argument_name,
     raw_name,
 )
+from opwright_codegen.targets.python.parameters import argument_name
 from opwright_runtime._language import REVISION
-
-
-@dataclass(frozen=True)
-class Function:
-    decorator: str | None
-    header: str  # from `def` up to the colon
-    docstring: str
-    statement: str
 
 
 @dataclass(frozen=True)
@@ -43,25 +36,6 @@ class Declaration:
     constructor: str
     arguments: list[str]
     result: ResultClass | None
-
-
-def ordered_parameters(op: Op) -> tuple[list[Argument | Attr], list[Argument | Attr]]:
-    """Those that go by position or keyword, and those that go by keyword only."""
-    arguments: list[Argument | Attr] = [*op.inputs, *op.parameters]
-    return [x for x in arguments if is_required(op, x)], [
-        x for x in arguments if not is_required(op, x)
-    ]
-
-
-def header(op: Op, name: str, imports: Imports, result: str | None, raw: bool) -> str:
-    annotations, (required, optional) = Annotations(op, imports), ordered_parameters(op)
-    spell = raw_argument_name if raw else argument_name
-    items = [f"{spell(x)}: {annotations.parameter(x)}" for x in required + optional]
-    if raw:
-        items = ["*", *items, f"name: {imports['str']} | None = None"]
-    elif optional:
-        items.insert(len(required), "*")
-    return text.bracketed(f"def {name}(", items, f") -> {annotations.returns(result)}", indent=1)
 
 
 class Modules:
@@ -83,7 +57,10 @@ class Modules:
             "revision": None if project.bundles_runtime else REVISION,
             "children": children,
             "opaque_types": [(name, *reference.split(":")) for name, reference in exported.items()],
-            "exports": _exports(["InvalidArgumentError", *exported, *children]),
+            "further": self._further(self._names.groups[()].exports),
+            "exports": _exports(
+                ["InvalidArgumentError", *exported, *children, *self._names.groups[()].exports]
+            ),
         }
 
     def declarations(self) -> dict[str, Any]:
@@ -93,11 +70,11 @@ class Modules:
         imports = Imports(self._project, [*map(raw_name, ops), *results.values(), *fields])
         declarations = []
         for op in track(ops, "Declaring ops"):
-            annotations, result = Annotations(op, imports), results.get(op.name)
+            annotations, result = Annotations(self._project, op, imports), results.get(op.name)
             declarations.append(
                 Declaration(
                     name=raw_name(op),
-                    annotation=f"{imports['Op']}[{annotations.returns(result, erased=True)}]",
+                    annotation=f"{imports['Op']}[{annotations.result(result, erased=True)}]",
                     constructor=imports["Op"],
                     arguments=list(map(text.indented, declare(self._project, op, imports, result))),
                     result=_result_class(result, op, annotations, imports) if result else None,
@@ -109,19 +86,18 @@ class Modules:
     def raw_ops(self) -> dict[str, Any]:
         functions = {raw_name(op): op for op in self._project.ops}
         summary = "Every op under its own name, with arguments by keyword."
-        return self._module(summary, functions, "", [], raw=True)
+        return self._module(summary, Group(functions), "", raw=True)
 
     def group(self, path: tuple[str, ...]) -> dict[str, Any]:
         group, dotted = self._names.groups[path], ".".join(path)
         summary = f"The ops of the group `{dotted}`."
-        return self._module(summary, group.functions, dotted, sorted(group.children), raw=False)
+        return self._module(summary, group, dotted, raw=False)
 
-    def _module(
-        self, summary: str, functions: Mapping[str, Op], dotted: str, children: list[str], raw: bool
-    ) -> dict[str, Any]:
-        package = self._project.python_package
+    def _module(self, summary: str, group: Group, dotted: str, raw: bool) -> dict[str, Any]:
+        package, functions = self._project.python_package, group.functions
+        children = sorted(group.children)
         results = {self._names.results[op.name] for op in functions.values() if len(op.outputs) > 1}
-        imports = Imports(self._project, functions)
+        imports = Imports(self._project, [*functions, *group.exports])
         for child in children:
             imports.add(f"{package}.{dotted}", child)
         for result in sorted(results):
@@ -129,28 +105,27 @@ class Modules:
         if functions:
             imports.add(package, "_ops")
         names = track(sorted(functions), f"Preparing {dotted or 'raw_ops'}")
-        views = [self._function(functions[name], name, imports, raw) for name in names]
+        views = []
+        for name in names:
+            writer = FunctionWriter(self._project, self._names, functions[name], imports, raw)
+            views.append(writer.function(name, self._docstring(functions[name])))
         return {
             "docstring": text.docstring(summary),
             "imports": imports.source(),
-            "exports": _exports([*functions, *children, *results]),
+            "exports": _exports([*functions, *children, *results, *group.exports]),
             "functions": views,
+            "further": self._further(group.exports),
         }
 
-    def _function(self, op: Op, name: str, imports: Imports, raw: bool) -> Function:
-        spell = raw_argument_name if raw else argument_name
-        required, optional = ordered_parameters(op)
-        extra = ["name: Ignored."] if raw else []
-        docstring = self._docstring(op).text(required + optional, spell, *extra)
-        passed = [*map(spell, op.inputs), *map(spell, op.parameters)]
-        call = "return " * bool(op.outputs) + f"_ops.{raw_name(op)}.call("
-        warning = text.string(f"{name} is deprecated. {op.deprecated}")
-        return Function(
-            decorator=f"{imports['deprecated']}({warning})" if op.deprecated else None,
-            header=header(op, name, imports, self._names.results.get(op.name), raw),
-            docstring=text.indented(text.docstring(docstring)),
-            statement=text.indented(text.bracketed(call, passed, ")", indent=4)),
-        )
+    def _further(self, exports: Mapping[str, str]) -> str:
+        """Imports that come last, and generated ones first, since hand-written modules use them."""
+        package = self._project.python_package
+        generated = {".".join([package, *path]) for path in self._names.groups if path}
+        blocks: dict[bool, list[tuple[str, str, str]]] = {True: [], False: []}
+        for spelling, reference in exports.items():
+            module, name = reference.split(":")
+            blocks[module in generated].append((module, name, spelling))
+        return "\n\n".join(statements(x, "  # noqa: E402") for x in blocks.values() if x)
 
 
 def _result_class(name: str, op: Op, annotations: Annotations, imports: Imports) -> ResultClass:
@@ -166,4 +141,6 @@ def _result_class(name: str, op: Op, annotations: Annotations, imports: Imports)
 
 
 def _exports(names: list[str]) -> str:
-    return text.bracketed("__all__ = [", [text.string(name) for name in sorted(names)], "]")
+    return text.bracketed(
+        "__all__ = [", [text.string(name) for name in sorted(names) if name[0] != "_"], "]"
+    )

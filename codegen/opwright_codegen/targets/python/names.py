@@ -1,20 +1,26 @@
 """The Python names of a project's modules, functions and arguments."""
 
-import keyword
 import re
 import sys
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from opwright_codegen.diagnostics import Diagnostics, UserError
-from opwright_codegen.model import Argument, Attr, Op, Project
+from opwright_codegen.diagnostics import Diagnostics, UserError, suggestion
+from opwright_codegen.model import Argument, Attr, Op, Project, Setting
 from opwright_codegen.naming import Namespace, escape, snake_case
 from opwright_codegen.reader.settings import NAME_PATTERN, NAME_RULE, identifier
 from opwright_codegen.targets.python.bundle import HELPERS
+from opwright_codegen.targets.python.habits import habit
+from opwright_codegen.targets.python.parameters import (
+    KEYWORDS,
+    argument_name,
+    parameters_of,
+    raw_argument_name,
+)
 
-KEYWORDS = frozenset(keyword.kwlist)
 _PACKAGE_NAMES = KEYWORDS | {"raw_ops", "InvalidArgumentError"}
+_MODULE_NAMES = {"__all__", "__getattr__", "__name__", "_ops", "_runtime", "_typing", "_v1"}
 _DEPENDENCIES = {"filelock", "jinja2", "llvmlite", "markdown_it", "markupsafe", "mdurl", "yaml"}
 _DEPENDENCIES |= {"ml_dtypes", "numba", "numpy", "opwright_codegen", "opwright_runtime"}
 
@@ -38,14 +44,6 @@ def new_package(name: str, also_taken: Collection[str] = ()) -> str:
     return package
 
 
-def argument_name(argument: Argument | Attr) -> str:
-    return escape(argument.naming("python").name or argument.name, KEYWORDS)
-
-
-def raw_argument_name(argument: Argument | Attr) -> str:
-    return escape(argument.name, KEYWORDS | {"name"})
-
-
 def raw_name(op: Op) -> str:
     return escape(op.name, KEYWORDS)
 
@@ -54,11 +52,13 @@ def raw_name(op: Op) -> str:
 class Group:
     functions: dict[str, Op] = field(default_factory=dict)
     children: set[str] = field(default_factory=set)
+    exports: dict[str, str] = field(default_factory=dict)  # the `module:name` of each
 
 
 class Names:
     def __init__(self, project: Project, diagnostics: Diagnostics) -> None:
-        self._diagnostics = diagnostics
+        self._project, self._diagnostics = project, diagnostics
+        self.parameters = {op.name: parameters_of(op, diagnostics) for op in project.ops}
         self._own_modules = {"raw_ops", *[HELPERS] * project.bundles_runtime}
         self._members: dict[tuple[str, ...], Namespace] = defaultdict(self._namespace)
         self._modules = Namespace(diagnostics, "Python", ignore_case=True)
@@ -81,6 +81,8 @@ class Names:
         for op in project.ops:
             self._add_endpoints(op)
             self._check_arguments(op)
+        for name, export in (habit("exports", project) or {}).items():
+            self._add_export(name, export)
         taken.update(
             name for group in self.groups.values() for name in (*group.functions, *group.children)
         )
@@ -101,7 +103,31 @@ class Names:
             self._members[path].claim(function, op.name, op.location)
             self.groups[path].functions[function] = op
             self.endpoints[op.name].append(".".join([*path, function]))
+        if habit("top", self._project, op) and not naming.hidden:
+            usual = self.endpoints[op.name][0]
+            name = escape(usual.rpartition(".")[2], _PACKAGE_NAMES | self._own_modules)
+            self._members[()].claim(name, op.name, op.location)
+            self.groups[()].exports[name] = self._reference(usual)
+            self.endpoints[op.name].insert(0, name)
         self.endpoints[op.name].append(f"raw_ops.{raw_name(op)}")
+
+    def _reference(self, endpoint: str) -> str:
+        return ":".join(f"{self._project.python_package}.{endpoint}".rsplit(".", 1))
+
+    def _add_export(self, dotted: str, export: Setting) -> None:
+        *parts, name = dotted.split(".")
+        path, location = tuple(parts), export.location
+        is_ours = name in _MODULE_NAMES or (not path and name in _PACKAGE_NAMES | self._own_modules)
+        if path not in self.groups:
+            hint = suggestion(".".join(path), [".".join(known) for known in self.groups])
+            self._diagnostics.error(location, f"there is no module '{'.'.join(path)}'{hint}")
+        elif not name.isidentifier() or name in KEYWORDS or is_ours:
+            self._diagnostics.error(location, f"'{name}' cannot be the name of an export")
+        elif "." in export.value.partition(":")[2]:
+            self._diagnostics.error(location, "an export is a name at the top of a module")
+        else:
+            self._members[path].claim(name, f"the export {dotted}", location)
+            self.groups[path].exports[name] = export.value
 
     def _module(self, dotted: str, op: Op) -> tuple[str, ...]:
         parts = tuple(dotted.split("."))

@@ -8,17 +8,20 @@ from contextlib import contextmanager
 from importlib.abc import MetaPathFinder
 from typing import Any
 
+import numpy as np
+
 from opwright_codegen import model
 from opwright_codegen.pipeline import Build
 from opwright_codegen.targets.python.bindings import Python
 from opwright_codegen.targets.python.bundle import OUR_PACKAGES, why_not
 from opwright_codegen.targets.python.examples import Program
 from opwright_codegen.testing.outcome import Outcome, compare
-from opwright_runtime._core.arrays import dtype_name
+from opwright_runtime._core.arrays import dtype_name, numpy_dtype
 from opwright_runtime._core.invocation import kernel_keywords
 from opwright_runtime._core.op import Op
 from opwright_runtime._core.references import resolve
 from opwright_runtime._core.registry import load_ops
+from opwright_runtime._language.kernel_calls import parse_arguments
 
 
 def run_examples(build: Build) -> list[Outcome]:
@@ -66,7 +69,6 @@ def _as_its_users_have_it(project: model.Project) -> Iterator[None]:
 def _kernel_faults(op: model.Op) -> Iterator[Outcome]:
     if not op.kernels:
         yield Outcome(op.location, op.name, "kernel", ["the op has no kernel"])
-    keywords = {name: None for name, _ in kernel_keywords(op)}
     for kernel in op.kernels:
         if kernel.backend == "cupy" and "cupy" not in sys.modules:
             continue
@@ -77,15 +79,25 @@ def _kernel_faults(op: model.Op) -> Iterator[Outcome]:
             problem = f"cannot load {reference}: {type(error).__name__}: {error}"
             yield Outcome(kernel.location, op.name, "kernel", [problem])
             continue
-        positional = ["primitives"] * bool(kernel.primitives) + [x.name for x in op.inputs]
+        positional, keywords = _convention(op, kernel)
         try:
-            inspect.signature(function).bind(*positional, **keywords)
+            inspect.signature(function).bind(*positional, **dict.fromkeys(keywords))
         except ValueError:
             continue  # written in C, with no signature to read
         except TypeError as error:
-            wanted = positional + ["*"] * bool(keywords) + list(keywords)
+            wanted = positional + ["*"] * bool(keywords) + keywords
             problem = f"{kernel.function} must take ({', '.join(wanted)}): {error}"
             yield Outcome(kernel.location, op.name, "kernel", [problem])
+
+
+def _convention(op: model.Op, kernel: model.Kernel) -> tuple[list[str], list[str]]:
+    """What a kernel is passed by position, and by keyword."""
+    positional = ["primitives"] * bool(kernel.primitives)
+    if kernel.arguments is None:
+        return positional + [x.name for x in op.inputs], [name for name, _ in kernel_keywords(op)]
+    passed = parse_arguments(kernel.arguments, ())
+    positional += [x.name or repr(x.constant) for x in passed if not x.keyword]
+    return positional, [x.keyword for x in passed if x.keyword]
 
 
 def _run(program: Program, ops: dict[str, Op[Any]], backend: str) -> list[str]:
@@ -102,12 +114,12 @@ def _run(program: Program, ops: dict[str, Op[Any]], backend: str) -> list[str]:
         if actual is None:
             problems.append(f"{expression}: expected a value, got none")
         elif not isinstance(expected, tuple):
-            problems += compare(expression, expected, _tensor(actual))
+            problems += compare(expression, expected, _tensor(actual, expected))
         elif len(actual) != len(expected):
             problems.append(f"{expression}: expected {len(expected)} items, got {len(actual)}")
         else:
             for i, item in enumerate(expected):
-                problems += compare(f"{expression}[{i}]", item, _tensor(actual[i]))
+                problems += compare(f"{expression}[{i}]", item, _tensor(actual[i], item))
     return problems
 
 
@@ -124,7 +136,9 @@ def _on_backend(ops: dict[str, Op[Any]], backend: str) -> Iterator[None]:
             op.call = call
 
 
-def _tensor(array: Any) -> model.Tensor:
+def _tensor(array: Any, expected: model.Tensor) -> model.Tensor:
+    if not hasattr(array, "dtype"):  # a Python scalar, whose dtype the call has checked
+        array = np.array(array, numpy_dtype(expected.dtype))
     flat = array[array.dtype.names[0]] if array.dtype.names else array
     data = [
         x.decode(errors="replace") if isinstance(x, bytes) else x for x in flat.ravel().tolist()

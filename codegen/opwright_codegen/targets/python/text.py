@@ -45,14 +45,14 @@ def bracketed(head: str, items: Sequence[str], tail: str, indent: int = 0) -> st
     return f"{head}\n{inner}{tail}"
 
 
-def hanging(text: str, width: int) -> str:
+def hanging(text: str, width: int, indent: str = INDENT) -> str:
     """Wrap an entry of a docstring's section. Text with a layout of its own keeps it."""
     if "\n" not in text and len(text) > width:
         lines = textwrap.wrap(
-            text, width, subsequent_indent=INDENT, break_long_words=False, break_on_hyphens=False
+            text, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
         )
         return "\n".join(lines)
-    return indented(text)
+    return indented(text, bool(indent))
 
 
 def indented(text: str, levels: int = 1) -> str:

@@ -1,43 +1,53 @@
 """What a generated function may do to a result, to be like NumPy's. No other language sees it."""
 
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from opwright_runtime._core.errors import InvalidArgumentError
 from opwright_runtime._core.op import Op
 
+# A generated annotation describes the result as it is after these, so to mypy they change nothing.
+_Result = TypeVar("_Result")
 
-def numpy_scalar(output: Any) -> Any:
+
+def numpy_scalar(output: _Result) -> _Result:
     """A NumPy scalar in place of a 0-d array, or of each in a list."""
-    if type(output) is np.ndarray:
-        return output if output.ndim else output[()]
-    return list(map(numpy_scalar, output)) if type(output) is list else output
+    found: Any = output
+    if type(output) is np.ndarray and not found.ndim:
+        output = found[()]
+    elif type(output) is list:
+        return cast(_Result, list(map(numpy_scalar, found)))
+    return output
 
 
-def builtin_scalar(output: Any) -> Any:
+def builtin_scalar(output: _Result) -> _Result:
     """A Python scalar in place of a 0-d array, or of each in a list."""
-    if type(output) is np.ndarray:
-        return output if output.ndim else output.item()
-    return list(map(builtin_scalar, output)) if type(output) is list else output
+    found: Any = output
+    if type(output) is np.ndarray and not found.ndim:
+        output = found.item()
+    elif type(output) is list:
+        return cast(_Result, list(map(builtin_scalar, found)))
+    return output
 
 
-def as_tuple(output: Any) -> Any:
-    return None if output is None else tuple(output)
+def as_tuple(output: _Result) -> _Result:
+    return cast(_Result, tuple(output)) if isinstance(output, list) else output
 
 
-def without_absent(result: Any) -> Any:
+def without_absent(result: _Result) -> _Result:
     """The outputs that are there. One alone comes as itself."""
-    present = tuple(output for output in result if output is not None)
-    if len(present) == len(result):
+    outputs = cast(tuple[Any, ...], result)
+    present = tuple(output for output in outputs if output is not None)
+    if len(present) == len(outputs):
         return result
-    return present[0] if len(present) == 1 else present or None
+    return cast(_Result, present[0] if len(present) == 1 else present or None)
 
 
-def write_into(out: Any, result: Any, op: Op[Any]) -> Any:
+def write_into(out: Any, result: _Result, op: Op[Any]) -> _Result:
     """Copy each output into its array, as a ufunc does, and give those in their place."""
     name, count = op.signature.name, len(op.signature.outputs)
-    outputs = [result] if count == 1 else result
+    outputs: Any = [result] if count == 1 else result
     arrays = out if isinstance(out, tuple) else (out,)
     if len(arrays) != count:
         raise TypeError(f"{name}: out must be a tuple of {count} arrays, one for each output")
@@ -48,7 +58,7 @@ def write_into(out: Any, result: Any, op: Op[Any]) -> Any:
     for array, output in written:
         array[...] = output
     each = [output if array is None or output is None else array for array, output in pairs]
-    return each[0] if count == 1 else type(result)(*each)
+    return cast(_Result, each[0] if count == 1 else type(outputs)(*each))
 
 
 def _require_fit(op: str, array: Any, output: Any, may_broadcast: bool) -> None:

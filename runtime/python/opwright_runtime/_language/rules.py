@@ -5,7 +5,7 @@ from typing import Any
 
 from opwright_runtime._language.functions import OF_NAMES, RuleError
 from opwright_runtime._language.matching import match_shapes
-from opwright_runtime._language.scope import Scope, Single
+from opwright_runtime._language.scope import Scope
 from opwright_runtime._language.signature import Argument, Attr, Signature
 from opwright_runtime._language.syntax import Node, parse, parse_shape
 from opwright_runtime._language.value_rules import ValueCheck, ValueRule, parse_value_rule
@@ -75,10 +75,8 @@ class Rules:
                 other, known = lengths.setdefault(x.length, (x.name, length))
                 if known != length:
                     raise RuleError(f"{x.name} has {length} items, but {other} has {known}")
+        values = self._signature.rule_values(values)
         scope = Scope(shapes, {**values, **{name: n for name, (_, n) in lengths.items()}})
-        for attr in self._signature.attrs:
-            if attr.single and attr.name in values and not isinstance(values[attr.name], tuple):
-                scope.values[attr.name] = Single([values[attr.name]])
         scope.origins.update((name, f"the length of {x}") for name, (x, _) in lengths.items())
         for x in self._signature.inputs:
             if (

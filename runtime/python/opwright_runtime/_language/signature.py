@@ -7,6 +7,7 @@ from typing import Any, Generic, Literal, TypeAlias, TypeVar
 from opwright_runtime._language import dtypes
 from opwright_runtime._language.caching import cached_property
 from opwright_runtime._language.dtype_rules import derivable
+from opwright_runtime._language.scope import Single
 from opwright_runtime._language.syntax import Node, parse
 
 # A `list` holds tensors of one dtype. In a `mixed` one each has its own.
@@ -143,6 +144,15 @@ class Signature(Generic[ArgumentT, AttrT]):
         roles = {name: role for name, role in roles.items() if name in self.variables}
         roles.update({x.length: "implied" for x in self.inputs})
         return roles
+
+    def rule_values(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """To rules, one item that is given in place of a list is a list of one."""
+        singles = {
+            x.name: Single([values[x.name]])
+            for x in self.attrs
+            if x.single and not isinstance(values.get(x.name), tuple | None)
+        }
+        return {**values, **singles}
 
     def role(self, attr: Attr) -> Role:
         return self._roles.get(attr.name, "given")

@@ -88,7 +88,7 @@ def _output_dtypes(
     outputs = {}
     for output in signature.outputs:
         if rule := signature.dtype_rule(output):
-            dtype = derive(rule, {**variables, **values})
+            dtype = derive(rule, signature.rule_values({**variables, **values}))
         elif (dtype := variables.get(output.type or "")) is None and output.form != "mixed":
             allowed = signature.dtypes(output)
             dtype = allowed[0] if len(allowed) == 1 else None

@@ -1,0 +1,94 @@
+"""One op as a Python function."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from opwright_codegen.model import Op, Project
+from opwright_codegen.naming import escape
+from opwright_codegen.targets.python import text
+from opwright_codegen.targets.python.annotations import Annotations
+from opwright_codegen.targets.python.docstrings import Docstring
+from opwright_codegen.targets.python.habits import omits_absent, output_helpers
+from opwright_codegen.targets.python.imports import Imports
+from opwright_codegen.targets.python.names import Names, raw_name
+from opwright_codegen.targets.python.parameters import (
+    OUT,
+    Parameter,
+    argument_name,
+    raw_parameters,
+    with_markers,
+)
+
+
+@dataclass(frozen=True)
+class Function:
+    decorator: str | None
+    header: str  # from `def` up to the colon
+    docstring: str
+    statement: str
+
+
+class FunctionWriter:
+    def __init__(self, project: Project, names: Names, op: Op, imports: Imports, raw: bool) -> None:
+        self._project, self._op, self._imports, self._raw = project, op, imports, raw
+        self._result = names.results.get(op.name)
+        self._parameters = raw_parameters(op) if raw else names.parameters[op.name]
+
+    def header(self, name: str) -> str:
+        annotations = Annotations(self._project, self._op, self._imports)
+        texts = [f"{x.name}: {annotations.parameter(x)}" for x in self._parameters]
+        items = with_markers(self._parameters, texts)
+        if self._raw:
+            items = [*(items or ["*"]), f"name: {self._imports['str']} | None = None"]
+        returns = annotations.returns(self._result)
+        return text.bracketed(f"def {name}(", items, f") -> {returns}", indent=1)
+
+    def function(self, name: str, docstring: Docstring) -> Function:
+        op = self._op
+        warning = text.string(f"{name} is deprecated. {op.deprecated}")
+        return Function(
+            decorator=f"{self._imports['deprecated']}({warning})" if op.deprecated else None,
+            header=self.header(name),
+            docstring=text.indented(text.docstring(docstring.text(self._parameters, self._raw))),
+            statement=text.indented("\n".join(self._body(self._parameters))),
+        )
+
+    def _body(self, parameters: Sequence[Parameter]) -> list[str]:
+        op = self._op
+        names = {x.argument: x.name for x in parameters}
+        passed = [names[x] for x in op.inputs] + [names[x] for x in op.parameters]
+        declared, result = f"_ops.{raw_name(op)}", escape("result", names.values())
+
+        def call(head: str, tail: str = "") -> str:
+            return text.bracketed(f"{head}{declared}.call(", passed, f"){tail}", indent=4)
+
+        if len(op.outputs) < 2 and None not in names:
+            head, tail = self._wrapped(0, "\0").split("\0") if op.outputs else ("", "")
+            return [call("return " * bool(op.outputs) + head, tail)]
+        lines = [call(f"{result} = ")]
+        if None in names:
+            written = f"{self._helper('write_into')}({OUT}, {result}, {declared})"
+            if len(op.outputs) == 1:
+                return [
+                    *lines,
+                    f"return {self._wrapped(0, result)} if {OUT} is None else {written}",
+                ]
+            lines += [f"if {OUT} is not None:", f"{text.INDENT}return {self._present(written)}"]
+        fields = [f"{result}.{argument_name(x)}" for x in op.outputs]
+        wrapped = [self._wrapped(i, field) for i, field in enumerate(fields)]
+        if wrapped != fields:
+            lines.append(text.bracketed(f"{result} = _ops.{self._result}(", wrapped, ")", indent=4))
+        lines.append(f"return {self._present(result)}")
+        return lines if len(lines) > 2 or omits_absent(self._project, op) else [call("return ")]
+
+    def _helper(self, name: str) -> str:
+        return f"{self._imports.runtime()}.{name}"
+
+    def _wrapped(self, place: int, expression: str) -> str:
+        for helper in output_helpers(self._project, self._op, self._op.outputs[place]):
+            expression = f"{self._helper(helper)}({expression})"
+        return expression
+
+    def _present(self, result: str) -> str:
+        omits = omits_absent(self._project, self._op)
+        return f"{self._helper('without_absent')}({result})" if omits else result

@@ -1,0 +1,34 @@
+"""The options by which a package keeps the habits of the library that it replaces."""
+
+from typing import Any
+
+from opwright_codegen.model import Argument, Op, Project
+from opwright_codegen.targets.python import PLUGIN
+from opwright_runtime._language.syntax import parse_shape
+
+
+def habit(name: str, project: Project, *within: Op | Argument) -> Any:
+    """The innermost of an output, its op and the project has the last word."""
+    for owner in (*reversed(within), project):
+        if setting := owner.naming("python").options.get(name):
+            return setting.value
+    return next(iter(PLUGIN.options[name].choices), None)
+
+
+def output_helpers(project: Project, op: Op, output: Argument) -> list[str]:
+    """The functions of the runtime that an output passes through, in order."""
+    scalars = habit("scalars", project, op, output)
+    helpers = [f"{scalars}_scalar"] if scalars != "array" and may_be_scalar(output) else []
+    is_tuple = output.is_list and habit("lists", project, op, output) == "tuple"
+    return helpers + ["as_tuple"] * is_tuple
+
+
+def omits_absent(project: Project, op: Op) -> bool:
+    may_vary = len(op.outputs) > 1 and any(x.optional for x in op.outputs)
+    return may_vary and habit("absent", project, op) == "omit"
+
+
+def may_be_scalar(output: Argument) -> bool:
+    rule = parse_shape(output.shape or "(*_)")
+    has_axis = rule.kind == "tuple" and any(item.kind != "splat" for item in rule.children)
+    return not (output.opaque or has_axis)
