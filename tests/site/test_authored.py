@@ -104,6 +104,7 @@ def test_a_deprecation_keeps_its_list(page, authored):
     assert target(page, "Mix") == f"{authored[0]}reference/ops/Mix/"
 
 
+@pytest.mark.slow
 def test_a_link_opens_a_tab(page, authored):
     for path, name in [("reference/ops/Blend/", "Java's"), ("guide/", "Java")]:
         page.goto(authored[0] + path)

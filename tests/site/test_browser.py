@@ -115,6 +115,7 @@ def test_an_op_leads_to_its_javadoc(page, library_with_javadoc):
     expect(page).to_have_url(f"{library_with_javadoc[1]}index.html")
 
 
+@pytest.mark.slow
 def test_a_site_opened_from_disk_has_links_and_a_search(page, library):
     page.goto((library[0] / "index.html").as_uri())
     page.locator(".md-tabs").get_by_text("Ops").click()
@@ -140,10 +141,11 @@ def test_a_page_says_what_the_picture_and_the_names_leave_out(page, library):
         ),
         ("SegmentSum", "article", "TensorLike is an array, a nested list or a scalar."),
         ("SparseSegmentSumGradV2", ".tabbed-block:visible", "U stands for Tidx"),
-        ("SegmentSumV2", "article", "Java's SegmentSum is this op, and not SegmentSum."),
+        ("SegmentSumV2", "article", "Java's SegmentSum is this op, and not the op SegmentSum."),
     ]:
         page.goto(f"{library[1]}reference/ops/{op}/")
         expect(page.locator(part)).to_contain_text(text)
+    expect(page.locator("p", has_text="is this op").locator("a")).to_have_count(1)
 
 
 SMALLEST_TEXT = """svg => Math.min(...[...svg.querySelectorAll("text")].map(

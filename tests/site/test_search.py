@@ -73,6 +73,7 @@ def test_names_as_people_type_them(page, library):
     assert first_hits(page, library, wanted) == wanted
 
 
+@pytest.mark.slow
 def test_the_keyboard_opens_a_result(page, library):
     hits = search(page, f"{library[1]}dask/", "sparseSegmentSumGrad")
     expect(hits.first).to_contain_text("Java: tf.sparse.sparseSegmentSumGrad")

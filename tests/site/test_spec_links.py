@@ -18,7 +18,9 @@ GITHUB = MarkdownIt("commonmark", {"html": False}).enable("table")
 @pytest.fixture(scope="module")
 def links(tmp_path_factory):
     spec = "ops:\n  A: {summary: Waits.}\n  B: {summary: Waits.}\n"
-    root = write_project(tmp_path_factory.mktemp("links"), spec, settings="targets: [docs]\n")
+    root = write_project(
+        tmp_path_factory.mktemp("links"), spec, settings="targets: [python, docs]\n"
+    )
     write_tree(root, dict.fromkeys(["docs/guide.md", "opdefs/a (1).png", "opdefs/NOTES"], b""))
     return Links(pipeline.load(root).project)
 
@@ -38,6 +40,7 @@ def links(tmp_path_factory):
             "| [a](@a.md) | `[b](b.md)` [b](@b.md) |\n|-|-|",
         ),
         ("[a][1] [1]\n\n[1]: a.md", "[a](@a.md) [1](@a.md)\n\n[1]: a.md"),
+        ("[not written yet](../../python/demo/core.py)", None),
         ("[paper]", "[paper](https://example.com)"),
         ("A note[^1].\n\n[^1]: Short.", None),
     ],

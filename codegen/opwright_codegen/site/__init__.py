@@ -44,8 +44,7 @@ def build_site(folder: Path, options: Options, linked: set[Path] | None = None) 
 
     findings = Findings(sources)
     linker = Linker(sources, options.source_url, findings, set() if linked is None else linked)
-    named = api.classes | {name: source.address for name, source in sources.ops.items()}
-    renderer = PageRenderer(linker, findings, named)
+    renderer = PageRenderer(linker, findings, sources.ops, api.classes)
     rendered = {x.origin: renderer.render(x) for x in track(sources.pages, "Rendering pages")}
     linker.check_anchors(lambda source: rendered[source.origin].anchors)
     findings.report()

@@ -11,7 +11,6 @@ from urllib.parse import unquote
 from markdown_it.token import Token
 
 from opwright_codegen.formulas import is_formula_block
-from opwright_codegen.prose import is_argument
 from opwright_codegen.site import markup, raw_html
 from opwright_codegen.site.findings import Findings, Place, occurrences
 from opwright_codegen.site.links import Linker, is_elsewhere, relative
@@ -49,9 +48,16 @@ class Page:
 
 
 class PageRenderer:
-    def __init__(self, linker: Linker, findings: Findings, named: Mapping[str, str]) -> None:
-        """`named` has the addresses that names in code spans lead to."""
-        self._linker, self._findings, self._named = linker, findings, named
+    def __init__(
+        self,
+        linker: Linker,
+        findings: Findings,
+        ops: Mapping[str, Source],
+        classes: Mapping[str, str],
+    ) -> None:
+        """`classes` has the address of each qualified name."""
+        self._linker, self._findings = linker, findings
+        self._ops, self._classes = ops, classes
 
     def render(self, source: Source) -> Page:
         parser = markup.parser()
@@ -143,10 +149,10 @@ class PageRenderer:
             return Token("code_block" if token.block else "code_inline", "code", 0, content=latex)
 
     def _name(self, token: Token, page: Source) -> list[Token]:
-        address = self._named.get(token.content)
-        if address is None or address == page.address:
-            return [token]
-        if page.op and is_argument(page.op, token.content):
+        """The reference has linked its ops already, and knows where a name is another's."""
+        op = None if page.generated else self._ops.get(token.content)
+        address = op.address if op else self._classes.get(token.content)
+        if address is None:
             return [token]
         return [raw(f'<a href="{relative(address, page.address)}">'), token, raw("</a>")]
 

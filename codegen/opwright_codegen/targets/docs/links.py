@@ -34,6 +34,8 @@ class _Link(NamedTuple):
 class Links:
     def __init__(self, project: Project) -> None:
         self._root, self._folder = project.root, project.targets["docs"].output
+        others = (x.output for name, x in project.targets.items() if name != "docs")
+        self._outputs = tuple(f"{posixpath.normpath(folder)}/" for folder in others)
         names = [op.name for op in project.ops]
         self._generated = {".", INDEX, *map(page_path, names), *map(picture_path, names)}
 
@@ -93,11 +95,10 @@ class Links:
         if posixpath.normpath(in_docs) in self._generated:
             return from_page
         from_spec = posixpath.normpath(posixpath.join(posixpath.dirname(spec), path))
-        # What lies among generated files depends on whether they have been written yet.
+        # The answer must not depend on whether generated files have been written yet.
         is_outside = posixpath.normpath(in_docs).startswith("../")
-        if is_outside and not self._exists(from_spec) and self._exists(from_page):
-            return from_page
-        return from_spec
+        is_there = from_page.startswith(self._outputs) or (is_outside and self._exists(from_page))
+        return from_page if is_there and not self._exists(from_spec) else from_spec
 
     def _exists(self, origin: str) -> bool:
         return not origin.startswith("../") and os.path.exists(self._root / origin)

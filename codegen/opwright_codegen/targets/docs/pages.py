@@ -51,7 +51,7 @@ class _Names:
         title, own = self.language.title, self.references[op.name].short_name
         sentences = []
         if own != op.name and own in self._ops:
-            sentences.append(f"{title}'s `{own}` is this op, and not {_links([own])}.")
+            sentences.append(f"{title}'s `{own}` is this op, and not the op {_links([own])}.")
         if own != op.name and (other := self._owners.get(op.name)):
             sentences.append(
                 f"{title} calls this op `{own}`. Its `{op.name}` is {_links([other])}."
