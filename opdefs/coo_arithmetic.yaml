@@ -123,6 +123,7 @@ ops:
         type: T
         shape: (b_nnz)
         doc: The gradient with respect to each value of the second operand.
+    gradient: opwright_kernels.coo.gradients:of_add_gradient
     kernel: opwright_kernels.coo.arithmetic:add_grad
     examples:
       - doc: The sum dropped `[0, 1]`, so the entries there get 0.
@@ -177,6 +178,7 @@ ops:
         type: T
         shape: (nnz)
         doc: The $noun at each of them.
+    gradient: opwright_kernels.coo.gradients:of_extreme
     kernel: opwright_kernels.coo.arithmetic:$noun
     picture:
       from:
@@ -252,6 +254,7 @@ ops:
         type: T
         shape: (nnz)
         doc: The $noun for each entry, in the order of `sp_indices`.
+    gradient: opwright_kernels.coo.gradients:of_$function
     kernel: opwright_kernels.coo.arithmetic:$function
     examples:
       - doc: The one dense row serves both rows of the sparse matrix.
@@ -296,6 +299,7 @@ ops:
         type: T
         shape: (*a_shape)
         doc: A copy of `b` with the entries added.
+    gradient: opwright_kernels.coo.gradients:of_dense_add
     kernel: opwright_kernels.coo.arithmetic:dense_add
     picture:
       from:
@@ -364,6 +368,7 @@ ops:
         shape: (a_shape[1], columns) if adjoint_a else (a_shape[0], columns)
         doc: The dense product.
     gradient: opwright_kernels.coo.gradients:of_dense_matmul
+    independent: [columns]
     kernel: opwright_kernels.coo.arithmetic:dense_matmul
     examples:
       - doc: The sparse matrix is `[[0, 2], [0, 0], [1, 1]]`.

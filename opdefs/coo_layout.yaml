@@ -34,6 +34,7 @@ ops:
         type: T
         shape: (nnz)
         doc: The value at each of them.
+    gradient: opwright_kernels.coo.gradients:of_reorder
     kernel: opwright_kernels.coo.layout:reorder
     picture:
       from: {indices: input_indices, values: input_values, shape: input_shape}
@@ -135,6 +136,7 @@ ops:
         type: int64
         shape: (ndim)
         doc: The dense shape of the result.
+    gradient: opwright_kernels.coo.gradients:of_concat
     kernel: opwright_kernels.coo.layout:concat
     picture:
       from: {indices: indices, values: values, shape: shapes}
@@ -194,6 +196,7 @@ ops:
         length: num_split
         shape: (ndim)
         doc: The dense shape of each part.
+    gradient: opwright_kernels.coo.gradients:of_split
     kernel: opwright_kernels.coo.layout:split
     picture:
       from: {indices: indices, values: values, shape: shape}
@@ -302,6 +305,7 @@ ops:
         type: T
         shape: (nnz)
         doc: The gradient with respect to each value of the input.
+    gradient: opwright_kernels.coo.gradients:of_slice_gradient
     kernel: opwright_kernels.coo.layout:slice_grad
     examples:
       - doc: The slice left out the entry at `[0, 0]`.
@@ -395,6 +399,7 @@ ops:
         type: T
         shape: ()
         doc: The sum of the gradients of the entries that it added; 0 if there are none.
+    gradient: opwright_kernels.coo.gradients:of_fill_gradient
     kernel: opwright_kernels.coo.layout:fill_empty_rows_grad
     examples:
       - doc: The second and fourth entries were added.
@@ -454,6 +459,7 @@ ops:
         type: T
         shape: (*output_shape)
         doc: The dense tensor.
+    gradient: opwright_kernels.coo.gradients:of_to_dense
     kernel: opwright_kernels.coo.layout:to_dense
     picture:
       from: {indices: sparse_indices, values: sparse_values, shape: output_shape}

@@ -63,6 +63,7 @@ ops:
         type: T
         shape: (*reduced)
         doc: The $noun of each group of entries; 0 where a group has none.
+    gradient: opwright_kernels.coo.gradients:to_dense.of_$function
     kernel: opwright_kernels.coo.reductions:reduce_$function
     picture:
       from: {indices: input_indices, values: input_values, shape: input_shape}
@@ -102,6 +103,7 @@ ops:
         type: int64
         shape: (output_ndim)
         doc: The dense shape of the result.
+    gradient: opwright_kernels.coo.gradients:to_sparse.of_$function
     kernel: opwright_kernels.coo.reductions:reduce_${function}_sparse
     picture:
       from: {indices: input_indices, values: input_values, shape: input_shape}

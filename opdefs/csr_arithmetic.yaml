@@ -32,6 +32,7 @@ ops:
         type: CSRMatrix(T)
         shape: (*batch, rows, columns)
         doc: The weighted sum.
+    gradient: opwright_kernels.csr.gradients:of_add
     kernel: opwright_kernels.csr.arithmetic:add
     picture:
       from: [a, b]
@@ -88,6 +89,7 @@ ops:
         shape: (*batch, rows, columns)
         stored: nnz
         doc: The scaled matrix.
+    gradient: opwright_kernels.csr.gradients:of_scale
     kernel: opwright_kernels.csr.arithmetic:scale
     backends: [numpy, cupy]
     picture:
@@ -130,7 +132,9 @@ ops:
         shape: (*batch, rows, columns)
         stored: nnz
         doc: The probabilities, at the positions that `logits` stores.
-    gradient: SparseMatrixSoftmaxGrad
+    gradient:
+      op: SparseMatrixSoftmaxGrad
+      function: opwright_kernels.csr.gradients:of_softmax
     kernel: opwright_kernels.csr.arithmetic:softmax
     picture:
       from: logits

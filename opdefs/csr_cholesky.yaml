@@ -49,6 +49,8 @@ ops:
       read, and only the real part of its diagonal. A matrix that is not positive definite is
       refused, and a NaN spreads to the entries that depend on it. `L` stores every position that
       the factoring touches, even where the value comes out as zero.
+
+      It has no gradient, which would take sparse triangular solves, and no op does those.
     inputs:
       input:
         type: CSRMatrix(type)

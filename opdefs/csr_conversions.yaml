@@ -211,6 +211,7 @@ ops:
         type: type
         shape: (nnz)
         doc: The value of each entry.
+    gradient: opwright_kernels.csr.gradients:of_components
     kernel: opwright_kernels.csr.conversions:components
     backends: [numpy, cupy]
     picture:
@@ -313,6 +314,7 @@ ops:
         shape: (*batch, columns, rows)
         stored: nnz
         doc: The matrix that stores at `[j, i]` what `input` stores at `[i, j]`.
+    gradient: opwright_kernels.csr.gradients:of_transpose
     kernel: opwright_kernels.csr.conversions:transpose
     picture:
       from: input

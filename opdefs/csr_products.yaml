@@ -58,6 +58,7 @@ ops:
         shape: (*batch, n, m) if transpose_output else (*batch, m, n)
         doc: The product, which is dense.
     gradient: opwright_kernels.csr.gradients:of_matmul
+    independent: [n]
     kernel: opwright_kernels.csr.products:times_dense
     examples:
       - doc: Each row of the result is a weighted sum of the rows of `b`.
@@ -107,6 +108,7 @@ ops:
         type: CSRMatrix(type)
         shape: (*batch, m, n)
         doc: The product, which is sparse.
+    gradient: opwright_kernels.csr.gradients:of_sparse_matmul
     kernel: opwright_kernels.csr.products:times_sparse
     examples:
       - doc: The dot products of a matrix's rows. Rows that share no column give no entry.

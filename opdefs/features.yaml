@@ -39,6 +39,7 @@ ops:
         type: T
         shape: (*shape(input)[:-1], size)
         doc: The bins, with a row of them for each row of a matrix.
+    gradient: opwright_kernels.coo.gradients:of_dense_bincount
     kernel: opwright_kernels.coo.features:dense_bincount
     examples:
       - doc: There is no bin for 9.
@@ -97,6 +98,7 @@ ops:
         type: T
         shape: (*dense_shape[:-1], size)
         doc: The bins, with a row of them for each row of a matrix.
+    gradient: opwright_kernels.coo.gradients:of_sparse_bincount
     kernel: opwright_kernels.coo.features:sparse_bincount
     examples:
       - doc: Turns two documents' word ids into word counts.

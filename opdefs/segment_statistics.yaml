@@ -140,6 +140,7 @@ ops:
         shape: (n, *rest)
         doc: The weight of each value.
     gradient: opwright_kernels.segment.gradients:of_softmax
+    independent: [rest]
     kernel: opwright_kernels.segment.statistics:softmax
     picture: {from: data, ids: segment_ids, to: output}
     examples:
@@ -201,6 +202,7 @@ ops:
         type: int64
         shape: *row_per_segment
         doc: For each segment and column, a row of `data`; -1 where a segment is empty.
+    independent: [rest]
     kernel: opwright_kernels.segment.statistics:arg_$mode
     picture: {from: data, ids: segment_ids, to: output}
     examples:

@@ -205,6 +205,7 @@ ops:
         shape: (output_dim0, *rest)
         doc: The gradient with respect to the data; zeros for a row that was not looked up.
     gradient: opwright_kernels.segment.bag_gradients:lookups_$mode.of_dense_gradient
+    independent: [rest]
     kernel: opwright_kernels.segment.reductions:by_$mode.dense_gradient
     picture: {from: grad, indices: segment_ids, ids: indices, to: output}
     examples:

@@ -1,6 +1,7 @@
 """A call of each op that has a gradient. A float or complex array is an input to differentiate."""
 
 import itertools
+import operator
 
 import numpy as np
 
@@ -108,6 +109,60 @@ def _coo_cases():
     yield "DenseToCSRSparseMatrix", {"dense_input": real(2, 3), "indices": positions}
 
 
+def _coo_layout_cases():
+    positions, ordered = np.array([[1, 2], [0, 0], [0, 2], [1, 1]]), np.array([[0, 1], [1, 1]])
+    repeated = np.array([[1, 2], [0, 0], [1, 2], [0, 1]])
+    tensor = {"input_indices": repeated, "input_values": real(4), "input_shape": [2, 3]}
+    yield "SparseReorder", tensor
+    for kind in "", "Sparse":
+        yield f"SparseReduceSum{kind}", {**tensor, "reduction_axes": [0, -1]}
+        yield f"SparseReduceSum{kind}", {**tensor, "reduction_axes": 0, "keep_dims": True}
+        yield f"SparseReduceMax{kind}", {**tensor, "input_indices": positions, "reduction_axes": -1}
+    parts = {"indices": [positions, ordered], "values": [real(4), real(2)]}
+    yield "SparseConcat", {**parts, "shapes": [[2, 3], [2, 2]], "concat_dim": -1}
+    entries = {"indices": positions, "values": real(4), "shape": [2, 3]}
+    yield "SparseSplit", {"split_dim": -1, **entries, "num_split": 2}
+    dense = {"output_shape": [2, 3], "default_value": np.array(3.0), "validate_indices": False}
+    yield "SparseToDense", {"sparse_indices": repeated, "sparse_values": np.array(2.0), **dense}
+    yield "SparseToDense", {"sparse_indices": repeated, "sparse_values": real(4), **dense}
+    kept = {"input_indices": positions, "input_start": [0, 1], "output_indices": ordered}
+    yield "SparseSliceGrad", {"backprop_val_grad": real(2), **kept}
+    yield "SparseFillEmptyRowsGrad", {"reverse_index_map": np.array([3, 0]), "grad_values": real(4)}
+    sums = {"a_indices": repeated, "b_indices": ordered, "sum_indices": positions}
+    yield "SparseAddGrad", {"backprop_val_grad": real(4), **sums}
+
+
+def _coo_arithmetic_cases():
+    positions, repeated = np.array([[1, 2], [0, 0], [1, 1]]), np.array([[1, 2], [0, 0], [1, 2]])
+    a = {"a_indices": positions, "a_values": real(3), "a_shape": [2, 3]}
+    b = {"b_indices": np.array([[0, 1], [1, 1]]), "b_values": real(2), "b_shape": [2, 3]}
+    for name in "Maximum", "Minimum":
+        yield f"SparseSparse{name}", {**a, **b}
+    yield "SparseTensorDenseAdd", {**a, "a_indices": repeated, "b": real(2, 3)}
+    tensor = {"sp_indices": repeated, "sp_values": complex_(3), "sp_shape": [2, 3]}
+    for name, shape in ("Add", (3,)), ("Mul", (2, 1)), ("Div", (2, 3)):
+        yield f"SparseDenseCwise{name}", {**tensor, "dense": complex_(*shape)}
+    counted = {"input": np.array([[0, 2, 9], [1, 1, 0]]), "size": 3, "weights": real(2, 3)}
+    yield "DenseBincount", counted
+    counted = {"indices": positions, "values": np.array([1, 9, 1]), "dense_shape": [2, 3]}
+    yield "SparseBincount", {**counted, "size": 2, "weights": real(3)}
+
+
+def _csr_arithmetic_cases():
+    batch = {"positions": [[1, 0, 2], [0, 1, 0], [0, 1, 2], [1, 1, 1]], "shape": (2, 2, 3)}
+    other = Matrix(complex_(3), [[0, 0], [0, 1], [1, 2]])
+    factors = {"alpha": np.array(2 + 1j), "beta": np.array(-1j)}
+    yield "SparseMatrixAdd", {"a": Matrix(complex_(4)), "b": other, **factors}
+    yield "SparseMatrixMul", {"a": Matrix(complex_(4)), "b": np.array(2 + 1j)}
+    yield "SparseMatrixMul", {"a": Matrix(real(4), **batch), "b": real(2, 1, 1)}
+    yield "SparseMatrixTranspose", {"input": Matrix(complex_(4), **batch), "conjugate": True}
+    yield "CSRSparseMatrixComponents", {"csr_sparse_matrix": Matrix(real(4), **batch), "index": 1}
+    square = {"positions": [[1, 0], [0, 1], [1, 1]], "shape": (2, 2)}
+    for flags in [], ["adjoint_a", "transpose_b"], ["transpose_a"], ["adjoint_b"]:
+        factors = {"a": Matrix(complex_(3), **square), "b": Matrix(complex_(3), **square)}
+        yield "SparseMatrixSparseMatMul", {**factors, **dict.fromkeys(flags, True)}
+
+
 def _csr_cases():
     for left, right in itertools.product([None, "transpose", "adjoint"], repeat=2):
         flags = {f"{way}_{side}": True for way, side in [(left, "a"), (right, "b")] if way}
@@ -128,39 +183,50 @@ def _csr_cases():
 
 
 CASES = [*_segment_cases(), *_bag_cases(), *_coo_cases(), *_csr_cases()]
+CASES += [*_coo_layout_cases(), *_coo_arithmetic_cases(), *_csr_arithmetic_cases()]
 IDS = [f"{name}-{i}" for i, (name, _) in enumerate(CASES)]
 
 
-def bind(torch, name, case, device="cpu"):
-    """Give functions from the variables to the keywords and to the outputs, and the variables."""
-    tensors, variables = {}, {}
-    for key, value in case.items():
-        array = value.values if isinstance(value, Matrix) else value
-        if isinstance(array, np.ndarray):
-            is_variable = array.dtype.kind in "fc"
-            (variables if is_variable else tensors)[key] = torch.tensor(
-                array, requires_grad=is_variable, device=device
+def bind_with(make, name, case):
+    """Give functions from the variables to the keywords and to the outputs, and the variables.
+
+    `make(array, is_variable)` gives a library's array.
+    """
+    variables, op = [], getattr(opwright.raw_ops, name)
+
+    def lower(value):
+        """Give a function from the variables to this argument."""
+        if isinstance(value, Matrix):
+            positions, values = make(value.positions, False), lower(value.values)
+            return lambda given: opwright.raw_ops.SparseTensorToCSRSparseMatrix(
+                indices=positions, values=values(given), dense_shape=value.shape
             )
-    matrices = {
-        k: (torch.tensor(v.positions, device=device), v.shape)
-        for k, v in case.items()
-        if isinstance(v, Matrix)
-    }
-    plain = {k: v for k, v in case.items() if k not in tensors and k not in variables}
-    op, names = getattr(opwright.raw_ops, name), list(variables)
+        if isinstance(value, list) and isinstance(value[0], np.ndarray):
+            items = list(map(lower, value))
+            return lambda given: [item(given) for item in items]
+        if isinstance(value, np.ndarray) and value.dtype.kind in "fc":
+            variables.append(make(value, True))
+            return operator.itemgetter(len(variables) - 1)
+        fixed = make(value, False) if isinstance(value, np.ndarray) else value
+        return lambda given: fixed
+
+    arguments = {key: lower(value) for key, value in case.items()}
 
     def keywords(*values):
-        given = {**plain, **tensors, **dict(zip(names, values, strict=True))}
-        for key, (positions, shape) in matrices.items():
-            given[key] = opwright.raw_ops.SparseTensorToCSRSparseMatrix(
-                indices=positions, values=given[key], dense_shape=shape
-            )
-        return given
+        return {key: argument(values) for key, argument in arguments.items()}
 
     def function(*values):
         result = op(**keywords(*values))
         outputs = result if isinstance(result, tuple) else [result]
-        outputs = [x if isinstance(x, torch.Tensor) else x.values for x in outputs]
-        return tuple(x for x in outputs if x.is_floating_point() or x.is_complex())
+        outputs = [x for each in outputs for x in (each if isinstance(each, list) else [each])]
+        outputs = [x.values if isinstance(x, opwright.CSRMatrix) else x for x in outputs]
+        return tuple(x for x in outputs if "float" in str(x.dtype) or "complex" in str(x.dtype))
 
-    return keywords, function, list(variables.values())
+    return keywords, function, variables
+
+
+def bind(torch, name, case, device="cpu"):
+    def make(array, is_variable):
+        return torch.tensor(array, requires_grad=is_variable, device=device)
+
+    return bind_with(make, name, case)

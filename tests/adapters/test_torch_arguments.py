@@ -8,7 +8,7 @@ import pytest
 
 import opwright
 from op_cases import OPS, assert_same, example_cases
-from opwright import CSRMatrix, InvalidArgumentError
+from opwright import InvalidArgumentError
 from support import ROOT
 
 pytestmark = pytest.mark.usefixtures("reference_backend")
@@ -16,28 +16,21 @@ pytestmark = pytest.mark.usefixtures("reference_backend")
 
 @pytest.mark.parametrize("name", OPS)
 def test_each_example_gives_the_same_on_tensors(torch, name):
-    from opwright_runtime._adapters.torch import csr, tensors
+    from opwright_runtime._adapters._common import map_arrays
+    from opwright_runtime._adapters.torch import tensors
 
     def to_torch(value):
-        if isinstance(value, list):
-            return [to_torch(item) for item in value]
-        if isinstance(value, CSRMatrix):
-            return csr.TensorCSR(csr.from_matrix(value))
         return tensors.to_tensor(value, copy=True) if isinstance(value, np.ndarray) else value
 
     def to_numpy(value):
-        if isinstance(value, list):
-            return [to_numpy(item) for item in value]
-        if isinstance(value, csr.TensorCSR):
-            return csr.to_matrix(value._parts)
         assert isinstance(value, torch.Tensor) or value.dtype == object
         return tensors.to_array(value) if isinstance(value, torch.Tensor) else value
 
     for inputs, attrs in example_cases(name):
         if all(getattr(value, "dtype", None) == np.dtype(object) for value in inputs.values()):
             continue
-        outputs = OPS[name].run({key: to_torch(value) for key, value in inputs.items()}, attrs)
-        assert_same(to_numpy(outputs), OPS[name].run(inputs, attrs), slack=0)
+        outputs = OPS[name].run(map_arrays(to_torch, inputs), attrs)
+        assert_same(map_arrays(to_numpy, outputs), OPS[name].run(inputs, attrs), slack=0)
 
 
 def test_views_and_subclasses(torch):
@@ -93,7 +86,7 @@ def test_a_matrix_of_tensors(torch):
     sparse, values = opwright.linalg.sparse, torch.tensor([3.0, 4.0], requires_grad=True)
     matrix = sparse.sparse_tensor_to_csr_sparse_matrix([[1, 0], [0, 2]], values, [2, 3])
     assert (matrix.shape, matrix.nnz, matrix.dtype) == ((2, 3), 2, torch.float32)
-    assert "TensorCSR 2x3" in repr(matrix)
+    assert "CSRMatrix 2x3" in repr(matrix)
     matrix.to_torch().to_dense()[0].sum().backward()
     assert values.grad.tolist() == [0, 1]
     with pytest.raises(RuntimeError, match="detach"):

@@ -89,14 +89,24 @@ def test_lists_arrays_and_sizes_that_depend_on_data(torch):
     same_when_compiled(torch, function, (torch.randn(3, 2, requires_grad=True), torch.tensor(4)))
 
 
-def test_a_sparse_gradient_is_dense_when_compiled(torch):
-    @torch.compile(fullgraph=True, backend="aot_eager")
-    def function(table):
-        return opwright.sparse.embedding_bag(table, [1, 1], [0, 2], "sum", sparse_gradient=True)
+@pytest.mark.parametrize(
+    ("backend", "mode", "weights"),
+    [("inductor", "mean", None), ("aot_eager", "max", None), ("aot_eager", "sum", [1, 2, 3])],
+)
+def test_a_sparse_gradient_stays_sparse(torch, backend, mode, weights):
+    def function(table, indices):
+        return opwright.sparse.embedding_bag(
+            table, indices, [0, 2, 3], mode, weights=weights, sparse_gradient=True
+        ).sum()
 
-    table = torch.ones(3, requires_grad=True)
-    function(table).backward()
-    assert table.grad.tolist() == [0, 2, 0]
+    tables = []
+    for run in function, torch.compile(function, fullgraph=True, backend=backend):
+        table = torch.nn.Parameter(torch.arange(8.0).reshape(4, 2))
+        optimizer = torch.optim.SparseAdam([table])
+        run(table, torch.tensor([3, 1, 3])).backward()
+        optimizer.step()
+        tables.append((table.detach(), table.grad.coalesce()))
+    torch.testing.assert_close(*tables)
 
 
 def test_csr_matrices(torch):
@@ -114,9 +124,9 @@ def test_csr_matrices(torch):
 def test_an_op_without_a_gradient_compiles(torch):
     @torch.compile(fullgraph=True, backend="aot_eager")
     def function(values):
-        return opwright.sparse.sparse_to_dense([0, 2], [3], values, 0.0)
+        return opwright.math.segment_arg_max(values, [0, 0], num_segments=1)
 
-    assert function(torch.ones(2)).tolist() == [1, 0, 1]
+    assert function(torch.tensor([1.0, 2.0], requires_grad=True)).tolist() == [1]
 
 
 def test_export(torch):

@@ -11,7 +11,6 @@ from opwright_runtime._core.registry import load_ops
 from torch_cases import CASES, IDS, bind
 
 pytestmark = pytest.mark.usefixtures("reference_backend")
-FIRST_ORDER_ONLY = {"SparseAdd", "SparseSlice", "SparseFillEmptyRows"}
 
 
 def test_every_op_with_a_gradient_has_a_case():
@@ -24,9 +23,8 @@ def test_first_and_second_derivatives(torch, name, case):
     torch.manual_seed(0)
     _, function, variables = bind(torch, name, case)
     assert torch.autograd.gradcheck(function, variables)
-    if name not in FIRST_ORDER_ONLY:
-        # The fast mode cannot take a gradient that is constant, as a pattern's is.
-        assert torch.autograd.gradgradcheck(function, variables, fast_mode="pattern" not in case)
+    # The fast mode cannot take a gradient that is constant, as a pattern's is.
+    assert torch.autograd.gradgradcheck(function, variables, fast_mode="pattern" not in case)
 
 
 @pytest.mark.parametrize(
@@ -96,11 +94,10 @@ def test_empty_inputs_have_empty_gradients(torch):
 
 def test_nothing_is_silently_detached(torch):
     values = torch.ones(2, requires_grad=True)
-    dense = opwright.sparse.sparse_to_dense([0, 2], [3], values, 0.0)
-    with pytest.raises(
-        NotImplementedError, match=r"SparseToDense has no gradient .* sparse_values"
-    ):
-        dense.sum().backward()
+    matrix = opwright.CSRMatrix([0, 1, 2], [0, 1], values, (2, 2))
+    factor = opwright.linalg.sparse.sparse_matrix_sparse_cholesky(matrix, [0, 1])
+    with pytest.raises(NotImplementedError, match=r"Cholesky has no gradient .* input"):
+        factor.values.sum().backward()
     with (
         torch.autograd.forward_ad.dual_level(),
         pytest.raises(NotImplementedError, match="forward"),

@@ -62,6 +62,7 @@ CSRSparseMatrixComponents: Op[CSRSparseMatrixComponentsResult[Any]] = Op(
     ],
     kernels=on_backends("opwright_kernels.csr.conversions:components", _NUMPY, _CUPY),
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
+    gradient="opwright_kernels.csr.gradients:of_components",
     pure=True,
     result=CSRSparseMatrixComponentsResult,
 )
@@ -127,6 +128,7 @@ DenseBincount: Op[NDArray[Any]] = Op(
         ),
     ],
     kernels=on_backends("opwright_kernels.coo.features:dense_bincount", _NUMPY, _NUMBA, _CUPY),
+    gradient="opwright_kernels.coo.gradients:of_dense_bincount",
     pure=True,
 )
 
@@ -290,6 +292,7 @@ SegmentArgMax: Op[NDArray[np.int64]] = Op(
     ],
     kernels=on_backends("opwright_kernels.segment.statistics:arg_max", _NUMPY, _NUMBA, _CUPY),
     pure=True,
+    independent=["rest"],
 )
 
 SegmentArgMin: Op[NDArray[np.int64]] = Op(
@@ -319,6 +322,7 @@ SegmentArgMin: Op[NDArray[np.int64]] = Op(
     ],
     kernels=on_backends("opwright_kernels.segment.statistics:arg_min", _NUMPY, _NUMBA, _CUPY),
     pure=True,
+    independent=["rest"],
 )
 
 SegmentLogSumExp: Op[NDArray[Any]] = Op(
@@ -567,6 +571,7 @@ SegmentSoftmax: Op[NDArray[Any]] = Op(
     kernels=on_backends("opwright_kernels.segment.statistics:softmax", _NUMPY, _NUMBA, _CUPY),
     gradient="opwright_kernels.segment.gradients:of_softmax",
     pure=True,
+    independent=["rest"],
 )
 
 SegmentSum: Op[NDArray[Any]] = Op(
@@ -693,6 +698,7 @@ SparseAddGrad: Op[SparseAddGradResult[Any]] = Op(
         Argument("b_val_grad", "T", shape="(b_nnz)"),
     ],
     kernels=on_backends("opwright_kernels.coo.arithmetic:add_grad", _NUMPY, _NUMBA, _CUPY),
+    gradient="opwright_kernels.coo.gradients:of_add_gradient",
     pure=True,
     result=SparseAddGradResult,
 )
@@ -721,6 +727,7 @@ SparseBincount: Op[NDArray[Any]] = Op(
         ),
     ],
     kernels=on_backends("opwright_kernels.coo.features:sparse_bincount", _NUMPY, _NUMBA, _CUPY),
+    gradient="opwright_kernels.coo.gradients:of_sparse_bincount",
     pure=True,
 )
 
@@ -767,6 +774,7 @@ SparseConcat: Op[SparseConcatResult[Any]] = Op(
     ],
     requires=[Requirement("N >= 2", "There is nothing to join.")],
     kernels=on_backends("opwright_kernels.coo.layout:concat", _NUMPY, _NUMBA, _CUPY),
+    gradient="opwright_kernels.coo.gradients:of_concat",
     pure=True,
     result=SparseConcatResult,
 )
@@ -830,6 +838,7 @@ SparseDenseCwiseAdd: Op[NDArray[Any]] = Op(
         ),
     ],
     kernels=on_backends("opwright_kernels.coo.arithmetic:cwise_add", _NUMPY, _NUMBA, _CUPY),
+    gradient="opwright_kernels.coo.gradients:of_cwise_add",
     pure=True,
 )
 
@@ -851,6 +860,7 @@ SparseDenseCwiseDiv: Op[NDArray[Any]] = Op(
         ),
     ],
     kernels=on_backends("opwright_kernels.coo.arithmetic:cwise_div", _NUMPY, _NUMBA, _CUPY),
+    gradient="opwright_kernels.coo.gradients:of_cwise_div",
     pure=True,
 )
 
@@ -872,6 +882,7 @@ SparseDenseCwiseMul: Op[NDArray[Any]] = Op(
         ),
     ],
     kernels=on_backends("opwright_kernels.coo.arithmetic:cwise_mul", _NUMPY, _NUMBA, _CUPY),
+    gradient="opwright_kernels.coo.gradients:of_cwise_mul",
     pure=True,
 )
 
@@ -929,6 +940,7 @@ SparseFillEmptyRowsGrad: Op[SparseFillEmptyRowsGradResult[Any]] = Op(
         Argument("d_default_value", "T", shape="()"),
     ],
     kernels=on_backends("opwright_kernels.coo.layout:fill_empty_rows_grad", _NUMPY, _NUMBA, _CUPY),
+    gradient="opwright_kernels.coo.gradients:of_fill_gradient",
     pure=True,
     result=SparseFillEmptyRowsGradResult,
 )
@@ -946,6 +958,7 @@ SparseMatrixAdd: Op[CSRMatrix] = Op(
     outputs=[Argument("c", "T", opaque="CSRMatrix", shape="(*batch, rows, columns)")],
     kernels=on_backends("opwright_kernels.csr.arithmetic:add", _NUMPY, _NUMBA, _CUPY),
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
+    gradient="opwright_kernels.csr.gradients:of_add",
     pure=True,
 )
 
@@ -987,6 +1000,7 @@ SparseMatrixMatMul: Op[NDArray[Any]] = Op(
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     gradient="opwright_kernels.csr.gradients:of_matmul",
     pure=True,
+    independent=["n"],
 )
 
 SparseMatrixMul: Op[CSRMatrix] = Op(
@@ -1005,6 +1019,7 @@ SparseMatrixMul: Op[CSRMatrix] = Op(
     ],
     kernels=on_backends("opwright_kernels.csr.arithmetic:scale", _NUMPY, _CUPY),
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
+    gradient="opwright_kernels.csr.gradients:of_scale",
     pure=True,
 )
 
@@ -1075,7 +1090,7 @@ SparseMatrixSoftmax: Op[CSRMatrix] = Op(
     ],
     kernels=on_backends("opwright_kernels.csr.arithmetic:softmax", _NUMPY, _NUMBA, _CUPY),
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
-    gradient="SparseMatrixSoftmaxGrad",
+    gradient="opwright_kernels.csr.gradients:of_softmax",
     pure=True,
 )
 
@@ -1165,6 +1180,7 @@ SparseMatrixSparseMatMul: Op[CSRMatrix] = Op(
     ],
     kernels=on_backends("opwright_kernels.csr.products:times_sparse", _NUMPY, _NUMBA, _CUPY),
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
+    gradient="opwright_kernels.csr.gradients:of_sparse_matmul",
     pure=True,
 )
 
@@ -1195,6 +1211,7 @@ SparseMatrixTranspose: Op[CSRMatrix] = Op(
     ],
     kernels=on_backends("opwright_kernels.csr.conversions:transpose", _NUMPY, _NUMBA, _CUPY),
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
+    gradient="opwright_kernels.csr.gradients:of_transpose",
     pure=True,
 )
 
@@ -1222,6 +1239,7 @@ SparseReduceMax: Op[NDArray[Any]] = Op(
     attrs=[Attr("T", "dtype", one_of=["real"]), Attr("keep_dims", "bool", default=False)],
     outputs=[Argument("output", "T", shape="(*reduced)")],
     kernels=on_backends("opwright_kernels.coo.reductions:reduce_max", _NUMPY, _NUMBA, _CUPY),
+    gradient="opwright_kernels.coo.gradients:to_dense.of_max",
     pure=True,
 )
 
@@ -1250,6 +1268,7 @@ SparseReduceMaxSparse: Op[SparseReduceMaxSparseResult[Any]] = Op(
         Argument("output_shape", "int64", shape="(output_ndim)"),
     ],
     kernels=on_backends("opwright_kernels.coo.reductions:reduce_max_sparse", _NUMPY, _NUMBA, _CUPY),
+    gradient="opwright_kernels.coo.gradients:to_sparse.of_max",
     pure=True,
     result=SparseReduceMaxSparseResult,
 )
@@ -1266,6 +1285,7 @@ SparseReduceSum: Op[NDArray[Any]] = Op(
     attrs=[Attr("T", "dtype", one_of=["numeric"]), Attr("keep_dims", "bool", default=False)],
     outputs=[Argument("output", "T", shape="(*reduced)")],
     kernels=on_backends("opwright_kernels.coo.reductions:reduce_sum", _NUMPY, _NUMBA, _CUPY),
+    gradient="opwright_kernels.coo.gradients:to_dense.of_sum",
     pure=True,
 )
 
@@ -1294,6 +1314,7 @@ SparseReduceSumSparse: Op[SparseReduceSumSparseResult[Any]] = Op(
         Argument("output_shape", "int64", shape="(output_ndim)"),
     ],
     kernels=on_backends("opwright_kernels.coo.reductions:reduce_sum_sparse", _NUMPY, _NUMBA, _CUPY),
+    gradient="opwright_kernels.coo.gradients:to_sparse.of_sum",
     pure=True,
     result=SparseReduceSumSparseResult,
 )
@@ -1320,6 +1341,7 @@ SparseReorder: Op[SparseReorderResult[Any]] = Op(
         Argument("output_values", "T", shape="(nnz)"),
     ],
     kernels=on_backends("opwright_kernels.coo.layout:reorder", _NUMPY, _NUMBA, _CUPY),
+    gradient="opwright_kernels.coo.gradients:of_reorder",
     pure=True,
     result=SparseReorderResult,
 )
@@ -1398,6 +1420,7 @@ SparseSegmentMeanGrad: Op[NDArray[Any]] = Op(
     ),
     gradient="opwright_kernels.segment.bag_gradients:lookups_mean.of_dense_gradient",
     pure=True,
+    independent=["rest"],
 )
 
 
@@ -1519,6 +1542,7 @@ SparseSegmentSqrtNGrad: Op[NDArray[Any]] = Op(
     ),
     gradient="opwright_kernels.segment.bag_gradients:lookups_sqrtn.of_dense_gradient",
     pure=True,
+    independent=["rest"],
 )
 
 
@@ -1635,6 +1659,7 @@ SparseSegmentSumGrad: Op[NDArray[Any]] = Op(
     ),
     gradient="opwright_kernels.segment.bag_gradients:lookups_sum.of_dense_gradient",
     pure=True,
+    independent=["rest"],
 )
 
 
@@ -1745,6 +1770,7 @@ SparseSliceGrad: Op[NDArray[Any]] = Op(
     attrs=[Attr("T", "dtype", one_of=["numeric"])],
     outputs=[Argument("val_grad", "T", shape="(nnz)")],
     kernels=on_backends("opwright_kernels.coo.layout:slice_grad", _NUMPY, _NUMBA, _CUPY),
+    gradient="opwright_kernels.coo.gradients:of_slice_gradient",
     pure=True,
 )
 
@@ -1790,6 +1816,7 @@ SparseSparseMaximum: Op[SparseSparseMaximumResult[Any]] = Op(
     ],
     requires=[Requirement("a_shape == b_shape", "Sparse tensors do not broadcast.")],
     kernels=on_backends("opwright_kernels.coo.arithmetic:maximum", _NUMPY, _NUMBA, _CUPY),
+    gradient="opwright_kernels.coo.gradients:of_extreme",
     pure=True,
     result=SparseSparseMaximumResult,
 )
@@ -1820,6 +1847,7 @@ SparseSparseMinimum: Op[SparseSparseMinimumResult[Any]] = Op(
     ],
     requires=[Requirement("a_shape == b_shape", "Sparse tensors do not broadcast.")],
     kernels=on_backends("opwright_kernels.coo.arithmetic:minimum", _NUMPY, _NUMBA, _CUPY),
+    gradient="opwright_kernels.coo.gradients:of_extreme",
     pure=True,
     result=SparseSparseMinimumResult,
 )
@@ -1852,6 +1880,7 @@ SparseSplit: Op[SparseSplitResult[Any]] = Op(
         Argument("output_shape", "int64", form="list", length="num_split", shape="(ndim)"),
     ],
     kernels=on_backends("opwright_kernels.coo.layout:split", _NUMPY, _NUMBA, _CUPY),
+    gradient="opwright_kernels.coo.gradients:of_split",
     pure=True,
     result=SparseSplitResult,
 )
@@ -1871,6 +1900,7 @@ SparseTensorDenseAdd: Op[NDArray[Any]] = Op(
     ],
     outputs=[Argument("output", "T", shape="(*a_shape)")],
     kernels=on_backends("opwright_kernels.coo.arithmetic:dense_add", _NUMPY, _NUMBA, _CUPY),
+    gradient="opwright_kernels.coo.gradients:of_dense_add",
     pure=True,
 )
 
@@ -1905,6 +1935,7 @@ SparseTensorDenseMatMul: Op[NDArray[Any]] = Op(
     kernels=on_backends("opwright_kernels.coo.arithmetic:dense_matmul", _NUMPY, _NUMBA, _CUPY),
     gradient="opwright_kernels.coo.gradients:of_dense_matmul",
     pure=True,
+    independent=["columns"],
 )
 
 SparseTensorToCSRSparseMatrix: Op[CSRMatrix] = Op(
@@ -1962,6 +1993,7 @@ SparseToDense: Op[NDArray[Any]] = Op(
         ),
     ],
     kernels=on_backends("opwright_kernels.coo.layout:to_dense", _NUMPY, _NUMBA, _CUPY),
+    gradient="opwright_kernels.coo.gradients:of_to_dense",
     pure=True,
 )
 

@@ -14,13 +14,13 @@ if TYPE_CHECKING:
     from opwright_runtime._core.devices import Array, array_module
     from opwright_runtime._core.fast_checks import Limits, ValueChecks
     from opwright_runtime._core.memory import require_room
-    from opwright_runtime._csr import CSRMatrix
+    from opwright_runtime._csr.matrix import CSRMatrix
 else:
     # Lazy, so that the generator can share `_language` without loading NumPy.
     __getattr__ = lazy_attributes(
         __name__,
         Array=f"{__name__}._core.devices:Array",
-        CSRMatrix=f"{__name__}._csr:CSRMatrix",
+        CSRMatrix=f"{__name__}._csr.matrix:CSRMatrix",
         Limits=f"{__name__}._core.fast_checks:Limits",
         ValueChecks=f"{__name__}._core.fast_checks:ValueChecks",
         array_module=f"{__name__}._core.devices:array_module",

@@ -531,6 +531,8 @@ def sparse_matrix_sparse_cholesky(
     refused, and a NaN spreads to the entries that depend on it. `L` stores every position that
     the factoring touches, even where the value comes out as zero.
 
+    It has no gradient, which would take sparse triangular solves, and no op does those.
+
     Args:
         input: A square sparse matrix, or a batch of them. (type: CSRMatrix of float32, float64,
             complex64 or complex128; shape `(*batch, n, n)`)

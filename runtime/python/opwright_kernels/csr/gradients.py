@@ -1,28 +1,59 @@
 """The gradients of the CSR ops. That of a matrix is a matrix with the same positions."""
 
 from collections.abc import Set
+from typing import Any, TypeAlias
 
-import torch
+from array_api_compat import array_namespace
 
 from opwright_kernels.gradient_rows import (
     Gradients,
     Tensor,
+    as_ids,
+    conj,
+    constant,
+    count_up,
+    flat,
+    ids_from_offsets,
+    is_complex,
+    normalized,
     ops,
+    precise,
     row_ranks,
     sum_by,
     take,
+    take_or_zero,
+    values_at,
 )
-from opwright_runtime._adapters.torch.csr import TensorCSR
+
+Matrix: TypeAlias = Any  # a `CSRMatrix` of PyTorch's or JAX's arrays
 
 
-def _conjugate(matrix: TensorCSR, flag: bool = True) -> TensorCSR:
-    return matrix.with_values(matrix.values.conj()) if flag else matrix
+def _conjugate(matrix: Matrix, flag: bool = True) -> Matrix:
+    return matrix.with_values(conj(matrix.values)) if flag and is_complex(matrix.values) else matrix
+
+
+def _precise(matrix: Matrix) -> Matrix:
+    return matrix.with_values(precise(matrix.values))
+
+
+def _rows(matrix: Matrix) -> Tensor:
+    """Of each entry, counting through a whole batch."""
+    return ids_from_offsets(matrix.indptr, matrix.nnz)
+
+
+def _positions(matrix: Matrix) -> Tensor:
+    return array_namespace(matrix.values).stack([_rows(matrix), as_ids(matrix.indices)], axis=1)
+
+
+def _sampled(source: Matrix, target: Matrix) -> Tensor:
+    """The values of one matrix at another's positions. Those that it lacks are zero."""
+    return values_at(_positions(target), _positions(source), source.values)
 
 
 def of_matmul(
     grad: Tensor,
     *,
-    a: TensorCSR,
+    a: Matrix,
     b: Tensor,
     transpose_a: bool,
     transpose_b: bool,
@@ -32,8 +63,7 @@ def of_matmul(
     conjugate_output: bool,
     wanted: Set[str],
 ) -> Gradients:
-    grad = grad.mT if transpose_output else grad
-    grad = grad.conj() if conjugate_output else grad
+    grad = conj(grad.mT if transpose_output else grad, conjugate_output)
     flips_a, flips_b = transpose_a or adjoint_a, transpose_b or adjoint_b
     gradients: Gradients = {}
     if "b" in wanted:
@@ -45,63 +75,133 @@ def of_matmul(
             conjugate_output=adjoint_b,
         )
     if "a" in wanted:
-        right = b if flips_b else b.mT
-        right = right if adjoint_b else right.conj()
+        right = conj(b if flips_b else b.mT, not adjoint_b)
         left, right = (right.mT, grad.mT) if flips_a else (grad, right)
-        pattern = a.with_values(a.values.detach())
+        pattern = a.with_values(constant(a.values))
         sampled = ops.SparseMatrixSampledMatMul(pattern=pattern, a=left, b=right)
         gradients["a"] = _conjugate(sampled, adjoint_a)
     return gradients
 
 
 def of_sampled_matmul(
-    grad: TensorCSR, *, pattern: TensorCSR, a: Tensor, b: Tensor, wanted: Set[str]
+    grad: Matrix, *, pattern: Matrix, a: Tensor, b: Tensor, wanted: Set[str]
 ) -> Gradients:
     gradients: Gradients = {}
     if "pattern" in wanted:
-        gradients["pattern"] = pattern.with_values(torch.zeros_like(pattern.values))
+        gradients["pattern"] = pattern.with_values(array_namespace(a).zeros_like(pattern.values))
     if "a" in wanted:
         gradients["a"] = ops.SparseMatrixMatMul(a=grad, b=b, adjoint_b=True)
     if "b" in wanted:
-        gradients["b"] = ops.SparseMatrixMatMul(a=grad, b=a.conj(), transpose_a=True).mT
+        gradients["b"] = ops.SparseMatrixMatMul(a=grad, b=conj(a), transpose_a=True).mT
     return gradients
 
 
-def _values_at(source: TensorCSR, values: Tensor, target: TensorCSR) -> Tensor:
-    """Move values from one matrix's positions to another's. Those that it lacks are zero."""
-    keys = row_ranks(torch.cat([torch.stack(x._coordinates(), 1) for x in (source, target)]))
-    return take(sum_by(values, keys[: source.nnz], keys.shape[0]), keys[source.nnz :])
-
-
-def of_softmax_gradient(
-    upstream: TensorCSR, *, softmax: TensorCSR, grad_softmax: TensorCSR
+def of_sparse_matmul(
+    grad: Matrix,
+    *,
+    a: Matrix,
+    b: Matrix,
+    transpose_a: bool,
+    transpose_b: bool,
+    adjoint_a: bool,
+    adjoint_b: bool,
+    wanted: Set[str],
 ) -> Gradients:
-    p, u = softmax.values, upstream.values
-    g = _values_at(grad_softmax, grad_softmax.values, softmax)
-    rows = torch.repeat_interleave(softmax.indptr.diff(), output_size=softmax.nnz)
+    """The sizes of its products depend on data."""
+    flips_a, flips_b = transpose_a or adjoint_a, transpose_b or adjoint_b
+
+    def product(left: Matrix, flips_left: bool, right: Matrix, flips_right: bool) -> Matrix:
+        return ops.SparseMatrixSparseMatMul(
+            a=left, b=right, transpose_a=flips_left, transpose_b=flips_right
+        )
+
+    gradients: Gradients = {}
+    if "a" in wanted:
+        other = _conjugate(b, not adjoint_b)
+        full = (
+            product(other, flips_b, grad, True)
+            if flips_a
+            else product(grad, False, other, not flips_b)
+        )
+        gradients["a"] = a.with_values(conj(_sampled(full, a), adjoint_a))
+    if "b" in wanted:
+        other = _conjugate(a, not adjoint_a)
+        full = (
+            product(grad, True, other, flips_a)
+            if flips_b
+            else product(other, not flips_a, grad, False)
+        )
+        gradients["b"] = b.with_values(conj(_sampled(full, b), adjoint_b))
+    return gradients
+
+
+def of_add(grad: Matrix, *, a: Matrix, b: Matrix, alpha: Tensor, beta: Tensor) -> Gradients:
+    xp, gradients = array_namespace(grad.values), {}
+    for name, matrix, factor_name, factor in ("a", a, "alpha", alpha), ("b", b, "beta", beta):
+        own = precise(_sampled(grad, matrix))
+        gradients[name] = matrix.with_values(own * conj(factor))
+        gradients[factor_name] = xp.sum(own * conj(matrix.values))
+    return gradients
+
+
+def of_scale(grad: Matrix, *, a: Matrix, b: Tensor) -> Gradients:
+    terms = precise(grad.values) * conj(a.values)
+    if not b.ndim:
+        return {"a": a.with_values(grad.values * conj(b)), "b": array_namespace(b).sum(terms)}
+    members = _rows(a) // a.shape[-2]
+    return {
+        "a": a.with_values(grad.values * conj(take(flat(b), members))),
+        "b": sum_by(terms, members, flat(b).shape[0]).reshape(b.shape),
+    }
+
+
+def of_transpose(grad: Matrix, *, conjugate: bool) -> Gradients:
+    return {"input": ops.SparseMatrixTranspose(input=grad, conjugate=conjugate)}
+
+
+def of_softmax(grad: Matrix, *, softmax: Matrix) -> Gradients:
+    weights = normalized(softmax.values, _rows(softmax), softmax.indptr.shape[0] - 1)
+    return {
+        "logits": ops.SparseMatrixSoftmaxGrad(
+            softmax=softmax.with_values(weights), grad_softmax=_precise(grad)
+        )
+    }
+
+
+def of_softmax_gradient(upstream: Matrix, *, softmax: Matrix, grad_softmax: Matrix) -> Gradients:
+    p, u, g = map(precise, (softmax.values, upstream.values, _sampled(grad_softmax, softmax)))
+    rows = _rows(softmax)
 
     def expected(x: Tensor) -> Tensor:
         return take(sum_by(p * x, rows, softmax.indptr.shape[0] - 1), rows)
 
-    by_grad = _values_at(softmax, p * (u - expected(u)), grad_softmax)
+    by_grad = _sampled(softmax.with_values(p * (u - expected(u))), grad_softmax)
     return {
         "softmax": softmax.with_values(u * (g - expected(g)) - g * expected(u)),
         "grad_softmax": grad_softmax.with_values(by_grad),
     }
 
 
-def of_from_coo(grad: TensorCSR, *, indices: Tensor) -> Gradients:
+def of_from_coo(grad: Matrix, *, indices: Tensor) -> Gradients:
     places = row_ranks(indices)  # No position repeats, so each rank is a place.
     return {"values": take(grad.values, places)}
 
 
-def of_to_coo(grad: Tensor, *, sparse_matrix: TensorCSR) -> Gradients:
+def of_to_coo(grad: Tensor, *, sparse_matrix: Matrix) -> Gradients:
     return {"sparse_matrix": sparse_matrix.with_values(grad)}
 
 
-def of_from_dense(grad: TensorCSR) -> Gradients:
+def of_from_dense(grad: Matrix) -> Gradients:
     return {"dense_input": ops.CSRSparseMatrixToDense(sparse_input=grad)}
 
 
-def of_to_dense(grad: Tensor, *, sparse_input: TensorCSR) -> Gradients:
-    return {"sparse_input": sparse_input.with_values(grad[tuple(sparse_input._coordinates())])}
+def of_to_dense(grad: Tensor, *, sparse_input: Matrix) -> Gradients:
+    cells = _rows(sparse_input) * grad.shape[-1] + sparse_input.indices
+    return {"sparse_input": sparse_input.with_values(take(flat(grad), cells))}
+
+
+def of_components(grad: Tensor, *, csr_sparse_matrix: Matrix, index: Tensor) -> Gradients:
+    matrix = csr_sparse_matrix
+    first = take(matrix.indptr, flat(as_ids(index)) * matrix.shape[-2])
+    values = take_or_zero(grad, count_up(matrix.nnz, grad) - first)
+    return {"csr_sparse_matrix": matrix.with_values(values)}

@@ -2,23 +2,37 @@
 
 from collections.abc import Set
 
-import torch
+from array_api_compat import array_namespace
 
 from opwright_kernels.gradient_rows import (
     Gradients,
     Tensor,
+    as_ids,
+    cast,
+    conj,
+    constant,
     count_by,
-    inverse,
+    count_true,
+    count_up,
+    divided,
+    flat,
+    is_complex,
     is_traced,
+    max_by,
     ops,
+    padded,
     per_row,
+    precise,
     ranks,
+    root,
     share_among_ties,
     sum_by,
     take,
     through_softmax,
-    widened,
 )
+from opwright_kernels.primitives.modes import MODES, Fold
+
+_LOG_RANGE = 700  # A product whose logarithm is beyond this is near the end of float64's range.
 
 
 class _Slices:
@@ -26,19 +40,15 @@ class _Slices:
 
     def __init__(self, segment_ids: Tensor, grad: Tensor) -> None:
         self._labelled, count = segment_ids.shape, grad.shape[0]
-        ids = segment_ids.reshape(-1).long()
+        self._xp, ids = array_namespace(grad), as_ids(flat(segment_ids))
         self._is_kept = (ids >= 0) & (ids < count)
-        self.ids = torch.where(self._is_kept, ids, count)
-        self.grad = self.padded(grad)
-
-    @staticmethod
-    def padded(segments: Tensor) -> Tensor:
-        return torch.cat([segments, segments.new_zeros(1, *segments.shape[1:])])
+        self.ids = self._xp.where(self._is_kept, ids, count)
+        self.grad = padded(grad)
 
     def rows(self, data: Tensor) -> Tensor:
         """What is left out becomes zero, so that a NaN there goes nowhere."""
-        rows = data.reshape(self.ids.shape[0], *self.grad.shape[1:])
-        return torch.where(per_row(self._is_kept, rows), rows, 0)
+        rows = data.reshape((self.ids.shape[0], *self.grad.shape[1:]))
+        return self._xp.where(per_row(self._is_kept, rows), rows, 0)
 
     def gradients(self, rows: Tensor) -> Gradients:
         return {"data": rows.reshape((*self._labelled, *rows.shape[1:]))}
@@ -50,8 +60,8 @@ def of_sum(grad: Tensor, *, segment_ids: Tensor) -> Gradients:
 
 
 def of_mean(grad: Tensor, *, segment_ids: Tensor) -> Gradients:
-    counts = count_by(segment_ids, grad.shape[0]).clamp(min=1)
-    return {"data": take(widened(grad) / per_row(counts, grad), segment_ids.long())}
+    counts = per_row(count_by(segment_ids, grad.shape[0]), grad)
+    return {"data": take(cast(divided(grad, counts), grad.dtype), segment_ids)}
 
 
 def of_prod(grad: Tensor, *, data: Tensor, segment_ids: Tensor) -> Gradients:
@@ -61,7 +71,7 @@ def of_prod(grad: Tensor, *, data: Tensor, segment_ids: Tensor) -> Gradients:
 
 def of_max(grad: Tensor, *, data: Tensor, segment_ids: Tensor, output: Tensor) -> Gradients:
     slices = _Slices(segment_ids, grad)
-    rows, extremes = slices.rows(data), slices.padded(output)
+    rows, extremes = slices.rows(data), padded(output)
     return slices.gradients(share_among_ties(slices.grad, rows, slices.ids, extremes))
 
 
@@ -69,17 +79,59 @@ of_min = of_max
 
 
 def _times_the_others(grad: Tensor, rows: Tensor, ids: Tensor) -> Tensor:
-    """Multiply each row's gradient by the rest of its segment, without dividing by a zero."""
-    count, rows = grad.shape[0], widened(rows)
-    is_zero = rows == 0
-    factors = torch.where(is_zero, 1, rows)
-    products = ops.UnsortedSegmentProd(data=factors, segment_ids=ids, num_segments=count)
-    other_zeros = take(sum_by(is_zero.int(), ids, count), ids) - is_zero.int()
+    """Multiply each row's gradient by the rest of its segment.
+
+    A zero, an infinity or a NaN cannot be divided out of a product, so those are counted apart.
+    """
+    xp, count, rows = array_namespace(grad), grad.shape[0], precise(rows)
+
+    def among_others(flags: Tensor) -> Tensor:
+        counts = take(count_true(flags, ids, count), ids)
+        return counts - cast(flags, counts.dtype)
+
+    is_zero, is_finite = rows == 0, xp.isfinite(rows)
+    # A complex infinity has no one direction, so it counts as a NaN.
+    is_infinite = xp.zeros_like(is_zero) if is_complex(rows) else xp.isinf(rows)
+    factors = xp.where(is_finite & ~is_zero, rows, 1)
+    if not is_complex(rows):
+        factors = xp.where(is_infinite & (rows < 0), -1, factors)
+    others = _product_of_others(factors, ids, count)
+
+    zeros, infinities = among_others(is_zero), among_others(is_infinite) > 0
     # One other zero makes the result zero, but not its derivative by that zero.
-    zeros = torch.where(is_zero, rows, 0)
-    lone_zero = take(sum_by(zeros, ids, count), ids) - zeros
-    rest = torch.where(other_zeros == 0, 1, torch.where(other_zeros == 1, lone_zero, 0))
-    return take(grad, ids) * (take(products, ids) / factors * rest).conj()
+    own_zero = xp.where(is_zero, rows, 0)
+    lone_zero = take(sum_by(own_zero, ids, count), ids) - own_zero
+    by_zero = xp.where((zeros == 1) & xp.isfinite(others), others, 0) * lone_zero
+    result = xp.where(zeros > 0, by_zero, others)
+    if not is_complex(rows):
+        infinite = xp.copysign(xp.full_like(others, xp.inf), constant(others))
+        result = xp.where(infinities, infinite, result)
+    is_nan = (among_others(~is_finite & ~is_infinite) > 0) | (infinities & (zeros > 0))
+    return take(precise(grad), ids) * conj(xp.where(is_nan, xp.nan, result))
+
+
+def _product_of_others(factors: Tensor, ids: Tensor, count: int) -> Tensor:
+    """For finite factors, none of them zero.
+
+    A segment's product may be out of range where that of all its factors but one is not. Then the
+    factor that pulls hardest that way is kept out of it, as a pivot.
+    """
+    xp = array_namespace(factors)
+    logs = xp.log(xp.abs(constant(factors)))
+    totals = take(sum_by(logs, ids, count), ids)
+    pulls = xp.where(totals < 0, -logs, logs)
+    is_candidate = (xp.abs(totals) > _LOG_RANGE) & (pulls == take(max_by(pulls, ids, count), ids))
+    places = per_row(count_up(factors.shape[0], factors), factors)
+    is_pivot = places == take(max_by(xp.where(is_candidate, places, -1), ids, count), ids)
+
+    def product(rows: Tensor) -> Tensor:
+        return take(ops.UnsortedSegmentProd(data=rows, segment_ids=ids, num_segments=count), ids)
+
+    rest = xp.where(is_pivot, 1, factors)
+    pivots = xp.where(is_pivot, 1, product(xp.where(is_pivot, factors, 1)))
+    has_pivot = xp.abs(totals) > _LOG_RANGE
+    whole = product(rest)
+    return xp.where(has_pivot, whole * (pivots / rest), whole / rest)
 
 
 def of_reduce(
@@ -93,53 +145,59 @@ def of_reduce(
     ddof: int,
     wanted: Set[str],
 ) -> Gradients:
-    grad, rows, ids = grad.movedim(axis, 0), data.movedim(axis, 0), segment_ids.long()
+    xp, how = array_namespace(grad), MODES[mode]
+    grad, rows, ids = xp.moveaxis(grad, axis, 0), xp.moveaxis(data, axis, 0), as_ids(segment_ids)
     count = grad.shape[0]
-    if skip_nan:
-        is_number = ~rows.isnan()
-        counts = sum_by(is_number.long(), ids, count)
-    else:
-        counts = per_row(count_by(ids, count), grad)
-    if mode == "sum":
-        result = take(grad, ids)
-    elif mode == "mean":
-        result = take(widened(grad) / counts.clamp(min=1), ids)
-    elif mode in ("min", "max"):
+    is_number = ~xp.isnan(rows) if skip_nan else None
+
+    def numbers(values: Tensor, otherwise: float = 0) -> Tensor:
+        return values if is_number is None else xp.where(is_number, values, otherwise)
+
+    counts = count_true(is_number, ids, count) if skip_nan else per_row(count_by(ids, count), grad)
+    if how.is_spread:
+        rows = precise(rows)
+        # From one of the segment's own values, equal ones deviate by exactly nothing.
+        origins = max_by(numbers(xp.real(rows) if is_complex(rows) else rows, -xp.inf), ids, count)
+        if is_complex(rows):
+            origins = origins + 1j * max_by(numbers(xp.imag(rows), -xp.inf), ids, count)
+        shifted = numbers(numbers(rows) / 2 - take(origins, ids) / 2)
+        halves = numbers(shifted - take(divided(sum_by(shifted, ids, count), counts), ids))
+        freedom = xp.where(counts > ddof, counts - ddof, 0)
+        result = _through_spread(grad, halves, ids, freedom, how.takes_root)
+    elif how.fold is Fold.MULTIPLY:
+        result = _times_the_others(grad, numbers(rows, 1), ids)
+    elif how.fold.selects:
         extremes = ops.SegmentReduce(
-            data=rows.detach(), segment_ids=ids, num_segments=count, mode=mode, skip_nan=skip_nan
+            data=constant(rows), segment_ids=ids, num_segments=count, mode=mode, skip_nan=skip_nan
         )
         result = share_among_ties(grad, rows, ids, extremes, skip_nan)
-    elif mode == "prod":
-        result = _times_the_others(grad, torch.where(is_number, rows, 1) if skip_nan else rows, ids)
     else:
-        numbers = widened(torch.where(is_number, rows, 0) if skip_nan else rows)
-        deviations = numbers - take(sum_by(numbers, ids, count) / counts.clamp(min=1), ids)
-        deviations = torch.where(is_number, deviations, 0) if skip_nan else deviations
-        result = _through_spread(widened(grad), deviations, ids, counts - ddof, mode)
-    gradients = {
-        "data": (torch.where(is_number, result, 0) if skip_nan else result).movedim(0, axis)
-    }
+        result = take(cast(divided(grad, counts), grad.dtype) if how.divides else grad, ids)
+    gradients = {"data": xp.moveaxis(numbers(result), 0, axis)}
     if "fill_value" in wanted:
-        gradients["fill_value"] = torch.where(counts == 0, grad, 0).sum()
+        gradients["fill_value"] = xp.sum(xp.where(counts == 0, precise(grad), 0))
     return gradients
 
 
 def _through_spread(
-    grad: Tensor, deviations: Tensor, ids: Tensor, freedom: Tensor, mode: str
+    grad: Tensor, halves: Tensor, ids: Tensor, freedom: Tensor, takes_root: bool
 ) -> Tensor:
-    """Where the spread is zero or undefined, so that it has no slope, the gradient is zero."""
-    scale = inverse(freedom.clamp(min=0).to(grad.dtype))
-    if mode == "var":
-        return deviations * take(2 * grad * scale, ids)
-    variances = sum_by(deviations.square(), ids, grad.shape[0]) * scale
-    is_flat = variances == 0
-    slopes = torch.where(is_flat, 0, torch.where(is_flat, 1, variances).rsqrt())
-    return deviations * take(grad * scale * slopes, ids)
+    """`halves` holds half of each deviation, which cannot overflow.
+
+    Where the spread is zero or undefined, so that it has no slope, the gradient is zero.
+    """
+    xp, count = array_namespace(grad), grad.shape[0]
+    if not takes_root:
+        return halves * take(divided(grad, freedom), ids) * 4
+    # The slope does not depend on the scale, so the squares need neither overflow nor underflow.
+    scaled = divided(halves, take(max_by(xp.abs(halves), ids, count), ids))
+    squares = xp.real(scaled * conj(scaled)) if is_complex(scaled) else scaled * scaled
+    return scaled * take(divided(grad, root(sum_by(squares, ids, count) * freedom)), ids)
 
 
 def of_softmax(grad: Tensor, *, output: Tensor, segment_ids: Tensor) -> Gradients:
-    ids, count = segment_ids.long(), segment_ids.shape[0]
-    if not is_traced(ids) and count and (largest := int(ids.max())) < count:
+    xp, ids, count = array_namespace(grad), as_ids(segment_ids), segment_ids.shape[0]
+    if not is_traced(ids) and count and (largest := int(xp.max(ids))) < count:
         count = largest + 1
     else:
         ids = ranks(ids)
@@ -147,5 +205,5 @@ def of_softmax(grad: Tensor, *, output: Tensor, segment_ids: Tensor) -> Gradient
 
 
 def of_log_sum_exp(grad: Tensor, *, data: Tensor, segment_ids: Tensor) -> Gradients:
-    weights = ops.SegmentSoftmax(data=data, segment_ids=segment_ids)
-    return {"data": weights * take(grad, segment_ids.long())}
+    weights = ops.SegmentSoftmax(data=precise(data), segment_ids=segment_ids)
+    return {"data": weights * take(grad, segment_ids)}

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from opwright_runtime._core.opaque import is_made_of_arrays
+from opwright_runtime._core.opaque import is_constant, is_made_of_arrays
 
 _FAMILIAR = (np.ndarray, int, bool, float, str, type(None))
 # A longer list is data, and its first items speak for the rest.
@@ -25,6 +25,19 @@ class Adapter(Protocol):
 
     def enlist(self, op: Any) -> None:
         """Tell the library what it must know of an op before any call."""
+
+
+class Holder(Adapter, Protocol):
+    """The adapter of a library whose arrays an opaque value can be made of."""
+
+    def runs_numpy(self) -> bool:
+        """False while the library is reading Python code, and would translate NumPy's calls."""
+
+    def to_numpy(self, array: Any) -> Any:
+        """The values of one of the library's arrays, or None while they are being traced."""
+
+    def convert(self, value: Any, like: Any) -> Any:
+        """An array, a list or an opaque value, made of the library's arrays on `like`'s device."""
 
 
 _adapters: list[Adapter] = []
@@ -53,7 +66,9 @@ def _owner_of(value: Any) -> Any:
     for adapter in _adapters:
         if adapter.owns(value):
             return adapter
-    return owner(value.__opaque_arrays__()) if is_made_of_arrays(type(value)) else None
+    if is_made_of_arrays(type(value)) and not is_constant(value):
+        return owner(value.__opaque_arrays__())
+    return None
 
 
 def adapter_for(arguments: Sequence[Any]) -> Any:

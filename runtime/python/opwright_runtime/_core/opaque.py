@@ -37,6 +37,11 @@ def is_made_of_arrays(kind: type) -> bool:
     return hasattr(kind, "__opaque_arrays__")
 
 
+def is_constant(value: object) -> bool:
+    """Whether an opaque value says that it holds NumPy's or CuPy's arrays, which never change."""
+    return getattr(value, "__opaque_constant__", False)
+
+
 def accept(kind: Any, value: Any) -> Any:
     """The value as an instance of an opaque class, or else `NotImplemented`."""
     if type(value) is StandIn:

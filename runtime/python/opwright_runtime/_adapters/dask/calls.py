@@ -7,8 +7,8 @@ from typing import Any
 import dask.array as da
 import numpy as np
 
+from opwright_runtime._adapters._axes import label_axes
 from opwright_runtime._adapters._common import naming
-from opwright_runtime._adapters.dask.axes import label_axes
 from opwright_runtime._adapters.dask.graph import Grid
 from opwright_runtime._adapters.dask.tasks import Job, checks_on, combiner_of, solve
 from opwright_runtime._core import value_checks

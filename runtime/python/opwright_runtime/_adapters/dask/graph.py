@@ -11,7 +11,7 @@ import numpy as np
 from dask.highlevelgraph import HighLevelGraph
 from dask.tokenize import tokenize
 
-from opwright_runtime._adapters.dask.axes import Label
+from opwright_runtime._adapters._axes import Label
 from opwright_runtime._adapters.dask.tasks import Job
 from opwright_runtime._language.combining import Combine
 

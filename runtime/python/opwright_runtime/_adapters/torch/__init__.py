@@ -1,4 +1,8 @@
-"""Tensors in, tensors out, with gradients."""
+"""Tensors in, tensors out, with gradients.
+
+`torch.compile` traces this module. The others are imported late, so that a PyTorch that is too old
+for them costs a program nothing until it passes a tensor.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,19 +10,18 @@ from typing import Any
 import torch
 
 from opwright_runtime._adapters._common import pack
-from opwright_runtime._adapters.torch.csr import TensorCSR
-from opwright_runtime._adapters.torch.library import adapt
-from opwright_runtime._adapters.torch.schema import each
 from opwright_runtime._core.op import Op
 
 PRIORITY = 1
 
 
 def owns(value: object) -> bool:
-    return isinstance(value, (torch.Tensor, TensorCSR))
+    return isinstance(value, torch.Tensor)
 
 
 def enlist(op: Op[Any]) -> None:
+    from opwright_runtime._adapters.torch.library import adapt
+
     adapt(op)
 
 
@@ -26,12 +29,29 @@ def call(op: Op[Any], arguments: Sequence[Any]) -> Any:
     if torch.compiler.is_dynamo_compiling():
         from opwright_runtime._adapters.torch.compiled import call_in_graph
 
-        outputs = call_in_graph(op, arguments)
-    else:
-        outputs = adapt(op).call(arguments)
-    pairs = zip(op.signature.outputs, outputs, strict=True)
-    return pack(op, [each(x, value, _opaque) if x.opaque else value for x, value in pairs])
+        return pack(op, call_in_graph(op, arguments))
+    from opwright_runtime._adapters.torch.library import adapt
+
+    return pack(op, adapt(op).call(arguments))
 
 
-def _opaque(value: Any) -> Any:
-    return TensorCSR(value) if type(value) is list else value
+def runs_numpy() -> bool:
+    return not torch.compiler.is_dynamo_compiling()
+
+
+def to_numpy(tensor: torch.Tensor) -> Any:
+    if torch.compiler.is_dynamo_compiling():
+        return None
+    from opwright_runtime._adapters.torch import tensors
+
+    return None if tensors.is_traced(tensor) else tensors.to_array(tensor.cpu())
+
+
+def convert(value: Any, like: torch.Tensor) -> Any:
+    if torch.compiler.is_dynamo_compiling():
+        from opwright_runtime._adapters.torch.compiled import convert_in_graph
+
+        return convert_in_graph(value, like)
+    from opwright_runtime._adapters.torch import tensors
+
+    return tensors.convert(value, like.device, copy=True)

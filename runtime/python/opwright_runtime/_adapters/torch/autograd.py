@@ -1,129 +1,58 @@
-"""Carries gradients back through an op, as the `gradient` of its spec says."""
+"""Records a call for autograd, and carries gradients back through it."""
 
-import inspect
-import keyword
-from collections.abc import Callable, Sequence
-from functools import cached_property
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch.utils._pytree import tree_flatten, tree_leaves, tree_map_only, tree_unflatten
 
-from opwright_runtime._adapters.torch.csr import TensorCSR
-from opwright_runtime._adapters.torch.schema import Kind, Schema, each, lift
-from opwright_runtime._core.op import Op
-from opwright_runtime._core.references import resolve
-from opwright_runtime._core.registry import load_ops
-from opwright_runtime._language import dtypes
-from opwright_runtime._language.signature import Argument
-
-_INEXACT = frozenset(dtypes.expand(["float", "complex"]))
+from opwright_runtime._adapters._common import each, take_out, unpack
+from opwright_runtime._adapters._gradient import Gradient
+from opwright_runtime._adapters.torch.schema import Schema
 
 
-def _is_differentiable(op: Op[Any], argument: Argument) -> bool:
-    return not _INEXACT.isdisjoint(op.signature.dtypes(argument))
-
-
-def _spelling(name: str) -> str:
-    return name + "_" * keyword.iskeyword(name)
-
-
-class Gradient:
+class Backward:
     def __init__(self, schema: Schema) -> None:
-        self._schema, self._op, self._name = schema, schema.op, schema.signature.name
-
-    @cached_property
-    def _rule(self) -> tuple[Callable[..., dict[str, Any]], list[str]]:
-        """The gradient function, and the keywords that it takes."""
-        reference = self._op.gradient
-        if reference is None:
-            return lambda *grads: {}, []
-        if ":" not in reference:
-            return self._through(load_ops(self._op.package)[reference])
-        function = resolve(reference)
-        parameters = inspect.signature(function).parameters.values()
-        return function, [x.name for x in parameters if x.kind is x.KEYWORD_ONLY]
-
-    def _through(self, other: Op[Any]) -> tuple[Callable[..., dict[str, Any]], list[str]]:
-        inputs, attrs = other.signature.inputs, other.signature.parameters
-        sources = [x.name for x in self._op.signature.inputs if _is_differentiable(self._op, x)]
-
-        def function(*grads: Any, **known: Any) -> dict[str, Any]:
-            passed = {x.name: known.get(_spelling(x.name)) for x in inputs}
-            rest = [x.name for x in inputs if _spelling(x.name) not in known and not x.optional]
-            if len(rest) != len(grads) or len(other.signature.outputs) > len(sources):
-                raise NotImplementedError(
-                    f"{self._name}: the arguments of its gradient, {other.signature.name}, do not "
-                    "line up with its own; name a function that makes the call in its spec"
-                )
-            passed.update(zip(rest, grads, strict=True))
-            results = other.run(passed, {x.name: known.get(_spelling(x.name)) for x in attrs})
-            return dict(zip(sources, results, strict=False))
-
-        return function, [_spelling(x.name) for x in inputs] + [_spelling(x.name) for x in attrs]
+        self._schema = schema
+        self._gradient = Gradient(schema, "detach that tensor if it needs none")
 
     def save(self, ctx: Any, inputs: Sequence[Any], output: Any) -> None:
-        """Keep only what the gradient asks for, so that the rest may be freed or written to."""
         schema = self._schema
         ctx.traced_shapes = [_traced_shape(x) for x in tree_leaves(output)]
-        outputs = list(zip(schema.outputs, schema.per_output(output), strict=True))
-        arguments = [*outputs, *zip(schema.inputs, inputs, strict=False)]
-        offered: dict[str, Any] = {}
-        for (x, kind), value in arguments:
-            if kind in ("tensor", "csr"):
-                offered[f"{x.name}_shape"] = each(x, lift(x, kind, value), lambda v: tuple(v.shape))
-        offered.update((f"{x.name}_output", value) for (x, _), value in outputs)
-        offered.update((_spelling(x.name), value) for (x, _), value in arguments)
-        attrs = zip(schema.signature.parameters, inputs[len(schema.inputs) :], strict=True)
-        offered.update((_spelling(x.name), value) for x, value in attrs)
-
-        asked = {name: offered[name] for name in self._rule[1] if name in offered}
-        ctx.kinds = {f"{x.name}_output": (x, kind) for x, kind in schema.outputs}
-        ctx.kinds.update((_spelling(x.name), (x, kind)) for (x, kind), _ in arguments)
-        patterns = [
-            each(x, value, _pattern) if kind == "csr" else None for (x, kind), value in outputs
-        ]
-        leaves, ctx.structure = tree_flatten((asked, patterns))
-        ctx.save_for_backward(*(x if isinstance(x, torch.Tensor) else None for x in leaves))
-        ctx.constants = [None if isinstance(x, torch.Tensor) else x for x in leaves]
+        outputs = unpack(schema.op, output)
+        asked = self._gradient.ask(
+            schema.lift(schema.inputs, inputs), schema.lift(schema.outputs, outputs)
+        )
+        # The gradient of an opaque value has the value's own integers, and its outline.
+        pairs = zip(schema.outputs, outputs, strict=True)
+        frames = [each(x, v, _frame) if kind == "arrays" else None for (x, kind), v in pairs]
+        saved, ctx.restore = take_out([asked, frames], torch.Tensor)
+        ctx.save_for_backward(*saved)
 
     def backward(self, ctx: Any, *grads: Any) -> tuple[Any, ...]:
         return self.carry_back(ctx, ctx.needs_input_grad, grads)
 
     def carry_back(self, ctx: Any, needs: Sequence[Any], grads: Sequence[Any]) -> tuple[Any, ...]:
-        schema, (function, keywords) = self._schema, self._rule
-        pairs = zip(ctx.saved_tensors, ctx.constants, strict=True)
-        asked, patterns = tree_unflatten([b if a is None else a for a, b in pairs], ctx.structure)
-        for name in asked.keys() & ctx.kinds.keys():
-            x, kind = ctx.kinds[name]
-            asked[name] = lift(x, kind, asked[name])
-        wanted = [
-            x.name
-            for (x, _), need in zip(schema.inputs, needs, strict=False)
-            if any(tree_leaves(need))
-        ]
-        if "wanted" in keywords:
-            asked.setdefault("wanted", frozenset(wanted))
-        leaves, structure = tree_flatten(
-            tree_map_only(torch.Tensor, torch.Tensor.to_dense, list(grads))
-        )
-        dense = tree_unflatten(map(_restated, leaves, ctx.traced_shapes), structure)
-        upstream = [
-            _upstream(x, kind, grad, pattern)
-            for (x, kind), grad, pattern in zip(schema.outputs, dense, patterns, strict=True)
-            if _is_differentiable(self._op, x)
-        ]
-        found = function(*upstream, **asked)
+        schema = self._schema
+        asked, frames = ctx.restore(ctx.saved_tensors)
+        for name in self._gradient.sizes.intersection(asked):
+            asked[name] = tree_map_only(torch.Tensor, torch.Tensor.tolist, asked[name])
+        pairs = list(zip(schema.inputs, needs, strict=False))
+        wanted = [x.name for (x, _), need in pairs if any(tree_leaves(need))]
+        leaves, structure = tree_flatten(tree_map_only(torch.Tensor, _dense, list(grads)))
+        dense = tree_unflatten(list(map(_restated, leaves, ctx.traced_shapes)), structure)
+        upstream = schema.lift(schema.outputs, list(map(_framed, dense, frames)))
+        found = self._gradient.run(upstream, asked, wanted)
         results = [tree_map_only(bool, lambda _: None, need) for need in needs]
-        for i, (x, kind) in enumerate(schema.inputs):
+        for i, ((x, kind), need) in enumerate(pairs):
             if x.name in wanted:
-                if found.get(x.name) is None:
-                    raise NotImplementedError(
-                        f"{self._name} has no gradient with respect to {x.name}; "
-                        "detach that tensor if it needs none"
-                    )
-                results[i] = each(x, found[x.name], _downstream, kind)
+                parts = each(x, found[x.name], _parts if kind == "arrays" else lambda grad: grad)
+                results[i] = _needed(parts, need)
         return tuple(results)
+
+
+def _dense(grad: torch.Tensor) -> torch.Tensor:
+    return grad if grad.layout == torch.strided else grad.to_dense()
 
 
 def _traced_shape(output: Any) -> Any:
@@ -142,55 +71,69 @@ def _restated(grad: Any, shape: Any) -> Any:
     )
 
 
-def _pattern(parts: Sequence[torch.Tensor]) -> list[Any]:
-    return [None, *parts[1:]]
+def _frame(parts: Sequence[torch.Tensor]) -> list[Any]:
+    return [None if x.is_floating_point() or x.is_complex() else x for x in parts]
 
 
-def _upstream(output: Argument, kind: Kind, grad: Any, pattern: Any) -> Any:
-    if kind != "csr" or grad is None:
-        return grad
-    if output.is_list:
-        return [TensorCSR(p).with_values(g[0]) for g, p in zip(grad, pattern, strict=True)]
-    return TensorCSR(pattern).with_values(grad[0])
+def _framed(grad: Any, frame: Any) -> Any:
+    if isinstance(frame, list) and grad is not None:
+        return list(map(_framed, grad, frame))
+    return grad if frame is None else frame
 
 
-def _downstream(grad: Any, kind: Kind) -> Any:
-    return [grad.values, None, None, None] if kind == "csr" else grad
+def _parts(grad: Any) -> list[Any]:
+    return [*grad.__opaque_arrays__(), None]
 
 
-class Unregistered(torch.autograd.Function):  # type: ignore[misc]
-    """Records a call that cannot be a registered op's. It sees only tensors in flat lists."""
+def _needed(grad: Any, need: Any) -> Any:
+    if isinstance(need, list):
+        return [_needed(*pair) for pair in zip(grad, need, strict=True)]
+    return grad if need else None
+
+
+class Recorded(torch.autograd.Function):  # type: ignore[misc]
+    """For `torch.func`, and for calls that cannot be a registered op's. It sees only flat lists."""
 
     @classmethod
-    def run(cls, schema: Schema, gradient: Gradient, lowered: list[Any]) -> Any:
+    def run(cls, op: Any, is_dispatched: bool, lowered: list[Any]) -> Any:
         leaves, structure = tree_flatten(lowered)
-        call = _Call(schema, gradient, structure)
+        call = _Call(op, is_dispatched, structure)
         outputs = cls.apply(call, *leaves)
         return tree_unflatten(outputs, call.outputs)
 
     @staticmethod
     def forward(call: "_Call", *leaves: Any) -> tuple[Any, ...]:
-        result = call.schema.execute(*tree_unflatten(leaves, call.inputs))
-        outputs, call.outputs = tree_flatten(result)
+        run = call.op.registered if call.is_dispatched else call.op.schema.execute
+        outputs, call.outputs = tree_flatten(run(*tree_unflatten(leaves, call.inputs)))
         return tuple(outputs)
 
     @staticmethod
     def setup_context(ctx: Any, inputs: Sequence[Any], output: Any) -> None:
         call = ctx.call = inputs[0]
         lowered = tree_unflatten(inputs[1:], call.inputs)
-        call.gradient.save(ctx, lowered, tree_unflatten(output, call.outputs))
+        call.op.backward.save(ctx, lowered, tree_unflatten(output, call.outputs))
 
     @staticmethod
     def backward(ctx: Any, *grads: Any) -> tuple[Any, ...]:
         call = ctx.call
         needs = tree_unflatten(ctx.needs_input_grad[1:], call.inputs)
-        upstream = call.schema.per_output(tree_unflatten(grads, call.outputs))
-        return None, *tree_leaves(call.gradient.carry_back(ctx, needs, upstream))
+        upstream = unpack(call.op.schema.op, tree_unflatten(grads, call.outputs))
+        return None, *tree_leaves(call.op.backward.carry_back(ctx, needs, upstream))
+
+    @staticmethod
+    def vmap(info: Any, in_dims: Sequence[Any], call: "_Call", *leaves: Any) -> tuple[Any, Any]:
+        axes, lowered = (tree_unflatten(flat, call.inputs) for flat in (in_dims[1:], leaves))
+        result, out_axes = call.op.call_batch(call.is_dispatched, info, axes, *lowered)
+        outputs, call.outputs = tree_flatten(result)
+        return tuple(outputs), tuple(tree_leaves(out_axes))
 
 
 class _Call:
     """How the flat lists of one call are nested."""
 
-    def __init__(self, schema: Schema, gradient: Gradient, inputs: Any) -> None:
-        self.schema, self.gradient, self.inputs = schema, gradient, inputs
+    def __init__(self, op: Any, is_dispatched: bool, inputs: Any) -> None:
+        self.op, self.is_dispatched, self.inputs = op, is_dispatched, inputs
         self.outputs: Any = None
+
+    def __repr__(self) -> str:  # `torch.jit.trace` compares the text of two traces.
+        return str(self.op.schema.signature.name)

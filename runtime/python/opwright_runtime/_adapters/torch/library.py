@@ -1,5 +1,6 @@
-"""Registers an op with `torch.library` when it first meets a tensor, and calls it."""
+"""Registers an op with `torch.library`, and calls it."""
 
+import os
 import threading
 from collections.abc import Hashable, Sequence
 from functools import partial
@@ -7,60 +8,88 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch._library.effects import EffectType
 from torch.autograd import forward_ad
-from torch.utils._pytree import tree_leaves
+from torch.utils._pytree import tree_leaves, tree_map
 
-from opwright_runtime._adapters.torch.autograd import Gradient, Unregistered
+from opwright_runtime._adapters._common import unpack
+from opwright_runtime._adapters.torch.autograd import Backward, Recorded
+from opwright_runtime._adapters.torch.batches import call_batch
 from opwright_runtime._adapters.torch.fakes import fake_outputs
-from opwright_runtime._adapters.torch.schema import Schema, tensors_in
+from opwright_runtime._adapters.torch.schema import Schema, identifier, tensors_in
 from opwright_runtime._adapters.torch.tensors import DTYPES
 from opwright_runtime._core.op import Op
 from opwright_runtime._core.registry import load_ops
 from opwright_runtime._core.specialization import REMEMBERED
 from opwright_runtime._language.unify import Typing
 
+# A call waits for the stream to hear its checks' verdict, which a CUDA graph cannot record.
+_TAGS = (torch.Tag.pt2_compliant_tag, torch.Tag.cudagraph_unsafe)
+
 
 class TorchOp:
     def __init__(self, op: Op[Any]) -> None:
         self.schema = Schema(op)
-        self._gradient = Gradient(self.schema)
+        self.backward = Backward(self.schema)
         self.registered: Any = None
         self._lowered_attrs: dict[Hashable, list[Any]] = {}
         is_original = load_ops(op.package).get(op.signature.name) is op  # and no copy from `on`
         if is_original and (text := self.schema.text()):
-            self._register(op.package.replace(".", "_"), op.signature.name, text)
+            namespace = identifier(op.package.replace(".", "_"))
+            self._register(namespace, identifier(op.signature.name), text)
 
     def _register(self, namespace: str, name: str, text: str) -> None:
-        qualified = f"{namespace}::{name}"
-        if qualified in _libraries:  # Its package has been loaded again.
-            _libraries[qualified]._destroy()
-        library = _libraries[qualified] = torch.library.Library(namespace, "FRAGMENT")
-        library.define(name + text, tags=[torch.Tag.pt2_compliant_tag])
+        qualified, operators = f"{namespace}::{name}", getattr(torch.ops, namespace)
+        # Kept by PyTorch, since a package that is loaded again may bring its runtime with it.
+        libraries = vars(operators).setdefault("_libraries", {})
+        if name in libraries:
+            libraries[name]._destroy()
+        library = libraries[name] = torch.library.Library(namespace, "FRAGMENT")
+        library.define(name + text, tags=_TAGS)
         library.impl(name, self.schema.execute, "CompositeExplicitAutograd")
         torch.library.register_fake(qualified, partial(fake_outputs, self.schema), lib=library)
-        gradient = self._gradient
         torch.library.register_autograd(
-            qualified, gradient.backward, setup_context=gradient.save, lib=library
+            qualified, self.backward.backward, setup_context=self.backward.save, lib=library
         )
-        self.registered = getattr(getattr(torch.ops, namespace), name).default
+        torch.library.register_vmap(qualified, partial(self.call_batch, True), lib=library)
+        if not self.schema.op.pure:  # So that no call is merged with another, moved or dropped.
+            library._register_effectful_op(qualified, EffectType.ORDERED)
+        self.registered = getattr(operators, name).default
 
     def call(self, arguments: Sequence[Any]) -> list[Any]:
+        """Give one value per output."""
+        return self.schema.lift(self.schema.outputs, self.call_lowering(arguments))
+
+    def call_lowering(self, arguments: Sequence[Any]) -> list[Any]:
         """Give one lowered value per output."""
         schema, count = self.schema, len(self.schema.inputs)
-        # The transforms of `torch.func` do not take the gradient of a registered op.
-        is_dispatched = self.registered is not None and not _is_transformed()
-        key = self._key(arguments) if is_dispatched else None
+        key = self._key(arguments) if self.registered is not None else None
         if (attrs := self._lowered_attrs.get(key)) is not None:
-            lowered = [*arguments[:count], *attrs]
+            is_dispatched, lowered = True, [*arguments[:count], *attrs]
         else:
             typing, lowered = schema.lower(arguments)
-            is_dispatched = is_dispatched and self._fits(typing, lowered)
-            if is_dispatched and key is not None and len(self._lowered_attrs) < REMEMBERED:
+            is_dispatched = self.registered is not None and self._fits(typing, lowered)
+            is_as_given = all(
+                new is old or not isinstance(old, torch.Tensor)
+                for new, old in zip(lowered[:count], arguments, strict=False)
+            )
+            if is_dispatched and is_as_given and key and len(self._lowered_attrs) < REMEMBERED:
                 self._lowered_attrs[key] = lowered[count:]
         self._refuse_silent_detachment(lowered)
-        if is_dispatched:
-            return schema.per_output(self.registered(*lowered))
-        return schema.per_output(Unregistered.run(schema, self._gradient, lowered))
+        return unpack(schema.op, self._run(is_dispatched, lowered))
+
+    def _run(self, is_dispatched: bool, lowered: list[Any]) -> Any:
+        # The transforms of `torch.func` do not take the gradient of a registered op.
+        if is_dispatched and not _is_transformed():
+            return self.registered(*lowered)
+        return Recorded.run(self, is_dispatched, lowered)
+
+    def call_batch(
+        self, is_dispatched: bool, info: Any, axes: Sequence[Any], *lowered: Any
+    ) -> tuple[Any, Any]:
+        run = partial(self._run, is_dispatched)
+        result = call_batch(self.schema, run, info.batch_size, axes, lowered)
+        return result, tree_map(lambda x: None if x is None else 0, result)
 
     def _key(self, arguments: Sequence[Any]) -> Hashable:
         """All that lowering reads of a call whose inputs need none, or else None."""
@@ -79,10 +108,11 @@ class TorchOp:
 
     def _fits(self, typing: Typing, lowered: Sequence[Any]) -> bool:
         """Whether every input and output of this call can be a tensor."""
-        signature = self.schema.signature
-        names = [
-            typing.variables.get(x.type or "") or signature.dtypes(x) for x in signature.outputs
-        ]
+        schema = self.schema
+        pairs = zip(schema.inputs, lowered, strict=False)
+        if any(kind in ("size", "sizes") and tensors_in(value) for (_, kind), value in pairs):
+            return False  # `torch.jit.trace` follows a size only if it stays a tensor.
+        names = [schema.output_dtype(x, typing) for x, _ in schema.outputs if x.type]
         items = [item for x in lowered for item in (x if isinstance(x, list) else [x])]
         return all(name in DTYPES for name in tree_leaves(names)) and not any(
             isinstance(item, np.ndarray) for item in items
@@ -105,13 +135,15 @@ class TorchOp:
 
 
 _is_transformed = torch._C._are_functorch_transforms_active
-_libraries: dict[str, torch.library.Library] = {}
 _adapted: dict[Op[Any], TorchOp] = {}
-_lock = threading.Lock()
+_lock = threading.RLock()  # Adapting may import a module that calls an op.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_lock._at_fork_reinit)  # type: ignore[attr-defined]
 
 
 def adapt(op: Op[Any]) -> TorchOp:
-    with _lock:
-        if op not in _adapted:
-            _adapted[op] = TorchOp(op)
-        return _adapted[op]
+    if op not in _adapted:
+        with _lock:
+            if op not in _adapted:
+                _adapted[op] = TorchOp(op)
+    return _adapted[op]

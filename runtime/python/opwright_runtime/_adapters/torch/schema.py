@@ -1,56 +1,38 @@
-"""The form in which an op's arguments and outputs pass through PyTorch's dispatcher."""
+"""The form in which an op's arguments and outputs pass through PyTorch's dispatcher.
 
-from collections.abc import Callable, Sequence
-from functools import cache
-from typing import Any, Literal, TypeAlias
+An opaque value that is made of arrays goes as a list of them, and then its outline: a tensor with
+no elements that is there for its shape, which a tracer can follow.
+"""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
 from torch.utils._pytree import tree_leaves
 
-from opwright_runtime._adapters._common import naming
-from opwright_runtime._adapters.torch import csr, tensors
+from opwright_runtime._adapters._common import each, map_arrays, naming, unpack
+from opwright_runtime._adapters._form import Form, Kind
+from opwright_runtime._adapters.torch import tensors
+from opwright_runtime._core import opaque
 from opwright_runtime._core.arrays import dtype_name, numpy_dtype
 from opwright_runtime._core.op import Op
-from opwright_runtime._core.references import resolve
-from opwright_runtime._csr import CSRMatrix
-from opwright_runtime._language import dtypes
 from opwright_runtime._language.rules import declared_rank
 from opwright_runtime._language.signature import Argument, Attr
 from opwright_runtime._language.unify import Typing
 
-# A `size` is an int and `sizes` a list of ints, so that fake shapes can follow from them.
-# A `csr` is a list of four tensors. An `object` is nothing that the dispatcher can carry.
-Kind: TypeAlias = Literal["tensor", "size", "sizes", "csr", "object"]
-
 _CPU = torch.device("cpu")
-_KIND_TYPES = {"tensor": "Tensor", "size": "SymInt", "sizes": "SymInt[]", "csr": "Tensor[]"}
+_HALVES = (torch.float16, torch.bfloat16)
+_KIND_TYPES = {"tensor": "Tensor", "size": "SymInt", "sizes": "SymInt[]", "arrays": "Tensor[]"}
 _ATTR_TYPES = {"int": "int", "float": "float", "bool": "bool", "string": "str", "dtype": "str"}
 
 
-class Schema:
+class Schema(Form):
     def __init__(self, op: Op[Any]) -> None:
-        self.op, self.signature = op, op.signature
+        super().__init__(op)
         # A copy, because a call may replace `call`, which would undo a compiled graph's guards.
         self._on_arrays = op.on(op.backend)
-        self.inputs = [(x, self._input_kind(x)) for x in op.signature.inputs]
-        self.outputs = [(x, self._kind(x)) for x in op.signature.outputs]
-
-    def _kind(self, argument: Argument) -> Kind:
-        if not argument.opaque:
-            return "tensor"
-        return "csr" if resolve(self.op.opaque_types[argument.opaque]) is CSRMatrix else "object"
-
-    def _input_kind(self, x: Argument) -> Kind:
-        signature, read = self.signature, self.op.value_inputs
-        if x.name not in read or x.is_list or x.opaque or x.reference:
-            return self._kind(x)
-        # Ints have no dtype, so they cannot pass one on to an output.
-        passes_dtype = signature.variable(x) and any(y.type == x.type for y in signature.outputs)
-        if passes_dtype or not set(signature.dtypes(x)) <= set(dtypes.INTEGER) - {"uint64"}:
-            return "tensor"
-        kinds: dict[int | None, Kind] = {0: "size", 1: "sizes"}
-        return kinds.get(declared_rank(x), "tensor")
 
     def text(self) -> str | None:
         """The op's schema for `torch.library`, if it can have one."""
@@ -59,39 +41,48 @@ class Schema:
         parameters += [(_attr_type(x), x.name) for x in signature.parameters]
         returns = [_argument_type(x, kind) for x, kind in self.outputs]
         is_foreseeable = all(
-            not x.optional and (signature.variable(x) or len(signature.dtypes(x)) == 1)
+            not x.optional and (not x.type or signature.variable(x) or not signature.dtypes(x)[1:])
             for x in signature.outputs
         )
         if not (returns and all(returns) and is_foreseeable and all(t for t, _ in parameters)):
             return None
-        listed = ", ".join(f"{text} {name}" for text, name in parameters)
+        names = {name for _, name in parameters}
+        listed = ", ".join(f"{text} {identifier(name, names)}" for text, name in parameters)
         return f"({listed}) -> ({', '.join(map(str, returns))})"
 
     def settle(self, arguments: Sequence[Any]) -> tuple[Typing, list[Any], list[Any]]:
         """Have the core settle the dtypes, with an empty array standing in for each tensor."""
-        count = len(self.inputs)
-        stand_ins = [
-            each(x, value, _csr_stand_in if kind == "csr" else _stand_in, x.name)
-            for (x, kind), value in zip(self.inputs, arguments, strict=False)
-        ]
-        return self.op.prepare([*stand_ins, *map(_plain_attr, arguments[count:])])
+        stand_ins = []
+        for (x, kind), value in zip(self.inputs, arguments, strict=False):
+            if kind == "arrays":
+                stand_ins.append(each(x, value, _opaque_stand_in, self.class_of(x), x))
+            else:
+                stand_ins.append(each(x, value, _stand_in, x.name))
+        return self.op.prepare([*stand_ins, *map(_plain_attr, arguments[len(stand_ins) :])])
 
     def lower(self, arguments: Sequence[Any]) -> tuple[Typing, list[Any]]:
         """Turn what a caller passed into what the registered op takes."""
         with naming(self.op):
             given = list(arguments)
             for i, (x, kind) in enumerate(self.inputs):
-                if kind == "csr":
-                    given[i] = each(x, given[i], csr.parts_of)
-            typing, converted, attrs = self.settle(given)
+                if kind == "arrays":
+                    given[i] = each(x, given[i], _accepted, self.class_of(x))
             device = device_of(given)
+            try:
+                typing, converted, attrs = self.settle(given)
+            except TypeError:
+                if not (device.type in ("cpu", "cuda") and torch.is_autocast_enabled(device.type)):
+                    raise
+                # Autocast chose half precision, and not the caller. Its own ops widen so too.
+                given = map_arrays(_widened, given)
+                typing, converted, attrs = self.settle(given)
             lowered = []
             for (x, kind), value, array in zip(self.inputs, given, converted, strict=False):
                 if value is None or kind == "object":
                     lowered.append(array)
-                elif kind == "csr":
-                    lowered.append(each(x, value, lambda parts: [p.to(device) for p in parts]))
-                elif kind != "tensor":
+                elif kind == "arrays":
+                    lowered.append(each(x, value, _parts_on, device))
+                elif kind != "tensor" and not (torch.jit.is_tracing() and _is_live(value)):
                     lowered.append(_sizes(x, value, array))
                 elif x.is_list:
                     lowered.append(
@@ -101,45 +92,65 @@ class Schema:
                     lowered.append(_tensor(x, value, array, device))
         return typing, [*lowered, *map(_lowered_attr, attrs)]
 
+    def lift(self, arguments: Sequence[tuple[Argument, Kind]], values: Sequence[Any]) -> list[Any]:
+        """Lowered inputs or outputs, and whatever follows them, as callers see them."""
+        lifted = list(values)
+        for i, (x, kind) in enumerate(arguments):
+            if kind == "arrays":
+                lifted[i] = each(x, values[i], from_parts, self.class_of(x))
+        return lifted
+
+    def lower_outputs(self, outputs: Sequence[Any]) -> Any:
+        """Like a registered op, give one output or a tuple."""
+        pairs = zip(self.outputs, outputs, strict=True)
+        lowered = tuple(each(x, v, _parts) if kind == "arrays" else v for (x, kind), v in pairs)
+        return lowered[0] if len(lowered) == 1 else lowered
+
     def execute(self, *lowered: Any) -> Any:
-        """Run the op on real tensors. Like a registered op, it returns one output or a tuple."""
-        arguments = list(lowered)
+        """Run the op on real tensors."""
         with tensors.current_stream(device_of(lowered)):
+            arguments = self.lift(self.inputs, lowered)
             with naming(self.op):
-                for i, (x, kind) in enumerate(self.inputs):
-                    arguments[i] = each(x, lowered[i], csr.to_matrix if kind == "csr" else _array)
-            results = self.per_output(self._on_arrays.call(*arguments))
-            converters: dict[Kind, Callable[[Any], Any]] = {
-                "csr": csr.from_matrix,
-                "tensor": tensors.to_output,
-            }
-            outputs = tuple(
-                each(x, result, converters[kind]) if kind in converters else result
-                for (x, kind), result in zip(self.outputs, results, strict=True)
-            )
+                for i, (_, kind) in enumerate(self.inputs):
+                    if kind != "object":
+                        arguments[i] = map_arrays(_array, arguments[i])
+            outputs = unpack(self.op, self._on_arrays.call(*arguments))
+            for i, (x, kind) in enumerate(self.outputs):
+                if kind == "tensor":
+                    outputs[i] = each(x, outputs[i], tensors.to_output)
+                elif kind == "arrays":  # The core cannot tell if these are an input's arrays.
+                    outputs[i] = each(x, outputs[i], lambda v: map_arrays(_copied_output, v))
         for (x, _), value in zip(self.inputs, lowered, strict=False):
             if x.reference:
                 torch.autograd.graph.increment_version(tensors_in(value))
-        return outputs[0] if len(outputs) == 1 else outputs
-
-    def per_output(self, result: Any) -> list[Any]:
-        return [result] if len(self.outputs) == 1 else list(result or ())
+        return self.lower_outputs(outputs)
 
 
-def each(argument: Argument, value: Any, function: Callable[..., Any], *extra: Any) -> Any:
-    """Apply a function to an argument that is present, or to each item of one that is a list."""
-    if value is None:
-        return None
-    if argument.is_list and isinstance(value, list | tuple):
-        return [function(item, *extra) for item in value]
-    if argument.is_list and isinstance(value, torch.Tensor):
-        raise TypeError(f"{argument.name} must be a list of tensors, not Tensor")
-    return function(value, *extra)
+def identifier(name: str, taken: Sequence[str] | set[str] = ()) -> str:
+    """The name, or one like it if PyTorch's parser reserves it."""
+    spelled = name.encode("ascii", "backslashreplace").decode().replace("\\", "_")
+    for candidate in (spelled + "_" * count for count in itertools.count()):
+        if candidate == name or candidate not in taken:
+            try:
+                torch._C.parse_schema(f"f(int {candidate}) -> ()")
+                break
+            except RuntimeError:
+                continue
+    return candidate
 
 
-def lift(argument: Argument, kind: Kind, value: Any) -> Any:
-    """A lowered value as callers see it."""
-    return each(argument, value, csr.TensorCSR) if kind == "csr" else value
+def from_parts(parts: Sequence[Any], kind: Any) -> Any:
+    return kind.__opaque_from_arrays__(parts[:-1], tuple(parts[-1].shape[:-1]))
+
+
+def _parts(value: Any) -> list[torch.Tensor]:
+    arrays = value.__opaque_arrays__()
+    return [*arrays, torch.empty((*value.shape, 0), dtype=torch.bool, device=arrays[0].device)]
+
+
+def _parts_on(value: Any, device: torch.device) -> list[torch.Tensor]:
+    copy = torch.compiler.is_compiling() or not opaque.is_constant(value)
+    return _parts(tensors.convert(value, device, copy=copy))
 
 
 def tensors_in(values: Any) -> list[torch.Tensor]:
@@ -148,14 +159,21 @@ def tensors_in(values: Any) -> list[torch.Tensor]:
 
 def device_of(values: Sequence[Any]) -> torch.device:
     for value in values:
-        for item in value[:1] if isinstance(value, list | tuple) else [value]:
-            if isinstance(item, torch.Tensor) and not item.is_cpu:
-                return item.device
+        if isinstance(value, torch.Tensor):
+            device = value.device
+        elif isinstance(value, list | tuple):
+            device = device_of(value[:1])
+        elif opaque.is_made_of_arrays(type(value)):
+            device = device_of(value.__opaque_arrays__())
+        else:
+            continue
+        if device.type != "cpu":
+            return device
     return _CPU
 
 
 def _argument_type(argument: Argument, kind: Kind) -> str | None:
-    if kind == "object" or argument.reference or (argument.is_list and (kind == "csr")):
+    if kind == "object" or argument.reference or (argument.is_list and kind == "arrays"):
         return None
     text = _KIND_TYPES[kind] + "[]" * argument.is_list
     if argument.optional:
@@ -170,33 +188,48 @@ def _attr_type(attr: Attr) -> str | None:
     return text and text + "[]" * attr.is_list + "?" * (attr.optional or attr.type == "dtype")
 
 
-def _dtype(tensor: torch.Tensor, label: str) -> str:
-    if tensor.layout != torch.strided or tensor.is_nested:
-        raise TypeError(f"{label} must be a dense tensor")
-    if tensor.dtype not in tensors.NAMES:
-        raise TypeError(f"{label} has the unsupported dtype {tensor.dtype}")
-    return tensors.NAMES[tensor.dtype]
+def _accepted(value: Any, kind: type) -> Any:
+    converted = opaque.accept(kind, value)
+    return value if converted is NotImplemented else converted
+
+
+def _widened(value: Any) -> Any:
+    return value.float() if isinstance(value, torch.Tensor) and value.dtype in _HALVES else value
+
+
+def _numpy_dtype(dtype: Any, label: str) -> Any:
+    if not isinstance(dtype, torch.dtype):
+        return dtype
+    if dtype not in tensors.NAMES:
+        raise TypeError(f"{label} has the unsupported dtype {dtype}")
+    return numpy_dtype(tensors.NAMES[dtype])
 
 
 def _stand_in(value: Any, label: str) -> Any:
     if isinstance(value, torch.Tensor):
-        return np.empty(0, numpy_dtype(_dtype(value, label)))
+        if value.layout != torch.strided or value.is_nested:
+            raise TypeError(f"{label} must be a dense tensor")
+        return np.empty(0, _numpy_dtype(value.dtype, label))
     if isinstance(value, list | tuple) and _is_live(value):
-        return _stand_in(next(item for item in value if _is_live(item)), label)
+        # As when they are stacked, so that no item loses digits to a narrower one.
+        items = [_stand_in(item, label) for item in value]
+        widest = torch.bool
+        for tensor in tensors_in(value):
+            widest = torch.promote_types(widest, tensor.dtype)
+        if not tensors_in(value):
+            return 0.0 if any(np.asarray(item).dtype.kind == "f" for item in items) else 0
+        plain = [leaf for leaf in tree_leaves(items) if not isinstance(leaf, np.ndarray)]
+        for number in {type(leaf): leaf for leaf in plain}.values():
+            widest = torch.result_type(torch.empty(0, dtype=widest), number)
+        return np.empty(0, _numpy_dtype(widest, label))
     return 0 if isinstance(value, torch.SymInt) else 0.0 if _is_live(value) else value
 
 
-def _csr_stand_in(value: Any, label: str) -> Any:
-    return _empty_matrix(_dtype(value[0], label)) if _is_parts(value) else value
-
-
-def _is_parts(value: Any) -> bool:
-    return isinstance(value, list | tuple) and len(tensors_in(value)) == len(value) == 4
-
-
-@cache
-def _empty_matrix(dtype: str) -> CSRMatrix:
-    return CSRMatrix([0], [], np.empty(0, numpy_dtype(dtype)), (0, 0))
+def _opaque_stand_in(value: Any, kind: type, argument: Argument) -> Any:
+    if not isinstance(value, kind):
+        return value
+    dtype: Any = getattr(value, "dtype", None)
+    return opaque.StandIn(_numpy_dtype(dtype, argument.name))
 
 
 def _is_live(value: Any) -> bool:
@@ -210,7 +243,15 @@ def _sizes(argument: Argument, value: Any, array: Any) -> Any:
     def read(item: Any) -> Any:
         if isinstance(item, list | tuple):
             return [read(part) for part in item]
-        return item.tolist() if hasattr(item, "tolist") else item
+        if not isinstance(item, torch.Tensor):
+            return item.tolist() if hasattr(item, "tolist") else item
+        try:
+            return read(item.unbind()) if item.dim() else item.item()
+        except RuntimeError as error:
+            if not torch._C._functorch.is_functorch_wrapped_tensor(item):
+                raise
+            problem = f"{argument.name} gives a size, which must be the same for a whole batch"
+            raise ValueError(f"{problem}; pass Python ints") from error
 
     sizes = read(value if _is_live(value) else array)
     items = sizes if isinstance(sizes, list) else [sizes]
@@ -227,21 +268,30 @@ def _tensor(argument: Argument, value: Any, array: Any, device: torch.device) ->
     if isinstance(value, torch.Tensor):
         return value
     if _is_live(value):
-        dtype = tensors.DTYPES[dtype_name(array.dtype)]
-        if isinstance(value, list | tuple):
-            items = [
-                v if _is_live(v) else torch.tensor(v, dtype=dtype, device=device) for v in value
-            ]
-            return torch.stack([_tensor(argument, item, array, device) for item in items])
-        return torch.scalar_tensor(value, dtype=dtype, device=device)
+        return _stacked(value, tensors.DTYPES[dtype_name(array.dtype)], device)
     # Autograd cannot tell if ids are written to before `backward`, so it gets its own.
     is_shared = isinstance(value, np.ndarray) and (argument.reference or not argument.values)
+    if is_shared and value.dtype == array.dtype:
+        array = value  # The core's view of it is read-only.
     tensor = tensors.to_tensor(array, copy=not is_shared)
     return tensor if tensor is array else tensor.to(device)
 
 
+def _stacked(value: Any, dtype: torch.dtype, device: torch.device) -> torch.Tensor:
+    if isinstance(value, torch.Tensor):
+        return value.to(dtype)
+    if isinstance(value, list | tuple) and _is_live(value):
+        return torch.stack([_stacked(item, dtype, device) for item in value])
+    make = torch.scalar_tensor if _is_live(value) else torch.tensor
+    return make(value, dtype=dtype, device=device)
+
+
 def _array(value: Any) -> Any:
     return tensors.to_array(value) if isinstance(value, torch.Tensor) else value
+
+
+def _copied_output(array: Any) -> Any:
+    return tensors.to_output(array.copy())
 
 
 def _plain_attr(value: Any) -> Any:
@@ -250,6 +300,8 @@ def _plain_attr(value: Any) -> Any:
     if isinstance(value, torch.Tensor):
         if value.requires_grad:
             raise TypeError("an attr has no gradient, so detach a tensor that is passed for one")
+        if torch.jit.is_tracing():
+            raise TypeError("a trace would freeze a tensor that is passed for an attr; use int()")
         return tensors.to_array(value.cpu())
     if isinstance(value, torch.dtype):
         return tensors.NAMES.get(value, value)

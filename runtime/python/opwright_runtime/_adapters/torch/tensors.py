@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 import torch
 
+from opwright_runtime._adapters._common import map_arrays
 from opwright_runtime._core.arrays import dtype_name, numpy_dtype
 from opwright_runtime._language import dtypes
 
 DTYPES = {name: getattr(torch, name) for name in ("bool", *dtypes.NUMERIC)}
 NAMES = {dtype: name for name, dtype in DTYPES.items()}
+_LENDS_READ_ONLY = np.lib.NumpyVersion(np.__version__) >= "2.1.0"  # by DLPack
 _ALIGNMENT = 16  # what compiled graphs assume of an op's outputs
 
 
@@ -34,8 +36,18 @@ def current_stream(device: torch.device) -> Iterator[None]:
         yield
         return
     cuda, stream = _module(device).cuda, torch.cuda.current_stream(device)
-    with cuda.Device(device.index), cuda.ExternalStream(stream.cuda_stream, device.index):
+    with cuda.Device(device.index), cuda.Stream.from_external(stream):
         yield
+
+
+def is_traced(tensor: torch.Tensor) -> bool:
+    """Whether its values are unknown, or may be others when a recording is played."""
+    return bool(
+        torch._subclasses.fake_tensor.is_fake(tensor)
+        or tensor.is_meta
+        or torch.jit.is_tracing()
+        or torch._C._functorch.is_functorch_wrapped_tensor(tensor)
+    )
 
 
 def to_array(tensor: torch.Tensor) -> Any:
@@ -52,13 +64,26 @@ def to_tensor(array: Any, *, copy: bool = False) -> Any:
     name = dtype_name(array.dtype)
     if name not in DTYPES:
         return array
-    if copy or any(stride < 0 or stride % array.itemsize for stride in array.strides):
+    is_stuck = isinstance(array, np.ndarray) and not (_LENDS_READ_ONLY or array.flags.writeable)
+    if copy or is_stuck or any(step < 0 or step % array.itemsize for step in array.strides):
         array, copy = array.copy(), True
     if name == "bfloat16":
         return to_tensor(array.view(np.int16), copy=copy).view(torch.bfloat16)
     # A tracer records `from_numpy` as a constant, and does not see DLPack.
     is_host_copy = copy and isinstance(array, np.ndarray)
     return torch.from_numpy(array) if is_host_copy else torch.from_dlpack(array)
+
+
+def convert(value: Any, device: torch.device, *, copy: bool) -> Any:
+    """An array, a list or an opaque value's arrays, as tensors on a device."""
+
+    def one(array: Any) -> Any:
+        if isinstance(array, torch.Tensor):
+            return array
+        array = array if hasattr(array, "strides") else np.asarray(array)
+        return to_tensor(array, copy=copy).to(device)
+
+    return one(value) if isinstance(value, list | tuple) else map_arrays(one, value)
 
 
 def to_output(array: Any) -> Any:

@@ -29,6 +29,8 @@ import org.opwright.types.family.TType;
  * read, and only the real part of its diagonal. A matrix that is not positive definite is refused,
  * and a NaN spreads to the entries that depend on it. {@code L} stores every position that the
  * factoring touches, even where the value comes out as zero.
+ *
+ * <p>It has no gradient, which would take sparse triangular solves, and no op does those.
  */
 @Operator(group = "linalg.sparse")
 public final class SparseMatrixSparseCholesky extends RawOp implements Operand<TType> {

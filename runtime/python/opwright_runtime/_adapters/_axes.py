@@ -14,7 +14,23 @@ _NAMELESS: Label = ("_", 0)
 def label_axes(argument: Argument, rank: int, scope: Scope) -> list[Label]:
     if not argument.shape:
         return [_NAMELESS] * rank
-    rule = parse_shape(argument.shape)
+    runs = _runs(argument.shape, rank, scope)
+    return [(name, i) for name, width in runs for i in range(1 if width is None else width)]
+
+
+def places_of(name: str, argument: Argument, rank: int, scope: Scope) -> list[int]:
+    """The axis at which each mention of a size or a splat starts."""
+    places, axis = [], 0
+    for other, width in _runs(argument.shape, rank, scope) if argument.shape else ():
+        if other == name:
+            places.append(axis)
+        axis += 1 if width is None else width
+    return places
+
+
+def _runs(shape: str, rank: int, scope: Scope) -> list[tuple[str, int | None]]:
+    """Each item of a rule by name, with its number of axes if it is a splat."""
+    rule = parse_shape(shape)
     while rule.kind == "if":
         rule = rule.children[0 if _known(rule.children[1], scope) else 2]
     items = rule.children
@@ -23,7 +39,7 @@ def label_axes(argument: Argument, rank: int, scope: Scope) -> list[Label]:
             size, position = item.children
             axis = _known(position, scope) % rank
             before = _run(items[:i], axis, scope)
-            return [*before, (size.text, 0), *_run(items[i + 1 :], rank - axis - 1, scope)]
+            return [*before, (size.text, None), *_run(items[i + 1 :], rank - axis - 1, scope)]
     return list(_run(items, rank, scope))
 
 
@@ -34,9 +50,11 @@ def _known(node: Node, scope: Scope) -> int:
     return value
 
 
-def _run(items: Sequence[Node], rank: int, scope: Scope) -> Iterator[Label]:
+def _run(items: Sequence[Node], rank: int, scope: Scope) -> Iterator[tuple[str, int | None]]:
     sizes = [scope.evaluate(x.children[0]) if x.kind == "splat" else (None,) for x in items]
     spare = rank - sum(len(each or ()) for each in sizes)
     for item, each in zip(items, sizes, strict=True):
-        name = item.children[0].text if item.kind == "splat" else item.text
-        yield from ((name, i) for i in range(spare if each is None else len(each)))
+        if item.kind == "splat":
+            yield item.children[0].text, spare if each is None else len(each)
+        else:
+            yield item.text, None

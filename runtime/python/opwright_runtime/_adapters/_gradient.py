@@ -1,0 +1,85 @@
+"""Calls an op's gradient as its spec says, on the arrays of any library."""
+
+import inspect
+import keyword
+from collections.abc import Callable, Collection, Sequence
+from functools import cached_property
+from typing import Any
+
+from opwright_runtime._adapters._common import each
+from opwright_runtime._adapters._form import Form
+from opwright_runtime._core.op import Op
+from opwright_runtime._core.references import resolve
+from opwright_runtime._core.registry import load_ops
+
+
+def _spelling(name: str) -> str:
+    return name + "_" * keyword.iskeyword(name)
+
+
+class Gradient:
+    def __init__(self, form: Form, cure: str) -> None:
+        """`cure` says how this library's users keep an input out of differentiation."""
+        self._form, self._op, self._name, self._cure = form, form.op, form.signature.name, cure
+        self.sizes = {_spelling(x.name) for x, kind in form.inputs if kind in ("size", "sizes")}
+
+    @cached_property
+    def _rule(self) -> tuple[Callable[..., dict[str, Any]], list[str]]:
+        """The gradient function, and the keywords that it takes."""
+        reference = self._op.gradient
+        if reference is None:
+            return lambda *grads: {}, []
+        if ":" not in reference:
+            return self._through(load_ops(self._op.package)[reference])
+        function = resolve(reference)
+        parameters = inspect.signature(function).parameters.values()
+        return function, [x.name for x in parameters if x.kind is x.KEYWORD_ONLY]
+
+    def _through(self, other: Op[Any]) -> tuple[Callable[..., dict[str, Any]], list[str]]:
+        inputs, attrs = other.signature.inputs, other.signature.parameters
+        sources = [x.name for x in self._op.signature.inputs if self._form.is_inexact(x)]
+
+        def function(*grads: Any, **known: Any) -> dict[str, Any]:
+            passed = {x.name: known.get(_spelling(x.name)) for x in inputs}
+            rest = [x.name for x in inputs if _spelling(x.name) not in known and not x.optional]
+            if len(rest) != len(grads) or len(other.signature.outputs) > len(sources):
+                raise NotImplementedError(
+                    f"{self._name}: the arguments of its gradient, {other.signature.name}, do not "
+                    "line up with its own; name a function that makes the call in its spec"
+                )
+            passed.update(zip(rest, grads, strict=True))
+            results = other.run(passed, {x.name: known.get(_spelling(x.name)) for x in attrs})
+            return dict(zip(sources, results, strict=False))
+
+        return function, [_spelling(x.name) for x in inputs] + [_spelling(x.name) for x in attrs]
+
+    def ask(self, arguments: Sequence[Any], outputs: Sequence[Any]) -> dict[str, Any]:
+        """Choose what the gradient asks for, so that the rest may be freed or written to."""
+        form = self._form
+        results = list(zip(form.outputs, outputs, strict=True))
+        values = [*results, *zip(form.inputs, arguments, strict=False)]
+        offered: dict[str, Any] = {}
+        for (x, kind), value in values:
+            if kind in ("tensor", "arrays") and f"{x.name}_shape" in self._rule[1]:
+                offered[f"{x.name}_shape"] = each(x, value, lambda item: tuple(item.shape))
+        offered.update((f"{x.name}_output", value) for (x, _), value in results)
+        offered.update((_spelling(x.name), value) for (x, _), value in values)
+        attrs = zip(form.signature.parameters, arguments[len(form.inputs) :], strict=True)
+        offered.update((_spelling(x.name), value) for x, value in attrs)
+        return {name: offered[name] for name in self._rule[1] if name in offered}
+
+    def run(
+        self, grads: Sequence[Any], asked: dict[str, Any], wanted: Collection[str]
+    ) -> dict[str, Any]:
+        """Given one gradient per output, give that of each wanted input."""
+        function, keywords = self._rule
+        if "wanted" in keywords:
+            asked = {"wanted": frozenset(wanted), **asked}
+        pairs = zip(self._form.outputs, grads, strict=True)
+        found = function(*[grad for (x, _), grad in pairs if self._form.is_inexact(x)], **asked)
+        for name in wanted:
+            if found.get(name) is None:
+                raise NotImplementedError(
+                    f"{self._name} has no gradient with respect to {name}; {self._cure}"
+                )
+        return found

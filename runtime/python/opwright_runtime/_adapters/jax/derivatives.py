@@ -1,0 +1,136 @@
+"""Differentiates a call with the `gradient` of its spec."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.interpreters import ad
+
+from opwright_runtime._adapters._common import map_arrays, take_out
+from opwright_runtime._adapters.jax.arrays import Tracer, is_inexact, to_jax
+from opwright_runtime._adapters.jax.calls import Call
+from opwright_runtime._adapters.jax.stages import abstract, push_forward
+
+
+class _Saved:
+    """An array that the gradient may ask for, and the dtype that it had for the kernel."""
+
+    def __init__(self, array: Any, dtype: Any) -> None:
+        self.array, self.dtype, self.shape = array, dtype, array.shape
+
+
+def output_tangents(
+    call: Call,
+    primals: Sequence[Any],
+    tangents: Sequence[Any],
+    outputs: Sequence[Any],
+    witnesses: Sequence[Any],
+) -> list[Any]:
+    """The tangents depend on the `witnesses` too, although nothing reads those."""
+    form, gradient = call.form, call.form.gradient
+    moving = [i for i, tangent in enumerate(tangents) if type(tangent) is not ad.Zero]
+    if any(kind == "object" for _, kind in form.outputs):
+        raise NotImplementedError(
+            f"{form.signature.name} returns an opaque value, which JAX cannot differentiate; "
+            "pass its inputs through jax.lax.stop_gradient"
+        )
+    names, sources = call.name_of_each_operand(), abstract(primals)
+    places = call.inputs(range(len(primals)))
+    inputs = call.inputs(list(map(_Saved, primals, call.operand_dtypes)))
+    results = [_Saved(x, result.dtype) for x, result in zip(outputs, call.results, strict=True)]
+    asked = gradient.ask([*inputs, *map(_as_written, call.attrs)], call.outputs(results))
+    for name in gradient.sizes.intersection(asked):
+        asked[name] = _as_ints(asked[name])
+    # The gradient of an opaque value has the value's own integers.
+    frames = [None if is_inexact(x) else x for x in results]
+    saved, restore = take_out([asked, frames], _Saved)
+    arrays, dtypes = [x.array for x in saved], [x.dtype for x in saved]
+    nest, grad_dtypes = call.outputs, [x.dtype for x in results if is_inexact(x)]
+    opaque_places = {
+        place
+        for (_, kind), value in zip(form.outputs, nest(range(len(outputs))), strict=True)
+        if kind == "arrays"
+        for place in take_out(value, int)[0]
+    }
+
+    skipped = len(witnesses)
+
+    def pull_back(*operands: Any) -> list[Any]:
+        typed = list(map(_as_dtype, operands[skipped:], dtypes + grad_dtypes))
+        asked, frames = restore(typed[: len(dtypes)])
+        # PyTorch's convention, which gradient functions follow, is the conjugate of JAX's.
+        grads = iter(map(_conjugate, typed[len(dtypes) :]))
+        upstream = [
+            next(grads) if x is None else x if i in opaque_places else jnp.zeros_like(x)
+            for i, x in enumerate(frames)
+        ]
+        asked = map_arrays(lambda x: to_jax(x, "a constant"), asked)
+        try:
+            found = gradient.run(nest(upstream), asked, {names[i] for i in moving})
+        except (AttributeError, TypeError) as error:
+            error.add_note(
+                f"In the gradient of {form.signature.name}, which was given JAX's arrays. To serve "
+                "JAX too, a gradient must use only ops and the Array API."
+            )
+            raise
+        by_place: dict[int, Any] = {}
+        for (x, _), place in zip(form.inputs, places, strict=True):
+            if x.name in {names[i] for i in moving}:
+                by_place.update(_paired(place, found[x.name]))
+        return [_fitted(by_place[i], sources[i], names[i], call) for i in moving]
+
+    return push_forward(pull_back, [*witnesses, *arrays], [tangents[i] for i in moving], outputs)
+
+
+def _as_written(attr: Any) -> Any:
+    """As a gradient gets it under PyTorch."""
+    if isinstance(attr, tuple):
+        return list(map(_as_written, attr))
+    return attr.name if isinstance(attr, np.dtype) else attr
+
+
+def _as_ints(value: Any) -> Any:
+    if isinstance(value, _Saved):
+        array = value.array
+        known = array.to_concrete_value() if isinstance(array, Tracer) else array
+        return value if known is None else known.tolist()
+    return None if value is None else value.tolist()
+
+
+def _as_dtype(array: Any, dtype: Any) -> Any:
+    return jnp.asarray(array).astype(dtype)
+
+
+def _conjugate(array: Any) -> Any:
+    return jnp.conj(array) if jnp.iscomplexobj(array) else array
+
+
+def _paired(places: Any, grads: Any) -> dict[int, Any]:
+    """Each operand's gradient by its place, given an input with places for its operands."""
+    if type(places) is int:
+        return {places: grads}
+    if hasattr(places, "__opaque_arrays__"):
+        places, grads = places.__opaque_arrays__(), grads.__opaque_arrays__()
+    if not isinstance(places, list | tuple):
+        return {}
+    return {k: v for pair in zip(places, grads, strict=True) for k, v in _paired(*pair).items()}
+
+
+def _fitted(grad: Any, source: Any, name: str, call: Call) -> Any:
+    """Sum over the axes along which the input was broadcast, as PyTorch's autograd does."""
+    grad = _conjugate(jnp.asarray(grad))
+    extra = grad.ndim - source.ndim
+    if extra >= 0:
+        axes = [extra + i for i, n in enumerate(source.shape) if n == 1 != grad.shape[extra + i]]
+        if extra or axes:
+            grad = grad.sum((*range(extra), *axes), keepdims=True)
+            grad = grad.reshape(grad.shape[extra:])
+    if grad.shape != source.shape:
+        raise ValueError(
+            f"{call.form.signature.name}: its gradient for {name} has shape {grad.shape}, "
+            f"but {name} has shape {source.shape}"
+        )
+    is_real = not jnp.issubdtype(source.dtype, jnp.complexfloating)
+    return jax.lax.convert_element_type(grad.real if is_real else grad, source.dtype)

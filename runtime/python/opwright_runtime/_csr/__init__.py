@@ -1,0 +1,1 @@
+"""The sparse matrix that the CSR ops take and return."""
