@@ -6,6 +6,7 @@ import operator
 import numpy as np
 
 import opwright
+from op_cases import OPS, example_cases
 
 _rng = np.random.default_rng(0)
 
@@ -182,8 +183,21 @@ def _csr_cases():
     yield "CSRSparseMatrixToSparseTensor", {"sparse_matrix": Matrix(real(4))}
 
 
+def _from_examples(name):
+    """For an op with no case above: its examples, with random floats in place of theirs."""
+
+    def variable(value):
+        draw = {"f": real, "c": complex_}.get(value.dtype.kind)
+        return np.asarray(draw(*value.shape)) if draw else value
+
+    for inputs, attrs in example_cases(name):
+        yield name, {key: variable(value) for key, value in inputs.items()} | attrs
+
+
 CASES = [*_segment_cases(), *_bag_cases(), *_coo_cases(), *_csr_cases()]
 CASES += [*_coo_layout_cases(), *_coo_arithmetic_cases(), *_csr_arithmetic_cases()]
+_WITHOUT_A_CASE = {name for name, op in OPS.items() if op.gradient} - {name for name, _ in CASES}
+CASES += [case for name in sorted(_WITHOUT_A_CASE) for case in _from_examples(name)]
 IDS = [f"{name}-{i}" for i, (name, _) in enumerate(CASES)]
 
 
