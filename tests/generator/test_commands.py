@@ -13,6 +13,7 @@ import yaml
 from opwright_codegen import commands
 from opwright_codegen.cli import main
 from opwright_codegen.reader import keys
+from opwright_codegen.registry import LANGUAGES
 from opwright_codegen.schema import json_schema
 from support import FIXTURES, ROOT, opwright, write_project
 
@@ -116,7 +117,7 @@ def test_the_schemas_accept_our_files_and_refuse_a_misspelt_key():
     spec, project = (json.loads(json_schema(section)) for section in (keys.SPEC, keys.PROJECT))
     jsonschema.Draft7Validator.check_schema(spec)
     specs, projects = jsonschema.Draft7Validator(spec), jsonschema.Draft7Validator(project)
-    for folder in [ROOT, FIXTURES / "reach", FIXTURES / "awkward"]:
+    for folder in [ROOT, FIXTURES / "reach", FIXTURES / "awkward", FIXTURES / "newlib"]:
         projects.validate(yaml.safe_load((folder / "opwright.yaml").read_bytes()))
         for path in (folder / "opdefs").glob("*.yaml"):
             specs.validate(yaml.load(path.read_bytes(), yaml.CSafeLoader))
@@ -125,9 +126,11 @@ def test_the_schemas_accept_our_files_and_refuse_a_misspelt_key():
 
 
 def test_every_key_is_in_the_manual():
-    manual = (ROOT / "docs/specs.md").read_text(encoding="utf-8")
+    pages = ("specs", "rules", "kernels", "signatures", "examples")
+    manual = "".join((ROOT / f"docs/{page}.md").read_text(encoding="utf-8") for page in pages)
     sections = [value for value in vars(keys).values() if isinstance(value, keys.Section)]
     names = {name for section in sections for name in section.keys}
+    names.update(name for plugin in LANGUAGES.values() for name in plugin.options)
     assert [name for name in names if f"`{name}`" not in manual and f"{name}:" not in manual] == []
 
 

@@ -3,6 +3,8 @@
 import os
 import shutil
 
+import pytest
+
 from opwright_codegen import pipeline
 from pages import follow, snippets
 from support import ROOT, write_project
@@ -21,14 +23,15 @@ def test_adding_an_op(tmp_path):
     follow(ROOT / "docs/adding-an-op.md", tmp_path, env={"PYTHONPATH": path})
 
 
-def test_the_specs_of_the_reference_generate(tmp_path):
-    (tmp_path / "opdefs").mkdir()
-    blocks = list(snippets(ROOT / "docs/specs.md"))
+@pytest.mark.parametrize("page", ["specs", "rules", "kernels", "signatures"])
+def test_the_specs_of_the_reference_generate(tmp_path, page):
+    write_project(tmp_path, "ops: {}")
+    blocks = list(snippets(ROOT / f"docs/{page}.md"))
     for i, (language, title, text) in enumerate(blocks):
         assert language == "yaml"
         (tmp_path / (title or f"opdefs/{i}.yaml")).write_text(text, encoding="utf-8")
     project = pipeline.generate(tmp_path).project
-    assert len({op.location.file for op in project.ops}) == len(blocks) - 1
+    assert len({op.location.file for op in project.ops}) == sum(not x[1] for x in blocks)
 
 
 def test_the_readmes_spec_becomes_what_it_shows(tmp_path):

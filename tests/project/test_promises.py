@@ -11,6 +11,7 @@ import opwright
 import opwright_runtime
 from opwright_codegen import cli
 from opwright_codegen.reader import keys
+from opwright_codegen.registry import LANGUAGES
 from opwright_runtime import v1
 from support import ROOT, require_tool
 
@@ -31,6 +32,9 @@ def public_surface():
     for module in (opwright, opwright_runtime, v1):
         yield from (f"{module.__name__}.{name}" for name in module.__all__)
     yield from (f"opwright.CSRMatrix.{name}" for name in dir(opwright.CSRMatrix) if name[0] != "_")
+    for language, plugin in LANGUAGES.items():
+        for name, option in plugin.options.items():
+            yield from (f"{language}: {name} {word}".strip() for word in option.choices or [""])
     for section in vars(keys).values():
         if isinstance(section, keys.Section):
             yield from (f"{section.noun}: {key}" for key in section.keys)

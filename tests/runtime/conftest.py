@@ -26,5 +26,10 @@ def reach(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
+def newlib(tmp_path_factory):
+    yield from generated_package("newlib", tmp_path_factory)
+
+
+@pytest.fixture(scope="module")
 def awkward(tmp_path_factory):
     yield from generated_package("awkward", tmp_path_factory)

@@ -64,7 +64,7 @@ def write_into(out: Any, result: _Result, op: Op[Any]) -> _Result:
 def _require_fit(op: str, array: Any, output: Any, may_broadcast: bool) -> None:
     kind = np.ndarray if isinstance(output, np.ndarray | np.generic) else type(output)
     if not isinstance(array, kind):
-        raise TypeError(f"{op}: out must be a {kind.__name__}, not {type(array).__name__}")
+        raise TypeError(f"{op}: out must be an array like the result, not {type(array).__name__}")
     if isinstance(array, np.ndarray) and not array.flags.writeable:
         raise InvalidArgumentError(f"{op}: out is read-only")
     if array.dtype != output.dtype and not (

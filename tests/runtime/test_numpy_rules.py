@@ -1,0 +1,135 @@
+"""Promotion, derived dtypes and the functions on shapes, each against NumPy itself."""
+
+import itertools
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as arrays
+
+from opwright_runtime._language import dtypes
+from opwright_runtime._language.promotion import holds
+from opwright_runtime._language.scope import Scope
+from opwright_runtime._language.syntax import parse
+from opwright_runtime.v1 import Argument, Attr, Kernel, Op
+
+NAMES = [name for name in ("bool", *dtypes.NUMERIC) if name != "bfloat16"]
+FLOATS = ["float16", "float32", "float64"]
+OPERANDS = [*(np.ones(2, name) for name in NAMES), np.float32(1), True, 1, 1.0, 1j, [1], [1.0]]
+
+
+def op(kernel, output, allowed, promote=False, count=1):
+    return Op(
+        "Demo",
+        inputs=[Argument(f"x{i}", "T") for i in range(count)],
+        attrs=[Attr("T", "dtype", one_of=allowed, promote=promote)],
+        outputs=[Argument("y", output)],
+        kernels=[Kernel("numpy", kernel)],
+    )
+
+
+def test_a_safe_cast_is_numpys():
+    for wide, narrow in itertools.product(NAMES, repeat=2):
+        assert holds(wide, narrow) == np.can_cast(narrow, wide), (wide, narrow)
+
+
+@pytest.mark.parametrize(
+    ("name", "allowed", "promote"),
+    [
+        ("add", NAMES, True),
+        ("hypot", FLOATS, True),
+        ("divide", [*FLOATS, "complex"], "float64"),
+        ("gcd", ["integer"], True),
+    ],
+)
+def test_promotion_is_a_ufuncs(name, allowed, promote):
+    ours = op(f"numpy:{name}", "T", allowed, promote, count=2)
+    for pair in itertools.product(OPERANDS, repeat=2):
+        try:
+            expected = getattr(np, name)(*pair)
+        except TypeError:
+            # `gcd` alone refuses bools, which a cast makes into integers.
+            if not all(np.asarray(x).dtype == bool for x in pair):
+                with pytest.raises(TypeError, match="cannot be promoted"):
+                    ours.call(*pair)
+            continue
+        for _ in range(3):  # the last goes by a shortcut
+            assert ours.call(*pair).dtype == expected.dtype, pair
+
+
+@pytest.mark.parametrize(
+    ("rule", "kernel"),
+    [
+        ("real_of(T)", "numpy:abs"),
+        ("complex_of(T)", "numpy.fft:fft"),
+        ("float_of(T)", "numpy:mean"),
+        ("sum_of(T)", "numpy:cumsum"),
+        ("real_of(float_of(T))", "numpy:var"),
+        ("float64 if T in integer or T == bool else T", "numpy:mean"),
+    ],
+)
+def test_a_derived_dtype_is_known_before_the_kernel_runs(rule, kernel):
+    ours, seen = op(kernel, rule, NAMES), set()
+    for name in NAMES:
+        x = np.ones(2, name)
+        seen.add(dtype := ours.prepare([x])[0].outputs["y"])
+        assert ours.call(x).dtype == dtype
+    assert seen <= set(ours.signature.dtypes(ours.signature.outputs[0]))
+
+
+def test_a_kernel_is_held_to_the_derived_dtype():
+    with pytest.raises(RuntimeError, match="y has dtype complex64, but must be float32"):
+        op("numpy:square", "real_of(T)", NAMES).call(np.ones(1, np.complex64))
+
+
+SHAPES = arrays.array_shapes(min_dims=0, max_dims=4, min_side=0, max_side=3)
+AXES = st.lists(st.integers(-5, 4), max_size=3).map(tuple)
+
+
+@pytest.mark.parametrize(
+    ("rule", "function"),
+    [
+        ("reduced(s, a)", lambda x, a, b: x.sum(a)),
+        ("reduced(s, a, true)", lambda x, a, b: x.sum(a, keepdims=True)),
+        ("reduced(s, absent, true)", lambda x, a, b: x.sum(keepdims=True)),
+        ("inserted(s, a)", lambda x, a, b: np.expand_dims(x, a)),
+        ("moved(s, a, b)", np.moveaxis),
+        ("picked(s, a)", lambda x, a, b: np.empty([np.size(x, axis) for axis in a])),
+        ("reshaped(s, max(a, -1))", lambda x, a, b: x.reshape([max(size, -1) for size in a])),
+        (
+            "with_rank(s, len(a)) * with_rank(abs(a), len(s))",
+            lambda x, a, b: np.tile(x, [abs(count) for count in a]),
+        ),
+    ],
+)
+@given(shape=SHAPES, a=AXES, b=AXES)
+def test_a_shape_is_numpys_or_both_refuse(rule, function, shape, a, b):
+    def attempt(compute):
+        try:
+            return compute()
+        except (ValueError, IndexError):
+            return "refused"
+
+    ours = attempt(lambda: Scope({}, {"s": shape, "a": a, "b": b}).evaluate(parse(rule)))
+    assert ours == attempt(lambda: np.shape(function(np.zeros(shape), a, b)))
+
+
+@pytest.mark.parametrize(
+    ("rule", "expected"),
+    [
+        ("reduced(s, 0)", (None, 4)),
+        ("reduced(s, unknown)", None),
+        ("picked(s, some)", None),
+        ("replaced(s, absent, (7, 8))", (2, 7, 8)),
+        ("reshaped(s, (-1, 2))", (None, 2)),
+        ("s + s - 1", (3, None, 7)),
+        ("common_shape(x, absent, parts)", (5, 3, 2)),
+        ("common_shape(x, unknown)", None),
+        ("in in (1, 2)", True),
+    ],
+)
+def test_what_is_unknown_or_absent(rule, expected):
+    shapes = {"x": (3, 1), "parts": [(2,), (5, 1, 1)], "unknown": None}
+    scope = Scope(shapes, {"s": (2, None, 4), "some": (0, None), "in": 2})
+    assert scope.evaluate(parse(rule)) == expected
