@@ -1,4 +1,4 @@
-"""Runs the cases of programs/building.cc and programs/running.cc."""
+"""Runs the cases of programs/building.cc, running.cc and serving.cc."""
 
 import os
 import re
@@ -10,9 +10,9 @@ import pytest
 from cpp.toolchain import PROGRAMS, compile_cleanly, run
 from opwright_codegen import pipeline
 from support import write_project
-from worker import projects
+from worker import npy_files, projects
 
-SOURCES = [PROGRAMS / "building.cc", PROGRAMS / "running.cc"]
+SOURCES = [PROGRAMS / "building.cc", PROGRAMS / "running.cc", PROGRAMS / "serving.cc"]
 CASES = [
     name for x in SOURCES for name in re.findall(r"^CASE\((\w+)\)", x.read_text("utf-8"), re.M)
 ]
@@ -51,7 +51,14 @@ def program(builds, tmp_path_factory):
     return build_cases(tmp_path_factory.mktemp("cases"), builds)
 
 
-@pytest.mark.parametrize("case", [case for case in CASES if case != MISTAKES])
+@pytest.mark.parametrize(
+    "case",
+    [
+        pytest.param(case, marks=[pytest.mark.slow] if "under_load" in case else [])
+        for case in CASES
+        if case != MISTAKES
+    ],
+)
 def test_case(program, environment, tmp_path, case):
     assert run(program, case, environment=environment, cwd=tmp_path).stdout == ""
 
@@ -63,6 +70,17 @@ def test_mistakes_give_pythons_message_and_printing_goes_to_standard_error(progr
     assert message.startswith("Split: ")
     assert finished.stdout == f"INVALID_ARGUMENT: {message}"
     assert "from print\nfrom descriptor 1\n" in finished.stderr
+
+
+def test_npy_files_are_mapped_or_refused_with_the_cause(program, environment, tmp_path):
+    good, bad = npy_files.write(tmp_path)
+    printed = run(program, "npy", *good, *bad, environment=environment).stdout.splitlines()
+    assert printed[: len(good)] == [
+        f"{x.dtype}{list(x.shape)}{x.tobytes().hex()}".replace(" ", "") for x in good.values()
+    ]
+    for line, (path, words) in zip(printed[len(good) :], bad.items(), strict=True):
+        assert line.startswith(f"INVALID_ARGUMENT: {path}")
+        assert words in line
 
 
 def test_a_host_that_is_killed_in_a_call_leaves_no_worker(program, environment, tmp_path):
@@ -79,7 +97,7 @@ def test_a_host_that_is_killed_in_a_call_leaves_no_worker(program, environment, 
 @pytest.mark.parametrize("sanitizers", ["address,undefined", "thread"])
 def test_cases_pass_under_sanitizers(builds, environment, tmp_path, sanitizers):
     program = build_cases(tmp_path, builds, f"-fsanitize={sanitizers}", "-fno-sanitize-recover=all")
-    threaded = [case for case in CASES if "parallel" in case or "killed" in case]
+    threaded = [case for case in CASES if re.search("parallel|killed|deadline|under_load", case)]
     for case in threaded if sanitizers == "thread" else CASES:
         (tmp_path / case).mkdir()
         run(program, case, environment=environment, cwd=tmp_path / case)

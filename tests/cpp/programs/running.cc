@@ -7,19 +7,12 @@
 #include "check.h"
 #include "faulty/client_session.h"
 #include "faulty/ops/standard_ops.h"
+#include "fetch.h"
 #include "reach/ops/standard_ops.h"
 
 using namespace faulty;
 using namespace std::chrono_literals;
 namespace rops = reach::ops;
-
-// The fetched tensor, or else the status.
-static std::string Fetch(const ClientSession& session, const Output& output,
-                         const ClientSession::FeedType& feeds = {}) {
-  std::vector<Tensor> outputs;
-  const Status status = session.Run(feeds, {output}, &outputs);
-  return status.ok() ? Text(outputs.at(0)) : Text(status);
-}
 
 static Output HangOnce(const Scope& scope, const Input& x) {
   return ops::Misbehave(scope, x, "hang_once", ops::Misbehave::Path("pid"));
@@ -58,6 +51,7 @@ static std::string PrintFrame(const std::string& header, int blobs = 0) {
 static const std::string kMarker = "printf '\\0\\0opw\\0opwright-worker\\n'\n";
 
 const opwright::v1::Library* LibraryInBuilding();
+int ShowFiles(char** paths);
 
 CASE(two_projects_share_a_graph_across_files) {
   CHECK(LibraryInBuilding() == &rops::detail::kLibrary);
@@ -305,23 +299,25 @@ CASE(a_reply_that_is_cut_short_or_malformed_is_an_error) {
 CASE(a_worker_that_stops_reading_does_not_raise_sigpipe) {
   std::ofstream("script") << "#!/bin/sh\n"
                           << kMarker << PrintFrame("{\"protocols\":[1]}")
-                          << "head -c 100 >/dev/null\n";
+                          << "dd bs=65536 count=1 of=/dev/null 2>/dev/null\n"
+                          << PrintFrame("{}") << "head -c 100 >/dev/null\n";
   chmod("script", 0700);
   WorkerOptions options;
   options.python = "./script";
   Scope root = Scope::NewRootScope();
-  CHECK_HAS("UNAVAILABLE",
-            Fetch(ClientSession(root, Worker(options)), ops::Const(root, 0, {1 << 22})));
+  const Output y = ops::Misbehave(root, ops::Const(root, 0, {1 << 22}), "");
+  CHECK_HAS("UNAVAILABLE", Fetch(ClientSession(root, Worker(options)), y));
 }
 
 int main(int, char** argv) {
+  if (argv[1] == std::string("npy")) return ShowFiles(argv + 2);
   if (argv[1] != std::string("hang")) {
     cases.at(argv[1])();
     return 0;
   }
   Scope root = Scope::NewRootScope();
   const ClientSession session(root);
-  Fetch(session, ops::Const(root, 1));
+  Fetch(session, ops::Increment(root, 1));
   // This child keeps the worker's socket open until standard input ends.
   if (fork() == 0) _exit(std::cin.get() != EOF);
   Fetch(session, HangOnce(root, 1));

@@ -1,8 +1,9 @@
 // Runs a graph.
 #pragma once
 
+#include <atomic>
+#include <cstddef>
 #include <memory>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -12,25 +13,26 @@
 #include "opwright/scope.h"
 #include "opwright/status.h"
 #include "opwright/tensor.h"
+#include "opwright/tensor_files.h"
 #include "opwright/worker.h"
 
 namespace opwright {
 
 /// Runs the ops of a scope's graph, including those that are added later.
-/// Several threads may call `Run`; the runs of one worker take turns.
+/// Several threads may call `Run`. Their runs go to the worker's processes, as those become free.
 class ClientSession {
  public:
-  using FeedType = std::unordered_map<Output, Input::Initializer, OutputHash>;
+  /// A std::unordered_map from an Output to a tensor or a literal.
+  using FeedType = internal::GraphRun::Feeds;
 
   /// Uses the worker that all such sessions share.
   explicit ClientSession(const Scope& scope) : ClientSession(scope, Worker::Default()) {}
   ClientSession(const Scope& scope, const Worker& worker)
-      : graph_(internal::ScopeAccess::GraphOf(scope)), connection_(worker.connection_) {}
+      : graph_(internal::ScopeAccess::GraphOf(scope)), pool_(worker.pool_) {}
 
   ClientSession(const ClientSession&) = delete;
   ClientSession& operator=(const ClientSession&) = delete;
-  // No other thread may be in Run now, so this need not wait for the worker's lock.
-  ~ClientSession() { Release(std::move(constants_)); }
+  ~ClientSession() { Close(); }
 
   Status Run(const std::vector<Output>& fetches, std::vector<Tensor>* outputs) const {
     return Run(FeedType(), fetches, {}, outputs);
@@ -46,40 +48,55 @@ class ClientSession {
   /// An optional output that is absent gives a tensor that is not initialized.
   Status Run(const FeedType& feeds, const std::vector<Output>& fetches,
              const std::vector<Operation>& targets, std::vector<Tensor>* outputs) const {
-    internal::GraphRun run(*graph_, *connection_, constants_);
-    for (const auto& [output, value] : feeds) OPWRIGHT_RETURN_IF_ERROR(run.Feed(output, value));
-    for (const Output& output : fetches) OPWRIGHT_RETURN_IF_ERROR(run.Fetch(output));
-    for (const Operation& op : targets) OPWRIGHT_RETURN_IF_ERROR(run.Target(op));
+    return Run(RunOptions(), feeds, fetches, targets, outputs);
+  }
 
+  /// As above, with a deadline. The last argument stands for TensorFlow's `RunMetadata`.
+  Status Run(const RunOptions& options, const FeedType& feeds, const std::vector<Output>& fetches,
+             const std::vector<Operation>& targets, std::vector<Tensor>* outputs,
+             std::nullptr_t = nullptr) const {
+    const auto start = internal::Clock::now();
+    const auto run = std::make_shared<internal::GraphRun>(graph_);
+    OPWRIGHT_RETURN_IF_ERROR(run->Plan(feeds, fetches, targets));
+    OPWRIGHT_RETURN_IF_ERROR(CheckOpen());
     std::vector<Tensor> results;
-    const auto lock = connection_->Lock();
-    if (closed_) return errors::FailedPrecondition("the session is closed");
-    OPWRIGHT_RETURN_IF_ERROR(run.Execute(results));
+    if (run->ops.empty()) {
+      results = run->KnownResults();
+    } else {
+      if (options.deadline) run->CopyFeeds();
+      OPWRIGHT_RETURN_IF_ERROR(pool_->get().Run(run, options, start, results));
+    }
     if (outputs) *outputs = std::move(results);
     return {};
   }
 
-  /// Frees this session's constants in the worker, as the destructor does. Later runs fail.
+  /// Does this run in every process of the worker, which starts them, sends the constants and
+  /// compiles the kernels. Until the session is closed, a process that replaces another does the
+  /// same before it serves. Only the worker's `setup_timeout` applies.
+  Status WarmUp(const FeedType& feeds, const std::vector<Output>& fetches,
+                const std::vector<Operation>& targets = {}) const {
+    const auto run = std::make_shared<internal::GraphRun>(graph_);
+    OPWRIGHT_RETURN_IF_ERROR(run->Plan(feeds, fetches, targets));
+    OPWRIGHT_RETURN_IF_ERROR(CheckOpen());
+    run->CopyFeeds();
+    return run->ops.empty() ? Status() : pool_->get().WarmUp(run, this);
+  }
+
+  /// Drops this session's warm-ups, as the destructor does. Later runs fail.
+  /// Constants stay in the worker for as long as the graph lasts.
   void Close() {
-    auto lock = connection_->Lock();
     closed_ = true;
-    internal::StoredConstants constants = std::exchange(constants_, {});
-    lock.unlock();
-    Release(std::move(constants));
+    pool_->get().ForgetWarmUps(this);
   }
 
  private:
-  void Release(internal::StoredConstants constants) {
-    if (constants.empty()) return;
-    constants.clear();
-    connection_->Collect();
+  Status CheckOpen() const {
+    return closed_ ? errors::FailedPrecondition("the session is closed") : Status();
   }
 
   const std::shared_ptr<internal::Graph> graph_;
-  const std::shared_ptr<internal::Connection> connection_;
-  // These two are under the connection's lock.
-  mutable internal::StoredConstants constants_;
-  bool closed_ = false;
+  const std::shared_ptr<internal::PoolOwner> pool_;
+  std::atomic<bool> closed_{false};
 };
 
 }  // namespace opwright

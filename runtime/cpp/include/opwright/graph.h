@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "opwright/internal/handle.h"
 #include "opwright/status.h"
 #include "opwright/tensor.h"
 
@@ -188,9 +189,25 @@ class Graph : public std::enable_shared_from_this<Graph> {
   }
 
   // The Python packages of its ops.
-  std::set<std::string> packages() const {
+  void AddPackagesTo(std::set<std::string>& packages) const {
     std::lock_guard<std::mutex> lock(mutex_);
-    return packages_;
+    packages.insert(packages_.begin(), packages_.end());
+  }
+
+  // Each process gets a constant once, whatever the session, and holds it while the graph lasts.
+  std::shared_ptr<Handle> FindHandle(const Node* constant, const Ledger* process) const {
+    std::lock_guard<std::mutex> lock(mutex_);
+    for (auto [next, end] = handles_.equal_range(constant); next != end; ++next) {
+      if (next->second->ledger.get() == process) return next->second;
+    }
+    return nullptr;
+  }
+  void AddHandle(const Node* constant, std::shared_ptr<Handle> handle) {
+    std::lock_guard<std::mutex> lock(mutex_);
+    for (auto [next, end] = handles_.equal_range(constant); next != end;) {
+      next = next->second->ledger->ended ? handles_.erase(next) : std::next(next);
+    }
+    handles_.emplace(constant, std::move(handle));
   }
 
   Status status() const {
@@ -221,6 +238,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
   mutable std::mutex mutex_;
   std::deque<Node> nodes_;
   std::set<std::string> packages_;
+  std::unordered_multimap<const Node*, std::shared_ptr<Handle>> handles_;
   std::unordered_map<std::string, std::int64_t> repeats_;
   Status status_;
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <sstream>
 #include <string>
 #include <utility>
 #include <vector>
@@ -12,8 +13,24 @@
 
 namespace opwright {
 namespace internal {
+
 struct ScopeAccess;
+
+// Whether each part of a TensorFlow device name fits this machine's CPU.
+inline bool AllowsLocalCpu(std::string device) {
+  for (char& c : device) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  std::istringstream parts(device);
+  for (std::string part; std::getline(parts, part, '/');) {
+    if (part.rfind("device:", 0) == 0) part.erase(0, part.find(':') + 1);
+    const std::string kind = part.substr(0, part.find(':')), number = part.substr(kind.size());
+    const bool is_first = number.empty() || number == ":0" || number == ":*";
+    const bool is_local = is_first && (kind == "cpu" || kind == "replica" || kind == "task");
+    if (!is_local && !part.empty() && part != "job:localhost") return false;
+  }
+  return true;
 }
+
+}  // namespace internal
 
 /// A graph, and the names and dependencies that new ops in it get.
 /// All the scopes that come from one root share its graph and its status.
@@ -56,6 +73,14 @@ class Scope {
     return child;
   }
 
+  /// Ops run on the CPU, so this takes its names, such as `/cpu:0` or `/device:CPU:0`, and "".
+  /// Building an op for any other device is an error.
+  [[nodiscard]] Scope WithDevice(const std::string& device) const {
+    Scope child = *this;
+    child.other_device_ = internal::AllowsLocalCpu(device) ? "" : device;
+    return child;
+  }
+
   /// An error in building with this scope is printed, and aborts the program.
   [[nodiscard]] Scope ExitOnError() const {
     Scope child = *this;
@@ -84,6 +109,7 @@ class Scope {
   std::shared_ptr<internal::Graph> graph_;
   std::string prefix_;
   std::string op_name_;
+  std::string other_device_;
   std::vector<Operation> control_inputs_;
   bool exit_on_error_ = false;
 };
@@ -101,6 +127,10 @@ struct ScopeAccess {
       }
       def.control_inputs.push_back(op.node());
     }
+    if (!scope.other_device_.empty()) {
+      status.Update(errors::InvalidArgument("there is no device '", scope.other_device_,
+                                            "': ops run on '/cpu:0'"));
+    }
     if (status.ok()) return scope.graph_->Add(std::move(def));
     scope.UpdateStatus({status.code(), def.type + ": " + status.message()});
     return {};
@@ -112,7 +142,7 @@ inline NodeDef ConstantDef(std::string name, const Tensor& value) {
   NodeDef def;
   def.name = std::move(name);
   def.type = "Const";
-  def.value = tensor::DeepCopy(value);
+  def.value = Frozen(value);
   def.outputs.push_back({value.dtype(), 0, -1});
   return def;
 }

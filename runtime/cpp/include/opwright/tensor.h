@@ -1,8 +1,6 @@
 // A tensor in the program's own memory.
 #pragma once
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <array>
 #include <cstdint>
@@ -16,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "opwright/internal/shared_file.h"
 #include "opwright/internal/text.h"
 #include "opwright/status.h"
 #include "opwright/tensor_shape.h"
@@ -96,18 +95,21 @@ class Tensor {
   std::size_t TotalBytes() const {
     return static_cast<std::size_t>(NumElements() * DataTypeSize(dtype()));
   }
-  void* data() const { return internal::HasElements(dtype()) ? data_.get() : nullptr; }
+  void* data() const {
+    if (mapping_) mapping_->exposed = true;
+    return HasElements() ? data_.get() : nullptr;
+  }
 
   /// Shares the elements of `other` under another shape. False if their number differs.
   [[nodiscard]] bool CopyFrom(const Tensor& other, const TensorShape& shape) {
-    if (!other.data() || other.NumElements() != shape.num_elements()) return false;
-    *this = Tensor(other.dtype_, shape, other.data_);
+    if (!other.HasElements() || other.NumElements() != shape.num_elements()) return false;
+    *this = Tensor(other.dtype_, shape, other.data_, other.mapping_);
     return true;
   }
 
   /// Shares the rows from `start` up to `limit`. Rows out of range throw std::out_of_range.
   Tensor Slice(std::int64_t start, std::int64_t limit) const {
-    if (dims() == 0 || !data() || start < 0 || start > limit || limit > dim_size(0)) {
+    if (dims() == 0 || !HasElements() || start < 0 || start > limit || limit > dim_size(0)) {
       internal::Throw<std::out_of_range>(internal::Spell("a tensor of shape ", shape_,
                                                          " has no rows ", start, " to ", limit));
     }
@@ -116,7 +118,7 @@ class Tensor {
     const std::int64_t skipped = start == limit ? 0 : NumElements() / dim_size(0) * start;
     const std::int64_t width = dtype_ == DT_STRING ? int{sizeof(tstring)} : DataTypeSize(dtype_);
     void* first = static_cast<char*>(data_.get()) + skipped * width;
-    return Tensor(dtype_, std::move(shape), std::shared_ptr<void>(data_, first));
+    return Tensor(dtype_, std::move(shape), std::shared_ptr<void>(data_, first), mapping_);
   }
 
   /// Shares one row, without the first axis.
@@ -204,7 +206,7 @@ class Tensor {
 
   /// The first elements, nested as in `[[1, 2], [3, ...]]`. A negative limit shows them all.
   std::string SummarizeValue(std::int64_t limit) const {
-    if (!data()) return data_ ? "<opaque>" : "<none>";
+    if (!HasElements()) return data_ ? "<opaque>" : "<none>";
     if (NumElements() == 0) return "[]";
     std::string text;
     std::int64_t next = 0;
@@ -225,8 +227,14 @@ class Tensor {
  private:
   friend struct internal::TensorAccess;
 
-  Tensor(DataType dtype, TensorShape shape, std::shared_ptr<void> data)
-      : dtype_(dtype), shape_(std::move(shape)), data_(std::move(data)) {}
+  Tensor(DataType dtype, TensorShape shape, std::shared_ptr<void> data,
+         std::shared_ptr<internal::Mapping> mapping = nullptr)
+      : dtype_(dtype),
+        shape_(std::move(shape)),
+        data_(std::move(data)),
+        mapping_(std::move(mapping)) {}
+
+  bool HasElements() const { return internal::HasElements(dtype()); }
 
   template <typename T, std::size_t kRank>
   TensorView<T, kRank> WithRank() const {
@@ -236,6 +244,7 @@ class Tensor {
   template <typename T, std::size_t kRank>
   TensorView<T, kRank> View(const TensorShape& shape) const {
     CheckView(DataTypeToEnum<T>::value, static_cast<int>(kRank), shape);
+    if (mapping_ && !std::is_const_v<T>) mapping_->exposed = true;
     std::array<std::int64_t, kRank> sizes{};
     int axis = 0;
     for (std::int64_t& size : sizes) size = shape.dim_size(axis++);
@@ -289,6 +298,7 @@ class Tensor {
   DataType dtype_ = DT_INVALID;
   TensorShape shape_;
   std::shared_ptr<void> data_;  // the elements, or an opaque value's internal::Handle
+  std::shared_ptr<internal::Mapping> mapping_;  // if they are in a file or in shared memory
 };
 
 namespace internal {
@@ -298,6 +308,19 @@ struct TensorAccess {
     return Tensor(dtype, std::move(shape), std::move(data));
   }
   static const void* Data(const Tensor& tensor) { return tensor.data_.get(); }
+
+  // Not initialized on failure, which errno explains.
+  static Tensor Map(DataType dtype, const TensorShape& shape, std::shared_ptr<SharedFile> file,
+                    std::uint64_t offset) {
+    const auto size = static_cast<std::size_t>(shape.num_elements() * DataTypeSize(dtype));
+    const auto mapping = Mapping::Of(std::move(file), offset, size);
+    if (!mapping) return {};
+    return Tensor(dtype, shape, std::shared_ptr<void>(mapping, mapping->At(offset)), mapping);
+  }
+  // Null unless a file is sure to hold the elements.
+  static const Mapping* UnchangedMapping(const Tensor& tensor) {
+    return tensor.mapping_ && !tensor.mapping_->exposed ? tensor.mapping_.get() : nullptr;
+  }
 };
 
 // Copies all of `from` into `to`, which has its dtype, starting at element `offset` there.
@@ -307,7 +330,7 @@ inline void CopyElements(const Tensor& from, Tensor& to, std::int64_t offset) {
     std::copy(strings, strings + from.NumElements(), static_cast<tstring*>(to.data()) + offset);
   } else {
     char* start = static_cast<char*>(to.data()) + offset * DataTypeSize(to.dtype());
-    std::memcpy(start, from.data(), from.TotalBytes());
+    std::memcpy(start, TensorAccess::Data(from), from.TotalBytes());
   }
 }
 
@@ -317,11 +340,53 @@ namespace tensor {
 
 /// A tensor with elements of its own. An opaque value is shared, since nothing can change it.
 inline Tensor DeepCopy(const Tensor& original) {
-  if (!original.data()) return original;
+  if (!internal::HasElements(original.dtype())) return original;
   Tensor copy(original.dtype(), original.shape());
   internal::CopyElements(original, copy, 0);
   return copy;
 }
 
+/// A tensor whose elements are the caller's, in row-major order. Nothing is copied, so they must
+/// outlast it. A constant takes its own copy, and a feed is not read after `Run` returns.
+template <typename T>
+Tensor Borrow(const T* elements, const TensorShape& shape) {
+  if (shape.num_elements() == 0) return Tensor(DataTypeToEnum<T>::value, shape);
+  if (!elements) internal::Throw<std::invalid_argument>("cannot borrow elements from null");
+  std::shared_ptr<void> unowned(const_cast<T*>(elements), [](void*) {});
+  return internal::TensorAccess::Adopt(DataTypeToEnum<T>::value, shape, std::move(unowned));
+}
+
+/// As above, for all of a vector. The wrong number of elements throws std::invalid_argument.
+template <typename T>
+Tensor Borrow(const std::vector<T>& elements, const TensorShape& shape) {
+  if (static_cast<std::int64_t>(elements.size()) != shape.num_elements()) {
+    internal::Throw<std::invalid_argument>(
+        internal::Spell(elements.size(), " values cannot have the shape ", shape));
+  }
+  return Borrow(elements.data(), shape);
+}
+template <typename T>
+Tensor Borrow(const std::vector<T>&&, const TensorShape&) = delete;
+
 }  // namespace tensor
+
+namespace internal {
+
+// The present value of a tensor, to keep. If it is large, it is where every worker can map it.
+inline Tensor Frozen(const Tensor& value) {
+  const Mapping* mapping = TensorAccess::UnchangedMapping(value);
+  std::shared_ptr<SharedFile> file = mapping ? mapping->file : nullptr;
+  if (!file && value.TotalBytes() >= kWorthSharing) {
+    file = SharedFile::NewSegment();
+    if (file && !file->Write(value.tensor_data(), 0)) file = nullptr;
+  }
+  if (file && value.TotalBytes()) {
+    const std::uint64_t offset = mapping ? mapping->OffsetOf(TensorAccess::Data(value)) : 0;
+    Tensor frozen = TensorAccess::Map(value.dtype(), value.shape(), std::move(file), offset);
+    if (frozen.IsInitialized()) return frozen;
+  }
+  return tensor::DeepCopy(value);
+}
+
+}  // namespace internal
 }  // namespace opwright

@@ -12,7 +12,7 @@ namespace tensor = ::opwright::tensor;
 
 using opwright::AsTensor, opwright::Tensor, opwright::TensorView;
 using opwright::AttrList, opwright::Input, opwright::InputList, opwright::Scope;
-using opwright::ClientSession, opwright::Worker, opwright::WorkerOptions;
+using opwright::ClientSession, opwright::RunOptions, opwright::Worker, opwright::WorkerOptions;
 using opwright::Node, opwright::Operation, opwright::Output, opwright::OutputHash;
 using opwright::OkStatus, opwright::OutputList, opwright::Status;
 using opwright::PartialTensorShape, opwright::TensorShape, opwright::TensorShapeUtils;

@@ -1,31 +1,31 @@
-// The Python process that runs the kernels.
+// The Python processes that run the kernels.
 #pragma once
 
 #include <memory>
 #include <utility>
 
-#include "opwright/internal/connection.h"
+#include "opwright/internal/pool.h"
 #include "opwright/worker_options.h"
 
 namespace opwright {
 
 class ClientSession;
 
-/// A process for sessions that should not share the default one. Several run in parallel.
+/// Processes for sessions that should not share the default one.
 ///
-/// The process starts at the first run, and again after a crash or a timeout. It ends on `Close`,
+/// They start at the first run, and are replaced after a crash or a timeout. They end on `Close`,
 /// or with the last copy of this object and the last session that uses it.
 class Worker {
  public:
   explicit Worker(WorkerOptions options = {})
-      : connection_(std::make_shared<internal::Connection>(std::move(options))) {}
+      : pool_(std::make_shared<internal::PoolOwner>(std::move(options))) {}
 
   // Moving copies, so that every Worker can be used.
   Worker(const Worker&) = default;
   Worker& operator=(const Worker&) = default;
 
-  /// Ends the process. A run in progress on another thread fails, and so does every later one.
-  void Close() const { connection_->Close(); }
+  /// Ends the processes. Runs in progress on other threads fail, and so does every later one.
+  void Close() const { pool_->get().Close(); }
 
  private:
   friend class ClientSession;
@@ -35,7 +35,7 @@ class Worker {
     return shared;
   }
 
-  std::shared_ptr<internal::Connection> connection_;
+  std::shared_ptr<internal::PoolOwner> pool_;
 };
 
 }  // namespace opwright

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "opwright/internal/json.h"
+#include "opwright/internal/loan.h"
 #include "opwright/internal/process.h"
 #include "opwright/tensor.h"
 
@@ -31,20 +32,34 @@ inline void AppendItem(std::string& json, const std::string& item) {
   json += item;
 }
 
+inline std::uint64_t BlobSize(const Tensor& tensor) {
+  if (tensor.dtype() != DT_STRING) return tensor.TotalBytes();
+  std::uint64_t size = 0;
+  for (const tstring& text : tensor.flat<tstring>()) size += sizeof size + text.size();
+  return size;
+}
+
 class Request {
  public:
-  explicit Request(const char* verb) : header_("{\"do\":" + Quote(verb)) {}
+  // Without a loan, no tensor goes as a file.
+  explicit Request(const char* verb, Loan* loan = nullptr) : loan_(loan) { Set("do", Quote(verb)); }
+
+  // To an offer.
+  static Request Answer(bool accept) {
+    Request answer;
+    answer.Set("accept", accept ? "true" : "false");
+    return answer;
+  }
 
   void Set(const char* key, const std::string& json) {
     AppendItem(header_, Quote(key) + ":" + json);
   }
 
-  // Adds the tensor's blob, and returns its JSON. `more` holds further keys, each after a comma.
-  std::string Attach(const Tensor& tensor, const std::string& more = "") {
-    blobs_.push_back(tensor);
+  // Adds a tensor, and returns its JSON. One with a handle is to be stored.
+  std::string Attach(const Tensor& tensor, std::int64_t handle = 0) {
     return "{\"dtype\":\"" + DataTypeString(tensor.dtype()) +
-           "\",\"shape\":" + tensor.shape().DebugString() +
-           ",\"storage\":\"blob\",\"blob\":" + std::to_string(blobs_.size() - 1) + more + "}";
+           "\",\"shape\":" + tensor.shape().DebugString() + Storage(tensor, !handle) +
+           (handle ? ",\"handle\":" + std::to_string(handle) : "") + "}";
   }
 
   // Small pieces are gathered into one write, and large ones go from where they are.
@@ -62,15 +77,12 @@ class Request {
     AppendSize(pending, blobs_.size());
     pending += header_ + "}";
     for (const Tensor& blob : blobs_) {
+      AppendSize(pending, BlobSize(blob));
       if (blob.dtype() != DT_STRING) {
-        AppendSize(pending, blob.TotalBytes());
         OPWRIGHT_RETURN_IF_ERROR(write(blob.tensor_data()));
         continue;
       }
       const auto strings = blob.flat<tstring>();
-      std::uint64_t size = 0;
-      for (const tstring& text : strings) size += sizeof size + text.size();
-      AppendSize(pending, size);
       for (const tstring& text : strings) AppendSize(pending, text.size());
       for (const tstring& text : strings) OPWRIGHT_RETURN_IF_ERROR(write(text));
     }
@@ -84,7 +96,26 @@ class Request {
  private:
   static constexpr std::size_t kGatherSize = 1 << 16;
 
-  std::string header_;  // without its closing brace
+  Request() = default;
+
+  std::string Storage(const Tensor& tensor, bool may_lend) {
+    const Mapping* mapping = loan_ ? TensorAccess::UnchangedMapping(tensor) : nullptr;
+    const SharedFile* file = mapping ? mapping->file.get() : nullptr;
+    std::uint64_t offset = mapping ? mapping->OffsetOf(TensorAccess::Data(tensor)) : 0;
+    if (loan_ && !file && may_lend && tensor.TotalBytes() >= kWorthSharing) {
+      file = loan_->Put(tensor.tensor_data(), offset);
+    }
+    if (!file) {
+      blobs_.push_back(tensor);
+      return ",\"storage\":\"blob\",\"blob\":" + std::to_string(blobs_.size() - 1);
+    }
+    return ",\"storage\":\"file\",\"path\":" + Quote(file->path()) +
+           ",\"inode\":" + std::to_string(file->inode()) + ",\"offset\":" + std::to_string(offset) +
+           (mapping ? "" : ",\"lent\":true");
+  }
+
+  Loan* loan_ = nullptr;
+  std::string header_ = "{";  // without its closing brace
   std::vector<Tensor> blobs_;
 };
 
@@ -93,7 +124,8 @@ class Reply {
   const Json& operator[](std::string_view key) const { return header_[key]; }
 
   Status ReadFrom(Process& process, const Patience& patience) {
-    *this = Reply();
+    header_ = {};
+    blobs_.clear();
     std::uint64_t sizes[2];
     OPWRIGHT_RETURN_IF_ERROR(process.Read(sizes, sizeof sizes, patience));
     if (sizes[0] > kMaxHeaderSize || sizes[1] > kMaxBlobs) return Malformed();
@@ -104,7 +136,23 @@ class Reply {
     }
     for (std::uint64_t i = 0, size = 0; i < sizes[1]; ++i) {
       OPWRIGHT_RETURN_IF_ERROR(process.Read(&size, sizeof size, patience));
-      OPWRIGHT_RETURN_IF_ERROR(blobs_.emplace_back().Read(size, process, patience));
+      Blob& blob = blobs_.emplace_back();
+      if (i < reserved_.size() && reserved_[i].bytes.size() == size) blob = reserved_[i];
+      OPWRIGHT_RETURN_IF_ERROR(blob.Read(size, process, patience));
+    }
+    return {};
+  }
+
+  // Sets aside memory for the blobs that this frame offers, or says why not.
+  Status Reserve(std::uint64_t limit) {
+    std::uint64_t total = 0;
+    for (const Json& size : header_["offer"].items) total += std::uint64_t(size.integer);
+    const std::string refusal = Spell("a result of ", total, " bytes is too large to fetch: ");
+    if (total > limit) return errors::OutOfRange(refusal, "max_result_bytes is ", limit);
+    for (const Json& size : header_["offer"].items) {
+      if (!reserved_.emplace_back().Make(std::uint64_t(size.integer))) {
+        return errors::ResourceExhausted(refusal, "there is no memory for it");
+      }
     }
     return {};
   }
@@ -136,13 +184,16 @@ class Reply {
 
  private:
   struct Blob {
-    Status Read(std::uint64_t size, Process& process, const Patience& patience) {
+    bool Make(std::uint64_t size) {
       memory = Allocate(size, 1);
-      if (!memory) {
+      if (memory) bytes = {static_cast<char*>(memory.get()), static_cast<std::size_t>(size)};
+      return memory != nullptr;
+    }
+    Status Read(std::uint64_t size, Process& process, const Patience& patience) {
+      if (!memory && !Make(size)) {
         return {error::RESOURCE_EXHAUSTED,
                 "sent " + std::to_string(size) + " bytes, for which there is no memory"};
       }
-      bytes = {static_cast<char*>(memory.get()), static_cast<std::size_t>(size)};
       return process.Read(memory.get(), bytes.size(), patience);
     }
 
@@ -164,7 +215,7 @@ class Reply {
   }
 
   Json header_;
-  std::vector<Blob> blobs_;
+  std::vector<Blob> blobs_, reserved_;
 };
 
 }  // namespace opwright::internal

@@ -1,10 +1,11 @@
 // Finds a Python, and starts a worker in it.
 #pragma once
 
+#include <sched.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
-#include <chrono>
 #include <map>
 #include <memory>
 #include <set>
@@ -20,27 +21,29 @@ extern "C" char** environ;
 
 namespace opwright::internal {
 
-inline constexpr std::chrono::seconds kTimeToStart{60};
-
 class Launcher {
  public:
   Launcher(const WorkerOptions& options, const std::atomic<bool>& cancelled)
-      : python_(options.python), environment_(options.environment), cancelled_(cancelled) {
-    if (options.threads > 0) environment_["OPWRIGHT_NUM_THREADS"] = std::to_string(options.threads);
+      : options_(options), environment_(options.environment), cancelled_(cancelled) {
+    if (options.threads > 0) environment_[kThreads] = std::to_string(options.threads);
     for (char** entry = environ; entry && *entry; ++entry) {
       const std::string_view text = *entry;
       const auto equals = text.find('=');
       if (equals != text.npos)
         environment_.emplace(text.substr(0, equals), text.substr(equals + 1));
     }
+    if (options.processes > 1 && Variable(kThreads).empty()) {
+      environment_[kThreads] = std::to_string(std::max(1, CountCores() / options.processes));
+    }
   }
 
   // Each of the packages may carry a runtime, and with it a worker.
-  Status Launch(const std::set<std::string>& packages, std::unique_ptr<Process>& process) const {
+  Status Launch(const std::set<std::string>& packages, std::unique_ptr<Process>& process,
+                std::int64_t& revision) const {
     std::string tried;
     for (const auto& [origin, python] : Candidates()) {
       auto candidate = std::make_unique<Process>();
-      const Status status = Start(python, packages, *candidate);
+      const Status status = Start(python, packages, *candidate, revision);
       if (status.ok()) {
         process = std::move(candidate);
         return {};
@@ -56,6 +59,7 @@ class Launcher {
 
  private:
   static constexpr std::int64_t kProtocol = 1;
+  static constexpr const char* kThreads = "OPWRIGHT_NUM_THREADS";
   static constexpr std::string_view kMarker{"\0opwright-worker\n", 17};
   // Runs the newest of the workers that it is given.
   static constexpr const char* kChooser = R"(
@@ -76,13 +80,20 @@ runpy.run_module(newest.__name__, run_name='__main__')
     std::string origin, python;
   };
 
+  static int CountCores() {
+#ifdef CPU_COUNT
+    if (cpu_set_t usable; !::sched_getaffinity(0, sizeof usable, &usable)) return CPU_COUNT(&usable);
+#endif
+    return static_cast<int>(::sysconf(_SC_NPROCESSORS_ONLN));
+  }
+
   std::string Variable(const char* name) const {
     const auto found = environment_.find(name);
     return found == environment_.end() ? "" : found->second;
   }
 
   std::vector<Candidate> Candidates() const {
-    if (!python_.empty()) return {{"WorkerOptions::python", python_}};
+    if (!options_.python.empty()) return {{"WorkerOptions::python", options_.python}};
     if (std::string python = Variable("OPWRIGHT_PYTHON"); !python.empty()) {
       return {{"OPWRIGHT_PYTHON", python}};
     }
@@ -107,7 +118,7 @@ runpy.run_module(newest.__name__, run_name='__main__')
   }
 
   Status Start(const std::string& python, const std::set<std::string>& packages,
-               Process& process) const {
+               Process& process, std::int64_t& revision) const {
     const std::string path = Locate(python);
     if (path.empty()) return errors::Unavailable("not found on PATH");
     std::vector<std::string> variables;
@@ -127,6 +138,7 @@ runpy.run_module(newest.__name__, run_name='__main__')
     }
     for (const Json& protocol : hello["protocols"].items) {
       if (protocol.integer != kProtocol) continue;
+      revision = hello["revision"].integer;
       process.EchoErrors();
       return {};
     }
@@ -135,7 +147,8 @@ runpy.run_module(newest.__name__, run_name='__main__')
   }
 
   Status ReadHello(Process& process, Reply& hello) const {
-    const Patience patience{Clock::now() + kTimeToStart, cancelled_};
+    Patience patience(options_, cancelled_);
+    patience.Enter(Patience::kSetup);
     // The marker's first byte is nowhere else in it, so a mismatch can only restart it.
     for (std::size_t matched = 0; matched < kMarker.size();) {
       char byte;
@@ -145,7 +158,7 @@ runpy.run_module(newest.__name__, run_name='__main__')
     return hello.ReadFrom(process, patience);
   }
 
-  std::string python_;
+  const WorkerOptions& options_;
   std::map<std::string, std::string> environment_;
   const std::atomic<bool>& cancelled_;
 };

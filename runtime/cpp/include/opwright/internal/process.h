@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cerrno>
 #include <chrono>
 #include <cstdio>
@@ -21,39 +20,11 @@
 #include <utility>
 #include <vector>
 
+#include "opwright/internal/patience.h"
+#include "opwright/internal/shared_file.h"
 #include "opwright/status.h"
 
 namespace opwright::internal {
-
-using Clock = std::chrono::steady_clock;
-
-// When to stop waiting for the process.
-struct Patience {
-  Clock::time_point deadline;
-  const std::atomic<bool>& cancelled;
-};
-
-class Descriptor {
- public:
-  Descriptor() = default;
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() { Close(); }
-
-  // Keeps clear of 0 to 2, which are free in a host that has closed its own.
-  bool Adopt(int number) {
-    number_ = ::fcntl(number, F_DUPFD_CLOEXEC, 3);
-    ::close(number);
-    return number_ >= 0;
-  }
-  void Close() {
-    if (number_ >= 0) ::close(std::exchange(number_, -1));
-  }
-  int get() const { return number_; }
-
- private:
-  int number_ = -1;
-};
 
 // Reads and writes fail with UNAVAILABLE, DEADLINE_EXCEEDED or CANCELLED. Whenever they wait, they
 // drain standard error, so the process never blocks on it while a caller needs the process.
@@ -61,7 +32,6 @@ class Process {
  public:
   Process() = default;
   ~Process() {
-    if (!IsOurs()) return;
     ::shutdown(socket_.get(), SHUT_RDWR);  // a forked copy of the host may have it open too
     Stop(kTimeToExit);
   }
@@ -96,9 +66,6 @@ class Process {
     if (code) pid_ = -1;
     return code ? SystemError(code) : Status();
   }
-
-  // False in a forked copy of the host, which must leave its parent's process alone.
-  bool IsOurs() const { return host_ == ::getpid(); }
 
   // An idle process has nothing to say, so anything on the socket means that it is gone.
   bool IsIdle() const {
@@ -171,7 +138,6 @@ class Process {
  private:
   static constexpr int kSocketBuffer = 1 << 20;
   static constexpr std::size_t kLargestTransfer = 1 << 30, kTailSize = 4096, kPipeSize = 1 << 16;
-  static constexpr std::chrono::milliseconds kCancelCheck{50};
 
   // Where it can, this closes on exec from the start, as another thread may spawn at any time.
 #ifdef SOCK_CLOEXEC
@@ -215,10 +181,8 @@ class Process {
 
   Status Wait(short event, const Patience& patience) {
     while (true) {
-      if (patience.cancelled) return {error::CANCELLED, ""};
-      const auto left = patience.deadline - Clock::now();
-      if (left <= left.zero()) return {error::DEADLINE_EXCEEDED, ""};
-      const auto slice = std::min(std::chrono::ceil<std::chrono::milliseconds>(left), kCancelCheck);
+      std::chrono::milliseconds slice{};
+      OPWRIGHT_RETURN_IF_ERROR(patience.Check(slice));
       pollfd watched[] = {{socket_.get(), event, 0}, {errors_.get(), POLLIN, 0}};
       ::poll(watched, 2, static_cast<int>(slice.count()));
       if (watched[1].revents) DrainErrors();
@@ -239,7 +203,6 @@ class Process {
     tail_.erase(0, tail_.size() - std::min(tail_.size(), kTailSize));
   }
 
-  const pid_t host_ = ::getpid();
   pid_t pid_ = -1;
   Descriptor socket_, errors_;
   char buffer_[1 << 14];

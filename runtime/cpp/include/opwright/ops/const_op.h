@@ -67,7 +67,8 @@ Input::Initializer Converted(const Input::Initializer& literal) {
 
 namespace ops {
 
-/// A tensor that is part of the graph. It is copied now, and sent to the worker once per session.
+/// A tensor that is part of the graph. It is copied now, unless it is a mapped file, and each
+/// process gets it once. A large one is in memory that they all share.
 inline Output Const(const Scope& scope, const Input::Initializer& value) {
   auto def = internal::ConstantDef(scope.GetUniqueNameForOp("Const"), value.tensor);
   return internal::ScopeAccess::Add(scope, std::move(def), value.status).output(0);

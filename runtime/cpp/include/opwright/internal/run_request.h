@@ -1,0 +1,153 @@
+// A run of a graph as requests to one process, and the tensors that come back.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "opwright/internal/connection.h"
+#include "opwright/internal/graph_run.h"
+
+namespace opwright::internal {
+
+class RunRequest {
+ public:
+  RunRequest(const GraphRun& run, Connection& connection)
+      : run_(run),
+        connection_(connection),
+        main_{connection.NewRequest("run"), {}, {}},
+        large_{connection.NewRequest("sync"), {}, {}} {}
+
+  // Sets `again` if the run has not started, and another request or process may do better.
+  Status Execute(Patience& patience, Patience::Phase phase, std::vector<Tensor>& results,
+                 bool& again) {
+    std::string nodes, fetch;
+    for (const Node* node : run_.ops) {
+      OPWRIGHT_RETURN_IF_ERROR(connection_.Load(GraphAccess::Def(node).library, patience, again));
+      AppendItem(nodes, NodeJson(node));
+    }
+    for (const Edge& edge : run_.fetches) AppendItem(fetch, OperandJson(edge));
+    OPWRIGHT_RETURN_IF_ERROR(status_);
+    main_.request.Set("nodes", "[" + nodes + "]");
+    main_.request.Set("fetch", "[" + fetch + "]");
+
+    Reply reply;
+    if (!large_.store.empty()) {
+      OPWRIGHT_RETURN_IF_ERROR(Send(large_, {}, patience, Patience::kSetup, reply, again));
+    }
+    if (patience.abandoned) return {error::CANCELLED, ""};
+    OPWRIGHT_RETURN_IF_ERROR(Send(main_, run_.ops, patience, phase, reply, again));
+    return Decode(reply, results) ? Status() : connection_.Abandon(Malformed());
+  }
+
+ private:
+  // A run carries this much of constants itself, which saves a round trip.
+  static constexpr std::size_t kCarriedBytes = 1 << 16;
+
+  struct Part {
+    Request request;
+    std::string store;
+    std::vector<const Node*> constants;
+  };
+
+  Status Send(Part& part, const std::vector<const Node*>& nodes, Patience& patience,
+              Patience::Phase phase, Reply& reply, bool& again) {
+    if (!part.store.empty()) part.request.Set("store", "[" + part.store + "]");
+    Status status = connection_.Exchange(std::move(part.request), nodes, patience, phase, reply);
+    // A node's failure comes after storing. After any other, the constants are sent again.
+    if (status.ok() || reply["error"]["node"].kind == Json::kInteger) {
+      for (const Node* node : part.constants) run_.graph->AddHandle(node, sending_[node]);
+    }
+    again = connection_.StopsSharing(reply);
+    return status;
+  }
+
+  std::string NodeJson(const Node* node) {
+    const NodeDef& def = GraphAccess::Def(node);
+    std::string inputs, attrs;
+    auto member = [](const char* name, bool is_list, const std::string& items) {
+      return Quote(name) + ":" + (is_list ? "[" + items + "]" : items);
+    };
+    for (const NodeInput& input : def.inputs) {
+      std::string items;
+      for (const Edge& edge : input.edges) AppendItem(items, OperandJson(edge));
+      AppendItem(inputs, member(input.name, input.is_list, items));
+    }
+    for (const NodeAttr& attr : def.attrs) {
+      std::string items;
+      for (const std::string& json : attr.json) AppendItem(items, json);
+      for (const Tensor& tensor : attr.tensors) AppendItem(items, main_.request.Attach(tensor));
+      AppendItem(attrs, member(attr.name, attr.is_list, items));
+    }
+    return "{\"id\":" + std::to_string(node->id()) + ",\"package\":" + Quote(def.library->package) +
+           ",\"op\":" + Quote(def.type) + ",\"inputs\":{" + inputs + "},\"attrs\":{" + attrs + "}}";
+  }
+
+  std::string OperandJson(const Edge& edge) {
+    if (const Tensor* fed = run_.FindFeed(edge)) {
+      std::string& json = fed_[fed];
+      if (json.empty()) {
+        json = fed->dtype() == DT_VARIANT ? OpaqueJson(edge.node, *fed) : main_.request.Attach(*fed);
+      }
+      return json;
+    }
+    const NodeDef& def = GraphAccess::Def(edge.node);
+    if (!def.library) return ConstantJson(edge.node, def.value);
+    const NodeOutput& output = def.outputs[static_cast<std::size_t>(edge.index)];
+    return "{\"node\":" + std::to_string(edge.node->id()) +
+           ",\"output\":" + std::to_string(output.position) +
+           (output.item < 0 ? "" : ",\"item\":" + std::to_string(output.item)) + "}";
+  }
+
+  std::string ConstantJson(const Node* node, const Tensor& value) {
+    if (value.dtype() == DT_VARIANT) return OpaqueJson(node, value);
+    if (const auto stored = run_.graph->FindHandle(node, connection_.ledger())) {
+      return stored->ToJson();
+    }
+    std::shared_ptr<Handle>& handle = sending_[node];
+    if (!handle) {
+      handle = connection_.NewHandle();
+      stored_bytes_ += BlobSize(value);
+      Part& part = stored_bytes_ > kCarriedBytes ? large_ : main_;
+      AppendItem(part.store, part.request.Attach(value, handle->id));
+      part.constants.push_back(node);
+    }
+    return handle->ToJson();
+  }
+
+  std::string OpaqueJson(const Node* node, const Tensor& value) {
+    const auto& handle = *static_cast<const Handle*>(TensorAccess::Data(value));
+    if (handle.ledger.get() != connection_.ledger()) {
+      status_.Update(errors::FailedPrecondition(
+          "the opaque value for '" + node->name() +
+          "' is in another worker, or in a process that has ended; fetch it again"));
+    }
+    return handle.ToJson();
+  }
+
+  bool Decode(const Reply& reply, std::vector<Tensor>& results) {
+    for (const Json& value : reply["values"].items) {
+      Tensor& tensor = results.emplace_back();
+      if (value["opaque"].kind == Json::kString) {
+        tensor = TensorAccess::Adopt(DT_VARIANT, {}, connection_.Adopt(value["handle"].integer));
+      } else if (value.kind != Json::kNull && !reply.Decode(value, tensor)) {
+        return false;
+      }
+    }
+    return results.size() == run_.fetches.size();
+  }
+
+  const GraphRun& run_;
+  Connection& connection_;
+  Part main_;
+  Part large_;  // goes first and alone, so that sending it is no part of the run's own time
+  std::size_t stored_bytes_ = 0;
+  std::unordered_map<const Tensor*, std::string> fed_;
+  std::unordered_map<const Node*, std::shared_ptr<Handle>> sending_;
+  Status status_;
+};
+
+}  // namespace opwright::internal
