@@ -238,6 +238,17 @@ class TargetSettings:
     is_custom: bool = False  # it is only those templates, whatever its name
 
 
+Details = Mapping[str, str]  # by their keys in the project file
+
+
+@dataclass(frozen=True)
+class Publishing:
+    url: str = ""
+    licenses: tuple[Details, ...] = ()
+    developers: tuple[Details, ...] = ()
+    scm: Details = field(default_factory=dict)
+
+
 @dataclass(frozen=True, eq=False)
 class Project:
     root: Path
@@ -255,6 +266,7 @@ class Project:
     pure: bool = False  # the default of its ops
     namings: Mapping[str, Naming] = field(default_factory=dict)
     bundles_runtime: bool = False  # its package has a copy, and needs no opwright
+    publishing: Publishing = field(default_factory=Publishing)
     ops: tuple[Op, ...] = ()  # sorted by name
 
     @cached_property

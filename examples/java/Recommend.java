@@ -12,7 +12,8 @@ import org.opwright.types.TInt32;
  *
  * <pre>
  * make java
- * OPWRIGHT_PYTHON=.venv/bin/python java -cp build/opwright.jar examples/java/Recommend.java
+ * OPWRIGHT_PYTHON=.venv/bin/python java -cp build/opwright.jar:build/opwright-runtime.jar \
+ *     examples/java/Recommend.java
  * </pre>
  */
 public final class Recommend {

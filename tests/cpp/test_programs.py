@@ -5,6 +5,7 @@ import shlex
 import shutil
 import sys
 
+import numpy as np
 import pytest
 from markdown_it import MarkdownIt
 
@@ -12,7 +13,7 @@ from cpp.toolchain import LIBRARY_ENVIRONMENT, PROGRAMS, compile_cleanly, run
 from support import ROOT, require_tool
 
 EXAMPLE = ROOT / "examples" / "cpp"
-MANUAL = (ROOT / "docs" / "cpp.md").read_text(encoding="utf-8")
+MANUAL = "".join((ROOT / "docs" / x).read_text(encoding="utf-8") for x in ("cpp.md", "serving.md"))
 BLOCKS = [(x.info, x.content) for x in MarkdownIt().parse(MANUAL) if x.type == "fence"]
 SCRIPTS = [text for info, text in BLOCKS if info == "sh"]
 
@@ -49,6 +50,6 @@ def test_the_manuals_snippets_print_what_they_say(tmp_path):
     opening = (EXAMPLE / "bags.cc").read_text().partition("int main")[0]
     (tmp_path / "snippets.cc").write_text(f"{opening}int main() {{\n{body}}}\n")
     compile_cleanly(tmp_path / "snippets.cc", "-o", tmp_path / "snippets")
-    assert (
-        run(tmp_path / "snippets", environment=LIBRARY_ENVIRONMENT).stdout == promised(body) != ""
-    )
+    np.save(tmp_path / "table.npy", np.float32([[1, 2], [0, 0], [3, 4]]))
+    printed = run(tmp_path / "snippets", environment=LIBRARY_ENVIRONMENT, cwd=tmp_path).stdout
+    assert printed == promised(body) != ""

@@ -1,10 +1,13 @@
 """`opwright paths`, `opwright build java`, and the manual's programs."""
 
 import re
+import subprocess
 import zipfile
+from http.client import HTTPConnection
 from pathlib import Path
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 
 from java import toolchain
@@ -52,11 +55,11 @@ def test_a_jar_runs_from_a_path_with_spaces_given_only_its_python(tmp_path):
     assert [x.text for x in pom.findall(".//{*}artifactId")] == ["awkward", "opwright-runtime"]
 
     (tmp_path / "Caller.java").write_text(CALLER)
-    jar = out / "awkward.jar"
-    assert toolchain.javac(tmp_path / "classes", [tmp_path / "Caller.java"], jar) == ""
+    jars = [out / "awkward.jar", out / "opwright-runtime.jar"]
+    assert toolchain.javac(tmp_path / "classes", [tmp_path / "Caller.java"], *jars) == ""
     environment = environment_for(pipeline.generate(project)) | {"PATH": ""}
     python = f"-Dopwright.python={environment.pop('OPWRIGHT_PYTHON')}"
-    command = toolchain.java_command([tmp_path / "classes", jar], python, "Caller")
+    command = toolchain.java_command([tmp_path / "classes", *jars], python, "Caller")
     assert toolchain.run(command, environment, inherit=False).stdout == "[3.0]\n"
 
 
@@ -84,13 +87,17 @@ def test_the_library_has_javadoc_and_its_jars_are_reproducible(tmp_path):
     assert not [name for name in pages if "internal" in name]
 
 
-def test_the_manual_and_the_example_print_what_they_say(tmp_path, compiled):
-    blocks = re.findall(r"```java\n(.*?)```", (ROOT / "docs" / "java.md").read_text("utf-8"), re.S)
+def test_the_manual_and_the_example_print_what_they_say(tmp_path, compiled, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    np.save("table.npy", np.float32([[1, 2], [0, 0], [3, 4]]))
+    pages = "".join((ROOT / "docs" / x).read_text("utf-8") for x in ("java.md", "serving.md"))
+    blocks = re.findall(r"```java\n(.*?)```", pages, re.S)
     text = "\n".join(blocks)
     imports = "".join(re.findall(r"^import .*\n", text, re.M))
     body = "".join(f"{{\n{re.sub(r'(?m)^import .*', '', block)}}}\n" for block in blocks)
     manual = tmp_path / "Manual.java"
-    manual.write_text(f"{imports}class Manual {{ public static void main(String[] a) {{{body}}}}}")
+    main = f"public static void main(String[] a) throws Exception {{{body}}}"
+    manual.write_text(f"{imports}class Manual {{ {main} }}")
     example = ROOT / "examples" / "java" / "Recommend.java"
     benchmark = ROOT / "benchmarks" / "bindings" / "java" / "Bench.java"
     assert toolchain.javac(tmp_path / "out", [manual, example, benchmark], compiled.classes) == ""
@@ -98,3 +105,27 @@ def test_the_manual_and_the_example_print_what_they_say(tmp_path, compiled):
         command = toolchain.java_command([tmp_path / "out", compiled.classes], source.stem)
         promised = re.findall(r"// prints (.*)", source.read_text())
         assert toolchain.run(command, compiled.environment).stdout.splitlines() == promised
+
+
+@pytest.mark.slow
+def test_the_example_service_answers(tmp_path, compiled):
+    sources = [ROOT / "examples/java/Service.java"]
+    sources.append(ROOT / "benchmarks/bindings/service/ServiceBench.java")
+    assert toolchain.javac(tmp_path, sources, compiled.classes) == ""
+    np.save(tmp_path / "table.npy", np.float32([[1, 0], [0, 1], [2, 2], [4, 0]]))
+    command = toolchain.java_command(
+        [tmp_path, compiled.classes], "Service", tmp_path / "table.npy", 0
+    )
+    with subprocess.Popen(command, env=compiled.environment, stdout=subprocess.PIPE) as service:
+        try:
+            connection = HTTPConnection("127.0.0.1", int(service.stdout.readline().split()[-1]))
+            answers = []
+            for query in ("0,1;2,3", "4", "x", ""):
+                connection.request("GET", f"/tastes?{query}")
+                answer = connection.getresponse()
+                answers.append((answer.status, answer.read().decode()))
+            connection.close()
+        finally:
+            service.kill()
+    assert answers[0] == (200, "[[0.5, 0.5], [3.0, 1.0]]\n")
+    assert [status for status, _ in answers[1:]] == [400, 400, 400]

@@ -15,7 +15,7 @@ import org.opwright.types.TFloat32;
  * Times the way from Java to the worker, beside a Python that only moves the same bytes through
  * the same kind of pipe. The two take turns, and each figure is a median.
  *
- * <pre>OPWRIGHT_PYTHON=.venv/bin/python java -cp build/opwright.jar Bench.java</pre>
+ * <p>docs/java.md has the command.
  */
 public final class Bench {
   private static final int MB = 1 << 20;
@@ -77,7 +77,9 @@ public final class Bench {
       Runnable send = () -> session.runner().feed(fed, large).fetch(row).run().close();
       compare("256 MB sent / echo", 7, timed(send), echo(echo, 256 * MB, 1150));
 
-      Trial receive = fetch(session, tf.constant(ones(32 * MB)));
+      // One row gives an output of many, and the others are zeros.
+      var rows = tf.constant(32 * MB / Float.BYTES / COLUMNS);
+      Trial receive = fetch(session, tf.math.unsortedSegmentSum(tf.constant(ones(1024)), first, rows));
       compare("32 MB fetched / echo", 21, receive, echo(echo, 64, 32 * MB));
 
       int[] indices = new int[4096];

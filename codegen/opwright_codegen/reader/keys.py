@@ -295,6 +295,32 @@ BACKEND = Section(
 PROJECT_BACKENDS = Section(
     "the backends", {name: Key(f"What the {name} backend brings.", BACKEND) for name in BACKENDS}
 )
+LICENSE = Section(
+    "a license",
+    {
+        "name": Key("Its name, such as `Apache-2.0`.", TEXT, required=True),
+        "url": Key("Where its text is.", TEXT),
+    },
+)
+DEVELOPER = Section(
+    "a developer",
+    {
+        "name": Key("The name of the person or team.", TEXT, required=True),
+        "id": Key("Their user name in the repository.", TEXT),
+        "email": Key("Their address.", TEXT),
+        "url": Key("Their home page.", TEXT),
+        "organization": Key("Where they work.", TEXT),
+        "organization_url": Key("Its home page.", TEXT),
+    },
+)
+SCM = Section(
+    "a repository",
+    {
+        "url": Key("Where to browse it.", TEXT, required=True),
+        "connection": Key("How to read it. `scm:git:` and the url by default.", TEXT),
+        "developer_connection": Key("How to write to it, in the same form.", TEXT),
+    },
+)
 PROJECT = Section(
     "a project file",
     {
@@ -302,6 +328,10 @@ PROJECT = Section(
         "name": Key("The project's name.", TEXT, required=True),
         "version": Key("The project's version.", TEXT),
         "description": Key("What the project is, in one sentence.", TEXT),
+        "url": Key("The project's home page.", TEXT),
+        "licenses": Key("Its licenses.", ListOf((TEXT, LICENSE))),
+        "developers": Key("Who makes it.", ListOf((TEXT, DEVELOPER))),
+        "scm": Key("Its source repository.", (TEXT, SCM)),
         "specs": Key("The folder of specs. `opdefs` by default.", TEXT),
         "output": Key("The folder of generated files. `generated` by default.", TEXT),
         **{

@@ -11,6 +11,7 @@ from opwright_codegen.reader.fields import Reader
 from opwright_codegen.reader.kernels import read_backends
 from opwright_codegen.reader.namings import read_namings
 from opwright_codegen.reader.nodes import Budget, Mapping, Node, Scalar, read_file
+from opwright_codegen.reader.publishing import read_publishing
 from opwright_codegen.reader.spellings import FLAGS, is_nothing
 from opwright_runtime._language import dtypes
 
@@ -56,6 +57,7 @@ def read_settings(reader: Reader, path: Path) -> model.Project:
         name=name,
         version=version or "0.1.0",
         description=" ".join(reader.doc(fields.get("description")).split()),
+        publishing=read_publishing(reader, fields),
         packages=packages,
         python_package=packages[registry.HOST],
         specs=specs,
