@@ -1,0 +1,56 @@
+name: arrays
+description: The Python Array API standard, on NumPy's kernels.
+java_package: com.example.arrays
+targets: [python, docs]
+runtime: bundled
+pure: true
+python:
+  top: true
+  scalars: numpy
+  lists: tuple
+  errors: unchanged
+  docstrings: numpydoc
+  exports:
+    __array_api_version__: arrays_kernels:STANDARD_VERSION
+    linalg.LinAlgError: numpy.linalg:LinAlgError
+    # Dtypes
+    bool: numpy:bool
+    int8: numpy:int8
+    int16: numpy:int16
+    int32: numpy:int32
+    int64: numpy:int64
+    uint8: numpy:uint8
+    uint16: numpy:uint16
+    uint32: numpy:uint32
+    uint64: numpy:uint64
+    float32: numpy:float32
+    float64: numpy:float64
+    complex64: numpy:complex64
+    complex128: numpy:complex128
+    # Constants
+    e: numpy:e
+    inf: numpy:inf
+    nan: numpy:nan
+    newaxis: numpy:newaxis
+    pi: numpy:pi
+    # Creation
+    arange: numpy:arange
+    asarray: numpy:asarray
+    empty: numpy:empty
+    empty_like: numpy:empty_like
+    eye: numpy:eye
+    from_dlpack: numpy:from_dlpack
+    full: numpy:full
+    full_like: numpy:full_like
+    linspace: numpy:linspace
+    ones: numpy:ones
+    ones_like: numpy:ones_like
+    zeros: numpy:zeros
+    zeros_like: numpy:zeros_like
+    # Inspection
+    __array_namespace_info__: numpy:__array_namespace_info__
+    can_cast: numpy:can_cast
+    finfo: numpy:finfo
+    iinfo: numpy:iinfo
+    isdtype: numpy:isdtype
+    result_type: numpy:result_type
