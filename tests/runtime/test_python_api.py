@@ -105,8 +105,8 @@ assert_type(reach.math.affine(data, 2.0).y, NDArray[np.float32])
 assert_type(reach.array.split(data, 2), list[NDArray[np.float32]])
 assert_type(reach.core.fill([1], dtype=np.int8), NDArray[np.int8])
 assert_type(awkward.text.options(1.0).count, NDArray[np.float64])
-opwright.math.segment_sum(data, [0], segment_idz=[0])  # type: ignore[call-arg]
-awkward.text.options(1.0, mode="off")  # type: ignore[arg-type]
+opwright.math.segment_sum(data, [0], segment_idz=[0])  # type: ignore[call-overload]
+awkward.text.options(1.0, mode="off")  # type: ignore[call-overload]
 """
 
 

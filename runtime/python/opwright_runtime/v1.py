@@ -35,12 +35,14 @@ if TYPE_CHECKING:
     T = TypeVar("T", bound=np.generic, default=Any)
     U = TypeVar("U", bound=np.generic, default=Any)
     V = TypeVar("V", bound=np.generic, default=Any)
+    A = TypeVar("A")  # another library's array
     _Scalar = TypeVar("_Scalar", bound=np.generic, covariant=True)
+    _Array = TypeVar("_Array", covariant=True)
 else:
     from typing import TypeVar
 
-    T, U, V = TypeVar("T"), TypeVar("U"), TypeVar("V")
-    _Scalar = TypeVar("_Scalar", covariant=True)
+    T, U, V, A = TypeVar("T"), TypeVar("U"), TypeVar("V"), TypeVar("A")
+    _Scalar, _Array = TypeVar("_Scalar", covariant=True), TypeVar("_Array", covariant=True)
 
     def deprecated(message):
         def decorate(function):
@@ -59,6 +61,23 @@ class _HasArray(Protocol[_Scalar]):
     def __array__(self) -> np.ndarray[Any, np.dtype[_Scalar]]: ...
 
 
+# These are known by their methods, so that a type checker needs none of the libraries. Each has one
+# that gives the library's plain array, also when it is called on a parameter or a tracer.
+class _PyTorchTensor(Protocol[_Array]):
+    def detach(self) -> _Array: ...
+
+
+class _JaxArray(Protocol[_Array]):
+    def block_until_ready(self) -> object: ...
+    def ravel(self) -> _Array: ...
+
+
+class _DaskArray(Protocol[_Array]):
+    def __dask_graph__(self) -> object: ...
+    def ravel(self) -> _Array: ...
+
+
+Foreign: TypeAlias = _PyTorchTensor[A] | _JaxArray[A] | _DaskArray[A]
 TensorLike: TypeAlias = _HasArray[T] | Sequence[Any] | complex | str | bytes
 DTypeOf: TypeAlias = type[T] | np.dtype[T] | str
 ShapeLike: TypeAlias = Sequence[int | None] | str
@@ -74,11 +93,13 @@ def require(revision: int, package: str) -> None:
 
 
 __all__ = [
+    "A",
     "Argument",
     "Attr",
     "Backend",
     "Combine",
     "DTypeOf",
+    "Foreign",
     "FunctionLike",
     "InvalidArgumentError",
     "Kernel",

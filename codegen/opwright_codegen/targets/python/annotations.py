@@ -1,10 +1,11 @@
 """The type annotations and defaults of one op, as one module must write them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from opwright_codegen.model import Argument, Attr, Op, Project, ShapeValue, Tensor
 from opwright_codegen.prose import describe_letters
+from opwright_codegen.targets.python.dtype_cases import has_own_dtype
 from opwright_codegen.targets.python.habits import omits_absent, output_helpers
 from opwright_codegen.targets.python.imports import Imports
 from opwright_codegen.targets.python.parameters import Kind, Parameter, is_required
@@ -34,16 +35,18 @@ def plain_value(value: Any) -> Any:
     return tuple(map(plain_value, value)) if isinstance(value, tuple) else value
 
 
-def _letters(op: Op) -> dict[str | None, str]:
-    """Only a variable that ties an output to an argument is worth a letter."""
+def _letters(op: Op, derived: bool = False) -> dict[str | None, str]:
+    """Only a variable that ties an output to an argument is worth a letter.
+
+    A named tuple has one for each `derived` dtype too, which overloads can fill in.
+    """
     carried = dict.fromkeys(
         x.type
         for x in op.outputs
         if not x.opaque
         and x.form != "mixed"
-        and (variable := op.variable(x))
-        and len(variable.dtypes) > 1
-        and not variable.promote
+        and len(op.dtypes(x)) > 1
+        and (derived if has_own_dtype(op, x) else op.variable(x))
     )
     return dict(zip(carried, _LETTERS, strict=False))
 
@@ -61,27 +64,42 @@ class Annotations:
         self._letters = _letters(op)
 
     def generics(self) -> list[str]:
-        return [self._imports[letter] for letter in self._letters.values()]
+        """Those of the op's named tuple."""
+        return [self._imports[letter] for letter in _letters(self._op, derived=True).values()]
+
+    def field(self, output: Argument) -> str:
+        """An output in the op's named tuple."""
+        letter = _letters(self._op, derived=True).get(output.type)
+        return self.output(output, scalar=letter and self._imports[letter])
 
     def _generic(self, name: str, variable: str | None) -> str:
         letter = self._letters.get(variable)
         return f"{self._imports[name]}[{self._imports[letter]}]" if letter else self._imports[name]
 
-    def parameter(self, parameter: Parameter) -> str:
-        """The annotation, and the default if there is one."""
+    def parameter(self, parameter: Parameter, narrowed: tuple[str, bool] | None = None) -> str:
+        """The annotation, and the default if there is one.
+
+        An overload gives the annotation of one item, and whether it may be left out.
+        """
         argument = parameter.argument
         if argument is None:
             array = f"{self._imports['NDArray']}[{self._imports['Any']}]"
             several = f"{self._imports['tuple']}[{array} | None, ...]"
             return f"{array if len(self._op.outputs) == 1 else several} | None = None"
-        text = self._attr(argument) if isinstance(argument, Attr) else self._input(argument)
+        if narrowed:
+            text, may_omit = narrowed
+        else:
+            text = self._attr(argument) if isinstance(argument, Attr) else self._input(argument)
+            may_omit = True
         if parameter.kind is Kind.SPREAD:
             return text
         if argument.is_list:
             one = f"{text} | " if isinstance(argument, Attr) and argument.single else ""
             text = f"{one}{self._imports['Sequence']}[{text}]"
-        if is_required(self._op, argument):
+        if is_required(self._op, argument) or not may_omit:
             return text
+        if narrowed and isinstance(argument, Attr):
+            return f"{text} = ..."
         default = shown_default(self._op, argument)
         if default is None or (isinstance(argument, Attr) and argument.nullable):
             text += " | None"
@@ -99,43 +117,72 @@ class Annotations:
             return f"{self._imports['Literal']}{literal(list(attr.one_of))}"
         return self._imports[_ATTR_TYPES[attr.type]]
 
-    def output(self, output: Argument, *, erased: bool = False) -> str:
+    def output(
+        self,
+        output: Argument,
+        *,
+        scalar: str | None = None,
+        array: str | None = None,
+        has_axes: bool = False,
+    ) -> str:
+        """`scalar` is the type of its items, and `array` that of another library's tensor."""
         imports, op = self._imports, self._op
         helpers = output_helpers(self._project, op, output)
         if output.opaque:
             text = imports.opaque(output.opaque)
+        elif array:
+            text = array
         else:
-            letter = None if erased else self._letters.get(output.type)
-            scalar = imports[letter] if letter else self._scalar(op.dtypes(output))
+            scalar = scalar or self.scalar(op.dtypes(output))
             text = f"{imports['NDArray']}[{scalar}]"
             if "builtin_scalar" in helpers:
                 contents = dict.fromkeys(map(_builtin_of, op.dtypes(output)))
                 scalar = " | ".join(imports[name] for name in contents)
-            if {"builtin_scalar", "numpy_scalar"}.intersection(helpers):
+            elif op.dtypes(output) == ("string",):
+                scalar = imports["bytes"]
+            if {"builtin_scalar", "numpy_scalar"}.intersection(helpers) and not has_axes:
                 text = scalar if declared_rank(output) == 0 else f"{text} | {scalar}"
         if output.is_list:
             is_tuple = "as_tuple" in helpers
             text = f"{imports['tuple']}[{text}, ...]" if is_tuple else f"{imports['list']}[{text}]"
-        return f"{text} | None" if output.optional else text
+        may_be_none = output.optional and not omits_absent(self._project, op)
+        return f"{text} | None" if may_be_none else text
 
-    def _scalar(self, allowed: Sequence[str]) -> str:
-        if len(allowed) > 1 or allowed == ("bfloat16",):
+    def scalar(self, allowed: Sequence[str]) -> str:
+        if len(allowed) != 1 or allowed[0] == "bfloat16":
             return self._imports["Any"]
         return f"{self._imports['np']}.{_SCALAR_TYPES.get(allowed[0], allowed[0])}"
 
-    def result(self, result_class: str | None, *, erased: bool = False) -> str:
-        """What the op gives, with a place for every output."""
-        if result_class is None:
-            return self.output(self._op.outputs[0], erased=erased) if self._op.outputs else "None"
-        generics = [self._imports["Any"] for _ in self._letters] if erased else self.generics()
-        return f"{result_class}[{', '.join(generics)}]" if generics else result_class
+    def erased(self, result_class: str | None) -> str:
+        """What the op gives for any dtypes, with a place for every output."""
+        return self.returns_of(result_class, dict.fromkeys(self._op.outputs))
 
     def returns(self, result_class: str | None) -> str:
         """What the function gives."""
-        whole = self.result(result_class)
-        return (
-            f"{whole} | {self._imports['Any']}" if omits_absent(self._project, self._op) else whole
+        letters = {x: self._letters.get(x.type) for x in self._op.outputs}
+        whole = self.returns_of(
+            result_class, {x: v and self._imports[v] for x, v in letters.items()}
         )
+        omits = omits_absent(self._project, self._op)
+        return f"{whole} | {self._imports['Any']}" if omits else whole
+
+    def returns_of(
+        self,
+        result_class: str | None,
+        scalars: Mapping[Argument, str | None],
+        has_axes: bool = False,
+    ) -> str:
+        """The same, given the outputs that are there, each with the type of its items."""
+        is_short = len(scalars) < len(self._op.outputs) and omits_absent(self._project, self._op)
+        if result_class is None or is_short:
+            each = [self.output(x, scalar=text, has_axes=has_axes) for x, text in scalars.items()]
+            several = len(each) > 1 and f"{self._imports['tuple']}[{', '.join(each)}]"
+            return several or next(iter(each), "None")
+        by_type = {x.type: text for x, text in scalars.items()}
+        generics = [
+            by_type.get(x) or self._imports["Any"] for x in _letters(self._op, derived=True)
+        ]
+        return f"{result_class}[{', '.join(generics)}]" if generics else result_class
 
 
 def shown_default(op: Op, argument: Argument | Attr) -> Any:

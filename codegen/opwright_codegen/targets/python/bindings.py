@@ -38,16 +38,18 @@ class Python:
         folder = self._project.python_package.replace(".", "/")
         yield File(f"{folder}/__init__.py", "package.py.jinja", modules.package())
         yield File(f"{folder}/_ops.py", "ops.py.jinja", modules.declarations())
-        yield File(f"{folder}/raw_ops.py", "module.py.jinja", modules.raw_ops())
         if examples := example_data(self._project):
             yield File(f"{folder}/_examples.py", "examples.py.jinja", {"ops": examples})
         yield File(f"{folder}/py.typed", "py.typed.jinja", {})
         if self._project.bundles_runtime:
             yield from bundled_files(self._project)
+        stems: dict[tuple[str, ...] | None, str] = {None: "raw_ops"}
         for path, group in sorted(self.names.groups.items()):
             if path:
-                name = "/".join(path) + ("/__init__.py" if group.children else ".py")
-                yield File(f"{folder}/{name}", "module.py.jinja", modules.group(path))
+                stems[path] = "/".join([*path, *["__init__"] * bool(group.children)])
+        for module, stem in stems.items():
+            yield File(f"{folder}/{stem}.py", "module.py.jinja", modules.module(module))
+            yield File(f"{folder}/{stem}.pyi", "module.pyi.jinja", modules.stub(module))
 
     def reference(self, op: Op) -> Reference:
         endpoints = self.names.endpoints[op.name]

@@ -1,7 +1,8 @@
 """One op as a Python function."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from opwright_codegen.model import Op, Project
 from opwright_codegen.naming import escape
@@ -13,8 +14,10 @@ from opwright_codegen.targets.python.imports import Imports
 from opwright_codegen.targets.python.names import Names, raw_name
 from opwright_codegen.targets.python.parameters import (
     OUT,
+    Kind,
     Parameter,
     argument_name,
+    is_required,
     raw_parameters,
     with_markers,
 )
@@ -31,23 +34,51 @@ class Function:
 class FunctionWriter:
     def __init__(self, project: Project, names: Names, op: Op, imports: Imports, raw: bool) -> None:
         self._project, self._op, self._imports, self._raw = project, op, imports, raw
+        self._annotations = Annotations(project, op, imports)
         self._result = names.results.get(op.name)
         self._parameters = raw_parameters(op) if raw else names.parameters[op.name]
 
     def header(self, name: str) -> str:
-        annotations = Annotations(self._project, self._op, self._imports)
-        texts = [f"{x.name}: {annotations.parameter(x)}" for x in self._parameters]
-        items = with_markers(self._parameters, texts)
+        return self._header(name, self._parameters, {}, self._annotations.returns(self._result))
+
+    def narrowed(
+        self, name: str, arguments: Mapping[Any, tuple[str, bool]], returns: str
+    ) -> str | None:
+        """An overload's header. Each argument has an annotation, and whether it may be left out."""
+        parameters, follows_optional, by_keyword = [], False, False
+        for x in self._parameters:
+            may_omit = not is_required(self._op, x.argument)
+            may_omit &= arguments[x.argument][1] if x.argument in arguments else True
+            # What must now be given cannot go by position after what need not.
+            by_keyword |= follows_optional and not may_omit
+            follows_optional |= may_omit
+            if by_keyword and x.kind in (Kind.POSITION, Kind.SPREAD):
+                return None
+            parameters.append(x._replace(kind=Kind.KEYWORD) if by_keyword else x)
+        return self._header(name, parameters, arguments, returns)
+
+    def _header(
+        self,
+        name: str,
+        parameters: Sequence[Parameter],
+        narrowed: Mapping[Any, tuple[str, bool]],
+        returns: str,
+    ) -> str:
+        annotate = self._annotations.parameter
+        texts = [f"{x.name}: {annotate(x, narrowed.get(x.argument))}" for x in parameters]
+        items = with_markers(parameters, texts)
         if self._raw:
             items = [*(items or ["*"]), f"name: {self._imports['str']} | None = None"]
-        returns = annotations.returns(self._result)
         return text.bracketed(f"def {name}(", items, f") -> {returns}", indent=1)
 
+    def deprecation(self, name: str) -> str | None:
+        """The decorator, if it needs one."""
+        warning = text.string(f"{name} is deprecated. {self._op.deprecated}")
+        return f"{self._imports['deprecated']}({warning})" if self._op.deprecated else None
+
     def function(self, name: str, docstring: Docstring) -> Function:
-        op = self._op
-        warning = text.string(f"{name} is deprecated. {op.deprecated}")
         return Function(
-            decorator=f"{self._imports['deprecated']}({warning})" if op.deprecated else None,
+            decorator=self.deprecation(name),
             header=self.header(name),
             docstring=text.indented(text.docstring(docstring.text(self._parameters, self._raw))),
             statement=text.indented("\n".join(self._body(self._parameters))),

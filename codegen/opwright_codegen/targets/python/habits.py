@@ -4,7 +4,7 @@ from typing import Any
 
 from opwright_codegen.model import Argument, Op, Project
 from opwright_codegen.targets.python import PLUGIN
-from opwright_runtime._language.syntax import parse_shape
+from opwright_runtime._language.syntax import Node, parse_shape
 
 
 def habit(name: str, project: Project, *within: Op | Argument) -> Any:
@@ -29,6 +29,10 @@ def omits_absent(project: Project, op: Op) -> bool:
 
 
 def may_be_scalar(output: Argument) -> bool:
-    rule = parse_shape(output.shape or "(*_)")
-    has_axis = rule.kind == "tuple" and any(item.kind != "splat" for item in rule.children)
-    return not (output.opaque or has_axis)
+    return not (output.opaque or (output.shape and _has_axis(parse_shape(output.shape))))
+
+
+def _has_axis(rule: Node) -> bool:
+    if rule.kind == "if":
+        return all(map(_has_axis, rule.children[::2]))
+    return any(item.kind != "splat" for item in rule.children)

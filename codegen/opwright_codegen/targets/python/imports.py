@@ -11,6 +11,7 @@ from opwright_codegen.targets.python.text import WIDTH, bracketed
 _STANDARD = {
     "Sequence": "collections.abc",
     **dict.fromkeys(["TYPE_CHECKING", "Any", "Generic", "Literal", "NamedTuple"], "typing"),
+    **dict.fromkeys(["TypeAlias", "TypeVar", "overload"], "typing"),
 }
 _SECTIONS = {"__future__": 0, "builtins": 1, "": 2, "numpy.typing": 2}
 _SECTIONS |= dict.fromkeys(_STANDARD.values(), 1)

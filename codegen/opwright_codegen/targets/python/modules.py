@@ -18,6 +18,7 @@ from opwright_codegen.targets.python.names import (
     Names,
     raw_name,
 )
+from opwright_codegen.targets.python.overloads import Stub
 from opwright_codegen.targets.python.parameters import argument_name
 from opwright_runtime._language import REVISION
 
@@ -74,7 +75,7 @@ class Modules:
             declarations.append(
                 Declaration(
                     name=raw_name(op),
-                    annotation=f"{imports['Op']}[{annotations.result(result, erased=True)}]",
+                    annotation=f"{imports['Op']}[{annotations.erased(result)}]",
                     constructor=imports["Op"],
                     arguments=list(map(text.indented, declare(self._project, op, imports, result))),
                     result=_result_class(result, op, annotations, imports) if result else None,
@@ -83,41 +84,60 @@ class Modules:
         backends = declare_backends(self._project, imports)
         return {"imports": imports.source(), "backends": backends, "declarations": declarations}
 
-    def raw_ops(self) -> dict[str, Any]:
-        functions = {raw_name(op): op for op in self._project.ops}
-        summary = "Every op under its own name, with arguments by keyword."
-        return self._module(summary, Group(functions), "", raw=True)
+    def _group(self, path: tuple[str, ...] | None) -> Group:
+        """No path means `raw_ops`."""
+        if path is None:
+            return Group({raw_name(op): op for op in self._project.ops})
+        return self._names.groups[path]
 
-    def group(self, path: tuple[str, ...]) -> dict[str, Any]:
-        group, dotted = self._names.groups[path], ".".join(path)
-        summary = f"The ops of the group `{dotted}`."
-        return self._module(summary, group, dotted, raw=False)
-
-    def _module(self, summary: str, group: Group, dotted: str, raw: bool) -> dict[str, Any]:
-        package, functions = self._project.python_package, group.functions
-        children = sorted(group.children)
-        results = {self._names.results[op.name] for op in functions.values() if len(op.outputs) > 1}
-        imports = Imports(self._project, [*functions, *group.exports])
-        for child in children:
-            imports.add(f"{package}.{dotted}", child)
-        for result in sorted(results):
-            imports.add(f"{package}._ops", result)
-        if functions:
-            imports.add(package, "_ops")
-        names = track(sorted(functions), f"Preparing {dotted or 'raw_ops'}")
+    def module(self, path: tuple[str, ...] | None) -> dict[str, Any]:
+        group, summary = (
+            self._group(path),
+            "Every op under its own name, with arguments by keyword.",
+        )
+        imports, exports = self._imports_and_exports(path)
+        if group.functions:
+            imports.add(self._project.python_package, "_ops")
         views = []
-        for name in names:
-            writer = FunctionWriter(self._project, self._names, functions[name], imports, raw)
-            views.append(writer.function(name, self._docstring(functions[name])))
+        for name in track(sorted(group.functions), f"Preparing {'.'.join(path or ['raw_ops'])}"):
+            op = group.functions[name]
+            writer = FunctionWriter(self._project, self._names, op, imports, raw=path is None)
+            views.append(writer.function(name, self._docstring(op)))
+        if path:
+            summary = f"The ops of the group `{'.'.join(path)}`."
         return {
             "docstring": text.docstring(summary),
             "imports": imports.source(),
-            "exports": _exports([*functions, *children, *results, *group.exports]),
+            "exports": exports,
             "functions": views,
             "further": self._further(group.exports),
         }
 
-    def _further(self, exports: Mapping[str, str]) -> str:
+    def stub(self, path: tuple[str, ...] | None) -> dict[str, Any]:
+        group = self._group(path)
+        imports, exports = self._imports_and_exports(path)
+        stub = Stub(self._project, self._names, imports, raw=path is None)
+        functions = [stub.function(name, op) for name, op in sorted(group.functions.items())]
+        variables = "\n".join(source for _, source in stub.declarations.values())
+        return {
+            "imports": imports.source(),
+            "further": self._further(group.exports, comment=""),
+            "exports": exports,
+            "declarations": [*filter(None, [variables]), *stub.classes.values(), *functions],
+        }
+
+    def _imports_and_exports(self, path: tuple[str, ...] | None) -> tuple[Imports, str]:
+        package, group = self._project.python_package, self._group(path)
+        ops = group.functions.values()
+        results = {self._names.results[op.name] for op in ops if len(op.outputs) > 1}
+        imports = Imports(self._project, [*group.functions, *group.exports])
+        for child in sorted(group.children):
+            imports.add(".".join([package, *(path or ())]), child)
+        for result in sorted(results):
+            imports.add(f"{package}._ops", result)
+        return imports, _exports([*group.functions, *group.children, *results, *group.exports])
+
+    def _further(self, exports: Mapping[str, str], comment: str = "  # noqa: E402") -> str:
         """Imports that come last, and generated ones first, since hand-written modules use them."""
         package = self._project.python_package
         generated = {".".join([package, *path]) for path in self._names.groups if path}
@@ -125,7 +145,7 @@ class Modules:
         for spelling, reference in exports.items():
             module, name = reference.split(":")
             blocks[module in generated].append((module, name, spelling))
-        return "\n\n".join(statements(x, "  # noqa: E402") for x in blocks.values() if x)
+        return "\n\n".join(statements(x, comment) for x in blocks.values() if x)
 
 
 def _result_class(name: str, op: Op, annotations: Annotations, imports: Imports) -> ResultClass:
@@ -133,7 +153,7 @@ def _result_class(name: str, op: Op, annotations: Annotations, imports: Imports)
     if generics := annotations.generics():
         bases += f", {imports['Generic']}[{', '.join(generics)}]"
     fields = [
-        f"{argument_name(x)}: {annotations.output(x)}"
+        f"{argument_name(x)}: {annotations.field(x)}"
         + "  # type: ignore[assignment]" * hasattr(tuple, argument_name(x))
         for x in op.outputs
     ]
