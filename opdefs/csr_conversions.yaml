@@ -227,6 +227,70 @@ ops:
           col_inds: [0, 2, 1]
           values: [1.0, 2.0, 3.0]
 
+  CSRSparseMatrixFromComponents:
+    group: linalg.sparse
+    summary: Builds a CSR matrix from its three arrays.
+    description: |
+      Row `i` stores `values[indptr[i]:indptr[i + 1]]`, at the columns in the same slice of
+      `indices`. These are the arrays of a SciPy matrix, and those that `CSRSparseMatrixComponents`
+      gives. A batch is given as its matrices stacked into one tall matrix.
+
+      A row may list its columns in any order, and one that it lists twice is refused. A zero that
+      is listed stays stored.
+    other_names: [scipy.sparse.csr_array, torch.sparse_csr_tensor]
+    keywords: [row pointers]
+    types:
+      T: numeric
+      Toffsets: index
+      Tidx: index
+    inputs:
+      indptr:
+        type: Toffsets
+        shape: (prod(dense_shape[:-1]) + 1)
+        values: [offsets(nnz)]
+        doc: Where each row starts, from 0, and then the number of entries.
+      indices:
+        type: Tidx
+        shape: (nnz)
+        values: ["index(dense_shape[-1])"]
+        doc: The column of each entry.
+      values:
+        type: T
+        shape: (nnz)
+        doc: The value of each entry.
+      dense_shape:
+        type: int64
+        shape: (rank)
+        values: [nonnegative]
+        doc: The size of the result, as `[rows, columns]` or `[matrices, rows, columns]`.
+    requires:
+      - rule: 2 <= rank <= 3
+        message: A CSR matrix is one matrix or a batch of them.
+    outputs:
+      sparse_matrix:
+        type: CSRMatrix(T)
+        shape: (*dense_shape)
+        stored: nnz
+        doc: The matrix that stores these entries.
+    gradient: opwright_kernels.csr.gradients:of_from_components
+    kernel: opwright_kernels.csr.conversions:from_components
+    backends: [numpy, cupy]
+    picture:
+      from: {offsets: indptr, indices: indices, values: values}
+      to: sparse_matrix
+    examples:
+      - doc: The middle row is empty, and the first lists its columns out of order.
+        args:
+          indptr: [0, 2, 2, 3]
+          indices: [2, 0, 1]
+          values: [2.0, 1.0, 3.0]
+          dense_shape: [3, 3]
+        outputs:
+          sparse_matrix:
+            op: CSRSparseMatrixToDense
+            outputs:
+              dense_output: [[1.0, 0.0, 2.0], [0.0, 0.0, 0.0], [0.0, 3.0, 0.0]]
+
   SparseMatrixNNZ:
     group: linalg.sparse
     summary: Counts the entries that each CSR matrix stores.

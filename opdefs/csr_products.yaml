@@ -1,10 +1,13 @@
 ops:
   SparseMatrixMatMul:
     group: linalg.sparse
-    summary: Multiplies a CSR matrix by a dense matrix.
+    summary: Multiplies a CSR matrix by a dense matrix or vector.
     description: |
       Computes `a @ b`, matrix by matrix for a batch. Both must be single matrices, or batches of
       the same length: one matrix is not repeated over a batch.
+
+      With one axis fewer than `a`, `b` is a vector, or a batch with one vector for each matrix, and
+      so is the result. Transposing a vector changes nothing.
 
       A position that `a` does not store takes no part, so it does not spread a NaN or an infinity
       in `b`, as a stored zero does. Half-precision floats are summed in a wider type, and integers
@@ -20,8 +23,10 @@ ops:
         doc: The sparse matrix on the left, or a batch of them.
       b:
         type: T
-        shape: &right (*batch, n, k) if transpose_b or adjoint_b else (*batch, k, n)
-        doc: The dense matrix on the right, or a batch of them.
+        shape: >-
+          (*batch, k) if rank(b) < rank(a)
+          else (*batch, n, k) if transpose_b or adjoint_b else (*batch, k, n)
+        doc: The dense matrix or vector on the right, or a batch of them.
     attrs:
       transpose_a: &transpose_a
         type: bool
@@ -55,7 +60,9 @@ ops:
     outputs:
       output:
         type: T
-        shape: (*batch, n, m) if transpose_output else (*batch, m, n)
+        shape: >-
+          (*batch, m) if rank(b) < rank(a)
+          else (*batch, n, m) if transpose_output else (*batch, m, n)
         doc: The product, which is dense.
     gradient: opwright_kernels.csr.gradients:of_matmul
     independent: [n]
@@ -72,6 +79,12 @@ ops:
           b: [[1.0, 10.0], [2.0, 20.0], [3.0, 30.0]]
         outputs:
           output: [[7.0, 70.0], [6.0, 60.0]]
+      - doc: A vector gives a vector.
+        args:
+          a: *matrix
+          b: [1.0, 2.0, 3.0]
+        outputs:
+          output: [7.0, 6.0]
 
   SparseMatrixSparseMatMul:
     group: linalg.sparse
@@ -91,7 +104,7 @@ ops:
         doc: The matrix on the left, or a batch of them.
       b:
         type: CSRMatrix(type)
-        shape: *right
+        shape: (*batch, n, k) if transpose_b or adjoint_b else (*batch, k, n)
         doc: The matrix on the right, or a batch of them.
     attrs:
       type:

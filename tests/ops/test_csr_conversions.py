@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-from op_cases import on_each_backend
+from op_cases import NUMPY, on_each_backend
 from ops.csr_support import (
     Model,
     assert_is,
@@ -110,3 +110,31 @@ def test_too_many_rows_are_refused_at_once(ops, shape):
 def test_a_wide_matrix_is_refused_where_the_result_would_be_vast(ops, op):
     with pytest.raises(InvalidArgumentError, match=f"{op}.*more memory"):
         getattr(ops, op)(from_entries({(0, 0, 0): 1.0}, (3, 2, 2**62)))
+
+
+@given(rngs, batches, sizes, sizes)
+def test_components_in_any_order_make_the_same_matrix(rng, batch, rows, columns):
+    model = random_model(rng, (*batch, rows, columns), np.int16)
+    matrix = model.csr
+    row_of_entry = np.repeat(np.arange(len(matrix.indptr) - 1), np.diff(matrix.indptr))
+    for order in np.arange(matrix.nnz), np.lexsort([rng.random(matrix.nnz), row_of_entry]):
+        parts = matrix.indptr.astype(np.int32), matrix.indices[order], matrix.values[order]
+        built = NUMPY.CSRSparseMatrixFromComponents(*parts, np.array(matrix.shape))
+        parts[2][:] = 9
+        assert_is(built, model)
+
+
+@pytest.mark.parametrize(
+    ("indptr", "indices", "shape", "message"),
+    [
+        ([0, 2], [0, 1], [2, 3], "indptr has shape"),
+        ([0, 1, 1], [0, 1], [2, 3], "indptr"),
+        ([0, 1, 2], [0, 3], [2, 3], r"indices\[1\] = 3"),
+        ([0, 0, 2], [1, 1], [2, 3], r"both name the position \(1, 1\)"),
+        ([0, 2], [0, 1], [3], "one matrix or a batch"),
+        ([0, 2], [0, 1], [], "one matrix or a batch"),
+    ],
+)
+def test_components_that_make_no_matrix(indptr, indices, shape, message):
+    with pytest.raises(InvalidArgumentError, match=message):
+        NUMPY.CSRSparseMatrixFromComponents(indptr, indices, [1.0, 2.0], shape)

@@ -120,6 +120,37 @@ def test_pickles_copies_and_scipy_keep_everything(rng, batch, rows, columns):
     pickled = pickle.loads(pickle.dumps(matrix))
     for again in (pickled, copy.deepcopy(matrix), through_an_op(matrix.to_scipy())):
         assert_is(again, model)
+    assert_is(CSRMatrix.from_scipy(matrix.to_scipy()), model)
+
+
+def test_from_scipy_copies_and_adds_up_repeats():
+    given = sparse.csr_array(([1.0, 2.0, 4.0], [1, 0, 1], [0, 3]), shape=(1, 2))
+    matrix = CSRMatrix.from_scipy(given)
+    assert given.nnz == 3
+    given.data[:] = 0
+    assert entries_of(matrix) == {(0, 0): 2, (0, 1): 5}
+    with pytest.raises(TypeError, match="takes a SciPy sparse array, but got ndarray"):
+        CSRMatrix.from_scipy(np.eye(2))
+
+
+@pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16])
+@pytest.mark.parametrize("shape", [(2, 3), (2, 2, 3)])
+def test_scipy_gets_half_precision_as_float32(dtype, shape):
+    model = random_model(np.random.default_rng(0), shape, dtype, density=0.7)
+    dense = model.csr.to_scipy().toarray()
+    np.testing.assert_array_equal(dense, model.dense.astype(np.float32), strict=True)
+
+
+def test_with_values_copies_them_and_shares_the_positions():
+    matrix, values = CSRMatrix(**PARTS), np.float32([1, 0, 3])
+    other = matrix.with_values(values)
+    values[:] = 8
+    assert (other.dtype, entries_of(other)) == (np.float32, {(0, 0): 1, (0, 2): 0, (1, 1): 3})
+    assert np.shares_memory(other.indices, matrix.indices)
+    assert matrix.values.tolist() == PARTS["values"]
+    for wrong in [1.0, 2.0], [[1.0, 2.0, 3.0]], 1.0:
+        with pytest.raises(InvalidArgumentError, match="values"):
+            matrix.with_values(wrong)
 
 
 def test_a_pickle_names_no_private_module():

@@ -60,6 +60,26 @@ def test_times_dense(ops, rng, batch, m, k, n, form_a, form_b, data):
 
 
 @on_each_backend
+@given(rngs, batches, sizes, sizes, forms, forms, st.booleans())
+def test_times_a_vector(ops, rng, batch, m, k, form_a, form_b, transposes):
+    a = random_model(rng, (*batch, m, k), np.complex128)
+    b = small_integers(rng, (*batch, k), np.complex128)
+    result = ops.SparseMatrixMatMul(
+        operand(a, form_a).csr,
+        b.conj() if form_b == "adjoint" else b,
+        transpose_output=transposes,
+        **options(a=form_a, b=form_b),
+    )
+    np.testing.assert_array_equal(result, (a.dense @ b[..., None])[..., 0], strict=True)
+
+
+@pytest.mark.parametrize("shape", [(), (2,), (1, 3, 1)])
+def test_a_dense_operand_that_does_not_fit(shape):
+    with pytest.raises(InvalidArgumentError, match="b must"):
+        NUMPY.SparseMatrixMatMul(from_entries({(0, 0): 1}, (2, 3)), np.ones(shape))
+
+
+@on_each_backend
 @pytest.mark.slow
 @pytest.mark.parametrize("dtype", [np.uint8, ml_dtypes.bfloat16])
 def test_times_dense_in_narrow_dtypes(ops, dtype):

@@ -510,6 +510,23 @@ EXAMPLES: dict[str, list[list[dict[str, object]]]] = {
                 },
             },
         ],
+        [
+            {
+                "op": "SparseTensorToCSRSparseMatrix",
+                "arguments": {
+                    "indices": {"dtype": "int64", "shape": (3, 2), "data": [0, 0, 0, 2, 1, 1]},
+                    "values": {"dtype": "float64", "shape": (3,), "data": [1.0, 2.0, 3.0]},
+                    "dense_shape": {"dtype": "int64", "shape": (2,), "data": [2, 3]},
+                },
+            },
+            {
+                "op": "SparseMatrixMatMul",
+                "arguments": {
+                    "a": {"call": 0, "output": "sparse_matrix"},
+                    "b": {"dtype": "float64", "shape": (3,), "data": [1.0, 2.0, 3.0]},
+                },
+            },
+        ],
     ],
     "SparseMatrixOrderingAMD": [
         [

@@ -67,6 +67,35 @@ CSRSparseMatrixComponents: Op[CSRSparseMatrixComponentsResult[Any]] = Op(
     result=CSRSparseMatrixComponentsResult,
 )
 
+CSRSparseMatrixFromComponents: Op[CSRMatrix] = Op(
+    "CSRSparseMatrixFromComponents",
+    package="opwright",
+    inputs=[
+        Argument(
+            "indptr",
+            "Toffsets",
+            shape="(prod(dense_shape[:-1]) + 1)",
+            values=["offsets(nnz)"],
+        ),
+        Argument("indices", "Tidx", shape="(nnz)", values=["index(dense_shape[-1])"]),
+        Argument("values", "T", shape="(nnz)"),
+        Argument("dense_shape", "int64", shape="(rank)", values=["nonnegative"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["numeric"]),
+        Attr("Toffsets", "dtype", one_of=["int32", "int64"]),
+        Attr("Tidx", "dtype", one_of=["int32", "int64"]),
+    ],
+    outputs=[
+        Argument("sparse_matrix", "T", opaque="CSRMatrix", stored="nnz", shape="(*dense_shape)"),
+    ],
+    requires=[Requirement("2 <= rank <= 3", "A CSR matrix is one matrix or a batch of them.")],
+    kernels=on_backends("opwright_kernels.csr.conversions:from_components", _NUMPY, _CUPY),
+    opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
+    gradient="opwright_kernels.csr.gradients:of_from_components",
+    pure=True,
+)
+
 CSRSparseMatrixToDense: Op[NDArray[Any]] = Op(
     "CSRSparseMatrixToDense",
     package="opwright",
@@ -972,7 +1001,11 @@ SparseMatrixMatMul: Op[NDArray[Any]] = Op(
             opaque="CSRMatrix",
             shape="(*batch, k, m) if transpose_a or adjoint_a else (*batch, m, k)",
         ),
-        Argument("b", "T", shape="(*batch, n, k) if transpose_b or adjoint_b else (*batch, k, n)"),
+        Argument(
+            "b",
+            "T",
+            shape="(*batch, k) if rank(b) < rank(a) else (*batch, n, k) if transpose_b or adjoint_b else (*batch, k, n)",
+        ),
     ],
     attrs=[
         Attr("T", "dtype", one_of=["numeric"]),
@@ -984,7 +1017,11 @@ SparseMatrixMatMul: Op[NDArray[Any]] = Op(
         Attr("conjugate_output", "bool", default=False),
     ],
     outputs=[
-        Argument("output", "T", shape="(*batch, n, m) if transpose_output else (*batch, m, n)"),
+        Argument(
+            "output",
+            "T",
+            shape="(*batch, m) if rank(b) < rank(a) else (*batch, n, m) if transpose_output else (*batch, m, n)",
+        ),
     ],
     requires=[
         Requirement(

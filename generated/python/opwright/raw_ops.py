@@ -42,6 +42,7 @@ if TYPE_CHECKING:
 __all__ = [
     "CSRSparseMatrixComponents",
     "CSRSparseMatrixComponentsResult",
+    "CSRSparseMatrixFromComponents",
     "CSRSparseMatrixToDense",
     "CSRSparseMatrixToSparseTensor",
     "CSRSparseMatrixToSparseTensorResult",
@@ -188,6 +189,59 @@ def CSRSparseMatrixComponents(
         # result.values: [1.0, 2.0, 3.0]
     """
     return _ops.CSRSparseMatrixComponents.call(csr_sparse_matrix, index, type)
+
+
+def CSRSparseMatrixFromComponents(
+    *,
+    indptr: TensorLike,
+    indices: TensorLike,
+    values: TensorLike,
+    dense_shape: TensorLike,
+    name: str | None = None,
+) -> CSRMatrix:
+    """Builds a CSR matrix from its three arrays.
+
+    Row `i` stores `values[indptr[i]:indptr[i + 1]]`, at the columns in the same slice of `indices`.
+    These are the arrays of a SciPy matrix, and those that
+    `opwright.linalg.sparse.csr_sparse_matrix_components` gives. A batch is given as its matrices
+    stacked into one tall matrix.
+
+    A row may list its columns in any order, and one that it lists twice is refused. A zero that
+    is listed stays stored.
+
+    Args:
+        indptr: Where each row starts, from 0, and then the number of entries. (Toffsets: int32 or
+            int64; shape `(prod(dense_shape[:-1]) + 1)`; sorted, from 0 at the start to `nnz` at the
+            end)
+        indices: The column of each entry. (Tidx: int32 or int64; shape `(nnz)`; at least 0 and
+            below `dense_shape[-1]`)
+        values: The value of each entry. (T: any numeric dtype; shape `(nnz)`)
+        dense_shape: The size of the result, as `[rows, columns]` or `[matrices, rows, columns]`.
+            (int64; shape `(rank)`; not negative)
+        name: Ignored.
+
+    Requires:
+        `2 <= rank <= 3`. Otherwise the call fails with "A CSR matrix is one matrix or a batch of
+            them."
+
+    Returns:
+        sparse_matrix: The matrix that stores these entries. (T: CSRMatrix of any numeric dtype;
+            shape `(*dense_shape)`)
+
+    Examples:
+        # The middle row is empty, and the first lists its columns out of order.
+        sparse_matrix = opwright.linalg.sparse.csr_sparse_matrix_from_components(
+            indptr=[0, 2, 2, 3],
+            indices=[2, 0, 1],
+            values=[2.0, 1.0, 3.0],
+            dense_shape=[3, 3],
+        )
+        dense_output = opwright.linalg.sparse.csr_sparse_matrix_to_dense(
+            sparse_input=sparse_matrix,
+        )
+        # dense_output: [[1.0, 0.0, 2.0], [0.0, 0.0, 0.0], [0.0, 3.0, 0.0]]
+    """
+    return _ops.CSRSparseMatrixFromComponents.call(indptr, indices, values, dense_shape)
 
 
 def CSRSparseMatrixToDense(
@@ -1687,10 +1741,13 @@ def SparseMatrixMatMul(
     conjugate_output: bool = False,
     name: str | None = None,
 ) -> NDArray[T]:
-    """Multiplies a CSR matrix by a dense matrix.
+    """Multiplies a CSR matrix by a dense matrix or vector.
 
     Computes `a @ b`, matrix by matrix for a batch. Both must be single matrices, or batches of
     the same length: one matrix is not repeated over a batch.
+
+    With one axis fewer than `a`, `b` is a vector, or a batch with one vector for each matrix, and
+    so is the result. Transposing a vector changes nothing.
 
     A position that `a` does not store takes no part, so it does not spread a NaN or an infinity
     in `b`, as a stored zero does. Half-precision floats are summed in a wider type, and integers
@@ -1699,8 +1756,9 @@ def SparseMatrixMatMul(
     Args:
         a: The sparse matrix on the left, or a batch of them. (T: CSRMatrix of any numeric dtype;
             shape `(*batch, k, m) if transpose_a or adjoint_a else (*batch, m, k)`)
-        b: The dense matrix on the right, or a batch of them. (T: any numeric dtype; shape `(*batch,
-            n, k) if transpose_b or adjoint_b else (*batch, k, n)`)
+        b: The dense matrix or vector on the right, or a batch of them. (T: any numeric dtype; shape
+            `(*batch, k) if rank(b) < rank(a) else (*batch, n, k) if transpose_b or adjoint_b else
+            (*batch, k, n)`)
         transpose_a: Whether to use the transpose of `a`.
         transpose_b: Whether to use the transpose of `b`.
         adjoint_a: Whether to use the conjugate transpose of `a`.
@@ -1716,8 +1774,8 @@ def SparseMatrixMatMul(
             transposed, so set only one of the two."
 
     Returns:
-        output: The product, which is dense. (T: any numeric dtype; shape `(*batch, n, m) if
-            transpose_output else (*batch, m, n)`)
+        output: The product, which is dense. (T: any numeric dtype; shape `(*batch, m) if rank(b) <
+            rank(a) else (*batch, n, m) if transpose_output else (*batch, m, n)`)
 
     Examples:
         # Each row of the result is a weighted sum of the rows of `b`.
@@ -1731,6 +1789,15 @@ def SparseMatrixMatMul(
             b=[[1.0, 10.0], [2.0, 20.0], [3.0, 30.0]],
         )
         # output: [[7.0, 70.0], [6.0, 60.0]]
+
+        # A vector gives a vector.
+        a = opwright.linalg.sparse.sparse_tensor_to_csr_sparse_matrix(
+            indices=[[0, 0], [0, 2], [1, 1]],
+            values=[1.0, 2.0, 3.0],
+            dense_shape=[2, 3],
+        )
+        output = opwright.linalg.sparse.sparse_matrix_mat_mul(a=a, b=[1.0, 2.0, 3.0])
+        # output: [7.0, 6.0]
     """
     return _ops.SparseMatrixMatMul.call(
         a,

@@ -21,6 +21,12 @@ def from_dense(using: Primitives, dense_input: Array, indices: Array) -> CSRMatr
     return _from_entries(using, indices, values, dense_input.shape)
 
 
+def from_components(
+    using: Primitives, indptr: Array, indices: Array, values: Array, dense_shape: Array
+) -> CSRMatrix:
+    return CSRMatrix(indptr, indices, values, dense_shape.tolist())
+
+
 def _from_entries(
     using: Primitives, indices: Array, values: Array, shape: tuple[int, ...]
 ) -> CSRMatrix:

@@ -63,13 +63,16 @@ def of_matmul(
     conjugate_output: bool,
     wanted: Set[str],
 ) -> Gradients:
-    grad = conj(grad.mT if transpose_output else grad, conjugate_output)
     flips_a, flips_b = transpose_a or adjoint_a, transpose_b or adjoint_b
+    is_vector = b.ndim < len(a.shape)
+    if is_vector:
+        grad, b, flips_b, transpose_output = grad[..., None], b[..., None], False, False
+    grad = conj(grad.mT if transpose_output else grad, conjugate_output)
     gradients: Gradients = {}
     if "b" in wanted:
         gradients["b"] = ops.SparseMatrixMatMul(
             a=_conjugate(a, not adjoint_a),
-            b=grad,
+            b=grad[..., 0] if is_vector else grad,
             transpose_a=not flips_a,
             transpose_output=flips_b,
             conjugate_output=adjoint_b,
@@ -185,6 +188,11 @@ def of_softmax_gradient(upstream: Matrix, *, softmax: Matrix, grad_softmax: Matr
 def of_from_coo(grad: Matrix, *, indices: Tensor) -> Gradients:
     places = row_ranks(indices)  # No position repeats, so each rank is a place.
     return {"values": take(grad.values, places)}
+
+
+def of_from_components(grad: Matrix, *, indices: Tensor) -> Gradients:
+    positions = array_namespace(indices).stack([_rows(grad), as_ids(indices)], axis=1)
+    return of_from_coo(grad, indices=positions)
 
 
 def of_to_coo(grad: Tensor, *, sparse_matrix: Matrix) -> Gradients:

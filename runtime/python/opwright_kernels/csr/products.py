@@ -29,7 +29,10 @@ def times_dense(
     # `a @ conj(b)` is `conj(conj(a) @ b)`, which leaves the dense operand as it is.
     if adjoint_a != adjoint_b:
         a = csr.conjugated(a)
-    if transpose_b or adjoint_b:
+    is_vector = b.ndim < len(a.shape)
+    if is_vector:
+        b = b[..., None]
+    elif transpose_b or adjoint_b:
         b = b.swapaxes(-1, -2)
     is_transposed = transpose_a or adjoint_a
     count, rows = csr.batch_size(a), a.shape[-1 if is_transposed else -2]
@@ -48,6 +51,8 @@ def times_dense(
         result = using.reduce_segments(table, a.indptr, indices=indices, weights=a.values)
     if conjugate_output != adjoint_b and result.dtype.kind == "c":
         array_module(result).conjugate(result, out=result)
+    if is_vector:
+        return result.reshape(*a.shape[:-2], rows)
     result = result.reshape(*a.shape[:-2], rows, b.shape[-1])
     output: Array = using.contiguous(result.swapaxes(-1, -2)) if transpose_output else result
     return output

@@ -61,6 +61,16 @@ def _values_copy(values: ArrayLike) -> Array:
     return data if data.dtype.isnative else data.astype(data.dtype.newbyteorder())
 
 
+def checked_values(values: ArrayLike, indices: Array) -> Array:
+    """A copy of new values for the entries that have these columns."""
+    data = _values_copy(values)
+    if array_module(data) is not array_module(indices):
+        raise TypeError("CSRMatrix: the values must be on the matrix's device")
+    if len(data) != len(indices):
+        refuse(f"values has length {len(data)}, but {len(indices)} entries are stored")
+    return data
+
+
 def checked_copies(
     indptr: ArrayLike, indices: ArrayLike, values: ArrayLike, shape: tuple[int, ...]
 ) -> tuple[Array, Array, Array]:

@@ -10,6 +10,8 @@ from opwright_runtime._csr import checks
 
 Parts: TypeAlias = tuple[Any, Any, Any, tuple[int, ...]]  # indptr, indices, values and shape
 
+_HALVES = ("float16", "bfloat16")
+
 
 def from_scipy(value: Any) -> Parts | None:
     """Valid copies, with repeated entries added up."""
@@ -39,11 +41,11 @@ def to_scipy(indptr: Any, indices: Any, values: Any, shape: tuple[int, ...]) -> 
     from scipy import sparse
 
     index = checks.column_dtype(max(len(values), *shape))
+    values = values.astype(np.float32 if values.dtype.name in _HALVES else values.dtype)
     if len(shape) == 3:
         places = checks.coordinates(indptr, indices, shape, np.arange(len(values)))
-        return sparse.coo_array((values.copy(), [x.astype(index) for x in places]), shape=shape)
-    parts = values.copy(), indices.astype(index), indptr.astype(index)
-    return sparse.csr_array(parts, shape=shape)
+        return sparse.coo_array((values, [x.astype(index) for x in places]), shape=shape)
+    return sparse.csr_array((values, indices.astype(index), indptr.astype(index)), shape=shape)
 
 
 def from_torch(tensor: Any) -> Parts | None:

@@ -63,6 +63,15 @@ class CSRMatrix:
         return cls.adopt(starts, columns, data, sizes)
 
     @classmethod
+    def from_scipy(cls, matrix: Any) -> Self:
+        """Copy a SciPy sparse array or matrix of any format, and add up its repeated entries."""
+        parts = conversions.from_scipy(matrix)
+        if parts is None:
+            kind = type(matrix).__name__
+            raise TypeError(f"CSRMatrix: from_scipy takes a SciPy sparse array, but got {kind}")
+        return cls.adopt(*parts)
+
+    @classmethod
     def _of_foreign(cls, adapter: foreign.Holder, arrays: list[Any], shape: Any) -> Self:
         like = [x for x in arrays if adapter.owns(x)]
         if not like:
@@ -114,10 +123,15 @@ class CSRMatrix:
         )
 
     def with_values(self, values: ArrayLike) -> Self:
-        """The same positions with other values, which may be PyTorch's or JAX's."""
+        """The same positions with other values, of any dtype, in the order of `values`.
+
+        They are copied, unless they are PyTorch's or JAX's. The positions are shared.
+        """
         adapter = foreign.owner([values])
         if not hasattr(adapter, "convert"):
-            return type(self)(self._indptr, self._indices, values, self._shape)
+            if not self.__opaque_constant__:
+                return type(self)(self._indptr, self._indices, values, self._shape)
+            return self.adopt_values(checks.checked_values(values, self._indices))
         given = _foreign_vector(values)
         old, indptr, indices = adapter.convert(self, given).__opaque_arrays__()
         count, stored = given.shape[0], old.shape[0]
@@ -203,7 +217,10 @@ class CSRMatrix:
         return self._values.view() if self.__opaque_constant__ else self._values
 
     def to_scipy(self) -> Any:
-        """Copy into a `scipy.sparse.csr_array`, or a batch into a `coo_array` of rank 3."""
+        """Copy into a `scipy.sparse.csr_array`, or a batch into a `coo_array` of rank 3.
+
+        SciPy has no half precision, so those values become float32, which holds them exactly.
+        """
         if getattr(self._values, "requires_grad", False):
             raise RuntimeError("the values need a gradient; use with_values(values.detach())")
         return conversions.to_scipy(*self._on_host(), self._shape)

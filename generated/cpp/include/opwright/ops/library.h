@@ -11,6 +11,7 @@ namespace detail {
 inline constexpr ::opwright::v1::Library kLibrary = {
     "opwright",
     "CSRSparseMatrixComponents(csr_sparse_matrix:CSRMatrix, index; type:dtype) -> row_ptrs, col_inds, values\n"
+    "CSRSparseMatrixFromComponents(indptr, indices, values, dense_shape;) -> sparse_matrix:CSRMatrix\n"
     "CSRSparseMatrixToDense(sparse_input:CSRMatrix; type:dtype) -> dense_output\n"
     "CSRSparseMatrixToSparseTensor(sparse_matrix:CSRMatrix; type:dtype) -> indices, values, dense_shape\n"
     "DenseBincount(input, size, weights; binary_output:bool?) -> output\n"

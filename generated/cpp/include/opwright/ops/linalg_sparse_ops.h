@@ -51,6 +51,57 @@ class CSRSparseMatrixComponents {
   ::opwright::Output values;
 };
 
+/// Builds a CSR matrix from its three arrays.
+///
+/// Row `i` stores `values[indptr[i]:indptr[i + 1]]`, at the columns in the same slice of
+/// `indices`. These are the arrays of a SciPy matrix, and those that `CSRSparseMatrixComponents`
+/// gives. A batch is given as its matrices stacked into one tall matrix.
+///
+/// A row may list its columns in any order, and one that it lists twice is refused. A zero that
+/// is listed stays stored.
+///
+/// Requires:
+/// * `2 <= rank <= 3`. Otherwise the call fails with "A CSR matrix is one matrix or a batch of
+///   them."
+///
+/// Arguments:
+/// * `indptr`: Where each row starts, from 0, and then the number of entries.
+///   (int32 or int64; shape `(prod(dense_shape[:-1]) + 1)`; sorted, from 0 at the start to `nnz` at
+///   the end)
+/// * `indices`: The column of each entry.
+///   (int32 or int64; shape `(nnz)`; at least 0 and below `dense_shape[-1]`)
+/// * `values`: The value of each entry.
+///   (any numeric dtype; shape `(nnz)`)
+/// * `dense_shape`: The size of the result, as `[rows, columns]` or `[matrices, rows, columns]`.
+///   (int64; shape `(rank)`; not negative)
+///
+/// Outputs:
+/// * `sparse_matrix`: The matrix that stores these entries.
+///   (CSRMatrix of any numeric dtype; shape `(*dense_shape)`)
+class CSRSparseMatrixFromComponents {
+ public:
+  CSRSparseMatrixFromComponents(
+      const ::opwright::Scope& scope, ::opwright::Input indptr, ::opwright::Input indices,
+      ::opwright::Input values, ::opwright::Input dense_shape) {
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "CSRSparseMatrixFromComponents")
+            .AddInput("indptr", indptr)
+            .AddInput("indices", indices)
+            .AddInput("values", values)
+            .AddInput("dense_shape", dense_shape)
+            .AddOutput(::opwright::DT_VARIANT)
+            .Build();
+    this->sparse_matrix = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  operator ::opwright::Output() const { return sparse_matrix; }
+  operator ::opwright::Input() const { return sparse_matrix; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output sparse_matrix;
+};
+
 /// Writes out a CSR matrix in full.
 ///
 /// The result takes memory for every cell, and a call whose result would not fit is refused.
@@ -212,10 +263,13 @@ class SparseMatrixAdd {
   ::opwright::Output c;
 };
 
-/// Multiplies a CSR matrix by a dense matrix.
+/// Multiplies a CSR matrix by a dense matrix or vector.
 ///
 /// Computes `a @ b`, matrix by matrix for a batch. Both must be single matrices, or batches of
 /// the same length: one matrix is not repeated over a batch.
+///
+/// With one axis fewer than `a`, `b` is a vector, or a batch with one vector for each matrix, and
+/// so is the result. Transposing a vector changes nothing.
 ///
 /// A position that `a` does not store takes no part, so it does not spread a NaN or an infinity
 /// in `b`, as a stored zero does. Half-precision floats are summed in a wider type, and integers
@@ -231,12 +285,14 @@ class SparseMatrixAdd {
 /// * `a`: The sparse matrix on the left, or a batch of them.
 ///   (CSRMatrix of any numeric dtype; shape `(*batch, k, m) if transpose_a or adjoint_a else
 ///   (*batch, m, k)`)
-/// * `b`: The dense matrix on the right, or a batch of them.
-///   (any numeric dtype; shape `(*batch, n, k) if transpose_b or adjoint_b else (*batch, k, n)`)
+/// * `b`: The dense matrix or vector on the right, or a batch of them.
+///   (any numeric dtype; shape `(*batch, k) if rank(b) < rank(a) else (*batch, n, k) if transpose_b
+///   or adjoint_b else (*batch, k, n)`)
 ///
 /// Outputs:
 /// * `output`: The product, which is dense.
-///   (any numeric dtype; shape `(*batch, n, m) if transpose_output else (*batch, m, n)`)
+///   (any numeric dtype; shape `(*batch, m) if rank(b) < rank(a) else (*batch, n, m) if
+///   transpose_output else (*batch, m, n)`)
 class SparseMatrixMatMul {
  public:
   /// What may be left out.

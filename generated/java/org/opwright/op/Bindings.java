@@ -12,6 +12,7 @@ public final class Bindings {
           "opwright",
           """
           CSRSparseMatrixComponents(csr_sparse_matrix:CSRMatrix, index; type:dtype) -> row_ptrs, col_inds, values
+          CSRSparseMatrixFromComponents(indptr, indices, values, dense_shape;) -> sparse_matrix:CSRMatrix
           CSRSparseMatrixToDense(sparse_input:CSRMatrix; type:dtype) -> dense_output
           CSRSparseMatrixToSparseTensor(sparse_matrix:CSRMatrix; type:dtype) -> indices, values, dense_shape
           DenseBincount(input, size, weights; binary_output:bool?) -> output

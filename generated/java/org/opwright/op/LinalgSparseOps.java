@@ -4,6 +4,7 @@ package org.opwright.op;
 
 import org.opwright.Operand;
 import org.opwright.op.linalg.sparse.CSRSparseMatrixComponents;
+import org.opwright.op.linalg.sparse.CSRSparseMatrixFromComponents;
 import org.opwright.op.linalg.sparse.CSRSparseMatrixToDense;
 import org.opwright.op.linalg.sparse.CSRSparseMatrixToSparseTensor;
 import org.opwright.op.linalg.sparse.DenseToCSRSparseMatrix;
@@ -67,6 +68,28 @@ public final class LinalgSparseOps {
   public <T extends TType> CSRSparseMatrixComponents<T> cSRSparseMatrixComponents(
       Operand<? extends TType> csrSparseMatrix, Operand<TInt32> index, Class<T> type) {
     return CSRSparseMatrixComponents.create(scope, csrSparseMatrix, index, type);
+  }
+
+  /**
+   * Builds a CSR matrix from its three arrays.
+   *
+   * @param indptr Where each row starts, from 0, and then the number of entries. (int32 or
+   *     int64; shape {@code (prod(dense_shape[:-1]) + 1)}; sorted, from 0 at the start to
+   *     {@code nnz} at the end)
+   * @param indices The column of each entry. (int32 or int64; shape {@code (nnz)}; at least 0
+   *     and below {@code dense_shape[-1]})
+   * @param values The value of each entry. (any numeric dtype; shape {@code (nnz)})
+   * @param denseShape The size of the result, as {@code [rows, columns]} or {@code [matrices,
+   *     rows, columns]}. (int64; shape {@code (rank)}; not negative)
+   * @return the new op
+   * @see CSRSparseMatrixFromComponents
+   */
+  public CSRSparseMatrixFromComponents cSRSparseMatrixFromComponents(
+      Operand<? extends TNumber> indptr,
+      Operand<? extends TNumber> indices,
+      Operand<? extends TType> values,
+      Operand<TInt64> denseShape) {
+    return CSRSparseMatrixFromComponents.create(scope, indptr, indices, values, denseShape);
   }
 
   /**
@@ -134,13 +157,14 @@ public final class LinalgSparseOps {
   }
 
   /**
-   * Multiplies a CSR matrix by a dense matrix.
+   * Multiplies a CSR matrix by a dense matrix or vector.
    *
    * @param <T> any numeric dtype
    * @param a The sparse matrix on the left, or a batch of them. (CSRMatrix of any numeric
    *     dtype; shape {@code (*batch, k, m) if transpose_a or adjoint_a else (*batch, m, k)})
-   * @param b The dense matrix on the right, or a batch of them. (shape {@code (*batch, n, k) if
-   *     transpose_b or adjoint_b else (*batch, k, n)})
+   * @param b The dense matrix or vector on the right, or a batch of them. (shape
+   *     {@code (*batch, k) if rank(b) < rank(a) else (*batch, n, k) if transpose_b or adjoint_b
+   *     else (*batch, k, n)})
    * @param options optional arguments
    * @return the new op
    * @see SparseMatrixMatMul
