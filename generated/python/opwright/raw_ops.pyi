@@ -41,6 +41,7 @@ if TYPE_CHECKING:
 __all__ = [
     "CSRSparseMatrixComponents",
     "CSRSparseMatrixComponentsResult",
+    "CSRSparseMatrixFromComponents",
     "CSRSparseMatrixToDense",
     "CSRSparseMatrixToSparseTensor",
     "CSRSparseMatrixToSparseTensorResult",
@@ -254,6 +255,15 @@ def CSRSparseMatrixComponents(
     type: DTypeOf[T] | None = None,
     name: str | None = None,
 ) -> CSRSparseMatrixComponentsResult[T]: ...
+
+def CSRSparseMatrixFromComponents(
+    *,
+    indptr: TensorLike,
+    indices: TensorLike,
+    values: TensorLike,
+    dense_shape: TensorLike,
+    name: str | None = None,
+) -> CSRMatrix: ...
 
 def CSRSparseMatrixToDense(
     *,

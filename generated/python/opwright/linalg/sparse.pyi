@@ -18,6 +18,7 @@ __all__ = [
     "CSRSparseMatrixComponentsResult",
     "CSRSparseMatrixToSparseTensorResult",
     "csr_sparse_matrix_components",
+    "csr_sparse_matrix_from_components",
     "csr_sparse_matrix_to_dense",
     "csr_sparse_matrix_to_sparse_tensor",
     "dense_to_csr_sparse_matrix",
@@ -55,6 +56,13 @@ def csr_sparse_matrix_components(
     *,
     type: DTypeOf[T] | None = None,
 ) -> CSRSparseMatrixComponentsResult[T]: ...
+
+def csr_sparse_matrix_from_components(
+    indptr: TensorLike,
+    indices: TensorLike,
+    values: TensorLike,
+    dense_shape: TensorLike,
+) -> CSRMatrix: ...
 
 def csr_sparse_matrix_to_dense(
     sparse_input: CSRMatrix,
