@@ -60,6 +60,8 @@ def output(**keys):
         ("kernel", "m:f(x, w, k)", "'mode' is left out"),
         ("kernel", "m:f(a=x, w)", "after a keyword"),
         ("kernel", "m:f(*x, w, k, mode)", "only a list"),
+        ("kernel", "m:f(x, w if given(w) else x, k, mode)", "must be a constant"),
+        ("kernel", "m:f(x if given(x) else 0, w, k, mode)", "only an optional input"),
         ("kernel", "m:f(x + 1)", "expected a name or a constant"),
         ("python", "{signature: '(x, k, w)'}", "lacks mode"),
         ("python", "{signature: '(x, w, k, mode)'}", "'k' is required, but comes after 'w'"),

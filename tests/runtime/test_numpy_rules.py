@@ -133,3 +133,21 @@ def test_what_is_unknown_or_absent(rule, expected):
     shapes = {"x": (3, 1), "parts": [(2,), (5, 1, 1)], "unknown": None}
     scope = Scope(shapes, {"s": (2, None, 4), "some": (0, None), "in": 2})
     assert scope.evaluate(parse(rule)) == expected
+
+
+def test_the_size_of_a_list_is_that_of_each_item():
+    rule = parse("size(xs)")
+    assert Scope({"xs": [(2, 3), (), (None, 2), None]}, {}).evaluate(rule) == (6, 1, None, None)
+    assert Scope({"xs": []}, {}).evaluate(rule) == ()
+
+
+@pytest.mark.parametrize(("passed", "total"), [("k", 3), ("k if given(k) else 10", 13)])
+def test_a_kernels_call_leaves_out_what_is_absent_or_has_a_constant_for_it(passed, total):
+    ours = Op(
+        "Demo",
+        inputs=[Argument("x", "int64")],
+        attrs=[Attr("k", "int", optional=True)],
+        outputs=[Argument("y", "int64")],
+        kernels=[Kernel("numpy", f"numpy:sum(x, initial={passed})")],
+    )
+    assert [ours.call([1, 2], k) for k in (None, 0, 1)] == [total, 3, 4]

@@ -187,8 +187,10 @@ class Expressions:
         elif function == "is_list":
             names = [x.name for x in self._attrs if x.single == "kept"]
             kind, noun = "bool", "an attr of type one_or_list(...)"
-        elif function == "common_shape":
+        elif function in ("common_shape", "size"):
             names, noun = [x.name for x in self._inputs], "an input"
+            if any(x.is_list and x.name == arguments[0].text for x in self._inputs):
+                kind = "sizes"
         else:
             names, noun = [x.name for x in self._inputs if not x.is_list], "a single input"
         for argument in arguments:

@@ -98,12 +98,16 @@ def _check_call(op: model.Op, arguments: str) -> None:
     each: list[model.Argument | model.Attr] = [*op.inputs, *given]
     known = {x.name: x for x in each}
     passed = parse_arguments(arguments, known)
+    may_be_absent = {x.name for x in op.inputs if x.optional and x.default is None}
+    may_be_absent |= {x.name for x in given if x.may_be_absent}
     keywords = Counter(x.keyword for x in passed if x.keyword)
     for x in passed:
         if x.name and x.name not in known:
             raise ValueError(f"'{x.name}' is no input or attr{suggestion(x.name, known)}")
         if x.spread and not (x.name and known[x.name].is_list):
             raise ValueError("only a list can have '*' before it")
+        if x.has_fallback and (x.spread or x.name not in may_be_absent):
+            raise ValueError("only an optional input or attr with no '*' can have an 'else'")
         if keywords[x.keyword or ""] > 1:
             raise ValueError(f"the keyword '{x.keyword}' comes twice")
     # An attr that can have only one value has nothing to tell the kernel.

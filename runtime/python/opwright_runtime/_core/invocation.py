@@ -35,16 +35,15 @@ def as_written(
     optional = {x.name for x in signature.inputs if x.optional}
     optional |= {x.name for x in signature.attrs if x.optional}
     passed = parse_arguments(arguments, [name for name in places if name])
-    steps = [(x, places.get(x.name), x.name in optional) for x in passed]
+    steps = [(x, places.get(x.name), x.name in optional and not x.has_fallback) for x in passed]
 
     def call(*inputs: Any, **attrs: Any) -> Any:
         positional: list[Any] = []
         keywords = {}
         for x, place, is_optional in steps:
-            if place is None:
+            value = inputs[place] if isinstance(place, int) else attrs.get(place or "")
+            if value is None:
                 value = x.constant
-            else:
-                value = inputs[place] if isinstance(place, int) else attrs[place]
             if x.spread:
                 positional.extend(value or ())
             elif x.keyword is None:

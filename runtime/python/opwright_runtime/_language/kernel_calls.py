@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 
 from opwright_runtime._language.syntax import RuleSyntaxError
 
+_VALUE = r"""'[^']*'|"[^"]*"|[-+.\w]+"""
 _ITEM = re.compile(
-    r"""\s*(?:(?P<keyword>\w+)\s*=\s*|(?P<spread>\*))?(?P<text>'[^']*'|"[^"]*"|[-+.\w]+)\s*(?:,|\Z)"""
+    rf"\s*(?:(?P<keyword>\w+)\s*=\s*|(?P<spread>\*))?(?P<text>{_VALUE})"
+    rf"(?:\s+if\s+given\((?P=text)\)\s+else\s+(?P<otherwise>{_VALUE}))?\s*(?:,|\Z)"
 )
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
 
@@ -19,6 +21,7 @@ class Passed(NamedTuple):
     spread: bool
     name: str | None
     constant: Any = None
+    has_fallback: bool = False  # the constant goes in place of an absent argument
 
 
 def split_call(kernel: str) -> tuple[str, str | None]:
@@ -38,7 +41,14 @@ def parse_arguments(text: str, names: Collection[str]) -> list[Passed]:
             raise RuleSyntaxError(f"expected a name or a constant, but found '{text[position:]}'")
         if passed and passed[-1].keyword and not item["keyword"]:
             raise RuleSyntaxError(f"'{item['text']}' goes by position, after a keyword")
-        passed.append(Passed(item["keyword"], bool(item["spread"]), *_read(item["text"], names)))
+        name, constant = _read(item["text"], names)
+        if otherwise := item["otherwise"]:
+            other_name, constant = _read(otherwise, names)
+            if other_name:
+                raise RuleSyntaxError(f"'{otherwise}' follows 'else', so it must be a constant")
+        passed.append(
+            Passed(item["keyword"], bool(item["spread"]), name, constant, bool(otherwise))
+        )
         position = item.end()
     return passed
 

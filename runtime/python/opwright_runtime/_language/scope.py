@@ -115,8 +115,10 @@ class Scope:
         if kind == "call" and node.value == "common_shape":
             return self._common_shape([x.value for x in children if x.value in self.shapes])
         if kind == "call" and node.value in SHAPE_FUNCTIONS:
-            shape = self.shapes.get(children[0].value)
-            return None if shape is None else SHAPE_FUNCTIONS[node.value](shape)
+            shape, read = self.shapes.get(children[0].value), SHAPE_FUNCTIONS[node.value]
+            if isinstance(shape, list):
+                return tuple(None if item is None else read(item) for item in shape)
+            return None if shape is None else read(shape)
         return self._apply(node, [self.evaluate(child) for child in children])
 
     def _common_shape(self, names: Sequence[str]) -> Shape | None:
