@@ -159,6 +159,7 @@ ops:
   clip:
     group: elementwise
     summary: Moves each value that lies outside a range to its nearer end.
+    description: As in NumPy, a bound of a wider dtype widens the result.
     python: {signature: "(x, /, min, max)"}
     elementwise: true
     types: {T: real, Min: real, Max: real}

@@ -55,6 +55,7 @@ ops:
         one_of: [backward, ortho, forward]
         default: backward
         doc: The direction that divides by the length. With `ortho` both divide by its root.
+    requires: [m >= 1]
     outputs:
       y: {type: $type, shape: "(*before, $size, *after)"}
     kernel: numpy.fft:$transform
@@ -108,6 +109,7 @@ ops:
     <<: *several
     family:
       - {inverse: irfft, does: Undoes `rfftn`, signal: *signal, last: *last, example: *real_backward}
+    requires: ["shape(x)[$last] >= 1"]
     outputs:
       y:
         type: real_of(T)

@@ -163,7 +163,7 @@ ops:
     summary: Gives the pseudo-inverse of each matrix.
     outputs:
       y: {type: T, shape: "(*batch, n, m)"}
-    kernel: numpy.linalg:pinv(x, rtol=rtol)
+    kernel: numpy.linalg:pinv(x, rtol=rtol if given(rtol) else None)
     examples:
       - args: {x: [[3, 4]]}
         outputs: {y: [[0.12], [0.16]]}
@@ -244,7 +244,7 @@ ops:
     summary: Multiplies each value of one vector by each of another.
     python: {top: false, signature: "(x1, x2, /)"}
     types:
-      T: {one_of: numeric, promote: true}
+      T: {one_of: [bool, numeric], promote: true}
     inputs:
       x1: {type: T, shape: (m)}
       x2: {type: T, shape: (n)}
@@ -259,6 +259,8 @@ ops:
     <<: *vectors
     summary: Gives the cross products of the 3-vectors along an axis.
     python: {top: false, signature: "(x1, x2, /, *, axis)"}
+    types:
+      T: {one_of: numeric, promote: true}
     inputs:
       x1: {type: T, shape: "(*_, 3 @ axis, *_)"}
       x2: {type: T, shape: "(*_, 3 @ axis, *_)"}

@@ -223,7 +223,7 @@ ops:
     attrs:
       axis: {type: int, default: 0, nullable: true, doc: With none the arrays are flattened first.}
     outputs:
-      y: {type: T, shape: "(*before, sum(_n), *after) if given(axis) else (_)"}
+      y: {type: T, shape: "(*before, sum(_n), *after) if given(axis) else (sum(size(arrays)))"}
     kernel: numpy:concat
     examples:
       - args: {arrays: [[[1, 2]], [[3, 4]]]}
@@ -254,7 +254,9 @@ ops:
         default: xy
         doc: With `ij` each vector runs along the axis of its place. `xy` swaps the first two.
     outputs:
-      grids: {type: mixed(Ts), shape: (*grid)}
+      grids:
+        type: mixed(Ts)
+        shape: moved(size(arrays), 0, 1) if indexing == 'xy' and len(Ts) > 1 else size(arrays)
     kernel: numpy:meshgrid(*arrays, indexing=indexing)
     examples:
       - args: {arrays: [[1, 2], [5]]}
