@@ -151,3 +151,19 @@ def test_a_kernels_call_leaves_out_what_is_absent_or_has_a_constant_for_it(passe
         kernels=[Kernel("numpy", f"numpy:sum(x, initial={passed})")],
     )
     assert [ours.call([1, 2], k) for k in (None, 0, 1)] == [total, 3, 4]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_repeated_call_of_a_ufunc_takes_and_refuses_what_a_first_one_does(name):
+    def outcome(ours, operand):
+        try:
+            result = ours.call(np.zeros(2, name), operand)
+        except ValueError as error:
+            return str(error)
+        return result.dtype, result.tobytes()
+
+    repeated = op("numpy:add", "T", NAMES, promote=True, count=2)
+    operands = [1, 1, 1, -1, 300, 2**60 + 2**36 + 1, 2**63, 10**400, 0.5, 0.5, 0.5, -0.0, 1e300]
+    for operand in [*operands, np.nan, *[np.ones(2, "int8")] * 3, *[np.ones(2, ">f4")] * 3]:
+        first = op("numpy:add", "T", NAMES, promote=True, count=2)
+        assert outcome(repeated, operand) == outcome(first, operand), operand

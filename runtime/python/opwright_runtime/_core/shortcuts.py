@@ -6,6 +6,7 @@ A shortcut refuses nothing itself: whatever it is unsure of takes the general pa
 """
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from operator import methodcaller
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,6 +52,7 @@ _ARRAY = "x{i}.shape, x{i}.dtype, "
 _SMALL_ARRAY = _ARRAY + f"x{{i}}.size <= {_MAX_VALUES} and x{{i}}.tobytes(), "
 _FREEZE = "y{i} = x{i}.view(); y{i}.setflags(False)"
 _CONVERT = "y{i} = prepared[{i}](x{i})"
+_PASS = "y{i} = x{i}"
 
 
 class _Form(NamedTuple):
@@ -87,6 +89,11 @@ class Shortcuts:
     ) -> None:
         """Note a call that has passed its checks, if its arguments are plain enough."""
         converters = dict(specialization.converters)
+        kernel = specialization.kernel
+        # A ufunc neither writes to its inputs nor returns them, so they need no guard.
+        is_trusted = (
+            isinstance(kernel, np.ufunc) and kernel.nin == len(arguments) and not plan.tests
+        )
         ways: list[_Way] = []
         prepared: list[Any] = []
         for i, value in enumerate(arguments):
@@ -94,11 +101,13 @@ class Shortcuts:
             way = self._input_way(i, value, convert) if i < len(inputs) else _attr_way(value)
             if way is None:
                 return
+            if is_trusted and way.prepare == _FREEZE:
+                way = _Way(way.key, _PASS)
             ways.append(way)
             if convert and way.prepare == _CONVERT:
-                prepared.append(convert if type(value) is np.ndarray else _reading(convert))
+                prepared.append(_converter(value, inputs[i], convert, is_trusted))
             elif i < len(inputs):
-                prepared.append(None if way.prepare == _FREEZE else inputs[i])
+                prepared.append(None if way.prepare in (_FREEZE, _PASS) else inputs[i])
         tests = [test for test in plan.tests if ways[test[0]].prepare in (_FREEZE, _CONVERT)]
         if specialization.on_device or any(passes is None for _, passes, _ in tests):
             return
@@ -111,7 +120,7 @@ class Shortcuts:
         if len(routes) >= REMEMBERED:
             routes.clear()
         passes = [test[1] for test in tests]
-        route = specialization.kernel, finish, prepared, [*keywords.values()], passes
+        route = kernel, finish, prepared, [*keywords.values()], passes
         routes[key(*arguments)] = route
 
     def _input_way(self, i: int, value: Any, convert: object) -> _Way | None:
@@ -161,8 +170,23 @@ def _attr_way(value: Any) -> _Way | None:
     return _Way("repr(x{i}), ") if is_short and {int}.issuperset(map(type, value)) else None
 
 
-def _reading(convert: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    return lambda number: convert(to_array(number, ""))
+def _converter(
+    value: Any, converted: Any, convert: Callable[[Any], Any], is_trusted: bool
+) -> Callable[[Any], Any]:
+    """Make `convert` for values like this one, in a single step where nothing can go wrong."""
+    dtype = converted.dtype
+    is_plain = is_trusted and dtype.kind in "iufc"
+    if type(value) is np.ndarray:
+        is_safe = is_plain and np.can_cast(value.dtype, dtype)
+        return methodcaller("astype", dtype) if is_safe else convert
+    if not is_plain or type(value) not in (int, float):
+        return lambda number: convert(to_array(number, ""))
+    if dtype.kind in "iu":
+        low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
+    else:  # A larger int would be rounded twice.
+        high = int(min(float(np.finfo(dtype).max), 2**53))
+        low = -high
+    return lambda x: np.array(x, dtype) if low <= x <= high else convert(to_array(x, ""))
 
 
 def _all(conditions: Iterable[str]) -> str:
