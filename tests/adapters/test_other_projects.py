@@ -1,104 +1,19 @@
 """The adapters know no op: all that they do follows from the specs."""
 
-import importlib
 import sys
 
 import numpy as np
 import pytest
 
-from opwright_codegen import pipeline
-from support import copy_fixture, write_project
 
-SPEC = """
-ops:
-  Square:
-    summary: Its gradient is an op whose arguments line up by name.
-    inputs: {x: {type: float64, shape: (*s)}}
-    attrs: {lambda: {type: float, default: 1}}
-    outputs: {y: {type: float64, shape: (*s)}}
-    gradient: SquareGrad
-    kernel: theirs_kernels:square
-  SquareGrad:
-    summary: A gradient.
-    inputs: {dy: {type: float64, shape: (*s)}, x: {type: float64, shape: (*s)}}
-    attrs: {lambda: {type: float}}
-    outputs: {dx: {type: float64, shape: (*s)}}
-    kernel: theirs_kernels:square_grad
-  Crooked:
-    summary: Its gradient's arguments do not line up.
-    inputs: {z: {type: float64, shape: (*s)}}
-    attrs: {lambda: {type: float, default: 1}}
-    outputs: {y: {type: float64, shape: (*s)}}
-    gradient: SquareGrad
-    kernel: theirs_kernels:square
-  Spy:
-    summary: Remembers where its input and output lie.
-    types: {T: float}
-    inputs: {x: {type: T, shape: (n)}}
-    outputs: {y: {type: T, shape: (n)}}
-    kernel: theirs_kernels:spy
-  Bump:
-    summary: Adds one in place.
-    inputs: {x: {type: float32, reference: true}}
-    kernel: theirs_kernels:bump
-  ColumnMax:
-    summary: Refuses a chunk with no rows.
-    inputs: {x: {type: int64, shape: "(n, columns, *_)"}}
-    outputs: {y: {type: int64, shape: (columns)}}
-    combine: {over: n, by: max, keep: columns}
-    kernel: theirs_kernels:column_max
-  Dot:
-    summary: Gives a scalar.
-    inputs: {a: {type: float64, shape: (n)}, b: {type: float64, shape: (n)}}
-    outputs: {dot: {type: float64, shape: ()}}
-    combine: {over: n, by: sum}
-    kernel: numpy:dot
-"""
-KERNELS = """
-addresses = []
-
-def square(x, *, lambda_):
-    return lambda_ * x * x
-
-def square_grad(dy, x, *, lambda_):
-    return 2 * lambda_ * x * dy
-
-def spy(x):
-    y = x + x
-    addresses[:] = x.ctypes.data, y.ctypes.data
-    return y
-
-def bump(x):
-    x += 1
-
-def column_max(x):
-    return x.max((0, *range(2, x.ndim)))
-"""
+@pytest.fixture
+def theirs(theirs):
+    return theirs.raw_ops
 
 
-def generated(folder, name):
-    pipeline.generate(folder)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.syspath_prepend(folder)
-        patch.syspath_prepend(folder / "generated/python")
-        yield importlib.import_module(name).raw_ops
-    for module in [module for module in sys.modules if module.startswith(name)]:
-        del sys.modules[module]
-
-
-@pytest.fixture(scope="module")
-def theirs(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("theirs")
-    write_project(folder, SPEC, KERNELS, name="theirs", settings="targets: python\n")
-    yield from generated(folder, "theirs")
-
-
-@pytest.fixture(scope="module")
-def reach(tmp_path_factory):
-    folder = copy_fixture("reach", tmp_path_factory.mktemp("reach"))
-    with (folder / "opwright.yaml").open("a") as settings:
-        settings.write("targets: python\n")
-    yield from generated(folder, "reach")
+@pytest.fixture
+def reach(reach):
+    return reach.raw_ops
 
 
 def test_a_gradient_that_is_an_op(torch, theirs):

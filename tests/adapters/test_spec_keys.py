@@ -1,4 +1,4 @@
-"""Mistakes in `combine` and `gradient`."""
+"""Mistakes in the keys that adapters read."""
 
 import re
 
@@ -21,6 +21,10 @@ TOTAL = "inputs: {x: {type: int32, shape: '(n, m, k)'}}, outputs: {y: {type: int
         (TOTAL + ", combine: {over: n}", "needs 'by'"),
         (TOTAL.replace("int32", "list(int32)", 1) + ", combine: {over: n, by: sum}", "with a list"),
         ("combine: {over: n, by: sum}", "exactly one output"),
+        (TOTAL + ", independent: k", "the shape of y lacks 'k'"),
+        (TOTAL + ", independent: [rows]", "no input's shape has the size 'rows'"),
+        (TOTAL.replace("(m)", "(m), stored: n"), "for one value of an opaque type"),
+        ("pure: mostly", "true or false"),
         ("gradient: {op: B, function: 'a:b'}", "there is no op 'B'"),
         ("gradient: {op: A}", "needs 'function'"),
     ],

@@ -104,3 +104,37 @@ def test_the_graph_attention_example(torch, monkeypatch, capsys):
     runpy.run_path(str(ROOT / "examples/train_gat.py"), run_name="__main__")
     *_, first, _, last = capsys.readouterr().out.splitlines()[0].split()
     assert float(last) < float(first) / 2
+
+
+def test_a_list_of_tensors_loses_no_digit(torch):
+    items = [torch.tensor(1, dtype=torch.int8), 2.5, torch.tensor(2**-30 + 1, dtype=torch.float64)]
+    assert opwright.math.segment_sum(items, [0, 1, 2]).tolist() == [1, 2.5, 2**-30 + 1]
+
+
+def test_autocast_widens_what_would_not_fit(torch):
+    table, weights = torch.ones(2, requires_grad=True), torch.ones(2, dtype=torch.bfloat16)
+    for _ in range(2):
+        with torch.autocast("cpu", torch.bfloat16):
+            bags = opwright.sparse.embedding_bag(table, [0, 1], [0, 2], "sum", weights=weights)
+            assert opwright.math.segment_sum(weights, [0, 0]).dtype == torch.bfloat16
+        assert (bags.dtype, bags.tolist()) == (torch.float32, [2])
+    with pytest.raises(TypeError, match="weights has dtype bfloat16"):
+        opwright.sparse.embedding_bag(table, [0, 1], [0, 2], "sum", weights=weights)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_traced_size_follows_its_tensor(torch):
+    def pool(x, nodes):
+        return opwright.math.unsorted_segment_sum(x, [0, 2], nodes.size(0))
+
+    traced = torch.jit.trace(pool, (torch.ones(2), torch.ones(3)))
+    assert traced(torch.tensor([4.0, 5.0]), torch.ones(4)).tolist() == [4, 0, 5, 0]
+
+
+def test_a_matrix_sees_each_step_of_its_parameter(torch):
+    values, fixed = torch.nn.Parameter(torch.ones(1)), torch.ones(1)
+    matrices = [opwright.CSRMatrix([0, 1], [0], x, (1, 1)) for x in (values, fixed)]
+    with torch.no_grad():
+        values += 1
+        fixed += 1
+    assert [matrix.values.tolist() for matrix in matrices] == [[2], [1]]

@@ -1,5 +1,9 @@
 """Registered ops, their fakes, and `torch.compile`."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -138,3 +142,38 @@ def test_export(torch):
     program = torch.export.export(Layer(), arguments)
     assert "opwright.SegmentSoftmax" in str(program.graph)
     torch.testing.assert_close(program.module()(*arguments), Layer()(*arguments))
+
+
+@pytest.mark.parametrize("fullgraph", [False, True])
+def test_a_size_that_is_a_tensor(torch, fullgraph):
+    @torch.compile(fullgraph=fullgraph, backend="aot_eager")
+    def pool(x, ids):
+        return opwright.math.segment_reduce(x, ids, "mean", num_segments=ids.max() + 1)
+
+    x = torch.tensor([1.0, 3.0], requires_grad=True)
+    assert pool(x, torch.tensor([0, 0])).tolist() == [2]
+    pool(x, torch.tensor([1, 0])).backward(torch.tensor([5.0, 6.0]))
+    assert x.grad.tolist() == [6, 5]
+
+
+def test_transforms_inside_a_graph(torch):
+    def loss(x):
+        return opwright.math.unsorted_segment_max(x, [0, 0, 1], 2).square().sum()
+
+    function, batch = torch.vmap(torch.func.grad(loss)), torch.randn(2, 3)
+    compiled = torch.compile(function, fullgraph=True, backend="aot_eager")
+    torch.testing.assert_close(compiled(batch), function(batch))
+
+
+@pytest.mark.parametrize("imports", ["torch, opwright", "opwright, torch"])
+def test_an_exported_program_loads_in_a_new_process(torch, tmp_path, imports):
+    class Layer(torch.nn.Module):
+        def forward(self, x):
+            return opwright.math.unsorted_segment_sum(x, [0, 0], 1)
+
+    torch.export.save(torch.export.export(Layer(), (torch.ones(2),)), tmp_path / "layer.pt2")
+    program = (
+        f"import {imports}; assert torch.export.load('layer.pt2').module()(torch.ones(2)) == 2"
+    )
+    environment = os.environ | {"OPWRIGHT_BACKEND": "numpy"}
+    subprocess.run([sys.executable, "-c", program], cwd=tmp_path, env=environment, check=True)

@@ -7,7 +7,9 @@ import pytest
 
 import opwright
 from opwright import raw_ops
+from opwright_codegen import pipeline
 from opwright_runtime._core.registry import load_ops
+from support import ROOT
 from torch_cases import CASES, IDS, bind
 
 pytestmark = pytest.mark.usefixtures("reference_backend")
@@ -138,3 +140,10 @@ def test_torch_func_grad(torch):
         return opwright.math.segment_mean(x, [0, 0, 1]).square().sum()
 
     assert torch.func.grad(loss)(torch.tensor([1.0, 3, 5])).tolist() == [2, 2, 10]
+
+
+def test_every_op_from_floats_to_floats_has_a_gradient_or_says_why_not():
+    project = pipeline.load(ROOT).project
+    for op in project.ops:
+        if all(any("float32" in op.dtypes(x) for x in side) for side in (op.inputs, op.outputs)):
+            assert op.gradient or "no gradient" in op.description, op.name

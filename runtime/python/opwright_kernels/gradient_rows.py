@@ -107,6 +107,13 @@ def as_matrix(rows: Tensor) -> Tensor:
     return rows.reshape((rows.shape[0], math.prod(rows.shape[1:])))
 
 
+def move_axis(tensor: Tensor, source: int, target: int) -> Tensor:
+    """PyTorch's `moveaxis` has no rule for `vmap`."""
+    axes = [axis for axis in range(tensor.ndim) if axis != source % tensor.ndim]
+    axes.insert(target % tensor.ndim, source % tensor.ndim)
+    return array_namespace(tensor).permute_dims(tensor, tuple(axes))
+
+
 def flat(tensor: Tensor) -> Tensor:
     return tensor.reshape((math.prod(tensor.shape),))
 

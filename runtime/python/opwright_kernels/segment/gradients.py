@@ -19,6 +19,7 @@ from opwright_kernels.gradient_rows import (
     is_complex,
     is_traced,
     max_by,
+    move_axis,
     ops,
     padded,
     per_row,
@@ -146,7 +147,7 @@ def of_reduce(
     wanted: Set[str],
 ) -> Gradients:
     xp, how = array_namespace(grad), MODES[mode]
-    grad, rows, ids = xp.moveaxis(grad, axis, 0), xp.moveaxis(data, axis, 0), as_ids(segment_ids)
+    grad, rows, ids = move_axis(grad, axis, 0), move_axis(data, axis, 0), as_ids(segment_ids)
     count = grad.shape[0]
     is_number = ~xp.isnan(rows) if skip_nan else None
 
@@ -173,7 +174,7 @@ def of_reduce(
         result = share_among_ties(grad, rows, ids, extremes, skip_nan)
     else:
         result = take(cast(divided(grad, counts), grad.dtype) if how.divides else grad, ids)
-    gradients = {"data": xp.moveaxis(numbers(result), 0, axis)}
+    gradients = {"data": move_axis(numbers(result), 0, axis)}
     if "fill_value" in wanted:
         gradients["fill_value"] = xp.sum(xp.where(counts == 0, precise(grad), 0))
     return gradients
@@ -197,8 +198,8 @@ def _through_spread(
 
 def of_softmax(grad: Tensor, *, output: Tensor, segment_ids: Tensor) -> Gradients:
     xp, ids, count = array_namespace(grad), as_ids(segment_ids), segment_ids.shape[0]
-    if not is_traced(ids) and count and (largest := int(xp.max(ids))) < count:
-        count = largest + 1
+    if not is_traced(ids) and count and not is_traced(largest := xp.max(ids)) and largest < count:
+        count = int(largest) + 1
     else:
         ids = ranks(ids)
     return {"data": through_softmax(grad, output, ids, count)}

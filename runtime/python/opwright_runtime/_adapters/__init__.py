@@ -42,6 +42,6 @@ def _load(name: str) -> None:
         _introduce(adapter, package)
 
 
-for _, _name, _ in pkgutil.iter_modules(__path__):
-    if not _name.startswith("_"):
-        when_imported(_name, partial(_load, _name))
+for _found in pkgutil.iter_modules(__path__):
+    if not _found.name.startswith("_"):
+        when_imported(_found.name, partial(_load, _found.name))

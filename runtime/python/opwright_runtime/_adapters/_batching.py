@@ -1,7 +1,7 @@
 """Makes one call of a whole batch of them, where the spec says that this gives the same results.
 
-The batch joins a size along which the op is `independent`. That a shape starts with a splat is not
-enough, since a kernel may well mix what lies along it.
+The op is `elementwise`, or the batch joins a size along which it is `independent`. That a shape
+starts with a splat is not enough, since a kernel may well mix what lies along it.
 """
 
 from collections.abc import Callable, Sequence
@@ -37,7 +37,9 @@ def fold(
     mapped = [pair for pair, flag in zip(form.inputs, batched, strict=True) if flag]
     if any(x.is_list or kind != "tensor" for x, kind in mapped + form.outputs):
         return None
-    if any(x.optional for x, _ in form.outputs) or not form.op.independent:
+    if form.op.elementwise:
+        return _fold_elementwise(count, inputs, batched)
+    if any(x.optional for x, _ in form.outputs):
         return None
     items = [_Item(tuple(v.shape[1:])) if b else v for v, b in zip(inputs, batched, strict=True)]
     facts = form.facts(items, attrs)
@@ -51,6 +53,17 @@ def fold(
     return None
 
 
+def _fold_elementwise(count: int, inputs: Sequence[Any], batched: Sequence[bool]) -> Folded:
+    """The batch goes in front of every axis of a member, and broadcasting does the rest."""
+    pairs = list(zip(inputs, batched, strict=True))
+    rank = max(len(getattr(value, "shape", ())) - flag for value, flag in pairs)
+
+    def aligned(value: Any) -> Any:
+        return value.reshape((count, *[1] * (rank + 1 - len(value.shape)), *value.shape[1:]))
+
+    return Folded([aligned(value) if flag else value for value, flag in pairs], list)
+
+
 class _Plan(NamedTuple):
     is_splat: bool  # A splat gains an axis, and a size is multiplied.
     input_axes: list[int | None]
@@ -60,8 +73,8 @@ class _Plan(NamedTuple):
 
 def _plan(form: Form, name: str, count: int, facts: Facts, batched: Sequence[bool]) -> _Plan | None:
     scope = form.op.solve(*facts)
-    size, shapes = scope.values.get(name), dict(facts.shapes)
-    is_splat = isinstance(size, tuple)
+    size: Any = scope.values.get(name)
+    is_splat, shapes = isinstance(size, tuple), dict(facts.shapes)
     axes: list[int | None] = []
     for (x, kind), is_batched in zip(form.inputs, batched, strict=True):
         shape = facts.shapes.get(x.name)
@@ -88,13 +101,20 @@ def _plan(form: Form, name: str, count: int, facts: Facts, batched: Sequence[boo
     return _Plan(is_splat, axes, [places[0] for places in found], size)
 
 
+def _moved(value: Any, source: int, target: int) -> Any:
+    """PyTorch's `moveaxis` has no rule for an outer `vmap`."""
+    axes = [axis for axis in range(len(value.shape)) if axis != source]
+    axes.insert(target, source)
+    return value.permute(axes) if hasattr(value, "permute") else value.transpose(axes)
+
+
 def _folded(
     xp: Any, count: int, inputs: Sequence[Any], batched: Sequence[bool], plan: _Plan
 ) -> Folded:
     def join(value: Any, axis: int, is_batched: bool) -> Any:
         module = np if isinstance(value, np.ndarray) else xp
         value = value if is_batched else module.broadcast_to(value, (count, *value.shape))
-        value = module.moveaxis(value, 0, axis)
+        value = _moved(value, 0, axis)
         if plan.is_splat:
             return value
         return value.reshape((*value.shape[:axis], count * plan.size, *value.shape[axis + 2 :]))
@@ -102,7 +122,7 @@ def _folded(
     def part(value: Any, axis: int) -> Any:
         if not plan.is_splat:
             value = value.reshape((*value.shape[:axis], count, plan.size, *value.shape[axis + 1 :]))
-        return xp.moveaxis(value, axis, 0)
+        return _moved(value, axis, 0)
 
     triples = zip(inputs, plan.input_axes, batched, strict=True)
     return Folded(

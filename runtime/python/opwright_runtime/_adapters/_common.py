@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 from opwright_runtime._core.errors import InvalidArgumentError
 from opwright_runtime._core.op import Op
 from opwright_runtime._core.opaque import is_made_of_arrays
+from opwright_runtime._core.references import resolve
 from opwright_runtime._language.signature import Argument
 
 
@@ -19,7 +21,14 @@ def naming(op: Op[Any]) -> Iterator[None]:
     except TypeError as error:
         raise TypeError(prefix + str(error).removeprefix(prefix)) from None
     except ValueError as error:
-        raise InvalidArgumentError(prefix + str(error).removeprefix(prefix)) from None
+        kind = type(error) if isinstance(error, InvalidArgumentError) else InvalidArgumentError
+        raise kind(prefix + str(error).removeprefix(prefix)) from None
+
+
+@cache
+def late(reference: str) -> Any:
+    """A part of an adapter that is imported when it is first needed."""
+    return resolve(reference)
 
 
 def pack(op: Op[Any], outputs: list[Any]) -> Any:

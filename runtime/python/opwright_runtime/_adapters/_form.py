@@ -62,10 +62,28 @@ class Form:
     def is_inexact(self, argument: Argument) -> bool:
         return not INEXACT.isdisjoint(self.signature.dtypes(argument))
 
-    def output_dtype(self, output: Argument, typing: Typing) -> Any:
-        """A name, or a tuple of them for a mixed list. None if the kernel chooses."""
-        allowed = self.signature.dtypes(output)
-        return typing.variables.get(output.type or "") or (None if allowed[1:] else allowed[0])
+    def with_defaults(self, arguments: Sequence[Any]) -> list[Any]:
+        pairs = zip(self.signature.inputs, arguments, strict=False)
+        inputs = [x.default if value is None else value for x, value in pairs]
+        return [*inputs, *arguments[len(inputs) :]]
+
+    def weakness(self, inputs: Sequence[Any], is_number: Callable[[Any], bool]) -> list[bool]:
+        """For each item of the `weak` inputs, whether the kernel is to get it as a number."""
+        flags: list[bool] = []
+        for x, value in zip(self.signature.inputs, inputs, strict=False):
+            if x.weak:
+                each(x, value, lambda item: flags.append(is_number(item)))
+        return flags
+
+    def weakened(
+        self, arguments: Sequence[Any], flags: Sequence[bool], to_number: Callable[[Any], Any]
+    ) -> list[Any]:
+        """Make numbers again of the arrays that `weakness` flagged."""
+        weakened, rest = list(arguments), iter(flags)
+        for i, x in enumerate(self.signature.inputs if any(flags) else ()):
+            if x.weak:
+                weakened[i] = each(x, arguments[i], lambda v: to_number(v) if next(rest) else v)
+        return weakened
 
     def facts(
         self, inputs: Sequence[Any], attrs: Sequence[Any], known: Callable[[Any], Any] | None = None
@@ -124,12 +142,15 @@ class Form:
             arrays = [make(filled(sizes, x), name) for sizes, name in layout(shape, dtype, count)]
             return self.class_of(x).__opaque_from_arrays__(arrays, shape)
 
-        outputs = []
-        for (x, kind), shape in zip(self.outputs, self.op.output_shapes(*facts), strict=True):
-            dtype = self.output_dtype(x, typing)
-            if x.optional or (x.is_list and shape is None):
+        outputs: list[Any] = []
+        for i, shape in enumerate(self.op.output_shapes(*facts)):
+            (x, kind), dtype = self.outputs[i], typing.outputs.get(self.outputs[i][0].name)
+            is_there = self.op.rules.presence(self.op.solve(*facts))[i] if x.optional else True
+            if is_there is False:
+                outputs.append(None)
+            elif is_there is None or (x.is_list and shape is None):
                 raise UnforeseeableError(x.name)
-            if x.is_list:
+            elif x.is_list:
                 names = dtype if isinstance(dtype, tuple) else [dtype] * len(shape)
                 outputs.append([one(x, kind, *pair) for pair in zip(shape, names, strict=True)])
             else:

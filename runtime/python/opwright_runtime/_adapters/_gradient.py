@@ -3,7 +3,6 @@
 import inspect
 import keyword
 from collections.abc import Callable, Collection, Sequence
-from functools import cached_property
 from typing import Any
 
 from opwright_runtime._adapters._common import each
@@ -11,6 +10,7 @@ from opwright_runtime._adapters._form import Form
 from opwright_runtime._core.op import Op
 from opwright_runtime._core.references import resolve
 from opwright_runtime._core.registry import load_ops
+from opwright_runtime._language.caching import cached_property
 
 
 def _spelling(name: str) -> str:

@@ -50,10 +50,10 @@ def _would_suffice(form: Form, facts: Facts, names: Sequence[str]) -> bool:
         ones = [np.ones(each, int) for each in (shape if isinstance(shape, list) else [shape])]
         values[name] = ones if isinstance(shape, list) else ones[0]
     try:
-        return _is_complete(form.op.output_shapes(shapes, values, attrs))
+        return is_complete(form.op.output_shapes(shapes, values, attrs))
     except ValueError:  # Ones are not the right values, which the rules therefore know.
         return True
 
 
-def _is_complete(shape: Any) -> bool:
-    return all(map(_is_complete, shape)) if isinstance(shape, list | tuple) else shape is not None
+def is_complete(shape: Any) -> bool:
+    return all(map(is_complete, shape)) if isinstance(shape, list | tuple) else shape is not None

@@ -16,6 +16,8 @@ _ITEMS_SEEN = 64
 
 
 class Adapter(Protocol):
+    """One whose library has dtypes of its own has a `can_cast(source, target)` for them too."""
+
     PRIORITY: int  # Where the arrays of two libraries meet, the higher one takes the call.
 
     def owns(self, value: object) -> bool:

@@ -4,6 +4,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from opwright_runtime._core import foreign
 from opwright_runtime._core.errors import InvalidArgumentError
 from opwright_runtime._core.op import Op
 
@@ -61,15 +62,19 @@ def write_into(out: Any, result: _Result, op: Op[Any]) -> _Result:
     return cast(_Result, each[0] if count == 1 else type(outputs)(*each))
 
 
+def _can_hold(array: Any, dtype: Any) -> bool:
+    if isinstance(array.dtype, np.dtype):
+        return bool(np.can_cast(dtype, array.dtype, "same_kind"))
+    return bool(foreign.owner([array]).can_cast(dtype, array.dtype))
+
+
 def _require_fit(op: str, array: Any, output: Any, may_broadcast: bool) -> None:
-    kind = np.ndarray if isinstance(output, np.ndarray | np.generic) else type(output)
+    kind = np.ndarray if isinstance(output, (np.ndarray, np.generic)) else type(output)
     if not isinstance(array, kind):
         raise TypeError(f"{op}: out must be an array like the result, not {type(array).__name__}")
     if isinstance(array, np.ndarray) and not array.flags.writeable:
         raise InvalidArgumentError(f"{op}: out is read-only")
-    if array.dtype != output.dtype and not (
-        isinstance(array.dtype, np.dtype) and np.can_cast(output.dtype, array.dtype, "same_kind")
-    ):
+    if array.dtype != output.dtype and not _can_hold(array, output.dtype):
         raise TypeError(f"{op}: out has dtype {array.dtype}, which cannot hold {output.dtype}")
     shape, wanted = tuple(array.shape), tuple(output.shape)
     stretches = len(shape) >= len(wanted) and all(

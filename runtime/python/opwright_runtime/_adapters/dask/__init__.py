@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from opwright_runtime._adapters._common import late
 from opwright_runtime._core.op import Op
 
 PRIORITY = 2
@@ -17,6 +18,4 @@ def enlist(op: Op[Any]) -> None:
 
 
 def call(op: Op[Any], arguments: Sequence[Any]) -> Any:
-    from opwright_runtime._adapters.dask import calls  # It imports `dask.array`.
-
-    return calls.call(op, arguments)
+    return late(f"{__name__}.calls:call")(op, arguments)  # It imports `dask.array`.

@@ -1,4 +1,4 @@
-"""Checks a call on Dask arrays, and plans it as the `combine` of its spec says."""
+"""Checks a call on Dask arrays, and plans it as its spec says."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -9,6 +9,7 @@ import numpy as np
 
 from opwright_runtime._adapters._axes import label_axes
 from opwright_runtime._adapters._common import naming
+from opwright_runtime._adapters.dask.elementwise import map_over_chunks
 from opwright_runtime._adapters.dask.graph import Grid
 from opwright_runtime._adapters.dask.tasks import Job, checks_on, combiner_of, solve
 from opwright_runtime._core import value_checks
@@ -17,23 +18,32 @@ from opwright_runtime._core.foreign import adapter_for
 from opwright_runtime._core.op import Op
 from opwright_runtime._language.combining import Combine
 from opwright_runtime._language.syntax import parse
+from opwright_runtime._language.unify import Typing
 
 
 def call(op: Op[Any], arguments: Sequence[Any]) -> Any:
     with naming(op):
-        if op.combine is None:
+        if op.combine is None and not op.elementwise:
             raise TypeError(
                 "this op cannot work chunk by chunk, so it takes no Dask array. Call .compute() "
                 "on the input if it fits in memory, or use map_blocks if its chunks are independent"
             )
-        return _reduce(op, op.combine, *_settle(op, arguments))
+        names = [x.name for x in op.signature.inputs] + [x.name for x in op.signature.parameters]
+        given = dict(zip(names, arguments, strict=True))
+        typing, converted = _settle(op, given)
+        if op.combine is not None:
+            (output,) = op.signature.outputs
+            if output.name not in typing.outputs:
+                raise TypeError(
+                    f"the kernel chooses the dtype of {output.name}, so it cannot be lazy"
+                )
+            return _reduce(op, op.combine, converted, numpy_dtype(typing.outputs[output.name]))
+    return map_over_chunks(op, given, converted)
 
 
-def _settle(op: Op[Any], given: Sequence[Any]) -> tuple[dict[str, Any], Any]:
-    """The arguments by name, converted unless they are lazy, and the output's dtype."""
-    signature = op.signature
-    inputs = [x.name for x in signature.inputs]
-    arguments = dict(zip(inputs + [x.name for x in signature.parameters], given, strict=True))
+def _settle(op: Op[Any], arguments: dict[str, Any]) -> tuple[Typing, dict[str, Any]]:
+    """The dtypes, and the arguments converted unless they are lazy."""
+    inputs = [x.name for x in op.signature.inputs]
     lazy = {name: arguments[name] for name in inputs if isinstance(arguments[name], da.Array)}
     for name, value in arguments.items():
         if name in lazy:
@@ -48,12 +58,7 @@ def _settle(op: Op[Any], given: Sequence[Any]) -> tuple[dict[str, Any], Any]:
             )
     stand_ins = {name: np.empty(0, array.dtype) for name, array in lazy.items()}
     typing, converted, attrs = op.prepare(list((arguments | stand_ins).values()))
-    (output,) = signature.outputs
-    bound = typing.variables.get(output.type or "")
-    dtypes = [bound] if bound else signature.dtypes(output)
-    if len(dtypes) != 1:
-        raise TypeError(f"the kernel chooses the dtype of {output.name}, so it cannot be lazy")
-    return dict(zip(arguments, converted + attrs, strict=True)) | lazy, numpy_dtype(dtypes[0])
+    return typing, dict(zip(arguments, converted + attrs, strict=True)) | lazy
 
 
 def _reduce(op: Op[Any], combine: Combine, arguments: Mapping[str, Any], dtype: Any) -> Any:

@@ -11,7 +11,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from opwright_runtime._adapters._common import map_arrays, pack
+from opwright_runtime._adapters._common import late, map_arrays, pack
 from opwright_runtime._core.op import Op
 from opwright_runtime._core.opaque import is_made_of_arrays
 from opwright_runtime._core.references import resolve
@@ -34,9 +34,7 @@ def enlist(op: Op[Any]) -> None:
 
 
 def call(op: Op[Any], arguments: Sequence[Any]) -> Any:
-    from opwright_runtime._adapters.jax import primitive
-
-    return pack(op, primitive.call(op, arguments))
+    return pack(op, late(f"{__name__}.primitive:call")(op, arguments))
 
 
 def runs_numpy() -> bool:

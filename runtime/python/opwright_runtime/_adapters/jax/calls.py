@@ -11,7 +11,7 @@ import numpy as np
 from opwright_runtime._adapters._common import each, map_arrays, naming, take_out, unpack
 from opwright_runtime._adapters._form import Facts, Form, UnforeseeableError
 from opwright_runtime._adapters._gradient import Gradient
-from opwright_runtime._adapters._sizes import size_advice, sizing_arguments
+from opwright_runtime._adapters._sizes import is_complete, size_advice, sizing_arguments
 from opwright_runtime._adapters.jax import enlist
 from opwright_runtime._adapters.jax.arrays import NUMBERS, Tracer, is_inexact, narrow, narrowed
 from opwright_runtime._core import opaque
@@ -33,7 +33,7 @@ class JaxForm(Form):
     def read(self, arguments: Sequence[Any]) -> tuple[list[Any], list[Any]]:
         """The arguments with NumPy's arrays for JAX's, but for tracers; and JAX's that were met."""
         met: list[Any] = []
-        values = list(arguments)
+        values = self.with_defaults(arguments)
         for i, (x, kind) in enumerate(self.inputs):
             if kind == "arrays":
                 values[i] = each(x, values[i], self._read_opaque, x, met)
@@ -116,6 +116,7 @@ class Call:
             for (x, kind), value in zip(form.inputs, values, strict=False)
         ]
         self._typing, converted, self.attrs = form.op.prepare([*stand_ins, *values[count:]])
+        self._numbers = form.weakness(values, _is_number)
         inputs = [
             _settled(x, kind, value, ready)
             for (x, kind), value, ready in zip(form.inputs, values, converted, strict=False)
@@ -127,6 +128,7 @@ class Call:
         self.results: list[_Result] = []
         self.outputs: Callable[[Sequence[Any]], list[Any]] = list
         self._is_foreseen = False
+        self.has_numbers = any(self._numbers)
 
     def __repr__(self) -> str:
         return self.form.signature.name
@@ -135,6 +137,12 @@ class Call:
         marked = self.inputs([_Traced(np.empty(0), None) for _ in self.operand_dtypes])
         pairs = zip(self.form.inputs, marked, strict=True)
         return [x.name for (x, _), value in pairs for _ in take_out(value, _Traced)[0]]
+
+    def arguments(self, operands: Sequence[Any]) -> list[Any]:
+        def to_number(array: Any) -> Any:
+            return array.item() if isinstance(array, np.ndarray) else array
+
+        return [*self.form.weakened(self.inputs(operands), self._numbers, to_number), *self.attrs]
 
     def run(self, operands: Sequence[Any]) -> list[Any]:
         """Run the kernel on NumPy arrays, and note how its arrays are nested in its outputs."""
@@ -147,7 +155,7 @@ class Call:
         pairs = zip(operands, self.operand_dtypes, strict=True)
         with naming(op):
             arrays = [cast(array, dtype_name(dtype), "an input") for array, dtype in pairs]
-        outputs = unpack(op, op.call(*self.inputs(arrays), *self.attrs))
+        outputs = unpack(op, op.call(*self.arguments(arrays)))
         marked = map_arrays(lambda x: _Traced(x, None) if _is_numeric(x) else x, outputs)
         results, nest = take_out(marked, _Traced)
         return [x.array for x in results], nest
@@ -155,11 +163,11 @@ class Call:
     def run_as_foreseen(self, operands: Sequence[Any], dtypes: Sequence[Any]) -> list[Any]:
         arrays, _ = self._run(operands)
         with naming(self.form.op):
-            shapes, promised = [x.shape for x in arrays], [x.shape for x in self.results]
-            if shapes != promised:
+            if [(x.shape, x.dtype) for x in arrays] != self.results:
                 raise ValueError(
-                    f"its outputs have the shapes {shapes}, but were compiled for {promised}; they "
-                    "depend on traced values, so call it outside jit and scan"
+                    f"its outputs are {_described(arrays)}, but were compiled as "
+                    f"{_described(self.results)}. That depends on traced values, so call it "
+                    "outside jit and scan"
                 )
             return list(map(narrowed, arrays, ["an output"] * len(arrays), dtypes))
 
@@ -193,24 +201,29 @@ class Call:
         self._is_foreseen = True
 
     def _try_out(self, operands: Sequence[Any]) -> bool:
-        """Where only floats are traced, constant ids may fix the sizes that no argument gives."""
-        form = self.form
-        constants, _ = take_out(self.inputs([None] * len(operands)), np.ndarray)
-        if not (form.op.pure and any(x.dtype.kind in "iu" for x in constants)):
-            return False
-        if not all(map(is_inexact, operands)) or sizing_arguments(form, self.facts(operands)):
+        """Run the kernel on ones, to learn what the spec does not say. Each real run checks it.
+
+        That is a dtype which the kernel chooses or, if only floats are traced, a size that may
+        follow from constant ids, and that no argument could give.
+        """
+        form, facts = self.form, self.facts(operands)
+        if not is_complete(form.op.output_shapes(*facts)):
+            constants, _ = take_out(self.inputs([None] * len(operands)), np.ndarray)
+            has_ids = any(x.dtype.kind in "iu" and x.ndim for x in constants)
+            if not (has_ids and all(map(is_inexact, operands))) or sizing_arguments(form, facts):
+                return False
+        if not form.op.pure:
             return False
         try:
             self.run([np.ones(x.shape, x.dtype) for x in operands])
-        except ValueError:
-            form.op.check_rules(*self._by_name([np.ones(x.shape, x.dtype) for x in operands]))
-            return False
+        except (ValueError, ArithmeticError) as error:
+            with naming(form.op):
+                found = str(error).removeprefix(f"{form.signature.name}: ")
+                raise ValueError(
+                    f"{found} (Its spec leaves an output open, so to compile it, it was run with "
+                    "ones for the traced values. If those are at fault, call it outside jit.)"
+                ) from error
         return self._gives_only_arrays()
-
-    def _by_name(self, operands: Sequence[Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-        arrays = [x.astype(dtype) for x, dtype in zip(operands, self.operand_dtypes, strict=True)]
-        names = [x.name for x, _ in self.form.inputs]
-        return dict(zip(names, self.inputs(arrays), strict=True)), self.facts(operands).attrs
 
     def _gives_only_arrays(self) -> bool:
         others: list[Any] = []
@@ -220,9 +233,13 @@ class Call:
     def _why_not(self, operands: Sequence[Any]) -> str:
         form, facts = self.form, self.facts(operands)
         for x, kind in form.outputs:
-            dtype = form.output_dtype(x, self._typing)
+            dtype = self._typing.outputs.get(x.name)
             names = set(dtype if isinstance(dtype, tuple) else [dtype])
-            if kind == "object" or x.optional or (x.type and not names <= NUMBERS):
+            if (
+                kind == "object"
+                or (x.optional and not x.present_if)
+                or (x.type and not names <= NUMBERS)
+            ):
                 return (
                     f"its spec does not make {x.name} an array of a dtype that JAX has, so it "
                     "cannot be compiled; call it outside jit and scan"
@@ -240,6 +257,16 @@ def _holds_tracer(items: Sequence[Any]) -> bool:
         return True
     is_nested = not kinds.isdisjoint([list, tuple])
     return is_nested and any(_holds_tracer(x) for x in items if isinstance(x, list | tuple))
+
+
+def _described(arrays: Sequence[Any]) -> str:
+    return ", ".join(f"{x.dtype}{list(x.shape)}" for x in arrays)
+
+
+def _is_number(value: Any) -> bool:
+    if isinstance(value, _Traced):
+        return not isinstance(value.dtype, np.dtype)
+    return isinstance(value, int | float | complex) and not isinstance(value, np.generic)
 
 
 def _is_numeric(value: Any) -> bool:
@@ -272,7 +299,7 @@ def _settled(x: Argument, kind: str, value: Any, ready: Any) -> Any:
 def _settled_item(x: Argument, value: Any, ready: Any) -> Any:
     if isinstance(value, _Traced):
         array = value.array
-        if not isinstance(value.dtype, np.dtype) and is_inexact(ready):
+        if not isinstance(value.dtype, np.dtype) and is_inexact(ready) and not x.weak:
             array = array.astype(narrow(ready.dtype))
         return _Traced(array, ready.dtype)
     if x.reference and value is not None:

@@ -1,7 +1,8 @@
 """The JAX primitive through which every op is called while something is traced."""
 
+import itertools
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import jax
@@ -30,18 +31,41 @@ from opwright_runtime._core.op import Op
 def call(op: Op[Any], arguments: Sequence[Any]) -> list[Any]:
     """Give one value per output."""
     form = form_of(op)
+    if not op.pure and _is_compiling():
+        arguments = _ever_changing(op, arguments)
     with naming(op):
         values, met = form.read(arguments)
-    # Even with nothing traced, an op that is not pure must run each time that compiled code does.
-    if any(isinstance(x, Tracer) for x in met) or (not op.pure and _is_compiling()):
+    if any(isinstance(x, Tracer) for x in met):
         traced, results = _bind(form, values)
         return traced.outputs(results)
     outputs, device = unpack(op, op.call(*values)), _device_of(met)
     with naming(op):
-        return [
-            value if kind == "object" else map_arrays(lambda a: to_jax(a, x.name, device), value)  # noqa: B023
-            for (x, kind), value in zip(form.outputs, outputs, strict=True)
-        ]
+        for i, (x, kind) in enumerate(form.outputs):
+            if kind != "object":
+                convert = partial(to_jax, label=x.name, device=device, copy=x.view)
+                outputs[i] = map_arrays(convert, outputs[i])
+    return outputs
+
+
+def _ever_changing(op: Op[Any], arguments: Sequence[Any]) -> list[Any]:
+    """Tie the arrays to a mutable one, so that no call is made early, or once for a whole scan."""
+
+    def tie(value: Any) -> Any:
+        if not isinstance(value, jax.Array):
+            return value
+        return jax.lax.optimization_barrier((value, _mutable()[...]))[0]
+
+    pairs = zip(op.signature.inputs, arguments, strict=False)
+    inputs = [
+        v if x.name in op.value_inputs or x.reference else map_arrays(tie, v) for x, v in pairs
+    ]
+    return [*inputs, *arguments[len(inputs) :]]
+
+
+@cache
+def _mutable() -> Any:
+    with jax.ensure_compile_time_eval():
+        return jax.new_ref(np.int32(0))
 
 
 def _bind(form: JaxForm, values: Sequence[Any]) -> tuple[Call, list[Any]]:
@@ -115,8 +139,11 @@ def _at_once(call: Call, operands: Sequence[Any], mapped: Sequence[int]) -> list
     form, names = call.form, call.name_of_each_operand()
     batched = [x.name in {names[i] for i in mapped} for x, _ in form.inputs]
     count = operands[mapped[0]].shape[0]
-    folded = fold(form, jnp, count, call.inputs(operands), call.attrs, batched)
-    if folded is None:
+    if call.has_numbers and any(x.weak for x in itertools.compress(form.signature.inputs, batched)):
+        return None  # A batch of numbers would be an array, which promotes in another way.
+    inputs = call.arguments(operands) if form.op.elementwise else call.inputs(operands)
+    folded = fold(form, jnp, count, inputs[: len(batched)], call.attrs, batched)
+    if folded is None or (call.has_numbers and not form.op.elementwise):
         return None
     whole, results = _bind(form, form.read([*folded.inputs, *call.attrs])[0])
     results = take_out(folded.unfold(whole.outputs(results)), jax.Array)[0]

@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from opwright_runtime._adapters._common import pack
+from opwright_runtime._adapters._common import late, pack
 from opwright_runtime._core.op import Op
 
 PRIORITY = 1
@@ -20,9 +20,7 @@ def owns(value: object) -> bool:
 
 
 def enlist(op: Op[Any]) -> None:
-    from opwright_runtime._adapters.torch.library import adapt
-
-    adapt(op)
+    late(f"{__name__}.library:adapt")(op)
 
 
 def call(op: Op[Any], arguments: Sequence[Any]) -> Any:
@@ -30,9 +28,13 @@ def call(op: Op[Any], arguments: Sequence[Any]) -> Any:
         from opwright_runtime._adapters.torch.compiled import call_in_graph
 
         return pack(op, call_in_graph(op, arguments))
-    from opwright_runtime._adapters.torch.library import adapt
+    return pack(op, late(f"{__name__}.library:adapt")(op).call(arguments))
 
-    return pack(op, adapt(op).call(arguments))
+
+def can_cast(source: torch.dtype, target: torch.dtype) -> bool:
+    """As `torch.can_cast`, which cannot be traced."""
+    kinds = [(x.is_complex, x.is_floating_point, x != torch.bool) for x in (source, target)]
+    return kinds[0] <= kinds[1]
 
 
 def runs_numpy() -> bool:

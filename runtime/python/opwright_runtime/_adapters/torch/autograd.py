@@ -20,9 +20,7 @@ class Backward:
         schema = self._schema
         ctx.traced_shapes = [_traced_shape(x) for x in tree_leaves(output)]
         outputs = unpack(schema.op, output)
-        asked = self._gradient.ask(
-            schema.lift(schema.inputs, inputs), schema.lift(schema.outputs, outputs)
-        )
+        asked = self._gradient.ask(schema.arguments(inputs), schema.lift(schema.outputs, outputs))
         # The gradient of an opaque value has the value's own integers, and its outline.
         pairs = zip(schema.outputs, outputs, strict=True)
         frames = [each(x, v, _frame) if kind == "arrays" else None for (x, kind), v in pairs]

@@ -28,12 +28,12 @@ def call_batch(
     ]
     moved, size = tree_unflatten([x for x, _ in pairs], structure), len(schema.inputs)
     batched = [any(a is not None for a in tree_leaves(axis)) for axis in axes[:size]]
-    inputs, attrs = schema.lift(schema.inputs, moved[:size]), moved[size:]
+    inputs, attrs = schema.lift(schema.inputs, moved[:size]), schema.arguments(moved)[size:]
     if (folded := fold(schema, torch, count, inputs, attrs, batched)) is not None:
         kinds = [kind for _, kind in schema.inputs]
         triples = zip(kinds, moved, folded.inputs, strict=False)
         joined = [old if kind == "arrays" else new for kind, old, new in triples]
-        return schema.lower_outputs(folded.unfold(unpack(schema.op, run(joined + attrs))))
+        return schema.lower_outputs(folded.unfold(unpack(schema.op, run(joined + moved[size:]))))
 
     def member(pick: Callable[[torch.Tensor], torch.Tensor]) -> Any:
         return tree_unflatten([x if a is None else pick(x) for x, a in pairs], structure)
@@ -45,7 +45,7 @@ def call_batch(
     with naming(schema.op):
         first, *others = ([x.shape for x in tensors_in(result)] for result in results)
         if not torch.compiler.is_compiling() and any(x != first for x in others):
-            one = schema.lift(schema.inputs, member(lambda x: x[0]))
+            one = schema.arguments(member(lambda x: x[0]))
             advice = size_advice(schema, schema.facts(one, attrs))
             raise ValueError(f"the outputs' shapes differ across the batch{advice}")
         return tree_map(_stacked, *results)

@@ -2,12 +2,13 @@
 
 from typing import Any
 
+import numpy as np
 import torch
 from torch._subclasses.fake_tensor import DynamicOutputShapeException
 
 from opwright_runtime._adapters._form import UnforeseeableError
 from opwright_runtime._adapters.torch.schema import Schema, device_of
-from opwright_runtime._adapters.torch.tensors import DTYPES
+from opwright_runtime._adapters.torch.tensors import DTYPES, NAMES
 from opwright_runtime._language.signature import Argument
 
 
@@ -23,8 +24,9 @@ def fake_outputs(schema: Schema, *lowered: Any) -> Any:
     def forget(size: Any) -> Any:
         return None if has_free_unbacked_symbols(size) else size
 
-    arguments, device = schema.lift(schema.inputs, lowered), device_of(lowered)
-    typing, attrs = schema.settle(arguments)[0], lowered[len(schema.inputs) :]
+    arguments, device = schema.arguments(lowered), device_of(lowered)
+    typing = schema.settle(schema.weakened(arguments, schema.numbers(lowered), _zero_like))[0]
+    attrs = arguments[len(schema.inputs) :]
     try:
         facts = schema.facts(arguments, attrs)
         try:
@@ -35,6 +37,10 @@ def fake_outputs(schema: Schema, *lowered: Any) -> Any:
         return schema.lower_outputs(schema.foresee(typing, facts, make, _unknown_size))
     except UnforeseeableError:
         raise DynamicOutputShapeException(schema.signature.name) from None
+
+
+def _zero_like(tensor: torch.Tensor) -> Any:
+    return np.zeros((), NAMES[tensor.dtype]).item()
 
 
 def _unknown_size(output: Argument) -> Any:

@@ -1,6 +1,5 @@
 """Registers an op with `torch.library`, and calls it."""
 
-import os
 import threading
 from collections.abc import Hashable, Sequence
 from functools import partial
@@ -13,11 +12,13 @@ from torch.autograd import forward_ad
 from torch.utils._pytree import tree_leaves, tree_map
 
 from opwright_runtime._adapters._common import unpack
+from opwright_runtime._adapters.torch.attrs import Uncarried
 from opwright_runtime._adapters.torch.autograd import Backward, Recorded
 from opwright_runtime._adapters.torch.batches import call_batch
 from opwright_runtime._adapters.torch.fakes import fake_outputs
 from opwright_runtime._adapters.torch.schema import Schema, identifier, tensors_in
 from opwright_runtime._adapters.torch.tensors import DTYPES
+from opwright_runtime._core.loading import uninterrupted
 from opwright_runtime._core.op import Op
 from opwright_runtime._core.registry import load_ops
 from opwright_runtime._core.specialization import REMEMBERED
@@ -69,10 +70,8 @@ class TorchOp:
         else:
             typing, lowered = schema.lower(arguments)
             is_dispatched = self.registered is not None and self._fits(typing, lowered)
-            is_as_given = all(
-                new is old or not isinstance(old, torch.Tensor)
-                for new, old in zip(lowered[:count], arguments, strict=False)
-            )
+            pairs = zip(lowered[:count], arguments, strict=False)
+            is_as_given = all(new is old or type(new) is type(old) is int for new, old in pairs)
             if is_dispatched and is_as_given and key and len(self._lowered_attrs) < REMEMBERED:
                 self._lowered_attrs[key] = lowered[count:]
         self._refuse_silent_detachment(lowered)
@@ -112,10 +111,10 @@ class TorchOp:
         pairs = zip(schema.inputs, lowered, strict=False)
         if any(kind in ("size", "sizes") and tensors_in(value) for (_, kind), value in pairs):
             return False  # `torch.jit.trace` follows a size only if it stays a tensor.
-        names = [schema.output_dtype(x, typing) for x, _ in schema.outputs if x.type]
+        names = [typing.outputs.get(x.name) for x, _ in schema.outputs if x.type]
         items = [item for x in lowered for item in (x if isinstance(x, list) else [x])]
         return all(name in DTYPES for name in tree_leaves(names)) and not any(
-            isinstance(item, np.ndarray) for item in items
+            isinstance(item, np.ndarray | Uncarried) for item in items
         )
 
     def _refuse_silent_detachment(self, lowered: Sequence[Any]) -> None:
@@ -137,13 +136,11 @@ class TorchOp:
 _is_transformed = torch._C._are_functorch_transforms_active
 _adapted: dict[Op[Any], TorchOp] = {}
 _lock = threading.RLock()  # Adapting may import a module that calls an op.
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_lock._at_fork_reinit)  # type: ignore[attr-defined]
 
 
 def adapt(op: Op[Any]) -> TorchOp:
     if op not in _adapted:
-        with _lock:
+        with uninterrupted(), _lock:
             if op not in _adapted:
                 _adapted[op] = TorchOp(op)
     return _adapted[op]

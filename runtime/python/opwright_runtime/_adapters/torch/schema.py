@@ -1,7 +1,8 @@
 """The form in which an op's arguments and outputs pass through PyTorch's dispatcher.
 
 An opaque value that is made of arrays goes as a list of them, and then its outline: a tensor with
-no elements that is there for its shape, which a tracer can follow.
+no elements that is there for its shape, which a tracer can follow. An op with `weak` inputs takes
+one more argument, which says which of those tensors stand for Python numbers.
 """
 
 import itertools
@@ -14,18 +15,17 @@ from torch.utils._pytree import tree_leaves
 
 from opwright_runtime._adapters._common import each, map_arrays, naming, unpack
 from opwright_runtime._adapters._form import Form, Kind
-from opwright_runtime._adapters.torch import tensors
+from opwright_runtime._adapters.torch import attrs, tensors
 from opwright_runtime._core import opaque
 from opwright_runtime._core.arrays import dtype_name, numpy_dtype
 from opwright_runtime._core.op import Op
 from opwright_runtime._language.rules import declared_rank
-from opwright_runtime._language.signature import Argument, Attr
+from opwright_runtime._language.signature import Argument, Signature
 from opwright_runtime._language.unify import Typing
 
 _CPU = torch.device("cpu")
 _HALVES = (torch.float16, torch.bfloat16)
 _KIND_TYPES = {"tensor": "Tensor", "size": "SymInt", "sizes": "SymInt[]", "arrays": "Tensor[]"}
-_ATTR_TYPES = {"int": "int", "float": "float", "bool": "bool", "string": "str", "dtype": "str"}
 
 
 class Schema(Form):
@@ -33,15 +33,17 @@ class Schema(Form):
         super().__init__(op)
         # A copy, because a call may replace `call`, which would undo a compiled graph's guards.
         self._on_arrays = op.on(op.backend)
+        self._has_weak = any(x.weak for x in op.signature.inputs)
 
     def text(self) -> str | None:
         """The op's schema for `torch.library`, if it can have one."""
         signature = self.signature
         parameters = [(_argument_type(x, kind), x.name) for x, kind in self.inputs]
-        parameters += [(_attr_type(x), x.name) for x in signature.parameters]
+        parameters += [(attrs.schema_type(x), x.name) for x in signature.parameters]
+        parameters += [("bool[]", "_numbers")] * self._has_weak
         returns = [_argument_type(x, kind) for x, kind in self.outputs]
         is_foreseeable = all(
-            not x.optional and (not x.type or signature.variable(x) or not signature.dtypes(x)[1:])
+            (x.present_if or not x.optional) and not _kernel_chooses_dtype(signature, x)
             for x in signature.outputs
         )
         if not (returns and all(returns) and is_foreseeable and all(t for t, _ in parameters)):
@@ -58,24 +60,24 @@ class Schema(Form):
                 stand_ins.append(each(x, value, _opaque_stand_in, self.class_of(x), x))
             else:
                 stand_ins.append(each(x, value, _stand_in, x.name))
-        return self.op.prepare([*stand_ins, *map(_plain_attr, arguments[len(stand_ins) :])])
+        return self.op.prepare([*stand_ins, *map(attrs.plain, arguments[len(stand_ins) :])])
 
     def lower(self, arguments: Sequence[Any]) -> tuple[Typing, list[Any]]:
         """Turn what a caller passed into what the registered op takes."""
         with naming(self.op):
-            given = list(arguments)
+            given = self.with_defaults(arguments)
             for i, (x, kind) in enumerate(self.inputs):
                 if kind == "arrays":
                     given[i] = each(x, given[i], _accepted, self.class_of(x))
             device = device_of(given)
             try:
-                typing, converted, attrs = self.settle(given)
+                typing, converted, settings = self.settle(given)
             except TypeError:
                 if not (device.type in ("cpu", "cuda") and torch.is_autocast_enabled(device.type)):
                     raise
                 # Autocast chose half precision, and not the caller. Its own ops widen so too.
                 given = map_arrays(_widened, given)
-                typing, converted, attrs = self.settle(given)
+                typing, converted, settings = self.settle(given)
             lowered = []
             for (x, kind), value, array in zip(self.inputs, given, converted, strict=False):
                 if value is None or kind == "object":
@@ -90,10 +92,20 @@ class Schema(Form):
                     )
                 else:
                     lowered.append(_tensor(x, value, array, device))
-        return typing, [*lowered, *map(_lowered_attr, attrs)]
+        lowered += map(attrs.lower, self.signature.parameters, settings)
+        return typing, lowered + [self.weakness(given, _is_number)] * self._has_weak
+
+    def arguments(self, lowered: Sequence[Any]) -> list[Any]:
+        """The inputs and attrs as callers see them, but with a tensor for each weak number."""
+        count = len(self.inputs)
+        settings = map(attrs.lift, self.signature.parameters, lowered[count:])
+        return [*self.lift(self.inputs, lowered[:count]), *settings]
+
+    def numbers(self, lowered: Sequence[Any]) -> Sequence[bool]:
+        return lowered[-1] if self._has_weak else ()
 
     def lift(self, arguments: Sequence[tuple[Argument, Kind]], values: Sequence[Any]) -> list[Any]:
-        """Lowered inputs or outputs, and whatever follows them, as callers see them."""
+        """Lowered inputs or outputs as callers see them."""
         lifted = list(values)
         for i, (x, kind) in enumerate(arguments):
             if kind == "arrays":
@@ -109,15 +121,18 @@ class Schema(Form):
     def execute(self, *lowered: Any) -> Any:
         """Run the op on real tensors."""
         with tensors.current_stream(device_of(lowered)):
-            arguments = self.lift(self.inputs, lowered)
+            arguments = self.arguments(lowered)
             with naming(self.op):
                 for i, (_, kind) in enumerate(self.inputs):
                     if kind != "object":
                         arguments[i] = map_arrays(_array, arguments[i])
+            arguments = self.weakened(arguments, self.numbers(lowered), lambda x: x.item())
             outputs = unpack(self.op, self._on_arrays.call(*arguments))
             for i, (x, kind) in enumerate(self.outputs):
                 if kind == "tensor":
-                    outputs[i] = each(x, outputs[i], tensors.to_output)
+                    outputs[i] = each(
+                        x, outputs[i], _copied_output if x.view else tensors.to_output
+                    )
                 elif kind == "arrays":  # The core cannot tell if these are an input's arrays.
                     outputs[i] = each(x, outputs[i], lambda v: map_arrays(_copied_output, v))
         for (x, _), value in zip(self.inputs, lowered, strict=False):
@@ -181,11 +196,14 @@ def _argument_type(argument: Argument, kind: Kind) -> str | None:
     return text
 
 
-def _attr_type(attr: Attr) -> str | None:
-    if attr.type == "shape" and not attr.is_list:
-        return "int[]?"
-    text = _ATTR_TYPES.get(attr.type)
-    return text and text + "[]" * attr.is_list + "?" * (attr.optional or attr.type == "dtype")
+def _kernel_chooses_dtype(signature: Signature[Argument, Any], output: Argument) -> bool:
+    is_settled = not output.type or signature.variable(output) or signature.dtype_rule(output)
+    return not is_settled and len(signature.dtypes(output)) > 1
+
+
+def _is_number(value: Any) -> bool:
+    is_python = isinstance(value, int | float | complex) and not isinstance(value, np.generic)
+    return is_python or isinstance(value, torch.SymInt | torch.SymFloat)
 
 
 def _accepted(value: Any, kind: type) -> Any:
@@ -266,7 +284,10 @@ def _sizes(argument: Argument, value: Any, array: Any) -> Any:
 
 def _tensor(argument: Argument, value: Any, array: Any, device: torch.device) -> Any:
     if isinstance(value, torch.Tensor):
-        return value
+        # Promoted here, so that the gradient gets it as the kernel does.
+        dtype = tensors.DTYPES.get(dtype_name(array.dtype), value.dtype)
+        is_inexact = dtype.is_floating_point or dtype.is_complex
+        return value.to(dtype) if is_inexact and dtype != value.dtype else value
     if _is_live(value):
         return _stacked(value, tensors.DTYPES[dtype_name(array.dtype)], device)
     # Autograd cannot tell if ids are written to before `backward`, so it gets its own.
@@ -292,23 +313,3 @@ def _array(value: Any) -> Any:
 
 def _copied_output(array: Any) -> Any:
     return tensors.to_output(array.copy())
-
-
-def _plain_attr(value: Any) -> Any:
-    if isinstance(value, list | tuple):
-        return [_plain_attr(item) for item in value]
-    if isinstance(value, torch.Tensor):
-        if value.requires_grad:
-            raise TypeError("an attr has no gradient, so detach a tensor that is passed for one")
-        if torch.jit.is_tracing():
-            raise TypeError("a trace would freeze a tensor that is passed for an attr; use int()")
-        return tensors.to_array(value.cpu())
-    if isinstance(value, torch.dtype):
-        return tensors.NAMES.get(value, value)
-    return float(value) if isinstance(value, torch.SymFloat) else value
-
-
-def _lowered_attr(value: Any) -> Any:
-    if isinstance(value, tuple):
-        return [_lowered_attr(item) for item in value]
-    return dtype_name(value) if isinstance(value, np.dtype) else value
