@@ -110,7 +110,8 @@ public final class Service implements AutoCloseable {
   /** Takes the table's file, and a port or 0. */
   public static void main(String[] args) throws IOException {
     Service service = new Service(Tensor.map(TFloat32.class, Path.of(args[0])), 2);
-    var address = new InetSocketAddress(InetAddress.getLoopbackAddress(), Integer.parseInt(args[1]));
+    int port = Integer.parseInt(args[1]);
+    var address = new InetSocketAddress(InetAddress.getLoopbackAddress(), port);
     HttpServer server = HttpServer.create(address, 0);
     server.createContext("/tastes", service::answer);
     server.setExecutor(Executors.newFixedThreadPool(128));

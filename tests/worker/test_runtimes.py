@@ -14,6 +14,7 @@ from cpp import toolchain as cpp
 from java import toolchain as java
 from opwright_codegen import pipeline, resources
 from opwright_codegen.scaffold import create_project
+from opwright_runtime._worker.failures import op_failure
 from support import write_project
 from worker.wire import frame, int32s, node, output, tensor
 
@@ -68,6 +69,11 @@ def test_a_worker_needs_only_the_documented_parts_of_a_runtime(converse, tmp_pat
     assert (loaded[0], ran[1]) == ({}, [int32s(5)])
     assert refused[0]["error"]["kind"] == "invalid_argument"
     assert shapes[0] == {"nodes": [[{"shape": [1]}]]}
+
+
+def test_an_index_error_is_a_refusal_only_if_the_op_passes_errors_on():
+    kinds = [op_failure("Take", IndexError(), passes).error["kind"] for passes in (True, False)]
+    assert kinds == ["invalid_argument", "kernel"]
 
 
 SPEC = """

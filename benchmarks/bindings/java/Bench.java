@@ -79,7 +79,8 @@ public final class Bench {
 
       // One row gives an output of many, and the others are zeros.
       var rows = tf.constant(32 * MB / Float.BYTES / COLUMNS);
-      Trial receive = fetch(session, tf.math.unsortedSegmentSum(tf.constant(ones(1024)), first, rows));
+      var many = tf.math.unsortedSegmentSum(tf.constant(ones(1024)), first, rows);
+      Trial receive = fetch(session, many);
       compare("32 MB fetched / echo", 21, receive, echo(echo, 64, 32 * MB));
 
       int[] indices = new int[4096];

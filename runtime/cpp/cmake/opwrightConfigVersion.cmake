@@ -1,4 +1,4 @@
-# Answers find_package(opwright VERSION). A later release serves a program written for an earlier one.
+# Answers find_package(opwright VERSION). A release serves programs written for earlier ones.
 
 set(PACKAGE_VERSION "0.1.0")
 

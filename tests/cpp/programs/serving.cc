@@ -75,8 +75,9 @@ CASE(a_missed_deadline_fails_only_its_caller) {
   const ops::Placeholder x(root, DT_INT32);
   {
     const std::vector<int> mine(1 << 19, 1);
-    CHECK_IS("DEADLINE_EXCEEDED: the deadline of 500 ms passed while the run was in progress",
-             Fetch(session, Do(root, "wait", "slow", x), {{x, tensor::Borrow(mine, {1 << 19})}}, hurry));
+    CHECK_IS(
+        "DEADLINE_EXCEEDED: the deadline of 500 ms passed while the run was in progress",
+        Fetch(session, Do(root, "wait", "slow", x), {{x, tensor::Borrow(mine, {1 << 19})}}, hurry));
   }
   Arrived("slow", 1);
   // Each of these leaves the queue's one place, and never runs.
@@ -236,7 +237,8 @@ static std::map<error::Code, int> Load(const Worker& worker, const RunOptions& e
     callers.emplace_back([&, caller] {
       for (int i = 0, number = 100 * caller; i < 100; ++i, ++number) {
         std::vector<Tensor> out;
-        const Status status = session.Run(i % 2 ? RunOptions() : even, {{x, number}}, fetches, {}, &out);
+        const Status status =
+            session.Run(i % 2 ? RunOptions() : even, {{x, number}}, fetches, {}, &out);
         CHECK(!status.ok() || out[0].scalar<int>()() == number + 1);
         CHECK(status.ok() || !even.deadline || i % 2 == 0);
         if (status.ok() && caller == 0 && i % 25 == 10 && i / 25 < kills) {

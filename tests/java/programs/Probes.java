@@ -83,7 +83,8 @@ final class Probes {
         byte[] bytes = new byte[(int) back.numBytes()];
         back.rawData().get(bytes);
         String type = back.type().getSimpleName();
-        System.out.println(back.equals(mapped) + type + back.shape() + HexFormat.of().formatHex(bytes));
+        String hex = HexFormat.of().formatHex(bytes);
+        System.out.println(back.equals(mapped) + type + back.shape() + hex);
       } catch (IOException refusal) {
         System.out.println(refusal.getMessage());
       }

@@ -67,7 +67,8 @@ final class Serving {
     Files.writeString(gate("endless.py"), "import time; time.sleep(120)");
     var builder = Worker.builder().timeout(Duration.ofSeconds(1));
     try (Worker worker = builder.build()) {
-      Checks.shows("7", runner(new Session(new Graph(worker)), "import", gate("slow")).run().get(0));
+      var slow = runner(new Session(new Graph(worker)), "import", gate("slow"));
+      Checks.shows("7", slow.run().get(0));
     }
     try (Worker worker = builder.setupTimeout(Duration.ofSeconds(3)).build()) {
       var endless = runner(new Session(new Graph(worker)), "import", gate("endless"));
@@ -158,7 +159,8 @@ final class Serving {
     Files.createFile(gate("open"));
     Checks.shows("3", finish(twice).get(0));
     Checks.shows("7", finish(blocker).get(0));
-    Checks.fails(InvalidArgumentException.class, () -> finish(session.runner().fetch(y).runAsync()));
+    var unfed = session.runner().fetch(y).runAsync();
+    Checks.fails(InvalidArgumentException.class, () -> finish(unfed));
     Checks.fails(InvalidArgumentException.class, runner(session, "refuse", "")::warmUp);
   }
 

@@ -75,7 +75,8 @@ final class Sharing {
     }
     Checks.shows("[3]", Tensor.map(TInt32.class, Shape.of(1), file, 0).setInt(3, 0));
     Checks.equal(new byte[8], Files.readAllBytes(file));
-    Checks.fails(IOException.class, () -> Tensor.map(TInt32.class, Shape.of(2), file, 4), "takes 8");
+    Checks.fails(
+        IOException.class, () -> Tensor.map(TInt32.class, Shape.of(2), file, 4), "takes 8");
     Checks.fails(
         IllegalArgumentException.class, () -> Tensor.map(TInt32.class, Shape.of(1), file, 1), "4");
   }

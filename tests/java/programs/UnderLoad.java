@@ -74,7 +74,8 @@ final class UnderLoad {
   public static void aFullQueueRefusesAndRecovers() throws Exception {
     try (Worker worker = Worker.builder().processes(2).queueCapacity(4).build()) {
       var outcomes = load(worker, null, number -> {});
-      Checks.equal(THREADS * EACH, outcomes.get(QueueFullException.class) + outcomes.get(TInt32.class));
+      int refused = outcomes.get(QueueFullException.class);
+      Checks.equal(THREADS * EACH - refused, outcomes.get(TInt32.class));
     }
     // With a place for every caller, none is refused.
     try (Worker worker = Worker.builder().processes(2).queueCapacity(THREADS - 2).build()) {

@@ -110,8 +110,8 @@ class Tensor {
   /// Shares the rows from `start` up to `limit`. Rows out of range throw std::out_of_range.
   Tensor Slice(std::int64_t start, std::int64_t limit) const {
     if (dims() == 0 || !HasElements() || start < 0 || start > limit || limit > dim_size(0)) {
-      internal::Throw<std::out_of_range>(internal::Spell("a tensor of shape ", shape_,
-                                                         " has no rows ", start, " to ", limit));
+      internal::Throw<std::out_of_range>(
+          internal::Spell("a tensor of shape ", shape_, " has no rows ", start, " to ", limit));
     }
     TensorShape shape = shape_;
     shape.set_dim(0, limit - start);

@@ -41,7 +41,8 @@ final class GraphRun {
   }
 
   Result inJava() {
-    return new Result(fetches, names, fetches.stream().map(x -> contents(x).toTensor(null)).toList());
+    List<Tensor> tensors = fetches.stream().map(x -> contents(x).toTensor(null)).toList();
+    return new Result(fetches, names, tensors);
   }
 
   Call<Result> call() {

@@ -186,7 +186,8 @@ final class Pool {
   }
 
   private void abandon(Job<?> job, Supplier<RuntimeException> reason) {
-    if (!job.outcome.isDone() && job.outcome.completeExceptionally(reason.get()) && !withdraw(job)) {
+    boolean isEarly = !job.outcome.isDone() && job.outcome.completeExceptionally(reason.get());
+    if (isEarly && !withdraw(job)) {
       job.allowance.abandon(() -> isRunning(job));
     }
   }

@@ -1,7 +1,7 @@
 package org.opwright;
 
-import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.LinkedList;
 import java.util.List;
 import org.opwright.internal.Bytes;
 
@@ -11,7 +11,7 @@ final class Room {
   static final long WORTH_ASKING = 4 << 20;
 
   private final long limit;
-  private final Deque<Bytes> reserved = new ArrayDeque<>(0);
+  private final Deque<Bytes> reserved = new LinkedList<>();
   private ResultTooLargeException refusal;
 
   Room(long limit) {
@@ -24,7 +24,9 @@ final class Room {
     if (total > limit) {
       refusal = new ResultTooLargeException(total, "the worker's maxResultBytes is " + limit);
     } else if (fits(total)) {
-      sizes.stream().map(size -> allocate((Long) size)).takeWhile(x -> x != null).forEach(reserved::add);
+      for (int i = 0; i < sizes.size() && refusal == null; i++) {
+        reserved.add(allocate((Long) sizes.get(i)));
+      }
     }
     if (refusal != null) {
       reserved.clear();

@@ -21,8 +21,12 @@ def bad_request(message: str) -> RequestError:
     return RequestError("bad_request", message)
 
 
-def op_failure(op: str, error: BaseException) -> RequestError:
-    if isinstance(error, ValueError | TypeError):  # each runtime has its own InvalidArgumentError
+def op_failure(op: str, error: BaseException, passes_errors: bool) -> RequestError:
+    """An op that passes its kernel's errors on refuses an index in NumPy's way too."""
+    # Each copy of the runtime has an InvalidArgumentError of its own, and all are ValueErrors.
+    if isinstance(error, ValueError | TypeError) or (
+        passes_errors and isinstance(error, IndexError)
+    ):
         return RequestError("invalid_argument", str(error))
     if isinstance(error, NotImplementedError):
         return RequestError("unimplemented", str(error) or f"{op}: not implemented")

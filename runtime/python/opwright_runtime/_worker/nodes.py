@@ -69,7 +69,8 @@ class Node:
         except SystemExit:
             raise
         except BaseException as error:
-            failure = op_failure(self.op.signature.name, error)
+            passes_errors = not getattr(self.op, "wraps_errors", True)  # older runtimes lack it
+            failure = op_failure(self.op.signature.name, error, passes_errors)
             failure.error["node"] = self.id
             raise failure from None
         for i in self._served.list_outputs:

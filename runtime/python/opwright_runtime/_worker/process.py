@@ -42,7 +42,8 @@ def detach_from_host() -> tuple[io.BufferedReader, io.BufferedWriter]:
         faulthandler.enable(all_threads=False, c_stack=False)
     else:
         faulthandler.enable(all_threads=False)
-    threading.Thread(target=_watch, args=(os.getppid(), requests, replies), daemon=True).start()
+    parent = 0 if sys.platform == "win32" else os.getppid()  # there it never changes
+    threading.Thread(target=_watch, args=(parent, requests, replies), daemon=True).start()
     return open(requests, "rb", closefd=False), open(replies, "wb", closefd=False)
 
 

@@ -36,7 +36,8 @@ class Ledger {
 };
 
 struct Handle {
-  Handle(std::shared_ptr<Ledger> owner, std::int64_t number) : ledger(std::move(owner)), id(number) {
+  Handle(std::shared_ptr<Ledger> owner, std::int64_t number)
+      : ledger(std::move(owner)), id(number) {
     ledger->results += id < 0;
   }
   Handle(const Handle&) = delete;

@@ -82,7 +82,8 @@ runpy.run_module(newest.__name__, run_name='__main__')
 
   static int CountCores() {
 #ifdef CPU_COUNT
-    if (cpu_set_t usable; !::sched_getaffinity(0, sizeof usable, &usable)) return CPU_COUNT(&usable);
+    if (cpu_set_t usable; !::sched_getaffinity(0, sizeof usable, &usable))
+      return CPU_COUNT(&usable);
 #endif
     return static_cast<int>(::sysconf(_SC_NPROCESSORS_ONLN));
   }
@@ -117,8 +118,8 @@ runpy.run_module(newest.__name__, run_name='__main__')
     return "";
   }
 
-  Status Start(const std::string& python, const std::set<std::string>& packages,
-               Process& process, std::int64_t& revision) const {
+  Status Start(const std::string& python, const std::set<std::string>& packages, Process& process,
+               std::int64_t& revision) const {
     const std::string path = Locate(python);
     if (path.empty()) return errors::Unavailable("not found on PATH");
     std::vector<std::string> variables;

@@ -89,7 +89,10 @@ class Pool {
 
   struct Job {
     Job(Pool& pool, Shared what, int where, bool warming)
-        : run(std::move(what)), slot(where), is_warm_up(warming), patience(pool.options_, pool.closed_) {}
+        : run(std::move(what)),
+          slot(where),
+          is_warm_up(warming),
+          patience(pool.options_, pool.closed_) {}
 
     const Shared run;
     const int slot;
@@ -152,7 +155,8 @@ class Pool {
       waiting_.push_back(job);
     }
     Wake();
-    const auto left = std::min<std::chrono::duration<double>>(limits.deadline.value_or(kForever), kForever);
+    const auto left =
+        std::min<std::chrono::duration<double>>(limits.deadline.value_or(kForever), kForever);
     const auto end = start + std::chrono::duration_cast<Clock::duration>(left);
     if (job->finished.wait_until(lock, end, [&] { return job->done; })) return job->status;
     job->patience.abandoned = true;
@@ -277,7 +281,8 @@ class Pool {
       again = !slot.connection.IsRunning();  // one that dies while idle costs no run
       if (again) return slot.connection.End(), errors::Unavailable("the worker has ended");
       slot.connection.ReuseLoan();
-      return RunRequest(*job->run, slot.connection).Execute(job->patience, phase, job->results, again);
+      return RunRequest(*job->run, slot.connection)
+          .Execute(job->patience, phase, job->results, again);
     });
     slot.serving = false;
     if (again && ++job->tries < kMaxTries && !closed_ && !job->patience.abandoned) {
@@ -304,9 +309,8 @@ class Pool {
   void Start(Slot& slot, Lock& lock) {
     slot.warmed.clear();
     slot.starting = true;
-    const Status status = Unlocked(slot, lock, [&slot, known = packages_] {
-      return slot.connection.Start(known);
-    });
+    const Status status =
+        Unlocked(slot, lock, [&slot, known = packages_] { return slot.connection.Start(known); });
     slot.starting = false;
     slot.failed_starts = slot.ready ? 0 : slot.failed_starts + 1;
     if (slot.ready) return;

@@ -90,7 +90,8 @@ class RunRequest {
     if (const Tensor* fed = run_.FindFeed(edge)) {
       std::string& json = fed_[fed];
       if (json.empty()) {
-        json = fed->dtype() == DT_VARIANT ? OpaqueJson(edge.node, *fed) : main_.request.Attach(*fed);
+        json =
+            fed->dtype() == DT_VARIANT ? OpaqueJson(edge.node, *fed) : main_.request.Attach(*fed);
       }
       return json;
     }

@@ -12,7 +12,8 @@ import java.nio.file.Path;
 public record Place(String path, long inode, long offset) {
   static Place of(Path file, long offset) throws IOException {
     boolean unix = file.getFileSystem().supportedFileAttributeViews().contains("unix");
-    return new Place(file.toString(), unix ? (Long) Files.getAttribute(file, "unix:ino") : 0, offset);
+    long inode = unix ? (Long) Files.getAttribute(file, "unix:ino") : 0;
+    return new Place(file.toString(), inode, offset);
   }
 
   public Place at(long otherOffset) {

@@ -14,6 +14,7 @@ import java.lang.ref.Cleaner;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.DirectoryStream;
+import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -30,6 +31,8 @@ import java.util.concurrent.Semaphore;
  */
 public final class Segment implements AutoCloseable {
   private static final String FOLDER_PROPERTY = "opwright.sharedFolder";
+  private static final boolean POSIX =
+      FileSystems.getDefault().supportedFileAttributeViews().contains("posix");
 
   /** Tests name a folder that is missing, to take the way that macOS does. */
   private static final Path DESCRIPTORS =
@@ -59,9 +62,7 @@ public final class Segment implements AutoCloseable {
     if (!ALLOWED.tryAcquire()) {
       return null;
     }
-    String chosen = System.getProperty(FOLDER_PROPERTY, "");
-    String temporary = System.getProperty("java.io.tmpdir");
-    for (String folder : chosen.isEmpty() ? List.of("/dev/shm", temporary) : List.of(chosen)) {
+    for (String folder : folders()) {
       try {
         if (new File(folder).isDirectory() && new File(folder).getUsableSpace() >= size) {
           return createIn(Path.of(folder).toAbsolutePath());
@@ -74,9 +75,18 @@ public final class Segment implements AutoCloseable {
     return null;
   }
 
+  private static List<String> folders() {
+    String chosen = System.getProperty(FOLDER_PROPERTY, "");
+    if (!chosen.isEmpty()) {
+      return List.of(chosen);
+    }
+    String temporary = System.getProperty("java.io.tmpdir");
+    return POSIX ? List.of("/dev/shm", temporary) : List.of(temporary);
+  }
+
   private static Segment createIn(Path folder) throws IOException {
     String name = "opwright-" + UUID.randomUUID();
-    if (!folder.getFileSystem().supportedFileAttributeViews().contains("posix")) {
+    if (!POSIX) {
       // Windows keeps the name until the last handle closes. Its temporary folder is private.
       Path file = folder.resolve(name);
       FileChannel channel = FileChannel.open(file, CREATE_NEW, READ, WRITE, DELETE_ON_CLOSE);

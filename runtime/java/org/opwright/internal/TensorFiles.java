@@ -17,6 +17,7 @@ import org.opwright.ndarray.Shape;
 /** Maps tensors from files: NumPy's {@code .npy}, or bare elements. */
 public final class TensorFiles {
   private static final String MAGIC = "\u0093NUMPY";
+  private static final String SIZES = "\\(((?:\\s*+\\d{1,18}(?!\\d)L?\\s*+,?){0,64})\\s*\\)";
   private static final int MAX_HEADER = 1 << 16;
   private static final Map<String, String> KINDS =
       Map.of("i", "int", "u", "uint", "f", "float", "c", "complex");
@@ -43,7 +44,7 @@ public final class TensorFiles {
       Dtype dtype = dtype(file, header);
       long[] shape =
           Pattern.compile("\\d+")
-              .matcher(entry(file, header, "shape", "\\(((?:\\s*\\d{1,18}(?!\\d)L?\\s*,?){0,64})\\s*\\)"))
+              .matcher(entry(file, header, "shape", SIZES))
               .results()
               .mapToLong(size -> Long.parseLong(size.group()))
               .toArray();
@@ -88,7 +89,8 @@ public final class TensorFiles {
     long size = TensorData.count(dtype, shape) * dtype.width();
     if (at < 0 || at % dtype.valueWidth() != 0) {
       throw new IllegalArgumentException(
-          "%s must start at a multiple of %s bytes, got %s".formatted(dtype, dtype.valueWidth(), at));
+          "%s must start at a multiple of %s bytes, got %s"
+              .formatted(dtype, dtype.valueWidth(), at));
     }
     if (size > channel.size() - at) {
       throw refusal(
