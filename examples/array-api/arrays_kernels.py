@@ -20,7 +20,7 @@ def argsort(x: NDArray[Any], *, axis: int, descending: bool, stable: bool) -> ND
     if not descending:
         return np.argsort(x, axis, stable=stable)
     from_the_end = np.flip(np.argsort(np.flip(x, axis), axis, stable=stable), axis)
-    return np.subtract(x.shape[axis] - 1, from_the_end)
+    return np.asarray(x.shape[axis] - 1 - from_the_end)
 
 
 def fftfreq(*, n: int, d: float, dtype: DTypeLike, device: Literal["cpu"] | None) -> NDArray[Any]:

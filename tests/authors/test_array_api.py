@@ -1,5 +1,6 @@
 """The example project `arrays`, against NumPy and the standard's strict implementation."""
 
+import doctest
 import importlib
 import inspect
 import shutil
@@ -330,6 +331,11 @@ def test_comparisons_are_exact(xp):
     assert xp.less(xp.int8(127), 1000)
     assert xp.less(xp.int64(2**63 - 1), xp.uint64(2**63))
     assert xp.clip(xp.int8(5), -1000, 1000).dtype == xp.int8
+
+
+def test_its_readme_is_true(xp, project):
+    results = doctest.testfile(str(project / "README.md"), module_relative=False)
+    assert results.attempted and not results.failed
 
 
 def run(*command, cwd):

@@ -162,7 +162,7 @@ ops:
     description: As in NumPy, a bound of a wider dtype widens the result.
     python: {signature: "(x, /, min, max)"}
     elementwise: true
-    types: {T: real, Min: real, Max: real}
+    types: {T: &real [integer, float16, float32, float64], Min: *real, Max: *real}
     inputs:
       x: {type: T}
       min: {type: Min, weak: true, optional: true, doc: The lower end.}

@@ -6,7 +6,7 @@ ops:
     description: A vector counts as a row on the left and as a column on the right.
     python: {signature: "(x1, x2, /)"}
     types:
-      T: {one_of: [bool, numeric], promote: true}
+      T: {one_of: [bool, integer, float16, float32, float64, complex], promote: true}
     inputs:
       x1: {type: T, shape: "(*_, k)"}
       x2: {type: T, shape: "(k) if rank(x2) == 1 else (*batch, k, n)"}
