@@ -154,9 +154,9 @@ def data_dtypes(op):
 
 def random_case(op, rng, dtype, sizes=(0, 1, 2, 2, 3, 3, 4, 9)):
     """Arguments that keep every rule of the op, or None if none were found."""
-    for _ in range(300):
+    for attempt in range(600):
         try:
-            return _Drawing(op, rng, dtype, sizes).case()
+            return _Drawing(op, rng, dtype, sizes if attempt < 300 else (*sizes, 0, 1)).case()
         except RuleError:
             continue
     return None

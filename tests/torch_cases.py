@@ -189,10 +189,24 @@ def _csr_cases():
     yield "CSRSparseMatrixToSparseTensor", {"sparse_matrix": Matrix(real(4))}
 
 
+def _dense_cases():
+    yield "Cast", {"x": real(3), "DstT": "complex128"}
+    yield "Cast", {"x": complex_(3), "DstT": "float64"}
+    yield "Div", {"x": complex_(2, 1), "y": complex_(3)}
+    for flags in (False, True), (True, False), (True, True):
+        transposes = dict(zip(["transpose_a", "transpose_b"], flags, strict=True))
+        yield "MatMul", {"a": complex_(2, 2), "b": complex_(2, 2), **transposes}
+    yield "MatMul", {"a": real(2, 3), "b": real(3, 1)}
+    indices = np.array([[1, 1], [0, 2]])
+    yield "GatherV2", {"params": real(2, 2, 3, 2), "indices": indices, "axis": 2, "batch_dims": 1}
+
+
 def _from_examples(name):
     """For an op with no case above: its examples, with random floats in place of theirs."""
 
     def variable(value):
+        if isinstance(value, list):
+            return list(map(variable, value))
         draw = {"f": real, "c": complex_}.get(value.dtype.kind)
         return np.asarray(draw(*value.shape)) if draw else value
 
@@ -202,6 +216,7 @@ def _from_examples(name):
 
 CASES = [*_segment_cases(), *_bag_cases(), *_coo_cases(), *_csr_cases()]
 CASES += [*_coo_layout_cases(), *_coo_arithmetic_cases(), *_csr_arithmetic_cases()]
+CASES += _dense_cases()
 _WITHOUT_A_CASE = {name for name, op in OPS.items() if op.gradient} - {name for name, _ in CASES}
 CASES += [case for name in sorted(_WITHOUT_A_CASE) for case in _from_examples(name)]
 IDS = [f"{name}-{i}" for i, (name, _) in enumerate(CASES)]

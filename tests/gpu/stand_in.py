@@ -141,6 +141,7 @@ class ndarray:
         for name in ("shape", "ndim", "size", "dtype", "itemsize", "nbytes", "strides")
     )
     T = property(lambda self: ndarray(_host(self).T))
+    real = property(lambda self: ndarray(_host(self).real))
     data = property(lambda self: types.SimpleNamespace(ptr=_host(self).ctypes.data))
     flags = property(lambda self: types.SimpleNamespace(c_contiguous=self._array.flags["C"]))
 
@@ -182,9 +183,10 @@ class ndarray:
 
     astype = _lift(np.ndarray.astype, "copy")
     take = _lift(np.ndarray.take, "axis", arrays=2)
-    view, reshape, ravel, swapaxes, argmin, argmax, min, max, sum = (
+    sum = _lift(np.ndarray.sum, "axis", "dtype", "keepdims")
+    view, reshape, ravel, swapaxes, argmin, argmax, min, max = (
         _lift(getattr(np.ndarray, name))
-        for name in "view reshape ravel swapaxes argmin argmax min max sum".split()  # noqa: SIM905
+        for name in "view reshape ravel swapaxes argmin argmax min max".split()  # noqa: SIM905
     )
     all, any = _lift(np.ndarray.all, "axis"), _lift(np.ndarray.any, "axis")
 
@@ -243,7 +245,8 @@ def stack(tup, axis=0):
     return ndarray(np.stack(list(map(_host, tup)), axis))
 
 
-def argsort(a):
+def argsort(a, kind=None):
+    assert kind in (None, "stable")
     return ndarray(np.argsort(_host(a), kind="stable"))
 
 
@@ -265,6 +268,7 @@ zeros_like, ascontiguousarray, moveaxis, tile, diff, lexsort, count_nonzero = ma
         np.count_nonzero,
     ),
 )
+matmul, partition = _lift(np.matmul, arrays=2), _lift(np.partition, "axis")
 cumsum = _lift(np.cumsum, "dtype", "out")
 searchsorted = _lift(np.searchsorted, "side", arrays=2)
 flatnonzero = _lift(np.flatnonzero, hidden_reads=1)

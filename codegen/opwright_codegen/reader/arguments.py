@@ -229,6 +229,7 @@ class ArgumentReader:
             optional=bool(
                 reader.flag(fields.get("optional")) or {"default", "present_if"} & {*fields}
             ),
+            or_scalar=bool(reader.flag(fields.get("or_scalar"))),
             weak=bool(reader.flag(fields.get("weak"))),
             present_if=self._presence(fields.get("present_if")),
             view=bool(reader.flag(fields.get("view"))),
@@ -242,7 +243,7 @@ class ArgumentReader:
         )
         if section is keys.OUTPUT and form == "mixed" and element not in self.attrs:
             reader.error(key, "a mixed output needs a type variable, which gives its length")
-        for name in ("default", "weak", "view"):
+        for name in ("default", "weak", "or_scalar", "view"):
             is_one = name == "view" or not (argument.is_list or argument.reference)
             if name in fields and (opaque or not is_one):
                 noun = "tensors" if name == "view" else "one tensor, which the kernel only reads"

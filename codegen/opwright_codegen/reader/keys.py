@@ -135,6 +135,7 @@ INPUT = Section(
         **_ARGUMENT,
         "default": Key("A scalar or nested lists, for when the caller gives none.", ANYTHING),
         "values": Key("Value rules, such as `sorted` or `index(n)`, and conditions.", _RULES),
+        "or_scalar": Key("Whether a scalar may stand for a vector of one value.", FLAG),
         "weak": Key("Whether a Python scalar reaches the kernel as it is.", FLAG),
         "reference": Key("Whether the kernel writes to it.", FLAG),
         **_namings(ARGUMENT_NAMING),

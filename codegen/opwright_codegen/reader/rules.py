@@ -38,6 +38,9 @@ def check_rules(
             outputs=tuple(replace(x, shape=None) if x in broken else x for x in op.outputs),
         )
 
+    for x in op.inputs:
+        if x.or_scalar and x.name not in doubtful and declared_rank(x) != 1:
+            reader.diagnostics.error(x.location, "'or_scalar' is for a vector, as in shape: (_)")
     checker = _Checker(reader, op, doubtful)
     checker.bind_values()
     inputs = {x.name: x for x in op.inputs}

@@ -5,6 +5,17 @@ An example is a list of calls, the op's own last. An argument may be an earlier 
 """
 
 EXAMPLES: dict[str, list[list[dict[str, object]]]] = {
+    "Add": [
+        [
+            {
+                "op": "Add",
+                "arguments": {
+                    "x": {"dtype": "float64", "shape": (2, 2), "data": [7.0, 1.0, -7.0, 6.0]},
+                    "y": {"dtype": "float64", "shape": (2,), "data": [2.0, 4.0]},
+                },
+            },
+        ],
+    ],
     "CSRSparseMatrixToDense": [
         [
             {
@@ -37,6 +48,28 @@ EXAMPLES: dict[str, list[list[dict[str, object]]]] = {
                 "op": "CSRSparseMatrixToSparseTensor",
                 "arguments": {
                     "sparse_matrix": {"call": 0, "output": "sparse_matrix"},
+                },
+            },
+        ],
+    ],
+    "Cast": [
+        [
+            {
+                "op": "Cast",
+                "arguments": {
+                    "x": {"dtype": "float64", "shape": (3,), "data": [1.9, -1.9, 300.0]},
+                    "DstT": "int8",
+                },
+            },
+        ],
+    ],
+    "ConcatV2": [
+        [
+            {
+                "op": "ConcatV2",
+                "arguments": {
+                    "values": [{"dtype": "float64", "shape": (2, 1), "data": [1.0, 2.0]}, {"dtype": "float64", "shape": (2, 2), "data": [3.0, 4.0, 5.0, 6.0]}],
+                    "axis": {"dtype": "int64", "shape": (), "data": [-1]},
                 },
             },
         ],
@@ -110,6 +143,17 @@ EXAMPLES: dict[str, list[list[dict[str, object]]]] = {
             },
         ],
     ],
+    "Div": [
+        [
+            {
+                "op": "Div",
+                "arguments": {
+                    "x": {"dtype": "float64", "shape": (2, 2), "data": [7.0, 1.0, -7.0, 6.0]},
+                    "y": {"dtype": "float64", "shape": (2,), "data": [2.0, 4.0]},
+                },
+            },
+        ],
+    ],
     "EmbeddingBag": [
         [
             {
@@ -131,6 +175,63 @@ EXAMPLES: dict[str, list[list[dict[str, object]]]] = {
                     "offsets": {"dtype": "int64", "shape": (2,), "data": [0, 2]},
                     "weights": {"dtype": "float64", "shape": (2,), "data": [3.0, 1.0]},
                     "mode": "mean",
+                },
+            },
+        ],
+    ],
+    "GatherV2": [
+        [
+            {
+                "op": "GatherV2",
+                "arguments": {
+                    "params": {"dtype": "float64", "shape": (3, 2), "data": [1.0, 2.0, 3.0, 4.0, 5.0, 6.0]},
+                    "indices": {"dtype": "int64", "shape": (2,), "data": [2, 0]},
+                    "axis": {"dtype": "int64", "shape": (), "data": [0]},
+                },
+            },
+        ],
+        [
+            {
+                "op": "GatherV2",
+                "arguments": {
+                    "params": {"dtype": "float64", "shape": (2, 2), "data": [1.0, 2.0, 3.0, 4.0]},
+                    "indices": {"dtype": "int64", "shape": (2, 1), "data": [1, 0]},
+                    "axis": {"dtype": "int64", "shape": (), "data": [1]},
+                    "batch_dims": 1,
+                },
+            },
+        ],
+    ],
+    "MatMul": [
+        [
+            {
+                "op": "MatMul",
+                "arguments": {
+                    "a": {"dtype": "float64", "shape": (1, 2), "data": [1.0, 2.0]},
+                    "b": {"dtype": "float64", "shape": (3, 2), "data": [1.0, 0.0, 0.0, 1.0, 1.0, 1.0]},
+                    "transpose_b": True,
+                },
+            },
+        ],
+    ],
+    "Mul": [
+        [
+            {
+                "op": "Mul",
+                "arguments": {
+                    "x": {"dtype": "float64", "shape": (2, 2), "data": [7.0, 1.0, -7.0, 6.0]},
+                    "y": {"dtype": "float64", "shape": (2,), "data": [2.0, 4.0]},
+                },
+            },
+        ],
+    ],
+    "Reshape": [
+        [
+            {
+                "op": "Reshape",
+                "arguments": {
+                    "tensor": {"dtype": "float64", "shape": (4,), "data": [1.0, 2.0, 3.0, 4.0]},
+                    "shape": {"dtype": "int64", "shape": (2,), "data": [-1, 2]},
                 },
             },
         ],
@@ -1062,6 +1163,49 @@ EXAMPLES: dict[str, list[list[dict[str, object]]]] = {
                     "set2_values": {"dtype": "int64", "shape": (1,), "data": [2]},
                     "set2_shape": {"dtype": "int64", "shape": (2,), "data": [2, 1]},
                     "set_operation": "a-b",
+                },
+            },
+        ],
+    ],
+    "Sub": [
+        [
+            {
+                "op": "Sub",
+                "arguments": {
+                    "x": {"dtype": "float64", "shape": (2, 2), "data": [7.0, 1.0, -7.0, 6.0]},
+                    "y": {"dtype": "float64", "shape": (2,), "data": [2.0, 4.0]},
+                },
+            },
+        ],
+    ],
+    "Sum": [
+        [
+            {
+                "op": "Sum",
+                "arguments": {
+                    "input": {"dtype": "float64", "shape": (2, 2), "data": [1.0, 2.0, 3.0, 4.0]},
+                    "reduction_indices": {"dtype": "int64", "shape": (), "data": [1]},
+                },
+            },
+        ],
+        [
+            {
+                "op": "Sum",
+                "arguments": {
+                    "input": {"dtype": "float64", "shape": (2, 2), "data": [1.0, 2.0, 3.0, 4.0]},
+                    "reduction_indices": {"dtype": "int64", "shape": (2,), "data": [0, -1]},
+                    "keep_dims": True,
+                },
+            },
+        ],
+    ],
+    "TopKV2": [
+        [
+            {
+                "op": "TopKV2",
+                "arguments": {
+                    "input": {"dtype": "float64", "shape": (2, 3), "data": [0.1, 0.7, 0.2, 0.9, 0.3, 0.5]},
+                    "k": {"dtype": "int64", "shape": (), "data": [2]},
                 },
             },
         ],

@@ -38,6 +38,18 @@ _CUPY = Backend(
     checks="opwright_kernels.primitives.cupy.checks:CHECKS",
 )
 
+Add: Op[NDArray[Any]] = Op(
+    "Add",
+    package="opwright",
+    inputs=[Argument("x", "T"), Argument("y", "T")],
+    attrs=[Attr("T", "dtype", one_of=["numeric", "string"])],
+    outputs=[Argument("z", "T", shape="common_shape(x, y)")],
+    kernels=on_backends("opwright_kernels.dense.arithmetic:add", _NUMPY, _NUMBA, _CUPY),
+    gradient="opwright_kernels.dense.gradients:of_add",
+    pure=True,
+    elementwise=True,
+)
+
 
 class CSRSparseMatrixComponentsResult(NamedTuple, Generic[T]):
     """The outputs of CSRSparseMatrixComponents."""
@@ -134,6 +146,41 @@ CSRSparseMatrixToSparseTensor: Op[CSRSparseMatrixToSparseTensorResult[Any]] = Op
     gradient="opwright_kernels.csr.gradients:of_to_coo",
     pure=True,
     result=CSRSparseMatrixToSparseTensorResult,
+)
+
+Cast: Op[NDArray[Any]] = Op(
+    "Cast",
+    package="opwright",
+    inputs=[Argument("x", "SrcT")],
+    attrs=[
+        Attr("SrcT", "dtype", one_of=["numeric", "bool"]),
+        Attr("DstT", "dtype", one_of=["numeric", "bool"]),
+        Attr("Truncate", "bool", default=False),
+    ],
+    outputs=[Argument("y", "DstT", shape="shape(x)")],
+    kernels=on_backends("opwright_kernels.dense.casts:cast", _NUMPY, _NUMBA, _CUPY),
+    gradient="opwright_kernels.dense.gradients:of_cast",
+    pure=True,
+    elementwise=True,
+)
+
+ConcatV2: Op[NDArray[Any]] = Op(
+    "ConcatV2",
+    package="opwright",
+    inputs=[
+        Argument("values", "T", form="list", length="N", shape="(*before, _size @ axis, *after)"),
+        Argument("axis", "Tidx", shape="()"),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["any"]),
+        Attr("Tidx", "dtype", default="int32", one_of=["int32", "int64"]),
+        Attr("N", "int"),
+    ],
+    outputs=[Argument("output", "T", shape="(*before, sum(_size), *after)")],
+    requires=[Requirement("N >= 2")],
+    kernels=on_backends("opwright_kernels.dense.layout:concat", _NUMPY, _NUMBA, _CUPY),
+    gradient="opwright_kernels.dense.gradients:of_concat",
+    pure=True,
 )
 
 DenseBincount: Op[NDArray[Any]] = Op(
@@ -267,6 +314,18 @@ DenseToSparseSetOperation: Op[DenseToSparseSetOperationResult[Any]] = Op(
     result=DenseToSparseSetOperationResult,
 )
 
+Div: Op[NDArray[Any]] = Op(
+    "Div",
+    package="opwright",
+    inputs=[Argument("x", "T"), Argument("y", "T")],
+    attrs=[Attr("T", "dtype", one_of=["numeric"])],
+    outputs=[Argument("z", "T", shape="common_shape(x, y)")],
+    kernels=on_backends("opwright_kernels.dense.arithmetic:div", _NUMPY, _NUMBA, _CUPY),
+    gradient="opwright_kernels.dense.gradients:of_div",
+    pure=True,
+    elementwise=True,
+)
+
 EmbeddingBag: Op[NDArray[Any]] = Op(
     "EmbeddingBag",
     package="opwright",
@@ -291,6 +350,88 @@ EmbeddingBag: Op[NDArray[Any]] = Op(
     kernels=on_backends("opwright_kernels.segment.reductions:embedding_bag", _NUMPY, _NUMBA, _CUPY),
     gradient="opwright_kernels.segment.bag_gradients:of_embedding_bag",
     combine=Combine("rows", "opwright_kernels.segment.partials:embedding_bag", keep=["rest"]),
+    pure=True,
+)
+
+GatherV2: Op[NDArray[Any]] = Op(
+    "GatherV2",
+    package="opwright",
+    inputs=[
+        Argument("params", "Tparams", shape="(*before, n @ axis, *after)"),
+        Argument("indices", "Tindices", values=["index(n)"]),
+        Argument("axis", "Taxis", shape="()"),
+    ],
+    attrs=[
+        Attr("Tparams", "dtype", one_of=["any"]),
+        Attr("Tindices", "dtype", one_of=["int16", "int32", "int64"]),
+        Attr("Taxis", "dtype", one_of=["int32", "int64"]),
+        Attr(
+            "batch_dims",
+            "int",
+            default=0,
+            values=["-rank(indices) <= batch_dims <= rank(indices)"],
+        ),
+    ],
+    outputs=[
+        Argument("output", "Tparams", shape="(*before, *shape(indices)[batch_dims:], *after)"),
+    ],
+    requires=[
+        Requirement(
+            "shape(indices)[:batch_dims] == before[:len(shape(indices)[:batch_dims])]",
+            "The batch's axes must be those of params, and come before axis.",
+        ),
+    ],
+    kernels=on_backends("opwright_kernels.dense.layout:gather", _NUMPY, _NUMBA, _CUPY),
+    gradient="opwright_kernels.dense.gradients:of_gather",
+    pure=True,
+)
+
+MatMul: Op[NDArray[Any]] = Op(
+    "MatMul",
+    package="opwright",
+    inputs=[
+        Argument("a", "T", shape="(k, m) if transpose_a else (m, k)"),
+        Argument("b", "T", shape="(n, k) if transpose_b else (k, n)"),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["numeric"]),
+        Attr("transpose_a", "bool", default=False),
+        Attr("transpose_b", "bool", default=False),
+        Attr("grad_a", "bool", default=False),
+        Attr("grad_b", "bool", default=False),
+    ],
+    outputs=[Argument("product", "T", shape="(m, n)")],
+    kernels=on_backends("opwright_kernels.dense.arithmetic:mat_mul", _NUMPY, _NUMBA, _CUPY),
+    gradient="opwright_kernels.dense.gradients:of_mat_mul",
+    pure=True,
+)
+
+Mul: Op[NDArray[Any]] = Op(
+    "Mul",
+    package="opwright",
+    inputs=[Argument("x", "T"), Argument("y", "T")],
+    attrs=[Attr("T", "dtype", one_of=["numeric"])],
+    outputs=[Argument("z", "T", shape="common_shape(x, y)")],
+    kernels=on_backends("opwright_kernels.dense.arithmetic:mul", _NUMPY, _NUMBA, _CUPY),
+    gradient="opwright_kernels.dense.gradients:of_mul",
+    pure=True,
+    elementwise=True,
+)
+
+Reshape: Op[NDArray[Any]] = Op(
+    "Reshape",
+    package="opwright",
+    inputs=[
+        Argument("tensor", "T"),
+        Argument("shape", "Tshape", shape="(_)", values=["at_least(-1)"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["any"]),
+        Attr("Tshape", "dtype", default="int32", one_of=["int32", "int64"]),
+    ],
+    outputs=[Argument("output", "T", shape="reshaped(shape(tensor), shape)")],
+    kernels=on_backends("opwright_kernels.dense.layout:reshape", _NUMPY, _NUMBA, _CUPY),
+    gradient="opwright_kernels.dense.gradients:of_reshape",
     pure=True,
 )
 
@@ -2088,6 +2229,74 @@ SparseToSparseSetOperation: Op[SparseToSparseSetOperationResult[Any]] = Op(
     ),
     pure=True,
     result=SparseToSparseSetOperationResult,
+)
+
+Sub: Op[NDArray[Any]] = Op(
+    "Sub",
+    package="opwright",
+    inputs=[Argument("x", "T"), Argument("y", "T")],
+    attrs=[Attr("T", "dtype", one_of=["numeric"])],
+    outputs=[Argument("z", "T", shape="common_shape(x, y)")],
+    kernels=on_backends("opwright_kernels.dense.arithmetic:sub", _NUMPY, _NUMBA, _CUPY),
+    gradient="opwright_kernels.dense.gradients:of_sub",
+    pure=True,
+    elementwise=True,
+)
+
+Sum: Op[NDArray[Any]] = Op(
+    "Sum",
+    package="opwright",
+    inputs=[
+        Argument("input", "T"),
+        Argument(
+            "reduction_indices",
+            "Tidx",
+            or_scalar=True,
+            shape="(_)",
+            values=["axes(rank(input))"],
+        ),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["numeric"]),
+        Attr("Tidx", "dtype", default="int32", one_of=["int32", "int64"]),
+        Attr("keep_dims", "bool", default=False),
+    ],
+    outputs=[Argument("output", "T", shape="reduced(shape(input), reduction_indices, keep_dims)")],
+    kernels=on_backends("opwright_kernels.dense.arithmetic:sum_over", _NUMPY, _NUMBA, _CUPY),
+    gradient="opwright_kernels.dense.gradients:of_sum",
+    pure=True,
+)
+
+
+class TopKV2Result(NamedTuple, Generic[T, U]):
+    """The outputs of TopKV2."""
+
+    values: NDArray[T]
+    indices: NDArray[U]
+
+
+TopKV2: Op[TopKV2Result[Any, Any]] = Op(
+    "TopKV2",
+    package="opwright",
+    inputs=[
+        Argument("input", "T", shape="(*batch, n)"),
+        Argument("k", "Tk", shape="()", values=["0 <= k <= n"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["real"]),
+        Attr("Tk", "dtype", default="int32", one_of=["int16", "int32", "int64"]),
+        Attr("sorted", "bool", default=True),
+        Attr("index_type", "dtype", default="int32", one_of=["int16", "int32", "int64"]),
+    ],
+    outputs=[
+        Argument("values", "T", shape="(*batch, k)"),
+        Argument("indices", "index_type", shape="(*batch, k)"),
+    ],
+    kernels=on_backends("opwright_kernels.dense.layout:top_k", _NUMPY, _NUMBA, _CUPY),
+    gradient="opwright_kernels.dense.gradients:of_top_k",
+    pure=True,
+    independent=["batch"],
+    result=TopKV2Result,
 )
 
 UnsortedSegmentMax: Op[NDArray[Any]] = Op(

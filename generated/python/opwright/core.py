@@ -3,13 +3,134 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
 from opwright import _ops
-from opwright_runtime.v1 import TensorLike
+from opwright_runtime.v1 import DTypeOf, T, TensorLike
 
-__all__ = ["set_size"]
+__all__ = ["cast", "concat", "gather", "reshape", "set_size"]
+
+
+def cast(x: TensorLike, dtype: DTypeOf[T], *, truncate: bool = False) -> NDArray[T]:
+    """Converts a tensor to another dtype.
+
+    A float that becomes an integer is rounded towards zero. If it is out of range it takes the
+    nearest end of the range, and NaN becomes 0. An integer that does not fit wraps around. A
+    complex number that becomes a real one loses its imaginary part, and whatever is not zero
+    becomes `true`.
+
+    Args:
+        x: The values. (SrcT: any numeric dtype or bool)
+        dtype: The dtype that they are to have. (any numeric dtype or bool)
+        truncate: Whether a float that becomes a narrower one drops its last bits, and is not
+            rounded.
+
+    Returns:
+        y: The converted values. (DstT: any numeric dtype or bool; shape `shape(x)`)
+
+    Examples:
+        y = opwright.core.cast(x=[1.9, -1.9, 300.0], dtype=np.int8)
+        # y: [1, -1, 127]
+    """
+    return _ops.Cast.call(x, dtype, truncate)
+
+
+def concat(values: Sequence[TensorLike[T]], axis: TensorLike) -> NDArray[T]:
+    """Joins dense tensors along an axis.
+
+    Args:
+        values: The tensors, whose other sizes are equal. (T: a list of any dtype; shape `(*before,
+            _size @ axis, *after)`)
+        axis: The axis to join along. A negative one counts from the end. (Tidx: int32 or int64;
+            shape `()`)
+
+    Requires:
+        `N >= 2`.
+
+    Returns:
+        output: The tensors, one after another. (T: any dtype; shape `(*before, sum(_size),
+            *after)`)
+
+    Examples:
+        output = opwright.core.concat(
+            values=[[[1.0], [2.0]], [[3.0, 4.0], [5.0, 6.0]]],
+            axis=-1,
+        )
+        # output: [[1.0, 3.0, 4.0], [2.0, 5.0, 6.0]]
+    """
+    return _ops.ConcatV2.call(values, axis)
+
+
+def gather(
+    params: TensorLike[T],
+    indices: TensorLike,
+    axis: TensorLike,
+    *,
+    batch_dims: int = 0,
+) -> NDArray[T]:
+    """Picks slices of a tensor along one axis.
+
+    The axes of `indices` take the place of that axis. With `batch_dims`, the first axes of
+    `indices` line up with those of `params`, and each batch picks from its own part.
+
+    Args:
+        params: The tensor to pick from. (Tparams: any dtype; shape `(*before, n @ axis, *after)`)
+        indices: The positions along the axis. (Tindices: int16, int32 or int64; at least 0 and
+            below `n`)
+        axis: The axis to pick along. A negative one counts from the end. (Taxis: int32 or int64;
+            shape `()`)
+        batch_dims: How many axes are a batch. A negative number counts from the end of those of
+            `indices`. (`-rank(indices) <= batch_dims <= rank(indices)`)
+
+    Requires:
+        `shape(indices)[:batch_dims] == before[:len(shape(indices)[:batch_dims])]`. Otherwise the
+            call fails with "The batch's axes must be those of params, and come before axis."
+
+    Returns:
+        output: The slices. (Tparams: any dtype; shape `(*before, *shape(indices)[batch_dims:],
+            *after)`)
+
+    Examples:
+        output = opwright.core.gather(
+            params=[[1.0, 2.0], [3.0, 4.0], [5.0, 6.0]],
+            indices=[2, 0],
+            axis=0,
+        )
+        # output: [[5.0, 6.0], [1.0, 2.0]]
+
+        # Each row picks its own columns.
+        output = opwright.core.gather(
+            params=[[1.0, 2.0], [3.0, 4.0]],
+            indices=[[1], [0]],
+            axis=1,
+            batch_dims=1,
+        )
+        # output: [[2.0], [3.0]]
+    """
+    return _ops.GatherV2.call(params, indices, axis, batch_dims)
+
+
+def reshape(tensor: TensorLike[T], shape: TensorLike) -> NDArray[T]:
+    """Gives a tensor's values in another shape.
+
+    The values keep their row-major order.
+
+    Args:
+        tensor: The values. (T: any dtype)
+        shape: The new sizes. One may be -1, for whatever the others leave. (Tshape: int32 or int64;
+            shape `(_)`; at least `-1`)
+
+    Returns:
+        output: The same values. (T: any dtype; shape `reshaped(shape(tensor), shape)`)
+
+    Examples:
+        output = opwright.core.reshape(tensor=[1.0, 2.0, 3.0, 4.0], shape=[-1, 2])
+        # output: [[1.0, 2.0], [3.0, 4.0]]
+    """
+    return _ops.Reshape.call(tensor, shape)
 
 
 def set_size(

@@ -3,14 +3,41 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import overload
 
 import numpy as np
 from numpy.typing import NDArray
 
-from opwright_runtime.v1 import A, Foreign, TensorLike
+from opwright_runtime.v1 import A, DTypeOf, Foreign, T, TensorLike
 
-__all__ = ["set_size"]
+__all__ = ["cast", "concat", "gather", "reshape", "set_size"]
+
+@overload
+def cast(x: Foreign[A], dtype: DTypeOf[T], *, truncate: bool = False) -> A: ...
+@overload
+def cast(x: TensorLike, dtype: DTypeOf[T], *, truncate: bool = False) -> NDArray[T]: ...
+
+@overload
+def concat(values: Sequence[Foreign[A]], axis: TensorLike) -> A: ...
+@overload
+def concat(values: Sequence[TensorLike[T]], axis: TensorLike) -> NDArray[T]: ...
+
+@overload
+def gather(params: Foreign[A], indices: TensorLike, axis: TensorLike, *, batch_dims: int = 0) -> A: ...
+@overload
+def gather(
+    params: TensorLike[T],
+    indices: TensorLike,
+    axis: TensorLike,
+    *,
+    batch_dims: int = 0,
+) -> NDArray[T]: ...
+
+@overload
+def reshape(tensor: Foreign[A], shape: TensorLike) -> A: ...
+@overload
+def reshape(tensor: TensorLike[T], shape: TensorLike) -> NDArray[T]: ...
 
 @overload
 def set_size(

@@ -9,10 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from opwright import _ops
-from opwright_runtime.v1 import T, TensorLike
+from opwright._ops import TopKV2Result
+from opwright_runtime.v1 import DTypeOf, T, TensorLike, U
 
 __all__ = [
+    "TopKV2Result",
+    "add",
     "dense_bincount",
+    "div",
+    "mul",
+    "reduce_sum",
     "segment_arg_max",
     "segment_arg_min",
     "segment_log_sum_exp",
@@ -27,11 +33,34 @@ __all__ = [
     "segment_softmax",
     "segment_sum",
     "segment_sum_v2",
+    "sub",
+    "top_k",
     "unsorted_segment_max",
     "unsorted_segment_min",
     "unsorted_segment_prod",
     "unsorted_segment_sum",
 ]
+
+
+def add(x: TensorLike[T], y: TensorLike[T]) -> NDArray[T]:
+    """Adds two tensors, value by value.
+
+    `x` and `y` have one dtype, and broadcast against each other as NumPy's arrays do. Integers that
+    overflow wrap around, and strings are joined.
+
+    Args:
+        x: The left operand. (T: any numeric dtype or string)
+        y: The right operand. (T: any numeric dtype or string)
+
+    Returns:
+        z: One value for each position that they broadcast to. (T: any numeric dtype or string;
+            shape `common_shape(x, y)`)
+
+    Examples:
+        z = opwright.math.add(x=[[7.0, 1.0], [-7.0, 6.0]], y=[2.0, 4.0])
+        # z: [[9.0, 5.0], [-5.0, 10.0]]
+    """
+    return _ops.Add.call(x, y)
 
 
 def dense_bincount(
@@ -81,6 +110,77 @@ def dense_bincount(
         # output: [[0.75, 0.0, 0.0], [0.0, 2.0, 4.0]]
     """
     return _ops.DenseBincount.call(input, size, weights, binary_output)
+
+
+def div(x: TensorLike[T], y: TensorLike[T]) -> NDArray[T]:
+    """Divides one tensor by another, value by value.
+
+    `x` and `y` have one dtype, and broadcast against each other as NumPy's arrays do. A quotient of
+    integers is rounded towards zero, and an integer zero in `y` is refused.
+
+    Args:
+        x: The left operand. (T: any numeric dtype)
+        y: The right operand. (T: any numeric dtype)
+
+    Returns:
+        z: One value for each position that they broadcast to. (T: any numeric dtype; shape
+            `common_shape(x, y)`)
+
+    Examples:
+        z = opwright.math.div(x=[[7.0, 1.0], [-7.0, 6.0]], y=[2.0, 4.0])
+        # z: [[3.5, 0.25], [-3.5, 1.5]]
+    """
+    return _ops.Div.call(x, y)
+
+
+def mul(x: TensorLike[T], y: TensorLike[T]) -> NDArray[T]:
+    """Multiplies two tensors, value by value.
+
+    `x` and `y` have one dtype, and broadcast against each other as NumPy's arrays do. Integers that
+    overflow wrap around.
+
+    Args:
+        x: The left operand. (T: any numeric dtype)
+        y: The right operand. (T: any numeric dtype)
+
+    Returns:
+        z: One value for each position that they broadcast to. (T: any numeric dtype; shape
+            `common_shape(x, y)`)
+
+    Examples:
+        z = opwright.math.mul(x=[[7.0, 1.0], [-7.0, 6.0]], y=[2.0, 4.0])
+        # z: [[14.0, 4.0], [-14.0, 24.0]]
+    """
+    return _ops.Mul.call(x, y)
+
+
+def reduce_sum(input: TensorLike[T], axis: TensorLike, *, keep_dims: bool = False) -> NDArray[T]:
+    """Adds up a tensor's values along some axes.
+
+    An integer sum that overflows wraps around. With no axes, nothing is added.
+
+    Args:
+        input: The values. (T: any numeric dtype)
+        axis: The axes. A single one may be given as a scalar. (Tidx: int32 or int64; shape `(_)`;
+            at least minus `rank(input)` and below `rank(input)`, with no axis twice)
+        keep_dims: Whether those axes stay, with size 1.
+
+    Returns:
+        output: The sums. (T: any numeric dtype; shape `reduced(shape(input), reduction_indices,
+            keep_dims)`)
+
+    Examples:
+        output = opwright.math.reduce_sum(input=[[1.0, 2.0], [3.0, 4.0]], axis=1)
+        # output: [3.0, 7.0]
+
+        output = opwright.math.reduce_sum(
+            input=[[1.0, 2.0], [3.0, 4.0]],
+            axis=[0, -1],
+            keep_dims=True,
+        )
+        # output: [[10.0]]
+    """
+    return _ops.Sum.call(input, axis, keep_dims)
 
 
 def segment_arg_max(
@@ -574,6 +674,57 @@ def segment_sum_v2(
         # output: [7, 5, 0]
     """
     return _ops.SegmentSumV2.call(data, segment_ids, num_segments)
+
+
+def sub(x: TensorLike[T], y: TensorLike[T]) -> NDArray[T]:
+    """Subtracts one tensor from another, value by value.
+
+    `x` and `y` have one dtype, and broadcast against each other as NumPy's arrays do. Integers that
+    overflow wrap around.
+
+    Args:
+        x: The left operand. (T: any numeric dtype)
+        y: The right operand. (T: any numeric dtype)
+
+    Returns:
+        z: One value for each position that they broadcast to. (T: any numeric dtype; shape
+            `common_shape(x, y)`)
+
+    Examples:
+        z = opwright.math.sub(x=[[7.0, 1.0], [-7.0, 6.0]], y=[2.0, 4.0])
+        # z: [[5.0, -3.0], [-9.0, 2.0]]
+    """
+    return _ops.Sub.call(x, y)
+
+
+def top_k(
+    input: TensorLike[T],
+    k: TensorLike,
+    *,
+    sorted: bool = True,
+    index_type: DTypeOf[U] = "int32",
+) -> TopKV2Result[T, U]:
+    """Finds the largest values along the last axis, and their positions.
+
+    They come in descending order. Of equal values the earliest comes first, and NaN counts as
+    larger than any number.
+
+    Args:
+        input: The values to rank. (T: any real dtype; shape `(*batch, n)`)
+        k: How many to keep of each row. (Tk: int16, int32 or int64; shape `()`; `0 <= k <= n`)
+        sorted: If it is `false`, a caller promises not to rely on the order.
+        index_type: The dtype of the positions. (int16, int32 or int64)
+
+    Returns:
+        values: The largest values. (T: any real dtype; shape `(*batch, k)`)
+        indices: Where each is in its row. (index_type: int16, int32 or int64; shape `(*batch, k)`)
+
+    Examples:
+        result = opwright.math.top_k(input=[[0.1, 0.7, 0.2], [0.9, 0.3, 0.5]], k=2)
+        # result.values: [[0.7, 0.2], [0.9, 0.5]]
+        # result.indices: [[1, 2], [0, 2]]
+    """
+    return _ops.TopKV2.call(input, k, sorted, index_type)
 
 
 def unsorted_segment_max(

@@ -3,15 +3,21 @@
 
 from __future__ import annotations
 
-from typing import Literal, overload
+from typing import Generic, Literal, NamedTuple, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
-from opwright_runtime.v1 import A, Foreign, T, TensorLike
+from opwright._ops import TopKV2Result
+from opwright_runtime.v1 import A, DTypeOf, Foreign, T, TensorLike, U
 
 __all__ = [
+    "TopKV2Result",
+    "add",
     "dense_bincount",
+    "div",
+    "mul",
+    "reduce_sum",
     "segment_arg_max",
     "segment_arg_min",
     "segment_log_sum_exp",
@@ -26,11 +32,24 @@ __all__ = [
     "segment_softmax",
     "segment_sum",
     "segment_sum_v2",
+    "sub",
+    "top_k",
     "unsorted_segment_max",
     "unsorted_segment_min",
     "unsorted_segment_prod",
     "unsorted_segment_sum",
 ]
+
+class _TopKV2Result(NamedTuple, Generic[A]):
+    values: A
+    indices: A
+
+@overload
+def add(x: Foreign[A], y: TensorLike[T]) -> A: ...
+@overload
+def add(x: TensorLike[T], y: Foreign[A]) -> A: ...
+@overload
+def add(x: TensorLike[T], y: TensorLike[T]) -> NDArray[T]: ...
 
 @overload
 def dense_bincount(
@@ -48,6 +67,25 @@ def dense_bincount(
     *,
     binary_output: bool = False,
 ) -> NDArray[T]: ...
+
+@overload
+def div(x: Foreign[A], y: TensorLike[T]) -> A: ...
+@overload
+def div(x: TensorLike[T], y: Foreign[A]) -> A: ...
+@overload
+def div(x: TensorLike[T], y: TensorLike[T]) -> NDArray[T]: ...
+
+@overload
+def mul(x: Foreign[A], y: TensorLike[T]) -> A: ...
+@overload
+def mul(x: TensorLike[T], y: Foreign[A]) -> A: ...
+@overload
+def mul(x: TensorLike[T], y: TensorLike[T]) -> NDArray[T]: ...
+
+@overload
+def reduce_sum(input: Foreign[A], axis: TensorLike, *, keep_dims: bool = False) -> A: ...
+@overload
+def reduce_sum(input: TensorLike[T], axis: TensorLike, *, keep_dims: bool = False) -> NDArray[T]: ...
 
 @overload
 def segment_arg_max(
@@ -194,6 +232,30 @@ def segment_sum_v2(
     segment_ids: TensorLike,
     num_segments: TensorLike,
 ) -> NDArray[T]: ...
+
+@overload
+def sub(x: Foreign[A], y: TensorLike[T]) -> A: ...
+@overload
+def sub(x: TensorLike[T], y: Foreign[A]) -> A: ...
+@overload
+def sub(x: TensorLike[T], y: TensorLike[T]) -> NDArray[T]: ...
+
+@overload
+def top_k(
+    input: Foreign[A],
+    k: TensorLike,
+    *,
+    sorted: bool = True,
+    index_type: DTypeOf[U] = "int32",
+) -> _TopKV2Result[A]: ...
+@overload
+def top_k(
+    input: TensorLike[T],
+    k: TensorLike,
+    *,
+    sorted: bool = True,
+    index_type: DTypeOf[U] = "int32",
+) -> TopKV2Result[T, U]: ...
 
 @overload
 def unsorted_segment_max(data: Foreign[A], segment_ids: TensorLike, num_segments: TensorLike) -> A: ...

@@ -33,6 +33,7 @@ from opwright._ops import (
     SparseSparseMinimumResult,
     SparseSplitResult,
     SparseToSparseSetOperationResult,
+    TopKV2Result,
 )
 from opwright_runtime.v1 import DTypeOf, T, TensorLike, U
 
@@ -40,19 +41,27 @@ if TYPE_CHECKING:
     from opwright_runtime import CSRMatrix
 
 __all__ = [
+    "Add",
     "CSRSparseMatrixComponents",
     "CSRSparseMatrixComponentsResult",
     "CSRSparseMatrixFromComponents",
     "CSRSparseMatrixToDense",
     "CSRSparseMatrixToSparseTensor",
     "CSRSparseMatrixToSparseTensorResult",
+    "Cast",
+    "ConcatV2",
     "DenseBincount",
     "DenseToCSRSparseMatrix",
     "DenseToDenseSetOperation",
     "DenseToDenseSetOperationResult",
     "DenseToSparseSetOperation",
     "DenseToSparseSetOperationResult",
+    "Div",
     "EmbeddingBag",
+    "GatherV2",
+    "MatMul",
+    "Mul",
+    "Reshape",
     "SegmentArgMax",
     "SegmentArgMin",
     "SegmentLogSumExp",
@@ -137,11 +146,37 @@ __all__ = [
     "SparseToDense",
     "SparseToSparseSetOperation",
     "SparseToSparseSetOperationResult",
+    "Sub",
+    "Sum",
+    "TopKV2",
+    "TopKV2Result",
     "UnsortedSegmentMax",
     "UnsortedSegmentMin",
     "UnsortedSegmentProd",
     "UnsortedSegmentSum",
 ]
+
+
+def Add(*, x: TensorLike[T], y: TensorLike[T], name: str | None = None) -> NDArray[T]:
+    """Adds two tensors, value by value.
+
+    `x` and `y` have one dtype, and broadcast against each other as NumPy's arrays do. Integers that
+    overflow wrap around, and strings are joined.
+
+    Args:
+        x: The left operand. (T: any numeric dtype or string)
+        y: The right operand. (T: any numeric dtype or string)
+        name: Ignored.
+
+    Returns:
+        z: One value for each position that they broadcast to. (T: any numeric dtype or string;
+            shape `common_shape(x, y)`)
+
+    Examples:
+        z = opwright.math.add(x=[[7.0, 1.0], [-7.0, 6.0]], y=[2.0, 4.0])
+        # z: [[9.0, 5.0], [-5.0, 10.0]]
+    """
+    return _ops.Add.call(x, y)
 
 
 def CSRSparseMatrixComponents(
@@ -319,6 +354,69 @@ def CSRSparseMatrixToSparseTensor(
         # result.dense_shape: [3, 3]
     """
     return _ops.CSRSparseMatrixToSparseTensor.call(sparse_matrix, type)
+
+
+def Cast(
+    *,
+    x: TensorLike,
+    DstT: DTypeOf[T],
+    Truncate: bool = False,
+    name: str | None = None,
+) -> NDArray[T]:
+    """Converts a tensor to another dtype.
+
+    A float that becomes an integer is rounded towards zero. If it is out of range it takes the
+    nearest end of the range, and NaN becomes 0. An integer that does not fit wraps around. A
+    complex number that becomes a real one loses its imaginary part, and whatever is not zero
+    becomes `true`.
+
+    Args:
+        x: The values. (SrcT: any numeric dtype or bool)
+        DstT: The dtype that they are to have. (any numeric dtype or bool)
+        Truncate: Whether a float that becomes a narrower one drops its last bits, and is not
+            rounded.
+        name: Ignored.
+
+    Returns:
+        y: The converted values. (DstT: any numeric dtype or bool; shape `shape(x)`)
+
+    Examples:
+        y = opwright.core.cast(x=[1.9, -1.9, 300.0], dtype=np.int8)
+        # y: [1, -1, 127]
+    """
+    return _ops.Cast.call(x, DstT, Truncate)
+
+
+def ConcatV2(
+    *,
+    values: Sequence[TensorLike[T]],
+    axis: TensorLike,
+    name: str | None = None,
+) -> NDArray[T]:
+    """Joins dense tensors along an axis.
+
+    Args:
+        values: The tensors, whose other sizes are equal. (T: a list of any dtype; shape `(*before,
+            _size @ axis, *after)`)
+        axis: The axis to join along. A negative one counts from the end. (Tidx: int32 or int64;
+            shape `()`)
+        name: Ignored.
+
+    Requires:
+        `N >= 2`.
+
+    Returns:
+        output: The tensors, one after another. (T: any dtype; shape `(*before, sum(_size),
+            *after)`)
+
+    Examples:
+        output = opwright.core.concat(
+            values=[[[1.0], [2.0]], [[3.0, 4.0], [5.0, 6.0]]],
+            axis=-1,
+        )
+        # output: [[1.0, 3.0, 4.0], [2.0, 5.0, 6.0]]
+    """
+    return _ops.ConcatV2.call(values, axis)
 
 
 def DenseBincount(
@@ -548,6 +646,28 @@ def DenseToSparseSetOperation(
     )
 
 
+def Div(*, x: TensorLike[T], y: TensorLike[T], name: str | None = None) -> NDArray[T]:
+    """Divides one tensor by another, value by value.
+
+    `x` and `y` have one dtype, and broadcast against each other as NumPy's arrays do. A quotient of
+    integers is rounded towards zero, and an integer zero in `y` is refused.
+
+    Args:
+        x: The left operand. (T: any numeric dtype)
+        y: The right operand. (T: any numeric dtype)
+        name: Ignored.
+
+    Returns:
+        z: One value for each position that they broadcast to. (T: any numeric dtype; shape
+            `common_shape(x, y)`)
+
+    Examples:
+        z = opwright.math.div(x=[[7.0, 1.0], [-7.0, 6.0]], y=[2.0, 4.0])
+        # z: [[3.5, 0.25], [-3.5, 1.5]]
+    """
+    return _ops.Div.call(x, y)
+
+
 def EmbeddingBag(
     *,
     data: TensorLike[T],
@@ -614,6 +734,139 @@ def EmbeddingBag(
         # output: [[2.0, 20.0]]
     """
     return _ops.EmbeddingBag.call(data, indices, offsets, weights, mode, sparse_gradient)
+
+
+def GatherV2(
+    *,
+    params: TensorLike[T],
+    indices: TensorLike,
+    axis: TensorLike,
+    batch_dims: int = 0,
+    name: str | None = None,
+) -> NDArray[T]:
+    """Picks slices of a tensor along one axis.
+
+    The axes of `indices` take the place of that axis. With `batch_dims`, the first axes of
+    `indices` line up with those of `params`, and each batch picks from its own part.
+
+    Args:
+        params: The tensor to pick from. (Tparams: any dtype; shape `(*before, n @ axis, *after)`)
+        indices: The positions along the axis. (Tindices: int16, int32 or int64; at least 0 and
+            below `n`)
+        axis: The axis to pick along. A negative one counts from the end. (Taxis: int32 or int64;
+            shape `()`)
+        batch_dims: How many axes are a batch. A negative number counts from the end of those of
+            `indices`. (`-rank(indices) <= batch_dims <= rank(indices)`)
+        name: Ignored.
+
+    Requires:
+        `shape(indices)[:batch_dims] == before[:len(shape(indices)[:batch_dims])]`. Otherwise the
+            call fails with "The batch's axes must be those of params, and come before axis."
+
+    Returns:
+        output: The slices. (Tparams: any dtype; shape `(*before, *shape(indices)[batch_dims:],
+            *after)`)
+
+    Examples:
+        output = opwright.core.gather(
+            params=[[1.0, 2.0], [3.0, 4.0], [5.0, 6.0]],
+            indices=[2, 0],
+            axis=0,
+        )
+        # output: [[5.0, 6.0], [1.0, 2.0]]
+
+        # Each row picks its own columns.
+        output = opwright.core.gather(
+            params=[[1.0, 2.0], [3.0, 4.0]],
+            indices=[[1], [0]],
+            axis=1,
+            batch_dims=1,
+        )
+        # output: [[2.0], [3.0]]
+    """
+    return _ops.GatherV2.call(params, indices, axis, batch_dims)
+
+
+def MatMul(
+    *,
+    a: TensorLike[T],
+    b: TensorLike[T],
+    transpose_a: bool = False,
+    transpose_b: bool = False,
+    grad_a: bool = False,
+    grad_b: bool = False,
+    name: str | None = None,
+) -> NDArray[T]:
+    """Multiplies two dense matrices.
+
+    Floats are multiplied by the BLAS library that NumPy or CuPy uses, on its threads, so the last
+    bits follow that library and its settings. Integers that overflow wrap around.
+
+    Args:
+        a: The left factor. (T: any numeric dtype; shape `(k, m) if transpose_a else (m, k)`)
+        b: The right factor. (T: any numeric dtype; shape `(n, k) if transpose_b else (k, n)`)
+        transpose_a: Whether `a` is transposed first. It is not conjugated.
+        transpose_b: The same for `b`.
+        grad_a: A hint to TensorFlow's compiler, which has no effect here.
+        grad_b: Likewise.
+        name: Ignored.
+
+    Returns:
+        product: The product. (T: any numeric dtype; shape `(m, n)`)
+
+    Examples:
+        # One query, scored against three items.
+        product = opwright.linalg.mat_mul(
+            a=[[1.0, 2.0]],
+            b=[[1.0, 0.0], [0.0, 1.0], [1.0, 1.0]],
+            transpose_b=True,
+        )
+        # product: [[1.0, 2.0, 3.0]]
+    """
+    return _ops.MatMul.call(a, b, transpose_a, transpose_b, grad_a, grad_b)
+
+
+def Mul(*, x: TensorLike[T], y: TensorLike[T], name: str | None = None) -> NDArray[T]:
+    """Multiplies two tensors, value by value.
+
+    `x` and `y` have one dtype, and broadcast against each other as NumPy's arrays do. Integers that
+    overflow wrap around.
+
+    Args:
+        x: The left operand. (T: any numeric dtype)
+        y: The right operand. (T: any numeric dtype)
+        name: Ignored.
+
+    Returns:
+        z: One value for each position that they broadcast to. (T: any numeric dtype; shape
+            `common_shape(x, y)`)
+
+    Examples:
+        z = opwright.math.mul(x=[[7.0, 1.0], [-7.0, 6.0]], y=[2.0, 4.0])
+        # z: [[14.0, 4.0], [-14.0, 24.0]]
+    """
+    return _ops.Mul.call(x, y)
+
+
+def Reshape(*, tensor: TensorLike[T], shape: TensorLike, name: str | None = None) -> NDArray[T]:
+    """Gives a tensor's values in another shape.
+
+    The values keep their row-major order.
+
+    Args:
+        tensor: The values. (T: any dtype)
+        shape: The new sizes. One may be -1, for whatever the others leave. (Tshape: int32 or int64;
+            shape `(_)`; at least `-1`)
+        name: Ignored.
+
+    Returns:
+        output: The same values. (T: any dtype; shape `reshaped(shape(tensor), shape)`)
+
+    Examples:
+        output = opwright.core.reshape(tensor=[1.0, 2.0, 3.0, 4.0], shape=[-1, 2])
+        # output: [[1.0, 2.0], [3.0, 4.0]]
+    """
+    return _ops.Reshape.call(tensor, shape)
 
 
 def SegmentArgMax(
@@ -3648,6 +3901,96 @@ def SparseToSparseSetOperation(
         set_operation,
         validate_indices,
     )
+
+
+def Sub(*, x: TensorLike[T], y: TensorLike[T], name: str | None = None) -> NDArray[T]:
+    """Subtracts one tensor from another, value by value.
+
+    `x` and `y` have one dtype, and broadcast against each other as NumPy's arrays do. Integers that
+    overflow wrap around.
+
+    Args:
+        x: The left operand. (T: any numeric dtype)
+        y: The right operand. (T: any numeric dtype)
+        name: Ignored.
+
+    Returns:
+        z: One value for each position that they broadcast to. (T: any numeric dtype; shape
+            `common_shape(x, y)`)
+
+    Examples:
+        z = opwright.math.sub(x=[[7.0, 1.0], [-7.0, 6.0]], y=[2.0, 4.0])
+        # z: [[5.0, -3.0], [-9.0, 2.0]]
+    """
+    return _ops.Sub.call(x, y)
+
+
+def Sum(
+    *,
+    input: TensorLike[T],
+    reduction_indices: TensorLike,
+    keep_dims: bool = False,
+    name: str | None = None,
+) -> NDArray[T]:
+    """Adds up a tensor's values along some axes.
+
+    An integer sum that overflows wraps around. With no axes, nothing is added.
+
+    Args:
+        input: The values. (T: any numeric dtype)
+        reduction_indices: The axes. A single one may be given as a scalar. (Tidx: int32 or int64;
+            shape `(_)`; at least minus `rank(input)` and below `rank(input)`, with no axis twice)
+        keep_dims: Whether those axes stay, with size 1.
+        name: Ignored.
+
+    Returns:
+        output: The sums. (T: any numeric dtype; shape `reduced(shape(input), reduction_indices,
+            keep_dims)`)
+
+    Examples:
+        output = opwright.math.reduce_sum(input=[[1.0, 2.0], [3.0, 4.0]], axis=1)
+        # output: [3.0, 7.0]
+
+        output = opwright.math.reduce_sum(
+            input=[[1.0, 2.0], [3.0, 4.0]],
+            axis=[0, -1],
+            keep_dims=True,
+        )
+        # output: [[10.0]]
+    """
+    return _ops.Sum.call(input, reduction_indices, keep_dims)
+
+
+def TopKV2(
+    *,
+    input: TensorLike[T],
+    k: TensorLike,
+    sorted: bool = True,
+    index_type: DTypeOf[U] = "int32",
+    name: str | None = None,
+) -> TopKV2Result[T, U]:
+    """Finds the largest values along the last axis, and their positions.
+
+    They come in descending order. Of equal values the earliest comes first, and NaN counts as
+    larger than any number.
+
+    Args:
+        input: The values to rank. (T: any real dtype; shape `(*batch, n)`)
+        k: How many to keep of each row. (Tk: int16, int32 or int64; shape `()`; `0 <= k <= n`)
+        sorted: If it is `false`, a caller promises not to rely on the order.
+        index_type: The dtype of the positions. (int16, int32 or int64)
+        name: Ignored.
+
+    Returns:
+        values: The largest values. (T: any real dtype; shape `(*batch, k)`)
+        indices: Where each is in its row. (index_type: int16, int32 or int64; shape `(*batch, k)`)
+
+    Examples:
+        result = opwright.math.top_k(input=[[0.1, 0.7, 0.2], [0.9, 0.3, 0.5]], k=2)
+        # result.values: [[0.7, 0.2], [0.9, 0.5]]
+        # result.indices: [[1, 2], [0, 2]]
+    """
+    return _ops.TopKV2.call(input, k, sorted, index_type)
 
 
 def UnsortedSegmentMax(

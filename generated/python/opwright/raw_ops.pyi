@@ -32,6 +32,7 @@ from opwright._ops import (
     SparseSparseMinimumResult,
     SparseSplitResult,
     SparseToSparseSetOperationResult,
+    TopKV2Result,
 )
 from opwright_runtime.v1 import A, DTypeOf, Foreign, T, TensorLike, U
 
@@ -39,19 +40,27 @@ if TYPE_CHECKING:
     from opwright_runtime import CSRMatrix
 
 __all__ = [
+    "Add",
     "CSRSparseMatrixComponents",
     "CSRSparseMatrixComponentsResult",
     "CSRSparseMatrixFromComponents",
     "CSRSparseMatrixToDense",
     "CSRSparseMatrixToSparseTensor",
     "CSRSparseMatrixToSparseTensorResult",
+    "Cast",
+    "ConcatV2",
     "DenseBincount",
     "DenseToCSRSparseMatrix",
     "DenseToDenseSetOperation",
     "DenseToDenseSetOperationResult",
     "DenseToSparseSetOperation",
     "DenseToSparseSetOperationResult",
+    "Div",
     "EmbeddingBag",
+    "GatherV2",
+    "MatMul",
+    "Mul",
+    "Reshape",
     "SegmentArgMax",
     "SegmentArgMin",
     "SegmentLogSumExp",
@@ -136,6 +145,10 @@ __all__ = [
     "SparseToDense",
     "SparseToSparseSetOperation",
     "SparseToSparseSetOperationResult",
+    "Sub",
+    "Sum",
+    "TopKV2",
+    "TopKV2Result",
     "UnsortedSegmentMax",
     "UnsortedSegmentMin",
     "UnsortedSegmentProd",
@@ -239,6 +252,17 @@ class _SparseToSparseSetOperationResult(NamedTuple, Generic[A]):
     result_values: A
     result_shape: A
 
+class _TopKV2Result(NamedTuple, Generic[A]):
+    values: A
+    indices: A
+
+@overload
+def Add(*, x: Foreign[A], y: TensorLike[T], name: str | None = None) -> A: ...
+@overload
+def Add(*, x: TensorLike[T], y: Foreign[A], name: str | None = None) -> A: ...
+@overload
+def Add(*, x: TensorLike[T], y: TensorLike[T], name: str | None = None) -> NDArray[T]: ...
+
 @overload
 def CSRSparseMatrixComponents(
     *,
@@ -278,6 +302,27 @@ def CSRSparseMatrixToSparseTensor(
     type: DTypeOf[T] | None = None,
     name: str | None = None,
 ) -> CSRSparseMatrixToSparseTensorResult[T]: ...
+
+@overload
+def Cast(*, x: Foreign[A], DstT: DTypeOf[T], Truncate: bool = False, name: str | None = None) -> A: ...
+@overload
+def Cast(
+    *,
+    x: TensorLike,
+    DstT: DTypeOf[T],
+    Truncate: bool = False,
+    name: str | None = None,
+) -> NDArray[T]: ...
+
+@overload
+def ConcatV2(*, values: Sequence[Foreign[A]], axis: TensorLike, name: str | None = None) -> A: ...
+@overload
+def ConcatV2(
+    *,
+    values: Sequence[TensorLike[T]],
+    axis: TensorLike,
+    name: str | None = None,
+) -> NDArray[T]: ...
 
 @overload
 def DenseBincount(
@@ -368,6 +413,13 @@ def DenseToSparseSetOperation(
 ) -> DenseToSparseSetOperationResult[T]: ...
 
 @overload
+def Div(*, x: Foreign[A], y: TensorLike[T], name: str | None = None) -> A: ...
+@overload
+def Div(*, x: TensorLike[T], y: Foreign[A], name: str | None = None) -> A: ...
+@overload
+def Div(*, x: TensorLike[T], y: TensorLike[T], name: str | None = None) -> NDArray[T]: ...
+
+@overload
 def EmbeddingBag(
     *,
     data: Foreign[A],
@@ -389,6 +441,71 @@ def EmbeddingBag(
     sparse_gradient: bool = False,
     name: str | None = None,
 ) -> NDArray[T]: ...
+
+@overload
+def GatherV2(
+    *,
+    params: Foreign[A],
+    indices: TensorLike,
+    axis: TensorLike,
+    batch_dims: int = 0,
+    name: str | None = None,
+) -> A: ...
+@overload
+def GatherV2(
+    *,
+    params: TensorLike[T],
+    indices: TensorLike,
+    axis: TensorLike,
+    batch_dims: int = 0,
+    name: str | None = None,
+) -> NDArray[T]: ...
+
+@overload
+def MatMul(
+    *,
+    a: Foreign[A],
+    b: TensorLike[T],
+    transpose_a: bool = False,
+    transpose_b: bool = False,
+    grad_a: bool = False,
+    grad_b: bool = False,
+    name: str | None = None,
+) -> A: ...
+@overload
+def MatMul(
+    *,
+    a: TensorLike[T],
+    b: Foreign[A],
+    transpose_a: bool = False,
+    transpose_b: bool = False,
+    grad_a: bool = False,
+    grad_b: bool = False,
+    name: str | None = None,
+) -> A: ...
+@overload
+def MatMul(
+    *,
+    a: TensorLike[T],
+    b: TensorLike[T],
+    transpose_a: bool = False,
+    transpose_b: bool = False,
+    grad_a: bool = False,
+    grad_b: bool = False,
+    name: str | None = None,
+) -> NDArray[T]: ...
+
+@overload
+def Mul(*, x: Foreign[A], y: TensorLike[T], name: str | None = None) -> A: ...
+@overload
+def Mul(*, x: TensorLike[T], y: Foreign[A], name: str | None = None) -> A: ...
+@overload
+def Mul(*, x: TensorLike[T], y: TensorLike[T], name: str | None = None) -> NDArray[T]: ...
+
+@overload
+def Reshape(*, tensor: Foreign[A], shape: TensorLike, name: str | None = None) -> A: ...
+@overload
+def Reshape(*, tensor: TensorLike[T], shape: TensorLike, name: str | None = None) -> NDArray[T]: ...
 
 @overload
 def SegmentArgMax(
@@ -1654,6 +1771,49 @@ def SparseToSparseSetOperation(
     validate_indices: bool = True,
     name: str | None = None,
 ) -> SparseToSparseSetOperationResult[T]: ...
+
+@overload
+def Sub(*, x: Foreign[A], y: TensorLike[T], name: str | None = None) -> A: ...
+@overload
+def Sub(*, x: TensorLike[T], y: Foreign[A], name: str | None = None) -> A: ...
+@overload
+def Sub(*, x: TensorLike[T], y: TensorLike[T], name: str | None = None) -> NDArray[T]: ...
+
+@overload
+def Sum(
+    *,
+    input: Foreign[A],
+    reduction_indices: TensorLike,
+    keep_dims: bool = False,
+    name: str | None = None,
+) -> A: ...
+@overload
+def Sum(
+    *,
+    input: TensorLike[T],
+    reduction_indices: TensorLike,
+    keep_dims: bool = False,
+    name: str | None = None,
+) -> NDArray[T]: ...
+
+@overload
+def TopKV2(
+    *,
+    input: Foreign[A],
+    k: TensorLike,
+    sorted: bool = True,
+    index_type: DTypeOf[U] = "int32",
+    name: str | None = None,
+) -> _TopKV2Result[A]: ...
+@overload
+def TopKV2(
+    *,
+    input: TensorLike[T],
+    k: TensorLike,
+    sorted: bool = True,
+    index_type: DTypeOf[U] = "int32",
+    name: str | None = None,
+) -> TopKV2Result[T, U]: ...
 
 @overload
 def UnsortedSegmentMax(

@@ -3,6 +3,47 @@
 
 from __future__ import annotations
 
-from opwright.linalg import sparse
+from numpy.typing import NDArray
 
-__all__ = ["sparse"]
+from opwright import _ops
+from opwright.linalg import sparse
+from opwright_runtime.v1 import T, TensorLike
+
+__all__ = ["mat_mul", "sparse"]
+
+
+def mat_mul(
+    a: TensorLike[T],
+    b: TensorLike[T],
+    *,
+    transpose_a: bool = False,
+    transpose_b: bool = False,
+    grad_a: bool = False,
+    grad_b: bool = False,
+) -> NDArray[T]:
+    """Multiplies two dense matrices.
+
+    Floats are multiplied by the BLAS library that NumPy or CuPy uses, on its threads, so the last
+    bits follow that library and its settings. Integers that overflow wrap around.
+
+    Args:
+        a: The left factor. (T: any numeric dtype; shape `(k, m) if transpose_a else (m, k)`)
+        b: The right factor. (T: any numeric dtype; shape `(n, k) if transpose_b else (k, n)`)
+        transpose_a: Whether `a` is transposed first. It is not conjugated.
+        transpose_b: The same for `b`.
+        grad_a: A hint to TensorFlow's compiler, which has no effect here.
+        grad_b: Likewise.
+
+    Returns:
+        product: The product. (T: any numeric dtype; shape `(m, n)`)
+
+    Examples:
+        # One query, scored against three items.
+        product = opwright.linalg.mat_mul(
+            a=[[1.0, 2.0]],
+            b=[[1.0, 0.0], [0.0, 1.0], [1.0, 1.0]],
+            transpose_b=True,
+        )
+        # product: [[1.0, 2.0, 3.0]]
+    """
+    return _ops.MatMul.call(a, b, transpose_a, transpose_b, grad_a, grad_b)

@@ -3,6 +3,42 @@
 
 from __future__ import annotations
 
-from opwright.linalg import sparse
+from typing import overload
 
-__all__ = ["sparse"]
+from numpy.typing import NDArray
+
+from opwright.linalg import sparse
+from opwright_runtime.v1 import A, Foreign, T, TensorLike
+
+__all__ = ["mat_mul", "sparse"]
+
+@overload
+def mat_mul(
+    a: Foreign[A],
+    b: TensorLike[T],
+    *,
+    transpose_a: bool = False,
+    transpose_b: bool = False,
+    grad_a: bool = False,
+    grad_b: bool = False,
+) -> A: ...
+@overload
+def mat_mul(
+    a: TensorLike[T],
+    b: Foreign[A],
+    *,
+    transpose_a: bool = False,
+    transpose_b: bool = False,
+    grad_a: bool = False,
+    grad_b: bool = False,
+) -> A: ...
+@overload
+def mat_mul(
+    a: TensorLike[T],
+    b: TensorLike[T],
+    *,
+    transpose_a: bool = False,
+    transpose_b: bool = False,
+    grad_a: bool = False,
+    grad_b: bool = False,
+) -> NDArray[T]: ...

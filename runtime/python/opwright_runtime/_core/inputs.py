@@ -39,6 +39,8 @@ def input_reader(argument: Argument, opaque_class: Any) -> Reader:
         if argument.reference and not _is_writable(value):
             raise TypeError(f"{label} is written to, so it must be a writable array")
         array = arrays.to_array(value, label)
+        if argument.or_scalar:
+            array = _as_vector(array)
         if not isinstance(array, arrays.Plain):
             return array, array.dtype
         return array, array.content if array.array.ndim else _SCALAR_KEYS[array.content]
@@ -55,6 +57,12 @@ def input_reader(argument: Argument, opaque_class: Any) -> Reader:
         return [item for item, _ in items], tuple(key for _, key in items)
 
     return read
+
+
+def _as_vector(value: Any) -> Any:
+    if isinstance(value, arrays.Plain):
+        return arrays.Plain(_as_vector(value.array), value.content)
+    return value if value.ndim else value.reshape(1)
 
 
 def _is_writable(value: Any) -> bool:

@@ -138,6 +138,9 @@ class Op(Generic[R]):
             if x.default is not None and x.name not in shapes:
                 shapes = {**shapes, x.name: np.shape(x.default)}
                 values = {**values, x.name: np.array(x.default)}
+            if x.or_scalar and shapes.get(x.name) == ():
+                shapes, array = {**shapes, x.name: (1,)}, values.get(x.name)
+                values = {**values, x.name: None if array is None else array.reshape(1)}
             if x.name in self.value_inputs and x.name in shapes:
                 known[x.name] = _partial_value(x, shapes[x.name], values.get(x.name))
             if x.stored:

@@ -126,6 +126,11 @@ class Shortcuts:
     def _input_way(self, i: int, value: Any, convert: object) -> _Way | None:
         if convert is None:  # absent, or opaque
             return _Way("") if value is None else None
+        # A kernel must not write to what later calls get again.
+        is_frozen = not any(x.view for x in self._signature.outputs)
+        constant = _Way("x{i}, ") if type(value) in _CONSTANTS and is_frozen else None
+        if self._signature.inputs[i].or_scalar and getattr(value, "ndim", 0) == 0:
+            return constant
         if type(value) is np.ndarray:
             is_special = value.dtype.hasobject or self._signature.inputs[i].reference
             if is_special or (self._valued[i] and value.size > _MAX_VALUES):
@@ -134,9 +139,7 @@ class Shortcuts:
             return _Way(key, _FREEZE if convert is frozen else _CONVERT)
         if isinstance(value, _NUMBERS) and not self._valued[i]:
             return _Way("", _CONVERT)
-        # A kernel must not write to what later calls get again.
-        is_frozen = not any(x.view for x in self._signature.outputs)
-        return _Way("x{i}, ") if type(value) in _CONSTANTS and is_frozen else None
+        return constant
 
     def _compile(self, form: _Form, keywords: Sequence[str]) -> None:
         ways, count = list(enumerate(form.ways)), len(self._signature.inputs)

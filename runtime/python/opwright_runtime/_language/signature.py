@@ -39,6 +39,7 @@ class Argument:
     reference: bool = False  # the kernel may write to it
     default: Any = None  # of an optional input: what stands in when it is left out
     weak: bool = False  # a Python scalar reaches the kernel as it is
+    or_scalar: bool = False  # a vector that may be given as a scalar, which is then its one value
     present_if: str | None = None  # of an optional output: a condition on the attrs
     view: bool = False  # the output may share memory with an input
     shape: str | None = None

@@ -5,6 +5,97 @@
 
 namespace opwright::ops {
 
+/// Adds two tensors, value by value.
+///
+/// `x` and `y` have one dtype, and broadcast against each other as NumPy's arrays do. Integers that
+/// overflow wrap around, and strings are joined.
+///
+/// Arguments:
+/// * `x`: The left operand.
+///   (any numeric dtype or string)
+/// * `y`: The right operand.
+///   (any numeric dtype or string)
+///
+/// Outputs:
+/// * `z`: One value for each position that they broadcast to.
+///   (any numeric dtype or string; shape `common_shape(x, y)`)
+class Add {
+ public:
+  Add(const ::opwright::Scope& scope, ::opwright::Input x, ::opwright::Input y) {
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "Add")
+            .AddInput("x", x, "T")
+            .AddInput("y", y, "T")
+            .AddOutput("T")
+            .Build();
+    this->z = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  operator ::opwright::Output() const { return z; }
+  operator ::opwright::Input() const { return z; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output z;
+};
+
+/// Converts a tensor to another dtype.
+///
+/// A float that becomes an integer is rounded towards zero. If it is out of range it takes the
+/// nearest end of the range, and NaN becomes 0. An integer that does not fit wraps around. A
+/// complex number that becomes a real one loses its imaginary part, and whatever is not zero
+/// becomes `true`.
+///
+/// Arguments:
+/// * `x`: The values.
+///   (any numeric dtype or bool)
+/// * `DstT`: The dtype that they are to have.
+///   (any numeric dtype or bool)
+///
+/// Outputs:
+/// * `y`: The converted values.
+///   (any numeric dtype or bool; shape `shape(x)`)
+class Cast {
+ public:
+  /// What may be left out.
+  struct Attrs {
+    /// Whether a float that becomes a narrower one drops its last bits, and is not rounded.
+    [[nodiscard]] Attrs Truncate(bool value) const {
+      Attrs copy = *this;
+      copy.Truncate_ = value;
+      return copy;
+    }
+
+    bool Truncate_ = false;
+  };
+
+  Cast(const ::opwright::Scope& scope, ::opwright::Input x, ::opwright::DataType DstT)
+      : Cast(scope, x, DstT, Attrs()) {}
+  Cast(
+      const ::opwright::Scope& scope, ::opwright::Input x, ::opwright::DataType DstT,
+      const Attrs& attrs) {
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "Cast")
+            .AddInput("x", x)
+            .SetAttr("DstT", DstT)
+            .SetAttr("Truncate", attrs.Truncate_)
+            .AddOutput("DstT")
+            .Build();
+    this->y = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  [[nodiscard]] static Attrs Truncate(bool value) {
+    return Attrs().Truncate(value);
+  }
+
+  operator ::opwright::Output() const { return y; }
+  operator ::opwright::Input() const { return y; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output y;
+};
+
 /// Counts how often each integer occurs in a vector, or in each row of a matrix.
 ///
 /// Bin `i` counts the values that equal `i`, or adds up their weights. Values from `size` up are
@@ -68,6 +159,165 @@ class DenseBincount {
 
   ::opwright::Operation operation;
   ::opwright::Output output;
+};
+
+/// Divides one tensor by another, value by value.
+///
+/// `x` and `y` have one dtype, and broadcast against each other as NumPy's arrays do. A quotient of
+/// integers is rounded towards zero, and an integer zero in `y` is refused.
+///
+/// Arguments:
+/// * `x`: The left operand.
+///   (any numeric dtype)
+/// * `y`: The right operand.
+///   (any numeric dtype)
+///
+/// Outputs:
+/// * `z`: One value for each position that they broadcast to.
+///   (any numeric dtype; shape `common_shape(x, y)`)
+class Div {
+ public:
+  Div(const ::opwright::Scope& scope, ::opwright::Input x, ::opwright::Input y) {
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "Div")
+            .AddInput("x", x, "T")
+            .AddInput("y", y, "T")
+            .AddOutput("T")
+            .Build();
+    this->z = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  operator ::opwright::Output() const { return z; }
+  operator ::opwright::Input() const { return z; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output z;
+};
+
+/// Multiplies two dense matrices.
+///
+/// Floats are multiplied by the BLAS library that NumPy or CuPy uses, on its threads, so the last
+/// bits follow that library and its settings. Integers that overflow wrap around.
+///
+/// Arguments:
+/// * `a`: The left factor.
+///   (any numeric dtype; shape `(k, m) if transpose_a else (m, k)`)
+/// * `b`: The right factor.
+///   (any numeric dtype; shape `(n, k) if transpose_b else (k, n)`)
+///
+/// Outputs:
+/// * `product`: The product.
+///   (any numeric dtype; shape `(m, n)`)
+class MatMul {
+ public:
+  /// What may be left out.
+  struct Attrs {
+    /// Whether `a` is transposed first. It is not conjugated.
+    [[nodiscard]] Attrs TransposeA(bool value) const {
+      Attrs copy = *this;
+      copy.transpose_a_ = value;
+      return copy;
+    }
+
+    /// The same for `b`.
+    [[nodiscard]] Attrs TransposeB(bool value) const {
+      Attrs copy = *this;
+      copy.transpose_b_ = value;
+      return copy;
+    }
+
+    /// A hint to TensorFlow's compiler, which has no effect here.
+    [[nodiscard]] Attrs GradA(bool value) const {
+      Attrs copy = *this;
+      copy.grad_a_ = value;
+      return copy;
+    }
+
+    /// Likewise.
+    [[nodiscard]] Attrs GradB(bool value) const {
+      Attrs copy = *this;
+      copy.grad_b_ = value;
+      return copy;
+    }
+
+    bool transpose_a_ = false;
+    bool transpose_b_ = false;
+    bool grad_a_ = false;
+    bool grad_b_ = false;
+  };
+
+  MatMul(const ::opwright::Scope& scope, ::opwright::Input a, ::opwright::Input b)
+      : MatMul(scope, a, b, Attrs()) {}
+  MatMul(
+      const ::opwright::Scope& scope, ::opwright::Input a, ::opwright::Input b,
+      const Attrs& attrs) {
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "MatMul")
+            .AddInput("a", a, "T")
+            .AddInput("b", b, "T")
+            .SetAttr("transpose_a", attrs.transpose_a_)
+            .SetAttr("transpose_b", attrs.transpose_b_)
+            .SetAttr("grad_a", attrs.grad_a_)
+            .SetAttr("grad_b", attrs.grad_b_)
+            .AddOutput("T")
+            .Build();
+    this->product = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  [[nodiscard]] static Attrs TransposeA(bool value) {
+    return Attrs().TransposeA(value);
+  }
+  [[nodiscard]] static Attrs TransposeB(bool value) {
+    return Attrs().TransposeB(value);
+  }
+  [[nodiscard]] static Attrs GradA(bool value) {
+    return Attrs().GradA(value);
+  }
+  [[nodiscard]] static Attrs GradB(bool value) {
+    return Attrs().GradB(value);
+  }
+
+  operator ::opwright::Output() const { return product; }
+  operator ::opwright::Input() const { return product; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output product;
+};
+
+/// Multiplies two tensors, value by value.
+///
+/// `x` and `y` have one dtype, and broadcast against each other as NumPy's arrays do. Integers that
+/// overflow wrap around.
+///
+/// Arguments:
+/// * `x`: The left operand.
+///   (any numeric dtype)
+/// * `y`: The right operand.
+///   (any numeric dtype)
+///
+/// Outputs:
+/// * `z`: One value for each position that they broadcast to.
+///   (any numeric dtype; shape `common_shape(x, y)`)
+class Multiply {
+ public:
+  Multiply(const ::opwright::Scope& scope, ::opwright::Input x, ::opwright::Input y) {
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "Mul")
+            .AddInput("x", x, "T")
+            .AddInput("y", y, "T")
+            .AddOutput("T")
+            .Build();
+    this->z = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  operator ::opwright::Output() const { return z; }
+  operator ::opwright::Input() const { return z; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output z;
 };
 
 /// Finds the row that holds the maximum of each segment.
@@ -1524,6 +1774,95 @@ class SparseSegmentSumWithNumSegments {
   ::opwright::Output output;
 };
 
+/// Subtracts one tensor from another, value by value.
+///
+/// `x` and `y` have one dtype, and broadcast against each other as NumPy's arrays do. Integers that
+/// overflow wrap around.
+///
+/// Arguments:
+/// * `x`: The left operand.
+///   (any numeric dtype)
+/// * `y`: The right operand.
+///   (any numeric dtype)
+///
+/// Outputs:
+/// * `z`: One value for each position that they broadcast to.
+///   (any numeric dtype; shape `common_shape(x, y)`)
+class Subtract {
+ public:
+  Subtract(const ::opwright::Scope& scope, ::opwright::Input x, ::opwright::Input y) {
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "Sub")
+            .AddInput("x", x, "T")
+            .AddInput("y", y, "T")
+            .AddOutput("T")
+            .Build();
+    this->z = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  operator ::opwright::Output() const { return z; }
+  operator ::opwright::Input() const { return z; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output z;
+};
+
+/// Adds up a tensor's values along some axes.
+///
+/// An integer sum that overflows wraps around. With no axes, nothing is added.
+///
+/// Arguments:
+/// * `input`: The values.
+///   (any numeric dtype)
+/// * `axis`: The axes. A single one may be given as a scalar.
+///   (int32 or int64; shape `(_)`; at least minus `rank(input)` and below `rank(input)`, with no
+///   axis twice)
+///
+/// Outputs:
+/// * `output`: The sums.
+///   (any numeric dtype; shape `reduced(shape(input), reduction_indices, keep_dims)`)
+class Sum {
+ public:
+  /// What may be left out.
+  struct Attrs {
+    /// Whether those axes stay, with size 1.
+    [[nodiscard]] Attrs KeepDims(bool value) const {
+      Attrs copy = *this;
+      copy.keep_dims_ = value;
+      return copy;
+    }
+
+    bool keep_dims_ = false;
+  };
+
+  Sum(const ::opwright::Scope& scope, ::opwright::Input input, ::opwright::Input axis)
+      : Sum(scope, input, axis, Attrs()) {}
+  Sum(
+      const ::opwright::Scope& scope, ::opwright::Input input, ::opwright::Input axis,
+      const Attrs& attrs) {
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "Sum")
+            .AddInput("input", input, "T")
+            .AddInput("reduction_indices", axis)
+            .SetAttr("keep_dims", attrs.keep_dims_)
+            .AddOutput("T")
+            .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  [[nodiscard]] static Attrs KeepDims(bool value) {
+    return Attrs().KeepDims(value);
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
 /// Gives the maximum of each segment, for ids in any order.
 ///
 /// Each id labels the slice of `data` at the same position: a row if the ids are a vector, or a
@@ -1684,5 +2023,17 @@ class UnsortedSegmentSum {
   ::opwright::Operation operation;
   ::opwright::Output output;
 };
+
+class Multiply;
+/// Another name for Multiply.
+using Mul = Multiply;
+
+class Sum;
+/// Another name for Sum.
+using ReduceSum = Sum;
+
+class Subtract;
+/// Another name for Subtract.
+using Sub = Subtract;
 
 }  // namespace opwright::ops

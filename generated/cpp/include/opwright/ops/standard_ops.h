@@ -2,7 +2,9 @@
 #pragma once
 
 #include "opwright/ops/library.h"
+#include "opwright/ops/array_ops.h"
 #include "opwright/ops/linalg_sparse_ops.h"
 #include "opwright/ops/math_ops.h"
+#include "opwright/ops/nn_ops.h"
 #include "opwright/ops/set_ops.h"
 #include "opwright/ops/sparse_ops.h"

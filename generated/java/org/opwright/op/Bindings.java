@@ -11,15 +11,23 @@ public final class Bindings {
       new OpLibrary(
           "opwright",
           """
+          Add(x, y;) -> z
           CSRSparseMatrixComponents(csr_sparse_matrix:CSRMatrix, index; type:dtype) -> row_ptrs, col_inds, values
           CSRSparseMatrixFromComponents(indptr, indices, values, dense_shape;) -> sparse_matrix:CSRMatrix
           CSRSparseMatrixToDense(sparse_input:CSRMatrix; type:dtype) -> dense_output
           CSRSparseMatrixToSparseTensor(sparse_matrix:CSRMatrix; type:dtype) -> indices, values, dense_shape
+          Cast(x; DstT:dtype, Truncate:bool?) -> y
+          ConcatV2(values[], axis;) -> output
           DenseBincount(input, size, weights; binary_output:bool?) -> output
           DenseToCSRSparseMatrix(dense_input, indices;) -> sparse_output:CSRMatrix
           DenseToDenseSetOperation(set1, set2; set_operation:string, validate_indices:bool?) -> result_indices, result_values, result_shape
           DenseToSparseSetOperation(set1, set2_indices, set2_values, set2_shape; set_operation:string, validate_indices:bool?) -> result_indices, result_values, result_shape
+          Div(x, y;) -> z
           EmbeddingBag(data, indices, offsets, weights?; mode:string, sparse_gradient:bool?) -> output
+          GatherV2(params, indices, axis; batch_dims:int?) -> output
+          MatMul(a, b; transpose_a:bool?, transpose_b:bool?, grad_a:bool?, grad_b:bool?) -> product
+          Mul(x, y;) -> z
+          Reshape(tensor, shape;) -> output
           SegmentArgMax(data, segment_ids, num_segments?;) -> output
           SegmentArgMin(data, segment_ids, num_segments?;) -> output
           SegmentLogSumExp(data, segment_ids, num_segments?;) -> output
@@ -86,6 +94,9 @@ public final class Bindings {
           SparseTensorToCSRSparseMatrix(indices, values, dense_shape;) -> sparse_matrix:CSRMatrix
           SparseToDense(sparse_indices, output_shape, sparse_values, default_value; validate_indices:bool?) -> dense
           SparseToSparseSetOperation(set1_indices, set1_values, set1_shape, set2_indices, set2_values, set2_shape; set_operation:string, validate_indices:bool?) -> result_indices, result_values, result_shape
+          Sub(x, y;) -> z
+          Sum(input, reduction_indices; keep_dims:bool?) -> output
+          TopKV2(input, k; sorted:bool?, index_type:dtype?) -> values, indices
           UnsortedSegmentMax(data, segment_ids, num_segments;) -> output
           UnsortedSegmentMin(data, segment_ids, num_segments;) -> output
           UnsortedSegmentProd(data, segment_ids, num_segments;) -> output

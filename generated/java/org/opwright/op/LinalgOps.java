@@ -2,6 +2,9 @@
 
 package org.opwright.op;
 
+import org.opwright.Operand;
+import org.opwright.op.linalg.MatMul;
+import org.opwright.types.family.TType;
 
 /** The ops of the group {@code linalg}, which are reached through {@link Ops}. */
 public final class LinalgOps {
@@ -32,5 +35,19 @@ public final class LinalgOps {
    */
   public Ops ops() {
     return ops;
+  }
+
+  /**
+   * Multiplies two dense matrices.
+   *
+   * @param <T> any numeric dtype
+   * @param a The left factor. (shape {@code (k, m) if transpose_a else (m, k)})
+   * @param b The right factor. (shape {@code (n, k) if transpose_b else (k, n)})
+   * @param options optional arguments
+   * @return the new op
+   * @see MatMul
+   */
+  public <T extends TType> MatMul<T> matMul(Operand<T> a, Operand<T> b, MatMul.Options... options) {
+    return MatMul.create(scope, a, b, options);
   }
 }

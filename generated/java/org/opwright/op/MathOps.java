@@ -3,7 +3,10 @@
 package org.opwright.op;
 
 import org.opwright.Operand;
+import org.opwright.op.math.Add;
 import org.opwright.op.math.DenseBincount;
+import org.opwright.op.math.Div;
+import org.opwright.op.math.Mul;
 import org.opwright.op.math.SegmentArgMax;
 import org.opwright.op.math.SegmentArgMin;
 import org.opwright.op.math.SegmentLogSumExp;
@@ -18,6 +21,7 @@ import org.opwright.op.math.SegmentReduce;
 import org.opwright.op.math.SegmentSoftmax;
 import org.opwright.op.math.SegmentSum;
 import org.opwright.op.math.SegmentSumV1;
+import org.opwright.op.math.Sub;
 import org.opwright.op.math.UnsortedSegmentMax;
 import org.opwright.op.math.UnsortedSegmentMin;
 import org.opwright.op.math.UnsortedSegmentProd;
@@ -53,6 +57,19 @@ public final class MathOps {
   }
 
   /**
+   * Adds two tensors, value by value.
+   *
+   * @param <T> any numeric dtype or string
+   * @param x The left operand.
+   * @param y The right operand.
+   * @return the new op
+   * @see Add
+   */
+  public <T extends TType> Add<T> add(Operand<T> x, Operand<T> y) {
+    return Add.create(scope, x, y);
+  }
+
+  /**
    * Counts how often each integer occurs in a vector, or in each row of a matrix.
    *
    * @param <U> int32, int64, float32 or float64
@@ -72,6 +89,32 @@ public final class MathOps {
       Operand<U> weights,
       DenseBincount.Options... options) {
     return DenseBincount.create(scope, input, sizeOutput, weights, options);
+  }
+
+  /**
+   * Divides one tensor by another, value by value.
+   *
+   * @param <T> any numeric dtype
+   * @param x The left operand.
+   * @param y The right operand.
+   * @return the new op
+   * @see Div
+   */
+  public <T extends TType> Div<T> div(Operand<T> x, Operand<T> y) {
+    return Div.create(scope, x, y);
+  }
+
+  /**
+   * Multiplies two tensors, value by value.
+   *
+   * @param <T> any numeric dtype
+   * @param x The left operand.
+   * @param y The right operand.
+   * @return the new op
+   * @see Mul
+   */
+  public <T extends TType> Mul<T> mul(Operand<T> x, Operand<T> y) {
+    return Mul.create(scope, x, y);
   }
 
   /**
@@ -310,6 +353,19 @@ public final class MathOps {
   public <T extends TType> SegmentSumV1<T> segmentSumV1(
       Operand<T> data, Operand<? extends TNumber> segmentIds) {
     return SegmentSumV1.create(scope, data, segmentIds);
+  }
+
+  /**
+   * Subtracts one tensor from another, value by value.
+   *
+   * @param <T> any numeric dtype
+   * @param x The left operand.
+   * @param y The right operand.
+   * @return the new op
+   * @see Sub
+   */
+  public <T extends TType> Sub<T> sub(Operand<T> x, Operand<T> y) {
+    return Sub.create(scope, x, y);
   }
 
   /**

@@ -5,8 +5,14 @@ package org.opwright.op;
 import org.opwright.EagerSession;
 import org.opwright.ExecutionEnvironment;
 import org.opwright.Operand;
+import org.opwright.op.core.Concat;
+import org.opwright.op.core.Gather;
+import org.opwright.op.core.ReduceSum;
+import org.opwright.op.core.Reshape;
 import org.opwright.op.core.SetSize;
+import org.opwright.op.core.Sum;
 import org.opwright.types.TInt64;
+import org.opwright.types.family.TNumber;
 import org.opwright.types.family.TType;
 
 /**
@@ -20,11 +26,17 @@ import org.opwright.types.family.TType;
  * }</pre>
  */
 public final class Ops extends Builtins {
+  /** The ops of the group {@code dtypes}. */
+  public final DtypesOps dtypes;
+
   /** The ops of the group {@code linalg}. */
   public final LinalgOps linalg;
 
   /** The ops of the group {@code math}. */
   public final MathOps math;
+
+  /** The ops of the group {@code nn}. */
+  public final NnOps nn;
 
   /** The ops of the group {@code sparse}. */
   public final SparseOps sparse;
@@ -40,8 +52,10 @@ public final class Ops extends Builtins {
   private Ops(Scope scope) {
     super(scope);
     this.scope = scope;
+    this.dtypes = new DtypesOps(this);
     this.linalg = new LinalgOps(this);
     this.math = new MathOps(this);
+    this.nn = new NnOps(this);
     this.sparse = new SparseOps(this);
   }
 
@@ -115,6 +129,74 @@ public final class Ops extends Builtins {
   }
 
   /**
+   * Joins dense tensors along an axis.
+   *
+   * @param <T> any dtype
+   * @param values The tensors, whose other sizes are equal. (shape <code>(*before, _size &#64;
+   *     axis, *after)</code>)
+   * @param axis The axis to join along. A negative one counts from the end. (int32 or int64;
+   *     shape {@code ()})
+   * @return the new op
+   * @see Concat
+   */
+  public <T extends TType> Concat<T> concat(
+      Iterable<Operand<T>> values, Operand<? extends TNumber> axis) {
+    return Concat.create(scope, values, axis);
+  }
+
+  /**
+   * Picks slices of a tensor along one axis.
+   *
+   * @param <T> any dtype
+   * @param params The tensor to pick from. (shape <code>(*before, n &#64; axis, *after)</code>)
+   * @param indices The positions along the axis. (int16, int32 or int64; at least 0 and below
+   *     {@code n})
+   * @param axis The axis to pick along. A negative one counts from the end. (int32 or int64;
+   *     shape {@code ()})
+   * @param options optional arguments
+   * @return the new op
+   * @see Gather
+   */
+  public <T extends TType> Gather<T> gather(
+      Operand<T> params,
+      Operand<? extends TNumber> indices,
+      Operand<? extends TNumber> axis,
+      Gather.Options... options) {
+    return Gather.create(scope, params, indices, axis, options);
+  }
+
+  /**
+   * Adds up a tensor's values along some axes.
+   *
+   * @param <T> any numeric dtype
+   * @param input The values.
+   * @param axis The axes. A single one may be given as a scalar. (int32 or int64; shape
+   *     {@code (_)}; at least minus {@code rank(input)} and below {@code rank(input)}, with no axis
+   *     twice)
+   * @param options optional arguments
+   * @return the new op
+   * @see ReduceSum
+   */
+  public <T extends TType> ReduceSum<T> reduceSum(
+      Operand<T> input, Operand<? extends TNumber> axis, ReduceSum.Options... options) {
+    return ReduceSum.create(scope, input, axis, options);
+  }
+
+  /**
+   * Gives a tensor's values in another shape.
+   *
+   * @param <T> any dtype
+   * @param tensor The values.
+   * @param shape The new sizes. One may be -1, for whatever the others leave. (int32 or int64;
+   *     shape {@code (_)}; at least {@code -1})
+   * @return the new op
+   * @see Reshape
+   */
+  public <T extends TType> Reshape<T> reshape(Operand<T> tensor, Operand<? extends TNumber> shape) {
+    return Reshape.create(scope, tensor, shape);
+  }
+
+  /**
    * Counts the distinct members of each set in a sparse batch.
    *
    * @param setIndices Where each member is stored. (int64; shape {@code (n, ndim)}; at least 0
@@ -133,5 +215,22 @@ public final class Ops extends Builtins {
       Operand<TInt64> setShape,
       SetSize.Options... options) {
     return SetSize.create(scope, setIndices, setValues, setShape, options);
+  }
+
+  /**
+   * Adds up a tensor's values along some axes.
+   *
+   * @param <T> any numeric dtype
+   * @param input The values.
+   * @param axis The axes. A single one may be given as a scalar. (int32 or int64; shape
+   *     {@code (_)}; at least minus {@code rank(input)} and below {@code rank(input)}, with no axis
+   *     twice)
+   * @param options optional arguments
+   * @return the new op
+   * @see Sum
+   */
+  public <T extends TType> Sum<T> sum(
+      Operand<T> input, Operand<? extends TNumber> axis, Sum.Options... options) {
+    return Sum.create(scope, input, axis, options);
   }
 }

@@ -273,6 +273,7 @@ def _sizes(argument: Argument, value: Any, array: Any) -> Any:
 
     sizes = read(value if _is_live(value) else array)
     items = sizes if isinstance(sizes, list) else [sizes]
+    sizes = items if argument.or_scalar else sizes
     if (items is sizes) != declared_rank(argument) or any(isinstance(n, list) for n in items):
         raise ValueError(
             f"{argument.name} has shape {np.shape(sizes)}, but must be {argument.shape}"

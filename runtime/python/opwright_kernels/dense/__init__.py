@@ -1,0 +1,1 @@
+"""The dense ops that let a graph score and rank what the others give."""
