@@ -72,14 +72,18 @@ def test_a_variance_survives_a_large_mean(backend, dtype, offset):
 def test_integers_keep_every_digit(backend):
     data = np.array([2**62 + 1, 2**62 + 3])
     for mode, want in (("mean", 2**62 + 2), ("max", 2**62 + 3)):
-        got = call(backend, "SegmentReduce", data, [1, 1], fill_value=2**63 - 1, mode=mode)
+        keywords = {"fill_value": 2**63 - 1, "mode": mode, "dtype": np.int64}
+        got = call(backend, "SegmentReduce", data, [1, 1], **keywords)
         assert got.tolist() == [2**63 - 1, want]
 
 
 @pytest.mark.parametrize(
     ("keywords", "message"),
     [
-        ({"mode": "var"}, "needs data of a float dtype"),
+        ({"mode": "var", "dtype": np.int64}, "cannot hold the var of int64 data"),
+        ({"mode": "max", "fill_value": np.nan}, "fill_value is nan, which .* int64, cannot hold"),
+        ({"mode": "max", "fill_value": 0.5}, "fill_value is 0.5"),
+        ({"mode": "sum", "fill_value": 300, "dtype": np.int8}, "fill_value is 300"),
         ({"mode": "sum", "num_segments": 1}, r"segment_ids\[1\] is 1"),
         ({"mode": "sum", "axis": 1}, "axis"),
         ({"mode": "sum", "ddof": -1}, "ddof"),

@@ -42,7 +42,7 @@ ops:
     attrs:
       mode:
         type: string
-        one_of: [sum, mean, min, max, prod, var, std]
+        one_of: [sum, mean, min, max, prod, var, std, count, first, last, median, any, all]
         doc: How to reduce a segment.
       axis:
         type: int
@@ -57,9 +57,14 @@ ops:
         default: 0
         values: [ddof >= 0]
         doc: What `var` and `std` take off the number of values; 1 for a sample's variance.
+      dtype: {type: dtype, one_of: [bool, numeric], optional: true}
     outputs:
       output:
-        type: T
+        # An accepted break: the release gave `T`, in which sums wrapped and means were cut.
+        type: >-
+          dtype if given(dtype) else int64 if mode == 'count' else bool if mode in ('any', 'all')
+          else sum_of(T) if mode in ('sum', 'prod') else real_of(float_of(T)) if mode in ('var', 'std')
+          else float_of(T) if mode in ('mean', 'median') else T
         shape: (*before, num_segments, *after) if given(num_segments) else (*before, segments, *after)
         doc: One slice per segment.
     gradient: opwright_runtime._composites.gradients.segment:of_reduce

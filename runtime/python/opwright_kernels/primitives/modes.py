@@ -38,18 +38,40 @@ class Fold(enum.Enum):
         return {Fold.ADD: 0, Fold.MULTIPLY: 1, Fold.LOGADDEXP: -math.inf}[self]
 
 
+class Term(enum.Enum):
+    """What a value puts into a fold. All but the first are for `aggregate` alone."""
+
+    VALUE = enum.auto()
+    ONE = enum.auto()
+    TRUTH = enum.auto()
+    POSITION = enum.auto()  # and the result is the value at the position that is left
+
+
 @dataclass(frozen=True)
 class Mode:
     """A fold, and what is done before and after it."""
 
     fold: Fold
+    term: Term = Term.VALUE
     # Whether the total is divided by the number of values, or by the sum of their weights.
     divides: bool = False
     # Whether a square root is taken: of a spread, or else of a divisor of squared weights.
     takes_root: bool = False
-    # Whether it folds squared deviations from the mean. That takes several passes, so the
-    # primitives have no such mode.
+    # Whether it folds squared deviations from the mean. Only `aggregate` does that.
     is_spread: bool = False
+    # Whether the result is the position of the value that is selected. Likewise.
+    locates: bool = False
+
+    @property
+    def of_nothing(self) -> float | None:
+        """The result for no values, unless it is undefined."""
+        if self.locates:
+            return -1
+        if self.term is Term.TRUTH:
+            return self.fold is Fold.MINIMUM
+        if self.divides or self.fold.selects:
+            return None
+        return self.fold.finite_identity(np.dtype(np.float64))  # type: ignore[no-any-return]
 
     def divisor(self, xp: Any, total_weight: Any) -> Any:
         """What a mean divides by, given the number of values or the sum of their `weight_terms`."""
@@ -69,4 +91,11 @@ MODES = {
     "var": Mode(Fold.ADD, divides=True, is_spread=True),
     "std": Mode(Fold.ADD, divides=True, takes_root=True, is_spread=True),
     "log_sum_exp": Mode(Fold.LOGADDEXP),
+    "count": Mode(Fold.ADD, Term.ONE),
+    "any": Mode(Fold.MAXIMUM, Term.TRUTH),
+    "all": Mode(Fold.MINIMUM, Term.TRUTH),
+    "first": Mode(Fold.MINIMUM, Term.POSITION),
+    "last": Mode(Fold.MAXIMUM, Term.POSITION),
+    "arg_max": Mode(Fold.MAXIMUM, locates=True),
+    "arg_min": Mode(Fold.MINIMUM, locates=True),
 }

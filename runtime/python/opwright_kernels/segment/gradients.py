@@ -1,6 +1,4 @@
-"""The gradients of the segment reductions and of the segment softmax."""
-
-from collections.abc import Set
+"""The gradients of the segment reductions that have TensorFlow's names."""
 
 from array_api_compat import array_namespace
 
@@ -17,21 +15,15 @@ from opwright_kernels.gradient_rows import (
     divided,
     flat,
     is_complex,
-    is_traced,
     max_by,
-    move_axis,
     ops,
     padded,
     per_row,
     precise,
-    ranks,
-    root,
     share_among_ties,
     sum_by,
     take,
-    through_softmax,
 )
-from opwright_kernels.primitives.modes import MODES, Fold
 
 _LOG_RANGE = 700  # A product whose logarithm is beyond this is near the end of float64's range.
 
@@ -67,7 +59,7 @@ def of_mean(grad: Tensor, *, segment_ids: Tensor) -> Gradients:
 
 def of_prod(grad: Tensor, *, data: Tensor, segment_ids: Tensor) -> Gradients:
     slices = _Slices(segment_ids, grad)
-    return slices.gradients(_times_the_others(slices.grad, slices.rows(data), slices.ids))
+    return slices.gradients(times_the_others(slices.grad, slices.rows(data), slices.ids))
 
 
 def of_max(grad: Tensor, *, data: Tensor, segment_ids: Tensor, output: Tensor) -> Gradients:
@@ -79,7 +71,7 @@ def of_max(grad: Tensor, *, data: Tensor, segment_ids: Tensor, output: Tensor) -
 of_min = of_max
 
 
-def _times_the_others(grad: Tensor, rows: Tensor, ids: Tensor) -> Tensor:
+def times_the_others(grad: Tensor, rows: Tensor, ids: Tensor) -> Tensor:
     """Multiply each row's gradient by the rest of its segment.
 
     A zero, an infinity or a NaN cannot be divided out of a product, so those are counted apart.
@@ -133,78 +125,3 @@ def _product_of_others(factors: Tensor, ids: Tensor, count: int) -> Tensor:
     has_pivot = xp.abs(totals) > _LOG_RANGE
     whole = product(rest)
     return xp.where(has_pivot, whole * (pivots / rest), whole / rest)
-
-
-def of_reduce(
-    grad: Tensor,
-    *,
-    data: Tensor,
-    segment_ids: Tensor,
-    mode: str,
-    axis: int,
-    skip_nan: bool,
-    ddof: int,
-    wanted: Set[str],
-) -> Gradients:
-    xp, how = array_namespace(grad), MODES[mode]
-    grad, rows, ids = move_axis(grad, axis, 0), move_axis(data, axis, 0), as_ids(segment_ids)
-    count = grad.shape[0]
-    is_number = ~xp.isnan(rows) if skip_nan else None
-
-    def numbers(values: Tensor, otherwise: float = 0) -> Tensor:
-        return values if is_number is None else xp.where(is_number, values, otherwise)
-
-    counts = count_true(is_number, ids, count) if skip_nan else per_row(count_by(ids, count), grad)
-    if how.is_spread:
-        rows = precise(rows)
-        # From one of the segment's own values, equal ones deviate by exactly nothing.
-        origins = max_by(numbers(xp.real(rows) if is_complex(rows) else rows, -xp.inf), ids, count)
-        if is_complex(rows):
-            origins = origins + 1j * max_by(numbers(xp.imag(rows), -xp.inf), ids, count)
-        shifted = numbers(numbers(rows) / 2 - take(origins, ids) / 2)
-        halves = numbers(shifted - take(divided(sum_by(shifted, ids, count), counts), ids))
-        freedom = xp.where(counts > ddof, counts - ddof, 0)
-        result = _through_spread(grad, halves, ids, freedom, how.takes_root)
-    elif how.fold is Fold.MULTIPLY:
-        result = _times_the_others(grad, numbers(rows, 1), ids)
-    elif how.fold.selects:
-        extremes = ops.SegmentReduce(
-            data=constant(rows), segment_ids=ids, num_segments=count, mode=mode, skip_nan=skip_nan
-        )
-        result = share_among_ties(grad, rows, ids, extremes, skip_nan)
-    else:
-        result = take(cast(divided(grad, counts), grad.dtype) if how.divides else grad, ids)
-    gradients = {"data": move_axis(numbers(result), 0, axis)}
-    if "fill_value" in wanted:
-        gradients["fill_value"] = xp.sum(xp.where(counts == 0, precise(grad), 0))
-    return gradients
-
-
-def _through_spread(
-    grad: Tensor, halves: Tensor, ids: Tensor, freedom: Tensor, takes_root: bool
-) -> Tensor:
-    """`halves` holds half of each deviation, which cannot overflow.
-
-    Where the spread is zero or undefined, so that it has no slope, the gradient is zero.
-    """
-    xp, count = array_namespace(grad), grad.shape[0]
-    if not takes_root:
-        return halves * take(divided(grad, freedom), ids) * 4
-    # The slope does not depend on the scale, so the squares need neither overflow nor underflow.
-    scaled = divided(halves, take(max_by(xp.abs(halves), ids, count), ids))
-    squares = xp.real(scaled * conj(scaled)) if is_complex(scaled) else scaled * scaled
-    return scaled * take(divided(grad, root(sum_by(squares, ids, count) * freedom)), ids)
-
-
-def of_softmax(grad: Tensor, *, output: Tensor, segment_ids: Tensor) -> Gradients:
-    xp, ids, count = array_namespace(grad), as_ids(segment_ids), segment_ids.shape[0]
-    if not is_traced(ids) and count and not is_traced(largest := xp.max(ids)) and largest < count:
-        count = int(largest) + 1
-    else:
-        ids = ranks(ids)
-    return {"data": through_softmax(grad, output, ids, count)}
-
-
-def of_log_sum_exp(grad: Tensor, *, data: Tensor, segment_ids: Tensor) -> Gradients:
-    weights = ops.SegmentSoftmax(data=precise(data), segment_ids=segment_ids)
-    return {"data": weights * take(grad, segment_ids)}

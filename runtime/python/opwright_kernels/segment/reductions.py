@@ -1,17 +1,15 @@
 """The kernels of the segment reductions and bags, written once over a backend's primitives."""
 
-from typing import Any
-
 import numpy as np
 
 from opwright_kernels.primitives.modes import MODES, Fold
 from opwright_kernels.primitives.numpy.accumulators import (
-    accumulator_dtype,
     compute_dtype,
 )
-from opwright_kernels.primitives.numpy.segments import blank_rows, per_row
+from opwright_kernels.primitives.numpy.aggregates import integer_mean
+from opwright_kernels.primitives.numpy.segments import per_row
 from opwright_kernels.primitives.protocol import Primitives
-from opwright_runtime import Array, array_module
+from opwright_runtime import Array
 
 
 class Reducer:
@@ -95,33 +93,3 @@ def embedding_bag(
 
 def _count_from_last(sorted_ids: Array) -> int:
     return int(sorted_ids[-1]) + 1 if len(sorted_ids) else 0
-
-
-def integer_mean(using: Primitives, data: Array, ids: Array, num_segments: int) -> Array:
-    """Return each segment's exact mean, rounded towards zero; 0 where it is empty."""
-    xp = array_module(data)
-    result = blank_rows(data, num_segments, 0, data.dtype)
-    if not (result.size and len(ids)):
-        return result
-    if num_segments > 2 * len(ids):
-        present, ids = xp.unique(ids, return_inverse=True)
-        result[present] = integer_mean(using, data, ids, len(present))
-        return result
-
-    def sum_of(rows: Array) -> Any:
-        return using.reduce_by_id(rows, ids, num_segments, dtype=accumulator_dtype(rows.dtype))
-
-    counts = per_row(xp.maximum(using.count_ids(ids, num_segments), 1), data)
-    counts = counts.astype(accumulator_dtype(data.dtype))
-    if data.itemsize < 8:
-        quotients, remainders = xp.divmod(sum_of(data), counts)
-    else:
-        # The sum may need 96 bits, so this is a long division with two digits of 32 bits.
-        high = sum_of(data >> 32)
-        low = (sum_of(data) - (high << 32)).view(np.uint64)
-        upper, carried = xp.divmod(high + (low >> 32).view(high.dtype), counts)
-        rest = (carried.view(np.uint64) << 32) | (low & 0xFFFFFFFF)
-        lower, remainders = xp.divmod(rest, counts.view(np.uint64))
-        quotients = (upper << 32) + lower.view(upper.dtype)
-    result[...] = quotients + ((quotients < 0) & (remainders != 0))
-    return result

@@ -5,7 +5,16 @@ import cupy
 from opwright_kernels.primitives.cupy import csr as own_csr
 from opwright_kernels.primitives.cupy import segments as own_segments
 from opwright_kernels.primitives.cupy.checks import CHECKS
-from opwright_kernels.primitives.numpy import csr, entries, grouping, keys, segments, sets
+from opwright_kernels.primitives.numpy import (
+    aggregates,
+    csr,
+    entries,
+    grouping,
+    keys,
+    orders,
+    segments,
+    sets,
+)
 from opwright_kernels.primitives.protocol import Primitives
 from opwright_runtime import CSRMatrix
 
@@ -59,6 +68,9 @@ class _OnDevice:
     for_row_blocks = staticmethod(own_segments.for_row_blocks)
 
     # These are made of other primitives, which they take as `self`.
+    aggregate = aggregates.aggregate
+    accumulate = orders.accumulate
+    order_statistics = orders.order_statistics
     column_sums = csr.column_sums
 
     def product(self, a: CSRMatrix, b: CSRMatrix) -> CSRMatrix:

@@ -16,6 +16,7 @@ from opwright_kernels.primitives.numba import (
     sparse_product,
 )
 from opwright_kernels.primitives.numba.checks import CHECKS
+from opwright_kernels.primitives.numpy import aggregates, orders
 from opwright_kernels.primitives.protocol import Primitives
 
 
@@ -28,6 +29,10 @@ class _Compiled:
     reduce_sorted = staticmethod(segments.reduce_sorted)
     softmax_segments = staticmethod(segments.softmax_segments)
     first_matches = staticmethod(segments.first_matches)
+
+    aggregate = aggregates.aggregate
+    accumulate = orders.accumulate
+    order_statistics = orders.order_statistics
 
     count_ids = staticmethod(grouping.count_ids)
     offsets_from_ids = staticmethod(grouping.offsets_from_ids)

@@ -2,7 +2,16 @@
 
 import numpy as np
 
-from opwright_kernels.primitives.numpy import csr, entries, grouping, keys, segments, sets
+from opwright_kernels.primitives.numpy import (
+    aggregates,
+    csr,
+    entries,
+    grouping,
+    keys,
+    orders,
+    segments,
+    sets,
+)
 from opwright_kernels.primitives.protocol import Primitives
 from opwright_runtime import ValueChecks
 
@@ -53,6 +62,9 @@ class _Reference:
     for_row_blocks = staticmethod(segments.for_row_blocks)
 
     # These are made of other primitives, which they take as `self`.
+    aggregate = aggregates.aggregate
+    accumulate = orders.accumulate
+    order_statistics = orders.order_statistics
     column_sums = csr.column_sums
     product = csr.product
 
