@@ -247,6 +247,17 @@ EXAMPLES: dict[str, list[list[dict[str, object]]]] = {
             },
         ],
     ],
+    "SegmentArgMaxByOffsets": [
+        [
+            {
+                "op": "SegmentArgMaxByOffsets",
+                "arguments": {
+                    "data": {"dtype": "int64", "shape": (4,), "data": [4, 7, 9, 7]},
+                    "offsets": {"dtype": "int64", "shape": (4,), "data": [0, 2, 2, 4]},
+                },
+            },
+        ],
+    ],
     "SegmentArgMin": [
         [
             {
@@ -258,6 +269,62 @@ EXAMPLES: dict[str, list[list[dict[str, object]]]] = {
             },
         ],
     ],
+    "SegmentArgMinByOffsets": [
+        [
+            {
+                "op": "SegmentArgMinByOffsets",
+                "arguments": {
+                    "data": {"dtype": "int64", "shape": (4,), "data": [4, 7, 9, 7]},
+                    "offsets": {"dtype": "int64", "shape": (4,), "data": [0, 2, 2, 4]},
+                },
+            },
+        ],
+    ],
+    "SegmentCumulative": [
+        [
+            {
+                "op": "SegmentCumulative",
+                "arguments": {
+                    "data": {"dtype": "float64", "shape": (5,), "data": [1.0, 10.0, 2.0, 20.0, 3.0]},
+                    "segment_ids": {"dtype": "int64", "shape": (5,), "data": [0, 1, 0, 1, 0]},
+                },
+            },
+        ],
+    ],
+    "SegmentCumulativeByOffsets": [
+        [
+            {
+                "op": "SegmentCumulativeByOffsets",
+                "arguments": {
+                    "data": {"dtype": "float64", "shape": (5,), "data": [1.0, 7.0, 2.0, 3.0, 5.0]},
+                    "offsets": {"dtype": "int64", "shape": (3,), "data": [0, 3, 5]},
+                    "mode": "max",
+                },
+            },
+        ],
+    ],
+    "SegmentLogSoftmax": [
+        [
+            {
+                "op": "SegmentLogSoftmax",
+                "arguments": {
+                    "data": {"dtype": "float64", "shape": (4,), "data": [1000.0, 1.0, 0.0, 1.0]},
+                    "segment_ids": {"dtype": "int64", "shape": (4,), "data": [0, 1, 0, 1]},
+                },
+            },
+        ],
+    ],
+    "SegmentLogSoftmaxByOffsets": [
+        [
+            {
+                "op": "SegmentLogSoftmaxByOffsets",
+                "arguments": {
+                    "data": {"dtype": "float64", "shape": (3,), "data": [3.0, 3.0, 8.0]},
+                    "offsets": {"dtype": "int64", "shape": (3,), "data": [0, 2, 3]},
+                },
+            },
+        ],
+    ],
     "SegmentLogSumExp": [
         [
             {
@@ -265,6 +332,17 @@ EXAMPLES: dict[str, list[list[dict[str, object]]]] = {
                 "arguments": {
                     "data": {"dtype": "float64", "shape": (3,), "data": [1000.0, 5.0, 1000.0]},
                     "segment_ids": {"dtype": "int64", "shape": (3,), "data": [0, 2, 0]},
+                },
+            },
+        ],
+    ],
+    "SegmentLogSumExpByOffsets": [
+        [
+            {
+                "op": "SegmentLogSumExpByOffsets",
+                "arguments": {
+                    "data": {"dtype": "float64", "shape": (3,), "data": [1000.0, 1000.0, 5.0]},
+                    "offsets": {"dtype": "int64", "shape": (3,), "data": [0, 2, 3]},
                 },
             },
         ],
@@ -349,6 +427,40 @@ EXAMPLES: dict[str, list[list[dict[str, object]]]] = {
             },
         ],
     ],
+    "SegmentQuantile": [
+        [
+            {
+                "op": "SegmentQuantile",
+                "arguments": {
+                    "data": {"dtype": "float64", "shape": (4,), "data": [8.0, 1.0, 5.0, 2.0]},
+                    "segment_ids": {"dtype": "int64", "shape": (4,), "data": [0, 0, 1, 0]},
+                    "q": [0.25],
+                },
+            },
+        ],
+        [
+            {
+                "op": "SegmentQuantile",
+                "arguments": {
+                    "data": {"dtype": "float64", "shape": (4,), "data": [8.0, 1.0, 5.0, 2.0]},
+                    "segment_ids": {"dtype": "int64", "shape": (4,), "data": [0, 0, 1, 0]},
+                    "q": [0.5, 1.0],
+                },
+            },
+        ],
+    ],
+    "SegmentQuantileByOffsets": [
+        [
+            {
+                "op": "SegmentQuantileByOffsets",
+                "arguments": {
+                    "data": {"dtype": "float64", "shape": (4,), "data": [8.0, 1.0, 2.0, 5.0]},
+                    "offsets": {"dtype": "int64", "shape": (3,), "data": [0, 3, 4]},
+                    "q": [0.25],
+                },
+            },
+        ],
+    ],
     "SegmentReduce": [
         [
             {
@@ -384,6 +496,49 @@ EXAMPLES: dict[str, list[list[dict[str, object]]]] = {
                 },
             },
         ],
+        [
+            {
+                "op": "SegmentReduce",
+                "arguments": {
+                    "data": {"dtype": "int64", "shape": (3,), "data": [1, 2, 50]},
+                    "segment_ids": {"dtype": "int64", "shape": (3,), "data": [0, 0, -1]},
+                    "mode": "mean",
+                },
+            },
+        ],
+        [
+            {
+                "op": "SegmentReduce",
+                "arguments": {
+                    "data": {"dtype": "float64", "shape": (2, 2), "data": [1.0, 2.0, 3.0, 4.0]},
+                    "segment_ids": {"dtype": "int64", "shape": (2, 2), "data": [0, 0, 0, 1]},
+                    "mode": "sum",
+                },
+            },
+        ],
+        [
+            {
+                "op": "SegmentReduce",
+                "arguments": {
+                    "data": {"dtype": "float64", "shape": (2, 2), "data": [1.0, 2.0, 3.0, 4.0]},
+                    "segment_ids": {"dtype": "int64", "shape": (2, 2), "data": [0, 0, 0, 1]},
+                    "mode": "sum",
+                    "along_axis": True,
+                },
+            },
+        ],
+    ],
+    "SegmentReduceByOffsets": [
+        [
+            {
+                "op": "SegmentReduceByOffsets",
+                "arguments": {
+                    "data": {"dtype": "float64", "shape": (4,), "data": [1.0, 2.0, 6.0, 5.0]},
+                    "offsets": {"dtype": "int64", "shape": (4,), "data": [0, 3, 3, 4]},
+                    "mode": "mean",
+                },
+            },
+        ],
     ],
     "SegmentSoftmax": [
         [
@@ -392,6 +547,17 @@ EXAMPLES: dict[str, list[list[dict[str, object]]]] = {
                 "arguments": {
                     "data": {"dtype": "float64", "shape": (4,), "data": [1000.0, 1.0, 1000.0, 2.0]},
                     "segment_ids": {"dtype": "int64", "shape": (4,), "data": [0, 1, 0, 1]},
+                },
+            },
+        ],
+    ],
+    "SegmentSoftmaxByOffsets": [
+        [
+            {
+                "op": "SegmentSoftmaxByOffsets",
+                "arguments": {
+                    "data": {"dtype": "float64", "shape": (3,), "data": [3.0, 3.0, 8.0]},
+                    "offsets": {"dtype": "int64", "shape": (3,), "data": [0, 2, 3]},
                 },
             },
         ],

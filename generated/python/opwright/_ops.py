@@ -439,72 +439,230 @@ SegmentArgMax: Op[NDArray[np.int64]] = Op(
     "SegmentArgMax",
     package="opwright",
     inputs=[
-        Argument("data", "T", shape="(n, *rest)"),
+        Argument(
+            "data",
+            "T",
+            shape="(*before, n @ axis, *after) if along_axis else (*before, n @ axis, *more, *after)",
+        ),
         Argument(
             "segment_ids",
             "Tindices",
-            shape="(n)",
-            values=["nonnegative", "below(num_segments)"],
+            shape="(*before, n @ axis, *after) if along_axis else (n, *more)",
+            values=["below(num_segments)"],
         ),
         Argument("num_segments", "Tnumsegments", optional=True, shape="()", values=["nonnegative"]),
     ],
     attrs=[
-        Attr("T", "dtype", one_of=["numeric"]),
+        Attr("T", "dtype", one_of=["numeric", "bool"]),
         Attr("Tindices", "dtype", one_of=["int32", "int64"]),
         Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
+        Attr("axis", "int", default=0),
+        Attr("skip_nan", "bool", default=False),
+        Attr("along_axis", "bool", default=False),
     ],
     outputs=[
         Argument(
             "output",
             "int64",
-            shape="(num_segments, *rest) if given(num_segments) else (segments, *rest)",
+            shape="(*before, num_segments, *after) if given(num_segments) else (*before, segments, *after)",
         ),
     ],
-    kernels=on_backends("opwright_kernels.segment.statistics:arg_max", _NUMPY, _NUMBA, _CUPY),
+    kernels=on_backends(
+        "opwright_kernels.segment.statistics:arg_max.by_ids",
+        _NUMPY,
+        _NUMBA,
+        _CUPY,
+    ),
     pure=True,
-    independent=["rest"],
+    independent=["before", "after"],
+)
+
+SegmentArgMaxByOffsets: Op[NDArray[np.int64]] = Op(
+    "SegmentArgMaxByOffsets",
+    package="opwright",
+    inputs=[
+        Argument("data", "T", shape="(*before, n @ axis, *after)"),
+        Argument("offsets", "Toffsets", shape="(bounds)", values=["offsets(n)"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["numeric", "bool"]),
+        Attr("Toffsets", "dtype", one_of=["int32", "int64"]),
+        Attr("axis", "int", default=0),
+        Attr("skip_nan", "bool", default=False),
+    ],
+    outputs=[Argument("output", "int64", shape="(*before, bounds - 1, *after)")],
+    kernels=on_backends(
+        "opwright_kernels.segment.statistics:arg_max.by_offsets",
+        _NUMPY,
+        _NUMBA,
+        _CUPY,
+    ),
+    pure=True,
+    independent=["before", "after"],
 )
 
 SegmentArgMin: Op[NDArray[np.int64]] = Op(
     "SegmentArgMin",
     package="opwright",
     inputs=[
-        Argument("data", "T", shape="(n, *rest)"),
+        Argument(
+            "data",
+            "T",
+            shape="(*before, n @ axis, *after) if along_axis else (*before, n @ axis, *more, *after)",
+        ),
         Argument(
             "segment_ids",
             "Tindices",
-            shape="(n)",
-            values=["nonnegative", "below(num_segments)"],
+            shape="(*before, n @ axis, *after) if along_axis else (n, *more)",
+            values=["below(num_segments)"],
         ),
         Argument("num_segments", "Tnumsegments", optional=True, shape="()", values=["nonnegative"]),
     ],
     attrs=[
-        Attr("T", "dtype", one_of=["numeric"]),
+        Attr("T", "dtype", one_of=["numeric", "bool"]),
         Attr("Tindices", "dtype", one_of=["int32", "int64"]),
         Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
+        Attr("axis", "int", default=0),
+        Attr("skip_nan", "bool", default=False),
+        Attr("along_axis", "bool", default=False),
     ],
     outputs=[
         Argument(
             "output",
             "int64",
-            shape="(num_segments, *rest) if given(num_segments) else (segments, *rest)",
+            shape="(*before, num_segments, *after) if given(num_segments) else (*before, segments, *after)",
         ),
     ],
-    kernels=on_backends("opwright_kernels.segment.statistics:arg_min", _NUMPY, _NUMBA, _CUPY),
+    kernels=on_backends(
+        "opwright_kernels.segment.statistics:arg_min.by_ids",
+        _NUMPY,
+        _NUMBA,
+        _CUPY,
+    ),
     pure=True,
-    independent=["rest"],
+    independent=["before", "after"],
 )
 
-SegmentLogSumExp: Op[NDArray[Any]] = Op(
-    "SegmentLogSumExp",
+SegmentArgMinByOffsets: Op[NDArray[np.int64]] = Op(
+    "SegmentArgMinByOffsets",
     package="opwright",
     inputs=[
-        Argument("data", "T", shape="(n, *rest)"),
+        Argument("data", "T", shape="(*before, n @ axis, *after)"),
+        Argument("offsets", "Toffsets", shape="(bounds)", values=["offsets(n)"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["numeric", "bool"]),
+        Attr("Toffsets", "dtype", one_of=["int32", "int64"]),
+        Attr("axis", "int", default=0),
+        Attr("skip_nan", "bool", default=False),
+    ],
+    outputs=[Argument("output", "int64", shape="(*before, bounds - 1, *after)")],
+    kernels=on_backends(
+        "opwright_kernels.segment.statistics:arg_min.by_offsets",
+        _NUMPY,
+        _NUMBA,
+        _CUPY,
+    ),
+    pure=True,
+    independent=["before", "after"],
+)
+
+SegmentCumulative: Op[NDArray[Any]] = Op(
+    "SegmentCumulative",
+    package="opwright",
+    inputs=[
+        Argument(
+            "data",
+            "T",
+            shape="(*before, n @ axis, *after) if along_axis else (*before, n @ axis, *more, *after)",
+        ),
         Argument(
             "segment_ids",
             "Tindices",
-            shape="(n)",
-            values=["nonnegative", "below(num_segments)"],
+            shape="(*before, n @ axis, *after) if along_axis else (n, *more)",
+            values=["below(num_segments)"],
+        ),
+        Argument("num_segments", "Tnumsegments", optional=True, shape="()", values=["nonnegative"]),
+        Argument("fill_value", "Tfill", optional=True, shape="()"),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["numeric", "bool"]),
+        Attr("Tindices", "dtype", one_of=["int32", "int64"]),
+        Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
+        Attr("Tfill", "dtype", one_of=["numeric", "bool"]),
+        Attr("mode", "string", default="sum", one_of=["sum", "prod", "min", "max"]),
+        Attr("axis", "int", default=0),
+        Attr("skip_nan", "bool", default=False),
+        Attr("dtype", "dtype", optional=True, one_of=["numeric", "bool"]),
+        Attr("along_axis", "bool", default=False),
+    ],
+    outputs=[
+        Argument(
+            "output",
+            "dtype if given(dtype) else sum_of(T) if mode in ('sum', 'prod') else T",
+            shape="(*before, n, *after) if along_axis else (*before, n, *more, *after)",
+        ),
+    ],
+    kernels=on_backends(
+        "opwright_kernels.segment.statistics:cumulative.by_ids",
+        _NUMPY,
+        _NUMBA,
+        _CUPY,
+    ),
+    gradient="opwright_kernels.segment.group_gradients:of_cumulative",
+    pure=True,
+    independent=["before", "after"],
+)
+
+SegmentCumulativeByOffsets: Op[NDArray[Any]] = Op(
+    "SegmentCumulativeByOffsets",
+    package="opwright",
+    inputs=[
+        Argument("data", "T", shape="(*before, n @ axis, *after)"),
+        Argument("offsets", "Toffsets", shape="(bounds)", values=["offsets(n)"]),
+        Argument("fill_value", "Tfill", optional=True, shape="()"),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["numeric", "bool"]),
+        Attr("Toffsets", "dtype", one_of=["int32", "int64"]),
+        Attr("Tfill", "dtype", one_of=["numeric", "bool"]),
+        Attr("mode", "string", default="sum", one_of=["sum", "prod", "min", "max"]),
+        Attr("axis", "int", default=0),
+        Attr("skip_nan", "bool", default=False),
+        Attr("dtype", "dtype", optional=True, one_of=["numeric", "bool"]),
+    ],
+    outputs=[
+        Argument(
+            "output",
+            "dtype if given(dtype) else sum_of(T) if mode in ('sum', 'prod') else T",
+            shape="(*before, n, *after)",
+        ),
+    ],
+    kernels=on_backends(
+        "opwright_kernels.segment.statistics:cumulative.by_offsets",
+        _NUMPY,
+        _NUMBA,
+        _CUPY,
+    ),
+    gradient="opwright_kernels.segment.group_gradients:of_cumulative",
+    pure=True,
+    independent=["before", "after"],
+)
+
+SegmentLogSoftmax: Op[NDArray[Any]] = Op(
+    "SegmentLogSoftmax",
+    package="opwright",
+    inputs=[
+        Argument(
+            "data",
+            "T",
+            shape="(*before, n @ axis, *after) if along_axis else (*before, n @ axis, *more, *after)",
+        ),
+        Argument(
+            "segment_ids",
+            "Tindices",
+            shape="(*before, n @ axis, *after) if along_axis else (n, *more)",
+            values=["below(num_segments)"],
         ),
         Argument("num_segments", "Tnumsegments", optional=True, shape="()", values=["nonnegative"]),
     ],
@@ -512,18 +670,119 @@ SegmentLogSumExp: Op[NDArray[Any]] = Op(
         Attr("T", "dtype", one_of=["float"]),
         Attr("Tindices", "dtype", one_of=["int32", "int64"]),
         Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
+        Attr("axis", "int", default=0),
+        Attr("skip_nan", "bool", default=False),
+        Attr("along_axis", "bool", default=False),
     ],
     outputs=[
         Argument(
             "output",
             "T",
-            shape="(num_segments, *rest) if given(num_segments) else (segments, *rest)",
+            shape="(*before, n, *after) if along_axis else (*before, n, *more, *after)",
         ),
     ],
-    kernels=on_backends("opwright_kernels.segment.statistics:log_sum_exp", _NUMPY, _NUMBA, _CUPY),
-    gradient="opwright_kernels.segment.gradients:of_log_sum_exp",
-    combine=Combine("n", "opwright_kernels.segment.partials:log_sum_exp", keep=["rest"]),
+    kernels=on_backends(
+        "opwright_kernels.segment.exponentials:log_softmax.by_ids",
+        _NUMPY,
+        _NUMBA,
+        _CUPY,
+    ),
+    gradient="opwright_kernels.segment.group_gradients:of_log_softmax",
     pure=True,
+    independent=["before", "after"],
+)
+
+SegmentLogSoftmaxByOffsets: Op[NDArray[Any]] = Op(
+    "SegmentLogSoftmaxByOffsets",
+    package="opwright",
+    inputs=[
+        Argument("data", "T", shape="(*before, n @ axis, *after)"),
+        Argument("offsets", "Toffsets", shape="(bounds)", values=["offsets(n)"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["float"]),
+        Attr("Toffsets", "dtype", one_of=["int32", "int64"]),
+        Attr("axis", "int", default=0),
+        Attr("skip_nan", "bool", default=False),
+    ],
+    outputs=[Argument("output", "T", shape="(*before, n, *after)")],
+    kernels=on_backends(
+        "opwright_kernels.segment.exponentials:log_softmax.by_offsets",
+        _NUMPY,
+        _NUMBA,
+        _CUPY,
+    ),
+    gradient="opwright_kernels.segment.group_gradients:of_log_softmax",
+    pure=True,
+    independent=["before", "after"],
+)
+
+SegmentLogSumExp: Op[NDArray[Any]] = Op(
+    "SegmentLogSumExp",
+    package="opwright",
+    inputs=[
+        Argument(
+            "data",
+            "T",
+            shape="(*before, n @ axis, *after) if along_axis else (*before, n @ axis, *more, *after)",
+        ),
+        Argument(
+            "segment_ids",
+            "Tindices",
+            shape="(*before, n @ axis, *after) if along_axis else (n, *more)",
+            values=["below(num_segments)"],
+        ),
+        Argument("num_segments", "Tnumsegments", optional=True, shape="()", values=["nonnegative"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["float"]),
+        Attr("Tindices", "dtype", one_of=["int32", "int64"]),
+        Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
+        Attr("axis", "int", default=0),
+        Attr("skip_nan", "bool", default=False),
+        Attr("along_axis", "bool", default=False),
+    ],
+    outputs=[
+        Argument(
+            "output",
+            "T",
+            shape="(*before, num_segments, *after) if given(num_segments) else (*before, segments, *after)",
+        ),
+    ],
+    kernels=on_backends(
+        "opwright_kernels.segment.exponentials:log_sum_exp.by_ids",
+        _NUMPY,
+        _NUMBA,
+        _CUPY,
+    ),
+    gradient="opwright_kernels.segment.group_gradients:of_log_sum_exp",
+    combine=Combine("n", "opwright_kernels.segment.partials:log_sum_exp", keep=["before", "after"]),
+    pure=True,
+)
+
+SegmentLogSumExpByOffsets: Op[NDArray[Any]] = Op(
+    "SegmentLogSumExpByOffsets",
+    package="opwright",
+    inputs=[
+        Argument("data", "T", shape="(*before, n @ axis, *after)"),
+        Argument("offsets", "Toffsets", shape="(bounds)", values=["offsets(n)"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["float"]),
+        Attr("Toffsets", "dtype", one_of=["int32", "int64"]),
+        Attr("axis", "int", default=0),
+        Attr("skip_nan", "bool", default=False),
+    ],
+    outputs=[Argument("output", "T", shape="(*before, bounds - 1, *after)")],
+    kernels=on_backends(
+        "opwright_kernels.segment.exponentials:log_sum_exp.by_offsets",
+        _NUMPY,
+        _NUMBA,
+        _CUPY,
+    ),
+    gradient="opwright_kernels.segment.group_gradients:of_log_sum_exp",
+    pure=True,
+    independent=["before", "after"],
 )
 
 SegmentMax: Op[NDArray[Any]] = Op(
@@ -683,52 +942,227 @@ SegmentProdV2: Op[NDArray[Any]] = Op(
     pure=True,
 )
 
-SegmentReduce: Op[NDArray[Any]] = Op(
-    "SegmentReduce",
+SegmentQuantile: Op[NDArray[Any]] = Op(
+    "SegmentQuantile",
     package="opwright",
     inputs=[
-        Argument("data", "T", shape="(*before, n @ axis, *after)"),
+        Argument(
+            "data",
+            "T",
+            shape="(*before, n @ axis, *after) if along_axis else (*before, n @ axis, *more, *after)",
+        ),
         Argument(
             "segment_ids",
             "Tindices",
-            shape="(n)",
-            values=["nonnegative", "below(num_segments)"],
+            shape="(*before, n @ axis, *after) if along_axis else (n, *more)",
+            values=["below(num_segments)"],
         ),
         Argument("num_segments", "Tnumsegments", optional=True, shape="()", values=["nonnegative"]),
-        Argument("fill_value", "T", optional=True, shape="()"),
+        Argument("fill_value", "Tfill", optional=True, shape="()"),
     ],
     attrs=[
-        Attr("T", "dtype", one_of=["numeric"]),
+        Attr("T", "dtype", one_of=["real"]),
         Attr("Tindices", "dtype", one_of=["int32", "int64"]),
         Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
-        Attr("mode", "string", one_of=["sum", "mean", "min", "max", "prod", "var", "std"]),
+        Attr("Tfill", "dtype", one_of=["numeric", "bool"]),
+        Attr("q", "float", is_list=True, single="kept", values=["between(0, 1)"]),
+        Attr(
+            "method",
+            "string",
+            default="linear",
+            one_of=["linear", "lower", "higher", "nearest", "midpoint"],
+        ),
         Attr("axis", "int", default=0),
         Attr("skip_nan", "bool", default=False),
-        Attr("ddof", "int", default=0, values=["ddof >= 0"]),
+        Attr("along_axis", "bool", default=False),
     ],
     outputs=[
         Argument(
             "output",
+            "float_of(T) if method in ('linear', 'midpoint') else T",
+            shape="(len(q), *before, num_segments, *after) if is_list(q) and given(num_segments) else (len(q), *before, segments, *after) if is_list(q) else (*before, num_segments, *after) if given(num_segments) else (*before, segments, *after)",
+        ),
+    ],
+    kernels=on_backends(
+        "opwright_kernels.segment.statistics:quantile.by_ids",
+        _NUMPY,
+        _NUMBA,
+        _CUPY,
+    ),
+    gradient="opwright_kernels.segment.group_gradients:of_quantile",
+    pure=True,
+    independent=["before", "after"],
+)
+
+SegmentQuantileByOffsets: Op[NDArray[Any]] = Op(
+    "SegmentQuantileByOffsets",
+    package="opwright",
+    inputs=[
+        Argument("data", "T", shape="(*before, n @ axis, *after)"),
+        Argument("offsets", "Toffsets", shape="(bounds)", values=["offsets(n)"]),
+        Argument("fill_value", "Tfill", optional=True, shape="()"),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["real"]),
+        Attr("Toffsets", "dtype", one_of=["int32", "int64"]),
+        Attr("Tfill", "dtype", one_of=["numeric", "bool"]),
+        Attr("q", "float", is_list=True, single="kept", values=["between(0, 1)"]),
+        Attr(
+            "method",
+            "string",
+            default="linear",
+            one_of=["linear", "lower", "higher", "nearest", "midpoint"],
+        ),
+        Attr("axis", "int", default=0),
+        Attr("skip_nan", "bool", default=False),
+    ],
+    outputs=[
+        Argument(
+            "output",
+            "float_of(T) if method in ('linear', 'midpoint') else T",
+            shape="(len(q), *before, bounds - 1, *after) if is_list(q) else (*before, bounds - 1, *after)",
+        ),
+    ],
+    kernels=on_backends(
+        "opwright_kernels.segment.statistics:quantile.by_offsets",
+        _NUMPY,
+        _NUMBA,
+        _CUPY,
+    ),
+    gradient="opwright_kernels.segment.group_gradients:of_quantile",
+    pure=True,
+    independent=["before", "after"],
+)
+
+SegmentReduce: Op[NDArray[Any]] = Op(
+    "SegmentReduce",
+    package="opwright",
+    inputs=[
+        Argument(
+            "data",
             "T",
+            shape="(*before, n @ axis, *after) if along_axis else (*before, n @ axis, *more, *after)",
+        ),
+        Argument(
+            "segment_ids",
+            "Tindices",
+            shape="(*before, n @ axis, *after) if along_axis else (n, *more)",
+            values=["below(num_segments)"],
+        ),
+        Argument("num_segments", "Tnumsegments", optional=True, shape="()", values=["nonnegative"]),
+        Argument("fill_value", "Tfill", optional=True, shape="()"),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["numeric", "bool"]),
+        Attr("Tindices", "dtype", one_of=["int32", "int64"]),
+        Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
+        Attr("Tfill", "dtype", one_of=["numeric", "bool"]),
+        Attr(
+            "mode",
+            "string",
+            one_of=[
+                "sum",
+                "mean",
+                "min",
+                "max",
+                "prod",
+                "var",
+                "std",
+                "count",
+                "first",
+                "last",
+                "median",
+                "any",
+                "all",
+            ],
+        ),
+        Attr("axis", "int", default=0),
+        Attr("skip_nan", "bool", default=False),
+        Attr("ddof", "int", default=0, values=["ddof >= 0"]),
+        Attr("dtype", "dtype", optional=True, one_of=["numeric", "bool"]),
+        Attr("along_axis", "bool", default=False),
+    ],
+    outputs=[
+        Argument(
+            "output",
+            "dtype if given(dtype) else int64 if mode == 'count' else bool if mode in ('any', 'all') else sum_of(T) if mode in ('sum', 'prod') else real_of(float_of(T)) if mode in ('var', 'std') else float_of(T) if mode in ('mean', 'median') else T",
             shape="(*before, num_segments, *after) if given(num_segments) else (*before, segments, *after)",
         ),
     ],
-    kernels=on_backends("opwright_kernels.segment.statistics:reduce", _NUMPY, _NUMBA, _CUPY),
-    gradient="opwright_kernels.segment.gradients:of_reduce",
+    kernels=on_backends("opwright_kernels.segment.statistics:reduce.by_ids", _NUMPY, _NUMBA, _CUPY),
+    gradient="opwright_kernels.segment.group_gradients:of_reduce",
     combine=Combine("n", "opwright_kernels.segment.partials:reduce", keep=["before", "after"]),
     pure=True,
+)
+
+SegmentReduceByOffsets: Op[NDArray[Any]] = Op(
+    "SegmentReduceByOffsets",
+    package="opwright",
+    inputs=[
+        Argument("data", "T", shape="(*before, n @ axis, *after)"),
+        Argument("offsets", "Toffsets", shape="(bounds)", values=["offsets(n)"]),
+        Argument("fill_value", "Tfill", optional=True, shape="()"),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["numeric", "bool"]),
+        Attr("Toffsets", "dtype", one_of=["int32", "int64"]),
+        Attr("Tfill", "dtype", one_of=["numeric", "bool"]),
+        Attr(
+            "mode",
+            "string",
+            one_of=[
+                "sum",
+                "mean",
+                "min",
+                "max",
+                "prod",
+                "var",
+                "std",
+                "count",
+                "first",
+                "last",
+                "median",
+                "any",
+                "all",
+            ],
+        ),
+        Attr("axis", "int", default=0),
+        Attr("skip_nan", "bool", default=False),
+        Attr("ddof", "int", default=0, values=["ddof >= 0"]),
+        Attr("dtype", "dtype", optional=True, one_of=["numeric", "bool"]),
+    ],
+    outputs=[
+        Argument(
+            "output",
+            "dtype if given(dtype) else int64 if mode == 'count' else bool if mode in ('any', 'all') else sum_of(T) if mode in ('sum', 'prod') else real_of(float_of(T)) if mode in ('var', 'std') else float_of(T) if mode in ('mean', 'median') else T",
+            shape="(*before, bounds - 1, *after)",
+        ),
+    ],
+    kernels=on_backends(
+        "opwright_kernels.segment.statistics:reduce.by_offsets",
+        _NUMPY,
+        _NUMBA,
+        _CUPY,
+    ),
+    gradient="opwright_kernels.segment.group_gradients:of_reduce",
+    pure=True,
+    independent=["before", "after"],
 )
 
 SegmentSoftmax: Op[NDArray[Any]] = Op(
     "SegmentSoftmax",
     package="opwright",
     inputs=[
-        Argument("data", "T", shape="(n, *rest)"),
+        Argument(
+            "data",
+            "T",
+            shape="(*before, n @ axis, *after) if along_axis else (*before, n @ axis, *more, *after)",
+        ),
         Argument(
             "segment_ids",
             "Tindices",
-            shape="(n)",
-            values=["nonnegative", "below(num_segments)"],
+            shape="(*before, n @ axis, *after) if along_axis else (n, *more)",
+            values=["below(num_segments)"],
         ),
         Argument("num_segments", "Tnumsegments", optional=True, shape="()", values=["nonnegative"]),
     ],
@@ -736,12 +1170,51 @@ SegmentSoftmax: Op[NDArray[Any]] = Op(
         Attr("T", "dtype", one_of=["float"]),
         Attr("Tindices", "dtype", one_of=["int32", "int64"]),
         Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
+        Attr("axis", "int", default=0),
+        Attr("skip_nan", "bool", default=False),
+        Attr("along_axis", "bool", default=False),
     ],
-    outputs=[Argument("output", "T", shape="(n, *rest)")],
-    kernels=on_backends("opwright_kernels.segment.statistics:softmax", _NUMPY, _NUMBA, _CUPY),
-    gradient="opwright_kernels.segment.gradients:of_softmax",
+    outputs=[
+        Argument(
+            "output",
+            "T",
+            shape="(*before, n, *after) if along_axis else (*before, n, *more, *after)",
+        ),
+    ],
+    kernels=on_backends(
+        "opwright_kernels.segment.exponentials:softmax.by_ids",
+        _NUMPY,
+        _NUMBA,
+        _CUPY,
+    ),
+    gradient="opwright_kernels.segment.group_gradients:of_softmax",
     pure=True,
-    independent=["rest"],
+    independent=["before", "after"],
+)
+
+SegmentSoftmaxByOffsets: Op[NDArray[Any]] = Op(
+    "SegmentSoftmaxByOffsets",
+    package="opwright",
+    inputs=[
+        Argument("data", "T", shape="(*before, n @ axis, *after)"),
+        Argument("offsets", "Toffsets", shape="(bounds)", values=["offsets(n)"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["float"]),
+        Attr("Toffsets", "dtype", one_of=["int32", "int64"]),
+        Attr("axis", "int", default=0),
+        Attr("skip_nan", "bool", default=False),
+    ],
+    outputs=[Argument("output", "T", shape="(*before, n, *after)")],
+    kernels=on_backends(
+        "opwright_kernels.segment.exponentials:softmax.by_offsets",
+        _NUMPY,
+        _NUMBA,
+        _CUPY,
+    ),
+    gradient="opwright_kernels.segment.group_gradients:of_softmax",
+    pure=True,
+    independent=["before", "after"],
 )
 
 SegmentSum: Op[NDArray[Any]] = Op(

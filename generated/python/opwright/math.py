@@ -3,7 +3,8 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from collections.abc import Sequence
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,8 +21,15 @@ __all__ = [
     "mul",
     "reduce_sum",
     "segment_arg_max",
+    "segment_arg_max_by_offsets",
     "segment_arg_min",
+    "segment_arg_min_by_offsets",
+    "segment_cumulative",
+    "segment_cumulative_by_offsets",
+    "segment_log_softmax",
+    "segment_log_softmax_by_offsets",
     "segment_log_sum_exp",
+    "segment_log_sum_exp_by_offsets",
     "segment_max",
     "segment_max_v2",
     "segment_mean",
@@ -29,8 +37,12 @@ __all__ = [
     "segment_min_v2",
     "segment_prod",
     "segment_prod_v2",
+    "segment_quantile",
+    "segment_quantile_by_offsets",
     "segment_reduce",
+    "segment_reduce_by_offsets",
     "segment_softmax",
+    "segment_softmax_by_offsets",
     "segment_sum",
     "segment_sum_v2",
     "sub",
@@ -188,30 +200,80 @@ def segment_arg_max(
     segment_ids: TensorLike,
     *,
     num_segments: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    along_axis: bool = False,
 ) -> NDArray[np.int64]:
-    """Finds the row that holds the maximum of each segment.
+    """Finds the position of the maximum of each segment.
 
-    A segment is the rows of `data` that have the same id, and each column is searched on its own.
-    Of equal values the first wins. As in NumPy, a NaN beats every number, and complex numbers are
-    ordered by their real parts, then by their imaginary parts.
+    The segments are those of `opwright.math.segment_reduce`. Of equal values the first wins. As in
+    NumPy, a NaN beats every number unless `skip_nan` is set, and complex numbers are ordered by
+    their real parts, then by their imaginary parts.
+
+    A position is one along `axis`. Where the ids label several axes, it counts through those in
+    row-major order.
 
     Args:
-        data: The values, in rows. (T: any numeric dtype; shape `(n, *rest)`)
-        segment_ids: The segment of each row. They may come in any order. (Tindices: int32 or int64;
-            shape `(n)`; not negative; below `num_segments`)
+        data: The values. (T: any numeric dtype or bool; shape `(*before, n @ axis, *after) if
+            along_axis else (*before, n @ axis, *more, *after)`)
+        segment_ids: The segment of each slice, in any order. A negative id leaves its slice out.
+            Ids with several axes label as many axes of `data`, from `axis` on. (Tindices: int32 or
+            int64; shape `(*before, n @ axis, *after) if along_axis else (n, *more)`; below
+            `num_segments`)
         num_segments: How many segments there are. By default, the largest id plus one.
             (Tnumsegments: int32 or int64; shape `()`; not negative)
+        axis: The axis that the segments lie along. A negative one counts from the end.
+        skip_nan: Whether to leave NaNs out.
+        along_axis: Whether each value has an id of its own, as in `numpy.put_along_axis` and
+            `torch.scatter`. The ids then have the shape of `data`, and values meet only those in
+            line with them along `axis`.
 
     Returns:
-        output: For each segment and column, a row of `data`; -1 where a segment is empty. (int64;
-            shape `(num_segments, *rest) if given(num_segments) else (segments, *rest)`)
+        output: One slice of positions per segment; -1 where there are no values. (int64; shape
+            `(*before, num_segments, *after) if given(num_segments) else (*before, segments,
+            *after)`)
 
     Examples:
         # Segment 0 is rows 0 and 2, segment 1 is empty, and the two rows of segment 2 tie.
         output = opwright.math.segment_arg_max(data=[4, 7, 9, 7], segment_ids=[0, 2, 0, 2])
         # output: [2, -1, 1]
     """
-    return _ops.SegmentArgMax.call(data, segment_ids, num_segments)
+    return _ops.SegmentArgMax.call(data, segment_ids, num_segments, axis, skip_nan, along_axis)
+
+
+def segment_arg_max_by_offsets(
+    data: TensorLike,
+    offsets: TensorLike,
+    *,
+    axis: int = 0,
+    skip_nan: bool = False,
+) -> NDArray[np.int64]:
+    """Finds the position of the maximum between each two offsets.
+
+    This is `opwright.math.segment_arg_max` for segments that lie one after the other. A position
+    counts from the start of the axis, not of the segment.
+
+    Args:
+        data: The values. (T: any numeric dtype or bool; shape `(*before, n @ axis, *after)`)
+        offsets: Where each segment starts along `axis`, and then where the last one ends.
+            (Toffsets: int32 or int64; shape `(bounds)`; sorted, from 0 at the start to `n` at the
+            end)
+        axis: The axis that the segments lie along. A negative one counts from the end.
+        skip_nan: Whether to leave NaNs out.
+
+    Returns:
+        output: One slice of positions per segment; -1 where there are no values. (int64; shape
+            `(*before, bounds - 1, *after)`)
+
+    Examples:
+        # Two runs of two values, with an empty one between them.
+        output = opwright.math.segment_arg_max_by_offsets(
+            data=[4, 7, 9, 7],
+            offsets=[0, 2, 2, 4],
+        )
+        # output: [1, -1, 2]
+    """
+    return _ops.SegmentArgMaxByOffsets.call(data, offsets, axis, skip_nan)
 
 
 def segment_arg_min(
@@ -219,30 +281,273 @@ def segment_arg_min(
     segment_ids: TensorLike,
     *,
     num_segments: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    along_axis: bool = False,
 ) -> NDArray[np.int64]:
-    """Finds the row that holds the minimum of each segment.
+    """Finds the position of the minimum of each segment.
 
-    A segment is the rows of `data` that have the same id, and each column is searched on its own.
-    Of equal values the first wins. As in NumPy, a NaN beats every number, and complex numbers are
-    ordered by their real parts, then by their imaginary parts.
+    The segments are those of `opwright.math.segment_reduce`. Of equal values the first wins. As in
+    NumPy, a NaN beats every number unless `skip_nan` is set, and complex numbers are ordered by
+    their real parts, then by their imaginary parts.
+
+    A position is one along `axis`. Where the ids label several axes, it counts through those in
+    row-major order.
 
     Args:
-        data: The values, in rows. (T: any numeric dtype; shape `(n, *rest)`)
-        segment_ids: The segment of each row. They may come in any order. (Tindices: int32 or int64;
-            shape `(n)`; not negative; below `num_segments`)
+        data: The values. (T: any numeric dtype or bool; shape `(*before, n @ axis, *after) if
+            along_axis else (*before, n @ axis, *more, *after)`)
+        segment_ids: The segment of each slice, in any order. A negative id leaves its slice out.
+            Ids with several axes label as many axes of `data`, from `axis` on. (Tindices: int32 or
+            int64; shape `(*before, n @ axis, *after) if along_axis else (n, *more)`; below
+            `num_segments`)
         num_segments: How many segments there are. By default, the largest id plus one.
             (Tnumsegments: int32 or int64; shape `()`; not negative)
+        axis: The axis that the segments lie along. A negative one counts from the end.
+        skip_nan: Whether to leave NaNs out.
+        along_axis: Whether each value has an id of its own, as in `numpy.put_along_axis` and
+            `torch.scatter`. The ids then have the shape of `data`, and values meet only those in
+            line with them along `axis`.
 
     Returns:
-        output: For each segment and column, a row of `data`; -1 where a segment is empty. (int64;
-            shape `(num_segments, *rest) if given(num_segments) else (segments, *rest)`)
+        output: One slice of positions per segment; -1 where there are no values. (int64; shape
+            `(*before, num_segments, *after) if given(num_segments) else (*before, segments,
+            *after)`)
 
     Examples:
         # Segment 0 is rows 0 and 2, segment 1 is empty, and the two rows of segment 2 tie.
         output = opwright.math.segment_arg_min(data=[4, 7, 9, 7], segment_ids=[0, 2, 0, 2])
         # output: [0, -1, 1]
     """
-    return _ops.SegmentArgMin.call(data, segment_ids, num_segments)
+    return _ops.SegmentArgMin.call(data, segment_ids, num_segments, axis, skip_nan, along_axis)
+
+
+def segment_arg_min_by_offsets(
+    data: TensorLike,
+    offsets: TensorLike,
+    *,
+    axis: int = 0,
+    skip_nan: bool = False,
+) -> NDArray[np.int64]:
+    """Finds the position of the minimum between each two offsets.
+
+    This is `opwright.math.segment_arg_min` for segments that lie one after the other. A position
+    counts from the start of the axis, not of the segment.
+
+    Args:
+        data: The values. (T: any numeric dtype or bool; shape `(*before, n @ axis, *after)`)
+        offsets: Where each segment starts along `axis`, and then where the last one ends.
+            (Toffsets: int32 or int64; shape `(bounds)`; sorted, from 0 at the start to `n` at the
+            end)
+        axis: The axis that the segments lie along. A negative one counts from the end.
+        skip_nan: Whether to leave NaNs out.
+
+    Returns:
+        output: One slice of positions per segment; -1 where there are no values. (int64; shape
+            `(*before, bounds - 1, *after)`)
+
+    Examples:
+        # Two runs of two values, with an empty one between them.
+        output = opwright.math.segment_arg_min_by_offsets(
+            data=[4, 7, 9, 7],
+            offsets=[0, 2, 2, 4],
+        )
+        # output: [0, -1, 3]
+    """
+    return _ops.SegmentArgMinByOffsets.call(data, offsets, axis, skip_nan)
+
+
+def segment_cumulative(
+    data: TensorLike,
+    segment_ids: TensorLike,
+    *,
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    mode: Literal["sum", "prod", "min", "max"] = "sum",
+    axis: int = 0,
+    skip_nan: bool = False,
+    dtype: DTypeOf | None = None,
+    along_axis: bool = False,
+) -> NDArray[Any]:
+    """Gives running sums, products or extremes within each segment.
+
+    The segments are those of `opwright.math.segment_reduce`, and so are the dtypes. Each value
+    becomes the sum, product, minimum or maximum of its segment so far, itself included.
+
+    A NaN makes the rest of its segment NaN, unless `skip_nan` is set. Where a value is left out, by
+    that or by a negative id, the output is NaN, as in pandas, or 0 if it cannot hold one.
+
+    Args:
+        data: The values. (T: any numeric dtype or bool; shape `(*before, n @ axis, *after) if
+            along_axis else (*before, n @ axis, *more, *after)`)
+        segment_ids: The segment of each slice, in any order. A negative id leaves its slice out.
+            Ids with several axes label as many axes of `data`, from `axis` on. (Tindices: int32 or
+            int64; shape `(*before, n @ axis, *after) if along_axis else (n, *more)`; below
+            `num_segments`)
+        num_segments: How many segments there are. By default, the largest id plus one.
+            (Tnumsegments: int32 or int64; shape `()`; not negative)
+        fill_value: The result where there are no values, in place of the usual one. The output's
+            dtype must hold it. (Tfill: any numeric dtype or bool; shape `()`)
+        mode: What to keep track of. (one of ['sum', 'prod', 'min', 'max'])
+        axis: The axis that the segments lie along. A negative one counts from the end.
+        skip_nan: Whether to leave NaNs out.
+        dtype: The output's dtype, in place of NumPy's. In a narrow integer a sum wraps around. (any
+            numeric dtype or bool)
+        along_axis: Whether each value has an id of its own, as in `numpy.put_along_axis` and
+            `torch.scatter`. The ids then have the shape of `data`, and values meet only those in
+            line with them along `axis`.
+
+    Returns:
+        output: The result so far, at each value. (any numeric dtype or bool; shape `(*before, n,
+            *after) if along_axis else (*before, n, *more, *after)`)
+
+    Examples:
+        # Two running sums.
+        output = opwright.math.segment_cumulative(
+            data=[1.0, 10.0, 2.0, 20.0, 3.0],
+            segment_ids=[0, 1, 0, 1, 0],
+        )
+        # output: [1.0, 10.0, 3.0, 30.0, 6.0]
+    """
+    return _ops.SegmentCumulative.call(
+        data,
+        segment_ids,
+        num_segments,
+        fill_value,
+        mode,
+        axis,
+        skip_nan,
+        dtype,
+        along_axis,
+    )
+
+
+def segment_cumulative_by_offsets(
+    data: TensorLike,
+    offsets: TensorLike,
+    *,
+    fill_value: TensorLike | None = None,
+    mode: Literal["sum", "prod", "min", "max"] = "sum",
+    axis: int = 0,
+    skip_nan: bool = False,
+    dtype: DTypeOf | None = None,
+) -> NDArray[Any]:
+    """Gives running sums, products or extremes that start again at each offset.
+
+    This is `opwright.math.segment_cumulative` for segments that lie one after the other.
+
+    Args:
+        data: The values. (T: any numeric dtype or bool; shape `(*before, n @ axis, *after)`)
+        offsets: Where each segment starts along `axis`, and then where the last one ends.
+            (Toffsets: int32 or int64; shape `(bounds)`; sorted, from 0 at the start to `n` at the
+            end)
+        fill_value: The result where there are no values, in place of the usual one. The output's
+            dtype must hold it. (Tfill: any numeric dtype or bool; shape `()`)
+        mode: What to keep track of. (one of ['sum', 'prod', 'min', 'max'])
+        axis: The axis that the segments lie along. A negative one counts from the end.
+        skip_nan: Whether to leave NaNs out.
+        dtype: The output's dtype, in place of NumPy's. In a narrow integer a sum wraps around. (any
+            numeric dtype or bool)
+
+    Returns:
+        output: The result so far, at each value. (any numeric dtype or bool; shape `(*before, n,
+            *after)`)
+
+    Examples:
+        # The greatest value so far, in each of two runs.
+        output = opwright.math.segment_cumulative_by_offsets(
+            data=[1.0, 7.0, 2.0, 3.0, 5.0],
+            offsets=[0, 3, 5],
+            mode="max",
+        )
+        # output: [1.0, 7.0, 7.0, 3.0, 5.0]
+    """
+    return _ops.SegmentCumulativeByOffsets.call(
+        data,
+        offsets,
+        fill_value,
+        mode,
+        axis,
+        skip_nan,
+        dtype,
+    )
+
+
+def segment_log_softmax(
+    data: TensorLike[T],
+    segment_ids: TensorLike,
+    *,
+    num_segments: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    along_axis: bool = False,
+) -> NDArray[T]:
+    """Turns scores into the logarithms of weights that sum to 1 within each segment.
+
+    This is the logarithm of `opwright.math.segment_softmax`, but it stays finite where a weight is
+    too small for the dtype. A value that is left out gives `-inf`.
+
+    Args:
+        data: The values. (T: any float dtype; shape `(*before, n @ axis, *after) if along_axis else
+            (*before, n @ axis, *more, *after)`)
+        segment_ids: The segment of each slice, in any order. A negative id leaves its slice out.
+            Ids with several axes label as many axes of `data`, from `axis` on. (Tindices: int32 or
+            int64; shape `(*before, n @ axis, *after) if along_axis else (n, *more)`; below
+            `num_segments`)
+        num_segments: How many segments there are. By default, the largest id plus one.
+            (Tnumsegments: int32 or int64; shape `()`; not negative)
+        axis: The axis that the segments lie along. A negative one counts from the end.
+        skip_nan: Whether to leave NaNs out.
+        along_axis: Whether each value has an id of its own, as in `numpy.put_along_axis` and
+            `torch.scatter`. The ids then have the shape of `data`, and values meet only those in
+            line with them along `axis`.
+
+    Returns:
+        output: The logarithm of each value's weight. (T: any float dtype; shape `(*before, n,
+            *after) if along_axis else (*before, n, *more, *after)`)
+
+    Examples:
+        # The third weight would round to zero.
+        output = opwright.math.segment_log_softmax(
+            data=[1000.0, 1.0, 0.0, 1.0],
+            segment_ids=[0, 1, 0, 1],
+        )
+        # output: [0.0, -0.693147, -1000.0, -0.693147]
+    """
+    return _ops.SegmentLogSoftmax.call(data, segment_ids, num_segments, axis, skip_nan, along_axis)
+
+
+def segment_log_softmax_by_offsets(
+    data: TensorLike[T],
+    offsets: TensorLike,
+    *,
+    axis: int = 0,
+    skip_nan: bool = False,
+) -> NDArray[T]:
+    """Turns scores into logarithms of weights that sum to 1 between each two offsets.
+
+    This is `opwright.math.segment_log_softmax` for segments that lie one after the other.
+
+    Args:
+        data: The values. (T: any float dtype; shape `(*before, n @ axis, *after)`)
+        offsets: Where each segment starts along `axis`, and then where the last one ends.
+            (Toffsets: int32 or int64; shape `(bounds)`; sorted, from 0 at the start to `n` at the
+            end)
+        axis: The axis that the segments lie along. A negative one counts from the end.
+        skip_nan: Whether to leave NaNs out.
+
+    Returns:
+        output: The logarithms of weights. (T: any float dtype; shape `(*before, n, *after)`)
+
+    Examples:
+        # A run of two equal scores, and a run of one.
+        output = opwright.math.segment_log_softmax_by_offsets(
+            data=[3.0, 3.0, 8.0],
+            offsets=[0, 2, 3],
+        )
+        # output: [-0.693147, -0.693147, 0.0]
+    """
+    return _ops.SegmentLogSoftmaxByOffsets.call(data, offsets, axis, skip_nan)
 
 
 def segment_log_sum_exp(
@@ -250,23 +555,35 @@ def segment_log_sum_exp(
     segment_ids: TensorLike,
     *,
     num_segments: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    along_axis: bool = False,
 ) -> NDArray[T]:
     """Gives the logarithm of the sum of the exponentials in each segment.
 
-    A segment is the rows of `data` that have the same id, and each column is reduced on its own.
-    This adds probabilities that are held as logarithms, with no overflow for large values and no
-    underflow for small ones. A NaN among the values makes the result NaN.
+    The segments are those of `opwright.math.segment_reduce`. This adds probabilities that are held
+    as logarithms, with no overflow for large values and no underflow for small ones. A NaN among
+    the values makes the result NaN, unless `skip_nan` is set.
 
     Args:
-        data: The values, in rows. (T: any float dtype; shape `(n, *rest)`)
-        segment_ids: The segment of each row. They may come in any order. (Tindices: int32 or int64;
-            shape `(n)`; not negative; below `num_segments`)
+        data: The values. (T: any float dtype; shape `(*before, n @ axis, *after) if along_axis else
+            (*before, n @ axis, *more, *after)`)
+        segment_ids: The segment of each slice, in any order. A negative id leaves its slice out.
+            Ids with several axes label as many axes of `data`, from `axis` on. (Tindices: int32 or
+            int64; shape `(*before, n @ axis, *after) if along_axis else (n, *more)`; below
+            `num_segments`)
         num_segments: How many segments there are. By default, the largest id plus one.
             (Tnumsegments: int32 or int64; shape `()`; not negative)
+        axis: The axis that the segments lie along. A negative one counts from the end.
+        skip_nan: Whether to leave NaNs out.
+        along_axis: Whether each value has an id of its own, as in `numpy.put_along_axis` and
+            `torch.scatter`. The ids then have the shape of `data`, and values meet only those in
+            line with them along `axis`.
 
     Returns:
-        output: One row per segment; `-inf` where a segment is empty. (T: any float dtype; shape
-            `(num_segments, *rest) if given(num_segments) else (segments, *rest)`)
+        output: One slice per segment; `-inf` where there are no values. (T: any float dtype; shape
+            `(*before, num_segments, *after) if given(num_segments) else (*before, segments,
+            *after)`)
 
     Examples:
         # Two equal values give that value plus the logarithm of 2. Segment 1 is empty.
@@ -276,7 +593,41 @@ def segment_log_sum_exp(
         )
         # output: [1000.693147, -inf, 5.0]
     """
-    return _ops.SegmentLogSumExp.call(data, segment_ids, num_segments)
+    return _ops.SegmentLogSumExp.call(data, segment_ids, num_segments, axis, skip_nan, along_axis)
+
+
+def segment_log_sum_exp_by_offsets(
+    data: TensorLike[T],
+    offsets: TensorLike,
+    *,
+    axis: int = 0,
+    skip_nan: bool = False,
+) -> NDArray[T]:
+    """Gives the logarithm of the sum of the exponentials between each two offsets.
+
+    This is `opwright.math.segment_log_sum_exp` for segments that lie one after the other.
+
+    Args:
+        data: The values. (T: any float dtype; shape `(*before, n @ axis, *after)`)
+        offsets: Where each segment starts along `axis`, and then where the last one ends.
+            (Toffsets: int32 or int64; shape `(bounds)`; sorted, from 0 at the start to `n` at the
+            end)
+        axis: The axis that the segments lie along. A negative one counts from the end.
+        skip_nan: Whether to leave NaNs out.
+
+    Returns:
+        output: One slice per segment; `-inf` where there are no values. (T: any float dtype; shape
+            `(*before, bounds - 1, *after)`)
+
+    Examples:
+        # Two equal values give that value plus the logarithm of 2.
+        output = opwright.math.segment_log_sum_exp_by_offsets(
+            data=[1000.0, 1000.0, 5.0],
+            offsets=[0, 2, 3],
+        )
+        # output: [1000.693147, 5.0]
+    """
+    return _ops.SegmentLogSumExpByOffsets.call(data, offsets, axis, skip_nan)
 
 
 def segment_max(data: TensorLike[T], segment_ids: TensorLike) -> NDArray[T]:
@@ -495,48 +846,190 @@ def segment_prod_v2(
     return _ops.SegmentProdV2.call(data, segment_ids, num_segments)
 
 
-def segment_reduce(
-    data: TensorLike[T],
+def segment_quantile(
+    data: TensorLike,
     segment_ids: TensorLike,
-    mode: Literal["sum", "mean", "min", "max", "prod", "var", "std"],
+    q: float | Sequence[float],
     *,
     num_segments: TensorLike | None = None,
-    fill_value: TensorLike[T] | None = None,
+    fill_value: TensorLike | None = None,
+    method: Literal["linear", "lower", "higher", "nearest", "midpoint"] = "linear",
+    axis: int = 0,
+    skip_nan: bool = False,
+    along_axis: bool = False,
+) -> NDArray[Any]:
+    """Gives quantiles of the slices that share an id.
+
+    The segments are those of `opwright.math.segment_reduce`. The quantile `q` of `k` values is the
+    one at place `q * (k - 1)` when they are sorted, and `method` says what to do between two
+    places.
+
+    A NaN among the values makes the result NaN, unless `skip_nan` is set. A quantile of no values
+    is 0, or NaN with `skip_nan` if the output can hold one.
+
+    Args:
+        data: The values. (T: any real dtype; shape `(*before, n @ axis, *after) if along_axis else
+            (*before, n @ axis, *more, *after)`)
+        segment_ids: The segment of each slice, in any order. A negative id leaves its slice out.
+            Ids with several axes label as many axes of `data`, from `axis` on. (Tindices: int32 or
+            int64; shape `(*before, n @ axis, *after) if along_axis else (n, *more)`; below
+            `num_segments`)
+        q: The quantile, or a list of them, which gives the output one more axis in front. (from `0`
+            to `1`)
+        num_segments: How many segments there are. By default, the largest id plus one.
+            (Tnumsegments: int32 or int64; shape `()`; not negative)
+        fill_value: The result where there are no values, in place of the usual one. The output's
+            dtype must hold it. (Tfill: any numeric dtype or bool; shape `()`)
+        method: As in `numpy.quantile`. Those that choose one of the values keep its dtype. (one of
+            ['linear', 'lower', 'higher', 'nearest', 'midpoint'])
+        axis: The axis that the segments lie along. A negative one counts from the end.
+        skip_nan: Whether to leave NaNs out.
+        along_axis: Whether each value has an id of its own, as in `numpy.put_along_axis` and
+            `torch.scatter`. The ids then have the shape of `data`, and values meet only those in
+            line with them along `axis`.
+
+    Returns:
+        output: One slice per segment, for each quantile. (any real dtype; shape `(len(q), *before,
+            num_segments, *after) if is_list(q) and given(num_segments) else (len(q), *before,
+            segments, *after) if is_list(q) else (*before, num_segments, *after) if
+            given(num_segments) else (*before, segments, *after)`)
+
+    Examples:
+        # The lower quartile of segment 0 lies between its two least values.
+        output = opwright.math.segment_quantile(
+            data=[8.0, 1.0, 5.0, 2.0],
+            segment_ids=[0, 0, 1, 0],
+            q=[0.25],
+        )
+        # output: [[1.5, 5.0]]
+
+        # Several quantiles at once.
+        output = opwright.math.segment_quantile(
+            data=[8.0, 1.0, 5.0, 2.0],
+            segment_ids=[0, 0, 1, 0],
+            q=[0.5, 1.0],
+        )
+        # output: [[2.0, 5.0], [8.0, 5.0]]
+    """
+    return _ops.SegmentQuantile.call(
+        data,
+        segment_ids,
+        num_segments,
+        fill_value,
+        q,
+        method,
+        axis,
+        skip_nan,
+        along_axis,
+    )
+
+
+def segment_quantile_by_offsets(
+    data: TensorLike,
+    offsets: TensorLike,
+    q: float | Sequence[float],
+    *,
+    fill_value: TensorLike | None = None,
+    method: Literal["linear", "lower", "higher", "nearest", "midpoint"] = "linear",
+    axis: int = 0,
+    skip_nan: bool = False,
+) -> NDArray[Any]:
+    """Gives quantiles of the runs of slices that lie between offsets.
+
+    This is `opwright.math.segment_quantile` for segments that lie one after the other.
+
+    Args:
+        data: The values. (T: any real dtype; shape `(*before, n @ axis, *after)`)
+        offsets: Where each segment starts along `axis`, and then where the last one ends.
+            (Toffsets: int32 or int64; shape `(bounds)`; sorted, from 0 at the start to `n` at the
+            end)
+        q: The quantile, or a list of them, which gives the output one more axis in front. (from `0`
+            to `1`)
+        fill_value: The result where there are no values, in place of the usual one. The output's
+            dtype must hold it. (Tfill: any numeric dtype or bool; shape `()`)
+        method: As in `numpy.quantile`. Those that choose one of the values keep its dtype. (one of
+            ['linear', 'lower', 'higher', 'nearest', 'midpoint'])
+        axis: The axis that the segments lie along. A negative one counts from the end.
+        skip_nan: Whether to leave NaNs out.
+
+    Returns:
+        output: One slice per segment, for each quantile. (any real dtype; shape `(len(q), *before,
+            bounds - 1, *after) if is_list(q) else (*before, bounds - 1, *after)`)
+
+    Examples:
+        # The lower quartiles of two runs.
+        output = opwright.math.segment_quantile_by_offsets(
+            data=[8.0, 1.0, 2.0, 5.0],
+            offsets=[0, 3, 4],
+            q=[0.25],
+        )
+        # output: [[1.5, 5.0]]
+    """
+    return _ops.SegmentQuantileByOffsets.call(data, offsets, fill_value, q, method, axis, skip_nan)
+
+
+def segment_reduce(
+    data: TensorLike,
+    segment_ids: TensorLike,
+    mode: Literal["sum", "mean", "min", "max", "prod", "var", "std", "count", "first", "last", "median", "any", "all"],
+    *,
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
     axis: int = 0,
     skip_nan: bool = False,
     ddof: int = 0,
-) -> NDArray[T]:
+    dtype: DTypeOf | None = None,
+    along_axis: bool = False,
+) -> NDArray[Any]:
     """Reduces the slices of a tensor that share an id, as a group-by does.
 
     Each id labels one slice of `data` along `axis`, and the slices with the same id are a segment.
     The ids may come in any order. Slice `s` of the output reduces segment `s`, element by element.
+    The dtypes are NumPy's.
 
-    - An integer `sum` or `prod` that overflows wraps around.
-    - The `mean` of integers never overflows, and is rounded towards zero.
-    - `min` and `max` order complex numbers by their real parts, then by their imaginary parts.
-    - `var` is the sum of the squared deviations from the mean, over the number of values less
-      `ddof`; it is NaN where that divisor is not positive. `std` is its square root. Both need
-      floats.
+    | `mode` | Gives | Dtype, for integers and bools | Of no values |
+    |---|---|---|---|
+    | `sum`, `prod` | The sum, the product | 64 bits, beyond which it wraps around | 0, 1 |
+    | `mean`, `median` | The mean, the middle value | float64 | Undefined |
+    | `var`, `std` | The variance, its square root | float64 | Undefined |
+    | `min`, `max` | The least value, the greatest | The data's | Undefined |
+    | `first`, `last` | The value that comes first, or last | The data's | Undefined |
+    | `count` | How many values there are | int64, for any data | 0 |
+    | `any`, `all` | Whether any value is not zero, or all are not | bool, for any data | false, true |
 
-    A NaN among the values makes the result NaN, unless `skip_nan` is set.
+    What is undefined is 0, as graph networks expect. With `skip_nan` it is NaN, as in pandas, if
+    the output can hold one. Without `skip_nan`, a NaN is a value like any other, and spreads.
+
+    `var` is the sum of the squared deviations from the mean, over the number of values less `ddof`;
+    it is NaN where that divisor is not positive. Complex numbers have a real variance and no
+    median, and are ordered by their real parts, then by their imaginary parts.
 
     Args:
-        data: The slices to reduce. (T: any numeric dtype; shape `(*before, n @ axis, *after)`)
-        segment_ids: The segment of each slice. (Tindices: int32 or int64; shape `(n)`; not
-            negative; below `num_segments`)
-        mode: How to reduce a segment. (one of ['sum', 'mean', 'min', 'max', 'prod', 'var', 'std'])
+        data: The values. (T: any numeric dtype or bool; shape `(*before, n @ axis, *after) if
+            along_axis else (*before, n @ axis, *more, *after)`)
+        segment_ids: The segment of each slice, in any order. A negative id leaves its slice out.
+            Ids with several axes label as many axes of `data`, from `axis` on. (Tindices: int32 or
+            int64; shape `(*before, n @ axis, *after) if along_axis else (n, *more)`; below
+            `num_segments`)
+        mode: How to reduce a segment. (one of ['sum', 'mean', 'min', 'max', 'prod', 'var', 'std',
+            'count', 'first', 'last', 'median', 'any', 'all'])
         num_segments: How many segments there are. By default, the largest id plus one.
             (Tnumsegments: int32 or int64; shape `()`; not negative)
-        fill_value: The result for an empty segment. By default, 0. (T: any numeric dtype; shape
-            `()`)
-        axis: The axis that the ids run along. A negative one counts from the end.
-        skip_nan: Whether to leave NaNs out. Where nothing else is left, the result is `fill_value`.
+        fill_value: The result where there are no values, in place of the usual one. The output's
+            dtype must hold it. (Tfill: any numeric dtype or bool; shape `()`)
+        axis: The axis that the segments lie along. A negative one counts from the end.
+        skip_nan: Whether to leave NaNs out.
         ddof: What `var` and `std` take off the number of values; 1 for a sample's variance. (`ddof
             >= 0`)
+        dtype: The output's dtype, in place of NumPy's. In a narrow integer a sum wraps around, and
+            a mean of integers is rounded towards zero. (any numeric dtype or bool)
+        along_axis: Whether each value has an id of its own, as in `numpy.put_along_axis` and
+            `torch.scatter`. The ids then have the shape of `data`, and values meet only those in
+            line with them along `axis`.
 
     Returns:
-        output: One slice per segment. (T: any numeric dtype; shape `(*before, num_segments, *after)
-            if given(num_segments) else (*before, segments, *after)`)
+        output: One slice per segment. (any numeric dtype or bool; shape `(*before, num_segments,
+            *after) if given(num_segments) else (*before, segments, *after)`)
 
     Examples:
         # The mean of each segment. Segment 1 is empty.
@@ -566,6 +1059,31 @@ def segment_reduce(
             ddof=1,
         )
         # output: [2.0, 0.0]
+
+        # A mean of integers is a float, and the value whose id is -1 is left out.
+        output = opwright.math.segment_reduce(
+            data=[1, 2, 50],
+            segment_ids=[0, 0, -1],
+            mode="mean",
+        )
+        # output: [1.5]
+
+        # A map of regions labels both axes.
+        output = opwright.math.segment_reduce(
+            data=[[1.0, 2.0], [3.0, 4.0]],
+            segment_ids=[[0, 0], [0, 1]],
+            mode="sum",
+        )
+        # output: [6.0, 4.0]
+
+        # With `along_axis`, the same ids group each column in a way of its own.
+        output = opwright.math.segment_reduce(
+            data=[[1.0, 2.0], [3.0, 4.0]],
+            segment_ids=[[0, 0], [0, 1]],
+            mode="sum",
+            along_axis=True,
+        )
+        # output: [[4.0, 2.0], [0.0, 4.0]]
     """
     return _ops.SegmentReduce.call(
         data,
@@ -576,6 +1094,65 @@ def segment_reduce(
         axis,
         skip_nan,
         ddof,
+        dtype,
+        along_axis,
+    )
+
+
+def segment_reduce_by_offsets(
+    data: TensorLike,
+    offsets: TensorLike,
+    mode: Literal["sum", "mean", "min", "max", "prod", "var", "std", "count", "first", "last", "median", "any", "all"],
+    *,
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: DTypeOf | None = None,
+) -> NDArray[Any]:
+    """Reduces the runs of slices that lie between offsets.
+
+    This is `opwright.math.segment_reduce` for segments that lie one after the other, as in a ragged
+    array.
+
+    Args:
+        data: The values. (T: any numeric dtype or bool; shape `(*before, n @ axis, *after)`)
+        offsets: Where each segment starts along `axis`, and then where the last one ends.
+            (Toffsets: int32 or int64; shape `(bounds)`; sorted, from 0 at the start to `n` at the
+            end)
+        mode: How to reduce a segment. (one of ['sum', 'mean', 'min', 'max', 'prod', 'var', 'std',
+            'count', 'first', 'last', 'median', 'any', 'all'])
+        fill_value: The result where there are no values, in place of the usual one. The output's
+            dtype must hold it. (Tfill: any numeric dtype or bool; shape `()`)
+        axis: The axis that the segments lie along. A negative one counts from the end.
+        skip_nan: Whether to leave NaNs out.
+        ddof: What `var` and `std` take off the number of values; 1 for a sample's variance. (`ddof
+            >= 0`)
+        dtype: The output's dtype, in place of NumPy's. In a narrow integer a sum wraps around, and
+            a mean of integers is rounded towards zero. (any numeric dtype or bool)
+
+    Returns:
+        output: One slice per segment. (any numeric dtype or bool; shape `(*before, bounds - 1,
+            *after)`)
+
+    Examples:
+        # Runs of three values, of none, and of one.
+        output = opwright.math.segment_reduce_by_offsets(
+            data=[1.0, 2.0, 6.0, 5.0],
+            offsets=[0, 3, 3, 4],
+            mode="mean",
+        )
+        # output: [3.0, 0.0, 5.0]
+    """
+    return _ops.SegmentReduceByOffsets.call(
+        data,
+        offsets,
+        fill_value,
+        mode,
+        axis,
+        skip_nan,
+        ddof,
+        dtype,
     )
 
 
@@ -584,25 +1161,37 @@ def segment_softmax(
     segment_ids: TensorLike,
     *,
     num_segments: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    along_axis: bool = False,
 ) -> NDArray[T]:
     """Turns scores into weights that sum to 1 within each segment.
 
-    A segment is the rows of `data` that have the same id. Each value becomes its exponential, over
-    the sum of the exponentials in its segment and column. This is how graph attention weighs the
-    edges that enter a node.
+    The segments are those of `opwright.math.segment_reduce`. Each value becomes its exponential,
+    over the sum of the exponentials in its segment and column. This is how graph attention weighs
+    the edges that enter a node.
 
-    Large values do not overflow. A value of `-inf` gets no weight, and a segment that is all `-inf`
-    is zeros. A segment that holds NaN or `inf` is NaN throughout that column.
+    Large values do not overflow. A value that is left out or is `-inf` gets no weight, and a
+    segment with no other is zeros. A segment that holds NaN or `inf` is NaN throughout that column.
 
     Args:
-        data: The values, in rows. (T: any float dtype; shape `(n, *rest)`)
-        segment_ids: The segment of each row. They may come in any order. (Tindices: int32 or int64;
-            shape `(n)`; not negative; below `num_segments`)
+        data: The values. (T: any float dtype; shape `(*before, n @ axis, *after) if along_axis else
+            (*before, n @ axis, *more, *after)`)
+        segment_ids: The segment of each slice, in any order. A negative id leaves its slice out.
+            Ids with several axes label as many axes of `data`, from `axis` on. (Tindices: int32 or
+            int64; shape `(*before, n @ axis, *after) if along_axis else (n, *more)`; below
+            `num_segments`)
         num_segments: How many segments there are. By default, the largest id plus one.
             (Tnumsegments: int32 or int64; shape `()`; not negative)
+        axis: The axis that the segments lie along. A negative one counts from the end.
+        skip_nan: Whether to leave NaNs out.
+        along_axis: Whether each value has an id of its own, as in `numpy.put_along_axis` and
+            `torch.scatter`. The ids then have the shape of `data`, and values meet only those in
+            line with them along `axis`.
 
     Returns:
-        output: The weight of each value. (T: any float dtype; shape `(n, *rest)`)
+        output: The weight of each value. (T: any float dtype; shape `(*before, n, *after) if
+            along_axis else (*before, n, *more, *after)`)
 
     Examples:
         # Equal scores share their segment equally, however large they are.
@@ -612,7 +1201,40 @@ def segment_softmax(
         )
         # output: [0.5, 0.268941, 0.5, 0.731059]
     """
-    return _ops.SegmentSoftmax.call(data, segment_ids, num_segments)
+    return _ops.SegmentSoftmax.call(data, segment_ids, num_segments, axis, skip_nan, along_axis)
+
+
+def segment_softmax_by_offsets(
+    data: TensorLike[T],
+    offsets: TensorLike,
+    *,
+    axis: int = 0,
+    skip_nan: bool = False,
+) -> NDArray[T]:
+    """Turns scores into weights that sum to 1 between each two offsets.
+
+    This is `opwright.math.segment_softmax` for segments that lie one after the other.
+
+    Args:
+        data: The values. (T: any float dtype; shape `(*before, n @ axis, *after)`)
+        offsets: Where each segment starts along `axis`, and then where the last one ends.
+            (Toffsets: int32 or int64; shape `(bounds)`; sorted, from 0 at the start to `n` at the
+            end)
+        axis: The axis that the segments lie along. A negative one counts from the end.
+        skip_nan: Whether to leave NaNs out.
+
+    Returns:
+        output: The weights. (T: any float dtype; shape `(*before, n, *after)`)
+
+    Examples:
+        # A run of two equal scores, and a run of one.
+        output = opwright.math.segment_softmax_by_offsets(
+            data=[3.0, 3.0, 8.0],
+            offsets=[0, 2, 3],
+        )
+        # output: [0.5, 0.5, 1.0]
+    """
+    return _ops.SegmentSoftmaxByOffsets.call(data, offsets, axis, skip_nan)
 
 
 def segment_sum(data: TensorLike[T], segment_ids: TensorLike) -> NDArray[T]:

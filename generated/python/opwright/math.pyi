@@ -3,7 +3,8 @@
 
 from __future__ import annotations
 
-from typing import Generic, Literal, NamedTuple, overload
+from collections.abc import Sequence
+from typing import Any, Generic, Literal, NamedTuple, TypeAlias, TypeVar, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,8 +20,15 @@ __all__ = [
     "mul",
     "reduce_sum",
     "segment_arg_max",
+    "segment_arg_max_by_offsets",
     "segment_arg_min",
+    "segment_arg_min_by_offsets",
+    "segment_cumulative",
+    "segment_cumulative_by_offsets",
+    "segment_log_softmax",
+    "segment_log_softmax_by_offsets",
     "segment_log_sum_exp",
+    "segment_log_sum_exp_by_offsets",
     "segment_max",
     "segment_max_v2",
     "segment_mean",
@@ -28,8 +36,12 @@ __all__ = [
     "segment_min_v2",
     "segment_prod",
     "segment_prod_v2",
+    "segment_quantile",
+    "segment_quantile_by_offsets",
     "segment_reduce",
+    "segment_reduce_by_offsets",
     "segment_softmax",
+    "segment_softmax_by_offsets",
     "segment_sum",
     "segment_sum_v2",
     "sub",
@@ -39,6 +51,85 @@ __all__ = [
     "unsorted_segment_prod",
     "unsorted_segment_sum",
 ]
+
+_Group1: TypeAlias = np.bool_ | np.int8 | np.int16 | np.int32
+_Group2T = TypeVar(
+    "_Group2T",
+    np.int64,
+    np.uint64,
+    np.float16,
+    np.float32,
+    np.float64,
+    np.complex64,
+    np.complex128,
+)
+_Group3: TypeAlias = np.uint8 | np.uint16 | np.uint32
+_NumericOrBoolT = TypeVar(
+    "_NumericOrBoolT",
+    np.bool_,
+    np.int8,
+    np.int16,
+    np.int32,
+    np.int64,
+    np.uint8,
+    np.uint16,
+    np.uint32,
+    np.uint64,
+    np.float16,
+    np.float32,
+    np.float64,
+    np.complex64,
+    np.complex128,
+)
+_Integer: TypeAlias = (
+    np.int8
+    | np.int16
+    | np.int32
+    | np.int64
+    | np.uint8
+    | np.uint16
+    | np.uint32
+    | np.uint64
+)
+_FloatT = TypeVar("_FloatT", np.float16, np.float32, np.float64)
+_RealT = TypeVar(
+    "_RealT",
+    np.int8,
+    np.int16,
+    np.int32,
+    np.int64,
+    np.uint8,
+    np.uint16,
+    np.uint32,
+    np.uint64,
+    np.float16,
+    np.float32,
+    np.float64,
+)
+_IntegerOrBool: TypeAlias = (
+    np.bool_
+    | np.int8
+    | np.int16
+    | np.int32
+    | np.int64
+    | np.uint8
+    | np.uint16
+    | np.uint32
+    | np.uint64
+)
+_Group9T = TypeVar("_Group9T", np.float16, np.float32, np.float64, np.complex64, np.complex128)
+_Group10: TypeAlias = (
+    np.bool_
+    | np.int8
+    | np.int16
+    | np.int32
+    | np.int64
+    | np.uint8
+    | np.uint16
+    | np.uint32
+    | np.uint64
+    | np.complex128
+)
 
 class _TopKV2Result(NamedTuple, Generic[A]):
     values: A
@@ -93,6 +184,9 @@ def segment_arg_max(
     segment_ids: TensorLike,
     *,
     num_segments: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    along_axis: bool = False,
 ) -> A: ...
 @overload
 def segment_arg_max(
@@ -100,6 +194,26 @@ def segment_arg_max(
     segment_ids: TensorLike,
     *,
     num_segments: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    along_axis: bool = False,
+) -> NDArray[np.int64]: ...
+
+@overload
+def segment_arg_max_by_offsets(
+    data: Foreign[A],
+    offsets: TensorLike,
+    *,
+    axis: int = 0,
+    skip_nan: bool = False,
+) -> A: ...
+@overload
+def segment_arg_max_by_offsets(
+    data: TensorLike,
+    offsets: TensorLike,
+    *,
+    axis: int = 0,
+    skip_nan: bool = False,
 ) -> NDArray[np.int64]: ...
 
 @overload
@@ -108,6 +222,9 @@ def segment_arg_min(
     segment_ids: TensorLike,
     *,
     num_segments: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    along_axis: bool = False,
 ) -> A: ...
 @overload
 def segment_arg_min(
@@ -115,7 +232,235 @@ def segment_arg_min(
     segment_ids: TensorLike,
     *,
     num_segments: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    along_axis: bool = False,
 ) -> NDArray[np.int64]: ...
+
+@overload
+def segment_arg_min_by_offsets(
+    data: Foreign[A],
+    offsets: TensorLike,
+    *,
+    axis: int = 0,
+    skip_nan: bool = False,
+) -> A: ...
+@overload
+def segment_arg_min_by_offsets(
+    data: TensorLike,
+    offsets: TensorLike,
+    *,
+    axis: int = 0,
+    skip_nan: bool = False,
+) -> NDArray[np.int64]: ...
+
+@overload
+def segment_cumulative(
+    data: Foreign[A],
+    segment_ids: TensorLike,
+    *,
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    mode: Literal["sum", "prod", "min", "max"] = "sum",
+    axis: int = 0,
+    skip_nan: bool = False,
+    dtype: DTypeOf | None = None,
+    along_axis: bool = False,
+) -> A: ...
+@overload
+def segment_cumulative(
+    data: NDArray[_Group1],
+    segment_ids: TensorLike,
+    *,
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    mode: Literal["sum", "prod"] = ...,
+    axis: int = 0,
+    skip_nan: bool = False,
+    dtype: None = ...,
+    along_axis: bool = False,
+) -> NDArray[np.int64]: ...
+@overload
+def segment_cumulative(
+    data: NDArray[_Group2T],
+    segment_ids: TensorLike,
+    *,
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    mode: Literal["sum", "prod"] = ...,
+    axis: int = 0,
+    skip_nan: bool = False,
+    dtype: None = ...,
+    along_axis: bool = False,
+) -> NDArray[_Group2T]: ...
+@overload
+def segment_cumulative(
+    data: NDArray[_Group3],
+    segment_ids: TensorLike,
+    *,
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    mode: Literal["sum", "prod"] = ...,
+    axis: int = 0,
+    skip_nan: bool = False,
+    dtype: None = ...,
+    along_axis: bool = False,
+) -> NDArray[np.uint64]: ...
+@overload
+def segment_cumulative(
+    data: TensorLike,
+    segment_ids: TensorLike,
+    *,
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    mode: Literal["sum", "prod", "min", "max"] = ...,
+    axis: int = 0,
+    skip_nan: bool = False,
+    dtype: DTypeOf[U],
+    along_axis: bool = False,
+) -> NDArray[U]: ...
+@overload
+def segment_cumulative(
+    data: NDArray[_NumericOrBoolT],
+    segment_ids: TensorLike,
+    *,
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    mode: Literal["min", "max"],
+    axis: int = 0,
+    skip_nan: bool = False,
+    dtype: None = ...,
+    along_axis: bool = False,
+) -> NDArray[_NumericOrBoolT]: ...
+@overload
+def segment_cumulative(
+    data: TensorLike,
+    segment_ids: TensorLike,
+    *,
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    mode: Literal["sum", "prod", "min", "max"] = "sum",
+    axis: int = 0,
+    skip_nan: bool = False,
+    dtype: DTypeOf | None = None,
+    along_axis: bool = False,
+) -> NDArray[Any]: ...
+
+@overload
+def segment_cumulative_by_offsets(
+    data: Foreign[A],
+    offsets: TensorLike,
+    *,
+    fill_value: TensorLike | None = None,
+    mode: Literal["sum", "prod", "min", "max"] = "sum",
+    axis: int = 0,
+    skip_nan: bool = False,
+    dtype: DTypeOf | None = None,
+) -> A: ...
+@overload
+def segment_cumulative_by_offsets(
+    data: NDArray[_Group1],
+    offsets: TensorLike,
+    *,
+    fill_value: TensorLike | None = None,
+    mode: Literal["sum", "prod"] = ...,
+    axis: int = 0,
+    skip_nan: bool = False,
+    dtype: None = ...,
+) -> NDArray[np.int64]: ...
+@overload
+def segment_cumulative_by_offsets(
+    data: NDArray[_Group2T],
+    offsets: TensorLike,
+    *,
+    fill_value: TensorLike | None = None,
+    mode: Literal["sum", "prod"] = ...,
+    axis: int = 0,
+    skip_nan: bool = False,
+    dtype: None = ...,
+) -> NDArray[_Group2T]: ...
+@overload
+def segment_cumulative_by_offsets(
+    data: NDArray[_Group3],
+    offsets: TensorLike,
+    *,
+    fill_value: TensorLike | None = None,
+    mode: Literal["sum", "prod"] = ...,
+    axis: int = 0,
+    skip_nan: bool = False,
+    dtype: None = ...,
+) -> NDArray[np.uint64]: ...
+@overload
+def segment_cumulative_by_offsets(
+    data: TensorLike,
+    offsets: TensorLike,
+    *,
+    fill_value: TensorLike | None = None,
+    mode: Literal["sum", "prod", "min", "max"] = ...,
+    axis: int = 0,
+    skip_nan: bool = False,
+    dtype: DTypeOf[U],
+) -> NDArray[U]: ...
+@overload
+def segment_cumulative_by_offsets(
+    data: NDArray[_NumericOrBoolT],
+    offsets: TensorLike,
+    *,
+    fill_value: TensorLike | None = None,
+    mode: Literal["min", "max"],
+    axis: int = 0,
+    skip_nan: bool = False,
+    dtype: None = ...,
+) -> NDArray[_NumericOrBoolT]: ...
+@overload
+def segment_cumulative_by_offsets(
+    data: TensorLike,
+    offsets: TensorLike,
+    *,
+    fill_value: TensorLike | None = None,
+    mode: Literal["sum", "prod", "min", "max"] = "sum",
+    axis: int = 0,
+    skip_nan: bool = False,
+    dtype: DTypeOf | None = None,
+) -> NDArray[Any]: ...
+
+@overload
+def segment_log_softmax(
+    data: Foreign[A],
+    segment_ids: TensorLike,
+    *,
+    num_segments: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    along_axis: bool = False,
+) -> A: ...
+@overload
+def segment_log_softmax(
+    data: TensorLike[T],
+    segment_ids: TensorLike,
+    *,
+    num_segments: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    along_axis: bool = False,
+) -> NDArray[T]: ...
+
+@overload
+def segment_log_softmax_by_offsets(
+    data: Foreign[A],
+    offsets: TensorLike,
+    *,
+    axis: int = 0,
+    skip_nan: bool = False,
+) -> A: ...
+@overload
+def segment_log_softmax_by_offsets(
+    data: TensorLike[T],
+    offsets: TensorLike,
+    *,
+    axis: int = 0,
+    skip_nan: bool = False,
+) -> NDArray[T]: ...
 
 @overload
 def segment_log_sum_exp(
@@ -123,6 +468,9 @@ def segment_log_sum_exp(
     segment_ids: TensorLike,
     *,
     num_segments: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    along_axis: bool = False,
 ) -> A: ...
 @overload
 def segment_log_sum_exp(
@@ -130,6 +478,26 @@ def segment_log_sum_exp(
     segment_ids: TensorLike,
     *,
     num_segments: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    along_axis: bool = False,
+) -> NDArray[T]: ...
+
+@overload
+def segment_log_sum_exp_by_offsets(
+    data: Foreign[A],
+    offsets: TensorLike,
+    *,
+    axis: int = 0,
+    skip_nan: bool = False,
+) -> A: ...
+@overload
+def segment_log_sum_exp_by_offsets(
+    data: TensorLike[T],
+    offsets: TensorLike,
+    *,
+    axis: int = 0,
+    skip_nan: bool = False,
 ) -> NDArray[T]: ...
 
 @overload
@@ -180,29 +548,492 @@ def segment_prod_v2(
 ) -> NDArray[T]: ...
 
 @overload
+def segment_quantile(
+    data: Foreign[A],
+    segment_ids: TensorLike,
+    q: float | Sequence[float],
+    *,
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    method: Literal["linear", "lower", "higher", "nearest", "midpoint"] = "linear",
+    axis: int = 0,
+    skip_nan: bool = False,
+    along_axis: bool = False,
+) -> A: ...
+@overload
+def segment_quantile(
+    data: NDArray[_Integer],
+    segment_ids: TensorLike,
+    q: float | Sequence[float],
+    *,
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    method: Literal["linear", "midpoint"] = ...,
+    axis: int = 0,
+    skip_nan: bool = False,
+    along_axis: bool = False,
+) -> NDArray[np.float64]: ...
+@overload
+def segment_quantile(
+    data: NDArray[_FloatT],
+    segment_ids: TensorLike,
+    q: float | Sequence[float],
+    *,
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    method: Literal["linear", "midpoint"] = ...,
+    axis: int = 0,
+    skip_nan: bool = False,
+    along_axis: bool = False,
+) -> NDArray[_FloatT]: ...
+@overload
+def segment_quantile(
+    data: NDArray[_RealT],
+    segment_ids: TensorLike,
+    q: float | Sequence[float],
+    *,
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    method: Literal["lower", "higher", "nearest"],
+    axis: int = 0,
+    skip_nan: bool = False,
+    along_axis: bool = False,
+) -> NDArray[_RealT]: ...
+@overload
+def segment_quantile(
+    data: TensorLike,
+    segment_ids: TensorLike,
+    q: float | Sequence[float],
+    *,
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    method: Literal["linear", "lower", "higher", "nearest", "midpoint"] = "linear",
+    axis: int = 0,
+    skip_nan: bool = False,
+    along_axis: bool = False,
+) -> NDArray[Any]: ...
+
+@overload
+def segment_quantile_by_offsets(
+    data: Foreign[A],
+    offsets: TensorLike,
+    q: float | Sequence[float],
+    *,
+    fill_value: TensorLike | None = None,
+    method: Literal["linear", "lower", "higher", "nearest", "midpoint"] = "linear",
+    axis: int = 0,
+    skip_nan: bool = False,
+) -> A: ...
+@overload
+def segment_quantile_by_offsets(
+    data: NDArray[_Integer],
+    offsets: TensorLike,
+    q: float | Sequence[float],
+    *,
+    fill_value: TensorLike | None = None,
+    method: Literal["linear", "midpoint"] = ...,
+    axis: int = 0,
+    skip_nan: bool = False,
+) -> NDArray[np.float64]: ...
+@overload
+def segment_quantile_by_offsets(
+    data: NDArray[_FloatT],
+    offsets: TensorLike,
+    q: float | Sequence[float],
+    *,
+    fill_value: TensorLike | None = None,
+    method: Literal["linear", "midpoint"] = ...,
+    axis: int = 0,
+    skip_nan: bool = False,
+) -> NDArray[_FloatT]: ...
+@overload
+def segment_quantile_by_offsets(
+    data: NDArray[_RealT],
+    offsets: TensorLike,
+    q: float | Sequence[float],
+    *,
+    fill_value: TensorLike | None = None,
+    method: Literal["lower", "higher", "nearest"],
+    axis: int = 0,
+    skip_nan: bool = False,
+) -> NDArray[_RealT]: ...
+@overload
+def segment_quantile_by_offsets(
+    data: TensorLike,
+    offsets: TensorLike,
+    q: float | Sequence[float],
+    *,
+    fill_value: TensorLike | None = None,
+    method: Literal["linear", "lower", "higher", "nearest", "midpoint"] = "linear",
+    axis: int = 0,
+    skip_nan: bool = False,
+) -> NDArray[Any]: ...
+
+@overload
 def segment_reduce(
     data: Foreign[A],
     segment_ids: TensorLike,
-    mode: Literal["sum", "mean", "min", "max", "prod", "var", "std"],
+    mode: Literal["sum", "mean", "min", "max", "prod", "var", "std", "count", "first", "last", "median", "any", "all"],
     *,
     num_segments: TensorLike | None = None,
-    fill_value: TensorLike[T] | None = None,
+    fill_value: TensorLike | None = None,
     axis: int = 0,
     skip_nan: bool = False,
     ddof: int = 0,
+    dtype: DTypeOf | None = None,
+    along_axis: bool = False,
 ) -> A: ...
 @overload
 def segment_reduce(
-    data: TensorLike[T],
+    data: NDArray[_Group1],
     segment_ids: TensorLike,
-    mode: Literal["sum", "mean", "min", "max", "prod", "var", "std"],
+    mode: Literal["sum", "prod"],
     *,
     num_segments: TensorLike | None = None,
-    fill_value: TensorLike[T] | None = None,
+    fill_value: TensorLike | None = None,
     axis: int = 0,
     skip_nan: bool = False,
     ddof: int = 0,
-) -> NDArray[T]: ...
+    dtype: None = ...,
+    along_axis: bool = False,
+) -> NDArray[np.int64]: ...
+@overload
+def segment_reduce(
+    data: NDArray[_Group2T],
+    segment_ids: TensorLike,
+    mode: Literal["sum", "prod"],
+    *,
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+    along_axis: bool = False,
+) -> NDArray[_Group2T]: ...
+@overload
+def segment_reduce(
+    data: NDArray[_Group3],
+    segment_ids: TensorLike,
+    mode: Literal["sum", "prod"],
+    *,
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+    along_axis: bool = False,
+) -> NDArray[np.uint64]: ...
+@overload
+def segment_reduce(
+    data: TensorLike,
+    segment_ids: TensorLike,
+    mode: Literal["sum", "mean", "min", "max", "prod", "var", "std", "count", "first", "last", "median", "any", "all"],
+    *,
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: DTypeOf[U],
+    along_axis: bool = False,
+) -> NDArray[U]: ...
+@overload
+def segment_reduce(
+    data: NDArray[_IntegerOrBool],
+    segment_ids: TensorLike,
+    mode: Literal["mean", "median"],
+    *,
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+    along_axis: bool = False,
+) -> NDArray[np.float64]: ...
+@overload
+def segment_reduce(
+    data: NDArray[_Group9T],
+    segment_ids: TensorLike,
+    mode: Literal["mean", "median"],
+    *,
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+    along_axis: bool = False,
+) -> NDArray[_Group9T]: ...
+@overload
+def segment_reduce(
+    data: NDArray[_NumericOrBoolT],
+    segment_ids: TensorLike,
+    mode: Literal["min", "max", "first", "last"],
+    *,
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+    along_axis: bool = False,
+) -> NDArray[_NumericOrBoolT]: ...
+@overload
+def segment_reduce(
+    data: NDArray[_Group10],
+    segment_ids: TensorLike,
+    mode: Literal["var", "std"],
+    *,
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+    along_axis: bool = False,
+) -> NDArray[np.float64]: ...
+@overload
+def segment_reduce(
+    data: NDArray[_FloatT],
+    segment_ids: TensorLike,
+    mode: Literal["var", "std"],
+    *,
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+    along_axis: bool = False,
+) -> NDArray[_FloatT]: ...
+@overload
+def segment_reduce(
+    data: NDArray[np.complex64],
+    segment_ids: TensorLike,
+    mode: Literal["var", "std"],
+    *,
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+    along_axis: bool = False,
+) -> NDArray[np.float32]: ...
+@overload
+def segment_reduce(
+    data: TensorLike,
+    segment_ids: TensorLike,
+    mode: Literal["count"],
+    *,
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+    along_axis: bool = False,
+) -> NDArray[np.int64]: ...
+@overload
+def segment_reduce(
+    data: TensorLike,
+    segment_ids: TensorLike,
+    mode: Literal["any", "all"],
+    *,
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+    along_axis: bool = False,
+) -> NDArray[np.bool_]: ...
+@overload
+def segment_reduce(
+    data: TensorLike,
+    segment_ids: TensorLike,
+    mode: Literal["sum", "mean", "min", "max", "prod", "var", "std", "count", "first", "last", "median", "any", "all"],
+    *,
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: DTypeOf | None = None,
+    along_axis: bool = False,
+) -> NDArray[Any]: ...
+
+@overload
+def segment_reduce_by_offsets(
+    data: Foreign[A],
+    offsets: TensorLike,
+    mode: Literal["sum", "mean", "min", "max", "prod", "var", "std", "count", "first", "last", "median", "any", "all"],
+    *,
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: DTypeOf | None = None,
+) -> A: ...
+@overload
+def segment_reduce_by_offsets(
+    data: NDArray[_Group1],
+    offsets: TensorLike,
+    mode: Literal["sum", "prod"],
+    *,
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+) -> NDArray[np.int64]: ...
+@overload
+def segment_reduce_by_offsets(
+    data: NDArray[_Group2T],
+    offsets: TensorLike,
+    mode: Literal["sum", "prod"],
+    *,
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+) -> NDArray[_Group2T]: ...
+@overload
+def segment_reduce_by_offsets(
+    data: NDArray[_Group3],
+    offsets: TensorLike,
+    mode: Literal["sum", "prod"],
+    *,
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+) -> NDArray[np.uint64]: ...
+@overload
+def segment_reduce_by_offsets(
+    data: TensorLike,
+    offsets: TensorLike,
+    mode: Literal["sum", "mean", "min", "max", "prod", "var", "std", "count", "first", "last", "median", "any", "all"],
+    *,
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: DTypeOf[U],
+) -> NDArray[U]: ...
+@overload
+def segment_reduce_by_offsets(
+    data: NDArray[_IntegerOrBool],
+    offsets: TensorLike,
+    mode: Literal["mean", "median"],
+    *,
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+) -> NDArray[np.float64]: ...
+@overload
+def segment_reduce_by_offsets(
+    data: NDArray[_Group9T],
+    offsets: TensorLike,
+    mode: Literal["mean", "median"],
+    *,
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+) -> NDArray[_Group9T]: ...
+@overload
+def segment_reduce_by_offsets(
+    data: NDArray[_NumericOrBoolT],
+    offsets: TensorLike,
+    mode: Literal["min", "max", "first", "last"],
+    *,
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+) -> NDArray[_NumericOrBoolT]: ...
+@overload
+def segment_reduce_by_offsets(
+    data: NDArray[_Group10],
+    offsets: TensorLike,
+    mode: Literal["var", "std"],
+    *,
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+) -> NDArray[np.float64]: ...
+@overload
+def segment_reduce_by_offsets(
+    data: NDArray[_FloatT],
+    offsets: TensorLike,
+    mode: Literal["var", "std"],
+    *,
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+) -> NDArray[_FloatT]: ...
+@overload
+def segment_reduce_by_offsets(
+    data: NDArray[np.complex64],
+    offsets: TensorLike,
+    mode: Literal["var", "std"],
+    *,
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+) -> NDArray[np.float32]: ...
+@overload
+def segment_reduce_by_offsets(
+    data: TensorLike,
+    offsets: TensorLike,
+    mode: Literal["count"],
+    *,
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+) -> NDArray[np.int64]: ...
+@overload
+def segment_reduce_by_offsets(
+    data: TensorLike,
+    offsets: TensorLike,
+    mode: Literal["any", "all"],
+    *,
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+) -> NDArray[np.bool_]: ...
+@overload
+def segment_reduce_by_offsets(
+    data: TensorLike,
+    offsets: TensorLike,
+    mode: Literal["sum", "mean", "min", "max", "prod", "var", "std", "count", "first", "last", "median", "any", "all"],
+    *,
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: DTypeOf | None = None,
+) -> NDArray[Any]: ...
 
 @overload
 def segment_softmax(
@@ -210,6 +1041,9 @@ def segment_softmax(
     segment_ids: TensorLike,
     *,
     num_segments: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    along_axis: bool = False,
 ) -> A: ...
 @overload
 def segment_softmax(
@@ -217,6 +1051,26 @@ def segment_softmax(
     segment_ids: TensorLike,
     *,
     num_segments: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    along_axis: bool = False,
+) -> NDArray[T]: ...
+
+@overload
+def segment_softmax_by_offsets(
+    data: Foreign[A],
+    offsets: TensorLike,
+    *,
+    axis: int = 0,
+    skip_nan: bool = False,
+) -> A: ...
+@overload
+def segment_softmax_by_offsets(
+    data: TensorLike[T],
+    offsets: TensorLike,
+    *,
+    axis: int = 0,
+    skip_nan: bool = False,
 ) -> NDArray[T]: ...
 
 @overload

@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Generic, Literal, NamedTuple, TYPE_CHECKING, overload
+from typing import Any, Generic, Literal, NamedTuple, TYPE_CHECKING, TypeAlias, TypeVar, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,8 +62,15 @@ __all__ = [
     "Mul",
     "Reshape",
     "SegmentArgMax",
+    "SegmentArgMaxByOffsets",
     "SegmentArgMin",
+    "SegmentArgMinByOffsets",
+    "SegmentCumulative",
+    "SegmentCumulativeByOffsets",
+    "SegmentLogSoftmax",
+    "SegmentLogSoftmaxByOffsets",
     "SegmentLogSumExp",
+    "SegmentLogSumExpByOffsets",
     "SegmentMax",
     "SegmentMaxV2",
     "SegmentMean",
@@ -71,8 +78,12 @@ __all__ = [
     "SegmentMinV2",
     "SegmentProd",
     "SegmentProdV2",
+    "SegmentQuantile",
+    "SegmentQuantileByOffsets",
     "SegmentReduce",
+    "SegmentReduceByOffsets",
     "SegmentSoftmax",
+    "SegmentSoftmaxByOffsets",
     "SegmentSum",
     "SegmentSumV2",
     "SetSize",
@@ -154,6 +165,85 @@ __all__ = [
     "UnsortedSegmentProd",
     "UnsortedSegmentSum",
 ]
+
+_Group1: TypeAlias = np.bool_ | np.int8 | np.int16 | np.int32
+_Group2T = TypeVar(
+    "_Group2T",
+    np.int64,
+    np.uint64,
+    np.float16,
+    np.float32,
+    np.float64,
+    np.complex64,
+    np.complex128,
+)
+_Group3: TypeAlias = np.uint8 | np.uint16 | np.uint32
+_NumericOrBoolT = TypeVar(
+    "_NumericOrBoolT",
+    np.bool_,
+    np.int8,
+    np.int16,
+    np.int32,
+    np.int64,
+    np.uint8,
+    np.uint16,
+    np.uint32,
+    np.uint64,
+    np.float16,
+    np.float32,
+    np.float64,
+    np.complex64,
+    np.complex128,
+)
+_Integer: TypeAlias = (
+    np.int8
+    | np.int16
+    | np.int32
+    | np.int64
+    | np.uint8
+    | np.uint16
+    | np.uint32
+    | np.uint64
+)
+_FloatT = TypeVar("_FloatT", np.float16, np.float32, np.float64)
+_RealT = TypeVar(
+    "_RealT",
+    np.int8,
+    np.int16,
+    np.int32,
+    np.int64,
+    np.uint8,
+    np.uint16,
+    np.uint32,
+    np.uint64,
+    np.float16,
+    np.float32,
+    np.float64,
+)
+_IntegerOrBool: TypeAlias = (
+    np.bool_
+    | np.int8
+    | np.int16
+    | np.int32
+    | np.int64
+    | np.uint8
+    | np.uint16
+    | np.uint32
+    | np.uint64
+)
+_Group9T = TypeVar("_Group9T", np.float16, np.float32, np.float64, np.complex64, np.complex128)
+_Group10: TypeAlias = (
+    np.bool_
+    | np.int8
+    | np.int16
+    | np.int32
+    | np.int64
+    | np.uint8
+    | np.uint16
+    | np.uint32
+    | np.uint64
+    | np.complex128
+)
 
 class _CSRSparseMatrixComponentsResult(NamedTuple, Generic[A]):
     row_ptrs: A
@@ -513,6 +603,9 @@ def SegmentArgMax(
     data: Foreign[A],
     segment_ids: TensorLike,
     num_segments: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    along_axis: bool = False,
     name: str | None = None,
 ) -> A: ...
 @overload
@@ -521,6 +614,28 @@ def SegmentArgMax(
     data: TensorLike,
     segment_ids: TensorLike,
     num_segments: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    along_axis: bool = False,
+    name: str | None = None,
+) -> NDArray[np.int64]: ...
+
+@overload
+def SegmentArgMaxByOffsets(
+    *,
+    data: Foreign[A],
+    offsets: TensorLike,
+    axis: int = 0,
+    skip_nan: bool = False,
+    name: str | None = None,
+) -> A: ...
+@overload
+def SegmentArgMaxByOffsets(
+    *,
+    data: TensorLike,
+    offsets: TensorLike,
+    axis: int = 0,
+    skip_nan: bool = False,
     name: str | None = None,
 ) -> NDArray[np.int64]: ...
 
@@ -530,6 +645,9 @@ def SegmentArgMin(
     data: Foreign[A],
     segment_ids: TensorLike,
     num_segments: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    along_axis: bool = False,
     name: str | None = None,
 ) -> A: ...
 @overload
@@ -538,8 +656,256 @@ def SegmentArgMin(
     data: TensorLike,
     segment_ids: TensorLike,
     num_segments: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    along_axis: bool = False,
     name: str | None = None,
 ) -> NDArray[np.int64]: ...
+
+@overload
+def SegmentArgMinByOffsets(
+    *,
+    data: Foreign[A],
+    offsets: TensorLike,
+    axis: int = 0,
+    skip_nan: bool = False,
+    name: str | None = None,
+) -> A: ...
+@overload
+def SegmentArgMinByOffsets(
+    *,
+    data: TensorLike,
+    offsets: TensorLike,
+    axis: int = 0,
+    skip_nan: bool = False,
+    name: str | None = None,
+) -> NDArray[np.int64]: ...
+
+@overload
+def SegmentCumulative(
+    *,
+    data: Foreign[A],
+    segment_ids: TensorLike,
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    mode: Literal["sum", "prod", "min", "max"] = "sum",
+    axis: int = 0,
+    skip_nan: bool = False,
+    dtype: DTypeOf | None = None,
+    along_axis: bool = False,
+    name: str | None = None,
+) -> A: ...
+@overload
+def SegmentCumulative(
+    *,
+    data: NDArray[_Group1],
+    segment_ids: TensorLike,
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    mode: Literal["sum", "prod"] = ...,
+    axis: int = 0,
+    skip_nan: bool = False,
+    dtype: None = ...,
+    along_axis: bool = False,
+    name: str | None = None,
+) -> NDArray[np.int64]: ...
+@overload
+def SegmentCumulative(
+    *,
+    data: NDArray[_Group2T],
+    segment_ids: TensorLike,
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    mode: Literal["sum", "prod"] = ...,
+    axis: int = 0,
+    skip_nan: bool = False,
+    dtype: None = ...,
+    along_axis: bool = False,
+    name: str | None = None,
+) -> NDArray[_Group2T]: ...
+@overload
+def SegmentCumulative(
+    *,
+    data: NDArray[_Group3],
+    segment_ids: TensorLike,
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    mode: Literal["sum", "prod"] = ...,
+    axis: int = 0,
+    skip_nan: bool = False,
+    dtype: None = ...,
+    along_axis: bool = False,
+    name: str | None = None,
+) -> NDArray[np.uint64]: ...
+@overload
+def SegmentCumulative(
+    *,
+    data: TensorLike,
+    segment_ids: TensorLike,
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    mode: Literal["sum", "prod", "min", "max"] = ...,
+    axis: int = 0,
+    skip_nan: bool = False,
+    dtype: DTypeOf[U],
+    along_axis: bool = False,
+    name: str | None = None,
+) -> NDArray[U]: ...
+@overload
+def SegmentCumulative(
+    *,
+    data: NDArray[_NumericOrBoolT],
+    segment_ids: TensorLike,
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    mode: Literal["min", "max"],
+    axis: int = 0,
+    skip_nan: bool = False,
+    dtype: None = ...,
+    along_axis: bool = False,
+    name: str | None = None,
+) -> NDArray[_NumericOrBoolT]: ...
+@overload
+def SegmentCumulative(
+    *,
+    data: TensorLike,
+    segment_ids: TensorLike,
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    mode: Literal["sum", "prod", "min", "max"] = "sum",
+    axis: int = 0,
+    skip_nan: bool = False,
+    dtype: DTypeOf | None = None,
+    along_axis: bool = False,
+    name: str | None = None,
+) -> NDArray[Any]: ...
+
+@overload
+def SegmentCumulativeByOffsets(
+    *,
+    data: Foreign[A],
+    offsets: TensorLike,
+    fill_value: TensorLike | None = None,
+    mode: Literal["sum", "prod", "min", "max"] = "sum",
+    axis: int = 0,
+    skip_nan: bool = False,
+    dtype: DTypeOf | None = None,
+    name: str | None = None,
+) -> A: ...
+@overload
+def SegmentCumulativeByOffsets(
+    *,
+    data: NDArray[_Group1],
+    offsets: TensorLike,
+    fill_value: TensorLike | None = None,
+    mode: Literal["sum", "prod"] = ...,
+    axis: int = 0,
+    skip_nan: bool = False,
+    dtype: None = ...,
+    name: str | None = None,
+) -> NDArray[np.int64]: ...
+@overload
+def SegmentCumulativeByOffsets(
+    *,
+    data: NDArray[_Group2T],
+    offsets: TensorLike,
+    fill_value: TensorLike | None = None,
+    mode: Literal["sum", "prod"] = ...,
+    axis: int = 0,
+    skip_nan: bool = False,
+    dtype: None = ...,
+    name: str | None = None,
+) -> NDArray[_Group2T]: ...
+@overload
+def SegmentCumulativeByOffsets(
+    *,
+    data: NDArray[_Group3],
+    offsets: TensorLike,
+    fill_value: TensorLike | None = None,
+    mode: Literal["sum", "prod"] = ...,
+    axis: int = 0,
+    skip_nan: bool = False,
+    dtype: None = ...,
+    name: str | None = None,
+) -> NDArray[np.uint64]: ...
+@overload
+def SegmentCumulativeByOffsets(
+    *,
+    data: TensorLike,
+    offsets: TensorLike,
+    fill_value: TensorLike | None = None,
+    mode: Literal["sum", "prod", "min", "max"] = ...,
+    axis: int = 0,
+    skip_nan: bool = False,
+    dtype: DTypeOf[U],
+    name: str | None = None,
+) -> NDArray[U]: ...
+@overload
+def SegmentCumulativeByOffsets(
+    *,
+    data: NDArray[_NumericOrBoolT],
+    offsets: TensorLike,
+    fill_value: TensorLike | None = None,
+    mode: Literal["min", "max"],
+    axis: int = 0,
+    skip_nan: bool = False,
+    dtype: None = ...,
+    name: str | None = None,
+) -> NDArray[_NumericOrBoolT]: ...
+@overload
+def SegmentCumulativeByOffsets(
+    *,
+    data: TensorLike,
+    offsets: TensorLike,
+    fill_value: TensorLike | None = None,
+    mode: Literal["sum", "prod", "min", "max"] = "sum",
+    axis: int = 0,
+    skip_nan: bool = False,
+    dtype: DTypeOf | None = None,
+    name: str | None = None,
+) -> NDArray[Any]: ...
+
+@overload
+def SegmentLogSoftmax(
+    *,
+    data: Foreign[A],
+    segment_ids: TensorLike,
+    num_segments: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    along_axis: bool = False,
+    name: str | None = None,
+) -> A: ...
+@overload
+def SegmentLogSoftmax(
+    *,
+    data: TensorLike[T],
+    segment_ids: TensorLike,
+    num_segments: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    along_axis: bool = False,
+    name: str | None = None,
+) -> NDArray[T]: ...
+
+@overload
+def SegmentLogSoftmaxByOffsets(
+    *,
+    data: Foreign[A],
+    offsets: TensorLike,
+    axis: int = 0,
+    skip_nan: bool = False,
+    name: str | None = None,
+) -> A: ...
+@overload
+def SegmentLogSoftmaxByOffsets(
+    *,
+    data: TensorLike[T],
+    offsets: TensorLike,
+    axis: int = 0,
+    skip_nan: bool = False,
+    name: str | None = None,
+) -> NDArray[T]: ...
 
 @overload
 def SegmentLogSumExp(
@@ -547,6 +913,9 @@ def SegmentLogSumExp(
     data: Foreign[A],
     segment_ids: TensorLike,
     num_segments: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    along_axis: bool = False,
     name: str | None = None,
 ) -> A: ...
 @overload
@@ -555,6 +924,28 @@ def SegmentLogSumExp(
     data: TensorLike[T],
     segment_ids: TensorLike,
     num_segments: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    along_axis: bool = False,
+    name: str | None = None,
+) -> NDArray[T]: ...
+
+@overload
+def SegmentLogSumExpByOffsets(
+    *,
+    data: Foreign[A],
+    offsets: TensorLike,
+    axis: int = 0,
+    skip_nan: bool = False,
+    name: str | None = None,
+) -> A: ...
+@overload
+def SegmentLogSumExpByOffsets(
+    *,
+    data: TensorLike[T],
+    offsets: TensorLike,
+    axis: int = 0,
+    skip_nan: bool = False,
     name: str | None = None,
 ) -> NDArray[T]: ...
 
@@ -650,31 +1041,530 @@ def SegmentProdV2(
 ) -> NDArray[T]: ...
 
 @overload
+def SegmentQuantile(
+    *,
+    data: Foreign[A],
+    segment_ids: TensorLike,
+    q: float | Sequence[float],
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    method: Literal["linear", "lower", "higher", "nearest", "midpoint"] = "linear",
+    axis: int = 0,
+    skip_nan: bool = False,
+    along_axis: bool = False,
+    name: str | None = None,
+) -> A: ...
+@overload
+def SegmentQuantile(
+    *,
+    data: NDArray[_Integer],
+    segment_ids: TensorLike,
+    q: float | Sequence[float],
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    method: Literal["linear", "midpoint"] = ...,
+    axis: int = 0,
+    skip_nan: bool = False,
+    along_axis: bool = False,
+    name: str | None = None,
+) -> NDArray[np.float64]: ...
+@overload
+def SegmentQuantile(
+    *,
+    data: NDArray[_FloatT],
+    segment_ids: TensorLike,
+    q: float | Sequence[float],
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    method: Literal["linear", "midpoint"] = ...,
+    axis: int = 0,
+    skip_nan: bool = False,
+    along_axis: bool = False,
+    name: str | None = None,
+) -> NDArray[_FloatT]: ...
+@overload
+def SegmentQuantile(
+    *,
+    data: NDArray[_RealT],
+    segment_ids: TensorLike,
+    q: float | Sequence[float],
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    method: Literal["lower", "higher", "nearest"],
+    axis: int = 0,
+    skip_nan: bool = False,
+    along_axis: bool = False,
+    name: str | None = None,
+) -> NDArray[_RealT]: ...
+@overload
+def SegmentQuantile(
+    *,
+    data: TensorLike,
+    segment_ids: TensorLike,
+    q: float | Sequence[float],
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    method: Literal["linear", "lower", "higher", "nearest", "midpoint"] = "linear",
+    axis: int = 0,
+    skip_nan: bool = False,
+    along_axis: bool = False,
+    name: str | None = None,
+) -> NDArray[Any]: ...
+
+@overload
+def SegmentQuantileByOffsets(
+    *,
+    data: Foreign[A],
+    offsets: TensorLike,
+    q: float | Sequence[float],
+    fill_value: TensorLike | None = None,
+    method: Literal["linear", "lower", "higher", "nearest", "midpoint"] = "linear",
+    axis: int = 0,
+    skip_nan: bool = False,
+    name: str | None = None,
+) -> A: ...
+@overload
+def SegmentQuantileByOffsets(
+    *,
+    data: NDArray[_Integer],
+    offsets: TensorLike,
+    q: float | Sequence[float],
+    fill_value: TensorLike | None = None,
+    method: Literal["linear", "midpoint"] = ...,
+    axis: int = 0,
+    skip_nan: bool = False,
+    name: str | None = None,
+) -> NDArray[np.float64]: ...
+@overload
+def SegmentQuantileByOffsets(
+    *,
+    data: NDArray[_FloatT],
+    offsets: TensorLike,
+    q: float | Sequence[float],
+    fill_value: TensorLike | None = None,
+    method: Literal["linear", "midpoint"] = ...,
+    axis: int = 0,
+    skip_nan: bool = False,
+    name: str | None = None,
+) -> NDArray[_FloatT]: ...
+@overload
+def SegmentQuantileByOffsets(
+    *,
+    data: NDArray[_RealT],
+    offsets: TensorLike,
+    q: float | Sequence[float],
+    fill_value: TensorLike | None = None,
+    method: Literal["lower", "higher", "nearest"],
+    axis: int = 0,
+    skip_nan: bool = False,
+    name: str | None = None,
+) -> NDArray[_RealT]: ...
+@overload
+def SegmentQuantileByOffsets(
+    *,
+    data: TensorLike,
+    offsets: TensorLike,
+    q: float | Sequence[float],
+    fill_value: TensorLike | None = None,
+    method: Literal["linear", "lower", "higher", "nearest", "midpoint"] = "linear",
+    axis: int = 0,
+    skip_nan: bool = False,
+    name: str | None = None,
+) -> NDArray[Any]: ...
+
+@overload
 def SegmentReduce(
     *,
     data: Foreign[A],
     segment_ids: TensorLike,
-    mode: Literal["sum", "mean", "min", "max", "prod", "var", "std"],
+    mode: Literal["sum", "mean", "min", "max", "prod", "var", "std", "count", "first", "last", "median", "any", "all"],
     num_segments: TensorLike | None = None,
-    fill_value: TensorLike[T] | None = None,
+    fill_value: TensorLike | None = None,
     axis: int = 0,
     skip_nan: bool = False,
     ddof: int = 0,
+    dtype: DTypeOf | None = None,
+    along_axis: bool = False,
     name: str | None = None,
 ) -> A: ...
 @overload
 def SegmentReduce(
     *,
-    data: TensorLike[T],
+    data: NDArray[_Group1],
     segment_ids: TensorLike,
-    mode: Literal["sum", "mean", "min", "max", "prod", "var", "std"],
+    mode: Literal["sum", "prod"],
     num_segments: TensorLike | None = None,
-    fill_value: TensorLike[T] | None = None,
+    fill_value: TensorLike | None = None,
     axis: int = 0,
     skip_nan: bool = False,
     ddof: int = 0,
+    dtype: None = ...,
+    along_axis: bool = False,
     name: str | None = None,
-) -> NDArray[T]: ...
+) -> NDArray[np.int64]: ...
+@overload
+def SegmentReduce(
+    *,
+    data: NDArray[_Group2T],
+    segment_ids: TensorLike,
+    mode: Literal["sum", "prod"],
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+    along_axis: bool = False,
+    name: str | None = None,
+) -> NDArray[_Group2T]: ...
+@overload
+def SegmentReduce(
+    *,
+    data: NDArray[_Group3],
+    segment_ids: TensorLike,
+    mode: Literal["sum", "prod"],
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+    along_axis: bool = False,
+    name: str | None = None,
+) -> NDArray[np.uint64]: ...
+@overload
+def SegmentReduce(
+    *,
+    data: TensorLike,
+    segment_ids: TensorLike,
+    mode: Literal["sum", "mean", "min", "max", "prod", "var", "std", "count", "first", "last", "median", "any", "all"],
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: DTypeOf[U],
+    along_axis: bool = False,
+    name: str | None = None,
+) -> NDArray[U]: ...
+@overload
+def SegmentReduce(
+    *,
+    data: NDArray[_IntegerOrBool],
+    segment_ids: TensorLike,
+    mode: Literal["mean", "median"],
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+    along_axis: bool = False,
+    name: str | None = None,
+) -> NDArray[np.float64]: ...
+@overload
+def SegmentReduce(
+    *,
+    data: NDArray[_Group9T],
+    segment_ids: TensorLike,
+    mode: Literal["mean", "median"],
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+    along_axis: bool = False,
+    name: str | None = None,
+) -> NDArray[_Group9T]: ...
+@overload
+def SegmentReduce(
+    *,
+    data: NDArray[_NumericOrBoolT],
+    segment_ids: TensorLike,
+    mode: Literal["min", "max", "first", "last"],
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+    along_axis: bool = False,
+    name: str | None = None,
+) -> NDArray[_NumericOrBoolT]: ...
+@overload
+def SegmentReduce(
+    *,
+    data: NDArray[_Group10],
+    segment_ids: TensorLike,
+    mode: Literal["var", "std"],
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+    along_axis: bool = False,
+    name: str | None = None,
+) -> NDArray[np.float64]: ...
+@overload
+def SegmentReduce(
+    *,
+    data: NDArray[_FloatT],
+    segment_ids: TensorLike,
+    mode: Literal["var", "std"],
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+    along_axis: bool = False,
+    name: str | None = None,
+) -> NDArray[_FloatT]: ...
+@overload
+def SegmentReduce(
+    *,
+    data: NDArray[np.complex64],
+    segment_ids: TensorLike,
+    mode: Literal["var", "std"],
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+    along_axis: bool = False,
+    name: str | None = None,
+) -> NDArray[np.float32]: ...
+@overload
+def SegmentReduce(
+    *,
+    data: TensorLike,
+    segment_ids: TensorLike,
+    mode: Literal["count"],
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+    along_axis: bool = False,
+    name: str | None = None,
+) -> NDArray[np.int64]: ...
+@overload
+def SegmentReduce(
+    *,
+    data: TensorLike,
+    segment_ids: TensorLike,
+    mode: Literal["any", "all"],
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+    along_axis: bool = False,
+    name: str | None = None,
+) -> NDArray[np.bool_]: ...
+@overload
+def SegmentReduce(
+    *,
+    data: TensorLike,
+    segment_ids: TensorLike,
+    mode: Literal["sum", "mean", "min", "max", "prod", "var", "std", "count", "first", "last", "median", "any", "all"],
+    num_segments: TensorLike | None = None,
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: DTypeOf | None = None,
+    along_axis: bool = False,
+    name: str | None = None,
+) -> NDArray[Any]: ...
+
+@overload
+def SegmentReduceByOffsets(
+    *,
+    data: Foreign[A],
+    offsets: TensorLike,
+    mode: Literal["sum", "mean", "min", "max", "prod", "var", "std", "count", "first", "last", "median", "any", "all"],
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: DTypeOf | None = None,
+    name: str | None = None,
+) -> A: ...
+@overload
+def SegmentReduceByOffsets(
+    *,
+    data: NDArray[_Group1],
+    offsets: TensorLike,
+    mode: Literal["sum", "prod"],
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+    name: str | None = None,
+) -> NDArray[np.int64]: ...
+@overload
+def SegmentReduceByOffsets(
+    *,
+    data: NDArray[_Group2T],
+    offsets: TensorLike,
+    mode: Literal["sum", "prod"],
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+    name: str | None = None,
+) -> NDArray[_Group2T]: ...
+@overload
+def SegmentReduceByOffsets(
+    *,
+    data: NDArray[_Group3],
+    offsets: TensorLike,
+    mode: Literal["sum", "prod"],
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+    name: str | None = None,
+) -> NDArray[np.uint64]: ...
+@overload
+def SegmentReduceByOffsets(
+    *,
+    data: TensorLike,
+    offsets: TensorLike,
+    mode: Literal["sum", "mean", "min", "max", "prod", "var", "std", "count", "first", "last", "median", "any", "all"],
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: DTypeOf[U],
+    name: str | None = None,
+) -> NDArray[U]: ...
+@overload
+def SegmentReduceByOffsets(
+    *,
+    data: NDArray[_IntegerOrBool],
+    offsets: TensorLike,
+    mode: Literal["mean", "median"],
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+    name: str | None = None,
+) -> NDArray[np.float64]: ...
+@overload
+def SegmentReduceByOffsets(
+    *,
+    data: NDArray[_Group9T],
+    offsets: TensorLike,
+    mode: Literal["mean", "median"],
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+    name: str | None = None,
+) -> NDArray[_Group9T]: ...
+@overload
+def SegmentReduceByOffsets(
+    *,
+    data: NDArray[_NumericOrBoolT],
+    offsets: TensorLike,
+    mode: Literal["min", "max", "first", "last"],
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+    name: str | None = None,
+) -> NDArray[_NumericOrBoolT]: ...
+@overload
+def SegmentReduceByOffsets(
+    *,
+    data: NDArray[_Group10],
+    offsets: TensorLike,
+    mode: Literal["var", "std"],
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+    name: str | None = None,
+) -> NDArray[np.float64]: ...
+@overload
+def SegmentReduceByOffsets(
+    *,
+    data: NDArray[_FloatT],
+    offsets: TensorLike,
+    mode: Literal["var", "std"],
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+    name: str | None = None,
+) -> NDArray[_FloatT]: ...
+@overload
+def SegmentReduceByOffsets(
+    *,
+    data: NDArray[np.complex64],
+    offsets: TensorLike,
+    mode: Literal["var", "std"],
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+    name: str | None = None,
+) -> NDArray[np.float32]: ...
+@overload
+def SegmentReduceByOffsets(
+    *,
+    data: TensorLike,
+    offsets: TensorLike,
+    mode: Literal["count"],
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+    name: str | None = None,
+) -> NDArray[np.int64]: ...
+@overload
+def SegmentReduceByOffsets(
+    *,
+    data: TensorLike,
+    offsets: TensorLike,
+    mode: Literal["any", "all"],
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: None = ...,
+    name: str | None = None,
+) -> NDArray[np.bool_]: ...
+@overload
+def SegmentReduceByOffsets(
+    *,
+    data: TensorLike,
+    offsets: TensorLike,
+    mode: Literal["sum", "mean", "min", "max", "prod", "var", "std", "count", "first", "last", "median", "any", "all"],
+    fill_value: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: DTypeOf | None = None,
+    name: str | None = None,
+) -> NDArray[Any]: ...
 
 @overload
 def SegmentSoftmax(
@@ -682,6 +1572,9 @@ def SegmentSoftmax(
     data: Foreign[A],
     segment_ids: TensorLike,
     num_segments: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    along_axis: bool = False,
     name: str | None = None,
 ) -> A: ...
 @overload
@@ -690,6 +1583,28 @@ def SegmentSoftmax(
     data: TensorLike[T],
     segment_ids: TensorLike,
     num_segments: TensorLike | None = None,
+    axis: int = 0,
+    skip_nan: bool = False,
+    along_axis: bool = False,
+    name: str | None = None,
+) -> NDArray[T]: ...
+
+@overload
+def SegmentSoftmaxByOffsets(
+    *,
+    data: Foreign[A],
+    offsets: TensorLike,
+    axis: int = 0,
+    skip_nan: bool = False,
+    name: str | None = None,
+) -> A: ...
+@overload
+def SegmentSoftmaxByOffsets(
+    *,
+    data: TensorLike[T],
+    offsets: TensorLike,
+    axis: int = 0,
+    skip_nan: bool = False,
     name: str | None = None,
 ) -> NDArray[T]: ...
 

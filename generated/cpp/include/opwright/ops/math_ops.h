@@ -320,21 +320,29 @@ class Multiply {
   ::opwright::Output z;
 };
 
-/// Finds the row that holds the maximum of each segment.
+/// Finds the position of the maximum of each segment.
 ///
-/// A segment is the rows of `data` that have the same id, and each column is searched on its own.
-/// Of equal values the first wins. As in NumPy, a NaN beats every number, and complex numbers are
-/// ordered by their real parts, then by their imaginary parts.
+/// The segments are those of `SegmentReduce`. Of equal values the first wins. As in NumPy, a NaN
+/// beats every number unless `skip_nan` is set, and complex numbers are ordered by their real
+/// parts, then by their imaginary parts.
+///
+/// A position is one along `axis`. Where the ids label several axes, it counts through those in
+/// row-major order.
 ///
 /// Arguments:
-/// * `data`: The values, in rows.
-///   (any numeric dtype; shape `(n, *rest)`)
-/// * `segment_ids`: The segment of each row. They may come in any order.
-///   (int32 or int64; shape `(n)`; not negative; below `num_segments`)
+/// * `data`: The values.
+///   (any numeric dtype or bool; shape `(*before, n @ axis, *after) if along_axis else (*before, n
+///   @ axis, *more, *after)`)
+/// * `segment_ids`: The segment of each slice, in any order. A negative id leaves its slice out.
+///   Ids with
+///   several axes label as many axes of `data`, from `axis` on.
+///   (int32 or int64; shape `(*before, n @ axis, *after) if along_axis else (n, *more)`; below
+///   `num_segments`)
 ///
 /// Outputs:
-/// * `output`: For each segment and column, a row of `data`; -1 where a segment is empty.
-///   (int64; shape `(num_segments, *rest) if given(num_segments) else (segments, *rest)`)
+/// * `output`: One slice of positions per segment; -1 where there are no values.
+///   (int64; shape `(*before, num_segments, *after) if given(num_segments) else (*before, segments,
+///   *after)`)
 class SegmentArgMax {
  public:
   /// What may be left out.
@@ -347,7 +355,34 @@ class SegmentArgMax {
       return copy;
     }
 
+    /// The axis that the segments lie along. A negative one counts from the end.
+    [[nodiscard]] Attrs Axis(std::int64_t value) const {
+      Attrs copy = *this;
+      copy.axis_ = value;
+      return copy;
+    }
+
+    /// Whether to leave NaNs out.
+    [[nodiscard]] Attrs SkipNan(bool value) const {
+      Attrs copy = *this;
+      copy.skip_nan_ = value;
+      return copy;
+    }
+
+    /// Whether each value has an id of its own, as in `numpy.put_along_axis` and `torch.scatter`.
+    /// The
+    /// ids then have the shape of `data`, and values meet only those in line with them along
+    /// `axis`.
+    [[nodiscard]] Attrs AlongAxis(bool value) const {
+      Attrs copy = *this;
+      copy.along_axis_ = value;
+      return copy;
+    }
+
     std::optional<::opwright::Input> num_segments_;
+    std::int64_t axis_ = 0;
+    bool skip_nan_ = false;
+    bool along_axis_ = false;
   };
 
   SegmentArgMax(
@@ -361,6 +396,9 @@ class SegmentArgMax {
             .AddInput("data", data)
             .AddInput("segment_ids", segment_ids)
             .AddInput("num_segments", attrs.num_segments_)
+            .SetAttr("axis", attrs.axis_)
+            .SetAttr("skip_nan", attrs.skip_nan_)
+            .SetAttr("along_axis", attrs.along_axis_)
             .AddOutput(::opwright::DT_INT64)
             .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
@@ -368,6 +406,15 @@ class SegmentArgMax {
 
   [[nodiscard]] static Attrs NumSegments(::opwright::Input value) {
     return Attrs().NumSegments(std::move(value));
+  }
+  [[nodiscard]] static Attrs Axis(std::int64_t value) {
+    return Attrs().Axis(value);
+  }
+  [[nodiscard]] static Attrs SkipNan(bool value) {
+    return Attrs().SkipNan(value);
+  }
+  [[nodiscard]] static Attrs AlongAxis(bool value) {
+    return Attrs().AlongAxis(value);
   }
 
   operator ::opwright::Output() const { return output; }
@@ -378,21 +425,97 @@ class SegmentArgMax {
   ::opwright::Output output;
 };
 
-/// Finds the row that holds the minimum of each segment.
+/// Finds the position of the maximum between each two offsets.
 ///
-/// A segment is the rows of `data` that have the same id, and each column is searched on its own.
-/// Of equal values the first wins. As in NumPy, a NaN beats every number, and complex numbers are
-/// ordered by their real parts, then by their imaginary parts.
+/// This is `SegmentArgMax` for segments that lie one after the other. A position counts from the
+/// start of the axis, not of the segment.
 ///
 /// Arguments:
-/// * `data`: The values, in rows.
-///   (any numeric dtype; shape `(n, *rest)`)
-/// * `segment_ids`: The segment of each row. They may come in any order.
-///   (int32 or int64; shape `(n)`; not negative; below `num_segments`)
+/// * `data`: The values.
+///   (any numeric dtype or bool; shape `(*before, n @ axis, *after)`)
+/// * `offsets`: Where each segment starts along `axis`, and then where the last one ends.
+///   (int32 or int64; shape `(bounds)`; sorted, from 0 at the start to `n` at the end)
 ///
 /// Outputs:
-/// * `output`: For each segment and column, a row of `data`; -1 where a segment is empty.
-///   (int64; shape `(num_segments, *rest) if given(num_segments) else (segments, *rest)`)
+/// * `output`: One slice of positions per segment; -1 where there are no values.
+///   (int64; shape `(*before, bounds - 1, *after)`)
+class SegmentArgMaxByOffsets {
+ public:
+  /// What may be left out.
+  struct Attrs {
+    /// The axis that the segments lie along. A negative one counts from the end.
+    [[nodiscard]] Attrs Axis(std::int64_t value) const {
+      Attrs copy = *this;
+      copy.axis_ = value;
+      return copy;
+    }
+
+    /// Whether to leave NaNs out.
+    [[nodiscard]] Attrs SkipNan(bool value) const {
+      Attrs copy = *this;
+      copy.skip_nan_ = value;
+      return copy;
+    }
+
+    std::int64_t axis_ = 0;
+    bool skip_nan_ = false;
+  };
+
+  SegmentArgMaxByOffsets(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input offsets)
+      : SegmentArgMaxByOffsets(scope, data, offsets, Attrs()) {}
+  SegmentArgMaxByOffsets(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input offsets,
+      const Attrs& attrs) {
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentArgMaxByOffsets")
+            .AddInput("data", data)
+            .AddInput("offsets", offsets)
+            .SetAttr("axis", attrs.axis_)
+            .SetAttr("skip_nan", attrs.skip_nan_)
+            .AddOutput(::opwright::DT_INT64)
+            .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  [[nodiscard]] static Attrs Axis(std::int64_t value) {
+    return Attrs().Axis(value);
+  }
+  [[nodiscard]] static Attrs SkipNan(bool value) {
+    return Attrs().SkipNan(value);
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
+/// Finds the position of the minimum of each segment.
+///
+/// The segments are those of `SegmentReduce`. Of equal values the first wins. As in NumPy, a NaN
+/// beats every number unless `skip_nan` is set, and complex numbers are ordered by their real
+/// parts, then by their imaginary parts.
+///
+/// A position is one along `axis`. Where the ids label several axes, it counts through those in
+/// row-major order.
+///
+/// Arguments:
+/// * `data`: The values.
+///   (any numeric dtype or bool; shape `(*before, n @ axis, *after) if along_axis else (*before, n
+///   @ axis, *more, *after)`)
+/// * `segment_ids`: The segment of each slice, in any order. A negative id leaves its slice out.
+///   Ids with
+///   several axes label as many axes of `data`, from `axis` on.
+///   (int32 or int64; shape `(*before, n @ axis, *after) if along_axis else (n, *more)`; below
+///   `num_segments`)
+///
+/// Outputs:
+/// * `output`: One slice of positions per segment; -1 where there are no values.
+///   (int64; shape `(*before, num_segments, *after) if given(num_segments) else (*before, segments,
+///   *after)`)
 class SegmentArgMin {
  public:
   /// What may be left out.
@@ -405,7 +528,34 @@ class SegmentArgMin {
       return copy;
     }
 
+    /// The axis that the segments lie along. A negative one counts from the end.
+    [[nodiscard]] Attrs Axis(std::int64_t value) const {
+      Attrs copy = *this;
+      copy.axis_ = value;
+      return copy;
+    }
+
+    /// Whether to leave NaNs out.
+    [[nodiscard]] Attrs SkipNan(bool value) const {
+      Attrs copy = *this;
+      copy.skip_nan_ = value;
+      return copy;
+    }
+
+    /// Whether each value has an id of its own, as in `numpy.put_along_axis` and `torch.scatter`.
+    /// The
+    /// ids then have the shape of `data`, and values meet only those in line with them along
+    /// `axis`.
+    [[nodiscard]] Attrs AlongAxis(bool value) const {
+      Attrs copy = *this;
+      copy.along_axis_ = value;
+      return copy;
+    }
+
     std::optional<::opwright::Input> num_segments_;
+    std::int64_t axis_ = 0;
+    bool skip_nan_ = false;
+    bool along_axis_ = false;
   };
 
   SegmentArgMin(
@@ -419,6 +569,9 @@ class SegmentArgMin {
             .AddInput("data", data)
             .AddInput("segment_ids", segment_ids)
             .AddInput("num_segments", attrs.num_segments_)
+            .SetAttr("axis", attrs.axis_)
+            .SetAttr("skip_nan", attrs.skip_nan_)
+            .SetAttr("along_axis", attrs.along_axis_)
             .AddOutput(::opwright::DT_INT64)
             .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
@@ -426,6 +579,501 @@ class SegmentArgMin {
 
   [[nodiscard]] static Attrs NumSegments(::opwright::Input value) {
     return Attrs().NumSegments(std::move(value));
+  }
+  [[nodiscard]] static Attrs Axis(std::int64_t value) {
+    return Attrs().Axis(value);
+  }
+  [[nodiscard]] static Attrs SkipNan(bool value) {
+    return Attrs().SkipNan(value);
+  }
+  [[nodiscard]] static Attrs AlongAxis(bool value) {
+    return Attrs().AlongAxis(value);
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
+/// Finds the position of the minimum between each two offsets.
+///
+/// This is `SegmentArgMin` for segments that lie one after the other. A position counts from the
+/// start of the axis, not of the segment.
+///
+/// Arguments:
+/// * `data`: The values.
+///   (any numeric dtype or bool; shape `(*before, n @ axis, *after)`)
+/// * `offsets`: Where each segment starts along `axis`, and then where the last one ends.
+///   (int32 or int64; shape `(bounds)`; sorted, from 0 at the start to `n` at the end)
+///
+/// Outputs:
+/// * `output`: One slice of positions per segment; -1 where there are no values.
+///   (int64; shape `(*before, bounds - 1, *after)`)
+class SegmentArgMinByOffsets {
+ public:
+  /// What may be left out.
+  struct Attrs {
+    /// The axis that the segments lie along. A negative one counts from the end.
+    [[nodiscard]] Attrs Axis(std::int64_t value) const {
+      Attrs copy = *this;
+      copy.axis_ = value;
+      return copy;
+    }
+
+    /// Whether to leave NaNs out.
+    [[nodiscard]] Attrs SkipNan(bool value) const {
+      Attrs copy = *this;
+      copy.skip_nan_ = value;
+      return copy;
+    }
+
+    std::int64_t axis_ = 0;
+    bool skip_nan_ = false;
+  };
+
+  SegmentArgMinByOffsets(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input offsets)
+      : SegmentArgMinByOffsets(scope, data, offsets, Attrs()) {}
+  SegmentArgMinByOffsets(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input offsets,
+      const Attrs& attrs) {
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentArgMinByOffsets")
+            .AddInput("data", data)
+            .AddInput("offsets", offsets)
+            .SetAttr("axis", attrs.axis_)
+            .SetAttr("skip_nan", attrs.skip_nan_)
+            .AddOutput(::opwright::DT_INT64)
+            .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  [[nodiscard]] static Attrs Axis(std::int64_t value) {
+    return Attrs().Axis(value);
+  }
+  [[nodiscard]] static Attrs SkipNan(bool value) {
+    return Attrs().SkipNan(value);
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
+/// Gives running sums, products or extremes within each segment.
+///
+/// The segments are those of `SegmentReduce`, and so are the dtypes. Each value becomes the sum,
+/// product, minimum or maximum of its segment so far, itself included.
+///
+/// A NaN makes the rest of its segment NaN, unless `skip_nan` is set. Where a value is left out, by
+/// that or by a negative id, the output is NaN, as in pandas, or 0 if it cannot hold one.
+///
+/// Arguments:
+/// * `data`: The values.
+///   (any numeric dtype or bool; shape `(*before, n @ axis, *after) if along_axis else (*before, n
+///   @ axis, *more, *after)`)
+/// * `segment_ids`: The segment of each slice, in any order. A negative id leaves its slice out.
+///   Ids with
+///   several axes label as many axes of `data`, from `axis` on.
+///   (int32 or int64; shape `(*before, n @ axis, *after) if along_axis else (n, *more)`; below
+///   `num_segments`)
+///
+/// Outputs:
+/// * `output`: The result so far, at each value.
+///   (any numeric dtype or bool; shape `(*before, n, *after) if along_axis else (*before, n, *more,
+///   *after)`)
+class SegmentCumulative {
+ public:
+  /// What may be left out.
+  struct Attrs {
+    /// How many segments there are. By default, the largest id plus one.
+    /// (int32 or int64; shape `()`; not negative)
+    [[nodiscard]] Attrs NumSegments(::opwright::Input value) const {
+      Attrs copy = *this;
+      copy.num_segments_ = std::move(value);
+      return copy;
+    }
+
+    /// The result where there are no values, in place of the usual one. The output's dtype must
+    /// hold it.
+    /// (any numeric dtype or bool; shape `()`)
+    [[nodiscard]] Attrs FillValue(::opwright::Input value) const {
+      Attrs copy = *this;
+      copy.fill_value_ = std::move(value);
+      return copy;
+    }
+
+    /// What to keep track of.
+    /// (one of "sum", "prod", "min", "max")
+    [[nodiscard]] Attrs Mode(std::string value) const {
+      Attrs copy = *this;
+      copy.mode_ = std::move(value);
+      return copy;
+    }
+
+    /// The axis that the segments lie along. A negative one counts from the end.
+    [[nodiscard]] Attrs Axis(std::int64_t value) const {
+      Attrs copy = *this;
+      copy.axis_ = value;
+      return copy;
+    }
+
+    /// Whether to leave NaNs out.
+    [[nodiscard]] Attrs SkipNan(bool value) const {
+      Attrs copy = *this;
+      copy.skip_nan_ = value;
+      return copy;
+    }
+
+    /// The output's dtype, in place of NumPy's. In a narrow integer a sum wraps around.
+    /// (any numeric dtype or bool)
+    [[nodiscard]] Attrs Dtype(::opwright::DataType value) const {
+      Attrs copy = *this;
+      copy.dtype_ = value;
+      return copy;
+    }
+
+    /// Whether each value has an id of its own, as in `numpy.put_along_axis` and `torch.scatter`.
+    /// The
+    /// ids then have the shape of `data`, and values meet only those in line with them along
+    /// `axis`.
+    [[nodiscard]] Attrs AlongAxis(bool value) const {
+      Attrs copy = *this;
+      copy.along_axis_ = value;
+      return copy;
+    }
+
+    std::optional<::opwright::Input> num_segments_;
+    std::optional<::opwright::Input> fill_value_;
+    std::string mode_ = "sum";
+    std::int64_t axis_ = 0;
+    bool skip_nan_ = false;
+    std::optional<::opwright::DataType> dtype_;
+    bool along_axis_ = false;
+  };
+
+  SegmentCumulative(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids)
+      : SegmentCumulative(scope, data, segment_ids, Attrs()) {}
+  SegmentCumulative(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids,
+      const Attrs& attrs) {
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentCumulative")
+            .AddInput("data", data)
+            .AddInput("segment_ids", segment_ids)
+            .AddInput("num_segments", attrs.num_segments_)
+            .AddInput("fill_value", attrs.fill_value_)
+            .SetAttr("mode", attrs.mode_)
+            .SetAttr("axis", attrs.axis_)
+            .SetAttr("skip_nan", attrs.skip_nan_)
+            .SetAttr("dtype", attrs.dtype_)
+            .SetAttr("along_axis", attrs.along_axis_)
+            .AddOutput(::opwright::DT_INVALID)
+            .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  [[nodiscard]] static Attrs NumSegments(::opwright::Input value) {
+    return Attrs().NumSegments(std::move(value));
+  }
+  [[nodiscard]] static Attrs FillValue(::opwright::Input value) {
+    return Attrs().FillValue(std::move(value));
+  }
+  [[nodiscard]] static Attrs Mode(std::string value) {
+    return Attrs().Mode(std::move(value));
+  }
+  [[nodiscard]] static Attrs Axis(std::int64_t value) {
+    return Attrs().Axis(value);
+  }
+  [[nodiscard]] static Attrs SkipNan(bool value) {
+    return Attrs().SkipNan(value);
+  }
+  [[nodiscard]] static Attrs Dtype(::opwright::DataType value) {
+    return Attrs().Dtype(value);
+  }
+  [[nodiscard]] static Attrs AlongAxis(bool value) {
+    return Attrs().AlongAxis(value);
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
+/// Gives running sums, products or extremes that start again at each offset.
+///
+/// This is `SegmentCumulative` for segments that lie one after the other.
+///
+/// Arguments:
+/// * `data`: The values.
+///   (any numeric dtype or bool; shape `(*before, n @ axis, *after)`)
+/// * `offsets`: Where each segment starts along `axis`, and then where the last one ends.
+///   (int32 or int64; shape `(bounds)`; sorted, from 0 at the start to `n` at the end)
+///
+/// Outputs:
+/// * `output`: The result so far, at each value.
+///   (any numeric dtype or bool; shape `(*before, n, *after)`)
+class SegmentCumulativeByOffsets {
+ public:
+  /// What may be left out.
+  struct Attrs {
+    /// The result where there are no values, in place of the usual one. The output's dtype must
+    /// hold it.
+    /// (any numeric dtype or bool; shape `()`)
+    [[nodiscard]] Attrs FillValue(::opwright::Input value) const {
+      Attrs copy = *this;
+      copy.fill_value_ = std::move(value);
+      return copy;
+    }
+
+    /// What to keep track of.
+    /// (one of "sum", "prod", "min", "max")
+    [[nodiscard]] Attrs Mode(std::string value) const {
+      Attrs copy = *this;
+      copy.mode_ = std::move(value);
+      return copy;
+    }
+
+    /// The axis that the segments lie along. A negative one counts from the end.
+    [[nodiscard]] Attrs Axis(std::int64_t value) const {
+      Attrs copy = *this;
+      copy.axis_ = value;
+      return copy;
+    }
+
+    /// Whether to leave NaNs out.
+    [[nodiscard]] Attrs SkipNan(bool value) const {
+      Attrs copy = *this;
+      copy.skip_nan_ = value;
+      return copy;
+    }
+
+    /// The output's dtype, in place of NumPy's. In a narrow integer a sum wraps around.
+    /// (any numeric dtype or bool)
+    [[nodiscard]] Attrs Dtype(::opwright::DataType value) const {
+      Attrs copy = *this;
+      copy.dtype_ = value;
+      return copy;
+    }
+
+    std::optional<::opwright::Input> fill_value_;
+    std::string mode_ = "sum";
+    std::int64_t axis_ = 0;
+    bool skip_nan_ = false;
+    std::optional<::opwright::DataType> dtype_;
+  };
+
+  SegmentCumulativeByOffsets(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input offsets)
+      : SegmentCumulativeByOffsets(scope, data, offsets, Attrs()) {}
+  SegmentCumulativeByOffsets(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input offsets,
+      const Attrs& attrs) {
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentCumulativeByOffsets")
+            .AddInput("data", data)
+            .AddInput("offsets", offsets)
+            .AddInput("fill_value", attrs.fill_value_)
+            .SetAttr("mode", attrs.mode_)
+            .SetAttr("axis", attrs.axis_)
+            .SetAttr("skip_nan", attrs.skip_nan_)
+            .SetAttr("dtype", attrs.dtype_)
+            .AddOutput(::opwright::DT_INVALID)
+            .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  [[nodiscard]] static Attrs FillValue(::opwright::Input value) {
+    return Attrs().FillValue(std::move(value));
+  }
+  [[nodiscard]] static Attrs Mode(std::string value) {
+    return Attrs().Mode(std::move(value));
+  }
+  [[nodiscard]] static Attrs Axis(std::int64_t value) {
+    return Attrs().Axis(value);
+  }
+  [[nodiscard]] static Attrs SkipNan(bool value) {
+    return Attrs().SkipNan(value);
+  }
+  [[nodiscard]] static Attrs Dtype(::opwright::DataType value) {
+    return Attrs().Dtype(value);
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
+/// Turns scores into the logarithms of weights that sum to 1 within each segment.
+///
+/// This is the logarithm of `SegmentSoftmax`, but it stays finite where a weight is too small for
+/// the dtype. A value that is left out gives `-inf`.
+///
+/// Arguments:
+/// * `data`: The values.
+///   (any float dtype; shape `(*before, n @ axis, *after) if along_axis else (*before, n @ axis,
+///   *more, *after)`)
+/// * `segment_ids`: The segment of each slice, in any order. A negative id leaves its slice out.
+///   Ids with
+///   several axes label as many axes of `data`, from `axis` on.
+///   (int32 or int64; shape `(*before, n @ axis, *after) if along_axis else (n, *more)`; below
+///   `num_segments`)
+///
+/// Outputs:
+/// * `output`: The logarithm of each value's weight.
+///   (any float dtype; shape `(*before, n, *after) if along_axis else (*before, n, *more, *after)`)
+class SegmentLogSoftmax {
+ public:
+  /// What may be left out.
+  struct Attrs {
+    /// How many segments there are. By default, the largest id plus one.
+    /// (int32 or int64; shape `()`; not negative)
+    [[nodiscard]] Attrs NumSegments(::opwright::Input value) const {
+      Attrs copy = *this;
+      copy.num_segments_ = std::move(value);
+      return copy;
+    }
+
+    /// The axis that the segments lie along. A negative one counts from the end.
+    [[nodiscard]] Attrs Axis(std::int64_t value) const {
+      Attrs copy = *this;
+      copy.axis_ = value;
+      return copy;
+    }
+
+    /// Whether to leave NaNs out.
+    [[nodiscard]] Attrs SkipNan(bool value) const {
+      Attrs copy = *this;
+      copy.skip_nan_ = value;
+      return copy;
+    }
+
+    /// Whether each value has an id of its own, as in `numpy.put_along_axis` and `torch.scatter`.
+    /// The
+    /// ids then have the shape of `data`, and values meet only those in line with them along
+    /// `axis`.
+    [[nodiscard]] Attrs AlongAxis(bool value) const {
+      Attrs copy = *this;
+      copy.along_axis_ = value;
+      return copy;
+    }
+
+    std::optional<::opwright::Input> num_segments_;
+    std::int64_t axis_ = 0;
+    bool skip_nan_ = false;
+    bool along_axis_ = false;
+  };
+
+  SegmentLogSoftmax(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids)
+      : SegmentLogSoftmax(scope, data, segment_ids, Attrs()) {}
+  SegmentLogSoftmax(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids,
+      const Attrs& attrs) {
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentLogSoftmax")
+            .AddInput("data", data, "T")
+            .AddInput("segment_ids", segment_ids)
+            .AddInput("num_segments", attrs.num_segments_)
+            .SetAttr("axis", attrs.axis_)
+            .SetAttr("skip_nan", attrs.skip_nan_)
+            .SetAttr("along_axis", attrs.along_axis_)
+            .AddOutput("T")
+            .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  [[nodiscard]] static Attrs NumSegments(::opwright::Input value) {
+    return Attrs().NumSegments(std::move(value));
+  }
+  [[nodiscard]] static Attrs Axis(std::int64_t value) {
+    return Attrs().Axis(value);
+  }
+  [[nodiscard]] static Attrs SkipNan(bool value) {
+    return Attrs().SkipNan(value);
+  }
+  [[nodiscard]] static Attrs AlongAxis(bool value) {
+    return Attrs().AlongAxis(value);
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
+/// Turns scores into logarithms of weights that sum to 1 between each two offsets.
+///
+/// This is `SegmentLogSoftmax` for segments that lie one after the other.
+///
+/// Arguments:
+/// * `data`: The values.
+///   (any float dtype; shape `(*before, n @ axis, *after)`)
+/// * `offsets`: Where each segment starts along `axis`, and then where the last one ends.
+///   (int32 or int64; shape `(bounds)`; sorted, from 0 at the start to `n` at the end)
+///
+/// Outputs:
+/// * `output`: The logarithms of weights.
+///   (any float dtype; shape `(*before, n, *after)`)
+class SegmentLogSoftmaxByOffsets {
+ public:
+  /// What may be left out.
+  struct Attrs {
+    /// The axis that the segments lie along. A negative one counts from the end.
+    [[nodiscard]] Attrs Axis(std::int64_t value) const {
+      Attrs copy = *this;
+      copy.axis_ = value;
+      return copy;
+    }
+
+    /// Whether to leave NaNs out.
+    [[nodiscard]] Attrs SkipNan(bool value) const {
+      Attrs copy = *this;
+      copy.skip_nan_ = value;
+      return copy;
+    }
+
+    std::int64_t axis_ = 0;
+    bool skip_nan_ = false;
+  };
+
+  SegmentLogSoftmaxByOffsets(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input offsets)
+      : SegmentLogSoftmaxByOffsets(scope, data, offsets, Attrs()) {}
+  SegmentLogSoftmaxByOffsets(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input offsets,
+      const Attrs& attrs) {
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentLogSoftmaxByOffsets")
+            .AddInput("data", data, "T")
+            .AddInput("offsets", offsets)
+            .SetAttr("axis", attrs.axis_)
+            .SetAttr("skip_nan", attrs.skip_nan_)
+            .AddOutput("T")
+            .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  [[nodiscard]] static Attrs Axis(std::int64_t value) {
+    return Attrs().Axis(value);
+  }
+  [[nodiscard]] static Attrs SkipNan(bool value) {
+    return Attrs().SkipNan(value);
   }
 
   operator ::opwright::Output() const { return output; }
@@ -438,19 +1086,24 @@ class SegmentArgMin {
 
 /// Gives the logarithm of the sum of the exponentials in each segment.
 ///
-/// A segment is the rows of `data` that have the same id, and each column is reduced on its own.
-/// This adds probabilities that are held as logarithms, with no overflow for large values and no
-/// underflow for small ones. A NaN among the values makes the result NaN.
+/// The segments are those of `SegmentReduce`. This adds probabilities that are held as logarithms,
+/// with no overflow for large values and no underflow for small ones. A NaN among the values makes
+/// the result NaN, unless `skip_nan` is set.
 ///
 /// Arguments:
-/// * `data`: The values, in rows.
-///   (any float dtype; shape `(n, *rest)`)
-/// * `segment_ids`: The segment of each row. They may come in any order.
-///   (int32 or int64; shape `(n)`; not negative; below `num_segments`)
+/// * `data`: The values.
+///   (any float dtype; shape `(*before, n @ axis, *after) if along_axis else (*before, n @ axis,
+///   *more, *after)`)
+/// * `segment_ids`: The segment of each slice, in any order. A negative id leaves its slice out.
+///   Ids with
+///   several axes label as many axes of `data`, from `axis` on.
+///   (int32 or int64; shape `(*before, n @ axis, *after) if along_axis else (n, *more)`; below
+///   `num_segments`)
 ///
 /// Outputs:
-/// * `output`: One row per segment; `-inf` where a segment is empty.
-///   (any float dtype; shape `(num_segments, *rest) if given(num_segments) else (segments, *rest)`)
+/// * `output`: One slice per segment; `-inf` where there are no values.
+///   (any float dtype; shape `(*before, num_segments, *after) if given(num_segments) else (*before,
+///   segments, *after)`)
 class SegmentLogSumExp {
  public:
   /// What may be left out.
@@ -463,7 +1116,34 @@ class SegmentLogSumExp {
       return copy;
     }
 
+    /// The axis that the segments lie along. A negative one counts from the end.
+    [[nodiscard]] Attrs Axis(std::int64_t value) const {
+      Attrs copy = *this;
+      copy.axis_ = value;
+      return copy;
+    }
+
+    /// Whether to leave NaNs out.
+    [[nodiscard]] Attrs SkipNan(bool value) const {
+      Attrs copy = *this;
+      copy.skip_nan_ = value;
+      return copy;
+    }
+
+    /// Whether each value has an id of its own, as in `numpy.put_along_axis` and `torch.scatter`.
+    /// The
+    /// ids then have the shape of `data`, and values meet only those in line with them along
+    /// `axis`.
+    [[nodiscard]] Attrs AlongAxis(bool value) const {
+      Attrs copy = *this;
+      copy.along_axis_ = value;
+      return copy;
+    }
+
     std::optional<::opwright::Input> num_segments_;
+    std::int64_t axis_ = 0;
+    bool skip_nan_ = false;
+    bool along_axis_ = false;
   };
 
   SegmentLogSumExp(
@@ -477,6 +1157,9 @@ class SegmentLogSumExp {
             .AddInput("data", data, "T")
             .AddInput("segment_ids", segment_ids)
             .AddInput("num_segments", attrs.num_segments_)
+            .SetAttr("axis", attrs.axis_)
+            .SetAttr("skip_nan", attrs.skip_nan_)
+            .SetAttr("along_axis", attrs.along_axis_)
             .AddOutput("T")
             .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
@@ -484,6 +1167,82 @@ class SegmentLogSumExp {
 
   [[nodiscard]] static Attrs NumSegments(::opwright::Input value) {
     return Attrs().NumSegments(std::move(value));
+  }
+  [[nodiscard]] static Attrs Axis(std::int64_t value) {
+    return Attrs().Axis(value);
+  }
+  [[nodiscard]] static Attrs SkipNan(bool value) {
+    return Attrs().SkipNan(value);
+  }
+  [[nodiscard]] static Attrs AlongAxis(bool value) {
+    return Attrs().AlongAxis(value);
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
+/// Gives the logarithm of the sum of the exponentials between each two offsets.
+///
+/// This is `SegmentLogSumExp` for segments that lie one after the other.
+///
+/// Arguments:
+/// * `data`: The values.
+///   (any float dtype; shape `(*before, n @ axis, *after)`)
+/// * `offsets`: Where each segment starts along `axis`, and then where the last one ends.
+///   (int32 or int64; shape `(bounds)`; sorted, from 0 at the start to `n` at the end)
+///
+/// Outputs:
+/// * `output`: One slice per segment; `-inf` where there are no values.
+///   (any float dtype; shape `(*before, bounds - 1, *after)`)
+class SegmentLogSumExpByOffsets {
+ public:
+  /// What may be left out.
+  struct Attrs {
+    /// The axis that the segments lie along. A negative one counts from the end.
+    [[nodiscard]] Attrs Axis(std::int64_t value) const {
+      Attrs copy = *this;
+      copy.axis_ = value;
+      return copy;
+    }
+
+    /// Whether to leave NaNs out.
+    [[nodiscard]] Attrs SkipNan(bool value) const {
+      Attrs copy = *this;
+      copy.skip_nan_ = value;
+      return copy;
+    }
+
+    std::int64_t axis_ = 0;
+    bool skip_nan_ = false;
+  };
+
+  SegmentLogSumExpByOffsets(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input offsets)
+      : SegmentLogSumExpByOffsets(scope, data, offsets, Attrs()) {}
+  SegmentLogSumExpByOffsets(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input offsets,
+      const Attrs& attrs) {
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentLogSumExpByOffsets")
+            .AddInput("data", data, "T")
+            .AddInput("offsets", offsets)
+            .SetAttr("axis", attrs.axis_)
+            .SetAttr("skip_nan", attrs.skip_nan_)
+            .AddOutput("T")
+            .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  [[nodiscard]] static Attrs Axis(std::int64_t value) {
+    return Attrs().Axis(value);
+  }
+  [[nodiscard]] static Attrs SkipNan(bool value) {
+    return Attrs().SkipNan(value);
   }
 
   operator ::opwright::Output() const { return output; }
@@ -770,31 +1529,280 @@ class SegmentProdV2 {
   ::opwright::Output output;
 };
 
+/// Gives quantiles of the slices that share an id.
+///
+/// The segments are those of `SegmentReduce`. The quantile `q` of `k` values is the one at place
+/// `q * (k - 1)` when they are sorted, and `method` says what to do between two places.
+///
+/// A NaN among the values makes the result NaN, unless `skip_nan` is set. A quantile of no values
+/// is 0, or NaN with `skip_nan` if the output can hold one.
+///
+/// Arguments:
+/// * `data`: The values.
+///   (any real dtype; shape `(*before, n @ axis, *after) if along_axis else (*before, n @ axis,
+///   *more, *after)`)
+/// * `segment_ids`: The segment of each slice, in any order. A negative id leaves its slice out.
+///   Ids with
+///   several axes label as many axes of `data`, from `axis` on.
+///   (int32 or int64; shape `(*before, n @ axis, *after) if along_axis else (n, *more)`; below
+///   `num_segments`)
+/// * `q`: The quantile, or a list of them, which gives the output one more axis in front.
+///   (from `0` to `1`)
+///
+/// Outputs:
+/// * `output`: One slice per segment, for each quantile.
+///   (any real dtype; shape `(len(q), *before, num_segments, *after) if is_list(q) and
+///   given(num_segments) else (len(q), *before, segments, *after) if is_list(q) else (*before,
+///   num_segments, *after) if given(num_segments) else (*before, segments, *after)`)
+class SegmentQuantile {
+ public:
+  /// What may be left out.
+  struct Attrs {
+    /// How many segments there are. By default, the largest id plus one.
+    /// (int32 or int64; shape `()`; not negative)
+    [[nodiscard]] Attrs NumSegments(::opwright::Input value) const {
+      Attrs copy = *this;
+      copy.num_segments_ = std::move(value);
+      return copy;
+    }
+
+    /// The result where there are no values, in place of the usual one. The output's dtype must
+    /// hold it.
+    /// (any numeric dtype or bool; shape `()`)
+    [[nodiscard]] Attrs FillValue(::opwright::Input value) const {
+      Attrs copy = *this;
+      copy.fill_value_ = std::move(value);
+      return copy;
+    }
+
+    /// As in `numpy.quantile`. Those that choose one of the values keep its dtype.
+    /// (one of "linear", "lower", "higher", "nearest", "midpoint")
+    [[nodiscard]] Attrs Method(std::string value) const {
+      Attrs copy = *this;
+      copy.method_ = std::move(value);
+      return copy;
+    }
+
+    /// The axis that the segments lie along. A negative one counts from the end.
+    [[nodiscard]] Attrs Axis(std::int64_t value) const {
+      Attrs copy = *this;
+      copy.axis_ = value;
+      return copy;
+    }
+
+    /// Whether to leave NaNs out.
+    [[nodiscard]] Attrs SkipNan(bool value) const {
+      Attrs copy = *this;
+      copy.skip_nan_ = value;
+      return copy;
+    }
+
+    /// Whether each value has an id of its own, as in `numpy.put_along_axis` and `torch.scatter`.
+    /// The
+    /// ids then have the shape of `data`, and values meet only those in line with them along
+    /// `axis`.
+    [[nodiscard]] Attrs AlongAxis(bool value) const {
+      Attrs copy = *this;
+      copy.along_axis_ = value;
+      return copy;
+    }
+
+    std::optional<::opwright::Input> num_segments_;
+    std::optional<::opwright::Input> fill_value_;
+    std::string method_ = "linear";
+    std::int64_t axis_ = 0;
+    bool skip_nan_ = false;
+    bool along_axis_ = false;
+  };
+
+  SegmentQuantile(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids,
+      ::opwright::AttrList<double> q)
+      : SegmentQuantile(scope, data, segment_ids, q, Attrs()) {}
+  SegmentQuantile(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids,
+      ::opwright::AttrList<double> q, const Attrs& attrs) {
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentQuantile")
+            .AddInput("data", data)
+            .AddInput("segment_ids", segment_ids)
+            .AddInput("num_segments", attrs.num_segments_)
+            .AddInput("fill_value", attrs.fill_value_)
+            .SetAttr("q", q)
+            .SetAttr("method", attrs.method_)
+            .SetAttr("axis", attrs.axis_)
+            .SetAttr("skip_nan", attrs.skip_nan_)
+            .SetAttr("along_axis", attrs.along_axis_)
+            .AddOutput(::opwright::DT_INVALID)
+            .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  [[nodiscard]] static Attrs NumSegments(::opwright::Input value) {
+    return Attrs().NumSegments(std::move(value));
+  }
+  [[nodiscard]] static Attrs FillValue(::opwright::Input value) {
+    return Attrs().FillValue(std::move(value));
+  }
+  [[nodiscard]] static Attrs Method(std::string value) {
+    return Attrs().Method(std::move(value));
+  }
+  [[nodiscard]] static Attrs Axis(std::int64_t value) {
+    return Attrs().Axis(value);
+  }
+  [[nodiscard]] static Attrs SkipNan(bool value) {
+    return Attrs().SkipNan(value);
+  }
+  [[nodiscard]] static Attrs AlongAxis(bool value) {
+    return Attrs().AlongAxis(value);
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
+/// Gives quantiles of the runs of slices that lie between offsets.
+///
+/// This is `SegmentQuantile` for segments that lie one after the other.
+///
+/// Arguments:
+/// * `data`: The values.
+///   (any real dtype; shape `(*before, n @ axis, *after)`)
+/// * `offsets`: Where each segment starts along `axis`, and then where the last one ends.
+///   (int32 or int64; shape `(bounds)`; sorted, from 0 at the start to `n` at the end)
+/// * `q`: The quantile, or a list of them, which gives the output one more axis in front.
+///   (from `0` to `1`)
+///
+/// Outputs:
+/// * `output`: One slice per segment, for each quantile.
+///   (any real dtype; shape `(len(q), *before, bounds - 1, *after) if is_list(q) else (*before,
+///   bounds - 1, *after)`)
+class SegmentQuantileByOffsets {
+ public:
+  /// What may be left out.
+  struct Attrs {
+    /// The result where there are no values, in place of the usual one. The output's dtype must
+    /// hold it.
+    /// (any numeric dtype or bool; shape `()`)
+    [[nodiscard]] Attrs FillValue(::opwright::Input value) const {
+      Attrs copy = *this;
+      copy.fill_value_ = std::move(value);
+      return copy;
+    }
+
+    /// As in `numpy.quantile`. Those that choose one of the values keep its dtype.
+    /// (one of "linear", "lower", "higher", "nearest", "midpoint")
+    [[nodiscard]] Attrs Method(std::string value) const {
+      Attrs copy = *this;
+      copy.method_ = std::move(value);
+      return copy;
+    }
+
+    /// The axis that the segments lie along. A negative one counts from the end.
+    [[nodiscard]] Attrs Axis(std::int64_t value) const {
+      Attrs copy = *this;
+      copy.axis_ = value;
+      return copy;
+    }
+
+    /// Whether to leave NaNs out.
+    [[nodiscard]] Attrs SkipNan(bool value) const {
+      Attrs copy = *this;
+      copy.skip_nan_ = value;
+      return copy;
+    }
+
+    std::optional<::opwright::Input> fill_value_;
+    std::string method_ = "linear";
+    std::int64_t axis_ = 0;
+    bool skip_nan_ = false;
+  };
+
+  SegmentQuantileByOffsets(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input offsets,
+      ::opwright::AttrList<double> q)
+      : SegmentQuantileByOffsets(scope, data, offsets, q, Attrs()) {}
+  SegmentQuantileByOffsets(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input offsets,
+      ::opwright::AttrList<double> q, const Attrs& attrs) {
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentQuantileByOffsets")
+            .AddInput("data", data)
+            .AddInput("offsets", offsets)
+            .AddInput("fill_value", attrs.fill_value_)
+            .SetAttr("q", q)
+            .SetAttr("method", attrs.method_)
+            .SetAttr("axis", attrs.axis_)
+            .SetAttr("skip_nan", attrs.skip_nan_)
+            .AddOutput(::opwright::DT_INVALID)
+            .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  [[nodiscard]] static Attrs FillValue(::opwright::Input value) {
+    return Attrs().FillValue(std::move(value));
+  }
+  [[nodiscard]] static Attrs Method(std::string value) {
+    return Attrs().Method(std::move(value));
+  }
+  [[nodiscard]] static Attrs Axis(std::int64_t value) {
+    return Attrs().Axis(value);
+  }
+  [[nodiscard]] static Attrs SkipNan(bool value) {
+    return Attrs().SkipNan(value);
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
 /// Reduces the slices of a tensor that share an id, as a group-by does.
 ///
 /// Each id labels one slice of `data` along `axis`, and the slices with the same id are a segment.
 /// The ids may come in any order. Slice `s` of the output reduces segment `s`, element by element.
+/// The dtypes are NumPy's.
 ///
-/// - An integer `sum` or `prod` that overflows wraps around.
-/// - The `mean` of integers never overflows, and is rounded towards zero.
-/// - `min` and `max` order complex numbers by their real parts, then by their imaginary parts.
-/// - `var` is the sum of the squared deviations from the mean, over the number of values less
-///   `ddof`; it is NaN where that divisor is not positive. `std` is its square root. Both need
-///   floats.
+/// | `mode` | Gives | Dtype, for integers and bools | Of no values |
+/// |---|---|---|---|
+/// | `sum`, `prod` | The sum, the product | 64 bits, beyond which it wraps around | 0, 1 |
+/// | `mean`, `median` | The mean, the middle value | float64 | Undefined |
+/// | `var`, `std` | The variance, its square root | float64 | Undefined |
+/// | `min`, `max` | The least value, the greatest | The data's | Undefined |
+/// | `first`, `last` | The value that comes first, or last | The data's | Undefined |
+/// | `count` | How many values there are | int64, for any data | 0 |
+/// | `any`, `all` | Whether any value is not zero, or all are not | bool, for any data | false, true |
 ///
-/// A NaN among the values makes the result NaN, unless `skip_nan` is set.
+/// What is undefined is 0, as graph networks expect. With `skip_nan` it is NaN, as in pandas, if
+/// the output can hold one. Without `skip_nan`, a NaN is a value like any other, and spreads.
+///
+/// `var` is the sum of the squared deviations from the mean, over the number of values less `ddof`;
+/// it is NaN where that divisor is not positive. Complex numbers have a real variance and no
+/// median, and are ordered by their real parts, then by their imaginary parts.
 ///
 /// Arguments:
-/// * `data`: The slices to reduce.
-///   (any numeric dtype; shape `(*before, n @ axis, *after)`)
-/// * `segment_ids`: The segment of each slice.
-///   (int32 or int64; shape `(n)`; not negative; below `num_segments`)
+/// * `data`: The values.
+///   (any numeric dtype or bool; shape `(*before, n @ axis, *after) if along_axis else (*before, n
+///   @ axis, *more, *after)`)
+/// * `segment_ids`: The segment of each slice, in any order. A negative id leaves its slice out.
+///   Ids with
+///   several axes label as many axes of `data`, from `axis` on.
+///   (int32 or int64; shape `(*before, n @ axis, *after) if along_axis else (n, *more)`; below
+///   `num_segments`)
 /// * `mode`: How to reduce a segment.
-///   (one of "sum", "mean", "min", "max", "prod", "var", "std")
+///   (one of "sum", "mean", "min", "max", "prod", "var", "std", "count", "first", "last", "median",
+///   "any", "all")
 ///
 /// Outputs:
 /// * `output`: One slice per segment.
-///   (any numeric dtype; shape `(*before, num_segments, *after) if given(num_segments) else
+///   (any numeric dtype or bool; shape `(*before, num_segments, *after) if given(num_segments) else
 ///   (*before, segments, *after)`)
 class SegmentReduce {
  public:
@@ -808,22 +1816,23 @@ class SegmentReduce {
       return copy;
     }
 
-    /// The result for an empty segment. By default, 0.
-    /// (any numeric dtype; shape `()`)
+    /// The result where there are no values, in place of the usual one. The output's dtype must
+    /// hold it.
+    /// (any numeric dtype or bool; shape `()`)
     [[nodiscard]] Attrs FillValue(::opwright::Input value) const {
       Attrs copy = *this;
       copy.fill_value_ = std::move(value);
       return copy;
     }
 
-    /// The axis that the ids run along. A negative one counts from the end.
+    /// The axis that the segments lie along. A negative one counts from the end.
     [[nodiscard]] Attrs Axis(std::int64_t value) const {
       Attrs copy = *this;
       copy.axis_ = value;
       return copy;
     }
 
-    /// Whether to leave NaNs out. Where nothing else is left, the result is `fill_value`.
+    /// Whether to leave NaNs out.
     [[nodiscard]] Attrs SkipNan(bool value) const {
       Attrs copy = *this;
       copy.skip_nan_ = value;
@@ -838,11 +1847,33 @@ class SegmentReduce {
       return copy;
     }
 
+    /// The output's dtype, in place of NumPy's. In a narrow integer a sum wraps around, and a mean
+    /// of
+    /// integers is rounded towards zero.
+    /// (any numeric dtype or bool)
+    [[nodiscard]] Attrs Dtype(::opwright::DataType value) const {
+      Attrs copy = *this;
+      copy.dtype_ = value;
+      return copy;
+    }
+
+    /// Whether each value has an id of its own, as in `numpy.put_along_axis` and `torch.scatter`.
+    /// The
+    /// ids then have the shape of `data`, and values meet only those in line with them along
+    /// `axis`.
+    [[nodiscard]] Attrs AlongAxis(bool value) const {
+      Attrs copy = *this;
+      copy.along_axis_ = value;
+      return copy;
+    }
+
     std::optional<::opwright::Input> num_segments_;
     std::optional<::opwright::Input> fill_value_;
     std::int64_t axis_ = 0;
     bool skip_nan_ = false;
     std::int64_t ddof_ = 0;
+    std::optional<::opwright::DataType> dtype_;
+    bool along_axis_ = false;
   };
 
   SegmentReduce(
@@ -854,15 +1885,17 @@ class SegmentReduce {
       std::string mode, const Attrs& attrs) {
     operation =
         ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentReduce")
-            .AddInput("data", data, "T")
+            .AddInput("data", data)
             .AddInput("segment_ids", segment_ids)
             .AddInput("num_segments", attrs.num_segments_)
-            .AddInput("fill_value", attrs.fill_value_, "T")
+            .AddInput("fill_value", attrs.fill_value_)
             .SetAttr("mode", mode)
             .SetAttr("axis", attrs.axis_)
             .SetAttr("skip_nan", attrs.skip_nan_)
             .SetAttr("ddof", attrs.ddof_)
-            .AddOutput("T")
+            .SetAttr("dtype", attrs.dtype_)
+            .SetAttr("along_axis", attrs.along_axis_)
+            .AddOutput(::opwright::DT_INVALID)
             .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
   }
@@ -882,6 +1915,126 @@ class SegmentReduce {
   [[nodiscard]] static Attrs Ddof(std::int64_t value) {
     return Attrs().Ddof(value);
   }
+  [[nodiscard]] static Attrs Dtype(::opwright::DataType value) {
+    return Attrs().Dtype(value);
+  }
+  [[nodiscard]] static Attrs AlongAxis(bool value) {
+    return Attrs().AlongAxis(value);
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
+/// Reduces the runs of slices that lie between offsets.
+///
+/// This is `SegmentReduce` for segments that lie one after the other, as in a ragged array.
+///
+/// Arguments:
+/// * `data`: The values.
+///   (any numeric dtype or bool; shape `(*before, n @ axis, *after)`)
+/// * `offsets`: Where each segment starts along `axis`, and then where the last one ends.
+///   (int32 or int64; shape `(bounds)`; sorted, from 0 at the start to `n` at the end)
+/// * `mode`: How to reduce a segment.
+///   (one of "sum", "mean", "min", "max", "prod", "var", "std", "count", "first", "last", "median",
+///   "any", "all")
+///
+/// Outputs:
+/// * `output`: One slice per segment.
+///   (any numeric dtype or bool; shape `(*before, bounds - 1, *after)`)
+class SegmentReduceByOffsets {
+ public:
+  /// What may be left out.
+  struct Attrs {
+    /// The result where there are no values, in place of the usual one. The output's dtype must
+    /// hold it.
+    /// (any numeric dtype or bool; shape `()`)
+    [[nodiscard]] Attrs FillValue(::opwright::Input value) const {
+      Attrs copy = *this;
+      copy.fill_value_ = std::move(value);
+      return copy;
+    }
+
+    /// The axis that the segments lie along. A negative one counts from the end.
+    [[nodiscard]] Attrs Axis(std::int64_t value) const {
+      Attrs copy = *this;
+      copy.axis_ = value;
+      return copy;
+    }
+
+    /// Whether to leave NaNs out.
+    [[nodiscard]] Attrs SkipNan(bool value) const {
+      Attrs copy = *this;
+      copy.skip_nan_ = value;
+      return copy;
+    }
+
+    /// What `var` and `std` take off the number of values; 1 for a sample's variance.
+    /// (`ddof >= 0`)
+    [[nodiscard]] Attrs Ddof(std::int64_t value) const {
+      Attrs copy = *this;
+      copy.ddof_ = value;
+      return copy;
+    }
+
+    /// The output's dtype, in place of NumPy's. In a narrow integer a sum wraps around, and a mean
+    /// of
+    /// integers is rounded towards zero.
+    /// (any numeric dtype or bool)
+    [[nodiscard]] Attrs Dtype(::opwright::DataType value) const {
+      Attrs copy = *this;
+      copy.dtype_ = value;
+      return copy;
+    }
+
+    std::optional<::opwright::Input> fill_value_;
+    std::int64_t axis_ = 0;
+    bool skip_nan_ = false;
+    std::int64_t ddof_ = 0;
+    std::optional<::opwright::DataType> dtype_;
+  };
+
+  SegmentReduceByOffsets(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input offsets,
+      std::string mode)
+      : SegmentReduceByOffsets(scope, data, offsets, mode, Attrs()) {}
+  SegmentReduceByOffsets(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input offsets,
+      std::string mode, const Attrs& attrs) {
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentReduceByOffsets")
+            .AddInput("data", data)
+            .AddInput("offsets", offsets)
+            .AddInput("fill_value", attrs.fill_value_)
+            .SetAttr("mode", mode)
+            .SetAttr("axis", attrs.axis_)
+            .SetAttr("skip_nan", attrs.skip_nan_)
+            .SetAttr("ddof", attrs.ddof_)
+            .SetAttr("dtype", attrs.dtype_)
+            .AddOutput(::opwright::DT_INVALID)
+            .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  [[nodiscard]] static Attrs FillValue(::opwright::Input value) {
+    return Attrs().FillValue(std::move(value));
+  }
+  [[nodiscard]] static Attrs Axis(std::int64_t value) {
+    return Attrs().Axis(value);
+  }
+  [[nodiscard]] static Attrs SkipNan(bool value) {
+    return Attrs().SkipNan(value);
+  }
+  [[nodiscard]] static Attrs Ddof(std::int64_t value) {
+    return Attrs().Ddof(value);
+  }
+  [[nodiscard]] static Attrs Dtype(::opwright::DataType value) {
+    return Attrs().Dtype(value);
+  }
 
   operator ::opwright::Output() const { return output; }
   operator ::opwright::Input() const { return output; }
@@ -893,22 +2046,26 @@ class SegmentReduce {
 
 /// Turns scores into weights that sum to 1 within each segment.
 ///
-/// A segment is the rows of `data` that have the same id. Each value becomes its exponential, over
-/// the sum of the exponentials in its segment and column. This is how graph attention weighs the
-/// edges that enter a node.
+/// The segments are those of `SegmentReduce`. Each value becomes its exponential, over the sum of
+/// the exponentials in its segment and column. This is how graph attention weighs the edges that
+/// enter a node.
 ///
-/// Large values do not overflow. A value of `-inf` gets no weight, and a segment that is all `-inf`
-/// is zeros. A segment that holds NaN or `inf` is NaN throughout that column.
+/// Large values do not overflow. A value that is left out or is `-inf` gets no weight, and a
+/// segment with no other is zeros. A segment that holds NaN or `inf` is NaN throughout that column.
 ///
 /// Arguments:
-/// * `data`: The values, in rows.
-///   (any float dtype; shape `(n, *rest)`)
-/// * `segment_ids`: The segment of each row. They may come in any order.
-///   (int32 or int64; shape `(n)`; not negative; below `num_segments`)
+/// * `data`: The values.
+///   (any float dtype; shape `(*before, n @ axis, *after) if along_axis else (*before, n @ axis,
+///   *more, *after)`)
+/// * `segment_ids`: The segment of each slice, in any order. A negative id leaves its slice out.
+///   Ids with
+///   several axes label as many axes of `data`, from `axis` on.
+///   (int32 or int64; shape `(*before, n @ axis, *after) if along_axis else (n, *more)`; below
+///   `num_segments`)
 ///
 /// Outputs:
 /// * `output`: The weight of each value.
-///   (any float dtype; shape `(n, *rest)`)
+///   (any float dtype; shape `(*before, n, *after) if along_axis else (*before, n, *more, *after)`)
 class SegmentSoftmax {
  public:
   /// What may be left out.
@@ -921,7 +2078,34 @@ class SegmentSoftmax {
       return copy;
     }
 
+    /// The axis that the segments lie along. A negative one counts from the end.
+    [[nodiscard]] Attrs Axis(std::int64_t value) const {
+      Attrs copy = *this;
+      copy.axis_ = value;
+      return copy;
+    }
+
+    /// Whether to leave NaNs out.
+    [[nodiscard]] Attrs SkipNan(bool value) const {
+      Attrs copy = *this;
+      copy.skip_nan_ = value;
+      return copy;
+    }
+
+    /// Whether each value has an id of its own, as in `numpy.put_along_axis` and `torch.scatter`.
+    /// The
+    /// ids then have the shape of `data`, and values meet only those in line with them along
+    /// `axis`.
+    [[nodiscard]] Attrs AlongAxis(bool value) const {
+      Attrs copy = *this;
+      copy.along_axis_ = value;
+      return copy;
+    }
+
     std::optional<::opwright::Input> num_segments_;
+    std::int64_t axis_ = 0;
+    bool skip_nan_ = false;
+    bool along_axis_ = false;
   };
 
   SegmentSoftmax(
@@ -935,6 +2119,9 @@ class SegmentSoftmax {
             .AddInput("data", data, "T")
             .AddInput("segment_ids", segment_ids)
             .AddInput("num_segments", attrs.num_segments_)
+            .SetAttr("axis", attrs.axis_)
+            .SetAttr("skip_nan", attrs.skip_nan_)
+            .SetAttr("along_axis", attrs.along_axis_)
             .AddOutput("T")
             .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
@@ -942,6 +2129,82 @@ class SegmentSoftmax {
 
   [[nodiscard]] static Attrs NumSegments(::opwright::Input value) {
     return Attrs().NumSegments(std::move(value));
+  }
+  [[nodiscard]] static Attrs Axis(std::int64_t value) {
+    return Attrs().Axis(value);
+  }
+  [[nodiscard]] static Attrs SkipNan(bool value) {
+    return Attrs().SkipNan(value);
+  }
+  [[nodiscard]] static Attrs AlongAxis(bool value) {
+    return Attrs().AlongAxis(value);
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
+/// Turns scores into weights that sum to 1 between each two offsets.
+///
+/// This is `SegmentSoftmax` for segments that lie one after the other.
+///
+/// Arguments:
+/// * `data`: The values.
+///   (any float dtype; shape `(*before, n @ axis, *after)`)
+/// * `offsets`: Where each segment starts along `axis`, and then where the last one ends.
+///   (int32 or int64; shape `(bounds)`; sorted, from 0 at the start to `n` at the end)
+///
+/// Outputs:
+/// * `output`: The weights.
+///   (any float dtype; shape `(*before, n, *after)`)
+class SegmentSoftmaxByOffsets {
+ public:
+  /// What may be left out.
+  struct Attrs {
+    /// The axis that the segments lie along. A negative one counts from the end.
+    [[nodiscard]] Attrs Axis(std::int64_t value) const {
+      Attrs copy = *this;
+      copy.axis_ = value;
+      return copy;
+    }
+
+    /// Whether to leave NaNs out.
+    [[nodiscard]] Attrs SkipNan(bool value) const {
+      Attrs copy = *this;
+      copy.skip_nan_ = value;
+      return copy;
+    }
+
+    std::int64_t axis_ = 0;
+    bool skip_nan_ = false;
+  };
+
+  SegmentSoftmaxByOffsets(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input offsets)
+      : SegmentSoftmaxByOffsets(scope, data, offsets, Attrs()) {}
+  SegmentSoftmaxByOffsets(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input offsets,
+      const Attrs& attrs) {
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentSoftmaxByOffsets")
+            .AddInput("data", data, "T")
+            .AddInput("offsets", offsets)
+            .SetAttr("axis", attrs.axis_)
+            .SetAttr("skip_nan", attrs.skip_nan_)
+            .AddOutput("T")
+            .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  [[nodiscard]] static Attrs Axis(std::int64_t value) {
+    return Attrs().Axis(value);
+  }
+  [[nodiscard]] static Attrs SkipNan(bool value) {
+    return Attrs().SkipNan(value);
   }
 
   operator ::opwright::Output() const { return output; }

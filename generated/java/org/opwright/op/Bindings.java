@@ -28,9 +28,16 @@ public final class Bindings {
           MatMul(a, b; transpose_a:bool?, transpose_b:bool?, grad_a:bool?, grad_b:bool?) -> product
           Mul(x, y;) -> z
           Reshape(tensor, shape;) -> output
-          SegmentArgMax(data, segment_ids, num_segments?;) -> output
-          SegmentArgMin(data, segment_ids, num_segments?;) -> output
-          SegmentLogSumExp(data, segment_ids, num_segments?;) -> output
+          SegmentArgMax(data, segment_ids, num_segments?; axis:int?, skip_nan:bool?, along_axis:bool?) -> output
+          SegmentArgMaxByOffsets(data, offsets; axis:int?, skip_nan:bool?) -> output
+          SegmentArgMin(data, segment_ids, num_segments?; axis:int?, skip_nan:bool?, along_axis:bool?) -> output
+          SegmentArgMinByOffsets(data, offsets; axis:int?, skip_nan:bool?) -> output
+          SegmentCumulative(data, segment_ids, num_segments?, fill_value?; mode:string?, axis:int?, skip_nan:bool?, dtype:dtype?, along_axis:bool?) -> output
+          SegmentCumulativeByOffsets(data, offsets, fill_value?; mode:string?, axis:int?, skip_nan:bool?, dtype:dtype?) -> output
+          SegmentLogSoftmax(data, segment_ids, num_segments?; axis:int?, skip_nan:bool?, along_axis:bool?) -> output
+          SegmentLogSoftmaxByOffsets(data, offsets; axis:int?, skip_nan:bool?) -> output
+          SegmentLogSumExp(data, segment_ids, num_segments?; axis:int?, skip_nan:bool?, along_axis:bool?) -> output
+          SegmentLogSumExpByOffsets(data, offsets; axis:int?, skip_nan:bool?) -> output
           SegmentMax(data, segment_ids;) -> output
           SegmentMaxV2(data, segment_ids, num_segments;) -> output
           SegmentMean(data, segment_ids;) -> output
@@ -38,8 +45,12 @@ public final class Bindings {
           SegmentMinV2(data, segment_ids, num_segments;) -> output
           SegmentProd(data, segment_ids;) -> output
           SegmentProdV2(data, segment_ids, num_segments;) -> output
-          SegmentReduce(data, segment_ids, num_segments?, fill_value?; mode:string, axis:int?, skip_nan:bool?, ddof:int?) -> output
-          SegmentSoftmax(data, segment_ids, num_segments?;) -> output
+          SegmentQuantile(data, segment_ids, num_segments?, fill_value?; q:float[], method:string?, axis:int?, skip_nan:bool?, along_axis:bool?) -> output
+          SegmentQuantileByOffsets(data, offsets, fill_value?; q:float[], method:string?, axis:int?, skip_nan:bool?) -> output
+          SegmentReduce(data, segment_ids, num_segments?, fill_value?; mode:string, axis:int?, skip_nan:bool?, ddof:int?, dtype:dtype?, along_axis:bool?) -> output
+          SegmentReduceByOffsets(data, offsets, fill_value?; mode:string, axis:int?, skip_nan:bool?, ddof:int?, dtype:dtype?) -> output
+          SegmentSoftmax(data, segment_ids, num_segments?; axis:int?, skip_nan:bool?, along_axis:bool?) -> output
+          SegmentSoftmaxByOffsets(data, offsets; axis:int?, skip_nan:bool?) -> output
           SegmentSum(data, segment_ids;) -> output
           SegmentSumV2(data, segment_ids, num_segments;) -> output
           SetSize(set_indices, set_values, set_shape; validate_indices:bool?) -> size

@@ -2,14 +2,22 @@
 
 package org.opwright.op;
 
+import java.util.List;
 import org.opwright.Operand;
 import org.opwright.op.math.Add;
 import org.opwright.op.math.DenseBincount;
 import org.opwright.op.math.Div;
 import org.opwright.op.math.Mul;
 import org.opwright.op.math.SegmentArgMax;
+import org.opwright.op.math.SegmentArgMaxByOffsets;
 import org.opwright.op.math.SegmentArgMin;
+import org.opwright.op.math.SegmentArgMinByOffsets;
+import org.opwright.op.math.SegmentCumulative;
+import org.opwright.op.math.SegmentCumulativeByOffsets;
+import org.opwright.op.math.SegmentLogSoftmax;
+import org.opwright.op.math.SegmentLogSoftmaxByOffsets;
 import org.opwright.op.math.SegmentLogSumExp;
+import org.opwright.op.math.SegmentLogSumExpByOffsets;
 import org.opwright.op.math.SegmentMax;
 import org.opwright.op.math.SegmentMaxV1;
 import org.opwright.op.math.SegmentMean;
@@ -17,8 +25,12 @@ import org.opwright.op.math.SegmentMin;
 import org.opwright.op.math.SegmentMinV1;
 import org.opwright.op.math.SegmentProd;
 import org.opwright.op.math.SegmentProdV1;
+import org.opwright.op.math.SegmentQuantile;
+import org.opwright.op.math.SegmentQuantileByOffsets;
 import org.opwright.op.math.SegmentReduce;
+import org.opwright.op.math.SegmentReduceByOffsets;
 import org.opwright.op.math.SegmentSoftmax;
+import org.opwright.op.math.SegmentSoftmaxByOffsets;
 import org.opwright.op.math.SegmentSum;
 import org.opwright.op.math.SegmentSumV1;
 import org.opwright.op.math.Sub;
@@ -118,11 +130,14 @@ public final class MathOps {
   }
 
   /**
-   * Finds the row that holds the maximum of each segment.
+   * Finds the position of the maximum of each segment.
    *
-   * @param data The values, in rows. (any numeric dtype; shape {@code (n, *rest)})
-   * @param segmentIds The segment of each row. They may come in any order. (int32 or int64;
-   *     shape {@code (n)}; not negative; below {@code num_segments})
+   * @param data The values. (any numeric dtype or bool; shape <code>(*before, n &#64; axis,
+   *     *after) if along_axis else (*before, n &#64; axis, *more, *after)</code>)
+   * @param segmentIds The segment of each slice, in any order. A negative id leaves its slice
+   *     out. Ids with several axes label as many axes of {@code data}, from {@code axis} on. (int32
+   *     or int64; shape <code>(*before, n &#64; axis, *after) if along_axis else (n, *more)</code>;
+   *     below {@code num_segments})
    * @param options optional arguments
    * @return the new op
    * @see SegmentArgMax
@@ -135,11 +150,33 @@ public final class MathOps {
   }
 
   /**
-   * Finds the row that holds the minimum of each segment.
+   * Finds the position of the maximum between each two offsets.
    *
-   * @param data The values, in rows. (any numeric dtype; shape {@code (n, *rest)})
-   * @param segmentIds The segment of each row. They may come in any order. (int32 or int64;
-   *     shape {@code (n)}; not negative; below {@code num_segments})
+   * @param data The values. (any numeric dtype or bool; shape <code>(*before, n &#64; axis,
+   *     *after)</code>)
+   * @param offsets Where each segment starts along {@code axis}, and then where the last one
+   *     ends. (int32 or int64; shape {@code (bounds)}; sorted, from 0 at the start to {@code n} at
+   *     the end)
+   * @param options optional arguments
+   * @return the new op
+   * @see SegmentArgMaxByOffsets
+   */
+  public SegmentArgMaxByOffsets segmentArgMaxByOffsets(
+      Operand<? extends TType> data,
+      Operand<? extends TNumber> offsets,
+      SegmentArgMaxByOffsets.Options... options) {
+    return SegmentArgMaxByOffsets.create(scope, data, offsets, options);
+  }
+
+  /**
+   * Finds the position of the minimum of each segment.
+   *
+   * @param data The values. (any numeric dtype or bool; shape <code>(*before, n &#64; axis,
+   *     *after) if along_axis else (*before, n &#64; axis, *more, *after)</code>)
+   * @param segmentIds The segment of each slice, in any order. A negative id leaves its slice
+   *     out. Ids with several axes label as many axes of {@code data}, from {@code axis} on. (int32
+   *     or int64; shape <code>(*before, n &#64; axis, *after) if along_axis else (n, *more)</code>;
+   *     below {@code num_segments})
    * @param options optional arguments
    * @return the new op
    * @see SegmentArgMin
@@ -152,12 +189,113 @@ public final class MathOps {
   }
 
   /**
+   * Finds the position of the minimum between each two offsets.
+   *
+   * @param data The values. (any numeric dtype or bool; shape <code>(*before, n &#64; axis,
+   *     *after)</code>)
+   * @param offsets Where each segment starts along {@code axis}, and then where the last one
+   *     ends. (int32 or int64; shape {@code (bounds)}; sorted, from 0 at the start to {@code n} at
+   *     the end)
+   * @param options optional arguments
+   * @return the new op
+   * @see SegmentArgMinByOffsets
+   */
+  public SegmentArgMinByOffsets segmentArgMinByOffsets(
+      Operand<? extends TType> data,
+      Operand<? extends TNumber> offsets,
+      SegmentArgMinByOffsets.Options... options) {
+    return SegmentArgMinByOffsets.create(scope, data, offsets, options);
+  }
+
+  /**
+   * Gives running sums, products or extremes within each segment.
+   *
+   * @param data The values. (any numeric dtype or bool; shape <code>(*before, n &#64; axis,
+   *     *after) if along_axis else (*before, n &#64; axis, *more, *after)</code>)
+   * @param segmentIds The segment of each slice, in any order. A negative id leaves its slice
+   *     out. Ids with several axes label as many axes of {@code data}, from {@code axis} on. (int32
+   *     or int64; shape <code>(*before, n &#64; axis, *after) if along_axis else (n, *more)</code>;
+   *     below {@code num_segments})
+   * @param options optional arguments
+   * @return the new op
+   * @see SegmentCumulative
+   */
+  public SegmentCumulative segmentCumulative(
+      Operand<? extends TType> data,
+      Operand<? extends TNumber> segmentIds,
+      SegmentCumulative.Options... options) {
+    return SegmentCumulative.create(scope, data, segmentIds, options);
+  }
+
+  /**
+   * Gives running sums, products or extremes that start again at each offset.
+   *
+   * @param data The values. (any numeric dtype or bool; shape <code>(*before, n &#64; axis,
+   *     *after)</code>)
+   * @param offsets Where each segment starts along {@code axis}, and then where the last one
+   *     ends. (int32 or int64; shape {@code (bounds)}; sorted, from 0 at the start to {@code n} at
+   *     the end)
+   * @param options optional arguments
+   * @return the new op
+   * @see SegmentCumulativeByOffsets
+   */
+  public SegmentCumulativeByOffsets segmentCumulativeByOffsets(
+      Operand<? extends TType> data,
+      Operand<? extends TNumber> offsets,
+      SegmentCumulativeByOffsets.Options... options) {
+    return SegmentCumulativeByOffsets.create(scope, data, offsets, options);
+  }
+
+  /**
+   * Turns scores into the logarithms of weights that sum to 1 within each segment.
+   *
+   * @param <T> any float dtype
+   * @param data The values. (shape <code>(*before, n &#64; axis, *after) if along_axis else
+   *     (*before, n &#64; axis, *more, *after)</code>)
+   * @param segmentIds The segment of each slice, in any order. A negative id leaves its slice
+   *     out. Ids with several axes label as many axes of {@code data}, from {@code axis} on. (int32
+   *     or int64; shape <code>(*before, n &#64; axis, *after) if along_axis else (n, *more)</code>;
+   *     below {@code num_segments})
+   * @param options optional arguments
+   * @return the new op
+   * @see SegmentLogSoftmax
+   */
+  public <T extends TNumber> SegmentLogSoftmax<T> segmentLogSoftmax(
+      Operand<T> data,
+      Operand<? extends TNumber> segmentIds,
+      SegmentLogSoftmax.Options... options) {
+    return SegmentLogSoftmax.create(scope, data, segmentIds, options);
+  }
+
+  /**
+   * Turns scores into logarithms of weights that sum to 1 between each two offsets.
+   *
+   * @param <T> any float dtype
+   * @param data The values. (shape <code>(*before, n &#64; axis, *after)</code>)
+   * @param offsets Where each segment starts along {@code axis}, and then where the last one
+   *     ends. (int32 or int64; shape {@code (bounds)}; sorted, from 0 at the start to {@code n} at
+   *     the end)
+   * @param options optional arguments
+   * @return the new op
+   * @see SegmentLogSoftmaxByOffsets
+   */
+  public <T extends TNumber> SegmentLogSoftmaxByOffsets<T> segmentLogSoftmaxByOffsets(
+      Operand<T> data,
+      Operand<? extends TNumber> offsets,
+      SegmentLogSoftmaxByOffsets.Options... options) {
+    return SegmentLogSoftmaxByOffsets.create(scope, data, offsets, options);
+  }
+
+  /**
    * Gives the logarithm of the sum of the exponentials in each segment.
    *
    * @param <T> any float dtype
-   * @param data The values, in rows. (shape {@code (n, *rest)})
-   * @param segmentIds The segment of each row. They may come in any order. (int32 or int64;
-   *     shape {@code (n)}; not negative; below {@code num_segments})
+   * @param data The values. (shape <code>(*before, n &#64; axis, *after) if along_axis else
+   *     (*before, n &#64; axis, *more, *after)</code>)
+   * @param segmentIds The segment of each slice, in any order. A negative id leaves its slice
+   *     out. Ids with several axes label as many axes of {@code data}, from {@code axis} on. (int32
+   *     or int64; shape <code>(*before, n &#64; axis, *after) if along_axis else (n, *more)</code>;
+   *     below {@code num_segments})
    * @param options optional arguments
    * @return the new op
    * @see SegmentLogSumExp
@@ -165,6 +303,25 @@ public final class MathOps {
   public <T extends TNumber> SegmentLogSumExp<T> segmentLogSumExp(
       Operand<T> data, Operand<? extends TNumber> segmentIds, SegmentLogSumExp.Options... options) {
     return SegmentLogSumExp.create(scope, data, segmentIds, options);
+  }
+
+  /**
+   * Gives the logarithm of the sum of the exponentials between each two offsets.
+   *
+   * @param <T> any float dtype
+   * @param data The values. (shape <code>(*before, n &#64; axis, *after)</code>)
+   * @param offsets Where each segment starts along {@code axis}, and then where the last one
+   *     ends. (int32 or int64; shape {@code (bounds)}; sorted, from 0 at the start to {@code n} at
+   *     the end)
+   * @param options optional arguments
+   * @return the new op
+   * @see SegmentLogSumExpByOffsets
+   */
+  public <T extends TNumber> SegmentLogSumExpByOffsets<T> segmentLogSumExpByOffsets(
+      Operand<T> data,
+      Operand<? extends TNumber> offsets,
+      SegmentLogSumExpByOffsets.Options... options) {
+    return SegmentLogSumExpByOffsets.create(scope, data, offsets, options);
   }
 
   /**
@@ -285,20 +442,111 @@ public final class MathOps {
   }
 
   /**
+   * Gives quantiles of the slices that share an id.
+   *
+   * @param data The values. (any real dtype; shape <code>(*before, n &#64; axis, *after) if
+   *     along_axis else (*before, n &#64; axis, *more, *after)</code>)
+   * @param segmentIds The segment of each slice, in any order. A negative id leaves its slice
+   *     out. Ids with several axes label as many axes of {@code data}, from {@code axis} on. (int32
+   *     or int64; shape <code>(*before, n &#64; axis, *after) if along_axis else (n, *more)</code>;
+   *     below {@code num_segments})
+   * @param q The quantile, or a list of them, which gives the output one more axis in front.
+   *     (from {@code 0} to {@code 1})
+   * @param options optional arguments
+   * @return the new op
+   * @see SegmentQuantile
+   */
+  public SegmentQuantile segmentQuantile(
+      Operand<? extends TNumber> data,
+      Operand<? extends TNumber> segmentIds,
+      List<Float> q,
+      SegmentQuantile.Options... options) {
+    return SegmentQuantile.create(scope, data, segmentIds, q, options);
+  }
+
+  /**
+   * Gives quantiles of the slices that share an id.
+   *
+   * @param data The values. (any real dtype; shape <code>(*before, n &#64; axis, *after) if
+   *     along_axis else (*before, n &#64; axis, *more, *after)</code>)
+   * @param segmentIds The segment of each slice, in any order. A negative id leaves its slice
+   *     out. Ids with several axes label as many axes of {@code data}, from {@code axis} on. (int32
+   *     or int64; shape <code>(*before, n &#64; axis, *after) if along_axis else (n, *more)</code>;
+   *     below {@code num_segments})
+   * @param q The quantile, or a list of them, which gives the output one more axis in front.
+   *     (from {@code 0} to {@code 1})
+   * @param options optional arguments
+   * @return the new op
+   * @see SegmentQuantile
+   */
+  public SegmentQuantile segmentQuantile(
+      Operand<? extends TNumber> data,
+      Operand<? extends TNumber> segmentIds,
+      Iterable<? extends Number> q,
+      SegmentQuantile.Options... options) {
+    return SegmentQuantile.create(scope, data, segmentIds, q, options);
+  }
+
+  /**
+   * Gives quantiles of the runs of slices that lie between offsets.
+   *
+   * @param data The values. (any real dtype; shape <code>(*before, n &#64; axis, *after)</code>)
+   * @param offsets Where each segment starts along {@code axis}, and then where the last one
+   *     ends. (int32 or int64; shape {@code (bounds)}; sorted, from 0 at the start to {@code n} at
+   *     the end)
+   * @param q The quantile, or a list of them, which gives the output one more axis in front.
+   *     (from {@code 0} to {@code 1})
+   * @param options optional arguments
+   * @return the new op
+   * @see SegmentQuantileByOffsets
+   */
+  public SegmentQuantileByOffsets segmentQuantileByOffsets(
+      Operand<? extends TNumber> data,
+      Operand<? extends TNumber> offsets,
+      List<Float> q,
+      SegmentQuantileByOffsets.Options... options) {
+    return SegmentQuantileByOffsets.create(scope, data, offsets, q, options);
+  }
+
+  /**
+   * Gives quantiles of the runs of slices that lie between offsets.
+   *
+   * @param data The values. (any real dtype; shape <code>(*before, n &#64; axis, *after)</code>)
+   * @param offsets Where each segment starts along {@code axis}, and then where the last one
+   *     ends. (int32 or int64; shape {@code (bounds)}; sorted, from 0 at the start to {@code n} at
+   *     the end)
+   * @param q The quantile, or a list of them, which gives the output one more axis in front.
+   *     (from {@code 0} to {@code 1})
+   * @param options optional arguments
+   * @return the new op
+   * @see SegmentQuantileByOffsets
+   */
+  public SegmentQuantileByOffsets segmentQuantileByOffsets(
+      Operand<? extends TNumber> data,
+      Operand<? extends TNumber> offsets,
+      Iterable<? extends Number> q,
+      SegmentQuantileByOffsets.Options... options) {
+    return SegmentQuantileByOffsets.create(scope, data, offsets, q, options);
+  }
+
+  /**
    * Reduces the slices of a tensor that share an id, as a group-by does.
    *
-   * @param <T> any numeric dtype
-   * @param data The slices to reduce. (shape <code>(*before, n &#64; axis, *after)</code>)
-   * @param segmentIds The segment of each slice. (int32 or int64; shape {@code (n)}; not
-   *     negative; below {@code num_segments})
+   * @param data The values. (any numeric dtype or bool; shape <code>(*before, n &#64; axis,
+   *     *after) if along_axis else (*before, n &#64; axis, *more, *after)</code>)
+   * @param segmentIds The segment of each slice, in any order. A negative id leaves its slice
+   *     out. Ids with several axes label as many axes of {@code data}, from {@code axis} on. (int32
+   *     or int64; shape <code>(*before, n &#64; axis, *after) if along_axis else (n, *more)</code>;
+   *     below {@code num_segments})
    * @param mode How to reduce a segment. (one of {@code "sum"}, {@code "mean"}, {@code "min"},
-   *     {@code "max"}, {@code "prod"}, {@code "var"}, {@code "std"})
+   *     {@code "max"}, {@code "prod"}, {@code "var"}, {@code "std"}, {@code "count"},
+   *     {@code "first"}, {@code "last"}, {@code "median"}, {@code "any"}, {@code "all"})
    * @param options optional arguments
    * @return the new op
    * @see SegmentReduce
    */
-  public <T extends TType> SegmentReduce<T> segmentReduce(
-      Operand<T> data,
+  public SegmentReduce segmentReduce(
+      Operand<? extends TType> data,
       Operand<? extends TNumber> segmentIds,
       String mode,
       SegmentReduce.Options... options) {
@@ -306,12 +554,38 @@ public final class MathOps {
   }
 
   /**
+   * Reduces the runs of slices that lie between offsets.
+   *
+   * @param data The values. (any numeric dtype or bool; shape <code>(*before, n &#64; axis,
+   *     *after)</code>)
+   * @param offsets Where each segment starts along {@code axis}, and then where the last one
+   *     ends. (int32 or int64; shape {@code (bounds)}; sorted, from 0 at the start to {@code n} at
+   *     the end)
+   * @param mode How to reduce a segment. (one of {@code "sum"}, {@code "mean"}, {@code "min"},
+   *     {@code "max"}, {@code "prod"}, {@code "var"}, {@code "std"}, {@code "count"},
+   *     {@code "first"}, {@code "last"}, {@code "median"}, {@code "any"}, {@code "all"})
+   * @param options optional arguments
+   * @return the new op
+   * @see SegmentReduceByOffsets
+   */
+  public SegmentReduceByOffsets segmentReduceByOffsets(
+      Operand<? extends TType> data,
+      Operand<? extends TNumber> offsets,
+      String mode,
+      SegmentReduceByOffsets.Options... options) {
+    return SegmentReduceByOffsets.create(scope, data, offsets, mode, options);
+  }
+
+  /**
    * Turns scores into weights that sum to 1 within each segment.
    *
    * @param <T> any float dtype
-   * @param data The values, in rows. (shape {@code (n, *rest)})
-   * @param segmentIds The segment of each row. They may come in any order. (int32 or int64;
-   *     shape {@code (n)}; not negative; below {@code num_segments})
+   * @param data The values. (shape <code>(*before, n &#64; axis, *after) if along_axis else
+   *     (*before, n &#64; axis, *more, *after)</code>)
+   * @param segmentIds The segment of each slice, in any order. A negative id leaves its slice
+   *     out. Ids with several axes label as many axes of {@code data}, from {@code axis} on. (int32
+   *     or int64; shape <code>(*before, n &#64; axis, *after) if along_axis else (n, *more)</code>;
+   *     below {@code num_segments})
    * @param options optional arguments
    * @return the new op
    * @see SegmentSoftmax
@@ -319,6 +593,25 @@ public final class MathOps {
   public <T extends TNumber> SegmentSoftmax<T> segmentSoftmax(
       Operand<T> data, Operand<? extends TNumber> segmentIds, SegmentSoftmax.Options... options) {
     return SegmentSoftmax.create(scope, data, segmentIds, options);
+  }
+
+  /**
+   * Turns scores into weights that sum to 1 between each two offsets.
+   *
+   * @param <T> any float dtype
+   * @param data The values. (shape <code>(*before, n &#64; axis, *after)</code>)
+   * @param offsets Where each segment starts along {@code axis}, and then where the last one
+   *     ends. (int32 or int64; shape {@code (bounds)}; sorted, from 0 at the start to {@code n} at
+   *     the end)
+   * @param options optional arguments
+   * @return the new op
+   * @see SegmentSoftmaxByOffsets
+   */
+  public <T extends TNumber> SegmentSoftmaxByOffsets<T> segmentSoftmaxByOffsets(
+      Operand<T> data,
+      Operand<? extends TNumber> offsets,
+      SegmentSoftmaxByOffsets.Options... options) {
+    return SegmentSoftmaxByOffsets.create(scope, data, offsets, options);
   }
 
   /**

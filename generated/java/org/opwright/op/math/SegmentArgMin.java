@@ -20,11 +20,14 @@ import org.opwright.types.family.TNumber;
 import org.opwright.types.family.TType;
 
 /**
- * Finds the row that holds the minimum of each segment.
+ * Finds the position of the minimum of each segment.
  *
- * <p>A segment is the rows of {@code data} that have the same id, and each column is searched on
- * its own. Of equal values the first wins. As in NumPy, a NaN beats every number, and complex
+ * <p>The segments are those of {@link org.opwright.op.math.SegmentReduce}. Of equal values the
+ * first wins. As in NumPy, a NaN beats every number unless {@code skip_nan} is set, and complex
  * numbers are ordered by their real parts, then by their imaginary parts.
+ *
+ * <p>A position is one along {@code axis}. Where the ids label several axes, it counts through
+ * those in row-major order.
  */
 @Operator(group = "math")
 public final class SegmentArgMin extends RawOp implements Operand<TInt64> {
@@ -41,6 +44,9 @@ public final class SegmentArgMin extends RawOp implements Operand<TInt64> {
           .attr("T")
           .attr("Tindices")
           .attr("Tnumsegments")
+          .attr("axis", 0L)
+          .attr("skip_nan", false)
+          .attr("along_axis", false)
           .output("output", "int64")
           .build();
 
@@ -57,9 +63,12 @@ public final class SegmentArgMin extends RawOp implements Operand<TInt64> {
    * Makes a {@code SegmentArgMin} operation.
    *
    * @param scope where the operation goes
-   * @param data The values, in rows. (any numeric dtype; shape {@code (n, *rest)})
-   * @param segmentIds The segment of each row. They may come in any order. (int32 or int64;
-   *     shape {@code (n)}; not negative; below {@code num_segments})
+   * @param data The values. (any numeric dtype or bool; shape <code>(*before, n &#64; axis,
+   *     *after) if along_axis else (*before, n &#64; axis, *more, *after)</code>)
+   * @param segmentIds The segment of each slice, in any order. A negative id leaves its slice
+   *     out. Ids with several axes label as many axes of {@code data}, from {@code axis} on. (int32
+   *     or int64; shape <code>(*before, n &#64; axis, *after) if along_axis else (n, *more)</code>;
+   *     below {@code num_segments})
    * @param options optional arguments
    * @return the new op
    */
@@ -90,10 +99,45 @@ public final class SegmentArgMin extends RawOp implements Operand<TInt64> {
   }
 
   /**
+   * Sets {@code axis}.
+   *
+   * @param axis The axis that the segments lie along. A negative one counts from the end.
+   *     ({@code 0L} by default)
+   * @return the options
+   */
+  public static Options axis(Long axis) {
+    return new Options().axis(axis);
+  }
+
+  /**
+   * Sets {@code skipNan}.
+   *
+   * @param skipNan Whether to leave NaNs out. ({@code false} by default)
+   * @return the options
+   */
+  public static Options skipNan(Boolean skipNan) {
+    return new Options().skipNan(skipNan);
+  }
+
+  /**
+   * Sets {@code alongAxis}.
+   *
+   * @param alongAxis Whether each value has an id of its own, as in
+   *     {@code numpy.put_along_axis} and {@code torch.scatter}. The ids then have the shape of
+   *     {@code data}, and values meet only those in line with them along {@code axis}.
+   *     ({@code false} by default)
+   * @return the options
+   */
+  public static Options alongAxis(Boolean alongAxis) {
+    return new Options().alongAxis(alongAxis);
+  }
+
+  /**
    * Returns the output {@code output}.
    *
-   * @return For each segment and column, a row of {@code data}; -1 where a segment is empty.
-   *     (int64; shape {@code (num_segments, *rest) if given(num_segments) else (segments, *rest)})
+   * @return One slice of positions per segment; -1 where there are no values. (int64; shape
+   *     {@code (*before, num_segments, *after) if given(num_segments) else (*before, segments,
+   *     *after)})
    */
   public Output<TInt64> output() {
     return operation.output("output");
@@ -120,16 +164,58 @@ public final class SegmentArgMin extends RawOp implements Operand<TInt64> {
       set("num_segments", numSegments);
       return this;
     }
+
+    /**
+     * Sets {@code axis}.
+     *
+     * @param axis The axis that the segments lie along. A negative one counts from the end.
+     *     ({@code 0L} by default)
+     * @return the options
+     */
+    public Options axis(Long axis) {
+      set("axis", axis);
+      return this;
+    }
+
+    /**
+     * Sets {@code skipNan}.
+     *
+     * @param skipNan Whether to leave NaNs out. ({@code false} by default)
+     * @return the options
+     */
+    public Options skipNan(Boolean skipNan) {
+      set("skip_nan", skipNan);
+      return this;
+    }
+
+    /**
+     * Sets {@code alongAxis}.
+     *
+     * @param alongAxis Whether each value has an id of its own, as in
+     *     {@code numpy.put_along_axis} and {@code torch.scatter}. The ids then have the shape of
+     *     {@code data}, and values meet only those in line with them along {@code axis}.
+     *     ({@code false} by default)
+     * @return the options
+     */
+    public Options alongAxis(Boolean alongAxis) {
+      set("along_axis", alongAxis);
+      return this;
+    }
   }
 
   /** What an operation in a graph was built from. */
   public static class Inputs extends RawOpInputs<SegmentArgMin> {
-    /** The values, in rows. (any numeric dtype; shape {@code (n, *rest)}) */
+    /**
+     * The values. (any numeric dtype or bool; shape <code>(*before, n &#64; axis, *after) if
+     * along_axis else (*before, n &#64; axis, *more, *after)</code>)
+     */
     public final Operand<? extends TType> data;
 
     /**
-     * The segment of each row. They may come in any order. (int32 or int64; shape {@code (n)}; not
-     * negative; below {@code num_segments})
+     * The segment of each slice, in any order. A negative id leaves its slice out. Ids with several
+     * axes label as many axes of {@code data}, from {@code axis} on. (int32 or int64; shape
+     * <code>(*before, n &#64; axis, *after) if along_axis else (n, *more)</code>; below
+     * {@code num_segments})
      */
     public final Operand<? extends TNumber> segmentIds;
 
@@ -139,7 +225,7 @@ public final class SegmentArgMin extends RawOp implements Operand<TInt64> {
      */
     public final Operand<? extends TNumber> numSegments;
 
-    /** The dtype of {@code data}. (any numeric dtype) */
+    /** The dtype of {@code data}. (any numeric dtype or bool) */
     public final DataType T;
 
     /** The dtype of {@code segment_ids}. (int32 or int64) */
@@ -147,6 +233,22 @@ public final class SegmentArgMin extends RawOp implements Operand<TInt64> {
 
     /** The dtype of {@code num_segments}. (int32 or int64) */
     public final DataType Tnumsegments;
+
+    /**
+     * The axis that the segments lie along. A negative one counts from the end. ({@code 0L} by
+     * default)
+     */
+    public final long axis;
+
+    /** Whether to leave NaNs out. ({@code false} by default) */
+    public final boolean skipNan;
+
+    /**
+     * Whether each value has an id of its own, as in {@code numpy.put_along_axis} and
+     * {@code torch.scatter}. The ids then have the shape of {@code data}, and values meet only
+     * those in line with them along {@code axis}. ({@code false} by default)
+     */
+    public final boolean alongAxis;
 
     /**
      * Reads the arguments of an operation.
@@ -161,6 +263,9 @@ public final class SegmentArgMin extends RawOp implements Operand<TInt64> {
       this.T = op.attributes().getAttrType("T");
       this.Tindices = op.attributes().getAttrType("Tindices");
       this.Tnumsegments = op.attributes().getAttrType("Tnumsegments");
+      this.axis = op.attributes().getAttrInt("axis");
+      this.skipNan = op.attributes().getAttrBool("skip_nan");
+      this.alongAxis = op.attributes().getAttrBool("along_axis");
     }
   }
 }

@@ -20,9 +20,9 @@ import org.opwright.types.family.TNumber;
 /**
  * Gives the logarithm of the sum of the exponentials in each segment.
  *
- * <p>A segment is the rows of {@code data} that have the same id, and each column is reduced on its
- * own. This adds probabilities that are held as logarithms, with no overflow for large values and
- * no underflow for small ones. A NaN among the values makes the result NaN.
+ * <p>The segments are those of {@link org.opwright.op.math.SegmentReduce}. This adds probabilities
+ * that are held as logarithms, with no overflow for large values and no underflow for small ones. A
+ * NaN among the values makes the result NaN, unless {@code skip_nan} is set.
  *
  * @param <T> any float dtype
  */
@@ -41,6 +41,9 @@ public final class SegmentLogSumExp<T extends TNumber> extends RawOp implements 
           .attr("T")
           .attr("Tindices")
           .attr("Tnumsegments")
+          .attr("axis", 0L)
+          .attr("skip_nan", false)
+          .attr("along_axis", false)
           .output("output", "T")
           .build();
 
@@ -58,9 +61,12 @@ public final class SegmentLogSumExp<T extends TNumber> extends RawOp implements 
    *
    * @param <T> any float dtype
    * @param scope where the operation goes
-   * @param data The values, in rows. (shape {@code (n, *rest)})
-   * @param segmentIds The segment of each row. They may come in any order. (int32 or int64;
-   *     shape {@code (n)}; not negative; below {@code num_segments})
+   * @param data The values. (shape <code>(*before, n &#64; axis, *after) if along_axis else
+   *     (*before, n &#64; axis, *more, *after)</code>)
+   * @param segmentIds The segment of each slice, in any order. A negative id leaves its slice
+   *     out. Ids with several axes label as many axes of {@code data}, from {@code axis} on. (int32
+   *     or int64; shape <code>(*before, n &#64; axis, *after) if along_axis else (n, *more)</code>;
+   *     below {@code num_segments})
    * @param options optional arguments
    * @return the new op
    */
@@ -88,10 +94,45 @@ public final class SegmentLogSumExp<T extends TNumber> extends RawOp implements 
   }
 
   /**
+   * Sets {@code axis}.
+   *
+   * @param axis The axis that the segments lie along. A negative one counts from the end.
+   *     ({@code 0L} by default)
+   * @return the options
+   */
+  public static Options axis(Long axis) {
+    return new Options().axis(axis);
+  }
+
+  /**
+   * Sets {@code skipNan}.
+   *
+   * @param skipNan Whether to leave NaNs out. ({@code false} by default)
+   * @return the options
+   */
+  public static Options skipNan(Boolean skipNan) {
+    return new Options().skipNan(skipNan);
+  }
+
+  /**
+   * Sets {@code alongAxis}.
+   *
+   * @param alongAxis Whether each value has an id of its own, as in
+   *     {@code numpy.put_along_axis} and {@code torch.scatter}. The ids then have the shape of
+   *     {@code data}, and values meet only those in line with them along {@code axis}.
+   *     ({@code false} by default)
+   * @return the options
+   */
+  public static Options alongAxis(Boolean alongAxis) {
+    return new Options().alongAxis(alongAxis);
+  }
+
+  /**
    * Returns the output {@code output}.
    *
-   * @return One row per segment; {@code -inf} where a segment is empty. (shape
-   *     {@code (num_segments, *rest) if given(num_segments) else (segments, *rest)})
+   * @return One slice per segment; {@code -inf} where there are no values. (shape
+   *     {@code (*before, num_segments, *after) if given(num_segments) else (*before, segments,
+   *     *after)})
    */
   public Output<T> output() {
     return operation.output("output");
@@ -118,6 +159,43 @@ public final class SegmentLogSumExp<T extends TNumber> extends RawOp implements 
       set("num_segments", numSegments);
       return this;
     }
+
+    /**
+     * Sets {@code axis}.
+     *
+     * @param axis The axis that the segments lie along. A negative one counts from the end.
+     *     ({@code 0L} by default)
+     * @return the options
+     */
+    public Options axis(Long axis) {
+      set("axis", axis);
+      return this;
+    }
+
+    /**
+     * Sets {@code skipNan}.
+     *
+     * @param skipNan Whether to leave NaNs out. ({@code false} by default)
+     * @return the options
+     */
+    public Options skipNan(Boolean skipNan) {
+      set("skip_nan", skipNan);
+      return this;
+    }
+
+    /**
+     * Sets {@code alongAxis}.
+     *
+     * @param alongAxis Whether each value has an id of its own, as in
+     *     {@code numpy.put_along_axis} and {@code torch.scatter}. The ids then have the shape of
+     *     {@code data}, and values meet only those in line with them along {@code axis}.
+     *     ({@code false} by default)
+     * @return the options
+     */
+    public Options alongAxis(Boolean alongAxis) {
+      set("along_axis", alongAxis);
+      return this;
+    }
   }
 
   /**
@@ -126,12 +204,17 @@ public final class SegmentLogSumExp<T extends TNumber> extends RawOp implements 
    * @param <T> any float dtype
    */
   public static class Inputs<T extends TNumber> extends RawOpInputs<SegmentLogSumExp<T>> {
-    /** The values, in rows. (shape {@code (n, *rest)}) */
+    /**
+     * The values. (shape <code>(*before, n &#64; axis, *after) if along_axis else (*before, n &#64;
+     * axis, *more, *after)</code>)
+     */
     public final Operand<T> data;
 
     /**
-     * The segment of each row. They may come in any order. (int32 or int64; shape {@code (n)}; not
-     * negative; below {@code num_segments})
+     * The segment of each slice, in any order. A negative id leaves its slice out. Ids with several
+     * axes label as many axes of {@code data}, from {@code axis} on. (int32 or int64; shape
+     * <code>(*before, n &#64; axis, *after) if along_axis else (n, *more)</code>; below
+     * {@code num_segments})
      */
     public final Operand<? extends TNumber> segmentIds;
 
@@ -151,6 +234,22 @@ public final class SegmentLogSumExp<T extends TNumber> extends RawOp implements 
     public final DataType Tnumsegments;
 
     /**
+     * The axis that the segments lie along. A negative one counts from the end. ({@code 0L} by
+     * default)
+     */
+    public final long axis;
+
+    /** Whether to leave NaNs out. ({@code false} by default) */
+    public final boolean skipNan;
+
+    /**
+     * Whether each value has an id of its own, as in {@code numpy.put_along_axis} and
+     * {@code torch.scatter}. The ids then have the shape of {@code data}, and values meet only
+     * those in line with them along {@code axis}. ({@code false} by default)
+     */
+    public final boolean alongAxis;
+
+    /**
      * Reads the arguments of an operation.
      *
      * @param op an operation of this op
@@ -163,6 +262,9 @@ public final class SegmentLogSumExp<T extends TNumber> extends RawOp implements 
       this.T = op.attributes().getAttrType("T");
       this.Tindices = op.attributes().getAttrType("Tindices");
       this.Tnumsegments = op.attributes().getAttrType("Tnumsegments");
+      this.axis = op.attributes().getAttrInt("axis");
+      this.skipNan = op.attributes().getAttrBool("skip_nan");
+      this.alongAxis = op.attributes().getAttrBool("along_axis");
     }
   }
 }

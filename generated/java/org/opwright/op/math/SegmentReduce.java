@@ -23,24 +23,74 @@ import org.opwright.types.family.TType;
  *
  * <p>Each id labels one slice of {@code data} along {@code axis}, and the slices with the same id
  * are a segment. The ids may come in any order. Slice {@code s} of the output reduces segment
- * {@code s}, element by element.
+ * {@code s}, element by element. The dtypes are NumPy's.
  *
- * <ul>
- * <li>An integer {@code sum} or {@code prod} that overflows wraps around.</li>
- * <li>The {@code mean} of integers never overflows, and is rounded towards zero.</li>
- * <li>{@code min} and {@code max} order complex numbers by their real parts, then by their
- * imaginary parts.</li>
- * <li>{@code var} is the sum of the squared deviations from the mean, over the number of values
- * less {@code ddof}; it is NaN where that divisor is not positive. {@code std} is its square root.
- * Both need floats.</li>
- * </ul>
+ * <table>
+ * <caption style="display:none">Table</caption>
+ * <thead>
+ * <tr>
+ * <th>{@code mode}</th>
+ * <th>Gives</th>
+ * <th>Dtype, for integers and bools</th>
+ * <th>Of no values</th>
+ * </tr>
+ * </thead>
+ * <tbody>
+ * <tr>
+ * <td>{@code sum}, {@code prod}</td>
+ * <td>The sum, the product</td>
+ * <td>64 bits, beyond which it wraps around</td>
+ * <td>0, 1</td>
+ * </tr>
+ * <tr>
+ * <td>{@code mean}, {@code median}</td>
+ * <td>The mean, the middle value</td>
+ * <td>float64</td>
+ * <td>Undefined</td>
+ * </tr>
+ * <tr>
+ * <td>{@code var}, {@code std}</td>
+ * <td>The variance, its square root</td>
+ * <td>float64</td>
+ * <td>Undefined</td>
+ * </tr>
+ * <tr>
+ * <td>{@code min}, {@code max}</td>
+ * <td>The least value, the greatest</td>
+ * <td>The data's</td>
+ * <td>Undefined</td>
+ * </tr>
+ * <tr>
+ * <td>{@code first}, {@code last}</td>
+ * <td>The value that comes first, or last</td>
+ * <td>The data's</td>
+ * <td>Undefined</td>
+ * </tr>
+ * <tr>
+ * <td>{@code count}</td>
+ * <td>How many values there are</td>
+ * <td>int64, for any data</td>
+ * <td>0</td>
+ * </tr>
+ * <tr>
+ * <td>{@code any}, {@code all}</td>
+ * <td>Whether any value is not zero, or all are not</td>
+ * <td>bool, for any data</td>
+ * <td>false, true</td>
+ * </tr>
+ * </tbody>
+ * </table>
  *
- * <p>A NaN among the values makes the result NaN, unless {@code skip_nan} is set.
+ * <p>What is undefined is 0, as graph networks expect. With {@code skip_nan} it is NaN, as in
+ * pandas, if the output can hold one. Without {@code skip_nan}, a NaN is a value like any other,
+ * and spreads.
  *
- * @param <T> any numeric dtype
+ * <p>{@code var} is the sum of the squared deviations from the mean, over the number of values less
+ * {@code ddof}; it is NaN where that divisor is not positive. Complex numbers have a real variance
+ * and no median, and are ordered by their real parts, then by their imaginary parts.
  */
 @Operator(group = "math")
-public final class SegmentReduce<T extends TType> extends RawOp implements Operand<T> {
+public final class SegmentReduce extends RawOp implements Operand<TType> {
   /** The op's name in its spec. */
   public static final String OP_NAME = "SegmentReduce";
 
@@ -51,15 +101,18 @@ public final class SegmentReduce<T extends TType> extends RawOp implements Opera
           .input("data", "T")
           .input("segment_ids", "Tindices")
           .input("num_segments", "Tnumsegments")
-          .input("fill_value", "T")
+          .input("fill_value", "Tfill")
           .attr("T")
           .attr("Tindices")
           .attr("Tnumsegments")
+          .attr("Tfill")
           .attr("mode")
           .attr("axis", 0L)
           .attr("skip_nan", false)
           .attr("ddof", 0L)
-          .output("output", "T")
+          .attr("dtype")
+          .attr("along_axis", false)
+          .output("output", "dtype if given(dtype) else int64 if mode == 'count' else bool if mode in ('any', 'all') else sum_of(T) if mode in ('sum', 'prod') else real_of(float_of(T)) if mode in ('var', 'std') else float_of(T) if mode in ('mean', 'median') else T")
           .build();
 
   /**
@@ -74,24 +127,27 @@ public final class SegmentReduce<T extends TType> extends RawOp implements Opera
   /**
    * Makes a {@code SegmentReduce} operation.
    *
-   * @param <T> any numeric dtype
    * @param scope where the operation goes
-   * @param data The slices to reduce. (shape <code>(*before, n &#64; axis, *after)</code>)
-   * @param segmentIds The segment of each slice. (int32 or int64; shape {@code (n)}; not
-   *     negative; below {@code num_segments})
+   * @param data The values. (any numeric dtype or bool; shape <code>(*before, n &#64; axis,
+   *     *after) if along_axis else (*before, n &#64; axis, *more, *after)</code>)
+   * @param segmentIds The segment of each slice, in any order. A negative id leaves its slice
+   *     out. Ids with several axes label as many axes of {@code data}, from {@code axis} on. (int32
+   *     or int64; shape <code>(*before, n &#64; axis, *after) if along_axis else (n, *more)</code>;
+   *     below {@code num_segments})
    * @param mode How to reduce a segment. (one of {@code "sum"}, {@code "mean"}, {@code "min"},
-   *     {@code "max"}, {@code "prod"}, {@code "var"}, {@code "std"})
+   *     {@code "max"}, {@code "prod"}, {@code "var"}, {@code "std"}, {@code "count"},
+   *     {@code "first"}, {@code "last"}, {@code "median"}, {@code "any"}, {@code "all"})
    * @param options optional arguments
    * @return the new op
    */
   @Endpoint(describeByClass = true)
-  public static <T extends TType> SegmentReduce<T> create(
+  public static SegmentReduce create(
       Scope scope,
-      Operand<T> data,
+      Operand<? extends TType> data,
       Operand<? extends TNumber> segmentIds,
       String mode,
       Options... options) {
-    return new SegmentReduce<>(
+    return new SegmentReduce(
         scope
             .opBuilder(DEFINITION, "SegmentReduce")
             .addInput("data", data)
@@ -115,8 +171,8 @@ public final class SegmentReduce<T extends TType> extends RawOp implements Opera
   /**
    * Sets {@code fillValue}.
    *
-   * @param fillValue The result for an empty segment. By default, 0. (shape {@code ()}; may
-   *     be absent)
+   * @param fillValue The result where there are no values, in place of the usual one. The
+   *     output's dtype must hold it. (any numeric dtype or bool; shape {@code ()}; may be absent)
    * @return the options
    */
   public static Options fillValue(Operand<? extends TType> fillValue) {
@@ -126,7 +182,7 @@ public final class SegmentReduce<T extends TType> extends RawOp implements Opera
   /**
    * Sets {@code axis}.
    *
-   * @param axis The axis that the ids run along. A negative one counts from the end.
+   * @param axis The axis that the segments lie along. A negative one counts from the end.
    *     ({@code 0L} by default)
    * @return the options
    */
@@ -137,8 +193,7 @@ public final class SegmentReduce<T extends TType> extends RawOp implements Opera
   /**
    * Sets {@code skipNan}.
    *
-   * @param skipNan Whether to leave NaNs out. Where nothing else is left, the result is
-   *     {@code fill_value}. ({@code false} by default)
+   * @param skipNan Whether to leave NaNs out. ({@code false} by default)
    * @return the options
    */
   public static Options skipNan(Boolean skipNan) {
@@ -157,17 +212,41 @@ public final class SegmentReduce<T extends TType> extends RawOp implements Opera
   }
 
   /**
+   * Sets {@code dtype}.
+   *
+   * @param dtype The output's dtype, in place of NumPy's. In a narrow integer a sum wraps
+   *     around, and a mean of integers is rounded towards zero. (any numeric dtype or bool)
+   * @return the options
+   */
+  public static Options dtype(Class<? extends TType> dtype) {
+    return new Options().dtype(dtype);
+  }
+
+  /**
+   * Sets {@code alongAxis}.
+   *
+   * @param alongAxis Whether each value has an id of its own, as in
+   *     {@code numpy.put_along_axis} and {@code torch.scatter}. The ids then have the shape of
+   *     {@code data}, and values meet only those in line with them along {@code axis}.
+   *     ({@code false} by default)
+   * @return the options
+   */
+  public static Options alongAxis(Boolean alongAxis) {
+    return new Options().alongAxis(alongAxis);
+  }
+
+  /**
    * Returns the output {@code output}.
    *
-   * @return One slice per segment. (shape {@code (*before, num_segments, *after) if
-   *     given(num_segments) else (*before, segments, *after)})
+   * @return One slice per segment. (any numeric dtype or bool; shape {@code (*before,
+   *     num_segments, *after) if given(num_segments) else (*before, segments, *after)})
    */
-  public Output<T> output() {
+  public Output<? extends TType> output() {
     return operation.output("output");
   }
 
   @Override
-  public Output<T> asOutput() {
+  public Output<TType> asOutput() {
     return operation.output("output");
   }
 
@@ -191,8 +270,8 @@ public final class SegmentReduce<T extends TType> extends RawOp implements Opera
     /**
      * Sets {@code fillValue}.
      *
-     * @param fillValue The result for an empty segment. By default, 0. (shape {@code ()}; may
-     *     be absent)
+     * @param fillValue The result where there are no values, in place of the usual one. The
+     *     output's dtype must hold it. (any numeric dtype or bool; shape {@code ()}; may be absent)
      * @return the options
      */
     public Options fillValue(Operand<? extends TType> fillValue) {
@@ -203,7 +282,7 @@ public final class SegmentReduce<T extends TType> extends RawOp implements Opera
     /**
      * Sets {@code axis}.
      *
-     * @param axis The axis that the ids run along. A negative one counts from the end.
+     * @param axis The axis that the segments lie along. A negative one counts from the end.
      *     ({@code 0L} by default)
      * @return the options
      */
@@ -215,8 +294,7 @@ public final class SegmentReduce<T extends TType> extends RawOp implements Opera
     /**
      * Sets {@code skipNan}.
      *
-     * @param skipNan Whether to leave NaNs out. Where nothing else is left, the result is
-     *     {@code fill_value}. ({@code false} by default)
+     * @param skipNan Whether to leave NaNs out. ({@code false} by default)
      * @return the options
      */
     public Options skipNan(Boolean skipNan) {
@@ -235,19 +313,46 @@ public final class SegmentReduce<T extends TType> extends RawOp implements Opera
       set("ddof", ddof);
       return this;
     }
-  }
-
-  /**
-   * What an operation in a graph was built from.
-   *
-   * @param <T> any numeric dtype
-   */
-  public static class Inputs<T extends TType> extends RawOpInputs<SegmentReduce<T>> {
-    /** The slices to reduce. (shape <code>(*before, n &#64; axis, *after)</code>) */
-    public final Operand<T> data;
 
     /**
-     * The segment of each slice. (int32 or int64; shape {@code (n)}; not negative; below
+     * Sets {@code dtype}.
+     *
+     * @param dtype The output's dtype, in place of NumPy's. In a narrow integer a sum wraps
+     *     around, and a mean of integers is rounded towards zero. (any numeric dtype or bool)
+     * @return the options
+     */
+    public Options dtype(Class<? extends TType> dtype) {
+      set("dtype", dtype);
+      return this;
+    }
+
+    /**
+     * Sets {@code alongAxis}.
+     *
+     * @param alongAxis Whether each value has an id of its own, as in
+     *     {@code numpy.put_along_axis} and {@code torch.scatter}. The ids then have the shape of
+     *     {@code data}, and values meet only those in line with them along {@code axis}.
+     *     ({@code false} by default)
+     * @return the options
+     */
+    public Options alongAxis(Boolean alongAxis) {
+      set("along_axis", alongAxis);
+      return this;
+    }
+  }
+
+  /** What an operation in a graph was built from. */
+  public static class Inputs extends RawOpInputs<SegmentReduce> {
+    /**
+     * The values. (any numeric dtype or bool; shape <code>(*before, n &#64; axis, *after) if
+     * along_axis else (*before, n &#64; axis, *more, *after)</code>)
+     */
+    public final Operand<? extends TType> data;
+
+    /**
+     * The segment of each slice, in any order. A negative id leaves its slice out. Ids with several
+     * axes label as many axes of {@code data}, from {@code axis} on. (int32 or int64; shape
+     * <code>(*before, n &#64; axis, *after) if along_axis else (n, *more)</code>; below
      * {@code num_segments})
      */
     public final Operand<? extends TNumber> segmentIds;
@@ -258,10 +363,13 @@ public final class SegmentReduce<T extends TType> extends RawOp implements Opera
      */
     public final Operand<? extends TNumber> numSegments;
 
-    /** The result for an empty segment. By default, 0. (shape {@code ()}; may be absent) */
-    public final Operand<T> fillValue;
+    /**
+     * The result where there are no values, in place of the usual one. The output's dtype must hold
+     * it. (any numeric dtype or bool; shape {@code ()}; may be absent)
+     */
+    public final Operand<? extends TType> fillValue;
 
-    /** The dtype of {@code data}, {@code fill_value}, {@code output}. (any numeric dtype) */
+    /** The dtype of {@code data}. (any numeric dtype or bool) */
     public final DataType T;
 
     /** The dtype of {@code segment_ids}. (int32 or int64) */
@@ -270,21 +378,23 @@ public final class SegmentReduce<T extends TType> extends RawOp implements Opera
     /** The dtype of {@code num_segments}. (int32 or int64) */
     public final DataType Tnumsegments;
 
+    /** The dtype of {@code fill_value}. (any numeric dtype or bool) */
+    public final DataType Tfill;
+
     /**
      * How to reduce a segment. (one of {@code "sum"}, {@code "mean"}, {@code "min"}, {@code "max"},
-     * {@code "prod"}, {@code "var"}, {@code "std"})
+     * {@code "prod"}, {@code "var"}, {@code "std"}, {@code "count"}, {@code "first"},
+     * {@code "last"}, {@code "median"}, {@code "any"}, {@code "all"})
      */
     public final String mode;
 
     /**
-     * The axis that the ids run along. A negative one counts from the end. ({@code 0L} by default)
+     * The axis that the segments lie along. A negative one counts from the end. ({@code 0L} by
+     * default)
      */
     public final long axis;
 
-    /**
-     * Whether to leave NaNs out. Where nothing else is left, the result is {@code fill_value}.
-     * ({@code false} by default)
-     */
+    /** Whether to leave NaNs out. ({@code false} by default) */
     public final boolean skipNan;
 
     /**
@@ -294,12 +404,25 @@ public final class SegmentReduce<T extends TType> extends RawOp implements Opera
     public final long ddof;
 
     /**
+     * The output's dtype, in place of NumPy's. In a narrow integer a sum wraps around, and a mean
+     * of integers is rounded towards zero. (any numeric dtype or bool)
+     */
+    public final DataType dtype;
+
+    /**
+     * Whether each value has an id of its own, as in {@code numpy.put_along_axis} and
+     * {@code torch.scatter}. The ids then have the shape of {@code data}, and values meet only
+     * those in line with them along {@code axis}. ({@code false} by default)
+     */
+    public final boolean alongAxis;
+
+    /**
      * Reads the arguments of an operation.
      *
      * @param op an operation of this op
      */
     public Inputs(GraphOperation op) {
-      super(new SegmentReduce<>(op));
+      super(new SegmentReduce(op));
       this.data = op.input("data");
       this.segmentIds = op.input("segment_ids");
       this.numSegments = op.input("num_segments");
@@ -307,10 +430,13 @@ public final class SegmentReduce<T extends TType> extends RawOp implements Opera
       this.T = op.attributes().getAttrType("T");
       this.Tindices = op.attributes().getAttrType("Tindices");
       this.Tnumsegments = op.attributes().getAttrType("Tnumsegments");
+      this.Tfill = op.attributes().getAttrType("Tfill");
       this.mode = op.attributes().getAttrString("mode");
       this.axis = op.attributes().getAttrInt("axis");
       this.skipNan = op.attributes().getAttrBool("skip_nan");
       this.ddof = op.attributes().getAttrInt("ddof");
+      this.dtype = op.attributes().getAttrType("dtype");
+      this.alongAxis = op.attributes().getAttrBool("along_axis");
     }
   }
 }

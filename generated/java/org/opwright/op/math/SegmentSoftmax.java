@@ -20,12 +20,13 @@ import org.opwright.types.family.TNumber;
 /**
  * Turns scores into weights that sum to 1 within each segment.
  *
- * <p>A segment is the rows of {@code data} that have the same id. Each value becomes its
+ * <p>The segments are those of {@link org.opwright.op.math.SegmentReduce}. Each value becomes its
  * exponential, over the sum of the exponentials in its segment and column. This is how graph
  * attention weighs the edges that enter a node.
  *
- * <p>Large values do not overflow. A value of {@code -inf} gets no weight, and a segment that is
- * all {@code -inf} is zeros. A segment that holds NaN or {@code inf} is NaN throughout that column.
+ * <p>Large values do not overflow. A value that is left out or is {@code -inf} gets no weight, and
+ * a segment with no other is zeros. A segment that holds NaN or {@code inf} is NaN throughout that
+ * column.
  *
  * @param <T> any float dtype
  */
@@ -44,6 +45,9 @@ public final class SegmentSoftmax<T extends TNumber> extends RawOp implements Op
           .attr("T")
           .attr("Tindices")
           .attr("Tnumsegments")
+          .attr("axis", 0L)
+          .attr("skip_nan", false)
+          .attr("along_axis", false)
           .output("output", "T")
           .build();
 
@@ -61,9 +65,12 @@ public final class SegmentSoftmax<T extends TNumber> extends RawOp implements Op
    *
    * @param <T> any float dtype
    * @param scope where the operation goes
-   * @param data The values, in rows. (shape {@code (n, *rest)})
-   * @param segmentIds The segment of each row. They may come in any order. (int32 or int64;
-   *     shape {@code (n)}; not negative; below {@code num_segments})
+   * @param data The values. (shape <code>(*before, n &#64; axis, *after) if along_axis else
+   *     (*before, n &#64; axis, *more, *after)</code>)
+   * @param segmentIds The segment of each slice, in any order. A negative id leaves its slice
+   *     out. Ids with several axes label as many axes of {@code data}, from {@code axis} on. (int32
+   *     or int64; shape <code>(*before, n &#64; axis, *after) if along_axis else (n, *more)</code>;
+   *     below {@code num_segments})
    * @param options optional arguments
    * @return the new op
    */
@@ -91,9 +98,44 @@ public final class SegmentSoftmax<T extends TNumber> extends RawOp implements Op
   }
 
   /**
+   * Sets {@code axis}.
+   *
+   * @param axis The axis that the segments lie along. A negative one counts from the end.
+   *     ({@code 0L} by default)
+   * @return the options
+   */
+  public static Options axis(Long axis) {
+    return new Options().axis(axis);
+  }
+
+  /**
+   * Sets {@code skipNan}.
+   *
+   * @param skipNan Whether to leave NaNs out. ({@code false} by default)
+   * @return the options
+   */
+  public static Options skipNan(Boolean skipNan) {
+    return new Options().skipNan(skipNan);
+  }
+
+  /**
+   * Sets {@code alongAxis}.
+   *
+   * @param alongAxis Whether each value has an id of its own, as in
+   *     {@code numpy.put_along_axis} and {@code torch.scatter}. The ids then have the shape of
+   *     {@code data}, and values meet only those in line with them along {@code axis}.
+   *     ({@code false} by default)
+   * @return the options
+   */
+  public static Options alongAxis(Boolean alongAxis) {
+    return new Options().alongAxis(alongAxis);
+  }
+
+  /**
    * Returns the output {@code output}.
    *
-   * @return The weight of each value. (shape {@code (n, *rest)})
+   * @return The weight of each value. (shape {@code (*before, n, *after) if along_axis else
+   *     (*before, n, *more, *after)})
    */
   public Output<T> output() {
     return operation.output("output");
@@ -120,6 +162,43 @@ public final class SegmentSoftmax<T extends TNumber> extends RawOp implements Op
       set("num_segments", numSegments);
       return this;
     }
+
+    /**
+     * Sets {@code axis}.
+     *
+     * @param axis The axis that the segments lie along. A negative one counts from the end.
+     *     ({@code 0L} by default)
+     * @return the options
+     */
+    public Options axis(Long axis) {
+      set("axis", axis);
+      return this;
+    }
+
+    /**
+     * Sets {@code skipNan}.
+     *
+     * @param skipNan Whether to leave NaNs out. ({@code false} by default)
+     * @return the options
+     */
+    public Options skipNan(Boolean skipNan) {
+      set("skip_nan", skipNan);
+      return this;
+    }
+
+    /**
+     * Sets {@code alongAxis}.
+     *
+     * @param alongAxis Whether each value has an id of its own, as in
+     *     {@code numpy.put_along_axis} and {@code torch.scatter}. The ids then have the shape of
+     *     {@code data}, and values meet only those in line with them along {@code axis}.
+     *     ({@code false} by default)
+     * @return the options
+     */
+    public Options alongAxis(Boolean alongAxis) {
+      set("along_axis", alongAxis);
+      return this;
+    }
   }
 
   /**
@@ -128,12 +207,17 @@ public final class SegmentSoftmax<T extends TNumber> extends RawOp implements Op
    * @param <T> any float dtype
    */
   public static class Inputs<T extends TNumber> extends RawOpInputs<SegmentSoftmax<T>> {
-    /** The values, in rows. (shape {@code (n, *rest)}) */
+    /**
+     * The values. (shape <code>(*before, n &#64; axis, *after) if along_axis else (*before, n &#64;
+     * axis, *more, *after)</code>)
+     */
     public final Operand<T> data;
 
     /**
-     * The segment of each row. They may come in any order. (int32 or int64; shape {@code (n)}; not
-     * negative; below {@code num_segments})
+     * The segment of each slice, in any order. A negative id leaves its slice out. Ids with several
+     * axes label as many axes of {@code data}, from {@code axis} on. (int32 or int64; shape
+     * <code>(*before, n &#64; axis, *after) if along_axis else (n, *more)</code>; below
+     * {@code num_segments})
      */
     public final Operand<? extends TNumber> segmentIds;
 
@@ -153,6 +237,22 @@ public final class SegmentSoftmax<T extends TNumber> extends RawOp implements Op
     public final DataType Tnumsegments;
 
     /**
+     * The axis that the segments lie along. A negative one counts from the end. ({@code 0L} by
+     * default)
+     */
+    public final long axis;
+
+    /** Whether to leave NaNs out. ({@code false} by default) */
+    public final boolean skipNan;
+
+    /**
+     * Whether each value has an id of its own, as in {@code numpy.put_along_axis} and
+     * {@code torch.scatter}. The ids then have the shape of {@code data}, and values meet only
+     * those in line with them along {@code axis}. ({@code false} by default)
+     */
+    public final boolean alongAxis;
+
+    /**
      * Reads the arguments of an operation.
      *
      * @param op an operation of this op
@@ -165,6 +265,9 @@ public final class SegmentSoftmax<T extends TNumber> extends RawOp implements Op
       this.T = op.attributes().getAttrType("T");
       this.Tindices = op.attributes().getAttrType("Tindices");
       this.Tnumsegments = op.attributes().getAttrType("Tnumsegments");
+      this.axis = op.attributes().getAttrInt("axis");
+      this.skipNan = op.attributes().getAttrBool("skip_nan");
+      this.alongAxis = op.attributes().getAttrBool("along_axis");
     }
   }
 }
