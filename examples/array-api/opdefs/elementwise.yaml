@@ -45,7 +45,7 @@ ops:
       - {exact: round, does: Rounds each value with ties to even, T: numeric, x: [2.5], y: [2]}
       - {exact: positive, does: Copies each value, T: numeric, x: [-1, 2], y: [-1, 2]}
       - {exact: negative, does: Negates each value, T: numeric, x: [-1, 2], y: [1, -2]}
-      - {exact: sign, does: Scales nonzero values to magnitude 1, T: numeric, x: [-5, 0], y: [-1, 0]}
+      - {exact: sign, does: Scales nonzeros to magnitude 1, T: numeric, x: [-5, 0], y: [-1, 0]}
       - {exact: square, does: Multiplies each value by itself, T: numeric, x: [-3], y: [9]}
       - {exact: reciprocal, does: Divides 1 by each value, T: numeric, x: [4.0], y: [0.25]}
       - {exact: conj, does: Negates each imaginary part, T: numeric, x: [1+2j], y: [1-2j]}
@@ -89,10 +89,10 @@ ops:
       - {operator: pow, noun: power `x1 ** x2`, T: numeric, y: [49, 9]}
       - {operator: maximum, noun: larger value, T: [bool, numeric], y: [7, 2]}
       - {operator: minimum, noun: smaller value, T: [bool, numeric], y: [2, -3]}
-      - {operator: atan2, noun: angle whose tangent is `x1 / x2`, T: float, y: [1.292497, -0.982794]}
+      - {operator: atan2, noun: angle with tangent `x1 / x2`, T: float, y: [1.292497, -0.982794]}
       - {operator: copysign, noun: magnitude of `x1` with the sign of `x2`, T: float, y: [7, 3]}
       - {operator: hypot, noun: length of the hypotenuse, T: float, y: [7.28011, 3.605551]}
-      - {operator: logaddexp, noun: value of `log(exp(x1) + exp(x2))`, T: float, y: [7.006715, 2.006715]}
+      - {operator: logaddexp, noun: log of `exp(x1) + exp(x2)`, T: float, y: [7.006715, 2.006715]}
       - {operator: nextafter, noun: neighbour of `x1` on the side of `x2`, T: float, y: [7, -3]}
       - {operator: bitwise_and, noun: bits that are set in both, T: [bool, integer], y: [2, 0]}
       - {operator: bitwise_or, noun: bits that are set in either, T: [bool, integer], y: [7, -1]}

@@ -108,7 +108,11 @@ ops:
   ${inverse}n:
     <<: *several
     family:
-      - {inverse: irfft, does: Undoes `rfftn`, signal: *signal, last: *last, example: *real_backward}
+      - inverse: irfft
+        does: Undoes `rfftn`
+        signal: *signal
+        last: *last
+        example: *real_backward
     requires: ["shape(x)[$last] >= 1"]
     outputs:
       y:
