@@ -129,7 +129,7 @@ def test_components_in_any_order_make_the_same_matrix(rng, batch, rows, columns)
     [
         ([0, 2], [0, 1], [2, 3], "indptr has shape"),
         ([0, 1, 1], [0, 1], [2, 3], "indptr"),
-        ([0, 1, 2], [0, 3], [2, 3], r"indices\[1\] = 3"),
+        ([0, 1, 2], [0, 3], [2, 3], r"indices\[1\] is 3"),
         ([0, 0, 2], [1, 1], [2, 3], r"both name the position \(1, 1\)"),
         ([0, 2], [0, 1], [3], "one matrix or a batch"),
         ([0, 2], [0, 1], [], "one matrix or a batch"),

@@ -75,7 +75,7 @@ def test_times_a_vector(ops, rng, batch, m, k, form_a, form_b, transposes):
 
 @pytest.mark.parametrize("shape", [(), (2,), (1, 3, 1)])
 def test_a_dense_operand_that_does_not_fit(shape):
-    with pytest.raises(InvalidArgumentError, match="b must"):
+    with pytest.raises(InvalidArgumentError, match="b has shape"):
         NUMPY.SparseMatrixMatMul(from_entries({(0, 0): 1}, (2, 3)), np.ones(shape))
 
 
