@@ -82,6 +82,8 @@ class Evaluator(ABC):
         return self._apply(node.value if kind == "call" else kind, *operands)
 
     def compare(self, symbol: str, left: Any, right: Any) -> bool:
+        if symbol == "in":
+            return any(self.compare("==", left, item) for item in right)
         if symbol in ("==", "!="):
             same = left == right if isinstance(left, bool) else self.case.equal(left, right)
             return bool(same) == (symbol == "==")
