@@ -79,7 +79,7 @@ def _bag_cases():
         yield f"{name}WithNumSegments", {"data": real(4, 2), **lookups, "num_segments": 4}
         yield f"{name}Grad", {"grad": real(3, 2), **lookups, "output_dim0": 4}
         yield f"{name}GradV2", {"grad": real(3, 2), **lookups, "dense_output_dim0": 4}
-    for mode in ("sum", "mean", "sqrtn", "max"):
+    for mode in ("sum", "mean", "sqrtn", "max", "min"):
         bags = {
             "data": real(4, 2, 1),
             "indices": indices,
@@ -87,8 +87,12 @@ def _bag_cases():
             "mode": mode,
         }
         yield "EmbeddingBag", bags
-        if mode != "max":
+        padded = {**bags, "indices": np.array([3, 0, 2, 1, 0]), "padding_index": 2}
+        if mode in ("max", "min"):
+            yield "EmbeddingBag", {**padded, "tie_gradient": "first"}
+        else:
             yield "EmbeddingBag", {**bags, "weights": abs(real(5))}
+            yield "EmbeddingBag", {**padded, "weights": abs(real(5, 2))}
 
 
 def _coo_cases():

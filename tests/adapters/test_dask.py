@@ -55,8 +55,11 @@ def make_call(draw, name, mode):
         call["indices"] = rng.integers(0, max(rows, 1), n).astype(np.int32)
     if "offsets" in inputs:
         call["offsets"] = np.searchsorted(np.sort(ids), np.arange(count + 1))
-        if mode != "max" and rng.random() < 0.5:
-            call["weights"] = rng.integers(-1, 3, n).astype(call["data"].dtype)
+        if mode not in ("max", "min") and rng.random() < 0.6:
+            heads = rest[: rng.integers(3)]
+            call["weights"] = rng.integers(-1, 3, (n, *heads)).astype(call["data"].dtype)
+        if rows and rng.random() < 0.5:
+            call["padding_index"] = int(call["indices"][0])
     else:
         call["segment_ids"] = np.sort(ids) if "sorted" in inputs["segment_ids"].values else ids
     if "num_segments" in inputs and (not inputs["num_segments"].optional or rng.random() < 0.5):

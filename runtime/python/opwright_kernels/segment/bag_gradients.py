@@ -1,5 +1,6 @@
 """The gradients of the ops that look up rows of a table, and of their gradient ops."""
 
+import math
 import sys
 from collections.abc import Callable, Set
 
@@ -10,15 +11,16 @@ from opwright_kernels.gradient_rows import (
     Shape,
     Tensor,
     as_ids,
-    as_matrix,
     cast,
     constant,
     count_by,
     count_up,
     divided,
+    flat,
     ids_from_offsets,
     is_traced,
     ops,
+    padded,
     per_row,
     precise,
     root,
@@ -135,26 +137,73 @@ def of_embedding_bag(
     mode: str,
     wanted: Set[str],
     sparse_gradient: bool,
+    padding_index: int | None,
+    scale_gradient_by_frequency: bool,
+    tie_gradient: str,
 ) -> Gradients:
-    xp, how, indices, count = array_namespace(grad), MODES[mode], as_ids(indices), grad.shape[0]
-    ids, shape = ids_from_offsets(offsets, indices.shape[0]), tuple(data.shape)
+    xp, indices, shape = array_namespace(grad), as_ids(indices), tuple(data.shape)
+    ids = ids_from_offsets(offsets, indices.shape[0])
+    if padding_index is not None:  # Its lookups go to one more bag, which passes nothing back.
+        is_padding = indices == padding_index
+        ids, grad = xp.where(is_padding, grad.shape[0], ids), padded(grad)
+        weights = None if weights is None else xp.where(per_row(is_padding, weights), 0, weights)
 
-    def to_table(scatter: Callable[[Tensor, int], Tensor]) -> Tensor:
-        return _to_table(scatter, indices, shape, grad, sparse_gradient)
-
-    if how.fold.selects:
-        rows = take(constant(data), indices)
-        peaks = ops.SegmentMaxV2(data=rows, segment_ids=ids, num_segments=count)
-        shares = share_among_ties(grad, rows, ids, peaks)
-        return {"data": to_table(lambda places, size: sum_by(shares, places, size))}
-    if weights is None:
-        return _UNWEIGHTED[mode].of_forward(
+    gradients: Gradients = {}
+    if MODES[mode].fold.selects:
+        shares = _to_extremes(grad, take(constant(data), indices), ids, mode, tie_gradient)
+        gradients["data"] = _to_table(
+            lambda places, size: sum_by(shares, places, size), indices, shape, grad, sparse_gradient
+        )
+    elif weights is None:
+        gradients = _UNWEIGHTED[mode].of_forward(
             grad,
             indices=indices,
             segment_ids=ids,
             data_shape=shape,
             sparse_gradient=sparse_gradient,
         )
+    else:
+        gradients = _of_weighted(grad, data, indices, ids, weights, mode, wanted, sparse_gradient)
+
+    if "data" in gradients and scale_gradient_by_frequency:
+        gradients["data"] = _per_lookup(gradients["data"], indices)
+    if "data" in gradients and padding_index is not None:
+        gradients["data"] = _unlisted(gradients["data"], padding_index)
+    if "weights" in gradients and padding_index is not None:
+        gradients["weights"] = xp.where(per_row(is_padding, weights), 0, gradients["weights"])
+    return gradients
+
+
+def _to_extremes(grad: Tensor, rows: Tensor, ids: Tensor, mode: str, ties: str) -> Tensor:
+    """What each lookup gets of its bag's gradient."""
+    bags = {"data": rows, "segment_ids": ids, "num_segments": grad.shape[0]}
+    if ties == "shared":
+        extremes = getattr(ops, f"UnsortedSegment{mode.title()}")(**bags)
+        return share_among_ties(grad, rows, ids, extremes)
+    firsts = getattr(ops, f"SegmentArg{mode.title()}")(**bags)
+    is_first = take(firsts, ids) == per_row(count_up(ids.shape[0], ids), rows)
+    return array_namespace(grad).where(is_first, take(grad, ids), 0)
+
+
+def _of_weighted(
+    grad: Tensor,
+    data: Tensor,
+    indices: Tensor,
+    ids: Tensor,
+    weights: Tensor,
+    mode: str,
+    wanted: Set[str],
+    is_sparse: bool,
+) -> Gradients:
+    xp, how, count = array_namespace(grad), MODES[mode], grad.shape[0]
+    heads, width = math.prod(weights.shape[1:]), math.prod(grad.shape[weights.ndim :])
+
+    # Each head of a row counts as a row of its own.
+    def rows_of(table: Tensor) -> Tensor:
+        return table.reshape((table.shape[0] * heads, width))
+
+    def numbers_of(rows: Tensor) -> Tensor:
+        return rows if weights.ndim == 1 else flat(rows[:, None] * heads + count_up(heads, rows))
 
     shares = weights = precise(weights)
     if how.divides:
@@ -164,18 +213,53 @@ def of_embedding_bag(
     def weigh(places: Tensor, size: int) -> Tensor:
         dtype = xp.result_type(grad.dtype, xp.float32)  # The result is as large as the table.
         product = ops.SparseTensorDenseMatMul(
-            a_indices=xp.stack([places, ids], axis=1),
-            a_values=cast(shares, dtype),
-            a_shape=[size, count],
-            b=as_matrix(cast(grad, dtype)),
+            a_indices=xp.stack([numbers_of(places), numbers_of(ids)], axis=1),
+            a_values=flat(cast(shares, dtype)),
+            a_shape=[size * heads, count * heads],
+            b=rows_of(cast(grad, dtype)),
         )
         return product.reshape((size, *grad.shape[1:]))
 
-    gradients = {"data": to_table(weigh)} if "data" in wanted else {}
+    gradients: Gradients = {}
+    if "data" in wanted:
+        gradients["data"] = _to_table(weigh, indices, tuple(data.shape), grad, is_sparse)
     if "weights" in wanted:
-        dots = row_dots(data, indices, grad, ids)
+        dots = row_dots(rows_of(data), numbers_of(indices), rows_of(grad), numbers_of(ids))
+        dots = dots.reshape(weights.shape)
         if how.divides:  # A weight also moves its bag's divisor.
             pulls = take(sum_by(dots * shares, ids, count), ids)
             dots = divided(dots - (shares * pulls if how.takes_root else pulls), divisors)
         gradients["weights"] = dots
     return gradients
+
+
+def _per_lookup(table: Tensor, indices: Tensor) -> Tensor:
+    """Divide each row of a table's gradient by the number of its lookups."""
+    xp = array_namespace(indices)
+    counts = xp.clip(count_by(indices, table.shape[0]), min=1)
+
+    def over(rows: Tensor, divisors: Tensor) -> Tensor:
+        wide = xp.result_type(rows.dtype, xp.float32)  # Half precision holds few counts.
+        return cast(rows / per_row(cast(divisors, wide), rows), rows.dtype)
+
+    if not _is_sparse(table):
+        return over(table, counts)
+    used, rows = _entries(table)
+    return _sparse(over(rows, take(counts, used)), used, tuple(table.shape))
+
+
+def _unlisted(table: Tensor, row: int) -> Tensor:
+    """A sparse gradient without this row of zeros, which an optimizer would take a step for."""
+    if not _is_sparse(table) or is_traced(table):
+        return table
+    used, rows = _entries(table)
+    return _sparse(rows[used != row], used[used != row], tuple(table.shape))
+
+
+def _is_sparse(table: Tensor) -> bool:
+    return getattr(table, "is_sparse", False)
+
+
+def _entries(table: Tensor) -> tuple[Tensor, Tensor]:
+    """Of a sparse gradient. Only a coalesced one's values can be differentiated."""
+    return table._indices()[0], table.values() if table.is_coalesced() else table._values()

@@ -19,7 +19,7 @@ from opwright_kernels.primitives.numpy.accumulators import (
     is_float,
     is_narrow,
 )
-from opwright_kernels.primitives.numpy.segments import blank_rows, divide_rows, per_row
+from opwright_kernels.primitives.numpy.segments import blank_rows, per_row, reduce_segments
 from opwright_runtime import Array
 
 _Arguments: TypeAlias = Mapping[str, Any]
@@ -190,7 +190,10 @@ class _Bags(_Combiner):
             self._mode or arguments["mode"],
         )
         first = np.int64(begin[0] if begin else 0)
-        lookups = np.flatnonzero((indices >= first) & (indices < first + len(data)))
+        is_served = (indices >= first) & (indices < first + len(data))
+        if (padding := arguments.get("padding_index")) is not None:
+            is_served &= indices != np.int64(padding)
+        lookups = np.flatnonzero(is_served)
         if "offsets" in arguments:
             ids = np.searchsorted(arguments["offsets"], lookups, side="right") - 1
         else:
@@ -198,16 +201,16 @@ class _Bags(_Combiner):
         used, places, counts = _number(ids)
         how, local = MODES[mode], indices[lookups] - first
         weights, divisors = arguments.get("weights"), counts
+        offsets = np.concatenate([[0], np.cumsum(counts)])
         if weights is not None:
             weights = weights[lookups]
-            terms = how.weight_terms(_widened(weights))
-            divisors = np.bincount(places, terms, len(used)).astype(np.float64)
+            divisors = reduce_segments(how.weight_terms(_widened(weights)), offsets)
 
         def fold(table: Array) -> Array:
             rows: Array = _ops.EmbeddingBag(
                 data=table,
                 indices=local,
-                offsets=np.concatenate([[0], np.cumsum(counts)]),
+                offsets=offsets,
                 weights=None if weights is None else weights.astype(table.dtype),
                 mode="sum" if how.divides else mode,
             )
@@ -223,13 +226,15 @@ class _Bags(_Combiner):
             rows = fold(_widened(data))
         else:
             rows = _summed(fold, data)
-        tables = (per_row(counts, rows), _widened(rows), per_row(divisors, rows))
+        divisors = divisors.reshape(*divisors.shape, *[1] * (rows.ndim - divisors.ndim))
+        tables = (per_row(counts, rows), _widened(rows), divisors)
         return _Partial(how, data.dtype, used, tables)
 
     def finish(self, partial: _Partial, arguments: _Arguments) -> Array:
         _, rows, divisors = partial.tables
         if partial.mode.divides:
-            rows = divide_rows(rows.copy(), partial.mode.divisor(np, divisors.ravel()))
+            by = partial.mode.divisor(np, divisors)
+            rows = np.divide(rows, by, out=np.zeros_like(rows), where=by != 0)
         if "offsets" in arguments:
             arguments = {"num_segments": len(arguments["offsets"]) - 1}
         return _scatter(partial, rows, 0, arguments)

@@ -1,4 +1,4 @@
-"""The kernels of the segment reductions and bags, written once over a backend's primitives."""
+"""The kernels of the segment reductions, written once over a backend's primitives."""
 
 import numpy as np
 
@@ -76,19 +76,6 @@ class Reducer:
 
 by_sum, by_mean, by_sqrtn = Reducer("sum"), Reducer("mean"), Reducer("sqrtn")
 by_prod, by_max, by_min = Reducer("prod"), Reducer("max"), Reducer("min")
-
-
-def embedding_bag(
-    using: Primitives,
-    data: Array,
-    indices: Array,
-    offsets: Array,
-    weights: Array | None,
-    *,
-    mode: str,
-    sparse_gradient: bool,
-) -> Array:
-    return using.reduce_segments(data, offsets, mode, indices=indices, weights=weights)
 
 
 def _count_from_last(sorted_ids: Array) -> int:
