@@ -178,6 +178,30 @@ EXAMPLES: dict[str, list[list[dict[str, object]]]] = {
                 },
             },
         ],
+        [
+            {
+                "op": "EmbeddingBag",
+                "arguments": {
+                    "data": {"dtype": "float64", "shape": (3, 2), "data": [0.0, 0.0, 2.0, 50.0, 5.0, 20.0]},
+                    "indices": {"dtype": "int64", "shape": (6,), "data": [1, 2, 0, 2, 0, 0]},
+                    "offsets": {"dtype": "int64", "shape": (3,), "data": [0, 3, 6]},
+                    "mode": "min",
+                    "padding_index": 0,
+                },
+            },
+        ],
+        [
+            {
+                "op": "EmbeddingBag",
+                "arguments": {
+                    "data": {"dtype": "float64", "shape": (2, 2, 2), "data": [1.0, 10.0, 2.0, 20.0, 3.0, 30.0, 4.0, 40.0]},
+                    "indices": {"dtype": "int64", "shape": (2,), "data": [0, 1]},
+                    "offsets": {"dtype": "int64", "shape": (2,), "data": [0, 2]},
+                    "weights": {"dtype": "float64", "shape": (2, 2), "data": [1.0, 0.5, 0.0, 0.5]},
+                    "mode": "sum",
+                },
+            },
+        ],
     ],
     "GatherV2": [
         [

@@ -684,9 +684,12 @@ def EmbeddingBag(
     data: TensorLike[T],
     indices: TensorLike,
     offsets: TensorLike,
-    mode: Literal["sum", "mean", "sqrtn", "max"],
+    mode: Literal["sum", "mean", "sqrtn", "max", "min"],
     weights: TensorLike[T] | None = None,
     sparse_gradient: bool = False,
+    padding_index: int | None = None,
+    scale_gradient_by_frequency: bool = False,
+    tie_gradient: Literal["shared", "first"] = "shared",
     name: str | None = None,
 ) -> NDArray[T]:
     """Looks up bags of rows in a table, and reduces each bag to one row.
@@ -697,32 +700,43 @@ def EmbeddingBag(
     - `sum` adds them.
     - `mean` divides that by the sum of the weights.
     - `sqrtn` divides it by the square root of the sum of the weights' squares.
-    - `max` gives the maximum of each column, which is NaN if any value is. It takes no weights.
+    - `max` and `min` give the extreme of each column, which is NaN if any value is. They take no
+      weights.
+
+    A lookup may have a weight for each head, as in multi-head attention. A table of shape
+    `(rows, heads, width)` then takes weights of shape `(n, heads)`, and each head is a bag of its
+    own.
 
     Args:
         data: The rows to choose from, such as an embedding table. (T: any float dtype; shape
-            `(rows, *rest)`)
+            `(rows, *shape(weights)[1:], *rest) if given(weights) else (rows, *rest)`)
         indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
             `rows`)
         offsets: Where each bag starts in `indices`, and then where the last one ends. PyTorch's
             offsets leave the end out by default: append `len(indices)` to them. (Toffsets: int32 or
             int64; shape `(bounds)`; sorted, from 0 at the start to `n` at the end)
-        mode: How to reduce a bag. (one of ['sum', 'mean', 'sqrtn', 'max'])
-        weights: The weight of each lookup. Without them, each weighs 1. (T: any float dtype; shape
-            `(n)`)
+        mode: How to reduce a bag. (one of ['sum', 'mean', 'sqrtn', 'max', 'min'])
+        weights: The weight of each lookup, or of each of its heads. Without them, each weighs 1.
+            (T: any float dtype; shape `(n, *heads)`)
         sparse_gradient: Whether the gradient of `data` lists only the chosen rows. The output is
             the same.
+        padding_index: A row whose lookups are left out, with their weights. They do not count
+            towards a mean, and the row gets no gradient. (`0 <= padding_index < rows`)
+        scale_gradient_by_frequency: Whether each row's gradient is divided by the number of times
+            that it is looked up.
+        tie_gradient: Whether lookups that tie for an extreme share its gradient equally, or the
+            first gets it all, as in PyTorch. (one of ['shared', 'first'])
         name: Ignored.
 
     Requires:
         `bounds >= 1`. Otherwise the call fails with "The offsets end at the number of indices, so
             append that."
-        `mode != 'max' or not given(weights)`. Otherwise the call fails with "The mode `max` takes
-            no weights."
+        `mode in ('sum', 'mean', 'sqrtn') or not given(weights)`. Otherwise the call fails with "A
+            maximum or a minimum takes no weights."
 
     Returns:
         output: One row per bag; zeros where a bag is empty or its divisor is zero. (T: any float
-            dtype; shape `(bounds - 1, *rest)`)
+            dtype; shape `(bounds - 1, *heads, *rest) if given(weights) else (bounds - 1, *rest)`)
 
     Examples:
         # The bags hold rows 0 and 2, nothing, and row 1.
@@ -743,8 +757,38 @@ def EmbeddingBag(
             mode="mean",
         )
         # output: [[2.0, 20.0]]
+
+        # Row 0 pads two bags to the same length, and takes no part.
+        output = opwright.sparse.embedding_bag(
+            data=[[0.0, 0.0], [2.0, 50.0], [5.0, 20.0]],
+            indices=[1, 2, 0, 2, 0, 0],
+            offsets=[0, 3, 6],
+            mode="min",
+            padding_index=0,
+        )
+        # output: [[2.0, 20.0], [5.0, 20.0]]
+
+        # One bag with two heads. The first takes only row 0, and the second half of each row.
+        output = opwright.sparse.embedding_bag(
+            data=[[[1.0, 10.0], [2.0, 20.0]], [[3.0, 30.0], [4.0, 40.0]]],
+            indices=[0, 1],
+            offsets=[0, 2],
+            weights=[[1.0, 0.5], [0.0, 0.5]],
+            mode="sum",
+        )
+        # output: [[[1.0, 10.0], [3.0, 30.0]]]
     """
-    return _ops.EmbeddingBag.call(data, indices, offsets, weights, mode, sparse_gradient)
+    return _ops.EmbeddingBag.call(
+        data,
+        indices,
+        offsets,
+        weights,
+        mode,
+        sparse_gradient,
+        padding_index,
+        scale_gradient_by_frequency,
+        tie_gradient,
+    )
 
 
 def GatherV2(

@@ -515,9 +515,12 @@ def EmbeddingBag(
     data: Foreign[A],
     indices: TensorLike,
     offsets: TensorLike,
-    mode: Literal["sum", "mean", "sqrtn", "max"],
+    mode: Literal["sum", "mean", "sqrtn", "max", "min"],
     weights: TensorLike[T] | None = None,
     sparse_gradient: bool = False,
+    padding_index: int | None = None,
+    scale_gradient_by_frequency: bool = False,
+    tie_gradient: Literal["shared", "first"] = "shared",
     name: str | None = None,
 ) -> A: ...
 @overload
@@ -526,9 +529,12 @@ def EmbeddingBag(
     data: TensorLike[T],
     indices: TensorLike,
     offsets: TensorLike,
-    mode: Literal["sum", "mean", "sqrtn", "max"],
+    mode: Literal["sum", "mean", "sqrtn", "max", "min"],
     weights: TensorLike[T] | None = None,
     sparse_gradient: bool = False,
+    padding_index: int | None = None,
+    scale_gradient_by_frequency: bool = False,
+    tie_gradient: Literal["shared", "first"] = "shared",
     name: str | None = None,
 ) -> NDArray[T]: ...
 

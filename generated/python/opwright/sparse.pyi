@@ -249,20 +249,26 @@ def embedding_bag(
     data: Foreign[A],
     indices: TensorLike,
     offsets: TensorLike,
-    mode: Literal["sum", "mean", "sqrtn", "max"],
+    mode: Literal["sum", "mean", "sqrtn", "max", "min"],
     *,
     weights: TensorLike[T] | None = None,
     sparse_gradient: bool = False,
+    padding_index: int | None = None,
+    scale_gradient_by_frequency: bool = False,
+    tie_gradient: Literal["shared", "first"] = "shared",
 ) -> A: ...
 @overload
 def embedding_bag(
     data: TensorLike[T],
     indices: TensorLike,
     offsets: TensorLike,
-    mode: Literal["sum", "mean", "sqrtn", "max"],
+    mode: Literal["sum", "mean", "sqrtn", "max", "min"],
     *,
     weights: TensorLike[T] | None = None,
     sparse_gradient: bool = False,
+    padding_index: int | None = None,
+    scale_gradient_by_frequency: bool = False,
+    tie_gradient: Literal["shared", "first"] = "shared",
 ) -> NDArray[T]: ...
 
 @overload

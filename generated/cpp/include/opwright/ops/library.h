@@ -22,7 +22,7 @@ inline constexpr ::opwright::v1::Library kLibrary = {
     "DenseToDenseSetOperation(set1, set2; set_operation:string, validate_indices:bool?) -> result_indices, result_values, result_shape\n"
     "DenseToSparseSetOperation(set1, set2_indices, set2_values, set2_shape; set_operation:string, validate_indices:bool?) -> result_indices, result_values, result_shape\n"
     "Div(x, y;) -> z\n"
-    "EmbeddingBag(data, indices, offsets, weights?; mode:string, sparse_gradient:bool?) -> output\n"
+    "EmbeddingBag(data, indices, offsets, weights?; mode:string, sparse_gradient:bool?, padding_index:int?, scale_gradient_by_frequency:bool?, tie_gradient:string?) -> output\n"
     "GatherV2(params, indices, axis; batch_dims:int?) -> output\n"
     "MatMul(a, b; transpose_a:bool?, transpose_b:bool?, grad_a:bool?, grad_b:bool?) -> product\n"
     "Mul(x, y;) -> z\n"

@@ -13,34 +13,41 @@ namespace opwright::ops {
 /// - `sum` adds them.
 /// - `mean` divides that by the sum of the weights.
 /// - `sqrtn` divides it by the square root of the sum of the weights' squares.
-/// - `max` gives the maximum of each column, which is NaN if any value is. It takes no weights.
+/// - `max` and `min` give the extreme of each column, which is NaN if any value is. They take no
+///   weights.
+///
+/// A lookup may have a weight for each head, as in multi-head attention. A table of shape
+/// `(rows, heads, width)` then takes weights of shape `(n, heads)`, and each head is a bag of its
+/// own.
 ///
 /// Requires:
 /// * `bounds >= 1`. Otherwise the call fails with "The offsets end at the number of indices, so
 ///   append that."
-/// * `mode != 'max' or not given(weights)`. Otherwise the call fails with "The mode `max` takes no
-///   weights."
+/// * `mode in ('sum', 'mean', 'sqrtn') or not given(weights)`. Otherwise the call fails with "A
+///   maximum or a minimum takes no weights."
 ///
 /// Arguments:
 /// * `data`: The rows to choose from, such as an embedding table.
-///   (any float dtype; shape `(rows, *rest)`)
+///   (any float dtype; shape `(rows, *shape(weights)[1:], *rest) if given(weights) else (rows,
+///   *rest)`)
 /// * `indices`: The row of each lookup.
 ///   (int32 or int64; shape `(n)`; at least 0 and below `rows`)
 /// * `offsets`: Where each bag starts in `indices`, and then where the last one ends. PyTorch's
 ///   offsets leave the end out by default: append `len(indices)` to them.
 ///   (int32 or int64; shape `(bounds)`; sorted, from 0 at the start to `n` at the end)
 /// * `mode`: How to reduce a bag.
-///   (one of "sum", "mean", "sqrtn", "max")
+///   (one of "sum", "mean", "sqrtn", "max", "min")
 ///
 /// Outputs:
 /// * `output`: One row per bag; zeros where a bag is empty or its divisor is zero.
-///   (any float dtype; shape `(bounds - 1, *rest)`)
+///   (any float dtype; shape `(bounds - 1, *heads, *rest) if given(weights) else (bounds - 1,
+///   *rest)`)
 class EmbeddingBag {
  public:
   /// What may be left out.
   struct Attrs {
-    /// The weight of each lookup. Without them, each weighs 1.
-    /// (any float dtype; shape `(n)`)
+    /// The weight of each lookup, or of each of its heads. Without them, each weighs 1.
+    /// (any float dtype; shape `(n, *heads)`)
     [[nodiscard]] Attrs Weights(::opwright::Input value) const {
       Attrs copy = *this;
       copy.weights_ = std::move(value);
@@ -54,8 +61,36 @@ class EmbeddingBag {
       return copy;
     }
 
+    /// A row whose lookups are left out, with their weights. They do not count towards a mean, and
+    /// the row gets no gradient.
+    /// (`0 <= padding_index < rows`)
+    [[nodiscard]] Attrs PaddingIndex(std::int64_t value) const {
+      Attrs copy = *this;
+      copy.padding_index_ = value;
+      return copy;
+    }
+
+    /// Whether each row's gradient is divided by the number of times that it is looked up.
+    [[nodiscard]] Attrs ScaleGradientByFrequency(bool value) const {
+      Attrs copy = *this;
+      copy.scale_gradient_by_frequency_ = value;
+      return copy;
+    }
+
+    /// Whether lookups that tie for an extreme share its gradient equally, or the first gets it
+    /// all, as in PyTorch.
+    /// (one of "shared", "first")
+    [[nodiscard]] Attrs TieGradient(std::string value) const {
+      Attrs copy = *this;
+      copy.tie_gradient_ = std::move(value);
+      return copy;
+    }
+
     std::optional<::opwright::Input> weights_;
     bool sparse_gradient_ = false;
+    std::optional<std::int64_t> padding_index_;
+    bool scale_gradient_by_frequency_ = false;
+    std::string tie_gradient_ = "shared";
   };
 
   EmbeddingBag(
@@ -73,6 +108,9 @@ class EmbeddingBag {
             .AddInput("weights", attrs.weights_, "T")
             .SetAttr("mode", mode)
             .SetAttr("sparse_gradient", attrs.sparse_gradient_)
+            .SetAttr("padding_index", attrs.padding_index_)
+            .SetAttr("scale_gradient_by_frequency", attrs.scale_gradient_by_frequency_)
+            .SetAttr("tie_gradient", attrs.tie_gradient_)
             .AddOutput("T")
             .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
@@ -83,6 +121,15 @@ class EmbeddingBag {
   }
   [[nodiscard]] static Attrs SparseGradient(bool value) {
     return Attrs().SparseGradient(value);
+  }
+  [[nodiscard]] static Attrs PaddingIndex(std::int64_t value) {
+    return Attrs().PaddingIndex(value);
+  }
+  [[nodiscard]] static Attrs ScaleGradientByFrequency(bool value) {
+    return Attrs().ScaleGradientByFrequency(value);
+  }
+  [[nodiscard]] static Attrs TieGradient(std::string value) {
+    return Attrs().TieGradient(std::move(value));
   }
 
   operator ::opwright::Output() const { return output; }

@@ -23,7 +23,7 @@ public final class Bindings {
           DenseToDenseSetOperation(set1, set2; set_operation:string, validate_indices:bool?) -> result_indices, result_values, result_shape
           DenseToSparseSetOperation(set1, set2_indices, set2_values, set2_shape; set_operation:string, validate_indices:bool?) -> result_indices, result_values, result_shape
           Div(x, y;) -> z
-          EmbeddingBag(data, indices, offsets, weights?; mode:string, sparse_gradient:bool?) -> output
+          EmbeddingBag(data, indices, offsets, weights?; mode:string, sparse_gradient:bool?, padding_index:int?, scale_gradient_by_frequency:bool?, tie_gradient:string?) -> output
           GatherV2(params, indices, axis; batch_dims:int?) -> output
           MatMul(a, b; transpose_a:bool?, transpose_b:bool?, grad_a:bool?, grad_b:bool?) -> product
           Mul(x, y;) -> z

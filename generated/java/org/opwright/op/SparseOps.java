@@ -132,14 +132,15 @@ public final class SparseOps {
    * Looks up bags of rows in a table, and reduces each bag to one row.
    *
    * @param <T> any float dtype
-   * @param data The rows to choose from, such as an embedding table. (shape {@code (rows, *rest)})
+   * @param data The rows to choose from, such as an embedding table. (shape {@code (rows,
+   *     *shape(weights)[1:], *rest) if given(weights) else (rows, *rest)})
    * @param indices The row of each lookup. (int32 or int64; shape {@code (n)}; at least 0 and
    *     below {@code rows})
    * @param offsets Where each bag starts in {@code indices}, and then where the last one ends.
    *     PyTorch's offsets leave the end out by default: append {@code len(indices)} to them. (int32
    *     or int64; shape {@code (bounds)}; sorted, from 0 at the start to {@code n} at the end)
    * @param mode How to reduce a bag. (one of {@code "sum"}, {@code "mean"}, {@code "sqrtn"},
-   *     {@code "max"})
+   *     {@code "max"}, {@code "min"})
    * @param options optional arguments
    * @return the new op
    * @see EmbeddingBag

@@ -28,15 +28,19 @@ import org.opwright.types.family.TNumber;
  * <li>{@code sum} adds them.</li>
  * <li>{@code mean} divides that by the sum of the weights.</li>
  * <li>{@code sqrtn} divides it by the square root of the sum of the weights' squares.</li>
- * <li>{@code max} gives the maximum of each column, which is NaN if any value is. It takes no
- * weights.</li>
+ * <li>{@code max} and {@code min} give the extreme of each column, which is NaN if any value is.
+ * They take no weights.</li>
  * </ul>
+ *
+ * <p>A lookup may have a weight for each head, as in multi-head attention. A table of shape
+ * {@code (rows, heads, width)} then takes weights of shape {@code (n, heads)}, and each head is a
+ * bag of its own.
  *
  * <p>Requires {@code bounds >= 1}. Otherwise the call fails with "The offsets end at the number of
  * indices, so append that."
  *
- * <p>Requires {@code mode != 'max' or not given(weights)}. Otherwise the call fails with "The mode
- * {@code max} takes no weights."
+ * <p>Requires {@code mode in ('sum', 'mean', 'sqrtn') or not given(weights)}. Otherwise the call
+ * fails with "A maximum or a minimum takes no weights."
  *
  * @param <T> any float dtype
  */
@@ -58,6 +62,9 @@ public final class EmbeddingBag<T extends TNumber> extends RawOp implements Oper
           .attr("Toffsets")
           .attr("mode")
           .attr("sparse_gradient", false)
+          .attr("padding_index")
+          .attr("scale_gradient_by_frequency", false)
+          .attr("tie_gradient", "shared")
           .output("output", "T")
           .build();
 
@@ -75,14 +82,15 @@ public final class EmbeddingBag<T extends TNumber> extends RawOp implements Oper
    *
    * @param <T> any float dtype
    * @param scope where the operation goes
-   * @param data The rows to choose from, such as an embedding table. (shape {@code (rows, *rest)})
+   * @param data The rows to choose from, such as an embedding table. (shape {@code (rows,
+   *     *shape(weights)[1:], *rest) if given(weights) else (rows, *rest)})
    * @param indices The row of each lookup. (int32 or int64; shape {@code (n)}; at least 0 and
    *     below {@code rows})
    * @param offsets Where each bag starts in {@code indices}, and then where the last one ends.
    *     PyTorch's offsets leave the end out by default: append {@code len(indices)} to them. (int32
    *     or int64; shape {@code (bounds)}; sorted, from 0 at the start to {@code n} at the end)
    * @param mode How to reduce a bag. (one of {@code "sum"}, {@code "mean"}, {@code "sqrtn"},
-   *     {@code "max"})
+   *     {@code "max"}, {@code "min"})
    * @param options optional arguments
    * @return the new op
    */
@@ -108,8 +116,8 @@ public final class EmbeddingBag<T extends TNumber> extends RawOp implements Oper
   /**
    * Sets {@code weights}.
    *
-   * @param weights The weight of each lookup. Without them, each weighs 1. (shape
-   *     {@code (n)}; may be absent)
+   * @param weights The weight of each lookup, or of each of its heads. Without them, each
+   *     weighs 1. (shape {@code (n, *heads)}; may be absent)
    * @return the options
    */
   public static Options weights(Operand<? extends TNumber> weights) {
@@ -128,10 +136,44 @@ public final class EmbeddingBag<T extends TNumber> extends RawOp implements Oper
   }
 
   /**
+   * Sets {@code paddingIndex}.
+   *
+   * @param paddingIndex A row whose lookups are left out, with their weights. They do not
+   *     count towards a mean, and the row gets no gradient. ({@code 0 <= padding_index < rows})
+   * @return the options
+   */
+  public static Options paddingIndex(Long paddingIndex) {
+    return new Options().paddingIndex(paddingIndex);
+  }
+
+  /**
+   * Sets {@code scaleGradientByFrequency}.
+   *
+   * @param scaleGradientByFrequency Whether each row's gradient is divided by the number of
+   *     times that it is looked up. ({@code false} by default)
+   * @return the options
+   */
+  public static Options scaleGradientByFrequency(Boolean scaleGradientByFrequency) {
+    return new Options().scaleGradientByFrequency(scaleGradientByFrequency);
+  }
+
+  /**
+   * Sets {@code tieGradient}.
+   *
+   * @param tieGradient Whether lookups that tie for an extreme share its gradient equally, or
+   *     the first gets it all, as in PyTorch. (one of {@code "shared"}, {@code "first"};
+   *     {@code "shared"} by default)
+   * @return the options
+   */
+  public static Options tieGradient(String tieGradient) {
+    return new Options().tieGradient(tieGradient);
+  }
+
+  /**
    * Returns the output {@code output}.
    *
    * @return One row per bag; zeros where a bag is empty or its divisor is zero. (shape
-   *     {@code (bounds - 1, *rest)})
+   *     {@code (bounds - 1, *heads, *rest) if given(weights) else (bounds - 1, *rest)})
    */
   public Output<T> output() {
     return operation.output("output");
@@ -150,8 +192,8 @@ public final class EmbeddingBag<T extends TNumber> extends RawOp implements Oper
     /**
      * Sets {@code weights}.
      *
-     * @param weights The weight of each lookup. Without them, each weighs 1. (shape
-     *     {@code (n)}; may be absent)
+     * @param weights The weight of each lookup, or of each of its heads. Without them, each
+     *     weighs 1. (shape {@code (n, *heads)}; may be absent)
      * @return the options
      */
     public Options weights(Operand<? extends TNumber> weights) {
@@ -170,6 +212,43 @@ public final class EmbeddingBag<T extends TNumber> extends RawOp implements Oper
       set("sparse_gradient", sparseGradient);
       return this;
     }
+
+    /**
+     * Sets {@code paddingIndex}.
+     *
+     * @param paddingIndex A row whose lookups are left out, with their weights. They do not
+     *     count towards a mean, and the row gets no gradient. ({@code 0 <= padding_index < rows})
+     * @return the options
+     */
+    public Options paddingIndex(Long paddingIndex) {
+      set("padding_index", paddingIndex);
+      return this;
+    }
+
+    /**
+     * Sets {@code scaleGradientByFrequency}.
+     *
+     * @param scaleGradientByFrequency Whether each row's gradient is divided by the number of
+     *     times that it is looked up. ({@code false} by default)
+     * @return the options
+     */
+    public Options scaleGradientByFrequency(Boolean scaleGradientByFrequency) {
+      set("scale_gradient_by_frequency", scaleGradientByFrequency);
+      return this;
+    }
+
+    /**
+     * Sets {@code tieGradient}.
+     *
+     * @param tieGradient Whether lookups that tie for an extreme share its gradient equally, or
+     *     the first gets it all, as in PyTorch. (one of {@code "shared"}, {@code "first"};
+     *     {@code "shared"} by default)
+     * @return the options
+     */
+    public Options tieGradient(String tieGradient) {
+      set("tie_gradient", tieGradient);
+      return this;
+    }
   }
 
   /**
@@ -178,7 +257,10 @@ public final class EmbeddingBag<T extends TNumber> extends RawOp implements Oper
    * @param <T> any float dtype
    */
   public static class Inputs<T extends TNumber> extends RawOpInputs<EmbeddingBag<T>> {
-    /** The rows to choose from, such as an embedding table. (shape {@code (rows, *rest)}) */
+    /**
+     * The rows to choose from, such as an embedding table. (shape {@code (rows,
+     * *shape(weights)[1:], *rest) if given(weights) else (rows, *rest)})
+     */
     public final Operand<T> data;
 
     /**
@@ -195,7 +277,8 @@ public final class EmbeddingBag<T extends TNumber> extends RawOp implements Oper
     public final Operand<? extends TNumber> offsets;
 
     /**
-     * The weight of each lookup. Without them, each weighs 1. (shape {@code (n)}; may be absent)
+     * The weight of each lookup, or of each of its heads. Without them, each weighs 1. (shape
+     * {@code (n, *heads)}; may be absent)
      */
     public final Operand<T> weights;
 
@@ -209,7 +292,8 @@ public final class EmbeddingBag<T extends TNumber> extends RawOp implements Oper
     public final DataType Toffsets;
 
     /**
-     * How to reduce a bag. (one of {@code "sum"}, {@code "mean"}, {@code "sqrtn"}, {@code "max"})
+     * How to reduce a bag. (one of {@code "sum"}, {@code "mean"}, {@code "sqrtn"}, {@code "max"},
+     * {@code "min"})
      */
     public final String mode;
 
@@ -218,6 +302,24 @@ public final class EmbeddingBag<T extends TNumber> extends RawOp implements Oper
      * ({@code false} by default)
      */
     public final boolean sparseGradient;
+
+    /**
+     * A row whose lookups are left out, with their weights. They do not count towards a mean, and
+     * the row gets no gradient. ({@code 0 <= padding_index < rows})
+     */
+    public final Long paddingIndex;
+
+    /**
+     * Whether each row's gradient is divided by the number of times that it is looked up.
+     * ({@code false} by default)
+     */
+    public final boolean scaleGradientByFrequency;
+
+    /**
+     * Whether lookups that tie for an extreme share its gradient equally, or the first gets it all,
+     * as in PyTorch. (one of {@code "shared"}, {@code "first"}; {@code "shared"} by default)
+     */
+    public final String tieGradient;
 
     /**
      * Reads the arguments of an operation.
@@ -235,6 +337,9 @@ public final class EmbeddingBag<T extends TNumber> extends RawOp implements Oper
       this.Toffsets = op.attributes().getAttrType("Toffsets");
       this.mode = op.attributes().getAttrString("mode");
       this.sparseGradient = op.attributes().getAttrBool("sparse_gradient");
+      this.paddingIndex = op.attributes().getAttrInt("padding_index");
+      this.scaleGradientByFrequency = op.attributes().getAttrBool("scale_gradient_by_frequency");
+      this.tieGradient = op.attributes().getAttrString("tie_gradient");
     }
   }
 }
