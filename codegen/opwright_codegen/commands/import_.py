@@ -1,4 +1,4 @@
-"""Write a new project from TensorFlow's op registry, or from ONNX's schemas.
+"""Write a new project from a Python module, TensorFlow's op registry or ONNX's schemas.
 
 It replaces no file, and ends with a count of the ops and the reason for all that it left out.
 """
@@ -14,6 +14,10 @@ from opwright_codegen.registry import PLACEHOLDERS
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     sources = parser.add_subparsers(title="sources", dest="source", required=True)
+    python = sources.add_parser("python", help="from a module's functions, which stay the kernels")
+    python.add_argument(
+        "module", metavar="MODULE", help="its name, such as scipy.fft, or the path of its file"
+    )
     tensorflow = sources.add_parser("tensorflow", help="from text files; needs no TensorFlow")
     tensorflow.add_argument(
         "--ops", type=Path, required=True, metavar="FILE", help="an OpList, such as ops.pbtxt"
@@ -27,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a folder of ApiDefs; may be repeated, and later ones overlay earlier ones",
     )
     onnx = sources.add_parser("onnx", help="from the installed onnx package, with kernels")
-    for source in (tensorflow, onnx):
+    for source in (python, tensorflow, onnx):
         source.add_argument(
             "--out", type=Path, required=True, metavar="DIR", help="the new project's folder"
         )
@@ -42,7 +46,14 @@ def run(options: argparse.Namespace) -> int:
 
     name = Path(os.path.abspath(options.out)).name if options.name is None else options.name
     destination = Destination(options.out, name, {x: getattr(options, x) for x in PLACEHOLDERS})
-    if options.source == "tensorflow":
+    if options.source == "python":
+        from opwright_codegen.importers.python import Source
+
+        source = Source(options.module)
+        draft = import_project(
+            destination, lambda: source.translate(options.out), source.dependencies
+        )
+    elif options.source == "tensorflow":
         from opwright_codegen.importers import tensorflow
 
         draft = import_project(

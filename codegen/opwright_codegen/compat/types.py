@@ -18,6 +18,7 @@ def type_changes(pair: Pair) -> Iterator[Change]:
         yield from _input_changes(pair, before, after)
     for old_attr, new_attr in pair.kept(pair.old.parameters):
         yield from _attr_changes(old_attr, new_attr)
+    yield from _looseness_changes(pair)
     kept_dtypes: dict[tuple[str | None, str | None], bool] = {}
     for before, after in pair.kept(pair.old.outputs):
         if (types := (before.type, after.type)) not in kept_dtypes:
@@ -26,6 +27,18 @@ def type_changes(pair: Pair) -> Iterator[Change]:
     returned = {x.type for x in pair.new.outputs}
     for variable in pair.new.variables.values():
         yield from _variable_changes(pair, variable, variable.name in returned)
+
+
+def _looseness_changes(pair: Pair) -> Iterator[Change]:
+    arguments: list[Argument | Attr] = [*pair.old.inputs, *pair.old.parameters]
+    for before, after in pair.kept(arguments):
+        if before.loose and not after.loose:
+            message = f"'{after.name}' is no longer loose, and so may refuse what it took"
+            yield Change("rule-tightened", after, message, Trait.IN_PROCESS)
+    for before, after in pair.kept(pair.old.outputs):
+        if before.loose != after.loose:
+            message = f"'{after.name}' is {'now' if after.loose else 'no longer'} loose"
+            yield Change("output-type-changed", after, message, Trait.IN_PROCESS)
 
 
 def _form(argument: Argument) -> str:
@@ -78,6 +91,8 @@ def _attr_changes(before: Attr, after: Attr) -> Iterator[Change]:
             return
     if after.type == "dtype":
         yield from _withdrawn(after, before.dtypes, after.dtypes)
+    elif after.loose:
+        return
     elif after.one_of and not before.one_of:
         message = f"'{after.name}' must now be one of {spelling(tuple(after.one_of))}"
         yield Change("choice-removed", after, message)

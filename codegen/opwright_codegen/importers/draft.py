@@ -28,12 +28,19 @@ class Draft:
     found: int = 0  # how many ops the source has
     ops: dict[str, Spec] = field(default_factory=dict)  # in the source's order
     opaque_types: dict[str, Spec] = field(default_factory=dict)
-    kernels: str = ""  # the source of a Python module
-    requirements: list[str] = field(default_factory=list)  # what that needs from pip
+    noun: str = "ops"  # what the source calls them
+    files: dict[str, bytes] = field(default_factory=dict)  # the kernels, by path in the project
+    modules: list[str] = field(default_factory=list)  # the kernels' files and folders, for a wheel
+    requirements: list[str] = field(default_factory=list)  # what those need from pip
+    notes: list[str] = field(default_factory=list)
     renamed: list[str] = field(default_factory=list)
     skipped: list[tuple[str, str]] = field(default_factory=list)  # whole ops, with the reason
     # What imported ops lack: by reason, the ops or arguments that it applies to.
     losses: dict[str, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))
+
+    def settings(self) -> Spec:
+        """Further keys of the project file, for the ops that there are now."""
+        return {}
 
     def lose(self, subject: str, reason: str) -> None:
         self.losses[reason][subject] = None
@@ -51,9 +58,10 @@ class Draft:
             yield "Renamed:"
         yield from (f"  {line}" for line in self.renamed)
         if self.skipped:
-            yield "Ops left out:"
+            yield f"{self.noun.capitalize()} left out:"
         yield from (f"  {name}: {reason}" for name, reason in self.skipped)
-        yield f"Imported {len(self.ops)} of {self.found} ops; {len(self.skipped)} left out."
+        yield from self.notes
+        yield f"Imported {len(self.ops)} of {self.found} {self.noun}; {len(self.skipped)} left out."
 
 
 def present(**fields: Any) -> Spec:
@@ -61,9 +69,13 @@ def present(**fields: Any) -> Spec:
     return {key: value for key, value in fields.items() if value}
 
 
+def is_name(name: str, *, dotted: bool = False) -> bool:
+    return Reader(Diagnostics()).name(Scalar(Location(""), name), dotted=dotted) is not None
+
+
 def require_name(name: str, *, dotted: bool = False) -> str:
     """For the names that become paths, which cannot wait for the reader's check."""
-    if Reader(Diagnostics()).name(Scalar(Location(""), name), dotted=dotted) is None:
+    if not is_name(name, dotted=dotted):
         raise UnsupportedError(
             f"{name[:200]!r} is not a name: an ASCII letter, then letters, digits and underscores, "
             f"{MAX_NAME_LENGTH} at most"

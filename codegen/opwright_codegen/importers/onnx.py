@@ -59,7 +59,8 @@ def translate(module: str) -> Draft:
         draft.ops[name], kernels[name] = spec | {"kernel": f"{module}:{name}"}, schema
         if name != schema.name:
             draft.renamed.append(f"{schema.name} of {schema.domain}: the op is {name}")
-    draft.kernels = render("onnx_kernels.py", kernels=kernels, count=_COUNT)
+    draft.files[f"{module}.py"] = render("onnx_kernels.py", kernels=kernels, count=_COUNT).encode()
+    draft.modules = list(draft.files)
     draft.requirements = [f"onnx>={onnx.__version__}"]
     return draft
 

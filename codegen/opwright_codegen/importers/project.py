@@ -17,7 +17,7 @@ from opwright_codegen.progress import track
 from opwright_codegen.reader.keys import FORMAT
 from opwright_codegen.reader.settings import PROJECT_FILES, identifier
 from opwright_codegen.registry import LANGUAGES, PLACEHOLDERS
-from opwright_codegen.trees import create_tree, read_tree, refuse_taken
+from opwright_codegen.trees import create_tree, read_tree, refuse_taken, write_tree
 
 REPORT = "import-report.txt"
 _SPECS = "opdefs"
@@ -59,6 +59,7 @@ def import_project(
         if not draft.ops:
             raise UserError("\n".join([*draft.report(complete=False), "error: nothing to write"]))
         placeholder.unlink()
+        _write_settings(staging, destination, draft)
         _write_other_files(staging, destination, draft)
         _publish(staging, destination.folder)
     return draft
@@ -81,16 +82,22 @@ def _write_settings(staging: Path, destination: Destination, draft: Draft) -> No
         },
         opaque_types=draft.opaque_types,
     )
-    _write(staging / PROJECT_FILES[0], spec_text(settings))
+    _write(staging / PROJECT_FILES[0], spec_text(settings | draft.settings()))
 
 
 def _write_other_files(staging: Path, destination: Destination, draft: Draft) -> None:
-    kernels = f"{destination.kernel_module}.py" if draft.kernels else None
-    if kernels:
-        _write(staging / kernels, draft.kernels)
-    requirements = ["numpy>=2.0", *draft.requirements]
+    for module in draft.modules:
+        if module.lower() in (_SPECS, "generated"):
+            raise UserError(f"error: a project has its own folder '{module}'; rename the package")
+    write_tree(staging, draft.files)
+    has_numpy = any(x.startswith("numpy>") for x in draft.requirements)
+    requirements = ["numpy>=2.0"] * (not has_numpy) + draft.requirements
     pyproject = render(
-        _PYPROJECT, name=destination.name, requirements=requirements, kernels=kernels
+        _PYPROJECT,
+        name=destination.name,
+        requirements=requirements,
+        included=["generated/python", *draft.modules],
+        sources=["generated/python", *["src"] * any("/" in x for x in draft.modules)],
     )
     _write(staging / _PYPROJECT, pyproject)
     _write(staging / REPORT, "".join(f"{line}\n" for line in draft.report(complete=True)))

@@ -8,9 +8,13 @@ import yaml
 from opwright_codegen.reader.spellings import loose_items, needs_quotes
 
 _WIDTH = 96
-_LISTS_OF_ARGUMENTS = ("types", "inputs", "attrs", "outputs", "opaque_types")
+_LISTS_OF_ARGUMENTS = ("types", "inputs", "attrs", "outputs", "opaque_types", "exports")
 _REPRESENTER = yaml.representer.SafeRepresenter()
 _Dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+
+
+class Quoted(str):
+    """A string where the type does not say that it is one, so that `inf` might be a number."""
 
 
 def spec_text(document: Mapping[str, Any]) -> str:
@@ -32,6 +36,8 @@ def _entry(key: str, value: Any) -> yaml.Node:
     if key == "ops" and isinstance(value, dict):
         pairs = [(_node(name), _block(op)) for name, op in value.items()]
         return yaml.MappingNode("tag:yaml.org,2002:map", pairs)
+    if key == "examples" and isinstance(value, list):
+        return yaml.SequenceNode("tag:yaml.org,2002:seq", list(map(_block, value)))
     if key == "one_of" and isinstance(value, list):
         choices = _node(value)
         for choice in choices.value:
@@ -45,6 +51,8 @@ def _node(value: Any) -> yaml.Node:
         return _mapping(value, flow="doc" not in value and len(str(value).replace("'", "")) < 72)
     if isinstance(value, list):
         return yaml.SequenceNode("tag:yaml.org,2002:seq", list(map(_node, value)), flow_style=True)
+    if isinstance(value, Quoted):
+        return yaml.ScalarNode("tag:yaml.org,2002:str", str(value), style='"')
     if isinstance(value, str):
         style = "|" if "\n" in value else "'" if needs_quotes(value) else None
         return yaml.ScalarNode("tag:yaml.org,2002:str", value, style=style)

@@ -185,6 +185,7 @@ class ArgumentReader:
             single=declared.single,
             nullable=bool(reader.flag(fields.get("nullable"))),
             optional=bool(reader.flag(fields.get("optional"))),
+            loose=bool(reader.flag(fields.get("loose"))),
             one_of=choices,
             values=tuple(rule.text for rule in rules),
             advice=_advice(rules),
@@ -203,6 +204,13 @@ class ArgumentReader:
                 reader.error(default, "for no default write 'optional: true'; quote a string")
             else:
                 attr = replace(attr, default=read_attr_value(reader, attr, default))
+        if reader.flag(fields.get("kernel_default")):
+            if not attr.loose or not attr.required:
+                message = (
+                    "'kernel_default' is for a loose attr, in place of 'default' or 'optional'"
+                )
+                reader.error(fields["kernel_default"], message)
+            attr = replace(attr, optional=True, kernel_default=True)
         self.attrs[attr.name] = attr
         self._declared.add(attr.name)
         self.value_nodes += [(attr, rule.node) for rule in rules]
@@ -232,6 +240,7 @@ class ArgumentReader:
             or_scalar=bool(reader.flag(fields.get("or_scalar"))),
             weak=bool(reader.flag(fields.get("weak"))),
             present_if=self._presence(fields.get("present_if")),
+            loose=bool(reader.flag(fields.get("loose"))),
             view=bool(reader.flag(fields.get("view"))),
             reference=bool(reader.flag(fields.get("reference"))),
             shape=rule and with_wildcards(rule, self._declared),

@@ -174,7 +174,9 @@ class ExampleReader:
 
         # Nested lists cannot spell the sizes that follow a zero.
         pinned = natural is None or dtype_in(natural) != dtype_in(typing) or 0 in literal.shape[:-1]
-        return make_tensor(self._reader, literal, dtype_in(typing), pinned or x.reference)
+        # These reach the kernel as they are, so a list cannot stand for an array.
+        pinned |= x.reference or bool(x.loose and literal.dtype)
+        return make_tensor(self._reader, literal, dtype_in(typing), pinned)
 
     def _items(self, argument: model.Argument, node: Node) -> list[Node]:
         if not argument.is_list:

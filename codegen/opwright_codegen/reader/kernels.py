@@ -8,7 +8,7 @@ from opwright_codegen.diagnostics import suggestion
 from opwright_codegen.reader import keys
 from opwright_codegen.reader.fields import Reader
 from opwright_codegen.reader.nodes import Mapping, Node, Scalar
-from opwright_runtime._language.kernel_calls import parse_arguments, split_call
+from opwright_runtime._language.kernel_calls import holds_keywords, parse_arguments, split_call
 
 
 def read_backends(reader: Reader, node: Node | None) -> tuple[model.Backend, ...]:
@@ -104,13 +104,15 @@ def _check_call(op: model.Op, arguments: str) -> None:
     for x in passed:
         if x.name and x.name not in known:
             raise ValueError(f"'{x.name}' is no input or attr{suggestion(x.name, known)}")
-        if x.spread and not (x.name and known[x.name].is_list):
+        if x.spread == "**" and not (x.name and holds_keywords(known[x.name])):
+            raise ValueError("only a loose, optional attr of type value can have '**' before it")
+        if x.spread == "*" and not (x.name and known[x.name].is_list):
             raise ValueError("only a list can have '*' before it")
         if x.has_fallback and (x.spread or x.name not in may_be_absent):
             raise ValueError("only an optional input or attr with no '*' can have an 'else'")
         if keywords[x.keyword or ""] > 1:
             raise ValueError(f"the keyword '{x.keyword}' comes twice")
     # An attr that can have only one value has nothing to tell the kernel.
-    settled = {x.name for x in given if len(x.one_of) == 1}
+    settled = {x.name for x in given if len(x.one_of) == 1 and not x.loose}
     if missing := known.keys() - settled - {x.name for x in passed}:
         raise ValueError(f"'{min(missing)}' is left out, and so would have no effect")

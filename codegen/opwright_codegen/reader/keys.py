@@ -117,6 +117,7 @@ _ARGUMENT = {
     "shape": Key("A shape rule, such as `(n, *rest)`.", TEXT),
     "optional": Key("Whether it may be absent.", FLAG),
     "length": Key("A name for the length of a list. For an output, any rule.", TEXT),
+    "loose": Key("Whether it passes between Python and the kernel as it is, unchecked.", FLAG),
     "stored": Key("A name for the number of entries that an opaque value stores.", TEXT),
     "doc": _DOC,
 }
@@ -158,6 +159,8 @@ ATTR = Section(
         "default": Key("Its value when the caller gives none.", ANYTHING),
         "optional": Key("Whether it may be left out although it has no default.", FLAG),
         "nullable": Key("Whether a caller may make it absent although it has a default.", FLAG),
+        "loose": Key("Whether a Python caller's value reaches the kernel as it is.", FLAG),
+        "kernel_default": Key("Whether a loose attr's default is the kernel's own.", FLAG),
         "one_of": Key("The values that it may have.", ListOf(ANYTHING)),
         "values": Key("Conditions, such as `k >= 1`, and value rules.", _RULES),
         "doc": _DOC,

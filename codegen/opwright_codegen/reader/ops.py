@@ -10,6 +10,7 @@ from opwright_codegen.reader.combining import check_stored, read_combine, read_i
 from opwright_codegen.reader.elementwise import as_elementwise
 from opwright_codegen.reader.fields import Reader
 from opwright_codegen.reader.kernels import read_kernels
+from opwright_codegen.reader.loose import check_loose
 from opwright_codegen.reader.namings import read_namings
 from opwright_codegen.reader.nodes import Mapping, Node, Scalar
 from opwright_codegen.reader.pictures import read_picture
@@ -76,6 +77,8 @@ def read_op(
             first, second = sorted([argument.location, attr.location])
             reader.diagnostics.collision(second, first, message)
     check_rules(reader, op, arguments, [rule.node for rule in requirements])
+    if reader.diagnostics.reports == reports:
+        check_loose(reader, op, fields)
     sound = reader.diagnostics.reports == reports
     well_named = reader.name(key) is not None
     if sound and "picture" in fields:

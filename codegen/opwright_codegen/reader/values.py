@@ -162,7 +162,7 @@ def read_attr_value(reader: Reader, attr: Attr, node: Node) -> Any:
     values = []
     for item in reader.items(node) if is_list else [node]:
         value = read_item(reader, attr.type, item)
-        if value is not None and attr.one_of and value not in attr.one_of:
+        if value is not None and attr.one_of and value not in attr.one_of and not attr.loose:
             choices = [str(choice) for choice in attr.one_of]
             hint = suggestion(str(value), choices)
             reader.error(item, f"'{value}' is not a choice of '{attr.name}'{hint}")

@@ -8,7 +8,7 @@ from opwright_codegen.prose import describe_letters
 from opwright_codegen.targets.python.dtype_cases import has_own_dtype
 from opwright_codegen.targets.python.habits import omits_absent, output_helpers
 from opwright_codegen.targets.python.imports import Imports
-from opwright_codegen.targets.python.parameters import Kind, Parameter, is_required
+from opwright_codegen.targets.python.parameters import Parameter, is_required
 from opwright_codegen.targets.python.text import literal
 from opwright_runtime._language import dtypes
 from opwright_runtime._language.rules import declared_rank
@@ -91,8 +91,10 @@ class Annotations:
         else:
             text = self._attr(argument) if isinstance(argument, Attr) else self._input(argument)
             may_omit = True
-        if parameter.kind is Kind.SPREAD:
+        if parameter.kind.stars:
             return text
+        if isinstance(argument, Attr) and argument.kernel_default:
+            return f"{self._imports['Any']} = ..."
         if argument.is_list:
             one = f"{text} | " if isinstance(argument, Attr) and argument.single else ""
             text = f"{one}{self._imports['Sequence']}[{text}]"
@@ -108,6 +110,8 @@ class Annotations:
     def _input(self, argument: Argument) -> str:
         if argument.opaque:
             return self._imports.opaque(argument.opaque)
+        if argument.loose:
+            return self._imports["Any"]
         return self._generic("TensorLike", argument.type)
 
     def _attr(self, attr: Attr) -> str:
@@ -173,6 +177,8 @@ class Annotations:
         has_axes: bool = False,
     ) -> str:
         """The same, given the outputs that are there, each with the type of its items."""
+        if self._op.has_loose_result:
+            return self._imports["Any"]
         is_short = len(scalars) < len(self._op.outputs) and omits_absent(self._project, self._op)
         if result_class is None or is_short:
             each = [self.output(x, scalar=text, has_axes=has_axes) for x, text in scalars.items()]
@@ -187,13 +193,15 @@ class Annotations:
 
 def shown_default(op: Op, argument: Argument | Attr) -> Any:
     """The default in a signature. None stands in for one that a caller could change in place."""
+    if isinstance(argument, Attr) and argument.kernel_default:
+        return ...
     is_checked = isinstance(argument, Attr) and op.role(argument) == "checked"
     default = plain_value(argument.default)
     is_mutable = isinstance(default, list) or (
         argument.type == "tensor" and isinstance(argument, Attr)
     )
     is_nullable = isinstance(argument, Attr) and argument.nullable
-    return None if is_checked or (is_mutable and not is_nullable) else default
+    return None if is_checked or (is_mutable and not (is_nullable or argument.loose)) else default
 
 
 def _builtin_of(dtype: str) -> str:

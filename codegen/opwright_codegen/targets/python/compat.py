@@ -27,7 +27,7 @@ class PythonApi(Api):
                 arguments = {
                     x.argument: Passing(
                         x.name if x.kind in (Kind.EITHER, Kind.KEYWORD) else None,
-                        x.kind is not Kind.KEYWORD,
+                        x.kind not in (Kind.KEYWORD, Kind.FURTHER),
                         not is_required(op, x.argument),
                     )
                     for x in parameters

@@ -12,7 +12,7 @@ from opwright_codegen.prose import (
 )
 from opwright_codegen.targets.python.annotations import plain_value
 from opwright_codegen.targets.python.examples import Program
-from opwright_codegen.targets.python.parameters import Kind, Parameter, argument_name, is_required
+from opwright_codegen.targets.python.parameters import Parameter, argument_name, is_required
 from opwright_codegen.targets.python.text import INDENT, WIDTH, hanging, indented, literal
 from opwright_runtime._language import dtypes
 
@@ -43,7 +43,7 @@ class Docstring:
 
     def text(self, parameters: Sequence[Parameter], raw: bool) -> str:
         entries = [
-            self._entry("*" * (x.kind is Kind.SPREAD) + x.name, x.argument)
+            self._entry(x.kind.stars + x.name, x.argument)
             if x.argument
             else self._format(x.name, "ndarray, optional", _OUT)
             for x in parameters
@@ -66,6 +66,8 @@ class Docstring:
 
     def _facts(self, argument: Argument | Attr) -> list[str]:
         if isinstance(argument, Argument):
+            if argument.loose:
+                return []
             kind = describe_type(self._op, argument)
             variable = self._op.variable(argument)
             shape = f"shape `{argument.shape}`" if argument.shape else ""
@@ -102,7 +104,8 @@ class _Numpydoc(Docstring):
         if isinstance(argument, Attr):
             kind = {"string": "str", "value": "object"}.get(argument.type, argument.type)
         else:
-            kind = argument.opaque or ("ndarray" if argument in self._op.outputs else "array_like")
+            made = "object" if argument.loose else "ndarray"
+            kind = argument.opaque or (made if argument in self._op.outputs else "array_like")
         if argument.is_list:
             one = f"{kind} or " if isinstance(argument, Attr) and argument.single else ""
             kind = f"{one}sequence of {kind}"

@@ -72,8 +72,12 @@ class _Writer:
         for attr in op.parameters:
             if attr.name in call.attrs and op.role(attr) == "given":
                 value = call.attrs[attr.name]
-                is_dtype = attr.type == "dtype"
-                texts[attr] = self._dtypes(value) if is_dtype else self._value(value, attr.name)
+                if attr.type == "dtype":
+                    texts[attr] = self._dtypes(value)
+                elif attr.loose:  # a tuple, as from other languages
+                    texts[attr] = literal(plain_value(value))
+                else:
+                    texts[attr] = self._value(value, attr.name)
         items = _passed(
             op, raw_parameters(op) if is_raw else self._names.parameters[op.name], texts
         )
@@ -82,7 +86,7 @@ class _Writer:
         head = f"{variable} = " * bool(op.outputs) + f"{self._project.python_package}.{endpoint}("
         self.lines.append(bracketed(head, items, ")", indent=12))
         present = [x.name for x in op.outputs if x.name not in call.absent]
-        if single or (call.absent and omits_absent(self._project, op)):
+        if single or op.has_loose_result or (call.absent and omits_absent(self._project, op)):
             places = [""] if len(present) == 1 else [f"[{i}]" for i in range(len(present))]
             return {name: variable + place for name, place in zip(present, places, strict=True)}
         return {x.name: f"{variable}.{argument_name(x)}" for x in op.outputs}

@@ -54,7 +54,9 @@ class FunctionWriter:
             follows_optional |= may_omit
             if by_keyword and x.kind in (Kind.POSITION, Kind.SPREAD):
                 return None
-            parameters.append(x._replace(kind=Kind.KEYWORD) if by_keyword else x)
+            parameters.append(
+                x._replace(kind=Kind.KEYWORD) if by_keyword and not x.kind.stars else x
+            )
         return self._header(name, parameters, arguments, returns)
 
     def _header(
@@ -93,7 +95,7 @@ class FunctionWriter:
         def call(head: str, tail: str = "") -> str:
             return text.bracketed(f"{head}{declared}.call(", passed, f"){tail}", indent=4)
 
-        if len(op.outputs) < 2 and None not in names:
+        if self._result is None and None not in names:
             head, tail = self._wrapped(0, "\0").split("\0") if op.outputs else ("", "")
             return [call("return " * bool(op.outputs) + head, tail)]
         lines = [call(f"{result} = ")]

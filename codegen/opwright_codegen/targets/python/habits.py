@@ -29,7 +29,8 @@ def omits_absent(project: Project, op: Op) -> bool:
 
 
 def may_be_scalar(output: Argument) -> bool:
-    return not (output.opaque or (output.shape and _has_axis(parse_shape(output.shape))))
+    has_axis = output.shape and _has_axis(parse_shape(output.shape))
+    return not (output.opaque or output.loose or has_axis)
 
 
 def _has_axis(rule: Node) -> bool:

@@ -129,7 +129,8 @@ class Modules:
     def _imports_and_exports(self, path: tuple[str, ...] | None) -> tuple[Imports, str]:
         package, group = self._project.python_package, self._group(path)
         ops = group.functions.values()
-        results = {self._names.results[op.name] for op in ops if len(op.outputs) > 1}
+        named = self._names.results
+        results = {named[op.name] for op in ops if op.name in named}
         imports = Imports(self._project, [*group.functions, *group.exports])
         for child in sorted(group.children):
             imports.add(".".join([package, *(path or ())]), child)

@@ -31,7 +31,11 @@ class Stub:
     def function(self, name: str, op: Op) -> str:
         writer = FunctionWriter(self._project, self._names, op, self._imports, self._raw)
         annotations = Annotations(self._project, op, self._imports)
-        variants = [*self._for_tensors(op, annotations), *self._for_dtypes(op, annotations)]
+        variants: list[tuple[_Narrowed, str]] = []
+        if not op.has_loose:
+            variants += self._for_tensors(op, annotations)
+        if not (op.has_loose_result or any(x.loose for x in op.inputs)):
+            variants += self._for_dtypes(op, annotations)
         headers = [
             *filter(None, (writer.narrowed(name, *x) for x in variants)),
             writer.header(name),

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from opwright_codegen.diagnostics import Diagnostics, suggestion
 from opwright_codegen.model import Argument, Attr, Op
 from opwright_codegen.naming import escape
+from opwright_runtime._language.kernel_calls import holds_keywords
 
 KEYWORDS = frozenset(keyword.kwlist)
 OUT = "out"
@@ -18,6 +19,11 @@ class Kind(Enum):
     EITHER = "by position or keyword"
     SPREAD = "as *items"
     KEYWORD = "by keyword only"
+    FURTHER = "as **keywords"
+
+    @property
+    def stars(self) -> str:
+        return {Kind.SPREAD: "*", Kind.FURTHER: "**"}.get(self, "")
 
 
 class Parameter(NamedTuple):
@@ -73,7 +79,14 @@ def _parse(op: Op, text: str) -> list[Parameter]:
     parameters: list[Parameter] = []
     kind = Kind.EITHER
     for word in filter(None, ("".join(item.split()) for item in text[1:-1].split(","))):
-        name = escape(word.removeprefix("*"), KEYWORDS)
+        name = escape(word.removeprefix("*").removeprefix("*"), KEYWORDS)
+        if parameters and parameters[-1].kind is Kind.FURTHER:
+            raise ValueError(f"**{parameters[-1].name} must come last")
+        if word.startswith("**"):
+            if not holds_keywords(known.get(name)):
+                raise ValueError(f"only a loose, optional attr of type value can be written {word}")
+            parameters.append(Parameter(name, Kind.FURTHER, known[name]))
+            continue
         if word == "/":
             if {x.kind for x in parameters} != {Kind.EITHER} or kind is Kind.KEYWORD:
                 raise ValueError("'/' comes once, after a parameter and before any '*'")
@@ -108,7 +121,8 @@ def _check(op: Op, parameters: Sequence[Parameter], needed: Sequence[str]) -> No
                     "move it, or put '*' before it"
                 )
             optional = optional or (None if is_required(op, argument) else name)
-        if argument is None and (not op.outputs or any(x.is_list or x.opaque for x in op.outputs)):
+        are_tensors = not any(x.is_list or x.opaque or x.loose for x in op.outputs)
+        if argument is None and not (op.outputs and are_tensors):
             raise ValueError(f"'{OUT}' is for an op whose outputs are single tensors")
     if missing := [name for name in needed if name not in seen]:
         raise ValueError(f"this signature lacks {', '.join(missing)}")
@@ -118,10 +132,11 @@ def with_markers(parameters: Sequence[Parameter], texts: Sequence[str]) -> list[
     """Put `/` and `*` among the texts of the parameters."""
     items: list[str] = []
     kinds = [None, *(x.kind for x in parameters), None]
-    for text, before, kind, after in zip(texts, kinds, kinds[1:], kinds[2:], strict=False):
+    for text, before, x, after in zip(texts, kinds, parameters, kinds[2:], strict=False):
+        kind = x.kind
         if kind is Kind.KEYWORD and before not in (Kind.KEYWORD, Kind.SPREAD):
             items.append("*")
-        items.append("*" * (kind is Kind.SPREAD) + text)
+        items.append(kind.stars + text)
         if kind is Kind.POSITION and after is not Kind.POSITION:
             items.append("/")
     return items

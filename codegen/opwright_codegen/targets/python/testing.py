@@ -81,7 +81,10 @@ def _kernel_faults(op: model.Op) -> Iterator[Outcome]:
             continue
         positional, keywords = _convention(op, kernel)
         try:
-            inspect.signature(function).bind(*positional, **dict.fromkeys(keywords))
+            # A decorator may take other arguments than the function inside it.
+            inspect.signature(function, follow_wrapped=False).bind(
+                *positional, **dict.fromkeys(keywords)
+            )
         except ValueError:
             continue  # written in C, with no signature to read
         except TypeError as error:
@@ -96,7 +99,7 @@ def _convention(op: model.Op, kernel: model.Kernel) -> tuple[list[str], list[str
     if kernel.arguments is None:
         return positional + [x.name for x in op.inputs], [name for name, _ in kernel_keywords(op)]
     passed = parse_arguments(kernel.arguments, ())
-    positional += [x.name or repr(x.constant) for x in passed if not x.keyword]
+    positional += [x.name or repr(x.constant) for x in passed if not x.is_named]
     return positional, [x.keyword for x in passed if x.keyword]
 
 
@@ -137,8 +140,8 @@ def _on_backend(ops: dict[str, Op[Any]], backend: str) -> Iterator[None]:
 
 
 def _tensor(array: Any, expected: model.Tensor) -> model.Tensor:
-    if not hasattr(array, "dtype"):  # a Python scalar, whose dtype the call has checked
-        array = np.array(array, numpy_dtype(expected.dtype))
+    if not hasattr(array, "dtype"):  # a Python scalar, or a loose result
+        array = np.array(array, numpy_dtype(expected.dtype) if expected.pinned else None)
     flat = array[array.dtype.names[0]] if array.dtype.names else array
     data = [
         x.decode(errors="replace") if isinstance(x, bytes) else x for x in flat.ravel().tolist()

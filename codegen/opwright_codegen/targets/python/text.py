@@ -26,7 +26,7 @@ def literal(value: Any, float_name: str = "float") -> str:
         if not math.isfinite(abs(value.real) + abs(value.imag)):
             return f'complex("{value}")'
         return repr(value).strip("()")
-    return repr(value)
+    return "..." if value is ... else repr(value)
 
 
 def string(value: str) -> str:

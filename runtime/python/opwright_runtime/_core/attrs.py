@@ -18,6 +18,10 @@ _PYTHON_TYPES: dict[str, type] = {"bool": bool, "float": float, "string": str}
 
 
 def attr_reader(attr: Attr, optional: bool) -> Callable[[Any], Any]:
+    return (lambda value: value) if attr.loose else declared_reader(attr, optional)
+
+
+def declared_reader(attr: Attr, optional: bool) -> Callable[[Any], Any]:
     """Make the function that checks one attr's values. None is the default, unless nullable."""
     ready = None if attr.is_list or attr.one_of else _PYTHON_TYPES.get(attr.type)
 
@@ -53,7 +57,7 @@ def _read_item(attr: Attr, value: Any, label: str) -> Any:
         if (name := arrays.dtype_name(value)) not in attr.dtypes:
             raise TypeError(f"{label} is {name}, but must be {dtypes.describe(attr.dtypes)}")
         return arrays.numpy_dtype(name)
-    if attr.one_of and value not in attr.one_of:
+    if attr.one_of and value not in attr.one_of and not attr.loose:
         choices = ", ".join(map(repr, attr.one_of))
         raise InvalidArgumentError(f"{label} is {value!r}, but must be one of {choices}")
     return value

@@ -8,7 +8,7 @@ from typing import Any
 
 from opwright_runtime._core.errors import KernelError
 from opwright_runtime._core.fast_checks import ValueChecks
-from opwright_runtime._core.invocation import as_written, load
+from opwright_runtime._core.invocation import as_written, load, usual_arguments
 from opwright_runtime._language import dtypes
 from opwright_runtime._language.kernel_calls import split_call
 from opwright_runtime._language.signature import Argument, Attr, Signature
@@ -41,6 +41,8 @@ class Kernel:
         if self.primitives is not None:
             primitives = load(signature.name, "primitives", self.primitives)
             function = functools.partial(function, primitives)
+        if arguments is None and any(x.kernel_default for x in signature.attrs):
+            arguments = usual_arguments(signature)
         return function if arguments is None else as_written(function, arguments, signature)
 
     def load_checks(self, op: str) -> ValueChecks:

@@ -31,6 +31,8 @@ _SCALAR_KEYS = {content: ScalarKey(content) for content in dtypes.HOLDERS}
 
 def input_reader(argument: Argument, opaque_class: Any) -> Reader:
     name = argument.name
+    if argument.loose:
+        return lambda value: (value, None)  # No rule reads it, so it may as well be absent.
 
     def read_one(value: Any, label: str = name) -> tuple[Any, Hashable]:
         if opaque_class:

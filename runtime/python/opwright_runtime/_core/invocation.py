@@ -9,6 +9,8 @@ from opwright_runtime._core.references import resolve
 from opwright_runtime._language.kernel_calls import parse_arguments
 from opwright_runtime._language.signature import Argument, Attr, Signature
 
+_NEVER = object()
+
 
 def kernel_keywords(signature: Signature[Argument, Attr]) -> list[tuple[str, int]]:
     """The keywords that a kernel takes, each with its place among the parameters."""
@@ -26,31 +28,49 @@ def load(op: str, noun: str, reference: str) -> Any:
         raise KernelError(f"{op}: cannot load the {noun} {reference}: {error}") from error
 
 
+def usual_arguments(signature: Signature[Argument, Attr]) -> str:
+    """The call that a kernel gets if its spec writes none."""
+    attrs = [f"{key}={signature.parameters[i].name}" for key, i in kernel_keywords(signature)]
+    return ", ".join([*(x.name for x in signature.inputs), *attrs])
+
+
 def as_written(
     function: Callable[..., Any], arguments: str, signature: Signature[Argument, Attr]
 ) -> Callable[..., Any]:
     """Take inputs by position and attrs by keyword, and pass them on as the spec's call does."""
     places: dict[str | None, int | str] = {x.name: i for i, x in enumerate(signature.inputs)}
     places |= {signature.parameters[i].name: name for name, i in kernel_keywords(signature)}
-    optional = {x.name for x in signature.inputs if x.optional}
-    optional |= {x.name for x in signature.attrs if x.optional}
+    # For each argument that may be absent, the value that says so.
+    absent: dict[str | None, Any] = {
+        x.name: None for x in signature.inputs if x.optional and x.default is None
+    }
+    absent |= {x.name: ... if x.kernel_default else None for x in signature.attrs if x.optional}
     passed = parse_arguments(arguments, [name for name in places if name])
-    steps = [(x, places.get(x.name), x.name in optional and not x.has_fallback) for x in passed]
+    steps = [(x, places.get(x.name), absent.get(x.name, _NEVER)) for x in passed]
 
     def call(*inputs: Any, **attrs: Any) -> Any:
         positional: list[Any] = []
         keywords = {}
-        for x, place, is_optional in steps:
+        further: Mapping[str, Any] = {}
+        skipped = None
+        for x, place, absence in steps:
             value = inputs[place] if isinstance(place, int) else attrs.get(place or "")
-            if value is None:
-                value = x.constant
-            if x.spread:
+            if place is None or (x.has_fallback and (value is None or value is absence)):
+                value, absence = x.constant, _NEVER
+            if x.keyword:
+                if value is not absence:  # else the function's own default applies
+                    keywords[x.keyword] = value
+            elif x.spread == "**":
+                further = value or further
+            elif value is absence is ...:
+                skipped = x.name
+            elif skipped and (not x.spread or value):
+                raise TypeError(f"{signature.name}: {skipped} must be given, since {x.name} is")
+            elif x.spread:
                 positional.extend(value or ())
-            elif x.keyword is None:
+            else:
                 positional.append(value)
-            elif value is not None or not is_optional:  # else the function's own default applies
-                keywords[x.keyword] = value
-        return function(*positional, **keywords)
+        return function(*positional, **keywords, **further)
 
     return call
 

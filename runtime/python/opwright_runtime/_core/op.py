@@ -11,6 +11,7 @@ from opwright_runtime._core.backends import Kernel
 from opwright_runtime._core.caller import Caller
 from opwright_runtime._core.foreign import adapter_for
 from opwright_runtime._core.invocation import shapes_by_function
+from opwright_runtime._core.loose import TensorCaller
 from opwright_runtime._core.references import resolve
 from opwright_runtime._core.specialization import Definition, rule_value
 from opwright_runtime._language.caching import cached_property
@@ -81,9 +82,13 @@ class Op(Generic[R]):
         )
         return Caller(definition, self.wraps_errors, self._call_generally)
 
+    @cached_property
+    def _tensor_caller(self) -> TensorCaller:
+        return TensorCaller(self.signature)
+
     def _call_generally(self, *arguments: Any) -> R:
         result: R
-        if (adapter := adapter_for(arguments)) is not None:
+        if not self.signature.has_loose and (adapter := adapter_for(arguments)) is not None:
             result = adapter(self, arguments)
             return result
         caller = self._caller
@@ -100,8 +105,13 @@ class Op(Generic[R]):
 
     def run(self, inputs: Mapping[str, Any], attrs: Mapping[str, Any]) -> list[Any]:
         """Call with arguments by their names in the spec, and give one entry per output."""
-        result: Any = self.call(*self._by_position(inputs, attrs))
-        count = len(self.signature.outputs)
+        signature, arguments = self.signature, self._by_position(inputs, attrs)
+        if signature.has_loose:
+            arguments = self._tensor_caller.arguments(arguments)
+        result: Any = self.call(*arguments)
+        if signature.has_loose_result:
+            return self._tensor_caller.outputs(result)
+        count = len(signature.outputs)
         return [result] if count == 1 else list(result) if count else []
 
     def prepare(self, arguments: Sequence[Any]) -> tuple[Typing, list[Any], list[Any]]:

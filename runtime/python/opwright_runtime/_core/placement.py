@@ -20,7 +20,7 @@ def runs_on_device(arguments: Sequence[Argument], inputs: Sequence[Any]) -> bool
     cupy = sys.modules.get("cupy")
     if cupy is None:
         return False
-    items = list(_labelled(arguments, inputs))
+    items = [item for item in _labelled(arguments, inputs) if not item[0].loose]
     devices = {
         label: value.device.id
         for _, label, value in items

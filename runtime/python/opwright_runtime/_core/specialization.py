@@ -189,6 +189,8 @@ class Specialization:
         return Plan(tests, scope, finish, itertools.count())
 
     def _finish(self, scope: Scope, declared: Sequence[Any]) -> Finisher:
+        if self._signature.has_loose_result:
+            return lambda result, inputs: result
         gather = self._definition.result
         return Results(
             self._signature, self._rules, scope, declared, self._finishers, gather
@@ -234,7 +236,7 @@ class DeviceSpecialization(Specialization):
                 value_checks.enforce(check, values)
         for i, argument in enumerate(self._signature.inputs):
             stays = argument.name in self._rules.value_inputs or i in self._python_scalars
-            if not (argument.opaque or stays):
+            if not (argument.opaque or argument.loose or stays):
                 inputs[i] = placement.to_device(inputs[i])
 
 

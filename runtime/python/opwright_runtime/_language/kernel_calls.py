@@ -4,11 +4,12 @@ import re
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
+from opwright_runtime._language.signature import Argument, Attr
 from opwright_runtime._language.syntax import RuleSyntaxError
 
 _VALUE = r"""'[^']*'|"[^"]*"|[-+.\w]+"""
 _ITEM = re.compile(
-    rf"\s*(?:(?P<keyword>\w+)\s*=\s*|(?P<spread>\*))?(?P<text>{_VALUE})"
+    rf"\s*(?:(?P<keyword>\w+)\s*=\s*|(?P<spread>\*\*?))?(?P<text>{_VALUE})"
     rf"(?:\s+if\s+given\((?P=text)\)\s+else\s+(?P<otherwise>{_VALUE}))?\s*(?:,|\Z)"
 )
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
@@ -18,10 +19,20 @@ class Passed(NamedTuple):
     """One argument of the call: the op's argument `name`, or else a constant."""
 
     keyword: str | None
-    spread: bool
+    spread: str  # `*` or `**`, if one stands before it
     name: str | None
     constant: Any = None
     has_fallback: bool = False  # the constant goes in place of an absent argument
+
+    @property
+    def is_named(self) -> bool:
+        return bool(self.keyword) or self.spread == "**"
+
+
+def holds_keywords(argument: Argument | Attr | None) -> bool:
+    """Whether it can be written `**name`."""
+    is_free = isinstance(argument, Attr) and argument.type == "value" and argument.loose
+    return bool(argument and is_free and argument.optional)
 
 
 def split_call(kernel: str) -> tuple[str, str | None]:
@@ -39,16 +50,15 @@ def parse_arguments(text: str, names: Collection[str]) -> list[Passed]:
     while position < len(text):
         if not (item := _ITEM.match(text, position)):
             raise RuleSyntaxError(f"expected a name or a constant, but found '{text[position:]}'")
-        if passed and passed[-1].keyword and not item["keyword"]:
+        spread = item["spread"] or ""
+        if passed and passed[-1].is_named and not (item["keyword"] or spread == "**"):
             raise RuleSyntaxError(f"'{item['text']}' goes by position, after a keyword")
         name, constant = _read(item["text"], names)
         if otherwise := item["otherwise"]:
             other_name, constant = _read(otherwise, names)
             if other_name:
                 raise RuleSyntaxError(f"'{otherwise}' follows 'else', so it must be a constant")
-        passed.append(
-            Passed(item["keyword"], bool(item["spread"]), name, constant, bool(otherwise))
-        )
+        passed.append(Passed(item["keyword"], spread, name, constant, bool(otherwise)))
         position = item.end()
     return passed
 

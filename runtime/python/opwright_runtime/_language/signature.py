@@ -42,6 +42,7 @@ class Argument:
     or_scalar: bool = False  # a vector that may be given as a scalar, which is then its one value
     present_if: str | None = None  # of an optional output: a condition on the attrs
     view: bool = False  # the output may share memory with an input
+    loose: bool = False  # between a Python caller and the kernel, it passes as it is
     shape: str | None = None
     values: Sequence[str] = ()
     advice: Mapping[str, str] | None = None  # for a caller who breaks one of `values`, by rule
@@ -65,6 +66,8 @@ class Attr:
     single: Literal["kept", "listed"] | None = None  # how a kernel gets one item given for a list
     # Of a type variable: its inputs are cast to a common dtype. A name is where integers go.
     promote: bool | str = False
+    loose: bool = False  # from a Python caller, it reaches the kernel as it is
+    kernel_default: bool = False  # of a loose one: None is a value, and `...` leaves it out
     one_of: Sequence[Any] = ()
     values: Sequence[str] = ()
     advice: Mapping[str, str] | None = None  # for a caller who breaks one of `values`, by rule
@@ -136,7 +139,8 @@ class Signature(Generic[ArgumentT, AttrT]):
         """The parameters on which dtypes depend."""
         rules = filter(None, map(self.dtype_rule, self.outputs))
         read = {name for rule in rules for name in rule.names()}
-        return tuple(x for x in self.parameters if x.type == "dtype" or x.name in read)
+        firm = (x for x in self.parameters if not x.loose)
+        return tuple(x for x in firm if x.type == "dtype" or x.name in read)
 
     @cached_property
     def _roles(self) -> dict[str | None, Role]:
@@ -145,6 +149,17 @@ class Signature(Generic[ArgumentT, AttrT]):
         roles = {name: role for name, role in roles.items() if name in self.variables}
         roles.update({x.length: "implied" for x in self.inputs})
         return roles
+
+    @cached_property
+    def has_loose(self) -> bool:
+        return any(x.loose for x in self.attrs) or any(
+            x.loose for x in (*self.inputs, *self.outputs)
+        )
+
+    @cached_property
+    def has_loose_result(self) -> bool:
+        """Whether a Python caller gets the kernel's own result, whatever it is."""
+        return any(x.loose for x in self.outputs)
 
     def rule_values(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """To rules, one item that is given in place of a list is a list of one."""
