@@ -63,7 +63,9 @@ class Rules:
         # The arguments whose values, and not only shapes, the rules need.
         self.value_inputs = tuple(x.name for x in signature.inputs if x.name in read)
         self.value_attrs = tuple(
-            x.name for x in signature.parameters if x.name in read or x.values or x.may_be_absent
+            x.name
+            for x in signature.parameters
+            if not x.loose and (x.name in read or x.values or x.may_be_absent)
         )
 
     def solve(self, shapes: Mapping[str, Any], values: Mapping[str, Any]) -> Scope:
