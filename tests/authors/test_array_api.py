@@ -80,6 +80,7 @@ def test_it_is_a_whole_namespace_with_the_standards_parameters(xp):
     for name in [*FROM_NUMPY, *DTYPES, "e", "inf", "nan", "newaxis", "pi"]:
         assert getattr(xp, name) is getattr(np, name)
     assert not {"det", "ifft"} & set(dir(xp))
+    assert type(xp.unique_counts([1])).__name__ == "UniqueCountsResult"
 
 
 class Call:

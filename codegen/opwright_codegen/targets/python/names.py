@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from opwright_codegen.diagnostics import Diagnostics, UserError, suggestion
 from opwright_codegen.model import Argument, Attr, Op, Project, Setting
-from opwright_codegen.naming import Namespace, escape, snake_case
+from opwright_codegen.naming import Namespace, escape, pascal_case, snake_case
 from opwright_codegen.reader.settings import NAME_PATTERN, NAME_RULE, identifier
 from opwright_codegen.targets.python.bundle import HELPERS
 from opwright_codegen.targets.python.habits import habit
@@ -88,7 +88,7 @@ class Names:
         )
         for op in project.ops:
             if len(op.outputs) > 1 and not op.has_loose_result:
-                self.results[op.name] = escape(f"{op.name}Result", taken)
+                self.results[op.name] = escape(f"{pascal_case(op.name)}Result", taken)
                 taken.add(self.results[op.name])
 
     def _namespace(self) -> Namespace:
