@@ -1,6 +1,9 @@
 """What is particular to JAX. x64 is off, as it is by default."""
 
 import functools
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -159,3 +162,20 @@ def test_each_step_of_a_scan_calls_an_op_that_is_not_pure(jax, jnp, theirs):
 
     slope, steps = jax.jit(jax.grad(loss, has_aux=True))(jnp.zeros(1))
     assert (slope.tolist(), np.diff(steps[:, 0]).tolist()) == ([3], [1, 1])
+
+
+@pytest.mark.slow
+def test_arrays_on_several_devices(jax):
+    program = """
+import jax, numpy as np, opwright
+jax.config.update("jax_num_cpu_devices", 2)
+mesh = jax.sharding.Mesh(jax.devices(), "rows")
+def loss(x):
+    return abs(opwright.math.segment_reduce(x, [0, 0, 1, 1], "prod", num_segments=2)).sum()
+for dtype in "float32", "complex64":
+    x = jax.device_put(np.arange(1, 5, dtype=dtype), jax.NamedSharding(mesh, jax.P("rows")))
+    assert loss(x) == 14 and jax.jit(jax.grad(loss))(x).tolist() == [2, 1, 4, 3]
+assert loss(jax.device_put(np.ones(4), jax.devices()[1])).device == jax.devices()[1]
+"""
+    environment = os.environ | {"OPWRIGHT_BACKEND": "numpy", "JAX_PLATFORMS": "cpu"}
+    subprocess.run([sys.executable, "-c", program], env=environment, check=True)

@@ -153,12 +153,17 @@ class Call:
     def _run(self, operands: Sequence[Any]) -> tuple[list[Any], Any]:
         op = self.form.op
         pairs = zip(operands, self.operand_dtypes, strict=True)
-        with naming(op):
-            arrays = [cast(array, dtype_name(dtype), "an input") for array, dtype in pairs]
+        arrays = [x if x.dtype == dtype else self._cast(x, dtype) for x, dtype in pairs]
         outputs = unpack(op, op.call(*self.arguments(arrays)))
+        if all(map(_is_numeric, outputs)):
+            return outputs, list
         marked = map_arrays(lambda x: _Traced(x, None) if _is_numeric(x) else x, outputs)
         results, nest = take_out(marked, _Traced)
         return [x.array for x in results], nest
+
+    def _cast(self, operand: Any, dtype: Any) -> Any:
+        with naming(self.form.op):
+            return cast(operand, dtype_name(dtype), "a traced input")
 
     def run_as_foreseen(self, operands: Sequence[Any], dtypes: Sequence[Any]) -> list[Any]:
         arrays, _ = self._run(operands)

@@ -15,13 +15,11 @@ from jax.interpreters import ad, batching, mlir
 from opwright_runtime._adapters._batching import fold
 from opwright_runtime._adapters._common import map_arrays, naming, take_out, unpack
 from opwright_runtime._adapters._sizes import size_advice
+from opwright_runtime._adapters.jax import callbacks
 from opwright_runtime._adapters.jax.arrays import (
     Tracer,
-    from_words,
     narrow,
     to_jax,
-    to_words,
-    words_like,
 )
 from opwright_runtime._adapters.jax.calls import Call, JaxForm, form_of
 from opwright_runtime._adapters.jax.derivatives import output_tangents
@@ -101,22 +99,6 @@ def _side_effects() -> Any:
     return jax.make_jaxpr(lambda: io_callback(lambda: None, None))().effects
 
 
-def _lower(context: Any, *operands: Any, call: Call) -> Any:
-    sources, results = context.avals_in, context.avals_out
-
-    def on_host(*words: Any) -> list[Any]:
-        arrays = list(map(from_words, map(np.asarray, words), sources))
-        return list(map(to_words, call.run_as_foreseen(arrays, [x.dtype for x in results])))
-
-    def staged(*arrays: Any) -> list[Any]:
-        # XLA would drop a pure callback of which only the gradient is used, and with it the checks.
-        words = io_callback(on_host, list(map(words_like, results)), *map(to_words, arrays))
-        return list(map(from_words, words, results))
-
-    with jax.enable_x64(True):
-        return mlir.lower_fun(staged)(context, *operands)
-
-
 def _jvp(primals: Sequence[Any], tangents: Sequence[Any], *, call: Call) -> Any:
     outputs = _op_p.bind(*primals, call=call)
     if all(type(tangent) is ad.Zero for tangent in tangents):
@@ -181,6 +163,6 @@ _op_p = Primitive("op")
 _op_p.multiple_results = True
 _op_p.def_impl(_evaluate)
 _op_p.def_effectful_abstract_eval(_abstract)
-mlir.register_lowering(_op_p, _lower, cacheable=False)
+mlir.register_lowering(_op_p, callbacks.lower, cacheable=False)
 ad.primitive_jvps[_op_p] = _jvp
 batching.primitive_batchers[_op_p] = _batch

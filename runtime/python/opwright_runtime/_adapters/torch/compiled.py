@@ -4,6 +4,7 @@ It puts one call in its graph. The second tracer runs that on fake tensors, and 
 registered op. Importing this module loads the compiler, which an eager program is spared.
 """
 
+import ctypes
 from collections.abc import Sequence
 from types import ModuleType
 from typing import Any
@@ -47,7 +48,7 @@ def convert_in_graph(value: Any, like: torch.Tensor) -> Any:
     if isinstance(value, (np.ndarray, torch.Tensor, list, tuple)):
         return torch.as_tensor(value, device=like.device)
     if is_constant(value):
-        arrays = _constant_arrays(_remember(value), like)
+        arrays = _constant_arrays(_remember(id(value)), like)
     else:
         arrays = [torch.as_tensor(x, device=like.device) for x in value.__opaque_arrays__()]
     return value.__opaque_from_arrays__(arrays, value.shape)
@@ -60,7 +61,7 @@ def _graph_value(value: Any) -> Any:
         return [_graph_value(item) for item in value]
     if not isinstance(value, _GRAPH_VALUES) and is_made_of_arrays(type(value)):
         if is_constant(value):
-            return {"constant": _remember(value)}
+            return {"constant": _remember(id(value))}
         return {"arrays": _graph_value(value.__opaque_arrays__()), "shape": list(value.shape)}
     return value
 
@@ -115,10 +116,13 @@ def _is_registered(package: str, name: str) -> bool:
 
 
 @torch.compiler.assume_constant_result  # type: ignore[untyped-decorator]
-def _remember(value: Any) -> int:
-    """The value never changes, and the compiler starts anew when it meets another."""
-    _constants[id(value)] = value
-    return id(value)
+def _remember(address: int) -> int:
+    """The value never changes, and the compiler starts anew when it meets another.
+
+    The tracer holds it now, but PyTorch 2.10's can pass only its `id` to this function.
+    """
+    _constants[address] = ctypes.cast(address, ctypes.py_object).value
+    return address
 
 
 @torch.compiler.allow_in_graph  # type: ignore[untyped-decorator]

@@ -7,6 +7,7 @@ one more argument, which says which of those tensors stand for Python numbers.
 
 import itertools
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -123,9 +124,9 @@ class Schema(Form):
         with tensors.current_stream(device_of(lowered)):
             arguments = self.arguments(lowered)
             with naming(self.op):
-                for i, (_, kind) in enumerate(self.inputs):
+                for i, (x, kind) in enumerate(self.inputs):
                     if kind != "object":
-                        arguments[i] = map_arrays(_array, arguments[i])
+                        arguments[i] = map_arrays(partial(_array, x.reference), arguments[i])
             arguments = self.weakened(arguments, self.numbers(lowered), lambda x: x.item())
             outputs = unpack(self.op, self._on_arrays.call(*arguments))
             for i, (x, kind) in enumerate(self.outputs):
@@ -308,8 +309,8 @@ def _stacked(value: Any, dtype: torch.dtype, device: torch.device) -> torch.Tens
     return make(value, dtype=dtype, device=device)
 
 
-def _array(value: Any) -> Any:
-    return tensors.to_array(value) if isinstance(value, torch.Tensor) else value
+def _array(writable: bool, value: Any) -> Any:
+    return tensors.to_array(value, writable=writable) if isinstance(value, torch.Tensor) else value
 
 
 def _copied_output(array: Any) -> Any:

@@ -50,13 +50,17 @@ def is_traced(tensor: torch.Tensor) -> bool:
     )
 
 
-def to_array(tensor: torch.Tensor) -> Any:
+def to_array(tensor: torch.Tensor, *, writable: bool = False) -> Any:
     """An array on the same memory."""
     xp = _module(tensor.device)
+    if writable and (tensor.is_conj() or tensor.is_neg()):
+        raise TypeError("a conjugate view cannot be written to; call resolve_conj() first")
+    # Before NumPy 2.2, DLPack gives only read-only arrays. But `numpy()` forbids a later resize.
+    share = torch.Tensor.numpy if writable and xp is np else xp.from_dlpack
     tensor = tensor.detach().resolve_conj().resolve_neg()
     if tensor.dtype == torch.bfloat16:  # NumPy's DLPack has no code for it.
-        return xp.from_dlpack(tensor.view(torch.int16)).view(numpy_dtype("bfloat16"))
-    return xp.from_dlpack(tensor)
+        return share(tensor.view(torch.int16)).view(numpy_dtype("bfloat16"))
+    return share(tensor)
 
 
 def to_tensor(array: Any, *, copy: bool = False) -> Any:
