@@ -104,7 +104,7 @@ def verdicts(project, first, second):
         ("x: (n, m); z: (n * m)", "x: (a, b); z: (size(x))"),
         ("x: (n, m) if flag else (m, n); y: (n)", "x: (m, n) if not flag else (n, m); y: (n)"),
         ("k > 0 if mode == 'a'", "mode == 'b' or k > 0"),
-        ("mode != 'b'; k == 1 or k == 2", "mode in ('a', 'c'); k in (2, 1)"),
+        ("mode != 'b'; 1 <= k <= 2", "(mode in ('a', 'c')); (k in (2, 1))"),
         ("x: (*a); y: (*b); z: broadcast(a, b)", "x: (*p); y: (*q); z: broadcast(q, p)"),
         ("x: (*a, n @ k, *b); z: (*a, *b)", "x: (*b, _ @ k, *a); z: (*b, *a)"),
         ("xs: (_n, d); z: (sum(_n), d)", "xs: (_rows, e); z: (sum(_rows), e)"),
