@@ -50,7 +50,9 @@ def _node(value: Any) -> yaml.Node:
     if isinstance(value, dict):
         return _mapping(value, flow="doc" not in value and len(str(value).replace("'", "")) < 72)
     if isinstance(value, list):
-        return yaml.SequenceNode("tag:yaml.org,2002:seq", list(map(_node, value)), flow_style=True)
+        has_rows = any(isinstance(item, list) for item in value) and len(str(value)) > 72
+        items = list(map(_node, value))
+        return yaml.SequenceNode("tag:yaml.org,2002:seq", items, flow_style=not has_rows)
     if isinstance(value, Quoted):
         return yaml.ScalarNode("tag:yaml.org,2002:str", str(value), style='"')
     if isinstance(value, str):

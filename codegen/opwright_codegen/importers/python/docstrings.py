@@ -77,7 +77,10 @@ def _take(section: griffe.DocstringSection, docstring: Docstring) -> Iterator[st
         )
         yield "\n".join(["**Raises**", "", *each])
     elif kind == "admonition" and (section.title or "").lower() in _KEPT:
-        yield f"**{section.title}**\n\n{markdown(section.value.description)}"
+        text = section.value.description
+        if (section.title or "").lower() == "see also":
+            text = re.sub(r"(?m)^(?=[^\s*-])", "- ", re.sub(r"\n +(?:\.\.$)?", " ", text.strip()))
+        yield f"**{section.title}**\n\n{markdown(text)}"
 
 
 def _entry(names: list[str], item: Any) -> Entry:

@@ -1,7 +1,7 @@
 """Finds the plain calls of a function in its doctests.
 
 No doctest is run as it stands, since it may draw, download or write. Only literals, arithmetic and
-NumPy's ways to make an array are evaluated, and the function itself.
+NumPy's ways to make an array are evaluated, and the module's own functions.
 """
 
 import ast
@@ -16,9 +16,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from opwright_codegen.importers.python.members import is_function, public_names
+
 _NUMPY = """
     abs arange array asarray column_stack concatenate cos diag exp eye full hstack identity linspace
-    log logspace meshgrid ones ones_like outer repeat reshape sin sqrt stack tile tri tril triu
+    c_ log logspace meshgrid mgrid ogrid r_ ones ones_like outer repeat reshape sin sqrt stack tile tri tril triu
     vstack zeros zeros_like bool_ int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32
     float64 complex64 complex128
 """
@@ -27,7 +29,7 @@ _MAKERS = [*_BUILTINS.values(), *(getattr(np, name) for name in _NUMPY.split())]
 _OF_ARRAYS = ("T", "astype", "copy", "dot", "imag", "ravel", "real", "reshape", "shape", "size")
 _PLAIN = (ast.Constant, ast.List, ast.Tuple, ast.UnaryOp, ast.BinOp, ast.Compare, ast.Subscript)
 _PLAIN += (ast.Slice, ast.keyword, ast.Starred)  # type: ignore[assignment]
-_FICKLE = ("may vary", "random", "+skip")
+_UNRUNNABLE = ("random", "+skip")
 
 
 class Call(NamedTuple):
@@ -48,10 +50,10 @@ def plain_calls(function: Callable[..., Any], module: ModuleType, text: str) -> 
         except SyntaxError:
             continue
         remarks = (example.source.partition("#")[2] + example.want).lower()
-        is_runnable = not (example.exc_msg or any(word in remarks for word in _FICKLE))
+        is_runnable = not (example.exc_msg or any(word in remarks for word in _UNRUNNABLE))
         for statement in statements:
             if is_runnable and isinstance(statement, ast.Expr | ast.Assign):
-                yield from session.calls(statement, example.want)
+                yield from session.calls(statement, example.want * ("may vary" not in remarks))
             session.follow(statement, is_runnable)
 
 
@@ -60,6 +62,8 @@ class _Session:
 
     def __init__(self, function: Callable[..., Any], module: ModuleType) -> None:
         self._function = function
+        own = (vars(module).get(name) for name in public_names(module))
+        self._makers = [function, *_MAKERS, *filter(is_function, own)]
         short = module.__name__.rpartition(".")[2]
         self._names: dict[str, Any] = {
             **_BUILTINS,
@@ -129,6 +133,8 @@ class _Session:
             is_data = isinstance(named, np.ndarray | np.generic | int | float | complex | str)
             return is_data or isinstance(named, list | tuple | range) or self._is_maker(named)
         if isinstance(node, ast.Attribute):
+            if node.attr == "newaxis":
+                return self._named(node.value) is np
             is_module = isinstance(self._named(node.value), ModuleType)
             return node.attr in _OF_ARRAYS and not is_module and self._is_plain(node.value)
         if isinstance(node, ast.Call) and not isinstance(node.func, ast.Name | ast.Attribute):
@@ -138,7 +144,7 @@ class _Session:
         return not isinstance(node, ast.expr)  # an operator
 
     def _is_maker(self, value: object) -> bool:
-        return any(value is x for x in (self._function, *_MAKERS))
+        return any(value is x for x in self._makers)
 
     def _value(self, node: ast.expr) -> Any:
         expression = ast.fix_missing_locations(ast.Expression(node))

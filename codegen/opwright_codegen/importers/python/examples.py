@@ -68,10 +68,10 @@ def try_calls(function: Callable[..., Any], slots: Sequence[Slot], calls: Iterab
         observed = _observe(result, sum(not slot.is_required for slot, _ in given))
         try:
             _require_as_shown(result, call.shown)
-            args = _arguments(function, signature, given, trial.widened, result)
             items = [_expected(x) for x in result] if isinstance(result, tuple) else []
             is_whole = not observed.has_arrays and _array(result) is not None
             whole = _expected(result) if is_whole or not items else None
+            args = _arguments(function, signature, given, trial.widened, result)
             observed = observed._replace(args=args, whole=whole, items=items)
         except UnsupportedError as error:
             trial.reasons.append(str(error))

@@ -49,7 +49,7 @@ def op_of(module: str, name: str, function: Function, draft: Draft) -> Spec:
     for slot in slots:
         if slot.name in trial.widened:
             slot.kind = Kind(VALUE)
-    outputs = outputs_of(function.value, function.docstring, trial.calls)
+    outputs = outputs_of(function.value, function.docstring, slots, trial.calls)
     skips = {x: {"skip": True} for x in LANGUAGES if x != HOST and not outputs.are_tensors}
     if skips:
         draft.lose(name, "the op in other languages, since its result is not made of tensors")
@@ -65,8 +65,9 @@ def op_of(module: str, name: str, function: Function, draft: Draft) -> Spec:
         draft.lose(name, f"all doctests: {reason}")
     elif wrong := next((x for x in trial.reasons if "shows" in x or "raises" in x), None):
         draft.lose(name, f"a doctest: {wrong}")
+    text = summarize(name, function.docstring.text or f"Calls `{module}.{name}`.")
     return present(
-        **summarize(name, function.docstring.text or f"Calls `{module}.{name}`."),
+        summary=text["summary"],
         **{HOST: {"name": name, "signature": signature_text(slots)}},
         **skips,
         inputs={x.name: x.spec() for x in slots if x.is_input},
@@ -74,6 +75,7 @@ def op_of(module: str, name: str, function: Function, draft: Draft) -> Spec:
         outputs={x: present(type="any", loose=True, doc=doc) for x, doc in outputs.docs.items()},
         kernel=f"{module}:{name}{call_text(slots)}",
         examples=examples[:MAX_EXAMPLES],
+        description=text.get("description"),  # last, since it may run to pages
     )
 
 

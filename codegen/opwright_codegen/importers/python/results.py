@@ -12,13 +12,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from opwright_codegen.importers.draft import is_name
+from opwright_codegen.importers.python.arguments import Slot
 from opwright_codegen.importers.python.docstrings import Docstring, Entry
 from opwright_codegen.importers.python.examples import Observed
 from opwright_codegen.importers.python.members import annotation_of, annotation_text
 
-_CONDITIONAL = re.compile(
-    r"\bonly\b[^.]*\b(if|when|for)\b|\b(returned|provided|present) (if|when)\b|^if\b", re.IGNORECASE
-)
+_RETURNED = r"(?i:\b(?:returned|provided|present|computed)(?: only)? (?:if|when|for))"
+_CONDITIONAL = re.compile(rf"{_RETURNED}\b|^If\b")
+_CONDITION = re.compile(rf"""{_RETURNED} (\w+) ?(?:is|==?) ?(not )?(True|False|None|['"]\w+['"])""")
 _NO_TENSOR = re.compile(
     r"(\w+\.)*(None$|dict|mapping|callable|function|generator|iterator|context)", re.IGNORECASE
 )
@@ -32,55 +33,69 @@ class Outputs(NamedTuple):
 
 
 def outputs_of(
-    function: Callable[..., Any], docstring: Docstring, calls: Sequence[Observed]
+    function: Callable[..., Any],
+    docstring: Docstring,
+    slots: Sequence[Slot],
+    calls: Sequence[Observed],
 ) -> Outputs:
-    annotation = _annotation(function)
-    documented = [(name, x.doc) for x in docstring.returns for name in x.names or [""]]
-    returned = _returned(function)
-    declared = _declared(function, annotation) or next(iter(returned or []), None)
-    counts = [count_of(x, len(documented)) for x in sorted(calls, key=lambda x: x.options)]
-    said = len(declared) if declared and len(documented) < 2 else _usual_count(docstring.returns)
-    if isinstance(function, np.ufunc):
-        said = function.nout
-    # Best is a call that leaves every option alone.
-    is_usual = any(not x.options for x in calls) or said not in counts
-    count = counts[0] if counts and is_usual else said or 1
+    """Those of a call that leaves every option alone, as far as anything says."""
+    annotation, returned = _annotation(function), _returned(function)
+    documented = _outputs(docstring.returns)
+    usual = _outputs(_usual(docstring.returns, slots))
+    declared = _declared(function, annotation) or next(iter(returned or []), [])
+    said = len(declared) if declared and len(documented) < 2 else len(usual)
+    said = function.nout if isinstance(function, np.ufunc) else said
+    counts = [_count(x, len(documented)) for x in sorted(calls, key=lambda x: x.options)]
+    is_seen = any(not x.options for x in calls) or (counts and not said)
+    count = counts[0] if is_seen or (counts and len(documented) < 2 and not declared) else said or 1
+    may_vary = len({count, *counts, max(len(documented), count)}) > 1
 
-    names = next((x.fields for x in calls if len(x.fields) == count), None)
-    if names is None and count <= len(documented) and all(x for x, _ in documented[:count]):
-        names = tuple(name for name, _ in documented[:count])
-    names = names or (tuple(declared) if declared and len(declared) == count else ())
-    if not (names and all(map(is_name, names)) and len({x.lower() for x in names}) == count):
-        names = ("result",) if count == 1 else tuple(f"result{i + 1}" for i in range(count))
-    docs = [doc for _, doc in documented] if count <= len(documented) else [""] * count
-    by_name = dict(documented)
+    described = next((x for x in (usual, documented) if len(x) == count), [])
+    candidates = [*(x.fields for x in calls), [name for name, _ in described], declared]
+    names = next((x for x in candidates if _are_names(x, count)), None)
+    docs = [doc for _, doc in described] or [""] * count
+    if count == 1 and len(documented) > 1:  # With other options, it may be another of them.
+        names, docs = None, ["\n\n".join(f"`{name}`: {doc}" for name, doc in documented)]
+    names = names or (["result"] if count == 1 else [f"result{i + 1}" for i in range(count)])
 
     types = [annotation_text(annotation), *(x.type for x in docstring.returns[:1])]
-    is_lazy = inspect.isgeneratorfunction(inner := inspect.unwrap(function))
-    is_other = is_lazy or inspect.iscoroutinefunction(inner) or any(map(_NO_TENSOR.match, types))
+    inner = inspect.unwrap(function)
+    is_lazy = inspect.isgeneratorfunction(inner) or inspect.iscoroutinefunction(inner)
+    is_other = is_lazy or returned == [] or any(map(_NO_TENSOR.match, types))
     return Outputs(
-        {name: by_name.get(name, doc) for name, doc in zip(names, docs, strict=False)},
-        any(x.is_tensors for x in calls) if calls else not (is_other or returned == []),
+        dict(zip(names, docs, strict=True)),
+        any(x.is_tensors for x in calls) if calls else not is_other,
         is_guess=not (counts or said or annotation),
-        may_vary=len({*counts, *filter(None, [len(documented) * (len(documented) > 1)]), count})
-        > 1,
+        may_vary=may_vary,
     )
 
 
-def count_of(call: Observed, documented: int) -> int:
+def _outputs(entries: Sequence[Entry]) -> list[tuple[str, str]]:
+    return [(name, x.doc) for x in entries for name in x.names or [""]]
+
+
+def _are_names(names: Sequence[str], count: int) -> bool:
+    return len(names) == len({x.lower() for x in names}) == count and all(map(is_name, names))
+
+
+def _count(call: Observed, documented: int) -> int:
     """A tuple of numbers that the docs describe as one thing is a vector."""
-    is_several = call.length and (documented != 1 or call.has_arrays or call.fields)
+    is_several = documented != 1 or call.has_arrays or call.fields
     return call.length if call.length and is_several else 1
 
 
-def _usual_count(entries: Sequence[Entry]) -> int:
-    """The first entry, and those after it that do not depend on an argument."""
-    count = 0
-    for entry in entries:
-        if count and ("optional" in entry.type or _CONDITIONAL.search(entry.doc)):
-            break
-        count += len(entry.names) or 1
-    return count
+def _usual(entries: Sequence[Entry], slots: Sequence[Slot]) -> list[Entry]:
+    """Those that the docs promise when every option has its default."""
+    defaults = {x.name: x.parameter.default for x in slots if not x.is_required}
+
+    def is_there(entry: Entry) -> bool:
+        text = " ".join(entry.doc.replace("`", "").split())
+        for name, negation, value in _CONDITION.findall(text):
+            if name in defaults:
+                return (str(defaults[name]) == value.strip("'\"")) != bool(negation)
+        return entry is entries[0] or not ("optional" in entry.type or _CONDITIONAL.search(text))
+
+    return list(filter(is_there, entries)) or list(entries[:1])
 
 
 def _annotation(function: Callable[..., Any]) -> Any:
