@@ -48,6 +48,23 @@ def test_ctrl_c_waits_for_a_kernel_to_load(tmp_path):
     assert run(tmp_path, script) == "interrupted -2\n"
 
 
+def test_ctrl_c_waits_for_the_first_call_of_a_compiled_kernel(tmp_path):
+    script = """
+    def late(x):
+        import fragile
+        return fragile.negate(x)
+
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    builtins.during_import = lambda: signal.raise_signal(signal.SIGINT)
+    op = Op("Negate", inputs=x, outputs=x, kernels=[Kernel("numba", "__main__:late")])
+    try:
+        op.call(1)
+    except KeyboardInterrupt:
+        print("interrupted", op.call(2))
+    """
+    assert run(tmp_path, script) == "interrupted -2\n"
+
+
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork here")
 def test_a_fork_waits_for_another_thread_to_load_a_kernel(tmp_path):
     script = """

@@ -5,6 +5,7 @@ once more, in a `Plan`.
 """
 
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import nullcontext
 from functools import lru_cache
 from typing import Any
 
@@ -17,6 +18,7 @@ from opwright_runtime._core.errors import (
 )
 from opwright_runtime._core.inputs import input_reader
 from opwright_runtime._core.invocation import kernel_keywords
+from opwright_runtime._core.loading import uninterrupted
 from opwright_runtime._core.placement import runs_on_device
 from opwright_runtime._core.shortcuts import Shortcuts
 from opwright_runtime._core.specialization import (
@@ -25,6 +27,8 @@ from opwright_runtime._core.specialization import (
     DeviceSpecialization,
     Specialization,
 )
+
+_AS_USUAL = nullcontext()
 
 
 class Caller:
@@ -91,7 +95,10 @@ class Caller:
             raise self.refusal(error) from None
         keywords = {name: attrs[i] for name, i in self._keywords}
         try:
-            result = specialization.kernel(*inputs, **keywords)
+            kernel = specialization.kernel
+            with uninterrupted() if specialization.has_to_compile else _AS_USUAL:
+                result = kernel(*inputs, **keywords)
+            specialization.has_to_compile = False
         except self._wrapped as error:
             raise self.refusal(error) from error
         except TypeError as error:

@@ -138,6 +138,11 @@ class Specialization:
         )
 
     @cached_property
+    def has_to_compile(self) -> bool:
+        """Whether the kernel's next call is its first, in which Numba imports and compiles."""
+        return self._chosen_kernel.backend == "numba"
+
+    @cached_property
     def kernel(self) -> Callable[..., Any]:
         kernel = self._chosen_kernel.load(self._signature)
         return with_python_scalars(kernel, self._python_scalars) if self._python_scalars else kernel

@@ -4,7 +4,7 @@ Python 3.11's is shared by all instances, and a child that is forked while it is
 """
 
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 _Value = TypeVar("_Value")
 
@@ -19,3 +19,7 @@ class cached_property(Generic[_Value]):
             return self  # type: ignore[return-value]
         value: _Value = vars(instance).setdefault(self._compute.__name__, self._compute(instance))
         return value
+
+    if TYPE_CHECKING:  # An instance's own attribute hides this, so it may be assigned.
+
+        def __set__(self, instance: Any, value: _Value) -> None: ...

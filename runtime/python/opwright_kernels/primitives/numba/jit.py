@@ -20,7 +20,8 @@ class _Dispatcher(registry.CPUDispatcher):  # type: ignore[misc]
     """Lets read-only and writable arrays share one compiled form."""
 
     def typeof_pyval(self, value: object) -> Any:
-        found = super().typeof_pyval(value)
+        with uninterrupted():  # Numba imports more modules here.
+            found = super().typeof_pyval(value)
         return found.copy(readonly=False) if isinstance(found, types.Array) else found
 
     def _compile_for_args(self, *args: object) -> Any:
