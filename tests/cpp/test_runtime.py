@@ -17,6 +17,7 @@ CASES = [
     name for x in SOURCES for name in re.findall(r"^CASE\((\w+)\)", x.read_text("utf-8"), re.M)
 ]
 MISTAKES = "mistakes_leave_the_session_working"
+WAITING = re.compile("under_load|importing|deadline")
 OLDER_SPEC = """
     ops:
       Misbehave:
@@ -54,7 +55,7 @@ def program(builds, tmp_path_factory):
 @pytest.mark.parametrize(
     "case",
     [
-        pytest.param(case, marks=[pytest.mark.slow] if "under_load" in case else [])
+        pytest.param(case, marks=[pytest.mark.slow] if WAITING.search(case) else [])
         for case in CASES
         if case != MISTAKES
     ],

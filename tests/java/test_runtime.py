@@ -27,8 +27,8 @@ def test_a_program_for_tensorflow_java_runs_unchanged(compiled):
 @pytest.mark.parametrize(
     "program",
     [
-        *["Tensors", "Building", "Running", "Faults", "Starting", "Serving", "Sharing"],
-        *[pytest.param(name, marks=pytest.mark.slow) for name in ("UnderLoad", "Huge")],
+        *["Tensors", "Building", "Running", "Faults", "Starting", "Sharing"],
+        *[pytest.param(name, marks=pytest.mark.slow) for name in ("Serving", "UnderLoad", "Huge")],
     ],
 )
 def test_checks(compiled, tmp_path, program):

@@ -3,6 +3,8 @@
 import os
 
 import pytest
+from hypothesis import HealthCheck, example, given, settings
+from hypothesis import strategies as st
 
 from worker.wire import frame, int32s, node, output, tensor
 
@@ -23,8 +25,12 @@ def table(tmp_path):
     return path
 
 
-@pytest.mark.parametrize(("first", "count"), [(0, 3), (17_000, 3000), (20_000, 0)])
-def test_a_tensor_is_read_from_any_part_of_a_file(converse, table, first, count):
+@settings(max_examples=25, derandomize=True, suppress_health_check=list(HealthCheck), deadline=None)
+@given(st.lists(st.integers(0, 20_000), min_size=2, max_size=2).map(sorted))
+@example([20_000, 20_000])
+@example([16_384, 20_000])
+def test_a_tensor_is_read_from_any_part_of_a_file(converse, table, ends):
+    first, count = ends[0], ends[1] - ends[0]
     stored = in_file(table, count, offset=4 * first, inode=table.stat().st_ino, handle=1)
     _, [(_, blobs)] = converse(frame(echo({"handle": 1}) | {"store": [stored]}))
     assert blobs == [int32s(*range(first, first + count))]

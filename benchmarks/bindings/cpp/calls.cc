@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <filesystem>
 #include <fstream>
 #include <iostream>
 #include <vector>
@@ -66,12 +67,15 @@ static Tensor Table(int64 rows) { return Input::Initializer(1.f, {rows, kColumns
 
 // Of this process and of all its children, which are the worker and the echo.
 static int64 ResidentBytes() {
-  std::ifstream children("/proc/thread-self/children");
+  std::vector<std::string> pids = {"self"};
+  for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task")) {
+    std::ifstream children(thread.path() / "children");
+    for (std::string pid; children >> pid;) pids.push_back(pid);
+  }
   int64 total = 0, size, pages;
-  std::string pid = "self";
-  do {
+  for (const std::string& pid : pids) {
     if (std::ifstream("/proc/" + pid + "/statm") >> size >> pages) total += pages * getpagesize();
-  } while (children >> pid);
+  }
   return total;
 }
 
@@ -112,6 +116,7 @@ int main() {
 
   const Tensor large = Table(256 * kRowsPerMegabyte);
   report("send", 3, large, x, sum);
-  report("fetch", 5, {}, x, ops::Const(root, Table(32 * kRowsPerMegabyte)));
+  // One row gives an output of many, and the others are zeros.
+  report("fetch", 5, {}, x, ops::UnsortedSegmentSum(root, Table(1), {0}, 32 * kRowsPerMegabyte));
   report("resident", 2000, {}, x, sum_of_two_rows(large));
 }

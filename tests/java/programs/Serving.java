@@ -110,6 +110,14 @@ final class Serving {
       stuck(session, "never").cancel(true);
       Checks.shows("7", runner(session, "", "").run().get(0));
       Checks.equal(false, arrived("never").contains(worker.pid().orElseThrow()));
+
+      // The next process gets twice as long, in case every first run is slow.
+      stuck(session, "first").cancel(true);
+      stuck(session, "second").cancel(true);
+      Thread.sleep(2500);
+      Files.createFile(gate("second"));
+      runner(session, "", "").run();
+      Checks.equal(Set.copyOf(worker.pids()), arrived("second"));
     }
   }
 

@@ -46,8 +46,10 @@ final class Allowance {
   }
 
   private synchronized void reclaim(BooleanSupplier isRunning) {
-    if (phase == Phase.RUN && spent(phase) >= PATIENCE_NANOS && !connection.handles.hasResults()) {
-      connection.kill("was stopped, since nobody waited for its run");
+    if (phase == Phase.RUN
+        && spent(phase) / PATIENCE_NANOS >= connection.patience()
+        && !connection.handles.hasResults()) {
+      connection.reclaim();
     } else if (isRunning.getAsBoolean()) {
       abandon(isRunning);
     }

@@ -42,6 +42,11 @@ final class Connection {
   private volatile boolean timedOut;
   private volatile boolean busy = true;
   private volatile boolean greeted;
+  private volatile boolean reclaimed;
+
+  /** How many processes have been reclaimed since one last finished a run. */
+  private volatile int reclaimsInARow;
+
   private boolean isFirstRevision;
   private boolean mapsFiles;
 
@@ -112,6 +117,9 @@ final class Connection {
       mapsFiles = false; // It may be in another container, say.
       request = new Request(this);
       reply = send(job, request);
+    }
+    if (reply != null && request.opName(null) != null) {
+      reclaimsInARow = 0;
     }
     try {
       return reply == null ? null : job.call.interpret().apply(reply.orThrow());
@@ -260,6 +268,20 @@ final class Connection {
     if (stopped == null) {
       stopped = reason;
     }
+  }
+
+  /** A first run may be slow for a reason that a new process would meet again, and for ever. */
+  long patience() {
+    return 1L << reclaimsInARow;
+  }
+
+  void reclaim() {
+    reclaimed = true;
+    kill("was stopped, since nobody waited for its run");
+  }
+
+  void succeed(Connection last) {
+    reclaimsInARow = last == null ? 0 : last.reclaimsInARow + (last.reclaimed ? 1 : 0);
   }
 
   void timeOut(String reason) {

@@ -179,8 +179,10 @@ final class Slot {
 
   private synchronized Connection spawn(WorkerSettings.Candidate python) throws IOException {
     pool.checkOpen();
-    connection = new Connection(pool.settings, python, List.copyOf(pool.packages), pool::wake);
-    return connection;
+    Connection next = new Connection(pool.settings, python, List.copyOf(pool.packages), pool::wake);
+    next.succeed(connection);
+    connection = next;
+    return next;
   }
 
   void close() {

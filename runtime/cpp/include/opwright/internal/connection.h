@@ -95,6 +95,7 @@ class Connection {
       return {error::RESOURCE_EXHAUSTED, "the graph is too large for one request"};
     }
     patience.is_replaceable = ledger_->results == 0;
+    patience.stretch = stretch_;
     patience.Enter(phase);
     auto running = nodes.begin();
     Status refusal;
@@ -117,6 +118,9 @@ class Connection {
     process_ = std::move(process);
     patience.Enter(Patience::kNone);
 
+    // A first run may be slow for a reason that a new process would meet again, and for ever.
+    if (errors::IsCancelled(status)) stretch_ *= 2;
+    if (status.ok() && !nodes.empty()) stretch_ = 1;
     if (!status.ok()) return Abandon(status, running == nodes.end() ? nullptr : *running);
     if (reply["retained"].integer) loan_.End();
     OPWRIGHT_RETURN_IF_ERROR(refusal);
@@ -166,6 +170,7 @@ class Connection {
   std::unique_ptr<Process> process_;
   std::set<std::string> searched_;  // the packages in which its worker was looked for
   std::int64_t revision_ = 0;
+  std::int64_t stretch_ = 1;
   bool maps_files_ = false;
   Loan loan_;
   std::vector<const Library*> loaded_;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <cstdint>
 #include <string>
 
 #include "opwright/status.h"
@@ -34,7 +35,7 @@ class Patience {
   Status Check(std::chrono::milliseconds& wait) const {
     if (closed_) return {error::CANCELLED, "was closed"};
     const Clock::duration spent = Spent();
-    if (abandoned && is_replaceable && phase_ == kRun && spent >= kAfterAbandon) {
+    if (abandoned && is_replaceable && phase_ == kRun && spent >= kAfterAbandon * stretch) {
       return {error::CANCELLED, "was stopped, since nobody waited for its run"};
     }
     if (spent >= limits_[phase_]) {
@@ -47,6 +48,7 @@ class Patience {
 
   std::atomic<bool> abandoned{false};  // the caller has left
   bool is_replaceable = false;         // the process has nothing that another could not be sent
+  std::int64_t stretch = 1;            // of the time that an abandoned run may take
 
  private:
   static constexpr std::chrono::milliseconds kSlice{50};
