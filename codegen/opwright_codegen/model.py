@@ -212,6 +212,20 @@ class Op(Named, signature.Signature[Argument, Attr]):
         """The deprecation on one line, for a warning."""
         return self.deprecation and " ".join(self.deprecation.split())
 
+    def is_promoted(self, argument: Argument) -> bool:
+        variable = self.variable(argument)
+        return bool(variable and variable.promote)
+
+    def is_derived(self, output: Argument) -> bool:
+        """Whether its dtype follows from the arguments, but is not simply that of one of them."""
+        users = [x for x in self.inputs if x.type == output.type and self.variable(x)]
+        by_default = any(x.default is not None for x in users) and all(x.optional for x in users)
+        return bool(self.dtype_rule(output)) or self.is_promoted(output) or by_default
+
+    def has_ruled_length(self, output: Argument) -> bool:
+        """Whether it is a list whose length is an expression's value, and no attr's."""
+        return bool(output.length) and all(x.name != output.length for x in self.attrs)
+
     def group_in(self, target: str) -> str:
         return self.naming(target).group or self.group
 

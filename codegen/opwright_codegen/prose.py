@@ -1,14 +1,25 @@
 """Says in Markdown what a spec declares, for the docs of every target."""
 
+import json
 import re
 import textwrap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from opwright_codegen.model import Argument, Attr, Op
 from opwright_runtime._language import dtypes
 from opwright_runtime._language.signature import Requirement
+from opwright_runtime._language.syntax import Node, parse
 from opwright_runtime._language.value_rules import ValueRule, parse_value_rule
 
+_LONGEST_DEFAULT = 200
+_DTYPE_SENTENCES = {
+    "real_of": "{}, or that of its parts if it is complex",
+    "complex_of": "the complex dtype that holds {}",
+    "float_of": "{}, but float64 for integers and bools",
+    "sum_of": "{}, but 64 bits wide for integers and bools",
+    "common_of": "what {} and {} promote to",
+}
+_AXES_OF_INPUTS = re.compile(r"ax[ie]s\((?:rank\((\w+)\)|len\(common_shape\(([\w, ]+)\)\))\)")
 # Lines that start as a sentence may, and none of which is a table's row or ends in a hard break.
 _RUNNING_TEXT = re.compile(r"(?:(?:[^\W\d]|`(?!`))[^\n|\t]*[^\s\\|](?:\n|\Z))+")
 _MENTION = re.compile(
@@ -57,11 +68,66 @@ def refill(markdown: str, width: int) -> str:
 def describe_type(op: Op, argument: Argument) -> str:
     """`float32 or float64`, `a list of int64`, `a CSRMatrix of any real dtype`."""
     text = dtypes.describe(op.dtypes(argument))
+    if op.is_promoted(argument) and argument in op.inputs:
+        text = f"promoted to {text}" if not argument.is_list else f"tensors, promoted to {text}"
+    elif op.is_derived(argument) and argument in op.outputs and len(op.dtypes(argument)) > 1:
+        text = describe_dtype_rule(op, parse(argument.type or ""))
     if argument.opaque:
         text = f"{argument.opaque} of {text}" if argument.type else argument.opaque
     if argument.form == "mixed":
         return f"a list, each item of {text}"
     return f"a list of {text}" if argument.is_list else text
+
+
+def describe_dtype_rule(op: Op, rule: Node) -> str:
+    """``the dtype of `x`, or of its parts if it is complex``."""
+    if rule.kind == "if":
+        then, condition, otherwise = rule.children
+        first, second = (describe_dtype_rule(op, x) for x in (then, otherwise))
+        return f"if `{condition.text}`, {first}; otherwise {second}"
+    if rule.kind == "name":
+        return _describe_variable(op, rule.value)
+    parts = [describe_dtype_rule(op, x) for x in rule.children]
+    if rule.kind == "group":
+        return f"({parts[0]})"
+    is_simple = all(x.kind == "name" for x in rule.children)
+    return _DTYPE_SENTENCES[rule.value].format(*(x if is_simple else f"({x})" for x in parts))
+
+
+def _describe_variable(op: Op, name: str) -> str:
+    users = [f"`{x.name}`" for x in op.inputs if x.type == name]
+    if name not in op.variables:
+        return name
+    if not users:
+        return f"`{name}`"
+    if op.variables[name].promote:
+        return f"the promoted dtype of {listed(users)}"
+    return f"the dtype of {users[0]}"
+
+
+def listed(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def describe_presence(argument: Argument) -> list[str]:
+    """An input's default, and when an output is there and how long it is."""
+    facts = []
+    if argument.default is not None:
+        default = json.dumps(argument.default, ensure_ascii=False, default=str)
+        is_shown = len(default) <= _LONGEST_DEFAULT and "`" not in default
+        facts.append(f"`{default}` by default" if is_shown else "has a default")
+    if argument.present_if:
+        facts.append(f"present only if `{argument.present_if}`")
+    if argument.length and not argument.length.isidentifier():
+        facts.append(f"`{argument.length}` items")
+    return facts
+
+
+def describe_forms(attr: Attr, nothing: str) -> list[str]:
+    """What an attr takes that its type in a language does not show. `nothing` spells absence."""
+    facts = ["one value or a list"] if attr.single else []
+    facts += ["a number, a bool, a string or nested lists of them"] * (attr.type == "value")
+    return facts + [f"{nothing} makes it absent"] * attr.nullable
 
 
 def describe_rule(text: str) -> str:
@@ -70,7 +136,16 @@ def describe_rule(text: str) -> str:
     if not isinstance(rule, ValueRule):
         return f"`{text}`"
     sentence = rule.meaning.sentence.format(*(bound.text for bound in rule.arguments))
+    if names := axes_of(text):
+        whose = listed([f"`{name}`" for name in names]) + ", once broadcast" * (len(names) > 1)
+        return f"an axis of {whose}" if rule.name == "axis" else f"distinct axes of {whose}"
     return f"{sentence} if `{rule.guard.text}`" if rule.guard else sentence
+
+
+def axes_of(rule: str) -> list[str]:
+    """The inputs in a value rule that is what the type `axis(x)` or `axes(a, b)` stands for."""
+    match = _AXES_OF_INPUTS.fullmatch(rule)
+    return (match[1] or match[2]).split(", ") if match else []
 
 
 def describe_values(argument: Argument | Attr) -> str:

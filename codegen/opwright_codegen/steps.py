@@ -1,11 +1,13 @@
 """An example as a flat list of calls, for the languages that build a graph."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeAlias
 
 from opwright_codegen import model
 from opwright_codegen.model import Argument, Call, Example, Op, Project, Tensor
+from opwright_runtime._language import dtypes
+from opwright_runtime._language.promotion import Weak, promote
 
 
 class Source(NamedTuple):
@@ -42,6 +44,22 @@ class Steps:
     subject: int = 0  # the step of the example's own op
 
 
+def _strengthened(op: Op, call: Call) -> dict[str, Tensor]:
+    """Only Python has weak scalars. Elsewhere each takes the dtype that it would give way to."""
+    tensors = {x: value for x in op.inputs if isinstance(value := call.inputs.get(x.name), Tensor)}
+    weak = {x: v for x, v in tensors.items() if x.weak and not (v.shape or v.pinned)}
+    strong = [value.dtype for x, value in tensors.items() if x not in weak]
+    changed = {}
+    for x, scalar in weak.items():
+        dtype, (value,) = promote([*strong, Weak(scalar.dtype)]), scalar.data
+        is_shared = op.variable(x) and sum(y.type == x.type for y in op.inputs) > 1
+        if not strong or is_shared or dtype is None or dtype not in op.dtypes(x):
+            continue
+        if dtype not in dtypes.INTEGER or value in dtypes.integer_range(dtype):
+            changed[x.name] = replace(scalar, dtype=dtype)
+    return changed
+
+
 def steps_of(project: Project, example: Example) -> Steps:
     steps = Steps()
 
@@ -56,7 +74,7 @@ def steps_of(project: Project, example: Example) -> Steps:
         inputs: dict[str, Operand | list[Operand]] = {op.inputs[0].name: first} if first else {}
         for name, value in call.inputs.items():
             inputs[name] = list(map(operand, value)) if isinstance(value, tuple) else operand(value)
-        steps.calls.append(Step(op, call, inputs))
+        steps.calls.append(Step(op, call, inputs | _strengthened(op, call)))
         return len(steps.calls) - 1
 
     def check(step: int, outputs: Mapping[str, model.Expected], prefix: str) -> None:

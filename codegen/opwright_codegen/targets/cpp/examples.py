@@ -61,7 +61,8 @@ class Program:
         setters = [
             f"{option.setter}({self._argument(step, option.source)})"
             for option in cls.options
-            if option.source.name in step.inputs or _attr(step, option.source) is not None
+            if option.source.name in {*step.inputs, *step.call.attrs}
+            or _attr(step, option.source) is not None
         ]
         if setters:
             arguments.append(f"ops::{cls.name}::{'.'.join(setters)}")

@@ -19,6 +19,8 @@ _PLAIN_ATTRS = {
     "function": "std::string",
 }
 _RUNTIME_ATTRS = {"dtype": "DataType", "shape": "PartialTensorShape", "tensor": "Tensor"}
+_RUNTIME_ATTRS["value"] = "AttrValue"
+_FREE_TYPES = {bool: "bool", int: "int", float: "float", str: "string"}
 _HALVES = ("float16", "bfloat16")
 _FLOAT32_MAX, _FLOAT32_TINY = 3.4028235e38, 1e-45
 
@@ -35,15 +37,15 @@ class Spelling:
 
     def attr_type(self, attr: Attr) -> str:
         item = _PLAIN_ATTRS.get(attr.type) or self.runtime + _RUNTIME_ATTRS[attr.type]
-        return f"{self.runtime}AttrList<{item}>" if attr.is_list else item
+        wrapper = "OneOrList" if attr.single else "AttrList"
+        return f"{self.runtime}{wrapper}<{item}>" if attr.is_list else item
 
     def attr_value(self, attr: Attr, value: Any) -> str:
-        if attr.is_list:
-            return _braces([self._attr_item(attr, item) for item in value])
-        return self._attr_item(attr, value)
-
-    def _attr_item(self, attr: Attr, value: Any) -> str:
-        match attr.type:
+        if value is None:
+            return "std::nullopt"
+        if isinstance(value, tuple):
+            return _braces([self.attr_value(attr, item) for item in value])
+        match _FREE_TYPES[type(value)] if attr.type == "value" else attr.type:
             case "dtype":
                 return self.dtype(value)
             case "shape":

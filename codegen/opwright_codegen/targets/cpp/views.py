@@ -25,6 +25,7 @@ class OptionView:
     argument: str  # the setter's parameter, as it is passed on
     field: str
     declaration: str
+    nullable: bool
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,8 @@ def outline(cls: OpClass) -> str:
             if isinstance(source, Attr) and source.default is not None:
                 line += f"  // {_PLAIN.attr_value(source, source.default)}"
             lines.append(line)
+            if _is_nullable(source):
+                lines.append(f"  static Attrs {option.setter}(std::nullopt_t);")
     lines += ["", "  Operation operation;"]
     lines += [f"  {_output_type(x)} {cls.outputs[x.name]};" for x in cls.op.outputs]
     return "\n".join([*lines, "};"])
@@ -121,6 +124,8 @@ def _option_view(option: Option, doc: str) -> OptionView:
     if isinstance(source, Attr) and source.default is not None:
         default = _QUALIFIED.attr_value(source, source.default)
         declaration = f"{cpp_type} {option.field} = {default};"
+        if source.nullable:
+            declaration = f"std::optional<{cpp_type}> {option.field} = {cpp_type}({default});"
     else:
         declaration = f"std::optional<{cpp_type}> {option.field};"
     cheap = isinstance(source, Attr) and not source.is_list and source.type in _CHEAP_TO_COPY
@@ -131,7 +136,12 @@ def _option_view(option: Option, doc: str) -> OptionView:
         argument="value" if cheap else "std::move(value)",
         field=option.field,
         declaration=declaration,
+        nullable=_is_nullable(source),
     )
+
+
+def _is_nullable(source: Argument | Attr) -> bool:
+    return isinstance(source, Attr) and source.nullable
 
 
 def _builder_steps(cls: OpClass) -> Iterator[str]:
@@ -139,7 +149,7 @@ def _builder_steps(cls: OpClass) -> Iterator[str]:
     values = {source: name for name, source in cls.parameters.items()}
     values |= {option.source: f"attrs.{option.field}" for option in cls.options}
     types = {x.type for x in op.outputs if not x.opaque} & op.variables.keys()
-    lengths = {x.length for x in op.outputs if x.length}
+    lengths = {x.length for x in op.outputs if x.length and not op.has_ruled_length(x)}
     for x in op.inputs:
         bound = [x.type] if x.type in types and not x.opaque else []
         if x.length in lengths:
@@ -147,7 +157,10 @@ def _builder_steps(cls: OpClass) -> Iterator[str]:
         variables = "".join(f', "{name}"' for name in bound)
         yield f'AddInput("{x.name}", {values[x]}{variables})'
     for attr in op.parameters:
-        yield f'SetAttr("{attr.name}", {values[attr]})'
+        yield f'Set{"Nullable" * attr.nullable}Attr("{attr.name}", {values[attr]})'
+    yield from (f'Promote("{name}")' for name in sorted(types) if op.variables[name].promote)
+    if any(op.is_derived(x) and not x.opaque for x in op.outputs):
+        yield "DeriveTypes()"
     for x in op.outputs:
         yield _output_step(op, x)
 
@@ -156,7 +169,7 @@ def _output_step(op: Op, output: Argument) -> str:
     variable = op.variable(output)
     if output.opaque:
         dtype = _QUALIFIED.dtype("variant")
-    elif variable:
+    elif variable and (variable.is_list or len(variable.dtypes) > 1 or not op.is_derived(output)):
         dtype = f'"{variable.name}"'
     else:
         first, *others = op.dtypes(output)
@@ -165,6 +178,10 @@ def _output_step(op: Op, output: Argument) -> str:
         return f"AddOutput({dtype})"
     if variable and variable.is_list:
         return f"AddMixedOutputs({dtype})"
+    if op.has_ruled_length(output):
+        return (
+            f'AddRuledOutputList({dtype}, "{output.name}", {string_literal(output.length or "")})'
+        )
     return f'AddOutputList({dtype}, "{output.length}")'
 
 
@@ -191,10 +208,13 @@ def _doc(op: Op, source: Argument | Attr) -> str:
     if isinstance(source, Argument):
         facts.append(prose.describe_type(op, source))
         facts += [f"shape `{source.shape}`"] if source.shape else []
+        facts += prose.describe_presence(source)
     elif source.type == "dtype":
         facts.append(dtypes.describe(source.dtypes))
     elif source.one_of:
         choices = (json.dumps(choice, ensure_ascii=False) for choice in source.one_of)
         facts.append(f"one of {', '.join(choices)}")
+    if isinstance(source, Attr):
+        facts += prose.describe_forms(source, "`std::nullopt`")
     facts += [prose.describe_values(source)] if source.values else []
     return "\n".join(filter(None, [source.doc.strip(), f"({'; '.join(facts)})" if facts else ""]))

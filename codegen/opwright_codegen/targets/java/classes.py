@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from opwright_codegen.model import Argument, Attr
+from opwright_codegen.model import Argument, Attr, Op
 from opwright_codegen.naming import escape
 from opwright_codegen.targets.java.comments import Comments, default_dtypes
 from opwright_codegen.targets.java.imports import Imports, tensor_class
@@ -11,9 +11,9 @@ from opwright_codegen.targets.java.javadoc import comment
 from opwright_codegen.targets.java.limits import LONGEST_CHAIN
 from opwright_codegen.targets.java.literals import Literals
 from opwright_codegen.targets.java.names import Endpoint, Names, getter_name, parameter_name
-from opwright_codegen.targets.java.roles import is_field, is_float, options_of
+from opwright_codegen.targets.java.roles import conversion, is_field, options_of
 from opwright_codegen.targets.java.signatures import Factory, Generics, Types
-from opwright_codegen.targets.java.text import WIDTH, angled, call
+from opwright_codegen.targets.java.text import WIDTH, angled, call, string
 
 _ATTR_GETTERS = {"dtype": "Type"}
 
@@ -97,14 +97,14 @@ class OpClass:
     def _definition(self) -> Iterator[str]:
         op, literals = self._op, Literals(self.use)
         for x in op.inputs:
-            yield "input" + _declared(x)
+            yield "input" + _declared(op, x)
         for attr in op.attrs:
             if attr.default is None:
                 yield f'attr("{attr.name}")'
             else:
                 yield f'attr("{attr.name}", {literals.attr(attr, attr.default)})'
         for x in op.outputs:
-            yield "output" + _declared(x)
+            yield "output" + _declared(op, x)
 
     def _factory(self, factory: Factory, full: Factory) -> FactoryView:
         comments = self._comments
@@ -167,23 +167,31 @@ class OpClass:
         return Member(text, kind, parameter_name(argument), source)
 
 
-def _declared(argument: Argument) -> str:
+def _declared(op: Op, argument: Argument) -> str:
     """The calls that add an argument to an `OpDefinition`, without the first one's name."""
+    kind = argument.opaque or argument.type or ""
+    is_derived = not argument.opaque and op.is_derived(argument)
+    if is_derived and argument in op.outputs and argument.form != "mixed":
+        first, *others = op.dtypes(argument)
+        kind, is_derived = (kind, True) if others else (first, False)
     return (
-        f'("{argument.name}", "{argument.opaque or argument.type}")'
+        f'("{argument.name}", {string(kind)})'
+        + ".derived()" * is_derived
         + ".opaque()" * bool(argument.opaque)
         + f".{argument.form}()" * argument.is_list
-        + f'.length("{argument.length}")' * bool(argument.length)
+        + f".length({string(argument.length or '')})" * bool(argument.length)
     )
 
 
 def _setting(option: Argument | Attr) -> str:
-    return f'set{"Float" * is_float(option)}("{option.name}", {parameter_name(option)})'
+    setting = f'set{conversion(option)}("{option.name}", {parameter_name(option)})'
+    is_nullable = isinstance(option, Attr) and option.nullable
+    return setting + f';\nabsentIfUnset("{option.name}")' * is_nullable
 
 
 def _step(argument: Argument | Attr | None, name: str) -> str:
     if argument is None:
         return f"setOptions({name})"
     if isinstance(argument, Attr):
-        return f'set{"Float" * is_float(argument)}Attr("{argument.name}", {name})'
+        return f'set{conversion(argument)}Attr("{argument.name}", {name})'
     return f'addInput{"List" * argument.is_list}("{argument.name}", {name})'

@@ -1,10 +1,9 @@
 """What the Javadoc of an op's class says."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
+from opwright_codegen import prose
 from opwright_codegen.model import Argument, Attr
-from opwright_codegen.prose import describe_requirement, describe_type, describe_values, is_argument
 from opwright_codegen.targets.java import javadoc
 from opwright_codegen.targets.java.imports import simple_name
 from opwright_codegen.targets.java.literals import Literals
@@ -40,7 +39,8 @@ class Comments:
     def description(self) -> str:
         op = self._op
         needs = (
-            describe_requirement(need, javadoc.code, javadoc.plain_html) for need in op.requires
+            prose.describe_requirement(need, javadoc.code, javadoc.plain_html)
+            for need in op.requires
         )
         blocks = [javadoc.html(op.description), *(f"Requires {need}" for need in needs)]
         return _paragraphs([self.summary, *map(self._linked, blocks), self._namesake()])
@@ -50,7 +50,7 @@ class Comments:
 
         def class_of(name: str) -> str | None:
             found = self._classes.of_op.get(name)
-            return found.qualified if found and not is_argument(self._op, name) else None
+            return found.qualified if found and not prose.is_argument(self._op, name) else None
 
         return javadoc.with_links(html, class_of)
 
@@ -102,26 +102,30 @@ class Comments:
         if isinstance(argument, Argument):
             shape = f"shape {javadoc.code(argument.shape)}" if argument.shape else ""
             lettered = argument.type in self._letters and not argument.opaque
-            kind = "" if lettered else describe_type(self._op, argument)
-            absent = "may be absent" if argument.optional else ""
+            kind = "" if lettered else _inline(prose.describe_type(self._op, argument))
+            presence = _inline("; ".join(prose.describe_presence(argument)))
+            absent = presence or "may be absent" * argument.optional
             return [kind, shape, absent, "the op writes to a copy of it" * argument.reference]
         if argument.type == "dtype":
             return [dtypes.describe(argument.dtypes)]
-        choices = ", ".join(_shown(argument, x, item=True) for x in argument.one_of)
+        choices = ", ".join(_shown(argument, x) for x in argument.one_of)
         default = "" if argument.default is None else _shown(argument, argument.default)
         if len(default) > _LONGEST_DEFAULT:
             default = "a value that is too long to show"
-        return [choices and f"one of {choices}", default and f"{default} by default"]
+        forms = map(_inline, prose.describe_forms(argument, "`null`"))
+        return [choices and f"one of {choices}", default and f"{default} by default", *forms]
 
 
-def _shown(attr: Attr, value: object, *, item: bool = False) -> str:
-    if item and attr.is_list:
-        attr = replace(attr, is_list=False)
+def _inline(markdown: str) -> str:
+    return markdown and javadoc.plain_html(markdown)
+
+
+def _shown(attr: Attr, value: object) -> str:
     return javadoc.code(Literals(simple_name).attr(attr, value))
 
 
 def _rules(argument: Argument | Attr) -> str:
-    return javadoc.plain_html(describe_values(argument)) if argument.values else ""
+    return javadoc.plain_html(prose.describe_values(argument)) if argument.values else ""
 
 
 def _paragraphs(blocks: list[str]) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 from opwright_codegen.model import Argument, Attr, Example, Project, Tensor
 from opwright_codegen.naming import escape
 from opwright_codegen.steps import Check, Operand, Source, Step, Steps, steps_of
-from opwright_codegen.targets.java.imports import Imports, tensor_class
+from opwright_codegen.targets.java.imports import Imports, simple_name, tensor_class
 from opwright_codegen.targets.java.limits import LONGEST_CHAIN, fits_one_method
 from opwright_codegen.targets.java.literals import Literals
 from opwright_codegen.targets.java.names import Names, getter_name, parameter_name
@@ -92,6 +92,8 @@ class _Writer:
     def _argument(self, number: int, step: Step, argument: Argument | Attr) -> str:
         if isinstance(argument, Attr):
             value = step.call.attrs.get(argument.name, argument.default)
+            if value is None and argument.nullable:
+                return self._null(step, argument)
             if value is None:  # the dtype inside an opaque value, which only its kernel knew
                 value = dtypes.choose(["empty"], argument.dtypes)
             return self._literals.attr(argument, value)
@@ -102,6 +104,14 @@ class _Writer:
         # javac takes minutes to infer the types of hundreds of items together.
         witness = self._item_type(step, argument) if len(items) > LONGEST_CHAIN else ""
         return call(f"{self._use('List')}.{witness}of", items, "", 6)
+
+    def _null(self, step: Step, attr: Attr) -> str:
+        """A cast chooses among overloads."""
+        generics = self._generics[step.op.name]
+        if len(Types(generics, simple_name).setters(attr)) == 1:
+            return "null"
+        kind = Types(generics, self._use).setters(attr)[0]
+        return f"({kind}) null"
 
     def _item_type(self, step: Step, argument: Argument) -> str:
         types = Types(self._generics[step.op.name], self._use)
@@ -115,10 +125,12 @@ class _Writer:
         if isinstance(operand, Tensor):
             return f"tf.constant({self._literals.constant(operand)})"
         text = self._output(operand)
-        if argument.opaque or argument.form == "mixed" or self._dtype(operand):
+        takes_any = argument.opaque or argument.form == "mixed" or step.op.is_promoted(argument)
+        if takes_any or self._dtype(operand):
             return text
         allowed = step.op.dtypes(argument)
         dtype = step.call.types.get(argument.type or "") or (len(allowed) == 1 and allowed[0])
+        dtype = dtype or self._steps.calls[operand.step].call.output_types.get(operand.output.name)
         if isinstance(dtype, str):
             return f"{text}.expect({self._use(tensor_class(dtype))}.class)"
         self._untyped.add(number)
@@ -135,8 +147,8 @@ class _Writer:
         if generics.is_wildcard(output):
             return None
         variable = step.op.variable(output)
-        if variable is None:
-            return output.type
+        if variable is None or step.op.is_derived(output):
+            return step.op.dtypes(output)[0]
         required = parameters_of(step.op)
         given = [x for x in required if isinstance(x, Argument) and step.inputs[x.name] != []]
         bound = variable in required or variable.name in generics.on(given)

@@ -14,7 +14,8 @@ def tensor_class(dtype: str) -> str:
 
 
 _PACKAGES = {
-    "java.lang": "Boolean Class Deprecated Double Float Iterable Long Number Override String",
+    "java.lang": "Boolean Class Deprecated Double Float Iterable Long Number Object Override "
+    "String",
     "java.util": "Iterator List",
     "org.opwright": "ConcreteFunction EagerSession ExecutionEnvironment GraphOperation "
     "Literals OpDefinition OpLibrary Operand Operation Output RawOpOptions Tensor",
@@ -24,7 +25,7 @@ _PACKAGES = {
     "org.opwright.op.core": "Constant Placeholder",
     "org.opwright.proto": "DataType",
     "org.opwright.types": " ".join(map(tensor_class, dtypes.ALL)),
-    "org.opwright.types.family": "TNumber TType",
+    "org.opwright.types.family": "TFloating TIntegral TNumber TType",
 }
 KNOWN = {name: f"{package}.{name}" for package, text in _PACKAGES.items() for name in text.split()}
 

@@ -30,9 +30,9 @@ class Literals:
     def attr(self, attr: Attr, value: Any) -> str:
         use = self._use
         if self._takes(value):
-            if attr.is_list:
-                return f"{use('List')}.of({', '.join(_item(attr, x, use) for x in value)})"
             return _item(attr, value, use)
+        if attr.type == "value":
+            return self._read("value", _free_words(value))
         if isinstance(value, Tensor):
             return self._read_tensor(value)
         if not attr.is_list:
@@ -85,6 +85,12 @@ def _word(value: Any) -> str:
     return str(int(value))
 
 
+def _free_words(value: Any) -> str:
+    if isinstance(value, tuple):
+        return " ".join(["[", *map(_free_words, value), "]"])
+    return str(value).lower() if isinstance(value, bool) else _word(value)
+
+
 def _elements(tensor: Tensor) -> list[Any]:
     values = list[Any](tensor.data)
     if tensor.dtype in dtypes.COMPLEX:
@@ -118,6 +124,8 @@ def _tensor(tensor: Tensor, use: Use) -> str:
 
 
 def _item(attr: Attr, value: Any, use: Use) -> str:
+    if isinstance(value, tuple):
+        return f"{use('List')}.of({', '.join(_item(attr, x, use) for x in value)})"
     if isinstance(value, Tensor):
         return _tensor(value, use)
     if isinstance(value, ShapeValue):
@@ -127,7 +135,8 @@ def _item(attr: Attr, value: Any, use: Use) -> str:
     if attr.type == "function":
         return f"{use('ConcreteFunction')}.of({string(value)})"
     kinds = {"int": "long", "float": "double", "bool": "boolean"}
-    return _scalar(value, kinds.get(attr.type, "String"), use, typed=True)
+    kind = type(value).__name__ if attr.type == "value" else attr.type
+    return _scalar(value, kinds.get(kind, "String"), use, typed=True)
 
 
 def _shape(sizes: Iterable[int] | None, use: Use) -> str:

@@ -5,6 +5,8 @@ from typing import TypeGuard
 
 from opwright_codegen.model import Argument, Attr, Op
 
+_CONVERTED = ("float", "value")
+
 
 def is_option(argument: Argument | Attr) -> bool:
     """A dtype with a default is no option, since it decides the class's generics."""
@@ -15,6 +17,11 @@ def is_option(argument: Argument | Attr) -> bool:
 
 def is_float(argument: Argument | Attr | None) -> TypeGuard[Attr]:
     return isinstance(argument, Attr) and argument.type == "float"
+
+
+def conversion(attr: Argument | Attr) -> str:
+    """The word in the name of the runtime's method that takes a caller's value for it."""
+    return attr.type.capitalize() if isinstance(attr, Attr) and attr.type in _CONVERTED else ""
 
 
 def options_of(op: Op) -> list[Argument | Attr]:

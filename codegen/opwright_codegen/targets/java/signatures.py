@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import NamedTuple
 
 from opwright_codegen.model import Argument, Attr, Op
@@ -25,7 +26,11 @@ _BOXED = {
     "shape": "Shape",
     "tensor": "Tensor",
     "function": "ConcreteFunction",
+    "value": "Object",
 }
+_FAMILIES = {"TFloating": dtypes.FLOAT, "TIntegral": dtypes.INTEGER, "TNumber": _NUMBERS}
+# Each required attr that takes one item or a list doubles the factories. The rest take `Object`.
+_MOST_OVERLOADED = 3
 _PRIMITIVE = {"int": "long", "float": "float", "bool": "boolean"}
 
 
@@ -34,8 +39,11 @@ class Generics:
 
     def __init__(self, op: Op) -> None:
         self.op = op
+        # No letter can stand for these, since no parameter's type says what they come to.
+        self._derived = {x.type for x in (*op.inputs, *op.outputs) if op.is_derived(x)}
         on_inputs, on_outputs = self._variables(op.inputs), self._variables(op.outputs)
         unused = [name for name, attr in op.variables.items() if not attr.is_list]
+        unused = [name for name in unused if name not in self._derived]
         uses = Counter(on_inputs)
         # A variable takes its letter even if it then turns into a wildcard.
         self.letters = {
@@ -48,7 +56,8 @@ class Generics:
 
     def _variables(self, arguments: Iterable[Argument]) -> list[str]:
         plain = (x.type for x in arguments if not x.opaque and x.form != "mixed")
-        return [name for name in plain if name is not None and name in self.op.variables]
+        variables = (name for name in plain if name is not None and name in self.op.variables)
+        return [name for name in variables if name not in self._derived]
 
     def on(self, arguments: Iterable[Argument]) -> list[str]:
         """The variables with letters that these arguments use, in order."""
@@ -57,6 +66,8 @@ class Generics:
     def is_wildcard(self, argument: Argument) -> bool:
         if argument.opaque or argument.form == "mixed":
             return True
+        if self.op.is_derived(argument):
+            return len(self.op.dtypes(argument)) > 1
         return argument.type not in self.letters and argument.type not in _NAMED_DTYPES
 
 
@@ -99,16 +110,34 @@ class Types:
 
     def operand(self, argument: Argument) -> str:
         operand = self.item(argument)
+        if argument.is_list and self._op.is_promoted(argument):
+            operand = f"? extends {operand}"
         return f"{self._use('Iterable')}<{operand}>" if argument.is_list else operand
 
     def output(self, argument: Argument) -> str:
-        output = f"{self._use('Output')}<{self._element(argument)}>"
+        element = self._element(argument)
+        if self._is_derived(argument):
+            element = "? extends " * self._generics.is_wildcard(argument) + self._closest(argument)
+        output = f"{self._use('Output')}<{element}>"
         return f"{self._use('List')}<{output}>" if argument.is_list else output
 
     def sole_element(self) -> str:
         """The dtype of a class that is itself an operand, or a list of them."""
         (output,) = self._op.outputs
+        if self._is_derived(output):
+            return self._closest(output)
         return self._use("TType") if self._generics.is_wildcard(output) else self._element(output)
+
+    def _is_derived(self, output: Argument) -> bool:
+        return self._op.is_derived(output) and not output.opaque and output.form != "mixed"
+
+    def _closest(self, output: Argument) -> str:
+        """The narrowest class or interface that has every dtype of a derived output."""
+        possible = self._op.dtypes(output)
+        if len(possible) == 1:
+            return self._use(tensor_class(possible[0]))
+        families = (name for name, members in _FAMILIES.items() if set(possible) <= set(members))
+        return self._use(next(families, "TType"))
 
     def interface(self) -> str | None:
         if len(self._op.outputs) != 1:
@@ -130,6 +159,8 @@ class Types:
         if not option.is_list:
             return [item, *wide]
         wide += [f"{use('Number')}..."] if wide else []
+        if option.single:
+            wide = [item, *wide, *[use("Number")] * bool(wide)]
         # An array of any other generic type would be unchecked.
         return [f"{use('List')}<{item}>", f"{self._item(option, '?')}...", *wide]
 
@@ -139,14 +170,15 @@ class Types:
         return f"{self._use('Iterable')}<? extends {number}>" if attr.is_list else number
 
     def field(self, attr: Attr) -> str:
-        if attr.type in _PRIMITIVE and (attr.is_list or not attr.optional):
+        if attr.type in _PRIMITIVE and (attr.is_list or not attr.may_be_absent):
             return _PRIMITIVE[attr.type] + "[]" * attr.is_list
         return self._use(_BOXED[attr.type]) + "[]" * attr.is_list
 
     def factories(self, owner: str, options: str) -> list[Factory]:
         """The full one, and one without the dtypes that have defaults, if there are any.
 
-        If they take floats, each is then repeated for any `Number`.
+        If they take floats, each is then repeated for any `Number`, and if one item may stand for
+        a list, for each choice between the two.
         """
         required = parameters_of(self._op)
         defaults = {
@@ -160,7 +192,21 @@ class Types:
             factories.append(self._factory(owner, options, rest, defaults))
         if any(map(is_float, required)):
             factories += [self._widened(x) for x in factories]
-        return factories
+        overloads = (overload for x in factories for overload in self._with_single_items(x))
+        return list({x.parameters: x for x in overloads}.values())
+
+    def _with_single_items(self, factory: Factory) -> list[Factory]:
+        singles = [x for x in factory.parameters if getattr(x.argument, "single", None)]
+
+        def choices(x: Parameter) -> list[Parameter]:
+            if x not in singles:
+                return [x]
+            if x in singles[_MOST_OVERLOADED:]:
+                return [x._replace(type=self._use("Object"))]
+            item = x.type.partition("<")[2].removeprefix("? extends ").removesuffix(">")
+            return [x, x._replace(type=item)]
+
+        return [replace(factory, parameters=x) for x in product(*map(choices, factory.parameters))]
 
     def _widened(self, factory: Factory) -> Factory:
         parameters = (
@@ -205,6 +251,8 @@ class Types:
         name = argument.type or ""
         if argument.form == "mixed":
             return "?"
+        if self._op.is_promoted(argument):  # bools are promoted too, and they are no TNumber
+            return f"? extends {self._use('TType')}"
         if argument.opaque or name in dtypes.ALL:
             named = not argument.opaque and name in _NAMED_DTYPES
             return self._use(tensor_class(name)) if named else f"? extends {self._use('TType')}"

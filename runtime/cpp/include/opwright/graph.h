@@ -4,8 +4,10 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <string>
 #include <unordered_map>
@@ -24,6 +26,7 @@ class Output;
 namespace internal {
 
 class Graph;
+class PoolOwner;
 struct GraphAccess;
 
 // The Python package behind generated ops, and the `ops` of the protocol's `load` request.
@@ -68,6 +71,8 @@ struct NodeDef {
   std::vector<const Node*> control_inputs;
   std::vector<NodeAttr> attrs;
   std::vector<NodeOutput> outputs;
+  // Set if a worker may know the dtypes of the outputs that are DT_INVALID here.
+  DataType (*derive_type)(const Node*, int index) = nullptr;
 };
 
 }  // namespace internal
@@ -89,10 +94,7 @@ class Node {
     return static_cast<int>(count);
   }
   int num_outputs() const { return static_cast<int>(def_.outputs.size()); }
-  DataType output_type(int index) const {
-    const bool exists = index >= 0 && index < num_outputs();
-    return exists ? def_.outputs[static_cast<std::size_t>(index)].dtype : DT_INVALID;
-  }
+  inline DataType output_type(int index) const;
 
  private:
   friend class internal::Graph;
@@ -138,7 +140,7 @@ class Output {
   const Operation& op() const { return op_; }
   Node* node() const { return op_.node(); }
   int index() const { return index_; }
-  /// `DT_INVALID` if the kernel chooses it.
+  /// `DT_INVALID` if the kernel chooses it. A worker is asked for one that is promoted or derived.
   DataType type() const { return op_.output_type(index_); }
   /// For example `bags:0`.
   std::string name() const { return node() ? node()->name() + ":" + std::to_string(index_) : ""; }
@@ -176,6 +178,29 @@ class Graph : public std::enable_shared_from_this<Graph> {
     if (def.library) packages_.insert(def.library->package);
     nodes_.push_back(Node(std::move(def), this, static_cast<int>(nodes_.size())));
     return Operation(std::shared_ptr<Node>(shared_from_this(), &nodes_.back()));
+  }
+
+  // A node that is not in the graph, but comes after all that are.
+  std::shared_ptr<Node> Draft(NodeDef def) {
+    std::lock_guard<std::mutex> lock(mutex_);
+    packages_.insert(def.library->package);
+    return std::shared_ptr<Node>(new Node(std::move(def), this, std::numeric_limits<int>::max()));
+  }
+
+  std::shared_ptr<Graph> Shared() const { return std::const_pointer_cast<Graph>(shared_from_this()); }
+
+  // Empty if a worker has yet to be asked.
+  std::optional<DataType> KnownType(const Edge& edge) const {
+    const NodeDef& def = GraphAccess::Def(edge.node);
+    const auto index = static_cast<std::size_t>(edge.index);
+    if (def.outputs[index].dtype != DT_INVALID || !def.derive_type) return def.outputs[index].dtype;
+    std::lock_guard<std::mutex> lock(mutex_);
+    const auto found = derived_.find(edge.node);
+    return found == derived_.end() ? std::nullopt : std::optional(found->second[index]);
+  }
+  void SetDerivedTypes(const Node* node, std::vector<DataType> dtypes) {
+    std::lock_guard<std::mutex> lock(mutex_);
+    derived_.emplace(node, std::move(dtypes));
   }
 
   // `name`, or else the first of `name_1`, `name_2`... that has not been given out.
@@ -234,8 +259,11 @@ class Graph : public std::enable_shared_from_this<Graph> {
     return Operation(std::shared_ptr<Node>(op.node_, const_cast<Node*>(node)));
   }
 
+  std::weak_ptr<PoolOwner> pool;  // answers questions while it is built; else the default one does
+
  private:
   mutable std::mutex mutex_;
+  std::unordered_map<const Node*, std::vector<DataType>> derived_;
   std::deque<Node> nodes_;
   std::set<std::string> packages_;
   std::unordered_multimap<const Node*, std::shared_ptr<Handle>> handles_;
@@ -244,6 +272,12 @@ class Graph : public std::enable_shared_from_this<Graph> {
 };
 
 }  // namespace internal
+
+inline DataType Node::output_type(int index) const {
+  if (index < 0 || index >= num_outputs()) return DT_INVALID;
+  const std::optional<DataType> known = graph_->KnownType({this, index});
+  return known ? *known : def_.derive_type(this, index);
+}
 
 inline Output Operation::output(int index) const { return Output(*this, index); }
 

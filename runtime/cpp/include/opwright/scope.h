@@ -12,6 +12,9 @@
 #include "opwright/status.h"
 
 namespace opwright {
+
+class Worker;
+
 namespace internal {
 
 struct ScopeAccess;
@@ -37,6 +40,9 @@ inline bool AllowsLocalCpu(std::string device) {
 class Scope {
  public:
   static Scope NewRootScope() { return Scope(std::make_shared<internal::Graph>()); }
+  /// While `worker` lives, it is asked for derived dtypes and for the lengths of lists that rules
+  /// give, in place of the default worker.
+  static inline Scope NewRootScope(const Worker& worker);
 
   // Moving copies, so that every scope has a graph.
   Scope(const Scope&) = default;

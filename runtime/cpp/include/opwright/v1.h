@@ -9,7 +9,9 @@
 #include <utility>
 #include <vector>
 
+#include "opwright/attr_values.h"
 #include "opwright/input.h"
+#include "opwright/internal/inference.h"
 #include "opwright/internal/text.h"
 #include "opwright/ops/const_op.h"
 #include "opwright/scope.h"
@@ -30,7 +32,7 @@ class OpBuilder {
   /// `type` and `length` name the variables that the input binds, where an output needs them.
   OpBuilder& AddInput(const char* name, const Input& input, const char* type = "") {
     def_.inputs.push_back({name, false, {Connect(name, input)}});
-    BindTypes(type, {input.data_type()});
+    BindTypes(type, {KnownType(input)});
     return *this;
   }
   OpBuilder& AddInput(const char* name, const InputList& inputs, const char* type = "",
@@ -40,7 +42,7 @@ class OpBuilder {
     for (const Input& input : inputs) {
       const std::string label = name + ("[" + std::to_string(dtypes.size()) + "]");
       def_.inputs.back().edges.push_back(Connect(label, input));
-      dtypes.push_back(input.data_type());
+      dtypes.push_back(KnownType(input));
     }
     Bind(length).length = static_cast<std::int64_t>(dtypes.size());
     BindTypes(type, dtypes);
@@ -72,6 +74,29 @@ class OpBuilder {
   OpBuilder& SetAttr(const char* name, const std::optional<T>& value) {
     return value ? SetAttr(name, *value) : *this;
   }
+  template <typename T>
+  OpBuilder& SetAttr(const char* name, const OneOrList<T>& values) {
+    SetAttr(name, static_cast<const AttrList<T>&>(values));
+    def_.attrs.back().is_list = values.is_list();
+    return *this;
+  }
+  /// For an attr that has a default, which an empty `value` does not ask for.
+  template <typename T>
+  OpBuilder& SetNullableAttr(const char* name, const std::optional<T>& value) {
+    if (!value) def_.attrs.push_back({name, false, {"null"}, {}});
+    return SetAttr(name, value);
+  }
+
+  /// Says that a worker knows the dtypes of the outputs that are not known here.
+  OpBuilder& DeriveTypes() {
+    def_.derive_type = internal::Inference::DeriveType;
+    return *this;
+  }
+  /// Makes unknown what the inputs have bound a variable to, since they are promoted.
+  OpBuilder& Promote(const char* type) {
+    for (DataType& dtype : Bind(type).dtypes) dtype = DT_INVALID;
+    return *this;
+  }
 
   /// An output's dtype: fixed, or the name of a type variable.
   struct Type {
@@ -96,6 +121,20 @@ class OpBuilder {
          std::to_string(kMaxListLength) + " tensors");
     return *this;
   }
+  /// A list of one dtype, whose length a worker works out from the rule. Call it after `SetAttr`.
+  OpBuilder& AddRuledOutputList(Type type, const char* name, const char* rule) {
+    std::int64_t count = 0;
+    if (status_.ok()) {
+      const auto& graph = internal::ScopeAccess::GraphOf(scope_);
+      status_ = internal::Inference::ListLength(graph, def_, position_, count);
+    }
+    if (count >= 0) {
+      return AddOutputs(std::vector<DataType>(static_cast<std::size_t>(count), Resolve(type)));
+    }
+    Fail(internal::Spell("the list ", name, " has ", rule, " items, which is not known while the ",
+                         "graph is built: give the placeholders that it depends on a shape"));
+    return *this;
+  }
   /// A list with a tensor for each dtype of the variable.
   OpBuilder& AddMixedOutputs(const char* types) { return AddOutputs(Bind(types).dtypes); }
 
@@ -117,6 +156,16 @@ class OpBuilder {
     }
     variables_.push_back({name, {}, 0});
     return variables_.back();
+  }
+
+  // Building asks no worker for a dtype. What depends on one that is derived is derived too.
+  DataType KnownType(const Input& input) {
+    if (!input.node()) return input.data_type();
+    const internal::Graph& graph = *internal::ScopeAccess::GraphOf(scope_);
+    if (graph.Refusal(input.output())) return DT_INVALID;
+    const std::optional<DataType> known = graph.KnownType({input.node(), input.index()});
+    if (!known) def_.derive_type = internal::GraphAccess::Def(input.node()).derive_type;
+    return known.value_or(DT_INVALID);
   }
 
   // Python widens ids of mixed integer types, so the widest input decides.
@@ -166,19 +215,13 @@ class OpBuilder {
     Bind(def_.attrs.back().name).length = value;
     AppendJson(std::to_string(value));
   }
-  void Append(double value) {
-    if (std::isnan(value)) return AppendJson("NaN");
-    if (std::isinf(value)) return AppendJson(value < 0 ? "-Infinity" : "Infinity");
-    const std::string text = internal::ElementText(value);
-    AppendJson(text.find_first_of(".e") == std::string::npos ? text + ".0" : text);
-  }
+  void Append(double value) { AppendJson(internal::FloatJson(value)); }
+  void Append(const AttrValue& value) { AppendJson(value.DebugString()); }
   void Append(DataType value) {
     Bind(def_.attrs.back().name).dtypes.push_back(value);
     Append(DataTypeString(value));
   }
-  void Append(const PartialTensorShape& value) {
-    AppendJson(value.unknown_rank() ? "\"unknown\"" : internal::JoinSizes(value.dim_sizes(), "-1"));
-  }
+  void Append(const PartialTensorShape& value) { AppendJson(internal::ShapeJson(value)); }
   void Append(const Tensor& value) {
     if (!value.data()) Fail(def_.attrs.back().name + std::string(" is not a tensor with elements"));
     def_.attrs.back().tensors.push_back(tensor::DeepCopy(value));

@@ -2,6 +2,7 @@
 // namespace, where they stand beside its own `ops`.
 #pragma once
 
+#include "opwright/attr_values.h"
 #include "opwright/client_session.h"
 
 namespace opwright::v1::names {
@@ -12,6 +13,7 @@ namespace tensor = ::opwright::tensor;
 
 using opwright::AsTensor, opwright::Tensor, opwright::TensorView;
 using opwright::AttrList, opwright::Input, opwright::InputList, opwright::Scope;
+using opwright::AttrValue, opwright::OneOrList;
 using opwright::ClientSession, opwright::RunOptions, opwright::Worker, opwright::WorkerOptions;
 using opwright::Node, opwright::Operation, opwright::Output, opwright::OutputHash;
 using opwright::OkStatus, opwright::OutputList, opwright::Status;

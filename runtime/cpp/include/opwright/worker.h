@@ -5,11 +5,16 @@
 #include <utility>
 
 #include "opwright/internal/pool.h"
+#include "opwright/scope.h"
 #include "opwright/worker_options.h"
 
 namespace opwright {
 
 class ClientSession;
+
+namespace internal {
+struct Inference;
+}
 
 /// Processes for sessions that should not share the default one.
 ///
@@ -29,6 +34,8 @@ class Worker {
 
  private:
   friend class ClientSession;
+  friend class Scope;
+  friend struct internal::Inference;
 
   static const Worker& Default() {
     static const Worker shared;
@@ -37,5 +44,11 @@ class Worker {
 
   std::shared_ptr<internal::PoolOwner> pool_;
 };
+
+inline Scope Scope::NewRootScope(const Worker& worker) {
+  Scope root = NewRootScope();
+  root.graph_->pool = worker.pool_;
+  return root;
+}
 
 }  // namespace opwright

@@ -1,5 +1,6 @@
 package org.opwright;
 
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -10,8 +11,8 @@ import org.opwright.ndarray.Shape;
 import org.opwright.types.family.TType;
 
 /**
- * Operations that a {@link Session} runs later. Building a graph needs no worker. Several threads
- * may build and run one at once.
+ * Operations that a {@link Session} runs later. Building a graph needs no worker, but to count a
+ * list whose length is a rule's value. Several threads may build and run one at once.
  */
 public final class Graph extends ExecutionEnvironment {
   static final OpDefinition PLACEHOLDER =
@@ -93,7 +94,11 @@ public final class Graph extends ExecutionEnvironment {
   @Override
   Operation add(String name, Node node) {
     worker.expect(node.definition.library);
-    return add(name, node, null);
+    if (node.definition.outputs.stream().noneMatch(node::hasRuledLength)) {
+      return add(name, node, null);
+    }
+    List<Integer> lengths = Inference.lengths(this, node);
+    return add(name, node, lengths.stream().map(n -> Collections.<Value>nCopies(n, null)).toList());
   }
 
   @Override

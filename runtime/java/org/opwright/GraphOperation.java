@@ -22,15 +22,33 @@ public final class GraphOperation extends Operation {
 
   final Node node;
 
+  /** Null while the worker has more to say of the dtypes. */
+  private volatile OperationAttributeInspector attributes;
+
   GraphOperation(Graph graph, int id, String name, Node node, List<List<Value>> values) {
     super(graph, name, node, values);
     this.id = id;
     this.node = node;
+    boolean waits =
+        definition.derivesDtypes
+            || node.inputs.values().stream().flatMap(List::stream).anyMatch(Output::awaitsDtype);
+    this.attributes = waits ? null : node.attributes;
   }
 
   /** Returns the attrs. */
   public OperationAttributeInspector attributes() {
-    return node.attributes;
+    if (awaitsDtypes()) {
+      Inference.dtypes(this);
+    }
+    return attributes;
+  }
+
+  boolean awaitsDtypes() {
+    return attributes == null;
+  }
+
+  void settle(Map<String, Object> variables) {
+    attributes = node.attributes.with(variables);
   }
 
   /** Returns every input that is present, in the spec's order, where each item of a list counts. */
@@ -102,7 +120,7 @@ public final class GraphOperation extends Operation {
         });
   }
 
-  private static Object shapeOperand(Request request, Output<?> input) {
+  static Object shapeOperand(Request request, Output<?> input) {
     Shape shape = input.shape;
     if (shape == null) {
       return ((GraphOperation) input.op()).operand(input);

@@ -5,7 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.net.URLDecoder;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Iterator;
 import java.util.List;
 import java.util.stream.Stream;
 import org.opwright.internal.Dtype;
@@ -99,6 +101,29 @@ public final class Literals {
         .map(item -> item.split(" ", 2))
         .<Tensor>map(parts -> tensor(tensorClass(parts[0]), parts[1]))
         .toList();
+  }
+
+  /** Reads a {@code value} attr, in which the words {@code [} and {@code ]} enclose a list. */
+  public static Object value(String text) {
+    return values(words(text).iterator()).get(0);
+  }
+
+  private static List<Object> values(Iterator<String> words) {
+    List<Object> items = new ArrayList<>();
+    for (String word; words.hasNext() && !(word = words.next()).equals("]"); ) {
+      items.add(word.equals("[") ? values(words) : scalar(word));
+    }
+    return items;
+  }
+
+  private static Object scalar(String word) {
+    if (word.startsWith("'")) {
+      return string(word);
+    }
+    if (word.equals("true") || word.equals("false")) {
+      return Boolean.valueOf(word);
+    }
+    return word.matches("-?[0-9]+") ? (Object) Long.valueOf(word) : Double.valueOf(word);
   }
 
   private static Stream<String> words(String text) {

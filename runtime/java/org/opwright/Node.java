@@ -53,11 +53,13 @@ final class Node {
       if (input.length != null) {
         values.putIfAbsent(input.length, (long) items.size());
       }
+      List<Dtype> dtypes =
+          items.stream().map(item -> input.derived ? Dtype.UNKNOWN : item.dtype()).toList();
       if (isVariable(input) && input.mixed) {
-        values.putIfAbsent(input.type, items.stream().map(Output::dtype).toList());
+        values.putIfAbsent(input.type, dtypes);
       } else if (isVariable(input)) {
-        for (Output<?> item : items) {
-          values.merge(input.type, item.dtype(), (old, now) -> old == Dtype.UNKNOWN ? now : old);
+        for (Dtype dtype : dtypes) {
+          values.merge(input.type, dtype, (old, now) -> old == Dtype.UNKNOWN ? now : old);
         }
       }
     }
@@ -68,16 +70,23 @@ final class Node {
     return !argument.opaque && definition.defaults.containsKey(argument.type);
   }
 
+  /** Tells whether an output is a list whose length is a rule's value, and no attr's. */
+  boolean hasRuledLength(Argument output) {
+    return output.length != null && !definition.defaults.containsKey(output.length);
+  }
+
   /** Returns the dtype of each tensor that an output stands for. */
-  List<Dtype> dtypes(Argument output) {
+  List<Dtype> dtypes(Argument output, int ruledLength) {
     Object type = isVariable(output) ? attributes.get(output.type) : Dtype.named(output.type);
     if (type instanceof List<?> items) {
       List<Dtype> dtypes = new ArrayList<>();
       items.forEach(item -> dtypes.add((Dtype) item));
       return dtypes;
     }
-    Dtype dtype = output.opaque ? Dtype.OPAQUE : type == null ? Dtype.UNKNOWN : (Dtype) type;
-    return Collections.nCopies(output.list ? length(output) : 1, dtype);
+    boolean isUnknown = type == null || output.derived;
+    Dtype dtype = output.opaque ? Dtype.OPAQUE : isUnknown ? Dtype.UNKNOWN : (Dtype) type;
+    int length = !output.list ? 1 : hasRuledLength(output) ? ruledLength : length(output);
+    return Collections.nCopies(length, dtype);
   }
 
   private int length(Argument output) {

@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /**
  * As much of a spec as it takes to know an operation's outputs and their dtypes without a worker.
@@ -14,6 +15,7 @@ public final class OpDefinition {
   final String name;
   final List<Argument> inputs;
   final List<Argument> outputs;
+  final boolean derivesDtypes;
 
   /** Has every attr, with null for one that has no default. */
   final Map<String, Object> defaults;
@@ -24,6 +26,7 @@ public final class OpDefinition {
     inputs = List.copyOf(builder.inputs);
     outputs = List.copyOf(builder.outputs);
     defaults = new HashMap<>(builder.defaults);
+    derivesDtypes = Stream.concat(inputs.stream(), outputs.stream()).anyMatch(x -> x.derived);
   }
 
   /** Returns an argument's position among the inputs or the outputs. */
@@ -44,6 +47,7 @@ public final class OpDefinition {
     boolean list;
     boolean mixed;
     boolean opaque;
+    boolean derived;
     String length;
 
     private Argument(String name, String type) {
@@ -92,7 +96,7 @@ public final class OpDefinition {
       return list();
     }
 
-    /** Names the attr that holds the list's length. */
+    /** Names the attr that holds the list's length. An output may have a rule in its place. */
     public Builder length(String attr) {
       last.length = attr;
       return this;
@@ -101,6 +105,15 @@ public final class OpDefinition {
     /** Says that its type is opaque. */
     public Builder opaque() {
       last.opaque = true;
+      return this;
+    }
+
+    /**
+     * Says that only the worker knows what an input binds its type to, as when it is promoted, or
+     * what an output's type comes to.
+     */
+    public Builder derived() {
+      last.derived = true;
       return this;
     }
 

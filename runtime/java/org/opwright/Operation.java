@@ -15,15 +15,18 @@ public abstract sealed class Operation permits GraphOperation, EagerOperation {
   /** Where each of the spec's outputs starts in {@code outputs}, and where the last one ends. */
   private final int[] starts;
 
-  /** {@code values} has a list for each of the spec's outputs, or is null if none is known. */
+  /**
+   * {@code values} has a list for each of the spec's outputs, in which null is a value that is yet
+   * to be computed. It may itself be null, unless a rule gives the length of a list.
+   */
   Operation(ExecutionEnvironment env, String name, Node node, List<List<Value>> values) {
     this.env = env;
     this.name = name;
     this.definition = node.definition;
     this.starts = new int[definition.outputs.size() + 1];
     for (int position = 0; position < definition.outputs.size(); position++) {
-      List<Dtype> dtypes = node.dtypes(definition.outputs.get(position));
       List<Value> known = values == null ? List.of() : values.get(position);
+      List<Dtype> dtypes = node.dtypes(definition.outputs.get(position), known.size());
       for (int item = 0; item < dtypes.size(); item++) {
         Value value = item < known.size() ? known.get(item) : null;
         outputs.add(new Output<>(this, outputs.size(), dtypes.get(item), value));

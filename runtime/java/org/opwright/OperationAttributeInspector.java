@@ -1,11 +1,15 @@
 package org.opwright;
 
+import java.lang.reflect.Array;
+import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.opwright.internal.Dtype;
 import org.opwright.internal.TensorData;
 import org.opwright.ndarray.Shape;
@@ -16,6 +20,11 @@ import org.opwright.proto.DataType;
  * imply, and the defaults. Each getter returns null for an attr that is absent.
  */
 public final class OperationAttributeInspector {
+  /** Stands for an attr that is absent although it has a default. */
+  static final Object ABSENT = new Object();
+
+  private static final int MAX_DEPTH = 64;
+
   private final OpDefinition definition;
   private final Map<String, Object> values;
 
@@ -56,11 +65,51 @@ public final class OperationAttributeInspector {
     return value;
   }
 
+  /** Returns a {@code value} attr with lists for arrays, and the widest class for each number. */
+  static Object free(String name, Object value) {
+    return free(name, value, 0);
+  }
+
+  private static Object free(String name, Object value, int depth) {
+    if (value instanceof Byte || value instanceof Short || value instanceof Integer) {
+      return ((Number) value).longValue();
+    }
+    if (value instanceof Long || value instanceof BigInteger || value instanceof Boolean) {
+      return value;
+    }
+    if (value instanceof Number) {
+      return floating(value);
+    }
+    if (value instanceof CharSequence text) {
+      return text.toString();
+    }
+    if (value != null && value.getClass().isArray()) {
+      IntStream places = IntStream.range(0, Array.getLength(value));
+      return free(name, places.mapToObj(i -> Array.get(value, i)).toList(), depth);
+    }
+    if (value instanceof Iterable<?> items && depth < MAX_DEPTH) {
+      List<Object> copy = new ArrayList<>();
+      items.forEach(item -> copy.add(free(name, item, depth + 1)));
+      return copy;
+    }
+    throw new InvalidArgumentException(
+        "%s must be a number, a bool, a string or lists of them nested at most %s deep, not %s"
+            .formatted(name, MAX_DEPTH, value == null ? null : value.getClass().getName()));
+  }
+
+  /** Returns these attrs, with the type variables as the worker has bound them. */
+  OperationAttributeInspector with(Map<String, Object> variables) {
+    Map<String, Object> all = new HashMap<>(values);
+    all.putAll(variables);
+    return new OperationAttributeInspector(definition, all);
+  }
+
   Object get(String name) {
     if (!definition.defaults.containsKey(name)) {
       throw new IllegalArgumentException(definition.name + " has no attr '" + name + "'");
     }
-    return values.getOrDefault(name, definition.defaults.get(name));
+    Object value = values.getOrDefault(name, definition.defaults.get(name));
+    return value == ABSENT ? null : value;
   }
 
   private <V, R> R one(String name, Class<V> type, Function<V, R> convert) {
@@ -69,8 +118,9 @@ public final class OperationAttributeInspector {
   }
 
   private <V, R> R list(String name, Class<V> type, Function<List<V>, R> convert) {
-    List<?> items = (List<?>) get(name);
-    return items == null ? null : convert.apply(items.stream().map(type::cast).toList());
+    Object value = get(name);
+    List<?> items = Reply.items(value); // One item may stand for a list.
+    return value == null ? null : convert.apply(items.stream().map(type::cast).toList());
   }
 
   /** Returns an {@code int} attr. */
@@ -111,6 +161,11 @@ public final class OperationAttributeInspector {
   /** Returns a {@code tensor} attr, as a new tensor. */
   public Tensor getAttrTensor(String name) {
     return one(name, TensorData.class, data -> data.toTensor(null));
+  }
+
+  /** Returns a {@code value} attr: a Long, a Double, a Boolean, a String, or a List of values. */
+  public Object getAttrValue(String name) {
+    return get(name);
   }
 
   /** Returns a {@code list(int)} attr. */

@@ -54,6 +54,11 @@ public final class OperationBuilder {
     return setAttr(attr, OperationAttributeInspector.floating(value));
   }
 
+  /** Sets a {@code value} attr to a number, a bool, a string, or nested lists or arrays of them. */
+  public OperationBuilder setValueAttr(String attr, Object value) {
+    return setAttr(attr, OperationAttributeInspector.free(attr, present(attr, value)));
+  }
+
   /** Sets what the options hold. Later ones win. */
   public OperationBuilder setOptions(RawOpOptions[] options) {
     for (int i = 0; options != null && i < options.length; i++) {

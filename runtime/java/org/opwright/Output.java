@@ -13,7 +13,7 @@ import org.opwright.types.family.TType;
 public final class Output<T extends TType> implements Operand<T> {
   private final Operation operation;
   private final int index;
-  private final Dtype dtype;
+  private volatile Dtype dtype;
 
   /** An eager result or a constant; otherwise null. */
   final Value value;
@@ -39,9 +39,9 @@ public final class Output<T extends TType> implements Operand<T> {
     return operation.name() + ":" + index;
   }
 
-  /** Returns the type of the elements. */
+  /** Returns the type of the elements. In a graph, the worker is asked for one that is derived. */
   public DataType dataType() {
-    return dtype.dataType();
+    return settledDtype().dataType();
   }
 
   /**
@@ -51,7 +51,7 @@ public final class Output<T extends TType> implements Operand<T> {
    */
   @SuppressWarnings("unchecked")
   public <U extends TType> Output<U> expect(Class<U> type) {
-    if (dtype != Dtype.UNKNOWN && !type.isAssignableFrom(dtype.tensorClass())) {
+    if (settledDtype() != Dtype.UNKNOWN && !type.isAssignableFrom(dtype.tensorClass())) {
       throw new InvalidArgumentException(name() + " is " + dtype + ", not " + type.getSimpleName());
     }
     return (Output<U>) this;
@@ -60,7 +60,7 @@ public final class Output<T extends TType> implements Operand<T> {
   @Override
   @SuppressWarnings("unchecked")
   public Class<T> type() {
-    return (Class<T>) dtype.tensorClass();
+    return (Class<T>) settledDtype().tensorClass();
   }
 
   @Override
@@ -91,8 +91,26 @@ public final class Output<T extends TType> implements Operand<T> {
     return operation;
   }
 
+  /** Returns as much as is known without asking the worker. */
   Dtype dtype() {
     return dtype;
+  }
+
+  boolean awaitsDtype() {
+    return dtype == Dtype.UNKNOWN && operation instanceof GraphOperation x && x.awaitsDtypes();
+  }
+
+  Dtype settledDtype() {
+    if (awaitsDtype()) {
+      Inference.dtypes((GraphOperation) operation);
+    }
+    return dtype;
+  }
+
+  void settle(Dtype derived) {
+    if (dtype == Dtype.UNKNOWN) {
+      dtype = derived;
+    }
   }
 
   @Override

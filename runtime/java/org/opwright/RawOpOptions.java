@@ -18,6 +18,16 @@ public abstract class RawOpOptions {
     set(name, OperationAttributeInspector.floating(value));
   }
 
+  /** Sets a {@code value} attr to a number, a bool, a string, or nested lists or arrays of them. */
+  protected final void setValue(String name, Object value) {
+    set(name, value == null ? null : OperationAttributeInspector.free(name, value));
+  }
+
+  /** Makes an attr absent, although it has a default, if it has just been unset. */
+  protected final void absentIfUnset(String name) {
+    values.putIfAbsent(name, OperationAttributeInspector.ABSENT);
+  }
+
   /** Sets an input or attr by its name in the spec. Null unsets it. */
   protected final void set(String name, Object value) {
     if (value == null) {

@@ -50,6 +50,10 @@ final class Request {
     put("node", describe(node, operands));
   }
 
+  void putAsOnlyNode(Node node, Function<Output<?>, Object> operands) {
+    put("nodes", List.of(describe(node, operands)));
+  }
+
   void putNodes(List<GraphOperation> graphOperations, Function<Output<?>, Object> operands) {
     operations = graphOperations;
     List<Object> nodes = new ArrayList<>();
@@ -77,6 +81,9 @@ final class Request {
   Object attr(Object value) {
     if (value instanceof List<?> items) {
       return items.stream().map(this::attr).toList();
+    }
+    if (value == OperationAttributeInspector.ABSENT) {
+      return null;
     }
     if (value instanceof Shape shape) {
       return shape.isUnknown() ? "unknown" : shape.asArray();

@@ -79,7 +79,7 @@ public final class Session implements AutoCloseable {
       Output<?> output = operand.asOutput();
       own(output.op());
       Dtype dtype = Dtype.of(Objects.requireNonNull(tensor, "tensor").dataType());
-      if (output.dtype() != Dtype.UNKNOWN && output.dtype() != dtype) {
+      if (output.settledDtype() != Dtype.UNKNOWN && output.dtype() != dtype) {
         throw new InvalidArgumentException(
             output.name() + " is " + output.dtype() + ", but is fed " + dtype);
       }

@@ -1,4 +1,4 @@
-"""Runs a graph, or carries shapes through it."""
+"""Runs a graph, or carries shapes or dtypes through it."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from opwright_runtime._worker.failures import bad_request
+from opwright_runtime._worker.frames import Json
 from opwright_runtime._worker.nodes import Node
 from opwright_runtime._worker.operands import (
     Held,
@@ -89,9 +90,40 @@ def infer_shapes(nodes: Sequence[Node], sources: Sources) -> list[list[Any]]:
             for name, operand in node.inputs.items()
             if name in node.op.value_inputs and is_constant(operand)
         }
-        outputs = node.attempt(node.op.output_shapes, shapes, values, node.read_attrs(sources))
-        sources.results[node.id] = outputs
-        answers.append(
-            [list(map(write_shape, x)) if type(x) is Items else write_shape(x) for x in outputs]
-        )
+        arguments = shapes, values, node.read_attrs(sources)
+        outputs = sources.results[node.id] = node.attempt(node.op.output_shapes, *arguments)
+        answer = [
+            list(map(write_shape, x)) if type(x) is Items else write_shape(x) for x in outputs
+        ]
+        # A list that is absent has no items, which is more than to say that its length is unknown.
+        for i, output in enumerate(node.op.signature.outputs):
+            is_conditional_list = output.is_list and getattr(output, "present_if", None)
+            if is_conditional_list and node.op.absent_outputs(*arguments)[i]:
+                answer[i] = []
+        answers.append(answer)
+    return answers
+
+
+def infer_dtypes(nodes: Sequence[Node], sources: Sources) -> list[Json]:
+    known: dict[tuple[int, int], Any] = {}  # by node and output
+
+    def dtype_of(operand: Operand) -> Any:
+        match operand:
+            case Several(items):
+                return list(map(dtype_of, items))
+            case Link(node, output, item):
+                dtype = known.get((node, output))
+                return dict(enumerate(dtype)).get(item or 0) if type(dtype) is tuple else dtype
+            case Unfed(_, dtype):
+                return dtype
+        raise bad_request("a `dtypes` request takes a shape and a dtype in place of a tensor")
+
+    answers = []
+    for node in nodes:
+        dtypes = {name: dtype_of(operand) for name, operand in node.inputs.items()}
+        outputs, variables = [None] * len(node.op.signature.outputs), {}
+        if hasattr(node.op, "output_dtypes"):  # opwright 0.1's runtime has none
+            outputs, variables = node.ask(node.op.output_dtypes, dtypes, node.read_attrs(sources))
+        known.update(((node.id, i), dtype) for i, dtype in enumerate(outputs))
+        answers.append({"outputs": outputs, "types": variables})
     return answers

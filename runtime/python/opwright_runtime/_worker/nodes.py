@@ -47,7 +47,9 @@ class Node:
         self._served = served
         self._attrs: dict[str, Any] = attrs  # the op checks them
         self._tensor_attrs = [
-            (key, parse_operand(attrs[key])) for key in served.tensor_attrs if key in attrs
+            (key, parse_operand(attrs[key]))
+            for key in served.tensor_attrs
+            if attrs.get(key) is not None
         ]
 
     def read_attrs(self, sources: Sources) -> dict[str, Any]:
@@ -63,9 +65,17 @@ class Node:
         return self.attempt(self.op.run, inputs, self.read_attrs(sources))
 
     def attempt(self, work: Callable[..., list[Any]], *arguments: Any) -> list[Any]:
-        """Ask the op for an entry per output, and blame this node for what goes wrong."""
+        """Ask the op for an entry per output."""
+        outputs: list[Any] = self.ask(work, *arguments)
+        for i in self._served.list_outputs:
+            if outputs[i] is not None:
+                outputs[i] = Items(outputs[i])
+        return outputs
+
+    def ask(self, work: Callable[..., Any], *arguments: Any) -> Any:
+        """Blame this node for what goes wrong."""
         try:
-            outputs = work(*arguments)
+            return work(*arguments)
         except SystemExit:
             raise
         except BaseException as error:
@@ -73,10 +83,6 @@ class Node:
             failure = op_failure(self.op.signature.name, error, passes_errors)
             failure.error["node"] = self.id
             raise failure from None
-        for i in self._served.list_outputs:
-            if outputs[i] is not None:
-                outputs[i] = Items(outputs[i])
-        return outputs
 
 
 def _private_copy(value: Any) -> Any:

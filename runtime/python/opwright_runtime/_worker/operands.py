@@ -62,12 +62,13 @@ class Link:
 
 @dataclass(slots=True)
 class Unfed:
-    """A tensor of which only the shape is known."""
+    """A tensor of which at most the shape and the dtype are known."""
 
     shape: PartialShape
+    dtype: str | None
 
     def read(self, sources: Sources) -> Any:
-        raise bad_request("only a `shapes` request takes a shape in place of a tensor")
+        raise bad_request("only `shapes` and `dtypes` take a shape in place of a tensor")
 
 
 Single: TypeAlias = Sent | Held | Link | Unfed
@@ -100,7 +101,7 @@ def parse_single(operand: object) -> Single:
         return Link(field(operand, "node", int), field(operand, "output", int), item)
     if "storage" in operand:
         return Sent(Layout(operand))
-    return Unfed(read_shape(operand.get("shape")))
+    return Unfed(read_shape(operand.get("shape")), field(operand, "dtype", str, "") or None)
 
 
 def linked_nodes(operand: Operand) -> Iterator[int]:

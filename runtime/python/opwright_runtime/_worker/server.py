@@ -11,7 +11,7 @@ import numpy as np
 from opwright_runtime._worker import REVISION, files, frames, tensors
 from opwright_runtime._worker.failures import RequestError, bad_request, field
 from opwright_runtime._worker.frames import Blob, Frame, Json
-from opwright_runtime._worker.graphs import Plan, infer_shapes
+from opwright_runtime._worker.graphs import Plan, infer_dtypes, infer_shapes
 from opwright_runtime._worker.nodes import Node, ServedOp
 from opwright_runtime._worker.operands import Sources, parse_single
 from opwright_runtime._worker.packages import load_package
@@ -89,6 +89,8 @@ class Server:
                 return self._run(self._plan(request, frame.header), sources, sent)
             case "shapes":
                 return {"nodes": infer_shapes(self._nodes(request), sources)}
+            case "dtypes":
+                return {"nodes": infer_dtypes(self._nodes(request), sources)}
             case "load":
                 self._load(field(request, "package", str), field(request, "ops", str))
                 return {}
@@ -99,7 +101,7 @@ class Server:
                 return {}
             case "sync":
                 return {}
-        raise bad_request("'do' must be call, run, shapes, load, configure or sync")
+        raise bad_request("'do' must be call, run, shapes, dtypes, load, configure or sync")
 
     def _store(self, stored: list[Any], blobs: list[Blob]) -> None:
         # One tensor that NumPy refuses must not cost the client the others.

@@ -12,6 +12,7 @@
 
 #include "opwright/graph.h"
 #include "opwright/input.h"
+#include "opwright/internal/json.h"
 
 namespace opwright::internal {
 
@@ -19,6 +20,9 @@ namespace opwright::internal {
 class GraphRun {
  public:
   using Feeds = std::unordered_map<Output, Input::Initializer, OutputHash>;
+
+  // A question is planned and sent like a run, but runs no kernel.
+  enum Kind { kRun, kShapes, kDtypes };
 
   explicit GraphRun(std::shared_ptr<Graph> source) : graph(std::move(source)) {}
 
@@ -29,13 +33,19 @@ class GraphRun {
       OPWRIGHT_RETURN_IF_ERROR(Check("a fetch", output));
       fetches.push_back({output.node(), output.index()});
       Need(fetches.back());
-      has_opaque_value |= output.type() == DT_VARIANT;
+      has_opaque_value |= graph->KnownType(fetches.back()) == DT_VARIANT;
     }
     for (const Operation& op : targets) {
       OPWRIGHT_RETURN_IF_ERROR(Check("an op to run", op));
       Need(op.node());
     }
     return Prune();
+  }
+
+  void PlanQuestion(Kind question, const Node* node) {
+    kind = question;
+    Need(node);
+    Prune().IgnoreError();
   }
 
   // For a run that may outlast the call, after which the caller's memory is its own again.
@@ -64,18 +74,21 @@ class GraphRun {
   std::vector<const Node*> ops;  // in an order that can run
   std::vector<Edge> fetches;
   bool has_opaque_value = false;  // that outlasts the run
+  Kind kind = kRun;
+  std::shared_ptr<const Node> draft;  // the last of `ops`, if that is not in the graph
+  mutable std::vector<Json> answers;  // to a question, in step with `ops`
 
  private:
   Status Feed(const Output& output, const Input::Initializer& value) {
     OPWRIGHT_RETURN_IF_ERROR(Check("a feed", output));
     const Tensor& tensor = value.tensor;
     const PartialTensorShape& shape = GraphAccess::Def(output.node()).shape;
+    const DataType dtype = graph->KnownType({output.node(), output.index()}).value_or(DT_INVALID);
     std::string problem;
     if (!value.status.ok()) {
       problem = value.status.message();
-    } else if (output.type() != DT_INVALID && output.type() != tensor.dtype()) {
-      problem =
-          "expected " + DataTypeString(output.type()) + ", got " + DataTypeString(tensor.dtype());
+    } else if (dtype != DT_INVALID && dtype != tensor.dtype()) {
+      problem = "expected " + DataTypeString(dtype) + ", got " + DataTypeString(tensor.dtype());
     } else if (tensor.dtype() != DT_VARIANT && !shape.IsCompatibleWith(tensor.shape())) {
       problem =
           "expected the shape " + shape.DebugString() + ", got " + tensor.shape().DebugString();
@@ -96,7 +109,7 @@ class GraphRun {
   }
 
   void Need(const Edge& edge) {
-    if (!FindFeed(edge)) Need(edge.node);
+    if (kind == kDtypes ? !graph->KnownType(edge) : !FindFeed(edge)) Need(edge.node);
   }
   void Need(const Node* node) {
     if (seen_.insert(node).second) unvisited_.push_back(node);
@@ -109,7 +122,7 @@ class GraphRun {
       const NodeDef& def = GraphAccess::Def(node);
       if (def.library) {
         ops.push_back(node);
-      } else if (!def.value.IsInitialized() && !FindFeed({node, 0})) {
+      } else if (kind == kRun && !def.value.IsInitialized() && !FindFeed({node, 0})) {
         return errors::InvalidArgument("the placeholder '" + def.name +
                                        "' must be fed a tensor of " +
                                        DataTypeString(node->output_type(0)));
@@ -118,6 +131,7 @@ class GraphRun {
       for (const NodeInput& input : def.inputs) {
         for (const Edge& edge : input.edges) Need(edge);
       }
+      if (kind != kRun) continue;
       for (const Node* earlier : def.control_inputs) Need(earlier);
     }
     std::sort(ops.begin(), ops.end(), [](auto* a, auto* b) { return a->id() < b->id(); });

@@ -13,12 +13,16 @@
 
 namespace opwright::internal {
 
+inline std::string ShapeJson(const PartialTensorShape& shape) {
+  return shape.unknown_rank() ? "\"unknown\"" : JoinSizes(shape.dim_sizes(), "-1");
+}
+
 class RunRequest {
  public:
   RunRequest(const GraphRun& run, Connection& connection)
       : run_(run),
         connection_(connection),
-        main_{connection.NewRequest("run"), {}, {}},
+        main_{connection.NewRequest(kVerbs[run.kind]), {}, {}},
         large_{connection.NewRequest("sync"), {}, {}} {}
 
   // Sets `again` if the run has not started, and another request or process may do better.
@@ -40,12 +44,14 @@ class RunRequest {
     }
     if (patience.abandoned) return {error::CANCELLED, ""};
     OPWRIGHT_RETURN_IF_ERROR(Send(main_, run_.ops, patience, phase, reply, again));
-    return Decode(reply, results) ? Status() : connection_.Abandon(Malformed());
+    const bool is_sound = run_.kind == GraphRun::kRun ? Decode(reply, results) : KeepAnswers(reply);
+    return is_sound ? Status() : connection_.Abandon(Malformed());
   }
 
  private:
   // A run carries this much of constants itself, which saves a round trip.
   static constexpr std::size_t kCarriedBytes = 1 << 16;
+  static constexpr const char* kVerbs[] = {"run", "shapes", "dtypes"};
 
   struct Part {
     Request request;
@@ -96,11 +102,23 @@ class RunRequest {
       return json;
     }
     const NodeDef& def = GraphAccess::Def(edge.node);
+    if (run_.kind == GraphRun::kDtypes) {
+      if (const auto dtype = run_.graph->KnownType(edge)) return OutlineJson(*dtype, {});
+    } else if (run_.kind == GraphRun::kShapes && !def.library) {
+      // Rules read the values of scalars and vectors only.
+      if (!HasElements(def.value.dtype())) return OutlineJson(DT_INVALID, def.shape);
+      if (def.value.dims() > 1) return OutlineJson(DT_INVALID, def.value.shape().dim_sizes());
+    }
     if (!def.library) return ConstantJson(edge.node, def.value);
     const NodeOutput& output = def.outputs[static_cast<std::size_t>(edge.index)];
     return "{\"node\":" + std::to_string(edge.node->id()) +
            ",\"output\":" + std::to_string(output.position) +
            (output.item < 0 ? "" : ",\"item\":" + std::to_string(output.item)) + "}";
+  }
+
+  static std::string OutlineJson(DataType dtype, const PartialTensorShape& shape) {
+    return "{\"shape\":" + ShapeJson(shape) +
+           (HasElements(dtype) ? ",\"dtype\":" + Quote(DataTypeString(dtype)) : "") + "}";
   }
 
   std::string ConstantJson(const Node* node, const Tensor& value) {
@@ -127,6 +145,11 @@ class RunRequest {
           "' is in another worker, or in a process that has ended; fetch it again"));
     }
     return handle.ToJson();
+  }
+
+  bool KeepAnswers(const Reply& reply) {
+    run_.answers = reply["nodes"].items;
+    return run_.answers.size() == run_.ops.size();
   }
 
   bool Decode(const Reply& reply, std::vector<Tensor>& results) {

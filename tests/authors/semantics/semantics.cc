@@ -1,0 +1,52 @@
+#include "check.h"
+#include "newlib/client_session.h"
+#include "newlib/ops/standard_ops.h"
+
+using namespace newlib;
+
+CASE(promoted_dtypes_reach_later_ops) {
+  Scope root = Scope::NewRootScope();
+  ops::Placeholder narrow(root, DT_FLOAT);
+  ops::Betainc mixed(root, narrow, 1.0, narrow);
+  CHECK(ops::Reshape(root, mixed, -1).y.type() == DT_DOUBLE);
+  CHECK(ops::LogSumExp(root, narrow).y.type() == DT_FLOAT);
+  CHECK(ops::Sum(root, 1).total.type() == DT_INT64);
+  CHECK(ops::Sum(root, 1, ops::Sum::Dtype(DT_HALF)).total.type() == DT_HALF);
+  CHECK(ops::Betainc(root, narrow, narrow, "text").y.type() == DT_INVALID);
+  CHECK(ops::Abs(root, ops::XLogY(root, narrow, narrow)).y.type() == DT_INVALID);
+}
+
+CASE(rules_count_lists) {
+  Scope root = Scope::NewRootScope();
+  ops::Placeholder x(root, DT_FLOAT, ops::Placeholder::Shape({-1, 2, 2}));
+  CHECK_IS("3", ops::Nonzero(root, ops::Abs(root, x)).indices.size());
+  CHECK(ops::Rows(root, ops::Rows::X({1, 2, 3})).rows.at(2).type() == DT_DOUBLE);
+  CHECK(ops::Rows(root, ops::Rows::Mode("none")).rows.empty());
+  CHECK(root.ok());
+  ops::Nonzero(root, ops::Placeholder(root, DT_FLOAT));
+  CHECK_HAS("Nonzero: the list indices has rank(x) items, which is not", root.status().message());
+}
+
+CASE(only_questions_need_the_graphs_worker) {
+  WorkerOptions options;
+  options.python = "/no/such/python";
+  Worker worker(options);
+  Scope root = Scope::NewRootScope(worker);
+  ops::Abs twice(root, ops::Abs(root, 1.0));
+  CHECK(root.ok() && twice.y.type() == DT_INVALID);
+  ops::Nonzero(root, {1, 2});
+  CHECK_HAS("/no/such/python", root.status().message());
+}
+
+CASE(attrs_arrive_as_they_were_given) {
+  Scope root = Scope::NewRootScope();
+  ops::Echo echo(root, std::vector<std::vector<int>>{{1}, {}}, std::string("s"),
+                 ops::Echo::C({0, "a"}).B(std::nullopt).D(std::vector<int>{1}));
+  std::vector<Tensor> outputs;
+  OPWRIGHT_CHECK_OK(ClientSession(root).Run({echo}, &outputs));
+  CHECK_IS("((1,), ()) 's' None (0, 'a') (1.0,) [7]", outputs[0].scalar<std::string>()());
+}
+
+int main() {
+  for (const auto& [name, run] : cases) run();
+}
