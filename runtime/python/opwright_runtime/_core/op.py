@@ -9,7 +9,6 @@ import numpy as np
 from opwright_runtime._core.arrays import MAX_RANK
 from opwright_runtime._core.backends import Kernel
 from opwright_runtime._core.caller import Caller
-from opwright_runtime._core.dtype_inference import infer_dtypes
 from opwright_runtime._core.foreign import adapter_for
 from opwright_runtime._core.invocation import shapes_by_function
 from opwright_runtime._core.loose import TensorCaller
@@ -179,28 +178,6 @@ class Op(Generic[R]):
         except TypeError as error:
             raise TypeError(f"{signature.name}: {error}") from None
         return inferred
-
-    def output_dtypes(
-        self, dtypes: Mapping[str, Any], attrs: Mapping[str, Any]
-    ) -> tuple[list[Any], dict[str, Any]]:
-        """Work out each output's dtype, and the type variables, without running the op.
-
-        `dtypes` has an entry for each input that is present: a name, None if it is unknown, or a
-        list of these. An output has a name, None, or a tuple of names if it is a mixed list.
-        """
-        try:
-            given = self._caller.read_attrs(self._attrs_by_position(attrs))
-            return infer_dtypes(self.signature, dtypes, given)
-        except ValueError as error:
-            raise self._caller.refusal(error) from None
-        except TypeError as error:
-            raise TypeError(f"{self.signature.name}: {error}") from None
-
-    def absent_outputs(
-        self, shapes: Mapping[str, Any], values: Mapping[str, Any], attrs: Mapping[str, Any]
-    ) -> list[bool]:
-        """Whether each output is certain to be absent. It takes what `output_shapes` takes."""
-        return [x is False for x in self.rules.presence(self.solve(shapes, values, attrs))]
 
     def check_rules(self, inputs: Mapping[str, Any], attrs: Mapping[str, Any]) -> Scope:
         """Do all that a call does before its kernel, and give the sizes that the rules bound."""

@@ -88,7 +88,7 @@ class Specialization:
         self._places = {x.name: i for i, x in enumerate(signature.inputs)}
         present = [(i, x) for i, x in enumerate(signature.inputs) if keys[i] is not None]
         chosen = {
-            x.name: by_dtype_names(x, value)
+            x.name: _by_dtype_names(x, value)
             for x, value in zip(signature.typing_attrs, keys[len(signature.inputs) :], strict=True)
             if value is not None
         }
@@ -245,7 +245,7 @@ class DeviceSpecialization(Specialization):
                 inputs[i] = placement.to_device(inputs[i])
 
 
-def by_dtype_names(attr: Attr, value: Any) -> Any:
+def _by_dtype_names(attr: Attr, value: Any) -> Any:
     if attr.type != "dtype":
         return value
     return tuple(map(dtype_name, value)) if attr.is_list else dtype_name(value)

@@ -1,5 +1,6 @@
 """Runs a graph, or carries shapes or dtypes through it."""
 
+import importlib.util
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -63,6 +64,12 @@ def _opaque_type(fetch: Single, nodes: dict[int, Node]) -> str | None:
     return outputs[fetch.output].opaque if 0 <= fetch.output < len(outputs) else None
 
 
+def _inference(node: Node) -> Any:
+    """That module of the op's own runtime, or None for opwright 0.1's."""
+    name = type(node.op).__module__.rpartition(".")[0] + ".inference"
+    return importlib.util.find_spec(name) and importlib.import_module(name)
+
+
 def infer_shapes(nodes: Sequence[Node], sources: Sources) -> list[list[Any]]:
     """Here the `results` of the sources are shapes."""
 
@@ -98,7 +105,7 @@ def infer_shapes(nodes: Sequence[Node], sources: Sources) -> list[list[Any]]:
         # A list that is absent has no items, which is more than to say that its length is unknown.
         for i, output in enumerate(node.op.signature.outputs):
             is_conditional_list = output.is_list and getattr(output, "present_if", None)
-            if is_conditional_list and node.op.absent_outputs(*arguments)[i]:
+            if is_conditional_list and _inference(node).absent_outputs(node.op, *arguments)[i]:
                 answer[i] = []
         answers.append(answer)
     return answers
@@ -122,8 +129,10 @@ def infer_dtypes(nodes: Sequence[Node], sources: Sources) -> list[Json]:
     for node in nodes:
         dtypes = {name: dtype_of(operand) for name, operand in node.inputs.items()}
         outputs, variables = [None] * len(node.op.signature.outputs), {}
-        if hasattr(node.op, "output_dtypes"):  # opwright 0.1's runtime has none
-            outputs, variables = node.ask(node.op.output_dtypes, dtypes, node.read_attrs(sources))
+        if inference := _inference(node):
+            outputs, variables = node.ask(
+                inference.output_dtypes, node.op, dtypes, node.read_attrs(sources)
+            )
         known.update(((node.id, i), dtype) for i, dtype in enumerate(outputs))
         answers.append({"outputs": outputs, "types": variables})
     return answers
