@@ -174,7 +174,7 @@ def reduce_sum(input: TensorLike[T], axis: TensorLike, *, keep_dims: bool = Fals
     Args:
         input: The values. (T: any numeric dtype)
         axis: The axes. A single one may be given as a scalar. (Tidx: int32 or int64; shape `(_)`;
-            at least minus `rank(input)` and below `rank(input)`, with no axis twice)
+            distinct axes of `input`)
         keep_dims: Whether those axes stay, with size 1.
 
     Returns:
@@ -398,8 +398,10 @@ def segment_cumulative(
             line with them along `axis`.
 
     Returns:
-        output: The result so far, at each value. (any numeric dtype or bool; shape `(*before, n,
-            *after) if along_axis else (*before, n, *more, *after)`)
+        output: The result so far, at each value. (if `given(dtype)`, `dtype`; otherwise if `mode in
+            ('sum', 'prod')`, the dtype of `data`, but 64 bits wide for integers and bools;
+            otherwise the dtype of `data`; shape `(*before, n, *after) if along_axis else (*before,
+            n, *more, *after)`)
 
     Examples:
         # Two running sums.
@@ -450,8 +452,9 @@ def segment_cumulative_by_offsets(
             numeric dtype or bool)
 
     Returns:
-        output: The result so far, at each value. (any numeric dtype or bool; shape `(*before, n,
-            *after)`)
+        output: The result so far, at each value. (if `given(dtype)`, `dtype`; otherwise if `mode in
+            ('sum', 'prod')`, the dtype of `data`, but 64 bits wide for integers and bools;
+            otherwise the dtype of `data`; shape `(*before, n, *after)`)
 
     Examples:
         # The greatest value so far, in each of two runs.
@@ -889,10 +892,11 @@ def segment_quantile(
             line with them along `axis`.
 
     Returns:
-        output: One slice per segment, for each quantile. (any real dtype; shape `(len(q), *before,
-            num_segments, *after) if is_list(q) and given(num_segments) else (len(q), *before,
-            segments, *after) if is_list(q) else (*before, num_segments, *after) if
-            given(num_segments) else (*before, segments, *after)`)
+        output: One slice per segment, for each quantile. (if `method in ('linear', 'midpoint')`,
+            the dtype of `data`, but float64 for integers and bools; otherwise the dtype of `data`;
+            shape `(len(q), *before, num_segments, *after) if is_list(q) and given(num_segments)
+            else (len(q), *before, segments, *after) if is_list(q) else (*before, num_segments,
+            *after) if given(num_segments) else (*before, segments, *after)`)
 
     Examples:
         # The lower quartile of segment 0 lies between its two least values.
@@ -953,8 +957,10 @@ def segment_quantile_by_offsets(
         skip_nan: Whether to leave NaNs out.
 
     Returns:
-        output: One slice per segment, for each quantile. (any real dtype; shape `(len(q), *before,
-            bounds - 1, *after) if is_list(q) else (*before, bounds - 1, *after)`)
+        output: One slice per segment, for each quantile. (if `method in ('linear', 'midpoint')`,
+            the dtype of `data`, but float64 for integers and bools; otherwise the dtype of `data`;
+            shape `(len(q), *before, bounds - 1, *after) if is_list(q) else (*before, bounds - 1,
+            *after)`)
 
     Examples:
         # The lower quartiles of two runs.
@@ -1028,8 +1034,14 @@ def segment_reduce(
             line with them along `axis`.
 
     Returns:
-        output: One slice per segment. (any numeric dtype or bool; shape `(*before, num_segments,
-            *after) if given(num_segments) else (*before, segments, *after)`)
+        output: One slice per segment. (if `given(dtype)`, `dtype`; otherwise if `mode == 'count'`,
+            int64; otherwise if `mode in ('any', 'all')`, bool; otherwise if `mode in ('sum',
+            'prod')`, the dtype of `data`, but 64 bits wide for integers and bools; otherwise if
+            `mode in ('var', 'std')`, (the dtype of `data`, but float64 for integers and bools), or
+            that of its parts if it is complex; otherwise if `mode in ('mean', 'median')`, the dtype
+            of `data`, but float64 for integers and bools; otherwise the dtype of `data`; shape
+            `(*before, num_segments, *after) if given(num_segments) else (*before, segments,
+            *after)`)
 
     Examples:
         # The mean of each segment. Segment 1 is empty.
@@ -1132,8 +1144,13 @@ def segment_reduce_by_offsets(
             a mean of integers is rounded towards zero. (any numeric dtype or bool)
 
     Returns:
-        output: One slice per segment. (any numeric dtype or bool; shape `(*before, bounds - 1,
-            *after)`)
+        output: One slice per segment. (if `given(dtype)`, `dtype`; otherwise if `mode == 'count'`,
+            int64; otherwise if `mode in ('any', 'all')`, bool; otherwise if `mode in ('sum',
+            'prod')`, the dtype of `data`, but 64 bits wide for integers and bools; otherwise if
+            `mode in ('var', 'std')`, (the dtype of `data`, but float64 for integers and bools), or
+            that of its parts if it is complex; otherwise if `mode in ('mean', 'median')`, the dtype
+            of `data`, but float64 for integers and bools; otherwise the dtype of `data`; shape
+            `(*before, bounds - 1, *after)`)
 
     Examples:
         # Runs of three values, of none, and of one.

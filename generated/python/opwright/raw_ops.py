@@ -1137,8 +1137,10 @@ def SegmentCumulative(
         name: Ignored.
 
     Returns:
-        output: The result so far, at each value. (any numeric dtype or bool; shape `(*before, n,
-            *after) if along_axis else (*before, n, *more, *after)`)
+        output: The result so far, at each value. (if `given(dtype)`, `dtype`; otherwise if `mode in
+            ('sum', 'prod')`, the dtype of `data`, but 64 bits wide for integers and bools;
+            otherwise the dtype of `data`; shape `(*before, n, *after) if along_axis else (*before,
+            n, *more, *after)`)
 
     Examples:
         # Two running sums.
@@ -1191,8 +1193,9 @@ def SegmentCumulativeByOffsets(
         name: Ignored.
 
     Returns:
-        output: The result so far, at each value. (any numeric dtype or bool; shape `(*before, n,
-            *after)`)
+        output: The result so far, at each value. (if `given(dtype)`, `dtype`; otherwise if `mode in
+            ('sum', 'prod')`, the dtype of `data`, but 64 bits wide for integers and bools;
+            otherwise the dtype of `data`; shape `(*before, n, *after)`)
 
     Examples:
         # The greatest value so far, in each of two runs.
@@ -1673,10 +1676,11 @@ def SegmentQuantile(
         name: Ignored.
 
     Returns:
-        output: One slice per segment, for each quantile. (any real dtype; shape `(len(q), *before,
-            num_segments, *after) if is_list(q) and given(num_segments) else (len(q), *before,
-            segments, *after) if is_list(q) else (*before, num_segments, *after) if
-            given(num_segments) else (*before, segments, *after)`)
+        output: One slice per segment, for each quantile. (if `method in ('linear', 'midpoint')`,
+            the dtype of `data`, but float64 for integers and bools; otherwise the dtype of `data`;
+            shape `(len(q), *before, num_segments, *after) if is_list(q) and given(num_segments)
+            else (len(q), *before, segments, *after) if is_list(q) else (*before, num_segments,
+            *after) if given(num_segments) else (*before, segments, *after)`)
 
     Examples:
         # The lower quartile of segment 0 lies between its two least values.
@@ -1739,8 +1743,10 @@ def SegmentQuantileByOffsets(
         name: Ignored.
 
     Returns:
-        output: One slice per segment, for each quantile. (any real dtype; shape `(len(q), *before,
-            bounds - 1, *after) if is_list(q) else (*before, bounds - 1, *after)`)
+        output: One slice per segment, for each quantile. (if `method in ('linear', 'midpoint')`,
+            the dtype of `data`, but float64 for integers and bools; otherwise the dtype of `data`;
+            shape `(len(q), *before, bounds - 1, *after) if is_list(q) else (*before, bounds - 1,
+            *after)`)
 
     Examples:
         # The lower quartiles of two runs.
@@ -1816,8 +1822,14 @@ def SegmentReduce(
         name: Ignored.
 
     Returns:
-        output: One slice per segment. (any numeric dtype or bool; shape `(*before, num_segments,
-            *after) if given(num_segments) else (*before, segments, *after)`)
+        output: One slice per segment. (if `given(dtype)`, `dtype`; otherwise if `mode == 'count'`,
+            int64; otherwise if `mode in ('any', 'all')`, bool; otherwise if `mode in ('sum',
+            'prod')`, the dtype of `data`, but 64 bits wide for integers and bools; otherwise if
+            `mode in ('var', 'std')`, (the dtype of `data`, but float64 for integers and bools), or
+            that of its parts if it is complex; otherwise if `mode in ('mean', 'median')`, the dtype
+            of `data`, but float64 for integers and bools; otherwise the dtype of `data`; shape
+            `(*before, num_segments, *after) if given(num_segments) else (*before, segments,
+            *after)`)
 
     Examples:
         # The mean of each segment. Segment 1 is empty.
@@ -1922,8 +1934,13 @@ def SegmentReduceByOffsets(
         name: Ignored.
 
     Returns:
-        output: One slice per segment. (any numeric dtype or bool; shape `(*before, bounds - 1,
-            *after)`)
+        output: One slice per segment. (if `given(dtype)`, `dtype`; otherwise if `mode == 'count'`,
+            int64; otherwise if `mode in ('any', 'all')`, bool; otherwise if `mode in ('sum',
+            'prod')`, the dtype of `data`, but 64 bits wide for integers and bools; otherwise if
+            `mode in ('var', 'std')`, (the dtype of `data`, but float64 for integers and bools), or
+            that of its parts if it is complex; otherwise if `mode in ('mean', 'median')`, the dtype
+            of `data`, but float64 for integers and bools; otherwise the dtype of `data`; shape
+            `(*before, bounds - 1, *after)`)
 
     Examples:
         # Runs of three values, of none, and of one.
@@ -4626,7 +4643,7 @@ def Sum(
     Args:
         input: The values. (T: any numeric dtype)
         reduction_indices: The axes. A single one may be given as a scalar. (Tidx: int32 or int64;
-            shape `(_)`; at least minus `rank(input)` and below `rank(input)`, with no axis twice)
+            shape `(_)`; distinct axes of `input`)
         keep_dims: Whether those axes stay, with size 1.
         name: Ignored.
 

@@ -686,8 +686,9 @@ class SegmentArgMinByOffsets {
 ///
 /// Outputs:
 /// * `output`: The result so far, at each value.
-///   (any numeric dtype or bool; shape `(*before, n, *after) if along_axis else (*before, n, *more,
-///   *after)`)
+///   (if `given(dtype)`, `dtype`; otherwise if `mode in ('sum', 'prod')`, the dtype of `data`, but
+///   64 bits wide for integers and bools; otherwise the dtype of `data`; shape `(*before, n,
+///   *after) if along_axis else (*before, n, *more, *after)`)
 class SegmentCumulative {
  public:
   /// What may be left out.
@@ -775,6 +776,7 @@ class SegmentCumulative {
             .SetAttr("skip_nan", attrs.skip_nan_)
             .SetAttr("dtype", attrs.dtype_)
             .SetAttr("along_axis", attrs.along_axis_)
+            .DeriveTypes()
             .AddOutput(::opwright::DT_INVALID)
             .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
@@ -822,7 +824,9 @@ class SegmentCumulative {
 ///
 /// Outputs:
 /// * `output`: The result so far, at each value.
-///   (any numeric dtype or bool; shape `(*before, n, *after)`)
+///   (if `given(dtype)`, `dtype`; otherwise if `mode in ('sum', 'prod')`, the dtype of `data`, but
+///   64 bits wide for integers and bools; otherwise the dtype of `data`; shape `(*before, n,
+///   *after)`)
 class SegmentCumulativeByOffsets {
  public:
   /// What may be left out.
@@ -888,6 +892,7 @@ class SegmentCumulativeByOffsets {
             .SetAttr("axis", attrs.axis_)
             .SetAttr("skip_nan", attrs.skip_nan_)
             .SetAttr("dtype", attrs.dtype_)
+            .DeriveTypes()
             .AddOutput(::opwright::DT_INVALID)
             .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
@@ -1547,13 +1552,14 @@ class SegmentProdV2 {
 ///   (int32 or int64; shape `(*before, n @ axis, *after) if along_axis else (n, *more)`; below
 ///   `num_segments`)
 /// * `q`: The quantile, or a list of them, which gives the output one more axis in front.
-///   (from `0` to `1`)
+///   (one value or a list; from `0` to `1`)
 ///
 /// Outputs:
 /// * `output`: One slice per segment, for each quantile.
-///   (any real dtype; shape `(len(q), *before, num_segments, *after) if is_list(q) and
-///   given(num_segments) else (len(q), *before, segments, *after) if is_list(q) else (*before,
-///   num_segments, *after) if given(num_segments) else (*before, segments, *after)`)
+///   (if `method in ('linear', 'midpoint')`, the dtype of `data`, but float64 for integers and
+///   bools; otherwise the dtype of `data`; shape `(len(q), *before, num_segments, *after) if
+///   is_list(q) and given(num_segments) else (len(q), *before, segments, *after) if is_list(q) else
+///   (*before, num_segments, *after) if given(num_segments) else (*before, segments, *after)`)
 class SegmentQuantile {
  public:
   /// What may be left out.
@@ -1617,11 +1623,11 @@ class SegmentQuantile {
 
   SegmentQuantile(
       const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids,
-      ::opwright::AttrList<double> q)
+      ::opwright::OneOrList<double> q)
       : SegmentQuantile(scope, data, segment_ids, q, Attrs()) {}
   SegmentQuantile(
       const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids,
-      ::opwright::AttrList<double> q, const Attrs& attrs) {
+      ::opwright::OneOrList<double> q, const Attrs& attrs) {
     operation =
         ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentQuantile")
             .AddInput("data", data)
@@ -1633,6 +1639,7 @@ class SegmentQuantile {
             .SetAttr("axis", attrs.axis_)
             .SetAttr("skip_nan", attrs.skip_nan_)
             .SetAttr("along_axis", attrs.along_axis_)
+            .DeriveTypes()
             .AddOutput(::opwright::DT_INVALID)
             .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
@@ -1675,12 +1682,13 @@ class SegmentQuantile {
 /// * `offsets`: Where each segment starts along `axis`, and then where the last one ends.
 ///   (int32 or int64; shape `(bounds)`; sorted, from 0 at the start to `n` at the end)
 /// * `q`: The quantile, or a list of them, which gives the output one more axis in front.
-///   (from `0` to `1`)
+///   (one value or a list; from `0` to `1`)
 ///
 /// Outputs:
 /// * `output`: One slice per segment, for each quantile.
-///   (any real dtype; shape `(len(q), *before, bounds - 1, *after) if is_list(q) else (*before,
-///   bounds - 1, *after)`)
+///   (if `method in ('linear', 'midpoint')`, the dtype of `data`, but float64 for integers and
+///   bools; otherwise the dtype of `data`; shape `(len(q), *before, bounds - 1, *after) if
+///   is_list(q) else (*before, bounds - 1, *after)`)
 class SegmentQuantileByOffsets {
  public:
   /// What may be left out.
@@ -1724,11 +1732,11 @@ class SegmentQuantileByOffsets {
 
   SegmentQuantileByOffsets(
       const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input offsets,
-      ::opwright::AttrList<double> q)
+      ::opwright::OneOrList<double> q)
       : SegmentQuantileByOffsets(scope, data, offsets, q, Attrs()) {}
   SegmentQuantileByOffsets(
       const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input offsets,
-      ::opwright::AttrList<double> q, const Attrs& attrs) {
+      ::opwright::OneOrList<double> q, const Attrs& attrs) {
     operation =
         ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentQuantileByOffsets")
             .AddInput("data", data)
@@ -1738,6 +1746,7 @@ class SegmentQuantileByOffsets {
             .SetAttr("method", attrs.method_)
             .SetAttr("axis", attrs.axis_)
             .SetAttr("skip_nan", attrs.skip_nan_)
+            .DeriveTypes()
             .AddOutput(::opwright::DT_INVALID)
             .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
@@ -1802,8 +1811,13 @@ class SegmentQuantileByOffsets {
 ///
 /// Outputs:
 /// * `output`: One slice per segment.
-///   (any numeric dtype or bool; shape `(*before, num_segments, *after) if given(num_segments) else
-///   (*before, segments, *after)`)
+///   (if `given(dtype)`, `dtype`; otherwise if `mode == 'count'`, int64; otherwise if `mode in
+///   ('any', 'all')`, bool; otherwise if `mode in ('sum', 'prod')`, the dtype of `data`, but 64
+///   bits wide for integers and bools; otherwise if `mode in ('var', 'std')`, (the dtype of `data`,
+///   but float64 for integers and bools), or that of its parts if it is complex; otherwise if `mode
+///   in ('mean', 'median')`, the dtype of `data`, but float64 for integers and bools; otherwise the
+///   dtype of `data`; shape `(*before, num_segments, *after) if given(num_segments) else (*before,
+///   segments, *after)`)
 class SegmentReduce {
  public:
   /// What may be left out.
@@ -1895,6 +1909,7 @@ class SegmentReduce {
             .SetAttr("ddof", attrs.ddof_)
             .SetAttr("dtype", attrs.dtype_)
             .SetAttr("along_axis", attrs.along_axis_)
+            .DeriveTypes()
             .AddOutput(::opwright::DT_INVALID)
             .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
@@ -1945,7 +1960,12 @@ class SegmentReduce {
 ///
 /// Outputs:
 /// * `output`: One slice per segment.
-///   (any numeric dtype or bool; shape `(*before, bounds - 1, *after)`)
+///   (if `given(dtype)`, `dtype`; otherwise if `mode == 'count'`, int64; otherwise if `mode in
+///   ('any', 'all')`, bool; otherwise if `mode in ('sum', 'prod')`, the dtype of `data`, but 64
+///   bits wide for integers and bools; otherwise if `mode in ('var', 'std')`, (the dtype of `data`,
+///   but float64 for integers and bools), or that of its parts if it is complex; otherwise if `mode
+///   in ('mean', 'median')`, the dtype of `data`, but float64 for integers and bools; otherwise the
+///   dtype of `data`; shape `(*before, bounds - 1, *after)`)
 class SegmentReduceByOffsets {
  public:
   /// What may be left out.
@@ -2015,6 +2035,7 @@ class SegmentReduceByOffsets {
             .SetAttr("skip_nan", attrs.skip_nan_)
             .SetAttr("ddof", attrs.ddof_)
             .SetAttr("dtype", attrs.dtype_)
+            .DeriveTypes()
             .AddOutput(::opwright::DT_INVALID)
             .Build();
     this->output = ::opwright::v1::GetOutput(operation, 0);
@@ -3079,8 +3100,7 @@ class Subtract {
 /// * `input`: The values.
 ///   (any numeric dtype)
 /// * `axis`: The axes. A single one may be given as a scalar.
-///   (int32 or int64; shape `(_)`; at least minus `rank(input)` and below `rank(input)`, with no
-///   axis twice)
+///   (int32 or int64; shape `(_)`; distinct axes of `input`)
 ///
 /// Outputs:
 /// * `output`: The sums.

@@ -451,7 +451,7 @@ public final class MathOps {
    *     or int64; shape <code>(*before, n &#64; axis, *after) if along_axis else (n, *more)</code>;
    *     below {@code num_segments})
    * @param q The quantile, or a list of them, which gives the output one more axis in front.
-   *     (from {@code 0} to {@code 1})
+   *     (one value or a list; from {@code 0} to {@code 1})
    * @param options optional arguments
    * @return the new op
    * @see SegmentQuantile
@@ -474,7 +474,30 @@ public final class MathOps {
    *     or int64; shape <code>(*before, n &#64; axis, *after) if along_axis else (n, *more)</code>;
    *     below {@code num_segments})
    * @param q The quantile, or a list of them, which gives the output one more axis in front.
-   *     (from {@code 0} to {@code 1})
+   *     (one value or a list; from {@code 0} to {@code 1})
+   * @param options optional arguments
+   * @return the new op
+   * @see SegmentQuantile
+   */
+  public SegmentQuantile segmentQuantile(
+      Operand<? extends TNumber> data,
+      Operand<? extends TNumber> segmentIds,
+      Float q,
+      SegmentQuantile.Options... options) {
+    return SegmentQuantile.create(scope, data, segmentIds, q, options);
+  }
+
+  /**
+   * Gives quantiles of the slices that share an id.
+   *
+   * @param data The values. (any real dtype; shape <code>(*before, n &#64; axis, *after) if
+   *     along_axis else (*before, n &#64; axis, *more, *after)</code>)
+   * @param segmentIds The segment of each slice, in any order. A negative id leaves its slice
+   *     out. Ids with several axes label as many axes of {@code data}, from {@code axis} on. (int32
+   *     or int64; shape <code>(*before, n &#64; axis, *after) if along_axis else (n, *more)</code>;
+   *     below {@code num_segments})
+   * @param q The quantile, or a list of them, which gives the output one more axis in front.
+   *     (one value or a list; from {@code 0} to {@code 1})
    * @param options optional arguments
    * @return the new op
    * @see SegmentQuantile
@@ -488,6 +511,29 @@ public final class MathOps {
   }
 
   /**
+   * Gives quantiles of the slices that share an id.
+   *
+   * @param data The values. (any real dtype; shape <code>(*before, n &#64; axis, *after) if
+   *     along_axis else (*before, n &#64; axis, *more, *after)</code>)
+   * @param segmentIds The segment of each slice, in any order. A negative id leaves its slice
+   *     out. Ids with several axes label as many axes of {@code data}, from {@code axis} on. (int32
+   *     or int64; shape <code>(*before, n &#64; axis, *after) if along_axis else (n, *more)</code>;
+   *     below {@code num_segments})
+   * @param q The quantile, or a list of them, which gives the output one more axis in front.
+   *     (one value or a list; from {@code 0} to {@code 1})
+   * @param options optional arguments
+   * @return the new op
+   * @see SegmentQuantile
+   */
+  public SegmentQuantile segmentQuantile(
+      Operand<? extends TNumber> data,
+      Operand<? extends TNumber> segmentIds,
+      Number q,
+      SegmentQuantile.Options... options) {
+    return SegmentQuantile.create(scope, data, segmentIds, q, options);
+  }
+
+  /**
    * Gives quantiles of the runs of slices that lie between offsets.
    *
    * @param data The values. (any real dtype; shape <code>(*before, n &#64; axis, *after)</code>)
@@ -495,7 +541,7 @@ public final class MathOps {
    *     ends. (int32 or int64; shape {@code (bounds)}; sorted, from 0 at the start to {@code n} at
    *     the end)
    * @param q The quantile, or a list of them, which gives the output one more axis in front.
-   *     (from {@code 0} to {@code 1})
+   *     (one value or a list; from {@code 0} to {@code 1})
    * @param options optional arguments
    * @return the new op
    * @see SegmentQuantileByOffsets
@@ -516,7 +562,28 @@ public final class MathOps {
    *     ends. (int32 or int64; shape {@code (bounds)}; sorted, from 0 at the start to {@code n} at
    *     the end)
    * @param q The quantile, or a list of them, which gives the output one more axis in front.
-   *     (from {@code 0} to {@code 1})
+   *     (one value or a list; from {@code 0} to {@code 1})
+   * @param options optional arguments
+   * @return the new op
+   * @see SegmentQuantileByOffsets
+   */
+  public SegmentQuantileByOffsets segmentQuantileByOffsets(
+      Operand<? extends TNumber> data,
+      Operand<? extends TNumber> offsets,
+      Float q,
+      SegmentQuantileByOffsets.Options... options) {
+    return SegmentQuantileByOffsets.create(scope, data, offsets, q, options);
+  }
+
+  /**
+   * Gives quantiles of the runs of slices that lie between offsets.
+   *
+   * @param data The values. (any real dtype; shape <code>(*before, n &#64; axis, *after)</code>)
+   * @param offsets Where each segment starts along {@code axis}, and then where the last one
+   *     ends. (int32 or int64; shape {@code (bounds)}; sorted, from 0 at the start to {@code n} at
+   *     the end)
+   * @param q The quantile, or a list of them, which gives the output one more axis in front.
+   *     (one value or a list; from {@code 0} to {@code 1})
    * @param options optional arguments
    * @return the new op
    * @see SegmentQuantileByOffsets
@@ -525,6 +592,27 @@ public final class MathOps {
       Operand<? extends TNumber> data,
       Operand<? extends TNumber> offsets,
       Iterable<? extends Number> q,
+      SegmentQuantileByOffsets.Options... options) {
+    return SegmentQuantileByOffsets.create(scope, data, offsets, q, options);
+  }
+
+  /**
+   * Gives quantiles of the runs of slices that lie between offsets.
+   *
+   * @param data The values. (any real dtype; shape <code>(*before, n &#64; axis, *after)</code>)
+   * @param offsets Where each segment starts along {@code axis}, and then where the last one
+   *     ends. (int32 or int64; shape {@code (bounds)}; sorted, from 0 at the start to {@code n} at
+   *     the end)
+   * @param q The quantile, or a list of them, which gives the output one more axis in front.
+   *     (one value or a list; from {@code 0} to {@code 1})
+   * @param options optional arguments
+   * @return the new op
+   * @see SegmentQuantileByOffsets
+   */
+  public SegmentQuantileByOffsets segmentQuantileByOffsets(
+      Operand<? extends TNumber> data,
+      Operand<? extends TNumber> offsets,
+      Number q,
       SegmentQuantileByOffsets.Options... options) {
     return SegmentQuantileByOffsets.create(scope, data, offsets, q, options);
   }

@@ -171,8 +171,7 @@ public final class Ops extends Builtins {
    * @param <T> any numeric dtype
    * @param input The values.
    * @param axis The axes. A single one may be given as a scalar. (int32 or int64; shape
-   *     {@code (_)}; at least minus {@code rank(input)} and below {@code rank(input)}, with no axis
-   *     twice)
+   *     {@code (_)}; distinct axes of {@code input})
    * @param options optional arguments
    * @return the new op
    * @see ReduceSum
@@ -223,8 +222,7 @@ public final class Ops extends Builtins {
    * @param <T> any numeric dtype
    * @param input The values.
    * @param axis The axes. A single one may be given as a scalar. (int32 or int64; shape
-   *     {@code (_)}; at least minus {@code rank(input)} and below {@code rank(input)}, with no axis
-   *     twice)
+   *     {@code (_)}; distinct axes of {@code input})
    * @param options optional arguments
    * @return the new op
    * @see Sum

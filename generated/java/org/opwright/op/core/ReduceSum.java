@@ -59,8 +59,7 @@ public final class ReduceSum<T extends TType> extends RawOp implements Operand<T
    * @param scope where the operation goes
    * @param input The values.
    * @param axis The axes. A single one may be given as a scalar. (int32 or int64; shape
-   *     {@code (_)}; at least minus {@code rank(input)} and below {@code rank(input)}, with no axis
-   *     twice)
+   *     {@code (_)}; distinct axes of {@code input})
    * @param options optional arguments
    * @return the new op
    */
@@ -127,8 +126,8 @@ public final class ReduceSum<T extends TType> extends RawOp implements Operand<T
     public final Operand<T> input;
 
     /**
-     * The axes. A single one may be given as a scalar. (int32 or int64; shape {@code (_)}; at least
-     * minus {@code rank(input)} and below {@code rank(input)}, with no axis twice)
+     * The axes. A single one may be given as a scalar. (int32 or int64; shape {@code (_)}; distinct
+     * axes of {@code input})
      */
     public final Operand<? extends TNumber> axis;
 

@@ -49,7 +49,7 @@ public final class SegmentCumulative extends RawOp implements Operand<TType> {
           .attr("skip_nan", false)
           .attr("dtype")
           .attr("along_axis", false)
-          .output("output", "dtype if given(dtype) else sum_of(T) if mode in ('sum', 'prod') else T")
+          .output("output", "dtype if given(dtype) else sum_of(T) if mode in ('sum', 'prod') else T").derived()
           .build();
 
   /**
@@ -170,8 +170,10 @@ public final class SegmentCumulative extends RawOp implements Operand<TType> {
   /**
    * Returns the output {@code output}.
    *
-   * @return The result so far, at each value. (any numeric dtype or bool; shape
-   *     {@code (*before, n, *after) if along_axis else (*before, n, *more, *after)})
+   * @return The result so far, at each value. (if {@code given(dtype)}, {@code dtype};
+   *     otherwise if {@code mode in ('sum', 'prod')}, the dtype of {@code data}, but 64 bits wide
+   *     for integers and bools; otherwise the dtype of {@code data}; shape {@code (*before, n,
+   *     *after) if along_axis else (*before, n, *more, *after)})
    */
   public Output<? extends TType> output() {
     return operation.output("output");

@@ -43,7 +43,7 @@ public final class SegmentCumulativeByOffsets extends RawOp implements Operand<T
           .attr("axis", 0L)
           .attr("skip_nan", false)
           .attr("dtype")
-          .output("output", "dtype if given(dtype) else sum_of(T) if mode in ('sum', 'prod') else T")
+          .output("output", "dtype if given(dtype) else sum_of(T) if mode in ('sum', 'prod') else T").derived()
           .build();
 
   /**
@@ -139,8 +139,10 @@ public final class SegmentCumulativeByOffsets extends RawOp implements Operand<T
   /**
    * Returns the output {@code output}.
    *
-   * @return The result so far, at each value. (any numeric dtype or bool; shape
-   *     {@code (*before, n, *after)})
+   * @return The result so far, at each value. (if {@code given(dtype)}, {@code dtype};
+   *     otherwise if {@code mode in ('sum', 'prod')}, the dtype of {@code data}, but 64 bits wide
+   *     for integers and bools; otherwise the dtype of {@code data}; shape {@code (*before, n,
+   *     *after)})
    */
   public Output<? extends TType> output() {
     return operation.output("output");

@@ -30,7 +30,7 @@ import org.opwright.types.family.TType;
  * values is 0, or NaN with {@code skip_nan} if the output can hold one.
  */
 @Operator(group = "math")
-public final class SegmentQuantile extends RawOp implements Operand<TType> {
+public final class SegmentQuantile extends RawOp implements Operand<TNumber> {
   /** The op's name in its spec. */
   public static final String OP_NAME = "SegmentQuantile";
 
@@ -51,7 +51,7 @@ public final class SegmentQuantile extends RawOp implements Operand<TType> {
           .attr("axis", 0L)
           .attr("skip_nan", false)
           .attr("along_axis", false)
-          .output("output", "float_of(T) if method in ('linear', 'midpoint') else T")
+          .output("output", "float_of(T) if method in ('linear', 'midpoint') else T").derived()
           .build();
 
   /**
@@ -74,7 +74,7 @@ public final class SegmentQuantile extends RawOp implements Operand<TType> {
    *     or int64; shape <code>(*before, n &#64; axis, *after) if along_axis else (n, *more)</code>;
    *     below {@code num_segments})
    * @param q The quantile, or a list of them, which gives the output one more axis in front.
-   *     (from {@code 0} to {@code 1})
+   *     (one value or a list; from {@code 0} to {@code 1})
    * @param options optional arguments
    * @return the new op
    */
@@ -106,7 +106,39 @@ public final class SegmentQuantile extends RawOp implements Operand<TType> {
    *     or int64; shape <code>(*before, n &#64; axis, *after) if along_axis else (n, *more)</code>;
    *     below {@code num_segments})
    * @param q The quantile, or a list of them, which gives the output one more axis in front.
-   *     (from {@code 0} to {@code 1})
+   *     (one value or a list; from {@code 0} to {@code 1})
+   * @param options optional arguments
+   * @return the new op
+   */
+  @Endpoint(describeByClass = true)
+  public static SegmentQuantile create(
+      Scope scope,
+      Operand<? extends TNumber> data,
+      Operand<? extends TNumber> segmentIds,
+      Float q,
+      Options... options) {
+    return new SegmentQuantile(
+        scope
+            .opBuilder(DEFINITION, "SegmentQuantile")
+            .addInput("data", data)
+            .addInput("segment_ids", segmentIds)
+            .setFloatAttr("q", q)
+            .setOptions(options)
+            .build());
+  }
+
+  /**
+   * Makes a {@code SegmentQuantile} operation.
+   *
+   * @param scope where the operation goes
+   * @param data The values. (any real dtype; shape <code>(*before, n &#64; axis, *after) if
+   *     along_axis else (*before, n &#64; axis, *more, *after)</code>)
+   * @param segmentIds The segment of each slice, in any order. A negative id leaves its slice
+   *     out. Ids with several axes label as many axes of {@code data}, from {@code axis} on. (int32
+   *     or int64; shape <code>(*before, n &#64; axis, *after) if along_axis else (n, *more)</code>;
+   *     below {@code num_segments})
+   * @param q The quantile, or a list of them, which gives the output one more axis in front.
+   *     (one value or a list; from {@code 0} to {@code 1})
    * @param options optional arguments
    * @return the new op
    */
@@ -116,6 +148,38 @@ public final class SegmentQuantile extends RawOp implements Operand<TType> {
       Operand<? extends TNumber> data,
       Operand<? extends TNumber> segmentIds,
       Iterable<? extends Number> q,
+      Options... options) {
+    return new SegmentQuantile(
+        scope
+            .opBuilder(DEFINITION, "SegmentQuantile")
+            .addInput("data", data)
+            .addInput("segment_ids", segmentIds)
+            .setFloatAttr("q", q)
+            .setOptions(options)
+            .build());
+  }
+
+  /**
+   * Makes a {@code SegmentQuantile} operation.
+   *
+   * @param scope where the operation goes
+   * @param data The values. (any real dtype; shape <code>(*before, n &#64; axis, *after) if
+   *     along_axis else (*before, n &#64; axis, *more, *after)</code>)
+   * @param segmentIds The segment of each slice, in any order. A negative id leaves its slice
+   *     out. Ids with several axes label as many axes of {@code data}, from {@code axis} on. (int32
+   *     or int64; shape <code>(*before, n &#64; axis, *after) if along_axis else (n, *more)</code>;
+   *     below {@code num_segments})
+   * @param q The quantile, or a list of them, which gives the output one more axis in front.
+   *     (one value or a list; from {@code 0} to {@code 1})
+   * @param options optional arguments
+   * @return the new op
+   */
+  @Endpoint(describeByClass = true)
+  public static SegmentQuantile create(
+      Scope scope,
+      Operand<? extends TNumber> data,
+      Operand<? extends TNumber> segmentIds,
+      Number q,
       Options... options) {
     return new SegmentQuantile(
         scope
@@ -198,17 +262,18 @@ public final class SegmentQuantile extends RawOp implements Operand<TType> {
   /**
    * Returns the output {@code output}.
    *
-   * @return One slice per segment, for each quantile. (any real dtype; shape {@code (len(q),
-   *     *before, num_segments, *after) if is_list(q) and given(num_segments) else (len(q), *before,
-   *     segments, *after) if is_list(q) else (*before, num_segments, *after) if given(num_segments)
-   *     else (*before, segments, *after)})
+   * @return One slice per segment, for each quantile. (if {@code method in ('linear',
+   *     'midpoint')}, the dtype of {@code data}, but float64 for integers and bools; otherwise the
+   *     dtype of {@code data}; shape {@code (len(q), *before, num_segments, *after) if is_list(q)
+   *     and given(num_segments) else (len(q), *before, segments, *after) if is_list(q) else
+   *     (*before, num_segments, *after) if given(num_segments) else (*before, segments, *after)})
    */
   public Output<? extends TNumber> output() {
     return operation.output("output");
   }
 
   @Override
-  public Output<TType> asOutput() {
+  public Output<TNumber> asOutput() {
     return operation.output("output");
   }
 
@@ -333,8 +398,8 @@ public final class SegmentQuantile extends RawOp implements Operand<TType> {
     public final DataType Tfill;
 
     /**
-     * The quantile, or a list of them, which gives the output one more axis in front. (from
-     * {@code 0} to {@code 1})
+     * The quantile, or a list of them, which gives the output one more axis in front. (one value or
+     * a list; from {@code 0} to {@code 1})
      */
     public final float[] q;
 

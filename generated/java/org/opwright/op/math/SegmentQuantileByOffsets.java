@@ -26,7 +26,7 @@ import org.opwright.types.family.TType;
  * other.
  */
 @Operator(group = "math")
-public final class SegmentQuantileByOffsets extends RawOp implements Operand<TType> {
+public final class SegmentQuantileByOffsets extends RawOp implements Operand<TNumber> {
   /** The op's name in its spec. */
   public static final String OP_NAME = "SegmentQuantileByOffsets";
 
@@ -44,7 +44,7 @@ public final class SegmentQuantileByOffsets extends RawOp implements Operand<TTy
           .attr("method", "linear")
           .attr("axis", 0L)
           .attr("skip_nan", false)
-          .output("output", "float_of(T) if method in ('linear', 'midpoint') else T")
+          .output("output", "float_of(T) if method in ('linear', 'midpoint') else T").derived()
           .build();
 
   /**
@@ -65,7 +65,7 @@ public final class SegmentQuantileByOffsets extends RawOp implements Operand<TTy
    *     ends. (int32 or int64; shape {@code (bounds)}; sorted, from 0 at the start to {@code n} at
    *     the end)
    * @param q The quantile, or a list of them, which gives the output one more axis in front.
-   *     (from {@code 0} to {@code 1})
+   *     (one value or a list; from {@code 0} to {@code 1})
    * @param options optional arguments
    * @return the new op
    */
@@ -95,7 +95,37 @@ public final class SegmentQuantileByOffsets extends RawOp implements Operand<TTy
    *     ends. (int32 or int64; shape {@code (bounds)}; sorted, from 0 at the start to {@code n} at
    *     the end)
    * @param q The quantile, or a list of them, which gives the output one more axis in front.
-   *     (from {@code 0} to {@code 1})
+   *     (one value or a list; from {@code 0} to {@code 1})
+   * @param options optional arguments
+   * @return the new op
+   */
+  @Endpoint(describeByClass = true)
+  public static SegmentQuantileByOffsets create(
+      Scope scope,
+      Operand<? extends TNumber> data,
+      Operand<? extends TNumber> offsets,
+      Float q,
+      Options... options) {
+    return new SegmentQuantileByOffsets(
+        scope
+            .opBuilder(DEFINITION, "SegmentQuantileByOffsets")
+            .addInput("data", data)
+            .addInput("offsets", offsets)
+            .setFloatAttr("q", q)
+            .setOptions(options)
+            .build());
+  }
+
+  /**
+   * Makes a {@code SegmentQuantileByOffsets} operation.
+   *
+   * @param scope where the operation goes
+   * @param data The values. (any real dtype; shape <code>(*before, n &#64; axis, *after)</code>)
+   * @param offsets Where each segment starts along {@code axis}, and then where the last one
+   *     ends. (int32 or int64; shape {@code (bounds)}; sorted, from 0 at the start to {@code n} at
+   *     the end)
+   * @param q The quantile, or a list of them, which gives the output one more axis in front.
+   *     (one value or a list; from {@code 0} to {@code 1})
    * @param options optional arguments
    * @return the new op
    */
@@ -105,6 +135,36 @@ public final class SegmentQuantileByOffsets extends RawOp implements Operand<TTy
       Operand<? extends TNumber> data,
       Operand<? extends TNumber> offsets,
       Iterable<? extends Number> q,
+      Options... options) {
+    return new SegmentQuantileByOffsets(
+        scope
+            .opBuilder(DEFINITION, "SegmentQuantileByOffsets")
+            .addInput("data", data)
+            .addInput("offsets", offsets)
+            .setFloatAttr("q", q)
+            .setOptions(options)
+            .build());
+  }
+
+  /**
+   * Makes a {@code SegmentQuantileByOffsets} operation.
+   *
+   * @param scope where the operation goes
+   * @param data The values. (any real dtype; shape <code>(*before, n &#64; axis, *after)</code>)
+   * @param offsets Where each segment starts along {@code axis}, and then where the last one
+   *     ends. (int32 or int64; shape {@code (bounds)}; sorted, from 0 at the start to {@code n} at
+   *     the end)
+   * @param q The quantile, or a list of them, which gives the output one more axis in front.
+   *     (one value or a list; from {@code 0} to {@code 1})
+   * @param options optional arguments
+   * @return the new op
+   */
+  @Endpoint(describeByClass = true)
+  public static SegmentQuantileByOffsets create(
+      Scope scope,
+      Operand<? extends TNumber> data,
+      Operand<? extends TNumber> offsets,
+      Number q,
       Options... options) {
     return new SegmentQuantileByOffsets(
         scope
@@ -163,15 +223,17 @@ public final class SegmentQuantileByOffsets extends RawOp implements Operand<TTy
   /**
    * Returns the output {@code output}.
    *
-   * @return One slice per segment, for each quantile. (any real dtype; shape {@code (len(q),
-   *     *before, bounds - 1, *after) if is_list(q) else (*before, bounds - 1, *after)})
+   * @return One slice per segment, for each quantile. (if {@code method in ('linear',
+   *     'midpoint')}, the dtype of {@code data}, but float64 for integers and bools; otherwise the
+   *     dtype of {@code data}; shape {@code (len(q), *before, bounds - 1, *after) if is_list(q)
+   *     else (*before, bounds - 1, *after)})
    */
   public Output<? extends TNumber> output() {
     return operation.output("output");
   }
 
   @Override
-  public Output<TType> asOutput() {
+  public Output<TNumber> asOutput() {
     return operation.output("output");
   }
 
@@ -256,8 +318,8 @@ public final class SegmentQuantileByOffsets extends RawOp implements Operand<TTy
     public final DataType Tfill;
 
     /**
-     * The quantile, or a list of them, which gives the output one more axis in front. (from
-     * {@code 0} to {@code 1})
+     * The quantile, or a list of them, which gives the output one more axis in front. (one value or
+     * a list; from {@code 0} to {@code 1})
      */
     public final float[] q;
 

@@ -112,7 +112,7 @@ public final class SegmentReduce extends RawOp implements Operand<TType> {
           .attr("ddof", 0L)
           .attr("dtype")
           .attr("along_axis", false)
-          .output("output", "dtype if given(dtype) else int64 if mode == 'count' else bool if mode in ('any', 'all') else sum_of(T) if mode in ('sum', 'prod') else real_of(float_of(T)) if mode in ('var', 'std') else float_of(T) if mode in ('mean', 'median') else T")
+          .output("output", "dtype if given(dtype) else int64 if mode == 'count' else bool if mode in ('any', 'all') else sum_of(T) if mode in ('sum', 'prod') else real_of(float_of(T)) if mode in ('var', 'std') else float_of(T) if mode in ('mean', 'median') else T").derived()
           .build();
 
   /**
@@ -238,7 +238,13 @@ public final class SegmentReduce extends RawOp implements Operand<TType> {
   /**
    * Returns the output {@code output}.
    *
-   * @return One slice per segment. (any numeric dtype or bool; shape {@code (*before,
+   * @return One slice per segment. (if {@code given(dtype)}, {@code dtype}; otherwise if
+   *     {@code mode == 'count'}, int64; otherwise if {@code mode in ('any', 'all')}, bool;
+   *     otherwise if {@code mode in ('sum', 'prod')}, the dtype of {@code data}, but 64 bits wide
+   *     for integers and bools; otherwise if {@code mode in ('var', 'std')}, (the dtype of
+   *     {@code data}, but float64 for integers and bools), or that of its parts if it is complex;
+   *     otherwise if {@code mode in ('mean', 'median')}, the dtype of {@code data}, but float64 for
+   *     integers and bools; otherwise the dtype of {@code data}; shape {@code (*before,
    *     num_segments, *after) if given(num_segments) else (*before, segments, *after)})
    */
   public Output<? extends TType> output() {
