@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 
 import opwright
+from op_cases import OPS, random_case
 from opwright import raw_ops
 from opwright_codegen import pipeline
+from opwright_runtime._adapters._common import take_out
 from opwright_runtime._core.registry import load_ops
 from support import ROOT
 from torch_cases import CASES, IDS, bind
@@ -147,3 +149,39 @@ def test_every_op_from_floats_to_floats_has_a_gradient_or_says_why_not():
     for op in project.ops:
         if all(any("float32" in op.dtypes(x) for x in side) for side in (op.inputs, op.outputs)):
             assert op.gradient or "no gradient" in op.description, op.name
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [name for name, op in OPS.items() if op.gradient])
+def test_on_random_arguments_some_of_them_empty(torch, name):
+    """Along one direction, from values that do not tie."""
+    rng, op = np.random.default_rng(0), OPS[name]
+    for _ in range(12):
+        inputs, attrs = random_case(op, rng, "float64")
+        fixed = {"thresh": 0.0} if "thresh" in inputs else {}
+        arrays, nest = take_out({k: v for k, v in inputs.items() if k not in fixed}, np.ndarray)
+        floats = [i for i, array in enumerate(arrays) if array.dtype == np.float64]
+
+        def function(*values, arrays=arrays, nest=nest, floats=floats, fixed=fixed, attrs=attrs):
+            given = dict(enumerate(arrays)) | dict(zip(floats, values, strict=True))
+            outputs = op.run(nest(given.values()) | fixed, attrs)
+            found = [y for y in take_out(outputs, torch.Tensor)[0] if y.dtype == torch.float64]
+            return sum(
+                (y.nan_to_num(0, 0, 0).clamp(-1e6, 1e6).sin().sum() for y in found),
+                0 * values[0].sum(),
+            )
+
+        point = [
+            torch.tensor(rng.uniform(0.5, 2, arrays[i].shape), requires_grad=True) for i in floats
+        ]
+        try:
+            total = function(*point)
+        except opwright.InvalidArgumentError:
+            continue
+        steps = [torch.tensor(rng.uniform(-1e-7, 1e-7, x.shape)) for x in point]
+        grads = torch.autograd.grad(total, point, materialize_grads=True)
+        ahead, behind = (
+            function(*[x + way * d for x, d in zip(point, steps, strict=True)]) for way in (1, -1)
+        )
+        slope = sum((g.to_dense() * d).sum() for g, d in zip(grads, steps, strict=True))
+        torch.testing.assert_close((ahead - behind) / 2, slope, rtol=1e-4, atol=1e-12)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
-from torch.utils._pytree import tree_flatten, tree_leaves, tree_map_only, tree_unflatten
+from torch.utils._pytree import tree_flatten, tree_leaves, tree_map, tree_map_only, tree_unflatten
 
 from opwright_runtime._adapters._common import each, take_out, unpack
 from opwright_runtime._adapters._gradient import Gradient
@@ -19,6 +19,7 @@ class Backward:
     def save(self, ctx: Any, inputs: Sequence[Any], output: Any) -> None:
         schema = self._schema
         ctx.traced_shapes = [_traced_shape(x) for x in tree_leaves(output)]
+        ctx.are_complex = tree_map(_is_complex, list(inputs))
         outputs = unpack(schema.op, output)
         asked = self._gradient.ask(schema.arguments(inputs), schema.lift(schema.outputs, outputs))
         # The gradient of an opaque value has the value's own integers, and its outline.
@@ -45,8 +46,12 @@ class Backward:
         for i, ((x, kind), need) in enumerate(pairs):
             if x.name in wanted:
                 parts = each(x, found[x.name], _parts if kind == "arrays" else lambda grad: grad)
-                results[i] = _needed(parts, need)
+                results[i] = _needed(parts, need, ctx.are_complex[i])
         return tuple(results)
+
+
+def _is_complex(value: Any) -> bool:
+    return isinstance(value, torch.Tensor) and value.is_complex()
 
 
 def _dense(grad: torch.Tensor) -> torch.Tensor:
@@ -83,10 +88,13 @@ def _parts(grad: Any) -> list[Any]:
     return [*grad.__opaque_arrays__(), None]
 
 
-def _needed(grad: Any, need: Any) -> Any:
+def _needed(grad: Any, need: Any, is_complex: Any) -> Any:
+    """Autograd itself rounds a gradient, and sums it over the axes that were broadcast."""
     if isinstance(need, list):
-        return [_needed(*pair) for pair in zip(grad, need, strict=True)]
-    return grad if need else None
+        return [_needed(*items) for items in zip(grad, need, is_complex, strict=True)]
+    if not need:
+        return None
+    return grad.real if grad.is_complex() and not is_complex else grad
 
 
 class Recorded(torch.autograd.Function):  # type: ignore[misc]
