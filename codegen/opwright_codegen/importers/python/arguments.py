@@ -10,7 +10,7 @@ from opwright_codegen.importers.draft import Spec, UnsupportedError, is_name, pr
 from opwright_codegen.importers.python import kinds
 from opwright_codegen.importers.python.docstrings import Docstring
 from opwright_codegen.importers.python.kinds import TENSOR, VALUE, Kind
-from opwright_codegen.importers.python.members import annotation_of, annotation_text
+from opwright_codegen.importers.python.signatures import annotation_of, annotation_text
 from opwright_codegen.importers.spec_text import Quoted
 
 _BY_POSITION = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)

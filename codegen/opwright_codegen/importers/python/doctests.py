@@ -20,9 +20,9 @@ from opwright_codegen.importers.python.members import is_function, public_names
 
 _NUMPY = """
     abs arange array asarray column_stack concatenate cos diag exp eye full hstack identity linspace
-    c_ log logspace meshgrid mgrid ogrid r_ ones ones_like outer repeat reshape sin sqrt stack tile tri tril triu
-    vstack zeros zeros_like bool_ int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32
-    float64 complex64 complex128
+    c_ log logspace meshgrid mgrid ogrid r_ ones ones_like outer repeat reshape sin sqrt stack tile
+    tri tril triu vstack zeros zeros_like bool_ int8 int16 int32 int64 uint8 uint16 uint32 uint64
+    float16 float32 float64 complex64 complex128
 """
 _BUILTINS = {x.__name__: x for x in (bool, int, float, complex, list, tuple, range, len)}
 _MAKERS = [*_BUILTINS.values(), *(getattr(np, name) for name in _NUMPY.split())]

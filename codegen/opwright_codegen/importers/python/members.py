@@ -1,18 +1,13 @@
-"""What a module offers its users, and the parameters that each of its functions takes."""
+"""What a module offers its users."""
 
 import ast
 import inspect
 import typing
-from collections.abc import Callable, Sequence
 from contextlib import suppress
-from inspect import Parameter
 from types import ModuleType
 from typing import Any
 
 import numpy as np
-
-_FURTHER = Parameter("kwargs", Parameter.VAR_KEYWORD)
-ANY_ARGUMENTS = [Parameter("args", Parameter.VAR_POSITIONAL), _FURTHER]
 
 
 def public_names(module: ModuleType) -> list[str]:
@@ -67,64 +62,3 @@ def is_function(value: object) -> bool:
     return type(value).__module__ != "typing" and (
         hasattr(value, "__name__") or all(name[0] == "_" for name in dir(type(value)))
     )
-
-
-def parameters_of(
-    function: Callable[..., Any], documented: Sequence[str]
-) -> list[Parameter] | None:
-    """None if there is no signature to read. `documented` has the names in its docstring."""
-    if isinstance(function, np.ufunc):
-        return _of_ufunc(function, documented)
-    try:
-        inner = list(inspect.signature(function).parameters.values())
-    except (TypeError, ValueError):
-        return None
-    outer = _of_wrapper(function)
-    if outer is None:
-        return inner
-    if not any(x.kind is x.VAR_POSITIONAL for x in outer):
-        has_further = any(x.kind is x.VAR_KEYWORD for x in outer)
-        if not has_further:
-            return outer
-    # A decorator may add keywords of its own.
-    names = {x.name for x in inner}
-    added = [x for x in outer if x.kind is x.KEYWORD_ONLY and x.name not in names]
-    if not any(x.kind is x.VAR_KEYWORD for x in outer):
-        inner = [
-            x.replace(kind=x.POSITIONAL_ONLY) if x.kind is x.POSITIONAL_OR_KEYWORD else x
-            for x in inner
-            if x.kind not in (x.KEYWORD_ONLY, x.VAR_KEYWORD)
-        ]
-    return sorted([*inner, *added], key=lambda x: x.kind)
-
-
-def _of_wrapper(function: Callable[..., Any]) -> list[Parameter] | None:
-    """What a decorator's own function takes, whatever it shows."""
-    if not (inspect.isfunction(function) and hasattr(function, "__wrapped__")):
-        return None
-    return list(inspect.signature(function, follow_wrapped=False).parameters.values())
-
-
-def _of_ufunc(ufunc: np.ufunc, documented: Sequence[str]) -> list[Parameter]:
-    names = [name for name in documented if name.isidentifier() and name != "out"][: ufunc.nin]
-    if len(names) < ufunc.nin:
-        names = ["x"] if ufunc.nin == 1 else [f"x{i + 1}" for i in range(ufunc.nin)]
-    inputs = [Parameter(name, Parameter.POSITIONAL_ONLY, annotation="array") for name in names]
-    return [*inputs, Parameter("out", Parameter.POSITIONAL_OR_KEYWORD, default=None), _FURTHER]
-
-
-def annotation_of(function: Callable[..., Any], annotation: Any) -> Any:
-    """With any names in it looked up, as far as they can be. None if there is none."""
-    if isinstance(annotation, str):
-        with suppress(Exception):
-            annotation = eval(annotation, getattr(inspect.unwrap(function), "__globals__", {}))
-    if annotation is Parameter.empty:
-        return None
-    while typing.get_origin(annotation) is typing.Annotated:
-        annotation = typing.get_args(annotation)[0]
-    return type(None) if annotation is None else annotation
-
-
-def annotation_text(annotation: Any) -> str:
-    text = annotation.__name__ if type(annotation) is type else str(annotation or "")
-    return text.replace("NoneType", "None")

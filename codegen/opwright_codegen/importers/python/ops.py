@@ -13,8 +13,8 @@ from opwright_codegen.importers.python.docstrings import Docstring, read_docstri
 from opwright_codegen.importers.python.doctests import plain_calls
 from opwright_codegen.importers.python.examples import Observed, Trial, try_calls
 from opwright_codegen.importers.python.kinds import VALUE, Kind
-from opwright_codegen.importers.python.members import ANY_ARGUMENTS, parameters_of
 from opwright_codegen.importers.python.results import outputs_of
+from opwright_codegen.importers.python.signatures import ANY_ARGUMENTS, parameters_of
 from opwright_codegen.registry import HOST, LANGUAGES
 
 MAX_EXAMPLES = 3

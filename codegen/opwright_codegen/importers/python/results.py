@@ -15,7 +15,7 @@ from opwright_codegen.importers.draft import is_name
 from opwright_codegen.importers.python.arguments import Slot
 from opwright_codegen.importers.python.docstrings import Docstring, Entry
 from opwright_codegen.importers.python.examples import Observed
-from opwright_codegen.importers.python.members import annotation_of, annotation_text
+from opwright_codegen.importers.python.signatures import annotation_of, annotation_text
 
 _RETURNED = r"(?i:\b(?:returned|provided|present|computed)(?: only)? (?:if|when|for))"
 _CONDITIONAL = re.compile(rf"{_RETURNED}\b|^If\b")
