@@ -55,6 +55,7 @@ class _Comparison:
         if was != now:
             yield None, Change("package-renamed", project, f"{key} was '{was}', and is '{now}'")
         old, new = plugin.api(self._old), plugin.api(self._new)
+        yield from ((None, change) for change in new.project_changes(old))
         if Trait.IN_PROCESS in new.traits:
             yield from ((None, change) for change in self._opaque_type_changes())
 
@@ -138,7 +139,7 @@ def _status_changes(old: Op, new: Op) -> Iterator[Change]:
         yield Change("op-deprecated", new, f"it is deprecated: {new.deprecated}")
     if old.gradient and not new.gradient:
         yield Change("gradient-removed", new, "it no longer has a gradient", Trait.IN_PROCESS)
-    if old.combine and not new.combine:
+    if (old.combine or old.elementwise) and not (new.combine or new.elementwise):
         yield Change("combine-removed", new, "it no longer takes Dask arrays", Trait.IN_PROCESS)
     backends = {kernel.backend for kernel in new.kernels}
     if old.kernels and not backends:

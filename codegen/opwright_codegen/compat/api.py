@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from opwright_codegen.compat.findings import Change, Trait
 from opwright_codegen.compat.pairing import Pair
@@ -13,6 +13,7 @@ class Passing(NamedTuple):
     name: str | None  # None if no caller writes it
     by_position: bool
     may_omit: bool
+    by_keyword: bool = False  # so that it may also begin to go by position
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,10 @@ class Api:
 
     traits: Trait
     endpoints: dict[str, Endpoint]  # by their names below the package
+
+    def project_changes(self, old: Self) -> Iterable[Change]:
+        """Those that belong to no op."""
+        return ()
 
     def changes(self, pair: Pair) -> Iterable[Change]:
         """Those that only this language shows."""

@@ -19,13 +19,15 @@ def argument_changes(pair: Pair, old: Endpoint, new: Endpoint) -> Iterator[Chang
         if was.may_omit and not now.may_omit:
             rule = "default-removed" if isinstance(after, Attr) else "argument-required"
             yield Change(rule, after, f"'{after.name}' can no longer be left out")
-        elif was.by_position != now.by_position:
+        elif was.by_keyword and not now.by_keyword:
+            yield Change("argument-moved", after, f"'{after.name}' no longer goes by keyword")
+        elif was.by_position != now.by_position and not (now.by_position and now.by_keyword):
             how = "now" if now.by_position else "no longer"
             yield Change("argument-moved", after, f"'{after.name}' {how} goes by position")
-        elif was.name != now.name:
+        elif was.name and was.name != now.name:
             yield Change("argument-renamed", after, _renaming(before, after, was.name, now.name))
-        if was.may_omit and now.may_omit and isinstance(before, Attr):
-            yield from _default_changes(pair, before, pair.partner(before))
+        if was.may_omit and now.may_omit:
+            yield from _default_changes(pair, before, after)
     for added in pair.added(list(new.arguments)):
         if not new.arguments[added].may_omit:
             yield Change("argument-required", added, f"'{added.name}' is new, and required")
@@ -48,10 +50,24 @@ def spelling(value: Any) -> str:
     return "none" if value is None else repr(value).removesuffix(".0")
 
 
-def _default_changes(pair: Pair, before: Attr, after: Attr) -> Iterator[Change]:
-    was, now = spelling(before.default), spelling(after.default)
+def _default(argument: Argument | Attr, other: Argument | Attr) -> str:
+    value = argument.default
+    if value is None:
+        return spelling(None)
+    if isinstance(argument, Argument):
+        return repr(value)  # `1` and `1.0` give other dtypes
+    # To a kernel that gets a tuple of axes, one axis is a list of one.
+    is_listed = "listed" in (argument.single, getattr(other, "single", None))
+    return spelling((value,) if is_listed and not isinstance(value, tuple) else value)
+
+
+def _default_changes(
+    pair: Pair, before: Argument | Attr, after: Argument | Attr
+) -> Iterator[Change]:
+    was, now = _default(before, after), _default(after, before)
     # The runtime takes a dtype from an opaque input, and never uses the default.
-    only = Trait.THROUGH_WORKER if pair.new.role(after) == "checked" else None
+    is_checked = isinstance(after, Attr) and pair.new.role(after) == "checked"
+    only = Trait.THROUGH_WORKER if is_checked else None
     if was != now:
         rule = "default-removed" if after.default is None else "default-changed"
         yield Change(rule, after, f"the default of '{after.name}' was {was}, and is {now}", only)
@@ -68,7 +84,7 @@ def _position_changes(pair: Pair, old: Endpoint, new: Endpoint) -> Iterator[Chan
         for x in now:
             if new.arguments[x].may_omit and x not in were_left_out:
                 message = f"'{x.name}' must now be given or left out with the other dtypes"
-                yield Change("argument-moved", x, message)
+                yield Change("argument-moved", x, message, Trait.THROUGH_WORKER)
 
 
 def _reordering(

@@ -4,13 +4,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, lru_cache, partial
 from typing import Any
 
+import numpy as np
+
 from opwright_codegen.compat.arithmetic import ONE, ZERO, Linear
-from opwright_codegen.compat.cases import Case, Sizes, length
-from opwright_codegen.compat.evaluation import Evaluator, RefusedError, constant, require
+from opwright_codegen.compat.axes import require_axes, several
+from opwright_codegen.compat.cases import Case, RefusedError, Run, Sizes, length, require
+from opwright_codegen.compat.evaluation import Evaluator, constant
 from opwright_codegen.model import Argument, Attr, Op
 from opwright_runtime._language import dtypes
 from opwright_runtime._language.rules import declared_rank
-from opwright_runtime._language.syntax import Node, parse_shape
+from opwright_runtime._language.syntax import Node, parse, parse_shape
 from opwright_runtime._language.value_rules import ValueRule
 
 
@@ -27,9 +30,18 @@ class Call:
         self.shape = cache(self._shape)
         self.element = cache(self._element)
         self.value = cache(self._value)
+        self.is_list = cache(self._is_list)
 
     def _is_given(self, source: Argument | Attr) -> bool:
-        return not source.optional or self.case.choose()
+        """Leaving out what has a default is the same as passing that."""
+        if isinstance(source, Attr):
+            return not source.may_be_absent or self.case.choose()
+        return not source.optional or source.default is not None or self.case.choose()
+
+    def _is_list(self, source: Attr) -> bool:
+        if source.single is None or not self.case.equal(length(self.value(source, None)), ONE):
+            return source.is_list
+        return self.case.choose()
 
     def _count(self, source: Argument) -> Linear:
         return self.case.number(nonnegative=True)
@@ -75,6 +87,12 @@ def _by_name(op: Op) -> Mapping[str, Argument | Attr]:
     return {x.name: x for x in arguments}
 
 
+def _flat(value: Any) -> list[Linear]:
+    if isinstance(value, tuple):
+        return [element for item in value for element in _flat(item)]
+    return [value] if isinstance(value, Linear) else []
+
+
 class Checker(Evaluator):
     """Applies an op's rules to a call. Its methods raise `RefusedError` where one is broken."""
 
@@ -95,21 +113,47 @@ class Checker(Evaluator):
     def _key(self, name: str) -> tuple[str, int | None]:
         return name, self._item if name[0] == "_" else None
 
+    def _default(self, argument: Argument | Attr) -> Any:
+        """What stands in for an argument that has no source. An old caller's null stays one."""
+        is_nullable = all(
+            getattr(x, "nullable", 0) for x in (argument, self._sources.get(argument))
+        )
+        return None if is_nullable else argument.default
+
     def is_given(self, name: str) -> bool:
-        return self._source(self._arguments[name]) is not None
+        argument = self._arguments[name]
+        return self._source(argument) is not None or self._default(argument) is not None
+
+    def is_list(self, name: str) -> bool | None:
+        attr = self._arguments.get(name)
+        if not isinstance(attr, Attr) or attr.single != "kept":
+            return None if self.value(name) is None else True
+        if source := self._source(attr):
+            return self._call.is_list(source)
+        return None if self._default(attr) is None else isinstance(attr.default, tuple)
 
     def shape(self, name: str) -> Sizes | None:
-        source = self._source(self._arguments[name])
-        return self._call.shape(source, None) if source else None
+        return next(iter(self.shapes(name)), None)
+
+    def shapes(self, name: str) -> list[Sizes]:
+        return list(self._item_shapes(self._arguments[name]).values())
+
+    def _item_shapes(self, argument: Argument | Attr) -> dict[int | None, Sizes]:
+        if source := self._source(argument):
+            return {item: self._call.shape(source, item) for item in self._call.items(source)}
+        if argument.default is None:
+            return {}
+        return {None: constant(self.case, np.shape(argument.default))}
 
     def value(self, name: str) -> Any:
         argument = self._arguments.get(name)
         if self._key(name) in self._bound or argument is None:
             return self._bound.get(self._key(name))
-        if (source := self._source(argument)) is None:
-            return constant(self.case, argument.default) if isinstance(argument, Attr) else None
-        if isinstance(argument, Attr):
-            return self._call.value(source, None)
+        source = self._source(argument)
+        if source is None or isinstance(argument, Attr):
+            default = None if source else constant(self.case, self._default(argument))
+            value = self._call.value(source, None) if source else default
+            return several(value) if argument.is_list and value is not None else value
         item = self._item if argument.is_list else None
         rank = declared_rank(argument) or 0
         require(self.case.equal(length(self._call.shape(source, item)), ONE * rank))
@@ -119,8 +163,10 @@ class Checker(Evaluator):
         if not (argument.is_list and (source := self._source(argument))):
             return
         count = self._call.count(source)
-        if argument.length:
+        if argument.length and argument.length.isidentifier():
             self._unify(argument.length, count)
+        elif argument.length and (expected := self.evaluate(parse(argument.length))):
+            require(self.case.equal(expected, count))
         if argument.form == "mixed" and (variable := self._op.variable(argument)):
             known = self.value(variable.name)
             require(known is None or self.case.equal(length(known), count))
@@ -129,11 +175,12 @@ class Checker(Evaluator):
     def match_shape(self, argument: Argument) -> list[tuple[int | None, Node, Any]]:
         """Gives the expressions in the rule, which may use sizes that later arguments bind."""
         postponed: list[tuple[int | None, Node, Any]] = []
-        if not (argument.shape and (source := self._source(argument))):
+        source = self._source(argument)
+        if not argument.shape or (source is None and argument.default is None):
             return postponed
-        rule, items = parse_shape(argument.shape), self._call.items(source)
-        for self._item in items:
-            for node, actual in self._parts(rule, self._call.shape(source, self._item)):
+        rule, items = parse_shape(argument.shape), self._item_shapes(argument)
+        for self._item, shape in items.items():
+            for node, actual in self._parts(rule, shape):
                 if node.kind != "name":
                     postponed.append((self._item, node, actual))
                 elif node.value != "_":
@@ -198,24 +245,43 @@ class Checker(Evaluator):
 
     def check_output(self, output: Argument) -> None:
         """A call is refused if a size of an output would be negative, or has no value."""
-        count = self.value(output.length) if output.length else ONE
+        if self.is_present(output) is False:
+            return
+        count = self.evaluate(parse(output.length)) if output.length else ONE
         require(count is None or self.case.at_most(ZERO, count))
         if output.shape and count and not self.case.equal(count, ZERO):
             self._item = 0 if output.is_list else None
             for item in self._branch(parse_shape(output.shape)) or ():
                 size = self.evaluate(item.children[0] if item.kind == "at" else item)
-                require(not isinstance(size, Linear) or self.case.at_most(ZERO, size))
+                if size is not None:
+                    self._require_nonnegative(several(size))
             self._item = None
 
+    def _require_nonnegative(self, sizes: Sizes) -> None:
+        for size in self.case.expand(sizes):
+            if isinstance(size, Run):
+                require(size.nonnegative or self.case.holds("nonnegative", (size,)))
+            else:
+                require(self.case.at_most(ZERO, size))
+
+    def is_present(self, output: Argument) -> bool | None:
+        """None if that is for the kernel to say."""
+        if output.present_if:
+            return bool(self.evaluate(parse(output.present_if)))
+        return None if output.optional else True
+
     def check_values(self, argument: Argument | Attr, rule: ValueRule) -> None:
-        if source := self._source(argument):
+        if isinstance(argument, Attr) and rule.meaning.of_axes:
+            axes, rank = self.value(argument.name), self.evaluate(rule.arguments[0])
+            if None not in (axes, rank) and (not rule.guard or self.evaluate(rule.guard)):
+                require_axes(self.case, several(axes), rank, distinct=rule.meaning.distinct)
+        elif source := self._source(argument):
             items = self._call.items(source) if isinstance(source, Argument) else [None]
             for self._item in items:
                 self._check_element(source, self._call.element(source, self._item), rule)
             self._item = None
-        if isinstance(argument, Attr) and not source:
-            value = self.value(argument.name)  # a default, or the length of a list
-            for element in [value] if isinstance(value, Linear) else value or ():
+        else:
+            for element in _flat(self.value(argument.name)):  # a default, or the length of a list
                 self._check_element(argument, element, rule)
 
     def _check_element(self, source: Argument | Attr, element: Linear, rule: ValueRule) -> None:

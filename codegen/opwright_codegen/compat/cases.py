@@ -28,6 +28,15 @@ class TooManyCasesError(Exception):
     pass
 
 
+class RefusedError(Exception):
+    """The call breaks a rule."""
+
+
+def require(condition: bool | None) -> None:
+    if condition is False:
+        raise RefusedError
+
+
 @dataclass(frozen=True, eq=False)
 class Run:
     """Any number of unknown integers."""

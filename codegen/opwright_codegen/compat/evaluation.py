@@ -10,26 +10,20 @@ from fractions import Fraction
 from typing import Any
 
 from opwright_codegen.compat.arithmetic import ONE, ZERO, Linear, total
-from opwright_codegen.compat.cases import Case, Sizes, length
+from opwright_codegen.compat.axes import AxisFunctions, several
+from opwright_codegen.compat.cases import Case, RefusedError, Run, Sizes, length, require
 from opwright_codegen.model import ShapeValue
-from opwright_runtime._language.functions import SHAPE_FUNCTIONS
+from opwright_runtime._language.functions import FUNCTIONS, SHAPE_FUNCTIONS
 from opwright_runtime._language.syntax import Node, is_omitted
 
-
-class RefusedError(Exception):
-    """The call breaks a rule."""
-
-
-def require(condition: bool | None) -> None:
-    if condition is False:
-        raise RefusedError
+_SIZE_BY_SIZE = ("+", "-", "*", "//", "%", "negate", "abs", "min", "max")
 
 
 def constant(case: Case, value: Any) -> Any:
     """A literal, a default or a choice."""
     if isinstance(value, ShapeValue):
         value = value.dims
-    if isinstance(value, tuple):
+    if isinstance(value, tuple | list):
         return tuple(constant(case, item) for item in value)
     if isinstance(value, str):  # only ever compared for equality
         return ONE * int.from_bytes(b"'" + value.encode(errors="surrogatepass"))
@@ -53,6 +47,13 @@ class Evaluator(ABC):
     @abstractmethod
     def is_given(self, name: str) -> bool: ...
 
+    @abstractmethod
+    def shapes(self, name: str) -> list[Sizes]:
+        """That of an input, those of a list's items, or none if it is absent."""
+
+    @abstractmethod
+    def is_list(self, name: str) -> bool | None: ...
+
     def evaluate(self, node: Node) -> Any:
         kind, children = node.kind, node.children
         if kind == "name":
@@ -68,6 +69,10 @@ class Evaluator(ABC):
             return None if first is None and second is not decisive else second
         if kind == "call" and node.value == "given":
             return self.is_given(children[0].value)
+        if kind == "call" and node.value == "is_list":
+            return self.is_list(children[0].value)
+        if kind == "call" and node.value == "common_shape":
+            return self._broadcast(tuple(shape for x in children for shape in self.shapes(x.value)))
         if kind == "call" and node.value in SHAPE_FUNCTIONS:
             shape = self.shape(children[0].value)
             function = {"shape": "group", "rank": "len", "size": "prod"}[node.value]
@@ -77,13 +82,23 @@ class Evaluator(ABC):
             pairs = zip(node.value, operands, operands[1:], strict=False)
             holds = all(None in pair or self.compare(*pair) for pair in pairs)
             return None if holds and None in operands else holds
-        if any(x is None and not is_omitted(c) for x, c in zip(operands, children, strict=True)):
-            return None
+        called = FUNCTIONS.get(node.value) if kind == "call" else None
+        for i, (operand, child) in enumerate(zip(operands, children, strict=True)):
+            may_be_absent = called and i in called.may_be_absent and child.kind == "name"
+            if operand is None and not (is_omitted(child) or may_be_absent):
+                return None
         return self._apply(node.value if kind == "call" else kind, *operands)
 
     def compare(self, symbol: str, left: Any, right: Any) -> bool:
         if symbol == "in":
             return any(self.compare("==", left, item) for item in right)
+        if symbol == "in":
+            return any(
+                self.case.holds("in", left, (x,))
+                if isinstance(x, Run)
+                else self.compare("==", left, x)
+                for x in several(right)
+            )
         if symbol in ("==", "!="):
             same = left == right if isinstance(left, bool) else self.case.equal(left, right)
             return bool(same) == (symbol == "==")
@@ -92,6 +107,12 @@ class Evaluator(ABC):
 
     def _apply(self, function: str, *operands: Any) -> Any:
         case = self.case
+        is_reduction = function in ("min", "max") and len(operands) == 1
+        has_sizes = any(isinstance(x, tuple) for x in operands)
+        if function in _SIZE_BY_SIZE and has_sizes and not is_reduction:
+            return self._size_by_size(function, operands)
+        if function in FUNCTIONS and hasattr(AxisFunctions, function):
+            return getattr(AxisFunctions(case), function)(*operands)
         match function, operands:
             case "group" | "splat", [value]:
                 return value
@@ -124,7 +145,40 @@ class Evaluator(ABC):
                 return self._slice(sizes, start, stop)
             case "broadcast", _:
                 return self._broadcast(operands)
-        return self._reduce(function, operands[0] if isinstance(operands[0], tuple) else operands)
+            case "sum" | "prod" | "min" | "max", [first, *_]:
+                return self._reduce(function, first if isinstance(first, tuple) else operands)
+        # Of any other function we know only that equal arguments fare alike.
+        require(case.holds(f"{function} has a value", *operands))
+        if FUNCTIONS[function].result == "sizes":
+            return (case.apply(function, *operands, make=lambda: case.run(nonnegative=False)),)
+        make = case.choose if FUNCTIONS[function].result == "bool" else case.number
+        return case.apply(function, *operands, make=make)
+
+    def _size_by_size(self, function: str, operands: tuple[Any, ...]) -> Sizes:
+        case, rest = self.case, list(operands)
+        first, *others = (x for x in operands if isinstance(x, tuple))
+        require(all(case.equal(length(first), length(x)) for x in others))
+        result: list[Linear | Run] = []
+        for item in case.expand(first):
+            count, heads = length((item,)), list(rest)
+            for i, operand in enumerate(rest):
+                if isinstance(operand, tuple):
+                    heads[i], rest[i] = case.split(operand, count)
+            if isinstance(item, Linear):
+                numbers = (case.only(x) if isinstance(x, tuple) else x for x in heads)
+                result.append(self._apply(function, *numbers))
+            elif case.at_most(ONE, count):
+                if function in ("//", "%"):
+                    divisor = heads[1]
+                    is_number = isinstance(divisor, Linear)
+                    require(
+                        not (
+                            case.equal(divisor, ZERO) if is_number else case.holds("has 0", divisor)
+                        )
+                    )
+                run = functools.partial(case.run, count, nonnegative=function == "abs")
+                result.append(case.apply(f"each {function}", *heads, make=run))
+        return tuple(result)
 
     def _result(self, *operands: Linear) -> Linear:
         """A new unknown, of the sign and the kind that a product of these would have."""

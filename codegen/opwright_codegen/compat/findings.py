@@ -14,7 +14,7 @@ _BREAKING = """
     name-removed argument-removed argument-renamed argument-reordered argument-required
     argument-moved type-changed dtype-removed dtypes-tied choice-removed default-changed
     default-removed rule-tightened output-added output-removed output-renamed output-reordered
-    output-type-changed output-shape-changed gradient-removed combine-removed
+    output-type-changed output-shape-changed gradient-removed combine-removed habit-changed
 """
 _WARNINGS = """
     bindings-outdated name-reassigned plain-dtype-changed output-shape-loosened op-deprecated

@@ -10,8 +10,7 @@ from functools import partial
 from typing import NamedTuple, TypeAlias
 
 from opwright_codegen.compat.calls import Call, Checker
-from opwright_codegen.compat.cases import Case, TooManyCasesError, explore
-from opwright_codegen.compat.evaluation import RefusedError, require
+from opwright_codegen.compat.cases import Case, RefusedError, TooManyCasesError, explore, require
 from opwright_codegen.compat.findings import Change
 from opwright_codegen.compat.pairing import Pair
 from opwright_codegen.compat.scopes import Owner, Rules, Scope, scopes
@@ -53,7 +52,7 @@ class _Version:
                 rule, source = parse_value_rule(text), self._sources.get(owner)
                 if not isinstance(rule, ValueRule):
                     require(checker.evaluate(rule))
-                elif source is None or source is inspected or _is_scalar(source):
+                elif source is None or source is inspected or _is_cheap(source, rule):
                     checker.check_values(owner, rule)
         for output in rules.outputs:
             self._blame_shape(output)
@@ -82,6 +81,18 @@ def _is_scalar(argument: Argument | Attr) -> bool:
     return not argument.is_list and (isinstance(argument, Attr) or declared_rank(argument) == 0)
 
 
+def _is_cheap(source: Argument | Attr, rule: ValueRule) -> bool:
+    """Whether to apply it to every call, because other rules read what it checks."""
+    return _is_scalar(source) or (isinstance(source, Attr) and rule.meaning.of_axes)
+
+
+def _is_readable(old: Argument | Attr, new: Argument | Attr) -> bool:
+    """What a caller passed cannot be read as a value of another kind."""
+    if isinstance(new, Attr) and (new.type == "value" or (new.single and not old.is_list)):
+        return True
+    return _kind(old) == _kind(new)
+
+
 def _kind(argument: Argument | Attr) -> tuple[bool, str]:
     kind = argument.type if isinstance(argument, Attr) else "tensor"
     return argument.is_list, "int" if kind == "float" and not argument.is_list else kind
@@ -94,8 +105,7 @@ class _Search:
         self._pair, old = pair, pair.old
         own: list[Argument | Attr] = [*old.inputs, *old.parameters, *old.outputs]
         self._own = {x: x for x in own}
-        # What a caller passed cannot be read as a value of another kind.
-        self._sources = {new: x for x, new in pair.partners.items() if _kind(x) == _kind(new)}
+        self._sources = {new: x for x, new in pair.partners.items() if _is_readable(x, new)}
 
     def changes(self, scope: Scope) -> Iterator[Change]:
         for owner, rule in dict.fromkeys(filter(None, explore(partial(self._refusal, scope)))):
@@ -113,6 +123,16 @@ class _Search:
             else:
                 message = f"less is promised of the shape of '{after.name}'"
                 yield Change("output-shape-loosened", after, message)
+
+    def presences(self, before: Argument, case: Case) -> tuple[bool | None, bool | None]:
+        pair, call = self._pair, Call(case, self._pair.old)
+        try:
+            was = Checker(call, pair.old, self._own).is_present(before)
+        except RefusedError:
+            return None, None
+        with suppress(RefusedError):
+            return was, Checker(call, pair.new, self._sources).is_present(pair.partner(before))
+        return was, None
 
     def _versions(self, scope: Scope, case: Case) -> tuple[_Version, _Version]:
         call = Call(case, self._pair.old)
@@ -170,12 +190,13 @@ def _written_alike(pair: Pair) -> bool:
         all(_text(before) == _text(after) for before, after in pair.partners.items())
         and _conditions(old) == _conditions(new)
         and _names_in_shapes(old).isdisjoint(x.name for x in added)
+        and not any(x.default is not None and _has_input_rules(x) for x in added)
         and all(_is_own_rule(x, text) for x in added for text in x.values)
     )
 
 
 def _text(x: Argument | Attr) -> tuple[object, ...]:
-    own = (x.shape, x.length) if isinstance(x, Argument) else (x.optional,)
+    own = (x.shape, x.length, x.present_if) if isinstance(x, Argument) else (x.optional, x.single)
     return x.name, set(x.values), *own
 
 
@@ -190,12 +211,28 @@ def _names_in_shapes(op: Op) -> set[str]:
     return {name for shape in shapes for name in parse(shape).names()}
 
 
+def _has_input_rules(argument: Argument | Attr) -> bool:
+    """Whether rules see the default of a new input."""
+    return isinstance(argument, Argument) and bool(argument.shape or argument.values)
+
+
 def _is_own_rule(argument: Argument | Attr, text: str) -> bool:
     """Whether it cannot refuse a call that leaves out this new argument."""
     rule = parse_value_rule(text)
     if isinstance(rule, ValueRule):
         return isinstance(argument, Argument) or argument.default is None
     return rule.kind == "compare" and rule.names() == [argument.name] and "given" not in text
+
+
+def presence_changes(pair: Pair, before: Argument) -> set[tuple[bool | None, bool | None]]:
+    """How an output's being there differs in some call. None is the kernel's choice."""
+    after = pair.partner(before)
+    if (before.optional, before.present_if) == (after.optional, after.present_if):
+        return set()
+    try:
+        return {x for x in explore(partial(_Search(pair).presences, before)) if x[0] != x[1]}
+    except TooManyCasesError:
+        return {(True, False), (False, True)}
 
 
 def rule_changes(pair: Pair) -> Iterator[Change]:

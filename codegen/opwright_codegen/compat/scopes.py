@@ -150,15 +150,17 @@ class _Links:
 
 def _sizes(argument: Argument) -> list[str]:
     """The names that its shape or its length may bind."""
-    others = [argument.length, argument.type if argument.form == "mixed" else None]
-    return [*(parse(argument.shape).names() if argument.shape else ()), *filter(None, others)]
+    rules = [argument.shape, argument.length, argument.type if argument.form == "mixed" else None]
+    return [name for rule in rules if rule for name in parse(rule).names()]
 
 
 def _words(owner: Owner, is_output: bool) -> list[str]:
     if isinstance(owner, Requirement):
         return parse(owner.rule).names()
     words = re.findall(r"\w+", " ".join(owner.values)) + [owner.name] * (not is_output)
-    return words + _sizes(owner) if isinstance(owner, Argument) else words
+    if isinstance(owner, Attr):
+        return words
+    return words + _sizes(owner) + (parse(owner.present_if).names() if owner.present_if else [])
 
 
 def _always_bound(owner: Owner) -> list[str]:

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from opwright_codegen.compat.arguments import spelling
+from opwright_codegen.compat.derived_dtypes import derived_dtype_changes, derives_dtypes
 from opwright_codegen.compat.findings import Change, Trait
 from opwright_codegen.compat.pairing import Pair
+from opwright_codegen.compat.rules import presence_changes
 from opwright_codegen.model import Argument, Attr, Op
 from opwright_runtime._language import dtypes
 
@@ -14,19 +16,25 @@ _PLAIN_CONTENTS: tuple[dtypes.Content, ...] = ("int", "float", "complex")
 
 
 def type_changes(pair: Pair) -> Iterator[Change]:
+    # Where dtypes are promoted or derived, calls are compared in place of declarations.
+    by_calls = derives_dtypes(pair)
+    if by_calls:
+        yield from derived_dtype_changes(pair)
     for before, after in pair.kept(pair.old.inputs):
-        yield from _input_changes(pair, before, after)
+        yield from _input_changes(pair, before, after, by_calls)
     for old_attr, new_attr in pair.kept(pair.old.parameters):
         yield from _attr_changes(old_attr, new_attr)
     yield from _looseness_changes(pair)
     kept_dtypes: dict[tuple[str | None, str | None], bool] = {}
     for before, after in pair.kept(pair.old.outputs):
         if (types := (before.type, after.type)) not in kept_dtypes:
-            kept_dtypes[types] = not before.type or _keeps_dtype(pair, before, after)
+            kept_dtypes[types] = by_calls or not before.type or _keeps_dtype(pair, before, after)
         yield from _output_changes(pair, before, after, kept_dtypes[types])
     returned = {x.type for x in pair.new.outputs}
     for variable in pair.new.variables.values():
-        yield from _variable_changes(pair, variable, variable.name in returned)
+        yield from _default_dtype_changes(pair, variable)
+        if not by_calls:
+            yield from _variable_changes(pair, variable, variable.name in returned)
 
 
 def _looseness_changes(pair: Pair) -> Iterator[Change]:
@@ -57,7 +65,9 @@ def _holds_the_same(pair: Pair, before: Argument, after: Argument) -> bool:
     return same_class or before.opaque == after.opaque
 
 
-def _input_changes(pair: Pair, before: Argument, after: Argument) -> Iterator[Change]:
+def _input_changes(
+    pair: Pair, before: Argument, after: Argument, by_calls: bool
+) -> Iterator[Change]:
     if not _holds_the_same(pair, before, after) or (before.form, after.form) == ("mixed", "list"):
         message = f"'{after.name}' was {_form(before)}, and is {_form(after)}"
         yield Change("type-changed", after, message)
@@ -66,7 +76,12 @@ def _input_changes(pair: Pair, before: Argument, after: Argument) -> Iterator[Ch
         # Whoever passes a copy cannot tell.
         message = f"'{after.name}' is {'now' if after.reference else 'no longer'} written to"
         yield Change("type-changed", after, message, Trait.IN_PROCESS)
-    if after.type:
+    if before.weak != after.weak and any(len(pair.new.dtypes(x)) > 1 for x in pair.new.outputs):
+        message = (
+            f"a Python scalar is {'now' if after.weak else 'no longer'} weak as '{after.name}'"
+        )
+        yield Change("plain-dtype-changed", after, message, Trait.IN_PROCESS)
+    if after.type and not by_calls:
         owner = pair.new.variable(after) or after
         yield from _withdrawn(owner, pair.old.dtypes(before), pair.new.dtypes(after))
 
@@ -78,13 +93,26 @@ def _withdrawn(owner: Argument | Attr, was: tuple[str, ...], now: tuple[str, ...
 
 
 def _attr_type(attr: Attr) -> str:
-    return f"list({attr.type})" if attr.is_list else attr.type
+    wrapper = "one_or_list" if attr.single else "list"
+    return f"{wrapper}({attr.type})" if attr.is_list else attr.type
+
+
+def _takes_all_of(after: Attr, before: Attr) -> bool:
+    if after.type == "value":
+        return before.type in ("int", "float", "bool", "string", "value")
+    takes_items = before.type == after.type or (before.type, after.type) == ("int", "float")
+    return takes_items and bool(
+        after.single or (before.is_list, before.single) == (after.is_list, None)
+    )
 
 
 def _attr_changes(before: Attr, after: Attr) -> Iterator[Change]:
     was, now = _attr_type(before), _attr_type(after)
-    if was != now and (was, now) != ("int", "float"):
-        only = Trait.EXACT_LISTS if (was, now) == ("list(int)", "list(float)") else None
+    if before.nullable and not after.may_be_absent:
+        yield Change("type-changed", after, f"'{after.name}' can no longer be made absent")
+    is_widened = _takes_all_of(after, before)
+    if not is_widened or (before.is_list and (before.type, after.type) == ("int", "float")):
+        only = Trait.EXACT_LISTS if is_widened else None
         message = f"'{after.name}' was of type {was}, and is of type {now}"
         yield Change("type-changed", after, message, only)
         if not only:
@@ -141,6 +169,12 @@ def _variable_changes(pair: Pair, variable: Attr, is_returned: bool) -> Iterator
         names = " and ".join(f"'{pair.partner(x).name}'" for x in sources.values())
         yield Change("dtypes-tied", variable, f"{names} must now have the same dtype")
     inputs = [x for x in deciders if isinstance(x, Argument)]
+    if inputs and pair.new.role(variable) == "implied" and not inputs[0].opaque and is_returned:
+        yield from _plain_dtype_changes(variable, pair.old.dtypes(inputs[0]))
+
+
+def _default_dtype_changes(pair: Pair, variable: Attr) -> Iterator[Change]:
+    inputs = [x for x in _old_deciders(pair, variable) if isinstance(x, Argument)]
     if not inputs or pair.new.role(variable) != "implied":
         return
     earlier = pair.old.variable(inputs[0])
@@ -151,8 +185,6 @@ def _variable_changes(pair: Pair, variable: Attr, is_returned: bool) -> Iterator
         was, now = spelling(earlier.default), spelling(variable.default)
         message = f"the default of '{variable.name}' was {was}, and is {now}"
         yield Change(rule, variable, message, Trait.IN_PROCESS if is_settled else None)
-    if not inputs[0].opaque and is_returned:
-        yield from _plain_dtype_changes(variable, pair.old.dtypes(inputs[0]))
 
 
 def _plain_dtype_changes(variable: Attr, allowed: tuple[str, ...]) -> Iterator[Change]:
@@ -167,9 +199,12 @@ def _plain_dtype_changes(variable: Attr, allowed: tuple[str, ...]) -> Iterator[C
 def _output_changes(
     pair: Pair, before: Argument, after: Argument, keeps_dtype: bool
 ) -> Iterator[Change]:
+    if before.view != after.view:
+        sharing = f"{'may now share' if after.view else 'no longer shares'} memory with an input"
+        yield Change("output-type-changed", after, f"'{after.name}' {sharing}", Trait.IN_PROCESS)
     if not _holds_the_same(pair, before, after) or before.form != after.form:
         problem = f"was {_form(before)}, and is {_form(after)}"
-    elif after.optional and not before.optional:
+    elif any(was for was, _ in presence_changes(pair, before)):
         problem = "may now be absent"
     elif not keeps_dtype:
         problem = "may have another dtype"

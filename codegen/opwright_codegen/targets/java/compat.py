@@ -32,7 +32,8 @@ class JavaApi(Api):
                 self.endpoints.update(dict.fromkeys(names, endpoint))
 
     def changes(self, pair: Pair) -> Iterator[Change]:
-        return _generics_changes(pair)
+        yield from _generics_changes(pair)
+        yield from _varargs_changes(pair)
 
     def warnings(self, pair: Pair) -> Iterator[Change]:
         return _warnings(pair)
@@ -65,6 +66,7 @@ class _Declarations:
         self.generics = [plain(generics.letters[x]) for x in generics.of_class]
         self.input_generics = [plain(generics.letters[x]) for x in generics.of_inputs]
         self.outputs = {x: plain(types.output(x)) for x in op.outputs}
+        self.interface = plain(types.interface() or "")
         self.inputs = {x: plain(types.operand(x)) for x in op.inputs}
         self.fields = {parameter_name(x): types.field(x) for x in op.attrs if is_field(op, x)}
         create = types.factories("", "")[0]
@@ -76,6 +78,8 @@ def _still_accepts(was: str, now: str) -> bool:
     """Whether a parameter's new generics take what its old ones did."""
     if was.partition("<")[0] != now.partition("<")[0]:
         return True  # it is another type altogether, which is reported in every language
+    if now.endswith("<? extends Operand<? extends TType>>"):
+        return True
     if re.match(r"\w+<\w+<", was):  # generics are invariant, so a list's items must match
         is_inferred = "#" in now and "?" not in was and ("#" not in was or "TType" in now)
         return is_inferred or re.sub(r"#\d+", "#", was) == re.sub(r"#\d+", "#", now)
@@ -88,10 +92,12 @@ def _generics_changes(pair: Pair) -> Iterator[Change]:
         message = f"its class's generics were {old.shown}, and are {new.shown}"
         yield Change("java-generics-changed", pair.new, message)
         return
+    is_other_operand = old.interface and new.interface and old.interface != new.interface
     changed: list[Argument | Attr] = [
         after
         for before, after in pair.kept(pair.old.outputs)
-        if before.is_list == after.is_list and old.outputs[before] != new.outputs[after]
+        if before.is_list == after.is_list
+        and (old.outputs[before] != new.outputs[after] or is_other_operand)
     ]
     changed += [
         after
@@ -102,6 +108,18 @@ def _generics_changes(pair: Pair) -> Iterator[Change]:
         yield Change("java-generics-changed", x, f"'{x.name}' has other generics")
 
 
+def _varargs_changes(pair: Pair) -> Iterator[Change]:
+    """The setter of a list also takes its items one by one."""
+    for before, after in pair.kept(pair.old.parameters):
+        if not (before.is_list and is_option(before) and is_option(after)):
+            continue
+        if after.type == "value":
+            yield Change("type-changed", after, f"the setter of '{after.name}' has no varargs")
+        elif after.single == "kept" and not before.single:
+            message = f"one value for '{after.name}' was a list of one, and is an item"
+            yield Change("type-changed", after, message)
+
+
 def _warnings(pair: Pair) -> Iterator[Change]:
     old, new = _Declarations(pair.old), _Declarations(pair.new)
     if options_of(pair.new) and not options_of(pair.old):
@@ -109,7 +127,8 @@ def _warnings(pair: Pair) -> Iterator[Change]:
         yield Change("java-rebuild", pair.new, message)
     for before, after in pair.kept(pair.old.parameters):
         if before.type != after.type:
-            message = f"'{after.name}' takes any Number now, so compiled callers must be rebuilt"
+            kind = "Object" if after.type == "value" else "Number"
+            message = f"'{after.name}' takes any {kind} now, so compiled callers must be rebuilt"
             yield Change("java-rebuild", after, message)
     fields = [name for name, kind in old.fields.items() if new.fields.get(name) != kind]
     fields += [

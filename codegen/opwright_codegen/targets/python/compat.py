@@ -1,15 +1,26 @@
 """What Python callers depend on."""
 
+from collections.abc import Iterator, Sequence
+from typing import Self
+
 from opwright_codegen.compat.api import Api, Endpoint, Passing
-from opwright_codegen.compat.findings import Trait
+from opwright_codegen.compat.findings import Change, Trait
+from opwright_codegen.compat.pairing import Pair
+from opwright_codegen.compat.rules import presence_changes
+from opwright_codegen.diagnostics import Diagnostics
 from opwright_codegen.pipeline import Build
 from opwright_codegen.targets.python.bindings import Python
+from opwright_codegen.targets.python.habits import habit, may_be_scalar, omits_absent
 from opwright_codegen.targets.python.parameters import (
     Kind,
+    Parameter,
     argument_name,
     is_required,
+    parameters_of,
     raw_parameters,
 )
+
+_BY_KEYWORD = (Kind.EITHER, Kind.KEYWORD)
 
 
 class PythonApi(Api):
@@ -19,6 +30,7 @@ class PythonApi(Api):
         target = build.targets["python"]
         assert isinstance(target, Python)
         self.endpoints = {}
+        self._exports = habit("exports", build.project) or {}
         for op in build.project.ops:
             outputs = {x: argument_name(x) if len(op.outputs) > 1 else None for x in op.outputs}
             *usual, raw = target.names.endpoints[op.name]
@@ -26,11 +38,85 @@ class PythonApi(Api):
                 parameters = raw_parameters(op) if name == raw else target.names.parameters[op.name]
                 arguments = {
                     x.argument: Passing(
-                        x.name if x.kind in (Kind.EITHER, Kind.KEYWORD) else None,
+                        x.name if x.kind in _BY_KEYWORD else None,
                         x.kind not in (Kind.KEYWORD, Kind.FURTHER),
                         not is_required(op, x.argument),
+                        x.kind in _BY_KEYWORD,
                     )
                     for x in parameters
                     if x.argument
                 }
                 self.endpoints[name] = Endpoint(op, arguments, outputs)
+
+    def project_changes(self, old: Self) -> Iterator[Change]:
+        for name, before in old._exports.items():
+            if after := self._exports.get(name):
+                if after.value != before.value:
+                    message = f"{name} was {before.value}, and is {after.value}"
+                    yield Change("name-reassigned", after, message)
+            elif name in self.endpoints:
+                op = self.endpoints[name].op
+                yield Change("name-reassigned", op, f"{name} now runs '{op.name}'")
+            else:
+                yield Change("name-removed", before, f"the export {name} is gone", is_gone=True)
+
+    def changes(self, pair: Pair) -> Iterator[Change]:
+        was, now = (
+            habit("errors", *x) for x in zip(pair.projects, (pair.old, pair.new), strict=True)
+        )
+        if was != now:
+            yield Change("habit-changed", pair.new, f"'errors' was {was}, and is {now}")
+        # `raw_ops` has none of the rest.
+        if not (pair.old.naming("python").hidden or pair.new.naming("python").hidden):
+            old, new = (parameters_of(op, Diagnostics()) for op in (pair.old, pair.new))
+            yield from _out_changes(pair, old, new)
+            yield from _place_changes(pair, old, new)
+            yield from _result_changes(pair)
+
+
+def _out_changes(
+    pair: Pair, old: Sequence[Parameter], new: Sequence[Parameter]
+) -> Iterator[Change]:
+    was, now = (next((x.kind for x in each if not x.argument), None) for each in (old, new))
+    if was and not now:
+        yield Change("argument-removed", pair.new, "'out' is gone")
+    elif was and now and now not in (was, Kind.EITHER):
+        yield Change("argument-moved", pair.new, f"'out' went {was.value}, and goes {now.value}")
+
+
+def _place_changes(
+    pair: Pair, old: Sequence[Parameter], new: Sequence[Parameter]
+) -> Iterator[Change]:
+    """What no change of order shows: a parameter in front of others, and `*items`."""
+    was, now = ([x for x in each if x.kind is not Kind.KEYWORD] for each in (old, new))
+    places = {x.argument: place for place, x in enumerate(now)}
+    kept = [pair.partners.get(x.argument, x.argument) if x.argument else None for x in was]
+    if not places.keys() >= set(kept):
+        return  # one that is gone, or no longer goes by position, has a finding of its own
+    for before, argument, there in zip(was, kept, now, strict=False):
+        owner = there.argument or pair.new
+        if there.argument is not argument:
+            is_exchange = argument and there.argument and there.argument in kept
+            if not (is_exchange or is_required(pair.new, there.argument)):
+                message = f"'{there.name}' now comes before '{before.name}'"
+                yield Change("argument-reordered", owner, message)
+            return
+        if (before.kind is Kind.SPREAD) != (there.kind is Kind.SPREAD):
+            message = f"'{there.name}' went {before.kind.value}, and goes {there.kind.value}"
+            yield Change("argument-moved", owner, message)
+
+
+def _result_changes(pair: Pair) -> Iterator[Change]:
+    old, new = pair.projects
+    omitted, omits = omits_absent(old, pair.old), omits_absent(new, pair.new)
+    if omitted != omits:
+        message = f"its absent outputs are {'now' if omits else 'no longer'} left out"
+        yield Change("habit-changed", pair.new, message)
+    for before, after in pair.kept(pair.old.outputs):
+        for name, applies in ("scalars", may_be_scalar(before)), ("lists", before.is_list):
+            was, now = habit(name, old, pair.old, before), habit(name, new, pair.new, after)
+            if applies and was != now:
+                message = f"for '{after.name}', '{name}' was {was}, and is {now}"
+                yield Change("habit-changed", after, message)
+        if omitted and omits and any(was is False for was, _ in presence_changes(pair, before)):
+            yield Change("output-added", after, f"'{after.name}' comes where it was left out")
