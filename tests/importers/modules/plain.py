@@ -15,7 +15,6 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-
 from plain_helper import double
 
 Mode = Literal["low", "high"]

@@ -1,7 +1,7 @@
 try:
-    import not_installed_anywhere  # noqa: F401
+    import not_installed_anywhere
 except ImportError:
-    pass
+    not_installed_anywhere = None
 
 
 def double(x):

@@ -127,7 +127,8 @@ def _arguments(
 ) -> Spec:
     """As a spec has them, once the call has given the same result as each language makes it."""
     args: Spec = {}
-    in_python, in_others = signature.bind_partial(), signature.bind_partial()
+    in_python: Spec = {}
+    in_others: Spec = {}
     for slot, value in given:
         if slot.is_input:
             each = [_input(item) for item in (value if slot.stars else [value])]
@@ -139,23 +140,25 @@ def _arguments(
                 raise UnsupportedError("an argument is none that a spec can write")
             python = other = plain if slot.name in widened else kinds.as_type(slot.kind.type, plain)
             args[slot.name] = _written(python)
-        in_python.arguments[slot.parameter.name] = python
-        in_others.arguments[slot.parameter.name] = other
-    for bound in [in_python, in_others] * _REPEATS:
-        bound.apply_defaults()
+        in_python[slot.parameter.name] = python
+        in_others[slot.parameter.name] = other
+    for arguments in [in_python, in_others] * _REPEATS:
         try:
-            is_same = _same(
-                function(*copy.deepcopy(bound.args), **copy.deepcopy(bound.kwargs)), result
-            )
+            is_same = _same(_call(function, signature, copy.deepcopy(arguments)), result)
         except Exception:
             is_same = False
         if not is_same:
             raise UnsupportedError("its result varies, or needs arguments of one Python class")
-    return args | {
-        x.name: []
-        for x in signature.parameters.values()
-        if x.kind is x.VAR_POSITIONAL and x.name not in args
-    }
+    rest = [x.name for x in signature.parameters.values() if x.kind is x.VAR_POSITIONAL]
+    return args | {name: [] for name in rest if name not in args}
+
+
+def _call(function: Callable[..., Any], signature: inspect.Signature, arguments: Spec) -> Any:
+    bound = signature.bind_partial()
+    for name, x in signature.parameters.items():
+        if name in arguments or x.kind in (x.POSITIONAL_ONLY, x.POSITIONAL_OR_KEYWORD):
+            bound.arguments[name] = arguments.get(name, x.default)
+    return function(*bound.args, **bound.kwargs)
 
 
 def _input(value: Any) -> tuple[Any, Any, Any]:
