@@ -28,6 +28,7 @@ def test_opcheck(torch, name, case):
 
     # To this check, a NaN in an output is a difference.
     case = {key: value for key, value in case.items() if key != "ddof"}
+    case |= {"fill_value": 0.0} if "skip_nan" in case else {}
     keywords, _, variables = bind(torch, name, case)
     given, signature, adapted = keywords(*variables), OPS[name].signature, adapt(OPS[name])
     _, lowered = adapted.schema.lower(
@@ -38,7 +39,7 @@ def test_opcheck(torch, name, case):
     )
     checks = ["test_schema", "test_autograd_registration", "test_faketensor"]
     # The last check adds all outputs up in the dtype of the first, which must not be an integer.
-    checks += ["test_aot_dispatch_dynamic"] * (signature.outputs[0].type != "int64")
+    checks += ["test_aot_dispatch_dynamic"] * (signature.outputs[0].type not in ("int32", "int64"))
     op = getattr(torch.ops.opwright, name)
     results = torch.library.opcheck(op, tuple(leaves), test_utils=checks)
     assert set(results.values()) == {"SUCCESS"}
