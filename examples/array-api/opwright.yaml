@@ -1,7 +1,6 @@
 name: arrays
 description: The Python Array API standard, on NumPy's kernels.
 java_package: com.example.arrays
-targets: [python, docs]
 runtime: bundled
 pure: true
 python:

@@ -348,7 +348,8 @@ def run(*command, cwd):
 @pytest.mark.slow
 def test_it_passes_strict_mypy(project):
     checked = ["generated/python/arrays", "arrays_kernels.py"]
-    run(sys.executable, "-m", "mypy", "--strict", *checked, cwd=project)
+    config = ROOT / "pyproject.toml"  # which spares it reading PyTorch and JAX
+    run(sys.executable, "-m", "mypy", "--strict", "--config-file", config, *checked, cwd=project)
 
 
 @pytest.mark.slow
@@ -373,5 +374,8 @@ def test_its_wheel_works_beside_numpy_alone(project, tmp_path):
 def test_its_examples_run(project, language, tool):
     if tool:
         require_tool(tool)
+    ops = pipeline.load(project).project.ops
+    assert all(op.examples for op in ops)
     done = opwright("test", "--language", language, cwd=project)
-    assert done.stdout.endswith("\n148 passed, 0 failed\n"), done.stdout + done.stderr
+    count = sum(len(op.examples) for op in ops)
+    assert done.stdout.endswith(f"\n{count} passed, 0 failed\n"), done.stdout + done.stderr

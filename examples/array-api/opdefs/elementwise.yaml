@@ -173,6 +173,8 @@ ops:
     examples:
       - args: {x: [1, 5, 9], min: 2, max: 6}
         outputs: {y: [2, 5, 6]}
+      - args: {x: {data: [1, 9], dtype: int8}, max: 6}
+        outputs: {y: {data: [1, 6], dtype: int8}}
 
   where:
     group: elementwise

@@ -139,6 +139,8 @@ ops:
     examples:
       - args: {n: 4}
         outputs: {y: $y}
+      - args: {n: 4, dtype: float32}
+        outputs: {y: {data: $y, dtype: float32}}
 
   ${transform}shift:
     family:

@@ -187,6 +187,8 @@ ops:
     examples:
       - args: {x: [[3, 4]]}
         outputs: {y: 5}
+      - args: {x: [[3, 4]], ord: inf}
+        outputs: {y: 7}
 
   vector_norm:
     group: linalg

@@ -228,6 +228,8 @@ ops:
     examples:
       - args: {arrays: [[[1, 2]], [[3, 4]]]}
         outputs: {y: [[1, 2], [3, 4]]}
+      - args: {arrays: [[[1, 2]], [0.5]], axis: null}
+        outputs: {y: [1, 2, 0.5]}
 
   broadcast_arrays: &several
     group: manipulation
