@@ -84,7 +84,9 @@ def describe_dtype_rule(op: Op, rule: Node) -> str:
     if rule.kind == "if":
         then, condition, otherwise = rule.children
         first, second = (describe_dtype_rule(op, x) for x in (then, otherwise))
-        return f"if `{condition.text}`, {first}; otherwise {second}"
+        asks_given = condition.kind == "call" and condition.value == "given"
+        test = f"`{condition.children[0].text}` is given" if asks_given else f"`{condition.text}`"
+        return f"if {test}, {first}; {'otherwise ' * (otherwise.kind != 'if')}{second}"
     if rule.kind == "name":
         return _describe_variable(op, rule.value)
     parts = [describe_dtype_rule(op, x) for x in rule.children]

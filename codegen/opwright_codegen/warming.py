@@ -100,6 +100,7 @@ def _arguments(op: Op[Any], given: _Arguments, results: list[_Arguments]) -> _Ar
         return np.array(data["data"], numpy_dtype(data["dtype"])).reshape(data["shape"])
 
     signature = op.signature
+    # An input's default is left to the op, since a scalar among them is weak.
     arguments: _Arguments = {x.name: None for x in signature.inputs}
     arguments |= {
         x.name: x.default if signature.role(x) == "given" else None for x in signature.parameters
@@ -162,7 +163,9 @@ class _Variant:
                 cast = functools.partial(_cast, dtype if dtype in allowed else None)
                 arguments[x.name] = list(map(cast, value)) if x.is_list else cast(value)
         for attr in op.signature.parameters:
-            is_chosen = attr.type == "dtype" and not attr.is_list
+            # One that is absent stays so, as in most calls: the op then derives it.
+            is_absent = attr.optional and arguments[attr.name] is None
+            is_chosen = attr.type == "dtype" and not (attr.is_list or is_absent)
             if is_chosen and _holds_data(attr.dtypes) and self.dtype in attr.dtypes:
                 arguments[attr.name] = numpy_dtype(self.dtype)
         return arguments
@@ -218,6 +221,8 @@ def _choices(op: Op[Any], arguments: _Arguments) -> Iterator[_Arguments]:
     """Yield the call as it is, and with each other value of each attr that has only a few."""
     yield arguments
     for attr in op.signature.parameters:
+        if attr.nullable:
+            yield arguments | {attr.name: attr.default if arguments[attr.name] is None else None}
         if attr.type in ("bool", "string") and not attr.is_list:
             for choice in (False, True) if attr.type == "bool" else attr.one_of:
                 if choice != arguments[attr.name]:

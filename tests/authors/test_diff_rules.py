@@ -114,6 +114,16 @@ def verdicts(project, first, second):
         ("x: (r); z: (*x)", "x: (_); z: (*x)"),
         ("x: (n); z: (found)", "x: (n); z: (kept)"),
         ("len(Ts) >= 1", "len(Ts) > 0"),
+        ("x: (*a, _ @ k, *b); z: (*a, *b)", "z: reduced(shape(x), k)"),
+        ("x: (m, n); z: (n, m)", "x: (_, _); z: picked(shape(x), (1, 0))"),
+        ("x: (m, n); z: (n, m)", "x: (_, _); z: moved(shape(x), 0, -1)"),
+        ("x: (*s); z: (*s, 1)", "z: inserted(shape(x), -1)"),
+        ("x: (_, *s); k >= 0; z: (k, *s)", "z: replaced(shape(x), 0, k)"),
+        ("x: (*s); z: reshaped(s, dims)", "z: reshaped(shape(x), dims)"),
+        ("dims in axes(rank(x))", "x: (*s); dims in axes(len(s))"),
+        ("x: (*a); y: (*b); z: broadcast(a, b)", "z: common_shape(y, x)"),
+        ("x: (a); y: (b); z: (a + b)", "x: (_); y: (_); z: (*(shape(x) + shape(y)))"),
+        ("k in between(1, 3)", "k in above(0); k in at_most(3)"),
     ],
 )
 def test_rules_that_mean_the_same(project, first, second):
@@ -260,7 +270,7 @@ def test_a_search_that_is_too_long_counts_as_a_break(project, monkeypatch):
 
 def rename_sizes(op):
     kept = {x.name for x in (*op.inputs, *op.attrs)}
-    kept |= {"_", "if", "else", "and", "or", "not", "true", "false"}
+    kept |= {"_", "in", "if", "else", "and", "or", "not", "true", "false"}
     kept |= {"sorted", "increasing", "nonnegative", "permutation"}
 
     def rename(text):
@@ -306,6 +316,19 @@ RULES = st.tuples(
     ),
     st.sampled_from(
         ["", "y in index(n)", "y in axis(n)", "y in at_least(k) if flag", "k in nonnegative"]
+    )
+    | st.sampled_from(
+        [
+            "y in between(k, n)",
+            "(n in (k, 1))",
+            "len(reduced(shape(y), k, flag)) == 1",
+            "picked(shape(x), (k, 0)) == shape(y)",
+            "sum(inserted(shape(y), (k, 1), n)) > 2",
+            "replaced(shape(x), k, 1) == with_rank(shape(y), 2)",
+            "len(reshaped(shape(y), (k, n))) > 0",
+            "min(max(shape(x) - shape(y), k)) >= 0",
+            "len(common_shape(x, y)) <= 1",
+        ]
     ),
 )
 SHAPES = [shape for rank in range(3) for shape in itertools.product(range(3), repeat=rank)]

@@ -204,6 +204,8 @@ def test_the_view_is_plain_data(tmp_path):
         "reference": False,
         "shape": "(n)",
         "values": [],
+        **dict.fromkeys(["dtype_rule", "default", "present_if"]),
+        **dict.fromkeys(["weak", "view", "or_scalar", "loose"], False),
     }
 
 

@@ -15,9 +15,11 @@ OP = """
     inputs:
       x: {type: T, shape: "(n, _)"}
       ids: {type: int32, shape: (n), values: [nonnegative]}
+      w: {type: T, default: 2}
     attrs:
       mode: {type: string, one_of: [up, down], default: up}
       table: {type: tensor}
+      axis: {type: int, default: 0, nullable: true}
     outputs:
       y: {type: T}
     kernel: {numba: "demo_kernels:name"}
@@ -27,20 +29,20 @@ EXAMPLE = """\
       - {args: {x: [[1.0, .nan]], ids: [0], table: [[7]]}, outputs: {y: [[1, .nan]]}}
 """
 KERNELS = """
-def good(x, ids, *, mode, table):
+def good(x, ids, w, *, mode, table, axis):
     with open("calls.txt", "a") as calls:
-        print(x.dtype, *x.shape, mode, table.tolist(), file=calls)
+        print(x.dtype, *x.shape, mode, table.tolist(), w, axis, file=calls)
     return x
 
-def picky(x, ids, *, mode, table):
+def picky(x, ids, w, **attrs):
     if len(x) > 1:
         raise ValueError("too many rows")
     return x
 
-def broken(x, ids, *, mode, table):
+def broken(x, ids, w, *, mode, **others):
     return x + None if x.dtype == "float64" and mode == "down" else x
 
-def wrong(x, ids, *, mode, table):
+def wrong(x, ids, w, **attrs):
     raise ValueError("never")
 
 bare = good
@@ -75,7 +77,7 @@ def test_examples_are_varied_and_failures_are_shown(installed, tmp_path):
     assert broken.startswith("error: Broken failed while warming float64: TypeError")
     assert wrong.endswith("InvalidArgumentError: Wrong: never")
     calls = (tmp_path / "calls.txt").read_text().splitlines()
-    assert {"float64 1 2 up [[7]]", "float64 8192 16 down [[7]]"} <= set(calls)
+    assert {"float64 1 2 up [[7]] 2.0 None", "float64 8192 16 down [[7]] 2.0 0"} <= set(calls)
 
 
 @pytest.mark.slow

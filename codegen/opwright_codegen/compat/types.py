@@ -76,6 +76,8 @@ def _input_changes(
         # Whoever passes a copy cannot tell.
         message = f"'{after.name}' is {'now' if after.reference else 'no longer'} written to"
         yield Change("type-changed", after, message, Trait.IN_PROCESS)
+    if before.or_scalar and not after.or_scalar:
+        yield Change("type-changed", after, f"'{after.name}' can no longer be a scalar")
     if before.weak != after.weak and any(len(pair.new.dtypes(x)) > 1 for x in pair.new.outputs):
         message = (
             f"a Python scalar is {'now' if after.weak else 'no longer'} weak as '{after.name}'"

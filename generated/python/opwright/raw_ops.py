@@ -1137,10 +1137,10 @@ def SegmentCumulative(
         name: Ignored.
 
     Returns:
-        output: The result so far, at each value. (if `given(dtype)`, `dtype`; otherwise if `mode in
-            ('sum', 'prod')`, the dtype of `data`, but 64 bits wide for integers and bools;
-            otherwise the dtype of `data`; shape `(*before, n, *after) if along_axis else (*before,
-            n, *more, *after)`)
+        output: The result so far, at each value. (if `dtype` is given, `dtype`; if `mode in ('sum',
+            'prod')`, the dtype of `data`, but 64 bits wide for integers and bools; otherwise the
+            dtype of `data`; shape `(*before, n, *after) if along_axis else (*before, n, *more,
+            *after)`)
 
     Examples:
         # Two running sums.
@@ -1193,9 +1193,9 @@ def SegmentCumulativeByOffsets(
         name: Ignored.
 
     Returns:
-        output: The result so far, at each value. (if `given(dtype)`, `dtype`; otherwise if `mode in
-            ('sum', 'prod')`, the dtype of `data`, but 64 bits wide for integers and bools;
-            otherwise the dtype of `data`; shape `(*before, n, *after)`)
+        output: The result so far, at each value. (if `dtype` is given, `dtype`; if `mode in ('sum',
+            'prod')`, the dtype of `data`, but 64 bits wide for integers and bools; otherwise the
+            dtype of `data`; shape `(*before, n, *after)`)
 
     Examples:
         # The greatest value so far, in each of two runs.
@@ -1822,14 +1822,13 @@ def SegmentReduce(
         name: Ignored.
 
     Returns:
-        output: One slice per segment. (if `given(dtype)`, `dtype`; otherwise if `mode == 'count'`,
-            int64; otherwise if `mode in ('any', 'all')`, bool; otherwise if `mode in ('sum',
-            'prod')`, the dtype of `data`, but 64 bits wide for integers and bools; otherwise if
-            `mode in ('var', 'std')`, (the dtype of `data`, but float64 for integers and bools), or
-            that of its parts if it is complex; otherwise if `mode in ('mean', 'median')`, the dtype
-            of `data`, but float64 for integers and bools; otherwise the dtype of `data`; shape
-            `(*before, num_segments, *after) if given(num_segments) else (*before, segments,
-            *after)`)
+        output: One slice per segment. (if `dtype` is given, `dtype`; if `mode == 'count'`, int64;
+            if `mode in ('any', 'all')`, bool; if `mode in ('sum', 'prod')`, the dtype of `data`,
+            but 64 bits wide for integers and bools; if `mode in ('var', 'std')`, (the dtype of
+            `data`, but float64 for integers and bools), or that of its parts if it is complex; if
+            `mode in ('mean', 'median')`, the dtype of `data`, but float64 for integers and bools;
+            otherwise the dtype of `data`; shape `(*before, num_segments, *after) if
+            given(num_segments) else (*before, segments, *after)`)
 
     Examples:
         # The mean of each segment. Segment 1 is empty.
@@ -1934,13 +1933,12 @@ def SegmentReduceByOffsets(
         name: Ignored.
 
     Returns:
-        output: One slice per segment. (if `given(dtype)`, `dtype`; otherwise if `mode == 'count'`,
-            int64; otherwise if `mode in ('any', 'all')`, bool; otherwise if `mode in ('sum',
-            'prod')`, the dtype of `data`, but 64 bits wide for integers and bools; otherwise if
-            `mode in ('var', 'std')`, (the dtype of `data`, but float64 for integers and bools), or
-            that of its parts if it is complex; otherwise if `mode in ('mean', 'median')`, the dtype
-            of `data`, but float64 for integers and bools; otherwise the dtype of `data`; shape
-            `(*before, bounds - 1, *after)`)
+        output: One slice per segment. (if `dtype` is given, `dtype`; if `mode == 'count'`, int64;
+            if `mode in ('any', 'all')`, bool; if `mode in ('sum', 'prod')`, the dtype of `data`,
+            but 64 bits wide for integers and bools; if `mode in ('var', 'std')`, (the dtype of
+            `data`, but float64 for integers and bools), or that of its parts if it is complex; if
+            `mode in ('mean', 'median')`, the dtype of `data`, but float64 for integers and bools;
+            otherwise the dtype of `data`; shape `(*before, bounds - 1, *after)`)
 
     Examples:
         # Runs of three values, of none, and of one.

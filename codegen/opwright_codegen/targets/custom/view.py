@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-from opwright_codegen import model
+from opwright_codegen import model, prose
 from opwright_codegen.targets.python.annotations import plain_value
 from opwright_runtime._language import interface
 
@@ -23,6 +23,13 @@ class Argument:
     reference: bool
     shape: str | None
     values: tuple[str, ...]
+    dtype_rule: str | None
+    default: Any
+    present_if: str | None
+    weak: bool
+    view: bool
+    or_scalar: bool
+    loose: bool
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,12 @@ class Attr:
     default: Any
     one_of: tuple[Any, ...]
     values: tuple[str, ...]
+    takes_one: bool
+    axes_of: tuple[str, ...]
+    nullable: bool
+    promotes: bool
+    integers_to: str | None
+    loose: bool
 
 
 @dataclass(frozen=True)
@@ -50,6 +63,8 @@ class Op:
     outputs: tuple[Argument, ...]
     requires: tuple[str, ...]
     interface: str
+    elementwise: bool
+    pure: bool
 
 
 @dataclass(frozen=True)
@@ -107,6 +122,8 @@ def _op(op: model.Op) -> Op:
         outputs=tuple(_argument(op, x) for x in op.outputs),
         requires=tuple(requirement.rule for requirement in op.requires),
         interface=interface.describe(op),
+        elementwise=op.elementwise,
+        pure=op.pure,
     )
 
 
@@ -124,6 +141,13 @@ def _argument(op: model.Op, argument: model.Argument) -> Argument:
         reference=argument.reference,
         shape=argument.shape,
         values=tuple(argument.values),
+        dtype_rule=argument.type if op.dtype_rule(argument) else None,
+        default=argument.default,
+        present_if=argument.present_if,
+        weak=argument.weak,
+        view=argument.view,
+        or_scalar=argument.or_scalar,
+        loose=argument.loose,
     )
 
 
@@ -139,4 +163,10 @@ def _attr(op: model.Op, attr: model.Attr) -> Attr:
         default=plain_value(attr.default),
         one_of=attr.dtypes if attr.type == "dtype" else tuple(attr.one_of),
         values=tuple(attr.values),
+        takes_one=attr.single is not None,
+        axes_of=tuple(next(filter(None, map(prose.axes_of, attr.values)), ())),
+        nullable=attr.nullable,
+        promotes=bool(attr.promote),
+        integers_to=attr.promote if isinstance(attr.promote, str) else None,
+        loose=attr.loose,
     )

@@ -125,6 +125,10 @@ class Pages:
 
     def _facts(self, op: Op) -> Iterator[tuple[str, str]]:
         yield "Kernels", "; ".join(map(_kernel, op.kernels)) or "none"
+        yield (
+            "Elementwise",
+            "its inputs broadcast, and each position is on its own" * op.elementwise,
+        )
         if op.gradient:
             is_function = ":" in op.gradient
             yield "Gradient", text.code(op.gradient) if is_function else _links([op.gradient])

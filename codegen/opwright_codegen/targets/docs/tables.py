@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
+from opwright_codegen import prose
 from opwright_codegen.model import Argument, Attr, Op, ShapeValue, Tensor
-from opwright_codegen.prose import describe_type, describe_values
 from opwright_codegen.targets.docs.text import cell, code
 from opwright_runtime._language import dtypes
+
+_LOOSE = "in Python, anything, unchecked"
 
 
 def table(rows: Iterable[Mapping[str, str]]) -> str:
@@ -27,7 +29,7 @@ def arguments_table(op: Op, arguments: Sequence[Argument], linked: Callable[[str
             "Name": code(x.name),
             "Type": _argument_type(op, x),
             "Shape": code(x.shape) if x.shape else "",
-            "Rules": cell(describe_values(x)),
+            "Rules": cell(prose.describe_values(x)),
             "Description": cell(linked(x.doc)),
         }
         for x in arguments
@@ -38,9 +40,9 @@ def attrs_table(op: Op, linked: Callable[[str], str]) -> str:
     return table(
         {
             "Name": code(x.name),
-            "Type": f"a list of {x.type}" if x.is_list else x.type,
+            "Type": _attr_type(x),
             "Default": _default(x),
-            "Rules": "; ".join(filter(None, [_choices(x), cell(describe_values(x))])),
+            "Rules": "; ".join(filter(None, [_choices(x), cell(prose.describe_values(x))])),
             "Description": cell(linked(x.doc)),
         }
         for x in op.attrs
@@ -55,6 +57,7 @@ def types_table(op: Op, linked: Callable[[str], str]) -> str:
             "Name": code(x.name),
             "Dtypes": ", ".join(x.dtypes),
             "Taken from": ", ".join(code(y.name) for y in op.inputs if y.type == x.name),
+            "Promotion": _promotion(x),
             "Default": "" if x.default is None else _default(x),
             "Description": cell(linked(x.doc)),
         }
@@ -65,20 +68,55 @@ def types_table(op: Op, linked: Callable[[str], str]) -> str:
 
 def _argument_type(op: Op, argument: Argument) -> str:
     variable = op.variable(argument)
-    text = describe_type(op, argument)
+    text = prose.describe_type(op, argument)
+    is_named = argument.length and argument.length.isidentifier()
+    is_conditional = argument.default is not None or argument.present_if
     notes = [
         f"{code(variable.name)}: {text}" if variable else text,
-        f"length {code(argument.length)}" if argument.length else "",
-        "optional" * argument.optional,
+        f"length {code(argument.length or '')}" if is_named else "",
+        *prose.describe_presence(argument),
+        "optional" * (argument.optional and not is_conditional),
         "written in place" * argument.reference,
+        "a scalar stands for a vector of one" * argument.or_scalar,
+        "a Python scalar has no dtype of its own" * argument.weak,
+        "may share memory with an input" * argument.view,
+        _LOOSE * argument.loose,
     ]
+    return cell("; ".join(filter(None, notes)))
+
+
+def _attr_type(attr: Attr) -> str:
+    text = f"a list of {attr.type}" if attr.is_list else attr.type
+    if attr.single:
+        text = f"one {attr.type}, or a list"
+    elif attr.type == "value":
+        text = "a number, a bool, a string or nested lists of them"
+    if rule := _axes_rule(attr):
+        written = f"{rule.partition('(')[0]}({', '.join(prose.axes_of(rule))})"
+        text = f"{code(written)}: {text}"
+    notes = [text, "may be made absent" * attr.nullable, _LOOSE * attr.loose]
     return "; ".join(filter(None, notes))
+
+
+def _axes_rule(attr: Attr) -> str | None:
+    """The value rule that the attr's type stands for, if that is `axis(x)` or `axes(x)`."""
+    word = "axes" if attr.single == "listed" else None if attr.is_list else "axis"
+    return next((x for x in attr.values if x.startswith(f"{word}(") and prose.axes_of(x)), None)
+
+
+def _promotion(variable: Attr) -> str:
+    if not variable.promote:
+        return ""
+    text = "Inputs are cast to the narrowest of these that holds them all"
+    if isinstance(variable.promote, str):
+        text += f", and integers and bools to {variable.promote}"
+    return f"{text}. A Python scalar gives way to an array."
 
 
 def _default(attr: Attr) -> str:
     if attr.default is None:
         return "optional" if attr.optional else "required"
-    return code(_literal(attr.default, quoted=attr.type == "string"))
+    return code(_literal(attr.default, quoted=attr.type in ("string", "value")))
 
 
 def _choices(attr: Attr) -> str:

@@ -7,7 +7,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 from opwright_codegen import resources
-from opwright_codegen.plugin import ApiDocs, PackageKey, Paths, Plugin, Spelling
+from opwright_codegen.plugin import ApiDocs, Option, PackageKey, Paths, Plugin, Spelling
 
 if TYPE_CHECKING:
     from opwright_codegen.compat.api import Api
@@ -28,6 +28,9 @@ jar needs. It takes only a JDK, 17 or later: that of JAVA_HOME, or else the one 
 
 
 class _Java(Plugin):
+    options = MappingProxyType(
+        {"type": Option("The type variable that Java declares a derived output as.", ("output",))}
+    )
     package_key = PackageKey(
         "java_package",
         "The package above `op`, as in `com.example.geom`.",

@@ -8,6 +8,7 @@ from opwright_codegen.targets.java import javadoc
 from opwright_codegen.targets.java.imports import simple_name
 from opwright_codegen.targets.java.literals import Literals
 from opwright_codegen.targets.java.names import Names
+from opwright_codegen.targets.java.roles import declared_type
 from opwright_codegen.targets.java.signatures import Factory, Generics
 from opwright_runtime._language import dtypes
 
@@ -104,6 +105,8 @@ class Comments:
             lettered = argument.type in self._letters and not argument.opaque
             kind = "" if lettered else _inline(prose.describe_type(self._op, argument))
             presence = _inline("; ".join(prose.describe_presence(argument)))
+            if declared_type(argument) != argument.type:
+                kind += ". Where that is not the declared class, call {@code expect} first"
             absent = presence or "may be absent" * argument.optional
             return [kind, shape, absent, "the op writes to a copy of it" * argument.reference]
         if argument.type == "dtype":

@@ -11,7 +11,7 @@ from opwright_codegen.targets.java.imports import Imports, simple_name, tensor_c
 from opwright_codegen.targets.java.limits import LONGEST_CHAIN, fits_one_method
 from opwright_codegen.targets.java.literals import Literals
 from opwright_codegen.targets.java.names import Names, getter_name, parameter_name
-from opwright_codegen.targets.java.roles import options_of, parameters_of
+from opwright_codegen.targets.java.roles import declared_type, options_of, parameters_of
 from opwright_codegen.targets.java.signatures import Generics, Types
 from opwright_codegen.targets.java.text import KEYWORDS, WIDTH, call, lower_first, string
 from opwright_runtime._language import dtypes
@@ -144,7 +144,7 @@ class _Writer:
         """The dtype of an output, if javac knows it."""
         step, output = self._steps.calls[source.step], source.output
         generics = self._generics[step.op.name]
-        if generics.is_wildcard(output):
+        if generics.is_wildcard(output) or declared_type(output) != output.type:
             return None
         variable = step.op.variable(output)
         if variable is None or step.op.is_derived(output):
@@ -163,6 +163,11 @@ class _Writer:
     def _fetch(self, check: Check, variable: str) -> str:
         dtype = self._dtype(check.source)
         item = "" if check.item is None else f".get({check.item})"
+        step, output = self._steps.calls[check.source.step], check.source.output
+        derived = step.op.is_derived(output) and step.call.output_types.get(output.name)
+        if dtype is None and isinstance(derived, str):
+            dtype = derived
+            item += f".expect({self._use(tensor_class(dtype))}.class)"
         kind = self._use(tensor_class(dtype) if dtype else "Tensor")
         statement = f"{kind} {variable} = {self._output(check.source)}{item}.asTensor();"
         remark = f"// {_shown(check.expected.nested())}"

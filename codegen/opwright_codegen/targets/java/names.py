@@ -9,7 +9,7 @@ from opwright_codegen.model import Argument, Attr, Op, Project
 from opwright_codegen.naming import Namespace, camel_case, escape, pascal_case
 from opwright_codegen.targets.java import limits
 from opwright_codegen.targets.java.imports import KNOWN
-from opwright_codegen.targets.java.roles import is_option, is_shown, options_of
+from opwright_codegen.targets.java.roles import is_option, is_shown, options_of, parameters_of
 from opwright_codegen.targets.java.text import KEYWORDS, lower_first
 
 _OBJECT_METHODS = {"clone", "equals", "finalize", "getClass", "hashCode", "notify", "notifyAll"}
@@ -27,6 +27,10 @@ _ROOT_METHODS = _GROUP_METHODS | {"constant", "constantOf", "create", "placehold
 _ROOT_METHODS |= {"array", "constantOfSameType", "withControlDependencies"}
 _ROOT_METHODS |= {"withName", "withSubScope"}
 _MAY_BE_HIDDEN = re.compile(r"[A-Z]\d*|\w*Ops")  # by a type variable, or by a class of the tree
+_BAD_TYPE = (
+    "Java's 'type' must be a required input's type variable, which this output's dtype rule reads "
+    "and which does not promote"
+)
 _RUNTIME_CLASSES = frozenset(KNOWN.values())
 
 
@@ -168,6 +172,12 @@ class Names:
             parameters.claim(parameter_name(argument), argument.name, argument.location)
         for output in op.outputs:
             getters.claim(getter_name(op, output), output.name, output.location)
+            if setting := output.naming("java").options.get("type"):
+                rule = None if output.opaque else op.dtype_rule(output)
+                read = [x for x in parameters_of(op) if rule and x.type in rule.names()]
+                inputs = [x for x in read if isinstance(x, Argument) and op.variable(x)]
+                if not any(x.type == setting.value and not op.is_promoted(x) for x in inputs):
+                    self._diagnostics.error(setting.location, _BAD_TYPE)
 
 
 def _label(group: tuple[str, ...]) -> str:

@@ -24,6 +24,17 @@ def conversion(attr: Argument | Attr) -> str:
     return attr.type.capitalize() if isinstance(attr, Attr) and attr.type in _CONVERTED else ""
 
 
+def declared_type(argument: Argument) -> str | None:
+    """What the signature says. For an output with a dtype rule, the spec may name a variable."""
+    setting = argument.naming("java").options.get("type")
+    return str(setting.value) if setting else argument.type
+
+
+def is_open(op: Op, argument: Argument) -> bool:
+    """Whether its dtype is derived, and no letter stands for it."""
+    return op.is_derived(argument) and declared_type(argument) == argument.type
+
+
 def options_of(op: Op) -> list[Argument | Attr]:
     attrs = [x for x in op.attrs if x.type != "dtype" or op.role(x) != "implied"]
     arguments: list[Argument | Attr] = [*op.inputs, *attrs]

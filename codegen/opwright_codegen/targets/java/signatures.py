@@ -9,7 +9,13 @@ from typing import NamedTuple
 from opwright_codegen.model import Argument, Attr, Op
 from opwright_codegen.targets.java.imports import Use, tensor_class
 from opwright_codegen.targets.java.names import parameter_name
-from opwright_codegen.targets.java.roles import is_float, options_of, parameters_of
+from opwright_codegen.targets.java.roles import (
+    declared_type,
+    is_float,
+    is_open,
+    options_of,
+    parameters_of,
+)
 from opwright_codegen.targets.java.text import angled, call
 from opwright_runtime._language import dtypes
 
@@ -55,7 +61,7 @@ class Generics:
         self.of_inputs = self.on(op.inputs)
 
     def _variables(self, arguments: Iterable[Argument]) -> list[str]:
-        plain = (x.type for x in arguments if not x.opaque and x.form != "mixed")
+        plain = (declared_type(x) for x in arguments if not x.opaque and x.form != "mixed")
         variables = (name for name in plain if name is not None and name in self.op.variables)
         return [name for name in variables if name not in self._derived]
 
@@ -66,9 +72,9 @@ class Generics:
     def is_wildcard(self, argument: Argument) -> bool:
         if argument.opaque or argument.form == "mixed":
             return True
-        if self.op.is_derived(argument):
+        if is_open(self.op, argument):
             return len(self.op.dtypes(argument)) > 1
-        return argument.type not in self.letters and argument.type not in _NAMED_DTYPES
+        return declared_type(argument) not in {*self.letters, *_NAMED_DTYPES}
 
 
 class Parameter(NamedTuple):
@@ -129,7 +135,7 @@ class Types:
         return self._use("TType") if self._generics.is_wildcard(output) else self._element(output)
 
     def _is_derived(self, output: Argument) -> bool:
-        return self._op.is_derived(output) and not output.opaque and output.form != "mixed"
+        return is_open(self._op, output) and not output.opaque and output.form != "mixed"
 
     def _closest(self, output: Argument) -> str:
         """The narrowest class or interface that has every dtype of a derived output."""
@@ -248,7 +254,7 @@ class Types:
         return self._use(_BOXED[attr.type])
 
     def _element(self, argument: Argument) -> str:
-        name = argument.type or ""
+        name = declared_type(argument) or ""
         if argument.form == "mixed":
             return "?"
         if self._op.is_promoted(argument):  # bools are promoted too, and they are no TNumber

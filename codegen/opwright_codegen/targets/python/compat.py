@@ -21,6 +21,7 @@ from opwright_codegen.targets.python.parameters import (
 )
 
 _BY_KEYWORD = (Kind.EITHER, Kind.KEYWORD)
+_NOT_BY_POSITION = (Kind.KEYWORD, Kind.FURTHER)
 
 
 class PythonApi(Api):
@@ -39,7 +40,7 @@ class PythonApi(Api):
                 arguments = {
                     x.argument: Passing(
                         x.name if x.kind in _BY_KEYWORD else None,
-                        x.kind not in (Kind.KEYWORD, Kind.FURTHER),
+                        x.kind not in _NOT_BY_POSITION,
                         not is_required(op, x.argument),
                         x.kind in _BY_KEYWORD,
                     )
@@ -88,7 +89,7 @@ def _place_changes(
     pair: Pair, old: Sequence[Parameter], new: Sequence[Parameter]
 ) -> Iterator[Change]:
     """What no change of order shows: a parameter in front of others, and `*items`."""
-    was, now = ([x for x in each if x.kind is not Kind.KEYWORD] for each in (old, new))
+    was, now = ([x for x in each if x.kind not in _NOT_BY_POSITION] for each in (old, new))
     places = {x.argument: place for place, x in enumerate(now)}
     kept = [pair.partners.get(x.argument, x.argument) if x.argument else None for x in was]
     if not places.keys() >= set(kept):

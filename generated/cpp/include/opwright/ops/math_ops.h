@@ -686,9 +686,9 @@ class SegmentArgMinByOffsets {
 ///
 /// Outputs:
 /// * `output`: The result so far, at each value.
-///   (if `given(dtype)`, `dtype`; otherwise if `mode in ('sum', 'prod')`, the dtype of `data`, but
-///   64 bits wide for integers and bools; otherwise the dtype of `data`; shape `(*before, n,
-///   *after) if along_axis else (*before, n, *more, *after)`)
+///   (if `dtype` is given, `dtype`; if `mode in ('sum', 'prod')`, the dtype of `data`, but 64 bits
+///   wide for integers and bools; otherwise the dtype of `data`; shape `(*before, n, *after) if
+///   along_axis else (*before, n, *more, *after)`)
 class SegmentCumulative {
  public:
   /// What may be left out.
@@ -824,9 +824,8 @@ class SegmentCumulative {
 ///
 /// Outputs:
 /// * `output`: The result so far, at each value.
-///   (if `given(dtype)`, `dtype`; otherwise if `mode in ('sum', 'prod')`, the dtype of `data`, but
-///   64 bits wide for integers and bools; otherwise the dtype of `data`; shape `(*before, n,
-///   *after)`)
+///   (if `dtype` is given, `dtype`; if `mode in ('sum', 'prod')`, the dtype of `data`, but 64 bits
+///   wide for integers and bools; otherwise the dtype of `data`; shape `(*before, n, *after)`)
 class SegmentCumulativeByOffsets {
  public:
   /// What may be left out.
@@ -1811,13 +1810,12 @@ class SegmentQuantileByOffsets {
 ///
 /// Outputs:
 /// * `output`: One slice per segment.
-///   (if `given(dtype)`, `dtype`; otherwise if `mode == 'count'`, int64; otherwise if `mode in
-///   ('any', 'all')`, bool; otherwise if `mode in ('sum', 'prod')`, the dtype of `data`, but 64
-///   bits wide for integers and bools; otherwise if `mode in ('var', 'std')`, (the dtype of `data`,
-///   but float64 for integers and bools), or that of its parts if it is complex; otherwise if `mode
-///   in ('mean', 'median')`, the dtype of `data`, but float64 for integers and bools; otherwise the
-///   dtype of `data`; shape `(*before, num_segments, *after) if given(num_segments) else (*before,
-///   segments, *after)`)
+///   (if `dtype` is given, `dtype`; if `mode == 'count'`, int64; if `mode in ('any', 'all')`, bool;
+///   if `mode in ('sum', 'prod')`, the dtype of `data`, but 64 bits wide for integers and bools; if
+///   `mode in ('var', 'std')`, (the dtype of `data`, but float64 for integers and bools), or that
+///   of its parts if it is complex; if `mode in ('mean', 'median')`, the dtype of `data`, but
+///   float64 for integers and bools; otherwise the dtype of `data`; shape `(*before, num_segments,
+///   *after) if given(num_segments) else (*before, segments, *after)`)
 class SegmentReduce {
  public:
   /// What may be left out.
@@ -1960,12 +1958,12 @@ class SegmentReduce {
 ///
 /// Outputs:
 /// * `output`: One slice per segment.
-///   (if `given(dtype)`, `dtype`; otherwise if `mode == 'count'`, int64; otherwise if `mode in
-///   ('any', 'all')`, bool; otherwise if `mode in ('sum', 'prod')`, the dtype of `data`, but 64
-///   bits wide for integers and bools; otherwise if `mode in ('var', 'std')`, (the dtype of `data`,
-///   but float64 for integers and bools), or that of its parts if it is complex; otherwise if `mode
-///   in ('mean', 'median')`, the dtype of `data`, but float64 for integers and bools; otherwise the
-///   dtype of `data`; shape `(*before, bounds - 1, *after)`)
+///   (if `dtype` is given, `dtype`; if `mode == 'count'`, int64; if `mode in ('any', 'all')`, bool;
+///   if `mode in ('sum', 'prod')`, the dtype of `data`, but 64 bits wide for integers and bools; if
+///   `mode in ('var', 'std')`, (the dtype of `data`, but float64 for integers and bools), or that
+///   of its parts if it is complex; if `mode in ('mean', 'median')`, the dtype of `data`, but
+///   float64 for integers and bools; otherwise the dtype of `data`; shape `(*before, bounds - 1,
+///   *after)`)
 class SegmentReduceByOffsets {
  public:
   /// What may be left out.

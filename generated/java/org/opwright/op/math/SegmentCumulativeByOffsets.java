@@ -139,10 +139,9 @@ public final class SegmentCumulativeByOffsets extends RawOp implements Operand<T
   /**
    * Returns the output {@code output}.
    *
-   * @return The result so far, at each value. (if {@code given(dtype)}, {@code dtype};
-   *     otherwise if {@code mode in ('sum', 'prod')}, the dtype of {@code data}, but 64 bits wide
-   *     for integers and bools; otherwise the dtype of {@code data}; shape {@code (*before, n,
-   *     *after)})
+   * @return The result so far, at each value. (if {@code dtype} is given, {@code dtype}; if
+   *     {@code mode in ('sum', 'prod')}, the dtype of {@code data}, but 64 bits wide for integers
+   *     and bools; otherwise the dtype of {@code data}; shape {@code (*before, n, *after)})
    */
   public Output<? extends TType> output() {
     return operation.output("output");

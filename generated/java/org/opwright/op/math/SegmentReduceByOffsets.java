@@ -145,14 +145,13 @@ public final class SegmentReduceByOffsets extends RawOp implements Operand<TType
   /**
    * Returns the output {@code output}.
    *
-   * @return One slice per segment. (if {@code given(dtype)}, {@code dtype}; otherwise if
-   *     {@code mode == 'count'}, int64; otherwise if {@code mode in ('any', 'all')}, bool;
-   *     otherwise if {@code mode in ('sum', 'prod')}, the dtype of {@code data}, but 64 bits wide
-   *     for integers and bools; otherwise if {@code mode in ('var', 'std')}, (the dtype of
-   *     {@code data}, but float64 for integers and bools), or that of its parts if it is complex;
-   *     otherwise if {@code mode in ('mean', 'median')}, the dtype of {@code data}, but float64 for
-   *     integers and bools; otherwise the dtype of {@code data}; shape {@code (*before, bounds - 1,
-   *     *after)})
+   * @return One slice per segment. (if {@code dtype} is given, {@code dtype}; if {@code mode ==
+   *     'count'}, int64; if {@code mode in ('any', 'all')}, bool; if {@code mode in ('sum',
+   *     'prod')}, the dtype of {@code data}, but 64 bits wide for integers and bools; if
+   *     {@code mode in ('var', 'std')}, (the dtype of {@code data}, but float64 for integers and
+   *     bools), or that of its parts if it is complex; if {@code mode in ('mean', 'median')}, the
+   *     dtype of {@code data}, but float64 for integers and bools; otherwise the dtype of
+   *     {@code data}; shape {@code (*before, bounds - 1, *after)})
    */
   public Output<? extends TType> output() {
     return operation.output("output");
