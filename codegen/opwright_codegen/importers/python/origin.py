@@ -4,12 +4,12 @@ import ast
 import importlib
 import importlib.metadata
 import importlib.util
+import itertools
 import re
 import sys
 from collections.abc import Iterator
 from contextlib import redirect_stdout
 from dataclasses import dataclass, field
-from functools import cache
 from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 from types import ModuleType
@@ -66,22 +66,25 @@ def needs_of(name: str) -> Needs:
     """A module that pip installed is required. Any other is brought, with all that it imports."""
     needs = Needs()
     pending = [(name, True)]
-    seen = set()
+    seen, required = set(), set()
     for module, is_needed in pending:
-        top = module.partition(".")[0]
+        top, module = module.partition(".")[0], ".".join(module.split(".")[:2])
         needs.modules.add(top)
         if top in sys.stdlib_module_names or top == "__main__" or (module, is_needed) in seen:
             continue
         seen.add((module, is_needed))
         if (place := _place(top)) is None:
             needs.missing += [top] * (is_needed and top not in needs.missing)
+        elif place in needs.sources or place in required:
+            continue
         elif distribution := _distribution(module, place):
             if is_needed:
+                required.update([place] * (place / "__init__.py").exists())
                 version = re.match(r"(\d+!)?\d+(\.\d+)?", distribution.version)
                 is_final = re.fullmatch(r"[\d.!]+", distribution.version)
                 least = version[0] if version and is_final else distribution.version
                 needs.requirements[distribution.name] = least.partition("+")[0]
-        elif place not in needs.sources:
+        else:
             needs.sources.append(place)
             for path, data in files_of(place).items():
                 if path.endswith(".py") and not _TESTS.fullmatch(path):
@@ -114,20 +117,21 @@ def _place(top: str) -> Path | None:
     return Path(spec.origin) if spec and spec.has_location and spec.origin else None
 
 
-_distributions = cache(importlib.metadata.packages_distributions)
-
-
 def _distribution(module: str, place: Path) -> importlib.metadata.Distribution | None:
     """The one that installed this very copy. Several may share a namespace package."""
-    parts = tuple(module.split("."))
-    found = [
-        distribution
-        for distribution in map(importlib.metadata.distribution, _distributions().get(parts[0], ()))
-        if Path(str(distribution.locate_file(place.name))).resolve() == place.resolve()
-    ]
-    if len(found) > 1:
-        found.sort(key=lambda x: not any(f.parts[:2] == parts[:2] for f in x.files or ()))
-    return found[0] if found else None
+    top, _, inner = module.partition(".")
+    is_shared = place.is_dir() and not (place / "__init__.py").exists()
+    beside = importlib.metadata.distributions(path=[str(place.parent)])
+    named = importlib.metadata.distributions(name=top, path=[str(place.parent)])
+    for distribution in itertools.chain(named, beside):
+        paths = [file.parts for file in distribution.files or () if file.parts[0] == place.name]
+        if is_shared and inner:
+            paths = [x for x in paths if x[1].partition(".")[0] == inner.partition(".")[0]]
+        # A system's package manager may leave out the list of files.
+        tops = (distribution.read_text("top_level.txt") or distribution.name or "").split()
+        if paths or (top in tops and not (is_shared or distribution.files)):
+            return distribution
+    return None
 
 
 def _imports(source: bytes) -> list[tuple[str, bool]]:
