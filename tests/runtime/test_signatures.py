@@ -82,6 +82,12 @@ def test_none_is_not_the_default_of_a_nullable_attr(newlib):
     assert op.run({"arrays": [GRID]}, {"axis": None})[0].shape == (6,)
 
 
+def test_none_is_refused_where_the_signature_shows_a_default(newlib):
+    with pytest.raises(TypeError, match="axis must be an int, not None"):
+        newlib.rfft(GRID, axis=None)
+    assert newlib._ops.Rfft.run({"a": GRID}, {})[0].shape == (2, 2)
+
+
 def test_a_default_input_has_a_shape_before_the_call(newlib):
     assert newlib._ops.LogSumExp.output_shapes({"a": (None, 3)}, {}, {"axis": 1}) == [(None,)]
 

@@ -5,7 +5,7 @@ from dataclasses import fields
 from typing import Any
 
 from opwright_codegen.model import Argument, Attr, Kernel, Op, Project, Tensor
-from opwright_codegen.targets.python.annotations import plain_value
+from opwright_codegen.targets.python.annotations import plain_value, shown_default
 from opwright_codegen.targets.python.habits import habit
 from opwright_codegen.targets.python.imports import Imports
 from opwright_codegen.targets.python.text import bracketed, literal
@@ -28,6 +28,8 @@ def declare(project: Project, op: Op, imports: Imports, result: str | None) -> l
             value = getattr(x, field.name)
             if field.name == "one_of" and x.type == "dtype" and kind is signature.Attr:
                 value = dtypes.abbreviate(value)
+            if field.name == "refuses_none":
+                value = _refuses_none(op, x)
             if value == field.default:
                 continue
             if field.name in ("one_of", "values"):
@@ -72,6 +74,13 @@ def declare(project: Project, op: Op, imports: Imports, result: str | None) -> l
         *(bracketed(f"{key}=[", items, "]", indent=5) for key, items in lists.items() if items),
         *(f"{key}={text}" for key, text in others.items() if text),
     ]
+
+
+def _refuses_none(op: Op, attr: Argument | Attr) -> bool:
+    """To the users of an author's own signature, `axis=None` does not mean the default."""
+    is_plain = isinstance(attr, Attr) and not (attr.nullable or attr.loose)
+    has_signature = "signature" in op.naming("python").options
+    return is_plain and has_signature and shown_default(op, attr) is not None
 
 
 def declare_backends(project: Project, imports: Imports) -> dict[str, str]:

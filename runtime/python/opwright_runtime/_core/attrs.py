@@ -28,7 +28,7 @@ def declared_reader(attr: Attr, optional: bool) -> Callable[[Any], Any]:
     def read(value: Any) -> Any:
         if type(value) is ready:
             return value
-        if value is None and not attr.nullable:
+        if value is None and not (attr.nullable or attr.refuses_none):
             value = attr.default
         if value is None and (optional or attr.nullable):
             return None

@@ -129,8 +129,10 @@ class Op(Generic[R]):
         return values + self._attrs_by_position(attrs)
 
     def _attrs_by_position(self, attrs: Mapping[str, Any]) -> list[Any]:
-        parameters = self.signature.parameters
-        return [attrs.get(x.name, x.default if x.nullable else None) for x in parameters]
+        return [
+            attrs.get(x.name, x.default if x.nullable or x.refuses_none else None)
+            for x in self.signature.parameters
+        ]
 
     @property
     def value_inputs(self) -> tuple[str, ...]:

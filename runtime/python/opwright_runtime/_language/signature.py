@@ -62,6 +62,7 @@ class Attr:
     is_list: bool = False
     default: Any = None  # None: there is no default
     optional: bool = False  # may be left out although it has no default
+    refuses_none: bool = False  # otherwise None means its default, as in TensorFlow
     nullable: bool = False  # has a default, but None makes it absent
     single: Literal["kept", "listed"] | None = None  # how a kernel gets one item given for a list
     # Of a type variable: its inputs are cast to a common dtype. A name is where integers go.
