@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from opwright_kernels.primitives.numpy.tables import Query, has_nan, where_present
+from opwright_kernels.primitives.numpy.tables import Query, check_ids, has_nan, where_present
 from opwright_kernels.segment.groups import Groups, Kernels
 from opwright_kernels.segment.queries import (
     float_of,
@@ -99,7 +99,8 @@ def _quantiles(
 ) -> Array:
     """A table for each fraction, one after the other."""
     using, table, xp = groups.using, groups.table, groups.using.xp
-    empty = undefined(dtype, fill_value, as_nan=skip_nan)
+    ids, empty = groups.ids, undefined(dtype, fill_value, as_nan=skip_nan)
+    check_ids(using.checks, ids, groups.count)
 
     def compute(ids: Array, count: int) -> Any:
         sizes = using.aggregate(table, ids, count, Query("count", _INT64, 0, skip_nan))
@@ -123,7 +124,7 @@ def _quantiles(
         values = xp.where(sizes == 0, xp.asarray(empty, dtype), values)
         return values.reshape(-1, count, table.shape[2])
 
-    return where_present(compute, table, groups.ids, groups.count, empty, dtype, len(fractions))
+    return where_present(compute, table, ids, groups.count, empty, dtype, len(fractions))
 
 
 def _between(low: Array, high: Array, shares: Array) -> Any:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from opwright_kernels.primitives.numba import (
+    aggregates,
     copying,
     csr,
     dense_rows,
@@ -10,13 +11,13 @@ from opwright_kernels.primitives.numba import (
     grouping,
     keys,
     merge,
+    orders,
     radix,
     segments,
     sets,
     sparse_product,
 )
 from opwright_kernels.primitives.numba.checks import CHECKS
-from opwright_kernels.primitives.numpy import aggregates, orders
 from opwright_kernels.primitives.protocol import Primitives
 
 

@@ -6,7 +6,7 @@ one segment of one lane.
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
@@ -34,7 +34,18 @@ class Query(NamedTuple):
 
 
 def check_ids(checks: ValueChecks, ids: Array, num_segments: int) -> None:
-    """The runtime has checked them."""
+    """Raise if an id is too large. On a GPU, the runtime has seen to that."""
+    if (
+        isinstance(ids, np.ndarray)
+        and ids.size
+        and not checks.within(ids, -(2**63), num_segments - 1)
+    ):
+        refuse_ids()
+
+
+def refuse_ids() -> NoReturn:
+    """The runtime then finds the id, and words the error."""
+    raise ValueError("an id is too large")
 
 
 def has_nan(values: Array) -> bool:

@@ -1,0 +1,346 @@
+"""What each mode keeps for a cell while the values stream by.
+
+A cell's fields lie `gap` apart in `state`, from `at` on. The first counts the values. All have one
+dtype: float64, or int64 for integers. No step branches on the data, since NaNs come at random.
+"""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+
+from opwright_kernels.primitives.modes import Fold, Mode, Term
+from opwright_kernels.primitives.numba.jit import inline
+from opwright_runtime import Array
+
+# How far a result can be trusted, from best to worst.
+SOUND, CANCELLED, OVERFLOWED = range(3)
+# A difference this many times smaller than its terms has lost too many digits.
+_CANCELLATION = 1024
+
+
+class Tally(NamedTuple):
+    fields: int
+    # (state, at, gap, value, is_counted, position)
+    step: Callable[..., None]
+    # (state, at, gap, other) takes in the cell at `other`, whose values come later.
+    merge: Callable[..., None]
+    # (state, at, gap, ddof) gives the result, unless the first field is zero.
+    result: Callable[..., Any]
+    # (state, at, gap) tells how far a cell can be trusted.
+    doubt: Callable[..., int]
+    initial: Any = 0  # of the second field
+
+
+@inline
+def get(state: Array, at: int) -> Any:
+    return state[np.uintp(at)]
+
+
+@inline
+def put(state: Array, at: int, value: Any) -> None:
+    state[np.uintp(at)] = value
+
+
+@inline
+def _bump(state: Array, at: int, value: Any) -> None:
+    state[np.uintp(at)] += value
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _bump_neighbours(typing_context: Any, state: Any, at: Any, terms: Any, is_counted: Any) -> Any:
+    """Add a tuple of terms to adjacent fields as one vector, which is masked without a branch."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        vector = ir.VectorType(context.get_value_type(state.dtype), len(terms))
+        bits = ir.VectorType(ir.IntType(64), len(terms))
+        added, mask, flag = vector(None), bits(None), builder.sext(args[3], bits.element)
+        for i, term in enumerate(cgutils.unpack_tuple(builder, args[2])):
+            number = context.cast(builder, term, terms[i], state.dtype)
+            added = builder.insert_element(added, number, ir.IntType(32)(i))
+            mask = builder.insert_element(mask, flag, ir.IntType(32)(i))
+        added = builder.bitcast(builder.and_(builder.bitcast(added, bits), mask), vector)
+        start = builder.gep(context.make_array(state)(context, builder, args[0]).data, [args[1]])
+        place = builder.bitcast(start, vector.as_pointer())
+        add = builder.fadd if isinstance(state.dtype, types.Float) else builder.add
+        builder.store(add(builder.load(place, align=8), added), place, align=8)
+
+    return types.void(state, types.intp, terms, types.boolean), emit
+
+
+@inline
+def _count(state: Array, at: int, is_counted: bool) -> None:
+    _bump(state, at, state.dtype.type(1) if is_counted else state.dtype.type(0))
+
+
+@inline
+def _add(total: Any, value: Any, is_counted: bool) -> Any:
+    return total + (value if is_counted else 0)
+
+
+@inline
+def _multiply(total: Any, value: Any, is_counted: bool) -> Any:
+    return total * (value if is_counted else 1)
+
+
+@inline
+def _greater(total: Any, value: Any, is_counted: bool) -> Any:
+    best = value if value > total else total
+    return value if is_counted & (value != value) else best
+
+
+@inline
+def _lesser(total: Any, value: Any, is_counted: bool) -> Any:
+    best = value if value < total else total
+    return value if is_counted & (value != value) else best
+
+
+# A value that is not counted is a NaN, or else the fold's identity.
+FOLDS = {Fold.ADD: _add, Fold.MULTIPLY: _multiply, Fold.MAXIMUM: _greater, Fold.MINIMUM: _lesser}
+
+
+@inline
+def _first_field(state: Array, at: int, gap: int, ddof: int) -> Any:
+    return get(state, at)
+
+
+@inline
+def _second_field(state: Array, at: int, gap: int, ddof: int) -> Any:
+    return get(state, at + gap)
+
+
+@inline
+def _third_field(state: Array, at: int, gap: int, ddof: int) -> Any:
+    return get(state, at + 2 * gap)
+
+
+@inline
+def _mean(state: Array, at: int, gap: int, ddof: int) -> Any:
+    return get(state, at + gap) / get(state, at)
+
+
+@inline
+def _no_doubt(state: Array, at: int, gap: int) -> int:
+    return SOUND
+
+
+@functools.cache
+def _adding_fields(fields: int) -> Callable[..., None]:
+    @inline
+    def merge(state: Array, at: int, gap: int, other: int) -> None:
+        for field in range(fields):
+            _bump(state, at + field * gap, get(state, other + field * gap))
+
+    return merge
+
+
+@inline
+def _step_count(state: Array, at: int, gap: int, value: Any, is_counted: bool, _: int) -> None:
+    _count(state, at, is_counted)
+
+
+@inline
+def _step_total(state: Array, at: int, gap: int, value: Any, is_counted: bool, _: int) -> None:
+    put(state, at, _add(get(state, at), value, is_counted))
+
+
+@inline
+def _step_sum(state: Array, at: int, gap: int, value: Any, is_counted: bool, _: int) -> None:
+    if gap == 1:
+        _bump_neighbours(state, at, (1, value), is_counted)
+    else:
+        _count(state, at, is_counted)
+        _bump(state, at + gap, value if is_counted else 0)
+
+
+@inline
+def _step_truth(state: Array, at: int, gap: int, value: Any, is_counted: bool, _: int) -> None:
+    _count(state, at, is_counted)
+    _count(state, at + gap, is_counted & (value != 0))
+
+
+@inline
+def _any(state: Array, at: int, gap: int, ddof: int) -> Any:
+    return get(state, at + gap) != 0
+
+
+@inline
+def _all(state: Array, at: int, gap: int, ddof: int) -> Any:
+    return get(state, at + gap) == get(state, at)
+
+
+@inline
+def _step_digits(state: Array, at: int, gap: int, value: Any, is_counted: bool, _: int) -> None:
+    """A sum of 64-bit integers, in two parts that cannot overflow."""
+    _count(state, at, is_counted)
+    _bump(state, at + gap, value >> 32)
+    _bump(state, at + 2 * gap, value & 0xFFFFFFFF)
+
+
+@inline
+def _mean_of_digits(state: Array, at: int, gap: int, ddof: int) -> Any:
+    high, low = get(state, at + gap), get(state, at + 2 * gap)
+    return ((high + (low >> 32)) * 2.0**32 + (low & 0xFFFFFFFF)) / get(state, at)
+
+
+@functools.cache
+def _folding(fold: Callable[..., Any]) -> tuple[Callable[..., None], Callable[..., None]]:
+    @inline
+    def step(state: Array, at: int, gap: int, value: Any, is_counted: bool, _: int) -> None:
+        count, total = get(state, at), fold(get(state, at + gap), value, is_counted)
+        put(state, at, count + (state.dtype.type(1) if is_counted else state.dtype.type(0)))
+        put(state, at + gap, total)
+
+    @inline
+    def merge(state: Array, at: int, gap: int, other: int) -> None:
+        _bump(state, at, get(state, other))
+        put(state, at + gap, fold(get(state, at + gap), get(state, other + gap), True))
+
+    return step, merge
+
+
+@inline
+def _never(value: Any, held: Any) -> bool:
+    return False
+
+
+@inline
+def _always(value: Any, held: Any) -> bool:
+    return True
+
+
+@inline
+def _is_above(value: Any, held: Any) -> Any:
+    return (not value <= held) & (held == held)
+
+
+@inline
+def _is_below(value: Any, held: Any) -> Any:
+    return (not value >= held) & (held == held)
+
+
+@functools.cache
+def _choosing(
+    beats: Callable[..., bool], locates: bool
+) -> tuple[Callable[..., None], Callable[..., None]]:
+    """A cell holds the first value until one beats it, and maybe its position too."""
+
+    @inline
+    def offer(state: Array, at: int, gap: int, value: Any, is_counted: bool, position: Any) -> None:
+        held = get(state, at + gap)
+        wins = is_counted & ((get(state, at) == 0) | beats(value, held))
+        put(state, at + gap, value if wins else held)
+        if locates:
+            put(state, at + 2 * gap, position if wins else get(state, at + 2 * gap))
+
+    @inline
+    def step(state: Array, at: int, gap: int, value: Any, is_counted: bool, position: int) -> None:
+        offer(state, at, gap, value, is_counted, position)
+        _count(state, at, is_counted)
+
+    @inline
+    def merge(state: Array, at: int, gap: int, other: int) -> None:
+        position = get(state, other + 2 * gap) if locates else 0
+        offer(state, at, gap, get(state, other + gap), get(state, other) != 0, position)
+        _bump(state, at, get(state, other))
+
+    return step, merge
+
+
+# A spread keeps an origin, the sum of the deviations from it, and that of their squares. The origin
+# is the first value, unless it is set beforehand. So one pass does, and equal values give zero.
+
+
+@inline
+def _step_spread(state: Array, at: int, gap: int, value: Any, is_counted: bool, _: int) -> None:
+    origin = get(state, at + gap)
+    if origin != origin:
+        origin = value
+        put(state, at + gap, origin)
+    deviation = value - origin
+    if gap == 1:
+        _bump_neighbours(state, at, (1, 0, deviation, deviation * deviation), is_counted)
+    else:
+        deviation = deviation if is_counted else 0.0
+        _count(state, at, is_counted)
+        _bump(state, at + 2 * gap, deviation)
+        _bump(state, at + 3 * gap, deviation * deviation)
+
+
+@inline
+def _squares_around_mean(state: Array, at: int, gap: int) -> Any:
+    total = get(state, at + 2 * gap)
+    squares = get(state, at + 3 * gap) - total * (total / get(state, at))
+    return 0.0 if squares < 0 else squares
+
+
+@inline
+def _merge_spread(state: Array, at: int, gap: int, other: int) -> None:
+    count = get(state, other)
+    if count == 0:
+        return
+    if get(state, at) == 0:
+        put(state, at + gap, get(state, other + gap))
+    apart = get(state, other + gap) - get(state, at + gap) + get(state, other + 2 * gap) / count
+    _bump(state, at, count)
+    _bump(state, at + 2 * gap, count * apart)
+    _bump(state, at + 3 * gap, _squares_around_mean(state, other, gap) + count * apart * apart)
+
+
+@inline
+def _doubt_spread(state: Array, at: int, gap: int) -> int:
+    squares = get(state, at + 3 * gap)
+    if squares == math.inf:
+        return OVERFLOWED
+    return CANCELLED if squares > _CANCELLATION * _squares_around_mean(state, at, gap) else SOUND
+
+
+@inline
+def _variance(state: Array, at: int, gap: int, ddof: int) -> Any:
+    freedom = get(state, at) - ddof
+    return _squares_around_mean(state, at, gap) / freedom if freedom > 0 else math.nan
+
+
+@inline
+def _deviation(state: Array, at: int, gap: int, ddof: int) -> Any:
+    return math.sqrt(_variance(state, at, gap, ddof))
+
+
+@inline
+def _centre(state: Array, at: int, gap: int, ddof: int) -> Any:
+    return get(state, at + gap) + get(state, at + 2 * gap) / get(state, at)
+
+
+# A sum whose empty cells are to be zero needs no count.
+TOTAL = Tally(1, _step_total, _adding_fields(1), _first_field, _no_doubt)
+# The means that a spread finds on its way, which make the best origins.
+CENTRE = Tally(4, _step_spread, _merge_spread, _centre, _doubt_spread, math.nan)
+
+
+@functools.cache
+def tally_for(how: Mode, data: np.dtype[Any], state: np.dtype[Any]) -> Tally:
+    is_upward = how.fold is Fold.MAXIMUM
+    if how.is_spread:
+        return CENTRE._replace(result=_deviation if how.takes_root else _variance)
+    if how.term is Term.ONE:
+        return TOTAL._replace(step=_step_count)
+    if how.term is Term.TRUTH:
+        return Tally(2, _step_truth, _adding_fields(2), _any if is_upward else _all, _no_doubt)
+    if how.term is Term.POSITION:
+        step, merge = _choosing(_always if is_upward else _never, False)
+        return Tally(2, step, merge, _second_field, _no_doubt)
+    if how.locates:
+        step, merge = _choosing(_is_above if is_upward else _is_below, True)
+        return Tally(3, step, merge, _third_field, _no_doubt)
+    if how.divides and data == np.int64:
+        return Tally(3, _step_digits, _adding_fields(3), _mean_of_digits, _no_doubt)
+    if how.fold is Fold.ADD:
+        result = _mean if how.divides else _second_field
+        return Tally(2, _step_sum, _adding_fields(2), result, _no_doubt)
+    step, merge = _folding(FOLDS[how.fold])
+    return Tally(2, step, merge, _second_field, _no_doubt, how.fold.identity(state))
