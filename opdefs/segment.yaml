@@ -74,7 +74,7 @@ ops:
     combine:
       over: n
       keep: [rest]
-      by: opwright_kernels.segment.partials:by_last_id.$mode
+      by: opwright_kernels.segment.group_partials:by_last_id.$mode
     kernel: opwright_kernels.segment.reductions:by_$mode.sorted
     picture: {from: data, ids: segment_ids, to: output}
     examples:
@@ -152,7 +152,7 @@ ops:
     combine:
       over: n
       keep: [rest]
-      by: opwright_kernels.segment.partials:counted.$mode
+      by: opwright_kernels.segment.group_partials:counted.$mode
     kernel: opwright_kernels.segment.reductions:by_$mode.sorted_with_count
     picture: {from: data, ids: segment_ids, to: output}
     examples:
@@ -235,7 +235,7 @@ ops:
     combine:
       over: labelled
       keep: [rest]
-      by: opwright_kernels.segment.partials:counted.$mode
+      by: opwright_kernels.segment.group_partials:counted.$mode
     kernel: opwright_kernels.segment.reductions:by_$mode.unsorted
     picture: {from: data, ids: segment_ids, to: output}
     examples:

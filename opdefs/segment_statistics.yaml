@@ -112,7 +112,7 @@ ops:
     combine:
       over: n
       keep: [before, after]
-      by: opwright_kernels.segment.partials:reduce
+      by: opwright_kernels.segment.group_partials:reduce
     kernel: opwright_kernels.segment.statistics:reduce.by_ids
     picture: &picture {from: data, ids: segment_ids, to: output}
     examples:
@@ -366,7 +366,7 @@ ops:
     combine:
       over: n
       keep: [before, after]
-      by: opwright_kernels.segment.partials:log_sum_exp
+      by: opwright_kernels.segment.group_partials:log_sum_exp
     kernel: opwright_kernels.segment.exponentials:log_sum_exp.by_ids
     picture: *picture
     examples:
@@ -403,7 +403,10 @@ ops:
         type: int64
         shape: *per_segment
         doc: One slice of positions per segment; -1 where there are no values.
-    independent: *lanes
+    combine:
+      over: n
+      keep: [before, after]
+      by: opwright_kernels.segment.group_partials:arg_$mode
     kernel: opwright_kernels.segment.statistics:arg_$mode.by_ids
     picture: *picture
     examples:
@@ -447,7 +450,10 @@ ops:
         shape: &per_run (*before, bounds - 1, *after)
         doc: One slice per segment.
     gradient: opwright_kernels.segment.group_gradients:of_reduce
-    independent: *lanes
+    combine:
+      over: n
+      keep: [before, after]
+      by: opwright_kernels.segment.group_partials:reduce
     kernel: opwright_kernels.segment.statistics:reduce.by_offsets
     examples:
       - doc: Runs of three values, of none, and of one.
@@ -562,7 +568,10 @@ ops:
         shape: *per_run
         doc: One slice per segment; `-inf` where there are no values.
     gradient: opwright_kernels.segment.group_gradients:of_log_sum_exp
-    independent: *lanes
+    combine:
+      over: n
+      keep: [before, after]
+      by: opwright_kernels.segment.group_partials:log_sum_exp
     kernel: opwright_kernels.segment.exponentials:log_sum_exp.by_offsets
     examples:
       - doc: Two equal values give that value plus the logarithm of 2.
@@ -591,7 +600,10 @@ ops:
         type: int64
         shape: *per_run
         doc: One slice of positions per segment; -1 where there are no values.
-    independent: *lanes
+    combine:
+      over: n
+      keep: [before, after]
+      by: opwright_kernels.segment.group_partials:arg_$mode
     kernel: opwright_kernels.segment.statistics:arg_$mode.by_offsets
     examples:
       - doc: Two runs of two values, with an empty one between them.

@@ -18,6 +18,7 @@ OPS = {name: op for name, op in load_ops("opwright").items() if op.combine}
 CALLS = [
     (name, mode)
     for name, op in OPS.items()
+    if not any(x.name == "skip_nan" for x in op.signature.attrs)  # test_dask_group_by.py has those.
     for mode in next((x.one_of for x in op.signature.attrs if x.name == "mode"), [None])
 ]
 
@@ -42,10 +43,7 @@ def values(rng, dtype, shape):
 def make_call(draw, name, mode):
     signature, rng = OPS[name].signature, np.random.default_rng(draw(st.integers(0, 2**32)))
     inputs = {x.name: x for x in signature.inputs}
-    allowed = signature.dtypes(inputs["data"])
-    dtype = draw(
-        st.sampled_from([x for x in allowed if "float" in x or mode not in ("var", "std")])
-    )
+    dtype = draw(st.sampled_from(signature.dtypes(inputs["data"])))
     rows, count = draw(st.sampled_from([13, 6, 1, 0])), int(rng.integers(1, 6))
     rest = draw(st.sampled_from([(3,), (), (2, 2), (0,)]))
     n = 9 * bool(rows) if "indices" in inputs else rows
@@ -66,11 +64,6 @@ def make_call(draw, name, mode):
         call["num_segments"] = np.array(count)
     if name.startswith("Unsorted") and rest and rng.random() < 0.5:
         call["segment_ids"] = rng.integers(-1, count, (rows, rest[0]))
-    if name == "SegmentReduce":
-        axis = int(rng.integers(-1, len(rest) + 1))
-        call |= {"data": np.moveaxis(call["data"], 0, axis), "axis": axis}
-        call |= {"skip_nan": rng.random() < 0.5, "ddof": int(rng.integers(2))}
-        call["fill_value"] = np.array(7, call["data"].dtype)
     return call, rng
 
 
@@ -159,7 +152,7 @@ def test_chunks_of_unknown_size(da):
     data, ids = da.arange(10.0, chunks=3), da.arange(10, chunks=3) % 2
     keep = data > 3
     assert opwright.math.segment_reduce(data[keep], ids[keep], "sum").compute().tolist() == [18, 21]
-    with pytest.raises(InvalidArgumentError, match="segment_ids has shape"):
+    with pytest.raises(InvalidArgumentError, match=r"data has shape.*from segment_ids"):
         opwright.math.segment_reduce(data[keep], ids[~keep], "sum").compute()
     with pytest.raises(InvalidArgumentError, match="compute_chunk_sizes"):
         opwright.math.segment_reduce(data[keep], [0] * 6, "sum")

@@ -489,8 +489,12 @@ SegmentArgMax: Op[NDArray[np.int64]] = Op(
         _NUMBA,
         _CUPY,
     ),
+    combine=Combine(
+        "n",
+        "opwright_kernels.segment.group_partials:arg_max",
+        keep=["before", "after"],
+    ),
     pure=True,
-    independent=["before", "after"],
 )
 
 SegmentArgMaxByOffsets: Op[NDArray[np.int64]] = Op(
@@ -513,8 +517,12 @@ SegmentArgMaxByOffsets: Op[NDArray[np.int64]] = Op(
         _NUMBA,
         _CUPY,
     ),
+    combine=Combine(
+        "n",
+        "opwright_kernels.segment.group_partials:arg_max",
+        keep=["before", "after"],
+    ),
     pure=True,
-    independent=["before", "after"],
 )
 
 SegmentArgMin: Op[NDArray[np.int64]] = Op(
@@ -555,8 +563,12 @@ SegmentArgMin: Op[NDArray[np.int64]] = Op(
         _NUMBA,
         _CUPY,
     ),
+    combine=Combine(
+        "n",
+        "opwright_kernels.segment.group_partials:arg_min",
+        keep=["before", "after"],
+    ),
     pure=True,
-    independent=["before", "after"],
 )
 
 SegmentArgMinByOffsets: Op[NDArray[np.int64]] = Op(
@@ -579,8 +591,12 @@ SegmentArgMinByOffsets: Op[NDArray[np.int64]] = Op(
         _NUMBA,
         _CUPY,
     ),
+    combine=Combine(
+        "n",
+        "opwright_kernels.segment.group_partials:arg_min",
+        keep=["before", "after"],
+    ),
     pure=True,
-    independent=["before", "after"],
 )
 
 SegmentCumulative: Op[NDArray[Any]] = Op(
@@ -772,7 +788,11 @@ SegmentLogSumExp: Op[NDArray[Any]] = Op(
         _CUPY,
     ),
     gradient="opwright_kernels.segment.group_gradients:of_log_sum_exp",
-    combine=Combine("n", "opwright_kernels.segment.partials:log_sum_exp", keep=["before", "after"]),
+    combine=Combine(
+        "n",
+        "opwright_kernels.segment.group_partials:log_sum_exp",
+        keep=["before", "after"],
+    ),
     pure=True,
 )
 
@@ -797,8 +817,12 @@ SegmentLogSumExpByOffsets: Op[NDArray[Any]] = Op(
         _CUPY,
     ),
     gradient="opwright_kernels.segment.group_gradients:of_log_sum_exp",
+    combine=Combine(
+        "n",
+        "opwright_kernels.segment.group_partials:log_sum_exp",
+        keep=["before", "after"],
+    ),
     pure=True,
-    independent=["before", "after"],
 )
 
 SegmentMax: Op[NDArray[Any]] = Op(
@@ -815,7 +839,7 @@ SegmentMax: Op[NDArray[Any]] = Op(
     outputs=[Argument("output", "T", shape="(segments, *rest)")],
     kernels=on_backends("opwright_kernels.segment.reductions:by_max.sorted", _NUMPY, _NUMBA, _CUPY),
     gradient="opwright_kernels.segment.gradients:of_max",
-    combine=Combine("n", "opwright_kernels.segment.partials:by_last_id.max", keep=["rest"]),
+    combine=Combine("n", "opwright_kernels.segment.group_partials:by_last_id.max", keep=["rest"]),
     pure=True,
 )
 
@@ -840,7 +864,7 @@ SegmentMaxV2: Op[NDArray[Any]] = Op(
         _CUPY,
     ),
     gradient="opwright_kernels.segment.gradients:of_max",
-    combine=Combine("n", "opwright_kernels.segment.partials:counted.max", keep=["rest"]),
+    combine=Combine("n", "opwright_kernels.segment.group_partials:counted.max", keep=["rest"]),
     pure=True,
 )
 
@@ -863,7 +887,7 @@ SegmentMean: Op[NDArray[Any]] = Op(
         _CUPY,
     ),
     gradient="opwright_kernels.segment.gradients:of_mean",
-    combine=Combine("n", "opwright_kernels.segment.partials:by_last_id.mean", keep=["rest"]),
+    combine=Combine("n", "opwright_kernels.segment.group_partials:by_last_id.mean", keep=["rest"]),
     pure=True,
 )
 
@@ -881,7 +905,7 @@ SegmentMin: Op[NDArray[Any]] = Op(
     outputs=[Argument("output", "T", shape="(segments, *rest)")],
     kernels=on_backends("opwright_kernels.segment.reductions:by_min.sorted", _NUMPY, _NUMBA, _CUPY),
     gradient="opwright_kernels.segment.gradients:of_min",
-    combine=Combine("n", "opwright_kernels.segment.partials:by_last_id.min", keep=["rest"]),
+    combine=Combine("n", "opwright_kernels.segment.group_partials:by_last_id.min", keep=["rest"]),
     pure=True,
 )
 
@@ -906,7 +930,7 @@ SegmentMinV2: Op[NDArray[Any]] = Op(
         _CUPY,
     ),
     gradient="opwright_kernels.segment.gradients:of_min",
-    combine=Combine("n", "opwright_kernels.segment.partials:counted.min", keep=["rest"]),
+    combine=Combine("n", "opwright_kernels.segment.group_partials:counted.min", keep=["rest"]),
     pure=True,
 )
 
@@ -929,7 +953,7 @@ SegmentProd: Op[NDArray[Any]] = Op(
         _CUPY,
     ),
     gradient="opwright_kernels.segment.gradients:of_prod",
-    combine=Combine("n", "opwright_kernels.segment.partials:by_last_id.prod", keep=["rest"]),
+    combine=Combine("n", "opwright_kernels.segment.group_partials:by_last_id.prod", keep=["rest"]),
     pure=True,
 )
 
@@ -954,7 +978,7 @@ SegmentProdV2: Op[NDArray[Any]] = Op(
         _CUPY,
     ),
     gradient="opwright_kernels.segment.gradients:of_prod",
-    combine=Combine("n", "opwright_kernels.segment.partials:counted.prod", keep=["rest"]),
+    combine=Combine("n", "opwright_kernels.segment.group_partials:counted.prod", keep=["rest"]),
     pure=True,
 )
 
@@ -1107,7 +1131,11 @@ SegmentReduce: Op[NDArray[Any]] = Op(
     ],
     kernels=on_backends("opwright_kernels.segment.statistics:reduce.by_ids", _NUMPY, _NUMBA, _CUPY),
     gradient="opwright_kernels.segment.group_gradients:of_reduce",
-    combine=Combine("n", "opwright_kernels.segment.partials:reduce", keep=["before", "after"]),
+    combine=Combine(
+        "n",
+        "opwright_kernels.segment.group_partials:reduce",
+        keep=["before", "after"],
+    ),
     pure=True,
 )
 
@@ -1161,8 +1189,12 @@ SegmentReduceByOffsets: Op[NDArray[Any]] = Op(
         _CUPY,
     ),
     gradient="opwright_kernels.segment.group_gradients:of_reduce",
+    combine=Combine(
+        "n",
+        "opwright_kernels.segment.group_partials:reduce",
+        keep=["before", "after"],
+    ),
     pure=True,
-    independent=["before", "after"],
 )
 
 SegmentSoftmax: Op[NDArray[Any]] = Op(
@@ -1247,7 +1279,7 @@ SegmentSum: Op[NDArray[Any]] = Op(
     outputs=[Argument("output", "T", shape="(segments, *rest)")],
     kernels=on_backends("opwright_kernels.segment.reductions:by_sum.sorted", _NUMPY, _NUMBA, _CUPY),
     gradient="opwright_kernels.segment.gradients:of_sum",
-    combine=Combine("n", "opwright_kernels.segment.partials:by_last_id.sum", keep=["rest"]),
+    combine=Combine("n", "opwright_kernels.segment.group_partials:by_last_id.sum", keep=["rest"]),
     pure=True,
 )
 
@@ -1272,7 +1304,7 @@ SegmentSumV2: Op[NDArray[Any]] = Op(
         _CUPY,
     ),
     gradient="opwright_kernels.segment.gradients:of_sum",
-    combine=Combine("n", "opwright_kernels.segment.partials:counted.sum", keep=["rest"]),
+    combine=Combine("n", "opwright_kernels.segment.group_partials:counted.sum", keep=["rest"]),
     pure=True,
 )
 
@@ -2809,7 +2841,11 @@ UnsortedSegmentMax: Op[NDArray[Any]] = Op(
         _CUPY,
     ),
     gradient="opwright_kernels.segment.gradients:of_max",
-    combine=Combine("labelled", "opwright_kernels.segment.partials:counted.max", keep=["rest"]),
+    combine=Combine(
+        "labelled",
+        "opwright_kernels.segment.group_partials:counted.max",
+        keep=["rest"],
+    ),
     pure=True,
 )
 
@@ -2834,7 +2870,11 @@ UnsortedSegmentMin: Op[NDArray[Any]] = Op(
         _CUPY,
     ),
     gradient="opwright_kernels.segment.gradients:of_min",
-    combine=Combine("labelled", "opwright_kernels.segment.partials:counted.min", keep=["rest"]),
+    combine=Combine(
+        "labelled",
+        "opwright_kernels.segment.group_partials:counted.min",
+        keep=["rest"],
+    ),
     pure=True,
 )
 
@@ -2859,7 +2899,11 @@ UnsortedSegmentProd: Op[NDArray[Any]] = Op(
         _CUPY,
     ),
     gradient="opwright_kernels.segment.gradients:of_prod",
-    combine=Combine("labelled", "opwright_kernels.segment.partials:counted.prod", keep=["rest"]),
+    combine=Combine(
+        "labelled",
+        "opwright_kernels.segment.group_partials:counted.prod",
+        keep=["rest"],
+    ),
     pure=True,
 )
 
@@ -2884,6 +2928,10 @@ UnsortedSegmentSum: Op[NDArray[Any]] = Op(
         _CUPY,
     ),
     gradient="opwright_kernels.segment.gradients:of_sum",
-    combine=Combine("labelled", "opwright_kernels.segment.partials:counted.sum", keep=["rest"]),
+    combine=Combine(
+        "labelled",
+        "opwright_kernels.segment.group_partials:counted.sum",
+        keep=["rest"],
+    ),
     pure=True,
 )

@@ -60,7 +60,7 @@ class Kernels:
         along_axis: bool,
         **attrs: Any,
     ) -> Array:
-        table, before, after = _as_table(data, axis, 1 if along_axis else ids.ndim)
+        table, before, after = table_of(data, axis, 1 if along_axis else ids.ndim)
         if num_segments is not None and (along_axis or not self._reduces):
             check_ids(using.checks, ids, int(num_segments))
         if self._reduces:
@@ -86,6 +86,9 @@ class Kernels:
             )
         return self._compute(groups, *inputs, **attrs)
 
+    # A pass over the ids alone costs almost as much as reducing a vector.
+    by_ids.checks_values_of = ("segment_ids",)  # type: ignore[attr-defined]
+
     def by_offsets(
         self,
         using: Primitives,
@@ -95,7 +98,7 @@ class Kernels:
         axis: int,
         **attrs: Any,
     ) -> Array:
-        table, before, after = _as_table(data, axis, 1)
+        table, before, after = table_of(data, axis, 1)
         count = len(offsets) - 1
         shape = (*before, count, *after) if self._reduces else data.shape
         return self._compute(
@@ -103,7 +106,7 @@ class Kernels:
         )
 
 
-def _as_table(data: Array, axis: int, axes: int) -> tuple[Array, tuple[int, ...], tuple[int, ...]]:
+def table_of(data: Array, axis: int, axes: int) -> tuple[Array, tuple[int, ...], tuple[int, ...]]:
     """The table, and the sizes before and after the axes that are labelled."""
     axis %= data.ndim
     before, labelled, after = (

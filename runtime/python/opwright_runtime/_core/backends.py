@@ -45,6 +45,10 @@ class Kernel:
             arguments = usual_arguments(signature)
         return function if arguments is None else as_written(function, arguments, signature)
 
+    def checked_inputs(self, op: str) -> Sequence[str]:
+        """The inputs whose value rules the function says that it tests as it goes."""
+        return getattr(load(op, "kernel", split_call(self.function)[0]), "checks_values_of", ())
+
     def load_checks(self, op: str) -> ValueChecks:
         checks = load(op, "checks", self.checks) if self.checks else ValueChecks()
         if not isinstance(checks, ValueChecks):

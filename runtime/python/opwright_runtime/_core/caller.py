@@ -81,7 +81,9 @@ class Caller:
         """Enforce the rules, and give the shapes and the values that they read."""
         specialization, inputs, attrs = self.prepare(arguments)
         facts = specialization.facts(inputs, attrs)
-        specialization.admit(specialization.plan(*facts), inputs)
+        plan = specialization.plan(*facts)
+        specialization.admit(plan, inputs)
+        plan.enforce_the_rest(inputs)
         return specialization.by_name(facts)
 
     def call(self, arguments: Sequence[Any]) -> Any:
@@ -95,7 +97,7 @@ class Caller:
             raise self.refusal(error) from None
         keywords = {name: attrs[i] for name, i in self._keywords}
         try:
-            kernel = specialization.kernel
+            kernel = plan.explaining(specialization.kernel)
             with uninterrupted() if specialization.has_to_compile else _AS_USUAL:
                 result = kernel(*inputs, **keywords)
             specialization.has_to_compile = False

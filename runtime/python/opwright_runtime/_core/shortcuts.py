@@ -89,7 +89,7 @@ class Shortcuts:
     ) -> None:
         """Note a call that has passed its checks, if its arguments are plain enough."""
         converters = dict(specialization.converters)
-        kernel = specialization.kernel
+        kernel = plan.explaining(specialization.kernel)
         # A ufunc neither writes to its inputs nor returns them, so they need no guard.
         is_trusted = (
             isinstance(kernel, np.ufunc) and kernel.nin == len(arguments) and not plan.tests

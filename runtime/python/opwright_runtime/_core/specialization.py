@@ -74,6 +74,25 @@ class Plan(NamedTuple):
     scope: Scope
     finish: Finisher | None  # None if a shape function has its say, once the attrs are known
     uses: Iterator[int]
+    left_to_kernel: list[tuple[int, ValueCheck]]
+
+    def enforce_the_rest(self, inputs: Sequence[Any]) -> None:
+        for i, check in self.left_to_kernel:
+            value_checks.enforce(check, _item(inputs[i], check.item))
+
+    def explaining(self, kernel: Callable[..., Any]) -> Callable[..., Any]:
+        """When a kernel refuses values that it tests itself, the rule words the error."""
+        if not self.left_to_kernel:
+            return kernel
+
+        def call(*inputs: Any, **keywords: Any) -> Any:
+            try:
+                return kernel(*inputs, **keywords)
+            except ValueError:
+                self.enforce_the_rest(inputs)
+                raise
+
+        return call
 
 
 class Specialization:
@@ -165,12 +184,14 @@ class Specialization:
     def _make_plan(self, *facts: Any) -> Plan:
         shapes, values = self.by_name(facts)
         scope = self._rules.solve(shapes, values)
-        tests = []
+        tests, left_to_kernel = [], []
         ascending = set()  # the arrays that an earlier test has found to be in order
         for check in self._rules.value_checks(scope):
             if check.argument in values or check.argument not in shapes:
                 value = _item((scope.values | values)[check.argument], check.item)
                 value_checks.enforce(check, np.array(value))
+            elif check.argument in self._checked_by_kernel:
+                left_to_kernel.append((self._places[check.argument], check))
             else:
                 shape = _item(shapes[check.argument], check.item)
                 dtype = numpy_dtype(_item(self.typing.inputs[check.argument], check.item))
@@ -191,7 +212,7 @@ class Specialization:
             ):
                 self._require_room(output, shape)
         finish = None if self._definition.shape_function else self._finish(scope, declared)
-        return Plan(tests, scope, finish, itertools.count())
+        return Plan(tests, scope, finish, itertools.count(), left_to_kernel)
 
     def _finish(self, scope: Scope, declared: Sequence[Any]) -> Finisher:
         if self._signature.has_loose_result:
@@ -211,6 +232,12 @@ class Specialization:
                 f"{self._signature.name}: {reference} refuses what the kernel took: {error}"
             ) from error
         return self._finish(plan.scope, declared)
+
+    @cached_property
+    def _checked_by_kernel(self) -> Sequence[str]:
+        if self.on_device or not self._kernels:  # A GPU tests all of a call's values in one wait.
+            return ()
+        return self._chosen_kernel.checked_inputs(self._signature.name)
 
     @cached_property
     def _predicates(self) -> ValueChecks:

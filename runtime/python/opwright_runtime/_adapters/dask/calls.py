@@ -26,7 +26,8 @@ def call(op: Op[Any], arguments: Sequence[Any]) -> Any:
         if op.combine is None and not op.elementwise:
             raise TypeError(
                 "this op cannot work chunk by chunk, so it takes no Dask array. Call .compute() "
-                "on the input if it fits in memory, or use map_blocks if its chunks are independent"
+                "on the input if it fits in memory, or rechunk it so that the op can take each "
+                "chunk on its own, and use map_blocks"
             )
         names = [x.name for x in op.signature.inputs] + [x.name for x in op.signature.parameters]
         given = dict(zip(names, arguments, strict=True))

@@ -18,6 +18,15 @@ from opwright_runtime._language.combining import Combine
 _FAN_IN = 4
 
 
+def _bytes_of(array: Any) -> float:
+    return float(np.nan_to_num(array.size * array.dtype.itemsize, nan=np.inf))
+
+
+def _is_expression(array: Any) -> bool:
+    """With `array.query-planning` set, an array is a plan, whose keys are not yet settled."""
+    return hasattr(array, "expr")
+
+
 class Grid:
     """The inputs as Dask arrays that are cut alike along each size, and only where they may be."""
 
@@ -28,14 +37,15 @@ class Grid:
         self._chunks: dict[Label, tuple[Any, ...]] = {}
         # The largest Dask array sets the cuts, since it would cost the most to move.
         lazy = [name for name, array in inputs.items() if isinstance(array, da.Array)]
-        for name in sorted(lazy, key=lambda name: -np.nan_to_num(inputs[name].nbytes, nan=np.inf)):
+        for name in sorted(lazy, key=lambda name: -_bytes_of(inputs[name])):
             for label, chunks in zip(labels[name], inputs[name].chunks, strict=True):
                 if label[0] in (combine.over, *combine.keep):
                     self._chunks.setdefault(label, chunks)
         self._over = sorted(label for label in self._chunks if label[0] == combine.over)
         self._kept = sorted(self._chunks.keys() - self._over)
         self._skips_empty = ":" not in combine.by
-        self._arrays = {name: self._aligned(name, array) for name, array in inputs.items()}
+        aligned = {name: self._aligned(name, array) for name, array in inputs.items()}
+        self._arrays = {k: v.optimize() if _is_expression(v) else v for k, v in aligned.items()}
 
     @property
     def has_unknown_positions(self) -> bool:
@@ -103,5 +113,12 @@ class Grid:
             self._chunks[label] if label in self._kept else (math.nan if size is None else size,)
             for label, size in zip(labels, shape, strict=True)
         )
-        graph = HighLevelGraph.from_collections(name, layer, list(self._arrays.values()))
-        return da.Array(graph, name, chunks, meta=np.empty((0,) * len(shape), dtype))
+        arrays, meta = list(self._arrays.values()), np.empty((0,) * len(shape), dtype)
+        if not _is_expression(arrays[0]):
+            graph = HighLevelGraph.from_collections(name, layer, arrays)
+            return da.Array(graph, name, chunks, meta=meta)
+        outputs = [key for key in layer if key[0] == name]
+        for array in arrays:
+            layer.update(array.__dask_graph__())
+        from_graph, _ = arrays[0].__dask_postpersist__()
+        return from_graph(layer, meta, chunks, outputs, job.name)
