@@ -1,12 +1,13 @@
 """Gives an op's outputs without their data, from the spec's rules, for tracers."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import torch
 from torch._subclasses.fake_tensor import DynamicOutputShapeException
 
-from opwright_runtime._adapters._form import UnforeseeableError
+from opwright_runtime._adapters._form import Facts, UnforeseeableError
 from opwright_runtime._adapters.torch.schema import Schema, device_of
 from opwright_runtime._adapters.torch.tensors import DTYPES, NAMES
 from opwright_runtime._language.signature import Argument
@@ -29,6 +30,7 @@ def fake_outputs(schema: Schema, *lowered: Any) -> Any:
     attrs = arguments[len(schema.inputs) :]
     try:
         facts = schema.facts(arguments, attrs)
+        _promise_no_negative_size(schema, facts, lambda: schema.facts(arguments, attrs, forget))
         try:
             schema.op.output_shapes(*facts)
         except GuardOnDataDependentSymNode:
@@ -37,6 +39,21 @@ def fake_outputs(schema: Schema, *lowered: Any) -> Any:
         return schema.lower_outputs(schema.foresee(typing, facts, make, _unknown_size))
     except UnforeseeableError:
         raise DynamicOutputShapeException(schema.signature.name) from None
+
+
+def _promise_no_negative_size(schema: Schema, facts: Facts, vague: Callable[[], Facts]) -> None:
+    """Where the rules refuse -1 for a symbol, say so, and the output keeps that symbol."""
+    from torch.fx.experimental.symbolic_shapes import has_free_unbacked_symbols
+
+    for name, sizes in facts.values.items():
+        for place, size in np.ndenumerate(sizes) if isinstance(sizes, np.ndarray) else ():
+            if isinstance(size, torch.SymInt) and has_free_unbacked_symbols(size):
+                trial = vague()
+                trial.values[name][place] = -1
+                try:
+                    schema.op.output_shapes(*trial)
+                except ValueError:
+                    torch._check(size >= 0)
 
 
 def _zero_like(tensor: torch.Tensor) -> Any:
