@@ -13,6 +13,16 @@ from worker import projects
 
 pytestmark = pytest.mark.slow
 SOURCES = Path(__file__).with_name("semantics")
+# Java reads a value of this size from text.
+LONG = f"""
+ops:
+  LongValue:
+    summary: Says what its kernel got.
+    attrs: {{free: {{type: value, default: {[[1, 2.5, "a ]", True, []]] * 200}}}}}
+    outputs: {{text: {{type: string}}}}
+    kernel: forms_kernels:echo
+    examples: [{{outputs: {{text: "{((1, 2.5, "a ]", True, ()),) * 200}"}}}}]
+"""
 
 
 @pytest.fixture(scope="module")
@@ -20,6 +30,7 @@ def build(tmp_path_factory):
     folder = copy_fixture("newlib", tmp_path_factory.mktemp("semantics"))
     shutil.copy(SOURCES / "forms.yaml", folder / "opdefs")
     shutil.copy(SOURCES / "forms_kernels.py", folder)
+    (folder / "opdefs" / "long.yaml").write_text(LONG)
     return pipeline.generate(folder)
 
 

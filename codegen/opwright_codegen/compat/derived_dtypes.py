@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
+from opwright_codegen.compat.cases import TooManyCasesError
 from opwright_codegen.compat.findings import Change, Trait
 from opwright_codegen.compat.pairing import Pair
 from opwright_codegen.model import Argument, Attr, Op
@@ -41,29 +42,68 @@ def derives_dtypes(pair: Pair) -> bool:
 
 def derived_dtype_changes(pair: Pair) -> Iterator[Change]:
     for group in _linked(pair):
-        kept = list(pair.kept(group))
-        if all(_written(pair.old, x) == _written(pair.new, y) for x, y in kept):
+        if all(_written(pair.old, x) == _written(pair.new, y) for x, y in pair.kept(group)):
             continue
         outputs = [(x, y) for x, y in pair.kept(pair.old.outputs) if x in group]
-        conditions = _conditions(pair.old, group), _conditions(pair.new, [y for _, y in kept])
-        choices = [_attr_choices(pair, x, conditions) for x in pair.old.parameters if x in group]
-        choices += _input_choices(pair, [x for x in pair.old.inputs if x in group])
-        if math.prod(map(len, choices)) > MAX_CALLS or not _are_comparable(*conditions):
+        # Each kind of change is told once, with the first call that shows it.
+        found: dict[tuple[object, ...], Change] = {}
+        try:
+            for call in _telling_calls(pair, group, outputs):
+                for change in _differences(pair, call, outputs):
+                    found.setdefault((change.rule, change.place, change.only), change)
+        except TooManyCasesError:
             message = "its dtype rules changed, in a way that cannot be shown to be safe"
             yield Change("output-type-changed", pair.new, message)
             continue
-        # Each kind of change is told once, with the first call that shows it.
-        found: dict[tuple[object, ...], Change] = {}
-        for parts in itertools.product(*choices):
-            call = {x: value for part in parts for x, value in part.items()}
-            for change in _differences(pair, call, outputs):
-                found.setdefault((change.rule, change.place, change.only), change)
         certain = {(x.rule, x.place) for x in found.values() if x.only is None}
         yield from (
             x
             for x in found.values()
             if x.only is None or not {(x.rule, x.place), ("output-type-changed", x.place)} & certain
         )
+
+
+def _telling_calls(
+    pair: Pair, group: Sequence[_Owner], outputs: Sequence[tuple[Argument, Argument]]
+) -> Iterator[_Call]:
+    """Attrs multiply the calls, so they vary once for each way in which variables are bound."""
+    old = pair.old
+    conditions = _conditions(old, group), _conditions(pair.new, [y for _, y in outputs])
+    attrs = {x: _attr_choices(pair, x, conditions) for x in old.parameters if x in group}
+    binding = [attrs.pop(x) for x in list(attrs) if old.role(x) == "checked"]
+    binding += _input_choices(pair, [x for x in old.inputs if x in group])
+    is_reworded = any(x.type != y.type for x, y in outputs)
+    is_reworded |= any(x.weak != y.weak for x, y in pair.kept(old.inputs))
+    weak = [x for x, y in pair.kept(old.inputs) if x.weak or y.weak]
+    bindings: dict[object, _Call] = {}
+    for call in _combinations(binding):
+        was, now = _typing(old, call), _typing(pair.new, _renewed(pair, call))
+        if isinstance(was, str):
+            continue
+        if isinstance(now, str):
+            yield call
+        elif is_reworded or not was.variables.items() <= now.variables.items():
+            key = was, now, _has_plain(call), [call.get(x) for x in weak]
+            bindings.setdefault(repr(key), call)
+    if bindings and not _are_comparable(*conditions):
+        raise TooManyCasesError
+    yield from _combinations([list(bindings.values()), *attrs.values()])
+
+
+def _combinations(choices: Sequence[list[_Call]]) -> Iterator[_Call]:
+    if math.prod(map(len, choices)) > MAX_CALLS:
+        raise TooManyCasesError
+    for parts in itertools.product(*choices):
+        yield {x: value for part in parts for x, value in part.items()}
+
+
+def _renewed(pair: Pair, call: _Call) -> _Call:
+    return {y: call[x] for x, y in pair.kept(list(call)) if x.is_list == y.is_list}
+
+
+def _has_plain(call: _Call) -> bool:
+    values = (value if isinstance(value, list) else [value] for value in call.values())
+    return any(isinstance(x, Found) and x.plain for items in values for x in items)
 
 
 def _read_by(op: Op, x: _Owner) -> list[str]:
@@ -186,12 +226,9 @@ def _differences(
     was = _typing(pair.old, call)
     if isinstance(was, str):
         return
-    kept = {y: call[x] for x, y in pair.kept(list(call)) if x.is_list == y.is_list}
+    kept = _renewed(pair, call)
     now = _typing(pair.new, kept)
-    tensors = [
-        y for x in pair.old.inputs if call.get(x) for y in (call[x] if x.is_list else [call[x]])
-    ]
-    only = Trait.IN_PROCESS if any(x.plain for x in tensors) else None
+    only = Trait.IN_PROCESS if _has_plain(call) else None
     if isinstance(now, str):
         rule = "dtypes-tied" if "the same" in now else "dtype-removed"
         yield Change(rule, pair.new, f"a call that was valid is refused: {now}", only)
