@@ -106,6 +106,7 @@ ops:
           dtype if given(dtype) else int64 if mode == 'count' else bool if mode in ('any', 'all')
           else sum_of(T) if mode in ('sum', 'prod') else real_of(float_of(T)) if mode in ('var', 'std')
           else float_of(T) if mode in ('mean', 'median') else T
+        java: {type: T}
         shape: &per_segment (*before, num_segments, *after) if given(num_segments) else (*before, segments, *after)
         doc: One slice per segment.
     gradient: opwright_kernels.segment.group_gradients:of_reduce
@@ -201,6 +202,7 @@ ops:
     outputs:
       output:
         type: &quantile_dtype float_of(T) if method in ('linear', 'midpoint') else T
+        java: {type: T}
         shape: >-
           (len(q), *before, num_segments, *after) if is_list(q) and given(num_segments)
           else (len(q), *before, segments, *after) if is_list(q)
@@ -210,14 +212,15 @@ ops:
     gradient: opwright_kernels.segment.group_gradients:of_quantile
     independent: &lanes [before, after]
     kernel: opwright_kernels.segment.statistics:quantile.by_ids
+    picture: *picture
     examples:
       - doc: The lower quartile of segment 0 lies between its two least values.
         args:
           data: [8.0, 1.0, 5.0, 2.0]
           segment_ids: [0, 0, 1, 0]
-          q: [0.25]
+          q: 0.25
         outputs:
-          output: [[1.5, 5]]
+          output: [1.5, 5]
       - doc: Several quantiles at once.
         args:
           data: [8.0, 1.0, 5.0, 2.0]
@@ -262,6 +265,7 @@ ops:
     outputs:
       output:
         type: &cumulated_dtype dtype if given(dtype) else sum_of(T) if mode in ('sum', 'prod') else T
+        java: {type: T}
         shape: &per_value (*before, n, *after) if along_axis else (*before, n, *more, *after)
         doc: The result so far, at each value.
     gradient: opwright_kernels.segment.group_gradients:of_cumulative
@@ -447,6 +451,7 @@ ops:
     outputs:
       output:
         type: *reduced_dtype
+        java: {type: T}
         shape: &per_run (*before, bounds - 1, *after)
         doc: One slice per segment.
     gradient: opwright_kernels.segment.group_gradients:of_reduce
@@ -481,6 +486,7 @@ ops:
     outputs:
       output:
         type: *quantile_dtype
+        java: {type: T}
         shape: (len(q), *before, bounds - 1, *after) if is_list(q) else (*before, bounds - 1, *after)
         doc: One slice per segment, for each quantile.
     gradient: opwright_kernels.segment.group_gradients:of_quantile
@@ -491,9 +497,9 @@ ops:
         args:
           data: [8.0, 1.0, 2.0, 5.0]
           offsets: [0, 3, 4]
-          q: [0.25]
+          q: 0.25
         outputs:
-          output: [[1.5, 5]]
+          output: [1.5, 5]
 
   SegmentCumulativeByOffsets:
     group: math
@@ -509,6 +515,7 @@ ops:
     outputs:
       output:
         type: *cumulated_dtype
+        java: {type: T}
         shape: &like_runs (*before, n, *after)
         doc: The result so far, at each value.
     gradient: opwright_kernels.segment.group_gradients:of_cumulative

@@ -65,6 +65,7 @@ ops:
           dtype if given(dtype) else int64 if mode == 'count' else bool if mode in ('any', 'all')
           else sum_of(T) if mode in ('sum', 'prod') else real_of(float_of(T)) if mode in ('var', 'std')
           else float_of(T) if mode in ('mean', 'median') else T
+        java: {type: T}
         shape: (*before, num_segments, *after) if given(num_segments) else (*before, segments, *after)
         doc: One slice per segment.
     gradient: opwright_runtime._composites.gradients.segment:of_reduce

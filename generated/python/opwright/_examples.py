@@ -458,7 +458,7 @@ EXAMPLES: dict[str, list[list[dict[str, object]]]] = {
                 "arguments": {
                     "data": {"dtype": "float64", "shape": (4,), "data": [8.0, 1.0, 5.0, 2.0]},
                     "segment_ids": {"dtype": "int64", "shape": (4,), "data": [0, 0, 1, 0]},
-                    "q": [0.25],
+                    "q": 0.25,
                 },
             },
         ],
@@ -480,7 +480,7 @@ EXAMPLES: dict[str, list[list[dict[str, object]]]] = {
                 "arguments": {
                     "data": {"dtype": "float64", "shape": (4,), "data": [8.0, 1.0, 2.0, 5.0]},
                     "offsets": {"dtype": "int64", "shape": (3,), "data": [0, 3, 4]},
-                    "q": [0.25],
+                    "q": 0.25,
                 },
             },
         ],

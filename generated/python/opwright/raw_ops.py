@@ -1687,9 +1687,9 @@ def SegmentQuantile(
         output = opwright.math.segment_quantile(
             data=[8.0, 1.0, 5.0, 2.0],
             segment_ids=[0, 0, 1, 0],
-            q=[0.25],
+            q=0.25,
         )
-        # output: [[1.5, 5.0]]
+        # output: [1.5, 5.0]
 
         # Several quantiles at once.
         output = opwright.math.segment_quantile(
@@ -1753,9 +1753,9 @@ def SegmentQuantileByOffsets(
         output = opwright.math.segment_quantile_by_offsets(
             data=[8.0, 1.0, 2.0, 5.0],
             offsets=[0, 3, 4],
-            q=[0.25],
+            q=0.25,
         )
-        # output: [[1.5, 5.0]]
+        # output: [1.5, 5.0]
     """
     return _ops.SegmentQuantileByOffsets.call(data, offsets, fill_value, q, method, axis, skip_nan)
 

@@ -210,8 +210,9 @@ public final class MathOps {
   /**
    * Gives running sums, products or extremes within each segment.
    *
-   * @param data The values. (any numeric dtype or bool; shape <code>(*before, n &#64; axis,
-   *     *after) if along_axis else (*before, n &#64; axis, *more, *after)</code>)
+   * @param <T> any numeric dtype or bool
+   * @param data The values. (shape <code>(*before, n &#64; axis, *after) if along_axis else
+   *     (*before, n &#64; axis, *more, *after)</code>)
    * @param segmentIds The segment of each slice, in any order. A negative id leaves its slice
    *     out. Ids with several axes label as many axes of {@code data}, from {@code axis} on. (int32
    *     or int64; shape <code>(*before, n &#64; axis, *after) if along_axis else (n, *more)</code>;
@@ -220,8 +221,8 @@ public final class MathOps {
    * @return the new op
    * @see SegmentCumulative
    */
-  public SegmentCumulative segmentCumulative(
-      Operand<? extends TType> data,
+  public <T extends TType> SegmentCumulative<T> segmentCumulative(
+      Operand<T> data,
       Operand<? extends TNumber> segmentIds,
       SegmentCumulative.Options... options) {
     return SegmentCumulative.create(scope, data, segmentIds, options);
@@ -230,8 +231,8 @@ public final class MathOps {
   /**
    * Gives running sums, products or extremes that start again at each offset.
    *
-   * @param data The values. (any numeric dtype or bool; shape <code>(*before, n &#64; axis,
-   *     *after)</code>)
+   * @param <T> any numeric dtype or bool
+   * @param data The values. (shape <code>(*before, n &#64; axis, *after)</code>)
    * @param offsets Where each segment starts along {@code axis}, and then where the last one
    *     ends. (int32 or int64; shape {@code (bounds)}; sorted, from 0 at the start to {@code n} at
    *     the end)
@@ -239,8 +240,8 @@ public final class MathOps {
    * @return the new op
    * @see SegmentCumulativeByOffsets
    */
-  public SegmentCumulativeByOffsets segmentCumulativeByOffsets(
-      Operand<? extends TType> data,
+  public <T extends TType> SegmentCumulativeByOffsets<T> segmentCumulativeByOffsets(
+      Operand<T> data,
       Operand<? extends TNumber> offsets,
       SegmentCumulativeByOffsets.Options... options) {
     return SegmentCumulativeByOffsets.create(scope, data, offsets, options);
@@ -444,8 +445,9 @@ public final class MathOps {
   /**
    * Gives quantiles of the slices that share an id.
    *
-   * @param data The values. (any real dtype; shape <code>(*before, n &#64; axis, *after) if
-   *     along_axis else (*before, n &#64; axis, *more, *after)</code>)
+   * @param <T> any real dtype
+   * @param data The values. (shape <code>(*before, n &#64; axis, *after) if along_axis else
+   *     (*before, n &#64; axis, *more, *after)</code>)
    * @param segmentIds The segment of each slice, in any order. A negative id leaves its slice
    *     out. Ids with several axes label as many axes of {@code data}, from {@code axis} on. (int32
    *     or int64; shape <code>(*before, n &#64; axis, *after) if along_axis else (n, *more)</code>;
@@ -456,8 +458,8 @@ public final class MathOps {
    * @return the new op
    * @see SegmentQuantile
    */
-  public SegmentQuantile segmentQuantile(
-      Operand<? extends TNumber> data,
+  public <T extends TNumber> SegmentQuantile<T> segmentQuantile(
+      Operand<T> data,
       Operand<? extends TNumber> segmentIds,
       List<Float> q,
       SegmentQuantile.Options... options) {
@@ -467,8 +469,9 @@ public final class MathOps {
   /**
    * Gives quantiles of the slices that share an id.
    *
-   * @param data The values. (any real dtype; shape <code>(*before, n &#64; axis, *after) if
-   *     along_axis else (*before, n &#64; axis, *more, *after)</code>)
+   * @param <T> any real dtype
+   * @param data The values. (shape <code>(*before, n &#64; axis, *after) if along_axis else
+   *     (*before, n &#64; axis, *more, *after)</code>)
    * @param segmentIds The segment of each slice, in any order. A negative id leaves its slice
    *     out. Ids with several axes label as many axes of {@code data}, from {@code axis} on. (int32
    *     or int64; shape <code>(*before, n &#64; axis, *after) if along_axis else (n, *more)</code>;
@@ -479,8 +482,8 @@ public final class MathOps {
    * @return the new op
    * @see SegmentQuantile
    */
-  public SegmentQuantile segmentQuantile(
-      Operand<? extends TNumber> data,
+  public <T extends TNumber> SegmentQuantile<T> segmentQuantile(
+      Operand<T> data,
       Operand<? extends TNumber> segmentIds,
       Float q,
       SegmentQuantile.Options... options) {
@@ -490,8 +493,9 @@ public final class MathOps {
   /**
    * Gives quantiles of the slices that share an id.
    *
-   * @param data The values. (any real dtype; shape <code>(*before, n &#64; axis, *after) if
-   *     along_axis else (*before, n &#64; axis, *more, *after)</code>)
+   * @param <T> any real dtype
+   * @param data The values. (shape <code>(*before, n &#64; axis, *after) if along_axis else
+   *     (*before, n &#64; axis, *more, *after)</code>)
    * @param segmentIds The segment of each slice, in any order. A negative id leaves its slice
    *     out. Ids with several axes label as many axes of {@code data}, from {@code axis} on. (int32
    *     or int64; shape <code>(*before, n &#64; axis, *after) if along_axis else (n, *more)</code>;
@@ -502,8 +506,8 @@ public final class MathOps {
    * @return the new op
    * @see SegmentQuantile
    */
-  public SegmentQuantile segmentQuantile(
-      Operand<? extends TNumber> data,
+  public <T extends TNumber> SegmentQuantile<T> segmentQuantile(
+      Operand<T> data,
       Operand<? extends TNumber> segmentIds,
       Iterable<? extends Number> q,
       SegmentQuantile.Options... options) {
@@ -513,8 +517,9 @@ public final class MathOps {
   /**
    * Gives quantiles of the slices that share an id.
    *
-   * @param data The values. (any real dtype; shape <code>(*before, n &#64; axis, *after) if
-   *     along_axis else (*before, n &#64; axis, *more, *after)</code>)
+   * @param <T> any real dtype
+   * @param data The values. (shape <code>(*before, n &#64; axis, *after) if along_axis else
+   *     (*before, n &#64; axis, *more, *after)</code>)
    * @param segmentIds The segment of each slice, in any order. A negative id leaves its slice
    *     out. Ids with several axes label as many axes of {@code data}, from {@code axis} on. (int32
    *     or int64; shape <code>(*before, n &#64; axis, *after) if along_axis else (n, *more)</code>;
@@ -525,8 +530,8 @@ public final class MathOps {
    * @return the new op
    * @see SegmentQuantile
    */
-  public SegmentQuantile segmentQuantile(
-      Operand<? extends TNumber> data,
+  public <T extends TNumber> SegmentQuantile<T> segmentQuantile(
+      Operand<T> data,
       Operand<? extends TNumber> segmentIds,
       Number q,
       SegmentQuantile.Options... options) {
@@ -536,7 +541,8 @@ public final class MathOps {
   /**
    * Gives quantiles of the runs of slices that lie between offsets.
    *
-   * @param data The values. (any real dtype; shape <code>(*before, n &#64; axis, *after)</code>)
+   * @param <T> any real dtype
+   * @param data The values. (shape <code>(*before, n &#64; axis, *after)</code>)
    * @param offsets Where each segment starts along {@code axis}, and then where the last one
    *     ends. (int32 or int64; shape {@code (bounds)}; sorted, from 0 at the start to {@code n} at
    *     the end)
@@ -546,8 +552,8 @@ public final class MathOps {
    * @return the new op
    * @see SegmentQuantileByOffsets
    */
-  public SegmentQuantileByOffsets segmentQuantileByOffsets(
-      Operand<? extends TNumber> data,
+  public <T extends TNumber> SegmentQuantileByOffsets<T> segmentQuantileByOffsets(
+      Operand<T> data,
       Operand<? extends TNumber> offsets,
       List<Float> q,
       SegmentQuantileByOffsets.Options... options) {
@@ -557,7 +563,8 @@ public final class MathOps {
   /**
    * Gives quantiles of the runs of slices that lie between offsets.
    *
-   * @param data The values. (any real dtype; shape <code>(*before, n &#64; axis, *after)</code>)
+   * @param <T> any real dtype
+   * @param data The values. (shape <code>(*before, n &#64; axis, *after)</code>)
    * @param offsets Where each segment starts along {@code axis}, and then where the last one
    *     ends. (int32 or int64; shape {@code (bounds)}; sorted, from 0 at the start to {@code n} at
    *     the end)
@@ -567,8 +574,8 @@ public final class MathOps {
    * @return the new op
    * @see SegmentQuantileByOffsets
    */
-  public SegmentQuantileByOffsets segmentQuantileByOffsets(
-      Operand<? extends TNumber> data,
+  public <T extends TNumber> SegmentQuantileByOffsets<T> segmentQuantileByOffsets(
+      Operand<T> data,
       Operand<? extends TNumber> offsets,
       Float q,
       SegmentQuantileByOffsets.Options... options) {
@@ -578,7 +585,8 @@ public final class MathOps {
   /**
    * Gives quantiles of the runs of slices that lie between offsets.
    *
-   * @param data The values. (any real dtype; shape <code>(*before, n &#64; axis, *after)</code>)
+   * @param <T> any real dtype
+   * @param data The values. (shape <code>(*before, n &#64; axis, *after)</code>)
    * @param offsets Where each segment starts along {@code axis}, and then where the last one
    *     ends. (int32 or int64; shape {@code (bounds)}; sorted, from 0 at the start to {@code n} at
    *     the end)
@@ -588,8 +596,8 @@ public final class MathOps {
    * @return the new op
    * @see SegmentQuantileByOffsets
    */
-  public SegmentQuantileByOffsets segmentQuantileByOffsets(
-      Operand<? extends TNumber> data,
+  public <T extends TNumber> SegmentQuantileByOffsets<T> segmentQuantileByOffsets(
+      Operand<T> data,
       Operand<? extends TNumber> offsets,
       Iterable<? extends Number> q,
       SegmentQuantileByOffsets.Options... options) {
@@ -599,7 +607,8 @@ public final class MathOps {
   /**
    * Gives quantiles of the runs of slices that lie between offsets.
    *
-   * @param data The values. (any real dtype; shape <code>(*before, n &#64; axis, *after)</code>)
+   * @param <T> any real dtype
+   * @param data The values. (shape <code>(*before, n &#64; axis, *after)</code>)
    * @param offsets Where each segment starts along {@code axis}, and then where the last one
    *     ends. (int32 or int64; shape {@code (bounds)}; sorted, from 0 at the start to {@code n} at
    *     the end)
@@ -609,8 +618,8 @@ public final class MathOps {
    * @return the new op
    * @see SegmentQuantileByOffsets
    */
-  public SegmentQuantileByOffsets segmentQuantileByOffsets(
-      Operand<? extends TNumber> data,
+  public <T extends TNumber> SegmentQuantileByOffsets<T> segmentQuantileByOffsets(
+      Operand<T> data,
       Operand<? extends TNumber> offsets,
       Number q,
       SegmentQuantileByOffsets.Options... options) {
@@ -620,8 +629,9 @@ public final class MathOps {
   /**
    * Reduces the slices of a tensor that share an id, as a group-by does.
    *
-   * @param data The values. (any numeric dtype or bool; shape <code>(*before, n &#64; axis,
-   *     *after) if along_axis else (*before, n &#64; axis, *more, *after)</code>)
+   * @param <T> any numeric dtype or bool
+   * @param data The values. (shape <code>(*before, n &#64; axis, *after) if along_axis else
+   *     (*before, n &#64; axis, *more, *after)</code>)
    * @param segmentIds The segment of each slice, in any order. A negative id leaves its slice
    *     out. Ids with several axes label as many axes of {@code data}, from {@code axis} on. (int32
    *     or int64; shape <code>(*before, n &#64; axis, *after) if along_axis else (n, *more)</code>;
@@ -633,8 +643,8 @@ public final class MathOps {
    * @return the new op
    * @see SegmentReduce
    */
-  public SegmentReduce segmentReduce(
-      Operand<? extends TType> data,
+  public <T extends TType> SegmentReduce<T> segmentReduce(
+      Operand<T> data,
       Operand<? extends TNumber> segmentIds,
       String mode,
       SegmentReduce.Options... options) {
@@ -644,8 +654,8 @@ public final class MathOps {
   /**
    * Reduces the runs of slices that lie between offsets.
    *
-   * @param data The values. (any numeric dtype or bool; shape <code>(*before, n &#64; axis,
-   *     *after)</code>)
+   * @param <T> any numeric dtype or bool
+   * @param data The values. (shape <code>(*before, n &#64; axis, *after)</code>)
    * @param offsets Where each segment starts along {@code axis}, and then where the last one
    *     ends. (int32 or int64; shape {@code (bounds)}; sorted, from 0 at the start to {@code n} at
    *     the end)
@@ -656,8 +666,8 @@ public final class MathOps {
    * @return the new op
    * @see SegmentReduceByOffsets
    */
-  public SegmentReduceByOffsets segmentReduceByOffsets(
-      Operand<? extends TType> data,
+  public <T extends TType> SegmentReduceByOffsets<T> segmentReduceByOffsets(
+      Operand<T> data,
       Operand<? extends TNumber> offsets,
       String mode,
       SegmentReduceByOffsets.Options... options) {

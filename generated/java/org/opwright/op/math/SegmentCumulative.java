@@ -26,9 +26,11 @@ import org.opwright.types.family.TType;
  *
  * <p>A NaN makes the rest of its segment NaN, unless {@code skip_nan} is set. Where a value is left
  * out, by that or by a negative id, the output is NaN, as in pandas, or 0 if it cannot hold one.
+ *
+ * @param <T> any numeric dtype or bool
  */
 @Operator(group = "math")
-public final class SegmentCumulative extends RawOp implements Operand<TType> {
+public final class SegmentCumulative<T extends TType> extends RawOp implements Operand<T> {
   /** The op's name in its spec. */
   public static final String OP_NAME = "SegmentCumulative";
 
@@ -64,9 +66,10 @@ public final class SegmentCumulative extends RawOp implements Operand<TType> {
   /**
    * Makes a {@code SegmentCumulative} operation.
    *
+   * @param <T> any numeric dtype or bool
    * @param scope where the operation goes
-   * @param data The values. (any numeric dtype or bool; shape <code>(*before, n &#64; axis,
-   *     *after) if along_axis else (*before, n &#64; axis, *more, *after)</code>)
+   * @param data The values. (shape <code>(*before, n &#64; axis, *after) if along_axis else
+   *     (*before, n &#64; axis, *more, *after)</code>)
    * @param segmentIds The segment of each slice, in any order. A negative id leaves its slice
    *     out. Ids with several axes label as many axes of {@code data}, from {@code axis} on. (int32
    *     or int64; shape <code>(*before, n &#64; axis, *after) if along_axis else (n, *more)</code>;
@@ -75,12 +78,9 @@ public final class SegmentCumulative extends RawOp implements Operand<TType> {
    * @return the new op
    */
   @Endpoint(describeByClass = true)
-  public static SegmentCumulative create(
-      Scope scope,
-      Operand<? extends TType> data,
-      Operand<? extends TNumber> segmentIds,
-      Options... options) {
-    return new SegmentCumulative(
+  public static <T extends TType> SegmentCumulative<T> create(
+      Scope scope, Operand<T> data, Operand<? extends TNumber> segmentIds, Options... options) {
+    return new SegmentCumulative<>(
         scope
             .opBuilder(DEFINITION, "SegmentCumulative")
             .addInput("data", data)
@@ -172,15 +172,16 @@ public final class SegmentCumulative extends RawOp implements Operand<TType> {
    *
    * @return The result so far, at each value. (if {@code dtype} is given, {@code dtype}; if
    *     {@code mode in ('sum', 'prod')}, the dtype of {@code data}, but 64 bits wide for integers
-   *     and bools; otherwise the dtype of {@code data}; shape {@code (*before, n, *after) if
-   *     along_axis else (*before, n, *more, *after)})
+   *     and bools; otherwise the dtype of {@code data}. Where that is not the declared class, call
+   *     {@code expect} first; shape {@code (*before, n, *after) if along_axis else (*before, n,
+   *     *more, *after)})
    */
-  public Output<? extends TType> output() {
+  public Output<T> output() {
     return operation.output("output");
   }
 
   @Override
-  public Output<TType> asOutput() {
+  public Output<T> asOutput() {
     return operation.output("output");
   }
 
@@ -275,13 +276,17 @@ public final class SegmentCumulative extends RawOp implements Operand<TType> {
     }
   }
 
-  /** What an operation in a graph was built from. */
-  public static class Inputs extends RawOpInputs<SegmentCumulative> {
+  /**
+   * What an operation in a graph was built from.
+   *
+   * @param <T> any numeric dtype or bool
+   */
+  public static class Inputs<T extends TType> extends RawOpInputs<SegmentCumulative<T>> {
     /**
-     * The values. (any numeric dtype or bool; shape <code>(*before, n &#64; axis, *after) if
-     * along_axis else (*before, n &#64; axis, *more, *after)</code>)
+     * The values. (shape <code>(*before, n &#64; axis, *after) if along_axis else (*before, n &#64;
+     * axis, *more, *after)</code>)
      */
-    public final Operand<? extends TType> data;
+    public final Operand<T> data;
 
     /**
      * The segment of each slice, in any order. A negative id leaves its slice out. Ids with several
@@ -349,7 +354,7 @@ public final class SegmentCumulative extends RawOp implements Operand<TType> {
      * @param op an operation of this op
      */
     public Inputs(GraphOperation op) {
-      super(new SegmentCumulative(op));
+      super(new SegmentCumulative<>(op));
       this.data = op.input("data");
       this.segmentIds = op.input("segment_ids");
       this.numSegments = op.input("num_segments");

@@ -23,9 +23,11 @@ import org.opwright.types.family.TType;
  *
  * <p>This is {@link org.opwright.op.math.SegmentCumulative} for segments that lie one after the
  * other.
+ *
+ * @param <T> any numeric dtype or bool
  */
 @Operator(group = "math")
-public final class SegmentCumulativeByOffsets extends RawOp implements Operand<TType> {
+public final class SegmentCumulativeByOffsets<T extends TType> extends RawOp implements Operand<T> {
   /** The op's name in its spec. */
   public static final String OP_NAME = "SegmentCumulativeByOffsets";
 
@@ -58,9 +60,9 @@ public final class SegmentCumulativeByOffsets extends RawOp implements Operand<T
   /**
    * Makes a {@code SegmentCumulativeByOffsets} operation.
    *
+   * @param <T> any numeric dtype or bool
    * @param scope where the operation goes
-   * @param data The values. (any numeric dtype or bool; shape <code>(*before, n &#64; axis,
-   *     *after)</code>)
+   * @param data The values. (shape <code>(*before, n &#64; axis, *after)</code>)
    * @param offsets Where each segment starts along {@code axis}, and then where the last one
    *     ends. (int32 or int64; shape {@code (bounds)}; sorted, from 0 at the start to {@code n} at
    *     the end)
@@ -68,12 +70,9 @@ public final class SegmentCumulativeByOffsets extends RawOp implements Operand<T
    * @return the new op
    */
   @Endpoint(describeByClass = true)
-  public static SegmentCumulativeByOffsets create(
-      Scope scope,
-      Operand<? extends TType> data,
-      Operand<? extends TNumber> offsets,
-      Options... options) {
-    return new SegmentCumulativeByOffsets(
+  public static <T extends TType> SegmentCumulativeByOffsets<T> create(
+      Scope scope, Operand<T> data, Operand<? extends TNumber> offsets, Options... options) {
+    return new SegmentCumulativeByOffsets<>(
         scope
             .opBuilder(DEFINITION, "SegmentCumulativeByOffsets")
             .addInput("data", data)
@@ -141,14 +140,15 @@ public final class SegmentCumulativeByOffsets extends RawOp implements Operand<T
    *
    * @return The result so far, at each value. (if {@code dtype} is given, {@code dtype}; if
    *     {@code mode in ('sum', 'prod')}, the dtype of {@code data}, but 64 bits wide for integers
-   *     and bools; otherwise the dtype of {@code data}; shape {@code (*before, n, *after)})
+   *     and bools; otherwise the dtype of {@code data}. Where that is not the declared class, call
+   *     {@code expect} first; shape {@code (*before, n, *after)})
    */
-  public Output<? extends TType> output() {
+  public Output<T> output() {
     return operation.output("output");
   }
 
   @Override
-  public Output<TType> asOutput() {
+  public Output<T> asOutput() {
     return operation.output("output");
   }
 
@@ -217,12 +217,14 @@ public final class SegmentCumulativeByOffsets extends RawOp implements Operand<T
     }
   }
 
-  /** What an operation in a graph was built from. */
-  public static class Inputs extends RawOpInputs<SegmentCumulativeByOffsets> {
-    /**
-     * The values. (any numeric dtype or bool; shape <code>(*before, n &#64; axis, *after)</code>)
-     */
-    public final Operand<? extends TType> data;
+  /**
+   * What an operation in a graph was built from.
+   *
+   * @param <T> any numeric dtype or bool
+   */
+  public static class Inputs<T extends TType> extends RawOpInputs<SegmentCumulativeByOffsets<T>> {
+    /** The values. (shape <code>(*before, n &#64; axis, *after)</code>) */
+    public final Operand<T> data;
 
     /**
      * Where each segment starts along {@code axis}, and then where the last one ends. (int32 or
@@ -272,7 +274,7 @@ public final class SegmentCumulativeByOffsets extends RawOp implements Operand<T
      * @param op an operation of this op
      */
     public Inputs(GraphOperation op) {
-      super(new SegmentCumulativeByOffsets(op));
+      super(new SegmentCumulativeByOffsets<>(op));
       this.data = op.input("data");
       this.offsets = op.input("offsets");
       this.fillValue = op.input("fill_value");

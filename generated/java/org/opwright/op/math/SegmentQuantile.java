@@ -28,9 +28,11 @@ import org.opwright.types.family.TType;
  *
  * <p>A NaN among the values makes the result NaN, unless {@code skip_nan} is set. A quantile of no
  * values is 0, or NaN with {@code skip_nan} if the output can hold one.
+ *
+ * @param <T> any real dtype
  */
 @Operator(group = "math")
-public final class SegmentQuantile extends RawOp implements Operand<TNumber> {
+public final class SegmentQuantile<T extends TNumber> extends RawOp implements Operand<T> {
   /** The op's name in its spec. */
   public static final String OP_NAME = "SegmentQuantile";
 
@@ -66,9 +68,10 @@ public final class SegmentQuantile extends RawOp implements Operand<TNumber> {
   /**
    * Makes a {@code SegmentQuantile} operation.
    *
+   * @param <T> any real dtype
    * @param scope where the operation goes
-   * @param data The values. (any real dtype; shape <code>(*before, n &#64; axis, *after) if
-   *     along_axis else (*before, n &#64; axis, *more, *after)</code>)
+   * @param data The values. (shape <code>(*before, n &#64; axis, *after) if along_axis else
+   *     (*before, n &#64; axis, *more, *after)</code>)
    * @param segmentIds The segment of each slice, in any order. A negative id leaves its slice
    *     out. Ids with several axes label as many axes of {@code data}, from {@code axis} on. (int32
    *     or int64; shape <code>(*before, n &#64; axis, *after) if along_axis else (n, *more)</code>;
@@ -79,13 +82,13 @@ public final class SegmentQuantile extends RawOp implements Operand<TNumber> {
    * @return the new op
    */
   @Endpoint(describeByClass = true)
-  public static SegmentQuantile create(
+  public static <T extends TNumber> SegmentQuantile<T> create(
       Scope scope,
-      Operand<? extends TNumber> data,
+      Operand<T> data,
       Operand<? extends TNumber> segmentIds,
       List<Float> q,
       Options... options) {
-    return new SegmentQuantile(
+    return new SegmentQuantile<>(
         scope
             .opBuilder(DEFINITION, "SegmentQuantile")
             .addInput("data", data)
@@ -98,9 +101,10 @@ public final class SegmentQuantile extends RawOp implements Operand<TNumber> {
   /**
    * Makes a {@code SegmentQuantile} operation.
    *
+   * @param <T> any real dtype
    * @param scope where the operation goes
-   * @param data The values. (any real dtype; shape <code>(*before, n &#64; axis, *after) if
-   *     along_axis else (*before, n &#64; axis, *more, *after)</code>)
+   * @param data The values. (shape <code>(*before, n &#64; axis, *after) if along_axis else
+   *     (*before, n &#64; axis, *more, *after)</code>)
    * @param segmentIds The segment of each slice, in any order. A negative id leaves its slice
    *     out. Ids with several axes label as many axes of {@code data}, from {@code axis} on. (int32
    *     or int64; shape <code>(*before, n &#64; axis, *after) if along_axis else (n, *more)</code>;
@@ -111,13 +115,13 @@ public final class SegmentQuantile extends RawOp implements Operand<TNumber> {
    * @return the new op
    */
   @Endpoint(describeByClass = true)
-  public static SegmentQuantile create(
+  public static <T extends TNumber> SegmentQuantile<T> create(
       Scope scope,
-      Operand<? extends TNumber> data,
+      Operand<T> data,
       Operand<? extends TNumber> segmentIds,
       Float q,
       Options... options) {
-    return new SegmentQuantile(
+    return new SegmentQuantile<>(
         scope
             .opBuilder(DEFINITION, "SegmentQuantile")
             .addInput("data", data)
@@ -130,9 +134,10 @@ public final class SegmentQuantile extends RawOp implements Operand<TNumber> {
   /**
    * Makes a {@code SegmentQuantile} operation.
    *
+   * @param <T> any real dtype
    * @param scope where the operation goes
-   * @param data The values. (any real dtype; shape <code>(*before, n &#64; axis, *after) if
-   *     along_axis else (*before, n &#64; axis, *more, *after)</code>)
+   * @param data The values. (shape <code>(*before, n &#64; axis, *after) if along_axis else
+   *     (*before, n &#64; axis, *more, *after)</code>)
    * @param segmentIds The segment of each slice, in any order. A negative id leaves its slice
    *     out. Ids with several axes label as many axes of {@code data}, from {@code axis} on. (int32
    *     or int64; shape <code>(*before, n &#64; axis, *after) if along_axis else (n, *more)</code>;
@@ -143,13 +148,13 @@ public final class SegmentQuantile extends RawOp implements Operand<TNumber> {
    * @return the new op
    */
   @Endpoint(describeByClass = true)
-  public static SegmentQuantile create(
+  public static <T extends TNumber> SegmentQuantile<T> create(
       Scope scope,
-      Operand<? extends TNumber> data,
+      Operand<T> data,
       Operand<? extends TNumber> segmentIds,
       Iterable<? extends Number> q,
       Options... options) {
-    return new SegmentQuantile(
+    return new SegmentQuantile<>(
         scope
             .opBuilder(DEFINITION, "SegmentQuantile")
             .addInput("data", data)
@@ -162,9 +167,10 @@ public final class SegmentQuantile extends RawOp implements Operand<TNumber> {
   /**
    * Makes a {@code SegmentQuantile} operation.
    *
+   * @param <T> any real dtype
    * @param scope where the operation goes
-   * @param data The values. (any real dtype; shape <code>(*before, n &#64; axis, *after) if
-   *     along_axis else (*before, n &#64; axis, *more, *after)</code>)
+   * @param data The values. (shape <code>(*before, n &#64; axis, *after) if along_axis else
+   *     (*before, n &#64; axis, *more, *after)</code>)
    * @param segmentIds The segment of each slice, in any order. A negative id leaves its slice
    *     out. Ids with several axes label as many axes of {@code data}, from {@code axis} on. (int32
    *     or int64; shape <code>(*before, n &#64; axis, *after) if along_axis else (n, *more)</code>;
@@ -175,13 +181,13 @@ public final class SegmentQuantile extends RawOp implements Operand<TNumber> {
    * @return the new op
    */
   @Endpoint(describeByClass = true)
-  public static SegmentQuantile create(
+  public static <T extends TNumber> SegmentQuantile<T> create(
       Scope scope,
-      Operand<? extends TNumber> data,
+      Operand<T> data,
       Operand<? extends TNumber> segmentIds,
       Number q,
       Options... options) {
-    return new SegmentQuantile(
+    return new SegmentQuantile<>(
         scope
             .opBuilder(DEFINITION, "SegmentQuantile")
             .addInput("data", data)
@@ -264,16 +270,17 @@ public final class SegmentQuantile extends RawOp implements Operand<TNumber> {
    *
    * @return One slice per segment, for each quantile. (if {@code method in ('linear',
    *     'midpoint')}, the dtype of {@code data}, but float64 for integers and bools; otherwise the
-   *     dtype of {@code data}; shape {@code (len(q), *before, num_segments, *after) if is_list(q)
-   *     and given(num_segments) else (len(q), *before, segments, *after) if is_list(q) else
-   *     (*before, num_segments, *after) if given(num_segments) else (*before, segments, *after)})
+   *     dtype of {@code data}. Where that is not the declared class, call {@code expect} first;
+   *     shape {@code (len(q), *before, num_segments, *after) if is_list(q) and given(num_segments)
+   *     else (len(q), *before, segments, *after) if is_list(q) else (*before, num_segments, *after)
+   *     if given(num_segments) else (*before, segments, *after)})
    */
-  public Output<? extends TNumber> output() {
+  public Output<T> output() {
     return operation.output("output");
   }
 
   @Override
-  public Output<TNumber> asOutput() {
+  public Output<T> asOutput() {
     return operation.output("output");
   }
 
@@ -357,13 +364,17 @@ public final class SegmentQuantile extends RawOp implements Operand<TNumber> {
     }
   }
 
-  /** What an operation in a graph was built from. */
-  public static class Inputs extends RawOpInputs<SegmentQuantile> {
+  /**
+   * What an operation in a graph was built from.
+   *
+   * @param <T> any real dtype
+   */
+  public static class Inputs<T extends TNumber> extends RawOpInputs<SegmentQuantile<T>> {
     /**
-     * The values. (any real dtype; shape <code>(*before, n &#64; axis, *after) if along_axis else
-     * (*before, n &#64; axis, *more, *after)</code>)
+     * The values. (shape <code>(*before, n &#64; axis, *after) if along_axis else (*before, n &#64;
+     * axis, *more, *after)</code>)
      */
-    public final Operand<? extends TNumber> data;
+    public final Operand<T> data;
 
     /**
      * The segment of each slice, in any order. A negative id leaves its slice out. Ids with several
@@ -432,7 +443,7 @@ public final class SegmentQuantile extends RawOp implements Operand<TNumber> {
      * @param op an operation of this op
      */
     public Inputs(GraphOperation op) {
-      super(new SegmentQuantile(op));
+      super(new SegmentQuantile<>(op));
       this.data = op.input("data");
       this.segmentIds = op.input("segment_ids");
       this.numSegments = op.input("num_segments");

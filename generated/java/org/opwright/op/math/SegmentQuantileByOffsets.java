@@ -24,9 +24,11 @@ import org.opwright.types.family.TType;
  *
  * <p>This is {@link org.opwright.op.math.SegmentQuantile} for segments that lie one after the
  * other.
+ *
+ * @param <T> any real dtype
  */
 @Operator(group = "math")
-public final class SegmentQuantileByOffsets extends RawOp implements Operand<TNumber> {
+public final class SegmentQuantileByOffsets<T extends TNumber> extends RawOp implements Operand<T> {
   /** The op's name in its spec. */
   public static final String OP_NAME = "SegmentQuantileByOffsets";
 
@@ -59,8 +61,9 @@ public final class SegmentQuantileByOffsets extends RawOp implements Operand<TNu
   /**
    * Makes a {@code SegmentQuantileByOffsets} operation.
    *
+   * @param <T> any real dtype
    * @param scope where the operation goes
-   * @param data The values. (any real dtype; shape <code>(*before, n &#64; axis, *after)</code>)
+   * @param data The values. (shape <code>(*before, n &#64; axis, *after)</code>)
    * @param offsets Where each segment starts along {@code axis}, and then where the last one
    *     ends. (int32 or int64; shape {@code (bounds)}; sorted, from 0 at the start to {@code n} at
    *     the end)
@@ -70,13 +73,13 @@ public final class SegmentQuantileByOffsets extends RawOp implements Operand<TNu
    * @return the new op
    */
   @Endpoint(describeByClass = true)
-  public static SegmentQuantileByOffsets create(
+  public static <T extends TNumber> SegmentQuantileByOffsets<T> create(
       Scope scope,
-      Operand<? extends TNumber> data,
+      Operand<T> data,
       Operand<? extends TNumber> offsets,
       List<Float> q,
       Options... options) {
-    return new SegmentQuantileByOffsets(
+    return new SegmentQuantileByOffsets<>(
         scope
             .opBuilder(DEFINITION, "SegmentQuantileByOffsets")
             .addInput("data", data)
@@ -89,8 +92,9 @@ public final class SegmentQuantileByOffsets extends RawOp implements Operand<TNu
   /**
    * Makes a {@code SegmentQuantileByOffsets} operation.
    *
+   * @param <T> any real dtype
    * @param scope where the operation goes
-   * @param data The values. (any real dtype; shape <code>(*before, n &#64; axis, *after)</code>)
+   * @param data The values. (shape <code>(*before, n &#64; axis, *after)</code>)
    * @param offsets Where each segment starts along {@code axis}, and then where the last one
    *     ends. (int32 or int64; shape {@code (bounds)}; sorted, from 0 at the start to {@code n} at
    *     the end)
@@ -100,13 +104,13 @@ public final class SegmentQuantileByOffsets extends RawOp implements Operand<TNu
    * @return the new op
    */
   @Endpoint(describeByClass = true)
-  public static SegmentQuantileByOffsets create(
+  public static <T extends TNumber> SegmentQuantileByOffsets<T> create(
       Scope scope,
-      Operand<? extends TNumber> data,
+      Operand<T> data,
       Operand<? extends TNumber> offsets,
       Float q,
       Options... options) {
-    return new SegmentQuantileByOffsets(
+    return new SegmentQuantileByOffsets<>(
         scope
             .opBuilder(DEFINITION, "SegmentQuantileByOffsets")
             .addInput("data", data)
@@ -119,8 +123,9 @@ public final class SegmentQuantileByOffsets extends RawOp implements Operand<TNu
   /**
    * Makes a {@code SegmentQuantileByOffsets} operation.
    *
+   * @param <T> any real dtype
    * @param scope where the operation goes
-   * @param data The values. (any real dtype; shape <code>(*before, n &#64; axis, *after)</code>)
+   * @param data The values. (shape <code>(*before, n &#64; axis, *after)</code>)
    * @param offsets Where each segment starts along {@code axis}, and then where the last one
    *     ends. (int32 or int64; shape {@code (bounds)}; sorted, from 0 at the start to {@code n} at
    *     the end)
@@ -130,13 +135,13 @@ public final class SegmentQuantileByOffsets extends RawOp implements Operand<TNu
    * @return the new op
    */
   @Endpoint(describeByClass = true)
-  public static SegmentQuantileByOffsets create(
+  public static <T extends TNumber> SegmentQuantileByOffsets<T> create(
       Scope scope,
-      Operand<? extends TNumber> data,
+      Operand<T> data,
       Operand<? extends TNumber> offsets,
       Iterable<? extends Number> q,
       Options... options) {
-    return new SegmentQuantileByOffsets(
+    return new SegmentQuantileByOffsets<>(
         scope
             .opBuilder(DEFINITION, "SegmentQuantileByOffsets")
             .addInput("data", data)
@@ -149,8 +154,9 @@ public final class SegmentQuantileByOffsets extends RawOp implements Operand<TNu
   /**
    * Makes a {@code SegmentQuantileByOffsets} operation.
    *
+   * @param <T> any real dtype
    * @param scope where the operation goes
-   * @param data The values. (any real dtype; shape <code>(*before, n &#64; axis, *after)</code>)
+   * @param data The values. (shape <code>(*before, n &#64; axis, *after)</code>)
    * @param offsets Where each segment starts along {@code axis}, and then where the last one
    *     ends. (int32 or int64; shape {@code (bounds)}; sorted, from 0 at the start to {@code n} at
    *     the end)
@@ -160,13 +166,13 @@ public final class SegmentQuantileByOffsets extends RawOp implements Operand<TNu
    * @return the new op
    */
   @Endpoint(describeByClass = true)
-  public static SegmentQuantileByOffsets create(
+  public static <T extends TNumber> SegmentQuantileByOffsets<T> create(
       Scope scope,
-      Operand<? extends TNumber> data,
+      Operand<T> data,
       Operand<? extends TNumber> offsets,
       Number q,
       Options... options) {
-    return new SegmentQuantileByOffsets(
+    return new SegmentQuantileByOffsets<>(
         scope
             .opBuilder(DEFINITION, "SegmentQuantileByOffsets")
             .addInput("data", data)
@@ -225,15 +231,16 @@ public final class SegmentQuantileByOffsets extends RawOp implements Operand<TNu
    *
    * @return One slice per segment, for each quantile. (if {@code method in ('linear',
    *     'midpoint')}, the dtype of {@code data}, but float64 for integers and bools; otherwise the
-   *     dtype of {@code data}; shape {@code (len(q), *before, bounds - 1, *after) if is_list(q)
-   *     else (*before, bounds - 1, *after)})
+   *     dtype of {@code data}. Where that is not the declared class, call {@code expect} first;
+   *     shape {@code (len(q), *before, bounds - 1, *after) if is_list(q) else (*before, bounds - 1,
+   *     *after)})
    */
-  public Output<? extends TNumber> output() {
+  public Output<T> output() {
     return operation.output("output");
   }
 
   @Override
-  public Output<TNumber> asOutput() {
+  public Output<T> asOutput() {
     return operation.output("output");
   }
 
@@ -291,10 +298,14 @@ public final class SegmentQuantileByOffsets extends RawOp implements Operand<TNu
     }
   }
 
-  /** What an operation in a graph was built from. */
-  public static class Inputs extends RawOpInputs<SegmentQuantileByOffsets> {
-    /** The values. (any real dtype; shape <code>(*before, n &#64; axis, *after)</code>) */
-    public final Operand<? extends TNumber> data;
+  /**
+   * What an operation in a graph was built from.
+   *
+   * @param <T> any real dtype
+   */
+  public static class Inputs<T extends TNumber> extends RawOpInputs<SegmentQuantileByOffsets<T>> {
+    /** The values. (shape <code>(*before, n &#64; axis, *after)</code>) */
+    public final Operand<T> data;
 
     /**
      * Where each segment starts along {@code axis}, and then where the last one ends. (int32 or
@@ -345,7 +356,7 @@ public final class SegmentQuantileByOffsets extends RawOp implements Operand<TNu
      * @param op an operation of this op
      */
     public Inputs(GraphOperation op) {
-      super(new SegmentQuantileByOffsets(op));
+      super(new SegmentQuantileByOffsets<>(op));
       this.data = op.input("data");
       this.offsets = op.input("offsets");
       this.fillValue = op.input("fill_value");

@@ -88,9 +88,11 @@ import org.opwright.types.family.TType;
  * <p>{@code var} is the sum of the squared deviations from the mean, over the number of values less
  * {@code ddof}; it is NaN where that divisor is not positive. Complex numbers have a real variance
  * and no median, and are ordered by their real parts, then by their imaginary parts.
+ *
+ * @param <T> any numeric dtype or bool
  */
 @Operator(group = "math")
-public final class SegmentReduce extends RawOp implements Operand<TType> {
+public final class SegmentReduce<T extends TType> extends RawOp implements Operand<T> {
   /** The op's name in its spec. */
   public static final String OP_NAME = "SegmentReduce";
 
@@ -127,9 +129,10 @@ public final class SegmentReduce extends RawOp implements Operand<TType> {
   /**
    * Makes a {@code SegmentReduce} operation.
    *
+   * @param <T> any numeric dtype or bool
    * @param scope where the operation goes
-   * @param data The values. (any numeric dtype or bool; shape <code>(*before, n &#64; axis,
-   *     *after) if along_axis else (*before, n &#64; axis, *more, *after)</code>)
+   * @param data The values. (shape <code>(*before, n &#64; axis, *after) if along_axis else
+   *     (*before, n &#64; axis, *more, *after)</code>)
    * @param segmentIds The segment of each slice, in any order. A negative id leaves its slice
    *     out. Ids with several axes label as many axes of {@code data}, from {@code axis} on. (int32
    *     or int64; shape <code>(*before, n &#64; axis, *after) if along_axis else (n, *more)</code>;
@@ -141,13 +144,13 @@ public final class SegmentReduce extends RawOp implements Operand<TType> {
    * @return the new op
    */
   @Endpoint(describeByClass = true)
-  public static SegmentReduce create(
+  public static <T extends TType> SegmentReduce<T> create(
       Scope scope,
-      Operand<? extends TType> data,
+      Operand<T> data,
       Operand<? extends TNumber> segmentIds,
       String mode,
       Options... options) {
-    return new SegmentReduce(
+    return new SegmentReduce<>(
         scope
             .opBuilder(DEFINITION, "SegmentReduce")
             .addInput("data", data)
@@ -244,15 +247,16 @@ public final class SegmentReduce extends RawOp implements Operand<TType> {
    *     {@code mode in ('var', 'std')}, (the dtype of {@code data}, but float64 for integers and
    *     bools), or that of its parts if it is complex; if {@code mode in ('mean', 'median')}, the
    *     dtype of {@code data}, but float64 for integers and bools; otherwise the dtype of
-   *     {@code data}; shape {@code (*before, num_segments, *after) if given(num_segments) else
-   *     (*before, segments, *after)})
+   *     {@code data}. Where that is not the declared class, call {@code expect} first; shape
+   *     {@code (*before, num_segments, *after) if given(num_segments) else (*before, segments,
+   *     *after)})
    */
-  public Output<? extends TType> output() {
+  public Output<T> output() {
     return operation.output("output");
   }
 
   @Override
-  public Output<TType> asOutput() {
+  public Output<T> asOutput() {
     return operation.output("output");
   }
 
@@ -347,13 +351,17 @@ public final class SegmentReduce extends RawOp implements Operand<TType> {
     }
   }
 
-  /** What an operation in a graph was built from. */
-  public static class Inputs extends RawOpInputs<SegmentReduce> {
+  /**
+   * What an operation in a graph was built from.
+   *
+   * @param <T> any numeric dtype or bool
+   */
+  public static class Inputs<T extends TType> extends RawOpInputs<SegmentReduce<T>> {
     /**
-     * The values. (any numeric dtype or bool; shape <code>(*before, n &#64; axis, *after) if
-     * along_axis else (*before, n &#64; axis, *more, *after)</code>)
+     * The values. (shape <code>(*before, n &#64; axis, *after) if along_axis else (*before, n &#64;
+     * axis, *more, *after)</code>)
      */
-    public final Operand<? extends TType> data;
+    public final Operand<T> data;
 
     /**
      * The segment of each slice, in any order. A negative id leaves its slice out. Ids with several
@@ -428,7 +436,7 @@ public final class SegmentReduce extends RawOp implements Operand<TType> {
      * @param op an operation of this op
      */
     public Inputs(GraphOperation op) {
-      super(new SegmentReduce(op));
+      super(new SegmentReduce<>(op));
       this.data = op.input("data");
       this.segmentIds = op.input("segment_ids");
       this.numSegments = op.input("num_segments");

@@ -23,9 +23,11 @@ import org.opwright.types.family.TType;
  *
  * <p>This is {@link org.opwright.op.math.SegmentReduce} for segments that lie one after the other,
  * as in a ragged array.
+ *
+ * @param <T> any numeric dtype or bool
  */
 @Operator(group = "math")
-public final class SegmentReduceByOffsets extends RawOp implements Operand<TType> {
+public final class SegmentReduceByOffsets<T extends TType> extends RawOp implements Operand<T> {
   /** The op's name in its spec. */
   public static final String OP_NAME = "SegmentReduceByOffsets";
 
@@ -59,9 +61,9 @@ public final class SegmentReduceByOffsets extends RawOp implements Operand<TType
   /**
    * Makes a {@code SegmentReduceByOffsets} operation.
    *
+   * @param <T> any numeric dtype or bool
    * @param scope where the operation goes
-   * @param data The values. (any numeric dtype or bool; shape <code>(*before, n &#64; axis,
-   *     *after)</code>)
+   * @param data The values. (shape <code>(*before, n &#64; axis, *after)</code>)
    * @param offsets Where each segment starts along {@code axis}, and then where the last one
    *     ends. (int32 or int64; shape {@code (bounds)}; sorted, from 0 at the start to {@code n} at
    *     the end)
@@ -72,13 +74,13 @@ public final class SegmentReduceByOffsets extends RawOp implements Operand<TType
    * @return the new op
    */
   @Endpoint(describeByClass = true)
-  public static SegmentReduceByOffsets create(
+  public static <T extends TType> SegmentReduceByOffsets<T> create(
       Scope scope,
-      Operand<? extends TType> data,
+      Operand<T> data,
       Operand<? extends TNumber> offsets,
       String mode,
       Options... options) {
-    return new SegmentReduceByOffsets(
+    return new SegmentReduceByOffsets<>(
         scope
             .opBuilder(DEFINITION, "SegmentReduceByOffsets")
             .addInput("data", data)
@@ -151,14 +153,15 @@ public final class SegmentReduceByOffsets extends RawOp implements Operand<TType
    *     {@code mode in ('var', 'std')}, (the dtype of {@code data}, but float64 for integers and
    *     bools), or that of its parts if it is complex; if {@code mode in ('mean', 'median')}, the
    *     dtype of {@code data}, but float64 for integers and bools; otherwise the dtype of
-   *     {@code data}; shape {@code (*before, bounds - 1, *after)})
+   *     {@code data}. Where that is not the declared class, call {@code expect} first; shape
+   *     {@code (*before, bounds - 1, *after)})
    */
-  public Output<? extends TType> output() {
+  public Output<T> output() {
     return operation.output("output");
   }
 
   @Override
-  public Output<TType> asOutput() {
+  public Output<T> asOutput() {
     return operation.output("output");
   }
 
@@ -227,12 +230,14 @@ public final class SegmentReduceByOffsets extends RawOp implements Operand<TType
     }
   }
 
-  /** What an operation in a graph was built from. */
-  public static class Inputs extends RawOpInputs<SegmentReduceByOffsets> {
-    /**
-     * The values. (any numeric dtype or bool; shape <code>(*before, n &#64; axis, *after)</code>)
-     */
-    public final Operand<? extends TType> data;
+  /**
+   * What an operation in a graph was built from.
+   *
+   * @param <T> any numeric dtype or bool
+   */
+  public static class Inputs<T extends TType> extends RawOpInputs<SegmentReduceByOffsets<T>> {
+    /** The values. (shape <code>(*before, n &#64; axis, *after)</code>) */
+    public final Operand<T> data;
 
     /**
      * Where each segment starts along {@code axis}, and then where the last one ends. (int32 or
@@ -289,7 +294,7 @@ public final class SegmentReduceByOffsets extends RawOp implements Operand<TType
      * @param op an operation of this op
      */
     public Inputs(GraphOperation op) {
-      super(new SegmentReduceByOffsets(op));
+      super(new SegmentReduceByOffsets<>(op));
       this.data = op.input("data");
       this.offsets = op.input("offsets");
       this.fillValue = op.input("fill_value");
