@@ -120,12 +120,14 @@ def test_the_example_service_answers(tmp_path, compiled):
         try:
             connection = HTTPConnection("127.0.0.1", int(service.stdout.readline().split()[-1]))
             answers = []
-            for query in ("0,1;2,3", "4", "x", ""):
-                connection.request("GET", f"/tastes?{query}")
+            good = ["tastes?0,1;2,3", "recommend?0;1;1,2,3"]
+            for path in [*good, "tastes?4", "tastes?x", "tastes", "recommend?0", "recommend?0;4"]:
+                connection.request("GET", f"/{path}")
                 answer = connection.getresponse()
                 answers.append((answer.status, answer.read().decode()))
             connection.close()
         finally:
             service.kill()
     assert answers[0] == (200, "[[0.5, 0.5], [3.0, 1.0]]\n")
-    assert [status for status, _ in answers[1:]] == [400, 400, 400]
+    assert answers[1] == (200, "[[3, 2, 1], [2, 1, 3]]\n")
+    assert [status for status, _ in answers[2:]] == [400] * 5
