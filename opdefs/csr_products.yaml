@@ -1,19 +1,17 @@
 ops:
   SparseMatrixMatMul:
     group: linalg.sparse
-    summary: Multiplies a CSR matrix by a dense matrix or vector.
+    summary: Multiplies a CSR matrix by a dense matrix.
     description: |
       Computes `a @ b`, matrix by matrix for a batch. Both must be single matrices, or batches of
-      the same length: one matrix is not repeated over a batch.
-
-      With one axis fewer than `a`, `b` is a vector, or a batch with one vector for each matrix, and
-      so is the result. Transposing a vector changes nothing.
+      the same length: one matrix is not repeated over a batch. For a vector, use
+      `SparseMatrixMatVec`.
 
       A position that `a` does not store takes no part, so it does not spread a NaN or an infinity
       in `b`, as a stored zero does. Half-precision floats are summed in a wider type, and integers
       wrap on overflow.
     other_names: [torch.sparse.mm]
-    keywords: [sparse matrix multiplication, matrix product, dot, SpMM, SpMV]
+    keywords: [sparse matrix multiplication, matrix product, dot, SpMM]
     types:
       T: numeric
     inputs:
@@ -23,10 +21,12 @@ ops:
         doc: The sparse matrix on the left, or a batch of them.
       b:
         type: T
-        shape: >-
-          (*batch, k) if rank(b) < rank(a)
+        shape: >-  # A vector gets past the shape, to be told where to go.
+          (_) if rank(b) == 1
           else (*batch, n, k) if transpose_b or adjoint_b else (*batch, k, n)
-        doc: The dense matrix or vector on the right, or a batch of them.
+        values:
+          - {rule: rank(b) >= 2, message: "For a vector, use SparseMatrixMatVec."}
+        doc: The dense matrix on the right, or a batch of them.
     attrs:
       transpose_a: &transpose_a
         type: bool
@@ -53,16 +53,15 @@ ops:
         default: false
         doc: Whether to return the complex conjugate of the product.
     requires: &one_transpose
-      - rule: not (transpose_a and adjoint_a)
+      - &one_transpose_of_a
+        rule: not (transpose_a and adjoint_a)
         message: The adjoint is already transposed, so set only one of the two.
       - rule: not (transpose_b and adjoint_b)
         message: The adjoint is already transposed, so set only one of the two.
     outputs:
       output:
         type: T
-        shape: >-
-          (*batch, m) if rank(b) < rank(a)
-          else (*batch, n, m) if transpose_output else (*batch, m, n)
+        shape: (*batch, n, m) if transpose_output else (*batch, m, n)
         doc: The product, which is dense.
     gradient: opwright_kernels.csr.gradients:of_matmul
     independent: [n]
@@ -79,7 +78,39 @@ ops:
           b: [[1.0, 10.0], [2.0, 20.0], [3.0, 30.0]]
         outputs:
           output: [[7.0, 70.0], [6.0, 60.0]]
-      - doc: A vector gives a vector.
+
+  SparseMatrixMatVec:
+    group: linalg.sparse
+    summary: Multiplies a CSR matrix by a dense vector.
+    description: |
+      Computes `a @ b` as `SparseMatrixMatMul` does for one column. A batch of matrices takes one
+      vector for each.
+    other_names: [scipy.sparse.csr_array.dot, torch.mv]
+    keywords: [matrix-vector product, SpMV]
+    types:
+      T: numeric
+    inputs:
+      a:
+        type: CSRMatrix(T)
+        shape: (*batch, k, m) if transpose_a or adjoint_a else (*batch, m, k)
+        doc: The sparse matrix, or a batch of them.
+      b:
+        type: T
+        shape: (*batch, k)
+        doc: The vector, or a batch of them.
+    attrs:
+      transpose_a: *transpose_a
+      adjoint_a: *adjoint_a
+    requires: [*one_transpose_of_a]
+    outputs:
+      output:
+        type: T
+        shape: (*batch, m)
+        doc: The product.
+    gradient: opwright_kernels.csr.gradients:of_matvec
+    kernel: opwright_kernels.csr.products:times_vector
+    examples:
+      - doc: Each value of the result is a row's dot product with `b`.
         args:
           a: *matrix
           b: [1.0, 2.0, 3.0]

@@ -176,10 +176,9 @@ def _csr_cases():
         yield "SparseMatrixMatMul", {"a": Matrix(complex_(4)), "b": b.T if right else b, **flags}
     batch = {"positions": [[1, 0, 2], [0, 1, 0], [0, 1, 2], [1, 1, 1]], "shape": (2, 2, 3)}
     yield "SparseMatrixMatMul", {"a": Matrix(real(4), **batch), "b": real(2, 3, 2)}
-    yield "SparseMatrixMatMul", {"a": Matrix(real(4), **batch), "b": real(2, 3)}
-    for flags in ["adjoint_a", "transpose_b", "transpose_output"], ["adjoint_b", "transpose_a"]:
-        vector = {"a": Matrix(complex_(4)), "b": complex_(2)}
-        yield "SparseMatrixMatMul", vector | dict.fromkeys(flags, True)
+    yield "SparseMatrixMatVec", {"a": Matrix(real(4), **batch), "b": real(2, 3)}
+    for flag in "adjoint_a", "transpose_a":
+        yield "SparseMatrixMatVec", {"a": Matrix(complex_(4)), "b": complex_(2), flag: True}
     stacked = {"indptr": np.array([0, 2, 2, 2, 5]), "indices": np.array([2, 0, 1, 2, 0])}
     yield "CSRSparseMatrixFromComponents", {**stacked, "values": real(5), "dense_shape": [2, 2, 3]}
     yield (

@@ -60,23 +60,17 @@ def test_times_dense(ops, rng, batch, m, k, n, form_a, form_b, data):
 
 
 @on_each_backend
-@given(rngs, batches, sizes, sizes, forms, forms, st.booleans())
-def test_times_a_vector(ops, rng, batch, m, k, form_a, form_b, transposes):
+@given(rngs, batches, sizes, sizes, forms)
+def test_times_a_vector(ops, rng, batch, m, k, form):
     a = random_model(rng, (*batch, m, k), np.complex128)
     b = small_integers(rng, (*batch, k), np.complex128)
-    result = ops.SparseMatrixMatMul(
-        operand(a, form_a).csr,
-        b.conj() if form_b == "adjoint" else b,
-        transpose_output=transposes,
-        **options(a=form_a, b=form_b),
-    )
+    result = ops.SparseMatrixMatVec(operand(a, form).csr, b, **options(a=form))
     np.testing.assert_array_equal(result, (a.dense @ b[..., None])[..., 0], strict=True)
 
 
-@pytest.mark.parametrize("shape", [(), (2,), (1, 3, 1)])
-def test_a_dense_operand_that_does_not_fit(shape):
-    with pytest.raises(InvalidArgumentError, match="b has shape"):
-        NUMPY.SparseMatrixMatMul(from_entries({(0, 0): 1}, (2, 3)), np.ones(shape))
+def test_a_vector_is_sent_to_its_own_op():
+    with pytest.raises(InvalidArgumentError, match="use SparseMatrixMatVec"):
+        NUMPY.SparseMatrixMatMul(from_entries({(0, 0): 1}, (2, 3)), np.ones(3))
 
 
 @on_each_backend

@@ -801,6 +801,8 @@ EXAMPLES: dict[str, list[list[dict[str, object]]]] = {
                 },
             },
         ],
+    ],
+    "SparseMatrixMatVec": [
         [
             {
                 "op": "SparseTensorToCSRSparseMatrix",
@@ -811,7 +813,7 @@ EXAMPLES: dict[str, list[list[dict[str, object]]]] = {
                 },
             },
             {
-                "op": "SparseMatrixMatMul",
+                "op": "SparseMatrixMatVec",
                 "arguments": {
                     "a": {"call": 0, "output": "sparse_matrix"},
                     "b": {"dtype": "float64", "shape": (3,), "data": [1.0, 2.0, 3.0]},

@@ -1666,7 +1666,9 @@ SparseMatrixMatMul: Op[NDArray[Any]] = Op(
         Argument(
             "b",
             "T",
-            shape="(*batch, k) if rank(b) < rank(a) else (*batch, n, k) if transpose_b or adjoint_b else (*batch, k, n)",
+            shape="(_) if rank(b) == 1 else (*batch, n, k) if transpose_b or adjoint_b else (*batch, k, n)",
+            values=["rank(b) >= 2"],
+            advice={"rank(b) >= 2": "For a vector, use SparseMatrixMatVec."},
         ),
     ],
     attrs=[
@@ -1679,11 +1681,7 @@ SparseMatrixMatMul: Op[NDArray[Any]] = Op(
         Attr("conjugate_output", "bool", default=False),
     ],
     outputs=[
-        Argument(
-            "output",
-            "T",
-            shape="(*batch, m) if rank(b) < rank(a) else (*batch, n, m) if transpose_output else (*batch, m, n)",
-        ),
+        Argument("output", "T", shape="(*batch, n, m) if transpose_output else (*batch, m, n)"),
     ],
     requires=[
         Requirement(
@@ -1700,6 +1698,36 @@ SparseMatrixMatMul: Op[NDArray[Any]] = Op(
     gradient="opwright_kernels.csr.gradients:of_matmul",
     pure=True,
     independent=["n"],
+)
+
+SparseMatrixMatVec: Op[NDArray[Any]] = Op(
+    "SparseMatrixMatVec",
+    package="opwright",
+    inputs=[
+        Argument(
+            "a",
+            "T",
+            opaque="CSRMatrix",
+            shape="(*batch, k, m) if transpose_a or adjoint_a else (*batch, m, k)",
+        ),
+        Argument("b", "T", shape="(*batch, k)"),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["numeric"]),
+        Attr("transpose_a", "bool", default=False),
+        Attr("adjoint_a", "bool", default=False),
+    ],
+    outputs=[Argument("output", "T", shape="(*batch, m)")],
+    requires=[
+        Requirement(
+            "not (transpose_a and adjoint_a)",
+            "The adjoint is already transposed, so set only one of the two.",
+        ),
+    ],
+    kernels=on_backends("opwright_kernels.csr.products:times_vector", _NUMPY, _NUMBA, _CUPY),
+    opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
+    gradient="opwright_kernels.csr.gradients:of_matvec",
+    pure=True,
 )
 
 SparseMatrixMul: Op[CSRMatrix] = Op(

@@ -106,6 +106,7 @@ __all__ = [
     "SparseFillEmptyRowsResult",
     "SparseMatrixAdd",
     "SparseMatrixMatMul",
+    "SparseMatrixMatVec",
     "SparseMatrixMul",
     "SparseMatrixNNZ",
     "SparseMatrixOrderingAMD",
@@ -2696,13 +2697,11 @@ def SparseMatrixMatMul(
     conjugate_output: bool = False,
     name: str | None = None,
 ) -> NDArray[T]:
-    """Multiplies a CSR matrix by a dense matrix or vector.
+    """Multiplies a CSR matrix by a dense matrix.
 
     Computes `a @ b`, matrix by matrix for a batch. Both must be single matrices, or batches of
-    the same length: one matrix is not repeated over a batch.
-
-    With one axis fewer than `a`, `b` is a vector, or a batch with one vector for each matrix, and
-    so is the result. Transposing a vector changes nothing.
+    the same length: one matrix is not repeated over a batch. For a vector, use
+    `opwright.linalg.sparse.sparse_matrix_mat_vec`.
 
     A position that `a` does not store takes no part, so it does not spread a NaN or an infinity
     in `b`, as a stored zero does. Half-precision floats are summed in a wider type, and integers
@@ -2711,9 +2710,9 @@ def SparseMatrixMatMul(
     Args:
         a: The sparse matrix on the left, or a batch of them. (T: CSRMatrix of any numeric dtype;
             shape `(*batch, k, m) if transpose_a or adjoint_a else (*batch, m, k)`)
-        b: The dense matrix or vector on the right, or a batch of them. (T: any numeric dtype; shape
-            `(*batch, k) if rank(b) < rank(a) else (*batch, n, k) if transpose_b or adjoint_b else
-            (*batch, k, n)`)
+        b: The dense matrix on the right, or a batch of them. (T: any numeric dtype; shape `(_) if
+            rank(b) == 1 else (*batch, n, k) if transpose_b or adjoint_b else (*batch, k, n)`;
+            `rank(b) >= 2`)
         transpose_a: Whether to use the transpose of `a`.
         transpose_b: Whether to use the transpose of `b`.
         adjoint_a: Whether to use the conjugate transpose of `a`.
@@ -2729,8 +2728,8 @@ def SparseMatrixMatMul(
             transposed, so set only one of the two."
 
     Returns:
-        output: The product, which is dense. (T: any numeric dtype; shape `(*batch, m) if rank(b) <
-            rank(a) else (*batch, n, m) if transpose_output else (*batch, m, n)`)
+        output: The product, which is dense. (T: any numeric dtype; shape `(*batch, n, m) if
+            transpose_output else (*batch, m, n)`)
 
     Examples:
         # Each row of the result is a weighted sum of the rows of `b`.
@@ -2744,15 +2743,6 @@ def SparseMatrixMatMul(
             b=[[1.0, 10.0], [2.0, 20.0], [3.0, 30.0]],
         )
         # output: [[7.0, 70.0], [6.0, 60.0]]
-
-        # A vector gives a vector.
-        a = opwright.linalg.sparse.sparse_tensor_to_csr_sparse_matrix(
-            indices=[[0, 0], [0, 2], [1, 1]],
-            values=[1.0, 2.0, 3.0],
-            dense_shape=[2, 3],
-        )
-        output = opwright.linalg.sparse.sparse_matrix_mat_mul(a=a, b=[1.0, 2.0, 3.0])
-        # output: [7.0, 6.0]
     """
     return _ops.SparseMatrixMatMul.call(
         a,
@@ -2764,6 +2754,47 @@ def SparseMatrixMatMul(
         transpose_output,
         conjugate_output,
     )
+
+
+def SparseMatrixMatVec(
+    *,
+    a: CSRMatrix,
+    b: TensorLike[T],
+    transpose_a: bool = False,
+    adjoint_a: bool = False,
+    name: str | None = None,
+) -> NDArray[T]:
+    """Multiplies a CSR matrix by a dense vector.
+
+    Computes `a @ b` as `opwright.linalg.sparse.sparse_matrix_mat_mul` does for one column. A batch
+    of matrices takes one vector for each.
+
+    Args:
+        a: The sparse matrix, or a batch of them. (T: CSRMatrix of any numeric dtype; shape
+            `(*batch, k, m) if transpose_a or adjoint_a else (*batch, m, k)`)
+        b: The vector, or a batch of them. (T: any numeric dtype; shape `(*batch, k)`)
+        transpose_a: Whether to use the transpose of `a`.
+        adjoint_a: Whether to use the conjugate transpose of `a`.
+        name: Ignored.
+
+    Requires:
+        `not (transpose_a and adjoint_a)`. Otherwise the call fails with "The adjoint is already
+            transposed, so set only one of the two."
+
+    Returns:
+        output: The product. (T: any numeric dtype; shape `(*batch, m)`)
+
+    Examples:
+        # Each value of the result is a row's dot product with `b`.
+        a = opwright.linalg.sparse.sparse_tensor_to_csr_sparse_matrix(
+            indices=[[0, 0], [0, 2], [1, 1]],
+            values=[1.0, 2.0, 3.0],
+            dense_shape=[2, 3],
+        )
+        output = opwright.linalg.sparse.sparse_matrix_mat_vec(a=a, b=[1.0, 2.0, 3.0])
+        # output: [7.0, 6.0]
+    """
+    return _ops.SparseMatrixMatVec.call(a, b, transpose_a, adjoint_a)
 
 
 def SparseMatrixMul(*, a: CSRMatrix, b: TensorLike, name: str | None = None) -> CSRMatrix:

@@ -105,6 +105,7 @@ __all__ = [
     "SparseFillEmptyRowsResult",
     "SparseMatrixAdd",
     "SparseMatrixMatMul",
+    "SparseMatrixMatVec",
     "SparseMatrixMul",
     "SparseMatrixNNZ",
     "SparseMatrixOrderingAMD",
@@ -1971,6 +1972,25 @@ def SparseMatrixMatMul(
     adjoint_b: bool = False,
     transpose_output: bool = False,
     conjugate_output: bool = False,
+    name: str | None = None,
+) -> NDArray[T]: ...
+
+@overload
+def SparseMatrixMatVec(
+    *,
+    a: CSRMatrix,
+    b: Foreign[A],
+    transpose_a: bool = False,
+    adjoint_a: bool = False,
+    name: str | None = None,
+) -> A: ...
+@overload
+def SparseMatrixMatVec(
+    *,
+    a: CSRMatrix,
+    b: TensorLike[T],
+    transpose_a: bool = False,
+    adjoint_a: bool = False,
     name: str | None = None,
 ) -> NDArray[T]: ...
 

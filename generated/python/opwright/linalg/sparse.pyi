@@ -24,6 +24,7 @@ __all__ = [
     "dense_to_csr_sparse_matrix",
     "sparse_matrix_add",
     "sparse_matrix_mat_mul",
+    "sparse_matrix_mat_vec",
     "sparse_matrix_mul",
     "sparse_matrix_nnz",
     "sparse_matrix_ordering_amd",
@@ -103,6 +104,23 @@ def sparse_matrix_mat_mul(
     adjoint_b: bool = False,
     transpose_output: bool = False,
     conjugate_output: bool = False,
+) -> NDArray[T]: ...
+
+@overload
+def sparse_matrix_mat_vec(
+    a: CSRMatrix,
+    b: Foreign[A],
+    *,
+    transpose_a: bool = False,
+    adjoint_a: bool = False,
+) -> A: ...
+@overload
+def sparse_matrix_mat_vec(
+    a: CSRMatrix,
+    b: TensorLike[T],
+    *,
+    transpose_a: bool = False,
+    adjoint_a: bool = False,
 ) -> NDArray[T]: ...
 
 def sparse_matrix_mul(a: CSRMatrix, b: TensorLike) -> CSRMatrix: ...

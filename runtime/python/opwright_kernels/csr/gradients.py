@@ -56,23 +56,20 @@ def of_matmul(
     a: Matrix,
     b: Tensor,
     transpose_a: bool,
-    transpose_b: bool,
     adjoint_a: bool,
-    adjoint_b: bool,
-    transpose_output: bool,
-    conjugate_output: bool,
     wanted: Set[str],
+    transpose_b: bool = False,
+    adjoint_b: bool = False,
+    transpose_output: bool = False,
+    conjugate_output: bool = False,
 ) -> Gradients:
     flips_a, flips_b = transpose_a or adjoint_a, transpose_b or adjoint_b
-    is_vector = b.ndim < len(a.shape)
-    if is_vector:
-        grad, b, flips_b, transpose_output = grad[..., None], b[..., None], False, False
     grad = conj(grad.mT if transpose_output else grad, conjugate_output)
     gradients: Gradients = {}
     if "b" in wanted:
         gradients["b"] = ops.SparseMatrixMatMul(
             a=_conjugate(a, not adjoint_a),
-            b=grad[..., 0] if is_vector else grad,
+            b=grad,
             transpose_a=not flips_a,
             transpose_output=flips_b,
             conjugate_output=adjoint_b,
@@ -84,6 +81,14 @@ def of_matmul(
         sampled = ops.SparseMatrixSampledMatMul(pattern=pattern, a=left, b=right)
         gradients["a"] = _conjugate(sampled, adjoint_a)
     return gradients
+
+
+def of_matvec(
+    grad: Tensor, *, a: Matrix, b: Tensor, transpose_a: bool, adjoint_a: bool, wanted: Set[str]
+) -> Gradients:
+    grad, b = grad[..., None], b[..., None]
+    found = of_matmul(grad, a=a, b=b, transpose_a=transpose_a, adjoint_a=adjoint_a, wanted=wanted)
+    return {name: x[..., 0] if name == "b" else x for name, x in found.items()}
 
 
 def of_sampled_matmul(

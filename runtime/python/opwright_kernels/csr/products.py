@@ -20,19 +20,16 @@ def times_dense(
     b: Array,
     *,
     transpose_a: bool,
-    transpose_b: bool,
     adjoint_a: bool,
-    adjoint_b: bool,
-    transpose_output: bool,
-    conjugate_output: bool,
+    transpose_b: bool = False,
+    adjoint_b: bool = False,
+    transpose_output: bool = False,
+    conjugate_output: bool = False,
 ) -> Array:
     # `a @ conj(b)` is `conj(conj(a) @ b)`, which leaves the dense operand as it is.
     if adjoint_a != adjoint_b:
         a = csr.conjugated(a)
-    is_vector = b.ndim < len(a.shape)
-    if is_vector:
-        b = b[..., None]
-    elif transpose_b or adjoint_b:
+    if transpose_b or adjoint_b:
         b = b.swapaxes(-1, -2)
     is_transposed = transpose_a or adjoint_a
     count, rows = csr.batch_size(a), a.shape[-1 if is_transposed else -2]
@@ -51,11 +48,15 @@ def times_dense(
         result = using.reduce_segments(table, a.indptr, indices=indices, weights=a.values)
     if conjugate_output != adjoint_b and result.dtype.kind == "c":
         array_module(result).conjugate(result, out=result)
-    if is_vector:
-        return result.reshape(*a.shape[:-2], rows)
     result = result.reshape(*a.shape[:-2], rows, b.shape[-1])
     output: Array = using.contiguous(result.swapaxes(-1, -2)) if transpose_output else result
     return output
+
+
+def times_vector(
+    using: Primitives, a: CSRMatrix, b: Array, *, transpose_a: bool, adjoint_a: bool
+) -> Array:
+    return times_dense(using, a, b[..., None], transpose_a=transpose_a, adjoint_a=adjoint_a)[..., 0]
 
 
 def sampled_product(using: Primitives, pattern: CSRMatrix, a: Array, b: Array) -> CSRMatrix:

@@ -65,6 +65,7 @@ inline constexpr ::opwright::v1::Library kLibrary = {
     "SparseFillEmptyRowsGrad(reverse_index_map, grad_values;) -> d_values, d_default_value\n"
     "SparseMatrixAdd(a:CSRMatrix, b:CSRMatrix, alpha, beta;) -> c:CSRMatrix\n"
     "SparseMatrixMatMul(a:CSRMatrix, b; transpose_a:bool?, transpose_b:bool?, adjoint_a:bool?, adjoint_b:bool?, transpose_output:bool?, conjugate_output:bool?) -> output\n"
+    "SparseMatrixMatVec(a:CSRMatrix, b; transpose_a:bool?, adjoint_a:bool?) -> output\n"
     "SparseMatrixMul(a:CSRMatrix, b;) -> output:CSRMatrix\n"
     "SparseMatrixNNZ(sparse_matrix:CSRMatrix;) -> nnz\n"
     "SparseMatrixOrderingAMD(input:CSRMatrix;) -> output\n"

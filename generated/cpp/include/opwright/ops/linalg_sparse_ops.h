@@ -263,13 +263,11 @@ class SparseMatrixAdd {
   ::opwright::Output c;
 };
 
-/// Multiplies a CSR matrix by a dense matrix or vector.
+/// Multiplies a CSR matrix by a dense matrix.
 ///
 /// Computes `a @ b`, matrix by matrix for a batch. Both must be single matrices, or batches of
-/// the same length: one matrix is not repeated over a batch.
-///
-/// With one axis fewer than `a`, `b` is a vector, or a batch with one vector for each matrix, and
-/// so is the result. Transposing a vector changes nothing.
+/// the same length: one matrix is not repeated over a batch. For a vector, use
+/// `SparseMatrixMatVec`.
 ///
 /// A position that `a` does not store takes no part, so it does not spread a NaN or an infinity
 /// in `b`, as a stored zero does. Half-precision floats are summed in a wider type, and integers
@@ -285,14 +283,13 @@ class SparseMatrixAdd {
 /// * `a`: The sparse matrix on the left, or a batch of them.
 ///   (CSRMatrix of any numeric dtype; shape `(*batch, k, m) if transpose_a or adjoint_a else
 ///   (*batch, m, k)`)
-/// * `b`: The dense matrix or vector on the right, or a batch of them.
-///   (any numeric dtype; shape `(*batch, k) if rank(b) < rank(a) else (*batch, n, k) if transpose_b
-///   or adjoint_b else (*batch, k, n)`)
+/// * `b`: The dense matrix on the right, or a batch of them.
+///   (any numeric dtype; shape `(_) if rank(b) == 1 else (*batch, n, k) if transpose_b or adjoint_b
+///   else (*batch, k, n)`; `rank(b) >= 2`)
 ///
 /// Outputs:
 /// * `output`: The product, which is dense.
-///   (any numeric dtype; shape `(*batch, m) if rank(b) < rank(a) else (*batch, n, m) if
-///   transpose_output else (*batch, m, n)`)
+///   (any numeric dtype; shape `(*batch, n, m) if transpose_output else (*batch, m, n)`)
 class SparseMatrixMatMul {
  public:
   /// What may be left out.
@@ -384,6 +381,78 @@ class SparseMatrixMatMul {
   }
   [[nodiscard]] static Attrs ConjugateOutput(bool value) {
     return Attrs().ConjugateOutput(value);
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
+/// Multiplies a CSR matrix by a dense vector.
+///
+/// Computes `a @ b` as `SparseMatrixMatMul` does for one column. A batch of matrices takes one
+/// vector for each.
+///
+/// Requires:
+/// * `not (transpose_a and adjoint_a)`. Otherwise the call fails with "The adjoint is already
+///   transposed, so set only one of the two."
+///
+/// Arguments:
+/// * `a`: The sparse matrix, or a batch of them.
+///   (CSRMatrix of any numeric dtype; shape `(*batch, k, m) if transpose_a or adjoint_a else
+///   (*batch, m, k)`)
+/// * `b`: The vector, or a batch of them.
+///   (any numeric dtype; shape `(*batch, k)`)
+///
+/// Outputs:
+/// * `output`: The product.
+///   (any numeric dtype; shape `(*batch, m)`)
+class SparseMatrixMatVec {
+ public:
+  /// What may be left out.
+  struct Attrs {
+    /// Whether to use the transpose of `a`.
+    [[nodiscard]] Attrs TransposeA(bool value) const {
+      Attrs copy = *this;
+      copy.transpose_a_ = value;
+      return copy;
+    }
+
+    /// Whether to use the conjugate transpose of `a`.
+    [[nodiscard]] Attrs AdjointA(bool value) const {
+      Attrs copy = *this;
+      copy.adjoint_a_ = value;
+      return copy;
+    }
+
+    bool transpose_a_ = false;
+    bool adjoint_a_ = false;
+  };
+
+  SparseMatrixMatVec(const ::opwright::Scope& scope, ::opwright::Input a, ::opwright::Input b)
+      : SparseMatrixMatVec(scope, a, b, Attrs()) {}
+  SparseMatrixMatVec(
+      const ::opwright::Scope& scope, ::opwright::Input a, ::opwright::Input b,
+      const Attrs& attrs) {
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SparseMatrixMatVec")
+            .AddInput("a", a)
+            .AddInput("b", b, "T")
+            .SetAttr("transpose_a", attrs.transpose_a_)
+            .SetAttr("adjoint_a", attrs.adjoint_a_)
+            .AddOutput("T")
+            .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  [[nodiscard]] static Attrs TransposeA(bool value) {
+    return Attrs().TransposeA(value);
+  }
+  [[nodiscard]] static Attrs AdjointA(bool value) {
+    return Attrs().AdjointA(value);
   }
 
   operator ::opwright::Output() const { return output; }

@@ -66,6 +66,7 @@ public final class Bindings {
           SparseFillEmptyRowsGrad(reverse_index_map, grad_values;) -> d_values, d_default_value
           SparseMatrixAdd(a:CSRMatrix, b:CSRMatrix, alpha, beta;) -> c:CSRMatrix
           SparseMatrixMatMul(a:CSRMatrix, b; transpose_a:bool?, transpose_b:bool?, adjoint_a:bool?, adjoint_b:bool?, transpose_output:bool?, conjugate_output:bool?) -> output
+          SparseMatrixMatVec(a:CSRMatrix, b; transpose_a:bool?, adjoint_a:bool?) -> output
           SparseMatrixMul(a:CSRMatrix, b;) -> output:CSRMatrix
           SparseMatrixNNZ(sparse_matrix:CSRMatrix;) -> nnz
           SparseMatrixOrderingAMD(input:CSRMatrix;) -> output

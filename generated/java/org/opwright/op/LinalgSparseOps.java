@@ -10,6 +10,7 @@ import org.opwright.op.linalg.sparse.CSRSparseMatrixToSparseTensor;
 import org.opwright.op.linalg.sparse.DenseToCSRSparseMatrix;
 import org.opwright.op.linalg.sparse.SparseMatrixAdd;
 import org.opwright.op.linalg.sparse.SparseMatrixMatMul;
+import org.opwright.op.linalg.sparse.SparseMatrixMatVec;
 import org.opwright.op.linalg.sparse.SparseMatrixMul;
 import org.opwright.op.linalg.sparse.SparseMatrixNNZ;
 import org.opwright.op.linalg.sparse.SparseMatrixOrderingAMD;
@@ -157,14 +158,14 @@ public final class LinalgSparseOps {
   }
 
   /**
-   * Multiplies a CSR matrix by a dense matrix or vector.
+   * Multiplies a CSR matrix by a dense matrix.
    *
    * @param <T> any numeric dtype
    * @param a The sparse matrix on the left, or a batch of them. (CSRMatrix of any numeric
    *     dtype; shape {@code (*batch, k, m) if transpose_a or adjoint_a else (*batch, m, k)})
-   * @param b The dense matrix or vector on the right, or a batch of them. (shape
-   *     {@code (*batch, k) if rank(b) < rank(a) else (*batch, n, k) if transpose_b or adjoint_b
-   *     else (*batch, k, n)})
+   * @param b The dense matrix on the right, or a batch of them. (shape {@code (_) if rank(b) ==
+   *     1 else (*batch, n, k) if transpose_b or adjoint_b else (*batch, k, n)}; {@code rank(b) >=
+   *     2})
    * @param options optional arguments
    * @return the new op
    * @see SparseMatrixMatMul
@@ -172,6 +173,22 @@ public final class LinalgSparseOps {
   public <T extends TType> SparseMatrixMatMul<T> sparseMatrixMatMul(
       Operand<? extends TType> a, Operand<T> b, SparseMatrixMatMul.Options... options) {
     return SparseMatrixMatMul.create(scope, a, b, options);
+  }
+
+  /**
+   * Multiplies a CSR matrix by a dense vector.
+   *
+   * @param <T> any numeric dtype
+   * @param a The sparse matrix, or a batch of them. (CSRMatrix of any numeric dtype; shape
+   *     {@code (*batch, k, m) if transpose_a or adjoint_a else (*batch, m, k)})
+   * @param b The vector, or a batch of them. (shape {@code (*batch, k)})
+   * @param options optional arguments
+   * @return the new op
+   * @see SparseMatrixMatVec
+   */
+  public <T extends TType> SparseMatrixMatVec<T> sparseMatrixMatVec(
+      Operand<? extends TType> a, Operand<T> b, SparseMatrixMatVec.Options... options) {
+    return SparseMatrixMatVec.create(scope, a, b, options);
   }
 
   /**

@@ -18,13 +18,11 @@ import org.opwright.proto.DataType;
 import org.opwright.types.family.TType;
 
 /**
- * Multiplies a CSR matrix by a dense matrix or vector.
+ * Multiplies a CSR matrix by a dense matrix.
  *
  * <p>Computes <code>a &#64; b</code>, matrix by matrix for a batch. Both must be single matrices,
- * or batches of the same length: one matrix is not repeated over a batch.
- *
- * <p>With one axis fewer than {@code a}, {@code b} is a vector, or a batch with one vector for each
- * matrix, and so is the result. Transposing a vector changes nothing.
+ * or batches of the same length: one matrix is not repeated over a batch. For a vector, use
+ * {@link org.opwright.op.linalg.sparse.SparseMatrixMatVec}.
  *
  * <p>A position that {@code a} does not store takes no part, so it does not spread a NaN or an
  * infinity in {@code b}, as a stored zero does. Half-precision floats are summed in a wider type,
@@ -75,9 +73,9 @@ public final class SparseMatrixMatMul<T extends TType> extends RawOp implements 
    * @param scope where the operation goes
    * @param a The sparse matrix on the left, or a batch of them. (CSRMatrix of any numeric
    *     dtype; shape {@code (*batch, k, m) if transpose_a or adjoint_a else (*batch, m, k)})
-   * @param b The dense matrix or vector on the right, or a batch of them. (shape
-   *     {@code (*batch, k) if rank(b) < rank(a) else (*batch, n, k) if transpose_b or adjoint_b
-   *     else (*batch, k, n)})
+   * @param b The dense matrix on the right, or a batch of them. (shape {@code (_) if rank(b) ==
+   *     1 else (*batch, n, k) if transpose_b or adjoint_b else (*batch, k, n)}; {@code rank(b) >=
+   *     2})
    * @param options optional arguments
    * @return the new op
    */
@@ -160,8 +158,8 @@ public final class SparseMatrixMatMul<T extends TType> extends RawOp implements 
   /**
    * Returns the output {@code output}.
    *
-   * @return The product, which is dense. (shape {@code (*batch, m) if rank(b) < rank(a) else
-   *     (*batch, n, m) if transpose_output else (*batch, m, n)})
+   * @return The product, which is dense. (shape {@code (*batch, n, m) if transpose_output else
+   *     (*batch, m, n)})
    */
   public Output<T> output() {
     return operation.output("output");
@@ -261,8 +259,8 @@ public final class SparseMatrixMatMul<T extends TType> extends RawOp implements 
     public final Operand<? extends TType> a;
 
     /**
-     * The dense matrix or vector on the right, or a batch of them. (shape {@code (*batch, k) if
-     * rank(b) < rank(a) else (*batch, n, k) if transpose_b or adjoint_b else (*batch, k, n)})
+     * The dense matrix on the right, or a batch of them. (shape {@code (_) if rank(b) == 1 else
+     * (*batch, n, k) if transpose_b or adjoint_b else (*batch, k, n)}; {@code rank(b) >= 2})
      */
     public final Operand<T> b;
 
