@@ -51,11 +51,11 @@ def _strengthened(op: Op, call: Call) -> dict[str, Tensor]:
     strong = [value.dtype for x, value in tensors.items() if x not in weak]
     changed = {}
     for x, scalar in weak.items():
-        dtype, (value,) = promote([*strong, Weak(scalar.dtype)]), scalar.data
+        dtype, (number,) = promote([*strong, Weak(scalar.dtype)]), scalar.data
         is_shared = op.variable(x) and sum(y.type == x.type for y in op.inputs) > 1
         if not strong or is_shared or dtype is None or dtype not in op.dtypes(x):
             continue
-        if dtype not in dtypes.INTEGER or value in dtypes.integer_range(dtype):
+        if dtype not in dtypes.INTEGER or number in dtypes.integer_range(dtype):
             changed[x.name] = replace(scalar, dtype=dtype)
     return changed
 

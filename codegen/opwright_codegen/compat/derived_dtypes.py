@@ -178,7 +178,7 @@ def _attr_choices(pair: Pair, attr: Attr, conditions: Sequence[list[Node]]) -> l
         values = [
             x for x in values if x in (after.dtypes if after.type == "dtype" else after.one_of)
         ]
-    choices = [{attr: (x,) if attr.is_list else x} for x in values]
+    choices: list[_Call] = [{attr: (x,) if attr.is_list else x} for x in values]
     return choices + [{attr: None}] * (attr.may_be_absent or pair.old.role(attr) == "checked")
 
 

@@ -158,7 +158,9 @@ def _builder_steps(cls: OpClass) -> Iterator[str]:
         yield f'AddInput("{x.name}", {values[x]}{variables})'
     for attr in op.parameters:
         yield f'Set{"Nullable" * attr.nullable}Attr("{attr.name}", {values[attr]})'
-    yield from (f'Promote("{name}")' for name in sorted(types) if op.variables[name].promote)
+    yield from (
+        f'Promote("{name}")' for name, x in op.variables.items() if name in types and x.promote
+    )
     if any(op.is_derived(x) and not x.opaque for x in op.outputs):
         yield "DeriveTypes()"
     for x in op.outputs:

@@ -129,8 +129,8 @@ class _Writer:
         if takes_any or self._dtype(operand):
             return text
         allowed = step.op.dtypes(argument)
-        dtype = step.call.types.get(argument.type or "") or (len(allowed) == 1 and allowed[0])
-        dtype = dtype or self._steps.calls[operand.step].call.output_types.get(operand.output.name)
+        made = self._steps.calls[operand.step].call.output_types.get(operand.output.name)
+        dtype = step.call.types.get(argument.type or "") or (made if allowed[1:] else allowed[0])
         if isinstance(dtype, str):
             return f"{text}.expect({self._use(tensor_class(dtype))}.class)"
         self._untyped.add(number)
