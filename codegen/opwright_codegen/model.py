@@ -84,6 +84,8 @@ class Example:
     doc: str
     call: Call
     outputs: Mapping[str, Expected]  # in the op's order; an example may check only some
+    tolerance: float | None = None
+    refusal: str | None = None  # if the call must be refused: words of the message, or none
 
 
 @dataclass(frozen=True)

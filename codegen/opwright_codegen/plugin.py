@@ -6,7 +6,7 @@ the modules that do the work.
 
 from abc import ABC, abstractmethod
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from opwright_codegen.model import Project
     from opwright_codegen.pipeline import Build
     from opwright_codegen.target import Language
+    from opwright_codegen.testing.options import Options
     from opwright_codegen.testing.outcome import Outcome
 
 Severity: TypeAlias = Literal["breaking", "warning"]
@@ -89,6 +90,12 @@ class Plugin(ABC):
     @abstractmethod
     def run_examples(self, build: "Build", environment: Mapping[str, str]) -> "list[Outcome]":
         """With `environment` added to its own, a program finds the Python package."""
+
+    def test(
+        self, build: "Build", environment: Mapping[str, str], options: "Options"
+    ) -> "Iterable[Outcome]":
+        """All that `opwright test` does in this language. The kernels' own does more."""
+        return self.run_examples(build, environment)
 
     def package(self, written: str) -> str:
         """The package that the project file means. Raises `ValueError` with why it cannot be."""

@@ -376,6 +376,6 @@ def test_its_examples_run(project, language, tool):
         require_tool(tool)
     ops = pipeline.load(project).project.ops
     assert all(op.examples for op in ops)
-    done = opwright("test", "--language", language, cwd=project)
+    done = opwright("test", "--language", language, "--cases", 0, cwd=project)
     count = sum(len(op.examples) for op in ops)
     assert done.stdout.endswith(f"\n{count} passed, 0 failed\n"), done.stdout + done.stderr

@@ -70,7 +70,7 @@ def test_classic_java(tmp_path):
     (source,) = folder.glob("generated/classic/**/sparse/DenseToDenseSetOperation.java")
     assert '@Operator(group = "sparse")\npublic final class' in source.read_text()
     assert "public static class Options {" in source.read_text()
-    assert opwright("test", cwd=folder).stdout.endswith("2 passed, 0 failed\n")
+    assert opwright("test", "--cases", 0, cwd=folder).stdout.endswith("2 passed, 0 failed\n")
 
 
 @pytest.mark.slow
@@ -94,7 +94,7 @@ def test_my_ops(tmp_path, language, tool):
         require_tool(tool)
     folder = copy_example("my-ops", tmp_path)
     examples = sum(len(op.examples) for op in pipeline.load(folder).project.ops)
-    result = opwright("test", "--language", language, cwd=folder)
+    result = opwright("test", "--language", language, "--cases", 0, cwd=folder)
     assert result.stdout.endswith(f"\n{examples} passed, 0 failed\n"), result.stdout + result.stderr
     if not tool:
         path = os.pathsep.join([".", "generated/python"])

@@ -27,7 +27,7 @@ def test_a_new_project_passes_until_a_number_changes(tmp_path):
     folder = tmp_path / "my-lib"
     assert main(["init", str(folder)]) == 0
     done = opwright("test", "--language", "python", cwd=folder)
-    assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "1 passed, 0 failed")
+    assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "2 passed, 0 failed")
 
     edit(folder / "opdefs/signal.yaml", "[6, 9]", "[6, 9.01]")
     done = opwright("test", "--language", "python", cwd=folder)

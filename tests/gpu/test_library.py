@@ -11,7 +11,6 @@ from gpu.transfers import ON_GPU, download, has_strings, upload
 from library.test_properties import broken_values, usual_dtype
 from op_cases import (
     OPS,
-    Case,
     assert_same,
     data_dtypes,
     decode,
@@ -20,6 +19,7 @@ from op_cases import (
     random_case,
     recorded_cases,
 )
+from opwright_codegen.testing.cases import Case
 
 HOST_ONLY = {name for name, op in OPS.items() if all(x.backend != "cupy" for x in op.kernels)}
 every_op = pytest.mark.parametrize("name", sorted(OPS.keys() - HOST_ONLY))

@@ -4,11 +4,22 @@ import copy
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from op_cases import OPS, Case, assert_same, data_dtypes, example_cases, op_on, random_case
+from op_cases import (
+    OPS,
+    assert_same,
+    data_dtypes,
+    drawer,
+    dtype_pins,
+    example_cases,
+    op_on,
+    random_case,
+    runner,
+)
 from opwright import InvalidArgumentError
+from opwright_codegen.testing.cases import Case
+from opwright_codegen.testing.checks import Checks
+from opwright_codegen.testing.search import Search
 from opwright_kernels.primitives.numba import checks, copying, sets, threads
 from opwright_runtime._core.arrays import dtype_name
 from opwright_runtime._language.rules import declared_rank
@@ -47,12 +58,20 @@ def check(name, case):
 
 
 @every_op
-@settings(max_examples=15)
-@given(seed=st.integers(0, 2**32))
-def test_backends_agree_on_outputs_of_the_declared_shapes(name, seed):
-    case = random_case(OPS[name], np.random.default_rng(seed), usual_dtype(name))
-    assert case, "no arguments keep the rules"
-    check(name, case)
+def test_backends_agree_on_outputs_of_the_declared_shapes(name):
+    rng = np.random.default_rng(3)
+    for _ in range(10):
+        case = random_case(OPS[name], rng, usual_dtype(name))
+        assert case, "no arguments keep the rules"
+        check(name, case)
+
+
+@every_op
+def test_the_checks_of_the_test_command_pass(name):
+    search = Search(drawer(name), Checks(runner(name)), seed=0)
+    search.run(6, dtype_pins(OPS[name], usual_dtype(name)))
+    assert search.valid
+    assert not search.failure, f"{search.failure.problem}\n{search.failure.call}"
 
 
 @pytest.mark.slow
@@ -161,5 +180,5 @@ def test_breaking_a_rule_gives_a_refusal_that_names_the_argument(name, backend):
 
 def test_every_op_has_an_example_and_every_example_runs():
     assert [name for name in OPS if not example_cases(name)] == []
-    done = opwright("test", "--language", "python", cwd=ROOT)
+    done = opwright("test", "--language", "python", "--cases", 0, cwd=ROOT)
     assert done.returncode == 0, done.stdout

@@ -43,7 +43,7 @@ def test_another_project_in_three_languages(scripts, tmp_path):
     require_tool("javac")
     require_tool("g++")
     printed = run(scripts / "opwright", "test", cwd=copy_fixture("awkward", tmp_path))
-    assert printed.endswith("6 passed, 0 failed\n")
+    assert printed.endswith("8 passed, 0 failed\n")
 
 
 def test_the_tutorial(scripts, tmp_path):

@@ -54,8 +54,9 @@ def test_the_runtime_has_one_public_module():
 RUN_WITHOUT_GENERATING = """
 import sys
 from opwright_codegen import pipeline
+from opwright_codegen.testing.options import Options
 from opwright_codegen.testing.session import report, run_all
-sys.exit(report(run_all(pipeline.load(sys.argv[1]), sys.argv[2:])))
+sys.exit(report(run_all(pipeline.load(sys.argv[1]), sys.argv[2:], Options(cases=0))))
 """
 
 

@@ -18,7 +18,7 @@ from support import opwright, write_project
 @pytest.mark.parametrize("name", ["reach", "awkward"])
 def test_the_examples_run(request, name):
     folder = Path(request.getfixturevalue(name).__file__).parents[3]
-    done = opwright("test", cwd=folder)
+    done = opwright("test", "--cases", 0, cwd=folder)
     assert done.returncode == 0, done.stdout
 
 

@@ -1,8 +1,9 @@
-"""Run every example of the project in this folder, in each language.
+"""Test the ops of the project in this folder: their examples, and arguments drawn from their specs.
 
-Brings the generated files up to date first. Python runs on each backend that has a kernel, and
-other languages where their compilers are. Also reports a kernel that is missing or does not
-take its op's arguments, and outputs that break their declared shapes or dtypes.
+Brings the generated files up to date first. The examples run in Python on each backend that has a
+kernel, and in other languages where their compilers are. Then each op gets drawn arguments that
+keep its rules: outputs must be as declared, inputs unchanged, backends and layouts must agree, and
+gradients must match finite differences. A ValueError is a refusal, and no failure.
 
 The project need not be installed: kernels are looked for in its folder, in src/, and then
 wherever Python looks. Exits 1 if anything fails.
@@ -11,7 +12,20 @@ wherever Python looks. Exits 1 if anything fails.
 import argparse
 from pathlib import Path
 
-from opwright_codegen.registry import LANGUAGES
+from opwright_codegen.registry import HOST, LANGUAGES
+from opwright_codegen.testing.options import Options
+
+
+def _count(text: str) -> int:
+    if not text.strip().isdecimal():
+        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number of 0 or more")
+    return int(text)
+
+
+def _seconds(text: str) -> float:
+    if not (text.replace(".", "", 1).isdecimal() and float(text)):
+        raise argparse.ArgumentTypeError(f"'{text}' is not a number of seconds above 0")
+    return float(text)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,10 +35,58 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=list(LANGUAGES),
         help="run only in this language; may be repeated",
     )
+    parser.add_argument(
+        "--op",
+        action="append",
+        metavar="NAME",
+        help="test only this op, or those that match, as in 'Segment*'; may be repeated",
+    )
+    parser.add_argument(
+        "--cases",
+        type=_count,
+        default=Options.cases,
+        metavar="N",
+        help="how many calls to draw for each op (%(default)s); 0 runs only the examples",
+    )
+    parser.add_argument(
+        "--seed",
+        type=int,
+        default=Options.seed,
+        help="another seed draws other calls (%(default)s)",
+    )
+    parser.add_argument(
+        "--compare",
+        metavar="MODULE",
+        help="also require the answers that this module's functions of the same names give",
+    )
+    parser.add_argument(
+        "--extremes",
+        action="store_true",
+        help="also draw NaN, infinities and the ends of each dtype's range",
+    )
+    parser.add_argument(
+        "--timeout",
+        type=_seconds,
+        default=Options.timeout,
+        metavar="SECONDS",
+        help="how long a call may take, besides loading and compiling (%(default)s)",
+    )
 
 
 def run(options: argparse.Namespace) -> int:
     from opwright_codegen import pipeline
-    from opwright_codegen.testing.session import report, run_all
+    from opwright_codegen.diagnostics import UserError
+    from opwright_codegen.testing.session import choose_ops, report, run_all
 
-    return report(run_all(pipeline.generate(Path.cwd()), options.language))
+    if options.compare and not (options.cases and HOST in (options.language or [HOST])):
+        raise UserError(f"error: --compare needs drawn calls, and so --cases above 0 and {HOST}")
+    build = pipeline.generate(Path.cwd())
+    chosen = Options(
+        options.cases,
+        options.seed,
+        choose_ops(build, options.op) if options.op else None,
+        options.compare,
+        options.extremes,
+        options.timeout,
+    )
+    return report(run_all(build, options.language, chosen))

@@ -49,6 +49,11 @@ class ExampleReader:
         for node in self._reader.items(draft.examples):
             fields = self._reader.fields(node, keys.EXAMPLE)
             doc = self._reader.doc(fields.get("doc"))
+            tolerance, refusal = self._tolerance(fields.get("tolerance")), self._refusal(fields)
+            if refusal is not None:
+                doc = "\n\n".join(filter(None, [doc, "This call is refused."]))
+                if draft.op.picture and node is self._reader.items(draft.examples)[0]:
+                    self._reader.error(node, "the picture shows the first example, so it must work")
             call = None
             with suppress(_SkipError):
                 call = self._call(draft.op, fields, node)
@@ -57,8 +62,26 @@ class ExampleReader:
                 known = call or model.Call(draft.op.name, {}, {}, {})
                 outputs = self._outputs(draft.op, known, fields.get("outputs"))
                 if call:
-                    examples.append(model.Example(node.location, doc, call, outputs))
+                    examples.append(
+                        model.Example(node.location, doc, call, outputs, tolerance, refusal)
+                    )
         return tuple(examples)
+
+    def _tolerance(self, node: Node | None) -> float | None:
+        tolerance = None if node is None else self._reader.number(node)
+        if node is not None and tolerance is not None and not 0 <= tolerance < 1:
+            self._reader.error(node, "a tolerance is at least 0 and below 1, as in 1e-3")
+        return tolerance
+
+    def _refusal(self, fields: dict[str, Node]) -> str | None:
+        words = self._reader.text(fields.get("refused"))
+        if words is None or words.lower() == "false":
+            return None
+        if words.lower() in ("yes", "no", "on", "off"):
+            self._reader.error(fields["refused"], "write true, false, or words of the message")
+        for key in fields.keys() & {"outputs", "tolerance"}:
+            self._reader.error(fields[key], f"a call that is refused has no '{key}'")
+        return "" if words.lower() == "true" else words
 
     def _fail(self, node: Node, message: str) -> _SkipError:
         self._reader.error(node, message)

@@ -218,7 +218,18 @@ RESULT = Section(
 READING = Section(
     "the reading of an opaque output", {"op": _OTHER_OP, **_CALL, "outputs": _OUTPUTS}
 )
-EXAMPLE = Section("an example", {"doc": _DOC, **_CALL, "outputs": _OUTPUTS})
+EXAMPLE = Section(
+    "an example",
+    {
+        "doc": _DOC,
+        **_CALL,
+        "outputs": _OUTPUTS,
+        "tolerance": Key("By what share a float may differ from the one expected.", ANYTHING),
+        "refused": Key(
+            "`true` if the call must be refused, or words of the message.", (FLAG, TEXT)
+        ),
+    },
+)
 MATCHES = ("position", "value", "row")
 PANEL = Section(
     "a sparse tensor in a picture",

@@ -1,1 +1,1 @@
-"""Runs the examples of a project in each language."""
+"""`opwright test`: a project's examples in each language, and arguments drawn from its specs."""

@@ -6,6 +6,7 @@ The program runs each example, and prints these lines among any others:
     @tensor float32 [2,1] 1.5 -inf  one for each of `Steps.checks`, in order
     @absent                         stands for a tensor that the op did not return
     @error 6f6f7073                 the example failed; the message is UTF-8 in hex
+    @refused 6e6f                   likewise, but because an op refused its arguments
 
 Elements are row-major. A bool is 0 or 1, a complex number is `REAL,IMAGINARY`, and a string is `x`
 and then its bytes in hex. Floats are in any form that Python's `float` reads.
@@ -19,7 +20,7 @@ from dataclasses import dataclass
 from opwright_codegen.model import Example, Op, Project, Scalar, Tensor
 from opwright_codegen.steps import Check, steps_of
 from opwright_codegen.target import Language
-from opwright_codegen.testing.outcome import Outcome, compare
+from opwright_codegen.testing.outcome import Outcome, compare, compare_refusal
 from opwright_runtime._language import dtypes
 
 _SHOWN_CHARACTERS = 4000
@@ -77,20 +78,38 @@ class Harness:
         for words in map(str.split, finished.stdout.splitlines()):
             if words[:1] == ["@example"]:
                 lines = printed[int(words[1])] = []
-            elif words[:1] in (["@tensor"], ["@absent"], ["@error"]):
+            elif words[:1] in (["@tensor"], ["@absent"], ["@error"], ["@refused"]):
                 lines.append(words)
         ending = (
             f"the program ended with status {finished.returncode} before this example finished\n"
             + finished.stderr[-_SHOWN_CHARACTERS:]
         ).strip()
+
+        def is_over(number: int) -> bool:
+            return number + 1 in printed or not finished.returncode
+
         return self._outcomes(
             [
-                _problems(steps_of(self._project, case.example).checks, printed[number], ending)
+                self._problems(case.example, printed[number], ending, is_over(number))
                 if number in printed
                 else [ending]
                 for number, case in enumerate(self.cases)
             ]
         )
+
+    def _problems(
+        self, example: Example, lines: list[list[str]], ending: str, is_over: bool
+    ) -> list[str]:
+        errors, refusals = (
+            [_text("".join(words[1:])) for words in lines if words[0] == tag]
+            for tag in ("@error", "@refused")
+        )
+        if example.refusal is None:
+            checks = steps_of(self._project, example).checks
+            return errors or refusals or _differences(checks, lines, ending, example.tolerance)
+        if errors or not (refusals or is_over):
+            return errors or [ending]
+        return compare_refusal(example.refusal, next(iter(refusals), None))
 
     def _outcomes(
         self, found: Sequence[Sequence[str]], skipped: str | None = None
@@ -114,9 +133,9 @@ def _execute(
     )
 
 
-def _problems(checks: Sequence[Check], lines: list[list[str]], ending: str) -> list[str]:
-    if errors := [_text("".join(words[1:])) for words in lines if words[0] == "@error"]:
-        return errors
+def _differences(
+    checks: Sequence[Check], lines: list[list[str]], ending: str, tolerance: float | None
+) -> list[str]:
     if len(lines) != len(checks):
         return [ending]
     problems = []
@@ -124,7 +143,7 @@ def _problems(checks: Sequence[Check], lines: list[list[str]], ending: str) -> l
         if words[0] == "@absent":
             problems.append(f"{check.label}: expected {check.expected.nested()}, but it is absent")
         else:
-            problems += compare(check.label, check.expected, _tensor(*words[1:]))
+            problems += compare(check.label, check.expected, _tensor(*words[1:]), tolerance)
     return problems
 
 

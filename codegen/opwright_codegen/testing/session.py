@@ -6,15 +6,18 @@ import sys
 import textwrap
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+from fnmatch import fnmatchcase
 
-from opwright_codegen.diagnostics import UserError
+from opwright_codegen.diagnostics import UserError, suggestion
 from opwright_codegen.pipeline import Build
 from opwright_codegen.registry import HOST, LANGUAGES
 from opwright_codegen.terminal import paint
+from opwright_codegen.testing.options import Options
 from opwright_codegen.testing.outcome import Outcome
 
 
-def run_all(build: Build, languages: Collection[str] | None) -> Iterator[Outcome]:
+def run_all(build: Build, languages: Collection[str] | None, options: Options) -> Iterator[Outcome]:
     project = build.project
     if HOST not in build.languages:
         raise UserError(f"examples run through the '{HOST}' target; add it to 'targets'")
@@ -35,9 +38,27 @@ def run_all(build: Build, languages: Collection[str] | None) -> Iterator[Outcome
         "PYTHONPATH": os.pathsep.join(filter(None, [*paths, os.environ.get("PYTHONPATH")])),
         "PYTHONDONTWRITEBYTECODE": "1",
     }
+    ops = tuple(x if options.chooses(x.name) else replace(x, examples=()) for x in project.ops)
+    chosen = replace(build, project=replace(project, ops=ops)) if options.ops else build
     for name in build.languages:
         if languages is None or name in languages:
-            yield from LANGUAGES[name].run_examples(build, environment)
+            yield from LANGUAGES[name].test(build if name == HOST else chosen, environment, options)
+
+
+def choose_ops(build: Build, patterns: Iterable[str]) -> frozenset[str]:
+    """A pattern is an op's name in any case and with or without underscores, and may have `*`."""
+
+    def plain(name: str) -> str:
+        return name.replace("_", "").lower()
+
+    names = [op.name for op in build.project.ops]
+    chosen: set[str] = set()
+    for pattern in (word.strip() for text in patterns for word in text.split(",")):
+        found = [name for name in names if fnmatchcase(plain(name), plain(pattern))]
+        if not found:
+            raise UserError(f"error: there is no op '{pattern}'{suggestion(pattern, names)}")
+        chosen.update([pattern] if pattern in names else found)
+    return frozenset(chosen)
 
 
 def report(outcomes: Iterable[Outcome]) -> int:
@@ -53,6 +74,8 @@ def report(outcomes: Iterable[Outcome]) -> int:
             print(textwrap.indent("\n".join(outcome.problems), "  "), flush=True)
         elif outcome.skipped:
             reasons.setdefault(outcome.runner, {})[outcome.skipped] = None
+        for note in outcome.notes:
+            print(f"{outcome.location}: note: {outcome.op} {note}", flush=True)
     for runner, counts in by_runner.items():
         why = f" ({'; '.join(reasons[runner])})" if runner in reasons else ""
         print(f"{runner}: {', '.join(f'{n} {verdict}' for verdict, n in counts.items())}{why}")

@@ -43,6 +43,10 @@ inline void Print(const opwright::Tensor& tensor) {
   std::cout << std::endl;
 }
 
+struct Refusal : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 class ClientSession {
  public:
   explicit ClientSession(const opwright::Scope& scope) : scope_(scope), session_(scope) {}
@@ -59,6 +63,7 @@ class ClientSession {
                        std::vector<opwright::Tensor>* outputs) {
     opwright::Status status = scope_.status();
     status.Update(session_.Run(feeds, fetches, targets, outputs));
+    if (opwright::errors::IsInvalidArgument(status)) throw Refusal(status.message());
     if (!status.ok()) throw std::runtime_error(status.message());
     for (const opwright::Tensor& tensor : *outputs) Print(tensor);
     return status;
@@ -73,6 +78,8 @@ inline void Run(int number, int (*example)()) {
   std::cout << "@example " << number << std::endl;
   try {
     example();
+  } catch (const Refusal& refusal) {
+    std::cout << "@refused " << Hex(refusal.what()) << std::endl;
   } catch (const std::exception& error) {
     std::cout << "@error " << Hex(error.what()) << std::endl;
   }

@@ -4,6 +4,7 @@ import java.lang.reflect.InvocationTargetException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.HexFormat;
+import org.opwright.InvalidArgumentException;
 import org.opwright.Tensor;
 import org.opwright.internal.Dtype;
 import org.opwright.ndarray.DoubleNdArray;
@@ -21,7 +22,9 @@ final class OpwrightExamples {
           System.out.println(tensor == null ? "@absent" : describe(tensor));
         }
       } catch (InvocationTargetException failure) {
-        System.out.println("@error " + hex(failure.getCause().toString().getBytes(UTF_8)));
+        Throwable cause = failure.getCause();
+        String verdict = cause instanceof InvalidArgumentException ? "@refused " : "@error ";
+        System.out.println(verdict + hex(cause.toString().getBytes(UTF_8)));
       }
     }
   }

@@ -1,7 +1,7 @@
 """The Python target: a typed package with a module per group, and `raw_ops`."""
 
 import keyword
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from opwright_codegen.naming import escape, snake_case
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from opwright_codegen.model import Project
     from opwright_codegen.pipeline import Build
     from opwright_codegen.target import Language
+    from opwright_codegen.testing.options import Options
     from opwright_codegen.testing.outcome import Outcome
 
 
@@ -65,9 +66,16 @@ class _Python(Plugin):
         return PythonApi(build)
 
     def run_examples(self, build: "Build", environment: Mapping[str, str]) -> "list[Outcome]":
-        from opwright_codegen.targets.python.testing import run_examples
+        from opwright_codegen.testing.options import Options
 
-        return run_examples(build)
+        return list(self.test(build, environment, Options(cases=0)))
+
+    def test(
+        self, build: "Build", environment: Mapping[str, str], options: "Options"
+    ) -> "Iterable[Outcome]":
+        from opwright_codegen.targets.python.testing import run_tests
+
+        return run_tests(build, options)
 
     def package(self, written: str) -> str:
         return ".".join(map(_identifier, written.split(".")))

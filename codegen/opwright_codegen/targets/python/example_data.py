@@ -11,7 +11,7 @@ from opwright_codegen.targets.python.text import literal
 def example_data(project: Project) -> list[tuple[str, list[list[dict[str, Any]]]]]:
     """Each op that has a compiled kernel, with its examples."""
     return [
-        (op.name, [_calls(project, example) for example in op.examples])
+        (op.name, [_calls(project, example) for example in op.examples if example.refusal is None])
         for op in project.ops
         if any(kernel.backend == "numba" for kernel in op.kernels)
     ]

@@ -78,9 +78,7 @@ class _Writer:
                     texts[attr] = literal(plain_value(value))
                 else:
                     texts[attr] = self._value(value, attr.name)
-        items = _passed(
-            op, raw_parameters(op) if is_raw else self._names.parameters[op.name], texts
-        )
+        items = passed(op, raw_parameters(op) if is_raw else self._names.parameters[op.name], texts)
         single = len(op.outputs) == 1
         variable = self._fresh((name or argument_name(op.outputs[0])) if single else "result")
         head = f"{variable} = " * bool(op.outputs) + f"{self._project.python_package}.{endpoint}("
@@ -140,7 +138,7 @@ class _Writer:
         return self._np
 
 
-def _passed(
+def passed(
     op: Op, parameters: Sequence[Parameter], texts: Mapping[Argument | Attr | None, str]
 ) -> list[str]:
     """By keyword, but for those up to the last that can go only by position."""

@@ -1,0 +1,1 @@
+"""What `opwright test` does in the process that runs the kernels."""

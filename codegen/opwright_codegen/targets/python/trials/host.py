@@ -1,0 +1,188 @@
+"""The trials of a project's ops. Each method that the parent asks for gives outcomes as tuples."""
+
+import functools
+import importlib
+import sys
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from importlib.abc import MetaPathFinder
+from typing import Any
+
+import numpy as np
+
+from opwright_codegen import model
+from opwright_codegen.diagnostics import Diagnostics
+from opwright_codegen.targets.python.bundle import OUR_PACKAGES, why_not
+from opwright_codegen.targets.python.examples import write_example
+from opwright_codegen.targets.python.names import Names
+from opwright_codegen.targets.python.trials import originals, references
+from opwright_codegen.targets.python.trials.examples import run_example
+from opwright_codegen.targets.python.trials.scripts import Scripts
+from opwright_codegen.testing import gradients
+from opwright_codegen.testing.cases import Case, example_case
+from opwright_codegen.testing.checks import Checks
+from opwright_codegen.testing.drawing.arguments import EDGES, SMALL, Drawer, pins_for
+from opwright_codegen.testing.errors import FailureError
+from opwright_codegen.testing.isolation import Watch
+from opwright_codegen.testing.options import Options
+from opwright_codegen.testing.outcome import Outcome, shown_with
+from opwright_codegen.testing.runner import Runner, find_gpu
+from opwright_codegen.testing.search import Search
+from opwright_runtime._core.references import resolve
+from opwright_runtime._core.registry import load_ops
+
+Verdict = dict[str, Any]  # the last fields of an `Outcome`
+
+_FEW_ANSWERS = 0.1
+_CASES_PER_GRADIENT_CASE = 6
+
+
+class Host:
+    def __init__(self, watch: Watch, project: model.Project, options: Options) -> None:
+        self._watch, self._project, self._options = watch, project, options
+        self._names = Names(project, Diagnostics())
+        self._scripts = Scripts(project, self._names)
+        self._ops = load_ops(project.python_package)
+        if project.bundles_runtime:
+            _hide_opwright(project)
+
+    @functools.cached_property
+    def _has_gpu(self) -> bool:
+        kernels = (kernel for op in self._project.ops for kernel in op.kernels)
+        return any(kernel.backend == "cupy" for kernel in kernels) and find_gpu()
+
+    @functools.cached_property
+    def _library(self) -> gradients.Library | None:
+        return gradients.find_library()
+
+    def import_error(self, module: str) -> str | None:
+        try:
+            importlib.import_module(module)
+        except (Exception, SystemExit) as error:
+            return f"{type(error).__name__}: {error}"
+        return None
+
+    def load(self, name: str) -> list[tuple[Any, ...]]:
+        op = self._project.op(name)
+        found = list(references.faults(op, self._has_gpu))
+        if problems := references.gradient_faults(op, absent=("torch", "jax")):
+            found.append(Outcome(op.location, name, "gradient", problems))
+        return [(tuple(x.location), x.runner, x.problems) for x in found]
+
+    def example(self, name: str, number: int, backend: str) -> Verdict:
+        example = self._project.op(name).examples[number]
+        program = write_example(self._project, self._names, example)
+        return {"problems": run_example(example, program, self._ops, backend)}
+
+    def drawn(self, name: str, fatal: dict[str, str]) -> Verdict:
+        """`fatal` has the programs that are known to end this process, each with how they do."""
+        runner, drawer = self._runner(name, fatal), self._drawer(name)
+        if obstacle := _obstacle(runner, drawer):
+            return {"skipped": obstacle}
+        search = self._search(drawer, Checks(runner))
+        notes = [_few_answers(search, "refuses nearly everything that its spec allows")]
+        notes += [f"raises {text}, which counts as a refusal" for text in runner.unusual.values()]
+        return _verdict(search, notes)
+
+    def compared(self, name: str, fatal: dict[str, str]) -> Verdict:
+        runner, drawer = self._runner(name, fatal), self._drawer(name)
+        module, package = self._options.compare or "", self._project.python_package
+        endpoint, parameters = self._scripts.endpoint(runner.op)
+        if (original := originals.find(importlib.import_module(module), endpoint)) is None:
+            return {"skipped": f"{module} has no function of that name"}
+        if obstacle := _obstacle(runner, drawer):
+            return {"skipped": obstacle}
+        importlib.import_module(f"{package}.{endpoint}".rpartition(".")[0])
+        functions = {module: original, package: resolve(f"{package}:{endpoint}")}
+        search = self._search(drawer, originals.Comparison(runner, parameters, functions))
+        return _verdict(search, [_few_answers(search, f"in {module} refuses nearly everything")])
+
+    def gradient(self, name: str, fatal: dict[str, str]) -> Verdict:
+        runner, drawer = self._runner(name, fatal), self._drawer(name)
+        if self._library is None:
+            return {"skipped": "neither PyTorch nor JAX is installed"}
+        if obstacle := _obstacle(runner, drawer):
+            return {"skipped": obstacle}
+        drawer.scales, drawer.styles = [EDGES, *[SMALL[:4]] * 3], list(gradients.STYLES)
+        check = gradients.GradientCheck(runner, self._library, self._scripts)
+        search = Search(drawer, check, self._options.seed)
+        pins = pins_for(drawer, gradients.PRECISE_DTYPES)
+        with self._quietly():
+            search.run(self._options.cases // _CASES_PER_GRADIENT_CASE + 1, pins)
+            search.cover(filter(gradients.bears_on_gradients, drawer.features()), pins)
+            search.replay(_examples(runner.op))
+        if not (search.failure or check.given):
+            search.failure = next(iter(check.withheld.values()), None)
+        if not (search.failure or check.compared):
+            return {"skipped": f"{name} has no smooth point in float32 or float64"}
+        lacking = sorted(check.withheld.keys() - check.given)
+        return _verdict(search, [f"has no gradient with respect to {x}" for x in lacking])
+
+    def _runner(self, name: str, fatal: dict[str, str]) -> Runner:
+        def announce(program: str) -> None:
+            if program in fatal:
+                raise FailureError("crash", fatal[program], program)
+            self._watch.doing(program=program)
+
+        return Runner(self._project.op(name), self._ops, self._scripts, announce, self._has_gpu)
+
+    def _drawer(self, name: str) -> Drawer:
+        gentle = not self._ops[name].wraps_errors
+        op = self._project.op(name)
+        return Drawer(self._project, op, gentle=gentle, extremes=self._options.extremes)
+
+    def _search(self, drawer: Drawer, check: Callable[[Case], str | None]) -> Search:
+        search = Search(drawer, check, self._options.seed)
+        with self._quietly():
+            search.run(self._options.cases, {})
+            search.cover(drawer.features(), {})
+            search.replay(_examples(drawer.op))
+        return search
+
+    @contextmanager
+    def _quietly(self) -> Iterator[None]:
+        with self._watch.silence(), warnings.catch_warnings(), np.errstate(all="ignore"):
+            warnings.simplefilter("ignore")
+            yield
+
+
+def _obstacle(runner: Runner, drawer: Drawer) -> str | None:
+    return drawer.obstacle() if runner.backends else "there is no GPU"
+
+
+def _examples(op: model.Op) -> list[Case]:
+    is_loose = any(x.loose for x in op.inputs) or any(x.loose for x in op.attrs)
+    return [example_case(x.call) for x in op.examples if x.refusal is None and not is_loose]
+
+
+def _few_answers(search: Search, what: str) -> str | None:
+    refused = search.refusals.total()
+    if search.answered >= _FEW_ANSWERS * (search.answered + refused):
+        return None
+    message = search.refusals.most_common(1)[0][0].splitlines()[0]
+    return f"{what} ({refused} of {refused + search.answered} calls), as with {message}"
+
+
+def _verdict(search: Search, notes: Iterable[str | None]) -> Verdict:
+    if search.failure:
+        return {"problems": [shown_with(search.failure.problem, search.failure.call)]}
+    if not search.valid:
+        return {
+            "skipped": "no arguments were found that keep the rules",
+            "notes": ["was not tried: no arguments were found that keep its rules"],
+        }
+    return {"notes": list(filter(None, notes))}
+
+
+def _hide_opwright(project: model.Project) -> None:
+    """The users of a package that stands alone do not have it."""
+
+    class Refusal(MetaPathFinder):
+        def find_spec(self, name: str, *_: object, **__: object) -> None:
+            if name in OUR_PACKAGES:
+                raise ModuleNotFoundError(why_not(project, name), name=name)
+
+    for name in [x for x in sys.modules if x.partition(".")[0] in OUR_PACKAGES]:
+        del sys.modules[name]
+    sys.meta_path.insert(0, Refusal())

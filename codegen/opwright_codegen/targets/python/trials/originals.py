@@ -1,0 +1,92 @@
+"""Holds a generated function against the one of the same name that it is to replace."""
+
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from types import ModuleType
+from typing import Any
+
+from opwright_codegen.model import Argument, Attr
+from opwright_codegen.targets.python.annotations import shown_default
+from opwright_codegen.targets.python.parameters import Kind, Parameter, is_required
+from opwright_codegen.testing.cases import Case
+from opwright_codegen.testing.checks import Checks, Side
+from opwright_codegen.testing.comparison import flattened
+from opwright_codegen.testing.errors import FailureError
+from opwright_codegen.testing.runner import Answer, Runner, Way
+from opwright_runtime._core.arrays import numpy_dtype
+
+
+def find(module: ModuleType, endpoint: str) -> Callable[..., Any] | None:
+    """The function at that dotted path, or else the one of that name at the top."""
+    path = endpoint.split(".")
+    for names in (path, path[-1:]):
+        found = functools.reduce(lambda x, name: getattr(x, name, None), names, module)  # type: ignore[arg-type]
+        if callable(found):
+            return found
+    return None
+
+
+class Comparison:
+    def __init__(
+        self,
+        runner: Runner,
+        parameters: Sequence[Parameter],
+        functions: dict[str, Callable[..., Any]],
+    ) -> None:
+        """`functions` has the original and then ours, by the names that a report gives them."""
+        self._runner, self._parameters, self._checks = runner, parameters, Checks(runner)
+        self._way = Way(runner.backends[-1] if "numba" in runner.backends else "numpy")
+        self._sides = {name: self._side(function) for name, function in functions.items()}
+
+    def __call__(self, case: Case) -> str | None:
+        """Gives the original's refusal. What it refuses, ours may answer."""
+        self._runner.require_valid(case)
+        theirs, ours = self._sides.values()
+        if (expected := theirs(case)).refusal:
+            return expected.refusal
+        if shown := self._checks.difference(case, self._sides, expected, ours(case)):
+            program = self._runner.scripts.call(self._runner.op, case, self._way)
+            raise FailureError("differs", f"the two functions differ\n{shown}", program)
+        return None
+
+    def _side(self, function: Callable[..., Any]) -> Side:
+        by_position = _positional_names(function)
+
+        def side(case: Case) -> Answer:
+            self._runner.announce(self._runner.scripts.call(self._runner.op, case, self._way))
+            positional, keywords = self._arguments(self._runner.build(case, self._way), by_position)
+            try:
+                return Answer(flattened({"result": function(*positional, **keywords)}))
+            except Exception as error:
+                return Answer({}, f"{type(error).__name__}: {error}")
+
+        return side
+
+    def _arguments(self, case: Case, by_position: set[str]) -> tuple[list[Any], dict[str, Any]]:
+        op, given = self._runner.op, {**case.inputs, **case.attrs}
+
+        def value(x: Argument | Attr | None) -> Any:
+            found = x and given.get(x.name, shown_default(op, x))
+            is_dtype = isinstance(x, Attr) and x.type == "dtype" and isinstance(found, str)
+            return numpy_dtype(found) if is_dtype else found
+
+        passed = [x for x in self._parameters if x.argument and x.argument.name in given]
+        fixed = [
+            self._parameters.index(x) + 1
+            for x in passed
+            if x.kind in (Kind.POSITION, Kind.SPREAD)
+            or (x.kind is Kind.EITHER and (is_required(op, x.argument) or x.name in by_position))
+        ]
+        first = self._parameters[: max(fixed, default=0)]
+        each = [value(x.argument) if x.kind is Kind.SPREAD else [value(x.argument)] for x in first]
+        keywords = {x.name: value(x.argument) for x in passed if x not in first}
+        return [item for items in each for item in items], keywords
+
+
+def _positional_names(function: Callable[..., Any]) -> set[str]:
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except (TypeError, ValueError):
+        return set()
+    return {x.name for x in parameters if x.kind is x.POSITIONAL_ONLY}

@@ -1,0 +1,1 @@
+"""Draws arguments that keep the rules of an op."""

@@ -1,0 +1,133 @@
+"""Calls one op's kernels on a case, and tells a refusal from a failure."""
+
+import copy
+import sys
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from opwright_codegen import model
+from opwright_codegen.testing.cases import Case, built, map_arrays, map_items
+from opwright_codegen.testing.comparison import Arrays, describe, flattened, identical
+from opwright_codegen.testing.errors import FailureError, InvalidCaseError, explained, is_refusal
+from opwright_codegen.testing.layouts import Layout
+from opwright_runtime._core.op import Op
+
+DEVICE = "cupy"
+_LIKELY_SLIPS = (LookupError, AttributeError, NameError, ZeroDivisionError)
+
+
+class Way(NamedTuple):
+    """How a case is passed."""
+
+    backend: str
+    layout: Layout | None = None
+    inputs: tuple[str, ...] = ()  # those that have the layout
+
+
+class Answer(NamedTuple):
+    arrays: Arrays  # the outputs, and the inputs that the kernel may write to
+    refusal: str | None = None
+
+
+class Scripts(Protocol):
+    """Writes a call as a program that an author can paste."""
+
+    def call(self, op: model.Op, case: Case, way: Way) -> str: ...
+
+
+class Runner:
+    def __init__(
+        self,
+        op: model.Op,
+        ops: Mapping[str, Op[Any]],
+        scripts: Scripts,
+        announce: Callable[[str], None] = lambda program: None,
+        has_gpu: bool = False,
+    ) -> None:
+        """`announce` gets each program before it runs, and may raise `FailureError`."""
+        self.op, self._ops, self.scripts, self.announce = op, ops, scripts, announce
+        served = {kernel.backend for kernel in op.kernels}
+        self.backends = [x for x in ("numpy", "numba", *[DEVICE] * has_gpu) if x in served]
+        self._on: dict[tuple[str, str], Op[Any]] = {}
+        self.unusual: dict[str, str] = {}  # refusals that may be bugs, by their class
+
+    def on(self, backend: str, name: str | None = None) -> Op[Any]:
+        key = name or self.op.name, backend
+        if key not in self._on:
+            self._on[key] = self._ops[key[0]].on(None if backend == DEVICE else backend)
+        return self._on[key]
+
+    def build(self, case: Case, way: Way) -> Case:
+        """Fresh arguments for one call. Raises `InvalidCaseError`."""
+
+        def make(name: str, arguments: Case) -> dict[str, Any]:
+            op = self.on("numpy", name)
+            try:
+                outputs = op.run(*arguments)
+            except Exception:  # That op's own test says whether it should have.
+                raise InvalidCaseError from None
+            return {x.name: y for x, y in zip(op.signature.outputs, outputs, strict=True)}
+
+        def lay_out(item: Any) -> Any:
+            return way.layout.apply(item) if way.layout and way.layout.suits(item) else item
+
+        inputs, attrs = built(map_arrays(_upload if way.backend == DEVICE else np.copy, case), make)
+        inputs |= {name: map_items(lay_out, inputs[name]) for name in way.inputs}
+        return Case(inputs, copy.deepcopy(attrs) if _has_arrays(attrs) else attrs)
+
+    def require_valid(self, case: Case) -> None:
+        way = Way(self.backends[0])
+        self.announce(self.scripts.call(self.op, case, way))
+        try:
+            self.on(way.backend).check_rules(*self.build(case, way))
+        except (TypeError, ValueError):
+            raise InvalidCaseError from None
+
+    def run(self, case: Case, way: Way, kept: list[Any] | None = None) -> Answer:
+        """`kept` gets the outputs themselves. Raises `FailureError`."""
+        program = self.scripts.call(self.op, case, way)
+        self.announce(program)
+        arguments = self.build(case, way)
+        written = {x.name for x in self.op.inputs if x.reference} & arguments.inputs.keys()
+        guarded = {name: x for name, x in arguments.inputs.items() if name not in written}
+        before = flattened(guarded)
+        try:
+            outputs = self.on(way.backend).run(*arguments)
+        except (Exception, SystemExit) as error:
+            if not is_refusal(error, self.on(way.backend)):
+                raise FailureError(type(error).__name__, explained(error), program) from None
+            answer = Answer({}, f"{type(error).__name__}: {error}")
+            if isinstance(error, _LIKELY_SLIPS) and not isinstance(error, ValueError):
+                self.unusual.setdefault(type(error).__name__, answer.refusal or "")
+        else:
+            results = {x.name: y for x, y in zip(self.op.outputs, outputs, strict=True)}
+            changed = {f"the input {name}": arguments.inputs[name] for name in written}
+            answer = Answer(flattened(results | changed))
+            if kept is not None:
+                kept.append(results)
+        for label, after in flattened(guarded).items():
+            if not identical(before[label], after):
+                shown = describe(label, {"before": before[label], "after": after})
+                raise FailureError("input", f"the kernel changes its input {shown}", program)
+        return answer
+
+
+def _has_arrays(attrs: Mapping[str, Any]) -> bool:
+    return any(isinstance(value, np.ndarray) for value in attrs.values())
+
+
+def _upload(array: Any) -> Any:
+    if array.dtype.hasobject or array.dtype.names:
+        raise InvalidCaseError
+    return sys.modules[DEVICE].array(array)
+
+
+def find_gpu() -> bool:
+    try:
+        import cupy
+
+        return bool(cupy.cuda.runtime.getDeviceCount())
+    except Exception:  # CuPy has many ways to say that it has no driver.
+        return False
