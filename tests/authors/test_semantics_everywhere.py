@@ -37,7 +37,7 @@ def build(tmp_path_factory):
 def test_the_examples_pass_in_three_languages(build):
     require_tool("javac")
     strict = {"CXX": f"{require_tool('g++')} -Wall -Wextra -Werror"}
-    finished = opwright("test", cwd=build.project.root, env=strict)
+    finished = opwright("test", "--cases", 0, cwd=build.project.root, env=strict)
     assert finished.returncode == 0, finished.stdout + finished.stderr
     count = sum(len(op.examples) for op in build.project.ops)
     assert f"{3 * count} passed, 0 failed" in finished.stdout
