@@ -28,6 +28,13 @@ def test_a_program_for_tensorflow(tmp_path):
     assert printed == (PROGRAMS / "segments.expected").read_text()
 
 
+@pytest.mark.slow
+def test_a_group_by_of_floats_from_the_release_runs_unchanged(tmp_path):
+    compile_cleanly(PROGRAMS / "group_by.cc", "-o", tmp_path / "group_by")
+    printed = run(tmp_path / "group_by", environment=LIBRARY_ENVIRONMENT).stdout
+    assert printed.split() == ["1.5", "8.5", "1"]
+
+
 def test_the_manual_shows_the_example():
     files = {info.split('"')[1]: text for info, text in BLOCKS if "title=" in info}
     assert files == {path.name: path.read_text() for path in EXAMPLE.iterdir() if path.is_file()}

@@ -24,6 +24,10 @@ def test_a_program_for_tensorflow_java_runs_unchanged(compiled):
     assert compiled.run("Tour").stdout == (PROGRAMS / "Tour.expected").read_text()
 
 
+def test_a_group_by_of_floats_from_the_release_runs_unchanged(compiled):
+    assert compiled.run("GroupBy").stdout.split() == ["1.5", "-1.0", "3.0", "1.0", "1", "2.0"]
+
+
 @pytest.mark.parametrize(
     "program",
     [

@@ -15,7 +15,7 @@ ops:
 
       A NaN among the values makes the result NaN, unless `skip_nan` is set.
     types:
-      T: numeric
+      T: [bool, numeric]
       Tindices: index
       Tnumsegments: index
     inputs:
