@@ -155,7 +155,7 @@ def crash(x):
 
     >>> crash(1)
     """
-    os._exit(x)
+    return os._exit(x)
 
 
 def careful(x):
@@ -164,8 +164,26 @@ def careful(x):
     >>> os.mkdir(os.environ["PLAIN_MARKER"])
     >>> careful(os.mkdir(os.environ["PLAIN_MARKER"]))
     >>> careful(1)  # doctest: +SKIP
+    >>> careful("some/path")
+    """
+    return os.mkdir(os.environ["PLAIN_MARKER"])
+
+
+def effect(x):
+    """Returns nothing, so it is not called.
+
+    >>> effect(1)
     """
     os.mkdir(os.environ["PLAIN_MARKER"])
+
+
+def join(parts: Sequence[np.ndarray]):
+    """Takes a list of tensors.
+
+    >>> join([np.ones(1), [2, 3]])
+    array([1., 2., 3.])
+    """
+    return np.concatenate(parts)
 
 
 def _renamed(old, new):

@@ -9,7 +9,7 @@ from typing import Any
 from opwright_codegen.importers.draft import Spec, UnsupportedError, is_name, present
 from opwright_codegen.importers.python import kinds
 from opwright_codegen.importers.python.docstrings import Docstring
-from opwright_codegen.importers.python.kinds import TENSOR, VALUE, Kind
+from opwright_codegen.importers.python.kinds import TENSOR, TENSORS, VALUE, Kind
 from opwright_codegen.importers.python.signatures import annotation_of, annotation_text
 from opwright_codegen.importers.spec_text import Quoted
 
@@ -36,13 +36,11 @@ class Slot:
 
     @property
     def is_input(self) -> bool:
-        return self.kind.type == TENSOR
+        return self.kind.type in (TENSOR, TENSORS)
 
     def spec(self) -> Spec:
         default = self.parameter.default
         spec: Spec = {"type": self.kind.type}
-        if self.is_input:
-            spec["type"] = "mixed(any)" if self.stars else "any"
         if self.kind.choices:
             spec["one_of"] = list(self.kind.choices)
         if default is None or self.stars == "**":
@@ -97,15 +95,16 @@ def _settled(parameter: Parameter, said: Sequence[Kind]) -> Kind:
     """`said` has what its annotation and its docs say, in that order."""
     default = parameter.default
     if parameter.kind in _STARS:
-        return Kind(TENSOR if parameter.kind is Parameter.VAR_POSITIONAL else VALUE)
+        return Kind(TENSORS if parameter.kind is Parameter.VAR_POSITIONAL else VALUE)
     kind = next((x for x in said if x.choices and x.type == said[0].type), None)
     kind = kind or next(iter(said), None)
     if default is parameter.empty:
         is_data = kind is None or kind.type in ("list(float)", "list(int)")
         return Kind(TENSOR) if is_data or kind is None else kind
     kind = kind or kinds.kind_of_default(default)
-    if kind.type == TENSOR:
+    if kind.type in (TENSOR, TENSORS):
         is_number = type(default) in (bool, int, float) and kinds.is_writable(default)
+        is_number &= kind.type == TENSOR
         is_input = (default is None or is_number) and parameter.name not in _BUFFERS
         return kind if is_input else Kind(VALUE)
     if not kinds.is_writable(default):

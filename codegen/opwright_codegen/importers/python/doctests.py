@@ -137,6 +137,8 @@ class _Session:
                 return self._named(node.value) is np
             is_module = isinstance(self._named(node.value), ModuleType)
             return node.attr in _OF_ARRAYS and not is_module and self._is_plain(node.value)
+        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            return not {"/", "\\"}.intersection(node.value)  # A path may lead out of our folder.
         if isinstance(node, ast.Call) and not isinstance(node.func, ast.Name | ast.Attribute):
             return False
         if isinstance(node, (ast.Call, *_PLAIN)):

@@ -105,7 +105,8 @@ def _array(value: Any) -> Any:
 
 
 def _small_array(value: Any, noun: str) -> Any:
-    if (array := _array(value)) is None:
+    is_subclass = isinstance(value, np.ndarray) and type(value) is not np.ndarray
+    if is_subclass or (array := _array(value)) is None:
         raise UnsupportedError(f"{noun} is not a tensor")
     if array.size > MAX_VALUES:
         raise UnsupportedError(f"{noun} has more than {MAX_VALUES} values")
@@ -131,8 +132,11 @@ def _arguments(
     in_others: Spec = {}
     for slot, value in given:
         if slot.is_input:
-            each = [_input(item) for item in (value if slot.stars else [value])]
-            forms = [[x[i] for x in each] for i in range(3)] if slot.stars else each[0]
+            is_list = slot.kind.type == kinds.TENSORS
+            if is_list and not isinstance(value, list | tuple):
+                raise UnsupportedError("an argument is not a list of tensors")
+            each = [_input(item) for item in (value if is_list else [value])]
+            forms = [[x[i] for x in each] for i in range(3)] if is_list else each[0]
             args[slot.name], python, other = forms
         else:
             plain = _as_tuples(value)

@@ -9,10 +9,13 @@ from typing import Any, NamedTuple
 
 from opwright_runtime._language import dtypes
 
-TENSOR, VALUE = "tensor", "value"
+TENSOR, TENSORS, VALUE = "any", "mixed(any)", "value"
 SCALARS: dict[type, str] = {bool: "bool", int: "int", float: "float", str: "string"}
 
 _ARRAY = re.compile(r"array|tensor|matri|^\(.*,", re.IGNORECASE)
+_ARRAYS = re.compile(
+    r"(\w+\.)*(list|sequence)( of (?!.* or )|\[(?!.*\] \| (?!None)))", re.IGNORECASE
+)
 _WORDS = {
     "bool": "bool|boolean|true|false",
     "int": r"u?int\d*|integer|supportsindex",
@@ -26,7 +29,7 @@ _INT64 = dtypes.integer_range("int64")
 
 
 class Kind(NamedTuple):
-    type: str  # `TENSOR`, or the type of an attr
+    type: str  # of an input or an attr, as a spec writes it
     choices: tuple[Any, ...] = ()
 
 
@@ -42,7 +45,7 @@ def kind_of(text: str) -> Kind | None:
     if next(filter(None, meanings), None) == "function":
         return Kind("function")
     if _ARRAY.search(text):
-        return Kind(TENSOR)
+        return Kind(TENSORS if _ARRAYS.match(text) else TENSOR)
     scalars = set(meanings) - {"", "list"}
     scalars -= {"int"} if "float" in scalars else set()
     if not scalars or scalars == {"?"}:

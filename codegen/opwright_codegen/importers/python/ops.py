@@ -13,7 +13,7 @@ from opwright_codegen.importers.python.docstrings import Docstring, read_docstri
 from opwright_codegen.importers.python.doctests import plain_calls
 from opwright_codegen.importers.python.examples import Observed, Trial, try_calls
 from opwright_codegen.importers.python.kinds import VALUE, Kind
-from opwright_codegen.importers.python.results import outputs_of
+from opwright_codegen.importers.python.results import outputs_of, returns_nothing
 from opwright_codegen.importers.python.signatures import ANY_ARGUMENTS, parameters_of
 from opwright_codegen.registry import HOST, LANGUAGES
 
@@ -82,6 +82,8 @@ def op_of(module: str, name: str, function: Function, draft: Draft) -> Spec:
 def _trial(module: str, name: str, function: Function, draft: Draft) -> Trial:
     if ">>>" not in function.docstring.source:
         return Trial()
+    if returns_nothing(function.value):  # It is called for its effect, which nobody asked for.
+        return Trial(reasons=["the result is not a tensor"])
     broken = f"a call crashed, or took more than {isolation.SECONDS} seconds"
     return isolation.isolated(_try_doctests, module, name) or Trial(reasons=[broken])
 

@@ -70,6 +70,10 @@ def outputs_of(
     )
 
 
+def returns_nothing(function: Callable[..., Any]) -> bool:
+    return _annotation(function) is type(None) or _returned(function) == []
+
+
 def _outputs(entries: Sequence[Entry]) -> list[tuple[str, str]]:
     return [(name, x.doc) for x in entries for name in x.names or [""]]
 
