@@ -190,6 +190,8 @@ def _renamed(old, new):
     def decorate(function):
         @functools.wraps(function)
         def wrapper(*args, verbose=False, **kwargs):
+            if old in kwargs and new in kwargs:
+                raise TypeError(f"give {old} or {new}")
             if old in kwargs:
                 kwargs[new] = kwargs.pop(old)
             return function(*args, **kwargs)

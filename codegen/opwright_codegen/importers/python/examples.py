@@ -1,5 +1,6 @@
 """Makes examples of the plain calls in a function's doctests, with the results that they give."""
 
+import ast
 import copy
 import inspect
 import re
@@ -159,8 +160,10 @@ def _arguments(
 
 def _call(function: Callable[..., Any], signature: inspect.Signature, arguments: Spec) -> Any:
     bound = signature.bind_partial()
+    has_rest = any(x.kind is x.VAR_POSITIONAL for x in signature.parameters.values())
     for name, x in signature.parameters.items():
-        if name in arguments or x.kind in (x.POSITIONAL_ONLY, x.POSITIONAL_OR_KEYWORD):
+        is_placed = x.kind is x.POSITIONAL_ONLY or (has_rest and x.kind is x.POSITIONAL_OR_KEYWORD)
+        if name in arguments or is_placed:
             bound.arguments[name] = arguments.get(name, x.default)
     return function(*bound.args, **bound.kwargs)
 
@@ -168,10 +171,14 @@ def _call(function: Callable[..., Any], signature: inspect.Signature, arguments:
 def _input(value: Any) -> tuple[Any, Any, Any]:
     """In a spec, in Python's example, and in those of other languages."""
     array = _small_array(value, "an argument")
+    typed = np.array(array)
+    if array.dtype.kind == "c" and array.size and np.isfinite(array).all():
+        # As source text, a complex number loses the signs of its zeros.
+        typed[...] = ast.literal_eval(repr(array.tolist()))
     if isinstance(value, np.ndarray | np.generic) and array.dtype.kind != "U":
-        return _tensor(array, array.tolist()), np.array(array), as_python_has_it(array)
+        return _tensor(array, array.tolist()), typed, as_python_has_it(array)
     array = array if array.size else array.astype(float)
-    return _written(array.tolist()), array.tolist(), as_python_has_it(array)
+    return _written(array.tolist()), typed.tolist(), as_python_has_it(array)
 
 
 def _tensor(array: Any, values: Any) -> Spec:

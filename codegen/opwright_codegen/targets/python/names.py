@@ -110,6 +110,13 @@ class Names:
             self.groups[()].exports[name] = self._reference(usual)
             self.endpoints[op.name].insert(0, name)
         self.endpoints[op.name].append(f"raw_ops.{raw_name(op)}")
+        for kernel in op.kernels:
+            if kernel.function in map(self._reference, self.endpoints[op.name]):
+                self._diagnostics.error(
+                    kernel.location,
+                    f"{kernel.function} would be the op's own function, since the generated "
+                    "package has that name; rename the project, or set 'python_package'",
+                )
 
     def _reference(self, endpoint: str) -> str:
         return ":".join(f"{self._project.python_package}.{endpoint}".rsplit(".", 1))

@@ -1,12 +1,13 @@
 """How a kernel, or a shape function, is handed an op's arguments."""
 
+import inspect
 import keyword
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 from opwright_runtime._core.errors import KernelError
 from opwright_runtime._core.references import resolve
-from opwright_runtime._language.kernel_calls import parse_arguments
+from opwright_runtime._language.kernel_calls import Passed, parse_arguments
 from opwright_runtime._language.signature import Argument, Attr, Signature
 
 _NEVER = object()
@@ -46,6 +47,8 @@ def as_written(
     }
     absent |= {x.name: ... if x.kernel_default else None for x in signature.attrs if x.optional}
     passed = parse_arguments(arguments, [name for name in places if name])
+    if signature.has_loose:
+        absent |= _shared_defaults(function, passed, signature)
     steps = [(x, places.get(x.name), absent.get(x.name, _NEVER)) for x in passed]
 
     def call(*inputs: Any, **attrs: Any) -> Any:
@@ -58,7 +61,7 @@ def as_written(
             if place is None or (x.has_fallback and (value is None or value is absence)):
                 value, absence = x.constant, _NEVER
             if x.keyword:
-                if value is not absence:  # else the function's own default applies
+                if not _is_same(value, absence):  # else the function's own default applies
                     keywords[x.keyword] = value
             elif x.spread == "**":
                 further = value or further
@@ -73,6 +76,37 @@ def as_written(
         return function(*positional, **keywords, **further)
 
     return call
+
+
+def _shared_defaults(
+    function: Callable[..., Any], passed: Sequence[Passed], signature: Signature[Argument, Attr]
+) -> dict[str | None, Any]:
+    """The defaults of loose arguments that are the function's too, and so need not be passed.
+
+    A decorator or C code may tell one that is passed from one that is left out.
+    """
+    try:
+        own = inspect.signature(function).parameters
+    except (TypeError, ValueError):
+        return {}
+    arguments: list[Argument | Attr] = [*signature.inputs, *signature.attrs]
+    defaults: dict[str | None, Any] = {
+        x.name: x.default for x in arguments if x.loose and x.default is not None
+    }
+    return {
+        x.name: defaults[x.name]
+        for x in passed
+        if x.name in defaults
+        and x.keyword in own
+        and _is_same(own[x.keyword or ""].default, defaults[x.name])
+    }
+
+
+def _is_same(value: Any, default: Any) -> bool:
+    """Equality would not tell 1 from 1.0 in a tuple, or the two zeros apart."""
+    return value is default or (
+        type(value) is type(default) is not object and repr(value) == repr(default)
+    )
 
 
 def with_python_scalars(kernel: Callable[..., Any], places: Collection[int]) -> Callable[..., Any]:
