@@ -6,6 +6,7 @@ import operator
 import numpy as np
 
 import opwright
+from group_by_cases import group_by_cases
 from op_cases import OPS, example_cases
 
 _rng = np.random.default_rng(0)
@@ -62,13 +63,12 @@ def _segment_cases():
         holes = real(7, 2)
         holes[[0, 6, 6], [0, 1, 0]] = np.nan
         ids = np.array([0, 0, 0, 0, 1, 1, 2])
-        yield (
-            "SegmentReduce",
-            {"data": holes, "segment_ids": ids, "mode": mode, "skip_nan": True, "ddof": 1},
-        )
+        skipping = {"skip_nan": True, "ddof": 1, "fill_value": 0}
+        yield "SegmentReduce", {"data": holes, "segment_ids": ids, "mode": mode, **skipping}
     yield "SegmentSoftmax", {"data": real(5, 2), "segment_ids": mixed}
     yield "SegmentSoftmax", {"data": real(5), "segment_ids": ordered * 10**12}
     yield "SegmentLogSumExp", {"data": real(5, 2), "segment_ids": mixed % 2, "num_segments": 2}
+    yield from group_by_cases(real, complex_)
 
 
 def _bag_cases():

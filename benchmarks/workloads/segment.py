@@ -21,6 +21,12 @@ from benchmarks.workload import (
 
 Make = Callable[[np.random.Generator], Args]
 _TORCH_MODES = {"Sum": "sum", "Mean": "mean", "Max": "max", "Min": "min", "Prod": "prod"}
+_GROUP_BY_ATTRS: dict[str, Args] = {
+    "SegmentReduce": {"mode": "mean"},
+    "SegmentQuantile": {"q": 0.9},
+    **{f"Segment{name}": {} for name in ("Cumulative", "ArgMax", "ArgMin")},
+    **{f"Segment{name}": {} for name in ("Softmax", "LogSoftmax", "LogSumExp")},
+}
 
 
 @dataclass(frozen=True)
@@ -54,6 +60,10 @@ class Case:
 
     def sorted_counted(self, rng: np.random.Generator) -> Args:
         return self.sorted(rng) | {"num_segments": np.int32(self.segments)}
+
+    def ragged(self, rng: np.random.Generator) -> Args:
+        args = self.sorted(rng)
+        return {"data": args["data"], "offsets": _offsets(args["segment_ids"], self.segments)}
 
     def unsorted(self, rng: np.random.Generator) -> Args:
         return {
@@ -318,6 +328,15 @@ def _each_op() -> Iterator[Workload]:
         ("EmbeddingBag", case.embedding_bag("sum"), torch_bag("sum")),
     ):
         yield _beyond_tensorflow(op, "ops", op, make, torch)
+    for op, attrs in _GROUP_BY_ATTRS.items():
+        if op in ("SegmentQuantile", "SegmentCumulative", "SegmentLogSoftmax"):
+            yield Workload(op, "ops", op, _with(case.unsorted, attrs), in_tensorflow=False)
+        twin = f"{op}ByOffsets"
+        yield Workload(twin, "ops", twin, _with(case.ragged, attrs), in_tensorflow=False)
+
+
+def _with(make: Make, attrs: Args) -> Make:
+    return lambda rng: make(rng) | attrs
 
 
 WORKLOADS = [*_race(), *_sweep(), *_each_op()]
