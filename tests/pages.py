@@ -17,15 +17,22 @@ def snippets(page):
 
 
 def follow(page, folder, python=sys.executable, env=None):
-    """A titled block is added to its file, `sh` and `python` run, and `text` is what they print."""
+    """A titled block goes into its file, `sh` and `python` run, and `text` is what they print.
+
+    `console` is a command that may fail, with lines that it prints. Other `yaml` quotes a spec.
+    """
     path = os.pathsep.join([str(Path(python).parent), os.environ["PATH"]])
     env = os.environ | {"PATH": path} | (env or {})
     printed = None
     for language, title, text in snippets(page):
         if title:
-            (folder / title).parent.mkdir(parents=True, exist_ok=True)
-            with (folder / title).open("a", encoding="utf-8") as file:
-                file.write(text)
+            _save(folder / title, language, text)
+        elif language == "yaml":
+            assert any(text in x.read_text(encoding="utf-8") for x in folder.rglob("*.yaml"))
+        elif language == "console":
+            command, *lines = text.removeprefix("$ ").splitlines()
+            printed = _run(["sh", "-c", f"{command} || true"], folder, env)
+            assert set(lines) - {"..."} <= set(printed.splitlines()), printed
         elif language == "text":
             assert printed.endswith(text)
         elif language == "python":
@@ -36,6 +43,20 @@ def follow(page, folder, python=sys.executable, env=None):
                 ["sh", "-ec", f"{text}printf '\\0'; pwd"], folder, env
             ).rpartition("\0")
             folder = Path(folder.rstrip("\n"))
+
+
+def _save(path, language, text):
+    """A spec replaces the file, a diff changes lines of it, and anything else is added to it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    old = path.read_text(encoding="utf-8") if path.exists() else ""
+    if language == "diff":
+        lines = text.splitlines(keepends=True)
+        before, after = ("".join(x[1:] for x in lines if x[0] != sign) for sign in "+-")
+        assert old.count(before) == 1
+        text = old.replace(before, after)
+    elif not text.startswith("ops:"):
+        text = old + text
+    path.write_text(text, encoding="utf-8")
 
 
 def _run(command, folder, env):

@@ -71,7 +71,7 @@ def outputs_of(
 
 
 def returns_nothing(function: Callable[..., Any]) -> bool:
-    return _annotation(function) is type(None) or _returned(function) == []
+    return annotation_text(_annotation(function)) == "None" or _returned(function) == []
 
 
 def _outputs(entries: Sequence[Entry]) -> list[tuple[str, str]]:

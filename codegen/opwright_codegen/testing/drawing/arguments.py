@@ -42,6 +42,8 @@ class Drawer:
 
     def obstacle(self) -> str | None:
         """Why no call can be drawn, if none can."""
+        if self.op.has_loose and not (self.inputs or self.attrs):
+            return "every argument is loose"
         required: list[Argument | Attr] = [x for x in self.op.inputs if not x.optional]
         required += [x for x in self.op.parameters if x.required and self.op.role(x) == "given"]
         for x in required:
