@@ -3,6 +3,12 @@ version: 0.1.0
 description: Segment, sparse, set and CSR ops.
 java_package: org.opwright
 pure: true
+python:
+  modules:
+    nn: opwright_dropins:nn
+    torch_scatter: opwright_dropins:torch_scatter
+    torch_scatter.composite: opwright_dropins.torch_scatter:composite
+    torch_scatter.utils: opwright_dropins.torch_scatter:utils
 opaque_types:
   CSRMatrix:
     class: opwright_runtime:CSRMatrix

@@ -18,5 +18,9 @@ def test_the_transforms_page(jax, torch, tmp_path):
     follow(ROOT / "docs/transforms.md", tmp_path)
 
 
+def test_the_page_of_drop_ins(torch, tmp_path):
+    follow(ROOT / "docs/drop-ins.md", tmp_path, env={"OPWRIGHT_BACKEND": "numpy"})
+
+
 def test_the_dask_page(distributed, tmp_path):
     follow(ROOT / "docs/dask.md", tmp_path, env={"OPWRIGHT_BACKEND": "numpy"})

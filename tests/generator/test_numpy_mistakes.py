@@ -104,6 +104,42 @@ def test_a_mistake_in_the_exports(tmp_path, export, message):
     assert message in str(caught.value)
 
 
+@pytest.mark.parametrize(
+    ("module", "message"),
+    [
+        ("core: extras:core", "both become 'core'"),
+        ("Core: extras:core", "ignores case"),
+        ("Raw_ops: extras:ops", "cannot be the name of a module"),
+        ("_examples: extras:examples", "cannot be the name of a module"),
+        ("../up: extras:up", "cannot be the name of a module"),
+        ("plots.maps: extras:maps", "'plots' is not among the modules"),
+        ("plots: demo:plots", "cannot come from itself"),
+    ],
+)
+def test_a_mistake_in_the_modules(tmp_path, module, message):
+    settings = f"python:\n  modules:\n    {module}\n"
+    with pytest.raises(UserError, match=r"opwright.yaml:5:\d+") as caught:
+        pipeline.load(write_project(tmp_path, spec(), settings=settings))
+    assert message in str(caught.value)
+
+
+def test_a_module_from_elsewhere_is_imported_when_it_is_asked_for(tmp_path):
+    settings = """
+    targets: {python: {output: .}}
+    python: {modules: {plots.maps: "extras:maps", plots: "extras:plots"}}
+    """
+    write_project(tmp_path, spec(), settings=settings)
+    (tmp_path / "extras").mkdir()
+    for name in "plots", "maps":
+        source = f"'Draws.'\nfrom demo import core\n__all__ = ['draw']\ndraw = '{name}'"
+        (tmp_path / f"extras/{name}.py").write_text(source)
+    pipeline.generate(tmp_path)
+    script = """import sys; from demo import *; import demo; print('extras' in sys.modules)
+print(demo.plots.draw, demo.plots.maps.draw, demo.plots.__doc__, hasattr(demo.plots, 'core'))"""
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    assert printed == "False\nplots maps Draws. False\n"
+
+
 def test_a_hand_written_module_in_the_package_uses_the_generated_functions(tmp_path):
     settings = """
     targets: {python: {output: src}}

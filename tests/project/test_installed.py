@@ -39,6 +39,12 @@ def test_the_readmes_example(scripts, tmp_path):
     assert all(f"# {line}\n" in example for line in printed.splitlines())
 
 
+def test_the_drop_ins_are_there_and_ask_for_pytorch(scripts, tmp_path):
+    for name in "nn", "torch_scatter", "torch_scatter.composite":
+        script = f"try: import opwright.{name}\nexcept ImportError as error: print(error.name)"
+        assert run(scripts / "python", "-c", script, cwd=tmp_path) == "torch\n"
+
+
 def test_another_project_in_three_languages(scripts, tmp_path):
     require_tool("javac")
     require_tool("g++")

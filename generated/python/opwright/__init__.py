@@ -16,6 +16,8 @@ else:
     __getattr__ = _v1.lazy_attributes(
         __name__,
         CSRMatrix="opwright_runtime:CSRMatrix",
+        nn="opwright.nn",
+        torch_scatter="opwright.torch_scatter",
     )
 
 _v1.enlist(__name__)

@@ -46,6 +46,11 @@ _OPTIONS = {
     "exports": Option(
         "Further names in the package, each with its `module:name`.", ("project",), "references"
     ),
+    "modules": Option(
+        "Modules that load on demand, each with the `package:module` of its source.",
+        ("project",),
+        "references",
+    ),
 }
 
 

@@ -50,6 +50,10 @@ class Python:
         for module, stem in stems.items():
             yield File(f"{folder}/{stem}.py", "module.py.jinja", modules.module(module))
             yield File(f"{folder}/{stem}.pyi", "module.pyi.jinja", modules.stub(module))
+        for path in self.names.forwarded:
+            context = modules.forwarded(path)
+            stem = "/".join([*path, *["__init__"] * bool(context["children"])])
+            yield File(f"{folder}/{stem}.py", "forwarded.py.jinja", context)
 
     def reference(self, op: Op) -> Reference:
         endpoints = self.names.endpoints[op.name]

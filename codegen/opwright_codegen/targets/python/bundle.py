@@ -8,11 +8,12 @@ import opwright_runtime
 from opwright_codegen.diagnostics import Diagnostics, Location
 from opwright_codegen.model import Project
 from opwright_codegen.target import File
+from opwright_codegen.targets.python.habits import habit
 from opwright_codegen.targets.python.text import bracketed, string
 
 INSTALLED = opwright_runtime.__name__
 HELPERS = "runtime"  # the module in which a bundled package's kernels find theirs
-OUR_PACKAGES = ("opwright", "opwright_codegen", "opwright_kernels", INSTALLED)
+OUR_PACKAGES = ("opwright", "opwright_codegen", "opwright_dropins", "opwright_kernels", INSTALLED)
 
 
 def runtime_package(project: Project) -> str:
@@ -49,6 +50,7 @@ def check_references(project: Project, diagnostics: Diagnostics) -> None:
     references: list[tuple[Location, str | None]] = [
         (x.location, x.python_class) for x in project.opaque_types.values()
     ]
+    references += [(x.location, x.value) for x in (habit("modules", project) or {}).values()]
     for op in project.ops:
         references += [(x.location, name) for x in op.kernels for name in (x.function, x.checks)]
         references += [(op.location, op.gradient_function), (op.location, op.shape_function)]

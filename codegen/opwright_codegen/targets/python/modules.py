@@ -58,11 +58,22 @@ class Modules:
             "revision": None if project.bundles_runtime else REVISION,
             "children": children,
             "opaque_types": [(name, *reference.split(":")) for name, reference in exported.items()],
+            "modules": self._forwarded_in(()),
             "further": self._further(self._names.groups[()].exports),
             "exports": _exports(
                 ["InvalidArgumentError", *exported, *children, *self._names.groups[()].exports]
             ),
         }
+
+    def forwarded(self, path: tuple[str, ...]) -> dict[str, Any]:
+        return {
+            "name": ".".join([self._project.python_package, *path]),
+            "source": self._names.forwarded[path],
+            "children": self._forwarded_in(path),
+        }
+
+    def _forwarded_in(self, parent: tuple[str, ...]) -> list[str]:
+        return [path[-1] for path in self._names.forwarded if path[:-1] == parent]
 
     def declarations(self) -> dict[str, Any]:
         ops, results = self._project.ops, self._names.results

@@ -66,6 +66,7 @@ class Names:
         self.groups: dict[tuple[str, ...], Group] = defaultdict(Group, {(): Group()})
         self.endpoints: dict[str, list[str]] = {}  # by op, below the package, the usual one first
         self.results: dict[str, str] = {}  # the named tuple of each op with several outputs
+        self.forwarded: dict[tuple[str, ...], str] = {}  # the hand-written module behind each
 
         if is_taken(project.python_package):
             diagnostics.error(
@@ -83,6 +84,8 @@ class Names:
             self._check_arguments(op)
         for name, export in (habit("exports", project) or {}).items():
             self._add_export(name, export)
+        for name, source in sorted((habit("modules", project) or {}).items()):
+            self._forward(name, source)
         taken.update(
             name for group in self.groups.values() for name in (*group.functions, *group.children)
         )
@@ -135,6 +138,23 @@ class Names:
         else:
             self._members[path].claim(name, f"the export {dotted}", location)
             self.groups[path].exports[name] = export.value
+
+    def _forward(self, dotted: str, source: Setting) -> None:
+        path, location = tuple(dotted.split(".")), source.location
+        parent, name, module = path[:-1], path[-1], source.value.replace(":", ".")
+        package, label = self._project.python_package, f"the module {dotted}"
+        is_ours = not parent and name.lower() in self._own_modules
+        if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) or name in _PACKAGE_NAMES or is_ours:
+            self._diagnostics.error(location, f"'{name}' cannot be the name of a module")
+        elif parent and parent not in self.forwarded:
+            self._diagnostics.error(location, f"'{'.'.join(parent)}' is not among the modules")
+        elif module == f"{package}.{dotted}":
+            message = "this module cannot come from itself; one in the package needs no entry"
+            self._diagnostics.error(location, message)
+        else:
+            self._members[parent].claim(name, label, location)
+            self._modules.claim(dotted, label, location)
+            self.forwarded[path] = module
 
     def _module(self, dotted: str, op: Op) -> tuple[str, ...]:
         parts = tuple(dotted.split("."))

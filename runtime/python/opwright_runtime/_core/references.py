@@ -1,4 +1,4 @@
-"""Follows `package.module:name` references, as late as possible."""
+"""Follows `package.module:name` and `package.module` references, as late as possible."""
 
 import functools
 import importlib
@@ -13,7 +13,8 @@ from opwright_runtime._core.loading import uninterrupted
 def resolve(reference: str) -> Any:
     module, _, path = reference.partition(":")
     with nullcontext() if module in sys.modules else uninterrupted():
-        return functools.reduce(getattr, path.split("."), importlib.import_module(module))
+        names = path.split(".") if path else []
+        return functools.reduce(getattr, names, importlib.import_module(module))
 
 
 def lazy_attributes(module: str, /, **references: str) -> Callable[[str], Any]:
