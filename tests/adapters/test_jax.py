@@ -162,6 +162,8 @@ def test_each_step_of_a_scan_calls_an_op_that_is_not_pure(jax, jnp, theirs):
 
     slope, steps = jax.jit(jax.grad(loss, has_aux=True))(jnp.zeros(1))
     assert (slope.tolist(), np.diff(steps[:, 0]).tolist()) == ([3], [1, 1])
+    branch = jax.grad(lambda x: jax.lax.cond(x[0] < 1, theirs.core.jitter, jnp.sin, x)[0])
+    assert jax.jit(branch)(jnp.zeros(1)).tolist() == [1]
 
 
 @pytest.mark.slow

@@ -76,9 +76,13 @@ def test_out_takes_a_tensor(torch, newlib, is_compiled):
 
 
 def test_dask_maps_an_elementwise_op_over_chunks(da, newlib):
+    import cloudpickle
+
     a, x = np.arange(1, 7, dtype=np.float32).reshape(6, 1), np.float32([0, 0.25, 0.5, 1])
     lazy = newlib.betainc(da.from_array(a, 4), a[::-1], da.from_array(x, 3))
     assert (lazy.chunks, lazy.dtype) == (((4, 2), (3, 1)), np.float32)
+    pickled = cloudpickle.dumps(lazy)
+    assert b"newlib._runtime" in pickled and b"opwright" not in pickled
     assert_same(lazy.compute(), newlib.betainc(a, a[::-1], x), np.ndarray)
     assert_same(newlib.xlogy(2, da.from_array(a, 4)).compute(), newlib.xlogy(2, a), np.ndarray)
     assert newlib.abs(da.from_array(np.array(3 - 4j))).compute() == 5

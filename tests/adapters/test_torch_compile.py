@@ -145,6 +145,12 @@ def test_export(torch):
     program = torch.export.export(Layer(), arguments)
     assert "opwright.SegmentSoftmax" in str(program.graph)
     torch.testing.assert_close(program.module()(*arguments), Layer()(*arguments))
+    scores, values, ids = arguments
+    batch = torch.stack([scores, -scores])
+    found, expected = (
+        torch.vmap(f, (0, None, None))(batch, values, ids) for f in (program.module(), Layer())
+    )
+    torch.testing.assert_close(found, expected)
 
 
 @pytest.mark.parametrize("fullgraph", [False, True])

@@ -37,7 +37,7 @@ class CSRMatrix:
         <CSRMatrix 2x3 float64, 3 stored: (0, 0)=5.0, (0, 2)=7.0, (1, 1)=9.0>
     """
 
-    __module__ = "opwright_runtime"
+    __module__ = __name__.removesuffix("._csr.matrix")  # where pickles look for it
     __slots__ = ("__opaque_constant__", "__weakref__", "_indices", "_indptr", "_shape", "_values")
     __opaque_constant__: bool  # It holds arrays of its own, which have been checked.
     _indptr: Array

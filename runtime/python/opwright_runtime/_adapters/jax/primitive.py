@@ -62,7 +62,7 @@ def _ever_changing(op: Op[Any], arguments: Sequence[Any]) -> list[Any]:
 
 @cache
 def _mutable() -> Any:
-    with jax.ensure_compile_time_eval():
+    with jax.core.eval_context():  # outside whatever is being traced
         return jax.new_ref(np.int32(0))
 
 

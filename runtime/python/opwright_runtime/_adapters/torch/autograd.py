@@ -129,9 +129,9 @@ class Recorded(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
     def vmap(info: Any, in_dims: Sequence[Any], call: "_Call", *leaves: Any) -> tuple[Any, Any]:
         axes, lowered = (tree_unflatten(flat, call.inputs) for flat in (in_dims[1:], leaves))
-        result, out_axes = call.op.call_batch(call.is_dispatched, info, axes, *lowered)
+        result = call.op.call_batch(call.is_dispatched, info.batch_size, axes, lowered)
         outputs, call.outputs = tree_flatten(result)
-        return tuple(outputs), tuple(tree_leaves(out_axes))
+        return tuple(outputs), tuple(None if x is None else 0 for x in outputs)
 
 
 class _Call:

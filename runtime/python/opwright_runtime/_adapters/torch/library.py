@@ -52,7 +52,7 @@ class TorchOp:
         torch.library.register_autograd(
             qualified, self.backward.backward, setup_context=self.backward.save, lib=library
         )
-        torch.library.register_vmap(qualified, partial(self.call_batch, True), lib=library)
+        torch.library.register_vmap(qualified, self._dispatch_batch, lib=library)
         if not self.schema.op.pure:  # So that no call is merged with another, moved or dropped.
             library._register_effectful_op(qualified, EffectType.ORDERED)
         self.registered = getattr(operators, name).default
@@ -84,10 +84,15 @@ class TorchOp:
         return Recorded.run(self, is_dispatched, lowered)
 
     def call_batch(
-        self, is_dispatched: bool, info: Any, axes: Sequence[Any], *lowered: Any
-    ) -> tuple[Any, Any]:
-        run = partial(self._run, is_dispatched)
-        result = call_batch(self.schema, run, info.batch_size, axes, lowered)
+        self, is_dispatched: bool, count: int, axes: Sequence[Any], lowered: Sequence[Any]
+    ) -> Any:
+        return call_batch(self.schema, partial(self._run, is_dispatched), count, axes, lowered)
+
+    def _dispatch_batch(self, info: Any, axes: Sequence[Any], *lowered: Any) -> tuple[Any, Any]:
+        """For a graph that calls the registered op itself, as an exported one does."""
+        result = call_batch(
+            self.schema, lambda each: self.registered(*each), info.batch_size, axes, lowered
+        )
         return result, tree_map(lambda x: None if x is None else 0, result)
 
     def _key(self, arguments: Sequence[Any]) -> Hashable:
