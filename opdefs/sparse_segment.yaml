@@ -350,7 +350,9 @@ ops:
         type: T
         shape: (bounds - 1, *heads, *rest) if given(weights) else (bounds - 1, *rest)
         doc: One row per bag; zeros where a bag is empty or its divisor is zero.
-    gradient: opwright_kernels.segment.bag_gradients:of_embedding_bag
+    gradient:
+      function: opwright_kernels.segment.bag_gradients:of_embedding_bag
+      exact: not scale_gradient_by_frequency
     combine:
       over: rows
       keep: [rest]

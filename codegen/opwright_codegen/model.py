@@ -199,6 +199,7 @@ class Op(Named, signature.Signature[Argument, Attr]):
     shape_function: str | None
     gradient: str | None  # an op's name, or else `gradient_function`
     gradient_function: str | None = None
+    exact_gradient: str | None = None  # the condition under which it is the derivative
     combine: Combine | None = None
     pure: bool = False
     elementwise: bool = False

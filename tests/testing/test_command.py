@@ -300,6 +300,20 @@ def test_examples_with_a_tolerance_or_a_refusal(tmp_path, language, tool):
 
 
 @pytest.mark.parametrize(
+    ("gradient", "message"),
+    [
+        ("{exact: false}", "a gradient needs 'op' or 'function'"),
+        ("{function: 'm:f', exact: scaled}", "'exact' is true, false or a condition on the attrs"),
+    ],
+)
+def test_mistakes_in_a_gradient(tmp_path, monkeypatch, capsys, gradient, message):
+    spec = vector_ops("works", keys=f"gradient: {gradient}")
+    monkeypatch.chdir(write_project(tmp_path, spec, settings=PYTHON))
+    assert main(["generate"]) == 1
+    assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
     ("keys", "message"),
     [
         ("tolerance: -1", "a tolerance is at least 0"),

@@ -58,7 +58,7 @@ def test_nearly_every_call_keeps_numpys_kinds_of_rules():
         "inputs: {x: {type: float64, values: [below(-1000)]}}",
         "inputs: {x: {type: float64, values: ['between(0.001, 0.002)']}}",
         "inputs: {x: {type: uint8, shape: '(_, n)', values: [permutation]}}, requires: [n < 200]",
-        "inputs: {x: {type: bool, shape: (n)}, at: {type: index, shape: (_), values: [offsets(n)]}}",
+        "inputs: {x: {type: bool, shape: (n)}, a: {type: index, shape: (_), values: [offsets(n)]}}",
         "inputs: {x: {type: string}, a: {type: int64, shape: (_), values: [axes(rank(x))]}}",
         "inputs: {x: {type: quantized}}, attrs: {p: {type: float, values: [0.7 < p < 0.8]}}",
         "attrs: {a: {type: list(int), values: [len(a) == 5, increasing]}}",

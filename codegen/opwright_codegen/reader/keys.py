@@ -180,8 +180,9 @@ KERNELS = Section(
 GRADIENT = Section(
     "a gradient",
     {
-        "op": Key("The op that computes it.", TEXT, required=True),
-        "function": Key("The `module:function` that calls that op.", TEXT, required=True),
+        "op": Key("The op that computes it.", TEXT),
+        "function": Key("The `module:function` that computes it, or that calls that op.", TEXT),
+        "exact": Key("`false`, or a condition, if it is not always the derivative.", (FLAG, TEXT)),
     },
 )
 COMBINERS = ("sum", "prod", "min", "max")

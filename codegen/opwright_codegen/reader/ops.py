@@ -8,6 +8,7 @@ from opwright_codegen.reader import keys
 from opwright_codegen.reader.arguments import ArgumentReader, read_rules
 from opwright_codegen.reader.combining import check_stored, read_combine, read_independent
 from opwright_codegen.reader.elementwise import as_elementwise
+from opwright_codegen.reader.expressions import Expressions, RuleMistakeError, attr_kinds
 from opwright_codegen.reader.fields import Reader
 from opwright_codegen.reader.kernels import read_kernels
 from opwright_codegen.reader.loose import check_loose
@@ -17,6 +18,7 @@ from opwright_codegen.reader.pictures import read_picture
 from opwright_codegen.reader.rules import check_rules
 from opwright_codegen.reader.spellings import FLAGS
 from opwright_runtime._language.signature import Requirement
+from opwright_runtime._language.syntax import parse
 
 _DEPRECATED = FLAGS | {"y": True, "1": True} | dict.fromkeys(("", "n", "0", "none", "n/a"), False)
 
@@ -77,6 +79,8 @@ def read_op(
             first, second = sorted([argument.location, attr.location])
             reader.diagnostics.collision(second, first, message)
     check_rules(reader, op, arguments, [rule.node for rule in requirements])
+    if reader.diagnostics.reports == reports and "exact" in gradient:
+        op = replace(op, exact_gradient=_exactness(reader, op, gradient["exact"]))
     if reader.diagnostics.reports == reports:
         check_loose(reader, op, fields)
     sound = reader.diagnostics.reports == reports
@@ -99,8 +103,22 @@ def _gradient(reader: Reader, node: Node | None) -> dict[str, Node]:
     if node is None:
         return {}
     if isinstance(node, Mapping):
-        return reader.fields(node, keys.GRADIENT)
+        fields = reader.fields(node, keys.GRADIENT)
+        if not fields.keys() & {"op", "function"}:
+            reader.error(node, "a gradient needs 'op' or 'function'")
+        return fields
     return {"function" if isinstance(node, Scalar) and ":" in node.text else "op": node}
+
+
+def _exactness(reader: Reader, op: model.Op, node: Node) -> str | None:
+    """A condition on the attrs, of which `true` and `false` are the simplest."""
+    text = reader.text(node) or "true"
+    text = text.lower() if text.lower() in ("true", "false") else text
+    try:
+        Expressions((), op.attrs, attr_kinds(op.attrs), strict=True).expect(parse(text), "bool")
+    except (RuleMistakeError, ValueError) as error:
+        reader.error(node, f"'exact' is true, false or a condition on the attrs: {error}")
+    return text
 
 
 def _phrases(reader: Reader, node: Node | None) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import ml_dtypes
 import numpy as np
 
 from opwright_codegen import model
@@ -54,6 +55,11 @@ def map_arrays(function: Callable[[Array], Any], case: Case) -> Case:
 
 def is_inexact(array: Array) -> bool:
     return dtype_name(array.dtype) in dtypes.FLOAT + dtypes.COMPLEX
+
+
+def float_limits(dtype: np.dtype[Any]) -> Any:
+    """NumPy's own `finfo` does not know bfloat16."""
+    return ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call]
 
 
 def widened(array: Array) -> Array:

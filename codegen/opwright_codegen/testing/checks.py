@@ -3,18 +3,26 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 
 from opwright_codegen.testing import comparison
-from opwright_codegen.testing.cases import Case, arrays_of, is_inexact, items_of, map_arrays
+from opwright_codegen.testing.cases import (
+    Case,
+    arrays_of,
+    is_inexact,
+    items_of,
+    map_arrays,
+    map_items,
+)
 from opwright_codegen.testing.errors import FailureError, InvalidCaseError
 from opwright_codegen.testing.layouts import LAYOUTS
 from opwright_codegen.testing.runner import DEVICE, Answer, Runner, Way
 
 Side = Callable[[Case], Answer]
 
-_NUDGES = 12
+_NUDGES = 8
 _REPEATS = 24
 _SEED_NAME = re.compile("seed|rng|random|generator", re.IGNORECASE)
 
@@ -165,12 +173,10 @@ class Checks:
         That is large where a sum cancels, a matrix is nearly singular, or values tie.
         """
         rng = np.random.default_rng(0)
-        has_floats = any(map(is_inexact, arrays_of(case)))
-        integers = not has_floats and (
-            answer.refusal or any(map(is_inexact, answer.arrays.values()))
-        )
-        for _ in range(_NUDGES if has_floats or integers else 0):
-            near = comparison.nudged(case, rng, bool(integers))
+        starts = [case] * any(map(is_inexact, arrays_of(case)))
+        starts += self._in_floats(case, answer)
+        for start in starts * _NUDGES:
+            near = comparison.nudged(start, rng)
             try:
                 self.runner.require_valid(near)
                 found = side(near)
@@ -181,9 +187,27 @@ class Checks:
                 continue
             for label in [*answer.arrays] if "refusal" in noise else noise:
                 old, new = answer.arrays.get(label), found.arrays.get(label)
-                if integers and old is not None and new is not None:
+                if old is not None and new is not None and is_inexact(old):
                     new = new.astype(old.dtype)
                 noise[label] = max(noise.get(label, 0), comparison.distance(old, new))
+
+    def _in_floats(self, case: Case, answer: Answer) -> list[Case]:
+        """The same call with floats for the integers that it computes with as floats, if any."""
+        results = [x for x in answer.arrays.values() if is_inexact(x)]
+        floats = [x for x in [*results, *arrays_of(case)] if is_inexact(x)]
+        dtype = np.float32 if any(comparison.epsilon(x) > 1e-10 for x in floats) else np.float64
+
+        def converted(item: Any) -> Any:
+            is_integer = np.asarray(item).dtype.kind in "iub"
+            return np.asarray(item, dtype) if is_integer else item
+
+        inputs = {
+            x.name: map_items(converted, case.inputs[x.name])
+            for x in self._op.inputs
+            if x.name in case.inputs and dtype.__name__ in self._op.dtypes(x)
+        }
+        changed = Case(case.inputs | inputs, case.attrs)
+        return [changed] if (results or answer.refusal) and inputs else []
 
 
 def _is_all_noise(noise: dict[str, float], arrays: comparison.Arrays) -> bool:

@@ -3,10 +3,16 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeAlias
 
-import ml_dtypes
 import numpy as np
 
-from opwright_codegen.testing.cases import Case, arrays_of, is_inexact, map_arrays, widened
+from opwright_codegen.testing.cases import (
+    Case,
+    arrays_of,
+    float_limits,
+    is_inexact,
+    map_arrays,
+    widened,
+)
 from opwright_runtime._core.arrays import dtype_name
 from opwright_runtime._core.devices import Array, is_device_array, to_host
 
@@ -52,7 +58,7 @@ def all_finite(arrays: Arrays) -> bool:
 
 
 def epsilon(array: Array) -> float:
-    return float(ml_dtypes.finfo(array.dtype).eps)
+    return float(float_limits(array.dtype).eps)
 
 
 def distance(first: Array | None, second: Array | None) -> float:
@@ -102,12 +108,10 @@ def _allowance(case: Case, result: Array, tolerance: float) -> float:
     return float(max(usual, tolerance, drift) * magnitude(result) + drift * largest)
 
 
-def nudged(case: Case, rng: np.random.Generator, integers: bool = False) -> Case:
-    """Move each float by a few units in its last place. `integers` makes floats of those first."""
+def nudged(case: Case, rng: np.random.Generator) -> Case:
+    """Move each float by a few units in its last place."""
 
     def nudge(array: Array) -> Array:
-        if integers and array.dtype.kind in "iub":
-            array = array.astype(np.float64)
         if not is_inexact(array):
             return array
         steps = rng.integers(-_NUDGE, _NUDGE + 1, (2, *array.shape)) * epsilon(array)

@@ -20,12 +20,13 @@ class FailureError(Exception):
         self.kind, self.problem, self.call = kind, problem, call
 
 
-def is_refusal(error: BaseException, op: Op[Any]) -> bool:
+def is_refusal(error: BaseException, op: Op[Any], is_empty: bool = False) -> bool:
+    """`is_empty` says that an input has no elements, which no write could change."""
     # A package may have its own copy of the runtime's classes.
     if type(error).__name__ == "KernelError":
         return op.signature.has_loose_result
     if isinstance(error, ValueError | MemoryError):
-        return not any(words in str(error) for words in _READ_ONLY)
+        return is_empty or not any(words in str(error) for words in _READ_ONLY)
     # Where callers get the kernel's own exceptions, any of them may be its way to refuse.
     is_slip = type(error) is NameError or isinstance(error, ImportError | SystemExit)
     return not (op.wraps_errors or is_slip)

@@ -15,12 +15,14 @@ from opwright_codegen.testing.errors import FailureError, InvalidCaseError, expl
 from opwright_codegen.testing.runner import Runner, Way
 from opwright_runtime._core.arrays import dtype_name
 from opwright_runtime._core.devices import Array
+from opwright_runtime._language.scope import Scope
+from opwright_runtime._language.syntax import parse
 
 Function = Callable[[Any], list[Any]]  # from one input to the outputs that are floats
 
 PRECISE_DTYPES = ("float64", "complex128", "float32", "complex64")
 STYLES = ("whole", "fractions", "unit", "definite")
-_ELEMENTS = 12  # of each input, that are moved in turn
+_ELEMENTS = 24  # of each input, that are moved in turn
 _REPEATS = 16
 
 
@@ -107,8 +109,12 @@ class GradientCheck:
         """Gives the message of a refusal. Raises `FailureError` or `InvalidCaseError`."""
         self._runner.require_valid(case)
         arguments = self._runner.build(case, self._way)
+        is_exact = self._is_exact(arguments)
         for place, _ in _floats(arguments.inputs):
             try:
+                if not is_exact:
+                    self._gradient(case, self._at(case, place))
+                    continue
                 # Drawn values tie and are zero, and so lie on kinks, where any slope will do.
                 # What is wrong must be wrong at two points near them.
                 self._require_finite(case, place)
@@ -119,6 +125,11 @@ class GradientCheck:
             except InvalidCaseError:  # It has no gradient, or no answer.
                 continue
         return None
+
+    def _is_exact(self, arguments: Case) -> bool:
+        attrs = {x.name: arguments.attrs.get(x.name, x.default) for x in self._op.parameters}
+        given = self._op.rule_values({k: v for k, v in attrs.items() if v is not None})
+        return Scope({}, given).evaluate(parse(self._op.exact_gradient or "true")) is not False
 
     def _at(self, case: Case, place: Place) -> "_Point":
         self._runner.require_valid(case)
@@ -154,6 +165,9 @@ class GradientCheck:
     def _mismatch(self, case: Case, place: Place) -> FailureError | None:
         point = self._at(case, place)
         found, program = self._gradient(case, point)
+        if point.agrees_at_random(found):
+            self.compared += 1
+            return None
         expected, is_wrong = found.copy(), False
         for at in np.random.default_rng(0).permutation(found.size)[:_ELEMENTS]:
             index = np.unravel_index(at, found.shape)
@@ -262,6 +276,13 @@ class _Point:
                 return None
             value, error = value + unit * part.value, error + part.error
         return _Slope(value if self._x.dtype.kind == "c" else value.real, error)
+
+    def agrees_at_random(self, gradient: Array) -> bool:
+        """One direction tests every element at once, which is enough unless it fails."""
+        rng = np.random.default_rng(2)
+        direction = _weights(rng, self._x) * rng.uniform(0.1, 0.3, self._x.shape)
+        slope = self._along(direction)
+        return bool(slope and abs(np.vdot(gradient, direction).real - slope.value) <= slope.error)
 
     def is_smooth(self) -> bool:
         rng = np.random.default_rng(1)

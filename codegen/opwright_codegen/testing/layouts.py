@@ -24,7 +24,7 @@ def _strided(array: Array) -> Array:
 
 def _reversed(array: Array) -> Array:
     # A kernel that ignores strides reads on past the first element, which is the last in memory.
-    return np.flip(np.stack([np.flip(array), array]).copy()[0])
+    return np.flip(np.ascontiguousarray(np.stack([np.flip(array), array]))[0, ...])
 
 
 LAYOUTS = (

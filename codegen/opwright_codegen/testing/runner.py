@@ -96,7 +96,8 @@ class Runner:
         try:
             outputs = self.on(way.backend).run(*arguments)
         except (Exception, SystemExit) as error:
-            if not is_refusal(error, self.on(way.backend)):
+            is_empty = not all(array.size for array in before.values())
+            if not is_refusal(error, self.on(way.backend), is_empty):
                 raise FailureError(type(error).__name__, explained(error), program) from None
             answer = Answer({}, f"{type(error).__name__}: {error}")
             if isinstance(error, _LIKELY_SLIPS) and not isinstance(error, ValueError):

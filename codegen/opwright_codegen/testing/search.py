@@ -18,7 +18,6 @@ from opwright_codegen.testing.errors import FailureError, InvalidCaseError
 
 _Drawn: TypeAlias = tuple[Case, dict[str, Any]]
 
-_CASES_PER_FEATURE = 4
 _SHRINKING_CASES = 300
 
 
@@ -98,11 +97,11 @@ class Search:
             if not self.failure:
                 raise
 
-    def cover(self, features: Iterable[Feature], pins: Mapping[str, Any]) -> None:
+    def cover(self, features: Iterable[Feature], pins: Mapping[str, Any], cases: int = 4) -> None:
         """Try a few cases of each feature that has not come up."""
         for label, value in dict.fromkeys(features):
             if (label, value) not in self._covered:
-                self.run(_CASES_PER_FEATURE, {**pins, "sizes": SMALL[1:3], label: value})
+                self.run(cases, {**pins, "sizes": SMALL[1:3], label: value})
 
     def replay(self, cases: Iterable[Case]) -> None:
         """Try cases that were not drawn, and so cannot be shrunk."""

@@ -25,7 +25,7 @@ class Choices:
         self.features: dict[str, Any] = {}
 
     def one(self, options: Sequence[T], label: str | None = None) -> T:
-        if label in self.pins:
+        if label and label in self.pins:
             chosen: T = self.pins[label]
         elif not options:
             raise DeadEndError

@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
+from opwright_codegen.testing.cases import float_limits
 from opwright_codegen.testing.drawing.choices import Choices, DeadEndError
 from opwright_runtime._core.arrays import numpy_dtype
 from opwright_runtime._core.devices import Array
@@ -52,7 +52,7 @@ def draw_array(
 
 def _signed(numbers: Array) -> Array:
     """0, 1, -1, 2, -2 and so on."""
-    return np.where(numbers % 2, 1, -1) * ((numbers + 1) // 2)
+    return np.where(numbers % 2, (numbers + 1) // 2, -(numbers // 2))
 
 
 def _integers(choices: Choices, count: int, dtype: str, style: str) -> Array:
@@ -71,14 +71,14 @@ def _integers(choices: Choices, count: int, dtype: str, style: str) -> Array:
 
 def _floats(choices: Choices, count: int, dtype: str, style: str) -> Array:
     if style == EXTREME:
-        limits = ml_dtypes.finfo(numpy_dtype(dtype))
+        limits = float_limits(numpy_dtype(dtype))
         table = [0, 1, -1, 2, np.nan, np.inf, -np.inf, -0.0, limits.max, limits.min, limits.tiny]
         return np.array(table, float)[choices.numbers(count, len(table))]
     if style == "whole":
         return _signed(choices.numbers(count, 9)).astype(float)
     if style == "unit":
         return (choices.numbers(count, 99) + 1) / 100
-    return _signed(choices.numbers(count, 121)) * (17 if style == WIDE else 0.5) / 10
+    return np.round(_signed(choices.numbers(count, 121)) * (1.66 if style == WIDE else 0.05), 2)
 
 
 def _definite(array: Array) -> Array:

@@ -79,6 +79,7 @@ def _literals(nodes: list[Node], kind: type) -> Iterator[Any]:
 def _near(conditions: list[Node], kind: str) -> list[Any]:
     """The limits that conditions mention, and values beside and between them."""
     limits = sorted({*_literals(conditions, int), *_literals(conditions, float)})
+    near: list[Any]
     if kind == "int":
         near = [int(x) + step for x in limits for step in (0, 1, -1) if abs(x) <= 4096]
     else:

@@ -110,12 +110,12 @@ class Host:
         pins = pins_for(drawer, gradients.PRECISE_DTYPES)
         with self._quietly():
             search.run(self._options.cases // _CASES_PER_GRADIENT_CASE + 1, pins)
-            search.cover(filter(gradients.bears_on_gradients, drawer.features()), pins)
+            search.cover(filter(gradients.bears_on_gradients, drawer.features()), pins, 2)
             search.replay(_examples(runner.op))
         if not (search.failure or check.given):
             search.failure = next(iter(check.withheld.values()), None)
         if not (search.failure or check.compared):
-            return {"skipped": f"{name} has no smooth point in float32 or float64"}
+            return {"skipped": f"finite differences say nothing of {name}"}
         lacking = sorted(check.withheld.keys() - check.given)
         return _verdict(search, [f"has no gradient with respect to {x}" for x in lacking])
 

@@ -1,10 +1,9 @@
 """Holds a generated function against the one of the same name that it is to replace."""
 
-import functools
 import inspect
 from collections.abc import Callable, Sequence
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
 from opwright_codegen.model import Argument, Attr
 from opwright_codegen.targets.python.annotations import shown_default
@@ -21,9 +20,11 @@ def find(module: ModuleType, endpoint: str) -> Callable[..., Any] | None:
     """The function at that dotted path, or else the one of that name at the top."""
     path = endpoint.split(".")
     for names in (path, path[-1:]):
-        found = functools.reduce(lambda x, name: getattr(x, name, None), names, module)  # type: ignore[arg-type]
+        found: Any = module
+        for name in names:
+            found = getattr(found, name, None)
         if callable(found):
-            return found
+            return cast(Callable[..., Any], found)
     return None
 
 
