@@ -23,9 +23,10 @@ _BLOCK_ELEMENTS = 1 << 19
 
 
 def is_traced(tensor: Tensor) -> bool:
-    """Whether its values cannot be read now."""
+    """Whether its values, or any that are computed from it, cannot be read now."""
     if not is_torch_array(tensor):
-        return isinstance(tensor, sys.modules["jax"].core.Tracer)
+        jax = sys.modules["jax"]  # Under `jit`, even what is computed from a constant is traced.
+        return any(isinstance(x, jax.core.Tracer) for x in (tensor, jax.lax.neg(0.0)))
     torch = sys.modules["torch"]
     return bool(
         torch._subclasses.fake_tensor.is_fake(tensor)
@@ -119,6 +120,8 @@ def flat(tensor: Tensor) -> Tensor:
 
 
 def take(rows: Tensor, ids: Tensor) -> Tensor:
+    if is_torch_array(rows):  # Its wrapper would make a pass to look for negative ids.
+        return rows.index_select(0, as_ids(ids))
     return array_namespace(rows).take(rows, as_ids(ids), axis=0)
 
 
@@ -205,5 +208,7 @@ def normalized(weights: Tensor, ids: Tensor, count: int) -> Tensor:
 
 
 def through_softmax(grad: Tensor, weights: Tensor, ids: Tensor, count: int) -> Tensor:
-    grad, weights = precise(grad), normalized(weights, ids, count)
-    return weights * (grad - take(sum_by(grad * weights, ids, count), ids))
+    grad, weights = precise(grad), precise(weights)
+    # The divisors would be one, but for the rounding that `normalized` speaks of.
+    means = divided(sum_by(grad * weights, ids, count), sum_by(weights, ids, count))
+    return weights * (grad - take(means, ids))

@@ -15,6 +15,7 @@ from opwright_kernels.gradient_rows import (
     divided,
     flat,
     is_complex,
+    is_traced,
     max_by,
     ops,
     padded,
@@ -39,9 +40,9 @@ class _Slices:
         self.grad = padded(grad)
 
     def rows(self, data: Tensor) -> Tensor:
-        """What is left out becomes zero, so that a NaN there goes nowhere."""
+        """What is left out becomes one, so that a NaN there goes nowhere."""
         rows = data.reshape((self.ids.shape[0], *self.grad.shape[1:]))
-        return self._xp.where(per_row(self._is_kept, rows), rows, 0)
+        return self._xp.where(per_row(self._is_kept, rows), rows, 1)
 
     def gradients(self, rows: Tensor) -> Gradients:
         return {"data": rows.reshape((*self._labelled, *rows.shape[1:]))}
@@ -72,11 +73,19 @@ of_min = of_max
 
 
 def times_the_others(grad: Tensor, rows: Tensor, ids: Tensor) -> Tensor:
-    """Multiply each row's gradient by the rest of its segment.
-
-    A zero, an infinity or a NaN cannot be divided out of a product, so those are counted apart.
-    """
+    """Multiply each row's gradient by the rest of its segment."""
     xp, count, rows = array_namespace(grad), grad.shape[0], precise(rows)
+    if not is_traced(rows):
+        products = ops.UnsortedSegmentProd(data=rows, segment_ids=ids, num_segments=count)
+        is_tame = xp.all(xp.abs(xp.log(xp.abs(constant(products)))) < _LOG_RANGE)
+        if not is_traced(is_tame) and is_tame:
+            return take(precise(grad), ids) * conj(take(products, ids) / rows)
+    return take(precise(grad), ids) * conj(_product_of_any_others(rows, ids, count))
+
+
+def _product_of_any_others(rows: Tensor, ids: Tensor, count: int) -> Tensor:
+    """A zero, an infinity or a NaN cannot be divided out, so those are counted apart."""
+    xp = array_namespace(rows)
 
     def among_others(flags: Tensor) -> Tensor:
         counts = take(count_true(flags, ids, count), ids)
@@ -100,7 +109,7 @@ def times_the_others(grad: Tensor, rows: Tensor, ids: Tensor) -> Tensor:
         infinite = xp.copysign(xp.full_like(others, xp.inf), constant(others))
         result = xp.where(infinities, infinite, result)
     is_nan = (among_others(~is_finite & ~is_infinite) > 0) | (infinities & (zeros > 0))
-    return take(precise(grad), ids) * conj(xp.where(is_nan, xp.nan, result))
+    return xp.where(is_nan, xp.nan, result)
 
 
 def _product_of_others(factors: Tensor, ids: Tensor, count: int) -> Tensor:

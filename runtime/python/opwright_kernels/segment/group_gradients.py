@@ -187,9 +187,8 @@ def _through_mode(
         return xp.zeros_like(rows)
     if how.is_spread:
         counts = by.counts(rows)
-        halves = _half_deviations(by, precise(rows), counts)
         freedom = xp.where(counts > ddof, counts - ddof, 0)
-        return _through_spread(_of_kind(grad, counts), halves, ids, freedom, how.takes_root)
+        return _through_spread(by, _of_kind(grad, counts), rows, counts, freedom, how.takes_root)
     if how.fold is Fold.MULTIPLY:
         return times_the_others(grad, by.counted(rows, 1), ids)
     if how.fold.selects:
@@ -203,28 +202,34 @@ def _through_mode(
     return take(grad, ids)
 
 
-def _half_deviations(by: _Rows, rows: Tensor, counts: Tensor) -> Tensor:
-    """Half of each value's distance from its mean, which cannot overflow."""
+def _shifted_halves(by: _Rows, rows: Tensor) -> Tensor:
+    """Half of each value's distance from one of its segment's own.
+
+    That cannot overflow, and is exactly zero for equal values.
+    """
     xp, ids, count = array_namespace(rows), by.ids, by.count
-    # From one of the segment's own values, equal ones deviate by exactly nothing.
     origins = max_by(by.counted(xp.real(rows) if is_complex(rows) else rows, -xp.inf), ids, count)
     if is_complex(rows):
         origins = origins + 1j * max_by(by.counted(xp.imag(rows), -xp.inf), ids, count)
-    shifted = by.counted(by.counted(rows) / 2 - take(origins, ids) / 2)
-    return by.counted(shifted - take(divided(sum_by(shifted, ids, count), counts), ids))
+    return by.counted(by.counted(rows) / 2 - take(origins / 2, ids))
 
 
 def _through_spread(
-    grad: Tensor, halves: Tensor, ids: Tensor, freedom: Tensor, takes_root: bool
+    by: _Rows, grad: Tensor, rows: Tensor, counts: Tensor, freedom: Tensor, takes_root: bool
 ) -> Tensor:
     """Where the spread is zero or undefined, so that it has no slope, the gradient is zero."""
-    xp, count = array_namespace(grad), grad.shape[0]
+    xp, ids, count = array_namespace(grad), by.ids, by.count
+    # In float64, narrower values can neither overflow nor lose a digit. Its own need more care.
+    is_wide = rows.dtype in (xp.float64, xp.complex128)
+    rows = _shifted_halves(by, rows) if is_wide else by.counted(precise(rows))
+    deviations = by.counted(rows - take(divided(sum_by(rows, ids, count), counts), ids))
     if not takes_root:
-        return halves * take(divided(grad, freedom), ids) * 4
-    # The slope does not depend on the scale, so the squares need neither overflow nor underflow.
-    scaled = divided(halves, take(max_by(xp.abs(halves), ids, count), ids))
-    squares = xp.real(scaled * conj(scaled)) if is_complex(scaled) else scaled * scaled
-    return scaled * take(divided(grad, root(sum_by(squares, ids, count) * freedom)), ids)
+        return deviations * take(divided(grad, freedom) * (4 if is_wide else 2), ids)
+    if is_wide:  # The slope does not depend on the scale, so the squares can stay in range.
+        deviations = divided(deviations, take(max_by(xp.abs(deviations), ids, count), ids))
+    squares = sum_by(deviations * conj(deviations), ids, count)
+    squares = xp.real(squares) if is_complex(squares) else squares
+    return deviations * take(divided(grad, root(squares * freedom)), ids)
 
 
 def of_quantile(
