@@ -61,8 +61,9 @@ ops:
       shape:
         type: Tshape
         shape: (_)
+        or_scalar: true
         values: [at_least(-1)]
-        doc: The new sizes. One may be -1, for whatever the others leave.
+        doc: The new sizes, or a single one. One may be -1, for whatever the others leave.
     outputs:
       output:
         type: T

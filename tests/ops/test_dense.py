@@ -99,3 +99,15 @@ def test_the_axes_of_a_sum_are_one_or_several():
     for bad in ([[0]], [0, -2], 2):
         with pytest.raises(InvalidArgumentError, match="reduction_indices"):
             raw_ops.Sum(input=grid, reduction_indices=bad)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.complex64])
+@pytest.mark.parametrize(("terms", "x", "y"), [(1_000_001, 0.1, 1), (1000, 1e-23, 5e-23)])
+def test_a_narrow_matrix_product_neither_drifts_nor_underflows(dtype, terms, x, y):
+    a, b = np.full((1, terms), x, dtype), np.full((terms, 2), y, dtype)
+    expected = (a.astype(complex) @ b.astype(complex)).real.astype(dtype)
+    np.testing.assert_allclose(raw_ops.MatMul(a=a, b=b), expected, rtol=2e-5)
+
+
+def test_a_single_size_may_be_a_scalar():
+    assert raw_ops.Reshape(tensor=[[1], [2]], shape=-1).tolist() == [1, 2]

@@ -439,7 +439,7 @@ Reshape: Op[NDArray[Any]] = Op(
     package="opwright",
     inputs=[
         Argument("tensor", "T"),
-        Argument("shape", "Tshape", shape="(_)", values=["at_least(-1)"]),
+        Argument("shape", "Tshape", or_scalar=True, shape="(_)", values=["at_least(-1)"]),
     ],
     attrs=[
         Attr("T", "dtype", one_of=["any"]),

@@ -120,8 +120,8 @@ def reshape(tensor: TensorLike[T], shape: TensorLike) -> NDArray[T]:
 
     Args:
         tensor: The values. (T: any dtype)
-        shape: The new sizes. One may be -1, for whatever the others leave. (Tshape: int32 or int64;
-            shape `(_)`; at least `-1`)
+        shape: The new sizes, or a single one. One may be -1, for whatever the others leave.
+            (Tshape: int32 or int64; shape `(_)`; at least `-1`)
 
     Returns:
         output: The same values. (T: any dtype; shape `reshaped(shape(tensor), shape)`)

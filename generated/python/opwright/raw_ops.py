@@ -911,8 +911,8 @@ def Reshape(*, tensor: TensorLike[T], shape: TensorLike, name: str | None = None
 
     Args:
         tensor: The values. (T: any dtype)
-        shape: The new sizes. One may be -1, for whatever the others leave. (Tshape: int32 or int64;
-            shape `(_)`; at least `-1`)
+        shape: The new sizes, or a single one. One may be -1, for whatever the others leave.
+            (Tshape: int32 or int64; shape `(_)`; at least `-1`)
         name: Ignored.
 
     Returns:

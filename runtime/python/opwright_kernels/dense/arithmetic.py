@@ -13,6 +13,8 @@ from opwright_kernels.primitives.numpy.accumulators import (
 from opwright_kernels.primitives.protocol import Primitives
 from opwright_runtime import Array
 
+_BLOCK = 1024
+
 
 def _apply(function: Any, x: Array, y: Array, dtype: np.dtype[Any]) -> Array:
     with np.errstate(all="ignore"):
@@ -78,8 +80,27 @@ def mat_mul(
     left, right = (xp.ascontiguousarray(x).astype(dtype, copy=False) for x in (a, b))
     left, right = left.T if transpose_a else left, right.T if transpose_b else right
     with np.errstate(all="ignore"):
-        product: Array = xp.matmul(left, right)
-        if is_narrow(dtype) and not (finite := xp.isfinite(product)).all():
-            rows, wide = xp.flatnonzero(~finite.all(axis=1)), double_precision(dtype)
-            product[rows] = xp.matmul(left[rows].astype(wide), right.astype(wide)).astype(dtype)
-        return product.astype(a.dtype, copy=False)
+        multiply = _narrow_product if is_narrow(dtype) else _plain_product
+        return multiply(xp, left, right).astype(a.dtype, copy=False)
+
+
+def _plain_product(xp: Any, left: Array, right: Array) -> Array:
+    product: Array = xp.matmul(left, right)
+    return product
+
+
+def _narrow_product(xp: Any, left: Array, right: Array) -> Array:
+    """BLAS may keep one running sum, which drifts, so it gets a block of terms at a time."""
+    terms, wide = len(right), double_precision(left.dtype)
+    product = _plain_product(xp, left[:, :_BLOCK], right[:_BLOCK])
+    if terms > _BLOCK:
+        product = product.astype(wide)
+        for start in range(_BLOCK, terms, _BLOCK):
+            product += xp.matmul(left[:, start : start + _BLOCK], right[start : start + _BLOCK])
+    # Below `least`, what the terms lost by underflow could show in their sum.
+    size, least = xp.abs(product), terms * float(np.finfo(left.dtype).tiny)
+    if product.size and not (size.min() >= least and size.max() < np.inf):
+        rows = xp.flatnonzero(~((size >= least) & (size < np.inf)).all(axis=1))
+        redone = xp.matmul(left[rows].astype(wide), right.astype(wide))
+        product[rows] = redone.astype(product.dtype, copy=False)
+    return product

@@ -111,7 +111,7 @@ class GatherV2 {
 /// Arguments:
 /// * `tensor`: The values.
 ///   (any dtype)
-/// * `shape`: The new sizes. One may be -1, for whatever the others leave.
+/// * `shape`: The new sizes, or a single one. One may be -1, for whatever the others leave.
 ///   (int32 or int64; shape `(_)`; at least `-1`)
 ///
 /// Outputs:

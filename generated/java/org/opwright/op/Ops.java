@@ -186,8 +186,8 @@ public final class Ops extends Builtins {
    *
    * @param <T> any dtype
    * @param tensor The values.
-   * @param shape The new sizes. One may be -1, for whatever the others leave. (int32 or int64;
-   *     shape {@code (_)}; at least {@code -1})
+   * @param shape The new sizes, or a single one. One may be -1, for whatever the others leave.
+   *     (int32 or int64; shape {@code (_)}; at least {@code -1})
    * @return the new op
    * @see Reshape
    */

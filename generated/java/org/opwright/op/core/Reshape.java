@@ -56,8 +56,8 @@ public final class Reshape<T extends TType> extends RawOp implements Operand<T> 
    * @param <T> any dtype
    * @param scope where the operation goes
    * @param tensor The values.
-   * @param shape The new sizes. One may be -1, for whatever the others leave. (int32 or int64;
-   *     shape {@code (_)}; at least {@code -1})
+   * @param shape The new sizes, or a single one. One may be -1, for whatever the others leave.
+   *     (int32 or int64; shape {@code (_)}; at least {@code -1})
    * @return the new op
    */
   @Endpoint(describeByClass = true)
@@ -95,8 +95,8 @@ public final class Reshape<T extends TType> extends RawOp implements Operand<T> 
     public final Operand<T> tensor;
 
     /**
-     * The new sizes. One may be -1, for whatever the others leave. (int32 or int64; shape
-     * {@code (_)}; at least {@code -1})
+     * The new sizes, or a single one. One may be -1, for whatever the others leave. (int32 or
+     * int64; shape {@code (_)}; at least {@code -1})
      */
     public final Operand<? extends TNumber> shape;
 
