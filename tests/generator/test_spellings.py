@@ -25,6 +25,7 @@ def attr(*lines):
     [
         ("(None, None)", "(_, _)"),
         ("(n, -1)", "(n, _)"),
+        ("(*None, 3)", "(*_, 3)"),
         ("(?,null, any)", "(_,_, _)"),
         ("(-1) if k == (-1) else (None, 3)", "(_) if k == (-1) else (_, 3)"),
         ("(n, max(-1, k), (n) -1, n + (-1))", None),
@@ -93,6 +94,10 @@ def test_what_only_looks_like_a_slip_keeps_its_meaning(tmp_path):
         (attr("type: string", "one_of: (max, min)"), "write [max, min]"),
         (attr("type: float", "default: 1e999"), "is not a float"),
         (attr("type: tensor", "default: (1, 2)"), "as in [1, 2]"),
+        (attr("type: value", "default: (1, 2)"), "as in [1, 2]"),
+        (attr("type: value", "default: [1 2]"), "as in [1, 2]"),
+        (attr("type: one_or_list(string)", "default: a, b"), "write [a, b]"),
+        ([ANY, "examples: [{args: {x: [1e400]}}]"], "not a value of dtype float64"),
         ([ANY, "examples: [{args: {x: [1 2 3 4]}}]"], "as in [1, 2, 3, 4]"),
         ([ANY, "examples: [{args: {x: [1, \u22122]}}]"], "as -2"),
         ([ANY, "examples: [{args: {x: [\u201ca\u201d]}}]"], "straight quotes"),

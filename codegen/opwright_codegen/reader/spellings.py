@@ -43,7 +43,8 @@ def with_wildcards(shape: str, declared: Collection[str]) -> str:
             depth += 1
             continue
         is_size = depth == 1 and in_shape and parts[i - 2] != ")"
-        if is_size and before.lower() in ANY_SIZE and before not in declared:
-            parts[i - 1] = parts[i - 1].replace(before, "_")
+        size = before.removeprefix("*").strip()
+        if is_size and size.lower() in ANY_SIZE and size not in declared:
+            parts[i - 1] = parts[i - 1].replace(size, "_")
         depth -= parts[i] == ")"
     return "".join(parts)

@@ -48,7 +48,9 @@ def _content(item: Scalar) -> str:
         return "int"
     if parse_float(item.text) is not None:
         return "float"
-    return "complex" if item.text != "j" and _parse_complex(item.text) is not None else "string"
+    if item.text == "j" or _parse_complex(item.text) is None:
+        return "string"
+    return "complex" if "j" in item.text.lower() else "float"  # one that is out of range
 
 
 def _parse_complex(text: str) -> complex | None:
@@ -159,6 +161,10 @@ def read_attr_value(reader: Reader, attr: Attr, node: Node) -> Any:
     if is_list and not isinstance(node, Sequence):
         reader.error(node, f"'{attr.name}' takes a list, as in [...]")
         return None
+    if attr.is_list and isinstance(node, Scalar) and not node.quoted and "," in node.text:
+        cure = f"write [{', '.join(loose_items(node.text))[:200]}], or quote it"
+        reader.error(node, f"this would be a single item; {cure}")
+        return None
     values = []
     for item in reader.items(node) if is_list else [node]:
         value = read_item(reader, attr.type, item)
@@ -201,6 +207,9 @@ def _free_value(reader: Reader, node: Node) -> Any:
     content = _content(node) if isinstance(node, Scalar) else None
     if content in (None, "complex") or is_nothing(node):
         reader.error(node, "a value is a real number, a bool, a string, or a list of values")
+        return None
+    if isinstance(node, Scalar) and (cure := _mistyped_numbers(node)):
+        reader.error(node, cure)
         return None
     return read_item(reader, cast(AttrType, content), node)
 
