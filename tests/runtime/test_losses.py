@@ -89,3 +89,18 @@ def test_columns_that_lose_nothing_are_read(pd):
     assert read(pd.DataFrame({"a": [3], "b": [0.5]})).tolist() == [[3, 0.5]]
     assert np.isnan(read(pd.Series([0.5, None], dtype="Float64"))).tolist() == [False, True]
     assert read(pd.Series(["a"])).tolist() == [b"a"]
+
+
+def test_a_table_or_a_dict_is_no_list_of_tensors(pd):
+    inputs, outputs = [Argument("xs", "any", form="list")], [Argument("y", "any")]
+    stack = Op("Stack", inputs=inputs, outputs=outputs, kernels=[Kernel("numpy", "numpy:stack")])
+    rows = {0: [10, 20], 1: [30, 40]}
+    assert stack.call(rows.values()).tolist() == [[10, 20], [30, 40]]
+    for value in (rows, pd.DataFrame(rows), {2, 1}):
+        with pytest.raises(TypeError, match="xs must be a list of tensors"):
+            stack.call(value)
+
+
+def test_integers_beside_a_complex_column_are_not_rounded(pd):
+    with pytest.raises(TypeError, match="columns of several dtypes"):
+        read(pd.DataFrame({"a": [BIG], "b": [1j]}))

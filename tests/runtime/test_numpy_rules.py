@@ -167,3 +167,45 @@ def test_a_repeated_call_of_a_ufunc_takes_and_refuses_what_a_first_one_does(name
     for operand in [*operands, np.nan, *[np.ones(2, "int8")] * 3, *[np.ones(2, ">f4")] * 3]:
         first = op("numpy:add", "T", NAMES, promote=True, count=2)
         assert outcome(repeated, operand) == outcome(first, operand), operand
+
+
+@pytest.mark.parametrize("items", [[2**63 + 1], [np.uint8(1), np.uint16(2)], [np.float16(1), True]])
+def test_a_list_is_promoted_as_the_array_that_numpy_makes_of_it(items):
+    found = op("numpy:add", "T", NAMES, promote=True, count=2).call(items, np.uint8(1))
+    np.testing.assert_array_equal(found, np.add(items, np.uint8(1)), strict=True)
+
+
+def test_an_absent_attr_is_not_the_set_of_dtypes_of_its_name():
+    ours = Op(
+        "Demo",
+        inputs=[Argument("x", "T")],
+        attrs=[Attr("T", "dtype", one_of=["complex"]), Attr("real", "bool", optional=True)],
+        outputs=[Argument("y", "real_of(T) if real else T")],
+        kernels=[Kernel("numpy", "numpy:square(x)")],
+    )
+    assert ours.call([1j], None).tolist() == [-1]
+
+
+def test_a_rank_that_no_array_has_is_refused_before_its_shape_is_made():
+    with pytest.raises(ValueError, match="at most 64 axes"):
+        Scope({}, {"n": 2**62}).evaluate(parse("with_rank((2,), n)"))
+
+
+def test_only_the_output_that_is_a_view_shares_memory():
+    ours = Op(
+        "Demo",
+        inputs=[Argument("x", "float64")],
+        outputs=[Argument("view", "float64", view=True), Argument("own", "float64")],
+        kernels=[Kernel("numpy", "numpy:atleast_1d(x, x)")],
+        result=lambda *outputs: outputs,
+    )
+    x = np.ones(2)
+    for _ in range(3):
+        assert [np.shares_memory(y, x) for y in ours.call(x)] == [True, False]
+
+
+@pytest.mark.parametrize("shape", [(0, 3, 2), (3, 0, 2), (3, 2, 0)])
+def test_an_empty_tensor_of_any_rank_is_sorted(shape):
+    inputs, outputs = [Argument("x", "int64", values=["sorted"])], [Argument("y", "int64")]
+    ours = Op("Demo", inputs=inputs, outputs=outputs, kernels=[Kernel("numpy", "numpy:copy")])
+    assert ours.call(np.zeros(shape, np.int64)).shape == shape

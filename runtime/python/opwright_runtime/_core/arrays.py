@@ -14,8 +14,7 @@ from opwright_runtime._core.losses import lossless_array
 from opwright_runtime._core.references import resolve
 from opwright_runtime._language import dtypes
 from opwright_runtime._language.dtypes import Content
-
-MAX_RANK = 64  # NumPy's
+from opwright_runtime._language.functions import MAX_RANK
 
 _SCALARS = (int, float, complex, str, bytes, np.generic)
 _LISTS = (list, tuple, deque)
@@ -65,6 +64,11 @@ class Plain:
 
     array: Array
     content: Content
+
+    @property
+    def is_numpys_choice(self) -> bool:
+        """Whether it is a list of numbers, in the dtype that NumPy gives it."""
+        return self.array.ndim > 0 and self.array.dtype.kind in _CONTENT_OF_KIND
 
 
 def to_array(value: Any, label: str) -> Array | Plain:

@@ -11,6 +11,7 @@ from opwright_runtime._core import arrays
 from opwright_runtime._core.errors import InvalidArgumentError
 from opwright_runtime._core.references import resolve
 from opwright_runtime._language import dtypes
+from opwright_runtime._language.functions import MAX_RANK
 from opwright_runtime._language.signature import Attr
 
 _INT64 = dtypes.integer_range("int64")
@@ -146,7 +147,7 @@ def _value(value: Any, label: str, depth: int = 0) -> Any:
         return value
     if isinstance(value, np.ndarray):
         return _value(value.tolist(), label, depth)
-    if not isinstance(value, list | tuple | range) or depth >= arrays.MAX_RANK:
+    if not isinstance(value, list | tuple | range) or depth >= MAX_RANK:
         raise _wrong_type(label, "a number, a bool, a string or nested lists of them", value)
     return tuple(_value(item, label, depth + 1) for item in value)
 

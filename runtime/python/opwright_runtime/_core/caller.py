@@ -39,8 +39,10 @@ class Caller:
         signature = definition.signature
         self._name, self._inputs = signature.name, signature.inputs
         self._wrapped = (ValueError, MemoryError) if wraps_errors else ()
+        promoted = {name for name, x in signature.variables.items() if x.promote}
         self._input_readers = [
-            input_reader(x, definition.opaque_classes.get(x.opaque or "")) for x in signature.inputs
+            input_reader(x, definition.opaque_classes.get(x.opaque or ""), x.type in promoted)
+            for x in signature.inputs
         ]
         self._attr_readers = [
             attr_reader(x, x.optional or signature.role(x) == "checked")

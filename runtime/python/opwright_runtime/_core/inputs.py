@@ -1,6 +1,6 @@
 """Reads a call's inputs, and converts them once their dtypes are settled."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
@@ -29,7 +29,7 @@ class OpaqueKey(NamedTuple):
 _SCALAR_KEYS = {content: ScalarKey(content) for content in dtypes.HOLDERS}
 
 
-def input_reader(argument: Argument, opaque_class: Any) -> Reader:
+def input_reader(argument: Argument, opaque_class: Any, is_promoted: bool) -> Reader:
     name = argument.name
     if argument.loose:
         return lambda value: (value, None)  # No rule reads it, so it may as well be absent.
@@ -41,6 +41,8 @@ def input_reader(argument: Argument, opaque_class: Any) -> Reader:
         if argument.reference and not _is_writable(value):
             raise TypeError(f"{label} is written to, so it must be a writable array")
         array = arrays.to_array(value, label)
+        if is_promoted and isinstance(array, arrays.Plain) and array.is_numpys_choice:
+            array = array.array
         if argument.or_scalar:
             array = _as_vector(array)
         if not isinstance(array, arrays.Plain):
@@ -52,13 +54,21 @@ def input_reader(argument: Argument, opaque_class: Any) -> Reader:
             return (None, None) if argument.default is None else read_one(argument.default)
         if not argument.is_list:
             return read_one(value)
-        is_one = isinstance(value, str | bytes | np.ndarray) or is_device_array(value)
-        if is_one or not isinstance(value, Iterable):
+        if not _holds_items(value):
             raise TypeError(f"{name} must be a list of tensors, not {type(value).__name__}")
         items = [read_one(item, f"{name}[{i}]") for i, item in enumerate(value)]
         return [item for item, _ in items], tuple(key for _, key in items)
 
     return read
+
+
+def _holds_items(value: Any) -> bool:
+    """A dict or a table would give its keys, and a set has no order."""
+    if isinstance(value, list | tuple):
+        return True
+    is_one = isinstance(value, str | bytes | np.ndarray) or is_device_array(value)
+    is_keyed = isinstance(value, Mapping | set | frozenset) or hasattr(value, "columns")
+    return isinstance(value, Iterable) and not (is_one or is_keyed)
 
 
 def _as_vector(value: Any) -> Any:

@@ -16,7 +16,7 @@ def lossless_array(value: Any, label: str) -> Array:
     if hasattr(value, "_mask") and isinstance(value, np.ma.MaskedArray):
         raise TypeError(f"{label} is a masked array, whose mask would be lost; use .filled(...)")
     array = np.asarray(value)
-    if array.dtype.kind == "f" and any(of_integers := _integer_columns(value)):
+    if array.dtype.kind in "fc" and any(of_integers := _integer_columns(value)):
         integers = array if all(of_integers) else array[:, of_integers]
         if np.isnan(integers).any():
             raise TypeError(

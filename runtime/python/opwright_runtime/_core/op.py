@@ -6,7 +6,6 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from opwright_runtime._core.arrays import MAX_RANK
 from opwright_runtime._core.backends import Kernel
 from opwright_runtime._core.caller import Caller
 from opwright_runtime._core.foreign import adapter_for
@@ -16,6 +15,7 @@ from opwright_runtime._core.references import resolve
 from opwright_runtime._core.specialization import Definition, rule_value
 from opwright_runtime._language.caching import cached_property
 from opwright_runtime._language.combining import Combine
+from opwright_runtime._language.functions import MAX_RANK
 from opwright_runtime._language.rules import Rules, declared_rank
 from opwright_runtime._language.scope import Scope
 from opwright_runtime._language.signature import Argument, Attr, Requirement, Signature

@@ -29,7 +29,9 @@ def output_finisher(
         allowed = (dtype,) if dtype else signature.dtypes(output)
         if opaque_class:
             return _opaque_finisher(prefix, opaque_class, allowed if output.type else ())
-        return (_device_finisher if on_device else _tensor_finisher)(prefix, allowed, output.view)
+        finish = (_device_finisher if on_device else _tensor_finisher)(prefix, allowed, output.view)
+        is_beside_view = not output.view and any(x.view for x in signature.outputs)
+        return _apart(finish) if is_beside_view and not on_device else finish
 
     by_item = [for_item(dtype) for dtype in bound] if isinstance(bound, tuple) else None
     finish_one = for_item(None if isinstance(bound, tuple) else bound)
@@ -86,6 +88,18 @@ def _tensor_finisher(prefix: str, allowed: Sequence[str], is_view: bool) -> Fini
         return value if value.flags.writeable and not _shares(value, inputs) else value.copy()
 
     return finish
+
+
+def _apart(finish: Finisher) -> Finisher:
+    """A kernel that has a view to return gets the caller's own arrays, and may hand one back."""
+
+    def finish_apart(value: Any, inputs: Sequence[Any]) -> Any:
+        array = finish(value, inputs)
+        given = (x for item in inputs for x in (item if type(item) is list else [item]))
+        is_shared = any(type(x) is np.ndarray and np.may_share_memory(array, x) for x in given)
+        return array.copy() if is_shared else array
+
+    return finish_apart
 
 
 def _device_finisher(prefix: str, allowed: Sequence[str], is_view: bool) -> Finisher:

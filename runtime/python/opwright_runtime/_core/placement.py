@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from opwright_runtime._core.arrays import MAX_RANK, Plain, dtype_name
+from opwright_runtime._core.arrays import Plain, dtype_name
 from opwright_runtime._core.devices import Array, is_device_array
+from opwright_runtime._language.functions import MAX_RANK
 from opwright_runtime._language.signature import Argument
 
 

@@ -5,6 +5,7 @@ search for the first bad value, which runs only after a failure, is always the o
 """
 
 import functools
+import math
 import operator
 from collections.abc import Callable
 from typing import Any, Protocol
@@ -47,7 +48,7 @@ def _in_order(values: Array, strict: bool) -> Array:
     if values.ndim < 2:
         values = values.reshape(-1)
         return values[1:] > values[:-1] if strict else values[1:] >= values[:-1]
-    rows = values.reshape(len(values), -1) if values.size else values
+    rows = values.reshape(len(values), math.prod(values.shape[1:]))
     follows: Array = array_module(rows).full(max(len(rows) - 1, 0), not strict)
     for column in rows.T[::-1]:
         follows = (column[1:] > column[:-1]) | ((column[1:] == column[:-1]) & follows)

@@ -1,6 +1,6 @@
 """An output's dtype, where it follows from those of the inputs and from the attrs."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import product
 from typing import Any
 
@@ -43,10 +43,11 @@ DTYPE_FUNCTIONS = {
 CONSTANTS: dict[str, Any] = {name: name for name in dtypes.ALL} | dtypes.SETS
 
 
-def derive(rule: Node, values: Mapping[str, Any]) -> str | None:
-    """`values` has the type variables that are bound, and the attrs that are given."""
+def derive(rule: Node, values: Mapping[str, Any], attrs: Iterable[str] = ()) -> str | None:
+    """`values` has the type variables that are bound, and those of `attrs` that are given."""
     scope = Scope({}, values, DTYPE_FUNCTIONS)
-    scope.values = CONSTANTS | scope.values
+    # An attr called `real` hides that set of dtypes, also while it is absent.
+    scope.values = CONSTANTS | dict.fromkeys(attrs) | scope.values
     dtype = scope.evaluate(rule)
     return dtype and str(dtype)
 

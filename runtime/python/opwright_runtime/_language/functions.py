@@ -9,6 +9,8 @@ Shape: TypeAlias = tuple[Any, ...]
 Kind: TypeAlias = Literal["int", "float", "bool", "string", "sizes", "list", "dtype", "choices"]
 Axes: TypeAlias = int | Shape
 
+MAX_RANK = 64  # NumPy's
+
 
 class RuleError(ValueError):
     """The arguments break a rule."""
@@ -124,7 +126,9 @@ def _reshaped(shape: Shape, sizes: Axes) -> Shape:
 
 
 def _with_rank(shape: Shape, rank: int) -> Shape:
-    return (1,) * (rank - len(shape)) + shape
+    if rank > MAX_RANK:
+        raise RuleError(f"an array has at most {MAX_RANK} axes, not {rank},")
+    return (1,) * max(rank - len(shape), 0) + shape
 
 
 def _of_shape(apply: Callable[..., Shape], *parameters: Any, **options: Any) -> Function:

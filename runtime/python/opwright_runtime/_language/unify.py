@@ -88,7 +88,8 @@ def _output_dtypes(
     outputs = {}
     for output in signature.outputs:
         if rule := signature.dtype_rule(output):
-            dtype = derive(rule, signature.rule_values({**variables, **values}))
+            known = signature.rule_values({**variables, **values})
+            dtype = derive(rule, known, [x.name for x in signature.typing_attrs])
         elif (dtype := variables.get(output.type or "")) is None and output.form != "mixed":
             allowed = signature.dtypes(output)
             dtype = allowed[0] if len(allowed) == 1 else None
