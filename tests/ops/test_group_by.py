@@ -204,7 +204,13 @@ def test_ids_that_are_all_negative_make_no_segment(backend):
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize(
     ("shape", "count"),
-    [((1, 300_000, 1), 7), ((1, 300_000, 1), 70_000), ((40, 9_000, 1), 12), ((2, 9_000, 16), 900)],
+    [
+        ((1, 300_000, 1), 7),
+        ((1, 300_000, 1), 70_000),
+        ((41, 9_000, 1), 12),
+        ((2, 9_000, 17), 2000),
+        ((1, 90_000, 3), 9),
+    ],
 )
 def test_large_tables_give_the_references_results_on_any_threads(monkeypatch, mode, shape, count):
     rng = np.random.default_rng(0)

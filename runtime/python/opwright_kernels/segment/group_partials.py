@@ -79,9 +79,10 @@ class _GroupBy(Combiner):
             rows = rows / counts.astype(object if rows.dtype == object else np.float64)
         rows = np.where(counts == 0, np.asarray(query.empty, query.dtype), rows.astype(query.dtype))
         turns = math.prod(partial.lanes) if arguments.get("along_axis") else 1
+        count = arguments.get("num_segments")
         if "offsets" in arguments:
             count = len(arguments["offsets"]) - 1
-        elif (count := arguments.get("num_segments")) is None:
+        elif count is None:
             count = partial.ids[-1] // turns + 1 if len(partial.ids) else 0
         output = replace(partial, dtype=query.dtype)
         result = scatter(output, rows, query.empty, {"num_segments": int(count) * turns})

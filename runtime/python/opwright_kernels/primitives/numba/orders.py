@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from opwright_kernels.primitives.modes import MODES
-from opwright_kernels.primitives.numba.aggregates import is_streamed
+from opwright_kernels.primitives.numba.aggregates import as_one_value, is_streamed
 from opwright_kernels.primitives.numba.elements import storage, store, widen
 from opwright_kernels.primitives.numba.grouping import group_by_id
 from opwright_kernels.primitives.numba.jit import inline, jit
@@ -34,8 +34,7 @@ def accumulate(
         np.empty(table.shape, query.dtype),
         _running_kernel(FOLDS[fold], query.skip_nan, table.shape[2] == 1),
     )
-    with np.errstate(all="ignore"):
-        empty = storage(np.array([query.empty], query.dtype))
+    empty = storage(as_one_value(query.empty, query.dtype))
 
     def run(start: int, stop: int) -> None:
         totals = np.empty(num_segments * table.shape[2], wide)
@@ -151,7 +150,9 @@ def _settle(space: Array, low: int, high: int, rank: int) -> None:
             space[low], space[least] = space[least], space[low]
             return
         seed = seed * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-        picked = low + np.intp((seed >> np.uint64(32)) * np.uint64(high - low) >> np.uint64(32))
+        picked: Any = low + np.intp(
+            (seed >> np.uint64(32)) * np.uint64(high - low) >> np.uint64(32)
+        )
         a, b, c = (
             get(space, picked),
             get(space, (low + high) >> 1),

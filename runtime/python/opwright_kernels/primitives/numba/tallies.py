@@ -1,7 +1,7 @@
 """What each mode keeps for a cell while the values stream by.
 
-A cell's fields lie `gap` apart in `state`, from `at` on. The first counts the values. All have one
-dtype: float64, or int64 for integers. No step branches on the data, since NaNs come at random.
+A cell's fields lie side by side in `state`, from `at` on. The first counts the values. All have one
+dtype: float64, or int64 for integers. The common steps do not branch on NaNs, which come at random.
 """
 
 import functools
@@ -26,13 +26,13 @@ _CANCELLATION = 1024
 
 class Tally(NamedTuple):
     fields: int
-    # (state, at, gap, value, is_counted, position)
+    # (state, at, value, is_counted, position)
     step: Callable[..., None]
-    # (state, at, gap, other) takes in the cell at `other`, whose values come later.
+    # (state, at, other) takes in the cell at `other`, whose values come later.
     merge: Callable[..., None]
-    # (state, at, gap, ddof) gives the result, unless the first field is zero.
+    # (state, at, ddof) gives the result, unless the first field is zero.
     result: Callable[..., Any]
-    # (state, at, gap) tells how far a cell can be trusted.
+    # (state, at) tells how far a cell can be trusted.
     doubt: Callable[..., int]
     initial: Any = 0  # of the second field
 
@@ -105,101 +105,97 @@ FOLDS = {Fold.ADD: _add, Fold.MULTIPLY: _multiply, Fold.MAXIMUM: _greater, Fold.
 
 
 @inline
-def _first_field(state: Array, at: int, gap: int, ddof: int) -> Any:
+def _first_field(state: Array, at: int, ddof: int) -> Any:
     return get(state, at)
 
 
 @inline
-def _second_field(state: Array, at: int, gap: int, ddof: int) -> Any:
-    return get(state, at + gap)
+def _second_field(state: Array, at: int, ddof: int) -> Any:
+    return get(state, at + 1)
 
 
 @inline
-def _third_field(state: Array, at: int, gap: int, ddof: int) -> Any:
-    return get(state, at + 2 * gap)
+def _third_field(state: Array, at: int, ddof: int) -> Any:
+    return get(state, at + 2)
 
 
 @inline
-def _mean(state: Array, at: int, gap: int, ddof: int) -> Any:
-    return get(state, at + gap) / get(state, at)
+def _mean(state: Array, at: int, ddof: int) -> Any:
+    return get(state, at + 1) / get(state, at)
 
 
 @inline
-def _no_doubt(state: Array, at: int, gap: int) -> int:
+def _no_doubt(state: Array, at: int) -> int:
     return SOUND
 
 
 @functools.cache
 def _adding_fields(fields: int) -> Callable[..., None]:
     @inline
-    def merge(state: Array, at: int, gap: int, other: int) -> None:
+    def merge(state: Array, at: int, other: int) -> None:
         for field in range(fields):
-            _bump(state, at + field * gap, get(state, other + field * gap))
+            _bump(state, at + field, get(state, other + field))
 
     return merge
 
 
 @inline
-def _step_count(state: Array, at: int, gap: int, value: Any, is_counted: bool, _: int) -> None:
+def _step_count(state: Array, at: int, value: Any, is_counted: bool, _: int) -> None:
     _count(state, at, is_counted)
 
 
 @inline
-def _step_total(state: Array, at: int, gap: int, value: Any, is_counted: bool, _: int) -> None:
+def _step_total(state: Array, at: int, value: Any, is_counted: bool, _: int) -> None:
     put(state, at, _add(get(state, at), value, is_counted))
 
 
 @inline
-def _step_sum(state: Array, at: int, gap: int, value: Any, is_counted: bool, _: int) -> None:
-    if gap == 1:
-        _bump_neighbours(state, at, (1, value), is_counted)
-    else:
-        _count(state, at, is_counted)
-        _bump(state, at + gap, value if is_counted else 0)
+def _step_sum(state: Array, at: int, value: Any, is_counted: bool, _: int) -> None:
+    _bump_neighbours(state, at, (1, value), is_counted)
 
 
 @inline
-def _step_truth(state: Array, at: int, gap: int, value: Any, is_counted: bool, _: int) -> None:
+def _step_truth(state: Array, at: int, value: Any, is_counted: bool, _: int) -> None:
     _count(state, at, is_counted)
-    _count(state, at + gap, is_counted & (value != 0))
+    _count(state, at + 1, is_counted & (value != 0))
 
 
 @inline
-def _any(state: Array, at: int, gap: int, ddof: int) -> Any:
-    return get(state, at + gap) != 0
+def _any(state: Array, at: int, ddof: int) -> Any:
+    return get(state, at + 1) != 0
 
 
 @inline
-def _all(state: Array, at: int, gap: int, ddof: int) -> Any:
-    return get(state, at + gap) == get(state, at)
+def _all(state: Array, at: int, ddof: int) -> Any:
+    return get(state, at + 1) == get(state, at)
 
 
 @inline
-def _step_digits(state: Array, at: int, gap: int, value: Any, is_counted: bool, _: int) -> None:
+def _step_digits(state: Array, at: int, value: Any, is_counted: bool, _: int) -> None:
     """A sum of 64-bit integers, in two parts that cannot overflow."""
     _count(state, at, is_counted)
-    _bump(state, at + gap, value >> 32)
-    _bump(state, at + 2 * gap, value & 0xFFFFFFFF)
+    _bump(state, at + 1, value >> 32)
+    _bump(state, at + 2, value & 0xFFFFFFFF)
 
 
 @inline
-def _mean_of_digits(state: Array, at: int, gap: int, ddof: int) -> Any:
-    high, low = get(state, at + gap), get(state, at + 2 * gap)
+def _mean_of_digits(state: Array, at: int, ddof: int) -> Any:
+    high, low = get(state, at + 1), get(state, at + 2)
     return ((high + (low >> 32)) * 2.0**32 + (low & 0xFFFFFFFF)) / get(state, at)
 
 
 @functools.cache
 def _folding(fold: Callable[..., Any]) -> tuple[Callable[..., None], Callable[..., None]]:
     @inline
-    def step(state: Array, at: int, gap: int, value: Any, is_counted: bool, _: int) -> None:
-        count, total = get(state, at), fold(get(state, at + gap), value, is_counted)
+    def step(state: Array, at: int, value: Any, is_counted: bool, _: int) -> None:
+        count, total = get(state, at), fold(get(state, at + 1), value, is_counted)
         put(state, at, count + (state.dtype.type(1) if is_counted else state.dtype.type(0)))
-        put(state, at + gap, total)
+        put(state, at + 1, total)
 
     @inline
-    def merge(state: Array, at: int, gap: int, other: int) -> None:
+    def merge(state: Array, at: int, other: int) -> None:
         _bump(state, at, get(state, other))
-        put(state, at + gap, fold(get(state, at + gap), get(state, other + gap), True))
+        put(state, at + 1, fold(get(state, at + 1), get(state, other + 1), True))
 
     return step, merge
 
@@ -231,22 +227,22 @@ def _choosing(
     """A cell holds the first value until one beats it, and maybe its position too."""
 
     @inline
-    def offer(state: Array, at: int, gap: int, value: Any, is_counted: bool, position: Any) -> None:
-        held = get(state, at + gap)
+    def offer(state: Array, at: int, value: Any, is_counted: bool, position: Any) -> None:
+        held = get(state, at + 1)
         wins = is_counted & ((get(state, at) == 0) | beats(value, held))
-        put(state, at + gap, value if wins else held)
+        put(state, at + 1, value if wins else held)
         if locates:
-            put(state, at + 2 * gap, position if wins else get(state, at + 2 * gap))
+            put(state, at + 2, position if wins else get(state, at + 2))
 
     @inline
-    def step(state: Array, at: int, gap: int, value: Any, is_counted: bool, position: int) -> None:
-        offer(state, at, gap, value, is_counted, position)
+    def step(state: Array, at: int, value: Any, is_counted: bool, position: int) -> None:
+        offer(state, at, value, is_counted, position)
         _count(state, at, is_counted)
 
     @inline
-    def merge(state: Array, at: int, gap: int, other: int) -> None:
-        position = get(state, other + 2 * gap) if locates else 0
-        offer(state, at, gap, get(state, other + gap), get(state, other) != 0, position)
+    def merge(state: Array, at: int, other: int) -> None:
+        position = get(state, other + 2) if locates else 0
+        offer(state, at, get(state, other + 1), get(state, other) != 0, position)
         _bump(state, at, get(state, other))
 
     return step, merge
@@ -257,63 +253,57 @@ def _choosing(
 
 
 @inline
-def _step_spread(state: Array, at: int, gap: int, value: Any, is_counted: bool, _: int) -> None:
-    origin = get(state, at + gap)
+def _step_spread(state: Array, at: int, value: Any, is_counted: bool, _: int) -> None:
+    origin = get(state, at + 1)
     if origin != origin:
         origin = value
-        put(state, at + gap, origin)
+        put(state, at + 1, origin)
     deviation = value - origin
-    if gap == 1:
-        _bump_neighbours(state, at, (1, 0, deviation, deviation * deviation), is_counted)
-    else:
-        deviation = deviation if is_counted else 0.0
-        _count(state, at, is_counted)
-        _bump(state, at + 2 * gap, deviation)
-        _bump(state, at + 3 * gap, deviation * deviation)
+    _bump_neighbours(state, at, (1, 0, deviation, deviation * deviation), is_counted)
 
 
 @inline
-def _squares_around_mean(state: Array, at: int, gap: int) -> Any:
-    total = get(state, at + 2 * gap)
-    squares = get(state, at + 3 * gap) - total * (total / get(state, at))
+def _squares_around_mean(state: Array, at: int) -> Any:
+    total = get(state, at + 2)
+    squares = get(state, at + 3) - total * (total / get(state, at))
     return 0.0 if squares < 0 else squares
 
 
 @inline
-def _merge_spread(state: Array, at: int, gap: int, other: int) -> None:
+def _merge_spread(state: Array, at: int, other: int) -> None:
     count = get(state, other)
     if count == 0:
         return
     if get(state, at) == 0:
-        put(state, at + gap, get(state, other + gap))
-    apart = get(state, other + gap) - get(state, at + gap) + get(state, other + 2 * gap) / count
+        put(state, at + 1, get(state, other + 1))
+    apart = get(state, other + 1) - get(state, at + 1) + get(state, other + 2) / count
     _bump(state, at, count)
-    _bump(state, at + 2 * gap, count * apart)
-    _bump(state, at + 3 * gap, _squares_around_mean(state, other, gap) + count * apart * apart)
+    _bump(state, at + 2, count * apart)
+    _bump(state, at + 3, _squares_around_mean(state, other) + count * apart * apart)
 
 
 @inline
-def _doubt_spread(state: Array, at: int, gap: int) -> int:
-    squares = get(state, at + 3 * gap)
+def _doubt_spread(state: Array, at: int) -> int:
+    squares = get(state, at + 3)
     if squares == math.inf:
         return OVERFLOWED
-    return CANCELLED if squares > _CANCELLATION * _squares_around_mean(state, at, gap) else SOUND
+    return CANCELLED if squares > _CANCELLATION * _squares_around_mean(state, at) else SOUND
 
 
 @inline
-def _variance(state: Array, at: int, gap: int, ddof: int) -> Any:
+def _variance(state: Array, at: int, ddof: int) -> Any:
     freedom = get(state, at) - ddof
-    return _squares_around_mean(state, at, gap) / freedom if freedom > 0 else math.nan
+    return _squares_around_mean(state, at) / freedom if freedom > 0 else math.nan
 
 
 @inline
-def _deviation(state: Array, at: int, gap: int, ddof: int) -> Any:
-    return math.sqrt(_variance(state, at, gap, ddof))
+def _deviation(state: Array, at: int, ddof: int) -> Any:
+    return math.sqrt(_variance(state, at, ddof))
 
 
 @inline
-def _centre(state: Array, at: int, gap: int, ddof: int) -> Any:
-    return get(state, at + gap) + get(state, at + 2 * gap) / get(state, at)
+def _centre(state: Array, at: int, ddof: int) -> Any:
+    return get(state, at + 1) + get(state, at + 2) / get(state, at)
 
 
 # A sum whose empty cells are to be zero needs no count.
@@ -322,7 +312,6 @@ TOTAL = Tally(1, _step_total, _adding_fields(1), _first_field, _no_doubt)
 CENTRE = Tally(4, _step_spread, _merge_spread, _centre, _doubt_spread, math.nan)
 
 
-@functools.cache
 def tally_for(how: Mode, data: np.dtype[Any], state: np.dtype[Any]) -> Tally:
     is_upward = how.fold is Fold.MAXIMUM
     if how.is_spread:
