@@ -20,7 +20,6 @@ over_dtypes = pytest.mark.parametrize(
     [
         pytest.param("numpy", EVERY_DTYPE, id="numpy"),
         pytest.param("numba", ("float64",), id="numba", marks=slow),
-        pytest.param("numba", ("float16", "int64", "bool"), id="numba-others", marks=slow),
     ],
 )
 few = settings(max_examples=20)
@@ -201,7 +200,20 @@ def test_ids_that_are_all_negative_make_no_segment(backend):
 
 
 @slow
-@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("dtype", ["float16", "int64", "bool"])
+def test_the_backends_agree_on_other_dtypes(dtype):
+    rng = np.random.default_rng(0)
+    data, ids = rng.integers(-2, 3, 40).astype(dtype), rng.integers(-1, 4, 40)
+    calls = [("SegmentReduce", x) for x in ("mean", "var", "max", "median")]
+    for name, mode in [*calls, ("SegmentCumulative", "sum")]:
+        results = [
+            call(x, name, data, ids, 5, mode=mode, skip_nan=True) for x in ("numba", "numpy")
+        ]
+        assert_same(*results)
+
+
+@slow
+@pytest.mark.parametrize("mode", ["mean", "var", "last", "median"])
 @pytest.mark.parametrize(
     ("shape", "count"),
     [

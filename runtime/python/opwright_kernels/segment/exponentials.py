@@ -123,7 +123,7 @@ def _log_sum_exp(groups: Groups, *, skip_nan: bool) -> Array:
 
         result = compute_in(compute_dtype(table.dtype))
         # Near zero the logarithm cancels the shift, which leaves only the last digits of the sum.
-        if is_narrow(table.dtype) and (is_small := abs(result) < 1).any():
+        if is_narrow(table.dtype) and (is_small := xp.abs(result) < 1).any():
             result = xp.where(is_small, compute_in(_FLOAT64), result)
         return as_table(result.astype(table.dtype, copy=False), table)
 
