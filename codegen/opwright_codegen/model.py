@@ -202,6 +202,7 @@ class Op(Named, signature.Signature[Argument, Attr]):
     exact_gradient: str | None = None  # the condition under which it is the derivative
     combine: Combine | None = None
     pure: bool = False
+    drawn: bool = True  # `opwright test` may call it with arguments of its own
     elementwise: bool = False
     independent: tuple[str, ...] = ()  # sizes and splats, besides those that `combine` keeps
     examples: tuple[Example, ...] = ()

@@ -93,6 +93,8 @@ SUBTLE = {
     "Contiguous": "a strided view refuses",
     "Counts": "does not repeat",
     "DisagreeAfterABlock": "backends disagree",
+    "DisagreeAtOne": "backends disagree",
+    "DisagreeOnTies": "backends disagree",
     "DisagreeByRefusing": "numba refuses",
     "DisagreeOnFractions": "backends disagree",
     "DisagreeOnZero": "backends disagree",

@@ -99,6 +99,8 @@ def test_python_scalars_and_mixed_dtypes_come_up_where_they_promote():
     ("text", "reason"),
     [
         ("inputs: {m: {type: Model}}", "no op makes a Model from tensors"),
+        ("inputs: {out_path: {type: string}}", "'out_path' may name a file"),
+        ("draw: false", "its spec says 'draw: false'"),
         ("attrs: {f: {type: function}}", "no example has a function for 'f'"),
     ],
 )

@@ -270,6 +270,7 @@ OP = Section(
         ),
         "backends": Key("The only backends that run the kernel.", ListOf(Leaf("text", BACKENDS))),
         "shape_function": Key("A `module:function` that gives the output shapes.", TEXT),
+        "draw": Key("`false` if `opwright test` may run only its examples.", FLAG),
         "gradient": Key("Another op's name, a `module:function`, or both.", (TEXT, GRADIENT)),
         "combine": Key("How results on chunks of the inputs combine, for Dask.", COMBINE),
         "elementwise": Key("Whether it works on each position of its broadcast inputs.", FLAG),

@@ -71,6 +71,7 @@ def read_op(
         gradient=reader.name(gradient.get("op")) or gradient_function,
         gradient_function=gradient_function,
         pure=project.pure if pure is None else pure,
+        drawn=reader.flag(fields.get("draw")) is not False,
     )
     op = replace(op, kernels=read_kernels(reader, fields, op, project.backends))
     for argument in op.inputs:

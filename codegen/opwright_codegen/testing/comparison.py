@@ -1,4 +1,4 @@
-"""Tells whether two results differ by more than rounding can explain."""
+"""Measures and shows how far apart two results are."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeAlias
@@ -22,7 +22,6 @@ Arrays: TypeAlias = dict[str, Array]
 _TOLERANCE = {"bfloat16": 6e-2, "float16": 1e-2, "float32": 5e-5, "complex64": 5e-5}
 _FINEST_TOLERANCE = 1e-10
 _NUDGE = 4  # in units of the last place
-NOISE_MARGIN = 16  # how much more than a nudge's effect two results may differ
 _SHOWN_VALUES = 24
 
 

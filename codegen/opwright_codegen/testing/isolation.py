@@ -19,7 +19,13 @@ from types import FrameType
 from typing import Any
 
 # While Python is in these, it is loading or compiling, which may rightly take long.
-_SLOW_MODULES = ("importlib._bootstrap", "numba.core", "llvmlite", "cupy.cuda.compiler", "jax._src")
+_SLOW_MODULES = (
+    "importlib._bootstrap",
+    "numba.core",
+    "llvmlite",
+    "cupy.cuda.compiler",
+    "jax._src.compiler",
+)
 _LOADING_SECONDS = 900
 _BEAT_SECONDS = 0.2
 _SHOWN_LINES = 12

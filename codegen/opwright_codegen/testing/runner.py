@@ -96,6 +96,8 @@ class Runner:
         try:
             outputs = self.on(way.backend).run(*arguments)
         except (Exception, SystemExit) as error:
+            if way.backend == DEVICE and "there is no GPU kernel" in str(error):
+                raise InvalidCaseError from None
             is_empty = not all(array.size for array in before.values())
             if not is_refusal(error, self.on(way.backend), is_empty):
                 raise FailureError(type(error).__name__, explained(error), program) from None

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -23,6 +24,9 @@ _MEDIUM, _LONG = (1, 2, 3, 6, 7, 8, 9, 12, 16, 17), (1, 2, 33, 65, 130, 257, 102
 _LENGTHS = (0, 1, 1, 2, 2, 2, 3, 3, 4)
 _SIMPLEST_DTYPES = ("float64", "float32", "int64", "int32")
 _UNUSUAL_DTYPES = ("bfloat16", "string")
+_PLACE_NAME = re.compile(
+    "path|file|folder|dir(?!ection)|ur[li]|command|host|address", re.IGNORECASE
+)
 _ATTEMPTS = 6
 
 
@@ -35,13 +39,15 @@ class Drawer:
         """`gentle` is for functions whose specs leave it to them to say what they take."""
         self.project, self.op, self.gentle = project, op, gentle
         self.rules, self.hints = Rules(op), Hints(op, gentle)
-        self.inputs = [x for x in op.inputs if not x.loose]
+        self.inputs = [x for x in op.inputs if not (x.loose or _names_a_place(op, x))]
         self.attrs = [x for x in op.parameters if op.role(x) == "given" and not x.loose]
         self.scales = [*[EDGES] * 3, *[SMALL] * 4, *[_MEDIUM, _MEDIUM, _LONG] * (not gentle)]
         self.styles = [*STYLES, *[WIDE] * (not gentle), *[EXTREME] * 3 * extremes]
 
     def obstacle(self) -> str | None:
         """Why no call can be drawn, if none can."""
+        if not self.op.drawn:
+            return "its spec says 'draw: false'"
         if self.op.has_loose and not (self.inputs or self.attrs):
             return "every argument is loose"
         required: list[Argument | Attr] = [x for x in self.op.inputs if not x.optional]
@@ -51,6 +57,8 @@ class Drawer:
                 return "a required argument is loose"
             if isinstance(x, Argument) and x.opaque and not self.makers[x.opaque]:
                 return f"no op makes a {x.opaque} from tensors"
+            if _names_a_place(self.op, x):
+                return f"'{x.name}' may name a file"
             if isinstance(x, Attr) and not self.hints.items[x.name]:
                 return f"no example has a {x.type} for '{x.name}'"
         return None
@@ -297,6 +305,15 @@ class _Drawing:
         is_data |= all(y.shape and y.type == x.type for y in self._op.outputs)
         is_large = self._style in (WIDE, EXTREME)
         return "whole" if "int" in dtype and is_large and not is_data else self._style
+
+
+def _names_a_place(op: Op, x: Argument | Attr) -> bool:
+    """A kernel may read or write what such a string names, so none is made up."""
+    if isinstance(x, Attr):
+        is_free_text = x.type == "string" and not x.one_of
+    else:
+        is_free_text = not x.opaque and op.dtypes(x) == ("string",)
+    return is_free_text and bool(_PLACE_NAME.search(x.name))
 
 
 def _as_rules_see(attr: Attr, value: Any) -> Any:

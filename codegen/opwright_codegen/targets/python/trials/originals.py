@@ -9,8 +9,8 @@ from opwright_codegen.model import Argument, Attr
 from opwright_codegen.targets.python.annotations import shown_default
 from opwright_codegen.targets.python.parameters import Kind, Parameter, is_required
 from opwright_codegen.testing.cases import Case
-from opwright_codegen.testing.checks import Checks, Side
 from opwright_codegen.testing.comparison import flattened
+from opwright_codegen.testing.differences import Differences, Side
 from opwright_codegen.testing.errors import FailureError
 from opwright_codegen.testing.runner import Answer, Runner, Way
 from opwright_runtime._core.arrays import numpy_dtype
@@ -36,7 +36,8 @@ class Comparison:
         functions: dict[str, Callable[..., Any]],
     ) -> None:
         """`functions` has the original and then ours, by the names that a report gives them."""
-        self._runner, self._parameters, self._checks = runner, parameters, Checks(runner)
+        self._runner, self._parameters = runner, parameters
+        self._differences = Differences(runner)
         self._way = Way(runner.backends[-1] if "numba" in runner.backends else "numpy")
         self._sides = {name: self._side(function) for name, function in functions.items()}
 
@@ -46,7 +47,7 @@ class Comparison:
         theirs, ours = self._sides.values()
         if (expected := theirs(case)).refusal:
             return expected.refusal
-        if shown := self._checks.difference(case, self._sides, expected, ours(case)):
+        if shown := self._differences.between(case, self._sides, expected, ours(case)):
             program = self._runner.scripts.call(self._runner.op, case, self._way)
             raise FailureError("differs", f"the two functions differ\n{shown}", program)
         return None
