@@ -6,6 +6,7 @@ import math
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -266,6 +267,11 @@ def test_nothing_at_all_still_has_a_gradient(torch, ts):
 def test_bad_calls_say_why(torch, ts, name, labels, keywords, message):
     with pytest.raises((RuntimeError, ValueError, IndexError), match=message):
         getattr(ts, name)(torch.ones(2, 3), torch.tensor(labels), **keywords)
+
+
+def test_dim_size_may_be_any_integer(torch, ts):
+    for size in np.int64(3), torch.tensor(3):
+        assert ts.scatter(torch.ones(1), torch.tensor([1]), dim_size=size).tolist() == [0, 1, 0]
 
 
 def test_an_out_that_does_not_fit_is_left_alone(torch, ts):

@@ -82,7 +82,7 @@ class ByIndex(Segments):
             dim_size = out.shape[dim]
         if dim_size is None:
             dim_size = index.max().item() + 1 if index.numel() else 0
-        self.size = int(dim_size) if isinstance(dim_size, Tensor) else dim_size
+        self.size = dim_size if isinstance(dim_size, (int, torch.SymInt)) else int(dim_size)
         check_range("index", index, self.size - 1)
         torch._check(self.size >= 0, lambda: "dim_size must not be negative")
         self._check_out(out)
