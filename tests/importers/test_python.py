@@ -12,12 +12,13 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import yaml
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from opwright_codegen import pipeline
 from opwright_codegen.cli import main
 from opwright_codegen.diagnostics import UserError
+from opwright_codegen.importers.python.docstrings import read_docstring
 from opwright_codegen.importers.python.kinds import kind_of
 from opwright_codegen.importers.python.markup import markdown
 from support import opwright
@@ -90,6 +91,7 @@ def outcome(module, call):
         "greet(3, None)",
         "total(1, 2, 3, scale=2, extra=4)",
         "zero(mine)",
+        "keys([1], name=None)",
         "join(np.eye(2))",
         "counts('aab')",
         "halves([1, 2])",
@@ -134,7 +136,7 @@ def test_no_argument_takes_the_place_of_one_that_is_left_out(plain):
         "an optional parameter whose name a spec cannot hold\n    shifted(_cache)" in plain.report
     )
     assert "área: 'área' is not a name" in plain.report
-    assert plain.report.endswith("Imported 24 of 25 functions; 1 left out.\n")
+    assert plain.report.endswith("Imported 25 of 26 functions; 1 left out.\n")
 
 
 def test_google_docstrings_and_annotations(plain):
@@ -170,7 +172,17 @@ def test_outputs_for_other_languages(plain):
 
 def test_plain_doctests_become_examples(plain):
     with_examples = {name for name, op in plain.ops.items() if "examples" in op}
-    assert with_examples == {"clip", "spread", "width", "pad", "greet", "total", "hypot", "join"}
+    assert with_examples == {
+        "clip",
+        "spread",
+        "width",
+        "pad",
+        "greet",
+        "total",
+        "hypot",
+        "join",
+        "keys",
+    }
     assert plain.ops["clip"]["examples"][1] == {
         "args": {"x": {"data": [0, 5], "dtype": "float32"}, "limit": 2, "mode": "low"},
         "outputs": {"result": {"data": [2, 5], "dtype": "float32"}},
@@ -307,7 +319,14 @@ PIECES = [
 
 @settings(max_examples=200, derandomize=True, deadline=None, database=None)
 @given(st.lists(st.sampled_from(PIECES), max_size=20).map("".join))
+@example("Yields:\nArgs:\n    x")
 def test_any_text_is_read(text):
     kind = kind_of(text)
     assert kind is None or set(kind.choices) <= {"a", "aa", "aaa", "aaaa"}
+
+    def function():
+        pass
+
+    function.__doc__ = f"Start\n\n{text}"
+    assert read_docstring(function).text.startswith("Start")
     assert markdown(f"Start\n\n{text}").startswith("Start")

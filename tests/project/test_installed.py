@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import venv
+import zipfile
 
 import pytest
 
@@ -56,3 +57,6 @@ def test_the_tutorial(scripts, tmp_path):
     require_tool("javac")
     require_tool("g++")
     follow(ROOT / "docs/tutorial.md", tmp_path, python=scripts / "python")
+    (wheel,) = tmp_path.glob("geom/dist/geom-*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        assert {"geometry.py", "geom/__init__.py"} <= set(archive.namelist())

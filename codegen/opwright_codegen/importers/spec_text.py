@@ -1,6 +1,6 @@
 """Writes specs as YAML, laid out as a person would."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import yaml
@@ -33,17 +33,22 @@ def _mapping(mapping: Mapping[str, Any], flow: bool) -> yaml.Node:
 
 
 def _entry(key: str, value: Any) -> yaml.Node:
-    if key == "ops" and isinstance(value, dict):
+    # An argument may have any of these names too.
+    if key == "ops" and isinstance(value, dict) and _are_mappings(value.values()):
         pairs = [(_node(name), _block(op)) for name, op in value.items()]
         return yaml.MappingNode("tag:yaml.org,2002:map", pairs)
-    if key == "examples" and isinstance(value, list):
+    if key == "examples" and isinstance(value, list) and _are_mappings(value):
         return yaml.SequenceNode("tag:yaml.org,2002:seq", list(map(_block, value)))
     if key == "one_of" and isinstance(value, list):
         choices = _node(value)
-        for choice in choices.value:
+        for choice in (x for x in choices.value if isinstance(x, yaml.ScalarNode)):
             choice.style = choice.style if len(loose_items(choice.value)) < 2 else "'"
         return choices
     return _block(value) if key in _LISTS_OF_ARGUMENTS and isinstance(value, dict) else _node(value)
+
+
+def _are_mappings(values: Collection[Any]) -> bool:
+    return bool(values) and all(isinstance(value, dict) for value in values)
 
 
 def _node(value: Any) -> yaml.Node:

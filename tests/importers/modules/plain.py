@@ -109,6 +109,15 @@ def total(first, *rest, scale=1, **named):
     return scale * (first + sum(rest) + sum(named.values()))
 
 
+def keys(examples, ops=0, one_of=(), name=-0.0, default=(1, (2.0, "3")), result="a\nb"):
+    """Has parameters that are named like the keys of a spec.
+
+    >>> keys([1, 2], one_of=[[1], [2]])
+    2
+    """
+    return len(one_of) or (examples, ops, name, default, result)
+
+
 def zero(x) -> None:
     x[...] = 0
 

@@ -45,7 +45,12 @@ def read_docstring(function: Callable[..., Any]) -> Docstring:
     style = _style(parsed)
     docstring = Docstring(source, style)
     options = {"returns_multiple_items": False, "returns_named_value": False}
-    sections = griffe.parse(parsed, style, warnings=False, **options if style == "google" else {})
+    try:
+        sections = griffe.parse(
+            parsed, style, warnings=False, **options if style == "google" else {}
+        )
+    except IndexError:  # at some sections that are empty; the text is then kept whole
+        sections = [griffe.DocstringSectionText(parsed.value)]
     texts = [text for section in sections for text in _take(section, docstring)]
     docstring.text = tidy("\n\n".join(filter(None, texts)))
     return docstring
