@@ -91,6 +91,7 @@ def outcome(module, call):
         "greet(3, None)",
         "total(1, 2, 3, scale=2, extra=4)",
         "zero(mine)",
+        "decay(1, T=4)",
         "keys([1], name=None)",
         "join(np.eye(2))",
         "counts('aab')",
@@ -135,8 +136,9 @@ def test_no_argument_takes_the_place_of_one_that_is_left_out(plain):
     assert (
         "an optional parameter whose name a spec cannot hold\n    shifted(_cache)" in plain.report
     )
+    assert "decay(T): it is T2 in other languages" in plain.report
     assert "área: 'área' is not a name" in plain.report
-    assert plain.report.endswith("Imported 25 of 26 functions; 1 left out.\n")
+    assert plain.report.endswith("Imported 26 of 27 functions; 1 left out.\n")
 
 
 def test_google_docstrings_and_annotations(plain):

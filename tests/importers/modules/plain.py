@@ -118,6 +118,10 @@ def keys(examples, ops=0, one_of=(), name=-0.0, default=(1, (2.0, "3")), result=
     return len(one_of) or (examples, ops, name, default, result)
 
 
+def decay(x, t=1.0, T=2.0):
+    return x * np.exp(-t / T)
+
+
 def zero(x) -> None:
     x[...] = 0
 

@@ -1,6 +1,7 @@
 """One function as an op whose kernel it is."""
 
 import importlib
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -65,18 +66,39 @@ def op_of(module: str, name: str, function: Function, draft: Draft) -> Spec:
         draft.lose(name, f"all doctests: {reason}")
     elif wrong := next((x for x in trial.reasons if "shows" in x or "raises" in x), None):
         draft.lose(name, f"a doctest: {wrong}")
+    specs = _with_distinct_names(name, slots, draft)
     text = summarize(name, function.docstring.text or f"Calls `{module}.{name}`.")
     return present(
         summary=text["summary"],
         **{HOST: {"name": name, "signature": signature_text(slots)}},
         **skips,
-        inputs={x.name: x.spec() for x in slots if x.is_input},
-        attrs={x.name: x.spec() for x in slots if not x.is_input},
+        inputs={x.name: specs[x.name] for x in slots if x.is_input},
+        attrs={x.name: specs[x.name] for x in slots if not x.is_input},
         outputs={x: present(type="any", loose=True, doc=doc) for x, doc in outputs.docs.items()},
         kernel=f"{module}:{name}{call_text(slots)}",
         examples=examples[:MAX_EXAMPLES],
         description=text.get("description"),  # last, since it may run to pages
     )
+
+
+def _with_distinct_names(function: str, slots: Sequence[Slot], draft: Draft) -> dict[str, Spec]:
+    """Other languages would spell `t` and `T` alike, or `x1` and `x_1`."""
+    specs, seen = {}, set()
+    taken = {_folded(x.name) for x in slots}
+    for slot in slots:
+        specs[slot.name] = slot.spec()
+        if _folded(slot.name) in seen:
+            numbered = (f"{slot.name}{n}" for n in itertools.count(2))
+            name = next(x for x in numbered if _folded(x) not in taken)
+            taken.add(_folded(name))
+            specs[slot.name] |= {x: {"name": name} for x in LANGUAGES if x != HOST}
+            draft.renamed.append(f"{function}({slot.name}): it is {name} in other languages")
+        seen.add(_folded(slot.name))
+    return specs
+
+
+def _folded(name: str) -> str:
+    return name.lower().replace("_", "")
 
 
 def _trial(module: str, name: str, function: Function, draft: Draft) -> Trial:
