@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from op_cases import OPS
 from torch_cases import CASES, bind, bind_with
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("reference_backend")]
@@ -12,18 +13,23 @@ DISTINCT = {f"{name}-{case.get('mode', '')}": (name, case) for name, case in CAS
 NOT_COMPILED = {"SparseMatrixAdd", "SparseMatrixSparseMatMul", "CSRSparseMatrixComponents"}
 
 
-def plain(case):
+def plain(name, case):
     """With no NaN, which is a difference to these checks, and with every size."""
-    if "skip_nan" not in case:
-        return case
-    return case | {"data": np.nan_to_num(case["data"], nan=0.7), "ddof": 0, "num_segments": 3}
+    if "skip_nan" in case:
+        case = case | {"data": np.nan_to_num(case["data"], nan=0.7)}
+    inputs = {x.name for x in OPS[name].signature.inputs}
+    if inputs >= {"num_segments", "segment_ids"} and np.max(case["segment_ids"]) < 100:
+        case = {"num_segments": int(np.max(case["segment_ids"])) + 1} | case
+    if "fill_value" in inputs:
+        case = {"fill_value": 0.0} | case
+    return {key: value for key, value in case.items() if key != "ddof"}
 
 
 @pytest.mark.parametrize(("name", "case"), DISTINCT.values(), ids=DISTINCT)
 def test_check_grads(jax, name, case):
     from jax.test_util import check_grads
 
-    _, call, variables = bind_with(lambda x, _: x, name, plain(case))
+    _, call, variables = bind_with(lambda x, _: x, name, plain(name, case))
 
     def function(*values):
         return call(*map(jax.numpy.asarray, values))
