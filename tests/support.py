@@ -11,6 +11,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
 FIXTURES = ROOT / "tests" / "fixtures"
+WINDOWS = sys.platform == "win32"
 
 
 def require(available, reason):
@@ -20,9 +21,26 @@ def require(available, reason):
 
 
 def require_tool(name):
+    if WINDOWS and name in ("g++", "cmake", "sh"):
+        pytest.skip(f"what the tests give {name} is written for a POSIX system")
     path = shutil.which(name)
     require(path, f"{name} is not on PATH")
     return path
+
+
+def posix_only(reason):
+    return pytest.mark.skipif(WINDOWS, reason=reason)
+
+
+def symlink(path, target):
+    """Skips where a link cannot be made: Windows needs a privilege, and Wine only pretends."""
+    try:
+        path.symlink_to(target, target_is_directory=os.path.isdir(path.parent / target))
+    except OSError:
+        if not WINDOWS:
+            raise
+    if not path.is_symlink():
+        pytest.skip("symbolic links cannot be made here")
 
 
 def write_project(folder, spec_text, kernels_text="", *, name="demo", settings=""):

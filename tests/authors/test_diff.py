@@ -9,7 +9,7 @@ import pytest
 from opwright_codegen import cli
 from opwright_codegen.compat import compare, versions
 from opwright_codegen.compat.findings import RULES
-from support import FIXTURES, ROOT, require_tool, write_project
+from support import FIXTURES, ROOT, require_tool, symlink, write_project
 
 PAGE = (ROOT / "docs" / "diff.md").read_text(encoding="utf-8")
 BEFORE, AFTER = re.findall(r"```yaml.*?\n(.*?)```", PAGE, re.DOTALL)
@@ -55,7 +55,7 @@ def test_the_page_lists_every_rule():
 def test_a_revision_of_a_project_in_a_subfolder(tmp_path, diff, specs):
     folder = write_project(tmp_path / "libs" / "gé om", BEFORE, settings=f"specs: {specs}")
     write_project(tmp_path, BEFORE, name="outer")
-    (folder / "link").symlink_to("../../opdefs")
+    symlink(folder / "link", "../../opdefs")
     (tmp_path / ".gitattributes").write_text("*.yaml export-ignore\n")
     commit(tmp_path)
     (folder / specs / "ops.yaml").write_text("ops: {}")
@@ -70,6 +70,39 @@ def test_a_revision_of_a_project_in_a_subfolder(tmp_path, diff, specs):
         "column": 3,
         "version": "old",
     }
+
+
+def test_a_revisions_links_are_followed_and_none_is_made(tmp_path, diff, monkeypatch):
+    folder = write_project(tmp_path / "repository", "ops: {}")
+    (folder / "kept").mkdir()
+    (folder / "kept/top_k.txt").write_text(BEFORE)
+    (folder / "opwright.yaml").rename(folder / "kept/settings")
+    (tmp_path / "outside").mkdir()
+    (tmp_path / "outside/far.yml").write_text("ops: {Far: {summary: Waits.}}")
+    links = {
+        "opwright.yaml": "kept/settings",
+        "chain": "kept",
+        "opdefs/top_k.yaml": "../chain/top_k.txt",
+        "opdefs/notes": "../kept/top_k.txt",
+        "opdefs/again": ".",
+        "opdefs/far": tmp_path / "outside",
+        "opdefs/.#lock.yaml": "someone@somewhere",
+        "unrelated": "nowhere",
+    }
+    for name, target in links.items():
+        symlink(folder / name, target)
+    commit(folder)
+    symlink(folder / "opdefs/loop", "loop")
+    commit(folder)
+    for name in ("loop", "top_k.yaml", "far"):
+        (folder / "opdefs" / name).unlink()
+    monkeypatch.delattr("os.symlink")
+    findings = json.loads(diff(folder, "HEAD~1", "--format", "json")[1])["findings"]
+    assert {x["op"]: x["location"]["file"] for x in findings} == {
+        "TopK": "opdefs/top_k.yaml",
+        "Far": "opdefs/far/far.yml",
+    }
+    assert "opdefs/loop is a link to something that cannot be reached" in diff(folder, "HEAD")[2]
 
 
 def test_what_cannot_be_compared(tmp_path, diff):

@@ -1,17 +1,18 @@
 """Loads a version of a project, from a folder or from git."""
 
-import io
 import os
-import subprocess
+import posixpath
 import tempfile
-from pathlib import Path, PurePosixPath
+from contextlib import suppress
+from pathlib import Path
 
 from opwright_codegen import pipeline
-from opwright_codegen.diagnostics import UserError
+from opwright_codegen.compat.revisions import Revision
+from opwright_codegen.diagnostics import Diagnostics, UserError
 from opwright_codegen.pipeline import Build
-from opwright_codegen.reader.settings import PROJECT_FILES
-
-_LINK_MODE = b"120000"
+from opwright_codegen.reader.fields import Reader
+from opwright_codegen.reader.nodes import UnreadableError
+from opwright_codegen.reader.settings import PROJECT_FILES, find_project_file, read_settings
 
 
 def load(folder: Path) -> Build:
@@ -35,44 +36,23 @@ def _holds_project(folder: Path) -> bool:
     return os.path.isdir(folder) and any(x.lower() in PROJECT_FILES for x in os.listdir(folder))
 
 
-def _git(folder: Path, *arguments: str, stdin: bytes = b"") -> bytes:
-    done = subprocess.run(["git", *arguments], cwd=folder, input=stdin, capture_output=True)
-    if done.returncode:
-        raise OSError(done.stderr.decode(errors="replace").strip().removeprefix("fatal: "))
-    return done.stdout
-
-
-def _extract(revision: str, here: Path, scratch: Path) -> Path:
-    """Write a revision's YAML under `scratch`, and give the folder that stands for `here`."""
+def _extract(name: str, here: Path, scratch: Path) -> Path:
+    """Write a revision's project under `scratch`, and give the folder that stands for `here`."""
     try:
-        prefix = os.fsdecode(_git(here, "rev-parse", "--show-prefix")).removesuffix("\n")
-        listing = _git(here, "ls-tree", "-rz", "--full-tree", "--end-of-options", revision)
+        revision = Revision(name, here)
     except OSError as error:
         raise UserError(
-            f"error: '{revision}' is neither a folder with an opwright.yaml nor a git revision "
+            f"error: '{name}' is neither a folder with an opwright.yaml nor a git revision "
             f"({error})"
         ) from None
-    # Specs may lie outside the project's folder, or behind a link. `git archive` would leave out
-    # what is marked export-ignore, and a checkout would run filters.
-    wanted = []
-    for entry in filter(None, listing.split(b"\0")):
-        details, _, name = entry.partition(b"\t")
-        (mode, kind, digest), path = details.split(), PurePosixPath(os.fsdecode(name))
-        if kind == b"blob" and ".." not in path.parts and not path.is_absolute():
-            is_wanted = mode == _LINK_MODE or path.suffix.lower() in (".yaml", ".yml")
-            if is_wanted or path.is_relative_to(prefix):
-                (scratch / path).parent.mkdir(parents=True, exist_ok=True)
-            if is_wanted:
-                wanted.append((mode == _LINK_MODE, digest, scratch / path))
-    wanted.sort()  # links last, so that nothing is written through one
-    digests = b"".join(digest + b"\n" for _, digest, _ in wanted)
-    blobs = io.BytesIO(_git(here, "cat-file", "--batch", stdin=digests))
-    for is_link, _, destination in wanted:
-        content = blobs.read(int(blobs.readline().split()[-1]) + 1)[:-1]
-        if is_link:
-            destination.symlink_to(os.fsdecode(content))
-        else:
-            destination.write_bytes(content)
-    if not _holds_project(scratch / prefix):
-        raise UserError(f"error: there is no {prefix}opwright.yaml in the revision '{revision}'")
-    return scratch / prefix
+    prefix = revision.prefix
+    folder = scratch / prefix
+    for file in revision.names_in(prefix):
+        if file.lower() in PROJECT_FILES:
+            revision.copy_yaml(prefix + file, scratch)
+    if not _holds_project(folder):
+        raise UserError(f"error: there is no {prefix}opwright.yaml in the revision '{name}'")
+    with suppress(UnreadableError):  # `load` reports every mistake
+        specs = read_settings(Reader(Diagnostics()), find_project_file(folder)).specs
+        revision.copy_yaml(posixpath.normpath(prefix + specs), scratch)
+    return folder
