@@ -3,6 +3,7 @@
 import os
 import shlex
 import shutil
+import sys
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -21,6 +22,8 @@ _COMPILERS = ("g++", "clang++", "c++")
 def run_examples(build: Build, environment: Mapping[str, str]) -> list[Outcome]:
     """The headers must have been generated. `environment` is added to the program's."""
     harness = Harness(build.project, cast(Cpp, build.targets["cpp"]))
+    if sys.platform == "win32":
+        return harness.skip("the C++ runtime needs a POSIX system")
     compiler = _find_compiler()
     if not compiler:
         return harness.skip("there is no C++ compiler; install g++, or set CXX")

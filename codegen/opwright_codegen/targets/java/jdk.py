@@ -15,7 +15,9 @@ from opwright_codegen.trees import read_tree, write_tree
 
 # The tools run for seconds, which is too short for the optimising compiler to pay for itself.
 QUICK_START = ["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC"]
-LANGUAGE = ["--release", "17", "-encoding", "UTF-8"]
+# `file.encoding` is that of argument files, which JDK 17 would read in Windows' code page.
+ENCODING = ["-encoding", "UTF-8", "-J-Dfile.encoding=UTF-8"]
+LANGUAGE = ["--release", "17", *ENCODING]
 _INTERNAL = "org/opwright/internal/"
 
 
@@ -91,6 +93,6 @@ def write_sources(folder: Path, sources: Mapping[str, bytes]) -> str:
 
 def _argument_file(path: Path, files: Iterable[Path]) -> str:
     """A command line has no room for thousands of files."""
-    quoted = (os.fsencode(x).replace(b"\\", b"\\\\").replace(b'"', b'\\"') for x in files)
-    path.write_bytes(b"".join(b'"%s"\n' % name for name in quoted))
+    quoted = (str(x).replace("\\", "\\\\").replace('"', '\\"') for x in files)
+    path.write_text("".join(f'"{name}"\n' for name in quoted), "utf-8", "surrogateescape")
     return f"@{path}"

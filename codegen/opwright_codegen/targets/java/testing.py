@@ -32,7 +32,7 @@ def run_examples(build: Build, environment: Mapping[str, str]) -> list[Outcome]:
         jdk.write_sources(scratch / "ops", jdk.project_sources(build))
         roots = os.pathsep.join(map(str, [scratch / "ops", resources.JAVA_RUNTIME]))
         classes = str(scratch / "classes")
-        options = ["-nowarn", "-encoding", "UTF-8", "-classpath", classes, "-sourcepath", roots]
+        options = ["-nowarn", *jdk.ENCODING, "-classpath", classes, "-sourcepath", roots]
         listing = jdk.write_sources(scratch / "examples", programs)
         return harness.run(
             [javac, *jdk.QUICK_START, *options, "-d", classes, listing],
