@@ -7,6 +7,8 @@ from pathlib import Path
 
 from markdown_it import MarkdownIt
 
+from support import require_tool
+
 
 def snippets(page):
     """Each fenced block's language, the file that it belongs in if any, and its text."""
@@ -21,6 +23,7 @@ def follow(page, folder, python=sys.executable, env=None):
 
     `console` is a command that may fail, with lines that it prints. Other `yaml` quotes a spec.
     """
+    require_tool("sh")
     path = os.pathsep.join([str(Path(python).parent), os.environ["PATH"]])
     env = os.environ | {"PATH": path} | (env or {})
     printed = None

@@ -15,7 +15,7 @@ from opwright_codegen import pipeline, prose, writer
 from opwright_codegen.cli import main
 from opwright_codegen.diagnostics import UserError
 from opwright_codegen.writer import manifest
-from support import copy_fixture, opwright, write_project
+from support import copy_fixture, opwright, symlink, write_project
 
 OP = """
   {name}:
@@ -189,7 +189,7 @@ def test_a_checkout_with_crlf_and_editors_files_is_up_to_date(tmp_path, monkeypa
     for path in filter(Path.is_file, folder.rglob("*")):
         bom = codecs.BOM_UTF8 if path.suffix == ".yaml" else b""
         path.write_bytes(bom + path.read_bytes().replace(b"\n", b"\r\n"))
-    (folder / "opdefs/.#awkward.yaml").symlink_to("someone@somewhere.1234")
+    symlink(folder / "opdefs/.#awkward.yaml", "someone@somewhere.1234")
     for name in ["#awkward.yaml#", "awkward.yaml~", "._awkward.yaml", "~$awkward.yaml"]:
         (folder / "opdefs" / name).write_bytes(b"\xff{")
     (folder / "opdefs/empty.yaml").write_text("# Nothing yet.\n")

@@ -17,7 +17,7 @@ from opwright_codegen.diagnostics import UserError
 from opwright_codegen.target import NOTICE
 from opwright_codegen.trees import read_tree, write_tree
 from opwright_codegen.writer import manifest
-from support import FIXTURES, require_tool, write_project
+from support import FIXTURES, require_tool, symlink, write_project
 
 MANIFEST = f"generated/{manifest.NAME}"
 PAGE = "generated/docs/ops/A.md"
@@ -111,14 +111,14 @@ def test_a_module_written_by_hand_is_never_adopted(project):
 @pytest.mark.parametrize("link", [PAGE, "generated/docs/ops"])
 def test_no_link_inside_the_output_is_followed(project, link, ops):
     (project / link).rename(project.parent / "elsewhere")
-    (project / link).symlink_to(project.parent / "elsewhere")
+    symlink(project / link, project.parent / "elsewhere")
     (project / "opdefs/ops.yaml").write_text(spec(*ops).replace("Does", "Did"))
     refused(project, f"{link}.*: error: ")
 
 
 def test_a_target_may_be_a_link_to_another_file_system(project, monkeypatch):
     (project / "generated/docs").rename(elsewhere := project.parent / "elsewhere")
-    (project / "generated/docs").symlink_to(elsewhere)
+    symlink(project / "generated/docs", elsewhere)
 
     def replace(source, target, real=os.replace):
         if "staging" in str(source) and "generated/docs" in Path(target).as_posix():
@@ -304,7 +304,7 @@ def test_a_site_shares_no_folder(project):
 
 def test_init_follows_no_link(tmp_path):
     (tmp_path / "elsewhere").mkdir()
-    (tmp_path / "opdefs").symlink_to("elsewhere")
+    symlink(tmp_path / "opdefs", "elsewhere")
     assert main(["init", str(tmp_path), "--name", "geom"]) == 1
     assert read_tree(tmp_path) == {}
 

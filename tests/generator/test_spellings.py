@@ -6,7 +6,7 @@ import pytest
 
 from opwright_codegen import pipeline
 from opwright_codegen.diagnostics import UserError
-from support import write_project
+from support import symlink, write_project
 
 ANY = "inputs: {x: {type: any}}"
 
@@ -119,7 +119,7 @@ def test_a_folder_that_would_be_taken_literally_is_refused(tmp_path, folder):
 
 def test_a_link_to_nowhere_is_not_taken_for_no_specs(tmp_path):
     load(tmp_path)
-    (tmp_path / "opdefs/shared").symlink_to("../gone")
+    symlink(tmp_path / "opdefs/shared", "../gone")
     with pytest.raises(UserError, match=r"opdefs/shared:1:1: error: this links to \.\./gone"):
         load(tmp_path)
 

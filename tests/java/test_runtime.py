@@ -1,8 +1,9 @@
 """Runs the programs in programs/. Each of their public static methods is a check."""
 
+import os
 import re
-import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import ml_dtypes
@@ -12,6 +13,7 @@ import pytest
 import opwright
 from java import toolchain
 from java.toolchain import PROGRAMS
+from support import WINDOWS, posix_only
 from worker import npy_files
 from worker.projects import has_ended, wait_until
 
@@ -58,15 +60,15 @@ def test_what_a_kernel_prints_reaches_standard_error(compiled):
     assert "from descriptor 1" in finished.stderr
 
 
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
+@pytest.mark.parametrize("how", ["kill", "terminate"])
 def test_the_worker_ends_with_a_host_that_is_killed_in_mid_call(compiled, tmp_path, how):
     pid_file = tmp_path / "pid"
     command = compiled.command("Probes", "hang", pid_file)
-    with subprocess.Popen(command, env=compiled.environment) as host:
+    with subprocess.Popen(command, env=os.environ | compiled.environment) as host:
         try:
             wait_until(pid_file.exists)
         finally:
-            host.send_signal(how)
+            getattr(host, how)()
     wait_until(lambda: has_ended(int(pid_file.read_text())))
 
 
@@ -101,26 +103,30 @@ def test_shared_memory_is_private_and_goes_with_a_killed_host(compiled, tmp_path
         f"-Dopwright.internal.descriptors={descriptors}",
     ]
     command = compiled.command(*options, "Probes", "table", tmp_path / "never")
-    with subprocess.Popen(command, env=compiled.environment) as host:
+    with subprocess.Popen(command, env=os.environ | compiled.environment) as host:
         try:
             wait_until(lambda: list(tmp_path.glob("never.*")))
             worker = next(tmp_path.glob("never.*")).suffix[1:]
-            shared = [
-                x for x in Path(f"/proc/{worker}/fd").iterdir() if folder in x.readlink().parents
-            ]
+            if sys.platform == "linux":
+                opened = Path(f"/proc/{worker}/fd").iterdir()
+                shared = [x for x in opened if folder in x.readlink().parents]
+            else:
+                shared = list(filter(Path.is_file, folder.rglob("*")))
             assert {x.stat().st_size for x in shared} >= {2**26}
-            assert {x.stat().st_mode & 0o777 for x in shared} == {0o600}
+            assert WINDOWS or {x.stat().st_mode & 0o777 for x in shared} == {0o600}
         finally:
             host.kill()
     wait_until(lambda: has_ended(worker) and not list(folder.iterdir()))
 
 
-@pytest.mark.parametrize("shortage", ["no folder", "writes fail"])
+@pytest.mark.parametrize(
+    "shortage", ["no folder", pytest.param("writes fail", marks=posix_only("needs ulimit"))]
+)
 def test_calls_work_where_shared_memory_is_short(compiled, tmp_path, shortage):
     folder = tmp_path / "missing" if shortage == "no folder" else tmp_path
     command = compiled.command(f"-Dopwright.sharedFolder={folder}", "Probes", "table", tmp_path)
     limited = ["sh", "-c", 'ulimit -f 1024 && exec "$@"', "sh", *command]
-    assert toolchain.run(limited, compiled.environment).stdout == "true\n"
+    assert toolchain.run(command if WINDOWS else limited, compiled.environment).stdout == "true\n"
 
 
 @pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16])

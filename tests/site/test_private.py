@@ -8,7 +8,7 @@ from opwright_codegen.diagnostics import UserError
 from opwright_codegen.site import Options, build_site
 from opwright_codegen.site.private import Privacy
 from opwright_codegen.trees import read_tree, write_tree
-from support import require_tool, write_project
+from support import require_tool, symlink, write_project
 
 SPEC = "ops:\n  Noop:\n    summary: Does nothing.\n"
 IGNORES = {
@@ -70,7 +70,7 @@ def linked(tmp_path):
         "docs/news.md": "../NEWS.md",
         "logo.png": "../outside/a.png",
     }.items():
-        (root / name).symlink_to(target)
+        symlink(root / name, target)
     return root
 
 

@@ -223,6 +223,6 @@ def test_a_large_group_is_split_by_letter_in_the_menu(tmp_path):
 
 def test_the_workflows_pass_actionlint(tmp_path):
     assert cli.main(["init", str(tmp_path / "geom")]) == 0
-    workflows = [folder / ".github/workflows/docs.yml" for folder in (ROOT, tmp_path / "geom")]
+    workflows = [*ROOT.glob(".github/workflows/*"), tmp_path / "geom/.github/workflows/docs.yml"]
     done = subprocess.run([require_tool("actionlint"), *workflows], capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (0, "")

@@ -6,6 +6,8 @@ import sys
 import time
 from pathlib import Path
 
+import psutil
+
 from opwright_codegen import pipeline
 from support import FIXTURES
 
@@ -39,6 +41,6 @@ def wait_until(condition, seconds=60):
 def has_ended(pid):
     """An orphan may stay a zombie, where nothing reaps it."""
     try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z"
-    except (FileNotFoundError, ProcessLookupError):
+        return psutil.Process(int(pid)).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
         return True

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from support import WINDOWS, posix_only
 from worker import projects, wire
 from worker.wire import frame, int32s, node, tensor
 
@@ -55,13 +56,14 @@ def test_printing_and_sigint_leave_the_stream_intact(start, tmp_path):
     assert "from print\nfrom descriptor 1\n" in (tmp_path / "errors").read_text()
 
 
-def test_a_busy_worker_ends_when_nothing_reads_its_replies(start, tmp_path):
+def test_a_busy_worker_ends_when_its_host_lets_go(start, tmp_path):
     worker = start(misbehave("hang_once", tmp_path / "pid"))
     projects.wait_until((tmp_path / "pid").exists)
-    worker.stdout.close()
+    (worker.stdin if WINDOWS else worker.stdout).close()
     assert worker.wait(30) == 1
 
 
+@posix_only("there is no fork")
 def test_a_kernels_child_does_not_hold_the_stream_open(start, tmp_path):
     worker = start(misbehave("fork_and_exit", tmp_path / "done"))
     try:
@@ -71,6 +73,7 @@ def test_a_kernels_child_does_not_hold_the_stream_open(start, tmp_path):
         (tmp_path / "done").touch()
 
 
+@posix_only("descriptors are not inherited")
 def test_the_hosts_files_are_closed(start):
     reading, writing = os.pipe()
     start(pass_fds=[writing])

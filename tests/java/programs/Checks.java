@@ -10,6 +10,8 @@ import java.util.concurrent.Callable;
 
 /** Runs a class's public static methods, and prints the name of each one that passes. */
 final class Checks {
+  static final boolean WINDOWS = System.getProperty("os.name").startsWith("Windows");
+  static final boolean LINUX = System.getProperty("os.name").equals("Linux");
   static Path scratch;
 
   interface Action {

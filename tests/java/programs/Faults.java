@@ -70,7 +70,11 @@ final class Faults {
         WorkerException.class, () -> misbehave(tf, "exit"), "status 3", "Misbehave", "last words");
     Checks.fails(WorkerException.class, () -> tf.increment(result), "lost");
     Checks.shows("2", tf.increment(constant).asTensor());
-    Checks.fails(WorkerException.class, () -> misbehave(tf, "segfault"), "signal 11", "misbehave");
+    String crash = Checks.WINDOWS ? "Segmentation fault" : "signal 11";
+    Checks.fails(WorkerException.class, () -> misbehave(tf, "segfault"), crash, "misbehave");
+    if (Checks.WINDOWS) {
+      return; // It has no fork.
+    }
     try {
       Checks.fails(WorkerException.class, () -> misbehave(tf, "fork_and_exit"), "status 5");
     } finally {
@@ -85,7 +89,8 @@ final class Faults {
       var y = tf.increment(tf.misbehave(tf.increment(tf.constant(5)), "hang_once", path));
       FutureTask<Void> call = hanging(() -> session.runner().fetch(y).run());
       ProcessHandle.of(Worker.getDefault().pid().orElseThrow()).orElseThrow().destroyForcibly();
-      Checks.fails(WorkerException.class, () -> finish(call), "signal 9", "running Misbehave");
+      String killed = Checks.WINDOWS ? "status 1" : "signal 9";
+      Checks.fails(WorkerException.class, () -> finish(call), killed, "running Misbehave");
       Checks.shows("7", session.runner().fetch(y).run().get(0));
 
       // One that dies between calls is replaced without an error.
@@ -167,6 +172,9 @@ final class Faults {
   }
 
   public static void closingFreesTheWorkersMemoryWithoutAnotherCall() throws Exception {
+    if (!Checks.LINUX) {
+      return; // Only there can another process's memory be read from a file.
+    }
     EagerSession session = EagerSession.create();
     Ops tf = Ops.create(session);
     var held = tf.misbehave(tf.constant(TFloat32.tensorOf(Shape.of(16 << 20))), "");

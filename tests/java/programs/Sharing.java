@@ -40,7 +40,7 @@ final class Sharing {
       runner.warmUp();
       Checks.equal(10f, ((TFloat32) runner.run().get(0)).getFloat(0, 1));
       for (long pid : worker.pids()) {
-        Checks.equal(true, privateMegabytes(pid) < 100);
+        Checks.equal(true, !Checks.LINUX || privateMegabytes(pid) < 100);
       }
       table.setFloat(6, 9, 1);
       Checks.equal(10f, ((TFloat32) runner.run().get(0)).getFloat(0, 1));
@@ -65,6 +65,9 @@ final class Sharing {
   }
 
   public static void aMappedFileKeepsItsValuesWhenItIsReplaced() throws Exception {
+    if (Checks.WINDOWS) {
+      return; // It refuses to replace a mapped file.
+    }
     Path file = Files.write(Checks.scratch.resolve("table"), new byte[] {9, 9, 9, 9, 1, 0, 0, 0});
     TInt32 mapped = Tensor.map(TInt32.class, Shape.of(1), file, 4);
     Path next = Files.write(Checks.scratch.resolve("next"), new byte[8]);
@@ -95,7 +98,9 @@ final class Sharing {
       var constant = Ops.create(graph).constant(table);
       Checks.shows("[[0.0, 3.0]]", rows(new Session(graph), constant, 0, rows - 1).run().get(0));
     }
-    Files.delete(file);
+    if (!Checks.WINDOWS) { // which keeps a mapped file
+      Files.delete(file);
+    }
   }
 
   public static void aResultPastTheLimitIsRefusedAndStaysAnOperand() {

@@ -26,10 +26,15 @@ final class Starting {
       %s
       """;
 
+  /** Windows gets a batch file, so there the body is one command. */
   private static Path script(String name, String body) throws Exception {
-    Path path = Checks.scratch.resolve(name);
+    Path path = Checks.scratch.resolve(Checks.WINDOWS ? name + ".cmd" : name);
     Files.createDirectories(path.getParent());
-    Files.writeString(path, "#!/bin/sh\n" + body + "\n").toFile().setExecutable(true);
+    String text =
+        Checks.WINDOWS
+            ? "@" + body.replace("exec ", "").replace("\"$@\"", "%*").replace('\'', '"')
+            : "#!/bin/sh\n" + body;
+    Files.writeString(path, text + "\n").toFile().setExecutable(true);
     return path;
   }
 
@@ -58,7 +63,8 @@ final class Starting {
     refuses(Worker.builder().python("/no/such/python"), "/no/such/python", "OPWRIGHT_PYTHON");
     refuses(
         searching().environment("VIRTUAL_ENV", "/no/venv"),
-        "/no/venv/bin/python (VIRTUAL_ENV)",
+        Path.of("/no/venv", Checks.WINDOWS ? "Scripts/python.exe" : "bin/python")
+            + " (VIRTUAL_ENV)",
         "python3 (PATH): not found");
   }
 
@@ -75,9 +81,16 @@ final class Starting {
   }
 
   public static void theSearchPassesOverABrokenPythonAndItsNoise() throws Exception {
-    script("venv/bin/python", "exit 1");
-    script("path/python", "echo from sitecustomize; exec '" + PYTHON + "' \"$@\"");
-    try (Worker worker = searching().environment("VIRTUAL_ENV", Checks.scratch + "/venv").build()) {
+    Worker.Builder builder = searching().environment("VIRTUAL_ENV", Checks.scratch + "/venv");
+    if (Checks.WINDOWS) { // The search takes only programs, so a script cannot stand in.
+      Path scripts = Files.createDirectories(Checks.scratch.resolve("venv/Scripts"));
+      Files.writeString(scripts.resolve("python.exe"), "broken");
+      builder.environment("PATH", Path.of(PYTHON).getParent() + ";" + System.getenv("PATH"));
+    } else {
+      script("venv/bin/python", "exit 1");
+      script("path/python", "echo from sitecustomize; exec '" + PYTHON + "' \"$@\"");
+    }
+    try (Worker worker = builder.build()) {
       long pid = Ops.create(EagerSession.create(worker)).inspect().pid().asTensor().getLong();
       Checks.equal(pid, worker.pid().orElseThrow());
     }

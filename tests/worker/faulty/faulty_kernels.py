@@ -1,5 +1,6 @@
-import ctypes
+import faulthandler
 import importlib
+import mmap
 import os
 import signal
 import sys
@@ -24,9 +25,9 @@ def misbehave(x, *, how, path):
         case "sys_exit":
             sys.exit(4)
         case "segfault":
-            ctypes.string_at(0)
+            faulthandler._sigsegv()  # on Windows, ctypes would make an exception of a bad read
         case "interrupt":
-            os.kill(os.getpid(), signal.SIGINT)
+            signal.raise_signal(signal.SIGINT)
         case "fork_and_exit":
             if os.fork() == 0:
                 while not Path(path).exists() and Path(path).parent.exists():
@@ -49,9 +50,10 @@ def misbehave(x, *, how, path):
 
 
 def inspect():
-    pages = int(Path("/proc/self/statm").read_text().split()[1])
+    statm = Path("/proc/self/statm")  # only Linux tells the resident size this way
+    pages = int(statm.read_text().split()[1]) if sys.platform == "linux" else 0
     threads = os.environ.get("OPWRIGHT_NUM_THREADS", "")
-    return os.getpid(), threads, pages * os.sysconf("SC_PAGE_SIZE")
+    return os.getpid(), threads, pages * mmap.PAGESIZE
 
 
 def increment(counter):
