@@ -3,18 +3,31 @@ BIN := .venv/bin
 # The tests start hundreds of processes, which would each compile the sources again.
 unexport PYTHONDONTWRITEBYTECODE
 
-# Each stamp records that an extra of pyproject.toml is installed.
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 11))'
+CHECK_PYTHON = $(PYTHON) $(NEW_ENOUGH) || { \
+  echo "error: opwright needs Python 3.11 or later, and $(PYTHON) is not." \
+    "Name one, as in: make PYTHON=python3.12 $(MAKECMDGOALS)" >&2; exit 1; }
+HAS_PIP := { $(BIN)/python -c 'import pip' || $(BIN)/python -m ensurepip; }
+
+# Each stamp records that an extra of pyproject.toml is installed. A .venv that cannot work is
+# replaced, and a new one is kept only if it works, so that another PYTHON can be tried.
 .venv/.base: pyproject.toml
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable .
-	touch $@
+	@if { $(BIN)/python $(NEW_ENOUGH) && $(HAS_PIP); } >/dev/null 2>&1; then \
+	  echo "Installing into .venv"; $(INSTALL) .; \
+	else \
+	  $(CHECK_PYTHON); echo "Making .venv with $(PYTHON)"; \
+	  $(PYTHON) -m venv --clear .venv && $(INSTALL) . || { rm -rf .venv; exit 1; }; \
+	fi
+	@touch $@
 
 .venv/.extra-%: .venv/.base
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[$*]'
+	$(INSTALL) '.[$*]'
 	touch $@
 
 .DEFAULT_GOAL := generate
-.PHONY: generate test test-slow test-portable test-oldest lint java docs bench test-gpu bench-gpu
+.PHONY: generate test test-slow test-portable test-oldest test-windows test-arm
+.PHONY: lint java docs bench test-gpu bench-gpu
 
 generate: .venv/.base
 	$(BIN)/opwright generate
@@ -36,6 +49,7 @@ OLDEST := build/oldest
 OLDEST_PIP := $(OLDEST)/bin/python -m pip install --quiet --requirement $(OLDEST)/pins.txt
 
 test-oldest:
+	@$(CHECK_PYTHON)
 	$(PYTHON) -m venv --clear $(OLDEST)
 	$(PYTHON) .ci/oldest.py > $(OLDEST)/pins.txt
 	$(OLDEST_PIP) editables
@@ -44,6 +58,18 @@ test-oldest:
 	$(PYTHON) .ci/oldest.py dask docs onnx > $(OLDEST)/pins.txt
 	$(OLDEST_PIP) --no-build-isolation --editable '.[test]'
 	NUMBA_CACHE_DIR='$(CURDIR)/$(OLDEST)/numba' $(OLDEST)/bin/python -m pytest -n auto -m 'not slow'
+
+# These two emulate another machine, on Debian. TESTS chooses what pytest runs.
+EMULATED_PIP = $(BIN)/python .ci/requirements.py $(1) test > build/$(1).txt && \
+  PATH="$(CURDIR)/$(BIN):$$PATH" .ci/$(1) install --requirement build/$(1).txt
+
+test-windows: .venv/.extra-test
+	mkdir -p build && $(call EMULATED_PIP,windows)
+	.ci/windows python -m pytest -m 'not slow' $(TESTS)
+
+test-arm: .venv/.extra-test
+	mkdir -p build && $(call EMULATED_PIP,arm)
+	.ci/arm python -m pytest $(or $(TESTS),tests/library/test_recorded_cases.py -k numba)
 
 lint: .venv/.extra-dev
 	$(BIN)/ruff check .
