@@ -48,6 +48,7 @@ class Op(Generic[R]):
         result: Callable[..., R] | None = None,
     ) -> None:
         self.signature = Signature(name, inputs, attrs, outputs, requires)
+        self._has_loose = self.signature.has_loose  # PyTorch 2.10 cannot trace its first reading.
         self.package = package
         self.kernels = kernels
         self.opaque_types = opaque_types or {}
@@ -88,7 +89,7 @@ class Op(Generic[R]):
 
     def _call_generally(self, *arguments: Any) -> R:
         result: R
-        if not self.signature.has_loose and (adapter := adapter_for(arguments)) is not None:
+        if not self._has_loose and (adapter := adapter_for(arguments)) is not None:
             result = adapter(self, arguments)
             return result
         caller = self._caller
