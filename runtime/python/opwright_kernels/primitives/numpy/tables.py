@@ -121,7 +121,8 @@ def where_present(
     xp = array_module(table)
     with np.errstate(all="ignore"):
         if table.size and copies and 0 < count <= len(ids):
-            return compute(ids, count)
+            # CuPy's `where` turns bfloat16 into float32.
+            return compute(ids, count).astype(dtype, copy=False)
         result = blank_table(table, count, empty, dtype, copies)
         if table.size and result.size and int(ids.max()) >= 0:
             present, ranks = xp.unique(xp.maximum(ids, -1), return_inverse=True)
