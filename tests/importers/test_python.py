@@ -204,7 +204,7 @@ def test_other_doctests_are_reported_and_harm_nothing(plain):
 
 def test_the_wheel_lists_local_modules_and_what_they_import(plain, shapes):
     def included(project):
-        return project.pyproject["tool"]["hatch"]["build"]["targets"]["wheel"]["only-include"]
+        return project.pyproject["tool"]["hatch"]["build"]["only-include"]
 
     assert included(plain) == ["generated/python", "plain.py", "plain_helper.py"]
     assert included(shapes) == ["generated/python", "shapes"]

@@ -50,9 +50,14 @@ def check_references(project: Project, diagnostics: Diagnostics) -> None:
     references: list[tuple[Location, str | None]] = [
         (x.location, x.python_class) for x in project.opaque_types.values()
     ]
-    references += [(x.location, x.value) for x in (habit("modules", project) or {}).values()]
+    for key in ("exports", "modules"):
+        references += [(x.location, x.value) for x in (habit(key, project) or {}).values()]
     for op in project.ops:
-        references += [(x.location, name) for x in op.kernels for name in (x.function, x.checks)]
+        for kernel in op.kernels:
+            names = kernel.function, kernel.checks, kernel.primitives
+            references += [(kernel.location, name) for name in names]
+        functions = (x for x in op.attrs if x.type == "function" and not x.is_list)
+        references += [(x.location, x.default) for x in functions]
         references += [(op.location, op.gradient_function), (op.location, op.shape_function)]
         references += [(op.location, op.combine.by)] if op.combine else []
     for location, reference in dict.fromkeys(references):
