@@ -231,3 +231,17 @@ def test_an_output_that_is_declared_like_an_input_keeps_its_own_doc(tmp_path):
 )
 def test_only_running_text_is_wrapped_again(text, wrapped):
     assert prose.refill(text, 11) == (wrapped or text)
+
+
+def test_many_flags_do_not_make_a_case_of_each_combination(tmp_path):
+    flags = [f"f{i}" for i in range(40)]
+    spec = f"""
+    ops:
+      A:
+        summary: S.
+        attrs: {{{", ".join(f"{name}: {{type: bool}}" for name in flags)}}}
+        outputs: {{y: {{type: int32, present_if: {" or ".join(flags[:20])}}},
+                  z: {{type: int32, present_if: {" or ".join(flags[20:])}}}}}
+    """
+    pipeline.generate(write_project(tmp_path, spec, settings="targets: python"))
+    assert "f39: bool" in (tmp_path / "generated/python/demo/core.py").read_text()

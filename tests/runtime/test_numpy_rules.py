@@ -209,3 +209,11 @@ def test_an_empty_tensor_of_any_rank_is_sorted(shape):
     inputs, outputs = [Argument("x", "int64", values=["sorted"])], [Argument("y", "int64")]
     ours = Op("Demo", inputs=inputs, outputs=outputs, kernels=[Kernel("numpy", "numpy:copy")])
     assert ours.call(np.zeros(shape, np.int64)).shape == shape
+
+
+def test_axes_are_told_apart_whatever_their_bound():
+    inputs = [Argument("x", "int64", values=[f"axes({2**62})"])]
+    ours = Op("Demo", inputs=inputs, outputs=inputs, kernels=[Kernel("numpy", "numpy:copy")])
+    assert ours.call([[0, -1], [-1, 0]]).shape == (2, 2)
+    with pytest.raises(ValueError, match="comes again"):
+        ours.call([2**62 - 1, -1])

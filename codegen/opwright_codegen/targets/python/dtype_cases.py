@@ -1,5 +1,6 @@
 """The cases in which an op's outputs have dtypes that a type checker can know."""
 
+import math
 from collections.abc import Mapping, Sequence
 from itertools import combinations, product
 from typing import Any, NamedTuple
@@ -47,13 +48,13 @@ def dtype_cases(op: Op) -> list[Case]:
         or conditions - {x.name for x in attrs}
         or any(x.opaque or x.form == "mixed" for x in arguments)
         or sum(x.type == "dtype" for x in attrs) > 1
-        or len(combined := list(product(*choices))) > _MAX_CHOICES
+        or math.prod(map(len, choices)) > _MAX_CHOICES
     ):
         return []
     # Values of the attr with the most choices share a case where they have the same outcome.
     shared = max(attrs, key=lambda x: len(_choices(x)), default=None)
     merged: dict[Any, list[Any]] = {}
-    for values in combined:
+    for values in product(*choices):
         given = dict(zip(attrs, values, strict=True))
         groups = _groups(op, given)
         value = given.pop(shared) if shared else None

@@ -15,6 +15,7 @@ import numpy as np
 from opwright_runtime._core.arrays import position
 from opwright_runtime._core.devices import Array, array_module, to_host
 from opwright_runtime._core.errors import AxisError, InvalidArgumentError
+from opwright_runtime._language.functions import MAX_RANK
 from opwright_runtime._language.value_rules import HIGHEST, LOWEST, Interval, ValueCheck
 
 _TESTS = Interval(operator.ge, operator.gt, operator.le, operator.lt)
@@ -171,8 +172,11 @@ def _repeat(label: str, values: Array, interval: Interval, of_axes: bool) -> str
     if (problem := _out_of_range(label, values, interval._replace(below=count))) or not values.size:
         return problem
     xp = array_module(values)
-    rows = values.reshape(-1, length).astype(np.int64)
-    keys = (rows % count + xp.arange(len(rows))[:, None] * count).reshape(-1)
+    rows = values.reshape(-1, length).astype(np.int64) % count
+    if count > max(length, MAX_RANK):  # The tally must not grow with a caller's bound.
+        seen, places = xp.unique(rows, return_inverse=True)
+        rows, count = places.reshape(rows.shape), len(seen)
+    keys = (rows + xp.arange(len(rows))[:, None] * count).reshape(-1)
     if (at := _first_false(xp.bincount(keys)[keys] == 1)) is None:
         return None
     where = position(label, values.shape, at)
