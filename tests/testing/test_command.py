@@ -190,6 +190,15 @@ def test_a_crash_or_a_hang_is_reported_and_the_other_ops_run(tmp_path):
 
 
 @pytest.mark.slow
+def test_an_example_that_hangs_does_not_stop_another_language(tmp_path):
+    require_tool("javac")
+    spec = vector_ops("hangs", "works", keys="examples: [{args: {x: [1, 2]}}]")
+    write_project(tmp_path, spec, FATAL, settings="targets: [python, java]")
+    done = opwright("test", "--timeout", 3, "--cases", 0, cwd=tmp_path)
+    assert done.stdout.endswith("Java: 1 passed\n2 passed, 1 failed\n")
+
+
+@pytest.mark.slow
 def test_a_slow_import_is_no_hang(tmp_path):
     kernels = "import time\ntime.sleep(4)\nworks = lambda x: x"
     write_project(tmp_path, vector_ops("works"), kernels, settings=PYTHON)

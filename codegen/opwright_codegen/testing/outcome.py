@@ -22,6 +22,7 @@ class Outcome:
     problems: Sequence[str] = ()
     skipped: str | None = None  # the reason
     notes: Sequence[str] = ()  # worth the author's time, but no failure
+    hung: bool = False
 
 
 def compare(name: str, expected: Tensor, actual: Tensor, chosen: float | None = None) -> list[str]:

@@ -5,13 +5,15 @@ import os
 import sys
 import textwrap
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Set
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from opwright_codegen.diagnostics import UserError, suggestion
+from opwright_codegen.model import Op
 from opwright_codegen.pipeline import Build
 from opwright_codegen.registry import HOST, LANGUAGES
+from opwright_codegen.steps import steps_of
 from opwright_codegen.terminal import paint
 from opwright_codegen.testing.options import Options
 from opwright_codegen.testing.outcome import Outcome
@@ -38,11 +40,30 @@ def run_all(build: Build, languages: Collection[str] | None, options: Options) -
         "PYTHONPATH": os.pathsep.join(filter(None, [*paths, os.environ.get("PYTHONPATH")])),
         "PYTHONDONTWRITEBYTECODE": "1",
     }
-    ops = tuple(x if options.chooses(x.name) else replace(x, examples=()) for x in project.ops)
-    chosen = replace(build, project=replace(project, ops=ops)) if options.ops else build
-    for name in build.languages:
+    hung: set[str] = set()
+    for name in sorted(build.languages, key=lambda name: name != HOST):
         if languages is None or name in languages:
-            yield from LANGUAGES[name].test(build if name == HOST else chosen, environment, options)
+            chosen = build if name == HOST else _with_chosen_examples(build, options, hung)
+            for outcome in LANGUAGES[name].test(chosen, environment, options):
+                yield outcome
+                # Another language runs all its examples in one program, which would never end.
+                hung.update([outcome.op] if outcome.hung else [])
+
+
+def _with_chosen_examples(build: Build, options: Options, hung: Set[str]) -> Build:
+    """Keep those of the chosen ops, unless they call an op that hangs."""
+    project = build.project
+
+    def narrowed(op: Op) -> Op:
+        examples = tuple(
+            x
+            for x in op.examples
+            if options.chooses(op.name)
+            and hung.isdisjoint(step.op.name for step in steps_of(project, x).calls)
+        )
+        return op if len(examples) == len(op.examples) else replace(op, examples=examples)
+
+    return replace(build, project=replace(project, ops=tuple(map(narrowed, project.ops))))
 
 
 def choose_ops(build: Build, patterns: Iterable[str]) -> frozenset[str]:

@@ -72,7 +72,7 @@ def _examples(child: Child, op: Op) -> Iterator[Outcome]:
             try:
                 verdict = child.ask("example", op.name, number, backend)
             except LostError as lost:
-                yield Outcome(example.location, op.name, runner, [lost.problem])
+                yield Outcome(example.location, op.name, runner, [lost.problem], hung=lost.hung)
                 if lost.hung:
                     return
             else:

@@ -78,7 +78,8 @@ def _floats(choices: Choices, count: int, dtype: str, style: str) -> Array:
         return _signed(choices.numbers(count, 9)).astype(float)
     if style == "unit":
         return (choices.numbers(count, 99) + 1) / 100
-    return np.round(_signed(choices.numbers(count, 121)) * (1.66 if style == WIDE else 0.05), 2)
+    steps = _signed(choices.numbers(count, 121))
+    return np.asarray(np.round(steps * (1.66 if style == WIDE else 0.05), 2))
 
 
 def _definite(array: Array) -> Array:
