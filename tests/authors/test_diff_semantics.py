@@ -111,3 +111,18 @@ def test_real_ops_that_are_only_written_differently():
         assert verdict(project, op, rename_sizes(op)) == set(), op.name
         outputs = [replace(x, type=f"({x.type})") if op.dtype_rule(x) else x for x in op.outputs]
         assert not list(type_changes(Pair(op, replace(op, outputs=outputs), (project, project))))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_same"),
+    [
+        ("sum(size(xs)) >= 1", "sum(size(xs)) > 0", True),
+        ("sum(size(xs)) >= 1", "sum(size(xs)) > 1", False),
+        ("len(size(xs)) >= 2", "N >= 2", True),
+        ("k in size(xs)", "not not k in size(xs)", True),
+        ("k in size(xs)", "k + 1 in size(xs)", False),
+    ],
+)
+def test_the_sizes_of_a_list_are_several(found, old, new, is_same):
+    changes = found(*(f"{SPEC}    requires: ['{rule}']\n" for rule in (old, new)))
+    assert (not changes) == is_same

@@ -97,6 +97,14 @@ def test_what_only_looks_like_a_slip_keeps_its_meaning(tmp_path):
         (attr("type: value", "default: (1, 2)"), "as in [1, 2]"),
         (attr("type: value", "default: [1 2]"), "as in [1, 2]"),
         (attr("type: one_or_list(string)", "default: a, b"), "write [a, b]"),
+        (
+            [
+                *attr("type: int"),
+                "outputs: {y: {type: bool, present_if: 1 // k == 1}}",
+                "examples: [{args: {k: 0}}]",
+            ],
+            "1 // k has no value",
+        ),
         ([ANY, "examples: [{args: {x: [1e400]}}]"], "not a value of dtype float64"),
         ([ANY, "examples: [{args: {x: [1 2 3 4]}}]"], "as in [1, 2, 3, 4]"),
         ([ANY, "examples: [{args: {x: [1, \u22122]}}]"], "as -2"),

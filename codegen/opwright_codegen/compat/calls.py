@@ -138,6 +138,16 @@ class Checker(Evaluator):
     def shapes(self, name: str) -> list[Sizes]:
         return list(self._item_shapes(self._arguments[name]).values())
 
+    def size(self, name: str) -> Any:
+        """A list has one for each item, of which only the first few are looked at."""
+        argument = self._arguments[name]
+        if not (argument.is_list and (source := self._source(argument))):
+            return super().size(name)
+        each = tuple(self._apply("prod", shape) for shape in self.shapes(name))
+        rest = self._call.count(source) - len(each)
+        make = partial(self.case.run, rest)
+        return (*each, self.case.apply(f"other sizes of {source.name}", make=make))
+
     def _item_shapes(self, argument: Argument | Attr) -> dict[int | None, Sizes]:
         if source := self._source(argument):
             return {item: self._call.shape(source, item) for item in self._call.items(source)}

@@ -54,6 +54,10 @@ class Evaluator(ABC):
     @abstractmethod
     def is_list(self, name: str) -> bool | None: ...
 
+    def size(self, name: str) -> Any:
+        shape = self.shape(name)
+        return None if shape is None else self._apply("prod", shape)
+
     def evaluate(self, node: Node) -> Any:
         kind, children = node.kind, node.children
         if kind == "name":
@@ -73,9 +77,11 @@ class Evaluator(ABC):
             return self.is_list(children[0].value)
         if kind == "call" and node.value == "common_shape":
             return self._broadcast(tuple(shape for x in children for shape in self.shapes(x.value)))
+        if kind == "call" and node.value == "size":
+            return self.size(children[0].value)
         if kind == "call" and node.value in SHAPE_FUNCTIONS:
             shape = self.shape(children[0].value)
-            function = {"shape": "group", "rank": "len", "size": "prod"}[node.value]
+            function = {"shape": "group", "rank": "len"}[node.value]
             return None if shape is None else self._apply(function, shape)
         operands = [self.evaluate(child) for child in children]
         if kind == "compare":
@@ -90,8 +96,6 @@ class Evaluator(ABC):
         return self._apply(node.value if kind == "call" else kind, *operands)
 
     def compare(self, symbol: str, left: Any, right: Any) -> bool:
-        if symbol == "in":
-            return any(self.compare("==", left, item) for item in right)
         if symbol == "in":
             return any(
                 self.case.holds("in", left, (x,))

@@ -172,7 +172,12 @@ class ExampleReader:
         given = {x.name: attrs[x.name] for x in op.parameters if attrs.get(x.name) is not None}
         given |= {x.name: None for x in op.attrs if x.nullable and x.name in nulls}
         scope = Scope(dict.fromkeys(values), op.rule_values(values_of_attrs))
-        absent = [x for x in op.outputs if x.present_if and not scope.evaluate(parse(x.present_if))]
+        try:
+            absent = [
+                x for x in op.outputs if x.present_if and not scope.evaluate(parse(x.present_if))
+            ]
+        except RuleError as error:
+            raise self._fail(node, str(error)) from None
         return model.Call(
             op.name,
             values,

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from opwright_codegen.model import Argument, Attr, Op
 from opwright_runtime._language import dtypes
+from opwright_runtime._language.functions import RuleError
 from opwright_runtime._language.scope import Scope
 from opwright_runtime._language.syntax import parse
 from opwright_runtime._language.unify import Found, unify
@@ -109,12 +110,14 @@ def _outcome(op: Op, attrs: Mapping[Attr, Any], first: str, other: str) -> tuple
     probes = [{free.name: free.dtypes[0]}, {free.name: free.dtypes[-1]}] if free else [{}]
     try:
         typings = [unify(op, found, values | probe) for probe in probes]
-    except TypeError:
+        scope = Scope({}, values)
+        absent = [x for x in op.outputs if x.present_if and not scope.evaluate(parse(x.present_if))]
+    except (TypeError, RuleError):
         return None
     outputs = []
     for x in op.outputs:
         each = [typing.outputs.get(x.name, UNKNOWN) for typing in typings]
-        if x.present_if and not Scope({}, values).evaluate(parse(x.present_if)):
+        if x in absent:
             outputs.append(ABSENT)
         elif len(set(each)) > 1:
             outputs.append(AS_ATTR if free and each == [p[free.name] for p in probes] else UNKNOWN)
