@@ -5,6 +5,8 @@ DIR is made if need be. If a file that this would write is already there, nothin
 
 import argparse
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 
@@ -18,5 +20,7 @@ def run(options: argparse.Namespace) -> int:
 
     for path in create_project(options.folder, options.name or options.folder.resolve().name):
         print(f"wrote {options.folder / path}")
-    print(f"Next: cd {shlex.quote(str(options.folder))} && opwright generate && opwright test")
+    # Windows' cmd knows only double quotes.
+    quoted = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    print(f"Next: cd {quoted([str(options.folder)])} && opwright generate && opwright test")
     return 0
