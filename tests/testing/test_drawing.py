@@ -62,7 +62,7 @@ def test_nearly_every_call_keeps_numpys_kinds_of_rules():
         "inputs: {x: {type: string}, a: {type: int64, shape: (_), values: [axes(rank(x))]}}",
         "inputs: {x: {type: quantized}}, attrs: {p: {type: float, values: [0.7 < p < 0.8]}}",
         "attrs: {a: {type: list(int), values: [len(a) == 5, increasing]}}",
-        "attrs: {t: {type: tensor}, s: {type: shape}, v: {type: value}, d: {type: list(dtype)}}",
+        "attrs: {s: {type: shape}, v: {type: value}, d: {type: list(dtype)}}",
         "inputs: {a: {type: list(int8), length: N}, b: {type: list(any), length: N}}",
     ],
 )
@@ -100,6 +100,7 @@ def test_python_scalars_and_mixed_dtypes_come_up_where_they_promote():
     [
         ("inputs: {m: {type: Model}}", "no op makes a Model from tensors"),
         ("inputs: {out_path: {type: string}}", "'out_path' may name a file"),
+        ("attrs: {t: {type: tensor}}", "no example has a tensor for 't'"),
         ("draw: false", "its spec says 'draw: false'"),
         ("attrs: {f: {type: function}}", "no example has a function for 'f'"),
     ],

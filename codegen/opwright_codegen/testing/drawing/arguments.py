@@ -302,7 +302,8 @@ class _Drawing:
     def _style_of(self, x: Argument, dtype: str) -> str:
         """Integers that may be sizes or counts stay small, since a sound kernel obeys them."""
         is_data = "float64" in self._op.dtypes(x) or "float32" in self._op.dtypes(x)
-        is_data |= all(y.shape and y.type == x.type for y in self._op.outputs)
+        is_passed_on = all(y.shape and y.type == x.type for y in self._op.outputs)
+        is_data |= is_passed_on and declared_rank(x) != 0
         is_large = self._style in (WIDE, EXTREME)
         return "whole" if "int" in dtype and is_large and not is_data else self._style
 

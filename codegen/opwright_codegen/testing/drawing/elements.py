@@ -77,7 +77,7 @@ def _floats(choices: Choices, count: int, dtype: str, style: str) -> Array:
     if style == "whole":
         return _signed(choices.numbers(count, 9)).astype(float)
     if style == "unit":
-        return (choices.numbers(count, 99) + 1) / 100
+        return np.asarray((choices.numbers(count, 99) + 1) / 100)
     steps = _signed(choices.numbers(count, 121))
     return np.asarray(np.round(steps * (1.66 if style == WIDE else 0.05), 2))
 

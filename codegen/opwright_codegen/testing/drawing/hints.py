@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
-import numpy as np
-
 from opwright_codegen.model import Argument, Attr, Op
 from opwright_codegen.testing.cases import attr_value
 from opwright_runtime._language.syntax import Node, parse, parse_shape
@@ -16,7 +14,6 @@ _ANYTHING: dict[str, tuple[Any, ...]] = {
     "string": ("a", "", "a b"),
     "value": (1, 2, 0.5, (1, 2)),
     "shape": ((), (2,), (2, 3), (0,), (1, 2, 2)),
-    "tensor": (np.array(1.0), np.array([0.5, -2.0]), np.array([[1, 2], [3, 4]])),
 }
 
 
@@ -59,10 +56,9 @@ class Hints:
             return list(dict.fromkeys([*usual, *known, *_near(about, attr.type)]))
         if attr.type == "string":
             known += _literals([x for x in self._nodes if attr.name in x.names()], str)
-        is_open = attr.type in ("shape", "tensor") and not self._gentle
-        return known + list(_ANYTHING.get(attr.type, ())) * (
-            is_open or (attr.required and not known)
-        )
+        # No rule can say which tensors an op takes, so only those that are known to do are tried.
+        is_open = (attr.type == "shape" and not self._gentle) or (attr.required and not known)
+        return known + list(_ANYTHING.get(attr.type, ())) * is_open
 
     def _known(self, attr: Attr) -> list[Any]:
         calls = [x.call for x in self._op.examples if x.refusal is None]
