@@ -96,7 +96,7 @@ def _usual(entries: Sequence[Entry], slots: Sequence[Slot]) -> list[Entry]:
         text = " ".join(entry.doc.replace("`", "").split())
         for name, negation, value in _CONDITION.findall(text):
             if name in defaults:
-                return (str(defaults[name]) == value.strip("'\"")) != bool(negation)
+                return bool((str(defaults[name]) == value.strip("'\"")) != bool(negation))
         return entry is entries[0] or not ("optional" in entry.type or _CONDITIONAL.search(text))
 
     return list(filter(is_there, entries)) or list(entries[:1])
