@@ -18,6 +18,8 @@ if sys.platform == "win32":
 
     def open_shared(path: str) -> int:
         """Open for reading. Unlike `os.open`, this can open a file that goes when it is closed."""
+        if "\0" in path:  # as `os.open` says; ctypes would raise an error of its own
+            raise ValueError("embedded null character")
         access = wintypes.DWORD(_GENERIC_READ)
         handle = _kernel32.CreateFileW(path, access, _SHARE_ALL, None, _OPEN_EXISTING, 0, None)
         if handle == wintypes.HANDLE(-1).value:
