@@ -132,7 +132,8 @@ final class Serving {
       CompletableFuture<Result> spared = stuck(session, "spared");
       CompletableFuture<Result> queued = runner(session, "", "").runAsync();
       arrived("doomed").forEach(Serving::kill);
-      Checks.fails(WorkerException.class, () -> finish(doomed), "signal 9");
+      Checks.fails(
+          WorkerException.class, () -> finish(doomed), Checks.WINDOWS ? "status 1" : "signal 9");
       Checks.shows("7", finish(queued).get(0));
       Checks.equal(3, arrived("warm").size());
       Files.createFile(gate("spared"));
