@@ -27,7 +27,7 @@ class Revision:
         self.prefix = os.fsdecode(self._git("rev-parse", "--show-prefix")).removesuffix("\n")
         self._folders: dict[str, list[str]] = defaultdict(list, {"": []})
         self._files: dict[str, bytes] = {}
-        links = {}
+        links: dict[str, bytes] = {}
         listing = self._git("ls-tree", "-rtz", "--full-tree", "--end-of-options", name)
         for entry in filter(None, listing.split(b"\0")):
             details, _, raw_path = entry.partition(b"\t")
