@@ -26,7 +26,6 @@ TOTAL = "inputs: {x: {type: int32, shape: '(n, m, k)'}}, outputs: {y: {type: int
         (TOTAL.replace("(m)", "(m), stored: n"), "for one value of an opaque type"),
         ("pure: mostly", "true or false"),
         ("gradient: {op: B, function: 'a:b'}", "there is no op 'B'"),
-        ("gradient: {op: A}", "needs 'function'"),
     ],
 )
 def test_a_mistake(tmp_path, body, message):

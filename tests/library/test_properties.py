@@ -161,7 +161,7 @@ def broken_shapes_and_dtypes(op, case):
         value = case.inputs.get(x.name)
         if isinstance(value, np.ndarray):
             if declared_rank(x) is not None:
-                yield x.name, value[None]
+                yield x.name, (np.atleast_1d(value) if x.or_scalar else value)[None]
             if dtype_name(np.dtype(bool)) not in op.signature.dtypes(x):
                 yield x.name, np.zeros(value.shape, bool)
         elif value is not None:

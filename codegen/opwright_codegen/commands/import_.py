@@ -9,12 +9,12 @@ import os
 from pathlib import Path
 
 from opwright_codegen.diagnostics import UserError
-from opwright_codegen.registry import PLACEHOLDERS
+from opwright_codegen.registry import HOST, PLACEHOLDERS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     sources = parser.add_subparsers(title="sources", dest="source", required=True)
-    python = sources.add_parser("python", help="from a module's functions, which stay the kernels")
+    python = sources.add_parser(HOST, help="from a module's functions, which stay the kernels")
     python.add_argument(
         "module", metavar="MODULE", help="its name, such as scipy.fft, or the path of its file"
     )
@@ -46,7 +46,7 @@ def run(options: argparse.Namespace) -> int:
 
     name = Path(os.path.abspath(options.out)).name if options.name is None else options.name
     destination = Destination(options.out, name, {x: getattr(options, x) for x in PLACEHOLDERS})
-    if options.source == "python":
+    if options.source == HOST:
         from opwright_codegen.importers.python import Source
 
         source = Source(options.module)

@@ -18,7 +18,7 @@ from opwright_kernels.primitives.numpy.accumulators import (
     is_float,
     is_narrow,
 )
-from opwright_kernels.primitives.numpy.segments import blank_rows, per_row, reduce_segments
+from opwright_kernels.primitives.numpy.segments import blank_rows, per_row
 from opwright_kernels.primitives.numpy.tables import count_from_largest
 from opwright_runtime import Array
 
@@ -142,7 +142,8 @@ class _Bags(Combiner):
         offsets = np.concatenate([[0], np.cumsum(counts)])
         if weights is not None:
             weights = weights[lookups]
-            divisors = reduce_segments(how.weight_terms(widened(weights)), offsets)
+            terms = how.weight_terms(widened(weights))
+            divisors = _ops.SegmentReduceByOffsets(data=terms, offsets=offsets, mode="sum")
 
         def fold(table: Array) -> Array:
             rows: Array = _ops.EmbeddingBag(

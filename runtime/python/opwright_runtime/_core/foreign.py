@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from opwright_runtime._core.arrays import MAX_RANK
 from opwright_runtime._core.opaque import is_constant, is_made_of_arrays
 
 _FAMILIAR = (np.ndarray, int, bool, float, str, type(None))
@@ -62,9 +63,11 @@ def owner(values: Sequence[Any]) -> Any:
 
 def _owner_of(value: Any) -> Any:
     if isinstance(value, (list, tuple)):
-        items = value[:_ITEMS_SEEN]
-        nested = len(items) > 0 and isinstance(items[0], (list, tuple))
-        return owner(items[:1] if nested else items)
+        for _ in range(MAX_RANK):  # A list may hold itself.
+            if len(value) == 0 or not isinstance(value[0], (list, tuple)):
+                break
+            value = value[0]
+        return owner([x for x in value[:_ITEMS_SEEN] if not isinstance(x, (list, tuple))])
     for adapter in _adapters:
         if adapter.owns(value):
             return adapter
