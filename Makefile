@@ -25,6 +25,9 @@ HAS_PIP := { $(BIN)/python -c 'import pip' || $(BIN)/python -m ensurepip; }
 	$(INSTALL) '.[$*]'
 	touch $@
 
+# Each worker gets a run of whole files, so that a fixture which compiles is seldom built twice.
+IN_PARALLEL := -n auto --dist worksteal
+
 .DEFAULT_GOAL := generate
 .PHONY: generate test test-slow test-portable test-oldest test-windows test-arm
 .PHONY: lint java docs bench test-gpu bench-gpu
@@ -33,16 +36,16 @@ generate: .venv/.base
 	$(BIN)/opwright generate
 
 test: .venv/.extra-test
-	$(BIN)/python -m pytest -n auto -m 'not slow'
+	$(BIN)/python -m pytest $(IN_PARALLEL) -m 'not slow'
 
 test-slow: .venv/.extra-dev
-	$(BIN)/python -m pytest -n auto -m slow
+	$(BIN)/python -m pytest $(IN_PARALLEL) -m slow
 
 KERNEL_TESTS := tests/kernels tests/library tests/ops
 
 test-portable: .venv/.extra-test
-	NUMBA_CPU_NAME=generic $(BIN)/python -m pytest -n auto $(KERNEL_TESTS)
-	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest -n auto $(KERNEL_TESTS)
+	NUMBA_CPU_NAME=generic $(BIN)/python -m pytest $(IN_PARALLEL) $(KERNEL_TESTS)
+	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest $(IN_PARALLEL) $(KERNEL_TESTS)
 
 # The core is tried alone first, since the extras raise some of its bounds.
 OLDEST := build/oldest
@@ -57,7 +60,7 @@ test-oldest:
 	$(OLDEST)/bin/opwright generate --check
 	$(PYTHON) .ci/oldest.py dask docs onnx > $(OLDEST)/pins.txt
 	$(OLDEST_PIP) --no-build-isolation --editable '.[test]'
-	NUMBA_CACHE_DIR='$(CURDIR)/$(OLDEST)/numba' $(OLDEST)/bin/python -m pytest -n auto -m 'not slow'
+	NUMBA_CACHE_DIR='$(CURDIR)/$(OLDEST)/numba' $(OLDEST)/bin/python -m pytest $(IN_PARALLEL) -m 'not slow'
 
 # These two emulate another machine, on Debian. TESTS chooses what pytest runs.
 EMULATED_PIP = $(BIN)/python .ci/requirements.py $(1) test > build/$(1).txt && \

@@ -28,6 +28,7 @@ settings_of_a_layer = st.fixed_dictionaries(
 )
 
 
+@pytest.mark.slow
 @given(st.integers(0, 2**31), settings_of_a_layer, st.sampled_from([1, 2]), st.booleans())
 def test_results_gradients_and_tables_match(torch, nn, seed, settings, rank, is_weighted):
     torch.manual_seed(seed)

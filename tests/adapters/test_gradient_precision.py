@@ -41,6 +41,7 @@ def csr_softmax(x):
 TINY = math.exp(-30)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("function", "values", "dtype", "upstream", "expected"),
     [

@@ -99,6 +99,7 @@ def test_a_matrix_of_tensors(torch):
         sparse.sparse_matrix_softmax(matrix)
 
 
+@pytest.mark.slow
 def test_the_graph_attention_example(torch, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["train_gat.py", "--nodes", "200", "--steps", "20"])
     runpy.run_path(str(ROOT / "examples/train_gat.py"), run_name="__main__")

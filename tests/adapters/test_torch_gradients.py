@@ -22,6 +22,7 @@ def test_every_op_with_a_gradient_has_a_case():
     assert {name for name, _ in CASES} == differentiable
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "case"), CASES, ids=IDS)
 def test_first_and_second_derivatives(torch, name, case):
     torch.manual_seed(0)
@@ -58,6 +59,7 @@ def test_what_is_left_out_or_masked_gets_zero(torch):
         assert x.grad[:2].tolist() == [0, 0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["bfloat16", "float16"])
 def test_half_precision_counts_a_long_segment(torch, dtype):
     for mode in "mean", "max":

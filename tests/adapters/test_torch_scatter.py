@@ -94,6 +94,7 @@ def call_and_compare(torch, function, model, src, out):
     assert_matches(torch, got, model(out), [src] if out is None else [src, out])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reduce", TORCH_NAMES)
 @few
 @given(seeds, shapes, st.sampled_from(DTYPES[:1] * 3 + DTYPES), st.booleans(), st.data())

@@ -49,6 +49,7 @@ def run(*command, cwd, **variables):
     return done.stdout
 
 
+@pytest.mark.slow
 def test_classic_java(tmp_path):
     javap, folder = require_tool("javap"), copy_example("classic-java", tmp_path)
     commands, printed = re.findall(r"```\w+\n(.*?)```", (folder / "README.md").read_text(), re.S)

@@ -66,6 +66,7 @@ def test_backends_agree_on_outputs_of_the_declared_shapes(name):
         check(name, case)
 
 
+@pytest.mark.slow
 @every_op
 def test_the_checks_of_the_test_command_pass(name):
     search = Search(drawer(name), Checks(runner(name)), seed=0)
