@@ -142,6 +142,7 @@ class ndarray:
     )
     T = property(lambda self: ndarray(_host(self).T))
     real = property(lambda self: ndarray(_host(self).real))
+    imag = property(lambda self: ndarray(_host(self).imag))
     data = property(lambda self: types.SimpleNamespace(ptr=_host(self).ctypes.data))
     flags = property(lambda self: types.SimpleNamespace(c_contiguous=self._array.flags["C"]))
 

@@ -67,7 +67,7 @@ def test_every_path_agrees_with_the_model(
     if dtype == "float16":
         data /= np.float16(1 if mode == "prod" else 8)
     ids = np.sort(ids) if is_sorted else ids
-    narrow = {"dtype": dtype} if dtype == "uint8" else {}
+    narrow = {"dtype": dtype} if "int" in dtype else {}
     got = call(backend, "SegmentReduce", data, ids, segments + 1, 7, mode=mode, **narrow)
     assert_close(got, model(data, ids, segments + 1, mode, empty=7), dtype)
 
