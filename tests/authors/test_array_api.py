@@ -332,6 +332,7 @@ def test_comparisons_are_exact(xp):
     assert xp.less(xp.int8(127), 1000)
     assert xp.less(xp.int64(2**63 - 1), xp.uint64(2**63))
     assert xp.clip(xp.int8(5), -1000, 1000).dtype == xp.int8
+    assert xp.clip(xp.int8(5), xp.uint16(0), xp.float32(9)).dtype == xp.float32
 
 
 def test_its_readme_is_true(xp, project):

@@ -162,13 +162,14 @@ ops:
     description: As in NumPy, a bound of a wider dtype widens the result.
     python: {signature: "(x, /, min, max)"}
     elementwise: true
-    types: {T: &real [integer, float16, float32, float64], Min: *real, Max: *real}
+    types:
+      T: {one_of: [bool, integer, float16, float32, float64], promote: true}
     inputs:
       x: {type: T}
-      min: {type: Min, weak: true, optional: true, doc: The lower end.}
-      max: {type: Max, weak: true, optional: true, doc: The upper end.}
+      min: {type: T, weak: true, optional: true, doc: The lower end.}
+      max: {type: T, weak: true, optional: true, doc: The upper end.}
     outputs:
-      y: {type: "common_of(common_of(T, Min), Max)"}
+      y: {type: T}
     kernel: numpy:clip(x, min, max)
     examples:
       - args: {x: [1, 5, 9], min: 2, max: 6}
