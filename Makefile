@@ -88,6 +88,7 @@ docs: generate .venv/.extra-docs
 
 bench: .venv/.extra-bench
 	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks --suite specialists
 
 # These two install nothing, so that they run without a network on a Python that has CuPy.
 GPU_PYTHON ?= $(if $(wildcard $(BIN)/python),$(BIN)/python,$(PYTHON))

@@ -1,4 +1,4 @@
-"""Time the ops against whichever of TensorFlow, PyTorch, SciPy and NumPy are installed.
+"""Time the ops against whichever of their peers are installed.
 
 The libraries take turns, each in its own process. A time is the best round's median, and a ratio is
 the fastest peer's time over ours. Our results are compared with the reference backend's, and their
@@ -18,8 +18,8 @@ from typing import Any
 
 from benchmarks import report
 from benchmarks.contestant import Contestant, contestant
-from benchmarks.measure import BANDWIDTH, OURS
-from benchmarks.workload import SUITES, Workload
+from benchmarks.measure import BANDWIDTH
+from benchmarks.workload import OURS, SUITES, Workload
 from benchmarks.workloads import all_workloads
 
 
@@ -34,6 +34,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--seed", type=int, default=0)
     add("--peers-python", default=sys.executable, help="the interpreter that has the peers")
     add("--no-peers", action="store_true")
+    add("--no-check", action="store_true", help="do not compare results, which takes longer")
     add("--markdown", type=Path, metavar="FILE", help="write a table")
     add("--svg", type=Path, metavar="FILE", help="write a chart")
     return parser
@@ -60,7 +61,8 @@ def _race(workload: Workload, contestants: dict[str, Contestant], options: Any) 
     for round_, library in product(range(max(options.rounds, 1)), entrants):
         if library in row.errors:
             continue
-        record = contestants[library](workload.name, options.seconds, round_ == 0)
+        check = round_ == 0 and not options.no_check
+        record = contestants[library](workload.name, options.seconds, check)
         if "error" in record:
             row.errors[library] = record["error"]
             continue

@@ -5,8 +5,7 @@ import re
 import sys
 
 from benchmarks.contestant import contestant
-from benchmarks.measure import OURS
-from benchmarks.workload import GROWTH_VARIABLE, Args
+from benchmarks.workload import GROWTH_VARIABLE, OURS, Args
 from benchmarks.workloads import all_workloads
 
 

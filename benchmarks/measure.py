@@ -16,10 +16,9 @@ from typing import Any
 import numpy as np
 
 from benchmarks import results
-from benchmarks.workload import Args, Call, Coo, Workload
+from benchmarks.workload import OURS, Args, Call, Coo, Workload
 from benchmarks.workloads import all_workloads
 
-OURS = "opwright"
 BANDWIDTH = "bandwidth"
 
 
@@ -112,12 +111,14 @@ def measure(library: str, seed: int, name: str, budget: float, check: bool) -> A
         return {"bytes_per_second": read_bandwidth(budget)}
     call, args, keywords = _prepared(library, name, seed)
     record: Args = {"seconds": median_seconds(call, budget)}
-    if library == OURS:
+    workload = all_workloads()[name]
+    is_our_op = library == OURS and workload.op is not None
+    if is_our_op:
         record |= memory_use(call, keywords)
     if check:
-        result, workload = call(), all_workloads()[name]
+        result = call()
         record["magnitude"] = results.magnitude(result)
-        if library == OURS:
+        if is_our_op:
             results.assert_same(result, _reference(workload, keywords))
             record["traffic"] = workload.traffic and int(workload.traffic(args))
     return record

@@ -6,13 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from html import escape
 
-from benchmarks.measure import OURS
+from benchmarks.workload import OURS
 
 _LIBRARY_NAMES = {
     "tensorflow": "TensorFlow",
     "torch": "PyTorch",
     "scipy": "SciPy",
     "numpy": "NumPy",
+    "sparse_dot_mkl": "MKL",
+    "graphblas": "GraphBLAS",
 }
 
 

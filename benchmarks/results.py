@@ -23,6 +23,8 @@ def _arrays(result: Any) -> Iterator[Array]:
         yield (values.double() if values.is_floating_point() else values).numpy()
     elif library == "scipy":
         yield result.data
+    elif library == "graphblas":
+        yield result.to_coo()[-1]
     elif library.startswith("opwright"):
         yield from (result.indptr, result.indices, result.values)
     elif library != "tensorflow" or result.dtype.name != "variant":

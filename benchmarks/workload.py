@@ -13,7 +13,8 @@ Array = NDArray[Any]
 Args = dict[str, Any]
 Call = Callable[[], Any]
 Prepare = Callable[[Args], Call]
-Suite = Literal["race", "sweep", "ops"]
+OURS = "opwright"
+Suite = Literal["race", "specialists", "bags", "sweep", "ops"]
 SUITES = get_args(Suite)
 # `benchmarks.growth` sets this variable, to make the `ops` suite's inputs so many times larger.
 GROWTH_VARIABLE = "BENCHMARK_GROWTH"
@@ -35,12 +36,13 @@ class Workload:
 
     TensorFlow makes the same call, unless `in_tensorflow` is false. Each of `peers`, keyed by the
     module that it imports, converts the arguments to the form that it prefers, outside the timing,
-    and returns its call. For work that memory bounds, `traffic` gives the bytes that must move.
+    and returns its call. Where ours is more than one call, there is no `op`, and `peers` has ours
+    too. For work that memory bounds, `traffic` gives the bytes that must move.
     """
 
     name: str
     suite: Suite
-    op: str
+    op: str | None
     make: Callable[[np.random.Generator], Args]
     peers: Mapping[str, Prepare] = field(default_factory=dict)
     in_tensorflow: bool = True
@@ -48,7 +50,8 @@ class Workload:
 
     @property
     def peer_names(self) -> list[str]:
-        return list(dict.fromkeys(["tensorflow"] * self.in_tensorflow + [*self.peers]))
+        names = ["tensorflow"] * self.in_tensorflow + [*self.peers]
+        return [name for name in dict.fromkeys(names) if name != OURS]
 
 
 def grown_side(side: int) -> int:

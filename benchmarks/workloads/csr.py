@@ -1,8 +1,11 @@
 """CSR matrices: conversions, arithmetic, products and factoring."""
 
 import math
+import os
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import ml_dtypes
@@ -106,6 +109,33 @@ _PRODUCT_PEERS = {
     "torch": _peer_product(_to_torch_csr, to_torch),
     "scipy": _peer_product(_to_scipy, np.asarray),
 }
+
+
+def _mkl_product(args: Args) -> Call:
+    for library in Path(sys.prefix, "lib").glob("libmkl_rt.so*"):  # where pip puts it
+        os.environ.setdefault("MKL_RT", str(library))
+    from sparse_dot_mkl import dot_product_mkl
+
+    a, b = _to_scipy(args["a"]), _to_scipy(args["b"]) if isinstance(args["b"], Coo) else args["b"]
+    return lambda: dot_product_mkl(a, b)
+
+
+def _graphblas_product(args: Args) -> Call:
+    import graphblas
+
+    a, b = graphblas.io.from_scipy_sparse(_to_scipy(args["a"])), args["b"]
+    if isinstance(b, Coo):
+        b = graphblas.io.from_scipy_sparse(_to_scipy(b))
+    elif b.shape[1] == 1:
+        b = graphblas.Vector.from_dense(b[:, 0])
+    else:
+        b = graphblas.Matrix.from_dense(b)
+    return lambda: (a @ b).new().wait()
+
+
+def _with_specialists(workload: Workload) -> Workload:
+    specialists = {"sparse_dot_mkl": _mkl_product, "graphblas": _graphblas_product}
+    return replace(workload, peers={**workload.peers, **specialists}, in_tensorflow=False)
 
 
 def _times_dense(name: str, suite: Suite, case: Case, **options: bool) -> Workload:
@@ -237,6 +267,29 @@ def _sweep() -> Iterator[Workload]:
         yield _times_sparse(name, "sweep", Case(30_000, 300_000), **{option: True})
 
 
+def _against_specialists() -> Iterator[Workload]:
+    vector, sparse = Case(300_000, 5_000_000, width=1), Case(30_000, 300_000)
+    yield _times_dense("csr-vector", "specialists", vector)
+    yield _times_dense("csr-dense", "specialists", Case())
+    yield _times_sparse("csr-csr", "specialists", sparse)
+    for label, case in {
+        "small": replace(vector, side=3000, entries=30_000),
+        "cached": replace(vector, side=30_000, entries=500_000),
+        "short-rows": replace(vector, side=1_000_000, entries=3_000_000),
+        "long-rows": replace(vector, side=10_000),
+        "float64": replace(vector, dtype=np.float64),
+        "power-law": replace(vector, power_law=True),
+    }.items():
+        yield _times_dense(f"mkl-vector-{label}", "sweep", case)
+    for label, case in {
+        "small": Case(2000, 10_000),
+        "short-rows": Case(300_000, 900_000),
+        "long-rows": Case(5000, 150_000),
+        "float64": replace(sparse, dtype=np.float64),
+    }.items():
+        yield _times_sparse(f"mkl-csr-{label}", "sweep", case)
+
+
 def _each_op() -> Iterator[Workload]:
     case, small, batched = (
         Case(),
@@ -306,6 +359,7 @@ WORKLOADS = [
     _softmax("csr-softmax", "race", Case(50_000, 2_000_000)),
     _times_dense("csr-dense-matmul", "race", Case()),
     _times_sparse("csr-csr-matmul", "race", Case(30_000, 300_000)),
+    *map(_with_specialists, _against_specialists()),
     *_sweep(),
     *_each_op(),
 ]

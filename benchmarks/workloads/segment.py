@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 import ml_dtypes
@@ -266,6 +267,16 @@ def _race() -> Iterator[Workload]:
     yield replace(_unsorted("unsorted-max", "race", Case(), "Max"), traffic=_traffic)
 
 
+def _bags() -> Iterator[Workload]:
+    """Both ways to name the bags, for 20 lookups a bag."""
+    for lookups, width in product([10**power for power in range(2, 8)], (8, 32, 128, 384, 512)):
+        case = Case(lookups, lookups // 20, width, 100_000)
+        name, peer = f"bags-{lookups}-by-{width}", torch_bag("sum")
+        yield _beyond_tensorflow(name, "bags", "EmbeddingBag", case.embedding_bag("sum"), peer)
+        op = "SparseSegmentSumWithNumSegments"
+        yield _beyond_tensorflow(f"{name}-ids", "bags", op, case.bag_counted, peer)
+
+
 def _sweep() -> Iterator[Workload]:
     base = Case(entries=500_000, segments=16384, width=64)
     cases = {f"width-{width}": replace(base, width=width) for width in (1, 7, 33, 100)}
@@ -339,4 +350,4 @@ def _with(make: Make, attrs: Args) -> Make:
     return lambda rng: make(rng) | attrs
 
 
-WORKLOADS = [*_race(), *_sweep(), *_each_op()]
+WORKLOADS = [*_race(), *_bags(), *_sweep(), *_each_op()]
