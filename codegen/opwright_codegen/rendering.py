@@ -23,6 +23,16 @@ JINJA_OPTIONS: dict[str, Any] = {
 }
 
 
+def render_folder(folder: str, /, **context: Any) -> dict[str, bytes]:
+    """A file for each template in one of our folders of them."""
+    loader = jinja2.FileSystemLoader(resources.TEMPLATES / folder)
+    environment = jinja2.Environment(loader=loader, **JINJA_OPTIONS)
+    return {
+        name.removesuffix(".jinja"): environment.get_template(name).render(context).encode()
+        for name in environment.list_templates(["jinja"])
+    }
+
+
 def own_templates(
     project: Project, settings: TargetSettings, diagnostics: Diagnostics
 ) -> list[str]:

@@ -2,12 +2,10 @@
 
 from pathlib import Path
 
-import jinja2
-
-from opwright_codegen import resources
+from opwright_codegen.packaging import packaging_files
 from opwright_codegen.reader import keys
 from opwright_codegen.reader.settings import PROJECT_FILES
-from opwright_codegen.rendering import JINJA_OPTIONS
+from opwright_codegen.rendering import render_folder
 from opwright_codegen.schema import json_schema
 from opwright_codegen.targets.python.names import new_package
 from opwright_codegen.trees import create_tree, refuse_taken
@@ -15,22 +13,14 @@ from opwright_codegen.trees import create_tree, refuse_taken
 
 def create_project(folder: Path, name: str) -> list[str]:
     """Give the paths that were written."""
-    files = _render(name, new_package(name))
-    refuse_taken(folder, {*files, *PROJECT_FILES})
-    create_tree(folder, {path: text.encode() for path, text in files.items()})
-    return sorted(files)
-
-
-def _render(name: str, package: str) -> dict[str, str]:
-    loader = jinja2.FileSystemLoader(resources.TEMPLATES / "init")
-    environment = jinja2.Environment(loader=loader, **JINJA_OPTIONS)
-    context = {"name": name, "package": package}
+    package = new_package(name)
     files = {
-        template.removesuffix(".jinja").replace("PACKAGE", package): (
-            environment.get_template(template).render(context)
-        )
-        for template in environment.list_templates(["jinja"])
+        path.replace("PACKAGE", package): data
+        for path, data in render_folder("init", name=name, package=package).items()
     }
-    files["schemas/spec.json"] = json_schema(keys.SPEC)
-    files["schemas/project.json"] = json_schema(keys.PROJECT)
-    return files
+    files |= packaging_files(name, [f"{package}_kernels.py"])
+    files["schemas/spec.json"] = json_schema(keys.SPEC).encode()
+    files["schemas/project.json"] = json_schema(keys.PROJECT).encode()
+    refuse_taken(folder, {*files, *PROJECT_FILES})
+    create_tree(folder, files)
+    return sorted(files)

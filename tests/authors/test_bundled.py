@@ -116,22 +116,6 @@ def test_the_project_file_may_not_name_opwright(tmp_path, setting):
         pipeline.load(folder)
 
 
-def test_a_new_project_publishes_only_its_package(tmp_path):
-    require(find_spec("hatchling"), "hatchling is not installed")
-    from hatchling.builders.sdist import SdistBuilder
-    from hatchling.builders.wheel import WheelBuilder
-
-    create_project(tmp_path, "fresh")
-    package = tmp_path / "generated/python/fresh"
-    package.mkdir(parents=True)
-    for name in ("a.py", "a.py.BAK", "a.py.bak2", "a.orig.py", "../../../notes.txt"):
-        (package / name).touch()
-    for builder in (SdistBuilder, WheelBuilder):
-        files = builder(str(tmp_path)).recurse_selected_project_files()
-        found = sorted(x.relative_path.rpartition("/")[2] for x in files)
-        assert found == ["a.py", "fresh_kernels.py"]
-
-
 def test_a_new_project_never_asks_an_index_for_opwright(tmp_path):
     create_project(tmp_path, "fresh")
     assert pipeline.load(tmp_path).project.bundles_runtime

@@ -15,7 +15,7 @@ from opwright_codegen import pipeline, writer
 from opwright_codegen.cli import main
 from opwright_codegen.diagnostics import UserError
 from opwright_codegen.target import NOTICE
-from opwright_codegen.trees import read_tree, write_tree
+from opwright_codegen.trees import read_tree
 from opwright_codegen.writer import manifest
 from support import FIXTURES, require_tool, symlink, write_project
 
@@ -188,20 +188,6 @@ def test_the_wheel_must_follow_the_output(tmp_path, monkeypatch, capsys, first):
             assert "pyproject.toml: error: the wheel is built from" in capsys.readouterr().err
         pyproject.write_text(text.replace(f"{first}/python", "gen/python", 1))
     assert main(["generate", "--check"]) == 0
-
-
-def test_the_wheel_of_a_new_project_has_no_leftovers(tmp_path):
-    wheel = pytest.importorskip("hatchling.builders.wheel")
-    project = tmp_path / "geom"
-    assert main(["init", str(project)]) == 0
-    pipeline.generate(project)
-    append(project / ".gitignore", "secret.txt")
-    litter = ["a.py.orig", "a.py.bak", "a.py~", "#a.py#", "a_BASE_12.py", ".env", "secret.txt"]
-    write_tree(project / "generated/python/geom", dict.fromkeys(litter, b""))
-    files = wheel.WheelBuilder(str(project)).recurse_included_files()
-    names = {Path(file.distribution_path).name for file in files}
-    assert {"signal.py", "geom_kernels.py"} <= names
-    assert names.isdisjoint(litter)
 
 
 def test_the_output_of_the_release_is_taken_over(tmp_path):

@@ -21,8 +21,8 @@ from opwright_codegen.importers.draft import (
     tensor_value,
     tidy,
 )
-from opwright_codegen.importers.templates import render
 from opwright_codegen.naming import escape
+from opwright_codegen.rendering import render_folder
 from opwright_runtime._core.arrays import dtype_name
 from opwright_runtime._language import dtypes
 
@@ -59,7 +59,7 @@ def translate(module: str) -> Draft:
         draft.ops[name], kernels[name] = spec | {"kernel": f"{module}:{name}"}, schema
         if name != schema.name:
             draft.renamed.append(f"{schema.name} of {schema.domain}: the op is {name}")
-    draft.files[f"{module}.py"] = render("onnx_kernels.py", kernels=kernels, count=_COUNT).encode()
+    (draft.files[f"{module}.py"],) = render_folder("import", kernels=kernels, count=_COUNT).values()
     draft.modules = list(draft.files)
     draft.requirements = [f"onnx>={onnx.__version__}"]
     return draft

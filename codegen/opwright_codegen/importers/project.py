@@ -12,7 +12,7 @@ from opwright_codegen.diagnostics import UserError
 from opwright_codegen.importers.draft import Draft, present
 from opwright_codegen.importers.names import settle_names
 from opwright_codegen.importers.spec_text import spec_text
-from opwright_codegen.importers.templates import render
+from opwright_codegen.packaging import packaging_files
 from opwright_codegen.progress import track
 from opwright_codegen.reader.keys import FORMAT
 from opwright_codegen.reader.settings import PROJECT_FILES, identifier
@@ -90,16 +90,7 @@ def _write_other_files(staging: Path, destination: Destination, draft: Draft) ->
         if module.lower() in (_SPECS, "generated"):
             raise UserError(f"error: a project has its own folder '{module}'; rename the package")
     write_tree(staging, draft.files)
-    has_numpy = any(x.startswith("numpy>") for x in draft.requirements)
-    requirements = ["numpy>=2.0"] * (not has_numpy) + draft.requirements
-    pyproject = render(
-        _PYPROJECT,
-        name=destination.name,
-        requirements=requirements,
-        included=["generated/python", *draft.modules],
-        sources=["generated/python", *["src"] * any("/" in x for x in draft.modules)],
-    )
-    _write(staging / _PYPROJECT, pyproject)
+    write_tree(staging, packaging_files(destination.name, draft.modules, draft.requirements))
     _write(staging / REPORT, "".join(f"{line}\n" for line in draft.report(complete=True)))
 
 

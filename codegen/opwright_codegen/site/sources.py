@@ -9,7 +9,7 @@ from typing import cast
 from opwright_codegen import pipeline, registry
 from opwright_codegen.diagnostics import Diagnostics, Location, UserError
 from opwright_codegen.model import Op, Project, TargetSettings
-from opwright_codegen.site.private import Privacy, is_hidden
+from opwright_codegen.private import Privacy, is_hidden
 from opwright_codegen.target import Language
 from opwright_codegen.targets import docs
 from opwright_codegen.targets.docs.paths import INDEX, page_path

@@ -14,13 +14,12 @@ from functools import cache
 from pathlib import Path
 
 from opwright_codegen.diagnostics import UserError
-from opwright_codegen.target import NOTICE
+from opwright_codegen.target import MARK
 from opwright_codegen.writer.destination import Destination, manifest_in, real
 from opwright_codegen.writer.manifest import digest, is_within
 from opwright_codegen.writer.wheel_settings import stale_folders
 
 _CONFLICT = re.compile(rb"^<{7} ", re.MULTILINE)
-_NOTICE = NOTICE.partition(".")[0].encode()
 _SITE_PAGE = re.compile(rb'<meta name="generator" content="(zensical|javadoc)')
 _NOT_OURS = "opwright did not write this, and will not replace it; move it away"
 _LINK = "opwright did not write this link, and will not follow or replace it; move it away"
@@ -135,7 +134,7 @@ def _holds(path: Path, data: bytes) -> bool:
 
 
 def _has_notice(data: bytes) -> bool:
-    return any(_NOTICE in line for line in data.split(b"\n", 3)[:3])
+    return any(MARK.encode() in line for line in data.split(b"\n", 3)[:3])
 
 
 def _has_mark(data: bytes) -> bool:

@@ -106,11 +106,13 @@ class Source:
         draft.requirements += [f"{name}>={x}" for name, x in sorted(needs.requirements.items())]
         for name in needs.missing:
             draft.lose(name, "a dependency that is not installed; add it to pyproject.toml")
-        for place in needs.sources:
+        for path, reason in needs.private.items():
+            draft.lose(path, f"a private file, which the wheel does not bring: {reason}")
+        for place, files in needs.sources.items():
             homes = [x for x in ("", "src/") if place.parent.resolve() == (folder / x).resolve()]
             draft.modules.append((homes[0] if homes else "") + place.name)
             if not homes:
-                draft.files |= origin.files_of(place)
+                draft.files |= files
                 draft.notes.append(f"Copied {place.name} into the project, whose wheel brings it.")
         if draft.requirements:
             draft.notes.append(f"The wheel requires {', '.join(draft.requirements)}.")

@@ -7,7 +7,7 @@ import importlib.util
 import itertools
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import redirect_stdout
 from dataclasses import dataclass, field
 from importlib.machinery import EXTENSION_SUFFIXES
@@ -58,7 +58,9 @@ def _named_by_path(path: Path) -> tuple[Path, str]:
 class Needs:
     modules: set[str] = field(default_factory=set)  # all that are imported, by top-level name
     requirements: dict[str, str] = field(default_factory=dict)  # by distribution: its version
-    sources: list[Path] = field(default_factory=list)  # files and packages that pip cannot fetch
+    # The modules and packages that pip cannot fetch. Their files' paths start from beside them.
+    sources: dict[Path, dict[str, bytes]] = field(default_factory=dict)
+    private: dict[str, str] = field(default_factory=dict)  # the paths left out, each with why
     missing: list[str] = field(default_factory=list)  # imported somewhere, but not installed
 
 
@@ -84,27 +86,42 @@ def needs_of(name: str) -> Needs:
                 is_final = re.fullmatch(r"[\d.!]+", distribution.version)
                 least = version[0] if version and is_final else distribution.version
                 needs.requirements[distribution.name] = least.partition("+")[0]
+        elif needs.sources and (reason := _privacy(place.parent)(place.name)):
+            needs.private[place.name] = reason
         else:
-            needs.sources.append(place)
-            for path, data in files_of(place).items():
+            for path, data in _bring(place, needs).items():
                 if path.endswith(".py") and not _TESTS.fullmatch(path):
                     pending += _imports(data)
     return needs
 
 
-def files_of(place: Path) -> dict[str, bytes]:
-    """A module's file, or a package's files, by their paths from the folder that holds it."""
+def _bring(place: Path, needs: Needs) -> dict[str, bytes]:
+    """Add a module's file, or a package's files less its private ones, and give those."""
     files = {}
+    why_private = _privacy(place) if place.is_dir() else lambda _: None
     for file in sorted(place.rglob("*")) if place.is_dir() else [place]:
         path = file.relative_to(place.parent)
-        if file.is_file() and not any(x[0] == "." or x == "__pycache__" for x in path.parts):
-            if file.name.endswith(tuple(EXTENSION_SUFFIXES)):
-                raise UserError(
-                    f"{file}: error: a compiled module cannot be copied into the new package; "
-                    "install its own package with pip, and import that from another folder"
-                )
+        if any(x[0] == "." or x == "__pycache__" for x in path.parts):
+            continue
+        if file.name.endswith(tuple(EXTENSION_SUFFIXES)):
+            raise UserError(
+                f"{file}: error: a compiled module cannot be copied into the new package; "
+                "install its own package with pip, and import that from another folder"
+            )
+        if reason := why_private(file.relative_to(place).as_posix()):
+            needs.private[path.as_posix()] = reason
+        elif file.is_file():
             files[path.as_posix()] = file.read_bytes()
+    needs.sources[place] = files
     return files
+
+
+def _privacy(folder: Path) -> Callable[[str], str | None]:
+    if importlib.util.find_spec("pathspec") is None:
+        raise UserError("error: copying this needs the pathspec package: pip install pathspec")
+    from opwright_codegen.private import Privacy
+
+    return Privacy(folder).reason
 
 
 def _place(top: str) -> Path | None:

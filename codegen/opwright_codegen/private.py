@@ -1,4 +1,7 @@
-"""Decides which of a project's files must not be published."""
+"""Decides which of a project's files must not be published.
+
+A new project's build hook is a copy of this, so it imports only what Hatch brings.
+"""
 
 import os
 import re
@@ -8,8 +11,13 @@ from pathlib import Path, PurePath
 
 from pathspec import GitIgnoreSpec
 
+HIDDEN = "it is a hidden file, or leads to one"
+LEAVING = "it is a backup or a temporary file"
+IGNORED = "Git ignores it"
+OUTSIDE = "it leads out of the project"
+
 # What editors, merge tools, file synchronisers and file managers leave beside a file.
-_LEAVING = re.compile(
+_LEAVING_NAME = re.compile(
     r"""
     ^[#~] | ~$
     | \.(bak|bk|bkp|backup|old|orig|rej|save|sw[a-p]|te?mp)(\.?\d+)?$
@@ -35,16 +43,15 @@ class Privacy:
         """Why a file, named from the project's folder, is private. None if it is not."""
         path = self._root / origin
         real = Path(os.path.realpath(path))
-        if not real.is_relative_to(self._root):
-            return "it leads out of the project"
-        for name in dict.fromkeys(x.relative_to(self._root) for x in (path, real)):
-            if any(map(_LEAVING.search, name.parts)):
-                return "it is a backup or a temporary file"
+        for place in dict.fromkeys([path, real]):
+            if not place.is_relative_to(self._root):
+                return OUTSIDE
+            name = place.relative_to(self._root)
+            if any(map(_LEAVING_NAME.search, name.parts)):
+                return LEAVING
             if self._is_ignored(name):
-                return "Git ignores it"
-        if real != path and is_hidden(real.relative_to(self._root)):
-            return "it leads to a hidden file"
-        return None
+                return IGNORED
+        return HIDDEN if real != path and is_hidden(name) else None
 
     def _is_ignored(self, name: Path) -> bool:
         """Git also knows its user's own patterns. Without it, the project's still hold."""
@@ -74,7 +81,8 @@ class Privacy:
     def _top(self) -> Path:
         """The folder of the repository. One that ignores the whole project has no say in it."""
         folders = [self._root, *self._root.parents]
-        top = next((x for x in folders if (x / ".git").exists()), self._root)
+        marked = (x for name in (".git", ".gitignore") for x in folders if (x / name).exists())
+        top = next(marked, self._root)
         disowned = any(self._matches(x, top) for x in folders[: folders.index(top)])
         return self._root if disowned else top
 
