@@ -15,7 +15,7 @@ from opwright_codegen import pipeline, writer
 from opwright_codegen.cli import main
 from opwright_codegen.diagnostics import UserError
 from opwright_codegen.target import NOTICE
-from opwright_codegen.trees import read_tree
+from opwright_codegen.trees import read_tree, write_tree
 from opwright_codegen.writer import manifest
 from support import FIXTURES, require_tool, symlink, write_project
 
@@ -309,3 +309,24 @@ def test_build_replaces_only_its_own_jars_and_poms(project, capsys):
     assert main(build) == 1
     assert capsys.readouterr().err.count("opwright did not write this") == 2
     assert read_tree(project) == before
+
+
+@pytest.mark.parametrize(
+    "path", ["demo/core/__init__.py", "demo/core.abi3.so", "demo/_ops/__init__.py", "demo.py"]
+)
+def test_a_module_of_the_users_may_not_have_a_generated_ones_name(tmp_path, monkeypatch, path):
+    project = configure(tmp_path / "project")
+    pipeline.generate(project)
+    write_tree(project / "generated/python", {path: b""})
+    refused(project, f"{path}: error: Python cannot import both this and generated/python/demo/")
+    monkeypatch.chdir(project)
+    assert main(["generate", "--check"]) == 1
+
+
+def test_a_generated_module_may_become_a_package_and_a_module_again(tmp_path):
+    project = configure(tmp_path / "project")
+    write_tree(project / "generated/python/demo", {"core/table.csv": b"", "core.py.orig": b""})
+    for group, path in ("core", "core.py"), ("core.inner", "core/inner.py"), ("core", "core.py"):
+        (project / "opdefs/ops.yaml").write_text(f"ops: {{A: {{summary: S., group: {group}}}}}")
+        pipeline.generate(project)
+        assert (project / "generated/python/demo" / path).is_file()

@@ -17,6 +17,7 @@ from opwright_codegen.diagnostics import UserError
 from opwright_codegen.target import MARK
 from opwright_codegen.writer.destination import Destination, manifest_in, real
 from opwright_codegen.writer.manifest import digest, is_within
+from opwright_codegen.writer.shadows import shadows
 from opwright_codegen.writer.wheel_settings import stale_folders
 
 _CONFLICT = re.compile(rb"^<{7} ", re.MULTILINE)
@@ -109,6 +110,11 @@ def plan(destination: Destination, contents: Mapping[str, bytes]) -> Changes:
         else:
             if not is_reachable(parent):
                 refused[parent] = "this is outside the project's output folders"
+
+    for path, module in shadows(destination, contents):
+        if path.lower() not in leaving:
+            reason = f"Python cannot import both this and {destination.shown(module)}; rename one"
+            refused.setdefault(path, reason)
 
     changes.wheel_mistakes = stale_folders(destination)
     changes.removed += map(manifest_in, destination.retired)
