@@ -104,6 +104,21 @@ def test_exports(found):
     }
 
 
+def test_modules(found):
+    modules = "python: {modules: {plots: 'extras:plots'}}"
+    assert found(SPEC, SPEC, ("", modules)) == set()
+    assert found(SPEC, SPEC, (modules, "")) == {("name-removed", "python")}
+    moved = modules.replace("extras", "others")
+    assert found(SPEC, SPEC, (modules, moved)) == {("name-reassigned", "python")}
+
+
+def test_where_the_runtime_comes_from(found):
+    changed = ("runtime-changed", "python java cpp")
+    assert found(SPEC, SPEC, ("", "runtime: bundled")) == {changed}
+    assert found(SPEC, SPEC, ("runtime: bundled", "")) == {changed, ("name-removed", "python")}
+    assert found(SPEC, SPEC, ("", "runtime: installed")) == set()
+
+
 @pytest.mark.slow
 def test_real_ops_that_are_only_written_differently():
     project = versions.load(FIXTURES / "newlib").project

@@ -16,6 +16,12 @@ from opwright_codegen.pipeline import Build
 from opwright_codegen.registry import LANGUAGES
 from opwright_runtime._language import interface
 
+# By whether the new version bundles it.
+_RUNTIME_NEWS = {
+    True: "the runtime is now bundled, so the package raises errors of its own, and not opwright's",
+    False: "the runtime is no longer bundled, so the package's users must install opwright",
+}
+
 
 def compare(old: Build, new: Build) -> list[Finding]:
     """Each change once, with all the languages that it affects."""
@@ -54,6 +60,8 @@ class _Comparison:
         was, now = self._old.project.packages[language], project.packages[language]
         if was != now:
             yield None, Change("package-renamed", project, f"{key} was '{was}', and is '{now}'")
+        if self._old.project.bundles_runtime != project.bundles_runtime:
+            yield None, Change("runtime-changed", project, _RUNTIME_NEWS[project.bundles_runtime])
         old, new = plugin.api(self._old), plugin.api(self._new)
         yield from ((None, change) for change in new.project_changes(old))
         if Trait.IN_PROCESS in new.traits:

@@ -18,7 +18,7 @@ _BREAKING = """
 """
 _WARNINGS = """
     bindings-outdated name-reassigned plain-dtype-changed output-shape-loosened op-deprecated
-    kernel-removed
+    kernel-removed runtime-changed
 """
 RULES: dict[str, Severity] = dict.fromkeys(_BREAKING.split(), "breaking")
 RULES |= dict.fromkeys(_WARNINGS.split(), "warning")

@@ -8,8 +8,10 @@ from opwright_codegen.compat.findings import Change, Trait
 from opwright_codegen.compat.pairing import Pair
 from opwright_codegen.compat.rules import presence_changes
 from opwright_codegen.diagnostics import Diagnostics
+from opwright_codegen.model import Setting
 from opwright_codegen.pipeline import Build
 from opwright_codegen.targets.python.bindings import Python
+from opwright_codegen.targets.python.bundle import HELPERS
 from opwright_codegen.targets.python.habits import habit, may_be_scalar, omits_absent
 from opwright_codegen.targets.python.parameters import (
     Kind,
@@ -31,8 +33,12 @@ class PythonApi(Api):
         target = build.targets["python"]
         assert isinstance(target, Python)
         self.endpoints = {}
-        self._exports = habit("exports", build.project) or {}
-        for op in build.project.ops:
+        project = build.project
+        # What the package offers besides ops, each with its source.
+        self._others = (habit("exports", project) or {}) | (habit("modules", project) or {})
+        if project.bundles_runtime:
+            self._others[HELPERS] = Setting("the runtime's helpers", project.location)
+        for op in project.ops:
             outputs = {x: argument_name(x) if len(op.outputs) > 1 else None for x in op.outputs}
             *usual, raw = target.names.endpoints[op.name]
             for name in [*usual, raw]:
@@ -50,8 +56,8 @@ class PythonApi(Api):
                 self.endpoints[name] = Endpoint(op, arguments, outputs)
 
     def project_changes(self, old: Self) -> Iterator[Change]:
-        for name, before in old._exports.items():
-            if after := self._exports.get(name):
+        for name, before in old._others.items():
+            if after := self._others.get(name):
                 if after.value != before.value:
                     message = f"{name} was {before.value}, and is {after.value}"
                     yield Change("name-reassigned", after, message)
@@ -59,7 +65,9 @@ class PythonApi(Api):
                 op = self.endpoints[name].op
                 yield Change("name-reassigned", op, f"{name} now runs '{op.name}'")
             else:
-                yield Change("name-removed", before, f"the export {name} is gone", is_gone=True)
+                yield Change(
+                    "name-removed", before, f"the package no longer has {name}", is_gone=True
+                )
 
     def changes(self, pair: Pair) -> Iterator[Change]:
         was, now = (
