@@ -156,3 +156,19 @@ def test_having_no_ops_must_be_said(tmp_path):
 def test_null_is_no_summary(tmp_path):
     with pytest.raises(UserError, match="an op needs 'summary'"):
         pipeline.load(write_project(tmp_path, "ops: {A: {summary: null}}"))
+
+
+@pytest.mark.parametrize("place", ["inputs", "outputs"])
+@pytest.mark.parametrize(
+    ("shape", "cure"),
+    [
+        ("(True, 3)", "'True' is not a size; write a number, or _"),
+        ("(*FALSE)", "'FALSE' is not a size"),
+        ("(true, 3)", "'true' is a condition, not an integer"),
+        ("reduced((2, 3), 0, True)", "nothing binds 'True'; write true"),
+        ("(1) if False else (2)", "nothing binds 'False'; write false"),
+    ],
+)
+def test_a_flag_is_no_size(tmp_path, place, shape, cure):
+    with pytest.raises(UserError, match=cure):
+        load(tmp_path, f"{place}: {{x: {{type: int32, shape: '{shape}'}}}}")

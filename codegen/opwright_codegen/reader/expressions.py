@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from opwright_codegen.diagnostics import suggestion
 from opwright_codegen.model import Argument, Attr
+from opwright_codegen.reader.spellings import is_flag
 from opwright_runtime._language.functions import FUNCTIONS, OF_NAMES, Function, Kind
 from opwright_runtime._language.syntax import Node, is_omitted
 
@@ -117,7 +118,8 @@ class Expressions:
             )
         if any(x.name == name for x in self._attrs):
             raise RuleMistakeError(f"a rule cannot read an attr of the type that '{name}' has")
-        raise RuleMistakeError(f"nothing binds '{name}'{suggestion(name, self._kinds)}")
+        hint = f"; write {name.lower()}" if is_flag(name) else suggestion(name, self._kinds)
+        raise RuleMistakeError(f"nothing binds '{name}'{hint}")
 
     def _comparison(self, node: Node) -> Kind:
         first, *others = node.children

@@ -12,6 +12,7 @@ from opwright_codegen.reader import nodes
 from opwright_codegen.reader.arguments import ArgumentReader, words_in
 from opwright_codegen.reader.expressions import NOUNS, Expressions, RuleMistakeError, attr_kinds
 from opwright_codegen.reader.fields import Reader
+from opwright_codegen.reader.spellings import is_flag
 from opwright_runtime._language import dtypes
 from opwright_runtime._language.functions import Kind, RuleError
 from opwright_runtime._language.rules import declared_rank, matching_order
@@ -150,6 +151,8 @@ class _Checker:
                 hint = f"; write *{name}" if found == "sizes" else ""
                 raise RuleMistakeError(f"'{name}' is {NOUNS[found]}, not {NOUNS[kind]}{hint}")
             return
+        if is_flag(name):
+            raise RuleMistakeError(f"'{name}' is not a size; write a number, or _ for any size")
         if owner in self._op.outputs and len(name) > 3 and (near := nearest(name, known, 0.88)):
             raise RuleMistakeError(
                 f"nothing binds '{name}'; did you mean '{near}'? "

@@ -17,6 +17,11 @@ def is_nothing(node: Node | None) -> bool:
     return isinstance(node, Scalar) and (node.is_null or (node.text == "None" and not node.quoted))
 
 
+def is_flag(name: str) -> bool:
+    """Whether a name in a rule is `true` or `false` in another language's letter case."""
+    return name.lower() in ("true", "false")
+
+
 def in_curly_quotes(node: Node) -> bool:
     return isinstance(node, Scalar) and not node.quoted and bool(_CURLY.fullmatch(node.text))
 
