@@ -5,6 +5,7 @@ dtype's name, a `ShapeValue`, a `Tensor`, a function's `module:name`, or a tuple
 with `single` may have one item in place of the tuple, and one of type `value` nested tuples.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -36,9 +37,7 @@ class Tensor:
         """The data as nested lists, or a scalar."""
         items: list[Any] = list(self.data)
         for axis in reversed(range(len(self.shape))):
-            size, groups = self.shape[axis], 1
-            for outer in self.shape[:axis]:
-                groups *= outer
+            size, groups = self.shape[axis], math.prod(self.shape[:axis])
             items = [items[i * size : (i + 1) * size] for i in range(groups)]
         return items[0]
 
@@ -197,8 +196,8 @@ class Op(Named, signature.Signature[Argument, Attr]):
     deprecation: str | None  # Markdown
     kernels: tuple[Kernel, ...]
     shape_function: str | None
-    gradient: str | None  # an op's name, or else `gradient_function`
-    gradient_function: str | None = None
+    gradient_op: str | None
+    gradient_function: str | None  # it calls `gradient_op`, if there are both
     exact_gradient: str | None = None  # the condition under which it is the derivative
     combine: Combine | None = None
     pure: bool = False
@@ -215,6 +214,21 @@ class Op(Named, signature.Signature[Argument, Attr]):
     def deprecated(self) -> str | None:
         """The deprecation on one line, for a warning."""
         return self.deprecation and " ".join(self.deprecation.split())
+
+    @property
+    def gradient(self) -> str | None:
+        """What the runtime calls for it."""
+        return self.gradient_function or self.gradient_op
+
+    @cached_property
+    def arguments(self) -> tuple[Argument | Attr, ...]:
+        """All that a caller may pass: the inputs, and the attrs that they do not imply."""
+        return (*self.inputs, *self.parameters)
+
+    @cached_property
+    def given_attrs(self) -> tuple[Attr, ...]:
+        """Those whose values only the caller can give."""
+        return tuple(x for x in self.attrs if self.role(x) == "given")
 
     def is_promoted(self, argument: Argument) -> bool:
         variable = self.variable(argument)

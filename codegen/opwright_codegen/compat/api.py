@@ -42,7 +42,3 @@ class Api:
     def warnings(self, pair: Pair) -> Iterable[Change]:
         """The same, for an op none of whose calls break."""
         return ()
-
-
-def arguments_of(op: Op) -> list[Argument | Attr]:
-    return [*op.inputs, *op.parameters]

@@ -83,8 +83,7 @@ class Call:
 
 @lru_cache(2)  # an op's two versions are applied to one call after another
 def _by_name(op: Op) -> Mapping[str, Argument | Attr]:
-    arguments: list[Argument | Attr] = [*op.inputs, *op.parameters]
-    return {x.name: x for x in arguments}
+    return {x.name: x for x in op.arguments}
 
 
 def _flat(value: Any) -> list[Linear]:

@@ -102,9 +102,8 @@ class _Search:
     """Looks for calls on which an op's two versions disagree."""
 
     def __init__(self, pair: Pair) -> None:
-        self._pair, old = pair, pair.old
-        own: list[Argument | Attr] = [*old.inputs, *old.parameters, *old.outputs]
-        self._own = {x: x for x in own}
+        self._pair = pair
+        self._own = {x: x for x in pair.old.arguments + tuple(pair.old.outputs)}
         self._sources = {new: x for x, new in pair.partners.items() if _is_readable(x, new)}
 
     def changes(self, scope: Scope) -> Iterator[Change]:
@@ -185,7 +184,7 @@ class _Search:
 def _written_alike(pair: Pair) -> bool:
     """The common case, which needs no search: no rule that old callers meet is new."""
     old, new = pair.old, pair.new
-    added: list[Argument | Attr] = [*pair.added(new.inputs), *pair.added(new.parameters)]
+    added = pair.added(new.arguments)
     return (
         all(_text(before) == _text(after) for before, after in pair.partners.items())
         and _conditions(old) == _conditions(new)

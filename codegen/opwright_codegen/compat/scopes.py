@@ -71,7 +71,7 @@ class _Links:
 
     def _add(self, op: Op, is_new: bool, partners: Mapping[Any, Owner]) -> None:
         outputs = set(op.outputs)
-        arguments = {x.name for x in op.inputs} | {x.name for x in op.parameters}
+        arguments = {x.name for x in op.arguments}
         sizes = {name for x in (*op.inputs, *op.outputs) for name in _sizes(x)} - arguments
         known = (arguments | sizes | {x.name for x in op.attrs}) - {"_"}
         owners: list[Owner] = [*op.inputs, *op.attrs, *op.requires, *op.outputs]

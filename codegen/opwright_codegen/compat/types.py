@@ -38,8 +38,7 @@ def type_changes(pair: Pair) -> Iterator[Change]:
 
 
 def _looseness_changes(pair: Pair) -> Iterator[Change]:
-    arguments: list[Argument | Attr] = [*pair.old.inputs, *pair.old.parameters]
-    for before, after in pair.kept(arguments):
+    for before, after in pair.kept(pair.old.arguments):
         if before.loose and not after.loose:
             message = f"'{after.name}' is no longer loose, and so may refuse what it took"
             yield Change("rule-tightened", after, message, Trait.IN_PROCESS)

@@ -55,7 +55,7 @@ def natural_typing(
                 for operand, was in zip(operands[x.name], old, strict=True)
             ]
             plain[x.name] = new if x.is_list else new[0]
-    given = {x.name for x in op.attrs if op.role(x) == "given"}
+    given = {x.name for x in op.given_attrs}
     try:
         return unify(op, plain, {k: v for k, v in chosen.items() if k in given})
     except TypeError:

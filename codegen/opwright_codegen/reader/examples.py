@@ -119,9 +119,7 @@ class ExampleReader:
         args |= self._by_name(op, fields.get("types"), [*op.variables.values()], "type variable")
         sound = self._drafts[op.name].sound
         missing = [x.name for x in inputs if not x.optional and x.name not in args]
-        missing += [
-            x.name for x in op.attrs if op.role(x) == "given" and x.required and x.name not in args
-        ]
+        missing += [x.name for x in op.given_attrs if x.required and x.name not in args]
         if missing and sound and reader.diagnostics.reports == reports:
             reader.error(node, f"this call of {op.name} lacks {', '.join(missing)}")
         written = [x for x in op.attrs if x.name in args]

@@ -94,7 +94,7 @@ def _function(reader: Reader, node: Node | None, op: model.Op) -> tuple[str | No
 
 
 def _check_call(op: model.Op, arguments: str) -> None:
-    given = [x for x in op.attrs if op.role(x) == "given"]
+    given = op.given_attrs
     each: list[model.Argument | model.Attr] = [*op.inputs, *given]
     known = {x.name: x for x in each}
     passed = parse_arguments(arguments, known)

@@ -49,7 +49,6 @@ def read_op(
     attrs = arguments.finish()
     requirements = read_rules(reader, fields.get("requires"))
     gradient = _gradient(reader, fields.get("gradient"))
-    gradient_function = reader.reference(gradient.get("function"))
     pure = reader.flag(fields.get("pure"))
     op = model.Op(
         key.text,
@@ -68,8 +67,8 @@ def read_op(
         deprecation=_deprecation(reader, fields.get("deprecated")),
         kernels=(),
         shape_function=reader.reference(fields.get("shape_function")),
-        gradient=reader.name(gradient.get("op")) or gradient_function,
-        gradient_function=gradient_function,
+        gradient_op=reader.name(gradient.get("op")),
+        gradient_function=reader.reference(gradient.get("function")),
         pure=project.pure if pure is None else pure,
         drawn=reader.flag(fields.get("draw")) is not False,
     )

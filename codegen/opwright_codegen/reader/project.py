@@ -52,8 +52,8 @@ def read_project(folder: Path, diagnostics: Diagnostics, with_examples: bool) ->
     examples = ExampleReader(reader, drafts, complete)
     ops = []
     for _, draft in sorted(drafts.items()):
-        name = draft.op.gradient
-        if complete and draft.gradient and name and ":" not in name and name not in drafts:
+        name = draft.op.gradient_op
+        if complete and draft.gradient and name and name not in drafts:
             reader.error(draft.gradient, f"there is no op '{name}'{suggestion(name, drafts)}")
         wanted = with_examples and draft.examples
         op = replace(draft.op, examples=examples.read(draft)) if wanted else draft.op

@@ -48,13 +48,12 @@ def make_class(op: Op, diagnostics: Diagnostics) -> OpClass:
         x.name: claim(member_scope, names.identifier(written(x), names.MEMBERS, [name]), x)
         for x in op.outputs
     }
-    sources: list[Argument | Attr] = [*op.inputs, *op.parameters]
-    required = [x for x in sources if (x.required if isinstance(x, Attr) else not x.optional)]
+    required = [x for x in op.arguments if (x.required if isinstance(x, Attr) else not x.optional)]
     parameters = {
         claim(parameter_scope, names.identifier(written(x), names.PARAMETERS, [name]), x): x
         for x in required
     }
-    fields = {x: claim(attrs_scope, f"{written(x)}_", x) for x in sources if x not in required}
+    fields = {x: claim(attrs_scope, f"{written(x)}_", x) for x in op.arguments if x not in required}
     taken = {*names.MEMBERS, name, *outputs.values(), *fields.values()}
     options = [
         Option(x, field, claim(attrs_scope, names.identifier(pascal_case(written(x)), taken), x))

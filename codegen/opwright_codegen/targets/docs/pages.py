@@ -76,8 +76,8 @@ class Pages:
         for op in project.ops:
             if op.family:
                 self._families[op.location.file, op.family].append(op.name)
-            if op.gradient:
-                self._gradient_of[op.gradient].append(op.name)
+            if op.gradient_op:
+                self._gradient_of[op.gradient_op].append(op.name)
 
     def index(self) -> dict[str, Any]:
         groups, linked = ops_by_group(self._project), self._linker(None, INDEX)
@@ -130,8 +130,7 @@ class Pages:
             "its inputs broadcast, and each position is on its own" * op.elementwise,
         )
         if op.gradient:
-            is_function = ":" in op.gradient
-            yield "Gradient", text.code(op.gradient) if is_function else _links([op.gradient])
+            yield "Gradient", _links([op.gradient_op]) if op.gradient_op else text.code(op.gradient)
         yield "Gradient of", _links(self._gradient_of.get(op.name, ()))
         family = self._families.get((op.location.file, op.family or ""), ())
         yield "Family", _links(name for name in family if name != op.name)

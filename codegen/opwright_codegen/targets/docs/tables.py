@@ -45,8 +45,7 @@ def attrs_table(op: Op, linked: Callable[[str], str]) -> str:
             "Rules": "; ".join(filter(None, [_choices(x), cell(prose.describe_values(x))])),
             "Description": cell(linked(x.doc)),
         }
-        for x in op.attrs
-        if op.role(x) == "given"
+        for x in op.given_attrs
     )
 
 

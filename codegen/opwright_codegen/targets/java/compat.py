@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from opwright_codegen.compat.api import Api, Endpoint, Passing, arguments_of
+from opwright_codegen.compat.api import Api, Endpoint, Passing
 from opwright_codegen.compat.findings import Change, Trait
 from opwright_codegen.compat.pairing import Pair
 from opwright_codegen.model import Argument, Attr, Op
@@ -25,7 +25,7 @@ class JavaApi(Api):
         self.endpoints = {}
         for op in build.project.ops:
             if classes := target.classes(op):
-                arguments = {x: _passing(x) for x in arguments_of(op)}
+                arguments = {x: _passing(x) for x in op.arguments}
                 endpoint = Endpoint(op, arguments, {x: getter_name(op, x) for x in op.outputs})
                 names = [name.split(".", depth)[-1] for name in classes]
                 names += [f"Ops.{method}" for method in target.methods(op)]

@@ -43,8 +43,7 @@ def options_of(op: Op) -> list[Argument | Attr]:
 
 def parameters_of(op: Op) -> list[Argument | Attr]:
     """What `create` takes between the scope and the options."""
-    arguments: list[Argument | Attr] = [*op.inputs, *op.parameters]
-    return [x for x in arguments if not is_option(x)]
+    return [x for x in op.arguments if not is_option(x)]
 
 
 def is_field(op: Op, attr: Attr) -> bool:

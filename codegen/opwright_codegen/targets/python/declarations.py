@@ -60,7 +60,7 @@ def declare(project: Project, op: Op, imports: Imports, result: str | None) -> l
         "kernels": op.kernels and _kernels(op, imports),
         "opaque_types": classes and literal(classes),
         "shape_function": op.shape_function and literal(op.shape_function),
-        "gradient": op.gradient and literal(op.gradient_function or op.gradient),
+        "gradient": op.gradient and literal(op.gradient),
         "combine": op.combine and combine(op.combine),
         "pure": op.pure and literal(True),
         "elementwise": op.elementwise and literal(True),

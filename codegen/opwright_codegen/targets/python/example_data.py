@@ -24,7 +24,7 @@ def _calls(project: Project, example: Example) -> list[dict[str, Any]]:
 
 def _call(step: Step) -> dict[str, Any]:
     op, attrs = step.op, step.call.attrs
-    given = {x.name: attrs[x.name] for x in op.attrs if x.name in attrs and op.role(x) == "given"}
+    given = {x.name: attrs[x.name] for x in op.given_attrs if x.name in attrs}
     arguments = [(name, literal(_data(x))) for name, x in {**step.inputs, **given}.items()]
     return {"op": op.name, "arguments": arguments}
 

@@ -25,7 +25,6 @@ from opwright_codegen.targets.python.parameters import (
     Kind,
     Parameter,
     argument_name,
-    raw_parameters,
 )
 from opwright_codegen.targets.python.text import bracketed, literal
 from opwright_runtime._language import dtypes
@@ -63,14 +62,13 @@ class _Writer:
     ) -> dict[str, str]:
         """Write a call, and give the expression for each of its outputs."""
         op = self._project.op(call.op)
-        endpoint = self._names.endpoints[op.name][0]
-        is_raw = endpoint.startswith("raw_ops.")
+        endpoint, parameters = self._names.usual(op)
         texts: dict[Argument | Attr | None, str] = {op.inputs[0]: first} if first else {}
         for x in op.inputs:
             if x.name in call.inputs:
                 texts[x] = self._value(call.inputs[x.name], argument_name(x))
-        for attr in op.parameters:
-            if attr.name in call.attrs and op.role(attr) == "given":
+        for attr in op.given_attrs:
+            if attr.name in call.attrs:
                 value = call.attrs[attr.name]
                 if attr.type == "dtype":
                     texts[attr] = self._dtypes(value)
@@ -78,7 +76,7 @@ class _Writer:
                     texts[attr] = literal(plain_value(value))
                 else:
                     texts[attr] = self._value(value, attr.name)
-        items = passed(op, raw_parameters(op) if is_raw else self._names.parameters[op.name], texts)
+        items = passed(op, parameters, texts)
         single = len(op.outputs) == 1
         variable = self._fresh((name or argument_name(op.outputs[0])) if single else "result")
         head = f"{variable} = " * bool(op.outputs) + f"{self._project.python_package}.{endpoint}("

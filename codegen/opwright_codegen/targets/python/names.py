@@ -7,16 +7,18 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from opwright_codegen.diagnostics import Diagnostics, UserError, suggestion
-from opwright_codegen.model import Argument, Attr, Op, Project, Setting
+from opwright_codegen.model import Op, Project, Setting
 from opwright_codegen.naming import Namespace, escape, pascal_case, snake_case
 from opwright_codegen.reader.settings import NAME_PATTERN, NAME_RULE, identifier
 from opwright_codegen.targets.python.bundle import HELPERS
 from opwright_codegen.targets.python.habits import habit
 from opwright_codegen.targets.python.parameters import (
     KEYWORDS,
+    Parameter,
     argument_name,
     parameters_of,
     raw_argument_name,
+    raw_parameters,
 )
 
 _PACKAGE_NAMES = KEYWORDS | {"raw_ops", "InvalidArgumentError"}
@@ -93,6 +95,11 @@ class Names:
             if len(op.outputs) > 1 and not op.has_loose_result:
                 self.results[op.name] = escape(f"{pascal_case(op.name)}Result", taken)
                 taken.add(self.results[op.name])
+
+    def usual(self, op: Op) -> tuple[str, list[Parameter]]:
+        """The function that users call, from the package down, and its parameters."""
+        first, *others = self.endpoints[op.name]
+        return first, self.parameters[op.name] if others else raw_parameters(op)
 
     def _namespace(self) -> Namespace:
         return Namespace(self._diagnostics, "Python")
@@ -172,12 +179,10 @@ class Names:
         return path
 
     def _check_arguments(self, op: Op) -> None:
-        parameters: list[Argument | Attr] = [*op.inputs, *op.parameters]
-        outputs: list[Argument | Attr] = [*op.outputs]
         for arguments, spell in [
-            (parameters, argument_name),
-            (parameters, raw_argument_name),
-            (outputs, argument_name),
+            (op.arguments, argument_name),
+            (op.arguments, raw_argument_name),
+            (op.outputs, argument_name),
         ]:
             namespace = self._namespace()
             for argument in arguments:

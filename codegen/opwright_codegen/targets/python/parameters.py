@@ -47,8 +47,7 @@ def is_required(op: Op, argument: Argument | Attr | None) -> bool:
 
 
 def _required_first(op: Op) -> list[Argument | Attr]:
-    arguments: list[Argument | Attr] = [*op.inputs, *op.parameters]
-    return sorted(arguments, key=lambda x: not is_required(op, x))
+    return sorted(op.arguments, key=lambda x: not is_required(op, x))
 
 
 def raw_parameters(op: Op) -> list[Parameter]:

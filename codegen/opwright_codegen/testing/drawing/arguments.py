@@ -40,7 +40,7 @@ class Drawer:
         self.project, self.op, self.gentle = project, op, gentle
         self.rules, self.hints = Rules(op), Hints(op, gentle)
         self.inputs = [x for x in op.inputs if not (x.loose or _names_a_place(op, x))]
-        self.attrs = [x for x in op.parameters if op.role(x) == "given" and not x.loose]
+        self.attrs = [x for x in op.given_attrs if not x.loose]
         self.scales = [*[EDGES] * 3, *[SMALL] * 4, *[_MEDIUM, _MEDIUM, _LONG] * (not gentle)]
         self.styles = [*STYLES, *[WIDE] * (not gentle), *[EXTREME] * 3 * extremes]
 
@@ -51,7 +51,7 @@ class Drawer:
         if self.op.has_loose and not (self.inputs or self.attrs):
             return "every argument is loose"
         required: list[Argument | Attr] = [x for x in self.op.inputs if not x.optional]
-        required += [x for x in self.op.parameters if x.required and self.op.role(x) == "given"]
+        required += [x for x in self.op.given_attrs if x.required]
         for x in required:
             if x.loose:
                 return "a required argument is loose"

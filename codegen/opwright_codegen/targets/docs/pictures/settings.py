@@ -15,11 +15,7 @@ def settings_of(op: Op) -> Iterator[str]:
     parts = [*picture.before, *picture.after] if isinstance(picture, EntryPicture) else [picture]
     drawn = {x.name for part in parts for x in vars(part).values() if isinstance(x, Argument)}
     values = {name: x for name, x in call.inputs.items() if name not in drawn}
-    values |= {
-        x.name: call.attrs[x.name]
-        for x in op.attrs
-        if x.name in call.attrs and op.role(x) == "given"
-    }
+    values |= {x.name: call.attrs[x.name] for x in op.given_attrs if x.name in call.attrs}
     for name, value in values.items():
         line = f"{name} = {_written(value)}"
         yield line if len(line) <= _LONGEST else line[: _LONGEST - 1] + "…"

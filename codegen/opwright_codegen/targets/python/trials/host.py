@@ -88,7 +88,7 @@ class Host:
     def compared(self, name: str, fatal: dict[str, str]) -> Verdict:
         runner, drawer = self._runner(name, fatal), self._drawer(name)
         module, package = self._options.compare or "", self._project.python_package
-        endpoint, parameters = self._scripts.endpoint(runner.op)
+        endpoint, parameters = self._names.usual(runner.op)
         if (original := originals.find(importlib.import_module(module), endpoint)) is None:
             return {"skipped": f"{module} has no function of that name"}
         if obstacle := _obstacle(runner, drawer):
@@ -152,7 +152,7 @@ def _obstacle(runner: Runner, drawer: Drawer) -> str | None:
 
 
 def _examples(op: model.Op) -> list[Case]:
-    is_loose = any(x.loose for x in op.inputs) or any(x.loose for x in op.attrs)
+    is_loose = any(x.loose for x in op.arguments)
     return [example_case(x.call) for x in op.examples if x.refusal is None and not is_loose]
 
 

@@ -12,9 +12,7 @@ from opwright_codegen.targets.python.names import Names
 from opwright_codegen.targets.python.parameters import (
     KEYWORDS,
     Kind,
-    Parameter,
     argument_name,
-    raw_parameters,
 )
 from opwright_codegen.targets.python.text import literal
 from opwright_codegen.testing.cases import Case, Made, items_of
@@ -32,12 +30,6 @@ class Scripts:
         self._project, self._names = project, names
         self._taken = {*KEYWORDS, *_MODULES, project.python_package.partition(".")[0]}
         self._latest: tuple[Case | None, list[str]] = None, []
-
-    def endpoint(self, op: Op) -> tuple[str, list[Parameter]]:
-        """The function that users call, from the package down, and its parameters."""
-        endpoint = self._names.endpoints[op.name][0]
-        is_raw = endpoint.startswith("raw_ops.")
-        return endpoint, raw_parameters(op) if is_raw else self._names.parameters[op.name]
 
     def call(self, op: Op, case: Case, way: Way) -> str:
         lines = self._assignments(op, case)
@@ -110,14 +102,14 @@ class Scripts:
         return list(self._latest[1])
 
     def _call(self, op: Op, case: Case, inputs: dict[str, str]) -> str:
-        endpoint, parameters = self.endpoint(op)
+        endpoint, parameters = self._names.usual(op)
         texts: dict[Argument | Attr | None, str] = {}
         spread = [x.argument for x in parameters if x.kind is Kind.SPREAD]
         for x in op.inputs:
             if x.name in inputs:  # A list that is spread loses its brackets.
                 texts[x] = f"[*{inputs[x.name]}]" if x in spread else inputs[x.name]
-        for attr in op.parameters:
-            if attr.name in case.attrs and op.role(attr) == "given":
+        for attr in op.given_attrs:
+            if attr.name in case.attrs:
                 texts[attr] = self._value(case.attrs[attr.name])
         items = ", ".join(passed(op, parameters, texts))
         return f"{self._project.python_package}.{endpoint}({items})"
