@@ -4,6 +4,8 @@ import difflib
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from opwright_codegen.terminal import counted
+
 
 class Location(NamedTuple):
     file: str  # relative to the project's folder, with forward slashes
@@ -41,8 +43,7 @@ class Diagnostics:
         if self._errors:
             found = sorted(self._errors, key=lambda error: error[0])
             lines = [f"{location}: error: {message}" for location, message in found]
-            count = f"{len(lines)} error{'s' if len(lines) > 1 else ''}"
-            raise UserError("\n".join([*lines, count]))
+            raise UserError("\n".join([*lines, counted(len(lines), "error")]))
 
 
 def nearest(word: str, candidates: Iterable[str], cutoff: float = 0.6) -> str | None:

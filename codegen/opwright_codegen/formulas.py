@@ -18,6 +18,11 @@ _INLINE = re.compile(
 )
 
 
+def spec_parser() -> MarkdownIt:
+    """A new parser of the Markdown in specs, where HTML is text."""
+    return MarkdownIt("commonmark", {"html": False}).enable("table").use(formulas)
+
+
 def formulas(parser: MarkdownIt) -> None:
     """Adds `formula` and `formula_block` tokens. The markup of a displayed one is `$$`."""
     parser.inline.ruler.before("escape", "formula", _inline)

@@ -1,8 +1,9 @@
 """Spellings of a name, and collisions between names."""
 
 import functools
+import itertools
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterator
 
 from opwright_codegen.diagnostics import Diagnostics, Location
 
@@ -29,6 +30,12 @@ def escape(name: str, reserved: Container[str]) -> str:
     while name in reserved:
         name += "_"
     return name
+
+
+def numbered(name: str) -> Iterator[str]:
+    """`x`, `x2`, `x3` and so on, from which to take the first that is free."""
+    yield name
+    yield from (f"{name}{number}" for number in itertools.count(2))
 
 
 class Namespace:

@@ -88,14 +88,13 @@ class Plugin(ABC):
         """What callers depend on, for `opwright diff`."""
 
     @abstractmethod
-    def run_examples(self, build: "Build", environment: Mapping[str, str]) -> "list[Outcome]":
-        """With `environment` added to its own, a program finds the Python package."""
-
     def test(
         self, build: "Build", environment: Mapping[str, str], options: "Options"
     ) -> "Iterable[Outcome]":
-        """All that `opwright test` does in this language. The kernels' own does more."""
-        return self.run_examples(build, environment)
+        """All that `opwright test` does in this language, which is at least to run the examples.
+
+        With `environment` added to its own, a program finds the Python package.
+        """
 
     def package(self, written: str) -> str:
         """The package that the project file means. Raises `ValueError` with why it cannot be."""

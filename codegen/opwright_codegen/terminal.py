@@ -1,4 +1,4 @@
-"""Colour, on a terminal only."""
+"""How commands word and colour what they print. Only a terminal gets colour."""
 
 import os
 import re
@@ -17,3 +17,7 @@ def paint(text: str, colour: Literal["red", "green", "yellow"], stream: TextIO) 
 def highlight_errors(text: str) -> str:
     """For text that goes to standard error."""
     return re.sub(r"\berror:", lambda match: paint(match[0], "red", sys.stderr), text)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

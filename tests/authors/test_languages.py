@@ -31,7 +31,7 @@ class Rust(Plugin):
         api.endpoints = {op.name: Endpoint(op, {}, {}) for op in build.project.ops}
         return api
 
-    def run_examples(self, build, environment):
+    def test(self, build, environment, options):
         return []
 
 

@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from opwright_codegen.terminal import paint
+from opwright_codegen.terminal import counted, paint
 
 if TYPE_CHECKING:
     from opwright_codegen.compat.findings import Finding
@@ -36,7 +36,7 @@ def run(options: argparse.Namespace) -> int:
     else:
         for finding in findings:
             print(_line(finding))
-        counts = _count(breaks, "breaking change"), _count(len(findings) - breaks, "warning")
+        counts = counted(breaks, "breaking change"), counted(len(findings) - breaks, "warning")
         print(", ".join(counts))
     return int(bool(breaks))
 
@@ -60,7 +60,3 @@ def _line(finding: "Finding") -> str:
     old = " (a line of the old version)" if finding.in_old else ""
     label = f"{colour} {finding.rule} [{', '.join(finding.languages)}]"
     return f"{finding.location}: {label}: {subject}{finding.message}{old}"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

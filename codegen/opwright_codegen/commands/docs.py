@@ -10,15 +10,17 @@ from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from opwright_codegen.commands import whole_number
 from opwright_codegen.diagnostics import UserError
 
 _EXTRA = ("zensical", "mdit_py_plugins", "math_core", "pygments", "pathspec")
+_PORT = whole_number(range(2**16), "a port from 0 to 65535")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--serve", action="store_true", help="preview it; reloading a page shows your edits")
-    add("--port", type=_port, default=8000, help="for --serve (8000); 0 picks a free one")
+    add("--port", type=_PORT, default=8000, help="for --serve (8000); 0 picks a free one")
     add("--out", type=Path, default=Path("site"), metavar="DIR", help="where to write (site)")
     add("--url", type=_url, help="where it will be published, for its sitemap and its 404 page")
     add("--source-url", type=_url, metavar="URL", help="where this folder's files can be read")
@@ -41,12 +43,6 @@ def run(options: argparse.Namespace) -> int:
     else:
         print(build_site(Path.cwd(), settings))
     return 0
-
-
-def _port(text: str) -> int:
-    if not (text.isdecimal() and int(text) < 2**16):
-        raise argparse.ArgumentTypeError(f"'{text}' is not a port from 0 to 65535")
-    return int(text)
 
 
 def _url(text: str) -> str:

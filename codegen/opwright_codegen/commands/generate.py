@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 from opwright_codegen.diagnostics import UserError
-from opwright_codegen.terminal import highlight_errors
+from opwright_codegen.terminal import counted, highlight_errors
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,9 +35,8 @@ def _generate() -> int:
     changes = writer.write(build.project, contents)
     for mistake in changes.wheel_mistakes.values():
         print(f"pyproject.toml: warning: {mistake}", file=sys.stderr)
-    ops = len(build.project.ops)
     print(
-        f"{ops} op{'' if ops == 1 else 's'}, {len(contents)} files: "
+        f"{counted(len(build.project.ops), 'op')}, {len(contents)} files: "
         f"{len(changes.written)} written, {len(changes.removed)} removed",
         flush=True,
     )

@@ -12,14 +12,9 @@ wherever Python looks. Exits 1 if anything fails.
 import argparse
 from pathlib import Path
 
+from opwright_codegen.commands import whole_number
 from opwright_codegen.registry import HOST, LANGUAGES
 from opwright_codegen.testing.options import Options
-
-
-def _count(text: str) -> int:
-    if not text.strip().isdecimal():
-        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number of 0 or more")
-    return int(text)
 
 
 def _seconds(text: str) -> float:
@@ -43,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--cases",
-        type=_count,
+        type=whole_number(range(2**63), "a whole number of 0 or more"),
         default=Options.cases,
         metavar="N",
         help="how many calls to draw for each op (%(default)s); 0 runs only the examples",

@@ -8,13 +8,9 @@ out is compiled at its first use. Exits 1 if an example or a kernel fails.
 import argparse
 import sys
 
+from opwright_codegen.commands import whole_number
+from opwright_codegen.terminal import counted
 from opwright_runtime._language import dtypes
-
-
-def _width(text: str) -> int:
-    if not text.isdecimal() or not 1 <= int(text) <= 4096:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a number from 1 to 4096")
-    return int(text)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--width",
         nargs="+",
-        type=_width,
+        type=whole_number(range(1, 4097), "a number from 1 to 4096"),
         default=[1, 4, 8, 16, 32, 64, 128, 256],
         help="how many values a row holds (default: enough to cover every width)",
     )
@@ -53,5 +49,5 @@ def run(options: argparse.Namespace) -> int:
             status = 1
         ready = len(ops) - len(failures)
         failed = f", {len(failures)} failed" * bool(failures)
-        print(f"{dtype}: {ready} op{'' if ready == 1 else 's'} ready{failed}", flush=True)
+        print(f"{dtype}: {counted(ready, 'op')} ready{failed}", flush=True)
     return status

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Callable
 
 from opwright_codegen.importers.draft import Draft, Spec
+from opwright_codegen.naming import numbered
 from opwright_codegen.plugin import Spelling
 from opwright_codegen.registry import LANGUAGES
 
@@ -17,8 +18,7 @@ def settle_names(draft: Draft) -> None:
 
 
 def _free_name(name: str, suffix: str, is_free: Callable[[str], bool]) -> str:
-    numbered = (f"{name}{suffix}{n}" for n in itertools.count(2))
-    return next(filter(is_free, itertools.chain([name, name + suffix], numbered)))
+    return next(filter(is_free, itertools.chain([name], numbered(name + suffix))))
 
 
 def _settle_ops(draft: Draft) -> None:

@@ -17,7 +17,7 @@ class ApiPages:
         self.menu: dict[str, str] = {}
         self.missing: list[str] = []
         for name, plugin in registry.LANGUAGES.items():
-            if name not in build.targets or not (title := plugin.api_docs_title):
+            if name not in build.languages or not (title := plugin.api_docs_title):
                 continue
             folder = f"{title.lower()}/"
             self.reserved.append(folder)

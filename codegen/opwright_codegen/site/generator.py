@@ -31,7 +31,7 @@ def run(
     sources: Sources, pages: Sequence[Page], menu: list[Any], url: str | None
 ) -> dict[str, bytes]:
     """The pages and the theme's files, by their paths in the site."""
-    staged = {staged_path(page.source.address): _staged(page, sources).encode() for page in pages}
+    staged = {staged_path(page.source.address): _staged(page).encode() for page in pages}
     with tempfile.TemporaryDirectory(prefix="opwright-") as scratch:
         write_tree(Path(scratch, "docs"), staged)
         write_tree(Path(scratch, "theme"), read_tree(_THEME))
@@ -57,7 +57,7 @@ def _without_colour(text: str) -> str:
     return re.sub(r"\x1b\[[0-9;]*m", "", text)
 
 
-def _staged(page: Page, sources: Sources) -> str:
+def _staged(page: Page) -> str:
     """The theme prints the HTML from the front matter. The body gives only its headings."""
     meta: dict[str, Any] = {"title": html.escape(page.title), "html": page.html}
     if page.source.op:

@@ -4,9 +4,8 @@ import posixpath
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import cast
 
-from opwright_codegen import pipeline, registry
+from opwright_codegen import pipeline
 from opwright_codegen.diagnostics import Diagnostics, Location, UserError
 from opwright_codegen.model import Op, Project, TargetSettings
 from opwright_codegen.private import Privacy, is_hidden
@@ -63,7 +62,7 @@ class Sources:
 
 def collect(build: pipeline.Build, out: Path, reserved: Collection[str]) -> Sources:
     """`reserved` are the addresses of other tools' pages."""
-    languages = [cast(Language, build.targets[x]) for x in registry.LANGUAGES if x in build.targets]
+    languages = list(build.languages.values())
     build = _with_only_docs(build, languages)
     project, generated = build.project, pipeline.render(build)
     privacy = Privacy(project.root)
@@ -152,6 +151,6 @@ def _with_only_docs(build: pipeline.Build, languages: list[Language]) -> pipelin
     settings = TargetSettings(project.location, "docs", f"{project.output}/docs", None)
     project = replace(project, targets={**project.targets, "docs": settings})
     diagnostics = Diagnostics()
-    target = docs.create(project, diagnostics, languages)
+    target = docs.Docs(project, diagnostics, languages)
     diagnostics.raise_if_any()
     return pipeline.Build(project, {"docs": target})

@@ -1,7 +1,6 @@
 """One function as an op whose kernel it is."""
 
 import importlib
-import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -16,6 +15,7 @@ from opwright_codegen.importers.python.examples import Observed, Trial, try_call
 from opwright_codegen.importers.python.kinds import VALUE, Kind
 from opwright_codegen.importers.python.results import outputs_of, returns_nothing
 from opwright_codegen.importers.python.signatures import ANY_ARGUMENTS, parameters_of
+from opwright_codegen.naming import numbered
 from opwright_codegen.registry import HOST, LANGUAGES
 
 MAX_EXAMPLES = 3
@@ -45,7 +45,7 @@ def read_function(module: str, name: str, draft: Draft) -> Function:
 
 
 def op_of(module: str, name: str, function: Function, draft: Draft) -> Spec:
-    trial = _trial(module, name, function, draft)
+    trial = _trial(module, name, function)
     slots = function.slots
     for slot in slots:
         if slot.name in trial.widened:
@@ -88,8 +88,7 @@ def _with_distinct_names(function: str, slots: Sequence[Slot], draft: Draft) -> 
     for slot in slots:
         specs[slot.name] = slot.spec()
         if _folded(slot.name) in seen:
-            numbered = (f"{slot.name}{n}" for n in itertools.count(2))
-            name = next(x for x in numbered if _folded(x) not in taken)
+            name = next(x for x in numbered(slot.name) if _folded(x) not in taken)
             taken.add(_folded(name))
             specs[slot.name] |= {x: {"name": name} for x in LANGUAGES if x != HOST}
             draft.renamed.append(f"{function}({slot.name}): it is {name} in other languages")
@@ -101,7 +100,7 @@ def _folded(name: str) -> str:
     return name.lower().replace("_", "")
 
 
-def _trial(module: str, name: str, function: Function, draft: Draft) -> Trial:
+def _trial(module: str, name: str, function: Function) -> Trial:
     if ">>>" not in function.docstring.source:
         return Trial()
     if returns_nothing(function.value):  # It is called for its effect, which nobody asked for.

@@ -1,4 +1,4 @@
-"""C++ headers in the idiom of TensorFlow's API: a class for each op, a header for each group."""
+"""The C++ headers' names and files, and what the docs show of them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field

@@ -1,12 +1,11 @@
 """A spec's example as a whole C++ program."""
 
-import itertools
 import json
 from collections.abc import Mapping
 from typing import Any
 
 from opwright_codegen.model import Argument, Attr, Tensor
-from opwright_codegen.naming import snake_case
+from opwright_codegen.naming import numbered, snake_case
 from opwright_codegen.steps import Check, Operand, Source, Step, Steps
 from opwright_codegen.targets.cpp import names
 from opwright_codegen.targets.cpp.classes import OpClass
@@ -51,8 +50,7 @@ class Program:
 
     def _declare(self, name: str) -> str:
         stem = names.identifier(snake_case(name))
-        numbered = (f"{stem}{number}" for number in itertools.count(2))
-        variable = next(x for x in itertools.chain([stem], numbered) if x not in self._taken)
+        variable = next(x for x in numbered(stem) if x not in self._taken)
         self._taken.add(variable)
         return variable
 

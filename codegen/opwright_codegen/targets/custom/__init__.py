@@ -94,7 +94,3 @@ class _Paths:
         self._files[key] = owner
         self._folders.update(dict.fromkeys(folders, owner))
         return None
-
-
-def create(project: Project, diagnostics: Diagnostics, name: str) -> Custom:
-    return Custom(project, diagnostics, name)

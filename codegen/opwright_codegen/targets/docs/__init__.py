@@ -29,7 +29,3 @@ class Docs:
             yield File(page_path(op.name), "op.md.jinja", pages.op(op, drawing))
             if drawing:
                 yield File(picture_path(op.name), "picture.svg.jinja", drawing._asdict())
-
-
-def create(project: Project, diagnostics: Diagnostics, languages: Sequence[Language]) -> Docs:
-    return Docs(project, diagnostics, languages)

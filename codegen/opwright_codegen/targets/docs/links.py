@@ -134,11 +134,13 @@ def _links(markdown: str, shared: dict[str, Any]) -> Iterator[_Link]:
 def _parser() -> "MarkdownIt":
     from markdown_it import rules_block, rules_inline
 
+    from opwright_codegen.formulas import spec_parser
+
     def reference(state: "StateBlock", first: int, end: int, silent: bool) -> bool:
         is_footnote = state.src.startswith("[^", state.bMarks[first] + state.tShift[first])
         return not is_footnote and rules_block.reference(state, first, end, silent)
 
-    parser = text.new_parser()
+    parser = spec_parser()
     parser.block.ruler.at("reference", reference)
     parser.inline.ruler.at("link", _recording(rules_inline.link, "href"))
     parser.inline.ruler.at("image", _recording(rules_inline.image, "src"))

@@ -20,16 +20,11 @@ _LATEX_COMMENT = re.compile(r"(?<!\\)%.*")
 _DEEPEST_HEADING = 6
 
 
-def new_parser() -> "MarkdownIt":
-    # These are slow to import, and most text needs no parsing.
-    from markdown_it import MarkdownIt
+@functools.cache
+def _parser() -> "MarkdownIt":
+    from opwright_codegen.formulas import spec_parser  # slow to import, and most text is plain
 
-    from opwright_codegen.formulas import formulas
-
-    return MarkdownIt("commonmark", {"html": False}).enable("table").use(formulas)
-
-
-_parser = functools.cache(new_parser)
+    return spec_parser()
 
 
 def block(text: str, heading_level: int = 3) -> str:

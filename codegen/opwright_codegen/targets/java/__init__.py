@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from opwright_codegen.model import Project
     from opwright_codegen.pipeline import Build
     from opwright_codegen.target import Language
+    from opwright_codegen.testing.options import Options
     from opwright_codegen.testing.outcome import Outcome
 
 _PATHS = """\
@@ -62,7 +63,9 @@ class _Java(Plugin):
 
         return JavaApi(build)
 
-    def run_examples(self, build: "Build", environment: Mapping[str, str]) -> "list[Outcome]":
+    def test(
+        self, build: "Build", environment: Mapping[str, str], options: "Options"
+    ) -> "list[Outcome]":
         from opwright_codegen.targets.java.testing import run_examples
 
         return run_examples(build, environment)

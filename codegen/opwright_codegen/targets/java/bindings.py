@@ -1,4 +1,4 @@
-"""Java: a class for each op, and the `Ops` tree, in the idiom of tensorflow/java."""
+"""The Java classes' names and files, and what the docs show of them."""
 
 from collections.abc import Iterator
 from functools import cached_property

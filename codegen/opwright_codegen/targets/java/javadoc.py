@@ -106,11 +106,9 @@ def _filler(room: int) -> re.Pattern[str]:
 
 @functools.cache
 def _parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
+    from opwright_codegen.formulas import spec_parser
 
-    from opwright_codegen.formulas import formulas
-
-    return MarkdownIt("commonmark", {"html": False}).enable("table").use(formulas)
+    return spec_parser()
 
 
 def _render(tokens: Iterable["Token"]) -> str:

@@ -70,11 +70,6 @@ class _Python(Plugin):
 
         return PythonApi(build)
 
-    def run_examples(self, build: "Build", environment: Mapping[str, str]) -> "list[Outcome]":
-        from opwright_codegen.testing.options import Options
-
-        return list(self.test(build, environment, Options(cases=0)))
-
     def test(
         self, build: "Build", environment: Mapping[str, str], options: "Options"
     ) -> "Iterable[Outcome]":

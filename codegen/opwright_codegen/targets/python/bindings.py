@@ -1,4 +1,4 @@
-"""The Python target: a typed package with a module per group, and `raw_ops`."""
+"""The Python package's names and files, and what the docs show of them."""
 
 import functools
 from collections.abc import Iterator

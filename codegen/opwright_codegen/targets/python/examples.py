@@ -16,7 +16,7 @@ from opwright_codegen.model import (
     Result,
     Tensor,
 )
-from opwright_codegen.naming import escape
+from opwright_codegen.naming import escape, numbered
 from opwright_codegen.targets.python.annotations import plain_value, shown_default
 from opwright_codegen.targets.python.habits import omits_absent
 from opwright_codegen.targets.python.names import Names
@@ -97,10 +97,7 @@ class _Writer:
             self.checks.append((outputs[name], value))
 
     def _fresh(self, name: str) -> str:
-        spelling, count = name, 1
-        while spelling in self._taken:
-            count += 1
-            spelling = f"{name}{count}"
+        spelling = next(x for x in numbered(name) if x not in self._taken)
         self._taken.add(spelling)
         return spelling
 

@@ -13,13 +13,9 @@ from opwright_codegen.targets.python.declarations import declare, declare_backen
 from opwright_codegen.targets.python.docstrings import Docstring
 from opwright_codegen.targets.python.functions import FunctionWriter
 from opwright_codegen.targets.python.imports import Imports, statements
-from opwright_codegen.targets.python.names import (
-    Group,
-    Names,
-    raw_name,
-)
+from opwright_codegen.targets.python.names import Group, Names, raw_name
 from opwright_codegen.targets.python.overloads import Stub
-from opwright_codegen.targets.python.parameters import argument_name
+from opwright_codegen.targets.python.parameters import argument_name, result_field
 from opwright_runtime._language import REVISION
 
 
@@ -102,10 +98,7 @@ class Modules:
         return self._names.groups[path]
 
     def module(self, path: tuple[str, ...] | None) -> dict[str, Any]:
-        group, summary = (
-            self._group(path),
-            "Every op under its own name, with arguments by keyword.",
-        )
+        group = self._group(path)
         imports, exports = self._imports_and_exports(path)
         if group.functions:
             imports.add(self._project.python_package, "_ops")
@@ -114,6 +107,7 @@ class Modules:
             op = group.functions[name]
             writer = FunctionWriter(self._project, self._names, op, imports, raw=path is None)
             views.append(writer.function(name, self._docstring(op)))
+        summary = "Every op under its own name, with arguments by keyword."
         if path:
             summary = f"The ops of the group `{'.'.join(path)}`."
         return {
@@ -164,12 +158,7 @@ def _result_class(name: str, op: Op, annotations: Annotations, imports: Imports)
     bases = imports["NamedTuple"]
     if generics := annotations.generics():
         bases += f", {imports['Generic']}[{', '.join(generics)}]"
-    fields = [
-        f"{argument_name(x)}: {annotations.field(x)}"
-        + "  # type: ignore[assignment]" * hasattr(tuple, argument_name(x))
-        for x in op.outputs
-    ]
-    return ResultClass(name, bases, fields)
+    return ResultClass(name, bases, [result_field(x, annotations.field(x)) for x in op.outputs])
 
 
 def _exports(names: list[str]) -> str:

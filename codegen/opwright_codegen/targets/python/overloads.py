@@ -13,7 +13,7 @@ from opwright_codegen.targets.python.functions import FunctionWriter
 from opwright_codegen.targets.python.habits import omits_absent
 from opwright_codegen.targets.python.imports import Imports
 from opwright_codegen.targets.python.names import Names
-from opwright_codegen.targets.python.parameters import argument_name
+from opwright_codegen.targets.python.parameters import result_field
 from opwright_runtime._language import dtypes
 
 _MAX_FOREIGN = 3  # inputs of one op that are tried for being another library's
@@ -60,11 +60,7 @@ class Stub:
     def _tuple_class(self, op: Op, types: Sequence[str]) -> str:
         name, imports = f"_{self._names.results[op.name]}", self._imports
         lines = [f"class {name}({imports['NamedTuple']}, {imports['Generic']}[{imports['A']}]):"]
-        for output, annotation in zip(op.outputs, types, strict=True):
-            field = argument_name(output)
-            lines.append(
-                f"{field}: {annotation}" + "  # type: ignore[assignment]" * hasattr((), field)
-            )
+        lines += map(result_field, op.outputs, types)
         self.classes[name] = text.indented("\n".join(lines))
         return name
 

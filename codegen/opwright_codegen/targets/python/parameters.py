@@ -36,6 +36,12 @@ def argument_name(argument: Argument | Attr) -> str:
     return escape(argument.naming("python").name or argument.name, KEYWORDS)
 
 
+def result_field(output: Argument, annotation: str) -> str:
+    """A line of a named tuple's class. One called `count` or `index` replaces a method."""
+    name = argument_name(output)
+    return f"{name}: {annotation}" + "  # type: ignore[assignment]" * hasattr(tuple, name)
+
+
 def raw_argument_name(argument: Argument | Attr) -> str:
     return escape(argument.name, KEYWORDS | {"name"})
 
