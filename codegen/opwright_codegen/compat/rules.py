@@ -9,8 +9,9 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
-from opwright_codegen.compat.calls import Call, Checker
+from opwright_codegen.compat.calls import Call
 from opwright_codegen.compat.cases import Case, RefusedError, TooManyCasesError, explore, require
+from opwright_codegen.compat.checker import Checker
 from opwright_codegen.compat.findings import Change
 from opwright_codegen.compat.pairing import Pair
 from opwright_codegen.compat.scopes import Owner, Rules, Scope, scopes

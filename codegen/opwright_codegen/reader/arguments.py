@@ -1,71 +1,27 @@
 """Reads an op's type variables, attrs, inputs and outputs."""
 
-import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import NamedTuple, cast
+from typing import cast
 
 from opwright_codegen import model
 from opwright_codegen.diagnostics import suggestion
 from opwright_codegen.reader import keys
 from opwright_codegen.reader.attr_rules import AttrRules
-from opwright_codegen.reader.attr_types import WRAPPED, Declared, read_attr_type
+from opwright_codegen.reader.attrs import WRAPPED, Declared, read_attr, read_attr_type
 from opwright_codegen.reader.fields import Reader, dtype_suggestion
 from opwright_codegen.reader.namings import read_namings
 from opwright_codegen.reader.nodes import Mapping, Node, Scalar, Sequence
+from opwright_codegen.reader.rule_lists import advice_of, read_rules, words_in
 from opwright_codegen.reader.spellings import FLAGS, is_nothing, with_wildcards
 from opwright_codegen.reader.values import (
-    means_no_value,
     read_attr_value,
-    read_choices,
     read_input_default,
 )
 from opwright_runtime._language import dtypes
 from opwright_runtime._language.dtype_rules import DTYPE_FUNCTIONS
 from opwright_runtime._language.signature import Form
-from opwright_runtime._language.syntax import MAX_LENGTH
-
-_HAS_CHOICES = ("int", "float", "string", "dtype")
-
-
-class Rule(NamedTuple):
-    node: Scalar
-    advice: str = ""
-
-    @property
-    def text(self) -> str:
-        return self.node.text.strip()
-
-
-def read_rules(reader: Reader, node: Node | None) -> list[Rule]:
-    """The rules of a list, as one even where YAML split `min(a, b)` at its comma."""
-    rules: list[Rule] = []
-    unclosed = 0
-    for item in reader.items(node):
-        is_full = isinstance(item, Mapping)
-        fields = reader.fields(item, keys.REQUIREMENT) if is_full else {"rule": item}
-        rule = fields.get("rule")
-        if reader.text(rule) is None or not isinstance(rule, Scalar):
-            continue
-        is_bare = not (is_full or rule.quoted)
-        if unclosed > 0 and is_bare and rule.location.line == rules[-1].node.location.line:
-            start = rules[-1].node
-            if len(start.text) < MAX_LENGTH:
-                rules[-1] = Rule(Scalar(start.location, f"{start.text}, {rule.text}"))
-        else:
-            rules.append(Rule(rule, " ".join(reader.doc(fields.get("message")).split())))
-            unclosed = 0
-        unclosed += 0 if is_full else rule.text.count("(") - rule.text.count(")")
-    return rules
-
-
-def _advice(rules: list[Rule]) -> dict[str, str] | None:
-    return {rule.text: rule.advice for rule in rules if rule.advice} or None
-
-
-def words_in(text: str) -> list[str]:
-    return re.findall(r"[^\W\d]\w*", text)
 
 
 def _words(node: Node) -> Iterator[str]:
@@ -159,58 +115,19 @@ class ArgumentReader:
     def _add_attr(
         self, key: Scalar, fields: dict[str, Node], declared: Declared, section: keys.Section
     ) -> None:
-        kind = declared.kind
         reader = self._reader
         if reader.name(key) is None:
             return
         if key.text in self.attrs:
             reader.error(key, f"'{key.text}' is already a type variable")
             return
-        if kind == "dtype" and key.text in (*dtypes.ALL, *dtypes.SETS, *self._opaque_types):
+        if declared.kind == "dtype" and key.text in (
+            *dtypes.ALL,
+            *dtypes.SETS,
+            *self._opaque_types,
+        ):
             reader.error(key, f"'{key.text}' already names a type; call the variable otherwise")
-        choices: tuple[object, ...] = ()
-        if kind == "dtype":
-            choices = reader.dtype_set(fields.get("one_of"))
-        elif "one_of" in fields and kind not in _HAS_CHOICES:
-            reader.error(fields["one_of"], f"an attr of type {kind} cannot have 'one_of'")
-        elif "one_of" in fields:
-            choices = read_choices(reader, kind, fields["one_of"])
-        rules = read_rules(reader, fields.get("values"))
-        if declared.rule:
-            rules.insert(0, Rule(Scalar(fields["type"].location, declared.rule)))
-        attr = model.Attr(
-            key.text,
-            kind,
-            is_list=declared.is_list,
-            single=declared.single,
-            nullable=bool(reader.flag(fields.get("nullable"))),
-            optional=bool(reader.flag(fields.get("optional"))),
-            loose=bool(reader.flag(fields.get("loose"))),
-            one_of=choices,
-            values=tuple(rule.text for rule in rules),
-            advice=_advice(rules),
-            doc=reader.doc(fields.get("doc")),
-            location=key.location,
-            namings=read_namings(reader, fields, section),
-        )
-        if attr.nullable and ("default" not in fields or kind in ("dtype", "shape")):
-            message = "'nullable' is for an attr that has a default, and is no dtype or shape"
-            reader.error(fields["nullable"], f"{message}; try 'optional: true'")
-        if default := fields.get("default"):
-            if attr.optional:
-                message = "'optional' is for an attr with no default; keep one of them"
-                reader.error(default, f"{message}, or write 'nullable: true'")
-            elif means_no_value(attr, default) or (isinstance(default, Scalar) and default.is_null):
-                reader.error(default, "for no default write 'optional: true'; quote a string")
-            else:
-                attr = replace(attr, default=read_attr_value(reader, attr, default))
-        if reader.flag(fields.get("kernel_default")):
-            if not attr.loose or not attr.required:
-                message = (
-                    "'kernel_default' is for a loose attr, in place of 'default' or 'optional'"
-                )
-                reader.error(fields["kernel_default"], message)
-            attr = replace(attr, optional=True, kernel_default=True)
+        attr, rules = read_attr(reader, key, fields, declared, section)
         self.attrs[attr.name] = attr
         self._declared.add(attr.name)
         self.value_nodes += [(attr, rule.node) for rule in rules]
@@ -245,7 +162,7 @@ class ArgumentReader:
             reference=bool(reader.flag(fields.get("reference"))),
             shape=rule and with_wildcards(rule, self._declared),
             values=tuple(rule.text for rule in rules),
-            advice=_advice(rules),
+            advice=advice_of(rules),
             doc=reader.doc(fields.get("doc")),
             location=key.location,
             namings=read_namings(reader, fields, section),

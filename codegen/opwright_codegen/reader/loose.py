@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Mapping
 
 from opwright_codegen import model
-from opwright_codegen.reader.arguments import words_in
 from opwright_codegen.reader.fields import Reader
 from opwright_codegen.reader.nodes import Node
+from opwright_codegen.reader.rule_lists import words_in
 
 # These serve PyTorch, JAX and Dask, or shape inference, which must know every argument.
 _NEEDING_ALL = ("gradient", "combine", "independent", "elementwise", "shape_function")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from opwright_codegen import model
 from opwright_codegen.reader import keys
-from opwright_codegen.reader.arguments import ArgumentReader, read_rules
+from opwright_codegen.reader.arguments import ArgumentReader
 from opwright_codegen.reader.combining import check_stored, read_combine, read_independent
 from opwright_codegen.reader.elementwise import as_elementwise
 from opwright_codegen.reader.expressions import Expressions, RuleMistakeError, attr_kinds
@@ -15,6 +15,7 @@ from opwright_codegen.reader.loose import check_loose
 from opwright_codegen.reader.namings import read_namings
 from opwright_codegen.reader.nodes import Mapping, Node, Scalar
 from opwright_codegen.reader.pictures import read_picture
+from opwright_codegen.reader.rule_lists import read_rules
 from opwright_codegen.reader.rules import check_rules
 from opwright_codegen.reader.spellings import FLAGS
 from opwright_runtime._language.signature import Requirement

@@ -9,9 +9,10 @@ from dataclasses import replace
 from opwright_codegen.diagnostics import nearest, suggestion
 from opwright_codegen.model import Argument, Attr, Op, ShapeValue
 from opwright_codegen.reader import nodes
-from opwright_codegen.reader.arguments import ArgumentReader, words_in
+from opwright_codegen.reader.arguments import ArgumentReader
 from opwright_codegen.reader.expressions import NOUNS, Expressions, RuleMistakeError, attr_kinds
 from opwright_codegen.reader.fields import Reader
+from opwright_codegen.reader.rule_lists import words_in
 from opwright_codegen.reader.spellings import is_flag
 from opwright_runtime._language import dtypes
 from opwright_runtime._language.functions import Kind, RuleError

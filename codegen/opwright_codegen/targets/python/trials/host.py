@@ -20,6 +20,7 @@ from opwright_codegen.targets.python.trials import originals, references
 from opwright_codegen.targets.python.trials.examples import run_example
 from opwright_codegen.targets.python.trials.scripts import Scripts
 from opwright_codegen.testing import gradients
+from opwright_codegen.testing.autodiff import Library, find_library
 from opwright_codegen.testing.cases import Case, example_case
 from opwright_codegen.testing.checks import Checks
 from opwright_codegen.testing.drawing.arguments import EDGES, SMALL, Drawer, pins_for
@@ -29,6 +30,7 @@ from opwright_codegen.testing.options import Options
 from opwright_codegen.testing.outcome import Outcome, shown_with
 from opwright_codegen.testing.runner import Runner, find_gpu
 from opwright_codegen.testing.search import Search
+from opwright_codegen.testing.slopes import PRECISE_DTYPES
 from opwright_runtime._core.references import resolve
 from opwright_runtime._core.registry import load_ops
 
@@ -53,8 +55,8 @@ class Host:
         return any(kernel.backend == "cupy" for kernel in kernels) and find_gpu()
 
     @functools.cached_property
-    def _library(self) -> gradients.Library | None:
-        return gradients.find_library()
+    def _library(self) -> Library | None:
+        return find_library()
 
     def import_error(self, module: str) -> str | None:
         try:
@@ -107,7 +109,7 @@ class Host:
         drawer.scales, drawer.styles = [EDGES, *[SMALL[:4]] * 3], list(gradients.STYLES)
         check = gradients.GradientCheck(runner, self._library, self._scripts)
         search = Search(drawer, check, self._options.seed)
-        pins = pins_for(drawer, gradients.PRECISE_DTYPES)
+        pins = pins_for(drawer, PRECISE_DTYPES)
         with self._quietly():
             search.run(self._options.cases // _CASES_PER_GRADIENT_CASE + 1, pins)
             search.cover(filter(gradients.bears_on_gradients, drawer.features()), pins, 2)

@@ -17,8 +17,8 @@ from opwright_codegen.targets.python.parameters import (
 from opwright_codegen.targets.python.text import literal
 from opwright_codegen.testing.cases import Case, Made, items_of
 from opwright_codegen.testing.comparison import listed
-from opwright_codegen.testing.gradients import Place
 from opwright_codegen.testing.runner import DEVICE, Way
+from opwright_codegen.testing.slopes import Place
 from opwright_runtime._core.arrays import dtype_name
 from opwright_runtime._core.devices import Array
 
