@@ -1,7 +1,8 @@
 """The group-by ops in every form against NumPy, and on columns against pandas."""
 
+from importlib.util import find_spec
+
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -10,6 +11,7 @@ from scipy import special
 from ops.group_by_support import MODES, assert_same, groupings
 from ops.segment_support import call, widest
 from opwright import InvalidArgumentError
+from support import require
 
 # Each mode and dtype is compiled apart, so the quick run takes only the commonest on Numba.
 EVERY_DTYPE = ("float64", "float32", "float16", "int8", "int64", "uint64", "bool", "complex64")
@@ -115,6 +117,9 @@ def test_exponentials_are_scipys(backend, case):
     )
 )
 def test_a_column_with_missing_keys_and_values_is_grouped_as_pandas_does(backend, rows):
+    require(find_spec("pandas"), "pandas is not installed")
+    import pandas as pd
+
     frame = pd.DataFrame(rows, columns=["key", "value"])
     ids, keys = pd.factorize(frame["key"], sort=True)
     groups = frame.groupby("key")["value"]
