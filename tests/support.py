@@ -68,7 +68,7 @@ def opwright(*args, cwd=None, env=None):
     return subprocess.run(
         [sys.executable, "-m", "opwright_codegen", *map(str, args)],
         cwd=cwd,
-        env=os.environ | (env or {}),
+        env=os.environ | {"PYTHONIOENCODING": "utf-8"} | (env or {}),
         capture_output=True,
         encoding="utf-8",
         check=False,

@@ -1,6 +1,7 @@
 """What `opwright import` does with its folder, with odd registries, and with damaged ones."""
 
 import errno
+import os
 import re
 import shutil
 import tempfile
@@ -34,7 +35,7 @@ def run(tmp_path, monkeypatch, capsys):
         Path("api/all.pbtxt").write_text(api, encoding="utf-8")
         sources = ["--ops", "ops.pbtxt", "--api-def", "api"]
         status = cli.main(["import", "tensorflow", *sources, "--out", "out", *options])
-        return status, "".join(capsys.readouterr())
+        return status, "".join(capsys.readouterr()).replace(os.sep, "/")
 
     return run
 
@@ -146,7 +147,9 @@ def test_damage_has_its_file_and_line(run, ops, api, expected):
 
 
 def test_a_missing_input_is_named(run):
-    assert run(ONE_OP, "", "--api-def", "gone") == (1, "gone: error: No such file or directory\n")
+    with pytest.raises(FileNotFoundError) as missing:
+        os.listdir("gone")
+    assert run(ONE_OP, "", "--api-def", "gone") == (1, f"gone: error: {missing.value.strerror}\n")
 
 
 def test_no_name_becomes_a_path_outside_the_project(run):
