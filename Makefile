@@ -64,7 +64,7 @@ test-oldest:
 
 # These two emulate another machine, on Debian. TESTS chooses what pytest runs.
 EMULATED_PIP = $(BIN)/python .ci/requirements.py $(1) test > build/$(1).txt && \
-  PATH="$(CURDIR)/$(BIN):$$PATH" .ci/$(1) install --requirement build/$(1).txt
+  PATH="$(CURDIR)/$(BIN):$$PATH" .ci/$(1) install build/$(1).txt
 
 test-windows: .venv/.extra-test
 	mkdir -p build && $(call EMULATED_PIP,windows)
