@@ -129,11 +129,12 @@ class LeaveOutPrivateFiles(BuildHookInterface):
             return
         config, privacy = self.build_config, Privacy(Path(self.root))
         for file in list(config.builder.recurse_selected_project_files()):
-            name = file.relative_path
+            path, name = Path(file.path), file.relative_path
             if file.path in config.only_include or config.path_is_artifact(name):
                 continue
-            reason = HIDDEN if is_hidden(Path(name)) else privacy.reason(name)
-            if reason is None or (reason in (IGNORED, OUTSIDE) and is_generated(Path(file.path))):
+            listed = next((x for x in config.only_include if path.is_relative_to(x)), self.root)
+            reason = HIDDEN if is_hidden(path.relative_to(listed)) else privacy.reason(name)
+            if reason is None or (reason in (IGNORED, OUTSIDE) and is_generated(path)):
                 continue
             if reason == OUTSIDE:
                 raise ValueError(

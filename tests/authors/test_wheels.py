@@ -83,6 +83,14 @@ def test_an_artifact_is_published_although_git_ignores_it(project):
     assert [name for name in in_wheel(project) if name.endswith(".bin")] == ["geom/a.bin"]
 
 
+def test_the_output_may_be_a_hidden_folder(project):
+    wanted = in_wheel(project)
+    (project / "generated").rename(project / ".made")
+    settings = project / "pyproject.toml"
+    settings.write_text(settings.read_text().replace("generated/", ".made/"))
+    assert in_wheel(project) == wanted
+
+
 def test_an_import_copies_no_private_file(tmp_path):
     source = b"try:\n    import tokens\nexcept ImportError:\n    pass\ndef same(x): return x\n"
     files = dict.fromkeys(["tokens.py", "old/key.txt", "old/a.py.bak", "old/table.csv"], b"")
