@@ -1,5 +1,6 @@
 name: my-ops
 description: A tour of the spec language.
+runtime: bundled
 java_package: com.example.myops
 opaque_types:
   KDTree:

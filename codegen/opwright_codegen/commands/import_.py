@@ -60,7 +60,7 @@ def run(options: argparse.Namespace) -> int:
             destination, lambda: tensorflow.translate(options.ops, options.api_def)
         )
     elif importlib.util.find_spec("onnx") is None:
-        raise UserError("error: this needs the onnx package: pip install 'opwright[onnx]'")
+        raise UserError("error: this needs the onnx package: pip install onnx")
     else:
         from opwright_codegen.importers import onnx
 
