@@ -158,12 +158,21 @@ def test_a_wrong_result_is_refused(make_op, value, message):
         op.call(1)
 
 
-@pytest.mark.parametrize("error", [ValueError("bad"), MemoryError("bad")])
-def test_a_kernels_refusal_names_the_op(make_op, error):
+@pytest.mark.parametrize(
+    ("error", "reason"),
+    [
+        (ValueError("bad"), "bad"),
+        (ValueError("Demo: bad"), "bad"),
+        (ValueError(), "the arguments are refused"),
+        (MemoryError("bad"), "bad"),
+        (MemoryError(), "there is not enough memory"),
+    ],
+)
+def test_a_kernels_refusal_names_the_op(make_op, error, reason):
     def kernel():
         raise error
 
-    with pytest.raises(InvalidArgumentError, match=r"^Demo: bad$") as caught:
+    with pytest.raises(InvalidArgumentError, match=f"^Demo: {reason}$") as caught:
         make_op(kernel).call()
     assert isinstance(caught.value, type(error))
 

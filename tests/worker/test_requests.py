@@ -201,6 +201,14 @@ def test_an_error_has_a_kind_and_a_message(ask, failing, kind, message):
     assert error["message"].startswith(message)
 
 
+@pytest.mark.parametrize("verb", ["run", "shapes", "dtypes"])
+def test_a_bad_attr_is_refused_with_the_name_of_its_op(ask, verb):
+    nodes = [node("reach.Fill", dtype="string")]
+    nodes[0]["inputs"] = {"dims": PAIR if verb == "run" else {"shape": [2]}}
+    error = ask(frame({"do": verb, "nodes": nodes}, int32s(1, 2)))[0]["error"]
+    assert error["message"] == "Fill: dtype is string, but must be any real dtype"
+
+
 @pytest.mark.parametrize("verb", ["run", "shapes"])
 @pytest.mark.parametrize(
     "failing", [node("reach.Fill", {"dims": []}), node("reach.Concat", {"parts": PAIR})]

@@ -14,14 +14,13 @@ from opwright_runtime._adapters._imports import when_imported
 from opwright_runtime._core import foreign
 from opwright_runtime._core.registry import load_ops
 
-_loaded: list[foreign.Adapter] = []
 _packages: set[str] = set()
 
 
 def enlist(package: str) -> None:
     """Make a generated package's ops known to each library, now or when it is imported."""
     _packages.add(package)
-    for adapter in list(_loaded):
+    for adapter in list(foreign.adapters):
         _introduce(adapter, package)
 
 
@@ -37,7 +36,6 @@ def _introduce(adapter: foreign.Adapter, package: str) -> None:
 def _load(name: str) -> None:
     adapter: Any = importlib.import_module(f"{__name__}.{name}")
     foreign.register(adapter)
-    _loaded.append(adapter)
     for package in list(_packages):
         _introduce(adapter, package)
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
-from opwright_runtime._core.errors import InvalidArgumentError
+from opwright_runtime._core.errors import REFUSALS, refusal
 from opwright_runtime._core.op import Op
 from opwright_runtime._core.opaque import is_made_of_arrays
 from opwright_runtime._core.references import resolve
@@ -15,14 +15,10 @@ from opwright_runtime._language.signature import Argument
 @contextmanager
 def naming(op: Op[Any]) -> Iterator[None]:
     """Refuse as the core does: with the op's name, and `InvalidArgumentError` for a bad value."""
-    prefix = f"{op.signature.name}: "
     try:
         yield
-    except TypeError as error:
-        raise TypeError(prefix + str(error).removeprefix(prefix)) from None
-    except ValueError as error:
-        kind = type(error) if isinstance(error, InvalidArgumentError) else InvalidArgumentError
-        raise kind(prefix + str(error).removeprefix(prefix)) from None
+    except REFUSALS as error:
+        raise refusal(op.signature.name, error) from None
 
 
 @cache

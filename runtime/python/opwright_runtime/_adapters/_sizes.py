@@ -1,12 +1,12 @@
 """Finds the argument that would say how large an output is."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from opwright_runtime._adapters._form import Facts, Form
 from opwright_runtime._core.registry import load_ops
+from opwright_runtime._language.functions import is_complete
 
 
 def sizing_arguments(form: Form, facts: Facts) -> list[str]:
@@ -53,7 +53,3 @@ def _would_suffice(form: Form, facts: Facts, names: Sequence[str]) -> bool:
         return is_complete(form.op.output_shapes(shapes, values, attrs))
     except ValueError:  # Ones are not the right values, which the rules therefore know.
         return True
-
-
-def is_complete(shape: Any) -> bool:
-    return all(map(is_complete, shape)) if isinstance(shape, list | tuple) else shape is not None

@@ -6,16 +6,11 @@ once more, in a `Plan`.
 
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import nullcontext
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from opwright_runtime._core.attrs import attr_reader
-from opwright_runtime._core.errors import (
-    AxisError,
-    InvalidArgumentError,
-    KernelError,
-    ResultTooLargeError,
-)
+from opwright_runtime._core.errors import REFUSALS, KernelError, refusal
 from opwright_runtime._core.inputs import input_reader
 from opwright_runtime._core.invocation import kernel_keywords
 from opwright_runtime._core.loading import uninterrupted
@@ -53,7 +48,7 @@ class Caller:
             (i, x) for i, x in enumerate(signature.parameters) if x.name in typing
         ]
         self._keywords = kernel_keywords(signature)
-        self.shortcuts = Shortcuts(definition, general, self._wrapped, self.refusal)
+        self.shortcuts = Shortcuts(definition, general, self._wrapped, partial(refusal, self._name))
 
         @lru_cache(REMEMBERED)
         def specialize(on_device: bool, *keys: Hashable) -> Specialization:
@@ -93,10 +88,8 @@ class Caller:
             specialization, inputs, attrs = self.prepare(arguments)
             plan = specialization.plan(*specialization.facts(inputs, attrs))
             specialization.admit(plan, inputs)
-        except TypeError as error:
-            raise TypeError(f"{self._name}: {error}") from None
-        except (ValueError, MemoryError) as error:
-            raise self.refusal(error) from None
+        except REFUSALS as error:
+            raise refusal(self._name, error) from None
         keywords = {name: attrs[i] for name, i in self._keywords}
         try:
             kernel = plan.explaining(specialization.kernel)
@@ -104,7 +97,7 @@ class Caller:
                 result = kernel(*inputs, **keywords)
             specialization.has_to_compile = False
         except self._wrapped as error:
-            raise self.refusal(error) from error
+            raise refusal(self._name, error) from error
         except TypeError as error:
             if not self._wrapped or (error.__traceback__ and error.__traceback__.tb_next):
                 raise  # from inside the kernel, not from calling it
@@ -114,9 +107,3 @@ class Caller:
         if next(plan.uses):
             self.shortcuts.remember(arguments, inputs, keywords, specialization, plan, finish)
         return finish(result, inputs)
-
-    def refusal(self, error: Exception) -> InvalidArgumentError:
-        kind: type[InvalidArgumentError] = InvalidArgumentError
-        if isinstance(error, MemoryError | IndexError):
-            kind = ResultTooLargeError if isinstance(error, MemoryError) else AxisError
-        return kind(f"{self._name}: {str(error) or 'there is not enough memory'}")

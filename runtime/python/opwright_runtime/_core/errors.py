@@ -1,5 +1,7 @@
 """The exceptions that a call raises."""
 
+REFUSALS = (TypeError, ValueError, MemoryError)
+
 
 class InvalidArgumentError(ValueError):
     """An argument has a value or a shape that the op refuses."""
@@ -17,3 +19,16 @@ class ResultTooLargeError(InvalidArgumentError, MemoryError):
 
 class KernelError(RuntimeError):
     """A kernel cannot be loaded, or returned something other than what its op declares."""
+
+
+def refusal(op: str, error: Exception) -> Exception:
+    """What a call raises for one of `REFUSALS`. Its message names the op once."""
+    kind: type[Exception] = InvalidArgumentError
+    reason = "the arguments are refused"
+    if isinstance(error, MemoryError):
+        kind, reason = ResultTooLargeError, "there is not enough memory"
+    elif not isinstance(error, ValueError):
+        kind = TypeError
+    elif isinstance(error, IndexError):
+        kind = AxisError
+    return kind(f"{op}: {str(error).removeprefix(f'{op}: ') or reason}")

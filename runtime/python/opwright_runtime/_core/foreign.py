@@ -43,17 +43,17 @@ class Holder(Adapter, Protocol):
         """An array, a list or an opaque value, made of the library's arrays on `like`'s device."""
 
 
-_adapters: list[Adapter] = []
+adapters: list[Adapter] = []
 
 
 def register(adapter: Adapter) -> None:
-    _adapters[:] = sorted({*_adapters, adapter}, key=lambda each: -each.PRIORITY)
+    adapters[:] = sorted({*adapters, adapter}, key=lambda each: -each.PRIORITY)
 
 
 def owner(values: Sequence[Any]) -> Any:
     """The adapter for these values, or None if they are all the core's."""
     found = None
-    for value in values if _adapters else ():
+    for value in values if adapters else ():
         if type(value) not in _FAMILIAR:
             adapter = _owner_of(value)
             if adapter is not None and (found is None or adapter.PRIORITY > found.PRIORITY):
@@ -68,15 +68,9 @@ def _owner_of(value: Any) -> Any:
                 break
             value = value[0]
         return owner([x for x in value[:_ITEMS_SEEN] if not isinstance(x, (list, tuple))])
-    for adapter in _adapters:
+    for adapter in adapters:
         if adapter.owns(value):
             return adapter
     if is_made_of_arrays(type(value)) and not is_constant(value):
         return owner(value.__opaque_arrays__())
     return None
-
-
-def adapter_for(arguments: Sequence[Any]) -> Any:
-    """The function that takes an op and these arguments, unless the core can."""
-    adapter = owner(arguments)
-    return None if adapter is None else adapter.call

@@ -5,7 +5,9 @@ from typing import Any
 
 from opwright_runtime._core.arrays import Plain, to_array
 from opwright_runtime._core.attrs import attr_reader
+from opwright_runtime._core.errors import REFUSALS, refusal
 from opwright_runtime._core.op import Op
+from opwright_runtime._language.signature import Argument, Attr, Signature
 from opwright_runtime._language.syntax import parse
 from opwright_runtime._language.unify import Found, unify
 
@@ -26,7 +28,16 @@ def output_dtypes(
     of these. An output has a name, None, or a tuple of names if it is a mixed list. Attrs of type
     `dtype` are given by name too.
     """
-    signature, chosen = op.signature, {}
+    try:
+        return _output_dtypes(op.signature, dtypes, attrs)
+    except REFUSALS as error:
+        raise refusal(op.signature.name, error) from None
+
+
+def _output_dtypes(
+    signature: Signature[Argument, Attr], dtypes: Mapping[str, Any], attrs: Mapping[str, Any]
+) -> tuple[list[Any], dict[str, Any]]:
+    chosen = {}
     for attr in signature.typing_attrs:
         value = attrs.get(attr.name, attr.default)
         if value is not None:
@@ -45,10 +56,7 @@ def output_dtypes(
             found[x.name] = Found(plain.content, plain=True, scalar=not plain.array.ndim)
     unknown = (unknown & signature.variables.keys()) - chosen.keys()
     doubtful = {x.name for x in signature.inputs if x.type in unknown}
-    try:
-        typing = unify(signature, {k: v for k, v in found.items() if k not in doubtful}, chosen)
-    except TypeError as error:
-        raise TypeError(f"{signature.name}: {error}") from None
+    typing = unify(signature, {k: v for k, v in found.items() if k not in doubtful}, chosen)
     outputs = [
         typing.outputs.get(x.name) if unknown.isdisjoint(parse(x.type or "any").names()) else None
         for x in signature.outputs

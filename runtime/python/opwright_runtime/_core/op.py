@@ -8,14 +8,15 @@ import numpy as np
 
 from opwright_runtime._core.backends import Kernel
 from opwright_runtime._core.caller import Caller
-from opwright_runtime._core.foreign import adapter_for
+from opwright_runtime._core.errors import REFUSALS, refusal
+from opwright_runtime._core.foreign import owner
 from opwright_runtime._core.invocation import shapes_by_function
 from opwright_runtime._core.loose import TensorCaller
 from opwright_runtime._core.references import resolve
 from opwright_runtime._core.specialization import Definition, rule_value
 from opwright_runtime._language.caching import cached_property
 from opwright_runtime._language.combining import Combine
-from opwright_runtime._language.functions import MAX_RANK
+from opwright_runtime._language.functions import MAX_RANK, is_complete
 from opwright_runtime._language.rules import Rules, declared_rank
 from opwright_runtime._language.scope import Scope
 from opwright_runtime._language.signature import Argument, Attr, Requirement, Signature
@@ -89,8 +90,8 @@ class Op(Generic[R]):
 
     def _call_generally(self, *arguments: Any) -> R:
         result: R
-        if not self._has_loose and (adapter := adapter_for(arguments)) is not None:
-            result = adapter(self, arguments)
+        if not self._has_loose and (adapter := owner(arguments)) is not None:
+            result = adapter.call(self, arguments)
             return result
         caller = self._caller
         result = caller.call(arguments)
@@ -173,13 +174,11 @@ class Op(Generic[R]):
         try:
             scope = self.solve(shapes, values, attrs)
             inferred = self.rules.output_shapes(scope)
-            if self.shape_function and all(map(_is_complete, shapes.values())):
+            if self.shape_function and all(map(is_complete, shapes.values())):
                 given = self._caller.read_attrs(self._attrs_by_position(attrs))
                 inferred = shapes_by_function(self.shape_function, signature, scope.shapes, given)
-        except ValueError as error:
-            raise self._caller.refusal(error) from None
-        except TypeError as error:
-            raise TypeError(f"{signature.name}: {error}") from None
+        except REFUSALS as error:
+            raise refusal(signature.name, error) from None
         return inferred
 
     def check_rules(self, inputs: Mapping[str, Any], attrs: Mapping[str, Any]) -> Scope:
@@ -193,9 +192,3 @@ def _partial_value(argument: Argument, shape: Any, array: Any) -> Any:
     # Of a vector that is yet to be computed, the length may be known: it is often a rank.
     is_vector = not argument.is_list and declared_rank(argument) == 1 == len(shape or ())
     return (None,) * shape[0] if is_vector and shape[0] in range(MAX_RANK + 1) else None
-
-
-def _is_complete(shape: Any) -> bool:
-    if isinstance(shape, list):
-        return all(map(_is_complete, shape))
-    return shape is not None and None not in shape

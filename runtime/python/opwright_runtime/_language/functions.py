@@ -28,6 +28,11 @@ class Function(NamedTuple):
     may_be_absent: tuple[int, ...] = ()  # these get None for an argument that is not given
 
 
+def is_complete(shape: Any) -> bool:
+    """Whether all is known of a shape, or of lists of them."""
+    return all(map(is_complete, shape)) if isinstance(shape, list | tuple) else shape is not None
+
+
 def broadcast(*shapes: Shape) -> Shape:
     result = []
     for sizes in zip_longest(*map(reversed, shapes), fillvalue=1):

@@ -14,7 +14,7 @@ from opwright_runtime._adapters.dask.graph import Grid
 from opwright_runtime._adapters.dask.tasks import Job, checks_on, combiner_of, solve
 from opwright_runtime._core import value_checks
 from opwright_runtime._core.arrays import numpy_dtype
-from opwright_runtime._core.foreign import adapter_for
+from opwright_runtime._core.foreign import owner
 from opwright_runtime._core.op import Op
 from opwright_runtime._language.combining import Combine
 from opwright_runtime._language.syntax import parse
@@ -51,7 +51,7 @@ def _settle(op: Op[Any], arguments: dict[str, Any]) -> tuple[Typing, dict[str, A
             if type(value._meta) is not np.ndarray:
                 found = type(value._meta).__name__
                 raise TypeError(f"the chunks of {name} must be plain NumPy arrays, not {found}")
-        elif adapter_for([value]):
+        elif owner([value]) is not None:
             wanted = "a Dask array or a NumPy array" if name in inputs else "a plain value"
             raise TypeError(
                 f"{name} must be {wanted}, not this {type(value).__name__}; "

@@ -11,12 +11,13 @@ import numpy as np
 from opwright_runtime._adapters._common import each, map_arrays, naming, take_out, unpack
 from opwright_runtime._adapters._form import Facts, Form, UnforeseeableError
 from opwright_runtime._adapters._gradient import Gradient
-from opwright_runtime._adapters._sizes import is_complete, size_advice, sizing_arguments
+from opwright_runtime._adapters._sizes import size_advice, sizing_arguments
 from opwright_runtime._adapters.jax import enlist
 from opwright_runtime._adapters.jax.arrays import NUMBERS, Tracer, is_inexact, narrow, narrowed
 from opwright_runtime._core import opaque
 from opwright_runtime._core.arrays import cast, dtype_name, numpy_dtype
 from opwright_runtime._core.op import Op
+from opwright_runtime._language.functions import is_complete
 from opwright_runtime._language.signature import Argument
 
 _WIDER = {"float32": "float64", "complex64": "complex128", "int32": "int64", "uint32": "uint64"}
