@@ -1,27 +1,23 @@
 """Calls an op's gradient as its spec says, on the arrays of any library."""
 
 import inspect
-import keyword
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from opwright_runtime._adapters._common import each
 from opwright_runtime._adapters._form import Form
+from opwright_runtime._core.invocation import as_keyword
 from opwright_runtime._core.op import Op
 from opwright_runtime._core.references import resolve
 from opwright_runtime._core.registry import load_ops
 from opwright_runtime._language.caching import cached_property
 
 
-def _spelling(name: str) -> str:
-    return name + "_" * keyword.iskeyword(name)
-
-
 class Gradient:
     def __init__(self, form: Form, cure: str) -> None:
         """`cure` says how this library's users keep an input out of differentiation."""
         self._form, self._op, self._name, self._cure = form, form.op, form.signature.name, cure
-        self.sizes = {_spelling(x.name) for x, kind in form.inputs if kind in ("size", "sizes")}
+        self.sizes = {as_keyword(x.name) for x, kind in form.inputs if kind in ("size", "sizes")}
 
     @cached_property
     def _rule(self) -> tuple[Callable[..., dict[str, Any]], list[str]]:
@@ -40,18 +36,18 @@ class Gradient:
         sources = [x.name for x in self._op.signature.inputs if self._form.is_inexact(x)]
 
         def function(*grads: Any, **known: Any) -> dict[str, Any]:
-            passed = {x.name: known.get(_spelling(x.name)) for x in inputs}
-            rest = [x.name for x in inputs if _spelling(x.name) not in known and not x.optional]
+            passed = {x.name: known.get(as_keyword(x.name)) for x in inputs}
+            rest = [x.name for x in inputs if as_keyword(x.name) not in known and not x.optional]
             if len(rest) != len(grads) or len(other.signature.outputs) > len(sources):
                 raise NotImplementedError(
                     f"{self._name}: the arguments of its gradient, {other.signature.name}, do not "
                     "line up with its own; name a function that makes the call in its spec"
                 )
             passed.update(zip(rest, grads, strict=True))
-            results = other.run(passed, {x.name: known.get(_spelling(x.name)) for x in attrs})
+            results = other.run(passed, {x.name: known.get(as_keyword(x.name)) for x in attrs})
             return dict(zip(sources, results, strict=False))
 
-        return function, [_spelling(x.name) for x in inputs] + [_spelling(x.name) for x in attrs]
+        return function, [as_keyword(x.name) for x in inputs] + [as_keyword(x.name) for x in attrs]
 
     def ask(self, arguments: Sequence[Any], outputs: Sequence[Any]) -> dict[str, Any]:
         """Choose what the gradient asks for, so that the rest may be freed or written to."""
@@ -63,9 +59,9 @@ class Gradient:
             if kind in ("tensor", "arrays") and f"{x.name}_shape" in self._rule[1]:
                 offered[f"{x.name}_shape"] = each(x, value, lambda item: tuple(item.shape))
         offered.update((f"{x.name}_output", value) for (x, _), value in results)
-        offered.update((_spelling(x.name), value) for (x, _), value in values)
+        offered.update((as_keyword(x.name), value) for (x, _), value in values)
         attrs = zip(form.signature.parameters, arguments[len(form.inputs) :], strict=True)
-        offered.update((_spelling(x.name), value) for x, value in attrs)
+        offered.update((as_keyword(x.name), value) for x, value in attrs)
         return {name: offered[name] for name in self._rule[1] if name in offered}
 
     def run(

@@ -18,8 +18,13 @@ from opwright_runtime._language.functions import MAX_RANK
 
 _SCALARS = (int, float, complex, str, bytes, np.generic)
 _LISTS = (list, tuple, deque)
-_CONTENT_OF_KIND: dict[str, Content] = {"b": "bool", "i": "int", "f": "float", "c": "complex"}
-_CONTENT_OF_KIND["u"] = "int"
+_CONTENT_OF_KIND: dict[str, Content] = {
+    "b": "bool",
+    "i": "int",
+    "u": "int",
+    "f": "float",
+    "c": "complex",
+}
 _CONTENT_OF_CLASS: dict[tuple[type, ...], Content] = {
     (str, bytes): "string",
     (bool, np.bool_): "bool",

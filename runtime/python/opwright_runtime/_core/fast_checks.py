@@ -1,11 +1,15 @@
-"""What a backend may bring to check values faster. The messages are always the runtime's."""
+"""Quick tests of values, which a backend may make quicker. `value_checks` words the errors."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
 
 from opwright_runtime._core import value_checks
 from opwright_runtime._core.devices import Array
-from opwright_runtime._language.value_rules import HIGHEST, LOWEST, ValueCheck
+from opwright_runtime._language.value_rules import HIGHEST, LOWEST, Interval, ValueCheck
 
 
 @dataclass
@@ -31,7 +35,7 @@ class ValueChecks:
 
     def rows_within(self, rows: Array, sizes: tuple[int, ...]) -> bool:
         """Tell whether `0 <= rows[i, j] < sizes[j]` throughout a matrix."""
-        return value_checks.rows_within(rows, sizes)
+        return all(self.within(rows[:, i], 0, size - 1) for i, size in enumerate(sizes))
 
     def ordered(self, values: Array, strict: bool) -> bool:
         """Tell whether a vector's values, or a matrix's rows, never descend, or strictly ascend."""
@@ -40,6 +44,43 @@ class ValueChecks:
     def hold(self, limits: Sequence[Limits]) -> bool:
         """Tell whether all of a call's arrays on a GPU keep their limits, with a single wait."""
         return False
+
+
+def quick_test(
+    check: ValueCheck,
+    shape: tuple[int, ...],
+    dtype: np.dtype[Any],
+    predicates: ValueChecks,
+    is_sorted: bool,
+) -> Callable[[Array], bool] | None:
+    """Make a quick test for arrays of this shape and dtype, if there is one."""
+    meaning, interval = check.meaning, check.interval
+    if 0 in shape or meaning.distinct:
+        return None
+    if meaning.least_step is not None:
+        strict, is_ordered = bool(meaning.least_step), predicates.ordered
+        if dtype.kind != "i" or len(shape) not in ((1,) if meaning.spans else (1, 2)):
+            return None
+        if meaning.spans:
+            ends = interval.at_least, interval.at_most
+            return lambda x: (x.item(0), x.item(-1)) == ends and is_ordered(x, strict)
+        return lambda values: is_ordered(values, strict)
+    if isinstance(sizes := interval.below, tuple):
+        fits = shape[1:] == (len(sizes),) and all(0 < n <= HIGHEST for n in sizes)
+        fits &= dtype.kind == "i"
+        return (lambda rows: predicates.rows_within(rows, sizes)) if fits else None
+    if dtype.kind != "i" or (closed := check.closed_range()) is None:
+        return functools.partial(_extremes_test, interval)
+    low, high = closed
+    if is_sorted and len(shape) == 1:
+        return lambda values: low <= values.item(0) and values.item(-1) <= high
+    is_within = predicates.within
+    return lambda values: is_within(values, low, high)
+
+
+def _extremes_test(interval: Interval, values: Array) -> bool:
+    """A NaN among the values is both extremes, and breaks every limit."""
+    return bool(value_checks.in_range(np.array([values.min(), values.max()]), interval).all())
 
 
 def hold_on_device(checks: Sequence[tuple[ValueCheck, Array]], tests: ValueChecks) -> bool:

@@ -13,10 +13,15 @@ from opwright_runtime._language.signature import Argument, Attr, Signature
 _NEVER = object()
 
 
+def as_keyword(name: str) -> str:
+    """How a kernel or a gradient spells an argument's name."""
+    return name + "_" * keyword.iskeyword(name)
+
+
 def kernel_keywords(signature: Signature[Argument, Attr]) -> list[tuple[str, int]]:
     """The keywords that a kernel takes, each with its place among the parameters."""
     return [
-        (x.name + "_" * keyword.iskeyword(x.name), i)
+        (as_keyword(x.name), i)
         for i, x in enumerate(signature.parameters)
         if signature.role(x) == "given"
     ]

@@ -1,30 +1,9 @@
-"""The methods by which an opaque class says what it is made of, and what may stand for it."""
+"""Reads the members by which an opaque class says what it is made of, and what may stand for it.
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol, Self
+docs/transforms.md lists them.
+"""
 
-
-class MadeOfArrays(Protocol):
-    """An opaque value that is nothing but a shape and some arrays.
-
-    It can then hold PyTorch's or JAX's arrays, pass through their transforms, and have gradients.
-    """
-
-    @property
-    def shape(self) -> tuple[int, ...]: ...
-
-    def __opaque_arrays__(self) -> Sequence[Any]:
-        """The arrays, always in the same order."""
-
-    @classmethod
-    def __opaque_from_arrays__(cls, arrays: Sequence[Any], shape: tuple[int, ...]) -> Self:
-        """Hold the arrays as they are, without looking at them: they may be placeholders."""
-
-    @classmethod
-    def __opaque_layout__(
-        cls, shape: tuple[int, ...], dtype: str | None, stored: int | None
-    ) -> Sequence[tuple[tuple[int | None, ...], str]]:
-        """The shape and the dtype's name of each array, for a value that stores so many entries."""
+from typing import Any, NamedTuple
 
 
 class StandIn(NamedTuple):

@@ -13,7 +13,7 @@ from opwright_runtime._core.arrays import dtype_name, numpy_dtype
 from opwright_runtime._core.backends import Kernel, choose_kernel
 from opwright_runtime._core.devices import is_device_array
 from opwright_runtime._core.errors import KernelError
-from opwright_runtime._core.fast_checks import ValueChecks, hold_on_device
+from opwright_runtime._core.fast_checks import ValueChecks, hold_on_device, quick_test
 from opwright_runtime._core.inputs import (
     converter,
     describe,
@@ -196,9 +196,7 @@ class Specialization:
                 shape = _item(shapes[check.argument], check.item)
                 dtype = numpy_dtype(_item(self.typing.inputs[check.argument], check.item))
                 array = check.argument, check.item
-                test = value_checks.prepare(
-                    check, shape, dtype, self._predicates, array in ascending
-                )
+                test = quick_test(check, shape, dtype, self._predicates, array in ascending)
                 if check.meaning.least_step is not None:
                     ascending.add(array)
                 place = self._places[check.argument]

@@ -1,14 +1,11 @@
 """Runs value rules on arrays.
 
-The three predicates serve any array module. A backend may bring faster ones of its own; the
-search for the first bad value, which runs only after a failure, is always the one here.
+All of it serves any array module. A backend may bring faster tests of its own, but the search for
+the first bad value, which runs only after a failure, is always the one here.
 """
 
-import functools
 import math
 import operator
-from collections.abc import Callable
-from typing import Any, Protocol
 
 import numpy as np
 
@@ -21,23 +18,11 @@ from opwright_runtime._language.value_rules import HIGHEST, LOWEST, Interval, Va
 _TESTS = Interval(operator.ge, operator.gt, operator.le, operator.lt)
 
 
-class Predicates(Protocol):
-    """Each takes a non-empty array of signed integers."""
-
-    def within(self, values: Array, low: int, high: int) -> bool: ...
-    def rows_within(self, rows: Array, sizes: tuple[int, ...]) -> bool: ...
-    def ordered(self, values: Array, strict: bool) -> bool: ...
-
-
 def within(values: Array, low: int, high: int) -> bool:
     return bool(
         (low == LOWEST or int(values.min()) >= low)
         and (high == HIGHEST or int(values.max()) <= high)
     )
-
-
-def rows_within(rows: Array, sizes: tuple[int, ...]) -> bool:
-    return all(within(rows[:, column], 0, size - 1) for column, size in enumerate(sizes))
 
 
 def ordered(values: Array, strict: bool) -> bool:
@@ -54,47 +39,6 @@ def _in_order(values: Array, strict: bool) -> Array:
     for column in rows.T[::-1]:
         follows = (column[1:] > column[:-1]) | ((column[1:] == column[:-1]) & follows)
     return follows
-
-
-def prepare(
-    check: ValueCheck,
-    shape: tuple[int, ...],
-    dtype: np.dtype[Any],
-    predicates: Predicates,
-    is_sorted: bool,
-) -> Callable[[Array], bool] | None:
-    """Make a quick test for arrays of this shape and dtype, if there is one."""
-    meaning, interval = check.meaning, check.interval
-    if 0 in shape or meaning.distinct:
-        return None
-    if meaning.least_step is not None:
-        strict, is_ordered = bool(meaning.least_step), predicates.ordered
-        if dtype.kind != "i" or len(shape) not in ((1,) if meaning.spans else (1, 2)):
-            return None
-        if meaning.spans:
-            ends = interval.at_least, interval.at_most
-            return lambda x: (x.item(0), x.item(-1)) == ends and is_ordered(x, strict)
-        return lambda values: is_ordered(values, strict)
-    if isinstance(sizes := interval.below, tuple):
-        fits = shape[1:] == (len(sizes),) and all(0 < n <= HIGHEST for n in sizes)
-        fits &= dtype.kind == "i"
-        return functools.partial(_rows_test, predicates, sizes) if fits else None
-    if dtype.kind != "i" or (closed := check.closed_range()) is None:
-        return functools.partial(_extremes_test, interval)
-    low, high = closed
-    if is_sorted and len(shape) == 1:
-        return lambda values: low <= values.item(0) and values.item(-1) <= high
-    is_within = predicates.within
-    return lambda values: is_within(values, low, high)
-
-
-def _extremes_test(interval: Interval, values: Array) -> bool:
-    """A NaN among the values is both extremes, and breaks every limit."""
-    return bool(_in_range(np.array([values.min(), values.max()]), interval).all())
-
-
-def _rows_test(predicates: Predicates, sizes: tuple[int, ...], rows: Array) -> bool:
-    return predicates.rows_within(rows, sizes)
 
 
 def enforce(check: ValueCheck, values: Array) -> None:
@@ -117,7 +61,7 @@ def _first_false(good: Array) -> int | None:
     return None if good.all() else int(good.argmin())
 
 
-def _in_range(values: Array, interval: Interval) -> Array:
+def in_range(values: Array, interval: Interval) -> Array:
     good: Array = array_module(values).ones(values.shape, bool)
     for test, end in zip(_TESTS, interval, strict=True):
         if isinstance(end, tuple):
@@ -133,7 +77,7 @@ def _in_range(values: Array, interval: Interval) -> Array:
 def _out_of_range(label: str, values: Array, interval: Interval) -> str | None:
     if isinstance(sizes := interval.below, tuple) and values.shape[-1:] != (len(sizes),):
         return f"{label} has shape {values.shape}, but needs {len(sizes)} columns"
-    if (at := _first_false(_in_range(values, interval))) is None:
+    if (at := _first_false(in_range(values, interval))) is None:
         return None
     wanted = [
         f"{words.replace('_', ' ')} {end[at % len(end)] if isinstance(end, tuple) else end}"

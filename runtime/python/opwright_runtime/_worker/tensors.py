@@ -11,6 +11,7 @@ import numpy as np
 from opwright_runtime._core.arrays import dtype_name, numpy_dtype
 from opwright_runtime._core.devices import Array
 from opwright_runtime._language import dtypes
+from opwright_runtime._language.functions import MAX_RANK
 from opwright_runtime._worker.failures import RequestError, bad_request, field
 from opwright_runtime._worker.files import Region
 from opwright_runtime._worker.frames import Blob, Json
@@ -18,7 +19,6 @@ from opwright_runtime._worker.frames import Blob, Json
 PartialShape: TypeAlias = tuple[int | None, ...] | None
 
 _LENGTH = np.dtype("<u8")
-_MAX_RANK = 64  # NumPy's
 
 
 class Layout:
@@ -133,8 +133,8 @@ def write_shape(shape: PartialShape) -> Json:
 
 
 def _sizes(shape: Any, lowest: int) -> tuple[int, ...]:
-    if type(shape) is list and len(shape) > _MAX_RANK:
-        message = f"a tensor has rank {len(shape)}, and the limit is {_MAX_RANK}"
+    if type(shape) is list and len(shape) > MAX_RANK:
+        message = f"a tensor has rank {len(shape)}, and the limit is {MAX_RANK}"
         raise RequestError("invalid_argument", message)
     if type(shape) is not list or not all(type(n) is int and lowest <= n < 2**63 for n in shape):
         raise bad_request(f"{reprlib.repr(shape)} is not a shape")

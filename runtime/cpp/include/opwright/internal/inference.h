@@ -22,7 +22,8 @@ struct Inference {
       std::vector<DataType> dtypes;
       for (const NodeOutput& output : GraphAccess::Def(run->ops[i]).outputs) {
         const Json& entry = Item(run->answers[i]["outputs"], output.position);
-        dtypes.push_back(Named(entry.kind == Json::kArray ? Item(entry, output.item) : entry));
+        const Json& name = entry.kind == Json::kArray ? Item(entry, output.item) : entry;
+        dtypes.push_back(DataTypeNamed(name.text));
       }
       run->graph->SetDerivedTypes(run->ops[i], std::move(dtypes));
     }
@@ -52,14 +53,6 @@ struct Inference {
     static const Json missing;
     const auto place = static_cast<std::size_t>(index);
     return place < array.items.size() ? array.items[place] : missing;
-  }
-
-  static DataType Named(const Json& name) {
-#define OPWRIGHT_CASE(constant, Type, spelling) \
-  if (name.text == spelling) return constant;
-    OPWRIGHT_INTERNAL_DTYPES(OPWRIGHT_CASE)
-#undef OPWRIGHT_CASE
-    return DT_INVALID;
   }
 };
 

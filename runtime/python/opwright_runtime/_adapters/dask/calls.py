@@ -1,6 +1,5 @@
 """Checks a call on Dask arrays, and plans it as its spec says."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,7 +10,14 @@ from opwright_runtime._adapters._axes import label_axes
 from opwright_runtime._adapters._common import naming
 from opwright_runtime._adapters.dask.elementwise import map_over_chunks
 from opwright_runtime._adapters.dask.graph import Grid
-from opwright_runtime._adapters.dask.tasks import Job, checks_on, combiner_of, solve
+from opwright_runtime._adapters.dask.tasks import (
+    Job,
+    argument_names,
+    checks_on,
+    combiner_of,
+    known_shape,
+    solve,
+)
 from opwright_runtime._core import value_checks
 from opwright_runtime._core.arrays import numpy_dtype
 from opwright_runtime._core.foreign import owner
@@ -29,8 +35,7 @@ def call(op: Op[Any], arguments: Sequence[Any]) -> Any:
                 "on the input if it fits in memory, or rechunk it so that the op can take each "
                 "chunk on its own, and use map_blocks"
             )
-        names = [x.name for x in op.signature.inputs] + [x.name for x in op.signature.parameters]
-        given = dict(zip(names, arguments, strict=True))
+        given = dict(zip(argument_names(op), arguments, strict=True))
         typing, converted = _settle(op, given)
         if op.combine is not None:
             (output,) = op.signature.outputs
@@ -66,10 +71,7 @@ def _reduce(op: Op[Any], combine: Combine, arguments: Mapping[str, Any], dtype: 
     signature = op.signature
     present = [x for x in signature.inputs if arguments[x.name] is not None]
     at_hand = {k: v for k, v in arguments.items() if not isinstance(v, da.Array)}
-    shapes = {
-        x.name: tuple(None if math.isnan(n) else n for n in arguments[x.name].shape)
-        for x in present
-    }
+    shapes = {x.name: known_shape(arguments[x.name]) for x in present}
     scope = solve(op, shapes, at_hand)
     for check, values in checks_on(op, scope, at_hand):
         value_checks.enforce(check, values)

@@ -1,6 +1,5 @@
 """Maps an elementwise op over chunks."""
 
-import math
 import operator
 import uuid
 from collections.abc import Mapping
@@ -12,6 +11,7 @@ import numpy as np
 from dask.tokenize import tokenize
 
 from opwright_runtime._adapters._common import pack, unpack
+from opwright_runtime._adapters.dask.tasks import known_shape
 from opwright_runtime._core.errors import KernelError
 from opwright_runtime._core.op import Op
 from opwright_runtime._core.registry import load_ops
@@ -44,7 +44,7 @@ def map_over_chunks(op: Op[Any], given: Mapping[str, Any], converted: Mapping[st
     """`converted` has the inputs that are at hand as the kernel takes them."""
     signature = op.signature
     inputs = {x.name: converted[x.name] for x in signature.inputs if converted[x.name] is not None}
-    shapes = {k: tuple(None if math.isnan(n) else n for n in v.shape) for k, v in inputs.items()}
+    shapes = {name: known_shape(array) for name, array in inputs.items()}
     op.output_shapes(shapes, {}, {x.name: given[x.name] for x in signature.parameters})
     # A scalar goes as it was given, since a Python number promotes as no array does.
     arrays = {k: da.asarray(v) for k, v in inputs.items() if v.ndim or isinstance(v, da.Array)}

@@ -1,5 +1,6 @@
 """What runs on the workers: a chunk's checks and partial result, the merges, and the finish."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -17,6 +18,15 @@ from opwright_runtime._language.scope import Scope
 from opwright_runtime._language.value_rules import MEANINGS, ValueCheck
 
 _UFUNCS = {"sum": np.add, "prod": np.multiply, "min": np.minimum, "max": np.maximum}
+
+
+def known_shape(array: Any) -> tuple[int | None, ...]:
+    """Dask has NaN for an unknown size, and rules have None."""
+    return tuple(None if math.isnan(size) else size for size in array.shape)
+
+
+def argument_names(op: Op[Any]) -> list[str]:
+    return [x.name for x in op.signature.inputs] + [x.name for x in op.signature.parameters]
 
 
 def solve(op: Op[Any], shapes: Mapping[str, Any], arguments: Mapping[str, Any]) -> Scope:
@@ -78,7 +88,7 @@ class Job:
     def start(self, names: Sequence[str], begin: tuple[int, ...] | None, *chunks: Any) -> _Partial:
         op = self._op
         given = {**self.constants, **dict(zip(names, chunks, strict=True))}
-        order = [x.name for x in op.signature.inputs] + [x.name for x in op.signature.parameters]
+        order = argument_names(op)
         ends = {}
         with naming(op):
             _, inputs, attrs = op.prepare([given.get(name) for name in order])

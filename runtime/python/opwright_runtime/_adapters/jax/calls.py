@@ -78,7 +78,7 @@ class JaxForm(Form):
         is_number = may_be_weak and value.weak_type and not value.shape
         dtype = self._dtype_for(x, value.dtype)
         if isinstance(value, Tracer):
-            return _Traced(value, _SCALARS.get(dtype.kind, 0.0) if is_number else dtype)
+            return Operand(value, _SCALARS.get(dtype.kind, 0.0) if is_number else dtype)
         array = np.asarray(value)
         return array.item() if is_number else array.astype(dtype, copy=False)
 
@@ -95,8 +95,8 @@ class JaxForm(Form):
 form_of: Callable[[Op[Any]], JaxForm] = cache(JaxForm)
 
 
-class _Traced:
-    """An operand, and the dtype in which the kernel takes it, or a number if that is open."""
+class Operand:
+    """An array, and the dtype that it has for the kernel, or a number if that is open."""
 
     def __init__(self, array: Any, dtype: Any) -> None:
         self.array, self.dtype, self.shape = array, dtype, array.shape
@@ -122,7 +122,7 @@ class Call:
             _settled(x, kind, value, ready)
             for (x, kind), value, ready in zip(form.inputs, values, converted, strict=False)
         ]
-        traced, self.inputs = take_out(inputs, _Traced)
+        traced, self.inputs = take_out(inputs, Operand)
         self.operands = [x.array for x in traced]
         self.operand_dtypes = [x.dtype for x in traced]
         # Known once it has been run or foreseen.
@@ -135,9 +135,9 @@ class Call:
         return self.form.signature.name
 
     def name_of_each_operand(self) -> list[str]:
-        marked = self.inputs([_Traced(np.empty(0), None) for _ in self.operand_dtypes])
+        marked = self.inputs([Operand(np.empty(0), None) for _ in self.operand_dtypes])
         pairs = zip(self.form.inputs, marked, strict=True)
-        return [x.name for (x, _), value in pairs for _ in take_out(value, _Traced)[0]]
+        return [x.name for (x, _), value in pairs for _ in take_out(value, Operand)[0]]
 
     def arguments(self, operands: Sequence[Any]) -> list[Any]:
         def to_number(array: Any) -> Any:
@@ -158,8 +158,8 @@ class Call:
         outputs = unpack(op, op.call(*self.arguments(arrays)))
         if all(map(_is_numeric, outputs)):
             return outputs, list
-        marked = map_arrays(lambda x: _Traced(x, None) if _is_numeric(x) else x, outputs)
-        results, nest = take_out(marked, _Traced)
+        marked = map_arrays(lambda x: Operand(x, None) if _is_numeric(x) else x, outputs)
+        results, nest = take_out(marked, Operand)
         return [x.array for x in results], nest
 
     def _cast(self, operand: Any, dtype: Any) -> Any:
@@ -187,7 +187,7 @@ class Call:
         def make(shape: tuple[int, ...], dtype: str) -> Any:
             if dtype not in NUMBERS:
                 raise UnforeseeableError
-            return _Traced(jax.ShapeDtypeStruct(shape, np.uint8), numpy_dtype(dtype))
+            return Operand(jax.ShapeDtypeStruct(shape, np.uint8), numpy_dtype(dtype))
 
         def unknown(output: Argument) -> Any:
             raise UnforeseeableError(output.name)
@@ -196,7 +196,7 @@ class Call:
             outputs = self.form.foresee(self._typing, self.facts(operands), make, unknown)
         except UnforeseeableError:
             return False
-        results, self.outputs = take_out(outputs, _Traced)
+        results, self.outputs = take_out(outputs, Operand)
         self.results = [_Result(x.shape, x.dtype) for x in results]
         return True
 
@@ -270,7 +270,7 @@ def _described(arrays: Sequence[Any]) -> str:
 
 
 def _is_number(value: Any) -> bool:
-    if isinstance(value, _Traced):
+    if isinstance(value, Operand):
         return not isinstance(value.dtype, np.dtype)
     return isinstance(value, int | float | complex) and not isinstance(value, np.generic)
 
@@ -288,9 +288,9 @@ def _plain_attr(value: Any, name: str) -> Any:
 
 
 def _stand_in(value: Any) -> Any:
-    if isinstance(value, _Traced):
+    if isinstance(value, Operand):
         return np.empty(0, value.dtype) if isinstance(value.dtype, np.dtype) else value.dtype
-    if opaque.is_made_of_arrays(type(value)) and take_out(value, _Traced | Tracer)[0]:
+    if opaque.is_made_of_arrays(type(value)) and take_out(value, Operand | Tracer)[0]:
         return opaque.StandIn(getattr(value, "dtype", None))
     return value
 
@@ -303,16 +303,16 @@ def _settled(x: Argument, kind: str, value: Any, ready: Any) -> Any:
 
 
 def _settled_item(x: Argument, value: Any, ready: Any) -> Any:
-    if isinstance(value, _Traced):
+    if isinstance(value, Operand):
         array = value.array
         if not isinstance(value.dtype, np.dtype) and is_inexact(ready) and not x.weak:
             array = array.astype(narrow(ready.dtype))
-        return _Traced(array, ready.dtype)
+        return Operand(array, ready.dtype)
     if x.reference and value is not None:
         raise TypeError(f"{x.name} is written to, which JAX's transforms cannot follow")
     if not isinstance(ready, opaque.StandIn):
         return ready if opaque.is_constant(ready) else map_arrays(_kept, ready)
-    return map_arrays(lambda a: _Traced(a, a.dtype) if isinstance(a, Tracer) else _kept(a), value)
+    return map_arrays(lambda a: Operand(a, a.dtype) if isinstance(a, Tracer) else _kept(a), value)
 
 
 def _kept(array: Any) -> Any:

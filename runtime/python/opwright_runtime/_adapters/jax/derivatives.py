@@ -10,15 +10,8 @@ from jax.interpreters import ad
 
 from opwright_runtime._adapters._common import map_arrays, take_out
 from opwright_runtime._adapters.jax.arrays import Tracer, is_inexact, to_jax
-from opwright_runtime._adapters.jax.calls import Call
+from opwright_runtime._adapters.jax.calls import Call, Operand
 from opwright_runtime._adapters.jax.stages import abstract, push_forward
-
-
-class _Saved:
-    """An array that the gradient may ask for, and the dtype that it had for the kernel."""
-
-    def __init__(self, array: Any, dtype: Any) -> None:
-        self.array, self.dtype, self.shape = array, dtype, array.shape
 
 
 def output_tangents(
@@ -38,14 +31,14 @@ def output_tangents(
         )
     names, sources = call.name_of_each_operand(), abstract(primals)
     places = call.inputs(range(len(primals)))
-    inputs = call.inputs(list(map(_Saved, primals, call.operand_dtypes)))
-    results = [_Saved(x, result.dtype) for x, result in zip(outputs, call.results, strict=True)]
+    inputs = call.inputs(list(map(Operand, primals, call.operand_dtypes)))
+    results = [Operand(x, result.dtype) for x, result in zip(outputs, call.results, strict=True)]
     asked = gradient.ask([*inputs, *map(_as_written, call.attrs)], call.outputs(results))
     for name in gradient.sizes.intersection(asked):
         asked[name] = _as_ints(asked[name])
     # The gradient of an opaque value has the value's own integers.
     frames = [None if is_inexact(x) else x for x in results]
-    saved, restore = take_out([asked, frames], _Saved)
+    saved, restore = take_out([asked, frames], Operand)
     arrays, dtypes = [x.array for x in saved], [x.dtype for x in saved]
     nest, grad_dtypes = call.outputs, [x.dtype for x in results if is_inexact(x)]
     opaque_places = {
@@ -92,7 +85,7 @@ def _as_written(attr: Any) -> Any:
 
 
 def _as_ints(value: Any) -> Any:
-    if isinstance(value, _Saved):
+    if isinstance(value, Operand):
         array = value.array
         known = array.to_concrete_value() if isinstance(array, Tracer) else array
         return value if known is None else known.tolist()

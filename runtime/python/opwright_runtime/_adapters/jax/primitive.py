@@ -16,13 +16,10 @@ from opwright_runtime._adapters._batching import fold
 from opwright_runtime._adapters._common import map_arrays, naming, take_out, unpack
 from opwright_runtime._adapters._sizes import size_advice
 from opwright_runtime._adapters.jax import callbacks
-from opwright_runtime._adapters.jax.arrays import (
-    Tracer,
-    narrow,
-    to_jax,
-)
+from opwright_runtime._adapters.jax.arrays import Tracer, narrow, to_jax
 from opwright_runtime._adapters.jax.calls import Call, JaxForm, form_of
 from opwright_runtime._adapters.jax.derivatives import output_tangents
+from opwright_runtime._adapters.jax.stages import zero_tangent
 from opwright_runtime._core.op import Op
 
 
@@ -102,7 +99,7 @@ def _side_effects() -> Any:
 def _jvp(primals: Sequence[Any], tangents: Sequence[Any], *, call: Call) -> Any:
     outputs = _op_p.bind(*primals, call=call)
     if all(type(tangent) is ad.Zero for tangent in tangents):
-        return outputs, [ad.Zero(jax.typeof(x).to_tangent_aval()) for x in outputs]
+        return outputs, list(map(zero_tangent, outputs))
     # The gradient trusts the call's checks, so compiled code must not keep it and drop them.
     witnesses = [x.sum() for x in outputs[:1]] if _is_compiling() else []
     return outputs, output_tangents(call, primals, tangents, outputs, witnesses)

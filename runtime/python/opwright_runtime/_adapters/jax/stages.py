@@ -44,10 +44,10 @@ def push_forward(
 
     stage = _Stage(function, inexact, pull_back, fixed)
     found = iter(_stage_p.bind(*saved, *tangents, stage=stage) if inexact else ())
-    return [next(found) if is_inexact(x) else _zero_tangent(x) for x in outputs]
+    return [next(found) if is_inexact(x) else zero_tangent(x) for x in outputs]
 
 
-def _zero_tangent(value: Any) -> Any:
+def zero_tangent(value: Any) -> Any:
     return ad.Zero(jax.typeof(value).to_tangent_aval())
 
 
