@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from opwright_runtime import CSRMatrix
 from opwright_runtime.v1 import Argument, InvalidArgumentError, Kernel, Op
 from support import require
 
@@ -81,6 +82,11 @@ def test_columns_that_would_lose_data_are_refused(pd):
     ]:
         with pytest.raises(TypeError, match=message):
             read(value)
+
+
+def test_a_matrix_refuses_such_columns_too(pd):
+    with pytest.raises(TypeError, match="CSRMatrix: values holds integers with missing values"):
+        CSRMatrix([0, 2], [0, 1], pd.Series([BIG, None], dtype="Int64"), (1, 2))
 
 
 def test_columns_that_lose_nothing_are_read(pd):

@@ -8,8 +8,9 @@ from typing import Any, NoReturn, SupportsIndex
 import numpy as np
 from numpy.typing import ArrayLike
 
-from opwright_runtime._core.devices import Array, array_module
+from opwright_runtime._core.devices import Array, array_module, is_device_array
 from opwright_runtime._core.errors import InvalidArgumentError
+from opwright_runtime._core.losses import lossless_array
 from opwright_runtime._language import dtypes
 
 
@@ -35,11 +36,10 @@ def checked_shape(shape: Iterable[SupportsIndex]) -> tuple[int, ...]:
 
 
 def _vector_copy(name: str, value: ArrayLike) -> Array:
-    if hasattr(value, "mask") and isinstance(value, np.ma.MaskedArray):
-        raise TypeError(f"CSRMatrix: {name} is a masked array, and its mask would be lost")
     if hasattr(value, "__dask_graph__"):
         raise TypeError(f"CSRMatrix: {name} is a Dask array; call its compute() first")
-    vector: Array = array_module(value).array(value)
+    array: Any = value if is_device_array(value) else lossless_array(value, f"CSRMatrix: {name}")
+    vector: Array = array.copy()
     if vector.ndim != 1:
         refuse(f"{name} must be a vector, but has shape {vector.shape}")
     return vector
