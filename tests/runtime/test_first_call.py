@@ -83,6 +83,17 @@ def test_a_fork_waits_for_another_thread_to_load_a_kernel(tmp_path):
     assert run(tmp_path, script) == "-2\n"
 
 
+def test_a_runtime_that_was_unloaded_lets_a_library_be_imported(tmp_path):
+    (tmp_path / "dask.py").write_text("print('imported')")
+    script = """
+    for name in [name for name in sys.modules if name.startswith("opwright_runtime")]:
+        del sys.modules[name]
+    sys.modules["opwright_runtime"] = None
+    import dask
+    """
+    assert run(tmp_path, script) == "imported\n"
+
+
 def test_a_second_ctrl_c_does_not_wait():
     reached = []
     before = signal.signal(signal.SIGINT, signal.default_int_handler)

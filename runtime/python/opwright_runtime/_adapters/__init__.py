@@ -6,6 +6,7 @@ Names that start with an underscore are what the adapters share.
 
 import importlib
 import pkgutil
+import sys
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -34,6 +35,8 @@ def _introduce(adapter: foreign.Adapter, package: str) -> None:
 
 
 def _load(name: str) -> None:
+    if __name__ not in sys.modules:  # Its package was unloaded, and may be out of reach.
+        return
     adapter: Any = importlib.import_module(f"{__name__}.{name}")
     foreign.register(adapter)
     for package in list(_packages):
