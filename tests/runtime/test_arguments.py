@@ -212,7 +212,11 @@ def test_the_backend_follows_from_the_dtype_and_the_setting(monkeypatch):
         (Attr("a", "int"), True, TypeError),
         (Attr("a", "int"), 2**63, InvalidArgumentError),
         (Attr("a", "int"), None, TypeError),
-        (Attr("a", "bool"), 1, TypeError),
+        (Attr("a", "bool"), 2, TypeError),
+        (Attr("a", "bool"), 1.0, TypeError),
+        (Attr("a", "float"), 10**400, InvalidArgumentError),
+        (Attr("a", "dtype"), "(2,", TypeError),
+        (Attr("a", "dtype"), {"names": ["x"], "formats": ["i4"], "offsets": [2**70]}, TypeError),
         (Attr("a", "float"), "1", TypeError),
         (Attr("a", "string", one_of=["x"]), "y", InvalidArgumentError),
         (Attr("a", "string", is_list=True), "xy", TypeError),
@@ -225,6 +229,15 @@ def test_the_backend_follows_from_the_dtype_and_the_setting(monkeypatch):
 def test_attrs_that_are_refused(make_op, attr, value, error):
     with pytest.raises(error, match=r"^Demo: a "):
         make_op(lambda a: None, attrs=[attr]).call(value)
+
+
+@pytest.mark.parametrize("value", [0, 1, np.int8(1), np.False_])
+def test_a_bool_attr_takes_zero_and_one(make_op, value):
+    seen = []
+    op = make_op(lambda a: seen.append(a), attrs=[Attr("a", "bool")])
+    for _ in range(3):  # the last takes a shortcut
+        op.call(value)
+    assert [a is bool(value) for a in seen] == [True] * 3
 
 
 def test_an_opaque_value_may_be_a_list():

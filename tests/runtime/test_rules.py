@@ -38,6 +38,7 @@ def checker(rule, backend):
         ("at_most(2)", [2], [3], "x[0] is 3, but must be at most 2"),
         ("between(1, 2.5)", [1, 2], [3], "x[0] is 3, but must be at least 1 and at most 2.5"),
         ("axes(3)", [0, -1], [2, -1], "x[0] is 2, which comes again, but no axis may come twice"),
+        (f"axes({2**63})", [0, -1], [2**63 - 1, -1], "which comes again"),
         ("sorted", [1, 1, 2], [1, 2, 1], "x[2] is 1, after 2, but x must be sorted"),
         ("increasing", [[0, 5], [1, 0]], [[1, 0], [1, 0]], "row-major order with no repeats"),
         ("offsets(4)", [0, 0, 4], [0, 2], "if they list only the starts, append 4"),

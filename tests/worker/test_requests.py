@@ -172,8 +172,9 @@ def test_shapes_pass_through_a_graph(ask):
     ]
 
 
-def test_shapes_that_break_a_rule_are_refused(ask):
-    nodes = [node("reach.Concat", {"parts": [{"shape": [1, 2]}, {"shape": [1, 3]}]}, 6)]
+@pytest.mark.parametrize("shapes", [([1, 2], [1, 3]), ([2**62], [2**62])])
+def test_shapes_that_break_a_rule_or_overflow_are_refused(ask, shapes):
+    nodes = [node("reach.Concat", {"parts": [{"shape": shape} for shape in shapes]}, 6)]
     error = ask(frame({"do": "shapes", "nodes": nodes}))[0]["error"]
     assert (error["kind"], error["node"]) == ("invalid_argument", 6)
 

@@ -80,11 +80,15 @@ def _int(value: Any, label: str) -> int:
 def _float(value: Any, label: str) -> float:
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise _wrong_type(label, "a float", value)
-    return float(value)
+    try:
+        return float(value)
+    except OverflowError:
+        raise InvalidArgumentError(f"{label} is too large for a float") from None
 
 
 def _bool(value: Any, label: str) -> bool:
-    if not isinstance(value, bool | np.bool_):
+    is_bit = isinstance(value, int | np.integer) and value in (0, 1)  # as in `keepdims=1`
+    if not (is_bit or isinstance(value, np.bool_)):
         raise _wrong_type(label, "a bool", value)
     return bool(value)
 
@@ -105,7 +109,7 @@ def _dtype(value: Any, label: str) -> np.dtype[Any]:
             # The attribute is how TensorFlow's dtypes say which they are.
             dtype: np.dtype[Any] = np.dtype(getattr(value, "as_numpy_dtype", value))
             return dtype
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, SyntaxError, OverflowError, RecursionError):
         pass
     raise _wrong_type(label, "a dtype", value)
 

@@ -115,8 +115,8 @@ def _repeat(label: str, values: Array, interval: Interval, of_axes: bool) -> str
     count = length if interval.below is None else interval.below
     if (problem := _out_of_range(label, values, interval._replace(below=count))) or not values.size:
         return problem
-    xp = array_module(values)
-    rows = values.reshape(-1, length).astype(np.int64) % count
+    exact = values.astype(np.int64) if count <= HIGHEST else to_host(values).astype(object)
+    xp, rows = array_module(exact), exact.reshape(-1, length) % count
     if count > max(length, MAX_RANK):  # The tally must not grow with a caller's bound.
         seen, places = xp.unique(rows, return_inverse=True)
         rows, count = places.reshape(rows.shape), len(seen)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from opwright_runtime._language.value_rules import HIGHEST
 from opwright_runtime._worker.failures import bad_request
 from opwright_runtime._worker.frames import Json
 from opwright_runtime._worker.nodes import Node
@@ -21,7 +22,7 @@ from opwright_runtime._worker.operands import (
     Unfed,
     linked_nodes,
 )
-from opwright_runtime._worker.tensors import write_shape
+from opwright_runtime._worker.tensors import PartialShape
 
 
 class Plan:
@@ -99,9 +100,7 @@ def infer_shapes(nodes: Sequence[Node], sources: Sources) -> list[list[Any]]:
         }
         arguments = shapes, values, node.read_attrs(sources)
         outputs = sources.results[node.id] = node.attempt(node.op.output_shapes, *arguments)
-        answer = [
-            list(map(write_shape, x)) if type(x) is Items else write_shape(x) for x in outputs
-        ]
+        answer = node.ask(_write_shapes, node.op.signature.name, outputs)
         # A list that is absent has no items, which is more than to say that its length is unknown.
         for i, output in enumerate(node.op.signature.outputs):
             is_conditional_list = output.is_list and getattr(output, "present_if", None)
@@ -109,6 +108,17 @@ def infer_shapes(nodes: Sequence[Node], sources: Sources) -> list[list[Any]]:
                 answer[i] = []
         answers.append(answer)
     return answers
+
+
+def _write_shapes(op: str, outputs: Sequence[Any]) -> list[Any]:
+    def write(shape: PartialShape) -> Json:
+        if shape is None:
+            return {"shape": "unknown"}
+        if any(size is not None and size > HIGHEST for size in shape):
+            raise ValueError(f"{op}: an output would have a size that does not fit in 64 bits")
+        return {"shape": [-1 if size is None else int(size) for size in shape]}
+
+    return [list(map(write, x)) if type(x) is Items else write(x) for x in outputs]
 
 
 def infer_dtypes(nodes: Sequence[Node], sources: Sources) -> list[Json]:

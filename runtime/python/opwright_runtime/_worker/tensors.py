@@ -126,12 +126,6 @@ def read_shape(shape: object) -> PartialShape:
     return tuple(None if size < 0 else size for size in _sizes(shape, lowest=-1))
 
 
-def write_shape(shape: PartialShape) -> Json:
-    if shape is None:
-        return {"shape": "unknown"}
-    return {"shape": [-1 if size is None else int(size) for size in shape]}
-
-
 def _sizes(shape: Any, lowest: int) -> tuple[int, ...]:
     if type(shape) is list and len(shape) > MAX_RANK:
         message = f"a tensor has rank {len(shape)}, and the limit is {MAX_RANK}"
