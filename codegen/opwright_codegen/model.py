@@ -42,6 +42,15 @@ class Tensor:
         return items[0]
 
 
+def plain_value(value: Any) -> Any:
+    """An attr's value as Python's own types."""
+    if isinstance(value, ShapeValue):
+        return "unknown" if value.dims is None else value.dims
+    if isinstance(value, Tensor):
+        return value.nested()
+    return tuple(map(plain_value, value)) if isinstance(value, tuple) else value
+
+
 @dataclass(frozen=True)
 class Call:
     """One op applied to data. Both mappings follow the op's order and omit what is left out."""

@@ -7,7 +7,7 @@ import importlib.util
 import itertools
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import redirect_stdout
 from dataclasses import dataclass, field
 from importlib.machinery import EXTENSION_SUFFIXES
@@ -15,6 +15,7 @@ from pathlib import Path
 from types import ModuleType
 
 from opwright_codegen.diagnostics import UserError
+from opwright_codegen.private import Privacy
 
 _TESTS = re.compile(r"(.*/)?(tests?/.*|test_[^/]*|conftest\.py)")
 
@@ -86,7 +87,7 @@ def needs_of(name: str) -> Needs:
                 is_final = re.fullmatch(r"[\d.!]+", distribution.version)
                 least = version[0] if version and is_final else distribution.version
                 needs.requirements[distribution.name] = least.partition("+")[0]
-        elif needs.sources and (reason := _privacy(place.parent)(place.name)):
+        elif needs.sources and (reason := Privacy(place.parent).reason(place.name)):
             needs.private[place.name] = reason
         else:
             for path, data in _bring(place, needs).items():
@@ -98,7 +99,7 @@ def needs_of(name: str) -> Needs:
 def _bring(place: Path, needs: Needs) -> dict[str, bytes]:
     """Add a module's file, or a package's files less its private ones, and give those."""
     files = {}
-    why_private = _privacy(place) if place.is_dir() else lambda _: None
+    why_private = Privacy(place).reason if place.is_dir() else lambda _: None
     for file in sorted(place.rglob("*")) if place.is_dir() else [place]:
         path = file.relative_to(place.parent)
         if any(x[0] == "." or x == "__pycache__" for x in path.parts):
@@ -114,14 +115,6 @@ def _bring(place: Path, needs: Needs) -> dict[str, bytes]:
             files[path.as_posix()] = file.read_bytes()
     needs.sources[place] = files
     return files
-
-
-def _privacy(folder: Path) -> Callable[[str], str | None]:
-    if importlib.util.find_spec("pathspec") is None:
-        raise UserError("error: copying this needs the pathspec package: pip install pathspec")
-    from opwright_codegen.private import Privacy
-
-    return Privacy(folder).reason
 
 
 def _place(top: str) -> Path | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from opwright_codegen import model, prose
-from opwright_codegen.targets.python.annotations import plain_value
+from opwright_codegen.model import plain_value
 from opwright_runtime._language import interface
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from opwright_codegen.model import Argument, Attr, Op, Project, ShapeValue, Tensor
+from opwright_codegen.model import Argument, Attr, Op, Project, plain_value
 from opwright_codegen.prose import describe_letters
 from opwright_codegen.targets.python.dtype_cases import has_own_dtype
 from opwright_codegen.targets.python.habits import omits_absent, output_helpers
@@ -24,15 +24,6 @@ _ALIASES = {
     "ShapeLike": 'a sequence of sizes, with `None` for an unknown one, or `"unknown"`',
     "FunctionLike": 'a function, or its `"module:name"`',
 }
-
-
-def plain_value(value: Any) -> Any:
-    """An attr's value from the model, as Python's own types."""
-    if isinstance(value, ShapeValue):
-        return "unknown" if value.dims is None else value.dims
-    if isinstance(value, Tensor):
-        return value.nested()
-    return tuple(map(plain_value, value)) if isinstance(value, tuple) else value
 
 
 def _letters(op: Op, derived: bool = False) -> dict[str | None, str]:

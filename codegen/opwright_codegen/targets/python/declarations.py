@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
 
-from opwright_codegen.model import Argument, Attr, Kernel, Op, Project, Tensor
-from opwright_codegen.targets.python.annotations import plain_value, shown_default
+from opwright_codegen.model import Argument, Attr, Kernel, Op, Project, Tensor, plain_value
+from opwright_codegen.targets.python.annotations import shown_default
 from opwright_codegen.targets.python.habits import habit
 from opwright_codegen.targets.python.imports import Imports
 from opwright_codegen.targets.python.text import bracketed, literal

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from opwright_codegen.model import Argument, Attr, Op
+from opwright_codegen.model import Argument, Attr, Op, plain_value
 from opwright_codegen.prose import (
     describe_requirements,
     describe_type,
@@ -10,7 +10,6 @@ from opwright_codegen.prose import (
     refill,
     with_mentions,
 )
-from opwright_codegen.targets.python.annotations import plain_value
 from opwright_codegen.targets.python.examples import Program
 from opwright_codegen.targets.python.parameters import Parameter, argument_name, is_required
 from opwright_codegen.targets.python.text import INDENT, WIDTH, hanging, indented, literal

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from opwright_codegen.model import Example, Project, Tensor
+from opwright_codegen.model import Example, Project, Tensor, plain_value
 from opwright_codegen.steps import Source, Step, steps_of
-from opwright_codegen.targets.python.annotations import plain_value
 from opwright_codegen.targets.python.text import literal
 
 

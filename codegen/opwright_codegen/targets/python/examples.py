@@ -15,9 +15,10 @@ from opwright_codegen.model import (
     Reading,
     Result,
     Tensor,
+    plain_value,
 )
 from opwright_codegen.naming import escape, numbered
-from opwright_codegen.targets.python.annotations import plain_value, shown_default
+from opwright_codegen.targets.python.annotations import shown_default
 from opwright_codegen.targets.python.habits import omits_absent
 from opwright_codegen.targets.python.names import Names
 from opwright_codegen.targets.python.parameters import (
