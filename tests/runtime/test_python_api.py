@@ -41,7 +41,7 @@ def test_a_subgroup_may_be_called_annotations(tmp_path):
     build = pipeline.generate(write_project(tmp_path, spec, settings="targets: [python]"))
     code = "import demo; print(demo.text.annotations.a.__name__)"
     folder = build.project.folder("python")
-    assert subprocess.check_output([sys.executable, "-c", code], cwd=folder) == b"a\n"
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=folder, text=True) == "a\n"
 
 
 def test_raw_ops_take_keywords_and_ignore_name(reach):

@@ -6,12 +6,14 @@ import sys
 
 from opwright_runtime._core.errors import ResultTooLargeError
 
-# Windows has no `sysconf`, and needs none: it never promises memory that it lacks.
-_MEMORY = (
-    sys.maxsize
-    if sys.platform == "win32"
-    else os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-)
+if sys.platform == "win32":
+    import ctypes
+
+    _status = (ctypes.c_uint64 * 8)(64)  # a MEMORYSTATUSEX, which starts with its own size
+    ctypes.WinDLL("kernel32").GlobalMemoryStatusEx(_status)
+    _MEMORY: int = _status[1] or sys.maxsize
+else:
+    _MEMORY = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
 
 
 def require_room(name: str, shape: tuple[int, ...], itemsize: int) -> None:
