@@ -104,7 +104,8 @@ class _Ufunc:
         np.add.at(_host(target), _host(indices), value)
 
 
-_INTEGERS, _FLOATS = "bBhHiIlL", "eEfd"
+_INT64 = np.dtype(int64).char  # a C long has 32 bits on Windows
+_INTEGERS, _FLOATS = f"bBhHiI{_INT64}{_INT64.upper()}", "eEfd"
 _ALL = f"?{_INTEGERS}{_FLOATS}FD"
 # There is no `fmod`, since CuPy takes integers through float64 for it.
 UFUNCS = {
@@ -114,7 +115,7 @@ UFUNCS = {
         "less less_equal greater greater_equal": _ALL,
         "subtract negative square conjugate true_divide": _ALL[1:],
         "exp log isnan isinf isfinite": f"{_FLOATS}FD",
-        "sqrt": f"l{_FLOATS}FD",
+        "sqrt": f"{_INT64}{_FLOATS}FD",
         "floor_divide remainder divmod left_shift right_shift": _INTEGERS,
         "bitwise_and bitwise_or invert": f"?{_INTEGERS}",
     }.items()

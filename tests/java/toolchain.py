@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 from opwright_codegen.targets.java import jdk
@@ -22,7 +23,9 @@ def javac(classes, sources, *class_path):
     command = [require_tool("javac"), *jdk.QUICK_START, "-encoding", "ascii", "-d", classes]
     command += ["-Xlint:all", "-Xdoclint:all,-missing", "-cp", _joined([classes, *class_path])]
     Path(classes).mkdir(exist_ok=True)
-    finished = subprocess.run([*command, *sources], capture_output=True, text=True)
+    with tempfile.TemporaryDirectory() as folder:  # Windows' command line has no room for them
+        listed = jdk.argument_file(Path(folder, "sources.txt"), sources)
+        finished = subprocess.run([*command, listed], capture_output=True, text=True)
     return finished.stdout + finished.stderr
 
 

@@ -88,10 +88,10 @@ def project_sources(build: Build) -> dict[str, bytes]:
 def write_sources(folder: Path, sources: Mapping[str, bytes]) -> str:
     """Write the files, and return the argument that names them all to a tool."""
     write_tree(folder, sources)
-    return _argument_file(folder.with_suffix(".txt"), (folder / path for path in sources))
+    return argument_file(folder.with_suffix(".txt"), (folder / path for path in sources))
 
 
-def _argument_file(path: Path, files: Iterable[Path]) -> str:
+def argument_file(path: Path, files: Iterable[Path]) -> str:
     """A command line has no room for thousands of files."""
     quoted = (str(x).replace("\\", "\\\\").replace('"', '\\"') for x in files)
     path.write_text("".join(f'"{name}"\n' for name in quoted), "utf-8", "surrogateescape")
