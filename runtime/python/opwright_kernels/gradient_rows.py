@@ -28,11 +28,21 @@ def is_traced(tensor: Tensor) -> bool:
         jax = sys.modules["jax"]  # Under `jit`, even what is computed from a constant is traced.
         return any(isinstance(x, jax.core.Tracer) for x in (tensor, jax.lax.neg(0.0)))
     torch = sys.modules["torch"]
+    may_be_fake = type(tensor) is not torch.Tensor or torch._is_functional_tensor(tensor)
     return bool(
-        torch._subclasses.fake_tensor.is_fake(tensor)
+        (may_be_fake and torch._subclasses.fake_tensor.is_fake(tensor))
         or tensor.is_meta
         or torch._C._functorch.is_functorch_wrapped_tensor(tensor)
     )
+
+
+def _is_at_hand(tensor: Tensor) -> bool:
+    """Whether it is PyTorch's, and reading its values costs no wait."""
+    torch = sys.modules.get("torch")
+    if torch is None or type(tensor) is not torch.Tensor or torch.compiler.is_compiling():
+        return False
+    is_wrapped = torch._C._functorch.is_functorch_wrapped_tensor(tensor)
+    return tensor.is_cpu and not (is_wrapped or torch._is_functional_tensor(tensor))
 
 
 def constant(tensor: Tensor) -> Tensor:
@@ -43,6 +53,8 @@ def constant(tensor: Tensor) -> Tensor:
 
 
 def cast(tensor: Tensor, dtype: Any) -> Tensor:
+    if tensor.dtype == dtype:
+        return tensor
     return array_namespace(tensor).astype(tensor, dtype, copy=False)
 
 
@@ -96,6 +108,8 @@ def count_true(flags: Tensor, ids: Tensor, count: int) -> Tensor:
 
 def ids_from_offsets(offsets: Tensor, count: int) -> Tensor:
     """The segment of each of so many rows."""
+    if _is_at_hand(offsets):
+        return sys.modules["torch"].repeat_interleave(as_ids(offsets).diff(), output_size=count)
     xp, ends = array_namespace(offsets), as_ids(offsets)[1:]
     return xp.cumulative_sum(count_by(xp.where(ends < count, ends, -1), count))
 
@@ -116,17 +130,22 @@ def move_axis(tensor: Tensor, source: int, target: int) -> Tensor:
 
 
 def flat(tensor: Tensor) -> Tensor:
-    return tensor.reshape((math.prod(tensor.shape),))
+    return tensor if tensor.ndim == 1 else tensor.reshape((math.prod(tensor.shape),))
 
 
 def take(rows: Tensor, ids: Tensor) -> Tensor:
     if is_torch_array(rows):  # Its wrapper would make a pass to look for negative ids.
-        return rows.index_select(0, as_ids(ids))
+        return rows.index_select(0, ids.long())
     return array_namespace(rows).take(rows, as_ids(ids), axis=0)
 
 
 def take_or_zero(rows: Tensor, ids: Tensor) -> Tensor:
     """Zeros for each id that is out of range."""
+    if _is_at_hand(ids) and _is_at_hand(rows):
+        try:  # On the CPU, PyTorch tests each id as it goes, and seldom is one out of range.
+            return take(rows, ids)
+        except (IndexError, RuntimeError):
+            pass
     xp, ids, count = array_namespace(rows), as_ids(ids), rows.shape[0]
     return take(padded(rows), xp.where((ids >= 0) & (ids < count), ids, count))
 

@@ -24,6 +24,7 @@ from opwright_kernels.gradient_rows import (
     share_among_ties,
     sum_by,
     take,
+    take_or_zero,
 )
 
 _LOG_RANGE = 700  # A product whose logarithm is beyond this is near the end of float64's range.
@@ -49,8 +50,9 @@ class _Slices:
 
 
 def of_sum(grad: Tensor, *, segment_ids: Tensor) -> Gradients:
-    slices = _Slices(segment_ids, grad)
-    return slices.gradients(take(slices.grad, slices.ids))
+    rows = take_or_zero(grad, flat(segment_ids))
+    is_flat = segment_ids.ndim == 1
+    return {"data": rows if is_flat else rows.reshape((*segment_ids.shape, *rows.shape[1:]))}
 
 
 def of_mean(grad: Tensor, *, segment_ids: Tensor) -> Gradients:

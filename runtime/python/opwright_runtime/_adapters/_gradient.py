@@ -1,6 +1,7 @@
 """Calls an op's gradient as its spec says, on the arrays of any library."""
 
 import inspect
+import itertools
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
@@ -11,6 +12,11 @@ from opwright_runtime._core.op import Op
 from opwright_runtime._core.references import resolve
 from opwright_runtime._core.registry import load_ops
 from opwright_runtime._language.caching import cached_property
+from opwright_runtime._language.signature import Argument
+
+
+def _shape_of(value: Any) -> tuple[int, ...]:
+    return tuple(value.shape)
 
 
 class Gradient:
@@ -18,6 +24,7 @@ class Gradient:
         """`cure` says how this library's users keep an input out of differentiation."""
         self._form, self._op, self._name, self._cure = form, form.op, form.signature.name, cure
         self.sizes = {as_keyword(x.name) for x, kind in form.inputs if kind in ("size", "sizes")}
+        self._are_inexact = [form.is_inexact(x) for x, _ in form.outputs]
 
     @cached_property
     def _rule(self) -> tuple[Callable[..., dict[str, Any]], list[str]]:
@@ -49,20 +56,27 @@ class Gradient:
 
         return function, [as_keyword(x.name) for x in inputs] + [as_keyword(x.name) for x in attrs]
 
+    @cached_property
+    def _sources(self) -> list[tuple[str, int, Argument | None]]:
+        """For each keyword: a place among the outputs and arguments, and whose shape it takes."""
+        form = self._form
+        values = [x for x, _ in (*form.outputs, *form.inputs)]
+        offered: dict[str, tuple[int, Argument | None]] = {}
+        for i, (x, kind) in enumerate((*form.outputs, *form.inputs)):
+            if kind in ("tensor", "arrays"):
+                offered[f"{x.name}_shape"] = i, x
+        offered |= {f"{x.name}_output": (i, None) for i, (x, _) in enumerate(form.outputs)}
+        names = [x.name for x in values] + [x.name for x in form.signature.parameters]
+        offered |= {as_keyword(name): (i, None) for i, name in enumerate(names)}
+        return [(name, *offered[name]) for name in self._rule[1] if name in offered]
+
     def ask(self, arguments: Sequence[Any], outputs: Sequence[Any]) -> dict[str, Any]:
         """Choose what the gradient asks for, so that the rest may be freed or written to."""
-        form = self._form
-        results = list(zip(form.outputs, outputs, strict=True))
-        values = [*results, *zip(form.inputs, arguments, strict=False)]
-        offered: dict[str, Any] = {}
-        for (x, kind), value in values:
-            if kind in ("tensor", "arrays") and f"{x.name}_shape" in self._rule[1]:
-                offered[f"{x.name}_shape"] = each(x, value, lambda item: tuple(item.shape))
-        offered.update((f"{x.name}_output", value) for (x, _), value in results)
-        offered.update((as_keyword(x.name), value) for (x, _), value in values)
-        attrs = zip(form.signature.parameters, arguments[len(form.inputs) :], strict=True)
-        offered.update((as_keyword(x.name), value) for x, value in attrs)
-        return {name: offered[name] for name in self._rule[1] if name in offered}
+        values = [*outputs, *arguments]
+        return {
+            name: values[i] if x is None else each(x, values[i], _shape_of)
+            for name, i, x in self._sources
+        }
 
     def run(
         self, grads: Sequence[Any], asked: dict[str, Any], wanted: Collection[str]
@@ -71,8 +85,7 @@ class Gradient:
         function, keywords = self._rule
         if "wanted" in keywords:
             asked = {"wanted": frozenset(wanted), **asked}
-        pairs = zip(self._form.outputs, grads, strict=True)
-        found = function(*[grad for (x, _), grad in pairs if self._form.is_inexact(x)], **asked)
+        found = function(*itertools.compress(grads, self._are_inexact), **asked)
         for name in wanted:
             if found.get(name) is None:
                 raise NotImplementedError(

@@ -13,7 +13,9 @@ import numpy as np
 
 from opwright_runtime._core.arrays import to_array
 from opwright_runtime._core.inputs import frozen
+from opwright_runtime._core.opaque import is_constant
 from opwright_runtime._core.specialization import REMEMBERED, Definition, Plan, Specialization
+from opwright_runtime._language.signature import Argument
 
 # Immutable, and equal only when they are the same value. Floats are not: -0.0 equals 0.0.
 _CONSTANTS = frozenset([type(None), bool, int, str, type, np.bool_, np.int32, np.int64])
@@ -26,14 +28,18 @@ def call({arguments}):
     if {classes_match}:
         route = routes.get(({key}))
         if route is not None{aligned}:
-            kernel, finish, prepared, keywords, tests = route
+            kernel, finish, prepared, keywords, tests, plan = route
             try:
                 {prepare_inputs}
             except ValueError:
                 return otherwise({arguments})
             if {tests_pass}:
                 try:
-                    result = kernel({kernel_arguments})
+                    try:
+                        result = kernel({kernel_arguments})
+                    except ValueError:
+                        plan.enforce_the_rest(({inputs}))
+                        raise
                 except wrapped as error:
                     raise refusal(error) from error
                 return finish(result, ({inputs}))
@@ -46,6 +52,7 @@ class _Way(NamedTuple):
 
     key: str  # what must be as it was, each part followed by a comma
     prepare: str = "y{i} = prepared[{i}]"
+    condition: str = ""  # what must hold before the key is read
 
 
 _ARRAY = "x{i}.shape, x{i}.dtype, "
@@ -89,7 +96,7 @@ class Shortcuts:
     ) -> None:
         """Note a call that has passed its checks, if its arguments are plain enough."""
         converters = dict(specialization.converters)
-        kernel = plan.explaining(specialization.kernel)
+        kernel = specialization.kernel
         # A ufunc neither writes to its inputs nor returns them, so they need no guard.
         is_trusted = (
             isinstance(kernel, np.ufunc) and kernel.nin == len(arguments) and not plan.tests
@@ -98,7 +105,8 @@ class Shortcuts:
         prepared: list[Any] = []
         for i, value in enumerate(arguments):
             convert = converters.get(i)
-            way = self._input_way(i, value, convert) if i < len(inputs) else _attr_way(value)
+            is_input = i < len(inputs)
+            way = self._input_way(i, value, inputs[i], convert) if is_input else _attr_way(value)
             if way is None:
                 return
             if is_trusted and way.prepare == _FREEZE:
@@ -106,7 +114,7 @@ class Shortcuts:
             ways.append(way)
             if convert and way.prepare == _CONVERT:
                 prepared.append(_converter(value, inputs[i], convert, is_trusted))
-            elif i < len(inputs):
+            elif is_input:
                 prepared.append(None if way.prepare in (_FREEZE, _PASS) else inputs[i])
         tests = [test for test in plan.tests if ways[test[0]].prepare in (_FREEZE, _CONVERT)]
         if specialization.on_device or any(passes is None for _, passes, _ in tests):
@@ -120,12 +128,14 @@ class Shortcuts:
         if len(routes) >= REMEMBERED:
             routes.clear()
         passes = [test[1] for test in tests]
-        route = kernel, finish, prepared, [*keywords.values()], passes
+        route = kernel, finish, prepared, [*keywords.values()], passes, plan
         routes[key(*arguments)] = route
 
-    def _input_way(self, i: int, value: Any, convert: object) -> _Way | None:
-        if convert is None:  # absent, or opaque
-            return _Way("") if value is None else None
+    def _input_way(self, i: int, value: Any, converted: Any, convert: object) -> _Way | None:
+        if value is None and convert is None:
+            return _Way("")
+        if convert is None:
+            return _opaque_way(self._signature.inputs[i], value, converted)
         # A kernel must not write to what later calls get again.
         is_frozen = not any(x.view for x in self._signature.outputs)
         constant = _Way("x{i}, ") if type(value) in _CONSTANTS and is_frozen else None
@@ -148,7 +158,7 @@ class Shortcuts:
         inputs = "".join(f"y{i}, " for i in range(count))
         source = _SOURCE.format(
             arguments=arguments,
-            classes_match=_all(f"type(x{i}) is class{i}" for i, _ in ways),
+            classes_match=_all(f"type(x{i}) is class{i}{x.condition.format(i=i)}" for i, x in ways),
             key=key,
             aligned="".join(f" and x{i}.flags.aligned" for i, x in ways if x.prepare == _FREEZE),
             prepare_inputs="; ".join(x.prepare.format(i=i) for i, x in ways[:count]) or "pass",
@@ -162,6 +172,14 @@ class Shortcuts:
         source += f"def key({arguments}): return ({key})"
         exec(compile(source, "<opwright shortcut>", "exec"), scope)
         self._routes[form], self.entry = (scope["routes"], scope["key"]), scope["call"]
+
+
+def _opaque_way(argument: Argument, value: Any, converted: Any) -> _Way | None:
+    """Only a value that holds NumPy's arrays is the core's, and on the host."""
+    if not (converted is value and is_constant(value) and getattr(value, "device", None) == "cpu"):
+        return None
+    key = "x{i}.device, x{i}.shape, " + "x{i}.dtype, " * bool(argument.type)
+    return _Way(key, _PASS, " and x{i}.__opaque_constant__")
 
 
 def _attr_way(value: Any) -> _Way | None:

@@ -14,14 +14,14 @@ from opwright_runtime._adapters.torch.schema import Schema
 class Backward:
     def __init__(self, schema: Schema) -> None:
         self._schema = schema
-        self._gradient = Gradient(schema, "detach that tensor if it needs none")
+        self.gradient = Gradient(schema, "detach that tensor if it needs none")
 
     def save(self, ctx: Any, inputs: Sequence[Any], output: Any) -> None:
         schema = self._schema
         ctx.traced_shapes = [_traced_shape(x) for x in tree_leaves(output)]
         ctx.are_complex = tree_map(_is_complex, list(inputs))
         outputs = unpack(schema.op, output)
-        asked = self._gradient.ask(schema.arguments(inputs), schema.lift(schema.outputs, outputs))
+        asked = self.gradient.ask(schema.arguments(inputs), schema.lift(schema.outputs, outputs))
         # The gradient of an opaque value has the value's own integers, and its outline.
         pairs = zip(schema.outputs, outputs, strict=True)
         frames = [each(x, v, _frame) if kind == "arrays" else None for (x, kind), v in pairs]
@@ -34,19 +34,21 @@ class Backward:
     def carry_back(self, ctx: Any, needs: Sequence[Any], grads: Sequence[Any]) -> tuple[Any, ...]:
         schema = self._schema
         asked, frames = ctx.restore(ctx.saved_tensors)
-        for name in self._gradient.sizes.intersection(asked):
+        for name in self.gradient.sizes.intersection(asked):
             asked[name] = tree_map_only(torch.Tensor, torch.Tensor.tolist, asked[name])
         pairs = list(zip(schema.inputs, needs, strict=False))
         wanted = [x.name for (x, _), need in pairs if any(tree_leaves(need))]
-        leaves, structure = tree_flatten(tree_map_only(torch.Tensor, _dense, list(grads)))
-        dense = tree_unflatten(list(map(_restated, leaves, ctx.traced_shapes)), structure)
+        leaves, structure = tree_flatten(list(grads))
+        dense = tree_unflatten(
+            list(map(_restated, map(as_dense, leaves), ctx.traced_shapes)), structure
+        )
         upstream = schema.lift(schema.outputs, list(map(_framed, dense, frames)))
-        found = self._gradient.run(upstream, asked, wanted)
-        results = [tree_map_only(bool, lambda _: None, need) for need in needs]
+        found = self.gradient.run(upstream, asked, wanted)
+        results = [[None] * len(need) if isinstance(need, list) else None for need in needs]
         for i, ((x, kind), need) in enumerate(pairs):
             if x.name in wanted:
                 parts = each(x, found[x.name], _parts if kind == "arrays" else lambda grad: grad)
-                results[i] = _needed(parts, need, ctx.are_complex[i])
+                results[i] = for_input(parts, need, ctx.are_complex[i])
         return tuple(results)
 
 
@@ -54,8 +56,8 @@ def _is_complex(value: Any) -> bool:
     return isinstance(value, torch.Tensor) and value.is_complex()
 
 
-def _dense(grad: torch.Tensor) -> torch.Tensor:
-    return grad if grad.layout == torch.strided else grad.to_dense()
+def as_dense(grad: Any) -> Any:
+    return grad if grad is None or grad.layout == torch.strided else grad.to_dense()
 
 
 def _traced_shape(output: Any) -> Any:
@@ -88,10 +90,10 @@ def _parts(grad: Any) -> list[Any]:
     return [*grad.__opaque_arrays__(), None]
 
 
-def _needed(grad: Any, need: Any, is_complex: Any) -> Any:
+def for_input(grad: Any, need: Any, is_complex: Any) -> Any:
     """Autograd itself rounds a gradient, and sums it over the axes that were broadcast."""
     if isinstance(need, list):
-        return [_needed(*items) for items in zip(grad, need, is_complex, strict=True)]
+        return [for_input(*items) for items in zip(grad, need, is_complex, strict=True)]
     if not need:
         return None
     return grad.real if grad.is_complex() and not is_complex else grad

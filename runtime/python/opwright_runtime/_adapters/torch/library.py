@@ -15,6 +15,7 @@ from opwright_runtime._adapters._common import unpack
 from opwright_runtime._adapters.torch.attrs import Uncarried
 from opwright_runtime._adapters.torch.autograd import Backward, Recorded
 from opwright_runtime._adapters.torch.batches import call_batch
+from opwright_runtime._adapters.torch.eager import Eager, may_be_eager
 from opwright_runtime._adapters.torch.fakes import fake_outputs
 from opwright_runtime._adapters.torch.schema import Schema, identifier, tensors_in
 from opwright_runtime._adapters.torch.tensors import DTYPES
@@ -26,6 +27,7 @@ from opwright_runtime._language.unify import Typing
 
 # A call waits for the stream to hear its checks' verdict, which a CUDA graph cannot record.
 _TAGS = (torch.Tag.pt2_compliant_tag, torch.Tag.cudagraph_unsafe)
+_PLAIN_ATTRS = frozenset([bool, int, str, type(None)])
 
 
 class TorchOp:
@@ -33,7 +35,10 @@ class TorchOp:
         self.schema = Schema(op)
         self.backward = Backward(self.schema)
         self.registered: Any = None
-        self._lowered_attrs: dict[Hashable, list[Any]] = {}
+        # For calls that need no lowering of their inputs: the attrs, lowered and lifted again.
+        self._attrs: dict[Hashable, tuple[list[Any], list[Any]]] = {}
+        is_eager = may_be_eager(self.schema)
+        self._eager = Eager(self.schema, self.backward.gradient) if is_eager else None
         is_original = load_ops(op.package).get(op.signature.name) is op  # and no copy from `on`
         if is_original and (text := self.schema.text()):
             namespace = identifier(op.package.replace(".", "_"))
@@ -59,21 +64,25 @@ class TorchOp:
 
     def call(self, arguments: Sequence[Any]) -> list[Any]:
         """Give one value per output."""
+        if self._eager and (attrs := self._attrs.get(self._key(arguments))):
+            outputs = self._eager.call([*arguments[: len(self.schema.inputs)], *attrs[1]])
+            if outputs is not None:
+                return outputs
         return self.schema.lift(self.schema.outputs, self.call_lowering(arguments))
 
     def call_lowering(self, arguments: Sequence[Any]) -> list[Any]:
         """Give one lowered value per output."""
         schema, count = self.schema, len(self.schema.inputs)
         key = self._key(arguments) if self.registered is not None else None
-        if (attrs := self._lowered_attrs.get(key)) is not None:
-            is_dispatched, lowered = True, [*arguments[:count], *attrs]
+        if (attrs := self._attrs.get(key)) is not None:
+            is_dispatched, lowered = True, [*arguments[:count], *attrs[0]]
         else:
             typing, lowered = schema.lower(arguments)
             is_dispatched = self.registered is not None and self._fits(typing, lowered)
             pairs = zip(lowered[:count], arguments, strict=False)
             is_as_given = all(new is old or type(new) is type(old) is int for new, old in pairs)
-            if is_dispatched and is_as_given and key and len(self._lowered_attrs) < REMEMBERED:
-                self._lowered_attrs[key] = lowered[count:]
+            if is_dispatched and is_as_given and key and len(self._attrs) < REMEMBERED:
+                self._attrs[key] = lowered[count:], schema.arguments(lowered)[count:]
         self._refuse_silent_detachment(lowered)
         return unpack(schema.op, self._run(is_dispatched, lowered))
 
@@ -99,16 +108,15 @@ class TorchOp:
         """All that lowering reads of a call whose inputs need none, or else None."""
         key: list[Any] = []
         for (x, kind), value in zip(self.schema.inputs, arguments, strict=False):
-            if kind == "tensor" and not x.is_list and isinstance(value, torch.Tensor):
+            if isinstance(value, torch.Tensor) and kind == "tensor" and not x.is_list:
                 key.append((value.dtype, value.layout))
             elif value is None or (kind == "size" and type(value) is int and abs(value) < 2**63):
                 key.append(value is None)
             else:
                 return None
         attrs = arguments[len(key) :]
-        if any(type(value) not in (bool, int, str, type(None)) for value in attrs):
-            return None
-        return *key, *attrs, *map(type, attrs)
+        classes = tuple(map(type, attrs))
+        return (*key, *attrs, classes) if _PLAIN_ATTRS.issuperset(classes) else None
 
     def _fits(self, typing: Typing, lowered: Sequence[Any]) -> bool:
         """Whether every input and output of this call can be a tensor."""

@@ -33,7 +33,7 @@ class Schema(Form):
     def __init__(self, op: Op[Any]) -> None:
         super().__init__(op)
         # A copy, because a call may replace `call`, which would undo a compiled graph's guards.
-        self._on_arrays = op.on(op.backend)
+        self.on_arrays = op.on(op.backend)
         self._has_weak = any(x.weak for x in op.signature.inputs)
 
     def text(self) -> str | None:
@@ -128,7 +128,7 @@ class Schema(Form):
                     if kind != "object":
                         arguments[i] = map_arrays(partial(_array, x.reference), arguments[i])
             arguments = self.weakened(arguments, self.numbers(lowered), lambda x: x.item())
-            outputs = unpack(self.op, self._on_arrays.call(*arguments))
+            outputs = unpack(self.op, self.on_arrays.call(*arguments))
             for i, (x, kind) in enumerate(self.outputs):
                 if kind == "tensor":
                     outputs[i] = each(

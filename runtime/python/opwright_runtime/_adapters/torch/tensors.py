@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch.utils.dlpack import to_dlpack
 
 from opwright_runtime._adapters._common import map_arrays
 from opwright_runtime._core.arrays import dtype_name, numpy_dtype
@@ -61,6 +62,26 @@ def to_array(tensor: torch.Tensor, *, writable: bool = False) -> Any:
     if tensor.dtype == torch.bfloat16:  # NumPy's DLPack has no code for it.
         return share(tensor.view(torch.int16)).view(numpy_dtype("bfloat16"))
     return share(tensor)
+
+
+class _Loan:
+    def __init__(self, tensor: torch.Tensor) -> None:
+        self._tensor = tensor
+
+    def __dlpack__(self, **options: object) -> Any:
+        return to_dlpack(self._tensor)
+
+
+def lend(tensor: torch.Tensor) -> Any:
+    """`to_array` for a plain CPU tensor, without the tests that make PyTorch's own export slow."""
+    return to_array(tensor) if tensor.dtype == torch.bfloat16 else np.from_dlpack(_Loan(tensor))
+
+
+def adopt(array: Any) -> Any:
+    """`to_output` for a result on the host that no tracer will see."""
+    flags = array.flags
+    is_plain = array.dtype.kind in "biufc" and flags.c_contiguous and flags.writeable
+    return torch.from_numpy(array) if is_plain and array.size > 1 else to_output(array)
 
 
 def to_tensor(array: Any, *, copy: bool = False) -> Any:
