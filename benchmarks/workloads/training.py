@@ -71,7 +71,13 @@ class Graph:
     def step(self, name: str, suite: Suite, mode: str) -> Workload:
         def make(rng: np.random.Generator) -> Args:
             data, ids = floats(rng, self.edges, self.width), rng.integers(0, self.nodes, self.edges)
-            return {"data": data, "ids": ids, "nodes": self.nodes, "mode": mode, "width": self.width}
+            return {
+                "data": data,
+                "ids": ids,
+                "nodes": self.nodes,
+                "mode": mode,
+                "width": self.width,
+            }
 
         return _workload(name, suite, make, _our_reduction, _their_reduction)
 

@@ -35,7 +35,7 @@ class Fold(enum.Enum):
         """What TensorFlow gives for an empty segment, where the caller says how many there are."""
         if self.selects:
             return finite_range(dtype)[self is Fold.MINIMUM]
-        return {Fold.ADD: 0, Fold.MULTIPLY: 1, Fold.LOGADDEXP: -math.inf}[self]
+        return 0 if self is Fold.ADD else 1 if self is Fold.MULTIPLY else -math.inf
 
 
 class Term(enum.Enum):

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from opwright_kernels.primitives.numpy.segments import check_bags
 from opwright_kernels.primitives.protocol import Primitives
 from opwright_runtime import Array
 
@@ -17,15 +18,23 @@ def embedding_bag(
     *,
     mode: str,
     padding_index: int | None,
-    **for_the_gradient: object,
+    sparse_gradient: bool,
+    scale_gradient_by_frequency: bool,
+    tie_gradient: str,
 ) -> Array:
+    has_heads = weights is not None and weights.ndim > 1
+    if has_heads or padding_index is not None:
+        check_bags(using.checks, offsets, indices, len(data))
     if padding_index is not None:
         kept = using.xp.flatnonzero(indices != np.int64(padding_index))
         indices, offsets = using.take(indices, kept), using.xp.searchsorted(kept, offsets)
         weights = None if weights is None else using.take(weights, kept)
-    if weights is not None and weights.ndim > 1:
+    if weights is not None and has_heads:
         return _by_heads(using, data, indices, offsets, weights, mode)
-    return using.reduce_segments(data, offsets, mode, indices=indices, weights=weights)
+    return using.reduce_bags(data, offsets, mode, indices, weights)
+
+
+embedding_bag.checks_values_of = ("indices", "offsets")  # type: ignore[attr-defined]
 
 
 def _by_heads(

@@ -1,5 +1,6 @@
 """Brings the arguments of a group-by to one form, whichever way they name its segments."""
 
+import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from opwright_kernels.primitives.protocol import Primitives
 from opwright_runtime import Array, require_room
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Groups:
     """A table, as `primitives/numpy/tables.py` has it, and the segments of its slices."""
 
@@ -71,7 +72,7 @@ class Kernels:
         else:
             (ids, count), shape = compacted(ids), data.shape
         if not along_axis:
-            groups = Groups(using, table, data.dtype, count, shape, ids.reshape(ids.size))
+            groups = Groups(using, table, data.dtype, count, shape, ids.ravel())
         else:
             outer, n, inner = table.shape
             cells, total = (
@@ -108,11 +109,13 @@ class Kernels:
 
 def table_of(data: Array, axis: int, axes: int) -> tuple[Array, tuple[int, ...], tuple[int, ...]]:
     """The table, and the sizes before and after the axes that are labelled."""
-    axis %= data.ndim
-    before, labelled, after = (
-        data.shape[:axis],
-        data.shape[axis : axis + axes],
-        data.shape[axis + axes :],
-    )
+    shape, before, after = _split(data.shape, axis, axes)
     numbers = data.view(np.uint8) if data.dtype.kind == "b" else data
-    return numbers.reshape(math.prod(before), math.prod(labelled), math.prod(after)), before, after
+    return numbers.reshape(shape), before, after
+
+
+@functools.lru_cache(maxsize=1024)
+def _split(shape: tuple[int, ...], axis: int, axes: int) -> tuple[tuple[int, ...], ...]:
+    axis %= len(shape)
+    before, labelled, after = shape[:axis], shape[axis : axis + axes], shape[axis + axes :]
+    return (math.prod(before), math.prod(labelled), math.prod(after)), before, after

@@ -1,5 +1,6 @@
 """Settles the dtype of a group-by's output, and what it holds where there is no value."""
 
+import functools
 import math
 from typing import Any
 
@@ -37,6 +38,16 @@ def query_for(
     dtype: np.dtype[Any] | None = None,
 ) -> Query:
     """What a reduction with these arguments asks, of data that has this dtype."""
+    query = _plain_query(data, mode, skip_nan, ddof, dtype)
+    if fill_value is None:
+        return query
+    return query._replace(empty=undefined(query.dtype, fill_value, as_nan=skip_nan))
+
+
+@functools.lru_cache(maxsize=1024)
+def _plain_query(
+    data: np.dtype[Any], mode: str, skip_nan: bool, ddof: int, dtype: np.dtype[Any] | None
+) -> Query:
     how, natural = MODES[mode], _numpy_dtype(data, mode)
     if dtype is None:
         dtype = natural
@@ -44,10 +55,7 @@ def query_for(
         require_kind(dtype, _INT64, mode, data)
     else:
         require_kind(dtype, natural, mode, data)
-    if fill_value is None and how.of_nothing is not None:
-        empty = how.of_nothing
-    else:
-        empty = undefined(dtype, fill_value, as_nan=skip_nan)
+    empty = undefined(dtype, None, as_nan=skip_nan) if how.of_nothing is None else how.of_nothing
     return Query(mode, dtype, empty, skip_nan and is_inexact(data), ddof)
 
 
@@ -78,11 +86,11 @@ def _numpy_dtype(data: np.dtype[Any], mode: str) -> np.dtype[Any]:
 
 def operand(table: Array, query: Query) -> Array:
     """Integers become floats first if their sum or product is to be one, so that it cannot wrap."""
+    if table.dtype.kind not in "iu" or not is_inexact(query.dtype):
+        return table
     how = MODES[query.mode]
     may_wrap = how.term is Term.VALUE and not (how.divides or how.fold.selects)
-    if may_wrap and is_inexact(query.dtype) and not is_inexact(table.dtype):
-        return table.astype(_FLOAT64)
-    return table
+    return table.astype(_FLOAT64) if may_wrap else table
 
 
 def undefined(dtype: np.dtype[Any], fill_value: Array | None, *, as_nan: bool) -> Any:

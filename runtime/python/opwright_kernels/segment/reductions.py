@@ -7,7 +7,7 @@ from opwright_kernels.primitives.numpy.accumulators import (
     compute_dtype,
 )
 from opwright_kernels.primitives.numpy.aggregates import integer_mean
-from opwright_kernels.primitives.numpy.segments import per_row
+from opwright_kernels.primitives.numpy.segments import check_sorted, per_row
 from opwright_kernels.primitives.protocol import Primitives
 from opwright_runtime import Array
 
@@ -22,20 +22,26 @@ class Reducer:
     def sorted(self, using: Primitives, data: Array, ids: Array) -> Array:
         count = _count_from_last(ids)
         if self._mode.divides and data.dtype.kind in "iu":
+            check_sorted(using.checks, ids, count, None, len(data))
             return integer_mean(using, data, ids, count)
         return using.reduce_sorted(data, ids, count, self._name, None, self._empty)
+
+    sorted.checks_values_of = ("segment_ids",)  # type: ignore[attr-defined]
 
     def sorted_with_count(
         self, using: Primitives, data: Array, ids: Array, num_segments: Array
     ) -> Array:
         empty = self._mode.fold.finite_identity(data.dtype)
-        return using.reduce_sorted(data, ids, num_segments.item(), self._name, None, empty)
+        count = num_segments.item()
+        return using.reduce_by_id(data, ids, count, self._name, empty=empty, is_sorted=True)
 
     def unsorted(self, using: Primitives, data: Array, ids: Array, num_segments: Array) -> Array:
         if ids.ndim != 1:
             data, ids = data.reshape(ids.size, *data.shape[ids.ndim :]), ids.ravel()
         empty = self._mode.fold.finite_identity(data.dtype)
         return using.reduce_by_id(data, ids, num_segments.item(), self._name, empty=empty)
+
+    unsorted.checks_values_of = ("segment_ids",)  # type: ignore[attr-defined]
 
     def sparse(
         self,
@@ -49,6 +55,8 @@ class Reducer:
     ) -> Array:
         count = _count_from_last(ids) if num_segments is None else num_segments.item()
         return using.reduce_sorted(data, ids, count, self._name, indices, 0)
+
+    sparse.checks_values_of = ("indices", "segment_ids")  # type: ignore[attr-defined]
 
     def dense_gradient(
         self, using: Primitives, grad: Array, indices: Array, ids: Array, rows: Array

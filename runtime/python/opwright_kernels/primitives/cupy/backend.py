@@ -29,6 +29,7 @@ class _OnDevice:
     reduce_segments = staticmethod(own_segments.reduce_segments)
     reduce_by_id = staticmethod(own_segments.reduce_by_id)
     reduce_sorted = staticmethod(own_segments.reduce_sorted)
+    reduce_bags = staticmethod(own_segments.reduce_bags)
     softmax_segments = staticmethod(own_segments.softmax_segments)
     first_matches = staticmethod(own_segments.first_matches)
 

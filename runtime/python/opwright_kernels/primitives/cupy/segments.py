@@ -95,6 +95,12 @@ def reduce_sorted(
     return reduce_by_id(data, ids, num_segments, mode, indices=indices, empty=empty, is_sorted=True)
 
 
+def reduce_bags(
+    data: Array, offsets: Array, mode: str, indices: Array, weights: Array | None
+) -> Array:
+    return reduce_segments(data, offsets, mode, indices=indices, weights=weights)
+
+
 def softmax_segments(values: Array, offsets: Array) -> Array:
     result: Array = cupy.empty(values.shape, values.dtype)
     if result.size:

@@ -7,7 +7,9 @@ entries are cut into parts with states of their own, and that cut depends on the
 import functools
 import itertools
 import math
-from typing import Any
+import operator
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,7 +22,7 @@ from opwright_kernels.primitives.numba.tallies import Tally
 from opwright_kernels.primitives.numba.threads import (
     MIN_WORK_PER_PART,
     even_cuts,
-    for_ranges,
+    in_team,
     parallel_map,
     part_count,
 )
@@ -34,33 +36,55 @@ _INT64, _FLOAT64 = np.dtype(np.int64), np.dtype(np.float64)
 _EXACT_INTEGERS = 2**53  # in float64
 _MAX_PARTS = 64
 _MANY_LANES = 8
-_FEW_SEGMENTS = 4096
-# A state of this many fields stays in a core's own cache.
-_CACHED_FIELDS = 1 << 16
+# With more segments than this, and so many for each entry, only those that occur get a state.
+_FEW_SEGMENTS, _SEGMENTS_PER_ENTRY = 4096, 32
+# A state of this many fields stays in a core's own cache, and of this many in the shared one.
+_CACHED_FIELDS, _SHARED_FIELDS = 1 << 16, 1 << 21
+# So many fields between two parts' states keep them off each other's cache lines.
+_GAP = 32
 # From this width on, a row costs much more than sorting its id.
 _WIDE = 16
 _SORTED_SAMPLE = 64
+_WORK_PER_VALUE, _VALUES_PER_PART = 8, 4096
+
+
+class _Plan(NamedTuple):
+    """All that follows from a query's dtypes and sizes."""
+
+    wide: np.dtype[Any]  # of the state
+    initial: float | int
+    stream: Callable[..., int]
+    finish: Callable[..., int]
+    per_segment: int  # fields of a lane's state
+    parts: int  # of the entries. With none, the table is cut into blocks.
+    shift: int | None  # If ids are sorted into blocks first, a block is their bits above these.
+    is_own_result: bool  # whether the state needs no finishing
 
 
 def aggregate(
     using: Primitives, table: Array, ids: Array, num_segments: int, query: Query
 ) -> Array:
-    if not _suits_one_pass(table, ids, num_segments, query):
+    mode, dtype, empty, skip_nan, _ = query
+    sizes = (table.dtype, table.shape, num_segments)
+    plan = _plan(mode, dtype, skip_nan, type(empty) is int and empty == 0, *sizes)
+    if plan is None or not _suits_one_pass(table, ids, query):
         return reference.aggregate(using, table, ids, num_segments, query)
-    if num_segments > 2 * len(ids) + _FEW_SEGMENTS:
+    if num_segments > _SEGMENTS_PER_ENTRY * len(ids) + _FEW_SEGMENTS:
         check_ids(using.checks, ids, num_segments)
         compute = functools.partial(aggregate, using, table, query=query)
-        return where_present(compute, table, ids, num_segments, query.empty, query.dtype)
-    if not table.flags.c_contiguous and table.T.flags.c_contiguous:  # as a data frame's values are
-        return np.ascontiguousarray(aggregate(using, table.T, ids, num_segments, query).T)
-    job = (np.ascontiguousarray(table), np.ascontiguousarray(ids), num_segments)
-    tally, wide = _tally_for(query.mode, table.dtype, type(query.empty) is int and query.empty == 0)
-    result, doubt = _run(*job, query, tally, wide)
-    if doubt == tallies.CANCELLED:
-        means, _ = _run(*job, query._replace(dtype=wide), tallies.CENTRE, wide)
-        result, _ = _run(*job, query, tally, wide, origins=means)
-    elif doubt == tallies.OVERFLOWED:
-        result = reference.aggregate(using, table, ids, num_segments, query)
+        return where_present(compute, table, ids, num_segments, empty, dtype)
+    if not table.flags.c_contiguous:
+        if table.T.flags.c_contiguous:  # as a data frame's values are
+            return np.ascontiguousarray(aggregate(using, table.T, ids, num_segments, query).T)
+        table = np.ascontiguousarray(table)
+    ids = np.ascontiguousarray(ids)
+    result, doubts = _run(plan, table, ids, num_segments, query, None)
+    if doubts & tallies.OVERFLOWED:
+        return reference.aggregate(using, table, ids, num_segments, query)
+    if doubts:
+        centring = _plan_with(tallies.CENTRE, plan.wide, skip_nan, table.shape, num_segments)
+        means, _ = _run(centring, table, ids, num_segments, query._replace(dtype=plan.wide), None)
+        result, _ = _run(plan, table, ids, num_segments, query, means.reshape(len(table), -1))
     return result
 
 
@@ -69,15 +93,13 @@ def is_streamed(dtype: np.dtype[Any], result: np.dtype[Any]) -> bool:
     return is_compiled(dtype) and dtype != np.uint64 and result.kind != "c"
 
 
-def _suits_one_pass(table: Array, ids: Array, num_segments: int, query: Query) -> bool:
+def _suits_one_pass(table: Array, ids: Array, query: Query) -> bool:
+    if query.skip_nan:
+        return True
     how, (outer, n, inner) = MODES[query.mode], table.shape
-    if not (table.size and num_segments and n < 2**31 and is_streamed(table.dtype, query.dtype)):
-        return False
-    if how.is_spread and table.dtype == np.int64:
+    if how.is_spread and table.dtype == _INT64:
         return checks.within(table, -_EXACT_INTEGERS, _EXACT_INTEGERS)
-    if how.divides and query.dtype.kind in "iu":
-        return False
-    if outer > 1 or query.skip_nan or not table.flags.c_contiguous:
+    if outer > 1 or not table.flags.c_contiguous:
         return True
     # `reduce_by_id` keeps whole rows, and runs of one id, in registers.
     if inner > 1:
@@ -86,93 +108,122 @@ def _suits_one_pass(table: Array, ids: Array, num_segments: int, query: Query) -
     return not (is_sorted and query.is_plain(table.dtype))
 
 
-@functools.cache
-def _tally_for(
-    mode: str, dtype: np.dtype[Any], is_zero_if_empty: bool
-) -> tuple[Tally, np.dtype[Any]]:
-    """What to keep for each cell, and in which dtype."""
+@functools.lru_cache(maxsize=1024)
+def _plan(
+    mode: str,
+    result: np.dtype[Any],
+    skip_nan: bool,
+    is_zero_if_empty: bool,
+    dtype: np.dtype[Any],
+    shape: tuple[int, int, int],
+    count: int,
+) -> _Plan | None:
     how = MODES[mode]
+    if not (all(shape) and count and shape[1] < 2**31 and is_streamed(dtype, result)):
+        return None
+    if how.divides and result.kind in "iu":
+        return None
     wide = _FLOAT64 if how.is_spread or is_float(dtype) else _INT64
     is_sum = how.fold is Fold.ADD and how.term is Term.VALUE and not how.divides
-    return tallies.TOTAL if is_sum and is_zero_if_empty else tallies.tally_for(
-        how, dtype, wide
-    ), wide
+    tally = tallies.TOTAL if is_sum and is_zero_if_empty else tallies.tally_for(how, dtype, wide)
+    return _plan_with(tally, wide, skip_nan, shape, count)
+
+
+def _plan_with(
+    tally: Tally, wide: np.dtype[Any], skip_nan: bool, shape: tuple[int, ...], count: int
+) -> _Plan:
+    outer, n, inner = shape
+    per_segment = tally.fields * inner
+    size, shift = count * per_segment, None
+    if size > (_CACHED_FIELDS if inner >= _WIDE else _SHARED_FIELDS):
+        shift = max(_CACHED_FIELDS // per_segment, 1).bit_length() - 1
+    if shift is None and outer * (n * inner + size) < MIN_WORK_PER_PART // 2:
+        parts = 1 if outer >= _MANY_LANES else _part_count(outer, n, inner, count)
+    elif shift is None and outer < _MANY_LANES:
+        parts = _part_count(outer, n, inner, count)
+        parts = 0 if parts == 1 and outer > 1 else parts
+    else:
+        parts = 0
+    kernels = streaming.kernels(
+        tally, skip_nan, inner, outer >= _MANY_LANES, size <= _CACHED_FIELDS
+    )
+    initial = wide.type(tally.initial).item()
+    return _Plan(wide, initial, *kernels, per_segment, parts, shift, tally is tallies.TOTAL)
 
 
 def _run(
-    table: Array,
-    ids: Array,
-    count: int,
-    query: Query,
-    tally: Tally,
-    wide: np.dtype[Any],
-    origins: Array | None = None,
+    plan: _Plan, table: Array, ids: Array, count: int, query: Query, origins: Array | None
 ) -> tuple[Array, int]:
-    """Return the result, and the worst doubt about it."""
-    (outer, n, inner), fields = table.shape, tally.fields
-    result, size = np.empty((outer, count, inner), query.dtype), count * fields * inner
-    values, cells = storage(table).reshape(outer, -1), storage(result).reshape(outer, -1)
-    is_cached, order = size <= _CACHED_FIELDS, None
-    if inner >= _WIDE and not is_cached:
-        # With the ids sorted, a few segments at a time are in the cache.
-        check_ids(checks.CHECKS, ids, count)
-        order, offsets = group_by_id(ids, count)
-    stream, finish = streaming.kernels(
-        tally, query.skip_nan, inner, outer >= _MANY_LANES, is_cached
+    """Return the result, and the doubts about it."""
+    wide, initial, stream, finish, per_segment, parts, _, _ = plan
+    outer, n, inner = table.shape
+    result, empty = (
+        np.empty((outer, count, inner), query.dtype),
+        as_one_value(query.empty, query.dtype),
     )
-    ending = (inner, storage(as_one_value(query.empty, query.dtype)), query.ddof)
+    values, cells = storage(table).reshape(outer, -1), storage(result).reshape(outer, -1)
+    if not parts:
+        return result, _run_in_blocks(plan, values, ids, cells, count, empty, query.ddof, origins)
+    size = count * per_segment
+    is_in_place = plan.is_own_result and parts == 1 and query.dtype == wide
+    state = cells.ravel() if is_in_place else np.empty(parts * (outer * size + _GAP), wide)
+    team, part, parts = in_team(table.size * _WORK_PER_VALUE, parts)
+    if stream(team, part, parts, values, inner, ids, None, 0, count, state, size, initial, origins):
+        refuse_ids()
+    if is_in_place:
+        return result, tallies.SOUND
+    team, part, shares = in_team(2 * state.size)
+    return result, finish(team, part, shares, state, parts, size, cells, 0, empty, query.ddof)
 
-    def fill(state: Array, lanes: slice, low: int, high: int, start: int, stop: int) -> None:
-        if tally.initial != 0:
-            initial = tally.initial if origins is None else origins[lanes, low:high]
-            state.reshape(len(state), -1, inner, fields)[..., 1] = initial
-        if not stream(values[lanes], inner, ids, order, start, stop, low, count, state):
+
+def _run_in_blocks(
+    plan: _Plan,
+    values: Array,
+    ids: Array,
+    cells: Array,
+    count: int,
+    empty: Array,
+    ddof: int,
+    origins: Array | None,
+) -> int:
+    """A block is some lanes and a range of segments, whose state stays in the cache."""
+    outer, inner, shift = len(values), cells.shape[1] // count, plan.shift
+    span = count if shift is None else 1 << shift
+    orders: list[Array | None] = [None]
+    if shift is not None:
+        check_ids(checks.CHECKS, ids, count)
+        order, offsets = group_by_id(ids >> shift, -(-count // span))
+        orders = list(np.split(order, offsets[1:-1]))
+
+    def run(block: tuple[slice, int]) -> int:
+        lanes, low = block[0], block[1] * span
+        size = min(span, count - low) * plan.per_segment
+        state = np.empty((lanes.stop - lanes.start) * size, plan.wide)
+        entries = (values[lanes], inner, ids, orders[block[1]], low, count)
+        starts = None if origins is None else origins[lanes]
+        if plan.stream(0, 0, 1, *entries, state, size, plan.initial, starts):
             refuse_ids()
+        return plan.finish(0, 0, 1, state, 1, size, cells[lanes], low * inner, empty, ddof)
 
-    def do_block(block: tuple[int, int, int, int]) -> int:
-        first, last, low, high = block
-        state = np.zeros((1, last - first, (high - low) * fields * inner), wide)
-        entries = (0, n) if order is None else (offsets.item(low), offsets.item(high))
-        fill(state[0], slice(first, last), low, high, *entries)
-        return finish(0, high - low, state.ravel(), state.shape, cells[first:last], low, *ending)
-
-    if table.size + outer * size < MIN_WORK_PER_PART // 2:
-        return result, do_block((0, outer, 0, count))
-    if order is not None or (parts := _part_count(outer, n, inner, count)) == 1:
-        blocks = _blocks(outer, count, 2 * n * inner + size, size, is_sorted=order is not None)
-        return result, max(parallel_map(do_block, blocks))
-    states, cuts = np.zeros((parts, outer, size), wide), even_cuts(n, parts)
-    parallel_map(lambda i: fill(states[i], slice(None), 0, count, *cuts[i : i + 2]), range(parts))
-    arguments = (states.ravel(), states.shape, cells, 0, *ending)
-    return result, max(for_ranges(finish, count, states.size, *arguments))
+    fields = outer * span * plan.per_segment
+    cuts = even_cuts(
+        outer, min(outer, max(part_count(2 * values.size + fields), fields // _CACHED_FIELDS))
+    )
+    blocks = itertools.product(map(slice, cuts, cuts[1:]), range(len(orders)))
+    return functools.reduce(operator.or_, parallel_map(run, blocks))
 
 
 def as_one_value(value: Any, dtype: np.dtype[Any]) -> Array:
     """As an array, a value keeps its dtype on its way into a kernel."""
     if not 1 < abs(value) < math.inf:
-        return np.array([value], dtype)
+        return storage(np.array([value], dtype))
     with np.errstate(over="ignore"):
-        return np.array([value], dtype)
+        return storage(np.array([value], dtype))
 
 
 def _part_count(outer: int, n: int, inner: int, count: int) -> int:
     """A further part must save more than its state costs to clear and to merge."""
-    if outer >= _MANY_LANES:
-        return 1
-    per_cell, for_work = n // count, outer * n * inner // (MIN_WORK_PER_PART // 4)
+    per_cell, for_work = n // count, outer * n * inner // _VALUES_PER_PART
     worth_two = 2 if per_cell >= 4 else 1
-    most = min(max(per_cell // 64, worth_two), max(for_work // 4, min(for_work, 2)), _MAX_PARTS)
+    most = min(max(per_cell // 64, worth_two), max(for_work // 16, min(for_work, 2)), _MAX_PARTS)
     return 1 << (max(most, 1).bit_length() - 1)
-
-
-def _blocks(
-    outer: int, count: int, work: int, size: int, *, is_sorted: bool
-) -> list[tuple[int, int, int, int]]:
-    """Ranges of lanes and of segments, given a lane's work and the size of its state."""
-    lanes = min(outer, max(part_count(outer * work), outer * size // _CACHED_FIELDS))
-    ranges = min(count, -(-size // _CACHED_FIELDS)) if is_sorted else 1
-    return [
-        (*some_lanes, *some_segments)
-        for some_lanes in itertools.pairwise(even_cuts(outer, lanes))
-        for some_segments in itertools.pairwise(even_cuts(count, ranges))
-    ]

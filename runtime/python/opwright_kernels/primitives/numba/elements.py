@@ -127,18 +127,42 @@ def widen(typing_context: Any, element: Any) -> Any:
 @intrinsic  # type: ignore[untyped-decorator]
 def store(typing_context: Any, array: Any, index: Any, value: Any) -> Any:
     """`store(array, index, value)`: `array[index] = value`, for an index that is not negative."""
-    name = half_name(array.dtype)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        pointer = _item_pointer(context, builder, signature, args, checked=True)
-        number = context.cast(builder, args[2], value, types.float32 if name else array.dtype)
-        if name is None:
-            context.pack_value(builder, array.dtype, number, pointer)
-        else:
-            bits = encode_half(context, builder, name, number)
-            builder.store(bits, builder.bitcast(pointer, _I16.as_pointer()))
+        _emit_store(
+            context, builder, signature, args, _narrowed(context, builder, signature, args, 2)
+        )
 
     return types.void(array, index, value), emit
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def store_either(
+    typing_context: Any, array: Any, index: Any, is_first: Any, first: Any, second: Any
+) -> Any:
+    """Store one of two values with no branch, and without giving them a common type first."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        values = [_narrowed(context, builder, signature, args, i) for i in (3, 4)]
+        _emit_store(context, builder, signature, args, builder.select(args[2], *values))
+
+    return types.void(array, index, types.boolean, first, second), emit
+
+
+def _narrowed(context: Any, builder: Any, signature: Any, args: Any, which: int) -> Any:
+    element = signature.args[0].dtype
+    wanted = types.float32 if half_name(element) else element
+    return context.cast(builder, args[which], signature.args[which], wanted)
+
+
+def _emit_store(context: Any, builder: Any, signature: Any, args: Any, number: Any) -> None:
+    element = signature.args[0].dtype
+    pointer = _item_pointer(context, builder, signature, args, checked=True)
+    if name := half_name(element):
+        bits = encode_half(context, builder, name, number)
+        builder.store(bits, builder.bitcast(pointer, _I16.as_pointer()))
+    else:
+        context.pack_value(builder, element, number, pointer)
 
 
 def emit_prefetch(builder: Any, pointer: Any) -> None:

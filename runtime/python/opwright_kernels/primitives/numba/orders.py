@@ -8,7 +8,7 @@ import numpy as np
 
 from opwright_kernels.primitives.modes import MODES
 from opwright_kernels.primitives.numba.aggregates import as_one_value, is_streamed
-from opwright_kernels.primitives.numba.elements import storage, store, widen
+from opwright_kernels.primitives.numba.elements import storage, store, store_either, widen
 from opwright_kernels.primitives.numba.grouping import group_by_id
 from opwright_kernels.primitives.numba.jit import inline, jit
 from opwright_kernels.primitives.numba.reductions import row_of
@@ -34,7 +34,7 @@ def accumulate(
         np.empty(table.shape, query.dtype),
         _running_kernel(FOLDS[fold], query.skip_nan, table.shape[2] == 1),
     )
-    empty = storage(as_one_value(query.empty, query.dtype))
+    empty = as_one_value(query.empty, query.dtype)
 
     def run(start: int, stop: int) -> None:
         totals = np.empty(num_segments * table.shape[2], wide)
@@ -59,12 +59,13 @@ def _running_kernel(fold: Callable[..., Any], skips: bool, is_single: bool) -> C
                 segment = row_of(ids, i)
                 for j in range(width):
                     value = totals.dtype.type(widen(values[lane, i, j]))
-                    if segment < 0 or (skips and value != value):
+                    if segment < 0:
                         store(out, (lane, i, j), nothing)
                     else:
-                        total = fold(get(totals, segment * width + j), value, True)
+                        is_counted = value == value if skips else True
+                        total = fold(get(totals, segment * width + j), value, is_counted)
                         put(totals, segment * width + j, total)
-                        store(out, (lane, i, j), total)
+                        store_either(out, (lane, i, j), is_counted, total, nothing)
 
     return run
 

@@ -26,6 +26,11 @@ _CODES = {Fold.ADD: SUM, Fold.MULTIPLY: PROD, Fold.MAXIMUM: MAX, Fold.MINIMUM: M
 BLOCK = 256
 # How many entries ahead a row is prefetched: about as many as fit in the time that memory takes.
 LOOKAHEAD = 48
+# The same for single values that come in order.
+ENTRIES_AHEAD = 512
+# This much stays in a core's own caches, where prefetching short rows only costs time. The shared
+# cache does not count: other programs may have most of it.
+CACHED_BYTES = 1 << 20
 
 
 class Reduction(NamedTuple):

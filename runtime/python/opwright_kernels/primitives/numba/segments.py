@@ -1,7 +1,6 @@
 """Reductions over segments. See the NumPy namesake for what each function means."""
 
 import functools
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -9,12 +8,9 @@ import numpy as np
 
 from opwright_kernels.primitives.modes import MODES, Fold
 from opwright_kernels.primitives.numba import checks, overflow
+from opwright_kernels.primitives.numba.bounds import OFFSETS, SORTED_IDS
 from opwright_kernels.primitives.numba.copying import copy_into, put_rows
-from opwright_kernels.primitives.numba.gather import (
-    SortedIds,
-    gather_reduce,
-    small_sorted_reducer,
-)
+from opwright_kernels.primitives.numba.gather import gather_reduce
 from opwright_kernels.primitives.numba.grouping import (
     group_by_id,
     offsets_from_ids,
@@ -22,11 +18,12 @@ from opwright_kernels.primitives.numba.grouping import (
 )
 from opwright_kernels.primitives.numba.matches import find_first_matches
 from opwright_kernels.primitives.numba.reductions import as_matrix, is_compiled
-from opwright_kernels.primitives.numba.scatter import scatter_reduce, suits_scatter
+from opwright_kernels.primitives.numba.scatter import Scatter, scatter_for
 from opwright_kernels.primitives.numba.softmax import softmax_vector
 from opwright_kernels.primitives.numba.threads import parallel_map
 from opwright_kernels.primitives.numpy import segments as reference
 from opwright_kernels.primitives.numpy.accumulators import accumulator_dtype, is_narrow
+from opwright_kernels.primitives.numpy.tables import check_ids
 from opwright_runtime import Array
 
 # Ids that are not sorted nearly always show it this early.
@@ -48,7 +45,8 @@ def reduce_segments(
     dtype: np.dtype[Any] | None = None,
 ) -> Array:
     if is_compiled(data.dtype):
-        return _gather(data, offsets, mode, indices, weights, empty, dtype or data.dtype)
+        segments = (offsets, OFFSETS, len(offsets) - 1)
+        return _gather(data, *segments, mode, indices, weights, empty, dtype or data.dtype)
     if _splits_into_reals(data, mode, weights, empty, dtype):
         return _by_real_parts(reduce_segments, data, (offsets, mode), indices, weights)
     return reference.reduce_segments(
@@ -70,24 +68,28 @@ def reduce_by_id(
 ) -> Array:
     if num_segments > 2 * len(ids) + _FEW_SEGMENTS or not len(ids):
         # Most segments are empty, so visit only the others.
+        if not is_sorted:
+            check_ids(checks.CHECKS, ids, num_segments)
         job = (data, ids, num_segments, mode, indices, weights, empty, dtype, is_sorted)
         return reference.reduce_present(sort_ids, reduce_segments, put_rows, *job)
-    if _splits_into_reals(data, mode, weights, empty, dtype):
+    if data.dtype.kind == "c" and _splits_into_reals(data, mode, weights, empty, dtype):
         reduce = functools.partial(reduce_by_id, is_sorted=is_sorted)
         return _by_real_parts(reduce, data, (ids, num_segments, mode), indices, weights)
-    dtype, width = dtype or data.dtype, math.prod(data.shape[1:])
-    if not is_sorted:
-        is_sorted = checks.ordered(ids[:_SORTED_SAMPLE], False) and checks.ordered(ids, False)
+    dtype, compiled = dtype or data.dtype, is_compiled(data.dtype)
+    if not is_sorted and checks.ordered(ids[:_SORTED_SAMPLE], False) and checks.ordered(ids, False):
+        check_ids(checks.CHECKS, ids[-1:], num_segments)
+        is_sorted = True
     if (
-        is_compiled(data.dtype)
+        compiled
         and (weights is None or not MODES[mode].divides)
-        and suits_scatter(len(ids), num_segments, width, dtype, is_sorted)
         and not (is_sorted and ids[-1] >= num_segments)
+        and (scatter := scatter_for(mode, dtype, data.shape[1:], len(ids), num_segments, is_sorted))
     ):
-        return _scatter(data, ids, num_segments, mode, indices, weights, empty, dtype)
-    if is_sorted and is_compiled(data.dtype):
-        segments = SortedIds(ids, num_segments)
-        return _gather(data, segments, mode, indices, weights, empty, dtype)
+        return _scatter(scatter, data, ids, num_segments, mode, indices, weights, empty, dtype)
+    if is_sorted and compiled:
+        return _gather(data, ids, SORTED_IDS, num_segments, mode, indices, weights, empty, dtype)
+    if not is_sorted:
+        check_ids(checks.CHECKS, ids, num_segments)
     if is_sorted:
         offsets = offsets_from_ids(ids, num_segments)
     elif weights is None:
@@ -103,10 +105,29 @@ def reduce_by_id(
 def reduce_sorted(
     data: Array, ids: Array, num_segments: int, mode: str, indices: Array | None, empty: Any
 ) -> Array:
-    reduce = small_sorted_reducer(mode, data.dtype, data.shape, len(ids), num_segments)
-    if reduce and data.flags.c_contiguous:
-        return reduce(data, ids, indices, empty)
+    dtype = data.dtype
+    is_dense = 0 < num_segments <= 2 * len(ids) + _FEW_SEGMENTS
+    if is_dense and data.size and data.flags.c_contiguous and _is_gathered(dtype, mode):
+        return gather_reduce(
+            data, ids, SORTED_IDS, num_segments, mode, indices, None, empty, dtype, True
+        )
+    reference.check_sorted(checks.CHECKS, ids, num_segments, indices, len(data))
     return reduce_by_id(data, ids, num_segments, mode, indices=indices, empty=empty, is_sorted=True)
+
+
+def reduce_bags(
+    data: Array, offsets: Array, mode: str, indices: Array, weights: Array | None
+) -> Array:
+    count, dtype = len(offsets) - 1, data.dtype
+    if count and data.size and data.flags.c_contiguous and _is_gathered(dtype, mode):
+        return gather_reduce(data, offsets, OFFSETS, count, mode, indices, weights, 0, dtype, True)
+    reference.check_bags(checks.CHECKS, offsets, indices, len(data))
+    return reduce_segments(data, offsets, mode, indices=indices, weights=weights)
+
+
+@functools.cache
+def _is_gathered(dtype: np.dtype[Any], mode: str) -> bool:
+    return is_compiled(dtype) and not (MODES[mode].fold is Fold.MULTIPLY and is_narrow(dtype))
 
 
 def softmax_segments(values: Array, offsets: Array) -> Array:
@@ -127,20 +148,23 @@ def for_row_blocks(function: Callable[[slice], object], rows: Array) -> None:
 
 def _gather(
     data: Array,
-    segments: Array | SortedIds,
+    bounds: Array,
+    step: int,
+    count: int,
     mode: str,
     indices: Array | None,
     weights: Array | None,
     empty: Any,
     dtype: np.dtype[Any],
 ) -> Array:
-    if MODES[mode].fold is Fold.MULTIPLY and is_narrow(dtype):
-        products = gather_reduce(data, segments, mode, indices, weights, empty, _FLOAT64)
-        return _rounded(products, dtype)
-    return gather_reduce(data, segments, mode, indices, weights, empty, dtype)
+    job = (data, bounds, step, count, mode, indices, weights, empty)
+    if _is_gathered(dtype, mode):
+        return gather_reduce(*job, dtype)
+    return _rounded(gather_reduce(*job, _FLOAT64), dtype)
 
 
 def _scatter(
+    scatter: Scatter,
     data: Array,
     ids: Array,
     num_segments: int,
@@ -150,17 +174,17 @@ def _scatter(
     empty: Any,
     dtype: np.dtype[Any],
 ) -> Array:
-    fold, job = MODES[mode].fold, (data, ids, num_segments, mode)
-    if fold.selects or not is_narrow(dtype):
-        return scatter_reduce(*job, indices, weights, empty, dtype)
+    fold = MODES[mode].fold
 
     def in_float64() -> Array:
-        return reduce_by_id(*job, indices=indices, weights=weights, empty=empty, dtype=_FLOAT64)
+        options = {"indices": indices, "weights": weights, "empty": empty}
+        return reduce_by_id(data, ids, num_segments, mode, dtype=_FLOAT64, **options)
 
-    if fold is Fold.MULTIPLY or (data.size == len(data) and num_segments <= _CACHED_TOTALS):
+    is_free_to_widen = data.size == len(data) and num_segments <= _CACHED_TOTALS
+    if (fold is Fold.MULTIPLY or (is_free_to_widen and fold is Fold.ADD)) and is_narrow(dtype):
         return _rounded(in_float64(), dtype)
-    result = scatter_reduce(*job, indices, weights, empty, dtype)
-    if (mask := overflow.overflows(result)) is not None:
+    result, is_suspect = scatter(data, ids, indices, weights, empty)
+    if is_suspect and (mask := overflow.overflows(result)) is not None:
         overflow.replace(result, mask, in_float64())
     return result
 

@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from opwright_kernels.primitives.numba.elements import prefetch, store, widen
+from opwright_kernels.primitives.numba.bounds import entry_count
+from opwright_kernels.primitives.numba.elements import prefetch, store_either, widen
 from opwright_kernels.primitives.numba.jit import inline, jit
-from opwright_kernels.primitives.numba.reductions import LOOKAHEAD, row_of
-from opwright_kernels.primitives.numba.tallies import SOUND, Tally, get
+from opwright_kernels.primitives.numba.reductions import ENTRIES_AHEAD, LOOKAHEAD, row_of
+from opwright_kernels.primitives.numba.tallies import SOUND, Tally, get, put
+from opwright_kernels.primitives.numba.team import share, this_call
 from opwright_kernels.primitives.numba.tiles import CACHE_LINE
 from opwright_runtime import Array
 
@@ -21,18 +23,18 @@ _FIELDS_PER_LINE = CACHE_LINE // 8
 
 def kernels(
     tally: Tally, skips: bool, inner: int, has_many_lanes: bool, is_cached: bool
-) -> tuple[Callable[..., bool], Callable[..., int]]:
+) -> tuple[Callable[..., int], Callable[..., int]]:
     bundle = _BUNDLE if has_many_lanes and inner == 1 and is_cached else 1
     return (
         _stream_kernel(tally.step, tally.fields, skips, inner == 1, bundle, not is_cached),
-        _finish_kernel(tally.merge, tally.result, tally.doubt, tally.fields, inner == 1),
+        _finish_kernel(tally.merge, tally.result, tally.doubt, tally.fields),
     )
 
 
 @inline
-def _prefetch_run(array: Array, lane: int, start: int, length: int, per_line: int) -> None:
+def _prefetch_run(array: Array, start: int, length: int, per_line: int) -> None:
     for line in range(_LINES_AHEAD):
-        prefetch(array, (lane, start + min(line * per_line, length - 1)))
+        prefetch(array, start + min(line * per_line, length - 1))
         if line * per_line >= length - 1:
             break
 
@@ -45,51 +47,72 @@ def _stream_kernel(
     is_single: bool,
     bundle: int,
     prefetches: bool,
-) -> Callable[..., bool]:
+) -> Callable[..., int]:
     @jit
     def stream(
+        team: int,
+        part: int,
+        parts: int,
         values: Array,
         inner: int,
         ids: Array,
         order: Array | None,
-        start: int,
-        stop: int,
         low: int,
         count: int,
-        states: Array,
-    ) -> bool:
-        """Take entries into states that begin at segment `low`. Tell whether the ids fit."""
+        state: Array,
+        size: int,
+        initial: Any,
+        origins: Array | None,
+    ) -> int:
+        """Take a part of the entries into its own share of `state`. Return 1 for an id too large.
+
+        There, each lane has `size` fields, which begin at segment `low`.
+        """
+        if team:
+            return share(team, parts, this_call())
         width, line = 1 if is_single else inner, CACHE_LINE // values.itemsize
+        entries = entry_count(ids, order)
+        start, stop = entries * part // parts, entries * (part + 1) // parts
         for first in range(0, len(values), bundle):
-            lanes = len(values) - first
+            lanes, base = (
+                min(len(values) - first, bundle),
+                len(state) // parts * part + first * size,
+            )
+            for cell in range(lanes * size // fields):
+                for field in range(fields):
+                    put(state, base + cell * fields + field, initial if field == 1 else 0)
+            if origins is not None:
+                for k in range(lanes):
+                    for cell in range(size // fields):
+                        at = base + k * size + cell * fields
+                        state[at + 1] = origins[first + k, low * width + cell]
             for entry in range(start, stop):
                 if order is not None:
                     ahead = row_of(order, min(entry + _ROWS_AHEAD, stop - 1))
                     prefetch(ids, ahead)
-                    _prefetch_run(values, first, ahead * width, width, line)
+                    _prefetch_run(values[first], ahead * width, width, line)
                 elif prefetches:
-                    ahead = row_of(ids, min(entry + LOOKAHEAD, stop - 1))
-                    size = 1 if is_single else fields * width
-                    _prefetch_run(states, first, ahead * fields * width, size, _FIELDS_PER_LINE)
+                    ahead = base + row_of(ids, min(entry + LOOKAHEAD, stop - 1)) * fields * width
+                    _prefetch_run(
+                        state, ahead, 1 if is_single else fields * width, _FIELDS_PER_LINE
+                    )
+                elif is_single and bundle == 1:  # The CPU's own prefetching falls behind.
+                    prefetch(ids, entry + ENTRIES_AHEAD)
+                    prefetch(values, (first, entry + ENTRIES_AHEAD))
                 i = row_of(order, entry)
                 segment = row_of(ids, i)
                 if np.uintp(segment) < np.uintp(count):
-                    at = (segment if order is None else segment - low) * fields * width
+                    at = base + (segment if order is None else segment - low) * fields * width
                     for k in range(bundle):
                         if k == 0 or k < lanes:
-                            row, state = values[np.uintp(first + k)], states[np.uintp(first + k)]
+                            row = values[np.uintp(first + k)]
                             for j in range(width):
                                 value = state.dtype.type(widen(row[np.uintp(i * width + j)]))
-                                step(
-                                    state,
-                                    at + j * fields,
-                                    value,
-                                    value == value if skips else True,
-                                    i,
-                                )
+                                is_counted = value == value if skips else True
+                                step(state, at + k * size + j * fields, value, is_counted, i)
                 elif segment >= count:
-                    return False
-        return True
+                    return 1
+        return 0
 
     return stream
 
@@ -100,36 +123,34 @@ def _finish_kernel(
     result: Callable[..., Any],
     doubt: Callable[..., int],
     fields: int,
-    is_single: bool,
 ) -> Callable[..., int]:
     @jit
     def finish(
-        start: int,
-        stop: int,
+        team: int,
+        part: int,
+        parts: int,
         state: Array,
-        shape: tuple[int, int, int],
+        copies: int,
+        size: int,
         cells: Array,
         low: int,
-        inner: int,
         empty: Array,
         ddof: int,
     ) -> int:
-        """Merge the parts in order, and write the results. Return the worst doubt."""
-        parts, lanes, size = shape
-        width, worst = 1 if is_single else inner, SOUND
-        for lane in range(lanes):
-            for segment in range(start, stop):
-                for j in range(width):
-                    at = lane * size + segment * fields * width + j * fields
-                    for part in range(1, parts):
-                        worst = max(worst, doubt(state, at + part * lanes * size))
-                        merge(state, at, at + part * lanes * size)
-                    worst = max(worst, doubt(state, at))
-                    cell = (lane, (low + segment) * width + j)
-                    if get(state, at) == 0:
-                        store(cells, cell, widen(empty[0]))
-                    else:
-                        store(cells, cell, result(state, at, ddof))
-        return worst
+        """Merge the copies of the state in order, and write from cell `low` on. Return doubts."""
+        if team:
+            return share(team, parts, this_call())
+        count, apart, doubts, nothing = size // fields, len(state) // copies, SOUND, widen(empty[0])
+        for lane in range(len(cells)):
+            for cell in range(count * part // parts, count * (part + 1) // parts):
+                at = lane * size + cell * fields
+                for copy in range(1, copies):
+                    doubts |= doubt(state, at + copy * apart)
+                    merge(state, at, at + copy * apart)
+                doubts |= doubt(state, at)
+                store_either(
+                    cells, (lane, low + cell), get(state, at) == 0, nothing, result(state, at, ddof)
+                )
+        return doubts
 
     return finish

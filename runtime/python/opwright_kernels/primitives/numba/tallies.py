@@ -1,7 +1,8 @@
 """What each mode keeps for a cell while the values stream by.
 
-A cell's fields lie side by side in `state`, from `at` on. The first counts the values. All have one
-dtype: float64, or int64 for integers. The common steps do not branch on NaNs, which come at random.
+A cell's fields lie side by side in `state`, from `at` on. The first is zero until a value comes, and
+mostly counts them. All have one dtype: float64, or int64 for integers. The common steps do not
+branch on NaNs, which come at random.
 """
 
 import functools
@@ -18,8 +19,8 @@ from opwright_kernels.primitives.modes import Fold, Mode, Term
 from opwright_kernels.primitives.numba.jit import inline
 from opwright_runtime import Array
 
-# How far a result can be trusted, from best to worst.
-SOUND, CANCELLED, OVERFLOWED = range(3)
+# Flags for why a result cannot be trusted.
+SOUND, CANCELLED, OVERFLOWED = 0, 1, 2
 # A difference this many times smaller than its terms has lost too many digits.
 _CANCELLATION = 1024
 
@@ -201,6 +202,13 @@ def _folding(fold: Callable[..., Any]) -> tuple[Callable[..., None], Callable[..
 
 
 @inline
+def _step_first(state: Array, at: int, value: Any, is_counted: bool, _: int) -> None:
+    if get(state, at) == 0:
+        _count(state, at, is_counted)
+        put(state, at + 1, value)
+
+
+@inline
 def _never(value: Any, held: Any) -> bool:
     return False
 
@@ -322,7 +330,7 @@ def tally_for(how: Mode, data: np.dtype[Any], state: np.dtype[Any]) -> Tally:
         return Tally(2, _step_truth, _adding_fields(2), _any if is_upward else _all, _no_doubt)
     if how.term is Term.POSITION:
         step, merge = _choosing(_always if is_upward else _never, False)
-        return Tally(2, step, merge, _second_field, _no_doubt)
+        return Tally(2, step if is_upward else _step_first, merge, _second_field, _no_doubt)
     if how.locates:
         step, merge = _choosing(_is_above if is_upward else _is_below, True)
         return Tally(3, step, merge, _third_field, _no_doubt)

@@ -1,6 +1,7 @@
 """Runs kernels that release the GIL on a pool of threads.
 
 The caller works too, and takes whatever no other thread has begun, so a busy pool delays no call.
+Parts that need Python are queued. Those of a single kernel can go by `team`, which is much quicker.
 How a job is cut depends on the number of threads: a kernel must give the same bits for any cut.
 """
 
@@ -9,6 +10,7 @@ import itertools
 import os
 import queue
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
@@ -16,6 +18,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from opwright_kernels.primitives.numba.cpus import thread_count
+from opwright_kernels.primitives.numba.team import Board, assist
 from opwright_runtime import Array
 
 _Item = TypeVar("_Item")
@@ -27,6 +30,10 @@ MIN_WORK_PER_PART = 1 << 18
 _PARTS_PER_THREAD = 8
 # Between parts a thread needs the GIL, so it takes several only if they are this much larger.
 _FURTHER_PART_FACTOR = 4
+# A team is worth its while for this many times less work, and takes this many parts for a thread.
+_TEAM_GAIN, _TEAM_PARTS_PER_THREAD = 8, 32
+# Calls that follow each other this closely keep an assistant from going back to sleep.
+_STREAM_SECONDS = 1e-4
 
 
 class _Job:
@@ -55,25 +62,51 @@ class _Pool:
         self.reset()
 
     def reset(self) -> None:
-        self._jobs: queue.SimpleQueue[_Job] = queue.SimpleQueue()
+        self._tasks: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._lock = threading.Lock()
-        self._size = 0
+        self._size = self._assistants = 0
+        self._board, self._last_call = Board(), 0.0
 
     def invite(self, job: _Job, helpers: int) -> None:
+        with self._lock:
+            self._board.recall()
+            for _ in range(self._grow(helpers)):
+                self._tasks.put(job.work)
+
+    def team(self, helpers: int, is_long: bool) -> int:
+        """A short call would be over before a thread woke, so only a stream of them wakes one."""
+        if self._assistants < helpers:
+            last_call, self._last_call = self._last_call, time.perf_counter()
+            if is_long or self._last_call - last_call < _STREAM_SECONDS:
+                self._call_assistants(helpers)
+        return self._board.address
+
+    def _call_assistants(self, helpers: int) -> None:
+        with self._lock:
+            for _ in range(self._grow(helpers) - self._assistants):
+                self._tasks.put(self._assist)
+                self._assistants += 1
+
+    def _assist(self) -> None:
+        assist(self._board.address)
+        with self._lock:
+            self._assistants -= 1
+
+    def _grow(self, size: int) -> int:
         # Where no more threads can be started, the caller does their share.
-        with self._lock, contextlib.suppress(RuntimeError):
-            while self._size < helpers:
+        with contextlib.suppress(RuntimeError):
+            while self._size < size:
                 threading.Thread(target=self._serve, name="opwright", daemon=True).start()
                 self._size += 1
-        for _ in range(min(helpers, self._size)):
-            self._jobs.put(job)
+        return min(size, self._size)
 
     def _serve(self) -> None:
         while True:
-            self._jobs.get().work()
+            self._tasks.get()()
 
 
 _pool = _Pool()
+assist(0)  # Compiled now, it delays no later call, and no thread holds the compiler at a fork.
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.reset)
 
@@ -107,6 +140,15 @@ def part_count(work: int, parts_per_thread: int = _PARTS_PER_THREAD) -> int:
     if parts <= threads:
         return parts
     return threads * max(1, min(parts // (threads * _FURTHER_PART_FACTOR), parts_per_thread))
+
+
+def in_team(work: int, parts: int = 0) -> tuple[int, int, int]:
+    """Return the first three arguments of a kernel that shares itself out: see `team.py`."""
+    if not parts and work * _TEAM_GAIN >= 2 * MIN_WORK_PER_PART:
+        parts = part_count(work * _TEAM_GAIN, _TEAM_PARTS_PER_THREAD)
+    if parts <= 1:
+        return 0, 0, 1
+    return _pool.team(min(thread_count(), parts) - 1, work >= 2 * MIN_WORK_PER_PART), 0, parts
 
 
 def for_parts(kernel: Callable[..., _Result], cuts: Iterable[int], *args: object) -> list[_Result]:

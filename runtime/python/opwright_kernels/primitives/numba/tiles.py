@@ -104,25 +104,12 @@ def _halves(context: Any, builder: Any, signature: Any, args: Any, checked: bool
 @intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
 def new_tile(typing_context: Any, result: Any, lanes: Any, value: Any) -> Any:
     """A tile full of `value`, of the dtype in which the array `result` is computed."""
-    tile = Tile(_computed_in(result), lanes.literal_value)
-    return tile(result, lanes, value), _emit_filled
+    tile = Tile(types.float32 if half_name(result.dtype) else result.dtype, lanes.literal_value)
 
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _splat(context, builder, tile, args[2], value)
 
-@intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
-def new_sum(typing_context: Any, result: Any, lanes: Any, value: Any, weights: Any) -> Any:
-    """Like `new_tile`, but a float64 where that costs no time: for one lane, with no weights."""
-    tile = Tile(_computed_in(result), lanes.literal_value)
-    if tile.is_float and tile.lanes == 1 and weights == types.none:
-        tile = Tile(types.float64, 1)
-    return tile(result, lanes, value, weights), _emit_filled
-
-
-def _computed_in(result: Any) -> Any:
-    return types.float32 if half_name(result.dtype) else result.dtype
-
-
-def _emit_filled(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    return _splat(context, builder, signature.return_type, args[2], signature.args[2])
+    return tile(result, lanes, value), emit
 
 
 @intrinsic  # type: ignore[untyped-decorator]

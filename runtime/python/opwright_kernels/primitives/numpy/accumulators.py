@@ -1,15 +1,18 @@
 """The dtypes in which kernels compute."""
 
+import functools
 from typing import Any
 
 import numpy as np
 
 
+@functools.cache
 def is_half(dtype: np.dtype[Any]) -> bool:
     """Tell whether this is float16 or bfloat16."""
     return dtype.type.__name__ in ("float16", "bfloat16")
 
 
+@functools.cache
 def is_float(dtype: np.dtype[Any]) -> bool:
     """Tell whether this is a real floating dtype; NumPy does not know that bfloat16 is."""
     return dtype.kind == "f" or is_half(dtype)
@@ -20,12 +23,14 @@ def compute_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
     return np.dtype(np.float32) if is_half(dtype) else dtype
 
 
+@functools.cache
 def accumulator_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
     """Return the widest dtype of the same kind, in which a long sum does not drift."""
     widest = {"i": np.int64, "u": np.uint64, "c": np.complex128}
     return np.dtype(widest.get(dtype.kind, np.float64))
 
 
+@functools.cache
 def is_narrow(dtype: np.dtype[Any]) -> bool:
     """Tell whether this dtype is inexact, and has less than double precision."""
     return dtype.kind not in "iub" and dtype != accumulator_dtype(dtype)

@@ -35,10 +35,10 @@ def aggregate(
     Slice `i` is in segment `ids[i]`, or in none if that is negative. Too large an id raises.
     A mean of integers is exact before it is rounded: towards zero, if `query.dtype` is an integer.
     """
-    check_ids(using.checks, ids, num_segments)
     if query.is_plain(table.dtype):
         rows = using.reduce_by_id(as_rows(table), ids, num_segments, query.mode, empty=query.empty)
         return as_table(rows, table)
+    check_ids(using.checks, ids, num_segments)
 
     def compute(ids: Array, count: int) -> Array:
         xp, rows = array_module(table), as_rows(table)

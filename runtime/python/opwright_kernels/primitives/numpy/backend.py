@@ -23,6 +23,7 @@ class _Reference:
     reduce_segments = staticmethod(segments.reduce_segments)
     reduce_by_id = staticmethod(segments.reduce_by_id)
     reduce_sorted = staticmethod(segments.reduce_sorted)
+    reduce_bags = staticmethod(segments.reduce_bags)
     softmax_segments = staticmethod(segments.softmax_segments)
     first_matches = staticmethod(segments.first_matches)
 

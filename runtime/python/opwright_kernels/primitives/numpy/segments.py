@@ -1,7 +1,7 @@
 """Reductions over segments.
 
-Segment `s` holds the entries from `offsets[s]` up to `offsets[s + 1]`. Nothing here checks its
-arguments: offsets are sorted, and they and the indices are in range.
+Segment `s` holds the entries from `offsets[s]` up to `offsets[s + 1]`. Unless a function says that
+it checks them, offsets are sorted, and they and the indices are in range.
 """
 
 import math
@@ -18,10 +18,12 @@ from opwright_kernels.primitives.numpy.grouping import (
     ids_from_offsets,
 )
 from opwright_kernels.primitives.numpy.keys import run_offsets, sort_keys
-from opwright_runtime import Array, array_module, require_room
+from opwright_kernels.primitives.numpy.tables import check_ids, refuse_ids
+from opwright_runtime import Array, ValueChecks, array_module, require_room
 
 # Rows are gathered and widened this many elements at a time, which bounds the scratch space.
 _BLOCK_ELEMENTS = 1 << 18
+_CHECKS = ValueChecks()
 
 
 def reduce_segments(
@@ -68,9 +70,11 @@ def reduce_by_id(
 ) -> Array:
     """Like `reduce_segments`, with entry `i` in segment `ids[i]`, or in none if that is negative.
 
-    Ids are below `num_segments`, unless `is_sorted` vouches that they are sorted; then the larger
-    ones are dropped too. Only the result grows with `num_segments`.
+    An id of `num_segments` or more raises, as in `check_ids`, unless `is_sorted` vouches that they
+    are sorted; then it is dropped too. Only the result grows with `num_segments`.
     """
+    if not is_sorted:
+        check_ids(_CHECKS, ids, num_segments)
     job = (data, ids, num_segments, mode, indices, weights, empty, dtype, is_sorted)
     return reduce_present(sort_keys, reduce_segments, operator.setitem, *job)
 
@@ -111,8 +115,38 @@ def reduce_present(
 def reduce_sorted(
     data: Array, ids: Array, num_segments: int, mode: str, indices: Array | None, empty: Any
 ) -> Array:
-    """The commonest use of `reduce_by_id`, which a backend may make cheap to call."""
+    """Do `reduce_by_id` if `check_sorted` passes. A backend may do both in one pass."""
+    check_sorted(_CHECKS, ids, num_segments, indices, len(data))
     return reduce_by_id(data, ids, num_segments, mode, indices=indices, empty=empty, is_sorted=True)
+
+
+def reduce_bags(
+    data: Array, offsets: Array, mode: str, indices: Array, weights: Array | None
+) -> Array:
+    """Likewise, do `reduce_segments` if `check_bags` passes."""
+    check_bags(_CHECKS, offsets, indices, len(data))
+    return reduce_segments(data, offsets, mode, indices=indices, weights=weights)
+
+
+def check_sorted(
+    checks: ValueChecks, ids: Array, num_segments: int, indices: Array | None, rows: int
+) -> None:
+    """Raise unless the ids are sorted, and all is in range. On a GPU, the runtime has tested it."""
+    if isinstance(ids, np.ndarray) and ids.size:
+        if not (ids[0] >= 0 and ids.item(-1) < num_segments and checks.ordered(ids, False)):
+            refuse_ids()
+        if indices is not None and not checks.within(indices, 0, rows - 1):
+            refuse_ids()
+
+
+def check_bags(checks: ValueChecks, offsets: Array, indices: Array, rows: int) -> None:
+    """Likewise, raise unless the offsets cover the indices, and those are in range."""
+    if isinstance(offsets, np.ndarray):
+        covers = offsets[0] == 0 and offsets.item(-1) == len(indices)
+        if not (covers and checks.ordered(offsets, False)):
+            refuse_ids()
+        if indices.size and not checks.within(indices, 0, rows - 1):
+            refuse_ids()
 
 
 def softmax_segments(values: Array, offsets: Array) -> Array:

@@ -44,8 +44,8 @@ def check_ids(checks: ValueChecks, ids: Array, num_segments: int) -> None:
 
 
 def refuse_ids() -> NoReturn:
-    """The runtime then finds the id, and words the error."""
-    raise ValueError("an id is too large")
+    """The runtime then finds the value, and words the error."""
+    raise ValueError("an id, an index or an offset is wrong")
 
 
 def has_nan(values: Array) -> bool:
