@@ -1,7 +1,8 @@
 """The product of two CSR matrices, a row at a time.
 
-One pass counts each row's entries. The next adds the row's products into a dense accumulator, and
-marks their columns in a tree of flags, from which they are read in order with no sorting.
+One pass counts each row's entries, and the next fills them in. A row with few products sorts them.
+Any other adds them into a dense accumulator, and marks their columns in a tree of flags, from which
+they are read in order. Both ways add the same terms in the same order.
 """
 
 from typing import Any
@@ -11,6 +12,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
+from opwright_kernels.primitives.numba import short_rows
 from opwright_kernels.primitives.numba.elements import prefetch
 from opwright_kernels.primitives.numba.jit import inline, jit
 from opwright_kernels.primitives.numba.threads import MIN_WORK_PER_PART, for_segments
@@ -35,7 +37,7 @@ def product(a: CSRMatrix, b: CSRMatrix) -> CSRMatrix:
     if columns > max(_FEW_COLUMNS, 2 * (b.nnz + b.shape[0])):
         return _product_over_used_columns(a, b)
     costs = np.empty(rows + 1, np.int64)
-    _count_products(a.indptr, a.indices, b.indptr, np.zeros(a.nnz + 1, np.int64), costs)
+    _count_products(a.indptr, a.indices, b.indptr, costs)
     products = int(costs[-1])
     if products > _MANY_PRODUCTS:
         # A row of the result is no shorter than the mean of the rows of `b` that go into it.
@@ -45,10 +47,12 @@ def product(a: CSRMatrix, b: CSRMatrix) -> CSRMatrix:
     work = min(work, work // max(columns, 1) * MIN_WORK_PER_PART)
     patterns = (a.indptr, a.indices, b.indptr, b.indices)
     indptr = np.zeros(rows + 1, np.int64)
+    short = short_rows.MOST_PRODUCTS if columns <= short_rows.MOST_COLUMNS else 0
 
     def count(start: int, stop: int) -> None:
         last_seen = np.zeros(columns, column_dtype(rows))
-        _count_entries(start, stop, *patterns, costs, last_seen, indptr[1:])
+        lists = short_rows.new_lists()
+        _count_entries(start, stop, *patterns, costs, short, lists, last_seen, indptr[1:])
 
     for_segments(count, costs, work // 2)
     longest = _accumulate(indptr)
@@ -60,10 +64,18 @@ def product(a: CSRMatrix, b: CSRMatrix) -> CSRMatrix:
         leaves = np.zeros((columns >> 6) + 1, np.uint64)
         twigs, branches = (np.zeros(((columns >> shift) + 1, 64), np.uint8) for shift in (12, 18))
         found, spare = np.empty((2, longest + 2), indices.dtype)
-        scratch = (sums, leaves, twigs, branches, found, spare)
-        _fill_rows(
-            start, stop, *patterns, costs, a.values, b.values, *scratch, indptr, indices, values
+        scratch = (
+            short_rows.new_lists(),
+            np.empty((short + 1, 2), np.int64),
+            sums,
+            leaves,
+            twigs,
+            branches,
+            found,
+            spare,
         )
+        inputs = (*patterns, costs, short, a.values, b.values)
+        _fill_rows(start, stop, *inputs, *scratch, indptr, indices, values)
 
     for_segments(fill, costs, work)
     return CSRMatrix.adopt(indptr, indices, values, (rows, columns))
@@ -78,16 +90,14 @@ def _product_over_used_columns(a: CSRMatrix, b: CSRMatrix) -> CSRMatrix:
 
 
 @jit
-def _count_products(
-    a_indptr: Array, a_indices: Array, b_indptr: Array, before_entry: Array, before_row: Array
-) -> None:
-    products = 0
-    for entry in range(len(a_indices)):
-        inner = np.uint64(a_indices[entry])
-        products += b_indptr[inner + _ONE] - b_indptr[inner]
-        before_entry[entry + 1] = products
+def _count_products(a_indptr: Array, a_indices: Array, b_indptr: Array, before_row: Array) -> None:
+    products, entry = 0, np.uint64(0)
     for row in range(len(a_indptr)):
-        before_row[row] = before_entry[np.uint64(a_indptr[row])]
+        while entry < np.uint64(a_indptr[row]):
+            inner = np.uint64(a_indices[entry])
+            products += b_indptr[inner + _ONE] - b_indptr[inner]
+            entry += _ONE
+        before_row[row] = products
 
 
 @jit
@@ -124,6 +134,8 @@ def _count_entries(
     b_indptr: Array,
     b_indices: Array,
     costs: Array,
+    short: int,
+    lists: tuple[Array, Array],
     last_seen: Array,
     lengths: Array,
 ) -> None:
@@ -131,14 +143,22 @@ def _count_entries(
         lengths[row] = costs[row + 1] - costs[row]
         if min(a_indptr[row + 1] - a_indptr[row], lengths[row]) <= 1:  # No two products meet.
             continue
-        length = 0
+        length = listed = 0
         for entry in range(np.uint64(a_indptr[row]), np.uint64(a_indptr[row + 1])):
             _prefetch_row(b_indices, _upcoming_row(a_indices, b_indptr, entry))
             inner = np.uint64(a_indices[entry])
+            if lengths[row] <= short:
+                ends = b_indptr[inner], b_indptr[inner + _ONE]
+                listed = short_rows.append(b_indices, *ends, 0, lists, listed)
+                continue
             for other in range(np.uint64(b_indptr[inner]), np.uint64(b_indptr[inner + _ONE])):
                 column = np.uint64(b_indices[other])
                 length += last_seen[column] != row + 1
                 last_seen[column] = row + 1
+        for i in range(listed):
+            column = np.uint64(lists[0][i] >> short_rows.PLACE_BITS)
+            length += last_seen[column] != row + 1
+            last_seen[column] = row + 1
         lengths[row] = length
 
 
@@ -151,8 +171,11 @@ def _fill_rows(
     b_indptr: Array,
     b_indices: Array,
     costs: Array,
+    short: int,
     a_values: Array,
     b_values: Array,
+    lists: tuple[Array, Array],
+    sources: Array,
     sums: Array,
     leaves: Array,
     twigs: Array,
@@ -173,6 +196,22 @@ def _fill_rows(
         if first == end:
             continue
         a_first, a_end = np.uint64(a_indptr[row]), np.uint64(a_indptr[row + 1])
+        if a_end - a_first > _ONE and costs[row + 1] - costs[row] <= short:
+            listed = _list_products(
+                a_first, a_end, a_indices, b_indptr, b_indices, b_values, lists, sources
+            )
+            short_rows.sort(lists[0], listed)
+            _add_listed(
+                listed,
+                lists,
+                sources,
+                a_values,
+                b_values,
+                sums,
+                indices[first:end],
+                values[first:end],
+            )
+            continue
         is_copy = min(a_end - a_first, np.uint64(costs[row + 1] - costs[row])) == _ONE
         for entry in range(a_first, a_end):
             soon = _upcoming_row(a_indices, b_indptr, entry)
@@ -213,6 +252,58 @@ def _fill_rows(
             column = np.uint64(spare[i])
             indices[first + i], values[first + i] = column, sums[column]
             sums[column] = 0
+
+
+@inline
+def _list_products(
+    a_first: Any,
+    a_end: Any,
+    a_indices: Array,
+    b_indptr: Array,
+    b_indices: Array,
+    b_values: Array,
+    lists: tuple[Array, Array],
+    sources: Array,
+) -> int:
+    """An owner's `sources` are its left entry, and what turns a place into a right entry."""
+    listed = owner = 0
+    for entry in range(a_first, a_end):
+        soon = _upcoming_row(a_indices, b_indptr, entry)
+        _prefetch_row(b_indices, soon)
+        _prefetch_row(b_values, soon)
+        inner = np.uint64(a_indices[entry])
+        b_first, b_end = b_indptr[inner], b_indptr[inner + _ONE]
+        sources[np.uint64(owner), 0], sources[np.uint64(owner), 1] = entry, b_first - listed
+        listed = short_rows.append(b_indices, b_first, b_end, owner, lists, listed)
+        owner += b_end > b_first
+    return listed
+
+
+@inline
+def _add_listed(
+    listed: int,
+    lists: tuple[Array, Array],
+    sources: Array,
+    a_values: Array,
+    b_values: Array,
+    sums: Array,
+    indices: Array,
+    values: Array,
+) -> None:
+    keys, owners = lists
+    zero = total = sums.dtype.type(0)
+    slot, previous, are_distinct = -1, -1, listed == len(indices)
+    for i in range(listed):
+        column, place = keys[i] >> short_rows.PLACE_BITS, keys[i] & (short_rows.MOST_PRODUCTS - 1)
+        owner = np.uint64(owners[np.uint64(place)])
+        factor = sums.dtype.type(a_values[np.uint64(sources[owner, 0])])
+        term = factor * b_values[np.uint64(sources[owner, 1] + place)]
+        if are_distinct:  # Then no step waits for the one before.
+            indices[i], values[i] = column, zero + term
+        else:
+            total = (total if column == previous else zero) + term
+            slot, previous = slot + (column != previous), column
+            indices[np.uint64(slot)], values[np.uint64(slot)] = column, total
 
 
 @inline
