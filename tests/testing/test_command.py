@@ -265,6 +265,104 @@ def test_flags_that_cannot_be_met(tmp_path, monkeypatch, capsys, flags, message)
     assert message in capsys.readouterr().err
 
 
+def reductions(*names, more=""):
+    return f"""
+        ops:
+          $Name:
+            family: [{", ".join(f"{{Name: {x.title()}, f: {x}}}" for x in names)}]
+            summary: S.
+            inputs: {{x: {{type: float64, shape: "(_, _)"}}{more}}}
+            attrs: {{axis: {{type: axis(x), default: 0}}}}
+            outputs: {{y: {{type: float64, shape: "reduced(shape(x), axis, false)"}}}}
+            kernel: demo_kernels:$f
+    """
+
+
+UNCHANGED = f"{PYTHON}\npython: {{errors: unchanged}}"
+SLIPS = """
+    import numpy as np
+
+    def method(x, axis): return x.astyp(float) if axis else x.sum(axis)
+    def name(x, axis): return x.sum(axis, np.flaot64)
+    def keyword(x, axis): return np.sum(x, axsi=axis)
+    def first(x, axis): return x.sum(axis) + x[0, 0]
+    def centered(x, axis): return (x - x.mean(axis)).sum(axis)
+"""
+REFUSALS = """
+    import numpy as np
+
+    def raises(x, w, axis):
+        if axis:
+            raise IndexError("only the first axis")
+        return x.sum(axis)
+
+    def explains(x, w, axis):
+        try:
+            return x.sum(axis) + (x + x.T).sum()
+        except ValueError as error:
+            raise ValueError(f"x must be square: {error}") from error
+
+    def colors(x, w, axis): return x.sum(axis) + (x * [1, 2, 3]).sum()
+    def weighted(x, w, axis): return x.sum(axis) + (x * w).sum()
+    def picks(x, w, axis): return x.sum(axis) + np.ones(3)[w].sum()
+    def averages(x, w, axis): return x.sum(axis) + np.average(w, weights=0 * w)
+"""
+
+
+def test_slips_fail_although_errors_are_unchanged(tmp_path):
+    spec = reductions("method", "name", "keyword", "first", "centered")
+    done = opwright("test", cwd=write_project(tmp_path, spec, SLIPS, settings=UNCHANGED))
+    found = {op: text.split()[2] for op, text in failures(done).items()}
+    assert found == {
+        "Method": "AttributeError:",
+        "Name": "AttributeError:",
+        "Keyword": "TypeError:",
+        "First": "IndexError:",
+        "Centered": "ValueError:",
+    }
+    assert "could not be broadcast" in paste(tmp_path, failures(done)["Centered"]).stderr
+
+
+def test_one_axis_broadcast_against_another_fails_any_op(tmp_path):
+    spec = """
+        ops:
+          $Name:
+            family: [{Name: Scale, f: scale, x: "(n, d)"}, {Name: Outer, f: outer, x: (d)}]
+            summary: S.
+            inputs: {x: {type: float64, shape: $x}, w: {type: float64, shape: (n)}}
+            outputs: {y: {type: float64, shape: "(n, d)"}}
+            kernel: demo_kernels:$f
+    """
+    kernels = """
+        import numpy as np
+        def scale(x, w): return np.zeros(x.shape) if 1 in x.shape else x * w
+        def outer(x, w): return np.zeros((len(w), len(x))) + (x * w).sum()
+    """
+    found = failures(opwright("test", cwd=write_project(tmp_path, spec, kernels, settings=PYTHON)))
+    assert all("could not be broadcast" in found[op] for op in ("Scale", "Outer"))
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [UNCHANGED, pytest.param(PYTHON, marks=pytest.mark.slow)],
+    ids=["unchanged", "wrapped"],
+)
+def test_what_a_sound_kernel_refuses_is_no_slip(tmp_path, settings):
+    names = ["explains", "colors", "weighted"]
+    names += ["raises", "picks", "averages"] * (settings == UNCHANGED)
+    spec = reductions(*names, more=", w: {type: int64, shape: (k)}")
+    done = opwright("test", cwd=write_project(tmp_path, spec, REFUSALS, settings=settings))
+    assert done.stdout.endswith(f"{len(names)} passed, 0 failed\n"), done.stdout
+
+
+def test_a_slip_gets_a_note_while_anything_is_loose(tmp_path):
+    spec = reductions("method", more=", w: {type: any, optional: true, loose: true}")
+    kernels = SLIPS.replace("(x, axis):", "(x, w, axis):")
+    done = opwright("test", cwd=write_project(tmp_path, spec, kernels, settings=UNCHANGED))
+    assert done.returncode == 0
+    assert "note: Method raises AttributeError" in done.stdout
+
+
 EXAMPLES = """
     ops:
       Root:

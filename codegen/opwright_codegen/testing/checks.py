@@ -16,6 +16,7 @@ from opwright_codegen.testing.cases import (
 from opwright_codegen.testing.differences import Differences, Side, scribble
 from opwright_codegen.testing.errors import FailureError, InvalidCaseError
 from opwright_codegen.testing.layouts import LAYOUTS
+from opwright_codegen.testing.mismatches import require_no_mismatch
 from opwright_codegen.testing.runner import DEVICE, Answer, Runner, Way
 
 _SEED_NAME = re.compile("seed|rng|random|generator", re.IGNORECASE)
@@ -35,6 +36,7 @@ class Checks:
         runner.require_valid(case)
         first, *others = map(Way, runner.backends)
         reference = self._check_backend(case, first)
+        require_no_mismatch(runner, case, first, reference)
         for way in others:
             with suppress(InvalidCaseError):  # Not every value can be put on a GPU.
                 answer = self._check_backend(case, way)

@@ -1,13 +1,27 @@
 """Tells a kernel's refusals from its failures."""
 
+import dis
+import re
 import traceback
+from collections.abc import Hashable
 from pathlib import Path
+from types import FrameType
 from typing import Any
 
+from opwright_codegen.testing.cases import Case, arrays_of
 from opwright_runtime._core.op import Op
+
+IF_MEANT = "If such a call should be refused, add a rule to the spec, or `raise` in the kernel."
 
 _READ_ONLY = ("read-only", "readonly", "not writeable", "not writable")
 _OUR_MODULES = ("opwright_codegen", "opwright_runtime")
+_SLIPS = (LookupError, AttributeError, NameError, ZeroDivisionError, RecursionError)
+# Python's own words for these. Other TypeErrors are mostly about a dtype.
+_MISUSE = re.compile(
+    "unexpected keyword|multiple values for|positional argument|required (keyword-only )?argument"
+    "|not callable|not subscriptable|'NoneType'"
+)
+_BAD_INDEX = re.compile(r"index (-?\d+) is out of bounds")
 
 
 class InvalidCaseError(Exception):
@@ -32,20 +46,57 @@ def is_refusal(error: BaseException, op: Op[Any], is_empty: bool = False) -> boo
     return not (op.wraps_errors or is_slip)
 
 
+def looks_like_slip(error: BaseException) -> bool:
+    is_misuse = isinstance(error, TypeError) and bool(_MISUSE.search(str(error)))
+    return is_misuse or (isinstance(error, _SLIPS) and not isinstance(error, ValueError))
+
+
+def is_accident(error: BaseException) -> bool:
+    """Whether the project's code ran into it, with no `raise` that meant it."""
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    last = error.__traceback__
+    while last and last.tb_next:
+        last = last.tb_next
+    if not (last and any(map(_own_file, frames))):
+        return False
+    instruction = last.tb_frame.f_code.co_code[last.tb_lasti :][:1]
+    is_raised = instruction == bytes([dis.opmap["RAISE_VARARGS"]])
+    # A library also has a `raise` for a misspelt name, as in `np.flaot32`.
+    return not is_raised or (isinstance(error, AttributeError) and not _own_file(last.tb_frame))
+
+
+def blames_an_argument(error: BaseException, case: Case) -> bool:
+    """Whether it is about an index or a key that the caller passed, as `x[indices]` refuses one."""
+    if isinstance(error, KeyError):
+        wanted = next(iter(error.args), None)
+    elif isinstance(error, IndexError) and (found := _BAD_INDEX.match(str(error))):
+        wanted = int(found[1])
+    else:
+        return False
+    attrs = [x for each in case.attrs.values() for x in (each if type(each) is tuple else [each])]
+    passed = [*attrs, *(x for array in arrays_of(case) for x in array.ravel().tolist())]
+    keys = {x for x in passed if type(x) in (int, str, bytes)}
+    return isinstance(wanted, Hashable) and wanted in keys
+
+
+def _own_file(frame: FrameType) -> Path | None:
+    """Where its code is in the project, if it is the author's."""
+    here, path = Path.cwd(), Path(frame.f_code.co_filename)
+    module = str(frame.f_globals.get("__name__"))
+    is_generated = "_ops" in frame.f_globals
+    is_ours = module.startswith(_OUR_MODULES) or "._runtime." in module or is_generated
+    is_own = path.is_relative_to(here) and "site-packages" not in path.parts and not is_ours
+    return path.relative_to(here) if is_own else None
+
+
 def explained(error: BaseException) -> str:
     """The exception, with the innermost line of the project's own code that led to it."""
-    lines = [f"{type(error).__name__}: {error}"]
-    here = Path.cwd()
+    lines = [f"{type(error).__name__}: {error}".rstrip()]
     for frame, number in reversed(
         list(traceback.walk_tb((error.__cause__ or error).__traceback__))
     ):
-        path, module = Path(frame.f_code.co_filename), str(frame.f_globals.get("__name__"))
-        is_generated = "_ops" in frame.f_globals
-        is_ours = module.startswith(_OUR_MODULES) or "._runtime." in module or is_generated
-        if path.is_relative_to(here) and "site-packages" not in path.parts and not is_ours:
-            lines.append(
-                f"  at {path.relative_to(here).as_posix()}:{number}, in {frame.f_code.co_name}"
-            )
+        if path := _own_file(frame):
+            lines.append(f"  at {path.as_posix()}:{number}, in {frame.f_code.co_name}")
             break
     if any(words in str(error) for words in _READ_ONLY):
         lines.append("Inputs are read-only. Write to a copy, or declare 'reference: true'.")

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from opwright_codegen import model
+from opwright_codegen.testing import errors
 from opwright_codegen.testing.cases import Case, built, map_arrays, map_items
 from opwright_codegen.testing.comparison import Arrays, describe, flattened, identical
-from opwright_codegen.testing.errors import FailureError, InvalidCaseError, explained, is_refusal
+from opwright_codegen.testing.errors import FailureError, InvalidCaseError
 from opwright_codegen.testing.layouts import Layout
 from opwright_runtime._core.op import Op
 
 DEVICE = "cupy"
-_LIKELY_SLIPS = (LookupError, AttributeError, NameError, ZeroDivisionError)
 
 
 class Way(NamedTuple):
@@ -29,6 +29,7 @@ class Way(NamedTuple):
 class Answer(NamedTuple):
     arrays: Arrays  # the outputs, and the inputs that the kernel may write to
     refusal: str | None = None
+    error: BaseException | None = None  # that of the refusal
 
 
 class Scripts(Protocol):
@@ -99,11 +100,12 @@ class Runner:
             if way.backend == DEVICE and "there is no GPU kernel" in str(error):
                 raise InvalidCaseError from None
             is_empty = not all(array.size for array in before.values())
-            if not is_refusal(error, self.on(way.backend), is_empty):
-                raise FailureError(type(error).__name__, explained(error), program) from None
-            answer = Answer({}, f"{type(error).__name__}: {error}")
-            if isinstance(error, _LIKELY_SLIPS) and not isinstance(error, ValueError):
-                self.unusual.setdefault(type(error).__name__, answer.refusal or "")
+            if not errors.is_refusal(error, self.on(way.backend), is_empty):
+                raise FailureError(type(error).__name__, errors.explained(error), program) from None
+            answer = Answer({}, f"{type(error).__name__}: {error}", error)
+            if errors.looks_like_slip(error):
+                is_sure = errors.is_accident(error) and not errors.blames_an_argument(error, case)
+                self.suspect(error, program, is_sure)
         else:
             results = {x.name: y for x, y in zip(self.op.outputs, outputs, strict=True)}
             changed = {f"the input {name}": arguments.inputs[name] for name in written}
@@ -115,6 +117,16 @@ class Runner:
                 shown = describe(label, {"before": before[label], "after": after})
                 raise FailureError("input", f"the kernel changes its input {shown}", program)
         return answer
+
+    def suspect(self, error: BaseException, program: str, is_sure: bool) -> None:
+        """Fail for a slip that passed for a refusal, or else note it.
+
+        While anything is loose, the spec does not yet say which calls must work.
+        """
+        kind = type(error).__name__
+        if is_sure and not self.op.has_loose:
+            raise FailureError(kind, f"{errors.explained(error)}\n{errors.IF_MEANT}", program)
+        self.unusual.setdefault(kind, f"{kind}: {error}".rstrip())
 
 
 def _has_arrays(attrs: Mapping[str, Any]) -> bool:

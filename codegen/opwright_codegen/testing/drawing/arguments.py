@@ -41,7 +41,8 @@ class Drawer:
         self.rules, self.hints = Rules(op), Hints(op, gentle)
         self.inputs = [x for x in op.inputs if not (x.loose or _names_a_place(op, x))]
         self.attrs = [x for x in op.given_attrs if not x.loose]
-        self.scales = [*[EDGES] * 3, *[SMALL] * 4, *[_MEDIUM, _MEDIUM, _LONG] * (not gentle)]
+        larger = [] if gentle and op.has_loose else [_MEDIUM, _MEDIUM, _LONG]
+        self.scales = [*[EDGES] * 3, *[SMALL] * 4, *larger]
         self.styles = [*STYLES, *[WIDE] * (not gentle), *[EXTREME] * 3 * extremes]
 
     def obstacle(self) -> str | None:
