@@ -119,6 +119,7 @@ def test_a_mistake_in_the_project_file_is_reported_at_its_key(tmp_path, settings
         (op(X, "outputs: {y: {type: int32, shape: (m + 1)}}"), "nothing binds 'm'"),
         (op(X, "outputs: {y: {type: int32, shape: (*n)}}"), "'n' is an integer, not several"),
         (op(X, "outputs: {y: {type: int32, shape: (x)}}"), "can read the input 'x' only if"),
+        (op(X, "outputs: {y: {type: int32, shape: 'reduced(x, 0, true)'}}"), "write shape(x)"),
         (
             op("attrs: {segments: {type: int}}", "outputs: {y: {type: int32, shape: (segment)}}"),
             "did you mean 'segments'?",

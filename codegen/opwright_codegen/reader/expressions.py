@@ -114,7 +114,7 @@ class Expressions:
         if any(x.name == name for x in self._inputs):
             raise RuleMistakeError(
                 f"a rule can read the input '{name}' only if its shape says that it is a scalar "
-                "or a vector of integers"
+                f"or a vector of integers; for its shape, write shape({name})"
             )
         if any(x.name == name for x in self._attrs):
             raise RuleMistakeError(f"a rule cannot read an attr of the type that '{name}' has")
