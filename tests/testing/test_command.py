@@ -363,6 +363,39 @@ def test_a_slip_gets_a_note_while_anything_is_loose(tmp_path):
     assert "note: Method raises AttributeError" in done.stdout
 
 
+LOOSE = """
+    ops:
+      $Name:
+        family: [{Name: Same, f: same}, {Name: Changed, f: changed}, {Name: Library, f: library}]
+        summary: S.
+        inputs: {x: {type: any, loose: true}}
+        attrs:
+          window: {type: int, default: 3, loose: true}
+          limits: {type: list(float), default: [0, nan], loose: true}
+        outputs: {y: {type: any, loose: true}}
+        kernel: demo_kernels:$f(x, window, limits=limits)
+"""
+DEFAULTS = """
+    import functools, numpy as np
+
+    def same(x, size=3, limits=[0.0, np.nan]): ...
+    def changed(x, size=5, limits=None): ...
+    @functools.wraps(np.diff)
+    def library(x, n=1, limits=None): ...
+"""
+
+
+def test_notes_on_loose_ops_and_on_defaults_that_only_a_function_has(tmp_path):
+    write_project(tmp_path, LOOSE, DEFAULTS, settings=PYTHON)
+    done = opwright("test", "--compare", "demo_kernels", cwd=tmp_path)
+    assert done.stdout.count("until you tighten its spec") == 1
+    assert re.findall(r"ops.yaml:(\d+):\d+: note: (\w+) gives (.*) in demo_k", done.stdout) == [
+        ("7", "Changed", "'window' the default 3, so callers never get the 5"),
+        ("8", "Changed", "'limits' the default (0.0, nan), so callers never get the None"),
+    ]
+    assert done.stdout.endswith("\n0 passed, 0 failed, 6 skipped\n")
+
+
 EXAMPLES = """
     ops:
       Root:

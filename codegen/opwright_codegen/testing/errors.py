@@ -79,14 +79,19 @@ def blames_an_argument(error: BaseException, case: Case) -> bool:
     return isinstance(wanted, Hashable) and wanted in keys
 
 
+def project_file(name: str) -> Path | None:
+    """Its path in the project, unless it lies outside or is an installed package's."""
+    here, path = Path.cwd(), Path(name)
+    is_inside = path.is_relative_to(here) and "site-packages" not in path.parts
+    return path.relative_to(here) if is_inside else None
+
+
 def _own_file(frame: FrameType) -> Path | None:
     """Where its code is in the project, if it is the author's."""
-    here, path = Path.cwd(), Path(frame.f_code.co_filename)
     module = str(frame.f_globals.get("__name__"))
     is_generated = "_ops" in frame.f_globals
     is_ours = module.startswith(_OUR_MODULES) or "._runtime." in module or is_generated
-    is_own = path.is_relative_to(here) and "site-packages" not in path.parts and not is_ours
-    return path.relative_to(here) if is_own else None
+    return None if is_ours else project_file(frame.f_code.co_filename)
 
 
 def explained(error: BaseException) -> str:

@@ -18,11 +18,12 @@ _NEAR_ZERO = 1e-2  # of the tolerance: how far a result may be from an expected 
 class Outcome:
     location: Location
     op: str
-    runner: str  # `Python (numpy)`, `Java`
+    runner: str | None  # `Python (numpy)`, `Java`; None if it has only notes, and does not count
     problems: Sequence[str] = ()
     skipped: str | None = None  # the reason
     notes: Sequence[str] = ()  # worth the author's time, but no failure
     hung: bool = False
+    advice: str | None = None  # what to do about a skip; said once, for all ops
 
 
 def compare(name: str, expected: Tensor, actual: Tensor, chosen: float | None = None) -> list[str]:

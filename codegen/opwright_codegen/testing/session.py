@@ -86,7 +86,12 @@ def report(outcomes: Iterable[Outcome]) -> int:
     """Print failures as they come, then the counts. Gives the exit status."""
     by_runner: dict[str, Counter[str]] = {}
     reasons: dict[str, dict[str, None]] = {}
+    advice: set[str] = set()
     for outcome in outcomes:
+        for note in outcome.notes:
+            print(f"{outcome.location}: note: {outcome.op} {note}", flush=True)
+        if outcome.runner is None:
+            continue
         verdict = "failed" if outcome.problems else "skipped" if outcome.skipped else "passed"
         by_runner.setdefault(outcome.runner, Counter())[verdict] += 1
         if outcome.problems:
@@ -95,8 +100,9 @@ def report(outcomes: Iterable[Outcome]) -> int:
             print(textwrap.indent("\n".join(outcome.problems), "  "), flush=True)
         elif outcome.skipped:
             reasons.setdefault(outcome.runner, {})[outcome.skipped] = None
-        for note in outcome.notes:
-            print(f"{outcome.location}: note: {outcome.op} {note}", flush=True)
+        if outcome.advice and outcome.advice not in advice:
+            advice.add(outcome.advice)
+            print(f"{outcome.location}: note: {outcome.advice}", flush=True)
     for runner, counts in by_runner.items():
         why = f" ({'; '.join(reasons[runner])})" if runner in reasons else ""
         print(f"{runner}: {', '.join(f'{n} {verdict}' for verdict, n in counts.items())}{why}")

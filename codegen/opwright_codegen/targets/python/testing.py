@@ -61,7 +61,10 @@ def _load(child: Child, op: Op) -> list[Outcome]:
         faults = child.ask("load", op.name)
     except LostError as lost:
         return [Outcome(op.location, op.name, "kernel", [f"while it loads, {lost.problem}"])]
-    return [Outcome(Location(*at), op.name, what, problems) for at, what, problems in faults]
+    return [
+        Outcome(Location(*at), op.name, what, problems, notes=notes)
+        for at, what, problems, notes in faults
+    ]
 
 
 def _examples(child: Child, op: Op) -> Iterator[Outcome]:

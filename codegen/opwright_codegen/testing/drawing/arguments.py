@@ -19,6 +19,7 @@ from opwright_runtime._language import dtypes
 from opwright_runtime._language.promotion import holds
 from opwright_runtime._language.rules import Rules, declared_rank
 
+ALL_LOOSE, ONE_LOOSE = "every argument is loose", "a required argument is loose"
 EDGES, SMALL = (0, 1, 2, 3), (1, 2, 3, 4, 5)
 _MEDIUM, _LONG = (1, 2, 3, 6, 7, 8, 9, 12, 16, 17), (1, 2, 33, 65, 130, 257, 1025)
 _LENGTHS = (0, 1, 1, 2, 2, 2, 3, 3, 4)
@@ -50,12 +51,12 @@ class Drawer:
         if not self.op.drawn:
             return "its spec says 'draw: false'"
         if self.op.has_loose and not (self.inputs or self.attrs):
-            return "every argument is loose"
+            return ALL_LOOSE
         required: list[Argument | Attr] = [x for x in self.op.inputs if not x.optional]
         required += [x for x in self.op.given_attrs if x.required]
         for x in required:
             if x.loose:
-                return "a required argument is loose"
+                return ONE_LOOSE
             if isinstance(x, Argument) and x.opaque and not self.makers[x.opaque]:
                 return f"no op makes a {x.opaque} from tensors"
             if _names_a_place(self.op, x):

@@ -17,13 +17,21 @@ from opwright_codegen.targets.python.bundle import OUR_PACKAGES, why_not
 from opwright_codegen.targets.python.examples import write_example
 from opwright_codegen.targets.python.names import Names
 from opwright_codegen.targets.python.trials import originals, references
+from opwright_codegen.targets.python.trials.defaults import overridden_defaults
 from opwright_codegen.targets.python.trials.examples import run_example
 from opwright_codegen.targets.python.trials.scripts import Scripts
 from opwright_codegen.testing import gradients
 from opwright_codegen.testing.autodiff import Library, find_library
 from opwright_codegen.testing.cases import Case, example_case
 from opwright_codegen.testing.checks import Checks
-from opwright_codegen.testing.drawing.arguments import EDGES, SMALL, Drawer, pins_for
+from opwright_codegen.testing.drawing.arguments import (
+    ALL_LOOSE,
+    EDGES,
+    ONE_LOOSE,
+    SMALL,
+    Drawer,
+    pins_for,
+)
 from opwright_codegen.testing.errors import FailureError
 from opwright_codegen.testing.isolation import Watch
 from opwright_codegen.testing.options import Options
@@ -38,6 +46,10 @@ Verdict = dict[str, Any]  # the last fields of an `Outcome`
 
 _FEW_ANSWERS = 0.1
 _CASES_PER_GRADIENT_CASE = 6
+_TIGHTEN = (
+    "no calls are drawn for an op such as this one until you tighten its spec. For each required "
+    "argument, remove 'loose: true' and say what it takes, as in {type: float64, shape: (n)}"
+)
 
 
 class Host:
@@ -68,9 +80,10 @@ class Host:
     def load(self, name: str) -> list[tuple[Any, ...]]:
         op = self._project.op(name)
         found = list(references.faults(op, self._has_gpu))
+        found += [] if found else overridden_defaults(op)
         if problems := references.gradient_faults(op, absent=("torch", "jax")):
             found.append(Outcome(op.location, name, "gradient", problems))
-        return [(tuple(x.location), x.runner, x.problems) for x in found]
+        return [(tuple(x.location), x.runner, x.problems, x.notes) for x in found]
 
     def example(self, name: str, number: int, backend: str) -> Verdict:
         example = self._project.op(name).examples[number]
@@ -80,8 +93,8 @@ class Host:
     def drawn(self, name: str, fatal: dict[str, str]) -> Verdict:
         """`fatal` has the programs that are known to end this process, each with how they do."""
         runner, drawer = self._runner(name, fatal), self._drawer(name)
-        if obstacle := _obstacle(runner, drawer):
-            return {"skipped": obstacle}
+        if skip := _skip(runner, drawer):
+            return skip
         search = self._search(drawer, Checks(runner))
         notes = [_few_answers(search, "refuses nearly everything that its spec allows")]
         notes += [f"raises {text}, which counts as a refusal" for text in runner.unusual.values()]
@@ -93,8 +106,8 @@ class Host:
         endpoint, parameters = self._names.usual(runner.op)
         if (original := originals.find(importlib.import_module(module), endpoint)) is None:
             return {"skipped": f"{module} has no function of that name"}
-        if obstacle := _obstacle(runner, drawer):
-            return {"skipped": obstacle}
+        if skip := _skip(runner, drawer):
+            return skip
         importlib.import_module(f"{package}.{endpoint}".rpartition(".")[0])
         functions = {module: original, package: resolve(f"{package}:{endpoint}")}
         search = self._search(drawer, originals.Comparison(runner, parameters, functions))
@@ -104,8 +117,8 @@ class Host:
         runner, drawer = self._runner(name, fatal), self._drawer(name)
         if self._library is None:
             return {"skipped": "neither PyTorch nor JAX is installed"}
-        if obstacle := _obstacle(runner, drawer):
-            return {"skipped": obstacle}
+        if skip := _skip(runner, drawer):
+            return skip
         drawer.scales, drawer.styles = [EDGES, *[SMALL[:4]] * 3], list(gradients.STYLES)
         check = gradients.GradientCheck(runner, self._library, self._scripts)
         search = Search(drawer, check, self._options.seed)
@@ -149,8 +162,10 @@ class Host:
             yield
 
 
-def _obstacle(runner: Runner, drawer: Drawer) -> str | None:
-    return drawer.obstacle() if runner.backends else "there is no GPU"
+def _skip(runner: Runner, drawer: Drawer) -> Verdict | None:
+    obstacle = drawer.obstacle() if runner.backends else "there is no GPU"
+    advice = _TIGHTEN if obstacle in (ALL_LOOSE, ONE_LOOSE) else None
+    return {"skipped": obstacle, "advice": advice} if obstacle else None
 
 
 def _examples(op: model.Op) -> list[Case]:
