@@ -77,6 +77,7 @@ class Plugin(ABC):
     diff_rules: Mapping[str, Severity] = MappingProxyType({})  # those that only it reports
     paths: Mapping[str, Paths] = MappingProxyType({})
     builds: str | None = None  # what `opwright build` writes
+    builds_library: str | None = None  # how to build against our own ops, with no project
     api_docs_title: str | None = None
 
     @abstractmethod

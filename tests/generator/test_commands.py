@@ -146,3 +146,9 @@ def test_version_and_a_folder_with_no_project(tmp_path):
     done = opwright("generate", cwd=tmp_path)
     assert (done.returncode, "there is no opwright.yaml" in done.stderr) == (1, True)
     assert "\033" not in done.stderr
+
+
+def test_a_build_outside_a_project_points_to_the_librarys_sources(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert main(["build", "java"]) == 1
+    assert 'javac -sourcepath "$(opwright paths java' in capsys.readouterr().err

@@ -19,9 +19,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from opwright_codegen import pipeline
+    from opwright_codegen.diagnostics import UserError
+    from opwright_codegen.reader.settings import NoProjectError
 
-    build = pipeline.load(Path.cwd())
+    plugin = LANGUAGES[options.language]
+    try:
+        build = pipeline.load(Path.cwd())
+    except NoProjectError as error:
+        raise UserError("\n".join(filter(None, [str(error), plugin.builds_library]))) from None
     build.require([options.language])
-    for path in LANGUAGES[options.language].build(build, options):
+    for path in plugin.build(build, options):
         print(path)
     return 0

@@ -15,10 +15,15 @@ from opwright_codegen.reader.publishing import read_publishing
 from opwright_codegen.reader.spellings import FLAGS, is_nothing
 from opwright_runtime._language import dtypes
 
+FIRST_VERSION = "0.1.0"  # of a project that states none
 PROJECT_FILES = ("opwright.yaml", "opwright.yml")
 NAME_PATTERN = r"[A-Za-z][A-Za-z0-9_.-]{0,99}"
 NAME_RULE = "a project's name: an ASCII letter, then letters, digits, '_', '-' and '.'"
 _SHELL_SYNTAX = re.compile(r"^~|(?<!\w)\$\w|\$[{(]|%\w+%|^\w+://")
+
+
+class NoProjectError(UserError):
+    """The folder has no project file."""
 
 
 def identifier(name: str) -> str:
@@ -28,7 +33,9 @@ def identifier(name: str) -> str:
 def find_project_file(folder: Path) -> Path:
     found = sorted(p for p in folder.glob("*") if p.name.lower() in PROJECT_FILES)
     if not found:
-        raise UserError(f"there is no opwright.yaml in {folder}; `opwright init` makes a project")
+        raise NoProjectError(
+            f"there is no opwright.yaml in {folder}; `opwright init` makes a project"
+        )
     if len(found) > 1:
         raise UserError(f"{folder} has both {found[0].name} and {found[1].name}; keep one")
     return found[0]
@@ -55,7 +62,7 @@ def read_settings(reader: Reader, path: Path) -> model.Project:
         root=path.parent,
         location=fields.get("name", node).location,
         name=name,
-        version=version or "0.1.0",
+        version=version or FIRST_VERSION,
         description=" ".join(reader.doc(fields.get("description")).split()),
         publishing=read_publishing(reader, fields),
         packages=packages,

@@ -18,9 +18,8 @@ if TYPE_CHECKING:
     from opwright_codegen.testing.options import Options
     from opwright_codegen.testing.outcome import Outcome
 
-_PATHS = """\
-Source roots, as in
-javac -sourcepath "$(opwright paths java | paste -sd:)" -d classes Main.java"""
+_JAVAC = 'javac -sourcepath "$(opwright paths java | paste -sd:)" -d classes Main.java'
+_PATHS = f"Source roots, as in\n{_JAVAC}"
 _BUILDS = """\
 compiles the Java that the specs give now, and writes NAME.jar, NAME-sources.jar,
 NAME-javadoc.jar and NAME.pom. The same four are written for opwright-runtime, which every project's
@@ -51,6 +50,7 @@ class _Java(Plugin):
         {"java": Paths(_PATHS, [resources.JAVA_RUNTIME, resources.JAVA_LIBRARY])}
     )
     builds = _BUILDS
+    builds_library = f"To call opwright's own ops, compile with their sources:\n  {_JAVAC}"
     api_docs_title = "Javadoc"
 
     def create(self, project: "Project", diagnostics: "Diagnostics") -> "Language":
