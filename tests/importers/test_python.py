@@ -221,6 +221,40 @@ def test_a_module_in_the_projects_folder_stays_where_it_is(tmp_path):
     assert '"src/tiny.py"]' in (tmp_path / "pyproject.toml").read_text(encoding="utf-8")
 
 
+RELEASED = """
+import warnings
+from math import pi as PI
+__all__ = ["old"]
+__version__, __author__, LIMIT = "1.10", "The team", 3
+
+def old(x) -> int:
+    warnings.warn("old", DeprecationWarning, stacklevel=2)
+    return x
+"""
+
+
+def test_the_version_and_the_constants_are_kept_and_the_rest_is_reported(tmp_path):
+    (tmp_path / "released.py").write_text(RELEASED, encoding="utf-8")
+    with imported(tmp_path, "released", "again") as project:
+        new = project.new
+        assert (new.__version__, new.__author__, new.LIMIT) == ("1.10", "The team", 3)
+        assert not hasattr(new, "PI")
+        assert project.pyproject["project"]["version"] == "1.10"
+        assert pipeline.load(project.folder).project.version == "1.10"
+        assert "until the outputs are tightened\n    old" in project.report
+        assert "no longer the caller's\n    old" in project.report
+        assert "/dist/" in (project.folder / ".gitignore").read_text(encoding="utf-8")
+
+
+def test_an_odd_version_and_the_authors_gitignore_stop_nothing(tmp_path):
+    (tmp_path / "tiny.py").write_bytes(b"__version__ = 'not known'\ndef same(x): return x\n")
+    (tmp_path / ".gitignore").write_bytes(b"mine\n")
+    done = opwright("import", "python", "tiny", "--out", ".", "--name", "big", cwd=tmp_path)
+    assert "that no wheel can have; set one yourself\n    'not known'" in done.stdout
+    assert 'version = "0.1.0"' in (tmp_path / "pyproject.toml").read_text(encoding="utf-8")
+    assert (tmp_path / ".gitignore").read_bytes() == b"mine\n"
+
+
 @pytest.mark.parametrize(
     ("module", "out", "message"),
     [

@@ -28,6 +28,7 @@ class Draft:
     found: int = 0  # how many ops the source has
     ops: dict[str, Spec] = field(default_factory=dict)  # in the source's order
     opaque_types: dict[str, Spec] = field(default_factory=dict)
+    version: str | None = None  # the source's, if the project is its next release
     noun: str = "ops"  # what the source calls them
     files: dict[str, bytes] = field(default_factory=dict)  # the kernels, by path in the project
     modules: list[str] = field(default_factory=list)  # the kernels' files and folders, for a wheel

@@ -74,6 +74,7 @@ def _write_settings(staging: Path, destination: Destination, draft: Draft) -> No
     settings = present(
         format=FORMAT,
         name=destination.name,
+        version=draft.version,
         description=draft.description,
         runtime="bundled",
         **{
@@ -90,7 +91,10 @@ def _write_other_files(staging: Path, destination: Destination, draft: Draft) ->
         if module.lower() in (_SPECS, "generated"):
             raise UserError(f"error: a project has its own folder '{module}'; rename the package")
     write_tree(staging, draft.files)
-    write_tree(staging, packaging_files(destination.name, draft.modules, draft.requirements))
+    files = packaging_files(destination.name, draft.modules, draft.requirements, draft.version)
+    if os.path.lexists(destination.folder / ".gitignore"):  # The author's own will do.
+        del files[".gitignore"]
+    write_tree(staging, files)
     _write(staging / REPORT, "".join(f"{line}\n" for line in draft.report(complete=True)))
 
 

@@ -20,6 +20,12 @@ from opwright_codegen.progress import track
 from opwright_codegen.registry import HOST
 
 _GENERATED_NAMES = ("InvalidArgumentError", "raw_ops", "runtime")
+# What both pip and a project file take.
+_VERSION = re.compile(
+    r"v?\d+(\.\d+)*([-._]?(a|b|c|rc|alpha|beta|pre)[-._]?\d*)?"
+    r"([-._]?post[-._]?\d*)?([-._]?dev[-._]?\d*)?(\+[a-z\d]+([-._][a-z\d]+)*)?",
+    re.ASCII | re.IGNORECASE,
+)
 
 
 @dataclass
@@ -69,6 +75,7 @@ class Source:
             raise UserError(
                 f"error: {name} has no public function{_submodules(draft.public, module)}"
             )
+        self._version(draft)
         self._package(draft, folder)
         return draft
 
@@ -100,6 +107,15 @@ class Source:
         while op in draft.ops:
             op += "Op"
         draft.ops[op] = present(group=group != "core" and group) | spec
+
+    def _version(self, draft: Draft) -> None:
+        """The module's, or else its package's, unless the new one merely requires that."""
+        top = sys.modules[self._name.partition(".")[0]] if self._needs.sources else None
+        version = getattr(self._module, "__version__", getattr(top, "__version__", None))
+        if version is not None and _VERSION.fullmatch(str(version)):
+            draft.version = str(version)
+        elif version is not None:
+            draft.lose(repr(version), "a `__version__` that no wheel can have; set one yourself")
 
     def _package(self, draft: Draft, folder: Path) -> None:
         needs = self._needs

@@ -9,11 +9,30 @@ from typing import Any
 
 import numpy as np
 
+# Python gives these to a module, or reads them for its own ends.
+_MACHINERY = {
+    *vars(ModuleType("")),
+    *("__all__", "__annotations__", "__builtins__", "__cached__", "__file__", "__path__"),
+    *("__conditional_annotations__", "__warningregistry__"),
+}
+
 
 def public_names(module: ModuleType) -> list[str]:
-    """Its `__all__`, or else what it defines, as opposed to what it imports for its own use."""
-    if (listed := getattr(module, "__all__", None)) is not None:
-        return list(dict.fromkeys(map(str, listed)))
+    """Its `__all__`, or else what it defines. Constants count in either case."""
+    own = _own_names(module)
+    listed = getattr(module, "__all__", None)
+    data = [name for name, value in vars(module).items() if not callable(value)]
+    constants = [x for x in data if (x.isupper() and x in own) or _is_metadata(x)]
+    return list(dict.fromkeys([*(own if listed is None else map(str, listed)), *constants]))
+
+
+def _is_metadata(name: str) -> bool:
+    """As `__version__` and `__author__` are."""
+    return name.startswith("__") and name.endswith("__") and name not in _MACHINERY
+
+
+def _own_names(module: ModuleType) -> list[str]:
+    """What it defines, as opposed to what it imports for its own use."""
     package = module.__name__.partition(".")[0]
     assigned, borrowed = _bindings(module, package)
 

@@ -1,6 +1,7 @@
 """One function as an op whose kernel it is."""
 
 import importlib
+import inspect
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ from opwright_codegen.importers.python.docstrings import Docstring, read_docstri
 from opwright_codegen.importers.python.doctests import plain_calls
 from opwright_codegen.importers.python.examples import Observed, Trial, try_calls
 from opwright_codegen.importers.python.kinds import VALUE, Kind
-from opwright_codegen.importers.python.results import outputs_of, returns_nothing
+from opwright_codegen.importers.python.results import has_return_type, outputs_of, returns_nothing
 from opwright_codegen.importers.python.signatures import ANY_ARGUMENTS, parameters_of
 from opwright_codegen.naming import numbered
 from opwright_codegen.registry import HOST, LANGUAGES
@@ -60,6 +61,12 @@ def op_of(module: str, name: str, function: Function, draft: Draft) -> Spec:
         )
     elif outputs.may_vary:
         draft.lose(name, "in other languages, the outputs that only some calls return")
+    if has_return_type(function.value):
+        draft.lose(name, "the return annotation, which is Any until the outputs are tightened")
+    if _blames_its_caller(function.value):
+        draft.lose(
+            name, "the line that a warning with a `stacklevel` names: it is no longer the caller's"
+        )
     examples = [] if skips else list(_examples(trial.calls, list(outputs.docs)))
     if ">>>" in function.docstring.source and not examples:
         reason = next(iter(trial.reasons), "none is a plain call with the declared outputs")
@@ -79,6 +86,13 @@ def op_of(module: str, name: str, function: Function, draft: Draft) -> Spec:
         examples=examples[:MAX_EXAMPLES],
         description=text.get("description"),  # last, since it may run to pages
     )
+
+
+def _blames_its_caller(function: Callable[..., Any]) -> bool:
+    try:
+        return "stacklevel" in inspect.getsource(function) or hasattr(function, "__deprecated__")
+    except (OSError, TypeError):
+        return False
 
 
 def _with_distinct_names(function: str, slots: Sequence[Slot], draft: Draft) -> dict[str, Spec]:

@@ -70,6 +70,10 @@ def outputs_of(
     )
 
 
+def has_return_type(function: Callable[..., Any]) -> bool:
+    return _annotation(function) not in (None, Any)
+
+
 def returns_nothing(function: Callable[..., Any]) -> bool:
     return annotation_text(_annotation(function)) == "None" or _returned(function) == []
 
