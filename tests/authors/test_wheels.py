@@ -104,8 +104,22 @@ def test_an_import_copies_no_private_file(tmp_path):
     assert "Git ignores it\n    old/key.txt, tokens.py" in done.stdout
 
 
-@pytest.mark.parametrize("example", ["array-api", "my-ops"])
-def test_the_examples_have_the_hook_of_a_new_project(example):
-    hook = packaging_files(example, [])["hatch_build.py"].decode()
-    assert (ROOT / "examples" / example / "hatch_build.py").read_text() == hook
-    assert "hooks.custom" in (ROOT / "examples" / example / "pyproject.toml").read_text()
+@pytest.mark.parametrize("folder", [".", "examples/array-api", "examples/my-ops"])
+def test_our_projects_have_the_hook_of_a_new_one(folder):
+    hook = packaging_files("geom", [])["hatch_build.py"].decode()
+    assert (ROOT / folder / "hatch_build.py").read_text() == hook
+    assert "hooks.custom" in (ROOT / folder / "pyproject.toml").read_text()
+
+
+def test_opwright_publishes_every_template_and_no_private_file(tmp_path):
+    folder, templates = tmp_path / "opwright", read_tree(ROOT / "templates", "*.jinja")
+    write_tree(folder / "templates", templates)
+    settings = ("pyproject.toml", "hatch_build.py", "README.md", ".gitignore")
+    write_tree(folder, {name: (ROOT / name).read_bytes() for name in settings})
+    private = ["notes.txt", "runtime/.env", "runtime/mine.txt", "templates/init/a.jinja.orig"]
+    write_tree(folder, dict.fromkeys(private, b""))
+    git_init(folder, b"mine.txt\n")
+    assert in_wheel(folder) == {f"opwright_codegen/_data/templates/{x}" for x in templates}
+    with tarfile.open(build(folder, "sdist")) as sdist:
+        names = {name.partition("/")[2] for name in sdist.getnames()}
+    assert names == {*settings, "PKG-INFO", *(f"templates/{x}" for x in templates)}
