@@ -24,10 +24,10 @@ def test_a_name_may_not_shadow_what_the_kernels_import(onnx_project, tmp_path, c
     assert not any(tmp_path.iterdir())
 
 
-def test_the_extra_is_named_when_onnx_is_missing(tmp_path, capsys, monkeypatch):
+def test_the_package_is_named_when_onnx_is_missing(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
     assert cli.main(["import", "onnx", "--out", str(tmp_path / "nnops")]) == 1
-    assert "opwright[onnx]" in capsys.readouterr().err
+    assert "pip install onnx" in capsys.readouterr().err
 
 
 def test_optional_inputs_and_outputs(onnx_project):
