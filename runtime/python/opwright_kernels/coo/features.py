@@ -9,6 +9,7 @@ import numpy as np
 
 from opwright_kernels.coo import steps
 from opwright_kernels.primitives.numpy.entries import Entries, offsets_from_counts
+from opwright_kernels.primitives.numpy.tables import Query
 from opwright_kernels.primitives.protocol import Primitives
 from opwright_runtime import Array, array_module, require_room
 
@@ -91,7 +92,10 @@ def _bincount(
     if values.size and not using.checks.within(values, 0, size - 1):
         # What is ignored goes to one more bin, past the end.
         bins = xp.where((values >= 0) & (values < size), bins, np.int64(cells))
-    if weights.size and not binary:
+    if weights.size and not binary and cells <= bins.size:
+        query = Query("sum", weights.dtype, 0)
+        totals = using.aggregate(weights.reshape(1, -1, 1), bins.ravel(), cells + 1, query).ravel()
+    elif weights.size and not binary:
         totals = steps.reduce_to_dense(using, weights.ravel(), bins.ravel(), cells + 1)
     elif cells > _BINS_PER_VALUE * bins.size:
         totals = xp.zeros(cells + 1, weights.dtype)

@@ -10,9 +10,10 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
+from opwright_kernels.primitives.numba.elements import prefetch
 from opwright_kernels.primitives.numba.jit import inline
-from opwright_kernels.primitives.numba.reductions import BLOCK, row_of
-from opwright_kernels.primitives.numba.tiles import shuffle
+from opwright_kernels.primitives.numba.reductions import BLOCK, ENTRIES_AHEAD, row_of
+from opwright_kernels.primitives.numba.tiles import CACHE_LINE, shuffle
 from opwright_runtime import Array
 
 # `PAIRS` has each segment's own begin and end.
@@ -69,6 +70,8 @@ def extent(bounds: Array, step: int, segment: int, last_end: int) -> tuple[int, 
         return row_of(bounds, segment * step), row_of(bounds, segment * step + 1)
     end = last_end
     while end + _IDS_AT_ONCE <= len(bounds):
+        for line in range(0, _IDS_AT_ONCE, CACHE_LINE // 8):
+            prefetch(bounds, end + ENTRIES_AHEAD + line)
         matches = _leading_matches(bounds, end, segment)
         end += matches
         if matches < _IDS_AT_ONCE:

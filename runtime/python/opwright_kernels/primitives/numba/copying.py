@@ -5,6 +5,7 @@ import numpy as np
 from opwright_kernels.primitives.numba.elements import storage, store, widen
 from opwright_kernels.primitives.numba.jit import jit
 from opwright_kernels.primitives.numba.threads import for_ranges
+from opwright_kernels.primitives.numba.tiles import CACHE_LINE
 from opwright_kernels.primitives.numpy import segments as reference
 from opwright_runtime import Array
 
@@ -26,6 +27,17 @@ def copy_into(target: Array, source: Array) -> None:
             target, source, copy = storage(target), storage(source), _convert
     work = target.nbytes // 8
     for_ranges(lambda start, stop: copy(target[start:stop], source[start:stop]), len(target), work)
+
+
+def on_cache_lines(matrix: Array) -> Array:
+    """The matrix, or a copy if that keeps its rows from straddling lines. NumPy's mostly do."""
+    if matrix[0].nbytes % CACHE_LINE or matrix.ctypes.data % CACHE_LINE == 0:
+        return matrix
+    room = np.empty(matrix.nbytes + CACHE_LINE, np.uint8)
+    start = -room.ctypes.data % CACHE_LINE
+    copy = room[start : start + matrix.nbytes].view(matrix.dtype).reshape(matrix.shape)
+    copy[...] = matrix
+    return copy
 
 
 def put_rows(target: Array, positions: Array, rows: Array) -> None:

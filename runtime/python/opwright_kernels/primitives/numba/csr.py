@@ -31,7 +31,7 @@ _ONE = np.uint64(1)
 # How many entries ahead a scattered write's cache line is asked for.
 _LOOKAHEAD = np.uint64(16)
 # Threads that write fewer entries than this to each new row would fight over cache lines.
-_ENTRIES_PER_CURSOR = 32
+_ENTRIES_PER_CURSOR = 4
 # Rows are added up in parts of at least this many entries, whatever the number of threads.
 _ENTRIES_PER_SUM, _MOST_SUMS = 1 << 17, 8
 

@@ -22,13 +22,13 @@ from opwright_kernels.primitives.numba.bounds import (
     is_outside,
     verdict,
 )
+from opwright_kernels.primitives.numba.copying import on_cache_lines
 from opwright_kernels.primitives.numba.elements import storage, widen
 from opwright_kernels.primitives.numba.grouping import offsets_from_ids
-from opwright_kernels.primitives.numba.jit import jit
+from opwright_kernels.primitives.numba.jit import inline, jit
 from opwright_kernels.primitives.numba.reductions import (
     BLOCK,
     CACHED_BYTES,
-    LOOKAHEAD,
     MEAN,
     SUM,
     as_matrix,
@@ -37,7 +37,7 @@ from opwright_kernels.primitives.numba.reductions import (
     row_of,
 )
 from opwright_kernels.primitives.numba.team import share, this_call
-from opwright_kernels.primitives.numba.threads import in_team
+from opwright_kernels.primitives.numba.threads import MIN_WORK_PER_PART, in_team
 from opwright_kernels.primitives.numba.tiles import (
     add,
     add_scaled,
@@ -65,11 +65,23 @@ from opwright_runtime import Array
 _OVERHEAD = 8
 # Fewer elements go a column at a time, so that toy inputs compile one form for all widths.
 _FEW_ELEMENTS = BLOCK
-# Rows are asked for this far ahead. Any further, they would push each other out of the first cache.
-_BYTES_AHEAD, _FEWEST_ROWS_AHEAD = 14 << 10, 4
-_SHORT_ROW_BYTES = 256
+# How many bytes, and at most how many rows, are asked for ahead: from the shared cache, and from
+# memory. Any further, they would push each other out of the first cache.
+_NEAR, _FAR, _FEWEST_ROWS_AHEAD = (12 << 10, 24), (20 << 10, 96), 4
+_SHORT_ROW_BYTES, _SHARED_CACHE_BYTES = 256, 16 << 20
+# A table whose rows are each read this often is worth copying to where they begin on a cache line.
+_READS_TO_ALIGN = 32
 # Weights that add up to less could restore terms that underflowed. More is no float32.
 _LEAST_DIVISOR, _GREATEST_DIVISOR = 2.0**-24, 2.0**127
+
+
+@inline
+def _rows_ahead(size: int, rows: int) -> int:
+    """For so many different rows, each of `size` bytes."""
+    if size < _SHORT_ROW_BYTES and rows * size <= CACHED_BYTES:
+        return 0
+    span, most = _NEAR if rows * size <= _SHARED_CACHE_BYTES else _FAR
+    return max(min(span // size, most), _FEWEST_ROWS_AHEAD)
 
 
 @functools.cache
@@ -92,12 +104,7 @@ def _kernel(lanes: int, adds: bool, one_tile: bool) -> Callable[..., int]:
         if team:
             return share(team, parts, this_call())
         (rows, width), entries = data.shape, entry_count(data, indices)
-        size = width * data.itemsize
-        lookahead = max(min(_BYTES_AHEAD // size, LOOKAHEAD), _FEWEST_ROWS_AHEAD)
-        if size < _SHORT_ROW_BYTES and min(rows, entries) * size <= CACHED_BYTES:
-            lookahead = 0
-        # Unrolled, the loop over tiles would have two exits to guess at. This hides its length.
-        one = 1 if lanes == 1 else min(parts, 1)
+        lookahead = _rows_ahead(width * data.itemsize, min(rows, entries))
         nothing, blank = new_tile(result, lanes, identity), new_tile(result, lanes, empty)
         start, first = cut(bounds, step, len(result), part, parts)
         stop, last = cut(bounds, step, len(result), part + 1, parts)
@@ -140,7 +147,7 @@ def _kernel(lanes: int, adds: bool, one_tile: bool) -> Callable[..., int]:
                             partial = add(partial, row)
                         else:
                             partial = add_scaled(partial, row, widen(weights[np.uintp(i)]))
-                        i += one
+                        i += 1
                     if adds:
                         total = add(total, partial)
                 if begin == end:
@@ -198,6 +205,8 @@ def gather_reduce(
         data, indices = as_matrix(data, indices)
         rows = result.reshape(count, data.shape[1])
     stored, width, entries = rows, data.shape[1], len(data if indices is None else indices)
+    if 0 < _READS_TO_ALIGN * len(data) < entries and entries * width > MIN_WORK_PER_PART:
+        data = on_cache_lines(data)
     is_toy = max(entries, len(data)) * width < _FEW_ELEMENTS
     kernel, code, identity, number = _plan(mode, dtype, width, weights is not None, is_toy)
     factors = None if weights is None else storage(weights)

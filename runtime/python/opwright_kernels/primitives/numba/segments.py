@@ -86,7 +86,7 @@ def reduce_by_id(
         and (scatter := scatter_for(mode, dtype, data.shape[1:], len(ids), num_segments, is_sorted))
     ):
         return _scatter(scatter, data, ids, num_segments, mode, indices, weights, empty, dtype)
-    if is_sorted and compiled:
+    if is_sorted and compiled and ids.flags.c_contiguous:
         return _gather(data, ids, SORTED_IDS, num_segments, mode, indices, weights, empty, dtype)
     if not is_sorted:
         check_ids(checks.CHECKS, ids, num_segments)
