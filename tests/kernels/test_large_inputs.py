@@ -6,18 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from op_cases import on_each_backend
-from opwright_kernels.primitives.numba import checks, entries, gather, threads
+from opwright_kernels.primitives.numba import checks, entries, gather
 from opwright_kernels.primitives.numba.bounds import SORTED_IDS
 from opwright_kernels.primitives.numba.copying import copy_into
 from opwright_kernels.primitives.numpy import segments
 from opwright_kernels.sets import operations as sets
-
-
-@pytest.fixture
-def small_parts(monkeypatch):
-    monkeypatch.setattr(threads, "thread_count", lambda: 7)
-    monkeypatch.setattr(threads, "MIN_WORK_PER_PART", 1)
-    monkeypatch.setattr(checks, "_ONE_PART", 0)
 
 
 @pytest.mark.parametrize("columns", [(), (2,)])

@@ -156,7 +156,7 @@ def _run(
 ) -> tuple[Array, int]:
     """Return the result, and the doubts about it."""
     wide, initial, stream, finish, per_segment, parts, _, _ = plan
-    outer, n, inner = table.shape
+    outer, _, inner = table.shape
     result, empty = (
         np.empty((outer, count, inner), query.dtype),
         as_one_value(query.empty, query.dtype),

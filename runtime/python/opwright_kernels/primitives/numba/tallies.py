@@ -1,8 +1,8 @@
 """What each mode keeps for a cell while the values stream by.
 
-A cell's fields lie side by side in `state`, from `at` on. The first is zero until a value comes, and
-mostly counts them. All have one dtype: float64, or int64 for integers. The common steps do not
-branch on NaNs, which come at random.
+A cell's fields lie side by side in `state`, from `at` on. The first is zero until a value comes,
+and in most modes counts them. All have one dtype: float64, or int64 for integers. The common steps
+do not branch on NaNs, which come at random.
 """
 
 import functools

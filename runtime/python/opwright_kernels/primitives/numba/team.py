@@ -43,7 +43,7 @@ class Board:
             give_way = ctypes.windll.kernel32.SwitchToThread
         else:
             give_way = ctypes.CDLL(None).sched_yield
-        self._fields[_GIVE_WAY] = ctypes.cast(give_way, ctypes.c_void_p).value
+        self._fields[_GIVE_WAY] = ctypes.cast(give_way, ctypes.c_void_p).value or 0
 
     def recall(self) -> None:
         """Have the assistants return, as they are wanted for something else."""

@@ -131,7 +131,7 @@ def _make_terms(
 def _make_tile(
     typing_context: Any, data: Any, indices: Any, weights: Any, start: Any, terms: Any, at: Any
 ) -> Any:
-    """Make `_LANES` terms. LLVM would gather with one instruction, which is slower on AMD's CPUs."""
+    """Make `_LANES` terms. LLVM would use a gather instruction, which is slower on AMD's CPUs."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         wide = ir.VectorType(ir.DoubleType(), _LANES)
