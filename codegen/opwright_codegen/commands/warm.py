@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--width",
         nargs="+",
         type=whole_number(range(1, 4097), "a number from 1 to 4096"),
-        default=[1, 4, 8, 16, 32, 64, 128, 256],
+        default=[1, 4, 8, 16, 32, 64, 128, 256, 512],
         help="how many values a row holds (default: enough to cover every width)",
     )
 

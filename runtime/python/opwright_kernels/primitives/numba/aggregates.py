@@ -16,7 +16,7 @@ import numpy as np
 from opwright_kernels.primitives.modes import MODES, Fold, Term
 from opwright_kernels.primitives.numba import checks, streaming, tallies
 from opwright_kernels.primitives.numba.elements import storage
-from opwright_kernels.primitives.numba.grouping import group_by_id
+from opwright_kernels.primitives.numba.radix import deal
 from opwright_kernels.primitives.numba.reductions import is_compiled
 from opwright_kernels.primitives.numba.tallies import Tally
 from opwright_kernels.primitives.numba.threads import (
@@ -189,17 +189,20 @@ def _run_in_blocks(
     """A block is some lanes and a range of segments, whose state stays in the cache."""
     outer, inner, shift = len(values), cells.shape[1] // count, plan.shift
     span = count if shift is None else 1 << shift
-    orders: list[Array | None] = [None]
+    buckets: list[tuple[Array, Array | None]] = [(ids, None)]
     if shift is not None:
-        check_ids(checks.CHECKS, ids, count)
-        order, offsets = group_by_id(ids >> shift, -(-count // span))
-        orders = list(np.split(order, offsets[1:-1]))
+        if not checks.within(ids, -1, count - 1):
+            check_ids(checks.CHECKS, ids, count)
+            ids = np.maximum(ids, -1)
+        # The first bucket takes what is left out.
+        dealt, order, offsets = deal(ids, -span, shift, -(-count // span) + 1)
+        buckets = [(dealt[i:j], order[i:j]) for i, j in itertools.pairwise(offsets[1:].tolist())]
 
     def run(block: tuple[slice, int]) -> int:
         lanes, low = block[0], block[1] * span
         size = min(span, count - low) * plan.per_segment
         state = np.empty((lanes.stop - lanes.start) * size, plan.wide)
-        entries = (values[lanes], inner, ids, orders[block[1]], low, count)
+        entries = (values[lanes], inner, *buckets[block[1]], low, count)
         starts = None if origins is None else origins[lanes]
         if plan.stream(0, 0, 1, *entries, state, size, plan.initial, starts):
             refuse_ids()
@@ -209,7 +212,7 @@ def _run_in_blocks(
     cuts = even_cuts(
         outer, min(outer, max(part_count(2 * values.size + fields), fields // _CACHED_FIELDS))
     )
-    blocks = itertools.product(map(slice, cuts, cuts[1:]), range(len(orders)))
+    blocks = itertools.product(map(slice, cuts, cuts[1:]), range(len(buckets)))
     return functools.reduce(operator.or_, parallel_map(run, blocks))
 
 

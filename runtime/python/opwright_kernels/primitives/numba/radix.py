@@ -31,20 +31,20 @@ def sort_keys(keys: Array) -> tuple[Array, Array]:
     keys = np.ascontiguousarray(keys, np.int64)
     bits = min(len(keys).bit_length() - _CACHED_BITS, _DEAL_BITS)
     if bits > 0:
-        ordered, order, offsets = _deal_by_top_digit(keys, bits)
+        lowest = int(keys.min())
+        shift = max((int(keys.max()) - lowest).bit_length() - bits, 0)
+        ordered, order, offsets = deal(keys, lowest, shift, 1 << bits)
     else:
         ordered, order, offsets = keys.copy(), np.arange(len(keys)), np.array([0, len(keys)])
     sort_segments(ordered, offsets, order)
     return ordered, order
 
 
-def _deal_by_top_digit(keys: Array, bits: int) -> tuple[Array, Array, Array]:
-    """The keys bucket by bucket, where each came from, and the offsets of the buckets."""
-    lowest = int(keys.min())
-    shift = max((int(keys.max()) - lowest).bit_length() - bits, 0)
+def deal(keys: Array, lowest: int, shift: int, buckets: int) -> tuple[Array, Array, Array]:
+    """Sort by `(key - lowest) >> shift`. Give the keys, their old places, and the offsets."""
     parts = part_count(_KEY_WORK * len(keys), parts_per_thread=2)
     cuts = even_cuts(len(keys), parts)
-    counts = np.zeros((parts, 1 << bits), np.int64)
+    counts = np.zeros((parts, buckets), np.int64)
     parallel_map(
         lambda p: _count(keys[cuts[p] : cuts[p + 1]], lowest, shift, counts[p]), range(parts)
     )

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from opwright_kernels.primitives.numba.bounds import entry_count
 from opwright_kernels.primitives.numba.elements import prefetch, store_either, widen
 from opwright_kernels.primitives.numba.jit import inline, jit
 from opwright_kernels.primitives.numba.reductions import ENTRIES_AHEAD, LOOKAHEAD, row_of
@@ -66,13 +65,13 @@ def _stream_kernel(
     ) -> int:
         """Take a part of the entries into its own share of `state`. Return 1 for an id too large.
 
-        There, each lane has `size` fields, which begin at segment `low`.
+        There, each lane has `size` fields, which begin at segment `low`. If the ids have been
+        rearranged, `order` says where their values are.
         """
         if team:
             return share(team, parts, this_call())
         width, line = 1 if is_single else inner, CACHE_LINE // values.itemsize
-        entries = entry_count(ids, order)
-        start, stop = entries * part // parts, entries * (part + 1) // parts
+        start, stop = len(ids) * part // parts, len(ids) * (part + 1) // parts
         for first in range(0, len(values), bundle):
             lanes, base = (
                 min(len(values) - first, bundle),
@@ -88,8 +87,9 @@ def _stream_kernel(
                         state[at + 1] = origins[first + k, low * width + cell]
             for entry in range(start, stop):
                 if order is not None:
-                    ahead = row_of(order, min(entry + _ROWS_AHEAD, stop - 1))
-                    prefetch(ids, ahead)
+                    ahead = row_of(
+                        order, min(entry + (LOOKAHEAD if is_single else _ROWS_AHEAD), stop - 1)
+                    )
                     _prefetch_run(values[first], ahead * width, width, line)
                 elif prefetches:
                     ahead = base + row_of(ids, min(entry + LOOKAHEAD, stop - 1)) * fields * width
@@ -100,7 +100,7 @@ def _stream_kernel(
                     prefetch(ids, entry + ENTRIES_AHEAD)
                     prefetch(values, (first, entry + ENTRIES_AHEAD))
                 i = row_of(order, entry)
-                segment = row_of(ids, i)
+                segment = row_of(ids, entry)
                 if np.uintp(segment) < np.uintp(count):
                     at = base + (segment if order is None else segment - low) * fields * width
                     for k in range(bundle):
