@@ -59,6 +59,12 @@ def test_an_object_array_of_numbers_is_read_as_a_list_is():
         read(np.array([{}], object))
 
 
+def test_objects_may_have_the_highest_rank():
+    shape = (1,) * 64
+    assert read(np.full(shape, "a").tolist()).shape == shape
+    assert read(np.full(shape, BIG, object)).item() == BIG
+
+
 def test_a_list_that_holds_itself_is_refused():
     loop = []
     loop.append(loop)

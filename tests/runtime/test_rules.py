@@ -146,6 +146,15 @@ def test_rules_on_lengths():
         op.call([], [])
 
 
+def test_a_bound_with_an_absent_part_is_skipped():
+    x = [Argument("x", "int64", values=["index((2, limit))"])]
+    attrs, kernels = [Attr("limit", "int", optional=True)], [Kernel("numpy", "copy:copy(x)")]
+    op = Op("Demo", inputs=x, attrs=attrs, outputs=x, kernels=kernels)
+    assert op.call([[1, 9]], None).tolist() == [[1, 9]]
+    with pytest.raises(InvalidArgumentError, match=re.escape("x[0, 1] is 9")):
+        op.call([[1, 9]], 9)
+
+
 def test_a_remembered_shape_does_not_excuse_bad_values():
     call = checker("index(2)", "numpy")
     for _ in range(3):
@@ -165,6 +174,8 @@ def test_a_remembered_shape_does_not_excuse_bad_values():
         ("Affine", {"x": (None, 1), "scale": (3,)}, {}, {}, [(None, 3), ()]),
         ("Fill", {"dims": (2,)}, {"dims": np.array([4, 5])}, {}, [(4, 5)]),
         ("Fill", {"dims": (2,)}, {}, {}, [(None, None)]),
+        ("Fill", {"dims": (1,)}, {"dims": np.array([b"a"], object)}, {}, [(None,)]),
+        ("Fill", {"dims": (1,)}, {"dims": np.array([0.5])}, {}, [(None,)]),
         ("Narrow", {"x": (7,)}, {}, {}, [(7,)]),
         ("Narrow", {"x": (None,)}, {}, {}, [None]),
         ("IdentityN", {"xs": [(1,), ()]}, {}, {}, [[None, None]]),

@@ -51,6 +51,11 @@ def test_a_large_tensor_comes_back_unchanged(ask):
     assert ask(frame(echo(tensor("int32", [1 << 19])), blob))[1] == [blob]
 
 
+def test_strings_of_the_highest_rank_come_back_with_a_call(ask):
+    (echoing,), blob = echo(tensor("string", [1] * 64))["nodes"], struct.pack("<Q", 1) + b"a"
+    assert ask(frame({"do": "call", "node": echoing, "inline": 64}, blob))[1] == [blob]
+
+
 def test_any_other_byte_is_true(ask):
     assert ask(frame(echo(tensor("bool", [3])), b"\0\1\7"))[1] == [b"\0\1\1"]
 

@@ -144,7 +144,7 @@ def _from_objects(array: Array, label: str) -> Array | Plain:
 
 
 def _classified(array: Array, label: str) -> Plain:
-    contents = {_content(kind, label) for kind in dict.fromkeys(map(type, array.flat))}
+    contents = {_content(kind, label) for kind in dict.fromkeys(map(type, array.ravel()))}
     if "string" in contents and len(contents) > 1:
         raise TypeError(f"{label} mixes strings and numbers")
     return Plain(array, next(content for content in dtypes.HOLDERS if content in contents))

@@ -63,7 +63,7 @@ def as_python_has_it(value: Any) -> Any:
         return value
     if value.dtype == object:
         texts = [
-            x.decode(errors="surrogateescape") if isinstance(x, bytes) else x for x in value.flat
+            x.decode(errors="surrogateescape") if isinstance(x, bytes) else x for x in value.ravel()
         ]
         return np.array(texts, str).reshape(value.shape) if value.ndim else texts[0]
     return value.copy()[()]

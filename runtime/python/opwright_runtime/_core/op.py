@@ -6,6 +6,7 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
+from opwright_runtime._core.arrays import dtype_name
 from opwright_runtime._core.backends import Kernel
 from opwright_runtime._core.caller import Caller
 from opwright_runtime._core.errors import REFUSALS, refusal
@@ -14,6 +15,7 @@ from opwright_runtime._core.invocation import shapes_by_function
 from opwright_runtime._core.loose import TensorCaller
 from opwright_runtime._core.references import resolve
 from opwright_runtime._core.specialization import Definition, rule_value
+from opwright_runtime._language import dtypes
 from opwright_runtime._language.caching import cached_property
 from opwright_runtime._language.combining import Combine
 from opwright_runtime._language.functions import MAX_RANK, is_complete
@@ -156,7 +158,7 @@ class Op(Generic[R]):
                 shapes, array = {**shapes, x.name: (1,)}, values.get(x.name)
                 values = {**values, x.name: None if array is None else array.reshape(1)}
             if x.name in self.value_inputs and x.name in shapes:
-                known[x.name] = _partial_value(x, shapes[x.name], values.get(x.name))
+                known[x.name] = _partial_value(signature, x, shapes[x.name], values.get(x.name))
             if x.stored:
                 known[x.stored] = values.get(x.stored)
         return self.rules.solve(shapes, {k: v for k, v in known.items() if v is not None})
@@ -186,8 +188,19 @@ class Op(Generic[R]):
         return self.rules.solve(*self._caller.check(self._by_position(inputs, attrs)))
 
 
-def _partial_value(argument: Argument, shape: Any, array: Any) -> Any:
-    if array is not None:
+def _is_readable(array: Any, allowed: Sequence[str]) -> bool:
+    """A graph may hold a constant of the wrong dtype, which only a run refuses."""
+    if array.dtype == object:  # strings, or a tracer's sizes
+        return not any(isinstance(item, bytes) for item in array.ravel())
+    takes_floats = not set(dtypes.FLOAT).isdisjoint(allowed)
+    return array.dtype.kind in "biu" or (takes_floats and dtype_name(array.dtype) in dtypes.FLOAT)
+
+
+def _partial_value(
+    signature: Signature[Argument, Attr], argument: Argument, shape: Any, array: Any
+) -> Any:
+    items = array if argument.is_list else [array]
+    if array is not None and all(_is_readable(x, signature.dtypes(argument)) for x in items):
         return rule_value(argument)(array)
     # Of a vector that is yet to be computed, the length may be known: it is often a rank.
     is_vector = not argument.is_list and declared_rank(argument) == 1 == len(shape or ())

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from opwright_runtime._language.functions import OF_NAMES, RuleError
+from opwright_runtime._language.functions import OF_NAMES, RuleError, is_complete
 from opwright_runtime._language.matching import match_shapes
 from opwright_runtime._language.scope import Scope
 from opwright_runtime._language.signature import Argument, Attr, Signature
@@ -104,7 +104,7 @@ class Rules:
                 if rule.guard and not scope.evaluate(rule.guard):
                     continue
                 bounds = [scope.evaluate(node) for node in rule.arguments]
-                if None not in bounds:
+                if is_complete(bounds):
                     reason = "".join(scope.explain(node) for node in rule.arguments)
                     if rule.guard:
                         reason += f", because of {rule.guard.text}"

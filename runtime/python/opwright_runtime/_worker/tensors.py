@@ -117,7 +117,7 @@ def fits(array: Array, size: int) -> bool:
     """Whether the tensor takes at most `size` bytes in a frame."""
     if array.nbytes > size:
         return False
-    return not array.dtype.hasobject or array.nbytes + sum(map(len, array.flat)) <= size
+    return not array.dtype.hasobject or array.nbytes + sum(map(len, array.ravel())) <= size
 
 
 def read_shape(shape: object) -> PartialShape:
