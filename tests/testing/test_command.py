@@ -363,6 +363,25 @@ def test_a_slip_gets_a_note_while_anything_is_loose(tmp_path):
     assert "note: Method raises AttributeError" in done.stdout
 
 
+@pytest.mark.parametrize(("length", "status"), [(4, 1), (64, 0)])
+def test_only_a_long_product_may_overflow_before_its_zero(tmp_path, length, status):
+    spec = f"""
+        ops:
+          Product:
+            summary: S.
+            inputs: {{x: {{type: float32, shape: ({length}), values: ["between(8, 9)"]}}}}
+            outputs: {{y: {{type: float32, shape: ()}}}}
+            kernel: {{numpy: "demo_kernels:zero", numba: "demo_kernels:nan"}}
+    """
+    kernels = """
+        import numpy as np
+        zero, nan = lambda x: np.float32(0), lambda x: np.float32("nan")
+    """
+    write_project(tmp_path, spec, kernels, settings=PYTHON)
+    done = opwright("test", "--cases", 5, cwd=tmp_path)
+    assert f"{1 - status} passed, {status} failed" in done.stdout, done.stderr
+
+
 LOOSE = """
     ops:
       $Name:

@@ -7,9 +7,17 @@ from typing import Any
 import numpy as np
 
 from opwright_codegen.testing import comparison
-from opwright_codegen.testing.cases import Case, arrays_of, is_inexact, map_items, widened
+from opwright_codegen.testing.cases import (
+    Case,
+    arrays_of,
+    float_limits,
+    is_inexact,
+    map_items,
+    widened,
+)
 from opwright_codegen.testing.errors import FailureError, InvalidCaseError
 from opwright_codegen.testing.runner import Answer, Runner
+from opwright_runtime._core.devices import Array
 
 Side = Callable[[Case], Answer]
 
@@ -44,6 +52,8 @@ class Differences:
             return None
         for label in labels:
             pair = first.arrays.get(label), second.arrays.get(label)
+            if _is_overflow_times_zero(case, *pair):
+                continue
             noise = max(_noise(label, *side) for side in zip(answers, near, strict=True))
             is_beyond = comparison.distance(*pair) > _NOISE_MARGIN * noise
             if is_beyond or (_is_exact(case) and _is_tie(label, answers, near[0] + near[1])):
@@ -119,6 +129,22 @@ def _overflows(answer: Answer) -> bool:
     """Half precision does so on ordinary numbers, at a step that depends on the order."""
     halves = {label: x for label, x in answer.arrays.items() if x.dtype == np.float16}
     return not comparison.all_finite(halves)
+
+
+def _is_overflow_times_zero(case: Case, first: Array | None, second: Array | None) -> bool:
+    """A long product is zero or not finite, by whether it meets a zero before it overflows."""
+    if first is None or second is None or not is_inexact(first):
+        return False
+    if (first.shape, first.dtype) != (second.shape, second.dtype):
+        return False
+    sizes = [np.abs(widened(x)) for x in arrays_of(case) if is_inexact(x)]
+    growth = sum(np.log(np.maximum(x, 1)).sum() for x in sizes)
+    if not np.log(float(float_limits(first.dtype).max)) < growth < np.inf:
+        return False
+    a, b = widened(first), widened(second)
+    is_lost = ((a == 0) & ~np.isfinite(b)) | ((b == 0) & ~np.isfinite(a))
+    rest = [{"rest": x[~is_lost]} for x in (first, second)]
+    return not comparison.differing(case, rest[0], rest[1], 0)
 
 
 def _is_exact(case: Case) -> bool:
