@@ -22,7 +22,7 @@ def _repeated(torch):
 def test_a_plain_call_is_recorded_without_the_dispatcher(torch):
     data = torch.nn.Parameter(torch.tensor([1.0, 2, 4]))
     result = total(data, torch.tensor([1, -1, 1]))
-    assert (result.tolist(), result.grad_fn.name()) == ([0, 5], "_StepBackward")
+    assert (result.tolist(), result.grad_fn.name()) == ([0, 5], "UnsortedSegmentSumBackward")
     (gradient,) = torch.autograd.grad(result.square().sum(), data, create_graph=True)
     assert gradient.tolist() == [10, 0, 10]
     assert torch.autograd.grad(gradient.sum(), data)[0].tolist() == [4, 0, 4]
@@ -76,3 +76,20 @@ def test_a_matrix_of_tensors_is_not_taken_for_the_constant_that_came_before(torc
     ]
     trainable = matrix.with_values(torch.tensor([5.0, 7], requires_grad=True))
     assert times(a=trainable, b=vector).requires_grad
+
+
+def test_a_traced_gradient_serves_other_ids(torch):
+    def gradient(data, ids):
+        return torch.autograd.grad(total(data, ids).sum(), data)[0]
+
+    data = torch.ones(3, requires_grad=True)
+    graph = torch.fx.experimental.proxy_tensor.make_fx(gradient)(data, torch.tensor([1, 0, 1]))
+    assert graph(data, torch.tensor([0, -1, 1])).tolist() == [1, 0, 1]
+
+
+def test_a_rule_for_autocast_applies_to_every_call(torch):
+    with torch.library._scoped_library("opwright", "FRAGMENT") as library:
+        name = "opwright::UnsortedSegmentSum"
+        torch.library.register_autocast(name, "cpu", torch.bfloat16, lib=library)
+        with torch.autocast("cpu"):
+            assert [total(torch.ones(3)).dtype for _ in range(2)] == [torch.bfloat16] * 2

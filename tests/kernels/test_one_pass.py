@@ -47,6 +47,12 @@ def test_a_fault_anywhere_is_refused_as_the_reference_does(small_parts, width, s
         assert outcome(NUMBA, name, *inputs, **attrs) == outcome(NUMPY, name, *inputs, **attrs)
 
 
+@pytest.mark.parametrize("end", [-1, -(2**63), 2**63 - 1])
+def test_offsets_that_end_anywhere_are_refused(end):
+    with pytest.raises(opwright.InvalidArgumentError, match="offsets"):
+        opwright.sparse.embedding_bag(np.ones(4, np.float32), [0, 1, 2], [0, 2, end], "sum")
+
+
 @pytest.mark.parametrize("width", [1, 4])
 def test_a_bag_that_is_cut_into_pieces_is_tested_too(width):
     table, indices = np.ones((100, width), np.float32), np.zeros(2 * PIECE + 5, np.int64)

@@ -37,9 +37,12 @@ def is_traced(tensor: Tensor) -> bool:
 
 
 def _is_at_hand(tensor: Tensor) -> bool:
-    """Whether it is PyTorch's, and reading its values costs no wait."""
+    """Whether it is PyTorch's, on the CPU, and no tracer follows what is done with it."""
     torch = sys.modules.get("torch")
     if torch is None or type(tensor) is not torch.Tensor or torch.compiler.is_compiling():
+        return False
+    is_recorded = torch._C._len_torch_dispatch_stack() or torch._C._get_tracing_state()
+    if is_recorded or torch._C._is_torch_function_mode_enabled():
         return False
     is_wrapped = torch._C._functorch.is_functorch_wrapped_tensor(tensor)
     return tensor.is_cpu and not (is_wrapped or torch._is_functional_tensor(tensor))

@@ -92,9 +92,13 @@ class Caller:
             raise refusal(self._name, error) from None
         keywords = {name: attrs[i] for name, i in self._keywords}
         try:
-            kernel = plan.explaining(specialization.kernel)
-            with uninterrupted() if specialization.has_to_compile else _AS_USUAL:
-                result = kernel(*inputs, **keywords)
+            kernel = specialization.kernel
+            try:
+                with uninterrupted() if specialization.has_to_compile else _AS_USUAL:
+                    result = kernel(*inputs, **keywords)
+            except ValueError:
+                plan.enforce_the_rest(inputs)
+                raise
             specialization.has_to_compile = False
         except self._wrapped as error:
             raise refusal(self._name, error) from error

@@ -13,9 +13,8 @@ import numpy as np
 
 from opwright_runtime._core.arrays import to_array
 from opwright_runtime._core.inputs import frozen
-from opwright_runtime._core.opaque import is_constant
+from opwright_runtime._core.opaque import accept, is_constant
 from opwright_runtime._core.specialization import REMEMBERED, Definition, Plan, Specialization
-from opwright_runtime._language.signature import Argument
 
 # Immutable, and equal only when they are the same value. Floats are not: -0.0 equals 0.0.
 _CONSTANTS = frozenset([type(None), bool, int, str, type, np.bool_, np.int32, np.int64])
@@ -60,6 +59,7 @@ _SMALL_ARRAY = _ARRAY + f"x{{i}}.size <= {_MAX_VALUES} and x{{i}}.tobytes(), "
 _FREEZE = "y{i} = x{i}.view(); y{i}.setflags(False)"
 _CONVERT = "y{i} = prepared[{i}](x{i})"
 _PASS = "y{i} = x{i}"
+_OPAQUE = _Way("opaque_key(kinds[{i}], x{i}), ", _PASS, " and is_constant(x{i})")
 
 
 class _Form(NamedTuple):
@@ -82,7 +82,11 @@ class Shortcuts:
         self.entry = general  # tries each shortcut, and then the general path
         self._signature = signature = definition.signature
         self._valued = [x.name in definition.rules.value_inputs for x in signature.inputs]
-        self._scope = {"wrapped": wrapped, "refusal": refusal}
+        self._kinds: list[Any] = [
+            definition.opaque_classes.get(x.opaque or "") for x in signature.inputs
+        ]
+        self._scope: dict[str, Any] = {"wrapped": wrapped, "refusal": refusal}
+        self._scope |= {"kinds": self._kinds, "opaque_key": _opaque_key, "is_constant": is_constant}
         self._routes: dict[_Form, tuple[dict[Hashable, Any], Callable[..., Hashable]]] = {}
 
     def remember(
@@ -106,7 +110,7 @@ class Shortcuts:
         for i, value in enumerate(arguments):
             convert = converters.get(i)
             is_input = i < len(inputs)
-            way = self._input_way(i, value, inputs[i], convert) if is_input else _attr_way(value)
+            way = self._input_way(i, value, convert) if is_input else _attr_way(value)
             if way is None:
                 return
             if is_trusted and way.prepare == _FREEZE:
@@ -131,11 +135,12 @@ class Shortcuts:
         route = kernel, finish, prepared, [*keywords.values()], passes, plan
         routes[key(*arguments)] = route
 
-    def _input_way(self, i: int, value: Any, converted: Any, convert: object) -> _Way | None:
+    def _input_way(self, i: int, value: Any, convert: object) -> _Way | None:
         if value is None and convert is None:
             return _Way("")
         if convert is None:
-            return _opaque_way(self._signature.inputs[i], value, converted)
+            is_plain = is_constant(value) and _opaque_key(self._kinds[i], value) is not None
+            return _OPAQUE if is_plain else None
         # A kernel must not write to what later calls get again.
         is_frozen = not any(x.view for x in self._signature.outputs)
         constant = _Way("x{i}, ") if type(value) in _CONSTANTS and is_frozen else None
@@ -174,12 +179,14 @@ class Shortcuts:
         self._routes[form], self.entry = (scope["routes"], scope["key"]), scope["call"]
 
 
-def _opaque_way(argument: Argument, value: Any, converted: Any) -> _Way | None:
-    """Only a value that holds NumPy's arrays is the core's, and on the host."""
-    if not (converted is value and is_constant(value) and getattr(value, "device", None) == "cpu"):
+def _opaque_key(kind: type, value: Any) -> Hashable:
+    """None, unless the kernel gets this constant value as it is, and on the host."""
+    try:
+        if getattr(value, "device", "cpu") != "cpu" or accept(kind, value) is not value:
+            return None
+    except (TypeError, ValueError):
         return None
-    key = "x{i}.device, x{i}.shape, " + "x{i}.dtype, " * bool(argument.type)
-    return _Way(key, _PASS, " and x{i}.__opaque_constant__")
+    return tuple(getattr(value, "shape", None) or ()), getattr(value, "dtype", None)
 
 
 def _attr_way(value: Any) -> _Way | None:

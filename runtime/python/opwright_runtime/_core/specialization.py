@@ -77,22 +77,9 @@ class Plan(NamedTuple):
     left_to_kernel: list[tuple[int, ValueCheck]]
 
     def enforce_the_rest(self, inputs: Sequence[Any]) -> None:
+        """When a kernel refuses values that it tests itself, this words the error."""
         for i, check in self.left_to_kernel:
             value_checks.enforce(check, _item(inputs[i], check.item))
-
-    def explaining(self, kernel: Callable[..., Any]) -> Callable[..., Any]:
-        """When a kernel refuses values that it tests itself, the rule words the error."""
-        if not self.left_to_kernel:
-            return kernel
-
-        def call(*inputs: Any, **keywords: Any) -> Any:
-            try:
-                return kernel(*inputs, **keywords)
-            except ValueError:
-                self.enforce_the_rest(inputs)
-                raise
-
-        return call
 
 
 class Specialization:

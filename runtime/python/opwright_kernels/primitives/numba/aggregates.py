@@ -17,7 +17,7 @@ from opwright_kernels.primitives.modes import MODES, Fold, Term
 from opwright_kernels.primitives.numba import checks, streaming, tallies
 from opwright_kernels.primitives.numba.elements import storage
 from opwright_kernels.primitives.numba.radix import deal
-from opwright_kernels.primitives.numba.reductions import is_compiled
+from opwright_kernels.primitives.numba.reductions import GAP, SORTED_SAMPLE, is_compiled
 from opwright_kernels.primitives.numba.tallies import Tally
 from opwright_kernels.primitives.numba.threads import (
     MIN_WORK_PER_PART,
@@ -40,11 +40,8 @@ _MANY_LANES = 8
 _FEW_SEGMENTS, _SEGMENTS_PER_ENTRY = 4096, 32
 # A state of this many fields stays in a core's own cache, and of this many in the shared one.
 _CACHED_FIELDS, _SHARED_FIELDS = 1 << 16, 1 << 21
-# So many fields between two parts' states keep them off each other's cache lines.
-_GAP = 32
 # From this width on, a row costs much more than sorting its id.
 _WIDE = 16
-_SORTED_SAMPLE = 64
 _WORK_PER_VALUE, _VALUES_PER_PART = 8, 4096
 
 
@@ -104,7 +101,7 @@ def _suits_one_pass(table: Array, ids: Array, query: Query) -> bool:
     # `reduce_by_id` keeps whole rows, and runs of one id, in registers.
     if inner > 1:
         return not (how.locates or query.is_plain(table.dtype))
-    is_sorted = n >= _SORTED_SAMPLE and checks.ordered(ids[:_SORTED_SAMPLE], False)
+    is_sorted = n >= SORTED_SAMPLE and checks.ordered(ids[:SORTED_SAMPLE], False)
     return not (is_sorted and query.is_plain(table.dtype))
 
 
@@ -166,7 +163,7 @@ def _run(
         return result, _run_in_blocks(plan, values, ids, cells, count, empty, query.ddof, origins)
     size = count * per_segment
     is_in_place = plan.is_own_result and parts == 1 and query.dtype == wide
-    state = cells.ravel() if is_in_place else np.empty(parts * (outer * size + _GAP), wide)
+    state = cells.ravel() if is_in_place else np.empty(parts * (outer * size + GAP), wide)
     team, part, parts = in_team(table.size * _WORK_PER_VALUE, parts)
     if stream(team, part, parts, values, inner, ids, None, 0, count, state, size, initial, origins):
         refuse_ids()

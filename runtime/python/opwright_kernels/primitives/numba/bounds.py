@@ -13,7 +13,7 @@ from numba.extending import intrinsic
 from opwright_kernels.primitives.numba.elements import prefetch
 from opwright_kernels.primitives.numba.jit import inline
 from opwright_kernels.primitives.numba.reductions import BLOCK, ENTRIES_AHEAD, row_of
-from opwright_kernels.primitives.numba.tiles import CACHE_LINE, shuffle
+from opwright_kernels.primitives.numba.tiles import CACHE_LINE, repeated
 from opwright_runtime import Array
 
 # `PAIRS` has each segment's own begin and end.
@@ -100,10 +100,10 @@ def _leading_matches(typing_context: Any, ids: Any, start: Any, wanted: Any) -> 
             cgutils.do_boundscheck(context, builder, last, array.nitems)
         kind = ir.VectorType(context.get_data_type(ids.dtype), _IDS_AT_ONCE)
         pointer = builder.bitcast(builder.gep(array.data, [args[1]]), kind.as_pointer())
-        one = context.cast(builder, args[2], types.intp, ids.dtype)
-        one = builder.insert_element(kind(ir.Undefined), one, ir.IntType(32)(0))
-        repeated = shuffle(builder, one, one, [0] * _IDS_AT_ONCE)
-        differ = builder.icmp_signed("!=", builder.load(pointer, align=1), repeated)
+        each = repeated(
+            builder, context.cast(builder, args[2], types.intp, ids.dtype), _IDS_AT_ONCE
+        )
+        differ = builder.icmp_signed("!=", builder.load(pointer, align=1), each)
         count = builder.cttz(builder.bitcast(differ, ir.IntType(_IDS_AT_ONCE)), cgutils.false_bit)
         return builder.zext(count, args[1].type)
 

@@ -31,6 +31,10 @@ ENTRIES_AHEAD = 512
 # This much stays in a core's own caches, where prefetching short rows only costs time. The shared
 # cache does not count: other programs may have most of it.
 CACHED_BYTES = 1 << 20
+# So many unused elements between two parts' totals keep them off each other's cache lines.
+GAP = 32
+# Ids that are not sorted nearly always show it this early.
+SORTED_SAMPLE = 64
 
 
 class Reduction(NamedTuple):

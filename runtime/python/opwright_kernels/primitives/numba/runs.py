@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from opwright_kernels.primitives.numba.tiles import shuffle
+from opwright_kernels.primitives.numba.tiles import repeated, shuffle
 
 _I32 = ir.IntType(32)
 
@@ -23,9 +23,9 @@ def _access(context: Any, builder: Any, signature: Any, args: Any, verb: str) ->
     left, lanes = builder.sub(end, start), end.type(tile.lanes)
     count = builder.trunc(builder.select(builder.icmp_signed("<", left, lanes), left, lanes), _I32)
     ints = ir.VectorType(_I32, tile.lanes)
-    counts = builder.insert_element(ints(ir.Undefined), count, _I32(0))
-    counts = shuffle(builder, counts, counts, [0] * tile.lanes)
-    mask = builder.icmp_signed("<", ints(list(range(tile.lanes))), counts)
+    mask = builder.icmp_signed(
+        "<", ints(list(range(tile.lanes))), repeated(builder, count, tile.lanes)
+    )
     pointer = builder.bitcast(builder.gep(vector.data, [start]), value.type.as_pointer())
     if verb == "load":
         result, operands = value.type, [pointer, _I32(1), mask, value]

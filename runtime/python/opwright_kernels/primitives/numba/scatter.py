@@ -18,6 +18,7 @@ from opwright_kernels.primitives.numba.reductions import (
     BLOCK,
     CACHED_BYTES,
     ENTRIES_AHEAD,
+    GAP,
     LOOKAHEAD,
     MEAN,
     PROD,
@@ -46,8 +47,6 @@ from opwright_kernels.primitives.numpy.tables import refuse_ids
 from opwright_runtime import Array
 
 _MAX_PARTS, _WORK_PER_PART = 16, 1 << 17
-# So many unused segments between two parts keep their totals off each other's cache lines.
-_GAP = 32
 # A part has this many entries for each segment, or its totals would cost more than they save.
 _ENTRIES_PER_TOTAL, _ENTRIES_PER_NARROW_TOTAL = 8, 4
 _NARROW_WIDTH = 8
@@ -220,7 +219,7 @@ def scatter_for(
     code, adds, lanes, identity, number = reduction_for(mode, dtype, width)
     kernel, parts = _scatter_kernel(lanes, adds), _part_count(entries, num_segments, width)
     computed, wide = compute_dtype(dtype), accumulator_dtype(dtype)
-    in_place, room = parts == 1 and dtype == computed, num_segments + _GAP * (parts > 1)
+    in_place, room = parts == 1 and dtype == computed, num_segments + GAP * (parts > 1)
     most_spilled = min(num_segments, (entries // parts + 1) // BLOCK)
 
     def reduce(

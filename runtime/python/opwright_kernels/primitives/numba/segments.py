@@ -17,7 +17,7 @@ from opwright_kernels.primitives.numba.grouping import (
     sort_ids,
 )
 from opwright_kernels.primitives.numba.matches import find_first_matches
-from opwright_kernels.primitives.numba.reductions import as_matrix, is_compiled
+from opwright_kernels.primitives.numba.reductions import SORTED_SAMPLE, as_matrix, is_compiled
 from opwright_kernels.primitives.numba.scatter import Scatter, scatter_for
 from opwright_kernels.primitives.numba.softmax import softmax_vector
 from opwright_kernels.primitives.numba.threads import parallel_map
@@ -26,8 +26,6 @@ from opwright_kernels.primitives.numpy.accumulators import accumulator_dtype, is
 from opwright_kernels.primitives.numpy.tables import check_ids
 from opwright_runtime import Array
 
-# Ids that are not sorted nearly always show it this early.
-_SORTED_SAMPLE = 64
 _FEW_SEGMENTS = 4096
 # This many float64 totals stay in a core's own cache, and so cost no more than float32 ones.
 _CACHED_TOTALS = 1 << 14
@@ -76,7 +74,7 @@ def reduce_by_id(
         reduce = functools.partial(reduce_by_id, is_sorted=is_sorted)
         return _by_real_parts(reduce, data, (ids, num_segments, mode), indices, weights)
     dtype, compiled = dtype or data.dtype, is_compiled(data.dtype)
-    if not is_sorted and checks.ordered(ids[:_SORTED_SAMPLE], False) and checks.ordered(ids, False):
+    if not is_sorted and checks.ordered(ids[:SORTED_SAMPLE], False) and checks.ordered(ids, False):
         check_ids(checks.CHECKS, ids[-1:], num_segments)
         is_sorted = True
     if (
@@ -88,15 +86,14 @@ def reduce_by_id(
         return _scatter(scatter, data, ids, num_segments, mode, indices, weights, empty, dtype)
     if is_sorted and compiled and ids.flags.c_contiguous:
         return _gather(data, ids, SORTED_IDS, num_segments, mode, indices, weights, empty, dtype)
-    if not is_sorted:
-        check_ids(checks.CHECKS, ids, num_segments)
     if is_sorted:
         offsets = offsets_from_ids(ids, num_segments)
-    elif weights is None:
-        indices, offsets = group_by_id(ids, num_segments, indices)
     else:
-        order, offsets = group_by_id(ids, num_segments)
-        indices, weights = order if indices is None else indices.take(order), weights.take(order)
+        check_ids(checks.CHECKS, ids, num_segments)
+        order, offsets = group_by_id(ids, num_segments, indices if weights is None else None)
+        if weights is not None:
+            order, weights = order if indices is None else indices.take(order), weights.take(order)
+        indices = order
     return reduce_segments(
         data, offsets, mode, indices=indices, weights=weights, empty=empty, dtype=dtype
     )

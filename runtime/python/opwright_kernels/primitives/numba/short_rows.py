@@ -12,7 +12,7 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic
 
 from opwright_kernels.primitives.numba.jit import inline
-from opwright_kernels.primitives.numba.tiles import shuffle
+from opwright_kernels.primitives.numba.tiles import repeated, shuffle
 from opwright_runtime import Array
 
 PLACE_BITS = 9
@@ -74,8 +74,7 @@ def _lanes_at(
 
 
 def _repeated(builder: Any, number: Any) -> Any:
-    one = builder.insert_element(_KEYS(ir.Undefined), builder.trunc(number, _I32), _I32(0))
-    return shuffle(builder, one, one, [0] * _LANES)
+    return repeated(builder, builder.trunc(number, _I32), _LANES)
 
 
 @intrinsic  # type: ignore[untyped-decorator]

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from opwright_kernels.primitives.numba.bounds import INVALID
 from opwright_kernels.primitives.numba.elements import prefetch, store_either, widen
 from opwright_kernels.primitives.numba.jit import inline, jit
 from opwright_kernels.primitives.numba.reductions import ENTRIES_AHEAD, LOOKAHEAD, row_of
@@ -63,7 +64,7 @@ def _stream_kernel(
         initial: Any,
         origins: Array | None,
     ) -> int:
-        """Take a part of the entries into its own share of `state`. Return 1 for an id too large.
+        """Take a part of the entries into its own share of `state`, and test their ids.
 
         There, each lane has `size` fields, which begin at segment `low`. If the ids have been
         rearranged, `order` says where their values are.
@@ -111,7 +112,7 @@ def _stream_kernel(
                                 is_counted = value == value if skips else True
                                 step(state, at + k * size + j * fields, value, is_counted, i)
                 elif segment >= count:
-                    return 1
+                    return INVALID
         return 0
 
     return stream

@@ -57,10 +57,13 @@ def shuffle(builder: Any, first: Any, second: Any, order: Any) -> Any:
     return builder.shuffle_vector(first, second, ir.VectorType(_I32, len(order))(list(order)))
 
 
+def repeated(builder: Any, scalar: Any, lanes: int) -> Any:
+    one = builder.insert_element(ir.VectorType(scalar.type, lanes)(ir.Undefined), scalar, _I32(0))
+    return shuffle(builder, one, one, [0] * lanes)
+
+
 def _splat(context: Any, builder: Any, tile: Tile, value: Any, kind: Any) -> Any:
-    scalar = context.cast(builder, value, kind, tile.element)
-    one = builder.insert_element(context.get_value_type(tile)(ir.Undefined), scalar, _I32(0))
-    return shuffle(builder, one, one, [0] * tile.lanes)
+    return repeated(builder, context.cast(builder, value, kind, tile.element), tile.lanes)
 
 
 def _call(builder: Any, name: str, tile: Tile, *vectors: Any) -> Any:

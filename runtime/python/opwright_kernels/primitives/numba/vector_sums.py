@@ -35,7 +35,7 @@ from opwright_kernels.primitives.numba.jit import inline, jit
 from opwright_kernels.primitives.numba.reductions import ENTRIES_AHEAD, MEAN, SUM, row_of
 from opwright_kernels.primitives.numba.runs import sum_of_lanes
 from opwright_kernels.primitives.numba.team import share, this_call
-from opwright_kernels.primitives.numba.tiles import add, new_tile, shuffle
+from opwright_kernels.primitives.numba.tiles import add, new_tile, repeated
 from opwright_runtime import Array
 
 _LANES, _WINDOW = 8, 256
@@ -65,7 +65,7 @@ def sum_vector(
     entries, terms = entry_count(data, indices), _room_for_terms()
     start, first = cut(bounds, step, len(result), part, parts)
     stop, last = cut(bounds, step, len(result), part + 1, parts)
-    usual = (last - first) // max(stop - start, 1)
+    usual = min(max((last - first) // max(stop - start, 1), 0), _WINDOW)  # Bounds may be wrong.
     ahead = min((usual + usual // 2) // _LANES + 1, _MOST_STEPS) * _LANES
     report, end, base, filled = 0, first, 0, 0
     for segment in range(start, stop):
@@ -110,9 +110,8 @@ def _make_terms(
             return False
     whole = (stop - start) // _LANES * _LANES
     for i in range(0, whole, _LANES):
-        ahead = (
-            start + i + ENTRIES_AHEAD
-        )  # The CPU's own prefetching stalls while terms are summed.
+        # The CPU's own prefetching stalls while terms are summed.
+        ahead = start + i + ENTRIES_AHEAD
         if indices is None:
             prefetch(data, (ahead, 0))
         else:
@@ -195,8 +194,7 @@ def _load_terms(typing_context: Any, like: Any, terms: Any, start: Any, count: A
             last = builder.add(args[2], args[2].type(like.lanes - 1))
             cgutils.do_boundscheck(context, builder, last, vector.nitems)
         pointer = builder.bitcast(builder.gep(vector.data, [args[2]]), kind.as_pointer())
-        counts = builder.insert_element(ints(ir.Undefined), args[3], ir.IntType(32)(0))
-        counts = shuffle(builder, counts, counts, [0] * like.lanes)
+        counts = repeated(builder, args[3], like.lanes)
         is_term = builder.icmp_signed("<", ints(list(range(like.lanes))), counts)
         return builder.select(is_term, builder.load(pointer, align=8), kind(None))
 

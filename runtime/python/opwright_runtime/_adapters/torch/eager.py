@@ -36,6 +36,7 @@ def _is_watched() -> bool:
         or _C._are_functorch_transforms_active()
         or _C._get_tracing_state()
         or _C._autograd._profiler_enabled()
+        or _C.is_autocast_enabled("cpu")
         or forward_ad._current_level >= 0
     )
 
@@ -53,6 +54,7 @@ class Eager:
         self._op, self.gradient = schema.on_arrays, gradient
         self._tensors = [i for i, (_, kind) in enumerate(schema.inputs) if kind == "tensor"]
         self.names = [x.name for x, _ in schema.inputs]
+        self._step: Any = type(schema.signature.name, (_Step,), {})  # It names the `grad_fn`.
         self._has_one_output = len(schema.outputs) == 1
 
     def call(self, arguments: list[Any]) -> list[Any] | None:
@@ -66,7 +68,7 @@ class Eager:
                     return None
                 is_recorded = is_recorded or x.requires_grad
         if is_recorded and _C.is_grad_enabled():
-            return list(_Step.apply(self, *arguments))
+            return list(self._step.apply(self, *arguments))
         return self.execute(arguments)
 
     def execute(self, arguments: Sequence[Any]) -> list[Any]:
