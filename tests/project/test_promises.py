@@ -1,4 +1,7 @@
-"""What is public stays, and so does what an older generator wrote."""
+"""What a release made public keeps working, and so does what its generator wrote.
+
+A break is allowed only where users gain by it, and `CHANGELOG.md` must then have the upgrade step.
+"""
 
 import argparse
 import subprocess
@@ -41,7 +44,7 @@ def public_surface():
 
 
 def test_the_public_surface_is_the_recorded_one():
-    """A line may be added to the record. None may ever leave it."""
+    """A line may be added to the record. One that leaves it is a break."""
     recorded = Path(__file__).with_name("public_surface.txt").read_text().splitlines()
     assert sorted(set(public_surface())) == recorded
 
