@@ -191,7 +191,7 @@ def test_the_wheel_must_follow_the_output(tmp_path, monkeypatch, capsys, first):
 
 
 def test_the_output_of_the_release_is_taken_over(tmp_path):
-    shutil.copytree(FIXTURES.parent / "frozen/generated", tmp_path / "generated")
+    shutil.copytree(FIXTURES.parent / "frozen/0.1.0/generated", tmp_path / "generated")
     pipeline.generate(configure(tmp_path))
     left = {path for path in read_tree(tmp_path / "generated") if "__pycache__" not in path}
     listed = {path.partition("/")[2] for path in manifest.read(tmp_path / MANIFEST, "").files}

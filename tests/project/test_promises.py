@@ -4,6 +4,7 @@ A break is allowed only where users gain by it, and `CHANGELOG.md` must then hav
 """
 
 import argparse
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -63,6 +64,12 @@ sys.exit(report(run_all(pipeline.load(sys.argv[1]), sys.argv[2:], Options(cases=
 """
 
 
+FROZEN = ROOT / "tests/frozen"
+# The second has the keys that 0.2.0 added, and carries its own copy of the Python runtime.
+EXAMPLES = {"0.1.0": 19, "0.2.0": 27}
+
+
+@pytest.mark.parametrize("release", EXAMPLES)
 @pytest.mark.parametrize(
     ("language", "tool"),
     [
@@ -72,8 +79,17 @@ sys.exit(report(run_all(pipeline.load(sys.argv[1]), sys.argv[2:], Options(cases=
     ],
     ids=lambda value: Path(value).name,
 )
-def test_frozen_output_runs_on_this_runtime(language, tool):
+def test_frozen_output_runs_on_this_runtime(release, language, tool):
     require_tool(tool)
-    command = [sys.executable, "-c", RUN_WITHOUT_GENERATING, ROOT / "tests/frozen", language]
+    command = [sys.executable, "-c", RUN_WITHOUT_GENERATING, FROZEN / release, language]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
-    assert done.stdout.endswith("19 passed, 0 failed\n"), done.stdout + done.stderr
+    assert done.stdout.endswith(f"\n{EXAMPLES[release]} passed, 0 failed\n"), (
+        done.stdout + done.stderr
+    )
+
+
+@pytest.mark.parametrize("release", EXAMPLES)
+def test_a_frozen_project_is_generated_again_and_breaks_no_caller(release, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(FROZEN / release, tmp_path / "project"))
+    for command in (["generate"], ["generate", "--check"], ["diff", str(FROZEN / release)]):
+        assert cli.main(command) == 0

@@ -65,10 +65,7 @@ ops:
         shape: (ndim)
         doc: The dense shape of the sum, which is that of the inputs.
     gradient: SparseAddGrad
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.coo_arithmetic:add
-      numba: opwright_runtime._kernels.numba.coo:add
-      cupy: opwright_runtime._kernels.cupy.coo:arithmetic.add
+    kernel: opwright_kernels.coo.arithmetic:add
     picture:
       from:
         - {indices: a_indices, values: a_values, shape: a_shape}
@@ -126,10 +123,8 @@ ops:
         type: T
         shape: (b_nnz)
         doc: The gradient with respect to each value of the second operand.
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.coo_arithmetic:add_grad
-      numba: opwright_runtime._kernels.numba.coo:add_grad
-      cupy: opwright_runtime._kernels.cupy.coo:arithmetic.add_grad
+    gradient: opwright_kernels.coo.gradients:of_add_gradient
+    kernel: opwright_kernels.coo.arithmetic:add_grad
     examples:
       - doc: The sum dropped `[0, 1]`, so the entries there get 0.
         args:
@@ -162,6 +157,7 @@ ops:
 
       Entries may come in any order, and row-major order is the fastest. A repeated index is
       refused.
+    other_names: [tf.sparse.$noun]
     types:
       T: $dtypes
     inputs:
@@ -182,10 +178,8 @@ ops:
         type: T
         shape: (nnz)
         doc: The $noun at each of them.
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.coo_arithmetic:$noun
-      numba: opwright_runtime._kernels.numba.coo:$noun
-      cupy: opwright_runtime._kernels.cupy.coo:arithmetic.$noun
+    gradient: opwright_kernels.coo.gradients:of_extreme
+    kernel: opwright_kernels.coo.arithmetic:$noun
     picture:
       from:
         - {indices: a_indices, values: a_values, shape: a_shape}
@@ -260,10 +254,8 @@ ops:
         type: T
         shape: (nnz)
         doc: The $noun for each entry, in the order of `sp_indices`.
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.coo_arithmetic:$function
-      numba: opwright_runtime._kernels.numba.coo:$function
-      cupy: opwright_runtime._kernels.cupy.coo:arithmetic.$function
+    gradient: opwright_kernels.coo.gradients:of_$function
+    kernel: opwright_kernels.coo.arithmetic:$function
     examples:
       - doc: The one dense row serves both rows of the sparse matrix.
         args:
@@ -307,10 +299,8 @@ ops:
         type: T
         shape: (*a_shape)
         doc: A copy of `b` with the entries added.
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.coo_arithmetic:dense_add
-      numba: opwright_runtime._kernels.numba.coo:dense_add
-      cupy: opwright_runtime._kernels.cupy.coo:arithmetic.dense_add
+    gradient: opwright_kernels.coo.gradients:of_dense_add
+    kernel: opwright_kernels.coo.arithmetic:dense_add
     picture:
       from:
         - {indices: a_indices, values: a_values, shape: a_shape}
@@ -336,6 +326,8 @@ ops:
       Only stored entries take part, so a NaN or an infinity in `b` that meets no stored entry
       does not reach the product. Half-precision floats are summed in a wider type, and integers
       wrap around on overflow.
+    other_names: [tf.sparse.sparse_dense_matmul]
+    keywords: [COO matrix product, SpMM]
     types:
       T: numeric
       Tindices: index
@@ -375,11 +367,9 @@ ops:
         type: T
         shape: (a_shape[1], columns) if adjoint_a else (a_shape[0], columns)
         doc: The dense product.
-    gradient: opwright_runtime._composites.gradients.coo:of_dense_matmul
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.coo_arithmetic:dense_matmul
-      numba: opwright_runtime._kernels.numba.coo:dense_matmul
-      cupy: opwright_runtime._kernels.cupy.coo:arithmetic.dense_matmul
+    gradient: opwright_kernels.coo.gradients:of_dense_matmul
+    independent: [columns]
+    kernel: opwright_kernels.coo.arithmetic:dense_matmul
     examples:
       - doc: The sparse matrix is `[[0, 2], [0, 0], [1, 1]]`.
         args:

@@ -7,6 +7,7 @@ ops:
       Row-major order sorts by the first axis, then by the second, and so on. The tensor that the
       entries stand for does not change. Entries with the same index all stay, in their given
       order; to add them up, use `SparseReduceSumSparse` with no axes.
+    keywords: [sort indices, canonical order]
     types:
       T: any
     inputs:
@@ -33,10 +34,8 @@ ops:
         type: T
         shape: (nnz)
         doc: The value at each of them.
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.coo_layout:reorder
-      numba: opwright_runtime._kernels.numba.coo:reorder
-      cupy: opwright_runtime._kernels.cupy.coo:layout.reorder
+    gradient: opwright_kernels.coo.gradients:of_reorder
+    kernel: opwright_kernels.coo.layout:reorder
     picture:
       from: {indices: input_indices, values: input_values, shape: input_shape}
       to: {indices: output_indices, values: output_values, shape: input_shape}
@@ -73,10 +72,7 @@ ops:
         type: int64
         shape: (new_ndim)
         doc: The new shape, with any -1 worked out.
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.coo_layout:reshape
-      numba: opwright_runtime._kernels.numba.coo:reshape
-      cupy: opwright_runtime._kernels.cupy.coo:layout.reshape
+    kernel: opwright_kernels.coo.layout:reshape
     picture:
       from: {indices: input_indices, shape: input_shape}
       to: {indices: output_indices, shape: output_shape}
@@ -97,6 +93,8 @@ ops:
     description: |
       The result stands for the concatenation of the dense tensors. Entries may come in any order.
       Those with the same index all stay, in their given order.
+    other_names: [scipy.sparse.hstack, scipy.sparse.vstack]
+    keywords: [concatenate, stack]
     types:
       T: any
     inputs:
@@ -138,10 +136,8 @@ ops:
         type: int64
         shape: (ndim)
         doc: The dense shape of the result.
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.coo_layout:concat
-      numba: opwright_runtime._kernels.numba.coo:concat
-      cupy: opwright_runtime._kernels.cupy.coo:layout.concat
+    gradient: opwright_kernels.coo.gradients:of_concat
+    kernel: opwright_kernels.coo.layout:concat
     picture:
       from: {indices: indices, values: values, shape: shapes}
       to: {indices: output_indices, values: output_values, shape: output_shape}
@@ -200,10 +196,8 @@ ops:
         length: num_split
         shape: (ndim)
         doc: The dense shape of each part.
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.coo_layout:split
-      numba: opwright_runtime._kernels.numba.coo:split
-      cupy: opwright_runtime._kernels.cupy.coo:layout.split
+    gradient: opwright_kernels.coo.gradients:of_split
+    kernel: opwright_kernels.coo.layout:split
     picture:
       from: {indices: indices, values: values, shape: shape}
       to: {indices: output_indices, values: output_values, shape: output_shape}
@@ -258,11 +252,8 @@ ops:
         doc: The shape of the box after clipping.
     gradient:
       op: SparseSliceGrad
-      function: opwright_runtime._composites.gradients.coo:of_slice
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.coo_layout:slice_
-      numba: opwright_runtime._kernels.numba.coo:slice_
-      cupy: opwright_runtime._kernels.cupy.coo:layout.slice_
+      function: opwright_kernels.coo.gradients:of_slice
+    kernel: opwright_kernels.coo.layout:slice_
     picture:
       from: {indices: indices, values: values, shape: shape}
       to: {indices: output_indices, values: output_values, shape: output_shape}
@@ -314,10 +305,8 @@ ops:
         type: T
         shape: (nnz)
         doc: The gradient with respect to each value of the input.
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.coo_layout:slice_grad
-      numba: opwright_runtime._kernels.numba.coo:slice_grad
-      cupy: opwright_runtime._kernels.cupy.coo:layout.slice_grad
+    gradient: opwright_kernels.coo.gradients:of_slice_gradient
+    kernel: opwright_kernels.coo.layout:slice_grad
     examples:
       - doc: The slice left out the entry at `[0, 0]`.
         args:
@@ -369,10 +358,7 @@ ops:
         shape: (nnz)
         doc: The position in the output of each entry of the input.
     gradient: SparseFillEmptyRowsGrad
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.coo_layout:fill_empty_rows
-      numba: opwright_runtime._kernels.numba.coo:fill_empty_rows
-      cupy: opwright_runtime._kernels.cupy.coo:layout.fill_empty_rows
+    kernel: opwright_kernels.coo.layout:fill_empty_rows
     picture:
       from: {indices: indices, values: values, shape: dense_shape}
       to: {indices: output_indices, values: output_values, shape: dense_shape}
@@ -413,10 +399,8 @@ ops:
         type: T
         shape: ()
         doc: The sum of the gradients of the entries that it added; 0 if there are none.
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.coo_layout:fill_empty_rows_grad
-      numba: opwright_runtime._kernels.numba.coo:fill_empty_rows_grad
-      cupy: opwright_runtime._kernels.cupy.coo:layout.fill_empty_rows_grad
+    gradient: opwright_kernels.coo.gradients:of_fill_gradient
+    kernel: opwright_kernels.coo.layout:fill_empty_rows_grad
     examples:
       - doc: The second and fourth entries were added.
         args:
@@ -439,7 +423,8 @@ ops:
           - rank(sparse_indices) <= 2
           - index(output_shape) if rank(sparse_indices) == 2
           - index(prod(output_shape)) if rank(sparse_indices) < 2
-          - increasing if validate_indices
+          - rule: increasing if validate_indices
+            message: SparseReorder sorts indices.
         doc: |
           A matrix with the index of one entry in each row. For an output of rank 1 it may also be
           a vector of positions, or a single one.
@@ -474,10 +459,8 @@ ops:
         type: T
         shape: (*output_shape)
         doc: The dense tensor.
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.coo_layout:to_dense
-      numba: opwright_runtime._kernels.numba.coo:to_dense
-      cupy: opwright_runtime._kernels.cupy.coo:layout.to_dense
+    gradient: opwright_kernels.coo.gradients:of_to_dense
+    kernel: opwright_kernels.coo.layout:to_dense
     picture:
       from: {indices: sparse_indices, values: sparse_values, shape: output_shape}
       to: dense

@@ -63,10 +63,8 @@ ops:
         type: T
         shape: (*reduced)
         doc: The $noun of each group of entries; 0 where a group has none.
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.coo_reductions:reduce_$function
-      numba: opwright_runtime._kernels.numba.coo:reduce_$function
-      cupy: opwright_runtime._kernels.cupy.coo:reductions.reduce_$function
+    gradient: opwright_kernels.coo.gradients:to_dense.of_$function
+    kernel: opwright_kernels.coo.reductions:reduce_$function
     picture:
       from: {indices: input_indices, values: input_values, shape: input_shape}
       to: output
@@ -105,10 +103,8 @@ ops:
         type: int64
         shape: (output_ndim)
         doc: The dense shape of the result.
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.coo_reductions:reduce_${function}_sparse
-      numba: opwright_runtime._kernels.numba.coo:reduce_${function}_sparse
-      cupy: opwright_runtime._kernels.cupy.coo:reductions.reduce_${function}_sparse
+    gradient: opwright_kernels.coo.gradients:to_sparse.of_$function
+    kernel: opwright_kernels.coo.reductions:reduce_${function}_sparse
     picture:
       from: {indices: input_indices, values: input_values, shape: input_shape}
       to: {indices: output_indices, values: output_values, shape: output_shape}
@@ -157,11 +153,8 @@ ops:
         type: T
         shape: (nnz)
         doc: The share of each entry in its row, in the order of `sp_indices`.
-    gradient: opwright_runtime._composites.gradients.coo:of_softmax
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.coo_reductions:softmax
-      numba: opwright_runtime._kernels.numba.coo:softmax
-      cupy: opwright_runtime._kernels.cupy.coo:reductions.softmax
+    gradient: opwright_kernels.coo.gradients:of_softmax
+    kernel: opwright_kernels.coo.reductions:softmax
     picture:
       from: {indices: sp_indices, values: sp_values, shape: sp_shape}
       to: {indices: sp_indices, values: output, shape: sp_shape}

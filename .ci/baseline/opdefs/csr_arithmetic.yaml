@@ -32,10 +32,8 @@ ops:
         type: CSRMatrix(T)
         shape: (*batch, rows, columns)
         doc: The weighted sum.
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.csr_arithmetic:add
-      numba: opwright_runtime._kernels.numba.csr_arithmetic:add
-      cupy: opwright_runtime._kernels.numpy.csr_arithmetic:add
+    gradient: opwright_kernels.csr.gradients:of_add
+    kernel: opwright_kernels.csr.arithmetic:add
     picture:
       from: [a, b]
       to: c
@@ -76,6 +74,7 @@ ops:
       a:
         type: CSRMatrix(T)
         shape: (*batch, rows, columns)
+        stored: nnz
         doc: A sparse matrix, or a batch of them.
       b:
         type: T
@@ -88,10 +87,11 @@ ops:
       output:
         type: CSRMatrix(T)
         shape: (*batch, rows, columns)
+        stored: nnz
         doc: The scaled matrix.
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.csr_arithmetic:scale
-      cupy: opwright_runtime._kernels.numpy.csr_arithmetic:scale
+    gradient: opwright_kernels.csr.gradients:of_scale
+    kernel: opwright_kernels.csr.arithmetic:scale
+    backends: [numpy, cupy]
     picture:
       from: [a, b]
       to: output
@@ -119,6 +119,7 @@ ops:
       logits:
         type: CSRMatrix(type)
         shape: (*batch, rows, columns)
+        stored: nnz
         doc: The scores, in a sparse matrix or a batch of them.
     attrs:
       type: &type
@@ -129,12 +130,12 @@ ops:
       softmax:
         type: CSRMatrix(type)
         shape: (*batch, rows, columns)
+        stored: nnz
         doc: The probabilities, at the positions that `logits` stores.
-    gradient: SparseMatrixSoftmaxGrad
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.csr_arithmetic:softmax
-      numba: opwright_runtime._kernels.numba.csr_arithmetic:softmax
-      cupy: opwright_runtime._kernels.cupy.csr:softmax
+    gradient:
+      op: SparseMatrixSoftmaxGrad
+      function: opwright_kernels.csr.gradients:of_softmax
+    kernel: opwright_kernels.csr.arithmetic:softmax
     picture:
       from: logits
       to: softmax
@@ -167,6 +168,7 @@ ops:
       softmax:
         type: CSRMatrix(type)
         shape: (*batch, rows, columns)
+        stored: nnz
         doc: What `SparseMatrixSoftmax` returned.
       grad_softmax:
         type: CSRMatrix(type)
@@ -178,12 +180,10 @@ ops:
       gradient:
         type: CSRMatrix(type)
         shape: (*batch, rows, columns)
+        stored: nnz
         doc: The gradient with respect to the logits, at the positions that `softmax` stores.
-    gradient: opwright_runtime._composites.gradients.csr:of_softmax_gradient
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.csr_arithmetic:softmax_grad
-      numba: opwright_runtime._kernels.numba.csr_arithmetic:softmax_grad
-      cupy: opwright_runtime._kernels.cupy.csr:softmax_grad
+    gradient: opwright_kernels.csr.gradients:of_softmax_gradient
+    kernel: opwright_kernels.csr.arithmetic:softmax_grad
     examples:
       - doc: To raise the first probability, raise its logit and lower the other.
         args:

@@ -9,6 +9,7 @@ ops:
 
       Only the positions stored below the diagonal are read, and not their values. A row with far
       more entries than the rest goes last. The same positions always give the same order.
+    keywords: [approximate minimum degree, fill-reducing permutation]
     inputs:
       input:
         type: CSRMatrix
@@ -23,7 +24,7 @@ ops:
         shape: (*batch, n)
         doc: For each matrix, the rows from 0 to `n - 1` in the order in which to factor them.
     kernel:
-      numba: opwright_runtime._kernels.numba.csr_ordering:order_by_minimum_degree
+      numba: opwright_kernels.csr.ordering:order_by_minimum_degree
     examples:
       - doc: Row 0 touches every other row, so it waits until it has only one neighbour left.
         args:
@@ -48,6 +49,8 @@ ops:
       read, and only the real part of its diagonal. A matrix that is not positive definite is
       refused, and a NaN spreads to the entries that depend on it. `L` stores every position that
       the factoring touches, even where the value comes out as zero.
+
+      It has no gradient, which would take sparse triangular solves, and no op does those.
     inputs:
       input:
         type: CSRMatrix(type)
@@ -69,7 +72,7 @@ ops:
         shape: (*batch, n, n)
         doc: The factor `L`, whose diagonal is real and positive.
     kernel:
-      numba: opwright_runtime._kernels.numba.csr_cholesky:cholesky
+      numba: opwright_kernels.csr.cholesky:cholesky
     examples:
       - doc: The factor of `[[4, 2], [2, 10]]`, given by its lower triangle.
         args:

@@ -9,6 +9,8 @@ ops:
       The entries may come in any order, and a position that is listed twice is refused. A zero
       that is listed stays stored. The matrix takes memory for each row and each entry, but none
       for each column.
+    other_names: [scipy.sparse.coo_array.tocsr]
+    keywords: [COO to CSR]
     types:
       T: [float32, float64, complex]
     inputs:
@@ -33,12 +35,10 @@ ops:
       sparse_matrix:
         type: CSRMatrix(T)
         shape: (*dense_shape)
+        stored: nnz
         doc: The matrix that stores these entries.
-    gradient: opwright_runtime._composites.gradients.csr:of_from_coo
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.csr_conversions:from_coo
-      numba: opwright_runtime._kernels.numba.csr_conversions:from_coo
-      cupy: opwright_runtime._kernels.numpy.csr_conversions:from_coo
+    gradient: opwright_kernels.csr.gradients:of_from_coo
+    kernel: opwright_kernels.csr.conversions:from_coo
     picture:
       from: {indices: indices, values: values, shape: dense_shape}
       to: {csr: sparse_matrix}
@@ -71,7 +71,7 @@ ops:
         doc: A matrix, or a batch of matrices.
       indices:
         type: int64
-        shape: (_, len(batch) + 2)
+        shape: (nnz, len(batch) + 2)
         values: [index(shape(dense_input))]
         doc: The positions to store, each as `[row, column]` or `[matrix, row, column]`.
     requires:
@@ -81,12 +81,10 @@ ops:
       sparse_output:
         type: CSRMatrix(T)
         shape: (*batch, rows, columns)
+        stored: nnz
         doc: The values of `dense_input` at `indices`.
-    gradient: opwright_runtime._composites.gradients.csr:of_from_dense
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.csr_conversions:from_dense
-      numba: opwright_runtime._kernels.numba.csr_conversions:from_dense
-      cupy: opwright_runtime._kernels.numpy.csr_conversions:from_dense
+    gradient: opwright_kernels.csr.gradients:of_from_dense
+    kernel: opwright_kernels.csr.conversions:from_dense
     picture:
       from: dense_input
       to: {csr: sparse_output}
@@ -107,10 +105,13 @@ ops:
     description: |
       The entries come in row-major order: by matrix, then row, then column. Stored zeros are
       listed too. The three results are what `SparseTensorToCSRSparseMatrix` takes.
+    other_names: [scipy.sparse.csr_array.tocoo]
+    keywords: [CSR to COO]
     inputs:
       sparse_matrix:
         type: CSRMatrix(type)
         shape: (*batch, _, _)
+        stored: nnz
         doc: A sparse matrix, or a batch of them.
     attrs:
       type: &type
@@ -130,11 +131,8 @@ ops:
         type: int64
         shape: (len(batch) + 2)
         doc: The shape of `sparse_matrix`.
-    gradient: opwright_runtime._composites.gradients.csr:of_to_coo
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.csr_conversions:to_coo
-      numba: opwright_runtime._kernels.numba.csr_conversions:to_coo
-      cupy: opwright_runtime._kernels.numpy.csr_conversions:to_coo
+    gradient: opwright_kernels.csr.gradients:of_to_coo
+    kernel: opwright_kernels.csr.conversions:to_coo
     picture:
       from: {csr: sparse_matrix}
       to: {indices: indices, values: values, shape: dense_shape}
@@ -156,6 +154,8 @@ ops:
     summary: Writes out a CSR matrix in full.
     description: |
       The result takes memory for every cell, and a call whose result would not fit is refused.
+    other_names: [scipy.sparse.csr_array.toarray]
+    keywords: [densify]
     inputs:
       sparse_input:
         type: CSRMatrix(type)
@@ -168,11 +168,8 @@ ops:
         type: type
         shape: (*batch, rows, columns)
         doc: The stored values, with zeros everywhere else.
-    gradient: opwright_runtime._composites.gradients.csr:of_to_dense
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.csr_conversions:to_dense
-      numba: opwright_runtime._kernels.numba.csr_conversions:to_dense
-      cupy: opwright_runtime._kernels.numpy.csr_conversions:to_dense
+    gradient: opwright_kernels.csr.gradients:of_to_dense
+    kernel: opwright_kernels.csr.conversions:to_dense
     picture:
       from: {csr: sparse_input}
       to: dense_output
@@ -214,9 +211,9 @@ ops:
         type: type
         shape: (nnz)
         doc: The value of each entry.
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.csr_conversions:components
-      cupy: opwright_runtime._kernels.numpy.csr_conversions:components
+    gradient: opwright_kernels.csr.gradients:of_components
+    kernel: opwright_kernels.csr.conversions:components
+    backends: [numpy, cupy]
     picture:
       from: csr_sparse_matrix
       to: {offsets: row_ptrs, indices: col_inds, values: values}
@@ -230,12 +227,77 @@ ops:
           col_inds: [0, 2, 1]
           values: [1.0, 2.0, 3.0]
 
+  CSRSparseMatrixFromComponents:
+    group: linalg.sparse
+    summary: Builds a CSR matrix from its three arrays.
+    description: |
+      Row `i` stores `values[indptr[i]:indptr[i + 1]]`, at the columns in the same slice of
+      `indices`. These are the arrays of a SciPy matrix, and those that `CSRSparseMatrixComponents`
+      gives. A batch is given as its matrices stacked into one tall matrix.
+
+      A row may list its columns in any order, and one that it lists twice is refused. A zero that
+      is listed stays stored.
+    other_names: [scipy.sparse.csr_array, torch.sparse_csr_tensor]
+    keywords: [row pointers]
+    types:
+      T: numeric
+      Toffsets: index
+      Tidx: index
+    inputs:
+      indptr:
+        type: Toffsets
+        shape: (prod(dense_shape[:-1]) + 1)
+        values: [offsets(nnz)]
+        doc: Where each row starts, from 0, and then the number of entries.
+      indices:
+        type: Tidx
+        shape: (nnz)
+        values: ["index(dense_shape[-1])"]
+        doc: The column of each entry.
+      values:
+        type: T
+        shape: (nnz)
+        doc: The value of each entry.
+      dense_shape:
+        type: int64
+        shape: (rank)
+        values: [nonnegative]
+        doc: The size of the result, as `[rows, columns]` or `[matrices, rows, columns]`.
+    requires:
+      - rule: 2 <= rank <= 3
+        message: A CSR matrix is one matrix or a batch of them.
+    outputs:
+      sparse_matrix:
+        type: CSRMatrix(T)
+        shape: (*dense_shape)
+        stored: nnz
+        doc: The matrix that stores these entries.
+    gradient: opwright_kernels.csr.gradients:of_from_components
+    kernel: opwright_kernels.csr.conversions:from_components
+    backends: [numpy, cupy]
+    picture:
+      from: {offsets: indptr, indices: indices, values: values}
+      to: sparse_matrix
+    examples:
+      - doc: The middle row is empty, and the first lists its columns out of order.
+        args:
+          indptr: [0, 2, 2, 3]
+          indices: [2, 0, 1]
+          values: [2.0, 1.0, 3.0]
+          dense_shape: [3, 3]
+        outputs:
+          sparse_matrix:
+            op: CSRSparseMatrixToDense
+            outputs:
+              dense_output: [[1.0, 0.0, 2.0], [0.0, 0.0, 0.0], [0.0, 3.0, 0.0]]
+
   SparseMatrixNNZ:
     group: linalg.sparse
     summary: Counts the entries that each CSR matrix stores.
     description: |
       NNZ stands for "number of nonzeros", but a stored zero counts too. A count past the range
       of int32 is refused.
+    keywords: [number of nonzeros]
     inputs:
       sparse_matrix:
         type: CSRMatrix
@@ -246,9 +308,8 @@ ops:
         type: int32
         shape: (*batch)
         doc: A scalar for a single matrix, and one count per matrix for a batch.
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.csr_conversions:count_entries
-      cupy: opwright_runtime._kernels.numpy.csr_conversions:count_entries
+    kernel: opwright_kernels.csr.conversions:count_entries
+    backends: [numpy, cupy]
     examples:
       - doc: A batch of three matrices, of which the first stores a zero.
         args:
@@ -280,9 +341,8 @@ ops:
         type: CSRMatrix(type)
         shape: (*dense_shape)
         doc: A matrix that is zero everywhere.
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.csr_conversions:zeros
-      cupy: opwright_runtime._kernels.cupy.csr:zeros
+    kernel: opwright_kernels.csr.conversions:zeros
+    backends: [numpy, cupy]
     examples:
       - args:
           dense_shape: [2, 3]
@@ -304,6 +364,7 @@ ops:
       input:
         type: CSRMatrix(type)
         shape: (*batch, rows, columns)
+        stored: nnz
         doc: A sparse matrix, or a batch of them.
     attrs:
       conjugate:
@@ -315,11 +376,10 @@ ops:
       output:
         type: CSRMatrix(type)
         shape: (*batch, columns, rows)
+        stored: nnz
         doc: The matrix that stores at `[j, i]` what `input` stores at `[i, j]`.
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.csr_conversions:transpose
-      numba: opwright_runtime._kernels.numba.csr_conversions:transpose
-      cupy: opwright_runtime._kernels.numpy.csr_conversions:transpose
+    gradient: opwright_kernels.csr.gradients:of_transpose
+    kernel: opwright_kernels.csr.conversions:transpose
     picture:
       from: input
       to: output

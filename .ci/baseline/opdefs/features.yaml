@@ -6,6 +6,8 @@ ops:
     description: |
       Bin `i` counts the values that equal `i`, or adds up their weights. Values from `size` up are
       ignored. Integer weights are added exactly, and wrap around on overflow.
+    other_names: [numpy.bincount, tf.math.bincount, torch.bincount]
+    keywords: [histogram, count per group, value counts]
     types: &types
       Tidx: index
       T: [int32, int64, float32, float64]
@@ -37,10 +39,8 @@ ops:
         type: T
         shape: (*shape(input)[:-1], size)
         doc: The bins, with a row of them for each row of a matrix.
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.features:dense_bincount
-      numba: opwright_runtime._kernels.numba.coo:dense_bincount
-      cupy: opwright_runtime._kernels.cupy.coo:features.dense_bincount
+    gradient: opwright_kernels.coo.gradients:of_dense_bincount
+    kernel: opwright_kernels.coo.features:dense_bincount
     examples:
       - doc: There is no bin for 9.
         args:
@@ -98,10 +98,8 @@ ops:
         type: T
         shape: (*dense_shape[:-1], size)
         doc: The bins, with a row of them for each row of a matrix.
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.features:sparse_bincount
-      numba: opwright_runtime._kernels.numba.coo:sparse_bincount
-      cupy: opwright_runtime._kernels.cupy.coo:features.sparse_bincount
+    gradient: opwright_kernels.coo.gradients:of_sparse_bincount
+    kernel: opwright_kernels.coo.features:sparse_bincount
     examples:
       - doc: Turns two documents' word ids into word counts.
         args:
@@ -124,6 +122,8 @@ ops:
 
       A row that is empty in any feature has no combinations. Sparse entries may come in any order,
       and are taken in the order of their columns; those with the same index keep their given order.
+    other_names: [tf.sparse.cross]
+    keywords: [feature cross, Cartesian product]
     types:
       sparse_types: [int64, string]
       dense_types: [int64, string]
@@ -166,9 +166,8 @@ ops:
         type: int64
         shape: (2)
         doc: The number of rows, and the most combinations in any of them.
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.features:cross
-      numba: opwright_runtime._kernels.numba.coo:cross
+    kernel: opwright_kernels.coo.features:cross
+    backends: [numpy, numba]
     examples:
       - doc: The first example has two colours, and each example has one size.
         args:

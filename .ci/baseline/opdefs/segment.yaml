@@ -51,6 +51,7 @@ ops:
 
       The last id sets the number of segments. For ids in any order, or a fixed number of segments,
       use `SegmentReduce`.
+    keywords: [$noun per sorted group, runs]
     types:
       T: $dtypes
       Tindices: index
@@ -69,15 +70,12 @@ ops:
         type: T
         shape: (segments, *rest)
         doc: One row for each id from 0 to the last. An id that no row has gives $empty.
-    gradient: opwright_runtime._composites.gradients.segment:of_$mode
+    gradient: opwright_kernels.segment.gradients:of_$mode
     combine:
       over: n
       keep: [rest]
-      by: opwright_runtime._composites.partials:by_last_id.$mode
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.segment:reducers.$mode.sorted
-      numba: opwright_runtime._kernels.numba.segment:reducers.$mode.sorted
-      cupy: opwright_runtime._kernels.cupy.segment:reducers.$mode.sorted
+      by: opwright_kernels.segment.group_partials:by_last_id.$mode
+    kernel: opwright_kernels.segment.reductions:by_$mode.sorted
     picture: {from: data, ids: segment_ids, to: output}
     examples:
       - doc: The first two rows are segment 0, and segment 1 is empty.
@@ -150,15 +148,12 @@ ops:
         type: T
         shape: (num_segments, *rest)
         doc: One row per segment. An empty segment gives $empty.
-    gradient: opwright_runtime._composites.gradients.segment:of_$mode
+    gradient: opwright_kernels.segment.gradients:of_$mode
     combine:
       over: n
       keep: [rest]
-      by: opwright_runtime._composites.partials:counted.$mode
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.segment:reducers.$mode.sorted_with_count
-      numba: opwright_runtime._kernels.numba.segment:reducers.$mode.sorted_with_count
-      cupy: opwright_runtime._kernels.cupy.segment:reducers.$mode.sorted_with_count
+      by: opwright_kernels.segment.group_partials:counted.$mode
+    kernel: opwright_kernels.segment.reductions:by_$mode.sorted_with_count
     picture: {from: data, ids: segment_ids, to: output}
     examples:
       - doc: Segment 2 is empty, and the last value is left out.
@@ -211,6 +206,7 @@ ops:
       Each id labels the slice of `data` at the same position: a row if the ids are a vector, or a
       single value if they have the shape of `data`. Row `s` of the output is the $noun of the
       slices that are labelled `s`, element by element. $notes
+    keywords: [$noun per group, scatter]
     types:
       T: $dtypes
       Tindices: $ids
@@ -235,15 +231,12 @@ ops:
         type: T
         shape: (num_segments, *rest)
         doc: One row per segment. An empty segment gives $empty.
-    gradient: opwright_runtime._composites.gradients.segment:of_$mode
+    gradient: opwright_kernels.segment.gradients:of_$mode
     combine:
       over: labelled
       keep: [rest]
-      by: opwright_runtime._composites.partials:counted.$mode
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.segment:reducers.$mode.unsorted
-      numba: opwright_runtime._kernels.numba.segment:reducers.$mode.unsorted
-      cupy: opwright_runtime._kernels.cupy.segment:reducers.$mode.unsorted
+      by: opwright_kernels.segment.group_partials:counted.$mode
+    kernel: opwright_kernels.segment.reductions:by_$mode.unsorted
     picture: {from: data, ids: segment_ids, to: output}
     examples:
       - doc: Segment 1 is empty, and the value whose id is -1 is left out.

@@ -10,6 +10,13 @@ ops:
 
       The sets of the result differ in size, so it is a sparse tensor. Each set's members ascend
       (strings by their bytes) and take the positions 0, 1, 2 and so on along the last axis.
+    other_names:
+      - tf.sets.intersection
+      - tf.sets.union
+      - tf.sets.difference
+      - numpy.intersect1d
+      - numpy.union1d
+      - numpy.setdiff1d
     types:
       T: &members [int8, int16, int32, int64, uint8, uint16, string]
     inputs:
@@ -47,10 +54,7 @@ ops:
         type: int64
         shape: (len(batch) + 1)
         doc: The sizes of the batch, and then the size of the largest set, which may be 0.
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.sets:dense_with_dense
-      numba: opwright_runtime._kernels.numba.coo:dense_with_dense
-      cupy: opwright_runtime._kernels.cupy.coo:sets.dense_with_dense
+    kernel: opwright_kernels.sets.operations:dense_with_dense
     picture:
       from: [set1, set2]
       to: {indices: result_indices, values: result_values, shape: result_shape}
@@ -95,7 +99,9 @@ ops:
         shape: (n2, ndim)
         values:
           - index(set2_shape)
-          - increasing if validate_indices
+          - &ordered
+            rule: increasing if validate_indices
+            message: SparseReorder sorts indices.
         doc: Where each member of the second sets, called `b`, is stored.
       set2_values: &set2_values
         type: T
@@ -118,10 +124,7 @@ ops:
       - *batched
       - set2_shape[:-1] == batch
     outputs: *result
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.sets:dense_with_sparse
-      numba: opwright_runtime._kernels.numba.coo:dense_with_sparse
-      cupy: opwright_runtime._kernels.cupy.coo:sets.dense_with_sparse
+    kernel: opwright_kernels.sets.operations:dense_with_sparse
     picture:
       from:
         - set1
@@ -160,7 +163,7 @@ ops:
         shape: (n1, ndim)
         values:
           - index(set1_shape)
-          - increasing if validate_indices
+          - *ordered
         doc: Where each member of the first sets, called `a`, is stored.
       set1_values:
         type: T
@@ -193,10 +196,7 @@ ops:
         type: int64
         shape: (ndim)
         doc: The sizes of the batch, and then the size of the largest set, which may be 0.
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.sets:sparse_with_sparse
-      numba: opwright_runtime._kernels.numba.coo:sparse_with_sparse
-      cupy: opwright_runtime._kernels.cupy.coo:sets.sparse_with_sparse
+    kernel: opwright_kernels.sets.operations:sparse_with_sparse
     picture:
       from:
         - {indices: set1_indices, values: set1_values, shape: set1_shape}
@@ -224,6 +224,8 @@ ops:
     description: |
       The values that a sparse tensor stores along its last axis are the members of one set. The
       other axes say which set it is.
+    other_names: [tf.sets.size]
+    keywords: [count distinct, number of unique values]
     types:
       T: *members
     inputs:
@@ -232,7 +234,7 @@ ops:
         shape: (n, ndim)
         values:
           - index(set_shape)
-          - increasing if validate_indices
+          - *ordered
         doc: Where each member is stored.
       set_values:
         type: T
@@ -253,10 +255,7 @@ ops:
         java: {name: output}
         shape: (*set_shape[:-1])
         doc: The size of each set; 0 where nothing is stored.
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.sets:set_size
-      numba: opwright_runtime._kernels.numba.coo:set_size
-      cupy: opwright_runtime._kernels.cupy.coo:sets.set_size
+    kernel: opwright_kernels.sets.operations:set_size
     picture:
       from: {indices: set_indices, values: set_values, shape: set_shape}
       to: size

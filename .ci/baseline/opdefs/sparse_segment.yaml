@@ -60,15 +60,12 @@ ops:
         doc: One row for each id from 0 to the last; zeros where a segment is empty.
     gradient:
       op: SparseSegment${Name}Grad
-      function: opwright_runtime._composites.gradients.bags:lookups_$mode.of_forward
+      function: opwright_kernels.segment.bag_gradients:lookups_$mode.of_forward
     combine:
       over: rows
       keep: [rest]
-      by: opwright_runtime._composites.partials:lookups.$mode
-    kernel: &kernel
-      numpy: opwright_runtime._kernels.numpy.segment:reducers.$mode.sparse
-      numba: opwright_runtime._kernels.numba.segment:reducers.$mode.sparse
-      cupy: opwright_runtime._kernels.cupy.segment:reducers.$mode.sparse
+      by: opwright_kernels.segment.partials:lookups.$mode
+    kernel: &kernel opwright_kernels.segment.reductions:by_$mode.sparse
     picture: {from: data, indices: indices, ids: segment_ids, to: output}
     examples:
       - doc: Segment 0 has four lookups, two of them of the same row. Segment 1 has none.
@@ -136,11 +133,11 @@ ops:
         doc: One row per segment; zeros where a segment is empty.
     gradient:
       op: SparseSegment${Name}Grad
-      function: opwright_runtime._composites.gradients.bags:lookups_$mode.of_forward
+      function: opwright_kernels.segment.bag_gradients:lookups_$mode.of_forward
     combine:
       over: rows
       keep: [rest]
-      by: opwright_runtime._composites.partials:lookups.$mode
+      by: opwright_kernels.segment.partials:lookups.$mode
     kernel: *kernel
     picture: {from: data, indices: indices, ids: segment_ids, to: output}
     examples:
@@ -207,11 +204,9 @@ ops:
         type: T
         shape: (output_dim0, *rest)
         doc: The gradient with respect to the data; zeros for a row that was not looked up.
-    gradient: opwright_runtime._composites.gradients.bags:lookups_$mode.of_dense_gradient
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.segment:reducers.$mode.dense_gradient
-      numba: opwright_runtime._kernels.numba.segment:reducers.$mode.dense_gradient
-      cupy: opwright_runtime._kernels.cupy.segment:reducers.$mode.dense_gradient
+    gradient: opwright_kernels.segment.bag_gradients:lookups_$mode.of_dense_gradient
+    independent: [rest]
+    kernel: opwright_kernels.segment.reductions:by_$mode.dense_gradient
     picture: {from: grad, indices: segment_ids, ids: indices, to: output}
     examples:
       - doc: Row 2 is looked up twice by segment 0 and once by segment 1. Row 1 is never looked up.
@@ -267,11 +262,8 @@ ops:
         type: Tidx
         shape: (used)
         doc: The rows that were looked up, ascending and without repeats.
-    gradient: opwright_runtime._composites.gradients.bags:lookups_$mode.of_sparse_gradient
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.segment:reducers.$mode.sparse_gradient
-      numba: opwright_runtime._kernels.numba.segment:reducers.$mode.sparse_gradient
-      cupy: opwright_runtime._kernels.cupy.segment:reducers.$mode.sparse_gradient
+    gradient: opwright_kernels.segment.bag_gradients:lookups_$mode.of_sparse_gradient
+    kernel: opwright_kernels.segment.reductions:by_$mode.sparse_gradient
     picture: {from: grad, indices: segment_ids, ids: indices, to: output, labels: sorted_unique_indices}
     examples:
       - doc: Three rows of a thousand are looked up; row 70 twice by segment 0 and once by segment 1.
@@ -294,13 +286,23 @@ ops:
       - `sum` adds them.
       - `mean` divides that by the sum of the weights.
       - `sqrtn` divides it by the square root of the sum of the weights' squares.
-      - `max` gives the maximum of each column, which is NaN if any value is. It takes no weights.
+      - `max` and `min` give the extreme of each column, which is NaN if any value is. They take no
+        weights.
+
+      A lookup may have a weight for each head, as in multi-head attention. A table of shape
+      `(rows, heads, width)` then takes weights of shape `(n, heads)`, and each head is a bag of its
+      own.
+    other_names: [torch.nn.functional.embedding_bag, tf.nn.embedding_lookup_sparse]
+    keywords: [embedding lookup, pooling, gather and sum, multi-head aggregation]
     types:
       T: float
       Tidx: index
       Toffsets: index
     inputs:
-      data: *data
+      data:
+        type: T
+        shape: (rows, *shape(weights)[1:], *rest) if given(weights) else (rows, *rest)
+        doc: The rows to choose from, such as an embedding table.
       indices: *indices
       offsets:
         type: Toffsets
@@ -311,34 +313,51 @@ ops:
           leave the end out by default: append `len(indices)` to them.
       weights:
         type: T
-        shape: (n)
+        shape: (n, *heads)
         optional: true
-        doc: The weight of each lookup. Without them, each weighs 1.
+        doc: The weight of each lookup, or of each of its heads. Without them, each weighs 1.
     attrs:
       mode:
         type: string
-        one_of: [sum, mean, sqrtn, max]
+        one_of: [sum, mean, sqrtn, max, min]
         doc: How to reduce a bag.
       sparse_gradient: *sparse_gradient
+      padding_index:
+        type: int
+        optional: true
+        values: [0 <= padding_index < rows]
+        doc: >-
+          A row whose lookups are left out, with their weights. They do not count towards a mean,
+          and the row gets no gradient.
+      scale_gradient_by_frequency:
+        type: bool
+        default: false
+        doc: Whether each row's gradient is divided by the number of times that it is looked up.
+      tie_gradient:
+        type: string
+        one_of: [shared, first]
+        default: shared
+        doc: >-
+          Whether lookups that tie for an extreme share its gradient equally, or the first gets it
+          all, as in PyTorch.
     requires:
       - rule: bounds >= 1
         message: The offsets end at the number of indices, so append that.
-      - rule: mode != 'max' or not given(weights)
-        message: The mode `max` takes no weights.
+      - rule: mode in ('sum', 'mean', 'sqrtn') or not given(weights)
+        message: A maximum or a minimum takes no weights.
     outputs:
       output:
         type: T
-        shape: (bounds - 1, *rest)
+        shape: (bounds - 1, *heads, *rest) if given(weights) else (bounds - 1, *rest)
         doc: One row per bag; zeros where a bag is empty or its divisor is zero.
-    gradient: opwright_runtime._composites.gradients.bags:of_embedding_bag
+    gradient:
+      function: opwright_kernels.segment.bag_gradients:of_embedding_bag
+      exact: not scale_gradient_by_frequency
     combine:
       over: rows
       keep: [rest]
-      by: opwright_runtime._composites.partials:embedding_bag
-    kernel:
-      numpy: opwright_runtime._kernels.numpy.segment:reducers.embedding_bag
-      numba: opwright_runtime._kernels.numba.segment:reducers.embedding_bag
-      cupy: opwright_runtime._kernels.cupy.segment:reducers.embedding_bag
+      by: opwright_kernels.segment.partials:embedding_bag
+    kernel: opwright_kernels.segment.bags:embedding_bag
     picture: {from: data, indices: indices, offsets: offsets, to: output}
     examples:
       - doc: The bags hold rows 0 and 2, nothing, and row 1.
@@ -358,3 +377,21 @@ ops:
           weights: [3.0, 1.0]
         outputs:
           output: [[2, 20]]
+      - doc: Row 0 pads two bags to the same length, and takes no part.
+        args:
+          data: [[0.0, 0.0], [2.0, 50.0], [5.0, 20.0]]
+          indices: [1, 2, 0, 2, 0, 0]
+          offsets: [0, 3, 6]
+          mode: min
+          padding_index: 0
+        outputs:
+          output: [[2, 20], [5, 20]]
+      - doc: One bag with two heads. The first takes only row 0, and the second half of each row.
+        args:
+          data: [[[1.0, 10.0], [2.0, 20.0]], [[3.0, 30.0], [4.0, 40.0]]]
+          indices: [0, 1]
+          offsets: [0, 2]
+          mode: sum
+          weights: [[1.0, 0.5], [0.0, 0.5]]
+        outputs:
+          output: [[[1, 10], [3, 30]]]
