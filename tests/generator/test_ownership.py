@@ -17,7 +17,7 @@ from opwright_codegen.diagnostics import UserError
 from opwright_codegen.target import NOTICE
 from opwright_codegen.trees import read_tree, write_tree
 from opwright_codegen.writer import manifest
-from support import FIXTURES, require_tool, symlink, write_project
+from support import FIXTURES, WINDOWS, require_tool, symlink, write_project
 
 MANIFEST = f"generated/{manifest.NAME}"
 PAGE = "generated/docs/ops/A.md"
@@ -114,6 +114,16 @@ def test_no_link_inside_the_output_is_followed(project, link, ops):
     symlink(project / link, project.parent / "elsewhere")
     (project / "opdefs/ops.yaml").write_text(spec(*ops).replace("Does", "Did"))
     refused(project, f"{link}.*: error: ")
+
+
+@pytest.mark.skipif(not WINDOWS, reason="only Windows keeps names for devices")
+@pytest.mark.parametrize(
+    ("ops", "path"),
+    [("A: {summary: S., group: aux}", "op/aux"), ("Con: {summary: S.}", "core/Con.java")],
+)
+def test_the_name_of_a_device_is_refused(tmp_path, ops, path):
+    write_project(tmp_path / "project", f"ops: {{{ops}}}")
+    refused(tmp_path / "project", f"{path}: error: Windows keeps the name")
 
 
 def test_a_target_may_be_a_link_to_another_file_system(project, monkeypatch):

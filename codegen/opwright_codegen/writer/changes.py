@@ -7,6 +7,7 @@ bears that out. A line in a manifest alone proves nothing.
 import os
 import posixpath
 import re
+import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -22,6 +23,7 @@ from opwright_codegen.writer.wheel_settings import stale_folders
 
 _CONFLICT = re.compile(rb"^<{7} ", re.MULTILINE)
 _SITE_PAGE = re.compile(rb'<meta name="generator" content="(zensical|javadoc)')
+_DEVICE = re.compile(r"(^|/)(con|prn|aux|nul|com\d|lpt\d)(\.[^/]*|(?=/|$))", re.IGNORECASE)
 _NOT_OURS = "opwright did not write this, and will not replace it; move it away"
 _LINK = "opwright did not write this link, and will not follow or replace it; move it away"
 
@@ -80,6 +82,11 @@ def plan(destination: Destination, contents: Mapping[str, bytes]) -> Changes:
 
     leaving = {path.lower() for path in changes.removed}
     for path, data in sorted(contents.items()):
+        if sys.platform == "win32" and (device := _DEVICE.search(path)):
+            refused[path[: device.end()]] = (
+                f"Windows keeps the name '{device[2]}' for a device; rename the op or group"
+            )
+            continue
         if _holds(root / path, data):
             continue
         changes.written.append(path)
