@@ -11,7 +11,7 @@ import textwrap
 import pytest
 
 from opwright_codegen.cli import main
-from support import ROOT, copy_fixture, opwright, require, require_tool, write_project
+from support import ROOT, WINDOWS, copy_fixture, opwright, require, require_tool, write_project
 
 PYTHON = "targets: [python]"
 
@@ -153,10 +153,10 @@ def test_the_example_project_passes(tmp_path):
 
 
 FATAL = """
-    import ctypes, os, time
+    import faulthandler, os, time
 
     def crashes(x):
-        return ctypes.string_at(8) if len(x) > 1 else x
+        return faulthandler._sigsegv() if len(x) > 1 else x
 
     def exits(x):
         os._exit(0)
@@ -179,9 +179,8 @@ def test_a_crash_or_a_hang_is_reported_and_the_other_ops_run(tmp_path):
     )
     found = failures(done)
     assert found.keys() == {"Crashes", "Exits", "Hangs"}
-    if sys.platform != "win32":  # There, ctypes makes an exception of it.
-        assert "ended by SIGSEGV" in found["Crashes"]
-        assert re.search(r'demo_kernels.py", line \d+ in crashes', found["Crashes"])
+    assert ("ended with status" if WINDOWS else "ended by SIGSEGV") in found["Crashes"]
+    assert re.search(r'demo_kernels.py", line \d+ in crashes', found["Crashes"])
     assert "x = np.array([0.0, 0.0], np.float64)" in found["Crashes"]
     assert "ended with status 0" in found["Exits"]
     assert "no answer in 5 s" in found["Hangs"]

@@ -15,7 +15,7 @@ from java import toolchain as java
 from opwright_codegen import pipeline, resources
 from opwright_codegen.scaffold import create_project
 from opwright_runtime._worker.failures import op_failure
-from support import write_project
+from support import posix_only, write_project
 from worker.wire import frame, int32s, node, output, tensor
 
 # All that docs/protocol.md lets a worker assume of a runtime.
@@ -182,6 +182,7 @@ def wheels(tmp_path_factory):
 
 
 @pytest.mark.slow
+@posix_only("the environment is made of links")
 @pytest.mark.parametrize("language", ["java", "cpp"])
 def test_wheels_that_stand_alone_serve_one_graph(wheels, tmp_path, language):
     builds, python, site = wheels

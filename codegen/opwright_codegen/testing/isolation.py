@@ -181,8 +181,9 @@ class Child:
     def _death(self) -> str:
         status = self._stop(patience=10)
         how = f"with status {status if status < 256 else hex(status)}"
-        with suppress(ValueError):
-            how = f"by {signal.Signals(-status).name}"
+        if status < 0:  # Windows has a signal 0
+            with suppress(ValueError):
+                how = f"by {signal.Signals(-status).name}"
         lines = self._log.read_bytes()[-20_000:].decode(errors="replace").splitlines()
         # After the kernel's frames come the runtime's and ours.
         frames = [i for i, line in enumerate(lines) if line.startswith('  File "')]
