@@ -22,6 +22,9 @@ from hypothesis.extra.array_api import make_strategies_namespace
 from opwright_codegen import pipeline
 from support import ROOT, opwright, require, require_tool
 
+pytestmark = pytest.mark.skipif(
+    np.lib.NumpyVersion(np.__version__) < "2.3.0", reason="the example needs NumPy 2.3"
+)
 VERSION = "2024.12"
 NOT_IN_IT = {"isin", "broadcast_shapes", "linalg.eig", "linalg.eigvals"}
 FROM_NUMPY = {

@@ -1,17 +1,19 @@
 """The guides that come with the site."""
 
 import re
+from importlib.util import find_spec
 
 import pytest
 
 from pages import follow
-from support import ROOT
+from support import ROOT, require
 
 
 @pytest.mark.parametrize(
     "name", ["index", "formats", "choosing", pytest.param("publishing", marks=pytest.mark.slow)]
 )
 def test_snippets_run(name, tmp_path):
+    require(name != "choosing" or find_spec("pandas"), "pandas is not installed")
     follow(ROOT / f"docs/{name}.md", tmp_path, env={"OPWRIGHT_BACKEND": "numpy"})
 
 

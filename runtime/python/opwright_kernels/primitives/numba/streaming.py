@@ -97,7 +97,9 @@ def _stream_kernel(
                     _prefetch_run(
                         state, ahead, 1 if is_single else fields * width, _FIELDS_PER_LINE
                     )
-                elif is_single and bundle == 1:  # The CPU's own prefetching falls behind.
+                if (
+                    order is None and is_single and bundle == 1
+                ):  # The CPU's own prefetching falls behind.
                     prefetch(ids, entry + ENTRIES_AHEAD)
                     prefetch(values, (first, entry + ENTRIES_AHEAD))
                 i = row_of(order, entry)
