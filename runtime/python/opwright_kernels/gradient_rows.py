@@ -36,16 +36,21 @@ def is_traced(tensor: Tensor) -> bool:
     )
 
 
-def _is_at_hand(tensor: Tensor) -> bool:
-    """Whether it is PyTorch's, on the CPU, and no tracer follows what is done with it."""
+def _are_at_hand(*tensors: Tensor) -> bool:
+    """Whether they are PyTorch's, on the CPU, and no tracer follows what is done with them."""
     torch = sys.modules.get("torch")
-    if torch is None or type(tensor) is not torch.Tensor or torch.compiler.is_compiling():
+    if torch is None or torch.compiler.is_compiling():
         return False
-    is_recorded = torch._C._len_torch_dispatch_stack() or torch._C._get_tracing_state()
-    if is_recorded or torch._C._is_torch_function_mode_enabled():
-        return False
-    is_wrapped = torch._C._functorch.is_functorch_wrapped_tensor(tensor)
-    return tensor.is_cpu and not (is_wrapped or torch._is_functional_tensor(tensor))
+    core = torch._C
+    for x in tensors:
+        if type(x) is not torch.Tensor or not x.is_cpu or torch._is_functional_tensor(x):
+            return False
+    return not (
+        core._are_functorch_transforms_active()
+        or core._len_torch_dispatch_stack()
+        or core._is_torch_function_mode_enabled()
+        or core._get_tracing_state()
+    )
 
 
 def constant(tensor: Tensor) -> Tensor:
@@ -111,7 +116,7 @@ def count_true(flags: Tensor, ids: Tensor, count: int) -> Tensor:
 
 def ids_from_offsets(offsets: Tensor, count: int) -> Tensor:
     """The segment of each of so many rows."""
-    if _is_at_hand(offsets):
+    if _are_at_hand(offsets):
         return sys.modules["torch"].repeat_interleave(as_ids(offsets).diff(), output_size=count)
     xp, ends = array_namespace(offsets), as_ids(offsets)[1:]
     return xp.cumulative_sum(count_by(xp.where(ends < count, ends, -1), count))
@@ -144,7 +149,7 @@ def take(rows: Tensor, ids: Tensor) -> Tensor:
 
 def take_or_zero(rows: Tensor, ids: Tensor) -> Tensor:
     """Zeros for each id that is out of range."""
-    if _is_at_hand(ids) and _is_at_hand(rows):
+    if _are_at_hand(ids, rows):
         try:  # On the CPU, PyTorch tests each id as it goes, and seldom is one out of range.
             return take(rows, ids)
         except (IndexError, RuntimeError):

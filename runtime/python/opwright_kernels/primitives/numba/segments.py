@@ -26,7 +26,7 @@ from opwright_kernels.primitives.numpy.accumulators import accumulator_dtype, is
 from opwright_kernels.primitives.numpy.tables import check_ids
 from opwright_runtime import Array
 
-_FEW_SEGMENTS = 4096
+_FEW_SEGMENTS, _SHORT_RUN = 4096, 4
 # This many float64 totals stay in a core's own cache, and so cost no more than float32 ones.
 _CACHED_TOTALS = 1 << 14
 _FLOAT64 = np.dtype(np.float64)
@@ -84,7 +84,7 @@ def reduce_by_id(
         and (scatter := scatter_for(mode, dtype, data.shape[1:], len(ids), num_segments, is_sorted))
     ):
         return _scatter(scatter, data, ids, num_segments, mode, indices, weights, empty, dtype)
-    if is_sorted and compiled and ids.flags.c_contiguous:
+    if is_sorted and compiled and ids.flags.c_contiguous and _has_long_runs(ids, num_segments):
         return _gather(data, ids, SORTED_IDS, num_segments, mode, indices, weights, empty, dtype)
     if is_sorted:
         offsets = offsets_from_ids(ids, num_segments)
@@ -103,8 +103,12 @@ def reduce_sorted(
     data: Array, ids: Array, num_segments: int, mode: str, indices: Array | None, empty: Any
 ) -> Array:
     dtype = data.dtype
-    is_dense = 0 < num_segments <= 2 * len(ids) + _FEW_SEGMENTS
-    if is_dense and data.size and data.flags.c_contiguous and _is_gathered(dtype, mode):
+    if (
+        _has_long_runs(ids, num_segments)
+        and data.size
+        and data.flags.c_contiguous
+        and _is_gathered(dtype, mode)
+    ):
         return gather_reduce(
             data, ids, SORTED_IDS, num_segments, mode, indices, None, empty, dtype, True
         )
@@ -120,6 +124,11 @@ def reduce_bags(
         return gather_reduce(data, offsets, OFFSETS, count, mode, indices, weights, 0, dtype, True)
     reference.check_bags(checks.CHECKS, offsets, indices, len(data))
     return reduce_segments(data, offsets, mode, indices=indices, weights=weights)
+
+
+def _has_long_runs(sorted_ids: Array, num_segments: int) -> bool:
+    """A kernel finds each run's end only after the last one's, which short runs cannot hide."""
+    return 0 < num_segments <= len(sorted_ids) // _SHORT_RUN + _FEW_SEGMENTS
 
 
 @functools.cache

@@ -54,7 +54,9 @@ class Eager:
         self._op, self.gradient = schema.on_arrays, gradient
         self._tensors = [i for i, (_, kind) in enumerate(schema.inputs) if kind == "tensor"]
         self.names = [x.name for x, _ in schema.inputs]
-        self._step: Any = type(schema.signature.name, (_Step,), {})  # It names the `grad_fn`.
+        step: Any = type(schema.signature.name, (_Step,), {})  # It names the `grad_fn`.
+        # The `apply` that is written in Python only prepares for `torch.func`.
+        self._apply = super(torch.autograd.Function, step).apply
         self._has_one_output = len(schema.outputs) == 1
 
     def call(self, arguments: list[Any]) -> list[Any] | None:
@@ -68,7 +70,7 @@ class Eager:
                     return None
                 is_recorded = is_recorded or x.requires_grad
         if is_recorded and _C.is_grad_enabled():
-            return list(self._step.apply(self, *arguments))
+            return list(self._apply(self, *arguments))
         return self.execute(arguments)
 
     def execute(self, arguments: Sequence[Any]) -> list[Any]:
