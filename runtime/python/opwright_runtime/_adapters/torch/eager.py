@@ -56,7 +56,7 @@ class Eager:
         self.names = [x.name for x, _ in schema.inputs]
         step: Any = type(schema.signature.name, (_Step,), {})  # It names the `grad_fn`.
         # The `apply` that is written in Python only prepares for `torch.func`.
-        self._apply = super(torch.autograd.Function, step).apply
+        self._apply = super(torch.autograd.Function, step).apply  # type: ignore[misc]
         self._has_one_output = len(schema.outputs) == 1
 
     def call(self, arguments: list[Any]) -> list[Any] | None:
