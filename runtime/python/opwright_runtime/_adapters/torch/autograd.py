@@ -19,7 +19,7 @@ class Backward:
     def save(self, ctx: Any, inputs: Sequence[Any], output: Any) -> None:
         schema = self._schema
         ctx.traced_shapes = [_traced_shape(x) for x in tree_leaves(output)]
-        ctx.are_complex = tree_map(_is_complex, list(inputs))
+        ctx.are_complex = tree_map(is_complex_tensor, list(inputs))
         outputs = unpack(schema.op, output)
         asked = self.gradient.ask(schema.arguments(inputs), schema.lift(schema.outputs, outputs))
         # The gradient of an opaque value has the value's own integers, and its outline.
@@ -52,7 +52,7 @@ class Backward:
         return tuple(results)
 
 
-def _is_complex(value: Any) -> bool:
+def is_complex_tensor(value: Any) -> bool:
     return isinstance(value, torch.Tensor) and value.is_complex()
 
 

@@ -9,9 +9,10 @@ from typing import Any
 import torch
 from torch.autograd import forward_ad
 
+from opwright_runtime._adapters._common import unpack
 from opwright_runtime._adapters._gradient import Gradient
 from opwright_runtime._adapters.torch import tensors
-from opwright_runtime._adapters.torch.autograd import as_dense, for_input
+from opwright_runtime._adapters.torch.autograd import as_dense, for_input, is_complex_tensor
 from opwright_runtime._adapters.torch.schema import Schema
 
 _C = torch._C
@@ -57,7 +58,6 @@ class Eager:
         step: Any = type(schema.signature.name, (_Step,), {})  # It names the `grad_fn`.
         # The `apply` that is written in Python only prepares for `torch.func`.
         self._apply = super(torch.autograd.Function, step).apply  # type: ignore[misc]
-        self._has_one_output = len(schema.outputs) == 1
 
     def call(self, arguments: list[Any]) -> list[Any] | None:
         """Give one value per output, or None if this call is the dispatcher's."""
@@ -78,10 +78,8 @@ class Eager:
         for i in self._tensors:
             if arrays[i] is not None:
                 arrays[i] = tensors.lend(arrays[i])
-        result = self._op.call(*arrays)
-        if self._has_one_output:
-            return [None if result is None else tensors.adopt(result)]
-        return [None if array is None else tensors.adopt(array) for array in result]
+        results = unpack(self._op, self._op.call(*arrays))
+        return [None if array is None else tensors.adopt(array) for array in results]
 
 
 class _Step(torch.autograd.Function):  # type: ignore[misc]
@@ -91,7 +89,7 @@ class _Step(torch.autograd.Function):  # type: ignore[misc]
         asked = eager.gradient.ask(arguments, outputs)
         saved = [name for name, value in asked.items() if isinstance(value, torch.Tensor)]
         ctx.save_for_backward(*map(asked.pop, saved))
-        are_complex = [isinstance(x, torch.Tensor) and x.is_complex() for x in arguments]
+        are_complex = list(map(is_complex_tensor, arguments))
         ctx.call = eager, asked, saved, are_complex
         return tuple(outputs)
 
