@@ -65,7 +65,7 @@ sys.exit(report(run_all(pipeline.load(sys.argv[1]), sys.argv[2:], Options(cases=
 
 
 FROZEN = ROOT / "tests/frozen"
-# The second has the keys that 0.2.0 added, and carries its own copy of the Python runtime.
+# The second has the keys that 0.2.0 added. Both import the installed runtime.
 EXAMPLES = {"0.1.0": 19, "0.2.0": 27}
 
 
@@ -81,11 +81,28 @@ EXAMPLES = {"0.1.0": 19, "0.2.0": 27}
 )
 def test_frozen_output_runs_on_this_runtime(release, language, tool):
     require_tool(tool)
-    command = [sys.executable, "-c", RUN_WITHOUT_GENERATING, FROZEN / release, language]
+    assert_examples_pass(FROZEN / release, language, EXAMPLES[release])
+
+
+def assert_examples_pass(project, language, count):
+    command = [sys.executable, "-c", RUN_WITHOUT_GENERATING, project, language]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
-    assert done.stdout.endswith(f"\n{EXAMPLES[release]} passed, 0 failed\n"), (
-        done.stdout + done.stderr
-    )
+    assert done.stdout.endswith(f"\n{count} passed, 0 failed\n"), done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("release", EXAMPLES)
+def test_frozen_output_has_no_runtime_of_its_own(release):
+    """With one, the test above would pass whatever became of ours."""
+    assert not list((FROZEN / release).rglob("_runtime"))
+
+
+@pytest.mark.slow
+def test_this_worker_serves_a_package_that_carries_an_older_runtime(tmp_path):
+    require_tool("javac")
+    project = shutil.copytree(FROZEN / "0.2.0", tmp_path / "project")
+    shutil.rmtree(project / "generated/python")
+    shutil.unpack_archive(project / "bundled-python.tar.gz", project)
+    assert_examples_pass(project, "java", EXAMPLES["0.2.0"])
 
 
 @pytest.mark.parametrize("release", EXAMPLES)

@@ -8,7 +8,7 @@ from typing import Any, Generic, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from newlib._runtime.v1 import Argument, Attr, Kernel, Op, Requirement, T, U as U_
+from opwright_runtime.v1 import Argument, Attr, Kernel, Op, Requirement, T, U as U_
 
 Abs: Op[NDArray[Any] | Any] = Op(
     "Abs",

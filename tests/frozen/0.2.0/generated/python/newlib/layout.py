@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from newlib import _ops
-from newlib._runtime import v1 as _v1
-from newlib._runtime.v1 import DTypeOf, T, TensorLike
+from opwright_runtime import v1 as _v1
+from opwright_runtime.v1 import DTypeOf, T, TensorLike
 
 __all__ = ["broadcast_arrays", "concat", "nonzero", "reshape", "sum"]
 

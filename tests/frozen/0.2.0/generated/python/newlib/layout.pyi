@@ -9,7 +9,7 @@ from typing import Any, TypeAlias, TypeVar, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from newlib._runtime.v1 import A, DTypeOf, Foreign, T, TensorLike, U
+from opwright_runtime.v1 import A, DTypeOf, Foreign, T, TensorLike, U
 
 __all__ = ["broadcast_arrays", "concat", "nonzero", "reshape", "sum"]
 

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from newlib import _ops
 from newlib._ops import SvdResult
-from newlib._runtime import v1 as _v1
-from newlib._runtime.v1 import TensorLike
+from opwright_runtime import v1 as _v1
+from opwright_runtime.v1 import TensorLike
 
 __all__ = ["LinAlgError", "SvdResult", "norm", "solve", "svd"]
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from newlib._ops import SvdResult
-from newlib._runtime.v1 import A, Foreign, TensorLike
+from opwright_runtime.v1 import A, Foreign, TensorLike
 from numpy.linalg import LinAlgError
 
 __all__ = ["LinAlgError", "SvdResult", "norm", "solve", "svd"]

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from newlib import _ops
 from newlib._ops import LabelResult, SvdResult
-from newlib._runtime import v1 as _v1
-from newlib._runtime.v1 import DTypeOf, T, TensorLike
+from opwright_runtime import v1 as _v1
+from opwright_runtime.v1 import DTypeOf, T, TensorLike
 
 __all__ = [
     "Abs",

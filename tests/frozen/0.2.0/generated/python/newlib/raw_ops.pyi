@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from newlib._ops import LabelResult, SvdResult
-from newlib._runtime.v1 import A, DTypeOf, Foreign, T, TensorLike, U
+from opwright_runtime.v1 import A, DTypeOf, Foreign, T, TensorLike, U
 
 __all__ = [
     "Abs",

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from newlib._ops import LabelResult
-from newlib._runtime.v1 import A, Foreign, T, TensorLike
+from opwright_runtime.v1 import A, Foreign, T, TensorLike
 
 __all__ = ["LabelResult", "ewma", "fftconvolve", "gaussian_filter", "kahan_cumsum", "label", "rfft"]
 

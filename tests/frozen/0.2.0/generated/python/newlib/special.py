@@ -9,8 +9,8 @@ from typing import Any
 from numpy.typing import NDArray
 
 from newlib import _ops
-from newlib._runtime import v1 as _v1
-from newlib._runtime.v1 import TensorLike
+from opwright_runtime import v1 as _v1
+from opwright_runtime.v1 import TensorLike
 
 __all__ = ["abs", "betainc", "logsumexp", "xlogy"]
 

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias, TypeVar, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from newlib._runtime.v1 import A, Foreign, TensorLike
+from opwright_runtime.v1 import A, Foreign, TensorLike
 
 __all__ = ["abs", "betainc", "logsumexp", "xlogy"]
 
