@@ -149,7 +149,9 @@ def drawer(name):
 def runner(name):
     """Calls the op as `opwright test` does."""
     project = _project()
-    return Runner(project.op(name), OPS, Scripts(project, Names(project, Diagnostics())))
+    return Runner(
+        project.op(name), OPS, Scripts(project, Names(project, Diagnostics())), project.root
+    )
 
 
 def data_dtypes(op):

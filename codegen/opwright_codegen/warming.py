@@ -7,16 +7,18 @@ an op refuses is passed over. Whatever else goes wrong is a failure.
 import functools
 import importlib
 import itertools
+import math
 import re
 import warnings
 from collections.abc import Iterator, Sequence
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from opwright_codegen.diagnostics import UserError
+from opwright_codegen.isolation import Child, LostError, Watch
 from opwright_runtime._core.arrays import numpy_dtype
 from opwright_runtime._core.op import Op
 from opwright_runtime._core.registry import load_ops
@@ -59,13 +61,23 @@ def warm(
     package: str, examples: dict[str, list[_Example]], dtypes: Sequence[str], widths: Sequence[int]
 ) -> Iterator[Warmed]:
     """Warm each dtype in a process of its own, and yield it when that is done."""
-    with ProcessPoolExecutor(min(len(dtypes), 4)) as pool:
+    with ExitStack() as stack:
+        children = [stack.enter_context(closing(Child(math.inf, _Warmer))) for _ in dtypes[:4]]
         try:
-            yield from pool.map(functools.partial(_warm_dtype, package, examples, widths), dtypes)
-        except BrokenExecutor:
+            for start in range(0, len(dtypes), len(children)):
+                batch = list(zip(children, dtypes[start:], strict=False))
+                for child, dtype in batch:
+                    child.begin("warm", package, examples, widths, dtype)
+                yield from (child.answer() for child, _ in batch)
+        except LostError:
             raise UserError(
                 "error: a kernel ended its process, or memory ran out; --op narrows it down"
             ) from None
+
+
+class _Warmer:
+    def __init__(self, watch: Watch) -> None:
+        self.warm = _warm_dtype
 
 
 def _warm_dtype(

@@ -29,8 +29,10 @@ EXAMPLE = """\
       - {args: {x: [[1.0, .nan]], ids: [0], table: [[7]]}, outputs: {y: [[1, .nan]]}}
 """
 KERNELS = """
+import os
+
 def good(x, ids, w, *, mode, table, axis):
-    with open("calls.txt", "a") as calls:
+    with open(os.environ["CALLS"], "a") as calls:
         print(x.dtype, *x.shape, mode, table.tolist(), w, axis, file=calls)
     return x
 
@@ -65,6 +67,7 @@ def installed(tmp_path_factory):
 def warm(site, folder, *options):
     # Without docstrings, as some images run Python.
     environment = {"PYTHONPATH": str(site), "PYTHONOPTIMIZE": "2", "PYTHONDONTWRITEBYTECODE": "1"}
+    environment["CALLS"] = str(folder / "calls.txt")
     return opwright("warm", "--package", "demo", *options, cwd=folder, env=environment)
 
 

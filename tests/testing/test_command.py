@@ -245,7 +245,7 @@ def test_a_seed_gives_an_op_the_same_calls_whichever_ops_run(tmp_path):
     write_project(tmp_path, vector_ops("first", "second"), kernels, settings=PYTHON)
 
     def calls(name, *flags):
-        opwright("test", "--cases", 10, *flags, cwd=tmp_path, env={"CALLS": name})
+        opwright("test", "--cases", 10, *flags, cwd=tmp_path, env={"CALLS": str(tmp_path / name)})
         return (tmp_path / name).read_text()
 
     assert calls("a") == calls("b", "--op", "Sec*") != calls("c", "--seed", 1)

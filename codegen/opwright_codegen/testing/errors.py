@@ -51,18 +51,19 @@ def looks_like_slip(error: BaseException) -> bool:
     return is_misuse or (isinstance(error, _SLIPS) and not isinstance(error, ValueError))
 
 
-def is_accident(error: BaseException) -> bool:
+def is_accident(error: BaseException, root: Path) -> bool:
     """Whether the project's code ran into it, with no `raise` that meant it."""
     frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
     last = error.__traceback__
     while last and last.tb_next:
         last = last.tb_next
-    if not (last and any(map(_own_file, frames))):
+    if not (last and any(_own_file(frame, root) for frame in frames)):
         return False
     instruction = last.tb_frame.f_code.co_code[last.tb_lasti :][:1]
     is_raised = instruction == bytes([dis.opmap["RAISE_VARARGS"]])
     # A library also has a `raise` for a misspelt name, as in `np.flaot32`.
-    return not is_raised or (isinstance(error, AttributeError) and not _own_file(last.tb_frame))
+    is_misspelt = isinstance(error, AttributeError) and not _own_file(last.tb_frame, root)
+    return not is_raised or is_misspelt
 
 
 def blames_an_argument(error: BaseException, case: Case) -> bool:
@@ -79,30 +80,32 @@ def blames_an_argument(error: BaseException, case: Case) -> bool:
     return isinstance(wanted, Hashable) and wanted in keys
 
 
-def project_file(name: str) -> Path | None:
+def project_file(name: str, root: Path) -> Path | None:
     """Its path in the project, unless it lies outside or is an installed package's."""
-    here, path = Path.cwd(), Path(name)
-    is_inside = path.is_relative_to(here) and "site-packages" not in path.parts
-    return path.relative_to(here) if is_inside else None
+    path = Path(name)
+    is_inside = path.is_relative_to(root) and "site-packages" not in path.parts
+    return path.relative_to(root) if is_inside else None
 
 
-def _own_file(frame: FrameType) -> Path | None:
+def _own_file(frame: FrameType, root: Path) -> Path | None:
     """Where its code is in the project, if it is the author's."""
     module = str(frame.f_globals.get("__name__"))
     is_generated = "_ops" in frame.f_globals
     is_ours = module.startswith(_OUR_MODULES) or "._runtime." in module or is_generated
-    return None if is_ours else project_file(frame.f_code.co_filename)
+    return None if is_ours else project_file(frame.f_code.co_filename, root)
 
 
-def explained(error: BaseException) -> str:
+def explained(error: BaseException, root: Path) -> str:
     """The exception, with the innermost line of the project's own code that led to it."""
     lines = [f"{type(error).__name__}: {error}".rstrip()]
     for frame, number in reversed(
         list(traceback.walk_tb((error.__cause__ or error).__traceback__))
     ):
-        if path := _own_file(frame):
+        if path := _own_file(frame, root):
             lines.append(f"  at {path.as_posix()}:{number}, in {frame.f_code.co_name}")
             break
     if any(words in str(error) for words in _READ_ONLY):
         lines.append("Inputs are read-only. Write to a copy, or declare 'reference: true'.")
+    if isinstance(error.__cause__ or error, FileNotFoundError):
+        lines.append("Kernels run in an empty folder. Find the project's files through __file__.")
     return "\n".join(lines)

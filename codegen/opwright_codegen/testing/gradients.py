@@ -79,7 +79,8 @@ class GradientCheck:
         try:
             found = point.gradient(self._library)
         except (Exception, SystemExit) as error:
-            problem = f"the gradient with respect to {point.place} raises {explained(error)}"
+            raised = explained(error, self._runner.root)
+            problem = f"the gradient with respect to {point.place} raises {raised}"
             failure = FailureError(type(error).__name__, problem, program)
             if not isinstance(error, NotImplementedError):
                 raise failure from None

@@ -12,11 +12,11 @@ Elements are row-major. A bool is 0 or 1, a complex number is `REAL,IMAGINARY`, 
 and then its bytes in hex. Floats are in any form that Python's `float` reads.
 """
 
-import os
 import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from opwright_codegen.isolation import run_program
 from opwright_codegen.model import Example, Op, Project, Scalar, Tensor
 from opwright_codegen.steps import Check, steps_of
 from opwright_codegen.target import Language
@@ -64,13 +64,19 @@ class Harness:
         """Build the program, and run it with these variables added to the environment."""
         if not self.cases:
             return self._left_out
-        compiled = _execute(compile_command, {})
+        compiled = subprocess.run(
+            compile_command,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+        )
         if compiled.returncode:
             log = (compiled.stdout + compiled.stderr)[:_SHOWN_CHARACTERS]
             later = ["the examples do not compile; see the first one"]
             first = [f"the examples do not compile:\n{log}"]
             return self._outcomes([first] + [later] * (len(self.cases) - 1))
-        return self.judge(_execute(run_command, environment))
+        return self.judge(run_program(run_command, environment))
 
     def judge(self, finished: "subprocess.CompletedProcess[str]") -> list[Outcome]:
         printed: dict[int, list[list[str]]] = {}
@@ -118,19 +124,6 @@ class Harness:
             Outcome(case.example.location, case.op.name, self._runner, problems, skipped)
             for case, problems in zip(self.cases, found, strict=True)
         ]
-
-
-def _execute(
-    command: Sequence[str], environment: Mapping[str, str]
-) -> "subprocess.CompletedProcess[str]":
-    return subprocess.run(
-        command,
-        env={**os.environ, **environment},
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        encoding="utf-8",
-        errors="replace",
-    )
 
 
 def _differences(

@@ -46,7 +46,9 @@ def _are_kept_apart(runner: Runner, case: Case, way: Way, sizes: set[int]) -> bo
 def _clashing_sizes(runner: Runner, answer: Answer) -> set[int] | None:
     is_wrapped = runner.on(runner.backends[0]).wraps_errors
     error = answer.error.__cause__ if answer.error and is_wrapped else answer.error
-    if not (isinstance(error, ValueError) and _COMPLAINT.search(str(error)) and is_accident(error)):
+    if not (isinstance(error, ValueError) and _COMPLAINT.search(str(error))):
+        return None
+    if not is_accident(error, runner.root):
         return None
     shapes = [re.findall(r"\d+", text)[::-1] for text in _SHAPE.findall(str(error))]
     axes = ({*map(int, sizes)} - {1} for sizes in itertools.zip_longest(*shapes, fillvalue=1))

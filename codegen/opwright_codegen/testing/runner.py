@@ -3,6 +3,7 @@
 import copy
 import sys
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -44,10 +45,15 @@ class Runner:
         op: model.Op,
         ops: Mapping[str, Op[Any]],
         scripts: Scripts,
+        root: Path,
         announce: Callable[[str], None] = lambda program: None,
         has_gpu: bool = False,
     ) -> None:
-        """`announce` gets each program before it runs, and may raise `FailureError`."""
+        """`announce` gets each program before it runs, and may raise `FailureError`.
+
+        Code under `root` is the author's own.
+        """
+        self.root = root
         self.op, self._ops, self.scripts, self.announce = op, ops, scripts, announce
         served = {kernel.backend for kernel in op.kernels}
         self.backends = [x for x in ("numpy", "numba", *[DEVICE] * has_gpu) if x in served]
@@ -101,10 +107,12 @@ class Runner:
                 raise InvalidCaseError from None
             is_empty = not all(array.size for array in before.values())
             if not errors.is_refusal(error, self.on(way.backend), is_empty):
-                raise FailureError(type(error).__name__, errors.explained(error), program) from None
+                problem = errors.explained(error, self.root)
+                raise FailureError(type(error).__name__, problem, program) from None
             answer = Answer({}, f"{type(error).__name__}: {error}", error)
             if errors.looks_like_slip(error):
-                is_sure = errors.is_accident(error) and not errors.blames_an_argument(error, case)
+                is_accident = errors.is_accident(error, self.root)
+                is_sure = is_accident and not errors.blames_an_argument(error, case)
                 self.suspect(error, program, is_sure)
         else:
             results = {x.name: y for x, y in zip(self.op.outputs, outputs, strict=True)}
@@ -125,7 +133,8 @@ class Runner:
         """
         kind = type(error).__name__
         if is_sure and not self.op.has_loose:
-            raise FailureError(kind, f"{errors.explained(error)}\n{errors.IF_MEANT}", program)
+            problem = errors.explained(error, self.root)
+            raise FailureError(kind, f"{problem}\n{errors.IF_MEANT}", program)
         self.unusual.setdefault(kind, f"{kind}: {error}".rstrip())
 
 

@@ -1,6 +1,5 @@
 """One run of `opwright test`: every language's outcomes, and the report of them."""
 
-import importlib
 import os
 import sys
 import textwrap
@@ -27,17 +26,11 @@ def run_all(build: Build, languages: Collection[str] | None, options: Options) -
     folders = [project.folder(HOST), project.root, project.root / "src"]
     paths = [str(folder) for folder in folders if folder.is_dir()]
     sys.path[:0] = paths
-    # Python takes its cached bytecode for fresh if an edit keeps a file's size and second.
-    sys.dont_write_bytecode = True
-    try:
-        importlib.import_module(project.python_package)
-    except ImportError as error:
-        raise UserError(
-            f"cannot import {project.python_package} from {paths[0]}: {error}"
-        ) from None
+    inherited = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
     environment = {
         "OPWRIGHT_PYTHON": sys.executable,
-        "PYTHONPATH": os.pathsep.join(filter(None, [*paths, os.environ.get("PYTHONPATH")])),
+        "PYTHONPATH": os.pathsep.join([*paths, *map(os.path.abspath, inherited)]),
+        # Python takes its cached bytecode for fresh if an edit keeps a file's size and second.
         "PYTHONDONTWRITEBYTECODE": "1",
     }
     hung: set[str] = set()
@@ -108,6 +101,7 @@ def report(outcomes: Iterable[Outcome]) -> int:
         print(f"{runner}: {', '.join(f'{n} {verdict}' for verdict, n in counts.items())}{why}")
     total: Counter[str] = sum(by_runner.values(), Counter())
     line = f"{total['passed']} passed, {total['failed']} failed"
-    line += f", {total['skipped']} skipped" * bool(total["skipped"])
+    if total["skipped"]:
+        line += f", {total['skipped']} skipped"
     print(paint(line, "red" if total["failed"] else "green", sys.stdout))
     return int(bool(total["failed"]))

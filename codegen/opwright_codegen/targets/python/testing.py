@@ -5,9 +5,9 @@ from contextlib import closing
 from typing import Any
 
 from opwright_codegen.diagnostics import Location, UserError
+from opwright_codegen.isolation import Child, LostError, Watch
 from opwright_codegen.model import Op, Project
 from opwright_codegen.pipeline import Build
-from opwright_codegen.testing.isolation import Child, LostError, Watch
 from opwright_codegen.testing.options import Options
 from opwright_codegen.testing.outcome import Outcome, shown_with
 
@@ -56,11 +56,15 @@ def _test_op(child: Child, op: Op, options: Options) -> Iterator[Outcome]:
         yield _search(child, op, "compared", f"Compared with {options.compare}")
 
 
+def _problem(lost: LostError) -> str:
+    return f"{lost.problem} (--timeout sets the limit)" if lost.hung else lost.problem
+
+
 def _load(child: Child, op: Op) -> list[Outcome]:
     try:
         faults = child.ask("load", op.name)
     except LostError as lost:
-        return [Outcome(op.location, op.name, "kernel", [f"while it loads, {lost.problem}"])]
+        return [Outcome(op.location, op.name, "kernel", [f"while it loads, {_problem(lost)}"])]
     return [
         Outcome(Location(*at), op.name, what, problems, notes=notes)
         for at, what, problems, notes in faults
@@ -75,7 +79,7 @@ def _examples(child: Child, op: Op) -> Iterator[Outcome]:
             try:
                 verdict = child.ask("example", op.name, number, backend)
             except LostError as lost:
-                yield Outcome(example.location, op.name, runner, [lost.problem], hung=lost.hung)
+                yield Outcome(example.location, op.name, runner, [_problem(lost)], hung=lost.hung)
                 if lost.hung:
                     return
             else:
@@ -92,7 +96,7 @@ def _search(child: Child, op: Op, trial: str, runner: str) -> Outcome:
                 return Outcome(op.location, op.name, runner, **verdict)
             break
         except LostError as lost:
-            fatal[lost.doing.get("program", "")] = lost.problem
+            fatal[lost.doing.get("program", "")] = _problem(lost)
             if lost.hung or not lost.doing:
                 break
     program, problem = fatal.popitem()

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from opwright_codegen import model
@@ -12,11 +13,11 @@ from opwright_runtime._core.references import resolve
 from opwright_runtime._language.kernel_calls import parse_arguments
 
 
-def overridden_defaults(op: model.Op) -> Iterator[Outcome]:
+def overridden_defaults(op: model.Op, root: Path) -> Iterator[Outcome]:
     """A note for each. The kernels on the CPU must be known to load."""
     arguments = {x.name: x for x in op.arguments}
     for kernel in (x for x in op.kernels if x.backend != "cupy"):
-        for name, parameter in _parameters(op, kernel).items():
+        for name, parameter in _parameters(op, kernel, root).items():
             ours, theirs = model.plain_value(arguments[name].default), parameter.default
             if ours is not None and _items(theirs) not in (None, _items(ours)):
                 note = (
@@ -26,14 +27,14 @@ def overridden_defaults(op: model.Op) -> Iterator[Outcome]:
                 yield Outcome(arguments[name].location, op.name, None, notes=[note])
 
 
-def _parameters(op: model.Op, kernel: model.Kernel) -> dict[str, inspect.Parameter]:
+def _parameters(op: model.Op, kernel: model.Kernel, root: Path) -> dict[str, inspect.Parameter]:
     """The one that takes each argument. A library's function is meant to have other defaults."""
     text = usual_arguments(op) if kernel.arguments is None else kernel.arguments
     passed = parse_arguments(text, [x.name for x in op.arguments])
     positional = [None] * bool(kernel.primitives) + [x.name for x in passed if not x.is_named]
     try:
         function = resolve(kernel.function)
-        is_own = project_file(inspect.getfile(inspect.unwrap(function)))
+        is_own = project_file(inspect.getfile(inspect.unwrap(function)), root)
         signature = inspect.signature(function)
         bound = signature.bind_partial(
             *positional, **{x.keyword: x.name for x in passed if x.keyword}

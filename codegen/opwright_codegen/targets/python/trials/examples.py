@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from opwright_runtime._core.op import Op
 
 
 def run_example(
-    example: model.Example, program: Program, ops: dict[str, Op[Any]], backend: str
+    example: model.Example, program: Program, ops: dict[str, Op[Any]], backend: str, root: Path
 ) -> list[str]:
     problems: list[str] = []
     variables: dict[str, Any] = {}
@@ -27,7 +28,7 @@ def run_example(
     except (Exception, SystemExit) as error:  # a kernel's exit(0) must not pass for success
         if example.refusal is not None and _is_refusal(error, ops[example.call.op]):
             return compare_refusal(example.refusal, f"{type(error).__name__}: {error}")
-        return [explained(error)]
+        return [explained(error, root)]
     if example.refusal is not None:
         return compare_refusal(example.refusal, None)
     for expression, expected in program.checks:

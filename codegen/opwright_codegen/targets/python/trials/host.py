@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from opwright_codegen import model
-from opwright_codegen.diagnostics import Diagnostics
+from opwright_codegen.diagnostics import Diagnostics, UserError
+from opwright_codegen.isolation import Watch
 from opwright_codegen.targets.python.bundle import OUR_PACKAGES, why_not
 from opwright_codegen.targets.python.examples import write_example
 from opwright_codegen.targets.python.names import Names
@@ -32,8 +33,7 @@ from opwright_codegen.testing.drawing.arguments import (
     Drawer,
     pins_for,
 )
-from opwright_codegen.testing.errors import FailureError
-from opwright_codegen.testing.isolation import Watch
+from opwright_codegen.testing.errors import FailureError, explained
 from opwright_codegen.testing.options import Options
 from opwright_codegen.testing.outcome import Outcome, shown_with
 from opwright_codegen.testing.runner import Runner, find_gpu
@@ -57,7 +57,11 @@ class Host:
         self._watch, self._project, self._options = watch, project, options
         self._names = Names(project, Diagnostics())
         self._scripts = Scripts(project, self._names)
-        self._ops = load_ops(project.python_package)
+        try:
+            self._ops = load_ops(project.python_package)
+        except (Exception, SystemExit) as error:
+            problem = explained(error, project.root)
+            raise UserError(f"error: cannot import {project.python_package}: {problem}") from None
         if project.bundles_runtime:
             _hide_opwright(project)
 
@@ -80,7 +84,7 @@ class Host:
     def load(self, name: str) -> list[tuple[Any, ...]]:
         op = self._project.op(name)
         found = list(references.faults(op, self._has_gpu))
-        found += [] if found else overridden_defaults(op)
+        found += [] if found else overridden_defaults(op, self._project.root)
         if problems := references.gradient_faults(op, absent=("torch", "jax")):
             found.append(Outcome(op.location, name, "gradient", problems))
         return [(tuple(x.location), x.runner, x.problems, x.notes) for x in found]
@@ -88,7 +92,7 @@ class Host:
     def example(self, name: str, number: int, backend: str) -> Verdict:
         example = self._project.op(name).examples[number]
         program = write_example(self._project, self._names, example)
-        return {"problems": run_example(example, program, self._ops, backend)}
+        return {"problems": run_example(example, program, self._ops, backend, self._project.root)}
 
     def drawn(self, name: str, fatal: dict[str, str]) -> Verdict:
         """`fatal` has the programs that are known to end this process, each with how they do."""
@@ -140,7 +144,8 @@ class Host:
                 raise FailureError("crash", fatal[program], program)
             self._watch.doing(program=program)
 
-        return Runner(self._project.op(name), self._ops, self._scripts, announce, self._has_gpu)
+        op, root = self._project.op(name), self._project.root
+        return Runner(op, self._ops, self._scripts, root, announce, self._has_gpu)
 
     def _drawer(self, name: str) -> Drawer:
         gentle = not self._ops[name].wraps_errors

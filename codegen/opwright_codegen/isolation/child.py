@@ -1,4 +1,4 @@
-"""Runs kernels in a child process, so that one that crashes or hangs is only a failure.
+"""Runs an author's Python in a child process, so that a crash or a hang is only a failure.
 
 The child sends nothing but Python's own types, since it may have hidden opwright's modules.
 """
@@ -8,7 +8,6 @@ import multiprocessing
 import os
 import signal
 import sys
-import tempfile
 import threading
 import time
 import traceback
@@ -17,6 +16,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import FrameType
 from typing import Any
+
+from opwright_codegen.diagnostics import UserError
+from opwright_codegen.isolation.guard import Guard, ProcessTree
+from opwright_codegen.isolation.scratch import Scratch
 
 # While Python is in these, it is loading or compiling, which may rightly take long.
 _SLOW_MODULES = (
@@ -72,13 +75,11 @@ class Watch:
             self._log.truncate(0)
 
     def _beat(self, thread: int) -> None:
-        parent = multiprocessing.parent_process()
-        while parent and parent.is_alive():
+        while True:
             time.sleep(_BEAT_SECONDS)
             if _is_loading(sys._current_frames().get(thread)):
                 with suppress(OSError):
                     self.send("loading")
-        os._exit(1)
 
 
 def _flush() -> None:
@@ -93,8 +94,16 @@ def _is_loading(frame: FrameType | None) -> bool:
     return frame is not None
 
 
-def _serve(connection: Any, log: Path, start: Callable[..., Any], arguments: Any) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent ends this process.
+def _serve(
+    connection: Any, log: Path, folder: Path, start: Callable[..., Any], arguments: Any
+) -> None:
+    if sys.platform == "win32":
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent ends this process.
+    else:
+        os.setsid()
+    sys.path[:] = map(os.path.abspath, sys.path)
+    folder.mkdir(exist_ok=True)  # The code in an earlier child may have removed it.
+    os.chdir(folder)
     sys.dont_write_bytecode = True
     os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = str(log.parent)
     watch = Watch(connection, log)
@@ -108,6 +117,8 @@ def _serve(connection: Any, log: Path, start: Callable[..., Any], arguments: Any
             watch.send("answer", answer)
     except (EOFError, ConnectionError):  # The parent is done.
         return
+    except UserError as error:
+        watch.send("refusal", str(error))
     except Exception:
         watch.send("fault", traceback.format_exc())
 
@@ -116,42 +127,62 @@ class Child:
     """The parent's end. A child that is lost is replaced at the next request."""
 
     def __init__(self, timeout: float, start: Callable[..., Any], *arguments: Any) -> None:
-        """In the child, `start(watch, *arguments)` makes the object whose methods are asked for."""
+        """In the child, `start(watch, *arguments)` makes the object whose methods are asked for.
+
+        The child hangs if it is silent for `timeout` seconds, unless it is importing or compiling.
+        """
         self._timeout, self._start, self._arguments = timeout, start, arguments
-        self._folder = tempfile.TemporaryDirectory(prefix="opwright-", ignore_cleanup_errors=True)
-        self._log = Path(self._folder.name, "log")
+        self._scratch = Scratch()
+        self._log = self._scratch.root / "log"
         self._process: Any = None
         self._connection: Any = None
 
     def close(self) -> None:
-        self._stop(patience=1)
-        self._folder.cleanup()
+        self._stop(grace_seconds=1)
+        self._scratch.close()
 
-    def _stop(self, patience: float) -> int:
+    def _launch(self) -> None:
+        self._log.write_bytes(b"")
+        # Only `spawn` is on every system, and safe after threads have started.
+        context = multiprocessing.get_context("spawn")
+        self._connection, theirs = context.Pipe()
+        passed = theirs, self._log, self._scratch.working, self._start, self._arguments
+        process = context.Process(target=_serve, args=passed)
+        process.start()
+        assert process.pid
+        self._guard = Guard(process.pid, self._scratch.root)
+        self._process = process
+        theirs.close()
+
+    def _stop(self, grace_seconds: float) -> int:
+        """Gives the child's exit status."""
         process, self._process = self._process, None
         if process is None:
             return 0
+        tree = ProcessTree(process.pid)
+        tree.record()
         self._connection.close()
-        process.join(patience)
+        process.join(grace_seconds)
+        tree.kill()
         process.kill()
         process.join()
+        self._guard.release()
         return int(process.exitcode)
 
     def ask(self, method: str, *arguments: Any) -> Any:
-        """Raises `LostError`."""
+        """Call a method in the child. Raises `LostError`, or the child's `UserError`."""
+        self.begin(method, *arguments)
+        return self.answer()
+
+    def begin(self, method: str, *arguments: Any) -> None:
+        """The first half of `ask`, so that several children can work at once."""
         if self._process is None:
-            self._log.write_bytes(b"")
-            # Only `spawn` is on every system, and safe after threads have started.
-            context = multiprocessing.get_context("spawn")
-            self._connection, theirs = context.Pipe()
-            passed = theirs, self._log, self._start, self._arguments
-            process = context.Process(target=_serve, args=passed)
-            process.start()
-            self._process = process
-            theirs.close()
+            self._launch()
         self._wait_for("ready", _LOADING_SECONDS)
         with suppress(OSError):  # It has died, as the wait will say.
             self._connection.send((method, *arguments))
+
+    def answer(self) -> Any:
         return self._wait_for("answer", self._timeout)
 
     def _wait_for(self, wanted: str, timeout: float) -> Any:
@@ -170,16 +201,17 @@ class Child:
                 raise LostError(self._death(), doing, hung=False) from None
             if kind == wanted:
                 return content
+            if kind == "refusal":
+                raise UserError(content)
             if kind == "fault":
-                raise RuntimeError(f"the process that runs the kernels failed:\n{content}")
+                raise RuntimeError(f"opwright failed in its child process:\n{content}")
             waited, loading = 0, loading + _BEAT_SECONDS if kind == "loading" else 0
             doing.update(content or {})
-        self._stop(patience=0)
-        problem = f"it hangs: there was no answer in {timeout:g} s (--timeout sets the limit)"
-        raise LostError(problem, doing, hung=True)
+        self._stop(grace_seconds=0)
+        raise LostError(f"it hangs: there was no answer in {timeout:g} s", doing, hung=True)
 
     def _death(self) -> str:
-        status = self._stop(patience=10)
+        status = self._stop(grace_seconds=10)
         how = f"with status {status if status < 256 else hex(status)}"
         if status < 0:  # Windows has a signal 0
             with suppress(ValueError):
