@@ -36,14 +36,14 @@ jobs:
       - run: pip install '.[docs]'
       - id: pages
         if: github.ref_name == github.event.repository.default_branch
-        uses: actions/configure-pages@v5
+        uses: actions/configure-pages@v6
       - name: Build the site
         env:
           SITE_URL: ${{ steps.pages.outputs.base_url }}
         run: >-
           opwright docs ${SITE_URL:+--url "$SITE_URL"}
           --source-url "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/blob/$GITHUB_SHA"
-      - uses: actions/upload-pages-artifact@v4
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: site
 
@@ -59,4 +59,4 @@ jobs:
       url: ${{ steps.deployment.outputs.page_url }}
     steps:
       - id: deployment
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
