@@ -9,12 +9,12 @@ from importlib.util import find_spec
 import pytest
 
 from opwright_codegen import pipeline
-from opwright_codegen.packaging import packaging_files
 from opwright_codegen.scaffold import create_project
 from opwright_codegen.trees import read_tree, write_tree
 from support import ROOT, opwright, require, require_tool, symlink
 
 PACKAGE = "generated/python/geom"
+HOOK = "codegen/opwright_codegen/hatch_build.py"
 LITTER = ["a.py.orig", "a.py.BAK", "a.py.bak2", "a.orig.py", "a.py~", "#a.py#", "a_BASE_12.py"]
 
 
@@ -104,22 +104,35 @@ def test_an_import_copies_no_private_file(tmp_path):
     assert "Git ignores it\n    old/key.txt, tokens.py" in done.stdout
 
 
-@pytest.mark.parametrize("folder", [".", "examples/array-api", "examples/my-ops"])
-def test_our_projects_have_the_hook_of_a_new_one(folder):
-    hook = packaging_files("geom", [])["hatch_build.py"].decode()
-    assert (ROOT / folder / "hatch_build.py").read_text() == hook
-    assert "hooks.custom" in (ROOT / folder / "pyproject.toml").read_text()
+@pytest.mark.parametrize(
+    ("name", "content", "is_compiled"),
+    [
+        ("_fast.cpython-311-x86_64-linux-gnu.so", b"", True),
+        ("libfast.so.1.2", b"", True),
+        ("FAST.DLL", b"", True),
+        ("solver", b"\x7fELF", True),
+        ("notes.so.txt", b"MZ", False),
+        ("libfast.so.orig", b"\x7fELF", False),  # It is left out.
+    ],
+)
+def test_a_wheel_with_compiled_code_is_for_one_platform(project, name, content, is_compiled):
+    write_tree(project / PACKAGE, {name: content})
+    path = build(project, "wheel")
+    assert path.endswith("-py3-none-any.whl") != is_compiled
+    with zipfile.ZipFile(path) as wheel:
+        assert (b"Purelib: false" in wheel.read("geom-0.1.0.dist-info/WHEEL")) == is_compiled
 
 
 def test_opwright_publishes_every_template_and_no_private_file(tmp_path):
     folder, templates = tmp_path / "opwright", read_tree(ROOT / "templates", "*.jinja")
     write_tree(folder / "templates", templates)
-    settings = ("pyproject.toml", "hatch_build.py", "README.md", ".gitignore")
+    settings = ("pyproject.toml", HOOK, "README.md", ".gitignore")
     write_tree(folder, {name: (ROOT / name).read_bytes() for name in settings})
     private = ["notes.txt", "runtime/.env", "runtime/mine.txt", "templates/init/a.jinja.orig"]
     write_tree(folder, dict.fromkeys(private, b""))
     git_init(folder, b"mine.txt\n")
-    assert in_wheel(folder) == {f"opwright_codegen/_data/templates/{x}" for x in templates}
+    packed = {f"opwright_codegen/_data/templates/{x}" for x in templates}
+    assert in_wheel(folder) == {HOOK.removeprefix("codegen/"), *packed}
     with tarfile.open(build(folder, "sdist")) as sdist:
         names = {name.partition("/")[2] for name in sdist.getnames()}
     assert names == {*settings, "PKG-INFO", *(f"templates/{x}" for x in templates)}

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from opwright_codegen.diagnostics import UserError
-from opwright_codegen.private import Privacy
+from opwright_codegen.hatch_build import Privacy
 from opwright_codegen.site import Options, build_site
 from opwright_codegen.trees import read_tree, write_tree
 from support import require_tool, symlink, write_project

@@ -15,7 +15,7 @@ from pathlib import Path
 from types import ModuleType
 
 from opwright_codegen.diagnostics import UserError
-from opwright_codegen.private import Privacy
+from opwright_codegen.hatch_build import Privacy
 
 _TESTS = re.compile(r"(.*/)?(tests?/.*|test_[^/]*|conftest\.py)")
 
