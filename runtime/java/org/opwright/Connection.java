@@ -55,12 +55,9 @@ final class Connection {
 
   /** {@code onChange} is told when the process ends, or has much to free. */
   Connection(
-      WorkerSettings settings,
-      WorkerSettings.Candidate python,
-      List<String> packages,
-      Runnable onChange)
+      WorkerSettings settings, ProcessBuilder command, List<String> packages, Runnable onChange)
       throws IOException {
-    this.process = settings.launch(python, packages);
+    this.process = command.start();
     this.settings = settings;
     this.searched = packages;
     this.errors = new ErrorStream(process.getErrorStream());

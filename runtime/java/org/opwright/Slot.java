@@ -1,7 +1,6 @@
 package org.opwright;
 
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -161,25 +160,14 @@ final class Slot {
   }
 
   private void launch() {
-    List<String> failures = new ArrayList<>();
-    for (WorkerSettings.Candidate python : pool.settings.candidates()) {
-      try {
-        spawn(python).greet();
-        return;
-      } catch (IOException | WorkerException failure) {
-        String reason = failure.getMessage().replace("\n", "\n    ");
-        failures.add("\n  " + python.command() + " (" + python.source() + "): " + reason);
-      }
-    }
-    throw new WorkerException(
-        "no Python could start a worker. Set OPWRIGHT_PYTHON to one that has the ops' package"
-            + " installed. Tried:"
-            + String.join("", failures));
+    List<String> packages = List.copyOf(pool.packages);
+    new Launcher(pool.settings, packages).launch(command -> spawn(command, packages).greet());
   }
 
-  private synchronized Connection spawn(WorkerSettings.Candidate python) throws IOException {
+  private synchronized Connection spawn(ProcessBuilder command, List<String> packages)
+      throws IOException {
     pool.checkOpen();
-    Connection next = new Connection(pool.settings, python, List.copyOf(pool.packages), pool::wake);
+    Connection next = new Connection(pool.settings, command, packages, pool::wake);
     next.succeed(connection);
     connection = next;
     return next;

@@ -40,16 +40,23 @@ class Launcher {
   // Each of the packages may carry a runtime, and with it a worker.
   Status Launch(const std::set<std::string>& packages, std::unique_ptr<Process>& process,
                 std::int64_t& revision) const {
+    std::vector<std::string> modules = {"opwright_runtime._worker"};
+    for (const std::string& package : packages) modules.push_back(package + "._runtime._worker");
     std::string tried;
     for (const auto& [origin, python] : Candidates()) {
-      auto candidate = std::make_unique<Process>();
-      const Status status = Start(python, packages, *candidate, revision);
-      if (status.ok()) {
-        process = std::move(candidate);
-        return {};
+      for (const std::string& module : modules) {
+        auto candidate = std::make_unique<Process>();
+        const Status spawned = Spawn(python, module, modules, *candidate);
+        const Status status = spawned.ok() ? Greet(*candidate, revision) : spawned;
+        if (status.ok()) {
+          process = std::move(candidate);
+          return {};
+        }
+        if (cancelled_) return {error::CANCELLED, "the worker was closed while it started"};
+        tried += "\n  " + python + " (" + origin + "): " + status.message();
+        // Where the fault is the Python's, another module would do no better.
+        if (!spawned.ok() || errors::IsDeadlineExceeded(status)) break;
       }
-      if (cancelled_) return {error::CANCELLED, "the worker was closed while it started"};
-      tried += "\n  " + python + " (" + origin + "): " + status.message();
     }
     return errors::Unavailable(
         "found no Python that can run opwright's worker. Set OPWRIGHT_PYTHON to one that has the "
@@ -61,20 +68,6 @@ class Launcher {
   static constexpr std::int64_t kProtocol = 1;
   static constexpr const char* kThreads = "OPWRIGHT_NUM_THREADS";
   static constexpr std::string_view kMarker{"\0opwright-worker\n", 17};
-  // Runs the newest of the workers that it is given.
-  static constexpr const char* kChooser = R"(
-import importlib, runpy, sys
-workers, problems = [], []
-for name in sys.argv[1:]:
-    try:
-        workers.append(importlib.import_module(name))
-    except Exception as error:
-        problems.append(f'{name}: {error}')
-if not workers:
-    sys.exit('; '.join(problems))
-newest = max(workers, key=lambda worker: getattr(worker, 'REVISION', 0))
-runpy.run_module(newest.__name__, run_name='__main__')
-)";
 
   struct Candidate {
     std::string origin, python;
@@ -118,24 +111,27 @@ runpy.run_module(newest.__name__, run_name='__main__')
     return "";
   }
 
-  Status Start(const std::string& python, const std::set<std::string>& packages, Process& process,
-               std::int64_t& revision) const {
+  // The worker is told of all the modules, and hands over to the newest.
+  Status Spawn(const std::string& python, const std::string& module,
+               const std::vector<std::string>& modules, Process& process) const {
     const std::string path = Locate(python);
     if (path.empty()) return errors::Unavailable("not found on PATH");
     std::vector<std::string> variables;
     for (const auto& [name, value] : environment_) variables.push_back(name + "=" + value);
-    std::vector<std::string> command = {path, "-P", "-c", kChooser, "opwright_runtime._worker"};
-    for (const std::string& package : packages) command.push_back(package + "._runtime._worker");
-    OPWRIGHT_RETURN_IF_ERROR(process.Spawn(std::move(command), std::move(variables)));
+    std::vector<std::string> command = {path, "-P", "-m", module};
+    command.insert(command.end(), modules.begin(), modules.end());
+    return process.Spawn(std::move(command), std::move(variables));
+  }
 
+  Status Greet(Process& process, std::int64_t& revision) const {
     Reply hello;
     const Status status = ReadHello(process, hello);
     if (!status.ok()) {
       const bool gone = errors::IsUnavailable(status);
       const std::string ending = process.Stop(gone ? Process::kTimeToExit : Clock::duration());
       const std::string tail = process.tail();
-      return errors::Unavailable((status.message().empty() ? ending : status.message()) +
-                                 (tail.empty() ? "" : ": " + tail));
+      const std::string reason = status.message().empty() ? ending : status.message();
+      return {status.code(), tail.empty() ? reason : reason + ": " + tail};
     }
     for (const Json& protocol : hello["protocols"].items) {
       if (protocol.integer != kProtocol) continue;
