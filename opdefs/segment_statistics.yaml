@@ -92,8 +92,8 @@ ops:
         one_of: [bool, numeric]
         optional: true
         doc: |
-          The output's dtype, in place of NumPy's. In a narrow integer a sum wraps around, and a mean of
-          integers is rounded towards zero.
+          The output's dtype, in place of NumPy's. A sum or a product overflows in it, as NumPy's does.
+          Any other result that it cannot hold is refused. A mean in an integer dtype is rounded towards zero.
       along_axis: &along_axis
         type: bool
         default: false
@@ -260,7 +260,9 @@ ops:
         type: dtype
         one_of: [bool, numeric]
         optional: true
-        doc: The output's dtype, in place of NumPy's. In a narrow integer a sum wraps around.
+        doc: |
+          The output's dtype, in place of NumPy's. A sum or a product overflows in it, as NumPy's does.
+          A minimum or a maximum that it cannot hold is refused.
       along_axis: *along_axis
     outputs:
       output:

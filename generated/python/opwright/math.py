@@ -391,8 +391,9 @@ def segment_cumulative(
         mode: What to keep track of. (one of ['sum', 'prod', 'min', 'max'])
         axis: The axis that the segments lie along. A negative one counts from the end.
         skip_nan: Whether to leave NaNs out.
-        dtype: The output's dtype, in place of NumPy's. In a narrow integer a sum wraps around. (any
-            numeric dtype or bool)
+        dtype: The output's dtype, in place of NumPy's. A sum or a product overflows in it, as
+            NumPy's does. A minimum or a maximum that it cannot hold is refused. (any numeric dtype
+            or bool)
         along_axis: Whether each value has an id of its own, as in `numpy.put_along_axis` and
             `torch.scatter`. The ids then have the shape of `data`, and values meet only those in
             line with them along `axis`.
@@ -448,8 +449,9 @@ def segment_cumulative_by_offsets(
         mode: What to keep track of. (one of ['sum', 'prod', 'min', 'max'])
         axis: The axis that the segments lie along. A negative one counts from the end.
         skip_nan: Whether to leave NaNs out.
-        dtype: The output's dtype, in place of NumPy's. In a narrow integer a sum wraps around. (any
-            numeric dtype or bool)
+        dtype: The output's dtype, in place of NumPy's. A sum or a product overflows in it, as
+            NumPy's does. A minimum or a maximum that it cannot hold is refused. (any numeric dtype
+            or bool)
 
     Returns:
         output: The result so far, at each value. (if `dtype` is given, `dtype`; if `mode in ('sum',
@@ -1027,8 +1029,9 @@ def segment_reduce(
         skip_nan: Whether to leave NaNs out.
         ddof: What `var` and `std` take off the number of values; 1 for a sample's variance. (`ddof
             >= 0`)
-        dtype: The output's dtype, in place of NumPy's. In a narrow integer a sum wraps around, and
-            a mean of integers is rounded towards zero. (any numeric dtype or bool)
+        dtype: The output's dtype, in place of NumPy's. A sum or a product overflows in it, as
+            NumPy's does. Any other result that it cannot hold is refused. A mean in an integer
+            dtype is rounded towards zero. (any numeric dtype or bool)
         along_axis: Whether each value has an id of its own, as in `numpy.put_along_axis` and
             `torch.scatter`. The ids then have the shape of `data`, and values meet only those in
             line with them along `axis`.
@@ -1139,8 +1142,9 @@ def segment_reduce_by_offsets(
         skip_nan: Whether to leave NaNs out.
         ddof: What `var` and `std` take off the number of values; 1 for a sample's variance. (`ddof
             >= 0`)
-        dtype: The output's dtype, in place of NumPy's. In a narrow integer a sum wraps around, and
-            a mean of integers is rounded towards zero. (any numeric dtype or bool)
+        dtype: The output's dtype, in place of NumPy's. A sum or a product overflows in it, as
+            NumPy's does. Any other result that it cannot hold is refused. A mean in an integer
+            dtype is rounded towards zero. (any numeric dtype or bool)
 
     Returns:
         output: One slice per segment. (if `dtype` is given, `dtype`; if `mode == 'count'`, int64;

@@ -1130,8 +1130,9 @@ def SegmentCumulative(
         mode: What to keep track of. (one of ['sum', 'prod', 'min', 'max'])
         axis: The axis that the segments lie along. A negative one counts from the end.
         skip_nan: Whether to leave NaNs out.
-        dtype: The output's dtype, in place of NumPy's. In a narrow integer a sum wraps around. (any
-            numeric dtype or bool)
+        dtype: The output's dtype, in place of NumPy's. A sum or a product overflows in it, as
+            NumPy's does. A minimum or a maximum that it cannot hold is refused. (any numeric dtype
+            or bool)
         along_axis: Whether each value has an id of its own, as in `numpy.put_along_axis` and
             `torch.scatter`. The ids then have the shape of `data`, and values meet only those in
             line with them along `axis`.
@@ -1189,8 +1190,9 @@ def SegmentCumulativeByOffsets(
         mode: What to keep track of. (one of ['sum', 'prod', 'min', 'max'])
         axis: The axis that the segments lie along. A negative one counts from the end.
         skip_nan: Whether to leave NaNs out.
-        dtype: The output's dtype, in place of NumPy's. In a narrow integer a sum wraps around. (any
-            numeric dtype or bool)
+        dtype: The output's dtype, in place of NumPy's. A sum or a product overflows in it, as
+            NumPy's does. A minimum or a maximum that it cannot hold is refused. (any numeric dtype
+            or bool)
         name: Ignored.
 
     Returns:
@@ -1815,8 +1817,9 @@ def SegmentReduce(
         skip_nan: Whether to leave NaNs out.
         ddof: What `var` and `std` take off the number of values; 1 for a sample's variance. (`ddof
             >= 0`)
-        dtype: The output's dtype, in place of NumPy's. In a narrow integer a sum wraps around, and
-            a mean of integers is rounded towards zero. (any numeric dtype or bool)
+        dtype: The output's dtype, in place of NumPy's. A sum or a product overflows in it, as
+            NumPy's does. Any other result that it cannot hold is refused. A mean in an integer
+            dtype is rounded towards zero. (any numeric dtype or bool)
         along_axis: Whether each value has an id of its own, as in `numpy.put_along_axis` and
             `torch.scatter`. The ids then have the shape of `data`, and values meet only those in
             line with them along `axis`.
@@ -1929,8 +1932,9 @@ def SegmentReduceByOffsets(
         skip_nan: Whether to leave NaNs out.
         ddof: What `var` and `std` take off the number of values; 1 for a sample's variance. (`ddof
             >= 0`)
-        dtype: The output's dtype, in place of NumPy's. In a narrow integer a sum wraps around, and
-            a mean of integers is rounded towards zero. (any numeric dtype or bool)
+        dtype: The output's dtype, in place of NumPy's. A sum or a product overflows in it, as
+            NumPy's does. Any other result that it cannot hold is refused. A mean in an integer
+            dtype is rounded towards zero. (any numeric dtype or bool)
         name: Ignored.
 
     Returns:

@@ -14,7 +14,7 @@ from opwright_kernels.primitives.numpy.segments import per_row
 from opwright_kernels.primitives.numpy.tables import Query, as_rows
 from opwright_kernels.segment.groups import table_of
 from opwright_kernels.segment.partials import Arguments, Combiner, Partial, number, scatter, widened
-from opwright_kernels.segment.queries import operand, query_for
+from opwright_kernels.segment.queries import narrowed, operand, query_for, safe_dtype
 from opwright_runtime import Array
 
 _ops: Any = opwright.raw_ops
@@ -74,9 +74,14 @@ class _GroupBy(Combiner):
             rows = np.sqrt(rows) if how.takes_root else rows
         elif how.divides and query.dtype.kind in "iu":
             quotients = abs(rows) // counts.astype(object)
-            rows = (np.where(rows < 0, -quotients, quotients) % 2**64).astype(np.uint64)
+            rows = np.where(rows < 0, -quotients, quotients)
+            rows = rows.astype(np.uint64 if partial.dtype.kind == "u" else np.int64)
         elif how.divides:
             rows = rows / counts.astype(object if rows.dtype == object else np.float64)
+        asked = arguments.get("dtype")
+        if asked is not None and safe_dtype(partial.dtype, query.mode, query.dtype) is not None:
+            values = rows.astype(np.float64) if rows.dtype == object else rows
+            narrowed(np.where(counts == 0, 0, values), query.dtype, query.mode)
         rows = np.where(counts == 0, np.asarray(query.empty, query.dtype), rows.astype(query.dtype))
         turns = math.prod(partial.lanes) if arguments.get("along_axis") else 1
         count = arguments.get("num_segments")

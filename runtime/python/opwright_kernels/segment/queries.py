@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from opwright_kernels.primitives.modes import MODES, Term
-from opwright_kernels.primitives.numpy.accumulators import accumulator_dtype, is_float
+from opwright_kernels.primitives.numpy.accumulators import accumulator_dtype, finite_range, is_float
 from opwright_kernels.primitives.numpy.tables import Query
-from opwright_runtime import Array
+from opwright_runtime import Array, array_module
 
 _BOOL, _INT64, _FLOAT64 = np.dtype(bool), np.dtype(np.int64), np.dtype(np.float64)
+_UINT8 = np.dtype(np.uint8)
 _INTEGER, _FLOAT = 1, 2
 
 
@@ -67,6 +68,51 @@ def require_kind(
             f"dtype is {dtype}, which cannot hold the {mode} of {data} data; "
             "leave it out, and convert the result yourself"
         )
+
+
+@functools.cache
+def safe_dtype(data: np.dtype[Any], mode: str, asked: np.dtype[Any]) -> np.dtype[Any] | None:
+    """A dtype that holds every result of this mode, if the one that was asked for may not.
+
+    There is none for a sum or a product, which is computed in the dtype asked for, as NumPy's is.
+    """
+    if mode in ("sum", "prod"):
+        return None
+    if mode == "median":
+        safe = float_of(data)
+    elif mode == "mean" and not is_inexact(asked):
+        safe = _UINT8 if data.kind == "b" else data
+    else:
+        safe = _numpy_dtype(data, mode)
+    (low, high), (lowest, highest) = _limits(safe), _limits(asked)
+    return None if lowest <= low and high <= highest else safe
+
+
+def _limits(dtype: np.dtype[Any]) -> tuple[Any, Any]:
+    """The range of a dtype, in Python's numbers, which compare exactly."""
+    if dtype.kind == "b":
+        return 0, 1
+    low, high = finite_range(dtype)
+    return (float(low), float(high)) if is_inexact(dtype) else (low, high)
+
+
+def narrowed(results: Array, dtype: np.dtype[Any], mode: str) -> Array:
+    """Convert results to the dtype that was asked for. Refuse one that would wrap or overflow."""
+    xp = array_module(results)
+    with np.errstate(all="ignore"):
+        converted = results.astype(dtype)
+        if is_inexact(dtype):
+            is_lost = xp.isinf(converted) & xp.isfinite(results)
+        else:
+            is_lost = (converted.astype(results.dtype) != results) | (
+                (converted < 0) != (results < 0)
+            )
+    if is_lost.any():
+        raise ValueError(
+            f"dtype is {dtype}, which cannot hold a {mode} of {results[is_lost][0]}; "
+            "leave it out, or choose a wider one"
+        )
+    return converted
 
 
 def _numpy_dtype(data: np.dtype[Any], mode: str) -> np.dtype[Any]:

@@ -1,5 +1,6 @@
 """The kernels of a group-by: reductions, positions of extremes, quantiles and running totals."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -7,18 +8,20 @@ import numpy as np
 
 from opwright_kernels.primitives.numpy.tables import Query, check_ids, has_nan, where_present
 from opwright_kernels.segment.groups import Groups, Kernels
+from opwright_kernels.segment.interpolation import between, halfway
 from opwright_kernels.segment.queries import (
     float_of,
-    is_inexact,
+    narrowed,
     operand,
     query_for,
     require_kind,
+    safe_dtype,
     undefined,
 )
 from opwright_runtime import Array, array_module
 
 _INT64 = np.dtype(np.int64)
-_INTERPOLATING = ("linear", "midpoint")
+_INTERPOLATING = ("linear", "midpoint", "median")
 
 
 def _reduce(
@@ -33,12 +36,29 @@ def _reduce(
     if mode == "median":
         return _median(groups, fill_value, skip_nan, dtype)
     query = query_for(groups.dtype, mode, fill_value, skip_nan=skip_nan, ddof=ddof, dtype=dtype)
+    if dtype is None:
+        return _aggregate(groups, query)
+    return _if_it_fits(_aggregate, groups, query)
+
+
+def _aggregate(groups: Groups, query: Query) -> Array:
     using, table = groups.using, operand(groups.table, query)
     if groups.offsets is not None and len(table) == 1 and query.is_plain(table.dtype):
-        result = using.reduce_segments(table[0], groups.offsets, mode, empty=query.empty)
+        result = using.reduce_segments(table[0], groups.offsets, query.mode, empty=query.empty)
     else:
         result = using.aggregate(table, groups.ids, groups.count, query)
     return result.reshape(groups.shape)
+
+
+def _if_it_fits(compute: Callable[[Groups, Query], Array], groups: Groups, query: Query) -> Array:
+    """Return `compute(groups, query)`, unless the query's dtype cannot hold one of the results."""
+    safe = safe_dtype(groups.dtype, query.mode, query.dtype)
+    if safe is None:
+        return compute(groups, query)
+    results = compute(groups, query._replace(dtype=safe, empty=0))
+    converted = narrowed(results, query.dtype, query.mode)
+    # The safe dtype may not hold the value that marks an empty segment, so that takes another pass.
+    return converted if query.is_zero_if_empty else compute(groups, query)
 
 
 def _locate(mode: str, groups: Groups, *, skip_nan: bool) -> Array:
@@ -62,6 +82,10 @@ def _cumulate(
     query = query._replace(empty=undefined(query.dtype, fill_value, as_nan=True))
     if not groups.table.size:
         return groups.using.xp.empty(groups.shape, query.dtype)  # type: ignore[no-any-return]
+    return _if_it_fits(_accumulate, groups, query)
+
+
+def _accumulate(groups: Groups, query: Query) -> Array:
     totals = groups.using.accumulate(operand(groups.table, query), groups.ids, groups.count, query)
     return totals.reshape(groups.shape)
 
@@ -73,7 +97,12 @@ def _median(
         raise ValueError(f"mode 'median' needs real data, not {groups.dtype}")
     dtype = float_of(groups.dtype) if dtype is None else dtype
     require_kind(dtype, float_of(groups.dtype), "median", groups.dtype)
-    return _quantiles(groups, [0.5], "linear", fill_value, skip_nan, dtype).reshape(groups.shape)
+    query = Query("median", dtype, undefined(dtype, fill_value, as_nan=skip_nan), skip_nan)
+    return _if_it_fits(_middle_values, groups, query)
+
+
+def _middle_values(groups: Groups, query: Query) -> Array:
+    return _quantiles(groups, [0.5], "median", query).reshape(groups.shape)
 
 
 def _quantile(
@@ -85,21 +114,15 @@ def _quantile(
     skip_nan: bool,
 ) -> Array:
     dtype = float_of(groups.dtype) if method in _INTERPOLATING else groups.dtype
-    result = _quantiles(groups, np.ravel(q).tolist(), method, fill_value, skip_nan, dtype)
+    query = Query("quantile", dtype, undefined(dtype, fill_value, as_nan=skip_nan), skip_nan)
+    result = _quantiles(groups, np.ravel(q).tolist(), method, query)
     return result.reshape((*np.shape(q), *groups.shape))
 
 
-def _quantiles(
-    groups: Groups,
-    fractions: list[float],
-    method: str,
-    fill_value: Array | None,
-    skip_nan: bool,
-    dtype: np.dtype[Any],
-) -> Array:
+def _quantiles(groups: Groups, fractions: list[float], method: str, query: Query) -> Array:
     """A table for each fraction, one after the other."""
     using, table, xp = groups.using, groups.table, groups.using.xp
-    ids, empty = groups.ids, undefined(dtype, fill_value, as_nan=skip_nan)
+    ids, dtype, empty, skip_nan = groups.ids, query.dtype, query.empty, query.skip_nan
     check_ids(using.checks, ids, groups.count)
 
     def compute(ids: Array, count: int) -> Any:
@@ -109,8 +132,12 @@ def _quantiles(
         rest = places - below
         if method in _INTERPOLATING:
             ends = using.order_statistics(table, ids, xp.concatenate([below, below + (rest > 0)]))
-            shares = rest if method == "linear" else xp.where(rest > 0, 0.5, 0.0)
-            values = _between(ends[: len(below)], ends[len(below) :], shares)
+            low, high = ends[: len(below)], ends[len(below) :]
+            if method == "median":
+                values = halfway(low, high)
+            else:
+                shares = rest if method == "linear" else xp.where(rest > 0, 0.5, 0.0)
+                values = between(low, high, shares)
         else:
             if method == "higher":
                 below += rest > 0
@@ -125,19 +152,6 @@ def _quantiles(
         return values.reshape(-1, count, table.shape[2])
 
     return where_present(compute, table, ids, groups.count, empty, dtype, len(fractions))
-
-
-def _between(low: Array, high: Array, shares: Array) -> Any:
-    """In float64, and measured from the nearer end, so that each end is met exactly."""
-    xp = array_module(low)
-    start, stop = low.astype(np.float64), high.astype(np.float64)
-    if is_inexact(low.dtype):
-        gaps = stop - start
-    else:
-        gaps = (high - low).view(f"u{low.itemsize}").astype(np.float64)
-    values = xp.where(shares < 0.5, start + gaps * shares, stop - gaps * (1 - shares))
-    values = xp.where(xp.isinf(gaps), start * (1 - shares) + stop * shares, values)
-    return xp.where(low == high, start, values)
 
 
 reduce = Kernels(_reduce, reduces=True)

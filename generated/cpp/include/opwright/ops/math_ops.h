@@ -732,7 +732,9 @@ class SegmentCumulative {
       return copy;
     }
 
-    /// The output's dtype, in place of NumPy's. In a narrow integer a sum wraps around.
+    /// The output's dtype, in place of NumPy's. A sum or a product overflows in it, as NumPy's
+    /// does.
+    /// A minimum or a maximum that it cannot hold is refused.
     /// (any numeric dtype or bool)
     [[nodiscard]] Attrs Dtype(::opwright::DataType value) const {
       Attrs copy = *this;
@@ -861,7 +863,9 @@ class SegmentCumulativeByOffsets {
       return copy;
     }
 
-    /// The output's dtype, in place of NumPy's. In a narrow integer a sum wraps around.
+    /// The output's dtype, in place of NumPy's. A sum or a product overflows in it, as NumPy's
+    /// does.
+    /// A minimum or a maximum that it cannot hold is refused.
     /// (any numeric dtype or bool)
     [[nodiscard]] Attrs Dtype(::opwright::DataType value) const {
       Attrs copy = *this;
@@ -1859,9 +1863,10 @@ class SegmentReduce {
       return copy;
     }
 
-    /// The output's dtype, in place of NumPy's. In a narrow integer a sum wraps around, and a mean
-    /// of
-    /// integers is rounded towards zero.
+    /// The output's dtype, in place of NumPy's. A sum or a product overflows in it, as NumPy's
+    /// does.
+    /// Any other result that it cannot hold is refused. A mean in an integer dtype is rounded
+    /// towards zero.
     /// (any numeric dtype or bool)
     [[nodiscard]] Attrs Dtype(::opwright::DataType value) const {
       Attrs copy = *this;
@@ -1999,9 +2004,10 @@ class SegmentReduceByOffsets {
       return copy;
     }
 
-    /// The output's dtype, in place of NumPy's. In a narrow integer a sum wraps around, and a mean
-    /// of
-    /// integers is rounded towards zero.
+    /// The output's dtype, in place of NumPy's. A sum or a product overflows in it, as NumPy's
+    /// does.
+    /// Any other result that it cannot hold is refused. A mean in an integer dtype is rounded
+    /// towards zero.
     /// (any numeric dtype or bool)
     [[nodiscard]] Attrs Dtype(::opwright::DataType value) const {
       Attrs copy = *this;

@@ -24,6 +24,11 @@ class Query(NamedTuple):
     skip_nan: bool = False
     ddof: int = 0
 
+    @property
+    def is_zero_if_empty(self) -> bool:
+        """A float does not count, as it may be a zero with a sign."""
+        return type(self.empty) is int and self.empty == 0
+
     def is_plain(self, dtype: np.dtype[Any]) -> bool:
         """Tell whether `reduce_by_id` and `reduce_segments` answer this, for data of that dtype."""
         how = MODES[self.mode]

@@ -146,8 +146,9 @@ public final class SegmentCumulative<T extends TType> extends RawOp implements O
   /**
    * Sets {@code dtype}.
    *
-   * @param dtype The output's dtype, in place of NumPy's. In a narrow integer a sum wraps
-   *     around. (any numeric dtype or bool)
+   * @param dtype The output's dtype, in place of NumPy's. A sum or a product overflows in it,
+   *     as NumPy's does. A minimum or a maximum that it cannot hold is refused. (any numeric
+   *     dtype or bool)
    * @return the options
    */
   public static Options dtype(Class<? extends TType> dtype) {
@@ -252,8 +253,9 @@ public final class SegmentCumulative<T extends TType> extends RawOp implements O
     /**
      * Sets {@code dtype}.
      *
-     * @param dtype The output's dtype, in place of NumPy's. In a narrow integer a sum wraps
-     *     around. (any numeric dtype or bool)
+     * @param dtype The output's dtype, in place of NumPy's. A sum or a product overflows in it,
+     *     as NumPy's does. A minimum or a maximum that it cannot hold is refused. (any numeric
+     *     dtype or bool)
      * @return the options
      */
     public Options dtype(Class<? extends TType> dtype) {
@@ -336,8 +338,8 @@ public final class SegmentCumulative<T extends TType> extends RawOp implements O
     public final boolean skipNan;
 
     /**
-     * The output's dtype, in place of NumPy's. In a narrow integer a sum wraps around. (any numeric
-     * dtype or bool)
+     * The output's dtype, in place of NumPy's. A sum or a product overflows in it, as NumPy's does.
+     * A minimum or a maximum that it cannot hold is refused. (any numeric dtype or bool)
      */
     public final DataType dtype;
 

@@ -127,8 +127,9 @@ public final class SegmentCumulativeByOffsets<T extends TType> extends RawOp imp
   /**
    * Sets {@code dtype}.
    *
-   * @param dtype The output's dtype, in place of NumPy's. In a narrow integer a sum wraps
-   *     around. (any numeric dtype or bool)
+   * @param dtype The output's dtype, in place of NumPy's. A sum or a product overflows in it,
+   *     as NumPy's does. A minimum or a maximum that it cannot hold is refused. (any numeric
+   *     dtype or bool)
    * @return the options
    */
   public static Options dtype(Class<? extends TType> dtype) {
@@ -207,8 +208,9 @@ public final class SegmentCumulativeByOffsets<T extends TType> extends RawOp imp
     /**
      * Sets {@code dtype}.
      *
-     * @param dtype The output's dtype, in place of NumPy's. In a narrow integer a sum wraps
-     *     around. (any numeric dtype or bool)
+     * @param dtype The output's dtype, in place of NumPy's. A sum or a product overflows in it,
+     *     as NumPy's does. A minimum or a maximum that it cannot hold is refused. (any numeric
+     *     dtype or bool)
      * @return the options
      */
     public Options dtype(Class<? extends TType> dtype) {
@@ -263,8 +265,8 @@ public final class SegmentCumulativeByOffsets<T extends TType> extends RawOp imp
     public final boolean skipNan;
 
     /**
-     * The output's dtype, in place of NumPy's. In a narrow integer a sum wraps around. (any numeric
-     * dtype or bool)
+     * The output's dtype, in place of NumPy's. A sum or a product overflows in it, as NumPy's does.
+     * A minimum or a maximum that it cannot hold is refused. (any numeric dtype or bool)
      */
     public final DataType dtype;
 

@@ -217,8 +217,9 @@ public final class SegmentReduce<T extends TType> extends RawOp implements Opera
   /**
    * Sets {@code dtype}.
    *
-   * @param dtype The output's dtype, in place of NumPy's. In a narrow integer a sum wraps
-   *     around, and a mean of integers is rounded towards zero. (any numeric dtype or bool)
+   * @param dtype The output's dtype, in place of NumPy's. A sum or a product overflows in it,
+   *     as NumPy's does. Any other result that it cannot hold is refused. A mean in an integer
+   *     dtype is rounded towards zero. (any numeric dtype or bool)
    * @return the options
    */
   public static Options dtype(Class<? extends TType> dtype) {
@@ -327,8 +328,9 @@ public final class SegmentReduce<T extends TType> extends RawOp implements Opera
     /**
      * Sets {@code dtype}.
      *
-     * @param dtype The output's dtype, in place of NumPy's. In a narrow integer a sum wraps
-     *     around, and a mean of integers is rounded towards zero. (any numeric dtype or bool)
+     * @param dtype The output's dtype, in place of NumPy's. A sum or a product overflows in it,
+     *     as NumPy's does. Any other result that it cannot hold is refused. A mean in an integer
+     *     dtype is rounded towards zero. (any numeric dtype or bool)
      * @return the options
      */
     public Options dtype(Class<? extends TType> dtype) {
@@ -418,8 +420,9 @@ public final class SegmentReduce<T extends TType> extends RawOp implements Opera
     public final long ddof;
 
     /**
-     * The output's dtype, in place of NumPy's. In a narrow integer a sum wraps around, and a mean
-     * of integers is rounded towards zero. (any numeric dtype or bool)
+     * The output's dtype, in place of NumPy's. A sum or a product overflows in it, as NumPy's does.
+     * Any other result that it cannot hold is refused. A mean in an integer dtype is rounded
+     * towards zero. (any numeric dtype or bool)
      */
     public final DataType dtype;
 
