@@ -2,11 +2,14 @@
 
 import os
 import signal
+import subprocess
+import sys
 import threading
 import time
 import warnings
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -15,6 +18,7 @@ from hypothesis import strategies as st
 
 from opwright import math, sparse
 from opwright_kernels.primitives.numba import cpus, threads
+from support import require
 
 
 @pytest.fixture
@@ -140,22 +144,60 @@ def test_a_bad_thread_count_is_named(use_threads, setting):
 
 
 @pytest.mark.parametrize(
-    ("membership", "files", "expected"),
-    [
-        ("0::/", {"cpu.max": "max 100000"}, 8),
-        ("0::/", {"cpu.max": "250000 100000"}, 3),
-        ("0::/", {"cpu.max": "10000 100000"}, 1),
-        ("0::/", {"cpu.max": "6400000 100000"}, 8),
-        ("0::/a/b", {"a/cpu.max": "200000 100000", "a/b/cpu.max": "400000 100000"}, 2),
-        ("3:cpu,cpuacct:/pod", {"cpu/cpu.cfs_quota_us": "400", "cpu/cpu.cfs_period_us": "100"}, 4),
-        ("3:cpu:/", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100"}, 8),
-        ("2:memory:/", {}, 8),
-    ],
+    ("ours", "openmp", "expected"),
+    [("", "1", 1), ("", " 3,1", 3), ("", "64", 8), ("", "0", 8), ("", "all", 8), ("5", "1", 5)],
 )
-def test_a_containers_quota_limits_the_threads(tmp_path, monkeypatch, membership, files, expected):
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(8), raising=False)
-    files = {f"sys/fs/cgroup/{name}": text for name, text in files.items()}
-    for name, text in (files | {"proc/self/cgroup": membership}).items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text + "\n")
-    assert cpus.usable_cpus(tmp_path) == expected
+def test_a_launchers_limit_holds_unless_ours_is_set(
+    use_threads, monkeypatch, ours, openmp, expected
+):
+    monkeypatch.setattr(cpus, "usable_cpus", lambda: 8)
+    monkeypatch.setenv("OMP_NUM_THREADS", openmp)
+    use_threads(ours)
+    assert cpus.thread_count() == expected
+
+
+def test_every_thread_flushes_to_zero_only_when_the_caller_does(use_threads):
+    torch = pytest.importorskip("torch")
+    use_threads(2)
+    tiny, ids = np.full((100_000, 7), 1e-40, np.float32), np.arange(100_000) // 2
+    barrier = threading.Barrier(2, timeout=60)
+
+    def is_flushed(_):
+        barrier.wait()
+        return not (tiny[0] + tiny[1]).view(np.int32).any()
+
+    try:
+        for flushes in (True, False, True, False):
+            if not torch.set_flush_denormal(flushes):
+                pytest.skip("this CPU cannot flush to zero")
+            for _ in range(10):
+                assert (math.segment_sum(tiny, ids).view(np.int32) == 0).mean() == flushes
+            assert threads.parallel_map(is_flushed, range(2)) == [flushes] * 2
+    finally:
+        torch.set_flush_denormal(False)
+
+
+UNDER_GEVENT = """
+import faulthandler, sys, numpy as np, opwright
+from gevent import monkey
+faulthandler.dump_traceback_later(150, exit=True)
+def call(n):
+    ids = np.arange(n) // 10
+    assert opwright.math.segment_sum(np.ones(n), ids).sum() == n
+    assert opwright.math.segment_reduce(np.ones(n), ids, "median").sum() == n // 10
+{before}
+monkey.patch_all({options})
+call(600_000)
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("before", "options"),
+    [("", ""), ("call(10)", ""), ("call(600_000)", ""), ("call(10)", "thread=False")],
+)
+def test_gevent_may_patch_at_any_time(before, options):
+    require(find_spec("gevent"), "gevent is not installed")
+    script = UNDER_GEVENT.format(before=before, options=options)
+    environment = os.environ | {"OPWRIGHT_NUM_THREADS": "2"}
+    subprocess.run([sys.executable, "-c", script], env=environment, check=True)

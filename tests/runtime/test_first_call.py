@@ -94,6 +94,26 @@ def test_a_runtime_that_was_unloaded_lets_a_library_be_imported(tmp_path):
     assert run(tmp_path, script) == "imported\n"
 
 
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGABRT])
+def test_any_handler_runs_on_time_and_raises_after_the_block(number):
+    events = []
+
+    def stop(*_):
+        events.append("handled")
+        raise TimeoutError
+
+    before = signal.signal(number, stop)
+    try:
+        with pytest.raises(TimeoutError), uninterrupted():
+            signal.raise_signal(number)
+            signal.raise_signal(number)
+            events.append("finished")
+        assert signal.getsignal(number) is stop
+    finally:
+        signal.signal(number, before)
+    assert events == ["handled", "handled", "finished"]
+
+
 def test_a_second_ctrl_c_does_not_wait():
     reached = []
     before = signal.signal(signal.SIGINT, signal.default_int_handler)

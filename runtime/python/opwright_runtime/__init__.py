@@ -11,6 +11,7 @@ from opwright_runtime._core.loading import uninterrupted
 from opwright_runtime._core.references import lazy_attributes
 
 if TYPE_CHECKING:
+    from opwright_runtime._core.containers import usable_cpus
     from opwright_runtime._core.devices import Array, array_module
     from opwright_runtime._core.fast_checks import Limits, ValueChecks
     from opwright_runtime._core.memory import require_room
@@ -25,6 +26,7 @@ else:
         ValueChecks=f"{__name__}._core.fast_checks:ValueChecks",
         array_module=f"{__name__}._core.devices:array_module",
         require_room=f"{__name__}._core.memory:require_room",
+        usable_cpus=f"{__name__}._core.containers:usable_cpus",
     )
 
 __all__ = [
@@ -36,4 +38,5 @@ __all__ = [
     "array_module",
     "require_room",
     "uninterrupted",
+    "usable_cpus",
 ]

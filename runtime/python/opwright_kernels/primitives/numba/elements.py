@@ -12,6 +12,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
+from opwright_kernels.primitives.numba.jit import cpu_family
 from opwright_runtime import Array
 
 # A half travels as a record whose one field is named after its dtype.
@@ -38,8 +39,8 @@ def _shaped_like(value: Any, element: Any) -> Any:
 
 def _converts_float16(context: Any) -> bool:
     # Without the instructions, LLVM would call a library function that may not be loaded.
-    triple, _, features = context.codegen().magic_tuple()
-    return triple.startswith(("aarch64", "arm64")) or {"+f16c", "+avx"} <= set(features.split(","))
+    features = context.codegen().magic_tuple()[2].split(",")
+    return cpu_family(context) == "arm" or {"+f16c", "+avx"} <= set(features)
 
 
 def decode_half(context: Any, builder: Any, name: str, bits: Any) -> Any:

@@ -1,7 +1,7 @@
 """The decorators that compile kernels."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, Literal, TypeVar, cast
 
 import numba
 from numba.core import registry, types
@@ -32,6 +32,14 @@ class _Dispatcher(registry.CPUDispatcher):  # type: ignore[misc]
                 self._insert([each._code for each in exact], entry_point, False)
                 self._aliases.add(exact)
             return entry_point
+
+
+def cpu_family(context: Any) -> Literal["x86", "arm", "other"]:
+    """Tell an intrinsic which kind of 64-bit CPU its code is for."""
+    triple = context.codegen().magic_tuple()[0]
+    if triple.startswith("x86_64"):
+        return "x86"
+    return "arm" if triple.startswith(("aarch64", "arm64")) else "other"
 
 
 def _name_after_constants(function: Any) -> None:

@@ -6,48 +6,52 @@ kernel whose first parameters are `team, part, parts`, and which returns flags, 
     if team:
         return share(team, parts, this_call())
 
-`team` is the address of a board, on which the caller posts its call. It takes parts from the front,
-and any thread that is in `assist` takes them from the back. Each calls the kernel with no team.
+`team` is the address of a board, on which the caller posts its call. The caller takes parts from
+the front, and any thread that is in `assist` takes them from the back. To do a part, a thread calls
+the kernel again, with that part's number and with no team.
 """
 
 import ctypes
 import sys
 from typing import Any
 
+import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from opwright_kernels.primitives.numba.jit import inline, jit
+from opwright_kernels.primitives.numba.float_modes import float_mode, set_float_mode
+from opwright_kernels.primitives.numba.jit import cpu_family, inline, jit
 
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
-# The board's fields. `_UNCLAIMED` is a range of parts, with its start in the upper half.
-_IS_TAKEN, _FUNCTION, _ARGUMENTS, _UNCLAIMED, _FINISHED, _FLAGS, _GIVE_WAY, _RECALLED = range(8)
+# The board's fields. Those that change with every call fill one cache line.
+_IS_TAKEN, _FUNCTION, _ARGUMENTS, _FLOAT_MODE, _UNCLAIMED, _FINISHED, _FLAGS, _RECALLS = range(8)
+_YIELD_FUNCTION = 8
+# `_UNCLAIMED` is a range of parts, with its start in the upper half. Adding this moves the start.
 _FRONT = 1 << 32
-# A waiting thread offers its CPU to others after this many looks, which take about a microsecond.
-_LOOKS = 64
-# An assistant leaves after this many such offers in which no call came.
-_PATIENCE = 64
+# A waiting thread yields its CPU after this many polls, which take about a microsecond.
+_POLLS_PER_YIELD = 64
+# An assistant leaves after this many polls in which no call came.
+_IDLE_POLLS = 64 * _POLLS_PER_YIELD
 
 
 class Board:
     def __init__(self) -> None:
         memory = np.zeros(16, np.int64)
-        # An assistant may still be looking at it while the interpreter shuts down.
+        # An assistant may still be polling it while the interpreter shuts down.
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(memory))
-        skipped = -memory.ctypes.data % 64 // 8  # so that it is one cache line
-        self._fields = memory[skipped : skipped + 8]
+        self._fields = memory[-memory.ctypes.data % 64 // 8 :]  # It starts on a cache line.
         self.address: int = self._fields.ctypes.data
         if sys.platform == "win32":
-            give_way = ctypes.windll.kernel32.SwitchToThread
+            yield_cpu = ctypes.windll.kernel32.SwitchToThread
         else:
-            give_way = ctypes.CDLL(None).sched_yield
-        self._fields[_GIVE_WAY] = ctypes.cast(give_way, ctypes.c_void_p).value or 0
+            yield_cpu = ctypes.CDLL(None).sched_yield
+        self._fields[_YIELD_FUNCTION] = ctypes.cast(yield_cpu, ctypes.c_void_p).value or 0
 
     def recall(self) -> None:
         """Have the assistants return, as they are wanted for something else."""
-        self._fields[_RECALLED] += 1
+        self._fields[_RECALLS] += 1
 
 
 @inline
@@ -60,6 +64,7 @@ def share(team: int, parts: int, call: tuple[int, int]) -> int:
     if front < parts:
         _write(team, _FUNCTION, call[0])
         _write(team, _ARGUMENTS, call[1])
+        _write(team, _FLOAT_MODE, float_mode())
         _write(team, _FINISHED, 0)
         _write(team, _FLAGS, 0)
         _write(team, _UNCLAIMED, (front + 1) * _FRONT + parts)
@@ -68,9 +73,9 @@ def share(team: int, parts: int, call: tuple[int, int]) -> int:
             front += 1
             if _claim(team, _FRONT) < 0:
                 break
-        looks = 0
+        polls = 0
         while _read(team, _FINISHED) < parts - front:
-            looks = _wait(team, looks)
+            polls = _wait(team, polls)
         flags |= _read(team, _FLAGS)
         _write(team, _IS_TAKEN, 0)
     if flags < 0:
@@ -83,17 +88,19 @@ def assist(team: int) -> None:
     """Do parts of whatever is posted, until nothing has been for about 0.1 ms."""
     if not team:
         return
-    looks, recalled = 0, _read(team, _RECALLED)
-    while looks < _LOOKS * _PATIENCE and _read(team, _RECALLED) == recalled:
+    polls, recalls = 0, _read(team, _RECALLS)
+    while polls < _IDLE_POLLS and _read(team, _RECALLS) == recalls:
         unclaimed = _claim(team, -1)
         if unclaimed < 0:
-            looks = _wait(team, looks)
+            polls = _wait(team, polls)
             continue
         # The caller waits for this part, so its call stays posted.
+        if _read(team, _FLOAT_MODE) != float_mode():
+            set_float_mode(_read(team, _FLOAT_MODE))
         part = unclaimed % _FRONT - 1
         _include(team, _FLAGS, _do_part(_read(team, _FUNCTION), _read(team, _ARGUMENTS), part))
         _increase(team, _FINISHED, 1)
-        looks = 0
+        polls = 0
 
 
 @inline
@@ -108,11 +115,11 @@ def _claim(team: int, change: int) -> int:
 
 
 @inline
-def _wait(team: int, looks: int) -> int:
+def _wait(team: int, polls: int) -> int:
     _pause()
-    if looks % _LOOKS == _LOOKS - 1:
-        _call_procedure(_read(team, _GIVE_WAY))
-    return looks + 1
+    if polls % _POLLS_PER_YIELD == _POLLS_PER_YIELD - 1:
+        _call_procedure(_read(team, _YIELD_FUNCTION))
+    return polls + 1
 
 
 _PART = ir.FunctionType(_I64, [_I64, _I64])
@@ -123,26 +130,39 @@ def this_call(typing_context: Any) -> Any:
     """The addresses of a function that repeats the running call for one part, and of its data."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        kernel = builder.function
-        # Numba passes first where to put the result and an exception. Then come `team` and `part`.
-        saved = cgutils.make_anonymous_struct(builder, kernel.args[4:])
-        place = cgutils.alloca_once_value(builder, saved)
-
-        repeat = ir.Function(builder.module, _PART, f"{kernel.name}.part")
-        repeat.linkage = "internal"
-        inner = ir.IRBuilder(repeat.append_basic_block())
-        address, part = repeat.args
-        rest = inner.load(inner.inttoptr(address, saved.type.as_pointer()))
-        flags, exception = (inner.alloca(each.type.pointee) for each in kernel.args[:2])
-        arguments = cgutils.unpack_tuple(inner, rest, len(saved.type))
-        status = inner.call(kernel, [flags, exception, _I64(0), part, *arguments])
-        has_raised = inner.icmp_signed("!=", status, status.type(0))
-        inner.ret(inner.select(has_raised, _I64(-1), inner.load(flags)))
-
-        addresses = [builder.ptrtoint(each, _I64) for each in (repeat, place)]
+        try:
+            addresses = [builder.ptrtoint(each, _I64) for each in _emit_repeat(context, builder)]
+        except Exception as error:
+            raise RuntimeError(
+                f"the compiled kernels do not work with Numba {numba.__version__}, which calls "
+                "compiled functions in a new way. Upgrade opwright, install an older Numba, "
+                "or set OPWRIGHT_BACKEND=numpy"
+            ) from error
         return context.make_tuple(builder, signature.return_type, addresses)
 
     return types.UniTuple(types.int64, 2)(), emit
+
+
+def _emit_repeat(context: Any, builder: Any) -> tuple[Any, Any]:
+    """Save the running kernel's arguments, and emit a function that calls it again with them.
+
+    Numba itself reads the arguments and makes the call, so nothing here assumes where it passes
+    them, or how it reports a result or an exception.
+    """
+    kernel, convention = builder.function, context.call_conv
+    result_type, argument_types = context.fndesc.restype, context.fndesc.argtypes
+    _team, _part, *rest = convention.decode_arguments(builder, argument_types, kernel)
+    saved = cgutils.alloca_once_value(builder, cgutils.make_anonymous_struct(builder, rest))
+
+    repeat = ir.Function(builder.module, _PART, f"{kernel.name}.part")
+    repeat.linkage = "internal"
+    inner = ir.IRBuilder(repeat.append_basic_block())
+    address, part = repeat.args
+    loaded = inner.load(inner.inttoptr(address, saved.type))
+    arguments = [_I64(0), part, *cgutils.unpack_tuple(inner, loaded, len(rest))]
+    status, flags = convention.call_function(inner, kernel, result_type, argument_types, arguments)
+    inner.ret(inner.select(status.is_error, _I64(-1), flags))
+    return repeat, saved
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -166,10 +186,9 @@ def _pause(typing_context: Any) -> Any:
     """Idle for some tens of cycles, on the CPUs that have an instruction for it."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        triple = context.codegen().magic_tuple()[0]
-        if triple.startswith("x86_64"):
+        if cpu_family(context) == "x86":
             name, operands = "llvm.x86.sse2.pause", []
-        elif triple.startswith(("aarch64", "arm64")):
+        elif cpu_family(context) == "arm":
             name, operands = "llvm.aarch64.isb", [_I32(15)]
         else:
             return

@@ -5,19 +5,22 @@ Parts that need Python are queued. Those of a single kernel can go by `team`, wh
 How a job is cut depends on the number of threads: a kernel must give the same bits for any cut.
 """
 
+import _thread
 import contextlib
 import itertools
 import os
-import queue
 import threading
 import time
+from _queue import SimpleQueue  # gevent replaces `queue`'s with one that threads cannot share
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
+from types import BuiltinFunctionType
 from typing import Any, TypeVar
 
 import numpy as np
 
 from opwright_kernels.primitives.numba.cpus import thread_count
+from opwright_kernels.primitives.numba.float_modes import UNCHANGED, swap_float_mode
 from opwright_kernels.primitives.numba.team import Board, assist
 from opwright_runtime import Array
 
@@ -42,7 +45,13 @@ class _Job:
     def __init__(self, function: Callable[[Any], Any], items: Sequence[Any]) -> None:
         self.function: Any = function
         self.waiting = deque(enumerate(items))
-        self.finished: queue.SimpleQueue[tuple[int, Any, Exception | None]] = queue.SimpleQueue()
+        self.finished: SimpleQueue[tuple[int, Any, Exception | None]] = SimpleQueue()
+        self._float_mode = swap_float_mode(UNCHANGED)
+
+    def help(self) -> None:
+        """Work as the caller would, from a thread of the pool."""
+        swap_float_mode(self._float_mode)
+        self.work()
 
     def work(self) -> None:
         function = self.function
@@ -62,7 +71,7 @@ class _Pool:
         self.reset()
 
     def reset(self) -> None:
-        self._tasks: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        self._tasks: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._lock = threading.Lock()
         self._size = self._assistants = 0
         self._board, self._last_call = Board(), 0.0
@@ -71,7 +80,7 @@ class _Pool:
         with self._lock:
             self._board.recall()
             for _ in range(self._grow(helpers)):
-                self._tasks.put(job.work)
+                self._tasks.put(job.help)
 
     def team(self, helpers: int, is_long: bool) -> int:
         """A short call would be over before a thread woke, so only a stream of them wakes one."""
@@ -93,6 +102,10 @@ class _Pool:
             self._assistants -= 1
 
     def _grow(self, size: int) -> int:
+        """Return how many threads can help, which is at most `size`."""
+        if not isinstance(_thread.start_new_thread, BuiltinFunctionType):
+            # gevent or eventlet has replaced threads with greenlets, which cannot work in parallel.
+            return 0
         # Where no more threads can be started, the caller does their share.
         with contextlib.suppress(RuntimeError):
             while self._size < size:
@@ -106,7 +119,9 @@ class _Pool:
 
 
 _pool = _Pool()
-assist(0)  # Compiled now, it delays no later call, and no thread holds the compiler at a fork.
+# Compiled now, these delay no later call, and no thread holds the compiler at a fork.
+assist(0)
+swap_float_mode(UNCHANGED)
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.reset)
 
