@@ -4,6 +4,8 @@
 
 #include <cmath>
 #include <csignal>
+#include <filesystem>
+#include <fstream>
 
 #include "check.h"
 #include "reach/ops/standard_ops.h"
@@ -13,6 +15,29 @@ namespace rops = reach::ops;
 
 static std::string Literal(const Input& input) {
   return input.status().ok() ? input.tensor().DebugString(-1) : input.status().message();
+}
+
+static void WriteFile(const std::filesystem::path& path, const char* text) {
+  std::filesystem::create_directories(path.parent_path());
+  std::ofstream(path) << text;
+}
+
+CASE(a_container_limits_cores_and_memory) {
+  WriteFile("v2/proc/self/cgroup", "0::/pod/service\n");
+  WriteFile("v2/sys/fs/cgroup/pod/service/cpu.max", "max 100000\n");
+  WriteFile("v2/sys/fs/cgroup/pod/service/memory.max", "max\n");
+  CHECK(internal::UsableCores("v2") == internal::UsableCores("none"));
+  CHECK(internal::UsableMemory("v2") == internal::UsableMemory("none"));
+  WriteFile("v2/sys/fs/cgroup/pod/cpu.max", "50000 100000\n");
+  WriteFile("v2/sys/fs/cgroup/pod/memory.max", "4096\n");
+  CHECK(internal::UsableCores("v2") == 1 && internal::UsableMemory("v2") == 4096);
+
+  // A container sees its own group at the top of the tree, whatever the group is called.
+  WriteFile("v1/proc/self/cgroup", "4:cpu,cpuacct:/docker/abc\n3:memory:/docker/abc\n");
+  WriteFile("v1/sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "100000\n");
+  WriteFile("v1/sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000\n");
+  WriteFile("v1/sys/fs/cgroup/memory/memory.limit_in_bytes", "8192\n");
+  CHECK(internal::UsableCores("v1") == 1 && internal::UsableMemory("v1") == 8192);
 }
 
 CASE(literals_have_the_dtype_and_shape_of_their_braces) {

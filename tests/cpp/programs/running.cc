@@ -256,6 +256,7 @@ CASE(a_failure_to_start_lists_what_was_tried) {
             FetchFromScript("exec \"$OPWRIGHT_PYTHON\" -IS \"$@\""));
   CHECK_HAS("does not speak protocol 1",
             FetchFromScript(kMarker + PrintFrame("{\"protocols\":[2]}")));
+  CHECK_HAS("opwright 0.1", FetchFromScript(kMarker + PrintFrame("{\"protocols\":[1]}")));
   CHECK(HasNoChild());
 }
 
@@ -279,11 +280,16 @@ CASE(a_package_that_is_missing_or_older_is_refused) {
       FetchWith(options));
 }
 
+static const std::string kReadRequest = "dd bs=65536 count=1 of=/dev/null 2>/dev/null\n";
+
+// The start of a script that greets, and then answers `configure` and `load`.
+static std::string PlayWorker() {
+  const std::string answer = kReadRequest + PrintFrame("{}");
+  return kMarker + PrintFrame(R"({"protocols":[1],"revision":1})") + answer + answer;
+}
+
 CASE(a_reply_that_is_cut_short_or_malformed_is_an_error) {
-  // Each script reads the requests to `load` and to `run` before it answers them.
-  const std::string request = "dd bs=65536 count=1 of=/dev/null 2>/dev/null\n";
-  const std::string start =
-      kMarker + PrintFrame("{\"protocols\":[1]}") + request + PrintFrame("{}") + request;
+  const std::string start = PlayWorker() + kReadRequest;
   CHECK_HAS("UNAVAILABLE: the worker exited with status 0 while running Misbehave",
             FetchFromScript(start + PrintFrame("{}", 1)));
   const char* no_blob = R"({"values":[{"dtype":"int32","shape":[],"storage":"blob","blob":0}]})";
@@ -297,10 +303,7 @@ CASE(a_reply_that_is_cut_short_or_malformed_is_an_error) {
 }
 
 CASE(a_worker_that_stops_reading_does_not_raise_sigpipe) {
-  std::ofstream("script") << "#!/bin/sh\n"
-                          << kMarker << PrintFrame("{\"protocols\":[1]}")
-                          << "dd bs=65536 count=1 of=/dev/null 2>/dev/null\n"
-                          << PrintFrame("{}") << "head -c 100 >/dev/null\n";
+  std::ofstream("script") << "#!/bin/sh\n" << PlayWorker() << "head -c 100 >/dev/null\n";
   chmod("script", 0700);
   WorkerOptions options;
   options.python = "./script";

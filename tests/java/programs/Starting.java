@@ -19,9 +19,10 @@ final class Starting {
       def receive():
           sys.stdin.buffer.read(struct.unpack("<QQ", sys.stdin.buffer.read(16))[0])
       sys.stdout.buffer.write(b"\\0opwright\\0opwright-worker\\n")
-      send(b'{"protocols": [%s]}')
-      receive()
-      send(b"{}")
+      send(b'{"protocols": [%s], "revision": 1}')
+      for request in ("configure", "load"):
+          receive()
+          send(b"{}")
       receive()
       %s
       """;

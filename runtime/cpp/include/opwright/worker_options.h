@@ -30,8 +30,8 @@ struct WorkerOptions {
   int processes = 1;
   /// How many runs may wait for a process. Any more get RESOURCE_EXHAUSTED.
   std::size_t queue_capacity = 4096;
-  /// What one run may fetch. More is not sent, and gives OUT_OF_RANGE. 0 is half of the machine's
-  /// memory, since the worker has a copy too.
+  /// What one run may fetch. More is not sent, and gives OUT_OF_RANGE. 0 is half of the memory of
+  /// the machine or the container, since the worker has a copy too.
   std::uint64_t max_result_bytes = 0;
 };
 

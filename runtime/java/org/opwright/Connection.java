@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
-import org.opwright.Allowance.Phase;
+import org.opwright.TimeBudget.Phase;
 
 /** One worker process. One thread at a time talks to it, but any thread may stop it. */
 final class Connection {
@@ -23,17 +23,11 @@ final class Connection {
   /** How long a process that should be ending gets before it is killed. */
   private static final Duration GRACE = Duration.ofSeconds(2);
 
-  /** The process refused a package that may bring a newer worker, which would serve it. */
-  static final class Outdated extends RuntimeException {
-    private static final long serialVersionUID = 1;
-  }
-
   final HandleLedger handles;
-  final Loan loan = new Loan();
+  final FeedBuffer feedBuffer = new FeedBuffer();
   private final Process process;
   private final ErrorStream errors;
   private final WorkerSettings settings;
-  private final List<String> searched;
   private final Set<OpLibrary> loaded = new HashSet<>();
 
   /** Why this side ended the process, if it has. */
@@ -44,22 +38,19 @@ final class Connection {
   private volatile boolean greeted;
   private volatile boolean reclaimed;
 
-  /** How many processes have been reclaimed since one last finished a run. */
+  /** How many processes were stopped over an abandoned run, since one last finished a run. */
   private volatile int reclaimsInARow;
 
-  private boolean isFirstRevision;
-  private boolean mapsFiles;
+  private boolean mapsFiles = true;
 
   /** The id in the last progress frame of this request. */
   private Object running;
 
   /** {@code onChange} is told when the process ends, or has much to free. */
-  Connection(
-      WorkerSettings settings, ProcessBuilder command, List<String> packages, Runnable onChange)
+  Connection(WorkerSettings settings, ProcessBuilder command, Runnable onChange)
       throws IOException {
     this.process = command.start();
     this.settings = settings;
-    this.searched = packages;
     this.errors = new ErrorStream(process.getErrorStream());
     this.handles = new HandleLedger(onChange);
     process.onExit().thenRun(onChange);
@@ -73,8 +64,8 @@ final class Connection {
     return greeted && isAlive();
   }
 
-  boolean isUntidy() {
-    return handles.isDue() || loan.isStale();
+  boolean hasMemoryToFree() {
+    return handles.isDue() || feedBuffer.isStale();
   }
 
   boolean mapsFiles() {
@@ -87,21 +78,20 @@ final class Connection {
 
   /** Waits for the process to show that it is a worker. */
   void greet() {
-    Allowance allowance = new Allowance(settings);
-    Map<?, ?> greeting = talk(null, null, allowance, Phase.SETUP).frame().header();
+    TimeBudget budget = new TimeBudget(settings);
+    Map<?, ?> greeting = talk(null, null, budget, Phase.SETUP).frame().header();
     Object protocols = greeting.get("protocols");
     if (!(protocols instanceof List<?> known && known.contains(PROTOCOL))) {
       throw lost(
           "speaks protocols " + protocols + ", not " + PROTOCOL + ": match its opwright's version",
           null);
     }
-    isFirstRevision = !greeting.containsKey("revision");
-    mapsFiles = !isFirstRevision;
-    if (!isFirstRevision) {
-      long offerAbove = Math.min(Room.WORTH_ASKING, settings.maxResultBytes());
-      Map<?, ?> header = Map.of("do", "configure", "preparing", true, "offer_above", offerAbove);
-      talk(new Frame(header), null, allowance, Phase.SETUP);
+    if (!greeting.containsKey("revision")) {
+      throw lost("is that of opwright 0.1: generate its package with 0.2 or later", null);
     }
+    long offerAbove = Math.min(ReplyMemory.WORTH_ASKING, settings.maxResultBytes());
+    Map<?, ?> header = Map.of("do", "configure", "preparing", true, "offer_above", offerAbove);
+    talk(new Frame(header), null, budget, Phase.SETUP);
     errors.startEchoing();
     greeted = true;
   }
@@ -127,13 +117,13 @@ final class Connection {
 
   /** Returns null if the caller left while the process was getting ready. */
   private Reply send(Job<?> job, Request request) {
-    loan.reuse();
+    feedBuffer.reuse();
     boolean isStored = false;
     try {
       job.call.ask().accept(request);
-      request.libraries.forEach(library -> load(library, job.allowance));
+      request.libraries.forEach(library -> load(library, job.budget));
       Frame constants = request.largeConstants();
-      Reply reply = constants == null ? null : talk(constants, null, job.allowance, Phase.SETUP);
+      Reply reply = constants == null ? null : talk(constants, null, job.budget, Phase.SETUP);
       if (reply != null && reply.hasError()) {
         return reply;
       }
@@ -142,7 +132,7 @@ final class Connection {
         return null;
       }
       Phase phase = job.isWarmUp() ? Phase.SETUP : Phase.RUN;
-      reply = talk(request.frame(), request, job.allowance, phase);
+      reply = talk(request.frame(), request, job.budget, phase);
       isStored = reply.hasStored();
       return reply;
     } finally {
@@ -153,61 +143,57 @@ final class Connection {
     }
   }
 
-  private void load(OpLibrary library, Allowance allowance) {
+  private void load(OpLibrary library, TimeBudget budget) {
     if (!loaded.contains(library)) {
       Map<String, String> header =
           Map.of("do", "load", "package", library.pythonPackage, "ops", library.interfaces);
-      Reply reply = talk(new Frame(header), null, allowance, Phase.SETUP);
-      if (reply.hasError() && isFirstRevision && !searched.contains(library.pythonPackage)) {
-        throw new Outdated();
-      }
-      reply.orThrow();
+      talk(new Frame(header), null, budget, Phase.SETUP).orThrow();
       loaded.add(library);
     }
   }
 
   /** Sends a frame and returns the reply, or for null returns the greeting. */
-  private Reply talk(Frame frame, Request request, Allowance allowance, Phase phase) {
+  private Reply talk(Frame frame, Request request, TimeBudget budget, Phase phase) {
     busy = true;
     running = null;
-    allowance.enter(phase, this);
+    budget.enter(phase, this);
     try {
       if (frame == null) {
         skipToMarker(process.getInputStream());
       } else {
         frame.write(process.getOutputStream());
       }
-      return listen(allowance, phase);
+      return listen(budget, phase);
     } catch (ProtocolException | ClassCastException malformed) {
       throw lost("sent a malformed reply (" + malformed.getMessage() + ")", request);
     } catch (IOException ended) {
-      allowance.enter(Phase.NONE, null);
+      budget.enter(Phase.NONE, null);
       throw lost(awaitExit() ? null : "closed its stream", request);
     } catch (RuntimeException | Error outOfStep) {
       kill("was stopped after " + outOfStep);
       throw outOfStep;
     } finally {
       busy = false;
-      allowance.enter(Phase.NONE, null);
+      budget.enter(Phase.NONE, null);
     }
   }
 
-  private Reply listen(Allowance allowance, Phase phase) throws IOException {
-    Room room = new Room(settings.maxResultBytes());
+  private Reply listen(TimeBudget budget, Phase phase) throws IOException {
+    ReplyMemory memory = new ReplyMemory(settings.maxResultBytes());
     while (true) {
-      Frame frame = Frame.read(process.getInputStream(), room);
+      Frame frame = Frame.read(process.getInputStream(), memory);
       Map<?, ?> header = frame.header();
       if (header.containsKey("running")) {
         running = header.get("running");
       } else if (header.get("preparing") instanceof Boolean preparing) {
-        allowance.enter(preparing ? Phase.SETUP : phase, this);
+        budget.enter(preparing ? Phase.SETUP : phase, this);
       } else if (header.get("offer") instanceof List<?> sizes) {
-        new Frame(Map.of("accept", room.reserve(sizes))).write(process.getOutputStream());
+        new Frame(Map.of("accept", memory.reserve(sizes))).write(process.getOutputStream());
       } else {
         if (header.containsKey("retained")) {
-          loan.end();
+          feedBuffer.end();
         }
-        return new Reply(this, frame, room.refusal());
+        return new Reply(this, frame, memory.refusal());
       }
     }
   }
@@ -230,7 +216,7 @@ final class Connection {
     String op = request == null ? null : request.opName(running);
     String tail = errors.tail();
     process.destroy(); // Closes the streams.
-    loan.end();
+    feedBuffer.end();
     String message =
         "the worker "
             + stopped
@@ -258,7 +244,7 @@ final class Connection {
     }
     kill("was closed");
     awaitExit();
-    loan.end();
+    feedBuffer.end();
   }
 
   private synchronized void setStopped(String reason) {
@@ -267,8 +253,11 @@ final class Connection {
     }
   }
 
-  /** A first run may be slow for a reason that a new process would meet again, and for ever. */
-  long patience() {
+  /**
+   * Returns how many times the usual wait an abandoned run gets. It doubles with each process that
+   * is stopped, because a first run may be slow for a reason that every new process would meet.
+   */
+  long abandonedRunFactor() {
     return 1L << reclaimsInARow;
   }
 
@@ -277,7 +266,7 @@ final class Connection {
     kill("was stopped, since nobody waited for its run");
   }
 
-  void succeed(Connection last) {
+  void replace(Connection last) {
     reclaimsInARow = last == null ? 0 : last.reclaimsInARow + (last.reclaimed ? 1 : 0);
   }
 

@@ -11,7 +11,7 @@ import org.opwright.internal.Background;
 /** Drains a process's standard error into ours, and keeps the end of it for error messages. */
 final class ErrorStream {
   private static final int TAIL_CHARS = 4000;
-  private static final int PATIENCE_MILLIS = 1000;
+  private static final int DRAIN_MILLIS = 1000;
 
   private final StringBuilder tail = new StringBuilder();
   private final Thread thread;
@@ -31,7 +31,7 @@ final class ErrorStream {
   /** Returns the last words of a process that has ended. */
   String tail() {
     try {
-      thread.join(PATIENCE_MILLIS); // A child of the process may hold the stream open.
+      thread.join(DRAIN_MILLIS); // A child of the process may hold the stream open.
     } catch (InterruptedException interrupted) {
       Thread.currentThread().interrupt();
     }

@@ -53,7 +53,7 @@ record Frame(Map<?, ?> header, List<Bytes> blobs) {
     }
   }
 
-  static Frame read(InputStream in, Room room) throws IOException {
+  static Frame read(InputStream in, ReplyMemory memory) throws IOException {
     long headerBytes = readSize(in, MAX_HEADER_BYTES);
     long blobCount = readSize(in, MAX_BLOBS);
     String text = new String(fill(in, new byte[(int) headerBytes]), UTF_8);
@@ -62,13 +62,13 @@ record Frame(Map<?, ?> header, List<Bytes> blobs) {
     }
     List<Bytes> blobs = new ArrayList<>();
     for (int i = 0; i < blobCount; i++) {
-      blobs.add(readBlob(in, readSize(in, Long.MAX_VALUE), room));
+      blobs.add(readBlob(in, readSize(in, Long.MAX_VALUE), memory));
     }
     return new Frame(header, blobs);
   }
 
-  private static Bytes readBlob(InputStream in, long size, Room room) throws IOException {
-    Bytes blob = room.take(size);
+  private static Bytes readBlob(InputStream in, long size, ReplyMemory memory) throws IOException {
+    Bytes blob = memory.take(size);
     if (blob == null) {
       // Pass over it, so that the stream stays in step.
       for (long left = size; left > 0; left -= PIECE_BYTES) {

@@ -69,7 +69,7 @@ final class GraphRun {
     boolean isTied =
         fetches.stream().anyMatch(x -> x.dtype() == Dtype.OPAQUE || isOpaqueValue(x))
             || inputs.anyMatch(this::isOpaqueValue);
-    return isTied ? Call.HOME : Call.ANY;
+    return isTied ? Call.FIRST : Call.ANY;
   }
 
   private boolean isOpaqueValue(Output<?> output) {

@@ -2,14 +2,14 @@ package org.opwright;
 
 import java.util.concurrent.CompletableFuture;
 
-/** One turn of a call, from the queue to its outcome. */
+/** A call that has been submitted: it waits in the queue, runs, and has an outcome. */
 final class Job<R> {
   final Call<R> call;
 
-  /** Of a warm-up, the one process that it is for. */
+  /** The process that must serve it, or {@link Call#ANY}. */
   final int slot;
 
-  final Allowance allowance;
+  final TimeBudget budget;
 
   /** It is complete early if the caller has left. */
   final CompletableFuture<R> outcome = new CompletableFuture<>();
@@ -20,7 +20,7 @@ final class Job<R> {
     this.call = call;
     this.slot = slot;
     this.isWarmUp = isWarmUp;
-    this.allowance = new Allowance(settings);
+    this.budget = new TimeBudget(settings);
   }
 
   static <R> Job<R> of(Call<R> call, WorkerSettings settings) {

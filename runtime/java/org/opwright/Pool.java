@@ -21,9 +21,9 @@ import org.opwright.internal.Background;
  * A {@link Worker}'s queue, and the slots that serve it, each with one process at a time. Its
  * monitor guards the queue and the state of every slot.
  *
- * <p>A slot's thread does the talking, so that a caller can leave at once while the stream stays in
- * step. Waking that thread costs about as much as a small call, so in a run of quick requests with
- * no deadline the caller does the talking itself.
+ * <p>Each slot has a thread that sends requests and reads replies. A caller can therefore leave at
+ * any time, and the reply is still read. Waking that thread costs about as much as a small call, so
+ * a caller with no deadline talks to the process itself if the latest requests were all short.
  */
 final class Pool {
   final WorkerSettings settings;
@@ -141,6 +141,7 @@ final class Pool {
     wake();
   }
 
+  /** Takes an idle slot for the calling thread, or returns null if the job must be queued. */
   private synchronized Slot borrow(Job<?> job) {
     if (closed || !waiting.isEmpty() || Thread.currentThread().isInterrupted()) {
       return null;
@@ -188,7 +189,7 @@ final class Pool {
   private void abandon(Job<?> job, Supplier<RuntimeException> reason) {
     boolean isEarly = !job.outcome.isDone() && job.outcome.completeExceptionally(reason.get());
     if (isEarly && !withdraw(job)) {
-      job.allowance.abandon(() -> isRunning(job));
+      job.budget.abandon(() -> isRunning(job));
     }
   }
 
@@ -221,14 +222,14 @@ final class Pool {
     if (closed || slot.busy) {
       return null;
     }
-    Runnable task = chore(slot);
+    Runnable task = upkeep(slot);
     Job<?> job = task == null && slot.isReady() ? firstFor(slot) : null;
     if (job != null) {
       waiting.remove(job);
       slot.job = job;
       task = () -> slot.serve(job);
-    } else if (task == null && slot.isUntidy()) {
-      task = slot::tidy;
+    } else if (task == null && slot.hasMemoryToFree()) {
+      task = slot::freeMemory;
     }
     slot.busy = task != null;
     slot.starting = slot.busy && !slot.isReady();
@@ -239,20 +240,21 @@ final class Pool {
   }
 
   /** Returns what a slot must do before it takes a job, or null. */
-  private Runnable chore(Slot slot) {
+  private Runnable upkeep(Slot slot) {
     if (slot.isReady()) {
       Call<?> warmUp = dueWarmUp(slot);
       return warmUp == null ? null : () -> slot.repeat(warmUp);
     }
     boolean isNeeded = waiting.stream().anyMatch(job -> dependsOn(slot, job));
-    // Otherwise a process that is lost is replaced only when there is a request for it.
-    boolean isKeptUp = slots.size() > 1 || warmUps.stream().anyMatch(x -> x.get() != null);
-    return isNeeded || (isKeptUp && slot.isRested()) ? slot::start : null;
+    // With several processes or with warm-ups, a lost one is replaced before a request needs it.
+    boolean replacesAtOnce = slots.size() > 1 || warmUps.stream().anyMatch(x -> x.get() != null);
+    return isNeeded || (replacesAtOnce && slot.mayStartAgain()) ? slot::start : null;
   }
 
+  /** Tells whether no other slot can serve the job, now or soon. */
   private boolean dependsOn(Slot slot, Job<?> job) {
     return job.slot == Call.ANY
-        ? slots.stream().noneMatch(other -> other != slot && other.isPromising())
+        ? slots.stream().noneMatch(other -> other != slot && other.isReadyOrStarting())
         : job.slot == slot.index;
   }
 
@@ -275,7 +277,10 @@ final class Pool {
     return null;
   }
 
-  /** Wakes the slots that have chores, and one for a job: from the last, to keep home free. */
+  /**
+   * Wakes each slot that has upkeep to do, and one more for the next request. The first slot is
+   * picked last, because eager calls can use no other.
+   */
   synchronized void wake() {
     boolean found = false;
     for (int index = slots.size() - 1; index >= 0; index--) {
@@ -283,20 +288,13 @@ final class Pool {
       if (slot.busy || slot.signalled) {
         continue;
       }
-      if (chore(slot) != null || slot.isUntidy()) {
+      if (upkeep(slot) != null || slot.hasMemoryToFree()) {
         slot.signal();
       } else if (!found && slot.isReady() && firstFor(slot) != null) {
         slot.signal();
         found = true;
       }
     }
-  }
-
-  /** Puts a job back, for a process that has yet to start. */
-  synchronized void retry(Slot slot, Job<?> job) {
-    slot.job = null;
-    checkOpen();
-    waiting.addFirst(job);
   }
 
   /** Fails the jobs that no other slot will serve. */

@@ -173,7 +173,7 @@ final class Request {
       boolean mappable = connection.mapsFiles() && data.dtype() != Dtype.STRING;
       Place place = mappable ? bytes.place() : null;
       if (mappable && place == null && isFed && bytes.size() >= Bytes.WORTH_SHARING) {
-        place = connection.loan.put(bytes);
+        place = connection.feedBuffer.put(bytes);
         tensor.put("lent", true);
       }
       if (place == null) {

@@ -14,16 +14,16 @@ import org.opwright.internal.Background;
 /** A place in a {@link Pool}: a thread, and one process at a time. */
 final class Slot {
   private static final long QUICK_NANOS = 2_000_000;
-  private static final int QUICK_RUN = 16;
-  private static final long NAP_NANOS = TimeUnit.SECONDS.toNanos(1);
-  private static final int LONGEST_REST_SECONDS = 32;
+  private static final int QUICK_STREAK = 16;
+  private static final long POLL_NANOS = TimeUnit.SECONDS.toNanos(1);
+  private static final int MAX_START_DELAY_SECONDS = 32;
 
-  /** A warm-up that ends this many processes in a row is given up. */
-  private static final int MAX_LOSSES = 3;
+  /** A warm-up is given up when this many processes in a row have died in it. */
+  private static final int MAX_WARM_UP_CRASHES = 3;
 
   final int index;
 
-  // These three are under the pool's monitor. Only the thread that set `busy` may talk.
+  // The pool's monitor guards these three. Only the thread that set `busy` may use the process.
   boolean busy;
   boolean starting;
   boolean signalled;
@@ -31,13 +31,13 @@ final class Slot {
   volatile Job<?> job;
 
   private final Pool pool;
-  private final Map<Call<?>, Integer> losses = new WeakHashMap<>();
+  private final Map<Call<?>, Integer> warmUpCrashes = new WeakHashMap<>();
   private final Set<Call<?>> warmed = Collections.newSetFromMap(new WeakHashMap<>());
   private Thread thread;
   private int quickRequests;
   private volatile Connection connection;
   private volatile int failedStarts;
-  private volatile long restUntil = System.nanoTime();
+  private volatile long nextStart = System.nanoTime();
 
   Slot(Pool pool, int index) {
     this.pool = pool;
@@ -61,7 +61,7 @@ final class Slot {
     while (task != null || !pool.isClosed()) {
       task = pool.next(this, task != null);
       if (task == null) {
-        LockSupport.parkNanos(NAP_NANOS); // Rests and loans end with no signal.
+        LockSupport.parkNanos(POLL_NANOS); // Nothing signals that a delay has passed.
       } else {
         task.run();
       }
@@ -73,25 +73,27 @@ final class Slot {
     return current != null && current.isReady();
   }
 
-  /** Tells whether it serves jobs, or is likely to soon. */
-  boolean isPromising() {
+  /** Tells whether it serves jobs, or is starting a process and has had no failure. */
+  boolean isReadyOrStarting() {
     return isReady() || (starting && failedStarts == 0);
   }
 
-  boolean isRested() {
-    return System.nanoTime() - restUntil >= 0;
+  /** Tells whether the delay after a failed start has passed. */
+  boolean mayStartAgain() {
+    return System.nanoTime() - nextStart >= 0;
   }
 
+  /** Tells whether its latest requests were all short, so that a caller may talk to it directly. */
   boolean isQuick() {
-    return quickRequests == QUICK_RUN && isReady();
+    return quickRequests == QUICK_STREAK && isReady();
   }
 
   boolean isWarmFor(Call<?> warmUp) {
     return warmed.contains(warmUp);
   }
 
-  boolean isUntidy() {
-    return isReady() && connection.isUntidy();
+  boolean hasMemoryToFree() {
+    return isReady() && connection.hasMemoryToFree();
   }
 
   OptionalLong pid() {
@@ -109,18 +111,12 @@ final class Slot {
       if (next.isWarmUp()) {
         warmed.add(next.call);
       }
-      try {
-        result = connection.exchange(next);
-      } catch (Connection.Outdated outdated) {
-        connection.close();
-        pool.retry(this, next);
-        return;
-      }
+      result = connection.exchange(next);
     } catch (RuntimeException | Error thrown) {
       failure = thrown;
     }
     boolean quick = System.nanoTime() - start < QUICK_NANOS;
-    quickRequests = quick ? Math.min(quickRequests + 1, QUICK_RUN) : 0;
+    quickRequests = quick ? Math.min(quickRequests + 1, QUICK_STREAK) : 0;
     job = null; // First, or the caller's next request could find the queue full.
     if (failure == null) {
       next.outcome.complete(result);
@@ -133,14 +129,14 @@ final class Slot {
   void repeat(Call<?> warmUp) {
     serve(Job.warmUp(warmUp, index, pool.settings));
     if (isReady()) {
-      losses.remove(warmUp);
-    } else if (losses.merge(warmUp, 1, Integer::sum) >= MAX_LOSSES) {
+      warmUpCrashes.remove(warmUp);
+    } else if (warmUpCrashes.merge(warmUp, 1, Integer::sum) >= MAX_WARM_UP_CRASHES) {
       pool.forget(warmUp);
     }
   }
 
-  /** Has the process free what is due. One that is lost has freed everything. */
-  void tidy() {
+  /** Has the process free the values that the program has dropped. */
+  void freeMemory() {
     Call<Void> sync = new Call<>(index, request -> request.put("do", "sync"), reply -> null);
     serve(Job.warmUp(sync, index, pool.settings));
   }
@@ -153,22 +149,21 @@ final class Slot {
       launch();
       failedStarts = 0;
     } catch (RuntimeException | Error failure) {
-      int seconds = (int) Math.min(Math.pow(2, failedStarts++), LONGEST_REST_SECONDS);
-      restUntil = System.nanoTime() + TimeUnit.SECONDS.toNanos(seconds);
+      int seconds = (int) Math.min(Math.pow(2, failedStarts++), MAX_START_DELAY_SECONDS);
+      nextStart = System.nanoTime() + TimeUnit.SECONDS.toNanos(seconds);
       pool.failedToStart(this, failure);
     }
   }
 
   private void launch() {
-    List<String> packages = List.copyOf(pool.packages);
-    new Launcher(pool.settings, packages).launch(command -> spawn(command, packages).greet());
+    Launcher launcher = new Launcher(pool.settings, List.copyOf(pool.packages));
+    launcher.launch(command -> spawn(command).greet());
   }
 
-  private synchronized Connection spawn(ProcessBuilder command, List<String> packages)
-      throws IOException {
+  private synchronized Connection spawn(ProcessBuilder command) throws IOException {
     pool.checkOpen();
-    Connection next = new Connection(pool.settings, command, packages, pool::wake);
-    next.succeed(connection);
+    Connection next = new Connection(pool.settings, command, pool::wake);
+    next.replace(connection);
     connection = next;
     return next;
   }

@@ -44,7 +44,7 @@ public final class Worker implements AutoCloseable {
 
   /** Returns the id of the first process, if there is one now. */
   public OptionalLong pid() {
-    return pool.slots().get(Call.HOME).pid();
+    return pool.slots().get(Call.FIRST).pid();
   }
 
   /** Returns the ids of the processes that there are now. */
@@ -65,7 +65,7 @@ public final class Worker implements AutoCloseable {
 
   /** Talks to the process that holds eager results and opaque values. */
   <R> R exchange(Consumer<Request> ask, Function<Reply, R> interpret) {
-    return run(new Call<>(Call.HOME, ask, interpret), null);
+    return run(new Call<>(Call.FIRST, ask, interpret), null);
   }
 
   <R> R run(Call<R> call, Duration deadline) {

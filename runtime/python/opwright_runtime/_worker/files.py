@@ -71,7 +71,7 @@ class Region:
         return memoryview(mapping)[skipped:]
 
 
-def kept_a_loan() -> bool:
+def still_reads_lent_file() -> bool:
     """Whether anything still reads a file that was lent since the last call of this."""
     kept = bool(_lent)
     if kept:

@@ -60,7 +60,7 @@ class Server:
         except MemoryError:
             error = {"kind": "out_of_memory", "message": "the worker is out of memory"}
             reply, sent = {"error": error}, []
-        if files.kept_a_loan():
+        if files.still_reads_lent_file():
             reply["retained"] = True
         return reply, sent
 

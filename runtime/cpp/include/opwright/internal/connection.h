@@ -15,6 +15,7 @@
 #include "opwright/internal/handle.h"
 #include "opwright/internal/launch.h"
 #include "opwright/internal/process.h"
+#include "opwright/internal/system_limits.h"
 #include "opwright/worker_options.h"
 
 namespace opwright::internal {
@@ -26,25 +27,23 @@ class Connection {
   ~Connection() { End(); }
 
   // Starts a process, in place of any earlier one.
-  Status Start(std::set<std::string> packages) {
+  Status Start(const std::set<std::string>& packages) {
     End();
     loaded_.clear();
     ledger_ = std::make_shared<Ledger>();
-    searched_ = std::move(packages);
-    OPWRIGHT_RETURN_IF_ERROR(Launcher(options_, closed_).Launch(searched_, process_, revision_));
-    maps_files_ = revision_ > 0;
-    if (revision_ == 0) return {};
+    OPWRIGHT_RETURN_IF_ERROR(Launcher(options_, closed_).Launch(packages, process_));
+    maps_files_ = true;
     Request request("configure");
     request.Set("preparing", "true");
     request.Set("offer_above", std::to_string(std::min(kWorthAsking, ResultLimit())));
-    Patience patience(options_, closed_);
+    TimeBudget budget(options_, closed_);
     Reply reply;
-    return Exchange(std::move(request), {}, patience, Patience::kSetup, reply);
+    return Exchange(std::move(request), {}, budget, TimeBudget::kSetup, reply);
   }
 
   void End() {
     process_.reset();
-    loan_.End();
+    feed_buffer_.End();
     if (ledger_) ledger_->ended = true;
   }
 
@@ -52,33 +51,31 @@ class Connection {
   bool IsRunning() const { return process_ && process_->IsIdle(); }
 
   // Lets go of what an idle process no longer needs, or of one that has died.
-  void Tidy() {
-    loan_.Reuse();
+  void FreeMemory() {
+    feed_buffer_.Reuse();
     if (!IsRunning()) return End();
     if (!ledger_->HasFreed()) return;
-    Patience patience(options_, closed_);
+    TimeBudget budget(options_, closed_);
     Reply reply;
-    Exchange(Request("sync"), {}, patience, Patience::kSetup, reply).IgnoreError();
+    Exchange(Request("sync"), {}, budget, TimeBudget::kSetup, reply).IgnoreError();
   }
 
-  // Sets `again` if another process may do better.
-  Status Load(const Library* library, Patience& patience, bool& again) {
+  Status Load(const Library* library, TimeBudget& budget) {
     if (std::find(loaded_.begin(), loaded_.end(), library) != loaded_.end()) return {};
     Request request("load");
     request.Set("package", Quote(library->package));
     request.Set("ops", Quote(library->ops));
     Reply reply;
-    const Status status = Exchange(std::move(request), {}, patience, Patience::kSetup, reply);
-    // The first workers serve no package that has its own runtime, but that brings a newer one.
-    again = !status.ok() && process_ && revision_ == 0 && !searched_.count(library->package);
-    if (again) End();
+    const Status status = Exchange(std::move(request), {}, budget, TimeBudget::kSetup, reply);
     if (status.ok()) loaded_.push_back(library);
     return status;
   }
 
-  void ReuseLoan() { loan_.Reuse(); }
-  // Starts a request that may have tensors. Large ones that are fed go by the loan.
-  Request NewRequest(const char* verb) { return Request(verb, maps_files_ ? &loan_ : nullptr); }
+  void ReuseFeedBuffer() { feed_buffer_.Reuse(); }
+  // Starts a request that may have tensors. Large ones that are fed go in the feed buffer.
+  Request NewRequest(const char* verb) {
+    return Request(verb, maps_files_ ? &feed_buffer_ : nullptr);
+  }
 
   // If the process cannot reach this one's files, it is sent their bytes from now on.
   bool StopsSharing(const Reply& reply) {
@@ -86,43 +83,43 @@ class Connection {
   }
 
   // `nodes` are those of the request, in order.
-  Status Exchange(Request request, const std::vector<const Node*>& nodes, Patience& patience,
-                  Patience::Phase phase, Reply& reply) {
+  Status Exchange(Request request, const std::vector<const Node*>& nodes, TimeBudget& budget,
+                  TimeBudget::Phase phase, Reply& reply) {
     if (const std::string handles = ledger_->TakeFreed(); !handles.empty()) {
       request.Set("free", "[" + handles + "]");
     }
     if (!request.IsWithinLimits()) {
       return {error::RESOURCE_EXHAUSTED, "the graph is too large for one request"};
     }
-    patience.is_replaceable = ledger_->results == 0;
-    patience.stretch = stretch_;
-    patience.Enter(phase);
+    budget.is_replaceable = ledger_->results == 0;
+    budget.stretch = stretch_;
+    budget.Enter(phase);
     auto running = nodes.begin();
     Status refusal;
 
     // If an exception cuts the exchange short, the process goes with it.
     std::unique_ptr<Process> process = std::move(process_);
-    Status status = request.WriteTo(*process, patience);
-    while (status.ok() && (status = reply.ReadFrom(*process, patience)).ok()) {
+    Status status = request.WriteTo(*process, budget);
+    while (status.ok() && (status = reply.ReadFrom(*process, budget)).ok()) {
       if (reply["running"].kind == Json::kInteger) {
         while (running != nodes.end() && (*running)->id() != reply["running"].integer) ++running;
       } else if (reply["preparing"].kind == Json::kBool) {
-        patience.Enter(reply["preparing"].integer ? Patience::kSetup : phase);
+        budget.Enter(reply["preparing"].integer ? TimeBudget::kSetup : phase);
       } else if (reply["offer"].kind == Json::kArray) {
         refusal = reply.Reserve(ResultLimit());
-        status = Request::Answer(refusal.ok()).WriteTo(*process, patience);
+        status = Request::Answer(refusal.ok()).WriteTo(*process, budget);
       } else {
         break;
       }
     }
     process_ = std::move(process);
-    patience.Enter(Patience::kNone);
+    budget.Enter(TimeBudget::kNone);
 
-    // A first run may be slow for a reason that a new process would meet again, and for ever.
+    // An abandoned run gets twice as long next time, since every new process may be as slow.
     if (errors::IsCancelled(status)) stretch_ *= 2;
     if (status.ok() && !nodes.empty()) stretch_ = 1;
     if (!status.ok()) return Abandon(status, running == nodes.end() ? nullptr : *running);
-    if (reply["retained"].integer) loan_.End();
+    if (reply["retained"].integer) feed_buffer_.End();
     OPWRIGHT_RETURN_IF_ERROR(refusal);
     return reply["error"].kind == Json::kMissing ? Status() : ToStatus(reply["error"]);
   }
@@ -149,8 +146,8 @@ class Connection {
 
   std::uint64_t ResultLimit() const {
     if (options_.max_result_bytes) return options_.max_result_bytes;
-    static const auto pages = static_cast<std::uint64_t>(::sysconf(_SC_PHYS_PAGES));
-    return pages / 2 * static_cast<std::uint64_t>(::sysconf(_SC_PAGESIZE));
+    static const std::uint64_t memory = UsableMemory();
+    return memory / 2;  // the worker has a copy too
   }
 
   static Status ToStatus(const Json& failure) {
@@ -168,11 +165,9 @@ class Connection {
   const WorkerOptions& options_;
   const std::atomic<bool>& closed_;
   std::unique_ptr<Process> process_;
-  std::set<std::string> searched_;  // the packages in which its worker was looked for
-  std::int64_t revision_ = 0;
   std::int64_t stretch_ = 1;
   bool maps_files_ = false;
-  Loan loan_;
+  FeedBuffer feed_buffer_;
   std::vector<const Library*> loaded_;
   std::shared_ptr<Ledger> ledger_;
   std::int64_t last_handle_ = 0;

@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "opwright/internal/feed_buffer.h"
 #include "opwright/internal/json.h"
-#include "opwright/internal/loan.h"
 #include "opwright/internal/process.h"
 #include "opwright/tensor.h"
 
@@ -41,8 +41,11 @@ inline std::uint64_t BlobSize(const Tensor& tensor) {
 
 class Request {
  public:
-  // Without a loan, no tensor goes as a file.
-  explicit Request(const char* verb, Loan* loan = nullptr) : loan_(loan) { Set("do", Quote(verb)); }
+  // Without a feed buffer, no tensor goes as a file.
+  explicit Request(const char* verb, FeedBuffer* feed_buffer = nullptr)
+      : feed_buffer_(feed_buffer) {
+    Set("do", Quote(verb));
+  }
 
   // To an offer.
   static Request Answer(bool accept) {
@@ -63,15 +66,15 @@ class Request {
   }
 
   // Small pieces are gathered into one write, and large ones go from where they are.
-  Status WriteTo(Process& process, const Patience& patience) const {
+  Status WriteTo(Process& process, const TimeBudget& budget) const {
     std::string pending;
     auto write = [&](std::string_view bytes) -> Status {
       if (pending.size() + bytes.size() <= kGatherSize) {
         pending += bytes;
         return {};
       }
-      OPWRIGHT_RETURN_IF_ERROR(process.Write(std::exchange(pending, ""), patience));
-      return process.Write(bytes, patience);
+      OPWRIGHT_RETURN_IF_ERROR(process.Write(std::exchange(pending, ""), budget));
+      return process.Write(bytes, budget);
     };
     AppendSize(pending, header_.size() + 1);
     AppendSize(pending, blobs_.size());
@@ -86,7 +89,7 @@ class Request {
       for (const tstring& text : strings) AppendSize(pending, text.size());
       for (const tstring& text : strings) OPWRIGHT_RETURN_IF_ERROR(write(text));
     }
-    return process.Write(pending, patience);
+    return process.Write(pending, budget);
   }
 
   bool IsWithinLimits() const {
@@ -98,12 +101,12 @@ class Request {
 
   Request() = default;
 
-  std::string Storage(const Tensor& tensor, bool may_lend) {
-    const Mapping* mapping = loan_ ? TensorAccess::UnchangedMapping(tensor) : nullptr;
+  std::string Storage(const Tensor& tensor, bool is_fed) {
+    const Mapping* mapping = feed_buffer_ ? TensorAccess::UnchangedMapping(tensor) : nullptr;
     const SharedFile* file = mapping ? mapping->file.get() : nullptr;
     std::uint64_t offset = mapping ? mapping->OffsetOf(TensorAccess::Data(tensor)) : 0;
-    if (loan_ && !file && may_lend && tensor.TotalBytes() >= kWorthSharing) {
-      file = loan_->Put(tensor.tensor_data(), offset);
+    if (feed_buffer_ && !file && is_fed && tensor.TotalBytes() >= kWorthSharing) {
+      file = feed_buffer_->Put(tensor.tensor_data(), offset);
     }
     if (!file) {
       blobs_.push_back(tensor);
@@ -114,7 +117,7 @@ class Request {
            (mapping ? "" : ",\"lent\":true");
   }
 
-  Loan* loan_ = nullptr;
+  FeedBuffer* feed_buffer_ = nullptr;
   std::string header_ = "{";  // without its closing brace
   std::vector<Tensor> blobs_;
 };
@@ -123,22 +126,22 @@ class Reply {
  public:
   const Json& operator[](std::string_view key) const { return header_[key]; }
 
-  Status ReadFrom(Process& process, const Patience& patience) {
+  Status ReadFrom(Process& process, const TimeBudget& budget) {
     header_ = {};
     blobs_.clear();
     std::uint64_t sizes[2];
-    OPWRIGHT_RETURN_IF_ERROR(process.Read(sizes, sizeof sizes, patience));
+    OPWRIGHT_RETURN_IF_ERROR(process.Read(sizes, sizeof sizes, budget));
     if (sizes[0] > kMaxHeaderSize || sizes[1] > kMaxBlobs) return Malformed();
     Blob header;
-    OPWRIGHT_RETURN_IF_ERROR(header.Read(sizes[0], process, patience));
+    OPWRIGHT_RETURN_IF_ERROR(header.Read(sizes[0], process, budget));
     if (!JsonParser::Parse(header.bytes, header_) || header_.kind != Json::kObject) {
       return Malformed();
     }
     for (std::uint64_t i = 0, size = 0; i < sizes[1]; ++i) {
-      OPWRIGHT_RETURN_IF_ERROR(process.Read(&size, sizeof size, patience));
+      OPWRIGHT_RETURN_IF_ERROR(process.Read(&size, sizeof size, budget));
       Blob& blob = blobs_.emplace_back();
       if (i < reserved_.size() && reserved_[i].bytes.size() == size) blob = reserved_[i];
-      OPWRIGHT_RETURN_IF_ERROR(blob.Read(size, process, patience));
+      OPWRIGHT_RETURN_IF_ERROR(blob.Read(size, process, budget));
     }
     return {};
   }
@@ -189,12 +192,12 @@ class Reply {
       if (memory) bytes = {static_cast<char*>(memory.get()), static_cast<std::size_t>(size)};
       return memory != nullptr;
     }
-    Status Read(std::uint64_t size, Process& process, const Patience& patience) {
+    Status Read(std::uint64_t size, Process& process, const TimeBudget& budget) {
       if (!memory && !Make(size)) {
         return {error::RESOURCE_EXHAUSTED,
                 "sent " + std::to_string(size) + " bytes, for which there is no memory"};
       }
-      return process.Read(memory.get(), bytes.size(), patience);
+      return process.Read(memory.get(), bytes.size(), budget);
     }
 
     std::shared_ptr<void> memory;

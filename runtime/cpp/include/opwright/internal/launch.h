@@ -1,7 +1,6 @@
 // Finds a Python, and starts a worker in it.
 #pragma once
 
-#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -15,6 +14,7 @@
 
 #include "opwright/internal/frames.h"
 #include "opwright/internal/process.h"
+#include "opwright/internal/system_limits.h"
 #include "opwright/worker_options.h"
 
 extern "C" char** environ;
@@ -33,13 +33,12 @@ class Launcher {
         environment_.emplace(text.substr(0, equals), text.substr(equals + 1));
     }
     if (options.processes > 1 && Variable(kThreads).empty()) {
-      environment_[kThreads] = std::to_string(std::max(1, CountCores() / options.processes));
+      environment_[kThreads] = std::to_string(std::max(1, UsableCores() / options.processes));
     }
   }
 
   // Each of the packages may carry a runtime, and with it a worker.
-  Status Launch(const std::set<std::string>& packages, std::unique_ptr<Process>& process,
-                std::int64_t& revision) const {
+  Status Launch(const std::set<std::string>& packages, std::unique_ptr<Process>& process) const {
     std::vector<std::string> modules = {"opwright_runtime._worker"};
     for (const std::string& package : packages) modules.push_back(package + "._runtime._worker");
     std::string tried;
@@ -47,7 +46,7 @@ class Launcher {
       for (const std::string& module : modules) {
         auto candidate = std::make_unique<Process>();
         const Status spawned = Spawn(python, module, modules, *candidate);
-        const Status status = spawned.ok() ? Greet(*candidate, revision) : spawned;
+        const Status status = spawned.ok() ? Greet(*candidate) : spawned;
         if (status.ok()) {
           process = std::move(candidate);
           return {};
@@ -72,14 +71,6 @@ class Launcher {
   struct Candidate {
     std::string origin, python;
   };
-
-  static int CountCores() {
-#ifdef CPU_COUNT
-    if (cpu_set_t usable; !::sched_getaffinity(0, sizeof usable, &usable))
-      return CPU_COUNT(&usable);
-#endif
-    return static_cast<int>(::sysconf(_SC_NPROCESSORS_ONLN));
-  }
 
   std::string Variable(const char* name) const {
     const auto found = environment_.find(name);
@@ -123,7 +114,7 @@ class Launcher {
     return process.Spawn(std::move(command), std::move(variables));
   }
 
-  Status Greet(Process& process, std::int64_t& revision) const {
+  Status Greet(Process& process) const {
     Reply hello;
     const Status status = ReadHello(process, hello);
     if (!status.ok()) {
@@ -135,7 +126,11 @@ class Launcher {
     }
     for (const Json& protocol : hello["protocols"].items) {
       if (protocol.integer != kProtocol) continue;
-      revision = hello["revision"].integer;
+      if (hello["revision"].integer < 1) {
+        return errors::Unavailable(
+            "its worker is that of opwright 0.1: generate its package with "
+            "0.2 or later");
+      }
       process.EchoErrors();
       return {};
     }
@@ -144,15 +139,15 @@ class Launcher {
   }
 
   Status ReadHello(Process& process, Reply& hello) const {
-    Patience patience(options_, cancelled_);
-    patience.Enter(Patience::kSetup);
+    TimeBudget budget(options_, cancelled_);
+    budget.Enter(TimeBudget::kSetup);
     // The marker's first byte is nowhere else in it, so a mismatch can only restart it.
     for (std::size_t matched = 0; matched < kMarker.size();) {
       char byte;
-      OPWRIGHT_RETURN_IF_ERROR(process.Read(&byte, 1, patience));
+      OPWRIGHT_RETURN_IF_ERROR(process.Read(&byte, 1, budget));
       matched = byte == kMarker[matched] ? matched + 1 : byte == kMarker[0];
     }
-    return hello.ReadFrom(process, patience);
+    return hello.ReadFrom(process, budget);
   }
 
   const WorkerOptions& options_;

@@ -18,9 +18,9 @@
 
 namespace opwright::internal {
 
-// Each slot has a process, and a thread that starts it, warms it up and does the talking, so that
-// a caller can leave at its deadline while the stream stays in step. A caller with no deadline
-// that finds a slot free talks itself, which saves waking the thread.
+// Each slot has a process, and a thread that starts it, sends requests and reads replies. A caller
+// can therefore leave at its deadline, and the reply is still read. A caller with no deadline that
+// finds a slot idle talks to the process itself, which saves waking the thread.
 class Pool {
  public:
   using Shared = std::shared_ptr<const GraphRun>;
@@ -32,7 +32,8 @@ class Pool {
 
   Status Run(const Shared& run, const RunOptions& limits, Clock::time_point start,
              std::vector<Tensor>& results) {
-    const auto job = std::make_shared<Job>(*this, run, run->has_opaque_value ? kHome : kAny, false);
+    const auto job =
+        std::make_shared<Job>(*this, run, run->has_opaque_value ? kFirst : kAny, false);
     Lock lock(mutex_);
     OPWRIGHT_RETURN_IF_ERROR(Await(job, limits, start, lock));
     results = std::move(job->results);
@@ -79,25 +80,25 @@ class Pool {
  private:
   using Lock = std::unique_lock<std::mutex>;
 
-  // Home holds every opaque value, so that any two can meet in one op.
-  static constexpr int kAny = -1, kHome = 0;
-  // A warm-up that ends this many processes in a row is given up.
-  static constexpr int kMaxLosses = 3;
-  // Each try that did not start the run has found a process dead, too old or unable to map.
+  // The first process holds every opaque value, so that any two can meet in one op.
+  static constexpr int kAny = -1, kFirst = 0;
+  // A warm-up is given up when this many processes in a row have died in it.
+  static constexpr int kMaxWarmUpCrashes = 3;
+  // A run is tried again if its process had died while idle, or could not map one of its files.
   static constexpr int kMaxTries = 16;
-  static constexpr std::chrono::seconds kNap{1};
+  static constexpr std::chrono::seconds kPoll{1};
 
   struct Job {
     Job(Pool& pool, Shared what, int where, bool warming)
         : run(std::move(what)),
           slot(where),
           is_warm_up(warming),
-          patience(pool.options_, pool.closed_) {}
+          budget(pool.options_, pool.closed_) {}
 
     const Shared run;
     const int slot;
     const bool is_warm_up;
-    Patience patience;
+    TimeBudget budget;
     std::vector<Tensor> results;
     Status status;
     int tries = 0;
@@ -114,14 +115,14 @@ class Pool {
     std::condition_variable signal;
     bool busy = false, serving = false, ready = false, starting = false, signalled = false;
     int failed_starts = 0;
-    Clock::time_point rest_until;
+    Clock::time_point next_start;
     std::vector<std::weak_ptr<const GraphRun>> warmed;
   };
 
   struct WarmUpEntry {
     Shared run;
     const void* owner;
-    int losses;
+    int crashes;
   };
 
   template <typename Items, typename Test>
@@ -130,13 +131,13 @@ class Pool {
   }
 
   static bool Suits(const GraphRun& run, const Slot& slot) {
-    return !run.has_opaque_value || slot.index == kHome;
+    return !run.has_opaque_value || slot.index == kFirst;
   }
   static bool Suits(const Job& job, const Slot& slot) {
     return job.slot == kAny || job.slot == slot.index;
   }
 
-  // All that follows is under the lock, which `Unlocked` alone lets go of.
+  // Every function from here on is called with the lock held. Only `Unlocked` releases it.
 
   Status CheckOpen() const {
     if (slots_.empty()) return errors::InvalidArgument("a worker needs at least 1 process");
@@ -159,7 +160,7 @@ class Pool {
         std::min<std::chrono::duration<double>>(limits.deadline.value_or(kForever), kForever);
     const auto end = start + std::chrono::duration_cast<Clock::duration>(left);
     if (job->finished.wait_until(lock, end, [&] { return job->done; })) return job->status;
-    job->patience.abandoned = true;
+    job->budget.abandoned = true;
     const auto place = std::find(waiting_.begin(), waiting_.end(), job);
     if (place == waiting_.end()) return Missed(limits, true);
     waiting_.erase(place);
@@ -202,7 +203,7 @@ class Pool {
     slot.thread = std::thread([this, &slot] { Work(slot); });
   }
 
-  // From the last, to keep home free.
+  // An idle slot for the calling thread, or null. As in `Wake`, the first slot is picked last.
   Slot* FreeSlot(const Job& job) {
     for (auto slot = slots_.rbegin(); waiting_.empty() && slot != slots_.rend(); ++slot) {
       if (Suits(job, *slot) && slot->ready && !slot->busy && !DueWarmUp(*slot)) return &*slot;
@@ -210,15 +211,17 @@ class Pool {
     return nullptr;
   }
 
-  // Wakes the slots that have chores, and one for a job.
+  // Wakes each slot that has upkeep to do, and one more for the next run. The first slot is picked
+  // last, because runs with opaque values can use no other.
   void Wake() {
     bool found = false;
     for (auto slot = slots_.rbegin(); slot != slots_.rend(); ++slot) {
       if (slot->busy || slot->signalled) continue;
-      const bool has_chore = slot->ready ? DueWarmUp(*slot) != nullptr : ShouldStart(*slot);
-      const bool has_job = !has_chore && !found && slot->ready && FirstFor(*slot) != waiting_.end();
+      const bool has_upkeep = slot->ready ? DueWarmUp(*slot) != nullptr : ShouldStart(*slot);
+      const bool has_job =
+          !has_upkeep && !found && slot->ready && FirstFor(*slot) != waiting_.end();
       found |= has_job;
-      slot->signalled = has_chore || has_job;
+      slot->signalled = has_upkeep || has_job;
       if (slot->signalled) slot->signal.notify_one();
     }
   }
@@ -228,9 +231,9 @@ class Pool {
     while (!closed_ || slot.busy) {
       slot.signalled = false;
       if (!slot.busy && DoNext(slot, lock)) continue;
-      const bool napped = slot.signal.wait_for(lock, kNap) == std::cv_status::timeout;
-      if (napped && !closed_ && !slot.busy && slot.ready) {
-        Unlocked(slot, lock, [&] { return slot.connection.Tidy(), Status(); }).IgnoreError();
+      const bool timed_out = slot.signal.wait_for(lock, kPoll) == std::cv_status::timeout;
+      if (timed_out && !closed_ && !slot.busy && slot.ready) {
+        Unlocked(slot, lock, [&] { return slot.connection.FreeMemory(), Status(); }).IgnoreError();
       }
     }
     Unlocked(slot, lock, [&] { return slot.connection.End(), Status(); }).IgnoreError();
@@ -274,18 +277,18 @@ class Pool {
   }
 
   void Serve(Slot& slot, const std::shared_ptr<Job>& job, Lock& lock) {
-    const auto phase = job->is_warm_up ? Patience::kSetup : Patience::kRun;
+    const auto phase = job->is_warm_up ? TimeBudget::kSetup : TimeBudget::kRun;
     bool again = false;
     slot.serving = !job->is_warm_up;
     const Status status = Unlocked(slot, lock, [&]() -> Status {
       again = !slot.connection.IsRunning();  // one that dies while idle costs no run
       if (again) return slot.connection.End(), errors::Unavailable("the worker has ended");
-      slot.connection.ReuseLoan();
+      slot.connection.ReuseFeedBuffer();
       return RunRequest(*job->run, slot.connection)
-          .Execute(job->patience, phase, job->results, again);
+          .Execute(job->budget, phase, job->results, again);
     });
     slot.serving = false;
-    if (again && ++job->tries < kMaxTries && !closed_ && !job->patience.abandoned) {
+    if (again && ++job->tries < kMaxTries && !closed_ && !job->budget.abandoned) {
       return waiting_.push_front(job);
     }
     if (job->is_warm_up) {
@@ -301,9 +304,9 @@ class Pool {
     Serve(slot, job, lock);
     if (!job->done) return waiting_.pop_front();  // it is still due
     for (WarmUpEntry& entry : warm_ups_) {
-      if (entry.run == run) entry.losses = slot.ready ? 0 : entry.losses + 1;
+      if (entry.run == run) entry.crashes = slot.ready ? 0 : entry.crashes + 1;
     }
-    EraseIf(warm_ups_, [](const WarmUpEntry& entry) { return entry.losses >= kMaxLosses; });
+    EraseIf(warm_ups_, [](const WarmUpEntry& entry) { return entry.crashes >= kMaxWarmUpCrashes; });
   }
 
   void Start(Slot& slot, Lock& lock) {
@@ -314,14 +317,14 @@ class Pool {
     slot.starting = false;
     slot.failed_starts = slot.ready ? 0 : slot.failed_starts + 1;
     if (slot.ready) return;
-    slot.rest_until = Clock::now() + kNap * (1 << std::min(slot.failed_starts - 1, 5));
+    slot.next_start = Clock::now() + kPoll * (1 << std::min(slot.failed_starts - 1, 5));
     Fail([&](const Job& job) { return DependsOn(job, slot); }, status);
   }
 
   bool ShouldStart(const Slot& slot) const {
-    // Otherwise a process that is lost is replaced only when there is a run for it.
-    const bool is_kept_up = slots_.size() > 1 || !warm_ups_.empty();
-    return (is_kept_up && Clock::now() >= slot.rest_until) ||
+    // With several processes or with warm-ups, a lost one is replaced before a run needs it.
+    const bool replaces_at_once = slots_.size() > 1 || !warm_ups_.empty();
+    return (replaces_at_once && Clock::now() >= slot.next_start) ||
            std::any_of(waiting_.begin(), waiting_.end(),
                        [&](const auto& job) { return DependsOn(*job, slot); });
   }

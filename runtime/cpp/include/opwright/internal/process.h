@@ -20,8 +20,8 @@
 #include <utility>
 #include <vector>
 
-#include "opwright/internal/patience.h"
 #include "opwright/internal/shared_file.h"
+#include "opwright/internal/time_budget.h"
 #include "opwright/status.h"
 
 namespace opwright::internal {
@@ -73,30 +73,30 @@ class Process {
     return unread_.empty() && ::poll(&socket, 1, 0) <= 0;
   }
 
-  Status Write(std::string_view bytes, const Patience& patience) {
+  Status Write(std::string_view bytes, const TimeBudget& budget) {
     while (!bytes.empty()) {
       const auto sent = ::send(socket_.get(), bytes.data(),
                                std::min(bytes.size(), kLargestTransfer), MSG_NOSIGNAL);
       if (sent >= 0)
         bytes.remove_prefix(static_cast<std::size_t>(sent));
       else if (errno == EAGAIN || errno == EINTR)
-        OPWRIGHT_RETURN_IF_ERROR(Wait(POLLOUT, patience));
+        OPWRIGHT_RETURN_IF_ERROR(Wait(POLLOUT, budget));
       else
         return errors::Unavailable("");
     }
     return {};
   }
 
-  Status Read(void* destination, std::size_t size, const Patience& patience) {
+  Status Read(void* destination, std::size_t size, const TimeBudget& budget) {
     auto* next = static_cast<char*>(destination);
     while (size) {
       std::size_t count = unread_.copy(next, size);
       unread_.remove_prefix(count);
       if (count == 0 && size >= sizeof buffer_) {
-        OPWRIGHT_RETURN_IF_ERROR(Receive(next, size, count, patience));
+        OPWRIGHT_RETURN_IF_ERROR(Receive(next, size, count, budget));
       } else if (count == 0) {
         std::size_t buffered = 0;
-        OPWRIGHT_RETURN_IF_ERROR(Receive(buffer_, sizeof buffer_, buffered, patience));
+        OPWRIGHT_RETURN_IF_ERROR(Receive(buffer_, sizeof buffer_, buffered, budget));
         unread_ = {buffer_, buffered};
       }
       next += count;
@@ -167,9 +167,9 @@ class Process {
   }
 
   Status Receive(char* destination, std::size_t size, std::size_t& count,
-                 const Patience& patience) {
+                 const TimeBudget& budget) {
     while (true) {
-      OPWRIGHT_RETURN_IF_ERROR(Wait(POLLIN, patience));
+      OPWRIGHT_RETURN_IF_ERROR(Wait(POLLIN, budget));
       const auto received = ::recv(socket_.get(), destination, std::min(size, kLargestTransfer), 0);
       if (received > 0) {
         count = static_cast<std::size_t>(received);
@@ -179,10 +179,10 @@ class Process {
     }
   }
 
-  Status Wait(short event, const Patience& patience) {
+  Status Wait(short event, const TimeBudget& budget) {
     while (true) {
       std::chrono::milliseconds slice{};
-      OPWRIGHT_RETURN_IF_ERROR(patience.Check(slice));
+      OPWRIGHT_RETURN_IF_ERROR(budget.Check(slice));
       pollfd watched[] = {{socket_.get(), event, 0}, {errors_.get(), POLLIN, 0}};
       ::poll(watched, 2, static_cast<int>(slice.count()));
       if (watched[1].revents) DrainErrors();

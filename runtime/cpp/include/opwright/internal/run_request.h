@@ -26,11 +26,11 @@ class RunRequest {
         large_{connection.NewRequest("sync"), {}, {}} {}
 
   // Sets `again` if the run has not started, and another request or process may do better.
-  Status Execute(Patience& patience, Patience::Phase phase, std::vector<Tensor>& results,
+  Status Execute(TimeBudget& budget, TimeBudget::Phase phase, std::vector<Tensor>& results,
                  bool& again) {
     std::string nodes, fetch;
     for (const Node* node : run_.ops) {
-      OPWRIGHT_RETURN_IF_ERROR(connection_.Load(GraphAccess::Def(node).library, patience, again));
+      OPWRIGHT_RETURN_IF_ERROR(connection_.Load(GraphAccess::Def(node).library, budget));
       AppendItem(nodes, NodeJson(node));
     }
     for (const Edge& edge : run_.fetches) AppendItem(fetch, OperandJson(edge));
@@ -40,12 +40,13 @@ class RunRequest {
 
     Reply reply;
     if (!large_.store.empty()) {
-      OPWRIGHT_RETURN_IF_ERROR(Send(large_, {}, patience, Patience::kSetup, reply, again));
+      OPWRIGHT_RETURN_IF_ERROR(Send(large_, {}, budget, TimeBudget::kSetup, reply, again));
     }
-    if (patience.abandoned) return {error::CANCELLED, ""};
-    OPWRIGHT_RETURN_IF_ERROR(Send(main_, run_.ops, patience, phase, reply, again));
-    const bool is_sound = run_.kind == GraphRun::kRun ? Decode(reply, results) : KeepAnswers(reply);
-    return is_sound ? Status() : connection_.Abandon(Malformed());
+    if (budget.abandoned) return {error::CANCELLED, ""};
+    OPWRIGHT_RETURN_IF_ERROR(Send(main_, run_.ops, budget, phase, reply, again));
+    const bool is_well_formed =
+        run_.kind == GraphRun::kRun ? Decode(reply, results) : KeepAnswers(reply);
+    return is_well_formed ? Status() : connection_.Abandon(Malformed());
   }
 
  private:
@@ -59,10 +60,10 @@ class RunRequest {
     std::vector<const Node*> constants;
   };
 
-  Status Send(Part& part, const std::vector<const Node*>& nodes, Patience& patience,
-              Patience::Phase phase, Reply& reply, bool& again) {
+  Status Send(Part& part, const std::vector<const Node*>& nodes, TimeBudget& budget,
+              TimeBudget::Phase phase, Reply& reply, bool& again) {
     if (!part.store.empty()) part.request.Set("store", "[" + part.store + "]");
-    Status status = connection_.Exchange(std::move(part.request), nodes, patience, phase, reply);
+    Status status = connection_.Exchange(std::move(part.request), nodes, budget, phase, reply);
     // A node's failure comes after storing. After any other, the constants are sent again.
     if (status.ok() || reply["error"]["node"].kind == Json::kInteger) {
       for (const Node* node : part.constants) run_.graph->AddHandle(node, sending_[node]);

@@ -7,9 +7,9 @@ import java.util.function.BooleanSupplier;
 import org.opwright.internal.Background;
 
 /** The time that a process may spend on one job: so much to get ready, and so much to run. */
-final class Allowance {
+final class TimeBudget {
   /** A new process takes about this long, so a shorter run is cheaper to wait for. */
-  private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(2);
+  private static final long ABANDONED_RUN_NANOS = TimeUnit.SECONDS.toNanos(2);
 
   enum Phase {
     NONE,
@@ -24,11 +24,11 @@ final class Allowance {
   private Connection connection;
   private Future<?> alarm;
 
-  Allowance(WorkerSettings settings) {
+  TimeBudget(WorkerSettings settings) {
     this.settings = settings;
   }
 
-  /** Charges the time from now on to this phase. Once it returns, no earlier alarm can kill. */
+  /** Charges the time from now on to this phase, and cancels the last phase's timeout. */
   synchronized void enter(Phase next, Connection process) {
     spentNanos[phase.ordinal()] = spent(phase);
     since = System.nanoTime();
@@ -42,12 +42,12 @@ final class Allowance {
 
   /** Nobody waits for the job any more, so it must not keep the process from others for long. */
   void abandon(BooleanSupplier isRunning) {
-    Background.after(PATIENCE_NANOS, () -> reclaim(isRunning));
+    Background.after(ABANDONED_RUN_NANOS, () -> reclaim(isRunning));
   }
 
   private synchronized void reclaim(BooleanSupplier isRunning) {
     if (phase == Phase.RUN
-        && spent(phase) / PATIENCE_NANOS >= connection.patience()
+        && spent(phase) / ABANDONED_RUN_NANOS >= connection.abandonedRunFactor()
         && !connection.handles.hasResults()) {
       connection.reclaim();
     } else if (isRunning.getAsBoolean()) {

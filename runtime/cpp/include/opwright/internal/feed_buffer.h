@@ -6,15 +6,15 @@
 #include <memory>
 #include <string_view>
 
-#include "opwright/internal/patience.h"
 #include "opwright/internal/shared_file.h"
+#include "opwright/internal/time_budget.h"
 
 namespace opwright::internal {
 
 // It serves one request after another, since fresh memory costs more than the copy.
-class Loan {
+class FeedBuffer {
  public:
-  // Starts a request, which writes over what the last one lent.
+  // Starts a request, which writes over the feeds of the last one.
   void Reuse() {
     if (segment_ && Clock::now() - last_use_ > kKept) End();
     used_ = 0;

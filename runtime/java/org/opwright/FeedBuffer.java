@@ -10,7 +10,7 @@ import org.opwright.internal.Segment;
  * Shared memory that carries one process's large feeds. It serves one request after another, since
  * fresh memory costs more than the copy.
  */
-final class Loan {
+final class FeedBuffer {
   private static final long KEPT_NANOS = TimeUnit.SECONDS.toNanos(10);
   private static final int ALIGNMENT = 64;
 
@@ -19,7 +19,7 @@ final class Loan {
   private long used;
   private long lastUse;
 
-  /** Starts a request, which writes over what the last one lent. */
+  /** Starts a request, which writes over the feeds of the last one. */
   synchronized void reuse() {
     if (full || isStale()) {
       end();

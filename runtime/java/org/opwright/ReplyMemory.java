@@ -6,7 +6,7 @@ import java.util.List;
 import org.opwright.internal.Bytes;
 
 /** Finds heap for the blobs of one reply, or says why there is none. */
-final class Room {
+final class ReplyMemory {
   /** Below this, asking costs more than a refusal would save. */
   static final long WORTH_ASKING = 4 << 20;
 
@@ -14,7 +14,7 @@ final class Room {
   private final Deque<Bytes> reserved = new LinkedList<>();
   private ResultTooLargeException refusal;
 
-  Room(long limit) {
+  ReplyMemory(long limit) {
     this.limit = limit;
   }
 

@@ -17,11 +17,11 @@ using Clock = std::chrono::steady_clock;
 inline constexpr std::chrono::milliseconds kForever = std::chrono::hours(24 * 365 * 100);
 
 // The time that a process may spend on one job: so much to get ready, and so much to run.
-class Patience {
+class TimeBudget {
  public:
   enum Phase { kNone, kSetup, kRun };
 
-  Patience(const WorkerOptions& options, const std::atomic<bool>& closed)
+  TimeBudget(const WorkerOptions& options, const std::atomic<bool>& closed)
       : limits_{kForever, Limit(options.setup_timeout), Limit(options.timeout)}, closed_(closed) {}
 
   // Charges the time from now on to this phase.
@@ -48,7 +48,7 @@ class Patience {
 
   std::atomic<bool> abandoned{false};  // the caller has left
   bool is_replaceable = false;         // the process has nothing that another could not be sent
-  std::int64_t stretch = 1;            // of the time that an abandoned run may take
+  std::int64_t stretch = 1;            // multiplies the time that an abandoned run may take
 
  private:
   static constexpr std::chrono::milliseconds kSlice{50};
