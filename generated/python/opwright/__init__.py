@@ -5,7 +5,7 @@ import typing as _typing
 
 from opwright_runtime import v1 as _v1
 
-_v1.require(3, __name__)
+_v1.require(4, __name__)
 
 from opwright import core, linalg, math, raw_ops, sparse  # noqa: E402
 from opwright_runtime.v1 import InvalidArgumentError  # noqa: E402

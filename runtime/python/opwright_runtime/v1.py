@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 import numpy as np
 
 from opwright_runtime._adapters import enlist
+from opwright_runtime._core.adoption import as_passed, keep_current, serve
 from opwright_runtime._core.backends import Backend, Kernel, on_backends
-from opwright_runtime._core.errors import InvalidArgumentError
+from opwright_runtime._core.errors import InvalidArgumentError, refusal
 from opwright_runtime._core.habits import (
     as_tuple,
     builtin_scalar,
@@ -110,14 +111,18 @@ __all__ = [
     "TensorLike",
     "U",
     "V",
+    "as_passed",
     "as_tuple",
     "builtin_scalar",
     "deprecated",
     "enlist",
+    "keep_current",
     "lazy_attributes",
     "numpy_scalar",
     "on_backends",
+    "refusal",
     "require",
+    "serve",
     "without_absent",
     "write_into",
 ]

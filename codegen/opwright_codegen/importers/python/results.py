@@ -16,6 +16,7 @@ from opwright_codegen.importers.python.arguments import Slot
 from opwright_codegen.importers.python.docstrings import Docstring, Entry
 from opwright_codegen.importers.python.examples import Observed
 from opwright_codegen.importers.python.signatures import annotation_of, annotation_text
+from opwright_runtime._core.introspection import signature_of
 
 _RETURNED = r"(?i:\b(?:returned|provided|present|computed)(?: only)? (?:if|when|for))"
 _CONDITIONAL = re.compile(rf"{_RETURNED}\b|^If\b")
@@ -108,7 +109,7 @@ def _usual(entries: Sequence[Entry], slots: Sequence[Slot]) -> list[Entry]:
 
 def _annotation(function: Callable[..., Any]) -> Any:
     with suppress(TypeError, ValueError):
-        return annotation_of(function, inspect.signature(function).return_annotation)
+        return annotation_of(function, signature_of(function).return_annotation)
     return None
 
 

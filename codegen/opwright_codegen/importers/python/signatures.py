@@ -12,6 +12,8 @@ from typing import Any
 
 import numpy as np
 
+from opwright_runtime._core.introspection import signature_of
+
 _FURTHER = Parameter("kwargs", Parameter.VAR_KEYWORD)
 ANY_ARGUMENTS = [Parameter("args", Parameter.VAR_POSITIONAL), _FURTHER]
 
@@ -29,7 +31,7 @@ def parameters_of(
         return False
 
     try:
-        parameters = list(inspect.signature(function).parameters.values())
+        parameters = list(signature_of(function).parameters.values())
         inspect.unwrap(function, stop=note)
     except (TypeError, ValueError):
         return None
@@ -42,7 +44,7 @@ def _through(wrapper: FunctionType, shown: list[Parameter]) -> list[Parameter]:
     """A decorator shows the signature of what it wraps, but may take more, or less."""
     bare = FunctionType(wrapper.__code__, {}, None, wrapper.__defaults__, wrapper.__closure__)
     bare.__kwdefaults__ = wrapper.__kwdefaults__
-    own = list(inspect.signature(bare).parameters.values())
+    own = list(signature_of(bare).parameters.values())
     kinds = {x.kind: x.name for x in own}
     by_name = {x.name: x for x in shown}
     further = kinds.get(Parameter.VAR_KEYWORD)

@@ -32,6 +32,11 @@ _OPTIONS = {
     "lists": Option(
         "What a list output is.", ("project", "op", "output"), choices=("list", "tuple")
     ),
+    "results": Option(
+        "Whether several outputs come as a named tuple, or a plain one.",
+        ("project", "op"),
+        choices=("named", "tuple"),
+    ),
     "absent": Option(
         "Whether an absent output is None, or left out.",
         ("project", "op"),
@@ -41,6 +46,11 @@ _OPTIONS = {
         "Whether a kernel's `ValueError` becomes one that names the op.",
         ("project", "op"),
         choices=("wrapped", "unchanged"),
+    ),
+    "fallback": Option(
+        "The kernel is the original function, and gets the calls that the spec does not cover.",
+        ("project", "op"),
+        "flag",
     ),
     "docstrings": Option("The docstrings' style.", ("project",), choices=("google", "numpydoc")),
     "exports": Option(

@@ -6,7 +6,7 @@ from typing import Any
 from opwright_codegen.model import Argument, Attr, Op, Project, plain_value
 from opwright_codegen.prose import describe_letters
 from opwright_codegen.targets.python.dtype_cases import has_own_dtype
-from opwright_codegen.targets.python.habits import omits_absent, output_helpers
+from opwright_codegen.targets.python.habits import gives_plain_tuple, omits_absent, output_helpers
 from opwright_codegen.targets.python.imports import Imports
 from opwright_codegen.targets.python.parameters import Parameter, is_required
 from opwright_codegen.targets.python.text import literal
@@ -150,7 +150,10 @@ class Annotations:
 
     def erased(self, result_class: str | None) -> str:
         """What the op gives for any dtypes, with a place for every output."""
-        return self.returns_of(result_class, dict.fromkeys(self._op.outputs))
+        scalars = dict.fromkeys(self._op.outputs)
+        return (
+            self._named(result_class, scalars) if result_class else self.returns_of(None, scalars)
+        )
 
     def returns(self, result_class: str | None) -> str:
         """What the function gives."""
@@ -171,10 +174,13 @@ class Annotations:
         if self._op.has_loose_result:
             return self._imports["Any"]
         is_short = len(scalars) < len(self._op.outputs) and omits_absent(self._project, self._op)
-        if result_class is None or is_short:
+        if result_class is None or is_short or gives_plain_tuple(self._project, self._op):
             each = [self.output(x, scalar=text, has_axes=has_axes) for x, text in scalars.items()]
             several = len(each) > 1 and f"{self._imports['tuple']}[{', '.join(each)}]"
             return several or next(iter(each), "None")
+        return self._named(result_class, scalars)
+
+    def _named(self, result_class: str, scalars: Mapping[Argument, str | None]) -> str:
         by_type = {x.type: text for x, text in scalars.items()}
         generics = [
             by_type.get(x) or self._imports["Any"] for x in _letters(self._op, derived=True)

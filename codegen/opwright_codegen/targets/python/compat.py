@@ -12,7 +12,12 @@ from opwright_codegen.model import Setting
 from opwright_codegen.pipeline import Build
 from opwright_codegen.targets.python.bindings import Python
 from opwright_codegen.targets.python.bundle import HELPERS
-from opwright_codegen.targets.python.habits import habit, may_be_scalar, omits_absent
+from opwright_codegen.targets.python.habits import (
+    gives_plain_tuple,
+    habit,
+    may_be_scalar,
+    omits_absent,
+)
 from opwright_codegen.targets.python.parameters import (
     Kind,
     Parameter,
@@ -121,6 +126,9 @@ def _result_changes(pair: Pair) -> Iterator[Change]:
     if omitted != omits:
         message = f"its absent outputs are {'now' if omits else 'no longer'} left out"
         yield Change("habit-changed", pair.new, message)
+    is_plain = gives_plain_tuple(new, pair.new)
+    if is_plain and not (gives_plain_tuple(old, pair.old) or pair.old.has_loose_result):
+        yield Change("habit-changed", pair.new, "its outputs no longer have names")
     for before, after in pair.kept(pair.old.outputs):
         for name, applies in ("scalars", may_be_scalar(before)), ("lists", before.is_list):
             was, now = habit(name, old, pair.old, before), habit(name, new, pair.new, after)

@@ -19,7 +19,7 @@ from opwright_codegen.model import (
 )
 from opwright_codegen.naming import escape, numbered
 from opwright_codegen.targets.python.annotations import shown_default
-from opwright_codegen.targets.python.habits import omits_absent
+from opwright_codegen.targets.python.habits import gives_plain_tuple, omits_absent
 from opwright_codegen.targets.python.names import Names
 from opwright_codegen.targets.python.parameters import (
     KEYWORDS,
@@ -86,6 +86,8 @@ class _Writer:
         if single or op.has_loose_result or (call.absent and omits_absent(self._project, op)):
             places = [""] if len(present) == 1 else [f"[{i}]" for i in range(len(present))]
             return {name: variable + place for name, place in zip(present, places, strict=True)}
+        if gives_plain_tuple(self._project, op):
+            return {x.name: f"{variable}[{i}]" for i, x in enumerate(op.outputs)}
         return {x.name: f"{variable}.{argument_name(x)}" for x in op.outputs}
 
     def check(self, outputs: dict[str, str], expected: dict[str, Expected]) -> None:

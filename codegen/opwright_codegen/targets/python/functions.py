@@ -8,8 +8,14 @@ from opwright_codegen.model import Op, Project
 from opwright_codegen.naming import escape
 from opwright_codegen.targets.python import text
 from opwright_codegen.targets.python.annotations import Annotations
+from opwright_codegen.targets.python.direct import direct_call, goes_as_passed
 from opwright_codegen.targets.python.docstrings import Docstring
-from opwright_codegen.targets.python.habits import omits_absent, output_helpers
+from opwright_codegen.targets.python.habits import (
+    gives_plain_tuple,
+    habit,
+    omits_absent,
+    output_helpers,
+)
 from opwright_codegen.targets.python.imports import Imports
 from opwright_codegen.targets.python.names import Names, raw_name
 from opwright_codegen.targets.python.parameters import (
@@ -25,7 +31,7 @@ from opwright_codegen.targets.python.parameters import (
 
 @dataclass(frozen=True)
 class Function:
-    decorator: str | None
+    decorators: list[str]
     header: str  # from `def` up to the colon
     docstring: str
     statement: str
@@ -36,6 +42,7 @@ class FunctionWriter:
         self._project, self._op, self._imports, self._raw = project, op, imports, raw
         self._annotations = Annotations(project, op, imports)
         self._result = names.results.get(op.name)
+        self._declared = f"_ops.{raw_name(op)}"
         self._parameters = raw_parameters(op) if raw else names.parameters[op.name]
 
     def header(self, name: str) -> str:
@@ -79,26 +86,51 @@ class FunctionWriter:
         return f"{self._imports['deprecated']}({warning})" if self._op.deprecated else None
 
     def function(self, name: str, docstring: Docstring) -> Function:
+        decorators = list(filter(None, [self.deprecation(name)]))
+        if not self._raw and goes_as_passed(self._project, self._op, self._parameters):
+            decorators.append(f"{self._helper('as_passed')}({self._declared})")
         return Function(
-            decorator=self.deprecation(name),
+            decorators=decorators,
             header=self.header(name),
             docstring=text.indented(text.docstring(docstring.text(self._parameters, self._raw))),
-            statement=text.indented("\n".join(self._body(self._parameters))),
+            statement=text.indented("\n".join(self._direct_body() or self._body())),
         )
 
-    def _body(self, parameters: Sequence[Parameter]) -> list[str]:
+    def _direct_body(self) -> list[str] | None:
         op = self._op
-        names = {x.argument: x.name for x in parameters}
+        names = {x.argument.name: x.name for x in self._parameters if x.argument}
+        keywords, error = (escape(x, names.values()) for x in ("keywords", "error"))
+        found = direct_call(self._project, op, names, f"{self._declared}.function", keywords)
+        if found is None:
+            return None
+        lines, call = found
+        if lines:
+            mapping = f"{self._imports['dict']}[{self._imports['str']}, {self._imports['Any']}]"
+            lines.insert(0, f"{keywords}: {mapping} = {{}}")
+        if habit("errors", self._project, op) == "unchanged":
+            return [*lines, f"return {call}"]
+        refusal = f"{self._helper('refusal')}({text.string(op.name)}, {error})"
+        wrapped = ", ".join(self._imports[x] for x in ("ValueError", "MemoryError"))
+        return [
+            *lines,
+            text.indented(f"try:\nreturn {call}"),
+            text.indented(f"except ({wrapped}) as {error}:\nraise {refusal} from {error}"),
+        ]
+
+    def _body(self) -> list[str]:
+        op, declared = self._op, self._declared
+        names = {x.argument: x.name for x in self._parameters}
         passed = [names[x] for x in op.inputs] + [names[x] for x in op.parameters]
-        declared, result = f"_ops.{raw_name(op)}", escape("result", names.values())
+        result = escape("result", names.values())
 
         def call(head: str, tail: str = "") -> str:
             return text.bracketed(f"{head}{declared}.call(", passed, f"){tail}", indent=4)
 
         if self._result is None and None not in names:
             head, tail = self._wrapped(0, "\0").split("\0") if op.outputs else ("", "")
-            return [call("return " * bool(op.outputs) + head, tail)]
+            return [call(f"return {head}" if op.outputs else head, tail)]
         lines = [call(f"{result} = ")]
+        is_plain = gives_plain_tuple(self._project, op)
         if None in names:
             written = f"{self._helper('write_into')}({OUT}, {result}, {declared})"
             if len(op.outputs) == 1:
@@ -106,9 +138,13 @@ class FunctionWriter:
                     *lines,
                     f"return {self._wrapped(0, result)} if {OUT} is None else {written}",
                 ]
+            written += "[:]" if is_plain else ""  # A slice of a named tuple is a plain one.
             lines += [f"if {OUT} is not None:", f"{text.INDENT}return {self._present(written)}"]
         fields = [f"{result}.{argument_name(x)}" for x in op.outputs]
         wrapped = [self._wrapped(i, field) for i, field in enumerate(fields)]
+        if is_plain:
+            outputs = text.bracketed("(", wrapped, ")", indent=32)
+            return [*lines, f"return {self._present(outputs)}"]
         if wrapped != fields:
             lines.append(text.bracketed(f"{result} = _ops.{self._result}(", wrapped, ")", indent=4))
         lines.append(f"return {self._present(result)}")

@@ -28,6 +28,11 @@ def omits_absent(project: Project, op: Op) -> bool:
     return may_vary and habit("absent", project, op) == "omit"
 
 
+def gives_plain_tuple(project: Project, op: Op) -> bool:
+    is_several = len(op.outputs) > 1 and not op.has_loose_result
+    return is_several and habit("results", project, op) == "tuple"
+
+
 def may_be_scalar(output: Argument) -> bool:
     has_axis = output.shape and _has_axis(parse_shape(output.shape))
     return not (output.opaque or output.loose or has_axis)

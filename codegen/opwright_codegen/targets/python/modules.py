@@ -56,6 +56,7 @@ class Modules:
             "opaque_types": [(name, *reference.split(":")) for name, reference in exported.items()],
             "modules": self._forwarded_in(()),
             "further": self._further(self._names.groups[()].exports),
+            "current": self._current(self._names.groups[()].exports, lambda: "_v1"),
             "exports": _exports(
                 ["InvalidArgumentError", *exported, *children, *self._names.groups[()].exports]
             ),
@@ -110,7 +111,9 @@ class Modules:
         summary = "Every op under its own name, with arguments by keyword."
         if path:
             summary = f"The ops of the group `{'.'.join(path)}`."
+        current = self._current(group.exports, imports.runtime)
         return {
+            "current": current,
             "docstring": text.docstring(summary),
             "imports": imports.source(),
             "exports": exports,
@@ -143,10 +146,26 @@ class Modules:
             imports.add(f"{package}._ops", result)
         return imports, _exports([*group.functions, *group.children, *results, *group.exports])
 
+    def _current(self, exports: Mapping[str, str], runtime: Callable[[], str]) -> str:
+        """The statement that keeps exported variables from going stale, if there may be any."""
+        generated = self._generated_modules()
+        items = [
+            f"{text.string(name)}: {text.string(reference)}"
+            for name, reference in exports.items()
+            if reference.partition(":")[0] not in generated and not name.startswith("__")
+        ]
+        if not items:
+            return ""
+        arguments = ["__name__", text.bracketed("{", items, "}", indent=5)]
+        return text.bracketed(f"{runtime()}.keep_current(", arguments, ")")
+
+    def _generated_modules(self) -> set[str]:
+        package = self._project.python_package
+        return {".".join([package, *path]) for path in self._names.groups if path}
+
     def _further(self, exports: Mapping[str, str], comment: str = "  # noqa: E402") -> str:
         """Imports that come last, and generated ones first, since hand-written modules use them."""
-        package = self._project.python_package
-        generated = {".".join([package, *path]) for path in self._names.groups if path}
+        generated = self._generated_modules()
         blocks: dict[bool, list[tuple[str, str, str]]] = {True: [], False: []}
         for spelling, reference in exports.items():
             module, name = reference.split(":")

@@ -10,7 +10,7 @@ from opwright_codegen.model import Argument, Attr, Op, Project
 from opwright_codegen.targets.python import dtype_cases, text
 from opwright_codegen.targets.python.annotations import Annotations
 from opwright_codegen.targets.python.functions import FunctionWriter
-from opwright_codegen.targets.python.habits import omits_absent
+from opwright_codegen.targets.python.habits import gives_plain_tuple, omits_absent
 from opwright_codegen.targets.python.imports import Imports
 from opwright_codegen.targets.python.names import Names
 from opwright_codegen.targets.python.parameters import result_field
@@ -51,7 +51,12 @@ class Stub:
             return
         array = self._imports["A"]
         each = [annotations.output(x, array=array) for x in op.outputs]
-        returns = each[0] if len(each) == 1 else f"{self._tuple_class(op, each)}[{array}]"
+        if len(each) == 1:
+            returns = each[0]
+        elif gives_plain_tuple(self._project, op):
+            returns = f"{self._imports['tuple']}[{', '.join(each)}]"
+        else:
+            returns = f"{self._tuple_class(op, each)}[{array}]"
         if omits_absent(self._project, op):
             returns += f" | {self._imports['Any']}"
         for x in (data or tensors)[:_MAX_FOREIGN]:

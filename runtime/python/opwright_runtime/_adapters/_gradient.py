@@ -1,12 +1,12 @@
 """Calls an op's gradient as its spec says, on the arrays of any library."""
 
-import inspect
 import itertools
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from opwright_runtime._adapters._common import each
 from opwright_runtime._adapters._form import Form
+from opwright_runtime._core.introspection import signature_of
 from opwright_runtime._core.invocation import as_keyword
 from opwright_runtime._core.op import Op
 from opwright_runtime._core.references import resolve
@@ -35,7 +35,7 @@ class Gradient:
         if ":" not in reference:
             return self._through(load_ops(self._op.package)[reference])
         function = resolve(reference)
-        parameters = inspect.signature(function).parameters.values()
+        parameters = signature_of(function).parameters.values()
         return function, [x.name for x in parameters if x.kind is x.KEYWORD_ONLY]
 
     def _through(self, other: Op[Any]) -> tuple[Callable[..., dict[str, Any]], list[str]]:

@@ -1,12 +1,12 @@
 """How a kernel, or a shape function, is handed an op's arguments."""
 
-import inspect
 import keyword
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 from opwright_runtime._core.errors import KernelError
-from opwright_runtime._core.references import resolve
+from opwright_runtime._core.introspection import signature_of
+from opwright_runtime._core.references import ORIGINALS, resolve
 from opwright_runtime._language.kernel_calls import Passed, parse_arguments
 from opwright_runtime._language.signature import Argument, Attr, Signature
 
@@ -29,9 +29,10 @@ def kernel_keywords(signature: Signature[Argument, Attr]) -> list[tuple[str, int
 
 def load(op: str, noun: str, reference: str) -> Any:
     try:
-        return resolve(reference)
+        found = resolve(reference)
     except (ImportError, AttributeError) as error:
         raise KernelError(f"{op}: cannot load the {noun} {reference}: {error}") from error
+    return ORIGINALS.get(reference, found)
 
 
 def usual_arguments(signature: Signature[Argument, Attr]) -> str:
@@ -91,7 +92,7 @@ def _shared_defaults(
     A decorator or C code may tell one that is passed from one that is left out.
     """
     try:
-        own = inspect.signature(function).parameters
+        own = signature_of(function).parameters
     except (TypeError, ValueError):
         return {}
     arguments: list[Argument | Attr] = [*signature.inputs, *signature.attrs]

@@ -11,7 +11,7 @@ from opwright_runtime._core.backends import Kernel
 from opwright_runtime._core.caller import Caller
 from opwright_runtime._core.errors import REFUSALS, refusal
 from opwright_runtime._core.foreign import owner
-from opwright_runtime._core.invocation import shapes_by_function
+from opwright_runtime._core.invocation import load, shapes_by_function
 from opwright_runtime._core.loose import TensorCaller
 from opwright_runtime._core.references import resolve
 from opwright_runtime._core.specialization import Definition, rule_value
@@ -19,6 +19,7 @@ from opwright_runtime._language import dtypes
 from opwright_runtime._language.caching import cached_property
 from opwright_runtime._language.combining import Combine
 from opwright_runtime._language.functions import MAX_RANK, is_complete
+from opwright_runtime._language.kernel_calls import split_call
 from opwright_runtime._language.rules import Rules, declared_rank
 from opwright_runtime._language.scope import Scope
 from opwright_runtime._language.signature import Argument, Attr, Requirement, Signature
@@ -71,6 +72,13 @@ class Op(Generic[R]):
     @cached_property
     def rules(self) -> Rules:
         return Rules(self.signature)
+
+    @cached_property
+    def function(self) -> Callable[..., Any]:
+        """The function that its first kernel names, which a loose op's callers reach directly."""
+        reference, _ = split_call(self.kernels[0].function)
+        function: Callable[..., Any] = load(self.signature.name, "kernel", reference)
+        return function
 
     @cached_property
     def _caller(self) -> Caller:

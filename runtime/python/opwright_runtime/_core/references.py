@@ -9,6 +9,9 @@ from typing import Any
 
 from opwright_runtime._core.loading import uninterrupted
 
+# What each `module:name` stood for, before a generated function took its place there.
+ORIGINALS: dict[str, Any] = {}
+
 
 def resolve(reference: str) -> Any:
     module, _, path = reference.partition(":")

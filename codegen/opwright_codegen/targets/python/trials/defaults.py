@@ -8,6 +8,7 @@ from typing import Any
 from opwright_codegen import model
 from opwright_codegen.testing.errors import project_file
 from opwright_codegen.testing.outcome import Outcome
+from opwright_runtime._core.introspection import signature_of
 from opwright_runtime._core.invocation import usual_arguments
 from opwright_runtime._core.references import resolve
 from opwright_runtime._language.kernel_calls import parse_arguments
@@ -35,7 +36,7 @@ def _parameters(op: model.Op, kernel: model.Kernel, root: Path) -> dict[str, ins
     try:
         function = resolve(kernel.function)
         is_own = project_file(inspect.getfile(inspect.unwrap(function)), root)
-        signature = inspect.signature(function)
+        signature = signature_of(function)
         bound = signature.bind_partial(
             *positional, **{x.keyword: x.name for x in passed if x.keyword}
         )

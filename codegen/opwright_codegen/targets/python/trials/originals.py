@@ -1,6 +1,5 @@
 """Holds a generated function against the one of the same name that it is to replace."""
 
-import inspect
 from collections.abc import Callable, Sequence
 from types import ModuleType
 from typing import Any, cast
@@ -14,6 +13,7 @@ from opwright_codegen.testing.differences import Differences, Side
 from opwright_codegen.testing.errors import FailureError
 from opwright_codegen.testing.runner import Answer, Runner, Way
 from opwright_runtime._core.arrays import numpy_dtype
+from opwright_runtime._core.introspection import signature_of
 
 
 def find(module: ModuleType, endpoint: str) -> Callable[..., Any] | None:
@@ -88,7 +88,7 @@ class Comparison:
 
 def _positional_names(function: Callable[..., Any]) -> set[str]:
     try:
-        parameters = inspect.signature(function).parameters.values()
+        parameters = signature_of(function).parameters.values()
     except (TypeError, ValueError):
         return set()
     return {x.name for x in parameters if x.kind is x.POSITIONAL_ONLY}

@@ -1,12 +1,12 @@
 """Loads the code that an op's spec names, and checks that it takes what it will be given."""
 
-import inspect
 from collections.abc import Iterator
 from typing import Any
 
 from opwright_codegen import model
 from opwright_codegen.diagnostics import Location
 from opwright_codegen.testing.outcome import Outcome
+from opwright_runtime._core.introspection import signature_of
 from opwright_runtime._core.invocation import kernel_keywords
 from opwright_runtime._core.references import resolve
 from opwright_runtime._language.kernel_calls import parse_arguments
@@ -57,7 +57,7 @@ def _problems(reference: str, convention: tuple[list[str], list[str]] | None = N
     positional, keywords = convention
     try:
         # A decorator may take other arguments than the function inside it.
-        signature = inspect.signature(function, follow_wrapped=False)
+        signature = signature_of(function, follow_wrapped=False)
         signature.bind(*positional, **dict.fromkeys(keywords))
     except ValueError:
         pass  # written in C, with no signature to read

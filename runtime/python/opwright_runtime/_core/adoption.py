@@ -1,0 +1,142 @@
+"""Lets generated functions take the place of a library's own, so that its users notice nothing."""
+
+import functools
+import importlib
+import inspect
+import sys
+from collections.abc import Callable, Mapping
+from types import ModuleType
+from typing import Any, TypeVar, cast
+
+from opwright_runtime._core.introspection import is_plain, own_attributes, signature_of
+from opwright_runtime._core.op import Op
+from opwright_runtime._core.references import ORIGINALS, resolve
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# To find the line that a warning blames, Python skips the frames of any file whose name has
+# "importlib" and "_bootstrap" in it. So a `stacklevel` still leads to the caller.
+_SKIPPED_BY_WARNINGS = "<opwright: warnings skip this frame, as they do importlib._bootstrap>"
+
+_replaced: dict[Callable[..., Any], Any] = {}  # the original of each generated function
+
+
+def as_passed(op: Op[Any]) -> Callable[[_Function], _Function]:
+    """Hand each call to the op's kernel just as the caller wrote it.
+
+    A decorator or C code can tell a keyword from a position, and a default from an argument that
+    was left out. The decorated function runs only if the spec no longer agrees with the kernel.
+    """
+
+    def decorate(declared: _Function) -> _Function:
+        target: Callable[..., Any]
+
+        def first_call(*args: Any, **kwargs: Any) -> Any:
+            nonlocal target
+            target = op.function if _takes_same_calls(op.function, declared) else declared
+            return target(*args, **kwargs)
+
+        def forward(*args: Any, **kwargs: Any) -> Any:
+            return target(*args, **kwargs)
+
+        target = first_call
+        for function in first_call, forward:
+            function.__code__ = function.__code__.replace(co_filename=_SKIPPED_BY_WARNINGS)
+        return cast(_Function, functools.update_wrapper(forward, declared))
+
+    return decorate
+
+
+def _takes_same_calls(kernel: Callable[..., Any], declared: Callable[..., Any]) -> bool:
+    """As far as signatures show. C code has none, and a decorator may take further keywords."""
+    try:
+        theirs = signature_of(kernel).parameters
+    except (TypeError, ValueError):
+        return True
+    ours = signature_of(declared).parameters.values()
+    for x in ours:
+        has_default = x.default is not x.empty and x.default is not ...
+        if has_default and x.name in theirs and repr(theirs[x.name].default) != repr(x.default):
+            return False
+    if any(x.kind is x.VAR_POSITIONAL for x in theirs.values()):
+        return True
+    # A decorator may supply the first arguments itself.
+    names = [x.name for x in ours if x.kind is x.POSITIONAL_OR_KEYWORD]
+    return not names or f" {' '.join(names)} " in f" {' '.join(theirs)} "
+
+
+def serve(name: str, functions: Mapping[str, str]) -> None:
+    """Put generated functions into the author's module `name`. Each is a `module:name`."""
+    module = sys.modules[name]
+    find_lazily = vars(module).get("__getattr__")
+
+    def replace(public: str, original: Any) -> Any:
+        function = resolve(functions[public])
+        if original is function:  # imported from a module that was served before
+            original = _replaced.get(function)
+        if callable(original):
+            if _is_loose(function) and not is_plain(original):
+                function = original  # A ufunc, say, is worth more than what checks nothing.
+            else:
+                ORIGINALS[f"{name}:{public}"] = _replaced[function] = original
+                _resemble(function, original)
+        if function is not original and function.__name__ == public:
+            function.__module__ = name  # so that pickles do not depend on where it is generated
+        setattr(module, public, function)
+        return function
+
+    def find(public: str) -> Any:
+        if public not in functions:
+            return cast(Callable[[str], Any], find_lazily)(public)
+        try:
+            return replace(public, cast(Callable[[str], Any], find_lazily)(public))
+        except AttributeError:  # an op that the module never had
+            return replace(public, None)
+
+    for public in functions:
+        if public in vars(module) or not find_lazily:
+            replace(public, vars(module).get(public))
+    if find_lazily:
+        vars(module)["__getattr__"] = find
+
+
+def _is_loose(function: Any) -> bool:
+    return bool(function.__code__.co_filename == _SKIPPED_BY_WARNINGS)
+
+
+def _resemble(function: Any, original: Any) -> None:
+    """Give a generated function what its users know of the original."""
+    function.__doc__ = original.__doc__ or function.__doc__
+    for attribute in own_attributes(original):
+        if hasattr(original, attribute):
+            setattr(function, attribute, getattr(original, attribute))
+    is_python = inspect.isfunction(original)
+    if is_python and _is_loose(function) and _takes_same_calls(original, function):
+        # `help` and Sphinx then show the author's own annotations, defaults and source.
+        annotations = [x for x in functools.WRAPPER_ASSIGNMENTS if x.startswith("__annotat")]
+        functools.update_wrapper(function, original, annotations)
+
+
+def keep_current(name: str, exports: Mapping[str, str]) -> None:
+    """Make the variables that the module `name` exports follow their sources, both ways."""
+    module = sys.modules[name]
+    variables = {
+        public: _variable(public, reference)
+        for public, reference in exports.items()
+        if not (callable(value := getattr(module, public)) or isinstance(value, ModuleType))
+    }
+    if variables:
+        # cloudpickle sends a module by its name, but would not know this class for one.
+        by_name = {"__reduce__": lambda _: (importlib.import_module, (name,))}
+        module.__class__ = type("module", (ModuleType,), {**variables, **by_name})
+
+
+def _variable(public: str, reference: str) -> property:
+    source, _, name = reference.partition(":")
+    owner = sys.modules[source]
+
+    def assign(module: ModuleType, value: Any) -> None:
+        vars(module)[public] = value
+        setattr(owner, name, value)
+
+    return property(lambda _: getattr(owner, name), assign)
