@@ -22,11 +22,16 @@ _DTYPE_SENTENCES = {
 _AXES_OF_INPUTS = re.compile(r"ax[ie]s\((?:rank\((\w+)\)|len\(common_shape\(([\w, ]+)\)\))\)")
 # Lines that start as a sentence may, and none of which is a table's row or ends in a hard break.
 _RUNNING_TEXT = re.compile(r"(?:(?:[^\W\d]|`(?!`))[^\n|\t]*[^\s\\|](?:\n|\Z))+")
+FENCED = r"^[ \t>]*(?P<fence>`{3,}(?![^\n]*`)|~{3,}).*?(?:^[ \t>]*(?P=fence)|\Z)"
+_HEADING = re.compile(
+    rf"{FENCED}|^(?P<level>#{{1,6}}) +(?P<title>[^\n]+)", re.DOTALL | re.MULTILINE
+)
+_TYPE_LINE = re.compile(r"\*(?=[^\s*])((?:\\.|`[^`\n]*`|[^*\n\\`])+)\*(?:\n\n|\Z)")
 _MENTION = re.compile(
-    r"""
-    ^[ \t>]*(?P<fence>`{3,}(?![^\n]*`)|~{3,}) .*? (?:^[ \t>]*(?P=fence)|\Z)
+    FENCED
+    + r"""
     | \\. | \[[^\[\]]*\] | \$`[^`]*`\$
-    | (?<![!\]])`(?P<name>\w+)`(?!`)
+    | (?<![!\]])`(?P<name>\w+(?:\.\w+)*(?:\(\))?)`(?!`)
     | (?P<ticks>`+)(?!`) (?:[^\n]|\n(?!\n))*? (?<!`)(?P=ticks)(?!`)
     """,
     re.VERBOSE | re.DOTALL | re.MULTILINE,
@@ -49,6 +54,28 @@ def with_mentions(markdown: str, op: Op | None, mention: Callable[[str], str | N
 def is_argument(op: Op, name: str) -> bool:
     arguments: list[Argument | Attr] = [*op.inputs, *op.attrs, *op.outputs]
     return any(x.name == name for x in arguments)
+
+
+def split_sections(markdown: str) -> tuple[str, list[tuple[str, str]]]:
+    """The text before the first heading, and the title and text of each outermost heading."""
+    headings = [x for x in _HEADING.finditer(markdown) if x["level"]] if "#" in markdown else []
+    outermost = [x for x in headings if x["level"] == min(y["level"] for y in headings)]
+    ends = [*(x.start() for x in outermost), len(markdown)]
+    sections = [
+        (heading["title"].strip(), markdown[heading.end() : end].strip("\n"))
+        for heading, end in zip(outermost, ends[1:], strict=True)
+    ]
+    return markdown[: ends[0]].rstrip("\n"), sections
+
+
+def has_examples(sections: Sequence[tuple[str, str]]) -> bool:
+    return any(title.lower() in ("example", "examples") for title, _ in sections)
+
+
+def split_type_line(doc: str) -> tuple[str, str]:
+    """A first paragraph that is all in italics gives an argument's type in its author's words."""
+    match = _TYPE_LINE.match(doc)
+    return (match[1], doc[match.end() :]) if match else ("", doc)
 
 
 def refill(markdown: str, width: int) -> str:

@@ -74,7 +74,8 @@ def op_of(module: str, name: str, function: Function, draft: Draft) -> Spec:
     elif wrong := next((x for x in trial.reasons if "shows" in x or "raises" in x), None):
         draft.lose(name, f"a doctest: {wrong}")
     specs = _with_distinct_names(name, slots, draft)
-    text = summarize(name, function.docstring.text or f"Calls `{module}.{name}`.")
+    docs = [*(x.doc for x in slots), *outputs.docs.values()]
+    text = summarize(name, function.docstring.prose(docs, f"Calls `{module}.{name}`."))
     return present(
         summary=text["summary"],
         **{HOST: {"name": name, "signature": signature_text(slots)}},

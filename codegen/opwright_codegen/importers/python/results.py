@@ -98,7 +98,7 @@ def _usual(entries: Sequence[Entry], slots: Sequence[Slot]) -> list[Entry]:
     defaults = {x.name: x.parameter.default for x in slots if not x.is_required}
 
     def is_there(entry: Entry) -> bool:
-        text = " ".join(entry.doc.replace("`", "").split())
+        text = " ".join(entry.text.replace("`", "").split())
         for name, negation, value in _CONDITION.findall(text):
             if name in defaults:
                 return bool((str(defaults[name]) == value.strip("'\"")) != bool(negation))
