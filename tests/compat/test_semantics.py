@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from authors.test_diff_rules import rename_sizes, verdict
+from compat.test_rules import rename_sizes, verdict
 from opwright_codegen.compat import compare, derived_dtypes, versions
 from opwright_codegen.compat.pairing import Pair
 from opwright_codegen.compat.types import type_changes

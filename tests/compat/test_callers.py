@@ -11,7 +11,7 @@ from collections import defaultdict
 
 import pytest
 
-from authors import diff_semantics
+from compat import semantic_changes
 from opwright_codegen import pipeline, resources
 from opwright_codegen.compat import compare, versions
 from opwright_codegen.compat.findings import RULES
@@ -252,11 +252,11 @@ CHANGES = {
         {"output-type-changed": ALL, "java-generics-changed": "java"},
     ),
 }
-CHANGES |= diff_semantics.CHANGES
-KERNELS += diff_semantics.KERNELS
-PYTHON |= diff_semantics.PYTHON
-JAVA |= diff_semantics.JAVA
-CPP |= diff_semantics.CPP
+CHANGES |= semantic_changes.CHANGES
+KERNELS += semantic_changes.KERNELS
+PYTHON |= semantic_changes.PYTHON
+JAVA |= semantic_changes.JAVA
+CPP |= semantic_changes.CPP
 
 
 def numbered(text, number):

@@ -1,4 +1,4 @@
-"""The `opwright diff` command, and the verdicts that test_diff_callers.py does not prove."""
+"""The `opwright diff` command, and the verdicts that test_callers.py does not prove."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""For test_diff_callers.py: changes to ops that have NumPy's semantics and their own signatures."""
+"""For test_callers.py: changes to ops that have NumPy's semantics and their own signatures."""
 
 ALL = "python java cpp"
 SIGNATURE = "(a, /, b, *, k, out)"
