@@ -290,6 +290,14 @@ class Publishing:
     scm: Details = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class AcceptedBreak:
+    location: Location = field(compare=False)
+    rule: str
+    op: str | None  # None for a change to the whole project
+    reason: str
+
+
 @dataclass(frozen=True, eq=False)
 class Project:
     root: Path
@@ -308,6 +316,7 @@ class Project:
     namings: Mapping[str, Naming] = field(default_factory=dict)
     bundles_runtime: bool = False  # its package has a copy, and needs no opwright
     publishing: Publishing = field(default_factory=Publishing)
+    accepted_breaks: tuple[AcceptedBreak, ...] = ()
     ops: tuple[Op, ...] = ()  # sorted by name
 
     @cached_property

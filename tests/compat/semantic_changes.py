@@ -35,6 +35,7 @@ def shift(a, b, *, k, **others):
     return a + b + a.dtype.type(100 if k is None else np.sum(k))
 
 def fold(x, *, axis, more, by):
+    assert more is not None
     return x.sum(axis) * by[0], x if more else None
 
 def fold_floats(x, **attrs):
@@ -59,7 +60,7 @@ except np.linalg.LinAlgError: pass
     FOLD: """
 x = np.int32([[1, 2]])
 y, same = demo.g0.op0(x, axis=-1, more=True, by=[2])
-assert y.tolist() == [6] and y.dtype == "int64" and demo.g0.op0(x).shape == (2,)
+assert y.tolist() == [6] and y.dtype == "int64" and demo.g0.op0(x, more=None).shape == (2,)
 same[0] = 0
 assert not x.any()
 """,
@@ -136,7 +137,7 @@ CHANGES = {
     "made nullable": (
         FOLD,
         {"default: false": "default: false, nullable: true"},
-        {"java-types-changed": "java"},
+        {"type-changed": "python", "java-types-changed": "java"},
     ),
     "an int made one or a list": (SHIFT, {"type: int": "type: one_or_list(int)"}, RETYPED),
     "an int made a value": (

@@ -132,6 +132,43 @@ def test_warnings_pass_and_outdated_examples_are_no_obstacle(tmp_path, diff):
     )
 
 
+ACCEPTED = """
+    accepted_breaks:
+      - {rule: [rule-tightened, group-changed], op: TopK, reason: Nobody asks for none.}
+"""
+
+
+def test_a_known_break_is_accepted(tmp_path, diff):
+    write_project(tmp_path / "old", BEFORE)
+    write_project(tmp_path, AFTER, settings=ACCEPTED)
+    status, out, err = diff(tmp_path, "old")
+    assert (status, err) == (0, "")
+    assert "accepted group-changed [cpp]: TopK: it moved" in out
+    assert out.endswith("  Nobody asks for none.\n0 breaking changes, 0 warnings, 2 accepted\n")
+    report = json.loads(diff(tmp_path, "old", "--format", "json")[1])
+    assert not report["breaking"]
+    assert {x["accepted"] for x in report["findings"]} == {"Nobody asks for none."}
+
+
+@pytest.mark.parametrize(
+    ("earlier", "edit", "message"),
+    [
+        ("", ("TopK", "Other"), "rule-tightened of Other is accepted, but there is no such"),
+        ("", ("op: TopK, ", ""), "rule-tightened of the project is accepted, but"),
+        ("", ("tightened", "tightend"), "opwright.yaml:5:13: error: there is no rule 'rule-tig"),
+        ("", ("Nobody asks for none.", "' '"), "say why the break is accepted"),
+        ("", (", reason: Nobody asks for none.", ""), "an accepted break needs 'reason'"),
+        (ACCEPTED, ("", ""), "the old version has this entry too"),
+    ],
+)
+def test_an_entry_accepts_only_its_own_break(tmp_path, diff, earlier, edit, message):
+    write_project(tmp_path / "old", BEFORE, settings=earlier)
+    write_project(tmp_path, AFTER, settings=ACCEPTED.replace(*edit))
+    status, _, err = diff(tmp_path, "old")
+    assert status == 1
+    assert message in err
+
+
 def verdict(old, new):
     found = {}
     for finding in compare(versions.load(old), versions.load(new)):
@@ -273,6 +310,22 @@ SCALED = "types: {T: %s}, inputs: {a: {type: T}}, outputs: {z: {type: T}}"
             "attrs: {k: {type: int, default: 1}}",
             "attrs: {k: {type: int, optional: true}}",
             {"default-removed": ALL},
+        ),
+        (
+            "attrs: {k: {type: value, default: 2}}",
+            "attrs: {k: {type: value, default: 2.0}}",
+            {"default-changed": ALL},
+        ),
+        (
+            "inputs: {k: {type: any, loose: true}}",
+            "attrs: {k: {type: string, loose: true}}",
+            {"type-changed": "java cpp"},
+        ),
+        ("inputs: {k: {type: int64}}", "attrs: {k: {type: int}}", {"type-changed": ALL}),
+        (
+            "attrs: {k: {type: int, default: 1}}",
+            "attrs: {k: {type: int, default: 1}, more: {type: int, optional: true, loose: true}}",
+            {"output-type-changed": "python"},
         ),
         ("python: {aliases: [b.c]}", "group: core", {"name-removed": "python"}),
         ("kernel: 'a:b'", "group: core", {"kernel-removed": ALL}),

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from opwright_codegen.compat.accepting import with_reasons
 from opwright_codegen.compat.api import Api, Endpoint
 from opwright_codegen.compat.arguments import argument_changes, output_changes
 from opwright_codegen.compat.findings import RULES, Change, Finding, Trait
@@ -33,7 +34,8 @@ def compare(old: Build, new: Build) -> list[Finding]:
             finding = Finding(location, change.is_gone, change.rule, op, message, ())
             languages[finding][language] = None
     findings = [replace(finding, languages=tuple(names)) for finding, names in languages.items()]
-    return sorted(findings, key=lambda x: (x.severity, x.in_old, x.location, x.op or "", x.rule))
+    findings.sort(key=lambda x: (x.severity, x.in_old, x.location, x.op or "", x.rule))
+    return with_reasons(findings, old.project, new.project)
 
 
 class _Comparison:

@@ -11,7 +11,7 @@ from opwright_codegen.model import Argument, Attr, ShapeValue, Tensor
 
 def argument_changes(pair: Pair, old: Endpoint, new: Endpoint) -> Iterator[Change]:
     for before, was in old.arguments.items():
-        after = pair.partners.get(before)
+        after = pair.successor(before)
         if after is None:
             yield Change("argument-removed", before, f"'{before.name}' is gone", is_gone=True)
             continue
@@ -40,14 +40,14 @@ def _renaming(before: Argument | Attr, after: Argument | Attr, was: Any, now: An
 
 
 def spelling(value: Any) -> str:
-    """Equal for defaults that are the same, NaN too, and for `1` and `1.0`."""
-    if isinstance(value, tuple):
+    """Equal for defaults that are the same, NaN too. `1` and `1.0` give other dtypes."""
+    if isinstance(value, tuple | list):
         return f"[{', '.join(map(spelling, value))}]"
     if isinstance(value, Tensor):
         return f"{value.nested()} of {value.dtype} and shape {value.shape}"
     if isinstance(value, ShapeValue):
         return "unknown" if value.dims is None else spelling(value.dims)
-    return "none" if value is None else repr(value).removesuffix(".0")
+    return "none" if value is None else repr(value)
 
 
 def _default(argument: Argument | Attr, other: Argument | Attr) -> str:
@@ -55,7 +55,10 @@ def _default(argument: Argument | Attr, other: Argument | Attr) -> str:
     if value is None:
         return spelling(None)
     if isinstance(argument, Argument):
-        return repr(value)  # `1` and `1.0` give other dtypes
+        return spelling(value)
+    # An int that is widened to a float keeps its default.
+    if (argument.type, other.type) == ("int", "float") and not other.loose:
+        value = tuple(map(float, value)) if isinstance(value, tuple) else float(value)
     # To a kernel that gets a tuple of axes, one axis is a list of one.
     is_listed = "listed" in (argument.single, getattr(other, "single", None))
     return spelling((value,) if is_listed and not isinstance(value, tuple) else value)
@@ -74,12 +77,12 @@ def _default_changes(
 
 
 def _position_changes(pair: Pair, old: Endpoint, new: Endpoint) -> Iterator[Change]:
-    was = [pair.partners.get(x) for x, how in old.arguments.items() if how.by_position]
+    was = [pair.successor(x) for x, how in old.arguments.items() if how.by_position]
     now = [x for x, how in new.arguments.items() if how.by_position]
     yield from _reordering("argument-reordered", was, now)
 
     # An overload leaves out every positional dtype that has a default, or none of them.
-    left_out = {pair.partners.get(x) for x, how in old.arguments.items() if how.may_omit}
+    left_out = {pair.successor(x) for x, how in old.arguments.items() if how.may_omit}
     if not left_out.isdisjoint(now) and (were_left_out := left_out.intersection(was)):
         for x in now:
             if new.arguments[x].may_omit and x not in were_left_out:

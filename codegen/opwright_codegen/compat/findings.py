@@ -60,7 +60,12 @@ class Finding:
     op: str | None
     message: str
     languages: tuple[str, ...]
+    accepted: str | None = None  # the reason, if the project accepts it
 
     @property
     def severity(self) -> Severity:
         return RULES[self.rule]
+
+    @property
+    def fails(self) -> bool:
+        return self.severity == "breaking" and self.accepted is None

@@ -24,6 +24,8 @@ def type_changes(pair: Pair) -> Iterator[Change]:
         yield from _input_changes(pair, before, after, by_calls)
     for old_attr, new_attr in pair.kept(pair.old.parameters):
         yield from _attr_changes(old_attr, new_attr)
+    for argument, successor in pair.crossed.items():
+        yield _crossing(argument, successor)
     yield from _looseness_changes(pair)
     kept_dtypes: dict[tuple[str | None, str | None], bool] = {}
     for before, after in pair.kept(pair.old.outputs):
@@ -37,8 +39,31 @@ def type_changes(pair: Pair) -> Iterator[Change]:
             yield from _variable_changes(pair, variable, variable.name in returned)
 
 
+def _crossing(before: Argument | Attr, after: Argument | Attr) -> Change:
+    was, now = ("an attr" if isinstance(x, Attr) else "an input" for x in (before, after))
+    only = Trait.THROUGH_WORKER if after.loose else None
+    return Change("type-changed", after, f"'{after.name}' was {was}, and is {now}", only)
+
+
+def _conversion(argument: Argument | Attr) -> str | None:
+    """What the runtime turns a Python caller's value into. A `value` leaves an int as it is."""
+    if argument.loose:
+        return None
+    if isinstance(argument, Argument):
+        return "tensor"
+    return "value" if argument.type == "int" else argument.type
+
+
 def _looseness_changes(pair: Pair) -> Iterator[Change]:
-    for before, after in pair.kept(pair.old.arguments):
+    if pair.new.has_loose and not pair.old.has_loose:
+        message = "something of it is now loose, so PyTorch's and JAX's arrays give NumPy's"
+        yield Change("output-type-changed", pair.new, message, Trait.IN_PROCESS)
+    for before, after in pair.kept_arguments():
+        # No rule fixes the dtype of a loose result, so it follows from what the kernel gets.
+        is_converted_alike = _conversion(before) == _conversion(after)
+        if pair.new.has_loose_result and not (before.loose or is_converted_alike):
+            message = f"the kernel gets another type for '{after.name}', and the result is loose"
+            yield Change("output-type-changed", after, message, Trait.IN_PROCESS)
         if before.loose and not after.loose:
             message = f"'{after.name}' is no longer loose, and so may refuse what it took"
             yield Change("rule-tightened", after, message, Trait.IN_PROCESS)
@@ -85,6 +110,8 @@ def _input_changes(
     if after.type and not by_calls:
         owner = pair.new.variable(after) or after
         yield from _withdrawn(owner, pair.old.dtypes(before), pair.new.dtypes(after))
+        if pair.new.has_loose_result and not (before.loose or after.loose or after.opaque):
+            yield from _plain_dtype_changes(owner, pair.old.dtypes(before), pair.new.dtypes(after))
 
 
 def _withdrawn(owner: Argument | Attr, was: tuple[str, ...], now: tuple[str, ...]) -> list[Change]:
@@ -110,13 +137,14 @@ def _takes_all_of(after: Attr, before: Attr) -> bool:
 def _attr_changes(before: Attr, after: Attr) -> Iterator[Change]:
     was, now = _attr_type(before), _attr_type(after)
     if before.nullable and not after.may_be_absent:
-        yield Change("type-changed", after, f"'{after.name}' can no longer be made absent")
+        message = f"'{after.name}' can no longer be made absent"
+        yield Change("type-changed", after, message, Trait.THROUGH_WORKER)
     is_widened = _takes_all_of(after, before)
     if not is_widened or (before.is_list and (before.type, after.type) == ("int", "float")):
-        only = Trait.EXACT_LISTS if is_widened else None
+        only = Trait.EXACT_LISTS if is_widened else Trait.THROUGH_WORKER if after.loose else None
         message = f"'{after.name}' was of type {was}, and is of type {now}"
         yield Change("type-changed", after, message, only)
-        if not only:
+        if not is_widened:
             return
     if after.type == "dtype":
         yield from _withdrawn(after, before.dtypes, after.dtypes)
@@ -171,7 +199,7 @@ def _variable_changes(pair: Pair, variable: Attr, is_returned: bool) -> Iterator
         yield Change("dtypes-tied", variable, f"{names} must now have the same dtype")
     inputs = [x for x in deciders if isinstance(x, Argument)]
     if inputs and pair.new.role(variable) == "implied" and not inputs[0].opaque and is_returned:
-        yield from _plain_dtype_changes(variable, pair.old.dtypes(inputs[0]))
+        yield from _plain_dtype_changes(variable, pair.old.dtypes(inputs[0]), variable.dtypes)
 
 
 def _default_dtype_changes(pair: Pair, variable: Attr) -> Iterator[Change]:
@@ -188,12 +216,14 @@ def _default_dtype_changes(pair: Pair, variable: Attr) -> Iterator[Change]:
         yield Change(rule, variable, message, Trait.IN_PROCESS if is_settled else None)
 
 
-def _plain_dtype_changes(variable: Attr, allowed: tuple[str, ...]) -> Iterator[Change]:
+def _plain_dtype_changes(
+    owner: Argument | Attr, allowed: tuple[str, ...], allows: tuple[str, ...]
+) -> Iterator[Change]:
     for content in _PLAIN_CONTENTS:
-        was, now = dtypes.choose([content], allowed), dtypes.choose([content], variable.dtypes)
-        if was in variable.dtypes and was != now:
-            message = f"plain {content}s now make '{variable.name}' {now}, not {was}"
-            yield Change("plain-dtype-changed", variable, message, Trait.IN_PROCESS)
+        was, now = dtypes.choose([content], allowed), dtypes.choose([content], allows)
+        if was in allows and was != now:
+            message = f"plain {content}s now make '{owner.name}' {now}, not {was}"
+            yield Change("plain-dtype-changed", owner, message, Trait.IN_PROCESS)
             return
 
 

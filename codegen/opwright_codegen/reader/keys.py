@@ -338,6 +338,14 @@ SCM = Section(
         "developer_connection": Key("How to write to it, in the same form.", TEXT),
     },
 )
+ACCEPTED_BREAK = Section(
+    "an accepted break",
+    {
+        "rule": Key("The name of a rule of `diff`, or several.", ListOf(TEXT), required=True),
+        "op": Key("The op's old name, or several. A project's change has none.", ListOf(TEXT)),
+        "reason": Key("Why callers are broken on purpose.", TEXT, required=True),
+    },
+)
 PROJECT = Section(
     "a project file",
     {
@@ -366,5 +374,6 @@ PROJECT = Section(
         "pure": Key("Whether its ops are pure, unless they say otherwise.", FLAG),
         "opaque_types": Key("Values that are not tensors, by name.", ByName(OPAQUE_TYPE)),
         "backends": Key("Each backend's primitives and value checks.", PROJECT_BACKENDS),
+        "accepted_breaks": Key("Those that `opwright diff` lets pass.", ListOf(ACCEPTED_BREAK)),
     },
 )

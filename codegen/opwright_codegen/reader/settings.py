@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 
 from opwright_codegen import model, registry
@@ -75,6 +76,7 @@ def read_settings(reader: Reader, path: Path) -> model.Project:
         bundles_runtime=reader.choice(fields.get("runtime"), keys.RUNTIMES) == "bundled",
         pure=bool(reader.flag(fields.get("pure"))),
         backends=read_backends(reader, fields.get("backends")),
+        accepted_breaks=tuple(_accepted_breaks(reader, fields.get("accepted_breaks"))),
     )
 
 
@@ -155,3 +157,15 @@ def _opaque_types(reader: Reader, node: Node | None) -> dict[str, model.OpaqueTy
             doc = reader.doc(fields.get("doc"))
             types[name] = model.OpaqueType(key.location, name, python_class, doc)
     return dict(sorted(types.items()))
+
+
+def _accepted_breaks(reader: Reader, node: Node | None) -> Iterator[model.AcceptedBreak]:
+    for item in reader.items(node):
+        fields = reader.fields(item, keys.ACCEPTED_BREAK)
+        reason = " ".join(reader.doc(fields.get("reason")).split())
+        if "reason" in fields and not reason:
+            reader.error(fields["reason"], "say why the break is accepted")
+        ops = [reader.name(op) for op in reader.words(fields.get("op"))]
+        for rule in reader.words(fields.get("rule")):
+            for op in ops or [None]:
+                yield model.AcceptedBreak(rule.location, reader.text(rule) or "", op, reason)

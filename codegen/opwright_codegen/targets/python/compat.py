@@ -12,6 +12,11 @@ from opwright_codegen.model import Setting
 from opwright_codegen.pipeline import Build
 from opwright_codegen.targets.python.bindings import Python
 from opwright_codegen.targets.python.bundle import HELPERS
+from opwright_codegen.targets.python.call_changes import (
+    BY_KEYWORD,
+    further_keyword_changes,
+    none_changes,
+)
 from opwright_codegen.targets.python.habits import (
     gives_plain_tuple,
     habit,
@@ -27,7 +32,6 @@ from opwright_codegen.targets.python.parameters import (
     raw_parameters,
 )
 
-_BY_KEYWORD = (Kind.EITHER, Kind.KEYWORD)
 _NOT_BY_POSITION = (Kind.KEYWORD, Kind.FURTHER)
 
 
@@ -50,10 +54,10 @@ class PythonApi(Api):
                 parameters = raw_parameters(op) if name == raw else target.names.parameters[op.name]
                 arguments = {
                     x.argument: Passing(
-                        x.name if x.kind in _BY_KEYWORD else None,
+                        x.name if x.kind in BY_KEYWORD else None,
                         x.kind not in _NOT_BY_POSITION,
                         not is_required(op, x.argument),
-                        x.kind in _BY_KEYWORD,
+                        x.kind in BY_KEYWORD,
                     )
                     for x in parameters
                     if x.argument
@@ -80,11 +84,13 @@ class PythonApi(Api):
         )
         if was != now:
             yield Change("habit-changed", pair.new, f"'errors' was {was}, and is {now}")
+        yield from none_changes(pair)
         # `raw_ops` has none of the rest.
         if not (pair.old.naming("python").hidden or pair.new.naming("python").hidden):
             old, new = (parameters_of(op, Diagnostics()) for op in (pair.old, pair.new))
             yield from _out_changes(pair, old, new)
             yield from _place_changes(pair, old, new)
+            yield from further_keyword_changes(pair, old, new)
             yield from _result_changes(pair)
 
 
@@ -104,14 +110,15 @@ def _place_changes(
     """What no change of order shows: a parameter in front of others, and `*items`."""
     was, now = ([x for x in each if x.kind not in _NOT_BY_POSITION] for each in (old, new))
     places = {x.argument: place for place, x in enumerate(now)}
-    kept = [pair.partners.get(x.argument, x.argument) if x.argument else None for x in was]
+    kept = [x.argument and (pair.successor(x.argument) or x.argument) for x in was]
     if not places.keys() >= set(kept):
         return  # one that is gone, or no longer goes by position, has a finding of its own
     for before, argument, there in zip(was, kept, now, strict=False):
         owner = there.argument or pair.new
         if there.argument is not argument:
             is_exchange = argument and there.argument and there.argument in kept
-            if not (is_exchange or is_required(pair.new, there.argument)):
+            is_new = there.argument in pair.added(pair.new.arguments)
+            if not (is_exchange or (is_new and is_required(pair.new, there.argument))):
                 message = f"'{there.name}' now comes before '{before.name}'"
                 yield Change("argument-reordered", owner, message)
             return

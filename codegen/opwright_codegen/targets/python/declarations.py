@@ -29,7 +29,7 @@ def declare(project: Project, op: Op, imports: Imports, result: str | None) -> l
             if field.name == "one_of" and x.type == "dtype" and kind is signature.Attr:
                 value = dtypes.abbreviate(value)
             if field.name == "refuses_none":
-                value = _refuses_none(op, x)
+                value = refuses_none(op, x)
             if value == field.default:
                 continue
             if field.name in ("one_of", "values"):
@@ -76,7 +76,7 @@ def declare(project: Project, op: Op, imports: Imports, result: str | None) -> l
     ]
 
 
-def _refuses_none(op: Op, attr: Argument | Attr) -> bool:
+def refuses_none(op: Op, attr: Argument | Attr) -> bool:
     """To the users of an author's own signature, `axis=None` does not mean the default."""
     is_plain = isinstance(attr, Attr) and not (attr.nullable or attr.loose)
     has_signature = "signature" in op.naming("python").options
