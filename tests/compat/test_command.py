@@ -12,7 +12,7 @@ from opwright_codegen.compat.findings import RULES
 from support import FIXTURES, ROOT, require_tool, symlink, write_project
 
 PAGE = (ROOT / "docs" / "diff.md").read_text(encoding="utf-8")
-BEFORE, AFTER = re.findall(r"```yaml.*?\n(.*?)```", PAGE, re.DOTALL)
+BEFORE, AFTER = re.findall(r"```yaml title=.opdefs.*?\n(.*?)```", PAGE, re.DOTALL)
 ALL = "python java cpp"
 
 
