@@ -6,7 +6,12 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-STANDARD_VERSION = "2024.12"
+STANDARD_VERSION = "2025.12"
+
+
+class NamespaceInfo(np.__array_namespace_info__):  # type: ignore[misc]
+    def devices(self) -> tuple[str, ...]:  # type: ignore[override]
+        return tuple(super().devices())
 
 
 def sort(x: NDArray[Any], *, axis: int, descending: bool, stable: bool) -> NDArray[Any]:
@@ -21,6 +26,17 @@ def argsort(x: NDArray[Any], *, axis: int, descending: bool, stable: bool) -> ND
         return np.argsort(x, axis, stable=stable)
     from_the_end = np.flip(np.argsort(np.flip(x, axis), axis, stable=stable), axis)
     return np.asarray(x.shape[axis] - 1 - from_the_end)
+
+
+def eig(x: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    # NumPy gives real results if the eigenvalues happen to be real.
+    values, vectors = np.linalg.eig(x)
+    dtype = np.result_type(x, np.complex64)
+    return np.asarray(values, dtype), np.asarray(vectors, dtype)
+
+
+def eigvals(x: NDArray[Any]) -> NDArray[Any]:
+    return np.asarray(np.linalg.eigvals(x), np.result_type(x, np.complex64))
 
 
 def fftfreq(*, n: int, d: float, dtype: DTypeLike, device: Literal["cpu"] | None) -> NDArray[Any]:

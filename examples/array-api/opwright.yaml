@@ -47,7 +47,8 @@ python:
     zeros: numpy:zeros
     zeros_like: numpy:zeros_like
     # Inspection
-    __array_namespace_info__: numpy:__array_namespace_info__
+    __array_namespace_info__: arrays_kernels:NamespaceInfo
+    broadcast_shapes: numpy:broadcast_shapes
     can_cast: numpy:can_cast
     finfo: numpy:finfo
     iinfo: numpy:iinfo

@@ -25,12 +25,11 @@ from support import ROOT, opwright, require, require_tool
 pytestmark = pytest.mark.skipif(
     np.lib.NumpyVersion(np.__version__) < "2.3.0", reason="the example needs NumPy 2.3"
 )
-VERSION = "2024.12"
-NOT_IN_IT = {"isin", "broadcast_shapes", "linalg.eig", "linalg.eigvals"}
+VERSION = "2025.12"
 FROM_NUMPY = {
     *("arange", "asarray", "empty", "empty_like", "eye", "from_dlpack", "full", "full_like"),
     *("linspace", "ones", "ones_like", "zeros", "zeros_like"),
-    *("__array_namespace_info__", "can_cast", "finfo", "iinfo", "isdtype", "result_type"),
+    *("broadcast_shapes", "can_cast", "finfo", "iinfo", "isdtype", "result_type"),
 }
 MODULES = {"": strict, "linalg.": strict.linalg, "fft.": strict.fft}
 GENERATED = sorted(
@@ -40,14 +39,17 @@ GENERATED = sorted(
         for name in module.__all__
         if inspect.isfunction(getattr(module, name)) and "flags" not in name
     }
-    - NOT_IN_IT
+    - {"__array_namespace_info__"}
     - FROM_NUMPY
+    | {"linalg.eig", "linalg.eigvals"}  # The strict implementation's `__all__` lacks these.
 )
 DTYPES = list(strict.__array_namespace_info__().dtypes())
 # Where the two differ: for bounds of another dtype, for complex infinities, and in order.
-LIKE_NUMPY = {"clip", "sign", "unique_values"}
+# The strict `isin` ignores `invert`.
+LIKE_NUMPY = {"clip", "sign", "unique_values", "isin"}
 # NumPy's `pinv` has another default tolerance, and its `solve` widens a mix of ints and floats.
-LIKE_THE_STANDARD = {"linalg.pinv", "linalg.solve"}
+# Its eigenvalues are real whenever they can be.
+LIKE_THE_STANDARD = {"linalg.pinv", "linalg.solve", "linalg.eig", "linalg.eigvals"}
 
 
 @pytest.fixture(scope="module")
@@ -79,9 +81,10 @@ def test_it_is_a_whole_namespace_with_the_standards_parameters(xp):
         function = attrgetter(name)(xp)
         assert function.__module__.startswith("arrays."), name
         assert parameters(function) == parameters(attrgetter(name)(strict)), name
-    assert len({attrgetter(name)(xp) for name in GENERATED}) == 148
+    assert len({attrgetter(name)(xp) for name in GENERATED}) == 151
     for name in [*FROM_NUMPY, *DTYPES, "e", "inf", "nan", "newaxis", "pi"]:
         assert getattr(xp, name) is getattr(np, name)
+    assert xp.__array_namespace_info__().devices() == ("cpu",)
     assert not {"det", "ifft"} & set(dir(xp))
     assert type(xp.unique_counts([1])).__name__ == "UniqueCountsResult"
 
@@ -234,7 +237,7 @@ def outcome(module, name, positional, keywords):
 
 def assert_same(actual, expected):
     if isinstance(expected, tuple | list):
-        assert isinstance(actual, tuple)
+        assert isinstance(actual, tuple) and isinstance(expected, tuple)
         assert getattr(actual, "_fields", ()) == getattr(expected, "_fields", ())
         for pair in zip(actual, expected, strict=True):
             assert_same(*pair)

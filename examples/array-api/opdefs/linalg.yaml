@@ -46,6 +46,26 @@ ops:
       - args: {x: [[1, 2], [3, 4]]}
         outputs: {sign: -1, logabsdet: 0.693147}
 
+  eig:
+    <<: *square
+    summary: Gives the eigenvalues and eigenvectors of each matrix.
+    outputs:
+      eigenvalues: &complex {type: complex_of(T), shape: "(*batch, n)", doc: In no particular order.}
+      eigenvectors: {type: complex_of(T), shape: "(*batch, n, n)", doc: One in each column.}
+    kernel: arrays_kernels:eig
+    examples:
+      - args: {x: [[0, -1], [1, 0]]}
+        outputs: {eigenvalues: [1j, -1j]}
+
+  eigvals:
+    <<: *square
+    summary: Gives the eigenvalues of each matrix.
+    outputs: {eigenvalues: *complex}
+    kernel: arrays_kernels:eigvals
+    examples:
+      - args: {x: [[2, 1], [0, 3]]}
+        outputs: {eigenvalues: [2, 3]}
+
   eigh:
     <<: *square
     summary: Gives the eigenvalues and eigenvectors of each Hermitian matrix.

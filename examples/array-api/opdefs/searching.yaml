@@ -42,6 +42,23 @@ ops:
       - args: {x1: [10, 20, 30], x2: [20, 25], side: right}
         outputs: {indices: [2, 2]}
 
+  isin:
+    group: searching
+    summary: Tells whether each value of `x1` occurs in `x2`.
+    python: {signature: "(x1, x2, /, *, invert)", scalars: array}
+    types: {T1: [bool, numeric], T2: [bool, numeric]}
+    inputs:
+      x1: {type: T1}
+      x2: {type: T2}
+    attrs:
+      invert: {type: bool, default: false, doc: Whether to tell which do not occur.}
+    outputs:
+      y: {type: bool, shape: shape(x1)}
+    kernel: numpy:isin
+    examples:
+      - args: {x1: [[1, 2], [3, 4]], x2: [4, 1]}
+        outputs: {y: [[true, false], [false, true]]}
+
   nonzero:
     group: searching
     summary: Gives the positions of the nonzero values, as one vector per axis.
