@@ -24,6 +24,8 @@ from opwright_runtime.v1 import (
 if TYPE_CHECKING:
     from opwright_runtime import CSRMatrix
 
+__version__ = "0.2.0"
+
 _NUMPY = Backend("numpy", primitives="opwright_kernels.primitives.numpy.backend:PRIMITIVES")
 
 _NUMBA = Backend(

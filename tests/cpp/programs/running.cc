@@ -275,7 +275,7 @@ CASE(a_package_that_is_missing_or_older_is_refused) {
   CHECK_HAS("cannot load the package 'faulty'", FetchWith(options));
   options.environment["PYTHONPATH"] = std::getenv("OLDER_PYTHONPATH");
   CHECK_HAS(
-      "may be newer: it lacks the op Increment; it lacks the op Inspect; "
+      "these bindings (version 0.1.0): it lacks the op Increment; it lacks the op Inspect; "
       "its Misbehave lacks the attr path:string",
       FetchWith(options));
 }

@@ -113,6 +113,24 @@ final class Starting {
     }
   }
 
+  public static void aCallSendsTheDefaultsOfItsOwnClasses() {
+    var older = new OpLibrary("faulty").define("Misbehave").input("x", "int32");
+    var definition = older.attr("how", "refuse").output("y", "int32").build();
+    try (Worker worker = Worker.builder().build()) {
+      Ops tf = Ops.create(EagerSession.create(worker));
+      var builder = tf.scope().opBuilder(definition, "Older").addInput("x", tf.constant(1));
+      Checks.fails(IllegalArgumentException.class, builder::build, "x will not do");
+    }
+  }
+
+  public static void bindingsOfAnotherMajorVersion() {
+    var definition = new OpLibrary("faulty").withVersion("7.1").define("Unwritten").build();
+    try (Worker worker = Worker.builder().build()) {
+      var builder = EagerSession.create(worker).baseScope().opBuilder(definition, "Unwritten");
+      Checks.fails(WorkerException.class, builder::build, "version 7.1", "version 0.1.0");
+    }
+  }
+
   public static void anotherProtocol() throws Exception {
     refuses(impostor(2, ""), "protocols [2]");
   }

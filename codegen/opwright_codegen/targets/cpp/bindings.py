@@ -81,7 +81,8 @@ class Cpp:
             "ops/library.h",
             "library.h.jinja",
             package=self._project.python_package,
-            interfaces=[interface.describe(cls.op) for cls in self._classes.values()],
+            version=self._project.version,
+            interfaces=[interface.describe_with_promises(cls.op) for cls in self._classes.values()],
             is_runtime_namespace=is_runtime_namespace,
         )
         if not is_runtime_namespace:

@@ -54,6 +54,7 @@ class JavaTarget:
             "Bindings",
             Imports(names.package),
             python_package=self._project.python_package,
+            version=self._project.version,
             blocks=self._interface_blocks(),
         )
 
@@ -98,7 +99,7 @@ class JavaTarget:
         return tuple(self._names.method_path(x) for x in endpoints if x.method)
 
     def _interface_blocks(self) -> list[str]:
-        text = "".join(f"{interface.describe(op)}\n" for op in self._ops)
+        text = "".join(f"{interface.describe_with_promises(op)}\n" for op in self._ops)
         blocks, start = [], 0
         while start < len(text):
             end = text.find("\n", start + _BLOCK_CHARACTERS) + 1 or len(text)

@@ -90,7 +90,12 @@ class Modules:
                 )
             )
         backends = declare_backends(self._project, imports)
-        return {"imports": imports.source(), "backends": backends, "declarations": declarations}
+        return {
+            "imports": imports.source(),
+            "version": self._project.version,
+            "backends": backends,
+            "declarations": declarations,
+        }
 
     def _group(self, path: tuple[str, ...] | None) -> Group:
         """No path means `raw_ops`."""

@@ -29,10 +29,11 @@ class Graph;
 class PoolOwner;
 struct GraphAccess;
 
-// The Python package behind generated ops, and the `ops` of the protocol's `load` request.
+// The Python package behind generated ops, as the protocol's `load` request describes it.
 struct Library {
   const char* package;
   const char* ops;
+  const char* version = "";
 };
 
 // Nodes refer to each other by plain pointers, since their graph owns them all.

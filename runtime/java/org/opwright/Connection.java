@@ -146,7 +146,11 @@ final class Connection {
   private void load(OpLibrary library, TimeBudget budget) {
     if (!loaded.contains(library)) {
       Map<String, String> header =
-          Map.of("do", "load", "package", library.pythonPackage, "ops", library.interfaces);
+          Map.of(
+              "do", "load",
+              "package", library.pythonPackage,
+              "ops", library.interfaces,
+              "version", library.version);
       talk(new Frame(header), null, budget, Phase.SETUP).orThrow();
       loaded.add(library);
     }

@@ -17,8 +17,8 @@ final class Node {
   /** An input that is no list has one item, and one that is absent has no entry. */
   final Map<String, List<Output<?>>> inputs;
 
-  /** Only these go to the worker, which works out the rest in the same way. */
-  final Map<String, Object> givenAttrs;
+  /** These go to the worker, which works out those that the inputs imply. */
+  final Map<String, Object> sentAttrs;
 
   final OperationAttributeInspector attributes;
 
@@ -37,7 +37,8 @@ final class Node {
     this.definition = definition;
     this.controlInputs = List.copyOf(controlInputs);
     this.inputs = Map.copyOf(inputs);
-    this.givenAttrs = Map.copyOf(attrs);
+    this.sentAttrs = new HashMap<>(definition.sentDefaults);
+    this.sentAttrs.putAll(attrs);
     Map<String, Object> values = implied();
     attrs.forEach(values::putIfAbsent);
     this.attributes = new OperationAttributeInspector(definition, values);

@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Stream;
 
 /**
@@ -20,12 +21,24 @@ public final class OpDefinition {
   /** Has every attr, with null for one that has no default. */
   final Map<String, Object> defaults;
 
+  /**
+   * The defaults of the attrs that a caller may set. Each call sends them, so that it does what the
+   * classes say even if the Python package has other defaults.
+   */
+  final Map<String, Object> sentDefaults;
+
   private OpDefinition(Builder builder) {
     library = builder.library;
     name = builder.name;
     inputs = List.copyOf(builder.inputs);
     outputs = List.copyOf(builder.outputs);
     defaults = new HashMap<>(builder.defaults);
+    sentDefaults = new HashMap<>(defaults);
+    sentDefaults.values().removeIf(Objects::isNull);
+    for (Argument input : inputs) {
+      sentDefaults.remove(input.type);
+      sentDefaults.remove(input.length);
+    }
     derivesDtypes = Stream.concat(inputs.stream(), outputs.stream()).anyMatch(x -> x.derived);
   }
 

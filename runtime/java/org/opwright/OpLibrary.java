@@ -8,6 +8,9 @@ public final class OpLibrary {
   final String pythonPackage;
   final String interfaces;
 
+  /** Empty if it is not known. */
+  final String version;
+
   /**
    * Describes a project.
    *
@@ -16,6 +19,18 @@ public final class OpLibrary {
   public OpLibrary(String pythonPackage, String... interfaces) {
     this.pythonPackage = pythonPackage;
     this.interfaces = String.join("", interfaces).strip();
+    this.version = "";
+  }
+
+  private OpLibrary(OpLibrary library, String version) {
+    this.pythonPackage = library.pythonPackage;
+    this.interfaces = library.interfaces;
+    this.version = version;
+  }
+
+  /** Returns this library, with the version of the project that it was generated from. */
+  public OpLibrary withVersion(String version) {
+    return new OpLibrary(this, version);
   }
 
   /** Starts the definition of one of its ops. */

@@ -144,7 +144,7 @@ final class Request {
       }
     }
     Map<String, Object> attrs = new HashMap<>();
-    node.givenAttrs.forEach((name, value) -> attrs.put(name, attr(value)));
+    node.sentAttrs.forEach((name, value) -> attrs.put(name, attr(value)));
     Map<String, Object> described = new HashMap<>();
     described.put("package", definition.library.pythonPackage);
     described.put("op", definition.name);

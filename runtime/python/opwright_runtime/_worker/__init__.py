@@ -5,4 +5,4 @@ as a module, so all three stay. Importing it must import nothing else.
 """
 
 # Raised with each addition to the protocol. Of several workers, clients start the highest.
-REVISION = 1
+REVISION = 2

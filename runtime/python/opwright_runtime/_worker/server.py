@@ -92,7 +92,7 @@ class Server:
             case "dtypes":
                 return {"nodes": infer_dtypes(self._nodes(request), sources)}
             case "load":
-                self._load(field(request, "package", str), field(request, "ops", str))
+                self._load(request)
                 return {}
             case "configure":
                 self._offer_above = field(request, "offer_above", int, -1)
@@ -117,8 +117,9 @@ class Server:
         if failure:
             raise RequestError(**failure)
 
-    def _load(self, package: str, bindings: str) -> None:
-        ops = load_package(package, bindings)
+    def _load(self, request: Json) -> None:
+        package = field(request, "package", str)
+        ops = load_package(package, field(request, "ops", str), field(request, "version", str, ""))
         self._packages[package] = {name: ServedOp(op) for name, op in ops.items()}
 
     def _nodes(self, request: Json) -> list[Node]:

@@ -9,111 +9,112 @@ public final class Bindings {
   /** For the op classes. Programs have no use for it. */
   public static final OpLibrary LIBRARY =
       new OpLibrary(
-          "opwright",
-          """
-          Add(x, y;) -> z
-          CSRSparseMatrixComponents(csr_sparse_matrix:CSRMatrix, index; type:dtype) -> row_ptrs, col_inds, values
-          CSRSparseMatrixFromComponents(indptr, indices, values, dense_shape;) -> sparse_matrix:CSRMatrix
-          CSRSparseMatrixToDense(sparse_input:CSRMatrix; type:dtype) -> dense_output
-          CSRSparseMatrixToSparseTensor(sparse_matrix:CSRMatrix; type:dtype) -> indices, values, dense_shape
-          Cast(x; DstT:dtype, Truncate:bool?) -> y
-          ConcatV2(values[], axis;) -> output
-          DenseBincount(input, size, weights; binary_output:bool?) -> output
-          DenseToCSRSparseMatrix(dense_input, indices;) -> sparse_output:CSRMatrix
-          DenseToDenseSetOperation(set1, set2; set_operation:string, validate_indices:bool?) -> result_indices, result_values, result_shape
-          DenseToSparseSetOperation(set1, set2_indices, set2_values, set2_shape; set_operation:string, validate_indices:bool?) -> result_indices, result_values, result_shape
-          Div(x, y;) -> z
-          EmbeddingBag(data, indices, offsets, weights?; mode:string, sparse_gradient:bool?, padding_index:int?, scale_gradient_by_frequency:bool?, tie_gradient:string?) -> output
-          GatherV2(params, indices, axis; batch_dims:int?) -> output
-          MatMul(a, b; transpose_a:bool?, transpose_b:bool?, grad_a:bool?, grad_b:bool?) -> product
-          Mul(x, y;) -> z
-          Reshape(tensor, shape;) -> output
-          SegmentArgMax(data, segment_ids, num_segments?; axis:int?, skip_nan:bool?, along_axis:bool?) -> output
-          SegmentArgMaxByOffsets(data, offsets; axis:int?, skip_nan:bool?) -> output
-          SegmentArgMin(data, segment_ids, num_segments?; axis:int?, skip_nan:bool?, along_axis:bool?) -> output
-          SegmentArgMinByOffsets(data, offsets; axis:int?, skip_nan:bool?) -> output
-          SegmentCumulative(data, segment_ids, num_segments?, fill_value?; mode:string?, axis:int?, skip_nan:bool?, dtype:dtype?, along_axis:bool?) -> output
-          SegmentCumulativeByOffsets(data, offsets, fill_value?; mode:string?, axis:int?, skip_nan:bool?, dtype:dtype?) -> output
-          SegmentLogSoftmax(data, segment_ids, num_segments?; axis:int?, skip_nan:bool?, along_axis:bool?) -> output
-          SegmentLogSoftmaxByOffsets(data, offsets; axis:int?, skip_nan:bool?) -> output
-          SegmentLogSumExp(data, segment_ids, num_segments?; axis:int?, skip_nan:bool?, along_axis:bool?) -> output
-          SegmentLogSumExpByOffsets(data, offsets; axis:int?, skip_nan:bool?) -> output
-          SegmentMax(data, segment_ids;) -> output
-          SegmentMaxV2(data, segment_ids, num_segments;) -> output
-          SegmentMean(data, segment_ids;) -> output
-          SegmentMin(data, segment_ids;) -> output
-          SegmentMinV2(data, segment_ids, num_segments;) -> output
-          SegmentProd(data, segment_ids;) -> output
-          SegmentProdV2(data, segment_ids, num_segments;) -> output
-          SegmentQuantile(data, segment_ids, num_segments?, fill_value?; q:float[], method:string?, axis:int?, skip_nan:bool?, along_axis:bool?) -> output
-          SegmentQuantileByOffsets(data, offsets, fill_value?; q:float[], method:string?, axis:int?, skip_nan:bool?) -> output
-          SegmentReduce(data, segment_ids, num_segments?, fill_value?; mode:string, axis:int?, skip_nan:bool?, ddof:int?, dtype:dtype?, along_axis:bool?) -> output
-          SegmentReduceByOffsets(data, offsets, fill_value?; mode:string, axis:int?, skip_nan:bool?, ddof:int?, dtype:dtype?) -> output
-          SegmentSoftmax(data, segment_ids, num_segments?; axis:int?, skip_nan:bool?, along_axis:bool?) -> output
-          SegmentSoftmaxByOffsets(data, offsets; axis:int?, skip_nan:bool?) -> output
-          SegmentSum(data, segment_ids;) -> output
-          SegmentSumV2(data, segment_ids, num_segments;) -> output
-          SetSize(set_indices, set_values, set_shape; validate_indices:bool?) -> size
-          SparseAdd(a_indices, a_values, a_shape, b_indices, b_values, b_shape, thresh;) -> sum_indices, sum_values, sum_shape
-          SparseAddGrad(backprop_val_grad, a_indices, b_indices, sum_indices;) -> a_val_grad, b_val_grad
-          SparseBincount(indices, values, dense_shape, size, weights; binary_output:bool?) -> output
-          SparseConcat(indices[], values[], shapes[]; concat_dim:int) -> output_indices, output_values, output_shape
-          SparseCrossV2(indices[], values[], shapes[], dense_inputs[], sep;) -> output_indices, output_values, output_shape
-          SparseDenseCwiseAdd(sp_indices, sp_values, sp_shape, dense;) -> output
-          SparseDenseCwiseDiv(sp_indices, sp_values, sp_shape, dense;) -> output
-          SparseDenseCwiseMul(sp_indices, sp_values, sp_shape, dense;) -> output
-          SparseFillEmptyRows(indices, values, dense_shape, default_value;) -> output_indices, output_values, empty_row_indicator, reverse_index_map
-          SparseFillEmptyRowsGrad(reverse_index_map, grad_values;) -> d_values, d_default_value
-          SparseMatrixAdd(a:CSRMatrix, b:CSRMatrix, alpha, beta;) -> c:CSRMatrix
-          SparseMatrixMatMul(a:CSRMatrix, b; transpose_a:bool?, transpose_b:bool?, adjoint_a:bool?, adjoint_b:bool?, transpose_output:bool?, conjugate_output:bool?) -> output
-          SparseMatrixMatVec(a:CSRMatrix, b; transpose_a:bool?, adjoint_a:bool?) -> output
-          SparseMatrixMul(a:CSRMatrix, b;) -> output:CSRMatrix
-          SparseMatrixNNZ(sparse_matrix:CSRMatrix;) -> nnz
-          SparseMatrixOrderingAMD(input:CSRMatrix;) -> output
-          SparseMatrixSampledMatMul(pattern:CSRMatrix, a, b;) -> output:CSRMatrix
-          SparseMatrixSoftmax(logits:CSRMatrix; type:dtype) -> softmax:CSRMatrix
-          SparseMatrixSoftmaxGrad(softmax:CSRMatrix, grad_softmax:CSRMatrix; type:dtype) -> gradient:CSRMatrix
-          SparseMatrixSparseCholesky(input:CSRMatrix, permutation; type:dtype) -> output:CSRMatrix
-          SparseMatrixSparseMatMul(a:CSRMatrix, b:CSRMatrix; type:dtype, transpose_a:bool?, transpose_b:bool?, adjoint_a:bool?, adjoint_b:bool?) -> c:CSRMatrix
-          SparseMatrixTranspose(input:CSRMatrix; conjugate:bool?, type:dtype) -> output:CSRMatrix
-          SparseMatrixZeros(dense_shape; type:dtype) -> sparse_matrix:CSRMatrix
-          SparseReduceMax(input_indices, input_values, input_shape, reduction_axes; keep_dims:bool?) -> output
-          SparseReduceMaxSparse(input_indices, input_values, input_shape, reduction_axes; keep_dims:bool?) -> output_indices, output_values, output_shape
-          SparseReduceSum(input_indices, input_values, input_shape, reduction_axes; keep_dims:bool?) -> output
-          SparseReduceSumSparse(input_indices, input_values, input_shape, reduction_axes; keep_dims:bool?) -> output_indices, output_values, output_shape
-          SparseReorder(input_indices, input_values, input_shape;) -> output_indices, output_values
-          SparseReshape(input_indices, input_shape, new_shape;) -> output_indices, output_shape
-          SparseSegmentMean(data, indices, segment_ids; sparse_gradient:bool?) -> output
-          SparseSegmentMeanGrad(grad, indices, segment_ids, output_dim0;) -> output
-          SparseSegmentMeanGradV2(grad, indices, segment_ids, dense_output_dim0;) -> output, sorted_unique_indices
-          SparseSegmentMeanWithNumSegments(data, indices, segment_ids, num_segments; sparse_gradient:bool?) -> output
-          SparseSegmentSqrtN(data, indices, segment_ids; sparse_gradient:bool?) -> output
-          SparseSegmentSqrtNGrad(grad, indices, segment_ids, output_dim0;) -> output
-          SparseSegmentSqrtNGradV2(grad, indices, segment_ids, dense_output_dim0;) -> output, sorted_unique_indices
-          SparseSegmentSqrtNWithNumSegments(data, indices, segment_ids, num_segments; sparse_gradient:bool?) -> output
-          SparseSegmentSum(data, indices, segment_ids; sparse_gradient:bool?) -> output
-          SparseSegmentSumGrad(grad, indices, segment_ids, output_dim0;) -> output
-          SparseSegmentSumGradV2(grad, indices, segment_ids, dense_output_dim0;) -> output, sorted_unique_indices
-          SparseSegmentSumWithNumSegments(data, indices, segment_ids, num_segments; sparse_gradient:bool?) -> output
-          SparseSlice(indices, values, shape, start, size;) -> output_indices, output_values, output_shape
-          SparseSliceGrad(backprop_val_grad, input_indices, input_start, output_indices;) -> val_grad
-          SparseSoftmax(sp_indices, sp_values, sp_shape;) -> output
-          SparseSparseMaximum(a_indices, a_values, a_shape, b_indices, b_values, b_shape;) -> output_indices, output_values
-          SparseSparseMinimum(a_indices, a_values, a_shape, b_indices, b_values, b_shape;) -> output_indices, output_values
-          SparseSplit(split_dim, indices, values, shape; num_split:int) -> output_indices[], output_values[], output_shape[]
-          SparseTensorDenseAdd(a_indices, a_values, a_shape, b;) -> output
-          SparseTensorDenseMatMul(a_indices, a_values, a_shape, b; adjoint_a:bool?, adjoint_b:bool?) -> product
-          SparseTensorToCSRSparseMatrix(indices, values, dense_shape;) -> sparse_matrix:CSRMatrix
-          SparseToDense(sparse_indices, output_shape, sparse_values, default_value; validate_indices:bool?) -> dense
-          SparseToSparseSetOperation(set1_indices, set1_values, set1_shape, set2_indices, set2_values, set2_shape; set_operation:string, validate_indices:bool?) -> result_indices, result_values, result_shape
-          Sub(x, y;) -> z
-          Sum(input, reduction_indices; keep_dims:bool?) -> output
-          TopKV2(input, k; sorted:bool?, index_type:dtype?) -> values, indices
-          UnsortedSegmentMax(data, segment_ids, num_segments;) -> output
-          UnsortedSegmentMin(data, segment_ids, num_segments;) -> output
-          UnsortedSegmentProd(data, segment_ids, num_segments;) -> output
-          UnsortedSegmentSum(data, segment_ids, num_segments;) -> output
-          """);
+              "opwright",
+              """
+              Add(x, y;) -> z | types: x=T, y=T | results: z=T
+              CSRSparseMatrixComponents(csr_sparse_matrix:CSRMatrix, index; type:dtype) -> row_ptrs, col_inds, values | types: index=int32 | results: row_ptrs=int32, col_inds=int32, values=type
+              CSRSparseMatrixFromComponents(indptr, indices, values, dense_shape;) -> sparse_matrix:CSRMatrix
+              CSRSparseMatrixToDense(sparse_input:CSRMatrix; type:dtype) -> dense_output | results: dense_output=type
+              CSRSparseMatrixToSparseTensor(sparse_matrix:CSRMatrix; type:dtype) -> indices, values, dense_shape | results: indices=int64, values=type, dense_shape=int64
+              Cast(x; DstT:dtype, Truncate:bool?) -> y | results: y=DstT
+              ConcatV2(values[], axis;) -> output | types: values=T | results: output=T
+              DenseBincount(input, size, weights; binary_output:bool?) -> output | types: weights=T | results: output=T
+              DenseToCSRSparseMatrix(dense_input, indices;) -> sparse_output:CSRMatrix
+              DenseToDenseSetOperation(set1, set2; set_operation:string, validate_indices:bool?) -> result_indices, result_values, result_shape | types: set1=T, set2=T | results: result_indices=int64, result_values=T, result_shape=int64
+              DenseToSparseSetOperation(set1, set2_indices, set2_values, set2_shape; set_operation:string, validate_indices:bool?) -> result_indices, result_values, result_shape | types: set1=T, set2_indices=int64, set2_values=T, set2_shape=int64 | results: result_indices=int64, result_values=T, result_shape=int64
+              Div(x, y;) -> z | types: x=T, y=T | results: z=T
+              EmbeddingBag(data, indices, offsets, weights?; mode:string, sparse_gradient:bool?, padding_index:int?, scale_gradient_by_frequency:bool?, tie_gradient:string?) -> output | types: data=T, weights=T | results: output=T | defaults: weights=none, padding_index=none
+              GatherV2(params, indices, axis; batch_dims:int?) -> output | types: params=Tparams | results: output=Tparams
+              MatMul(a, b; transpose_a:bool?, transpose_b:bool?, grad_a:bool?, grad_b:bool?) -> product | types: a=T, b=T | results: product=T
+              Mul(x, y;) -> z | types: x=T, y=T | results: z=T
+              Reshape(tensor, shape;) -> output | types: tensor=T | results: output=T
+              SegmentArgMax(data, segment_ids, num_segments?; axis:int?, skip_nan:bool?, along_axis:bool?) -> output | results: output=int64 | defaults: num_segments=none
+              SegmentArgMaxByOffsets(data, offsets; axis:int?, skip_nan:bool?) -> output | results: output=int64
+              SegmentArgMin(data, segment_ids, num_segments?; axis:int?, skip_nan:bool?, along_axis:bool?) -> output | results: output=int64 | defaults: num_segments=none
+              SegmentArgMinByOffsets(data, offsets; axis:int?, skip_nan:bool?) -> output | results: output=int64
+              SegmentCumulative(data, segment_ids, num_segments?, fill_value?; mode:string?, axis:int?, skip_nan:bool?, dtype:dtype?, along_axis:bool?) -> output | results: output=e286957a | defaults: num_segments=none, fill_value=none, dtype=none
+              SegmentCumulativeByOffsets(data, offsets, fill_value?; mode:string?, axis:int?, skip_nan:bool?, dtype:dtype?) -> output | results: output=e286957a | defaults: fill_value=none, dtype=none
+              SegmentLogSoftmax(data, segment_ids, num_segments?; axis:int?, skip_nan:bool?, along_axis:bool?) -> output | types: data=T | results: output=T | defaults: num_segments=none
+              SegmentLogSoftmaxByOffsets(data, offsets; axis:int?, skip_nan:bool?) -> output | types: data=T | results: output=T
+              SegmentLogSumExp(data, segment_ids, num_segments?; axis:int?, skip_nan:bool?, along_axis:bool?) -> output | types: data=T | results: output=T | defaults: num_segments=none
+              SegmentLogSumExpByOffsets(data, offsets; axis:int?, skip_nan:bool?) -> output | types: data=T | results: output=T
+              SegmentMax(data, segment_ids;) -> output | types: data=T | results: output=T
+              SegmentMaxV2(data, segment_ids, num_segments;) -> output | types: data=T | results: output=T
+              SegmentMean(data, segment_ids;) -> output | types: data=T | results: output=T
+              SegmentMin(data, segment_ids;) -> output | types: data=T | results: output=T
+              SegmentMinV2(data, segment_ids, num_segments;) -> output | types: data=T | results: output=T
+              SegmentProd(data, segment_ids;) -> output | types: data=T | results: output=T
+              SegmentProdV2(data, segment_ids, num_segments;) -> output | types: data=T | results: output=T
+              SegmentQuantile(data, segment_ids, num_segments?, fill_value?; q:float[], method:string?, axis:int?, skip_nan:bool?, along_axis:bool?) -> output | results: output=cdeb56ea | defaults: num_segments=none, fill_value=none
+              SegmentQuantileByOffsets(data, offsets, fill_value?; q:float[], method:string?, axis:int?, skip_nan:bool?) -> output | results: output=cdeb56ea | defaults: fill_value=none
+              SegmentReduce(data, segment_ids, num_segments?, fill_value?; mode:string, axis:int?, skip_nan:bool?, ddof:int?, dtype:dtype?, along_axis:bool?) -> output | results: output=f4e4a3be | defaults: num_segments=none, fill_value=none, dtype=none
+              SegmentReduceByOffsets(data, offsets, fill_value?; mode:string, axis:int?, skip_nan:bool?, ddof:int?, dtype:dtype?) -> output | results: output=f4e4a3be | defaults: fill_value=none, dtype=none
+              SegmentSoftmax(data, segment_ids, num_segments?; axis:int?, skip_nan:bool?, along_axis:bool?) -> output | types: data=T | results: output=T | defaults: num_segments=none
+              SegmentSoftmaxByOffsets(data, offsets; axis:int?, skip_nan:bool?) -> output | types: data=T | results: output=T
+              SegmentSum(data, segment_ids;) -> output | types: data=T | results: output=T
+              SegmentSumV2(data, segment_ids, num_segments;) -> output | types: data=T | results: output=T
+              SetSize(set_indices, set_values, set_shape; validate_indices:bool?) -> size | results: size=int32
+              SparseAdd(a_indices, a_values, a_shape, b_indices, b_values, b_shape, thresh;) -> sum_indices, sum_values, sum_shape | types: a_indices=int64, a_values=T, a_shape=int64, b_indices=int64, b_values=T, b_shape=int64 | results: sum_indices=int64, sum_values=T, sum_shape=int64
+              SparseAddGrad(backprop_val_grad, a_indices, b_indices, sum_indices;) -> a_val_grad, b_val_grad | types: backprop_val_grad=T | results: a_val_grad=T, b_val_grad=T
+              SparseBincount(indices, values, dense_shape, size, weights; binary_output:bool?) -> output | types: weights=T | results: output=T
+              SparseConcat(indices[], values[], shapes[]; concat_dim:int) -> output_indices, output_values, output_shape | types: indices=int64, values=T, shapes=int64 | results: output_indices=int64, output_values=T, output_shape=int64
+              SparseCrossV2(indices[], values[], shapes[], dense_inputs[], sep;) -> output_indices, output_values, output_shape | types: indices=int64, shapes=int64, sep=string | results: output_indices=int64, output_values=string, output_shape=int64
+              SparseDenseCwiseAdd(sp_indices, sp_values, sp_shape, dense;) -> output | types: sp_values=T, dense=T | results: output=T
+              SparseDenseCwiseDiv(sp_indices, sp_values, sp_shape, dense;) -> output | types: sp_values=T, dense=T | results: output=T
+              SparseDenseCwiseMul(sp_indices, sp_values, sp_shape, dense;) -> output | types: sp_values=T, dense=T | results: output=T
+              SparseFillEmptyRows(indices, values, dense_shape, default_value;) -> output_indices, output_values, empty_row_indicator, reverse_index_map | types: indices=int64, values=T, dense_shape=int64, default_value=T | results: output_indices=int64, output_values=T, empty_row_indicator=bool, reverse_index_map=int64
+              SparseFillEmptyRowsGrad(reverse_index_map, grad_values;) -> d_values, d_default_value | types: grad_values=T | results: d_values=T, d_default_value=T
+              SparseMatrixAdd(a:CSRMatrix, b:CSRMatrix, alpha, beta;) -> c:CSRMatrix
+              SparseMatrixMatMul(a:CSRMatrix, b; transpose_a:bool?, transpose_b:bool?, adjoint_a:bool?, adjoint_b:bool?, transpose_output:bool?, conjugate_output:bool?) -> output | types: b=T | results: output=T
+              SparseMatrixMatVec(a:CSRMatrix, b; transpose_a:bool?, adjoint_a:bool?) -> output | types: b=T | results: output=T
+              SparseMatrixMul(a:CSRMatrix, b;) -> output:CSRMatrix
+              SparseMatrixNNZ(sparse_matrix:CSRMatrix;) -> nnz | results: nnz=int32
+              SparseMatrixOrderingAMD(input:CSRMatrix;) -> output | results: output=int32
+              SparseMatrixSampledMatMul(pattern:CSRMatrix, a, b;) -> output:CSRMatrix
+              SparseMatrixSoftmax(logits:CSRMatrix; type:dtype) -> softmax:CSRMatrix
+              SparseMatrixSoftmaxGrad(softmax:CSRMatrix, grad_softmax:CSRMatrix; type:dtype) -> gradient:CSRMatrix
+              SparseMatrixSparseCholesky(input:CSRMatrix, permutation; type:dtype) -> output:CSRMatrix
+              SparseMatrixSparseMatMul(a:CSRMatrix, b:CSRMatrix; type:dtype, transpose_a:bool?, transpose_b:bool?, adjoint_a:bool?, adjoint_b:bool?) -> c:CSRMatrix
+              SparseMatrixTranspose(input:CSRMatrix; conjugate:bool?, type:dtype) -> output:CSRMatrix
+              SparseMatrixZeros(dense_shape; type:dtype) -> sparse_matrix:CSRMatrix
+              SparseReduceMax(input_indices, input_values, input_shape, reduction_axes; keep_dims:bool?) -> output | types: input_values=T | results: output=T
+              SparseReduceMaxSparse(input_indices, input_values, input_shape, reduction_axes; keep_dims:bool?) -> output_indices, output_values, output_shape | types: input_indices=int64, input_values=T, input_shape=int64 | results: output_indices=int64, output_values=T, output_shape=int64
+              SparseReduceSum(input_indices, input_values, input_shape, reduction_axes; keep_dims:bool?) -> output | types: input_values=T | results: output=T
+              SparseReduceSumSparse(input_indices, input_values, input_shape, reduction_axes; keep_dims:bool?) -> output_indices, output_values, output_shape | types: input_indices=int64, input_values=T, input_shape=int64 | results: output_indices=int64, output_values=T, output_shape=int64
+              SparseReorder(input_indices, input_values, input_shape;) -> output_indices, output_values | types: input_indices=int64, input_values=T, input_shape=int64 | results: output_indices=int64, output_values=T
+              SparseReshape(input_indices, input_shape, new_shape;) -> output_indices, output_shape | types: input_indices=int64, input_shape=int64, new_shape=int64 | results: output_indices=int64, output_shape=int64
+              SparseSegmentMean(data, indices, segment_ids; sparse_gradient:bool?) -> output | types: data=T | results: output=T
+              SparseSegmentMeanGrad(grad, indices, segment_ids, output_dim0;) -> output | types: grad=T | results: output=T
+              SparseSegmentMeanGradV2(grad, indices, segment_ids, dense_output_dim0;) -> output, sorted_unique_indices | types: grad=T, indices=Tidx | results: output=T, sorted_unique_indices=Tidx
+              SparseSegmentMeanWithNumSegments(data, indices, segment_ids, num_segments; sparse_gradient:bool?) -> output | types: data=T | results: output=T
+              SparseSegmentSqrtN(data, indices, segment_ids; sparse_gradient:bool?) -> output | types: data=T | results: output=T
+              SparseSegmentSqrtNGrad(grad, indices, segment_ids, output_dim0;) -> output | types: grad=T | results: output=T
+              SparseSegmentSqrtNGradV2(grad, indices, segment_ids, dense_output_dim0;) -> output, sorted_unique_indices | types: grad=T, indices=Tidx | results: output=T, sorted_unique_indices=Tidx
+              SparseSegmentSqrtNWithNumSegments(data, indices, segment_ids, num_segments; sparse_gradient:bool?) -> output | types: data=T | results: output=T
+              SparseSegmentSum(data, indices, segment_ids; sparse_gradient:bool?) -> output | types: data=T | results: output=T
+              SparseSegmentSumGrad(grad, indices, segment_ids, output_dim0;) -> output | types: grad=T | results: output=T
+              SparseSegmentSumGradV2(grad, indices, segment_ids, dense_output_dim0;) -> output, sorted_unique_indices | types: grad=T, indices=Tidx | results: output=T, sorted_unique_indices=Tidx
+              SparseSegmentSumWithNumSegments(data, indices, segment_ids, num_segments; sparse_gradient:bool?) -> output | types: data=T | results: output=T
+              SparseSlice(indices, values, shape, start, size;) -> output_indices, output_values, output_shape | types: indices=int64, values=T, shape=int64, start=int64, size=int64 | results: output_indices=int64, output_values=T, output_shape=int64
+              SparseSliceGrad(backprop_val_grad, input_indices, input_start, output_indices;) -> val_grad | types: backprop_val_grad=T | results: val_grad=T
+              SparseSoftmax(sp_indices, sp_values, sp_shape;) -> output | types: sp_values=T | results: output=T
+              SparseSparseMaximum(a_indices, a_values, a_shape, b_indices, b_values, b_shape;) -> output_indices, output_values | types: a_indices=int64, a_values=T, a_shape=int64, b_indices=int64, b_values=T, b_shape=int64 | results: output_indices=int64, output_values=T
+              SparseSparseMinimum(a_indices, a_values, a_shape, b_indices, b_values, b_shape;) -> output_indices, output_values | types: a_indices=int64, a_values=T, a_shape=int64, b_indices=int64, b_values=T, b_shape=int64 | results: output_indices=int64, output_values=T
+              SparseSplit(split_dim, indices, values, shape; num_split:int) -> output_indices[], output_values[], output_shape[] | types: split_dim=int64, indices=int64, values=T, shape=int64 | results: output_indices=int64, output_values=T, output_shape=int64
+              SparseTensorDenseAdd(a_indices, a_values, a_shape, b;) -> output | types: a_values=T, b=T | results: output=T
+              SparseTensorDenseMatMul(a_indices, a_values, a_shape, b; adjoint_a:bool?, adjoint_b:bool?) -> product | types: a_values=T, b=T | results: product=T
+              SparseTensorToCSRSparseMatrix(indices, values, dense_shape;) -> sparse_matrix:CSRMatrix
+              SparseToDense(sparse_indices, output_shape, sparse_values, default_value; validate_indices:bool?) -> dense | types: sparse_values=T, default_value=T | results: dense=T
+              SparseToSparseSetOperation(set1_indices, set1_values, set1_shape, set2_indices, set2_values, set2_shape; set_operation:string, validate_indices:bool?) -> result_indices, result_values, result_shape | types: set1_indices=int64, set1_values=T, set1_shape=int64, set2_indices=int64, set2_values=T, set2_shape=int64 | results: result_indices=int64, result_values=T, result_shape=int64
+              Sub(x, y;) -> z | types: x=T, y=T | results: z=T
+              Sum(input, reduction_indices; keep_dims:bool?) -> output | types: input=T | results: output=T
+              TopKV2(input, k; sorted:bool?, index_type:dtype?) -> values, indices | types: input=T | results: values=T, indices=index_type
+              UnsortedSegmentMax(data, segment_ids, num_segments;) -> output | types: data=T | results: output=T
+              UnsortedSegmentMin(data, segment_ids, num_segments;) -> output | types: data=T | results: output=T
+              UnsortedSegmentProd(data, segment_ids, num_segments;) -> output | types: data=T | results: output=T
+              UnsortedSegmentSum(data, segment_ids, num_segments;) -> output | types: data=T | results: output=T
+              """)
+          .withVersion("0.2.0");
 
   /** There are no instances. */
   private Bindings() {}

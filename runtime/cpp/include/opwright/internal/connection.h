@@ -65,6 +65,7 @@ class Connection {
     Request request("load");
     request.Set("package", Quote(library->package));
     request.Set("ops", Quote(library->ops));
+    request.Set("version", Quote(library->version));
     Reply reply;
     const Status status = Exchange(std::move(request), {}, budget, TimeBudget::kSetup, reply);
     if (status.ok()) loaded_.push_back(library);
