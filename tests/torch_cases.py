@@ -95,6 +95,19 @@ def _bag_cases():
             yield "EmbeddingBag", {**padded, "weights": abs(real(5, 2))}
 
 
+def _message_cases():
+    sources, targets = np.array([3, 0, 3, 1, 0]), np.array([2, 0, 0, 2, 2], np.int32)
+    edges = {"indices": sources, "segment_ids": targets, "num_segments": 4}
+    yield "WeightedSegmentSum", {"data": complex_(4), "weights": complex_(5), **edges}
+    yield "WeightedSegmentSum", {"data": real(4, 2, 2, 1), "weights": real(5, 2), **edges}
+    pairs = {"a_indices": sources, "b_indices": targets}
+    yield "PairedRowDot", {"a": complex_(4, 2), "b": complex_(3, 2), **pairs}
+    yield "PairedRowDot", {"a": real(4, 2, 2), "b": real(3, 2, 2), **pairs, "widen": True}
+    by_target = {"segment_ids": targets, "num_segments": 4}
+    yield "SegmentExtreme", {"data": real(5), **by_target, "mode": "min"}
+    yield "SegmentExtreme", {"data": real(5, 2, 2), **by_target, "mode": "max"}
+
+
 def _coo_cases():
     positions = np.array([[1, 2], [0, 0], [0, 2], [1, 1]])
     for flags in _flags("adjoint_a", "adjoint_b"):
@@ -219,7 +232,7 @@ def _from_examples(name):
 
 CASES = [*_segment_cases(), *_bag_cases(), *_coo_cases(), *_csr_cases()]
 CASES += [*_coo_layout_cases(), *_coo_arithmetic_cases(), *_csr_arithmetic_cases()]
-CASES += _dense_cases()
+CASES += [*_message_cases(), *_dense_cases()]
 _WITHOUT_A_CASE = {name for name, op in OPS.items() if op.gradient} - {name for name, _ in CASES}
 CASES += [case for name in sorted(_WITHOUT_A_CASE) for case in _from_examples(name)]
 IDS = [f"{name}-{i}" for i, (name, _) in enumerate(CASES)]

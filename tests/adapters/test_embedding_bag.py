@@ -83,19 +83,62 @@ def test_jagged_and_empty_inputs(torch, nn):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "message"),
+    ("mode", "arguments", "message"),
     [
-        (([[0]], [0]), "offsets must be None"),
-        (([0],), "needs offsets"),
-        (([[[0]]],), "1 or 2 dimensions"),
-        (([0], [0], [1.0, 1.0]), "per_sample_weights has shape"),
-        (([3], [0]), r"indices\[0\] is 3"),
-        (([0, 1], [1]), "offsets"),
+        ("sum", ([[0]], [0]), "offsets must be None"),
+        ("sum", ([0],), "needs offsets"),
+        ("sum", ([[[0]]],), "1 or 2 dimensions"),
+        ("sum", ([0], [0], [1.0, 1.0]), "per_sample_weights has shape"),
+        ("sum", ([0], [0], [1j]), "weights has dtype complex64"),
+        ("max", ([0], [0], [1.0]), "takes no per_sample_weights"),
+        ("median", ([0], [0]), "mode must be one of"),
+        ("sum", ([3], [0]), r"indices\[0\] is 3"),
+        ("max", ([-1], [0]), r"indices\[0\] is -1"),
+        ("mean", ([0.0], [0]), "indices has dtype float32"),
+        ("sum", ([0, 1], [1]), "offsets"),
+        ("sum", ([0, 1], [0, 3]), "offsets"),
     ],
 )
-def test_bad_calls_say_why(torch, nn, arguments, message):
-    with pytest.raises(ValueError, match=message):
-        nn.EmbeddingBag(3, 2, mode="sum")(*map(torch.tensor, arguments))
+def test_bad_calls_say_why_with_pytorchs_exceptions(torch, nn, mode, arguments, message):
+    tensors = list(map(torch.tensor, arguments))
+    with pytest.raises((ValueError, RuntimeError)) as theirs:
+        torch.nn.EmbeddingBag(3, 2, mode=mode)(*tensors)
+    with pytest.raises(theirs.type, match=message):
+        nn.EmbeddingBag(3, 2, mode=mode)(*tensors)
+
+
+@pytest.mark.parametrize("mode", ["sum", "mean", "max"])
+def test_a_layer_with_max_norm_may_be_used_twice(torch, nn, mode):
+    table, grads = torch.randn(4, 2) * 3, []
+    for kind in nn.EmbeddingBag, torch.nn.EmbeddingBag:
+        layer = kind.from_pretrained(table.clone(), freeze=False, max_norm=1.0, mode=mode)
+        (layer(torch.tensor([[0, 1]])) * layer(torch.tensor([[2, 1]]))).sum().backward()
+        grads.append(layer.weight.grad)
+    torch.testing.assert_close(*grads)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("tracer", ["fx", "jit", pytest.param("export", marks=pytest.mark.slow)])
+def test_a_traced_layer_takes_other_sizes(torch, nn, tracer):
+    layer = nn.EmbeddingBag(5, 2, padding_idx=0)
+    vectors = [(torch.randint(5, (n,)), torch.arange(0, n, 2)) for n in (6, 9)]
+    matrices = [(torch.randint(5, shape),) for shape in [(2, 3), (4, 6)]]
+    for example, arguments in vectors, matrices:
+        if tracer == "fx":
+            traced = torch.fx.symbolic_trace(layer)
+        elif tracer == "jit":
+            traced = torch.jit.trace(layer, example)
+        else:
+            sizes = [[torch.export.Dim.DYNAMIC] * x.dim() for x in example]
+            traced = torch.export.export(layer, example, dynamic_shapes=sizes).module()
+        torch.testing.assert_close(traced(*arguments), layer(*arguments))
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_quantizing_says_that_the_layer_stays_in_floats(torch, nn):
+    model = torch.nn.Sequential(nn.EmbeddingBag(5, 4))
+    with pytest.warns(UserWarning, match="stays in floats"):
+        torch.ao.quantization.quantize_dynamic(model, dtype=torch.quint8)
 
 
 def test_a_stored_layer_names_the_public_module(torch, nn):

@@ -181,3 +181,43 @@ assert loss(jax.device_put(np.ones(4), jax.devices()[1])).device == jax.devices(
 """
     environment = os.environ | {"OPWRIGHT_BACKEND": "numpy", "JAX_PLATFORMS": "cpu"}
     subprocess.run([sys.executable, "-c", program], env=environment, check=True)
+
+
+LINEAR = {
+    "sum": lambda x: total(x, [1, -1, 1]),
+    "mean": lambda x: opwright.math.segment_reduce(x, [1, 0, 1], "mean", num_segments=2),
+    "running": lambda x: opwright.math.segment_cumulative(x, [1, 0, 1]),
+    "table": lambda x: opwright.sparse.embedding_bag(x, [2, 0], [0, 2], "mean", weights=[1, 3]),
+    "weights": lambda x: opwright.sparse.embedding_bag([2, 3], [1, 0, 1], [0, 3], "sum", weights=x),
+    "coo": lambda x: opwright.sparse.sparse_tensor_dense_mat_mul([[1, 2]], [5], [2, 3], x[:, None]),
+    "vector": lambda x: sparse.sparse_matrix_mat_vec(TRIANGLE, x),
+    "matrix": lambda x: sparse.sparse_matrix_mat_vec(
+        TRIANGLE.with_values(x[[0, 1, 2, 0],]), [1, 2, 4]
+    ),
+}
+TRIANGLE = CSRMatrix([0, 2, 3, 4], [0, 2, 1, 2], np.float32([2, 1, 4, 5]), (3, 3))
+
+
+@pytest.mark.parametrize("function", LINEAR.values(), ids=LINEAR)
+def test_a_linear_op_is_transposed(jax, jnp, function):
+    columns = np.stack([function(x) for x in jnp.eye(3)])
+    y = jnp.arange(1.0, columns[0].size + 1).reshape(columns[0].shape)
+    (found,) = jax.linear_transpose(function, jnp.ones(3))(y)
+    np.testing.assert_allclose(found, columns.reshape(3, -1) @ y.ravel(), rtol=1e-6)
+
+
+def test_an_op_that_is_not_linear_is_not_transposed(jax, jnp):
+    def peak(x):
+        return opwright.math.unsorted_segment_max(x, [0, 0], 1)
+
+    with pytest.raises(NotImplementedError, match="UnsortedSegmentMax cannot be transposed"):
+        jax.linear_transpose(peak, jnp.ones(2))(jnp.ones(1))
+
+
+@pytest.mark.slow
+def test_a_solver_and_its_gradient(jax, jnp):
+    def solve(b):
+        return jax.scipy.sparse.linalg.gmres(LINEAR["vector"], b)[0]
+
+    inverse = np.linalg.inv(TRIANGLE.to_scipy().toarray())
+    np.testing.assert_allclose(jax.jit(jax.jacrev(solve))(jnp.ones(3)), inverse, atol=1e-5)

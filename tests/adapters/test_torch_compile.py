@@ -25,14 +25,15 @@ def fresh_compiler(torch):
 @pytest.mark.parametrize(("name", "case"), DISTINCT.values(), ids=DISTINCT)
 def test_opcheck(torch, name, case):
     from opwright_runtime._adapters.torch.library import adapt
+    from opwright_runtime._adapters.torch.lowering import lower
 
     # To this check, a NaN in an output is a difference.
     case = {key: value for key, value in case.items() if key != "ddof"}
     case |= {"fill_value": 0.0} if "skip_nan" in case else {}
     keywords, _, variables = bind(torch, name, case)
     given, signature, adapted = keywords(*variables), OPS[name].signature, adapt(OPS[name])
-    _, lowered = adapted.schema.lower(
-        [given.get(x.name) for x in (*signature.inputs, *signature.parameters)]
+    _, lowered = lower(
+        adapted.schema, [given.get(x.name) for x in (*signature.inputs, *signature.parameters)]
     )
     leaves = torch.utils._pytree.tree_map_only(
         torch.Tensor, lambda x: x.detach().requires_grad_(x.requires_grad), lowered

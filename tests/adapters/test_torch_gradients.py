@@ -1,6 +1,8 @@
 """Every gradient against finite differences, and what those cannot show."""
 
+import itertools
 import math
+import operator
 
 import numpy as np
 import pytest
@@ -30,6 +32,75 @@ def test_first_and_second_derivatives(torch, name, case):
     assert torch.autograd.gradcheck(function, variables)
     # The fast mode cannot take a gradient that is constant, as a pattern's is.
     assert torch.autograd.gradgradcheck(function, variables, fast_mode="pattern" not in case)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "case"), CASES, ids=IDS)
+def test_forward_mode_and_vectorized_jacobians_agree_with_backward(torch, name, case):
+    torch.manual_seed(0)
+    _, function, variables = bind(torch, name, case)
+    outputs = function(*variables)
+    batches = [torch.randn(2, *y.shape, dtype=y.dtype) for y in outputs]
+    first = [batch[0] for batch in batches]
+    grads = torch.autograd.grad(outputs, variables, first, retain_graph=True)
+    batched = torch.autograd.grad(outputs, variables, batches, is_grads_batched=True)
+    torch.testing.assert_close([batch[0] for batch in batched], list(grads))
+
+    def inner(left, right):
+        return sum((x.conj() * y).real.sum() for x, y in zip(left, right, strict=True))
+
+    steps = tuple(map(torch.randn_like, variables))
+    _, tangents = torch.func.jvp(function, tuple(variables), steps)
+    torch.testing.assert_close(inner(first, tangents), inner(grads, steps))
+
+
+def test_forward_mode_nests(torch):
+    def ours(x):
+        return opwright.math.unsorted_segment_prod(x.sin(), [0, 1, 0], 2).square().sum()
+
+    def theirs(x):
+        return (x[0].sin() * x[2].sin()).square() + x[1].sin().square()
+
+    x, func, forward_ad = torch.tensor([0.3, 0.5, 0.7]), torch.func, torch.autograd.forward_ad
+    expected = func.hessian(theirs)(x)
+    for outer, inner in itertools.product([func.jacfwd, func.jacrev], repeat=2):
+        torch.testing.assert_close(outer(inner(ours))(x), expected)
+    with forward_ad.dual_level():
+        dual = forward_ad.make_dual(x.requires_grad_(), torch.tensor([1.0, 0, 0]))
+        (slope,) = torch.autograd.grad(ours(dual), dual)
+        torch.testing.assert_close(forward_ad.unpack_dual(slope).tangent, expected[0])
+
+
+# These read the other side's values only to find ties, which their cases lack.
+WITHOUT_TIES = [pair for pair in CASES if not pair[0].startswith("SparseSparseM")]
+
+
+@pytest.mark.parametrize(("name", "case"), WITHOUT_TIES)
+def test_a_gradient_reads_all_the_floats_that_it_keeps(torch, name, case):
+    """For each input on its own, spoiling any one of them changes the gradient."""
+    _, function, variables = bind(torch, name, case)
+    for variable in variables:
+        kept = []
+
+        def pack(tensor, kept=kept):
+            kept.append(box := [tensor.detach()])
+            return box
+
+        with torch.autograd.graph.saved_tensors_hooks(pack, operator.itemgetter(0)):
+            outputs = function(*[x if x is variable else x.detach() for x in variables])
+        torch.manual_seed(0)
+        upstream = list(map(torch.randn_like, outputs))
+
+        def gradient(outputs=outputs, variable=variable, upstream=upstream):
+            return torch.autograd.grad(outputs, variable, upstream, retain_graph=True)[0]
+
+        expected = gradient()
+        for box in kept:
+            if (tensor := box[0]).is_floating_point() or tensor.is_complex():
+                spoiled = [-tensor.nan_to_num(), tensor * math.nan, tensor * 0 + 100]
+                found = [gradient() for box[0] in spoiled]
+                assert not all(x.allclose(expected, equal_nan=True) for x in found), tensor
+                box[0] = tensor
 
 
 @pytest.mark.parametrize(
@@ -70,7 +141,8 @@ def test_half_precision_counts_a_long_segment(torch, dtype):
         assert x.grad.unique().tolist() == [2**-7]
 
 
-BAGS = [(name, case) for name, case in CASES if "indices" in case and "data" in case]
+LOOKUPS = ("SparseSegment", "EmbeddingBag")
+BAGS = [(name, case) for name, case in CASES if name.startswith(LOOKUPS) and "data" in case]
 
 
 @pytest.mark.parametrize(("name", "case"), BAGS)
@@ -101,14 +173,14 @@ def test_empty_inputs_have_empty_gradients(torch):
 def test_nothing_is_silently_detached(torch):
     values = torch.ones(2, requires_grad=True)
     matrix = opwright.CSRMatrix([0, 1, 2], [0, 1], values, (2, 2))
-    factor = opwright.linalg.sparse.sparse_matrix_sparse_cholesky(matrix, [0, 1])
+    cholesky = opwright.linalg.sparse.sparse_matrix_sparse_cholesky
+    factor = cholesky(matrix, [0, 1])
     with pytest.raises(NotImplementedError, match=r"Cholesky has no gradient .* input"):
         factor.values.sum().backward()
-    with (
-        torch.autograd.forward_ad.dual_level(),
-        pytest.raises(NotImplementedError, match="forward"),
-    ):
-        opwright.math.segment_sum(torch.autograd.forward_ad.make_dual(values, values), [0, 0])
+    with pytest.raises(NotImplementedError, match=r"Cholesky has no gradient .* input"):
+        torch.func.jvp(
+            lambda x: cholesky(matrix.with_values(x), [0, 1]).values, (values,), (values,)
+        )
 
 
 def test_an_output_may_be_written_to_unless_the_gradient_reads_it(torch):

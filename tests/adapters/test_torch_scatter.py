@@ -1,7 +1,9 @@
 """`opwright.torch_scatter` against plain PyTorch."""
 
 import doctest
+import functools
 import importlib
+import inspect
 import math
 import subprocess
 import sys
@@ -284,7 +286,7 @@ def test_an_out_that_does_not_fit_is_left_alone(torch, ts):
 
 def each_function(torch, ts):
     src, index = torch.randn(2, 3), torch.tensor([[0, 0, 1], [0, 1, 1]])
-    for name in ts.__all__:
+    for name in sorted({*ts.__all__} - {"install"}):
         pointers = [[0, 1, 1, 3]] if name.startswith("gather") else [[0, 2, 3], [0, 1, 3]]
         yield getattr(ts, name), src, torch.tensor(pointers) if "csr" in name else index
 
@@ -310,6 +312,139 @@ def test_every_function_compiles_whole(torch, ts):
         compiled = torch.compile(function, fullgraph=True, backend="aot_eager")
         src = src.double().requires_grad_()
         assert_matches(torch, compiled(src, labels), function(src, labels), [src])
+
+
+def calls(torch, ts, rows, segments, lanes=None):
+    """Each function with a vector of labels, or with lanes, and no size but those of tensors."""
+    before, dim = ((), 0) if lanes is None else ((lanes,), 1)
+    src, index = torch.randn(*before, rows, 2), torch.randint(segments, (*before, rows))
+    index[..., -1], inner = segments - 1, torch.randint(rows, (*before, segments + 1))
+    indptr = inner.sort().values
+    indptr[..., -1] = rows
+    for function, _, _ in each_function(torch, ts):
+        name = function.__name__
+        keywords = {"dim": dim} if name.startswith("scatter") else {}
+        given = torch.randn(*before, segments, 2) if name.startswith("gather") else src
+        yield functools.partial(function, **keywords), given, indptr if "csr" in name else index
+
+
+def sized_by(function, size):
+    takes_size = "dim_size" in inspect.signature(function).parameters
+    return functools.partial(function, dim_size=size) if takes_size else function
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("lanes", [(None, None), (1, 3)])
+def test_a_trace_follows_every_size(torch, ts, lanes):
+    small, large = calls(torch, ts, 4, 2, lanes[0]), calls(torch, ts, 9, 5, lanes[1])
+    for (function, *example), (_, *arguments) in zip(small, large, strict=True):
+        for model in (
+            lambda x, labels, function=function: function(x, labels),
+            lambda x, labels, function=function: sized_by(function, x.size(-2))(x, labels),
+        ):
+            traced = torch.jit.trace(model, example, check_trace=False)
+            torch.testing.assert_close(traced(*arguments), model(*arguments), msg=str(function))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_trace_or_a_batch_still_refuses_bad_labels(torch, ts):
+    src, good = torch.ones(2, 3), torch.tensor([[0, 1, 1], [0, 0, 1]])
+    for function, bad in [
+        (lambda x, i: ts.scatter_sum(x, i, dim_size=2), [[0, -1, 1], [0, 0, 1]]),
+        (lambda x, i: ts.scatter_max(x, i, dim_size=2), [[0, 2, 1], [0, 0, 1]]),
+        (lambda x, i: ts.segment_csr(x, i), [[0, 1, 4], [2, 2, 3]]),
+        (lambda x, i: ts.segment_max_csr(x, i), [[0, 2, 1], [0, 0, 1]]),
+    ]:
+        for transformed in torch.vmap(function), torch.jit.trace(function, (src, good)):
+            with pytest.raises(RuntimeError):
+                transformed(src, torch.tensor(bad))
+
+
+@pytest.mark.parametrize("lanes", [None, 2])
+def test_vmap_over_labels(torch, ts, lanes):
+    members = [calls(torch, ts, 6, 3, lanes) for _ in range(2)]
+    for (function, *first), (_, *second) in zip(*members, strict=True):
+        function = sized_by(function, 4)
+        if function.func is not ts.gather_csr:  # The size of its result is in its labels.
+            found = torch.vmap(function)(*map(torch.stack, zip(first, second, strict=True)))
+            last = tuple(x[1] for x in found) if isinstance(found, tuple) else found[1]
+            torch.testing.assert_close(last, function(*second))
+
+
+def test_fx_traces_every_function_and_op(torch, ts):
+    def with_ops(x, ids):
+        peaks, places = opwright.math.segment_extreme(x, ids, x.size(0), "max")
+        return opwright.math.segment_sum(peaks + places, np.array([0, 0, 0, 1]))
+
+    cases = [*calls(torch, ts, 4, 2), (with_ops, torch.randn(4), torch.tensor([3, 0, 0, 1]))]
+    for function, *arguments in cases:
+
+        def model(x, labels, function=function):
+            return function(x, labels)
+
+        traced = torch.fx.symbolic_trace(lambda x, labels: model(x, labels))
+        torch.testing.assert_close(traced(*arguments), function(*arguments))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("lanes", [(None, None), (2, 3)])
+def test_export_keeps_every_size_open(torch, ts, lanes):
+    class Model(torch.nn.Module):
+        def forward(self, x, labels):
+            return self.function(x, labels)
+
+    small, large = calls(torch, ts, 7, 4, lanes[0]), calls(torch, ts, 9, 5, lanes[1])
+    for (function, *example), (_, *arguments) in zip(small, large, strict=True):
+        model, sizes = Model(), dict.fromkeys(range(example[1].dim()), torch.export.Dim.DYNAMIC)
+        model.function = function
+        program = torch.export.export(model, tuple(example), dynamic_shapes=(sizes, sizes))
+        torch.testing.assert_close(program.module()(*arguments), function(*arguments))
+
+
+def test_a_sum_or_a_mean_may_be_added_to_its_own_input(torch, ts):
+    for reduce in "sum", "mean", "max":
+        x = torch.tensor([1.0, 2.0], requires_grad=True)
+        h = x * 1
+        h += ts.scatter(h, torch.tensor([1, 0]), reduce=reduce)
+        h += ts.segment_csr(h, torch.tensor([0, 1, 2]), reduce=reduce)
+        h.sum().backward()
+        assert x.grad.tolist() == [4, 4]
+
+
+@pytest.fixture
+def not_installed():
+    yield
+    for name in [name for name in sys.modules if name.partition(".")[0] == "torch_scatter"]:
+        del sys.modules[name]
+
+
+@pytest.mark.usefixtures("not_installed")
+def test_install_gives_the_real_packages_modules(ts):
+    ts.install()
+    ts.install()
+    import torch_scatter
+    from torch_scatter.composite.std import scatter_std
+    from torch_scatter.segment_coo import gather_coo
+
+    assert {*torch_scatter.__all__} == {*ts.__all__, "__version__"} - {"install"}
+    assert (scatter_std, gather_coo) == (ts.scatter_std, ts.gather_coo)
+    assert torch_scatter.segment_csr is ts.segment_csr
+    assert torch_scatter.composite.softmax.scatter_log_softmax is ts.scatter_log_softmax
+    assert torch_scatter.utils.broadcast is ts.utils.broadcast
+    assert importlib.util.find_spec("torch_scatter")
+
+
+@pytest.mark.usefixtures("not_installed")
+def test_install_hides_no_real_package_in_silence(ts, tmp_path, monkeypatch):
+    (tmp_path / "torch_scatter.py").write_text("scatter = None")
+    monkeypatch.syspath_prepend(tmp_path)
+    importlib.import_module("torch_scatter")
+    with pytest.raises(ImportError, match="already imported"):
+        ts.install()
+    del sys.modules["torch_scatter"]
+    with pytest.warns(UserWarning, match=r"hides .*torch_scatter\.py"):
+        ts.install()
+    assert importlib.import_module("torch_scatter").scatter is ts.scatter
 
 
 def test_the_docstrings(torch, ts):

@@ -249,6 +249,19 @@ EXAMPLES: dict[str, list[list[dict[str, object]]]] = {
             },
         ],
     ],
+    "PairedRowDot": [
+        [
+            {
+                "op": "PairedRowDot",
+                "arguments": {
+                    "a": {"dtype": "float64", "shape": (2, 2), "data": [1.0, 2.0, 3.0, 4.0]},
+                    "a_indices": {"dtype": "int64", "shape": (3,), "data": [0, 0, 1]},
+                    "b": {"dtype": "float64", "shape": (2, 2), "data": [1.0, 0.0, 1.0, 10.0]},
+                    "b_indices": {"dtype": "int64", "shape": (3,), "data": [0, 1, 1]},
+                },
+            },
+        ],
+    ],
     "Reshape": [
         [
             {
@@ -322,6 +335,19 @@ EXAMPLES: dict[str, list[list[dict[str, object]]]] = {
                 "arguments": {
                     "data": {"dtype": "float64", "shape": (5,), "data": [1.0, 7.0, 2.0, 3.0, 5.0]},
                     "offsets": {"dtype": "int64", "shape": (3,), "data": [0, 3, 5]},
+                    "mode": "max",
+                },
+            },
+        ],
+    ],
+    "SegmentExtreme": [
+        [
+            {
+                "op": "SegmentExtreme",
+                "arguments": {
+                    "data": {"dtype": "float64", "shape": (4,), "data": [4.0, 7.0, 9.0, 7.0]},
+                    "segment_ids": {"dtype": "int64", "shape": (4,), "data": [0, 2, 0, 2]},
+                    "num_segments": {"dtype": "int64", "shape": (), "data": [3]},
                     "mode": "max",
                 },
             },
@@ -1446,6 +1472,32 @@ EXAMPLES: dict[str, list[list[dict[str, object]]]] = {
                     "data": {"dtype": "int32", "shape": (4,), "data": [3, 4, 5, 6]},
                     "segment_ids": {"dtype": "int64", "shape": (4,), "data": [2, 0, -1, 2]},
                     "num_segments": {"dtype": "int64", "shape": (), "data": [3]},
+                },
+            },
+        ],
+    ],
+    "WeightedSegmentSum": [
+        [
+            {
+                "op": "WeightedSegmentSum",
+                "arguments": {
+                    "data": {"dtype": "float64", "shape": (3, 2), "data": [1.0, 10.0, 2.0, 20.0, 4.0, 40.0]},
+                    "indices": {"dtype": "int64", "shape": (3,), "data": [1, 0, 2]},
+                    "weights": {"dtype": "float64", "shape": (3,), "data": [0.5, 1.0, 0.5]},
+                    "segment_ids": {"dtype": "int64", "shape": (3,), "data": [0, 2, 0]},
+                    "num_segments": {"dtype": "int64", "shape": (), "data": [3]},
+                },
+            },
+        ],
+        [
+            {
+                "op": "WeightedSegmentSum",
+                "arguments": {
+                    "data": {"dtype": "float64", "shape": (2, 2, 2), "data": [1.0, 10.0, 2.0, 20.0, 3.0, 30.0, 4.0, 40.0]},
+                    "indices": {"dtype": "int64", "shape": (2,), "data": [0, 1]},
+                    "weights": {"dtype": "float64", "shape": (2, 2), "data": [1.0, 0.5, 0.0, 0.5]},
+                    "segment_ids": {"dtype": "int64", "shape": (2,), "data": [0, 0]},
+                    "num_segments": {"dtype": "int64", "shape": (), "data": [1]},
                 },
             },
         ],

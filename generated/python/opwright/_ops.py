@@ -436,6 +436,28 @@ Mul: Op[NDArray[Any]] = Op(
     elementwise=True,
 )
 
+PairedRowDot: Op[NDArray[Any]] = Op(
+    "PairedRowDot",
+    package="opwright",
+    inputs=[
+        Argument("a", "T", shape="(a_rows, *heads, width)"),
+        Argument("a_indices", "Ta", shape="(n)", values=["index(a_rows)"]),
+        Argument("b", "T", shape="(b_rows, *heads, width)"),
+        Argument("b_indices", "Tb", shape="(n)", values=["index(b_rows)"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["float", "complex64", "complex128"]),
+        Attr("Ta", "dtype", one_of=["int32", "int64"]),
+        Attr("Tb", "dtype", one_of=["int32", "int64"]),
+        Attr("widen", "bool", default=False),
+    ],
+    outputs=[Argument("output", "common_of(T, float64) if widen else T", shape="(n, *heads)")],
+    kernels=on_backends("opwright_kernels.segment.messages:paired_dots", _NUMPY, _NUMBA, _CUPY),
+    gradient="opwright_kernels.segment.message_gradients:of_paired_dots",
+    pure=True,
+    independent=["heads"],
+)
+
 Reshape: Op[NDArray[Any]] = Op(
     "Reshape",
     package="opwright",
@@ -681,6 +703,39 @@ SegmentCumulativeByOffsets: Op[NDArray[Any]] = Op(
     gradient="opwright_kernels.segment.group_gradients:of_cumulative",
     pure=True,
     independent=["before", "after"],
+)
+
+
+class SegmentExtremeResult(NamedTuple, Generic[T]):
+    """The outputs of SegmentExtreme."""
+
+    values: NDArray[T]
+    positions: NDArray[np.int64]
+
+
+SegmentExtreme: Op[SegmentExtremeResult[Any]] = Op(
+    "SegmentExtreme",
+    package="opwright",
+    inputs=[
+        Argument("data", "T", shape="(n, *rest)"),
+        Argument("segment_ids", "Tindices", shape="(n)", values=["index(num_segments)"]),
+        Argument("num_segments", "Tnumsegments", shape="()", values=["nonnegative"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["real"]),
+        Attr("Tindices", "dtype", one_of=["int32", "int64"]),
+        Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
+        Attr("mode", "string", one_of=["max", "min"]),
+    ],
+    outputs=[
+        Argument("values", "T", shape="(num_segments, *rest)"),
+        Argument("positions", "int64", shape="(num_segments, *rest)"),
+    ],
+    kernels=on_backends("opwright_kernels.segment.messages:extremes", _NUMPY, _NUMBA, _CUPY),
+    gradient="opwright_kernels.segment.message_gradients:of_extremes",
+    pure=True,
+    independent=["rest"],
+    result=SegmentExtremeResult,
 )
 
 SegmentLogSoftmax: Op[NDArray[Any]] = Op(
@@ -2964,4 +3019,27 @@ UnsortedSegmentSum: Op[NDArray[Any]] = Op(
         keep=["rest"],
     ),
     pure=True,
+)
+
+WeightedSegmentSum: Op[NDArray[Any]] = Op(
+    "WeightedSegmentSum",
+    package="opwright",
+    inputs=[
+        Argument("data", "T", shape="(rows, *shape(weights)[1:], *rest)"),
+        Argument("indices", "Tidx", shape="(n)", values=["index(rows)"]),
+        Argument("weights", "T", shape="(n, *heads)"),
+        Argument("segment_ids", "Tsegmentids", shape="(n)", values=["index(num_segments)"]),
+        Argument("num_segments", "Tnumsegments", shape="()", values=["nonnegative"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["float", "complex64", "complex128"]),
+        Attr("Tidx", "dtype", one_of=["int32", "int64"]),
+        Attr("Tsegmentids", "dtype", one_of=["int32", "int64"]),
+        Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
+    ],
+    outputs=[Argument("output", "T", shape="(num_segments, *heads, *rest)")],
+    kernels=on_backends("opwright_kernels.segment.messages:weighted_sum", _NUMPY, _NUMBA, _CUPY),
+    gradient="opwright_kernels.segment.message_gradients:of_weighted_sum",
+    pure=True,
+    independent=["rest"],
 )

@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from opwright import _ops
-from opwright._ops import TopKV2Result
+from opwright._ops import SegmentExtremeResult, TopKV2Result
 from opwright_runtime.v1 import DTypeOf, T, TensorLike, U
 
 __all__ = [
+    "SegmentExtremeResult",
     "TopKV2Result",
     "add",
     "dense_bincount",
@@ -26,6 +27,7 @@ __all__ = [
     "segment_arg_min_by_offsets",
     "segment_cumulative",
     "segment_cumulative_by_offsets",
+    "segment_extreme",
     "segment_log_softmax",
     "segment_log_softmax_by_offsets",
     "segment_log_sum_exp",
@@ -476,6 +478,47 @@ def segment_cumulative_by_offsets(
         skip_nan,
         dtype,
     )
+
+
+def segment_extreme(
+    data: TensorLike[T],
+    segment_ids: TensorLike,
+    num_segments: TensorLike,
+    mode: Literal["max", "min"],
+) -> SegmentExtremeResult[T]:
+    """Gives the greatest or least value of each segment together with its position.
+
+    Each id labels one row of `data`, and each column is reduced on its own, in one pass. The first
+    of equal values wins, and gets the whole gradient. A NaN never wins, and nor does `-inf` in a
+    maximum or `inf` in a minimum, so those can mask a value. These are torch_scatter's rules; for
+    NumPy's, use `opwright.math.segment_reduce` and `opwright.math.segment_arg_max`.
+
+    Args:
+        data: The values. (T: any real dtype; shape `(n, *rest)`)
+        segment_ids: The segment of each row, in any order. (Tindices: int32 or int64; shape `(n)`;
+            at least 0 and below `num_segments`)
+        num_segments: How many segments there are. (Tnumsegments: int32 or int64; shape `()`; not
+            negative)
+        mode: Which extreme to find. (one of ['max', 'min'])
+
+    Returns:
+        values: One row per segment; 0 where no value wins. (T: any real dtype; shape
+            `(num_segments, *rest)`)
+        positions: The row of `data` that each value came from; `n` where no value wins. (int64;
+            shape `(num_segments, *rest)`)
+
+    Examples:
+        # Segment 0 is rows 0 and 2, segment 1 is empty, and the two rows of segment 2 tie.
+        result = opwright.math.segment_extreme(
+            data=[4.0, 7.0, 9.0, 7.0],
+            segment_ids=[0, 2, 0, 2],
+            num_segments=3,
+            mode="max",
+        )
+        # result.values: [9.0, 0.0, 7.0]
+        # result.positions: [2, 4, 1]
+    """
+    return _ops.SegmentExtreme.call(data, segment_ids, num_segments, mode)
 
 
 def segment_log_softmax(

@@ -9,10 +9,11 @@ from typing import Any, Generic, Literal, NamedTuple, TypeAlias, TypeVar, overlo
 import numpy as np
 from numpy.typing import NDArray
 
-from opwright._ops import TopKV2Result
+from opwright._ops import SegmentExtremeResult, TopKV2Result
 from opwright_runtime.v1 import A, DTypeOf, Foreign, T, TensorLike, U
 
 __all__ = [
+    "SegmentExtremeResult",
     "TopKV2Result",
     "add",
     "dense_bincount",
@@ -25,6 +26,7 @@ __all__ = [
     "segment_arg_min_by_offsets",
     "segment_cumulative",
     "segment_cumulative_by_offsets",
+    "segment_extreme",
     "segment_log_softmax",
     "segment_log_softmax_by_offsets",
     "segment_log_sum_exp",
@@ -130,6 +132,10 @@ _Group10: TypeAlias = (
     | np.uint64
     | np.complex128
 )
+
+class _SegmentExtremeResult(NamedTuple, Generic[A]):
+    values: A
+    positions: A
 
 class _TopKV2Result(NamedTuple, Generic[A]):
     values: A
@@ -423,6 +429,21 @@ def segment_cumulative_by_offsets(
     skip_nan: bool = False,
     dtype: DTypeOf | None = None,
 ) -> NDArray[Any]: ...
+
+@overload
+def segment_extreme(
+    data: Foreign[A],
+    segment_ids: TensorLike,
+    num_segments: TensorLike,
+    mode: Literal["max", "min"],
+) -> _SegmentExtremeResult[A]: ...
+@overload
+def segment_extreme(
+    data: TensorLike[T],
+    segment_ids: TensorLike,
+    num_segments: TensorLike,
+    mode: Literal["max", "min"],
+) -> SegmentExtremeResult[T]: ...
 
 @overload
 def segment_log_softmax(

@@ -15,6 +15,7 @@ from opwright._ops import (
     CSRSparseMatrixToSparseTensorResult,
     DenseToDenseSetOperationResult,
     DenseToSparseSetOperationResult,
+    SegmentExtremeResult,
     SparseAddGradResult,
     SparseAddResult,
     SparseConcatResult,
@@ -61,6 +62,7 @@ __all__ = [
     "GatherV2",
     "MatMul",
     "Mul",
+    "PairedRowDot",
     "Reshape",
     "SegmentArgMax",
     "SegmentArgMaxByOffsets",
@@ -68,6 +70,8 @@ __all__ = [
     "SegmentArgMinByOffsets",
     "SegmentCumulative",
     "SegmentCumulativeByOffsets",
+    "SegmentExtreme",
+    "SegmentExtremeResult",
     "SegmentLogSoftmax",
     "SegmentLogSoftmaxByOffsets",
     "SegmentLogSumExp",
@@ -166,6 +170,7 @@ __all__ = [
     "UnsortedSegmentMin",
     "UnsortedSegmentProd",
     "UnsortedSegmentSum",
+    "WeightedSegmentSum",
 ]
 
 
@@ -904,6 +909,51 @@ def Mul(*, x: TensorLike[T], y: TensorLike[T], name: str | None = None) -> NDArr
     return _ops.Mul.call(x, y)
 
 
+def PairedRowDot(
+    *,
+    a: TensorLike,
+    a_indices: TensorLike,
+    b: TensorLike,
+    b_indices: TensorLike,
+    widen: bool = False,
+    name: str | None = None,
+) -> NDArray[Any]:
+    """Gives the dot product of each chosen pair of rows.
+
+    Entry `e` of the output is the sum of `a[a_indices[e]] * b[b_indices[e]]` along the last axis.
+    In a graph, that scores each edge by its two ends. Any axes between the first and the last are
+    heads, each with a product of its own. Nothing is conjugated, and the chosen rows are never held
+    in memory together.
+
+    Args:
+        a: The rows on one side. (T: any float dtype, complex64 or complex128; shape `(a_rows,
+            *heads, width)`)
+        a_indices: The row of `a` in each pair. (Ta: int32 or int64; shape `(n)`; at least 0 and
+            below `a_rows`)
+        b: The rows on the other side. (T: any float dtype, complex64 or complex128; shape `(b_rows,
+            *heads, width)`)
+        b_indices: The row of `b` in each pair. (Tb: int32 or int64; shape `(n)`; at least 0 and
+            below `b_rows`)
+        widen: Whether the output is float64, or complex128 for complex rows.
+        name: Ignored.
+
+    Returns:
+        output: One product per pair and head. (if `widen`, what the dtype of `a` and float64
+            promote to; otherwise the dtype of `a`; shape `(n, *heads)`)
+
+    Examples:
+        # Three pairs, of which two share a row of `a`.
+        output = opwright.sparse.paired_row_dot(
+            a=[[1.0, 2.0], [3.0, 4.0]],
+            a_indices=[0, 0, 1],
+            b=[[1.0, 0.0], [1.0, 10.0]],
+            b_indices=[0, 1, 1],
+        )
+        # output: [1.0, 21.0, 43.0]
+    """
+    return _ops.PairedRowDot.call(a, a_indices, b, b_indices, widen)
+
+
 def Reshape(*, tensor: TensorLike[T], shape: TensorLike, name: str | None = None) -> NDArray[T]:
     """Gives a tensor's values in another shape.
 
@@ -1218,6 +1268,50 @@ def SegmentCumulativeByOffsets(
         skip_nan,
         dtype,
     )
+
+
+def SegmentExtreme(
+    *,
+    data: TensorLike[T],
+    segment_ids: TensorLike,
+    num_segments: TensorLike,
+    mode: Literal["max", "min"],
+    name: str | None = None,
+) -> SegmentExtremeResult[T]:
+    """Gives the greatest or least value of each segment together with its position.
+
+    Each id labels one row of `data`, and each column is reduced on its own, in one pass. The first
+    of equal values wins, and gets the whole gradient. A NaN never wins, and nor does `-inf` in a
+    maximum or `inf` in a minimum, so those can mask a value. These are torch_scatter's rules; for
+    NumPy's, use `opwright.math.segment_reduce` and `opwright.math.segment_arg_max`.
+
+    Args:
+        data: The values. (T: any real dtype; shape `(n, *rest)`)
+        segment_ids: The segment of each row, in any order. (Tindices: int32 or int64; shape `(n)`;
+            at least 0 and below `num_segments`)
+        num_segments: How many segments there are. (Tnumsegments: int32 or int64; shape `()`; not
+            negative)
+        mode: Which extreme to find. (one of ['max', 'min'])
+        name: Ignored.
+
+    Returns:
+        values: One row per segment; 0 where no value wins. (T: any real dtype; shape
+            `(num_segments, *rest)`)
+        positions: The row of `data` that each value came from; `n` where no value wins. (int64;
+            shape `(num_segments, *rest)`)
+
+    Examples:
+        # Segment 0 is rows 0 and 2, segment 1 is empty, and the two rows of segment 2 tie.
+        result = opwright.math.segment_extreme(
+            data=[4.0, 7.0, 9.0, 7.0],
+            segment_ids=[0, 2, 0, 2],
+            num_segments=3,
+            mode="max",
+        )
+        # result.values: [9.0, 0.0, 7.0]
+        # result.positions: [2, 4, 1]
+    """
+    return _ops.SegmentExtreme.call(data, segment_ids, num_segments, mode)
 
 
 def SegmentLogSoftmax(
@@ -4877,3 +4971,62 @@ def UnsortedSegmentSum(
         # output: [4, 0, 9]
     """
     return _ops.UnsortedSegmentSum.call(data, segment_ids, num_segments)
+
+
+def WeightedSegmentSum(
+    *,
+    data: TensorLike[T],
+    indices: TensorLike,
+    weights: TensorLike[T],
+    segment_ids: TensorLike,
+    num_segments: TensorLike,
+    name: str | None = None,
+) -> NDArray[T]:
+    """Adds up chosen rows, each times its weight, in segments of any order.
+
+    For each entry `e`, row `indices[e]` of `data` times `weights[e]` is added to row
+    `segment_ids[e]` of the output. In a graph, an entry is an edge, from its source to its target.
+    The chosen rows are never held in memory together, in the gradient either.
+
+    An entry may have a weight for each head, as in multi-head attention. Data of shape
+    `(rows, heads, width)` then takes weights of shape `(n, heads)`.
+
+    Args:
+        data: The rows to choose from. (T: any float dtype, complex64 or complex128; shape `(rows,
+            *shape(weights)[1:], *rest)`)
+        indices: The row that each entry takes. (Tidx: int32 or int64; shape `(n)`; at least 0 and
+            below `rows`)
+        weights: The weight of each entry, or of each of its heads. (T: any float dtype, complex64
+            or complex128; shape `(n, *heads)`)
+        segment_ids: The segment of each entry, in any order. (Tsegmentids: int32 or int64; shape
+            `(n)`; at least 0 and below `num_segments`)
+        num_segments: How many segments there are. (Tnumsegments: int32 or int64; shape `()`; not
+            negative)
+        name: Ignored.
+
+    Returns:
+        output: One row per segment; zeros where a segment is empty. (T: any float dtype, complex64
+            or complex128; shape `(num_segments, *heads, *rest)`)
+
+    Examples:
+        # Node 0 gets half of each other node, and node 2 gets all of node 0.
+        output = opwright.sparse.weighted_segment_sum(
+            data=[[1.0, 10.0], [2.0, 20.0], [4.0, 40.0]],
+            indices=[1, 0, 2],
+            weights=[0.5, 1.0, 0.5],
+            segment_ids=[0, 2, 0],
+            num_segments=3,
+        )
+        # output: [[3.0, 30.0], [0.0, 0.0], [1.0, 10.0]]
+
+        # Two heads. The first takes only row 0, and the second half of each row.
+        output = opwright.sparse.weighted_segment_sum(
+            data=[[[1.0, 10.0], [2.0, 20.0]], [[3.0, 30.0], [4.0, 40.0]]],
+            indices=[0, 1],
+            weights=[[1.0, 0.5], [0.0, 0.5]],
+            segment_ids=[0, 0],
+            num_segments=1,
+        )
+        # output: [[[1.0, 10.0], [3.0, 30.0]]]
+    """
+    return _ops.WeightedSegmentSum.call(data, indices, weights, segment_ids, num_segments)

@@ -14,6 +14,7 @@ from opwright._ops import (
     CSRSparseMatrixToSparseTensorResult,
     DenseToDenseSetOperationResult,
     DenseToSparseSetOperationResult,
+    SegmentExtremeResult,
     SparseAddGradResult,
     SparseAddResult,
     SparseConcatResult,
@@ -60,6 +61,7 @@ __all__ = [
     "GatherV2",
     "MatMul",
     "Mul",
+    "PairedRowDot",
     "Reshape",
     "SegmentArgMax",
     "SegmentArgMaxByOffsets",
@@ -67,6 +69,8 @@ __all__ = [
     "SegmentArgMinByOffsets",
     "SegmentCumulative",
     "SegmentCumulativeByOffsets",
+    "SegmentExtreme",
+    "SegmentExtremeResult",
     "SegmentLogSoftmax",
     "SegmentLogSoftmaxByOffsets",
     "SegmentLogSumExp",
@@ -165,11 +169,14 @@ __all__ = [
     "UnsortedSegmentMin",
     "UnsortedSegmentProd",
     "UnsortedSegmentSum",
+    "WeightedSegmentSum",
 ]
 
-_Group1: TypeAlias = np.bool_ | np.int8 | np.int16 | np.int32
-_Group2T = TypeVar(
-    "_Group2T",
+_Group1T = TypeVar("_Group1T", np.float16, np.float32, np.float64, np.complex64, np.complex128)
+_Float64OrComplex128T = TypeVar("_Float64OrComplex128T", np.float64, np.complex128)
+_Group3: TypeAlias = np.bool_ | np.int8 | np.int16 | np.int32
+_Group4T = TypeVar(
+    "_Group4T",
     np.int64,
     np.uint64,
     np.float16,
@@ -178,7 +185,7 @@ _Group2T = TypeVar(
     np.complex64,
     np.complex128,
 )
-_Group3: TypeAlias = np.uint8 | np.uint16 | np.uint32
+_Group5: TypeAlias = np.uint8 | np.uint16 | np.uint32
 _NumericOrBoolT = TypeVar(
     "_NumericOrBoolT",
     np.bool_,
@@ -232,8 +239,7 @@ _IntegerOrBool: TypeAlias = (
     | np.uint32
     | np.uint64
 )
-_Group9T = TypeVar("_Group9T", np.float16, np.float32, np.float64, np.complex64, np.complex128)
-_Group10: TypeAlias = (
+_Group11: TypeAlias = (
     np.bool_
     | np.int8
     | np.int16
@@ -260,6 +266,10 @@ class _DenseToSparseSetOperationResult(NamedTuple, Generic[A]):
     result_indices: A
     result_values: A
     result_shape: A
+
+class _SegmentExtremeResult(NamedTuple, Generic[A]):
+    values: A
+    positions: A
 
 class _SparseAddResult(NamedTuple, Generic[A]):
     sum_indices: A
@@ -600,6 +610,77 @@ def Mul(*, x: TensorLike[T], y: Foreign[A], name: str | None = None) -> A: ...
 def Mul(*, x: TensorLike[T], y: TensorLike[T], name: str | None = None) -> NDArray[T]: ...
 
 @overload
+def PairedRowDot(
+    *,
+    a: Foreign[A],
+    a_indices: TensorLike,
+    b: TensorLike,
+    b_indices: TensorLike,
+    widen: bool = False,
+    name: str | None = None,
+) -> A: ...
+@overload
+def PairedRowDot(
+    *,
+    a: TensorLike,
+    a_indices: TensorLike,
+    b: Foreign[A],
+    b_indices: TensorLike,
+    widen: bool = False,
+    name: str | None = None,
+) -> A: ...
+@overload
+def PairedRowDot(
+    *,
+    a: NDArray[_Group1T],
+    a_indices: TensorLike,
+    b: NDArray[_Group1T],
+    b_indices: TensorLike,
+    widen: Literal[False] = ...,
+    name: str | None = None,
+) -> NDArray[_Group1T]: ...
+@overload
+def PairedRowDot(
+    *,
+    a: NDArray[np.float16 | np.float32],
+    a_indices: TensorLike,
+    b: NDArray[np.float16 | np.float32],
+    b_indices: TensorLike,
+    widen: Literal[True],
+    name: str | None = None,
+) -> NDArray[np.float64]: ...
+@overload
+def PairedRowDot(
+    *,
+    a: NDArray[_Float64OrComplex128T],
+    a_indices: TensorLike,
+    b: NDArray[_Float64OrComplex128T],
+    b_indices: TensorLike,
+    widen: Literal[True],
+    name: str | None = None,
+) -> NDArray[_Float64OrComplex128T]: ...
+@overload
+def PairedRowDot(
+    *,
+    a: NDArray[np.complex64],
+    a_indices: TensorLike,
+    b: NDArray[np.complex64],
+    b_indices: TensorLike,
+    widen: Literal[True],
+    name: str | None = None,
+) -> NDArray[np.complex128]: ...
+@overload
+def PairedRowDot(
+    *,
+    a: TensorLike,
+    a_indices: TensorLike,
+    b: TensorLike,
+    b_indices: TensorLike,
+    widen: bool = False,
+    name: str | None = None,
+) -> NDArray[Any]: ...
+
+@overload
 def Reshape(*, tensor: Foreign[A], shape: TensorLike, name: str | None = None) -> A: ...
 @overload
 def Reshape(*, tensor: TensorLike[T], shape: TensorLike, name: str | None = None) -> NDArray[T]: ...
@@ -705,7 +786,7 @@ def SegmentCumulative(
 @overload
 def SegmentCumulative(
     *,
-    data: NDArray[_Group1],
+    data: NDArray[_Group3],
     segment_ids: TensorLike,
     num_segments: TensorLike | None = None,
     fill_value: TensorLike | None = None,
@@ -719,7 +800,7 @@ def SegmentCumulative(
 @overload
 def SegmentCumulative(
     *,
-    data: NDArray[_Group2T],
+    data: NDArray[_Group4T],
     segment_ids: TensorLike,
     num_segments: TensorLike | None = None,
     fill_value: TensorLike | None = None,
@@ -729,11 +810,11 @@ def SegmentCumulative(
     dtype: None = ...,
     along_axis: bool = False,
     name: str | None = None,
-) -> NDArray[_Group2T]: ...
+) -> NDArray[_Group4T]: ...
 @overload
 def SegmentCumulative(
     *,
-    data: NDArray[_Group3],
+    data: NDArray[_Group5],
     segment_ids: TensorLike,
     num_segments: TensorLike | None = None,
     fill_value: TensorLike | None = None,
@@ -802,7 +883,7 @@ def SegmentCumulativeByOffsets(
 @overload
 def SegmentCumulativeByOffsets(
     *,
-    data: NDArray[_Group1],
+    data: NDArray[_Group3],
     offsets: TensorLike,
     fill_value: TensorLike | None = None,
     mode: Literal["sum", "prod"] = ...,
@@ -814,7 +895,7 @@ def SegmentCumulativeByOffsets(
 @overload
 def SegmentCumulativeByOffsets(
     *,
-    data: NDArray[_Group2T],
+    data: NDArray[_Group4T],
     offsets: TensorLike,
     fill_value: TensorLike | None = None,
     mode: Literal["sum", "prod"] = ...,
@@ -822,11 +903,11 @@ def SegmentCumulativeByOffsets(
     skip_nan: bool = False,
     dtype: None = ...,
     name: str | None = None,
-) -> NDArray[_Group2T]: ...
+) -> NDArray[_Group4T]: ...
 @overload
 def SegmentCumulativeByOffsets(
     *,
-    data: NDArray[_Group3],
+    data: NDArray[_Group5],
     offsets: TensorLike,
     fill_value: TensorLike | None = None,
     mode: Literal["sum", "prod"] = ...,
@@ -871,6 +952,25 @@ def SegmentCumulativeByOffsets(
     dtype: DTypeOf | None = None,
     name: str | None = None,
 ) -> NDArray[Any]: ...
+
+@overload
+def SegmentExtreme(
+    *,
+    data: Foreign[A],
+    segment_ids: TensorLike,
+    num_segments: TensorLike,
+    mode: Literal["max", "min"],
+    name: str | None = None,
+) -> _SegmentExtremeResult[A]: ...
+@overload
+def SegmentExtreme(
+    *,
+    data: TensorLike[T],
+    segment_ids: TensorLike,
+    num_segments: TensorLike,
+    mode: Literal["max", "min"],
+    name: str | None = None,
+) -> SegmentExtremeResult[T]: ...
 
 @overload
 def SegmentLogSoftmax(
@@ -1197,7 +1297,7 @@ def SegmentReduce(
 @overload
 def SegmentReduce(
     *,
-    data: NDArray[_Group1],
+    data: NDArray[_Group3],
     segment_ids: TensorLike,
     mode: Literal["sum", "prod"],
     num_segments: TensorLike | None = None,
@@ -1212,7 +1312,7 @@ def SegmentReduce(
 @overload
 def SegmentReduce(
     *,
-    data: NDArray[_Group2T],
+    data: NDArray[_Group4T],
     segment_ids: TensorLike,
     mode: Literal["sum", "prod"],
     num_segments: TensorLike | None = None,
@@ -1223,11 +1323,11 @@ def SegmentReduce(
     dtype: None = ...,
     along_axis: bool = False,
     name: str | None = None,
-) -> NDArray[_Group2T]: ...
+) -> NDArray[_Group4T]: ...
 @overload
 def SegmentReduce(
     *,
-    data: NDArray[_Group3],
+    data: NDArray[_Group5],
     segment_ids: TensorLike,
     mode: Literal["sum", "prod"],
     num_segments: TensorLike | None = None,
@@ -1272,7 +1372,7 @@ def SegmentReduce(
 @overload
 def SegmentReduce(
     *,
-    data: NDArray[_Group9T],
+    data: NDArray[_Group1T],
     segment_ids: TensorLike,
     mode: Literal["mean", "median"],
     num_segments: TensorLike | None = None,
@@ -1283,7 +1383,7 @@ def SegmentReduce(
     dtype: None = ...,
     along_axis: bool = False,
     name: str | None = None,
-) -> NDArray[_Group9T]: ...
+) -> NDArray[_Group1T]: ...
 @overload
 def SegmentReduce(
     *,
@@ -1302,7 +1402,7 @@ def SegmentReduce(
 @overload
 def SegmentReduce(
     *,
-    data: NDArray[_Group10],
+    data: NDArray[_Group11],
     segment_ids: TensorLike,
     mode: Literal["var", "std"],
     num_segments: TensorLike | None = None,
@@ -1406,7 +1506,7 @@ def SegmentReduceByOffsets(
 @overload
 def SegmentReduceByOffsets(
     *,
-    data: NDArray[_Group1],
+    data: NDArray[_Group3],
     offsets: TensorLike,
     mode: Literal["sum", "prod"],
     fill_value: TensorLike | None = None,
@@ -1419,7 +1519,7 @@ def SegmentReduceByOffsets(
 @overload
 def SegmentReduceByOffsets(
     *,
-    data: NDArray[_Group2T],
+    data: NDArray[_Group4T],
     offsets: TensorLike,
     mode: Literal["sum", "prod"],
     fill_value: TensorLike | None = None,
@@ -1428,11 +1528,11 @@ def SegmentReduceByOffsets(
     ddof: int = 0,
     dtype: None = ...,
     name: str | None = None,
-) -> NDArray[_Group2T]: ...
+) -> NDArray[_Group4T]: ...
 @overload
 def SegmentReduceByOffsets(
     *,
-    data: NDArray[_Group3],
+    data: NDArray[_Group5],
     offsets: TensorLike,
     mode: Literal["sum", "prod"],
     fill_value: TensorLike | None = None,
@@ -1471,7 +1571,7 @@ def SegmentReduceByOffsets(
 @overload
 def SegmentReduceByOffsets(
     *,
-    data: NDArray[_Group9T],
+    data: NDArray[_Group1T],
     offsets: TensorLike,
     mode: Literal["mean", "median"],
     fill_value: TensorLike | None = None,
@@ -1480,7 +1580,7 @@ def SegmentReduceByOffsets(
     ddof: int = 0,
     dtype: None = ...,
     name: str | None = None,
-) -> NDArray[_Group9T]: ...
+) -> NDArray[_Group1T]: ...
 @overload
 def SegmentReduceByOffsets(
     *,
@@ -1497,7 +1597,7 @@ def SegmentReduceByOffsets(
 @overload
 def SegmentReduceByOffsets(
     *,
-    data: NDArray[_Group10],
+    data: NDArray[_Group11],
     offsets: TensorLike,
     mode: Literal["var", "std"],
     fill_value: TensorLike | None = None,
@@ -2819,6 +2919,37 @@ def UnsortedSegmentSum(
 def UnsortedSegmentSum(
     *,
     data: TensorLike[T],
+    segment_ids: TensorLike,
+    num_segments: TensorLike,
+    name: str | None = None,
+) -> NDArray[T]: ...
+
+@overload
+def WeightedSegmentSum(
+    *,
+    data: Foreign[A],
+    indices: TensorLike,
+    weights: TensorLike[T],
+    segment_ids: TensorLike,
+    num_segments: TensorLike,
+    name: str | None = None,
+) -> A: ...
+@overload
+def WeightedSegmentSum(
+    *,
+    data: TensorLike[T],
+    indices: TensorLike,
+    weights: Foreign[A],
+    segment_ids: TensorLike,
+    num_segments: TensorLike,
+    name: str | None = None,
+) -> A: ...
+@overload
+def WeightedSegmentSum(
+    *,
+    data: TensorLike[T],
+    indices: TensorLike,
+    weights: TensorLike[T],
     segment_ids: TensorLike,
     num_segments: TensorLike,
     name: str | None = None,

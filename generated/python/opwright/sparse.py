@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from numpy.typing import NDArray
 
@@ -57,6 +57,7 @@ __all__ = [
     "dense_to_dense_set_operation",
     "dense_to_sparse_set_operation",
     "embedding_bag",
+    "paired_row_dot",
     "sparse_add",
     "sparse_add_grad",
     "sparse_bincount",
@@ -95,6 +96,7 @@ __all__ = [
     "sparse_tensor_dense_mat_mul",
     "sparse_to_dense",
     "sparse_to_sparse_set_operation",
+    "weighted_segment_sum",
 ]
 
 
@@ -336,6 +338,49 @@ def embedding_bag(
         scale_gradient_by_frequency,
         tie_gradient,
     )
+
+
+def paired_row_dot(
+    a: TensorLike,
+    a_indices: TensorLike,
+    b: TensorLike,
+    b_indices: TensorLike,
+    *,
+    widen: bool = False,
+) -> NDArray[Any]:
+    """Gives the dot product of each chosen pair of rows.
+
+    Entry `e` of the output is the sum of `a[a_indices[e]] * b[b_indices[e]]` along the last axis.
+    In a graph, that scores each edge by its two ends. Any axes between the first and the last are
+    heads, each with a product of its own. Nothing is conjugated, and the chosen rows are never held
+    in memory together.
+
+    Args:
+        a: The rows on one side. (T: any float dtype, complex64 or complex128; shape `(a_rows,
+            *heads, width)`)
+        a_indices: The row of `a` in each pair. (Ta: int32 or int64; shape `(n)`; at least 0 and
+            below `a_rows`)
+        b: The rows on the other side. (T: any float dtype, complex64 or complex128; shape `(b_rows,
+            *heads, width)`)
+        b_indices: The row of `b` in each pair. (Tb: int32 or int64; shape `(n)`; at least 0 and
+            below `b_rows`)
+        widen: Whether the output is float64, or complex128 for complex rows.
+
+    Returns:
+        output: One product per pair and head. (if `widen`, what the dtype of `a` and float64
+            promote to; otherwise the dtype of `a`; shape `(n, *heads)`)
+
+    Examples:
+        # Three pairs, of which two share a row of `a`.
+        output = opwright.sparse.paired_row_dot(
+            a=[[1.0, 2.0], [3.0, 4.0]],
+            a_indices=[0, 0, 1],
+            b=[[1.0, 0.0], [1.0, 10.0]],
+            b_indices=[0, 1, 1],
+        )
+        # output: [1.0, 21.0, 43.0]
+    """
+    return _ops.PairedRowDot.call(a, a_indices, b, b_indices, widen)
 
 
 def sparse_add(
@@ -2075,3 +2120,59 @@ def sparse_to_sparse_set_operation(
         set_operation,
         validate_indices,
     )
+
+
+def weighted_segment_sum(
+    data: TensorLike[T],
+    indices: TensorLike,
+    weights: TensorLike[T],
+    segment_ids: TensorLike,
+    num_segments: TensorLike,
+) -> NDArray[T]:
+    """Adds up chosen rows, each times its weight, in segments of any order.
+
+    For each entry `e`, row `indices[e]` of `data` times `weights[e]` is added to row
+    `segment_ids[e]` of the output. In a graph, an entry is an edge, from its source to its target.
+    The chosen rows are never held in memory together, in the gradient either.
+
+    An entry may have a weight for each head, as in multi-head attention. Data of shape
+    `(rows, heads, width)` then takes weights of shape `(n, heads)`.
+
+    Args:
+        data: The rows to choose from. (T: any float dtype, complex64 or complex128; shape `(rows,
+            *shape(weights)[1:], *rest)`)
+        indices: The row that each entry takes. (Tidx: int32 or int64; shape `(n)`; at least 0 and
+            below `rows`)
+        weights: The weight of each entry, or of each of its heads. (T: any float dtype, complex64
+            or complex128; shape `(n, *heads)`)
+        segment_ids: The segment of each entry, in any order. (Tsegmentids: int32 or int64; shape
+            `(n)`; at least 0 and below `num_segments`)
+        num_segments: How many segments there are. (Tnumsegments: int32 or int64; shape `()`; not
+            negative)
+
+    Returns:
+        output: One row per segment; zeros where a segment is empty. (T: any float dtype, complex64
+            or complex128; shape `(num_segments, *heads, *rest)`)
+
+    Examples:
+        # Node 0 gets half of each other node, and node 2 gets all of node 0.
+        output = opwright.sparse.weighted_segment_sum(
+            data=[[1.0, 10.0], [2.0, 20.0], [4.0, 40.0]],
+            indices=[1, 0, 2],
+            weights=[0.5, 1.0, 0.5],
+            segment_ids=[0, 2, 0],
+            num_segments=3,
+        )
+        # output: [[3.0, 30.0], [0.0, 0.0], [1.0, 10.0]]
+
+        # Two heads. The first takes only row 0, and the second half of each row.
+        output = opwright.sparse.weighted_segment_sum(
+            data=[[[1.0, 10.0], [2.0, 20.0]], [[3.0, 30.0], [4.0, 40.0]]],
+            indices=[0, 1],
+            weights=[[1.0, 0.5], [0.0, 0.5]],
+            segment_ids=[0, 0],
+            num_segments=1,
+        )
+        # output: [[[1.0, 10.0], [3.0, 30.0]]]
+    """
+    return _ops.WeightedSegmentSum.call(data, indices, weights, segment_ids, num_segments)

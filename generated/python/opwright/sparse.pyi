@@ -4,8 +4,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Generic, Literal, NamedTuple, overload
+from typing import Any, Generic, Literal, NamedTuple, TypeVar, overload
 
+import numpy as np
 from numpy.typing import NDArray
 
 from opwright._ops import (
@@ -56,6 +57,7 @@ __all__ = [
     "dense_to_dense_set_operation",
     "dense_to_sparse_set_operation",
     "embedding_bag",
+    "paired_row_dot",
     "sparse_add",
     "sparse_add_grad",
     "sparse_bincount",
@@ -94,7 +96,11 @@ __all__ = [
     "sparse_tensor_dense_mat_mul",
     "sparse_to_dense",
     "sparse_to_sparse_set_operation",
+    "weighted_segment_sum",
 ]
+
+_Group1T = TypeVar("_Group1T", np.float16, np.float32, np.float64, np.complex64, np.complex128)
+_Float64OrComplex128T = TypeVar("_Float64OrComplex128T", np.float64, np.complex128)
 
 class _DenseToDenseSetOperationResult(NamedTuple, Generic[A]):
     result_indices: A
@@ -270,6 +276,70 @@ def embedding_bag(
     scale_gradient_by_frequency: bool = False,
     tie_gradient: Literal["shared", "first"] = "shared",
 ) -> NDArray[T]: ...
+
+@overload
+def paired_row_dot(
+    a: Foreign[A],
+    a_indices: TensorLike,
+    b: TensorLike,
+    b_indices: TensorLike,
+    *,
+    widen: bool = False,
+) -> A: ...
+@overload
+def paired_row_dot(
+    a: TensorLike,
+    a_indices: TensorLike,
+    b: Foreign[A],
+    b_indices: TensorLike,
+    *,
+    widen: bool = False,
+) -> A: ...
+@overload
+def paired_row_dot(
+    a: NDArray[_Group1T],
+    a_indices: TensorLike,
+    b: NDArray[_Group1T],
+    b_indices: TensorLike,
+    *,
+    widen: Literal[False] = ...,
+) -> NDArray[_Group1T]: ...
+@overload
+def paired_row_dot(
+    a: NDArray[np.float16 | np.float32],
+    a_indices: TensorLike,
+    b: NDArray[np.float16 | np.float32],
+    b_indices: TensorLike,
+    *,
+    widen: Literal[True],
+) -> NDArray[np.float64]: ...
+@overload
+def paired_row_dot(
+    a: NDArray[_Float64OrComplex128T],
+    a_indices: TensorLike,
+    b: NDArray[_Float64OrComplex128T],
+    b_indices: TensorLike,
+    *,
+    widen: Literal[True],
+) -> NDArray[_Float64OrComplex128T]: ...
+@overload
+def paired_row_dot(
+    a: NDArray[np.complex64],
+    a_indices: TensorLike,
+    b: NDArray[np.complex64],
+    b_indices: TensorLike,
+    *,
+    widen: Literal[True],
+) -> NDArray[np.complex128]: ...
+@overload
+def paired_row_dot(
+    a: TensorLike,
+    a_indices: TensorLike,
+    b: TensorLike,
+    b_indices: TensorLike,
+    *,
+    widen: bool = False,
+) -> NDArray[Any]: ...
 
 @overload
 def sparse_add(
@@ -1038,3 +1108,28 @@ def sparse_to_sparse_set_operation(
     *,
     validate_indices: bool = True,
 ) -> SparseToSparseSetOperationResult[T]: ...
+
+@overload
+def weighted_segment_sum(
+    data: Foreign[A],
+    indices: TensorLike,
+    weights: TensorLike[T],
+    segment_ids: TensorLike,
+    num_segments: TensorLike,
+) -> A: ...
+@overload
+def weighted_segment_sum(
+    data: TensorLike[T],
+    indices: TensorLike,
+    weights: Foreign[A],
+    segment_ids: TensorLike,
+    num_segments: TensorLike,
+) -> A: ...
+@overload
+def weighted_segment_sum(
+    data: TensorLike[T],
+    indices: TensorLike,
+    weights: TensorLike[T],
+    segment_ids: TensorLike,
+    num_segments: TensorLike,
+) -> NDArray[T]: ...

@@ -7,57 +7,37 @@ could overflow or cancel on the way is computed in float64; the adapters round t
 
 import math
 import sys
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeAlias, TypeVar
 
 from array_api_compat import array_namespace, device, is_torch_array
 
 import opwright
+from opwright_runtime import is_plain, stop_gradient
 
 Tensor: TypeAlias = Any  # PyTorch's or JAX's
 Gradients: TypeAlias = dict[str, Any]
 Shape: TypeAlias = tuple[int, ...]
 
+_Function = TypeVar("_Function", bound=Callable[..., Gradients])
+
 ops: Any = opwright.raw_ops
 
-_BLOCK_ELEMENTS = 1 << 19
+
+def ignoring(ignores: Callable[..., Iterable[str]]) -> Callable[[_Function], _Function]:
+    """Say which tensors a gradient will not read in a given call, so that they are not kept."""
+
+    def decorate(gradient: _Function) -> _Function:
+        gradient.ignores = ignores  # type: ignore[attr-defined]
+        return gradient
+
+    return decorate
 
 
-def is_traced(tensor: Tensor) -> bool:
-    """Whether its values, or any that are computed from it, cannot be read now."""
-    if not is_torch_array(tensor):
-        jax = sys.modules["jax"]  # Under `jit`, even what is computed from a constant is traced.
-        return any(isinstance(x, jax.core.Tracer) for x in (tensor, jax.lax.neg(0.0)))
-    torch = sys.modules["torch"]
-    may_be_fake = type(tensor) is not torch.Tensor or torch._is_functional_tensor(tensor)
-    return bool(
-        (may_be_fake and torch._subclasses.fake_tensor.is_fake(tensor))
-        or tensor.is_meta
-        or torch._C._functorch.is_functorch_wrapped_tensor(tensor)
-    )
-
-
-def _are_at_hand(*tensors: Tensor) -> bool:
-    """Whether they are PyTorch's, on the CPU, and no tracer follows what is done with them."""
-    torch = sys.modules.get("torch")
-    if torch is None or torch.compiler.is_compiling():
-        return False
-    core = torch._C
-    for x in tensors:
-        if type(x) is not torch.Tensor or not x.is_cpu or torch._is_functional_tensor(x):
-            return False
-    return not (
-        core._are_functorch_transforms_active()
-        or core._len_torch_dispatch_stack()
-        or core._is_torch_function_mode_enabled()
-        or core._get_tracing_state()
-    )
-
-
-def constant(tensor: Tensor) -> Tensor:
-    """The same values, with no derivative."""
-    if is_torch_array(tensor):
-        return tensor.detach()
-    return sys.modules["jax"].lax.stop_gradient(tensor)
+def multiplies(left: str, right: str) -> Callable[[_Function], _Function]:
+    """For the gradient of a product, in which each factor is read only for the other's sake."""
+    pairs = ((left, right), (right, left))
+    return ignoring(lambda wanted: [name for name, other in pairs if other not in wanted])
 
 
 def cast(tensor: Tensor, dtype: Any) -> Tensor:
@@ -77,7 +57,7 @@ def precise(tensor: Tensor) -> Tensor:
 
 
 def as_ids(tensor: Tensor) -> Tensor:
-    return cast(tensor, array_namespace(tensor).int64)
+    return tensor.long() if is_torch_array(tensor) else cast(tensor, array_namespace(tensor).int64)
 
 
 def conj(tensor: Tensor, flag: bool = True) -> Tensor:
@@ -100,7 +80,7 @@ def sum_by(rows: Tensor, ids: Tensor, count: int) -> Tensor:
 
 def max_by(rows: Tensor, ids: Tensor, count: int) -> Tensor:
     """With no derivative."""
-    return ops.UnsortedSegmentMax(data=constant(rows), segment_ids=ids, num_segments=count)
+    return ops.UnsortedSegmentMax(data=stop_gradient(rows), segment_ids=ids, num_segments=count)
 
 
 def count_by(ids: Tensor, count: int) -> Tensor:
@@ -116,7 +96,7 @@ def count_true(flags: Tensor, ids: Tensor, count: int) -> Tensor:
 
 def ids_from_offsets(offsets: Tensor, count: int) -> Tensor:
     """The segment of each of so many rows."""
-    if _are_at_hand(offsets):
+    if is_torch_array(offsets) and is_plain(offsets):
         return sys.modules["torch"].repeat_interleave(as_ids(offsets).diff(), output_size=count)
     xp, ends = array_namespace(offsets), as_ids(offsets)[1:]
     return xp.cumulative_sum(count_by(xp.where(ends < count, ends, -1), count))
@@ -124,10 +104,6 @@ def ids_from_offsets(offsets: Tensor, count: int) -> Tensor:
 
 def per_row(vector: Tensor, rows: Tensor) -> Tensor:
     return vector.reshape((vector.shape[0], *[1] * (rows.ndim - 1)))
-
-
-def as_matrix(rows: Tensor) -> Tensor:
-    return rows.reshape((rows.shape[0], math.prod(rows.shape[1:])))
 
 
 def move_axis(tensor: Tensor, source: int, target: int) -> Tensor:
@@ -143,13 +119,19 @@ def flat(tensor: Tensor) -> Tensor:
 
 def take(rows: Tensor, ids: Tensor) -> Tensor:
     if is_torch_array(rows):  # Its wrapper would make a pass to look for negative ids.
-        return rows.index_select(0, ids.long())
+        # The gradient of a sum arrives as a broadcast view, whose rows are far slower to copy.
+        rows = rows if rows.is_contiguous() or not _is_broadcast(rows) else rows.contiguous()
+        return rows.index_select(0, as_ids(ids))
     return array_namespace(rows).take(rows, as_ids(ids), axis=0)
+
+
+def _is_broadcast(tensor: Tensor) -> bool:
+    return any(type(step) is int and step == 0 for step in tensor.stride())
 
 
 def take_or_zero(rows: Tensor, ids: Tensor) -> Tensor:
     """Zeros for each id that is out of range."""
-    if _are_at_hand(ids, rows):
+    if is_torch_array(rows) and is_plain(rows) and is_plain(ids):
         try:  # On the CPU, PyTorch tests each id as it goes, and seldom is one out of range.
             return take(rows, ids)
         except (IndexError, RuntimeError):
@@ -158,15 +140,40 @@ def take_or_zero(rows: Tensor, ids: Tensor) -> Tensor:
     return take(padded(rows), xp.where((ids >= 0) & (ids < count), ids, count))
 
 
+def concat(parts: Sequence[Tensor]) -> Tensor:
+    """PyTorch's vectorized Jacobians know this op, and the next, only by their older names."""
+    first = parts[0]
+    return (sys.modules["torch"].cat if is_torch_array(first) else array_namespace(first).concat)(
+        parts
+    )
+
+
+def broadcast(tensor: Tensor, shape: Shape) -> Tensor:
+    if is_torch_array(tensor):
+        return tensor.expand(shape)
+    return array_namespace(tensor).broadcast_to(tensor, shape)
+
+
 def padded(rows: Tensor) -> Tensor:
     """With a row of zeros at the end."""
-    return array_namespace(rows).concat([rows, zeros((1, *rows.shape[1:]), rows)])
+    return concat([rows, zeros((1, *rows.shape[1:]), rows)])
 
 
 def divided(values: Tensor, divisors: Tensor) -> Tensor:
     """The quotients in float64, and zero where a divisor is."""
     xp, is_zero = array_namespace(values), divisors == 0
     return xp.where(is_zero, 0, precise(values) / precise(xp.where(is_zero, 1, divisors)))
+
+
+def per_member(totals: Tensor, ids: Tensor) -> Tensor:
+    """Divide each segment's row by the number of its ids. The dtype stays."""
+    xp, size = array_namespace(totals), ids.shape[0]
+    counts = count_by(ids, totals.shape[0])
+    counts = per_row(counts + (counts == 0), totals)
+    # A quotient of two exact float32 values is that of float64, rounded.
+    if totals.dtype == xp.float32 and type(size) is int and size <= 2**24:
+        return totals / cast(counts, xp.float32)
+    return cast(precise(totals) / cast(counts, xp.float64), totals.dtype)
 
 
 def root(squares: Tensor) -> Tensor:
@@ -200,18 +207,29 @@ def values_at(wanted: Tensor, positions: Tensor, values: Tensor) -> Tensor:
     ).a_val_grad
 
 
-def row_dots(left: Tensor, left_ids: Tensor, right: Tensor, right_ids: Tensor) -> Tensor:
-    """The dot product of each chosen pair of rows, without holding them all at once."""
-    xp, left, right = array_namespace(left), as_matrix(left), as_matrix(right)
+def row_dots(
+    left: Tensor,
+    left_ids: Tensor,
+    right: Tensor,
+    right_ids: Tensor,
+    rank: int = 1,
+    widen: bool = False,
+) -> Tensor:
+    """The dot product of each chosen pair of rows. The result keeps their first `rank` axes."""
 
-    def dots(i: Tensor, j: Tensor) -> Tensor:
-        return xp.sum(precise(take(left, i)) * take(right, j), axis=1)
+    def with_one_last_axis(rows: Tensor) -> Tensor:
+        if rows.ndim == rank + 1:
+            return rows
+        return rows.reshape((*rows.shape[:rank], math.prod(rows.shape[rank:])))
 
-    if is_traced(left) or is_traced(right):
-        return dots(left_ids, right_ids)
-    step = max(1, _BLOCK_ELEMENTS // max(left.shape[1], 1))
-    blocks = [slice(i, i + step) for i in range(0, max(left_ids.shape[0], 1), step)]
-    return xp.concat([dots(left_ids[block], right_ids[block]) for block in blocks])
+    a, b = with_one_last_axis(left), with_one_last_axis(right)
+    return ops.PairedRowDot(a=a, a_indices=left_ids, b=b, b_indices=right_ids, widen=widen)
+
+
+def weighted_sum(rows: Tensor, sources: Tensor, weights: Tensor, ids: Tensor, count: int) -> Tensor:
+    return ops.WeightedSegmentSum(
+        data=rows, indices=sources, weights=weights, segment_ids=ids, num_segments=count
+    )
 
 
 def share_among_ties(

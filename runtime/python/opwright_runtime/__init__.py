@@ -11,6 +11,12 @@ from opwright_runtime._core.loading import uninterrupted
 from opwright_runtime._core.references import lazy_attributes
 
 if TYPE_CHECKING:
+    from opwright_runtime._adapters._queries import (
+        is_plain,
+        is_traced,
+        is_transformed,
+        stop_gradient,
+    )
     from opwright_runtime._core.containers import usable_cpus
     from opwright_runtime._core.devices import Array, array_module
     from opwright_runtime._core.fast_checks import Limits, ValueChecks
@@ -25,8 +31,12 @@ else:
         Limits=f"{__name__}._core.fast_checks:Limits",
         ValueChecks=f"{__name__}._core.fast_checks:ValueChecks",
         array_module=f"{__name__}._core.devices:array_module",
+        is_plain=f"{__name__}._adapters._queries:is_plain",
+        is_traced=f"{__name__}._adapters._queries:is_traced",
+        is_transformed=f"{__name__}._adapters._queries:is_transformed",
         require_room=f"{__name__}._core.memory:require_room",
         usable_cpus=f"{__name__}._core.containers:usable_cpus",
+        stop_gradient=f"{__name__}._adapters._queries:stop_gradient",
     )
 
 __all__ = [
@@ -36,7 +46,11 @@ __all__ = [
     "Limits",
     "ValueChecks",
     "array_module",
+    "is_plain",
+    "is_traced",
+    "is_transformed",
     "require_room",
+    "stop_gradient",
     "uninterrupted",
     "usable_cpus",
 ]

@@ -18,6 +18,7 @@ from opwright_dropins.torch_scatter._csr import (
     segment_min_csr,
     segment_sum_csr,
 )
+from opwright_dropins.torch_scatter._install import install
 from opwright_dropins.torch_scatter._scatter import (
     scatter,
     scatter_add,
@@ -37,6 +38,7 @@ from opwright_dropins.torch_scatter.composite import (
 __all__ = [
     "gather_coo",
     "gather_csr",
+    "install",
     "scatter",
     "scatter_add",
     "scatter_log_softmax",

@@ -5,15 +5,12 @@ from torch import Tensor
 
 from opwright_dropins.torch_scatter import _reductions
 from opwright_dropins.torch_scatter._coo import gather_coo
+from opwright_dropins.torch_scatter._labels import as_size, check_out, checked_pointers, last_dim
 from opwright_dropins.torch_scatter._reductions import check_reduction, unscripted
-from opwright_dropins.torch_scatter._segments import (
-    ByPointers,
-    check_out,
-    checked_pointers,
-    last_dim,
-)
+from opwright_dropins.torch_scatter._segments import ByPointers, count_pointers
 
 
+@torch.fx.wrap
 @unscripted
 def _reduce(src: Tensor, indptr: Tensor, out: Tensor | None, name: str) -> Tensor:
     check_reduction(name)
@@ -21,26 +18,27 @@ def _reduce(src: Tensor, indptr: Tensor, out: Tensor | None, name: str) -> Tenso
     return values if out is None else out.copy_(values)
 
 
+@torch.fx.wrap
 @unscripted
 def _extremes(src: Tensor, indptr: Tensor, out: Tensor | None, name: str) -> tuple[Tensor, Tensor]:
     values, positions = _reductions.extremes(ByPointers(src, indptr, out), name, None)
     return values if out is None else out.copy_(values), positions
 
 
+@torch.fx.wrap
 @unscripted
 def _gather(src: Tensor, indptr: Tensor, out: Tensor | None) -> Tensor:
     dim = last_dim("indptr", indptr, src)
     if out is not None and out.dim() == src.dim():
         length = out.shape[dim]
     else:
-        length = indptr.max().item() if indptr.numel() else 0
+        length = as_size(indptr.max()) if indptr.numel() else 0
     check_out(out, src, dim, length)
-    indptr, size = checked_pointers(indptr, length).long(), src.shape[dim]
+    indptr, size = checked_pointers(indptr, length), src.shape[dim]
     if indptr.shape[-1] != size + 1:
         raise RuntimeError(f"src has {size} segments, but indptr marks {indptr.shape[-1] - 1}")
     # A position is in the segment that counts the pointers up to it, once two blank ones are added.
-    steps = indptr.new_zeros((*indptr.shape[:-1], length + 1))
-    index = steps.scatter_add_(-1, indptr, torch.ones_like(indptr)).cumsum(-1)[..., :-1]
+    index = count_pointers(indptr, length)
     blank = src.new_zeros((*src.shape[:dim], 1, *src.shape[dim + 1 :]))
     values = gather_coo(torch.cat([blank, src, blank], dim), index)
     if out is None:

@@ -1,5 +1,6 @@
 """The reductions by an index in any order."""
 
+import torch
 from torch import Tensor
 
 from opwright_dropins.torch_scatter import _reductions
@@ -7,6 +8,7 @@ from opwright_dropins.torch_scatter._reductions import check_reduction, unscript
 from opwright_dropins.torch_scatter._segments import ByIndex
 
 
+@torch.fx.wrap
 @unscripted
 def _reduce(
     src: Tensor, index: Tensor, dim: int, out: Tensor | None, dim_size: int | None, name: str
@@ -15,6 +17,7 @@ def _reduce(
     return _reductions.reduce(ByIndex(src, index, dim, out, dim_size), name, out, "floor")
 
 
+@torch.fx.wrap
 @unscripted
 def _extremes(
     src: Tensor, index: Tensor, dim: int, out: Tensor | None, dim_size: int | None, name: str

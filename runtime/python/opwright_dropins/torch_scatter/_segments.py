@@ -12,146 +12,186 @@ import torch
 from torch import Tensor
 
 import opwright
+from opwright_dropins.torch_scatter._labels import (
+    as_size,
+    check_labels,
+    check_out,
+    checked_ids,
+    checked_pointers,
+    last_dim,
+)
 from opwright_dropins.torch_scatter.utils import broadcast
 
 _ops: Any = opwright.math
 
 
-class Segments(ABC):
-    """The segments of `src` along `dim`: `size` of them in each lane."""
-
-    size: int
+class Lanes:
+    """Moves `dim` to the front, behind the dimensions along which the labels vary."""
 
     def __init__(self, src: Tensor, labels: Tensor, dim: int) -> None:
         """`labels` is an index or an `indptr`, expanded along the other dimensions that it has."""
-        shape, strides = labels.shape, labels.stride()
-        varying = [
-            d
-            for d in range(labels.dim())
-            if d != dim and shape[d] != 1 and (strides[d] or not shape[d])
-        ]
+        varying = [d for d in range(labels.dim()) if d != dim and _may_vary(labels, d)]
         others = [d for d in range(src.dim()) if d != dim and d not in varying]
-        self.src, self.dim, self.length = src, dim, src.shape[dim]
         self._order = [*varying, dim, *others]
-        self._lane_shape = [src.shape[d] for d in varying]
-        self._lanes = math.prod(self._lane_shape)
-        self._rest = [src.shape[d] for d in others]
+        self._shape = [src.shape[d] for d in varying]
+        self.count, length = math.prod(self._shape), labels.shape[dim]
         for d in reversed(others):
             if d < labels.dim():
                 labels = labels.select(d, 0)
         place = sum(d < dim for d in varying)
-        self._labels = labels.movedim(place, -1).reshape(self._lanes, shape[dim])
-        self.rows = src.permute(self._order).reshape(self._lanes * self.length, *self._rest)
+        self.labels = labels.movedim(place, -1).reshape(self.count, length)
+        rest = [src.shape[d] for d in others]
+        self.rows = src.permute(self._order).reshape(self.count * src.shape[dim], *rest)
+
+    def end_to_end(self, labels: Tensor, step: int) -> Tensor:
+        """Each lane's labels start `step` after those of the lane before."""
+        if self._shape:
+            labels = labels + torch.arange(self.count, device=labels.device)[:, None] * step
+        return labels.flatten()
+
+    def unfold(self, rows: Tensor, length: int) -> Tensor:
+        back = [self._order.index(d) for d in range(len(self._order))]
+        return rows.reshape(*self._shape, length, *rows.shape[1:]).permute(back).contiguous()
+
+
+def _may_vary(labels: Tensor, dim: int) -> bool:
+    if torch.jit.is_tracing():  # The trace will meet other sizes and strides.
+        return True
+    return bool(labels.shape[dim] != 1 and (labels.stride(dim) or not labels.shape[dim]))
+
+
+class Segments(ABC):
+    """The segments of `src` along `dim`: `size` of them in each lane."""
+
+    src: Tensor
+    dim: int
+    length: int  # of `src` along `dim`
+    size: int
+    rows: Tensor
+    _lanes: Lanes | None = None  # There are none if a vector labels the rows of `src`.
 
     @abstractmethod
     def call(self, name: str, rows: Tensor, *arguments: Any, **attrs: Any) -> Tensor:
         """Run an op of `opwright.math` that gives a row for each segment."""
+
+    @abstractmethod
+    def _extremes(self, rows: Tensor, mode: str) -> tuple[Tensor, Tensor]:
+        """What `SegmentExtreme` gives."""
 
     def reduce(self, mode: str, dtype: torch.dtype | None = None, **attrs: Any) -> Tensor:
         """In the result's layout. `dtype` is what `src` is converted to first."""
         rows = self.rows if dtype is None else self.rows.to(dtype)
         return self.unfold(self.call("segment_reduce", rows, mode, **attrs), self.size)
 
+    def sums(self) -> Tensor:
+        return self.reduce("sum").to(self.src.dtype)
+
     def counts(self) -> Tensor:
         """The length of each segment, in a shape that broadcasts to the result's."""
-        ones = self.rows.new_ones((self.rows.shape[0], *[1] * len(self._rest)), dtype=torch.int32)
+        shape = (self.rows.shape[0], *[1] * (self.rows.dim() - 1))
+        ones = torch.ones(shape, dtype=torch.int32, device=self.rows.device)
         return self.unfold(self.call("segment_reduce", ones, "sum"), self.size)
+
+    def extremes(self, mode: str) -> tuple[Tensor, Tensor]:
+        """The first extreme of each segment, and its position along `dim`, or else `length`."""
+        if self.src.dtype == torch.bool:
+            values, positions = self._extremes(self.rows.byte(), mode)
+            values = values.bool()
+        else:
+            values, positions = self._extremes(self.rows, mode)
+        if self._lanes is None:
+            return values, positions
+        within_lane = positions % (self.length or 1)
+        positions = torch.where(positions < self.rows.shape[0], within_lane, self.length)
+        return self.unfold(values, self.size), self.unfold(positions, self.size)
 
     def unfold(self, rows: Tensor, length: int) -> Tensor:
         """Put rows, of which each lane has `length`, back in the layout of `src`."""
-        back = [self._order.index(d) for d in range(len(self._order))]
-        return rows.reshape(*self._lane_shape, length, *rows.shape[1:]).permute(back).contiguous()
+        return rows if self._lanes is None else self._lanes.unfold(rows, length)
 
-    def _lane_starts(self, step: int) -> Tensor:
-        return torch.arange(self._lanes, device=self._labels.device)[:, None] * step
 
-    def _check_out(self, out: Tensor | None) -> None:
-        check_out(out, self.src, self.dim, self.size)
+def _run(op: Any, *arguments: Any, **attrs: Any) -> Any:
+    try:
+        return op(*arguments, **attrs)
+    except opwright.InvalidArgumentError as error:
+        raise RuntimeError(f"the index, indptr or dim_size does not fit src ({error})") from None
 
 
 class ByIndex(Segments):
     def __init__(
         self, src: Tensor, index: Tensor, dim: int, out: Tensor | None, dim_size: int | None
     ) -> None:
-        if not -src.dim() <= dim < src.dim():
-            raise IndexError(f"dim is {dim}, but src has {src.dim()} dimensions")
+        rank = src.dim()
+        if not -rank <= dim < rank:
+            raise IndexError(f"dim is {dim}, but src has {rank} dimensions")
         check_labels("index", index, src)
-        super().__init__(src, broadcast(index, src, dim), dim % src.dim())
-        index = self._labels  # Without its repeats, it is read sooner.
-        if out is not None and out.dim() == src.dim():
+        self.src, self.dim, self.rows, self.length = src, dim % rank, src, src.shape[dim]
+        if self.dim or index.shape != (self.length,):
+            self._lanes = Lanes(src, broadcast(index, src, dim), self.dim)
+            self.rows, index = self._lanes.rows, self._lanes.labels
+
+        if out is not None and out.dim() == rank:
             dim_size = out.shape[dim]
-        if dim_size is None:
-            dim_size = index.max().item() + 1 if index.numel() else 0
-        self.size = dim_size if isinstance(dim_size, (int, torch.SymInt)) else int(dim_size)
-        check_range("index", index, self.size - 1)
-        torch._check(self.size >= 0, lambda: "dim_size must not be negative")
-        self._check_out(out)
-        ids = index if self._lanes == 1 else index + self._lane_starts(self.size)
-        self.ids = ids.reshape(self.rows.shape[0])
+        elif dim_size is None:
+            dim_size = index.max() + 1 if index.numel() else 0
+        self.size = size = as_size(dim_size)
+        check_out(out, src, self.dim, size)
+        if torch.compiler.is_compiling():
+            torch._check(size >= 0, lambda: "dim_size must not be negative")
+        self._count = size if self._lanes is None else self._lanes.count * size
+        self.ids = checked_ids(index, size, self._count)
+        if self._lanes is not None:
+            self.ids = self._lanes.end_to_end(self.ids, size)
 
     def call(self, name: str, rows: Tensor, *arguments: Any, **attrs: Any) -> Tensor:
-        count = self._lanes * self.size
-        return getattr(_ops, name)(rows, self.ids, *arguments, num_segments=count, **attrs)
+        op = getattr(_ops, name)
+        return _run(op, rows, self.ids, *arguments, num_segments=self._count, **attrs)
+
+    def sums(self) -> Tensor:
+        if not self.src.is_floating_point():
+            return super().sums()
+        sums = _run(_ops.unsorted_segment_sum, self.rows, self.ids, self._count)
+        return self.unfold(sums, self.size)
+
+    def _extremes(self, rows: Tensor, mode: str) -> tuple[Tensor, Tensor]:
+        values, positions = _run(_ops.segment_extreme, rows, self.ids, self._count, mode)
+        return values, positions
 
 
 class ByPointers(Segments):
     def __init__(self, src: Tensor, indptr: Tensor, out: Tensor | None) -> None:
-        dim = last_dim("indptr", indptr, src)
-        indptr = checked_pointers(indptr, src.shape[dim])
-        super().__init__(src, indptr.expand(*src.shape[:dim], -1), dim)
+        self.dim = dim = last_dim("indptr", indptr, src)
+        self.src, self.rows, self.length = src, src, src.shape[dim]
+        indptr = checked_pointers(indptr, self.length)
         self.size = indptr.shape[-1] - 1
-        self._check_out(out)
+        check_out(out, src, dim, self.size)
+        if dim:
+            self._lanes = Lanes(src, indptr.expand(*src.shape[:dim], -1), dim)
+            self.rows = self._lanes.rows
+            indptr = self._lanes.end_to_end(self._lanes.labels, self.length)
         # What lies before, between and after the lanes' segments makes segments that are dropped.
-        inner = (self._labels + self._lane_starts(self.length)).flatten()
-        self._offsets = torch.cat([inner.new_zeros(1), inner, inner.new_full((1,), len(self.rows))])
+        end = indptr.new_full((1,), self.rows.shape[0])
+        self._offsets = torch.cat([indptr.new_zeros(1), indptr, end])
 
     def call(self, name: str, rows: Tensor, *arguments: Any, **attrs: Any) -> Tensor:
-        result = getattr(_ops, f"{name}_by_offsets")(rows, self._offsets, *arguments, **attrs)
-        rest = result.shape[1:]
-        kept = result[1:].reshape(self._lanes, self.size + 1, *rest)[:, : self.size]
-        return kept.reshape(self._lanes * self.size, *rest)
+        op = getattr(_ops, f"{name}_by_offsets")
+        return self._kept(_run(op, rows, self._offsets, *arguments, **attrs))
+
+    def _extremes(self, rows: Tensor, mode: str) -> tuple[Tensor, Tensor]:
+        ids = count_pointers(self._offsets[1:-1], rows.shape[0])
+        values, positions = _run(_ops.segment_extreme, rows, ids, self._offsets.shape[0] - 1, mode)
+        return self._kept(values), self._kept(positions)
+
+    def _kept(self, result: Tensor) -> Tensor:
+        if self._lanes is None:
+            return result[1:-1]
+        lanes, rest = self._lanes.count, result.shape[1:]
+        kept = result[1:].reshape(lanes, self.size + 1, *rest)[:, : self.size]
+        return kept.reshape(lanes * self.size, *rest)
 
 
-def check_labels(name: str, labels: Tensor, src: Tensor) -> None:
-    if labels.dtype not in (torch.int64, torch.int32):
-        raise RuntimeError(f"{name} must be int64 or int32, but is {labels.dtype}")
-    if labels.dim() > src.dim():
-        raise RuntimeError(f"{name} has {labels.dim()} dimensions, but src has only {src.dim()}")
-
-
-def last_dim(name: str, labels: Tensor, src: Tensor) -> int:
-    """The dimension of `src` that the `coo` and `csr` functions work along."""
-    check_labels(name, labels, src)
-    if not labels.dim():
-        raise RuntimeError(f"{name} must have at least one dimension")
-    dim: int = labels.dim() - 1
-    return dim
-
-
-def check_out(out: Tensor | None, src: Tensor, dim: int, size: int) -> None:
-    shape = (*src.shape[:dim], size, *src.shape[dim + 1 :])
-    if out is not None and (out.shape != shape or out.dtype != src.dtype):
-        raise RuntimeError(
-            f"out must be {src.dtype} of shape {shape}, but is {out.dtype} of {tuple(out.shape)}"
-        )
-
-
-def check_range(name: str, labels: Tensor, most: int) -> None:
-    """The ops would drop a negative id, and take one that is too large for the next lane's."""
-    if labels.is_meta or not labels.numel():
-        return
-    low, high = labels.aminmax()
-    if torch.compiler.is_compiling():
-        torch._assert_async((low >= 0) & (high <= most), f"{name} is out of range")
-    elif (least := int(low)) < 0:
-        raise RuntimeError(f"{name} holds {least}, but must not be negative")
-    elif int(high) > most:
-        raise RuntimeError(f"{name} holds {int(high)}, but must be at most {most}")
-
-
-def checked_pointers(indptr: Tensor, length: int) -> Tensor:
-    """An empty one has no segments."""
-    check_range("indptr", indptr, length)
-    falls = indptr[..., 1:] < indptr[..., :-1]
-    torch._assert_async(~falls.any(), "indptr must be sorted along its last dimension")
-    return indptr if indptr.shape[-1] else indptr.new_zeros((*indptr.shape[:-1], 1))
+def count_pointers(indptr: Tensor, length: int) -> Tensor:
+    """For each position along the last dimension, how many pointers are not beyond it."""
+    indptr = indptr.long()
+    steps = indptr.new_zeros((*indptr.shape[:-1], length + 1))
+    return steps.scatter_add(-1, indptr, torch.ones_like(indptr)).cumsum(-1)[..., :-1]

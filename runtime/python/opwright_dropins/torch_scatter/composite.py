@@ -75,12 +75,14 @@ def _writable(segments: ByIndex, rows: Tensor) -> Tensor:
     return segments.unfold(rows.clone() if rows.requires_grad else rows, segments.length)
 
 
+@torch.fx.wrap
 @unscripted
 def _softmax(src: Tensor, index: Tensor, dim: int, dim_size: int | None) -> Tensor:
     segments = _of_floats(src, index, dim, None, dim_size)
     return _writable(segments, segments.call("segment_softmax", segments.rows))
 
 
+@torch.fx.wrap
 @unscripted
 def _log_softmax(src: Tensor, index: Tensor, dim: int, eps: float, dim_size: int | None) -> Tensor:
     segments = _of_floats(src, index, dim, None, dim_size)
@@ -91,6 +93,7 @@ def _log_softmax(src: Tensor, index: Tensor, dim: int, eps: float, dim_size: int
     return _writable(segments, logs)
 
 
+@torch.fx.wrap
 @unscripted
 def _logsumexp(
     src: Tensor, index: Tensor, dim: int, out: Tensor | None, dim_size: int | None, eps: float
@@ -106,6 +109,7 @@ def _logsumexp(
     return logs if out is None else out.copy_(out.where(is_empty, logs.logaddexp(out.clone())))
 
 
+@torch.fx.wrap
 @unscripted
 def _std(
     src: Tensor, index: Tensor, dim: int, out: Tensor | None, dim_size: int | None, unbiased: bool

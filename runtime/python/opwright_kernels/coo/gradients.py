@@ -14,12 +14,14 @@ from opwright_kernels.gradient_rows import (
     Shape,
     Tensor,
     as_ids,
+    concat,
     conj,
-    constant,
     count_by,
     count_up,
     flat,
+    ignoring,
     max_by,
+    multiplies,
     ops,
     precise,
     row_dots,
@@ -32,6 +34,7 @@ from opwright_kernels.gradient_rows import (
     values_at,
     zeros,
 )
+from opwright_runtime import stop_gradient
 
 
 def _cells(indices: Tensor, shape: Sequence[int | Tensor]) -> Tensor:
@@ -43,19 +46,21 @@ def _cells(indices: Tensor, shape: Sequence[int | Tensor]) -> Tensor:
     return cells
 
 
+@multiplies("a_values", "b")
 def of_dense_matmul(
     grad: Tensor,
     *,
     a_indices: Tensor,
     a_values: Tensor,
     b: Tensor,
+    b_shape: Shape,
     adjoint_a: bool,
     adjoint_b: bool,
     wanted: Set[str],
 ) -> Gradients:
     gradients = {}
     if "b" in wanted:
-        shape = [grad.shape[0], b.shape[adjoint_b]]
+        shape = [grad.shape[0], b_shape[adjoint_b]]
         product = ops.SparseTensorDenseMatMul(
             a_indices=a_indices,
             a_values=a_values,
@@ -84,10 +89,9 @@ def of_add_gradient(
     b_indices: Tensor,
     sum_indices: Tensor,
 ) -> Gradients:
-    xp = array_namespace(a_upstream)
-    indices, count = xp.concat([as_ids(a_indices), as_ids(b_indices)]), sum_indices.shape[0]
+    indices, count = concat([as_ids(a_indices), as_ids(b_indices)]), sum_indices.shape[0]
     places = values_at(indices, sum_indices, count_up(count, indices) + 1) - 1
-    return {"backprop_val_grad": sum_by(xp.concat([a_upstream, b_upstream]), places, count)}
+    return {"backprop_val_grad": sum_by(concat([a_upstream, b_upstream]), places, count)}
 
 
 def of_dense_add(grad: Tensor, *, a_indices: Tensor) -> Gradients:
@@ -95,29 +99,45 @@ def of_dense_add(grad: Tensor, *, a_indices: Tensor) -> Gradients:
 
 
 def of_cwise_add(grad: Tensor, *, sp_indices: Tensor, dense_shape: Shape) -> Gradients:
-    return _cwise(grad, grad, _cells(sp_indices, dense_shape), dense_shape)
+    return {
+        "sp_values": grad,
+        "dense": _by_cell(grad, _cells(sp_indices, dense_shape), dense_shape),
+    }
 
 
+@multiplies("sp_values", "dense")
 def of_cwise_mul(
-    grad: Tensor, *, sp_indices: Tensor, sp_values: Tensor, dense: Tensor
+    grad: Tensor,
+    *,
+    sp_indices: Tensor,
+    sp_values: Tensor,
+    dense: Tensor,
+    dense_shape: Shape,
+    wanted: Set[str],
 ) -> Gradients:
-    grad, cells = precise(grad), _cells(sp_indices, dense.shape)
-    by_values = grad * conj(take(flat(dense), cells))
-    return _cwise(by_values, grad * conj(sp_values), cells, dense.shape)
+    grad, cells, gradients = precise(grad), _cells(sp_indices, dense_shape), {}
+    if "sp_values" in wanted:
+        gradients["sp_values"] = grad * conj(take(flat(dense), cells))
+    if "dense" in wanted:
+        gradients["dense"] = _by_cell(grad * conj(sp_values), cells, dense_shape)
+    return gradients
 
 
+@ignoring(lambda wanted: [] if "dense" in wanted else ["sp_values"])
 def of_cwise_div(
-    grad: Tensor, *, sp_indices: Tensor, sp_values: Tensor, dense: Tensor
+    grad: Tensor, *, sp_indices: Tensor, sp_values: Tensor, dense: Tensor, wanted: Set[str]
 ) -> Gradients:
     cells = _cells(sp_indices, dense.shape)
     divisors = conj(precise(take(flat(dense), cells)))
-    by_values = grad / divisors
-    return _cwise(by_values, -by_values * (conj(sp_values) / divisors), cells, dense.shape)
+    gradients = {"sp_values": grad / divisors}
+    if "dense" in wanted:
+        terms = -gradients["sp_values"] * (conj(sp_values) / divisors)
+        gradients["dense"] = _by_cell(terms, cells, dense.shape)
+    return gradients
 
 
-def _cwise(by_values: Tensor, by_partners: Tensor, cells: Tensor, shape: Shape) -> Gradients:
-    by_dense = sum_by(by_partners, cells, math.prod(shape)).reshape(tuple(shape))
-    return {"sp_values": by_values, "dense": by_dense}
+def _by_cell(terms: Tensor, cells: Tensor, shape: Shape) -> Tensor:
+    return sum_by(terms, cells, math.prod(shape)).reshape(tuple(shape))
 
 
 def of_extreme(
@@ -134,7 +154,7 @@ def of_extreme(
     xp, sides = array_namespace(grad), {"a": (a_indices, a_values), "b": (b_indices, b_values)}
     wins = {}
     for name, (indices, values) in sides.items():
-        aligned = values_at(output_indices, indices, constant(values))
+        aligned = values_at(output_indices, indices, stop_gradient(values))
         wins[name] = (aligned == output_values) | xp.isnan(aligned)
     shares = xp.where(wins["a"] & wins["b"], grad / 2, grad)
     return {
@@ -219,7 +239,7 @@ def of_split(
     length, longer = shape[split_dim] // num_split, shape[split_dim] % num_split
     parts = xp.maximum((along - longer) // length, along // (length + 1))
     sources = xp.argsort(parts, stable=True)
-    return {"values": sum_by(xp.concat(grads), sources, indices.shape[0])}
+    return {"values": sum_by(concat(grads), sources, indices.shape[0])}
 
 
 def of_slice(grad: Tensor, *, indices: Tensor, start: Tensor, output_indices: Tensor) -> Gradients:

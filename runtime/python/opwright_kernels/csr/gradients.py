@@ -1,5 +1,6 @@
 """The gradients of the CSR ops. That of a matrix is a matrix with the same positions."""
 
+import math
 from collections.abc import Set
 from typing import Any, TypeAlias
 
@@ -7,14 +8,16 @@ from array_api_compat import array_namespace
 
 from opwright_kernels.gradient_rows import (
     Gradients,
+    Shape,
     Tensor,
     as_ids,
     conj,
-    constant,
     count_up,
     flat,
     ids_from_offsets,
+    ignoring,
     is_complex,
+    multiplies,
     normalized,
     ops,
     precise,
@@ -24,6 +27,7 @@ from opwright_kernels.gradient_rows import (
     take_or_zero,
     values_at,
 )
+from opwright_runtime import stop_gradient
 
 Matrix: TypeAlias = Any  # a `CSRMatrix` of PyTorch's or JAX's arrays
 
@@ -50,6 +54,7 @@ def _sampled(source: Matrix, target: Matrix) -> Tensor:
     return values_at(_positions(target), _positions(source), source.values)
 
 
+@multiplies("a", "b")
 def of_matmul(
     grad: Tensor,
     *,
@@ -77,26 +82,32 @@ def of_matmul(
     if "a" in wanted:
         right = conj(b if flips_b else b.mT, not adjoint_b)
         left, right = (right.mT, grad.mT) if flips_a else (grad, right)
-        pattern = a.with_values(constant(a.values))
+        pattern = a.with_values(stop_gradient(a.values))
         sampled = ops.SparseMatrixSampledMatMul(pattern=pattern, a=left, b=right)
         gradients["a"] = _conjugate(sampled, adjoint_a)
     return gradients
 
 
+@multiplies("a", "b")
 def of_matvec(
     grad: Tensor, *, a: Matrix, b: Tensor, transpose_a: bool, adjoint_a: bool, wanted: Set[str]
 ) -> Gradients:
-    grad, b = grad[..., None], b[..., None]
+    grad, b = grad[..., None], None if b is None else b[..., None]
     found = of_matmul(grad, a=a, b=b, transpose_a=transpose_a, adjoint_a=adjoint_a, wanted=wanted)
     return {name: x[..., 0] if name == "b" else x for name, x in found.items()}
 
 
+def _unread_by_sampled_matmul(wanted: Set[str]) -> list[str]:
+    return ["pattern", *(name for name, other in [("a", "b"), ("b", "a")] if other not in wanted)]
+
+
+@ignoring(_unread_by_sampled_matmul)
 def of_sampled_matmul(
     grad: Matrix, *, pattern: Matrix, a: Tensor, b: Tensor, wanted: Set[str]
 ) -> Gradients:
     gradients: Gradients = {}
     if "pattern" in wanted:
-        gradients["pattern"] = pattern.with_values(array_namespace(a).zeros_like(pattern.values))
+        gradients["pattern"] = pattern  # Its values were not kept, so they are zeros.
     if "a" in wanted:
         gradients["a"] = ops.SparseMatrixMatMul(a=grad, b=b, adjoint_b=True)
     if "b" in wanted:
@@ -104,6 +115,7 @@ def of_sampled_matmul(
     return gradients
 
 
+@multiplies("a", "b")
 def of_sparse_matmul(
     grad: Matrix,
     *,
@@ -143,24 +155,37 @@ def of_sparse_matmul(
     return gradients
 
 
-def of_add(grad: Matrix, *, a: Matrix, b: Matrix, alpha: Tensor, beta: Tensor) -> Gradients:
+_FACTORS = {"a": "alpha", "alpha": "a", "b": "beta", "beta": "b"}
+
+
+@ignoring(lambda wanted: [name for name, other in _FACTORS.items() if other not in wanted])
+def of_add(
+    grad: Matrix, *, a: Matrix, b: Matrix, alpha: Tensor, beta: Tensor, wanted: Set[str]
+) -> Gradients:
     xp, gradients = array_namespace(grad.values), {}
-    for name, matrix, factor_name, factor in ("a", a, "alpha", alpha), ("b", b, "beta", beta):
+    for name, matrix, factor in ("a", a, alpha), ("b", b, beta):
         own = precise(_sampled(grad, matrix))
-        gradients[name] = matrix.with_values(own * conj(factor))
-        gradients[factor_name] = xp.sum(own * conj(matrix.values))
+        if name in wanted:
+            gradients[name] = matrix.with_values(own * conj(factor))
+        if _FACTORS[name] in wanted:
+            gradients[_FACTORS[name]] = xp.sum(own * conj(matrix.values))
     return gradients
 
 
-def of_scale(grad: Matrix, *, a: Matrix, b: Tensor) -> Gradients:
-    terms = precise(grad.values) * conj(a.values)
-    if not b.ndim:
-        return {"a": a.with_values(grad.values * conj(b)), "b": array_namespace(b).sum(terms)}
-    members = _rows(a) // a.shape[-2]
-    return {
-        "a": a.with_values(grad.values * conj(take(flat(b), members))),
-        "b": sum_by(terms, members, flat(b).shape[0]).reshape(b.shape),
-    }
+@multiplies("a", "b")
+def of_scale(grad: Matrix, *, a: Matrix, b: Tensor, b_shape: Shape, wanted: Set[str]) -> Gradients:
+    gradients: Gradients = {}
+    members = _rows(a) // a.shape[-2] if b_shape else None
+    if "a" in wanted:
+        factors = b if members is None else take(flat(b), members)
+        gradients["a"] = a.with_values(grad.values * conj(factors))
+    if "b" in wanted:
+        terms = precise(grad.values) * conj(a.values)
+        if members is None:
+            gradients["b"] = array_namespace(terms).sum(terms)
+        else:
+            gradients["b"] = sum_by(terms, members, math.prod(b_shape)).reshape(b_shape)
+    return gradients
 
 
 def of_transpose(grad: Matrix, *, conjugate: bool) -> Gradients:
@@ -176,6 +201,7 @@ def of_softmax(grad: Matrix, *, softmax: Matrix) -> Gradients:
     }
 
 
+@ignoring(lambda wanted: [] if "softmax" in wanted else ["grad_softmax"])
 def of_softmax_gradient(upstream: Matrix, *, softmax: Matrix, grad_softmax: Matrix) -> Gradients:
     p, u, g = map(precise, (softmax.values, upstream.values, _sampled(grad_softmax, softmax)))
     rows = _rows(softmax)
@@ -200,6 +226,7 @@ def of_from_components(grad: Matrix, *, indices: Tensor) -> Gradients:
     return of_from_coo(grad, indices=positions)
 
 
+@ignoring(lambda: ["sparse_matrix"])
 def of_to_coo(grad: Tensor, *, sparse_matrix: Matrix) -> Gradients:
     return {"sparse_matrix": sparse_matrix.with_values(grad)}
 
@@ -208,11 +235,13 @@ def of_from_dense(grad: Matrix) -> Gradients:
     return {"dense_input": ops.CSRSparseMatrixToDense(sparse_input=grad)}
 
 
+@ignoring(lambda: ["sparse_input"])
 def of_to_dense(grad: Tensor, *, sparse_input: Matrix) -> Gradients:
     cells = _rows(sparse_input) * grad.shape[-1] + sparse_input.indices
     return {"sparse_input": sparse_input.with_values(take(flat(grad), cells))}
 
 
+@ignoring(lambda: ["csr_sparse_matrix"])
 def of_components(grad: Tensor, *, csr_sparse_matrix: Matrix, index: Tensor) -> Gradients:
     matrix = csr_sparse_matrix
     first = take(matrix.indptr, flat(as_ids(index)) * matrix.shape[-2])

@@ -4,16 +4,17 @@ import itertools
 import math
 from collections.abc import Sequence, Set
 
-from array_api_compat import array_namespace
-
 from opwright_kernels.gradient_rows import (
     Gradients,
     Shape,
     Tensor,
     as_ids,
+    broadcast,
     conj,
     count_up,
     flat,
+    ignoring,
+    multiplies,
     ops,
     precise,
     sum_by,
@@ -32,23 +33,28 @@ def of_sub(grad: Tensor) -> Gradients:
     return {"x": grad, "y": -grad}
 
 
+@multiplies("x", "y")
 def of_mul(grad: Tensor, *, x: Tensor, y: Tensor, wanted: Set[str]) -> Gradients:
     others = {"x": y, "y": x}
     return {name: precise(grad) * conj(precise(others[name])) for name in wanted}
 
 
+@ignoring(lambda wanted: [] if "y" in wanted else ["x"])
 def of_div(grad: Tensor, *, x: Tensor, y: Tensor, wanted: Set[str]) -> Gradients:
-    x, y = conj(precise(x)), conj(precise(y))
-    share = precise(grad) / y
-    return {name: share if name == "x" else -share * (x / y) for name in wanted}
+    y = conj(precise(y))
+    gradients = {"x": precise(grad) / y}
+    if "y" in wanted:
+        gradients["y"] = -gradients["x"] * (conj(precise(x)) / y)
+    return gradients
 
 
 def of_sum(grad: Tensor, *, input_shape: Shape, reduction_indices: Shape) -> Gradients:
     gone = {axis % len(input_shape) for axis in reduction_indices}
     kept = tuple(1 if i in gone else size for i, size in enumerate(input_shape))
-    return {"input": array_namespace(grad).broadcast_to(grad.reshape(kept), input_shape)}
+    return {"input": broadcast(grad.reshape(kept), input_shape)}
 
 
+@multiplies("a", "b")
 def of_mat_mul(
     grad: Tensor, *, a: Tensor, b: Tensor, transpose_a: bool, transpose_b: bool, wanted: Set[str]
 ) -> Gradients:

@@ -1,6 +1,5 @@
 """The gradients of the ops that look up rows of a table, and of their gradient ops."""
 
-import math
 import sys
 from collections.abc import Callable, Set
 
@@ -12,13 +11,11 @@ from opwright_kernels.gradient_rows import (
     Tensor,
     as_ids,
     cast,
-    constant,
     count_by,
     count_up,
     divided,
-    flat,
     ids_from_offsets,
-    is_traced,
+    ignoring,
     ops,
     padded,
     per_row,
@@ -28,8 +25,11 @@ from opwright_kernels.gradient_rows import (
     share_among_ties,
     sum_by,
     take,
+    weighted_sum,
+    zeros,
 )
 from opwright_kernels.primitives.modes import MODES
+from opwright_runtime import is_traced, is_transformed, stop_gradient
 
 
 def _to_table(
@@ -51,7 +51,7 @@ def _to_table(
 
 def _may_be_sparse(grad: Tensor) -> bool:
     """JAX has no sparse gradients, and nor have the transforms of `torch.func`."""
-    return is_torch_array(grad) and not sys.modules["torch"]._C._are_functorch_transforms_active()
+    return is_torch_array(grad) and not is_transformed(grad)
 
 
 def _sparse(rows: Tensor, used: Tensor, shape: Shape) -> Tensor:
@@ -127,13 +127,25 @@ lookups_sum, lookups_mean, lookups_sqrtn = map(_Lookups, ["Sum", "Mean", "SqrtN"
 _UNWEIGHTED = {"sum": lookups_sum, "mean": lookups_mean, "sqrtn": lookups_sqrtn}
 
 
+def _unread_by_bag(mode: str, wanted: Set[str]) -> list[str]:
+    how = MODES[mode]
+    is_read = {
+        "data": how.fold.selects or "weights" in wanted,
+        "weights": how.divides or "data" in wanted,
+    }
+    return [name for name in is_read if not is_read[name]]
+
+
+@ignoring(_unread_by_bag)
 def of_embedding_bag(
     grad: Tensor,
     *,
-    data: Tensor,
+    data: Tensor | None,
+    data_shape: Shape,
     indices: Tensor,
     offsets: Tensor,
     weights: Tensor | None,
+    weights_shape: Shape | None,
     mode: str,
     wanted: Set[str],
     sparse_gradient: bool,
@@ -141,7 +153,9 @@ def of_embedding_bag(
     scale_gradient_by_frequency: bool,
     tie_gradient: str,
 ) -> Gradients:
-    xp, indices, shape = array_namespace(grad), as_ids(indices), tuple(data.shape)
+    xp, indices, shape = array_namespace(grad), as_ids(indices), data_shape
+    if weights is None and weights_shape is not None:  # They were not kept, and are not read.
+        weights = zeros(weights_shape, grad)
     ids = ids_from_offsets(offsets, indices.shape[0])
     if padding_index is not None:  # Its lookups go to one more bag, which passes nothing back.
         is_padding = indices == padding_index
@@ -150,7 +164,7 @@ def of_embedding_bag(
 
     gradients: Gradients = {}
     if MODES[mode].fold.selects:
-        shares = _to_extremes(grad, take(constant(data), indices), ids, mode, tie_gradient)
+        shares = _to_extremes(grad, take(stop_gradient(data), indices), ids, mode, tie_gradient)
         gradients["data"] = _to_table(
             lambda places, size: sum_by(shares, places, size), indices, shape, grad, sparse_gradient
         )
@@ -163,7 +177,9 @@ def of_embedding_bag(
             sparse_gradient=sparse_gradient,
         )
     else:
-        gradients = _of_weighted(grad, data, indices, ids, weights, mode, wanted, sparse_gradient)
+        gradients = _of_weighted(
+            grad, data, shape, indices, ids, weights, mode, wanted, sparse_gradient
+        )
 
     if "data" in gradients and scale_gradient_by_frequency:
         gradients["data"] = _per_lookup(gradients["data"], indices)
@@ -187,7 +203,8 @@ def _to_extremes(grad: Tensor, rows: Tensor, ids: Tensor, mode: str, ties: str) 
 
 def _of_weighted(
     grad: Tensor,
-    data: Tensor,
+    data: Tensor | None,
+    shape: Shape,
     indices: Tensor,
     ids: Tensor,
     weights: Tensor,
@@ -196,40 +213,27 @@ def _of_weighted(
     is_sparse: bool,
 ) -> Gradients:
     xp, how, count = array_namespace(grad), MODES[mode], grad.shape[0]
-    heads, width = math.prod(weights.shape[1:]), math.prod(grad.shape[weights.ndim :])
-
-    # Each head of a row counts as a row of its own.
-    def rows_of(table: Tensor) -> Tensor:
-        return table.reshape((table.shape[0] * heads, width))
-
-    def numbers_of(rows: Tensor) -> Tensor:
-        return rows if weights.ndim == 1 else flat(rows[:, None] * heads + count_up(heads, rows))
-
-    shares = weights = precise(weights)
+    shares = weights
     if how.divides:
+        weights = precise(weights)
         divisors = take(_divisors(mode, sum_by(how.weight_terms(weights), ids, count)), ids)
         shares = divided(weights, divisors)
 
     def weigh(places: Tensor, size: int) -> Tensor:
         dtype = xp.result_type(grad.dtype, xp.float32)  # The result is as large as the table.
-        product = ops.SparseTensorDenseMatMul(
-            a_indices=xp.stack([numbers_of(places), numbers_of(ids)], axis=1),
-            a_values=flat(cast(shares, dtype)),
-            a_shape=[size * heads, count * heads],
-            b=rows_of(cast(grad, dtype)),
-        )
-        return product.reshape((size, *grad.shape[1:]))
+        return weighted_sum(cast(grad, dtype), ids, cast(shares, dtype), places, size)
 
     gradients: Gradients = {}
     if "data" in wanted:
-        gradients["data"] = _to_table(weigh, indices, tuple(data.shape), grad, is_sparse)
-    if "weights" in wanted:
-        dots = row_dots(rows_of(data), numbers_of(indices), rows_of(grad), numbers_of(ids))
-        dots = dots.reshape(weights.shape)
-        if how.divides:  # A weight also moves its bag's divisor.
-            pulls = take(sum_by(dots * shares, ids, count), ids)
-            dots = divided(dots - (shares * pulls if how.takes_root else pulls), divisors)
-        gradients["weights"] = dots
+        gradients["data"] = _to_table(weigh, indices, shape, grad, is_sparse)
+    if "weights" in wanted and not how.divides:
+        gradients["weights"] = row_dots(data, indices, grad, ids, weights.ndim)
+    elif "weights" in wanted:  # A weight also moves its bag's divisor.
+        dots = row_dots(data, indices, grad, ids, weights.ndim, widen=True)
+        pulls = take(sum_by(dots * shares, ids, count), ids)
+        gradients["weights"] = divided(
+            dots - (shares * pulls if how.takes_root else pulls), divisors
+        )
     return gradients
 
 

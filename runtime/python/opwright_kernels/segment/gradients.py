@@ -8,17 +8,14 @@ from opwright_kernels.gradient_rows import (
     as_ids,
     cast,
     conj,
-    constant,
-    count_by,
     count_true,
     count_up,
-    divided,
     flat,
     is_complex,
-    is_traced,
     max_by,
     ops,
     padded,
+    per_member,
     per_row,
     precise,
     share_among_ties,
@@ -26,6 +23,7 @@ from opwright_kernels.gradient_rows import (
     take,
     take_or_zero,
 )
+from opwright_runtime import is_traced, stop_gradient
 
 _LOG_RANGE = 700  # A product whose logarithm is beyond this is near the end of float64's range.
 
@@ -56,8 +54,7 @@ def of_sum(grad: Tensor, *, segment_ids: Tensor) -> Gradients:
 
 
 def of_mean(grad: Tensor, *, segment_ids: Tensor) -> Gradients:
-    counts = per_row(count_by(segment_ids, grad.shape[0]), grad)
-    return {"data": take(cast(divided(grad, counts), grad.dtype), segment_ids)}
+    return of_sum(per_member(grad, flat(segment_ids)), segment_ids=segment_ids)
 
 
 def of_prod(grad: Tensor, *, data: Tensor, segment_ids: Tensor) -> Gradients:
@@ -79,7 +76,7 @@ def times_the_others(grad: Tensor, rows: Tensor, ids: Tensor) -> Tensor:
     xp, count, rows = array_namespace(grad), grad.shape[0], precise(rows)
     if not is_traced(rows):
         products = ops.UnsortedSegmentProd(data=rows, segment_ids=ids, num_segments=count)
-        is_tame = xp.all(xp.abs(xp.log(xp.abs(constant(products)))) < _LOG_RANGE)
+        is_tame = xp.all(xp.abs(xp.log(xp.abs(stop_gradient(products)))) < _LOG_RANGE)
         if not is_traced(is_tame) and is_tame:
             return take(precise(grad), ids) * conj(take(products, ids) / rows)
     return take(precise(grad), ids) * conj(_product_of_any_others(rows, ids, count))
@@ -108,7 +105,7 @@ def _product_of_any_others(rows: Tensor, ids: Tensor, count: int) -> Tensor:
     by_zero = xp.where((zeros == 1) & xp.isfinite(others), others, 0) * lone_zero
     result = xp.where(zeros > 0, by_zero, others)
     if not is_complex(rows):
-        infinite = xp.copysign(xp.full_like(others, xp.inf), constant(others))
+        infinite = xp.copysign(xp.full_like(others, xp.inf), stop_gradient(others))
         result = xp.where(infinities, infinite, result)
     is_nan = (among_others(~is_finite & ~is_infinite) > 0) | (infinities & (zeros > 0))
     return xp.where(is_nan, xp.nan, result)
@@ -121,7 +118,7 @@ def _product_of_others(factors: Tensor, ids: Tensor, count: int) -> Tensor:
     factor that pulls hardest that way is kept out of it, as a pivot.
     """
     xp = array_namespace(factors)
-    logs = xp.log(xp.abs(constant(factors)))
+    logs = xp.log(xp.abs(stop_gradient(factors)))
     totals = take(sum_by(logs, ids, count), ids)
     pulls = xp.where(totals < 0, -logs, logs)
     is_candidate = (xp.abs(totals) > _LOG_RANGE) & (pulls == take(max_by(pulls, ids, count), ids))

@@ -10,17 +10,17 @@ from opwright_kernels.gradient_rows import (
     Shape,
     Tensor,
     as_ids,
+    broadcast,
     cast,
     conj,
-    constant,
     count_by,
     count_true,
     count_up,
     divided,
     flat,
     ids_from_offsets,
+    ignoring,
     is_complex,
-    is_traced,
     max_by,
     move_axis,
     ops,
@@ -33,9 +33,13 @@ from opwright_kernels.gradient_rows import (
     sum_by,
     take,
     through_softmax,
+    zeros,
 )
 from opwright_kernels.primitives.modes import MODES, Fold, Term
-from opwright_kernels.segment.gradients import times_the_others
+from opwright_kernels.segment.gradients import of_mean, of_sum, times_the_others
+from opwright_runtime import is_traced, stop_gradient
+
+_WITH_FIXED_SLOPES = frozenset(["sum", "mean", "first", "last", "count", "any", "all"])
 
 
 class _Rows:
@@ -118,8 +122,8 @@ class _Rows:
         )
         return xp.sum(xp.where(is_counted, 0, rows))
 
-    def gradient(self, rows: Tensor, like: Tensor) -> Tensor:
-        rows = _of_kind(self.counted(rows), like)
+    def gradient(self, rows: Tensor) -> Tensor:
+        rows = self.counted(rows)
         if self._along_axis:
             rows = rows.reshape((self._shape[self._axis], *self._lanes))
         return (move_axis(rows, 0, self._axis) if self._axis else rows).reshape(self._shape)
@@ -137,36 +141,52 @@ def _compacted(ids: Tensor) -> tuple[Tensor, int]:
     return ranks(ids), count
 
 
-def _of_kind(gradient: Tensor, like: Tensor) -> Tensor:
-    """A real input of a complex output gets the real part."""
-    is_narrowed = is_complex(gradient) and not is_complex(like)
-    return array_namespace(gradient).real(gradient) if is_narrowed else gradient
+def _real(tensor: Tensor) -> Tensor:
+    return array_namespace(tensor).real(tensor) if is_complex(tensor) else tensor
 
 
+def _or_blank(data: Tensor | None, shape: Shape, grad: Tensor) -> Tensor:
+    """Data that was not kept is needed only for its shape."""
+    return broadcast(zeros((), grad), shape) if data is None else data
+
+
+def _unread(wanted: Set[str], skip_nan: bool, mode: str) -> list[str]:
+    """Whether the data is read: to find its NaNs, or because the slopes depend on it."""
+    is_read = skip_nan or ("data" in wanted and mode not in _WITH_FIXED_SLOPES)
+    return [] if is_read else ["data"]
+
+
+@ignoring(_unread)
 def of_reduce(
     grad: Tensor,
     *,
-    data: Tensor,
-    fill_value: Tensor | None,
+    data: Tensor | None,
+    data_shape: Shape,
     mode: str,
     axis: int,
     skip_nan: bool,
     ddof: int,
+    dtype: str | None,
     wanted: Set[str],
     segment_ids: Tensor | None = None,
     offsets: Tensor | None = None,
     along_axis: bool = False,
 ) -> Gradients:
-    by = _Rows(tuple(data.shape), segment_ids, offsets, axis, along_axis, tuple(grad.shape))
-    rows, grad, gradients = by.of_data(data, skip_nan), by.of_segments(grad), {}
+    is_by_rows = axis == 0 and not along_axis and "fill_value" not in wanted
+    if is_by_rows and mode in ("sum", "mean") and not skip_nan and dtype is None:
+        ids = ids_from_offsets(offsets, data_shape[0]) if segment_ids is None else segment_ids
+        return (of_sum if mode == "sum" else of_mean)(grad, segment_ids=ids)
+
+    by = _Rows(data_shape, segment_ids, offsets, axis, along_axis, tuple(grad.shape))
+    rows = by.of_data(_or_blank(data, data_shape, grad), skip_nan)
+    grad, gradients = by.of_segments(grad), {}
     if "data" in wanted and mode == "median":
-        gradients["data"] = by.gradient(
-            _through_quantile(by, grad, rows, 0.5, "linear", skip_nan), data
-        )
+        gradients["data"] = by.gradient(_through_quantile(by, grad, rows, 0.5, "linear", skip_nan))
     elif "data" in wanted:
-        gradients["data"] = by.gradient(_through_mode(by, grad, rows, mode, skip_nan, ddof), data)
+        grad_of_rows = grad if dtype is None else precise(grad)
+        gradients["data"] = by.gradient(_through_mode(by, grad_of_rows, rows, mode, skip_nan, ddof))
     if "fill_value" in wanted:
-        gradients["fill_value"] = _of_kind(_total_where_empty(by, grad, rows), fill_value)
+        gradients["fill_value"] = _total_where_empty(by, grad, rows)
     return gradients
 
 
@@ -188,17 +208,20 @@ def _through_mode(
     if how.is_spread:
         counts = by.counts(rows)
         freedom = xp.where(counts > ddof, counts - ddof, 0)
-        return _through_spread(by, _of_kind(grad, counts), rows, counts, freedom, how.takes_root)
+        return _through_spread(by, _real(grad), rows, counts, freedom, how.takes_root)
     if how.fold is Fold.MULTIPLY:
         return times_the_others(grad, by.counted(rows, 1), ids)
     if how.fold.selects:
         extremes = ops.SegmentReduce(
-            data=constant(rows), segment_ids=ids, num_segments=count, mode=mode, skip_nan=skip_nan
+            data=stop_gradient(rows),
+            segment_ids=ids,
+            num_segments=count,
+            mode=mode,
+            skip_nan=skip_nan,
         )
         return share_among_ties(grad, rows, ids, extremes, skip_nan)
     if how.divides:
-        shares = divided(grad, by.counts(rows))
-        grad = cast(shares, grad.dtype) if grad.dtype == rows.dtype else shares
+        grad = cast(divided(grad, by.counts(rows)), grad.dtype)
     return take(grad, ids)
 
 
@@ -208,7 +231,7 @@ def _shifted_halves(by: _Rows, rows: Tensor) -> Tensor:
     That cannot overflow, and is exactly zero for equal values.
     """
     xp, ids, count = array_namespace(rows), by.ids, by.count
-    origins = max_by(by.counted(xp.real(rows) if is_complex(rows) else rows, -xp.inf), ids, count)
+    origins = max_by(by.counted(_real(rows), -xp.inf), ids, count)
     if is_complex(rows):
         origins = origins + 1j * max_by(by.counted(xp.imag(rows), -xp.inf), ids, count)
     return by.counted(by.counted(rows) / 2 - take(origins / 2, ids))
@@ -227,16 +250,16 @@ def _through_spread(
         return deviations * take(divided(grad, freedom) * (4 if is_wide else 2), ids)
     if is_wide:  # The slope does not depend on the scale, so the squares can stay in range.
         deviations = divided(deviations, take(max_by(xp.abs(deviations), ids, count), ids))
-    squares = sum_by(deviations * conj(deviations), ids, count)
-    squares = xp.real(squares) if is_complex(squares) else squares
+    squares = _real(sum_by(deviations * conj(deviations), ids, count))
     return deviations * take(divided(grad, root(squares * freedom)), ids)
 
 
+@ignoring(lambda wanted, skip_nan: _unread(wanted, skip_nan, "median"))
 def of_quantile(
     grad: Tensor,
     *,
-    data: Tensor,
-    fill_value: Tensor | None,
+    data: Tensor | None,
+    data_shape: Shape,
     q: float | Sequence[float],
     method: str,
     axis: int,
@@ -248,15 +271,15 @@ def of_quantile(
 ) -> Gradients:
     xp = array_namespace(grad)
     fractions, grads = (q, grad) if isinstance(q, Sequence) else ([q], grad[None])
-    by = _Rows(tuple(data.shape), segment_ids, offsets, axis, along_axis, tuple(grads.shape[1:]))
-    rows, gradients = by.of_data(data, skip_nan), {}
+    by = _Rows(data_shape, segment_ids, offsets, axis, along_axis, tuple(grads.shape[1:]))
+    rows, gradients = by.of_data(_or_blank(data, data_shape, grad), skip_nan), {}
     if "data" in wanted:
         total = precise(xp.zeros_like(rows))
         for i, fraction in enumerate(fractions):
             total = total + _through_quantile(
                 by, by.of_segments(grads[i]), rows, fraction, method, skip_nan
             )
-        gradients["data"] = by.gradient(total, data)
+        gradients["data"] = by.gradient(total)
     if "fill_value" in wanted:
         gradients["fill_value"] = _total_where_empty(
             by, by.of_segments(xp.sum(precise(grads), axis=0)), rows
@@ -271,7 +294,9 @@ def _through_quantile(
 
     def through(grad: Tensor, method: str) -> Tensor:
         segments = {"segment_ids": by.ids, "num_segments": by.count, "skip_nan": skip_nan}
-        chosen = ops.SegmentQuantile(data=constant(rows), q=fraction, method=method, **segments)
+        chosen = ops.SegmentQuantile(
+            data=stop_gradient(rows), q=fraction, method=method, **segments
+        )
         return share_among_ties(grad, rows, by.ids, chosen, skip_nan)
 
     if method not in ("linear", "midpoint"):
@@ -281,11 +306,12 @@ def _through_quantile(
     return through(grad * (1 - upper), "lower") + through(grad * upper, "higher")
 
 
+@ignoring(_unread)
 def of_cumulative(
     grad: Tensor,
     *,
-    data: Tensor,
-    fill_value: Tensor | None,
+    data: Tensor | None,
+    data_shape: Shape,
     mode: str,
     axis: int,
     skip_nan: bool,
@@ -294,13 +320,13 @@ def of_cumulative(
     offsets: Tensor | None = None,
     along_axis: bool = False,
 ) -> Gradients:
-    by = _Rows(tuple(data.shape), segment_ids, offsets, axis, along_axis)
-    rows, gradients = by.of_data(data, skip_nan), {}
+    by = _Rows(data_shape, segment_ids, offsets, axis, along_axis)
+    rows, gradients = by.of_data(_or_blank(data, data_shape, grad), skip_nan), {}
     if "data" in wanted:
         result = _through_running(by, precise(by.of_values(grad)), rows, mode, skip_nan)
-        gradients["data"] = by.gradient(result, data)
+        gradients["data"] = by.gradient(result)
     if "fill_value" in wanted:
-        gradients["fill_value"] = _of_kind(by.total_left_out(grad), fill_value)
+        gradients["fill_value"] = by.total_left_out(grad)
     return gradients
 
 
@@ -318,7 +344,7 @@ def _through_running(by: _Rows, grad: Tensor, rows: Tensor, mode: str, skip_nan:
         return from_here_on(grad)
     if fold.selects:
         # Each extreme is that of the latest value that reached it.
-        is_record = rows == running(constant(rows), mode, skip_nan)
+        is_record = rows == running(stop_gradient(rows), mode, skip_nan)
         is_record = is_record if skip_nan else is_record | xp.isnan(rows)
         places = xp.where(is_record, per_row(count_up(rows.shape[0], rows), rows), -1)
         sources = {"segment_ids": running(places, "max"), "num_segments": rows.shape[0]}
@@ -349,7 +375,7 @@ def of_softmax(
     by = _Rows(tuple(output.shape), segment_ids, offsets, axis, along_axis)
     weights = by.of_data(output)
     rows = through_softmax(by.of_values(grad), weights, by.ids, by.count)
-    return {"data": by.gradient(rows, output)}
+    return {"data": by.gradient(rows)}
 
 
 def _weights(by: _Rows, data: Tensor, skip_nan: bool) -> Tensor:
@@ -370,7 +396,7 @@ def of_log_softmax(
     by = _Rows(tuple(data.shape), segment_ids, offsets, axis, along_axis)
     weights, grad = _weights(by, data, skip_nan), precise(by.of_values(grad))
     rows = grad - weights * take(sum_by(grad, by.ids, by.count), by.ids)
-    return {"data": by.gradient(rows, data)}
+    return {"data": by.gradient(rows)}
 
 
 def of_log_sum_exp(
@@ -385,4 +411,4 @@ def of_log_sum_exp(
 ) -> Gradients:
     by = _Rows(tuple(data.shape), segment_ids, offsets, axis, along_axis, tuple(grad.shape))
     rows = _weights(by, data, skip_nan) * take(by.of_segments(grad), by.ids)
-    return {"data": by.gradient(rows, data)}
+    return {"data": by.gradient(rows)}

@@ -27,7 +27,7 @@ def late(reference: str) -> Any:
     return resolve(reference)
 
 
-def pack(op: Op[Any], outputs: list[Any]) -> Any:
+def pack(op: Op[Any], outputs: Sequence[Any]) -> Any:
     """What a call returns, given one entry per output."""
     if op.result is not None:
         return op.result(*outputs)

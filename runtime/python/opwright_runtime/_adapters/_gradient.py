@@ -1,10 +1,11 @@
 """Calls an op's gradient as its spec says, on the arrays of any library."""
 
 import itertools
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
-from opwright_runtime._adapters._common import each
+from opwright_runtime._adapters._common import each, map_arrays
 from opwright_runtime._adapters._form import Form
 from opwright_runtime._core.introspection import signature_of
 from opwright_runtime._core.invocation import as_keyword
@@ -19,9 +20,21 @@ def _shape_of(value: Any) -> tuple[int, ...]:
     return tuple(value.shape)
 
 
+class Zeros:
+    """Stands for an array of zeros until the gradient runs."""
+
+    def __init__(self, make: Callable[..., Any], *arguments: Any, **keywords: Any) -> None:
+        self.make = partial(make, *arguments, **keywords)
+
+
 class Gradient:
-    def __init__(self, form: Form, cure: str) -> None:
-        """`cure` says how this library's users keep an input out of differentiation."""
+    def __init__(self, form: Form, cure: str, blank: Callable[[Any], Any]) -> None:
+        """`cure` says how this library's users keep an input out of differentiation.
+
+        `blank` gives `Zeros` for an array of floats, and any other array as it is.
+        """
+        self._blank = blank
+        self._opaque = {as_keyword(x.name) for x, _ in (*form.inputs, *form.outputs) if x.opaque}
         self._form, self._op, self._name, self._cure = form, form.op, form.signature.name, cure
         self.sizes = {as_keyword(x.name) for x, kind in form.inputs if kind in ("size", "sizes")}
         self._are_inexact = [form.is_inexact(x) for x, _ in form.outputs]
@@ -70,21 +83,37 @@ class Gradient:
         offered |= {as_keyword(name): (i, None) for i, name in enumerate(names)}
         return [(name, *offered[name]) for name in self._rule[1] if name in offered]
 
-    def ask(self, arguments: Sequence[Any], outputs: Sequence[Any]) -> dict[str, Any]:
-        """Choose what the gradient asks for, so that the rest may be freed or written to."""
+    @cached_property
+    def _ignores(self) -> tuple[Callable[..., Iterable[str]] | None, list[str]]:
+        """What says which of its keywords the gradient will not read, and that one's keywords."""
+        ignores = getattr(self._rule[0], "ignores", None)
+        return ignores, list(signature_of(ignores).parameters) if ignores else []
+
+    def ask(
+        self, arguments: Sequence[Any], outputs: Sequence[Any], wanted: frozenset[str]
+    ) -> dict[str, Any]:
+        """Choose what the gradient will read, so that the rest may be freed or written to."""
         values = [*outputs, *arguments]
-        return {
+        asked = {
             name: values[i] if x is None else each(x, values[i], _shape_of)
             for name, i, x in self._sources
         }
+        ignores, keywords = self._ignores
+        if ignores:
+            given = {name: wanted if name == "wanted" else asked[name] for name in keywords}
+            for name in ignores(**given):
+                asked[name] = map_arrays(self._blank, asked[name]) if name in self._opaque else None
+        return asked
 
     def run(
-        self, grads: Sequence[Any], asked: dict[str, Any], wanted: Collection[str]
+        self, grads: Iterable[Any], asked: dict[str, Any], wanted: frozenset[str]
     ) -> dict[str, Any]:
         """Given one gradient per output, give that of each wanted input."""
         function, keywords = self._rule
         if "wanted" in keywords:
-            asked = {"wanted": frozenset(wanted), **asked}
+            asked = {"wanted": wanted, **asked}
+        for name in self._opaque.intersection(asked):
+            asked = asked | {name: map_arrays(_made, asked[name])}
         found = function(*itertools.compress(grads, self._are_inexact), **asked)
         for name in wanted:
             if found.get(name) is None:
@@ -92,3 +121,7 @@ class Gradient:
                     f"{self._name} has no gradient with respect to {name}; {self._cure}"
                 )
         return found
+
+
+def _made(array: Any) -> Any:
+    return array.make() if isinstance(array, Zeros) else array

@@ -26,6 +26,7 @@ inline constexpr ::opwright::v1::Library kLibrary = {
     "GatherV2(params, indices, axis; batch_dims:int?) -> output | types: params=Tparams | results: output=Tparams\n"
     "MatMul(a, b; transpose_a:bool?, transpose_b:bool?, grad_a:bool?, grad_b:bool?) -> product | types: a=T, b=T | results: product=T\n"
     "Mul(x, y;) -> z | types: x=T, y=T | results: z=T\n"
+    "PairedRowDot(a, a_indices, b, b_indices; widen:bool?) -> output | results: output=44acf1c5\n"
     "Reshape(tensor, shape;) -> output | types: tensor=T | results: output=T\n"
     "SegmentArgMax(data, segment_ids, num_segments?; axis:int?, skip_nan:bool?, along_axis:bool?) -> output | results: output=int64 | defaults: num_segments=none\n"
     "SegmentArgMaxByOffsets(data, offsets; axis:int?, skip_nan:bool?) -> output | results: output=int64\n"
@@ -33,6 +34,7 @@ inline constexpr ::opwright::v1::Library kLibrary = {
     "SegmentArgMinByOffsets(data, offsets; axis:int?, skip_nan:bool?) -> output | results: output=int64\n"
     "SegmentCumulative(data, segment_ids, num_segments?, fill_value?; mode:string?, axis:int?, skip_nan:bool?, dtype:dtype?, along_axis:bool?) -> output | results: output=e286957a | defaults: num_segments=none, fill_value=none, dtype=none\n"
     "SegmentCumulativeByOffsets(data, offsets, fill_value?; mode:string?, axis:int?, skip_nan:bool?, dtype:dtype?) -> output | results: output=e286957a | defaults: fill_value=none, dtype=none\n"
+    "SegmentExtreme(data, segment_ids, num_segments; mode:string) -> values, positions | types: data=T | results: values=T, positions=int64\n"
     "SegmentLogSoftmax(data, segment_ids, num_segments?; axis:int?, skip_nan:bool?, along_axis:bool?) -> output | types: data=T | results: output=T | defaults: num_segments=none\n"
     "SegmentLogSoftmaxByOffsets(data, offsets; axis:int?, skip_nan:bool?) -> output | types: data=T | results: output=T\n"
     "SegmentLogSumExp(data, segment_ids, num_segments?; axis:int?, skip_nan:bool?, along_axis:bool?) -> output | types: data=T | results: output=T | defaults: num_segments=none\n"
@@ -111,7 +113,8 @@ inline constexpr ::opwright::v1::Library kLibrary = {
     "UnsortedSegmentMax(data, segment_ids, num_segments;) -> output | types: data=T | results: output=T\n"
     "UnsortedSegmentMin(data, segment_ids, num_segments;) -> output | types: data=T | results: output=T\n"
     "UnsortedSegmentProd(data, segment_ids, num_segments;) -> output | types: data=T | results: output=T\n"
-    "UnsortedSegmentSum(data, segment_ids, num_segments;) -> output | types: data=T | results: output=T\n",
+    "UnsortedSegmentSum(data, segment_ids, num_segments;) -> output | types: data=T | results: output=T\n"
+    "WeightedSegmentSum(data, indices, weights, segment_ids, num_segments;) -> output | types: data=T, weights=T | results: output=T\n",
     "0.2.0",
 };
 

@@ -925,6 +925,51 @@ class SegmentCumulativeByOffsets {
   ::opwright::Output output;
 };
 
+/// Gives the greatest or least value of each segment together with its position.
+///
+/// Each id labels one row of `data`, and each column is reduced on its own, in one pass. The first
+/// of equal values wins, and gets the whole gradient. A NaN never wins, and nor does `-inf` in a
+/// maximum or `inf` in a minimum, so those can mask a value. These are torch_scatter's rules; for
+/// NumPy's, use `SegmentReduce` and `SegmentArgMax`.
+///
+/// Arguments:
+/// * `data`: The values.
+///   (any real dtype; shape `(n, *rest)`)
+/// * `segment_ids`: The segment of each row, in any order.
+///   (int32 or int64; shape `(n)`; at least 0 and below `num_segments`)
+/// * `num_segments`: How many segments there are.
+///   (int32 or int64; shape `()`; not negative)
+/// * `mode`: Which extreme to find.
+///   (one of "max", "min")
+///
+/// Outputs:
+/// * `values`: One row per segment; 0 where no value wins.
+///   (any real dtype; shape `(num_segments, *rest)`)
+/// * `positions`: The row of `data` that each value came from; `n` where no value wins.
+///   (int64; shape `(num_segments, *rest)`)
+class SegmentExtreme {
+ public:
+  SegmentExtreme(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input segment_ids,
+      ::opwright::Input num_segments, std::string mode) {
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentExtreme")
+            .AddInput("data", data, "T")
+            .AddInput("segment_ids", segment_ids)
+            .AddInput("num_segments", num_segments)
+            .SetAttr("mode", mode)
+            .AddOutput("T")
+            .AddOutput(::opwright::DT_INT64)
+            .Build();
+    this->values = ::opwright::v1::GetOutput(operation, 0);
+    this->positions = ::opwright::v1::GetOutput(operation, 1);
+  }
+
+  ::opwright::Operation operation;
+  ::opwright::Output values;
+  ::opwright::Output positions;
+};
+
 /// Turns scores into the logarithms of weights that sum to 1 within each segment.
 ///
 /// This is the logarithm of `SegmentSoftmax`, but it stays finite where a weight is too small for

@@ -140,6 +140,73 @@ class EmbeddingBag {
   ::opwright::Output output;
 };
 
+/// Gives the dot product of each chosen pair of rows.
+///
+/// Entry `e` of the output is the sum of `a[a_indices[e]] * b[b_indices[e]]` along the last axis.
+/// In a graph, that scores each edge by its two ends. Any axes between the first and the last are
+/// heads, each with a product of its own. Nothing is conjugated, and the chosen rows are never held
+/// in memory together.
+///
+/// Arguments:
+/// * `a`: The rows on one side.
+///   (any float dtype, complex64 or complex128; shape `(a_rows, *heads, width)`)
+/// * `a_indices`: The row of `a` in each pair.
+///   (int32 or int64; shape `(n)`; at least 0 and below `a_rows`)
+/// * `b`: The rows on the other side.
+///   (any float dtype, complex64 or complex128; shape `(b_rows, *heads, width)`)
+/// * `b_indices`: The row of `b` in each pair.
+///   (int32 or int64; shape `(n)`; at least 0 and below `b_rows`)
+///
+/// Outputs:
+/// * `output`: One product per pair and head.
+///   (if `widen`, what the dtype of `a` and float64 promote to; otherwise the dtype of `a`; shape
+///   `(n, *heads)`)
+class PairedRowDot {
+ public:
+  /// What may be left out.
+  struct Attrs {
+    /// Whether the output is float64, or complex128 for complex rows.
+    [[nodiscard]] Attrs Widen(bool value) const {
+      Attrs copy = *this;
+      copy.widen_ = value;
+      return copy;
+    }
+
+    bool widen_ = false;
+  };
+
+  PairedRowDot(
+      const ::opwright::Scope& scope, ::opwright::Input a, ::opwright::Input a_indices,
+      ::opwright::Input b, ::opwright::Input b_indices)
+      : PairedRowDot(scope, a, a_indices, b, b_indices, Attrs()) {}
+  PairedRowDot(
+      const ::opwright::Scope& scope, ::opwright::Input a, ::opwright::Input a_indices,
+      ::opwright::Input b, ::opwright::Input b_indices, const Attrs& attrs) {
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "PairedRowDot")
+            .AddInput("a", a)
+            .AddInput("a_indices", a_indices)
+            .AddInput("b", b)
+            .AddInput("b_indices", b_indices)
+            .SetAttr("widen", attrs.widen_)
+            .DeriveTypes()
+            .AddOutput(::opwright::DT_INVALID)
+            .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  [[nodiscard]] static Attrs Widen(bool value) {
+    return Attrs().Widen(value);
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
 /// Adds two sparse tensors of the same shape.
 ///
 /// A sparse tensor is three arrays: the index of each stored entry, its value, and the shape of
@@ -1471,6 +1538,55 @@ class SparseToDense {
 
   ::opwright::Operation operation;
   ::opwright::Output dense;
+};
+
+/// Adds up chosen rows, each times its weight, in segments of any order.
+///
+/// For each entry `e`, row `indices[e]` of `data` times `weights[e]` is added to row
+/// `segment_ids[e]` of the output. In a graph, an entry is an edge, from its source to its target.
+/// The chosen rows are never held in memory together, in the gradient either.
+///
+/// An entry may have a weight for each head, as in multi-head attention. Data of shape
+/// `(rows, heads, width)` then takes weights of shape `(n, heads)`.
+///
+/// Arguments:
+/// * `data`: The rows to choose from.
+///   (any float dtype, complex64 or complex128; shape `(rows, *shape(weights)[1:], *rest)`)
+/// * `indices`: The row that each entry takes.
+///   (int32 or int64; shape `(n)`; at least 0 and below `rows`)
+/// * `weights`: The weight of each entry, or of each of its heads.
+///   (any float dtype, complex64 or complex128; shape `(n, *heads)`)
+/// * `segment_ids`: The segment of each entry, in any order.
+///   (int32 or int64; shape `(n)`; at least 0 and below `num_segments`)
+/// * `num_segments`: How many segments there are.
+///   (int32 or int64; shape `()`; not negative)
+///
+/// Outputs:
+/// * `output`: One row per segment; zeros where a segment is empty.
+///   (any float dtype, complex64 or complex128; shape `(num_segments, *heads, *rest)`)
+class WeightedSegmentSum {
+ public:
+  WeightedSegmentSum(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input indices,
+      ::opwright::Input weights, ::opwright::Input segment_ids, ::opwright::Input num_segments) {
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "WeightedSegmentSum")
+            .AddInput("data", data, "T")
+            .AddInput("indices", indices)
+            .AddInput("weights", weights, "T")
+            .AddInput("segment_ids", segment_ids)
+            .AddInput("num_segments", num_segments)
+            .AddOutput("T")
+            .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
 };
 
 }  // namespace opwright::ops

@@ -27,6 +27,7 @@ public final class Bindings {
               GatherV2(params, indices, axis; batch_dims:int?) -> output | types: params=Tparams | results: output=Tparams
               MatMul(a, b; transpose_a:bool?, transpose_b:bool?, grad_a:bool?, grad_b:bool?) -> product | types: a=T, b=T | results: product=T
               Mul(x, y;) -> z | types: x=T, y=T | results: z=T
+              PairedRowDot(a, a_indices, b, b_indices; widen:bool?) -> output | results: output=44acf1c5
               Reshape(tensor, shape;) -> output | types: tensor=T | results: output=T
               SegmentArgMax(data, segment_ids, num_segments?; axis:int?, skip_nan:bool?, along_axis:bool?) -> output | results: output=int64 | defaults: num_segments=none
               SegmentArgMaxByOffsets(data, offsets; axis:int?, skip_nan:bool?) -> output | results: output=int64
@@ -34,6 +35,7 @@ public final class Bindings {
               SegmentArgMinByOffsets(data, offsets; axis:int?, skip_nan:bool?) -> output | results: output=int64
               SegmentCumulative(data, segment_ids, num_segments?, fill_value?; mode:string?, axis:int?, skip_nan:bool?, dtype:dtype?, along_axis:bool?) -> output | results: output=e286957a | defaults: num_segments=none, fill_value=none, dtype=none
               SegmentCumulativeByOffsets(data, offsets, fill_value?; mode:string?, axis:int?, skip_nan:bool?, dtype:dtype?) -> output | results: output=e286957a | defaults: fill_value=none, dtype=none
+              SegmentExtreme(data, segment_ids, num_segments; mode:string) -> values, positions | types: data=T | results: values=T, positions=int64
               SegmentLogSoftmax(data, segment_ids, num_segments?; axis:int?, skip_nan:bool?, along_axis:bool?) -> output | types: data=T | results: output=T | defaults: num_segments=none
               SegmentLogSoftmaxByOffsets(data, offsets; axis:int?, skip_nan:bool?) -> output | types: data=T | results: output=T
               SegmentLogSumExp(data, segment_ids, num_segments?; axis:int?, skip_nan:bool?, along_axis:bool?) -> output | types: data=T | results: output=T | defaults: num_segments=none
@@ -113,6 +115,7 @@ public final class Bindings {
               UnsortedSegmentMin(data, segment_ids, num_segments;) -> output | types: data=T | results: output=T
               UnsortedSegmentProd(data, segment_ids, num_segments;) -> output | types: data=T | results: output=T
               UnsortedSegmentSum(data, segment_ids, num_segments;) -> output | types: data=T | results: output=T
+              WeightedSegmentSum(data, indices, weights, segment_ids, num_segments;) -> output | types: data=T, weights=T | results: output=T
               """)
           .withVersion("0.2.0");
 

@@ -14,6 +14,7 @@ import org.opwright.op.math.SegmentArgMin;
 import org.opwright.op.math.SegmentArgMinByOffsets;
 import org.opwright.op.math.SegmentCumulative;
 import org.opwright.op.math.SegmentCumulativeByOffsets;
+import org.opwright.op.math.SegmentExtreme;
 import org.opwright.op.math.SegmentLogSoftmax;
 import org.opwright.op.math.SegmentLogSoftmaxByOffsets;
 import org.opwright.op.math.SegmentLogSumExp;
@@ -245,6 +246,27 @@ public final class MathOps {
       Operand<? extends TNumber> offsets,
       SegmentCumulativeByOffsets.Options... options) {
     return SegmentCumulativeByOffsets.create(scope, data, offsets, options);
+  }
+
+  /**
+   * Gives the greatest or least value of each segment together with its position.
+   *
+   * @param <T> any real dtype
+   * @param data The values. (shape {@code (n, *rest)})
+   * @param segmentIds The segment of each row, in any order. (int32 or int64; shape
+   *     {@code (n)}; at least 0 and below {@code num_segments})
+   * @param numSegments How many segments there are. (int32 or int64; shape {@code ()}; not
+   *     negative)
+   * @param mode Which extreme to find. (one of {@code "max"}, {@code "min"})
+   * @return the new op
+   * @see SegmentExtreme
+   */
+  public <T extends TNumber> SegmentExtreme<T> segmentExtreme(
+      Operand<T> data,
+      Operand<? extends TNumber> segmentIds,
+      Operand<? extends TNumber> numSegments,
+      String mode) {
+    return SegmentExtreme.create(scope, data, segmentIds, numSegments, mode);
   }
 
   /**

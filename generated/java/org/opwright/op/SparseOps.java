@@ -6,6 +6,7 @@ import org.opwright.Operand;
 import org.opwright.op.sparse.DenseToDenseSetOperation;
 import org.opwright.op.sparse.DenseToSparseSetOperation;
 import org.opwright.op.sparse.EmbeddingBag;
+import org.opwright.op.sparse.PairedRowDot;
 import org.opwright.op.sparse.SparseAdd;
 import org.opwright.op.sparse.SparseAddGrad;
 import org.opwright.op.sparse.SparseBincount;
@@ -44,6 +45,7 @@ import org.opwright.op.sparse.SparseTensorDenseAdd;
 import org.opwright.op.sparse.SparseTensorDenseMatMul;
 import org.opwright.op.sparse.SparseToDense;
 import org.opwright.op.sparse.SparseToSparseSetOperation;
+import org.opwright.op.sparse.WeightedSegmentSum;
 import org.opwright.types.TInt32;
 import org.opwright.types.TInt64;
 import org.opwright.types.TString;
@@ -152,6 +154,29 @@ public final class SparseOps {
       String mode,
       EmbeddingBag.Options... options) {
     return EmbeddingBag.create(scope, data, indices, offsets, mode, options);
+  }
+
+  /**
+   * Gives the dot product of each chosen pair of rows.
+   *
+   * @param <T> any float dtype, complex64 or complex128
+   * @param a The rows on one side. (shape {@code (a_rows, *heads, width)})
+   * @param aIndices The row of {@code a} in each pair. (int32 or int64; shape {@code (n)}; at
+   *     least 0 and below {@code a_rows})
+   * @param b The rows on the other side. (shape {@code (b_rows, *heads, width)})
+   * @param bIndices The row of {@code b} in each pair. (int32 or int64; shape {@code (n)}; at
+   *     least 0 and below {@code b_rows})
+   * @param options optional arguments
+   * @return the new op
+   * @see PairedRowDot
+   */
+  public <T extends TType> PairedRowDot<T> pairedRowDot(
+      Operand<T> a,
+      Operand<? extends TNumber> aIndices,
+      Operand<T> b,
+      Operand<? extends TNumber> bIndices,
+      PairedRowDot.Options... options) {
+    return PairedRowDot.create(scope, a, aIndices, b, bIndices, options);
   }
 
   /**
@@ -1026,5 +1051,29 @@ public final class SparseOps {
         set2Shape,
         setOperation,
         options);
+  }
+
+  /**
+   * Adds up chosen rows, each times its weight, in segments of any order.
+   *
+   * @param <T> any float dtype, complex64 or complex128
+   * @param data The rows to choose from. (shape {@code (rows, *shape(weights)[1:], *rest)})
+   * @param indices The row that each entry takes. (int32 or int64; shape {@code (n)}; at least
+   *     0 and below {@code rows})
+   * @param weights The weight of each entry, or of each of its heads. (shape {@code (n, *heads)})
+   * @param segmentIds The segment of each entry, in any order. (int32 or int64; shape
+   *     {@code (n)}; at least 0 and below {@code num_segments})
+   * @param numSegments How many segments there are. (int32 or int64; shape {@code ()}; not
+   *     negative)
+   * @return the new op
+   * @see WeightedSegmentSum
+   */
+  public <T extends TType> WeightedSegmentSum<T> weightedSegmentSum(
+      Operand<T> data,
+      Operand<? extends TNumber> indices,
+      Operand<T> weights,
+      Operand<? extends TNumber> segmentIds,
+      Operand<? extends TNumber> numSegments) {
+    return WeightedSegmentSum.create(scope, data, indices, weights, segmentIds, numSegments);
   }
 }

@@ -41,6 +41,28 @@ def runs_numpy() -> bool:
     return True
 
 
+def is_traced(array: Any) -> bool:
+    # Under `jit`, even what is computed from a constant is traced.
+    return is_transformed(array) or is_compiling()
+
+
+def is_compiling() -> bool:
+    """Whether a step that is taken now goes into a jaxpr, as under `jit` and `scan`."""
+    return isinstance(jax.lax.neg(np.float32(0)), jax.core.Tracer)
+
+
+def is_plain(array: Any) -> bool:
+    return not is_traced(array) and all(x.platform == "cpu" for x in array.devices())
+
+
+def is_transformed(array: Any) -> bool:
+    return isinstance(array, jax.core.Tracer)
+
+
+def stop_gradient(array: Any) -> Any:
+    return jax.lax.stop_gradient(array)
+
+
 def to_numpy(array: Any) -> Any:
     return None if isinstance(array, jax.core.Tracer) else np.asarray(array)
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from opwright_runtime._adapters._common import each, map_arrays, naming, take_out, unpack
 from opwright_runtime._adapters._form import Facts, Form, UnforeseeableError
-from opwright_runtime._adapters._gradient import Gradient
+from opwright_runtime._adapters._gradient import Gradient, Zeros
 from opwright_runtime._adapters._sizes import size_advice, sizing_arguments
 from opwright_runtime._adapters.jax import enlist
 from opwright_runtime._adapters.jax.arrays import NUMBERS, Tracer, is_inexact, narrow, narrowed
@@ -21,6 +21,7 @@ from opwright_runtime._language.functions import is_complete
 from opwright_runtime._language.signature import Argument
 
 _WIDER = {"float32": "float64", "complex64": "complex128", "int32": "int64", "uint32": "uint64"}
+_CURE = "pass it through jax.lax.stop_gradient if it needs none"
 _SCALARS = {"b": False, "i": 0, "u": 0, "f": 0.0, "c": 0j}
 
 
@@ -28,7 +29,7 @@ class JaxForm(Form):
     def __init__(self, op: Op[Any]) -> None:
         super().__init__(op)
         enlist(op)
-        self.gradient = Gradient(self, "pass it through jax.lax.stop_gradient if it needs none")
+        self.gradient = Gradient(self, _CURE, _blank)
         self._allowed = {x.name: frozenset(op.signature.dtypes(x)) for x, _ in self.inputs}
 
     def read(self, arguments: Sequence[Any]) -> tuple[list[Any], list[Any]]:
@@ -53,7 +54,8 @@ class JaxForm(Form):
         def read(array: Any) -> Any:
             if array.dtype == own:
                 return self._read_tensor(array, x, met, may_be_weak=False)
-            met.extend([array] * isinstance(array, jax.Array))
+            if isinstance(array, jax.Array):
+                met.append(array)
             return array if isinstance(array, Tracer | np.ndarray) else np.asarray(array)
 
         return map_arrays(read, accepted)
@@ -255,6 +257,10 @@ class Call:
             cure += ", which under jit is a static argument"
         cure = cure or "; no argument gives it, so call it outside jit and scan"
         return f"the size of an output depends on traced data{cure}"
+
+
+def _blank(array: Any) -> Any:
+    return Zeros(jnp.zeros, array.shape, array.dtype) if is_inexact(array) else array
 
 
 def _holds_tracer(items: Sequence[Any]) -> bool:

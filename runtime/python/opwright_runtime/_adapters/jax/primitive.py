@@ -15,10 +15,11 @@ from jax.interpreters import ad, batching, mlir
 from opwright_runtime._adapters._batching import fold
 from opwright_runtime._adapters._common import map_arrays, naming, take_out, unpack
 from opwright_runtime._adapters._sizes import size_advice
-from opwright_runtime._adapters.jax import callbacks
+from opwright_runtime._adapters.jax import callbacks, is_compiling
 from opwright_runtime._adapters.jax.arrays import Tracer, narrow, to_jax
 from opwright_runtime._adapters.jax.calls import Call, JaxForm, form_of
-from opwright_runtime._adapters.jax.derivatives import output_tangents
+from opwright_runtime._adapters.jax.derivatives import output_tangents, transpose
+from opwright_runtime._adapters.jax.meshes import abstract_result, vary_alike
 from opwright_runtime._adapters.jax.stages import zero_tangent
 from opwright_runtime._core.op import Op
 
@@ -26,7 +27,7 @@ from opwright_runtime._core.op import Op
 def call(op: Op[Any], arguments: Sequence[Any]) -> list[Any]:
     """Give one value per output."""
     form = form_of(op)
-    if not op.pure and _is_compiling():
+    if not op.pure and is_compiling():
         arguments = _ever_changing(op, arguments)
     with naming(op):
         values, met = form.read(arguments)
@@ -67,7 +68,7 @@ def _bind(form: JaxForm, values: Sequence[Any]) -> tuple[Call, list[Any]]:
     with naming(form.op):
         traced = Call(form, values)
     operands, traced.operands = traced.operands, []  # A jaxpr must hold no tracer.
-    return traced, _op_p.bind(*operands, call=traced)
+    return traced, _op_p.bind(*vary_alike(operands), call=traced)
 
 
 def _device_of(arrays: Sequence[Any]) -> Any:
@@ -87,7 +88,7 @@ def _evaluate(*operands: Any, call: Call) -> list[Any]:
 def _abstract(*operands: Any, call: Call) -> tuple[list[Any], Any]:
     call.foresee(operands)
     with jax.enable_x64(call.is_wide):
-        results = [jax.core.ShapedArray(x.shape, narrow(x.dtype)) for x in call.results]
+        results = [abstract_result(x.shape, narrow(x.dtype), operands) for x in call.results]
     return results, frozenset() if call.form.op.pure else _side_effects()
 
 
@@ -101,7 +102,7 @@ def _jvp(primals: Sequence[Any], tangents: Sequence[Any], *, call: Call) -> Any:
     if all(type(tangent) is ad.Zero for tangent in tangents):
         return outputs, list(map(zero_tangent, outputs))
     # The gradient trusts the call's checks, so compiled code must not keep it and drop them.
-    witnesses = [x.sum() for x in outputs[:1]] if _is_compiling() else []
+    witnesses = [x.sum() for x in outputs[:1]] if is_compiling() else []
     return outputs, output_tangents(call, primals, tangents, outputs, witnesses)
 
 
@@ -141,7 +142,7 @@ def _in_turn(call: Call, operands: Sequence[Any], mapped: Sequence[int]) -> list
     batches = [operands[i] for i in mapped]
     one = member([jax.ShapeDtypeStruct(x.shape[1:], x.dtype) for x in batches])
     # Outside compiled code, sizes may depend on data, and a loop in Python compiles nothing.
-    if not len(batches[0]) or _is_compiling():
+    if not len(batches[0]) or is_compiling():
         return list(jax.lax.map(run, batches))
     results = list(map(run, zip(*batches, strict=True)))
     if len({tuple(x.shape for x in each) for each in results}) > 1:
@@ -151,15 +152,11 @@ def _in_turn(call: Call, operands: Sequence[Any], mapped: Sequence[int]) -> list
     return [jnp.stack(column) for column in zip(*results, strict=True)]
 
 
-def _is_compiling() -> bool:
-    """Whether a step that is taken now goes into a jaxpr, as under `jit` and `scan`."""
-    return isinstance(jax.lax.neg(np.float32(0)), Tracer)
-
-
 _op_p = Primitive("op")
 _op_p.multiple_results = True
 _op_p.def_impl(_evaluate)
 _op_p.def_effectful_abstract_eval(_abstract)
 mlir.register_lowering(_op_p, callbacks.lower, cacheable=False)
 ad.primitive_jvps[_op_p] = _jvp
+ad.primitive_transposes[_op_p] = transpose
 batching.primitive_batchers[_op_p] = _batch

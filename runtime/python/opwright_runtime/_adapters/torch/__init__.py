@@ -1,6 +1,6 @@
 """Tensors in, tensors out, with gradients.
 
-`torch.compile` traces this module. The others are imported late, so that a PyTorch that is too old
+`torch.compile` traces this module. Most others are imported late, so that a PyTorch that is too old
 for them costs a program nothing until it passes a tensor.
 """
 
@@ -9,26 +9,30 @@ from typing import Any
 
 import torch
 
-from opwright_runtime._adapters._common import late, pack
+from opwright_runtime._adapters._common import late
+from opwright_runtime._adapters.torch import private, tensors
 from opwright_runtime._core.op import Op
 
 PRIORITY = 1
 
+_OWNED = (torch.Tensor, torch.fx.Proxy)
+_ADAPT = f"{__name__}.library:adapt"
+
 
 def owns(value: object) -> bool:
-    return isinstance(value, torch.Tensor)
+    return isinstance(value, _OWNED)
 
 
 def enlist(op: Op[Any]) -> None:
-    late(f"{__name__}.library:adapt")(op)
+    late(_ADAPT)(op)
 
 
 def call(op: Op[Any], arguments: Sequence[Any]) -> Any:
     if torch.compiler.is_dynamo_compiling():
         from opwright_runtime._adapters.torch.compiled import call_in_graph
 
-        return pack(op, call_in_graph(op, arguments))
-    return pack(op, late(f"{__name__}.library:adapt")(op).call(arguments))
+        return call_in_graph(op, arguments)
+    return late(_ADAPT)(op).call(arguments)
 
 
 def can_cast(source: torch.dtype, target: torch.dtype) -> bool:
@@ -41,12 +45,30 @@ def runs_numpy() -> bool:
     return not torch.compiler.is_dynamo_compiling()
 
 
-def to_numpy(tensor: torch.Tensor) -> Any:
-    if torch.compiler.is_dynamo_compiling():
-        return None
-    from opwright_runtime._adapters.torch import tensors
+def is_traced(tensor: torch.Tensor) -> bool:
+    return torch.compiler.is_dynamo_compiling() or (
+        not is_plain(tensor) and tensors.is_traced(tensor)
+    )
 
-    return None if tensors.is_traced(tensor) else tensors.to_array(tensor.cpu())
+
+def is_plain(tensor: torch.Tensor) -> bool:
+    if torch.compiler.is_dynamo_compiling():
+        return False
+    return private.is_dense_on_cpu(tensor) and not private.is_watched()
+
+
+def is_transformed(tensor: torch.Tensor) -> bool:
+    return private.is_transforming([tensor]) or (
+        not torch.compiler.is_dynamo_compiling() and private.is_wrapped(tensor)
+    )
+
+
+def stop_gradient(tensor: torch.Tensor) -> torch.Tensor:
+    return tensor.detach()
+
+
+def to_numpy(tensor: torch.Tensor) -> Any:
+    return None if is_traced(tensor) else tensors.to_array(tensor.cpu())
 
 
 def convert(value: Any, like: torch.Tensor) -> Any:
@@ -54,6 +76,4 @@ def convert(value: Any, like: torch.Tensor) -> Any:
         from opwright_runtime._adapters.torch.compiled import convert_in_graph
 
         return convert_in_graph(value, like)
-    from opwright_runtime._adapters.torch import tensors
-
     return tensors.convert(value, like.device, copy=True)

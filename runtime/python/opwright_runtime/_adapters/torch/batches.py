@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
-from torch.utils._pytree import tree_flatten, tree_leaves, tree_map, tree_unflatten
 
 from opwright_runtime._adapters._batching import fold
 from opwright_runtime._adapters._common import naming, unpack
 from opwright_runtime._adapters._sizes import size_advice
 from opwright_runtime._adapters.torch.fakes import fake_outputs
-from opwright_runtime._adapters.torch.schema import Schema, tensors_in
+from opwright_runtime._adapters.torch.nesting import flatten, leaves, map_leaves, tensors_in
+from opwright_runtime._adapters.torch.schema import Schema
 
 
 def call_batch(
@@ -21,13 +21,13 @@ def call_batch(
     lowered: Sequence[Any],
 ) -> Any:
     """Give what `run` would, with the batch as the first axis of each tensor."""
-    leaves, structure = tree_flatten(list(lowered))
+    values, nest = flatten(list(lowered))
     flat_axes = [axis for pair in zip(lowered, axes, strict=True) for axis in _per_leaf(*pair)]
     pairs = [
-        (x if a is None else x.movedim(a, 0), a) for x, a in zip(leaves, flat_axes, strict=True)
+        (x if a is None else x.movedim(a, 0), a) for x, a in zip(values, flat_axes, strict=True)
     ]
-    moved, size = tree_unflatten([x for x, _ in pairs], structure), len(schema.inputs)
-    batched = [any(a is not None for a in tree_leaves(axis)) for axis in axes[:size]]
+    moved, size = nest(x for x, _ in pairs), len(schema.inputs)
+    batched = [any(a is not None for a in leaves(axis)) for axis in axes[:size]]
     inputs, attrs = schema.lift(schema.inputs, moved[:size]), schema.arguments(moved)[size:]
     if (folded := fold(schema, torch, count, inputs, attrs, batched)) is not None:
         kinds = [kind for _, kind in schema.inputs]
@@ -36,11 +36,11 @@ def call_batch(
         return schema.lower_outputs(folded.unfold(unpack(schema.op, run(joined + moved[size:]))))
 
     def member(pick: Callable[[torch.Tensor], torch.Tensor]) -> Any:
-        return tree_unflatten([x if a is None else pick(x) for x, a in pairs], structure)
+        return nest(x if a is None else pick(x) for x, a in pairs)
 
     if count == 0:
         outputs = fake_outputs(schema, *member(lambda x: x.new_empty(x.shape[1:])))
-        return tree_map(lambda x: x.new_empty((0, *x.shape)), outputs)
+        return map_leaves(lambda x: None if x is None else x.new_empty((0, *x.shape)), outputs)
     results = [run(member(lambda x, i=i: x[i])) for i in range(count)]  # type: ignore[misc]
     with naming(schema.op):
         first, *others = ([x.shape for x in tensors_in(result)] for result in results)
@@ -48,11 +48,12 @@ def call_batch(
             one = schema.arguments(member(lambda x: x[0]))
             advice = size_advice(schema, schema.facts(one, attrs))
             raise ValueError(f"the outputs' shapes differ across the batch{advice}")
-        return tree_map(_stacked, *results)
+        _, nest_outputs = flatten(results[0])
+        return nest_outputs(map(_stacked, *map(leaves, results)))
 
 
 def _per_leaf(value: Any, axis: Any) -> list[Any]:
-    return tree_leaves(axis) if isinstance(axis, list | tuple) else [axis] * len(tree_leaves(value))
+    return leaves(axis) if isinstance(axis, list | tuple) else [axis] * len(leaves(value))
 
 
 def _stacked(*items: Any) -> Any:

@@ -13,7 +13,8 @@ from weakref import WeakValueDictionary
 import numpy as np
 import torch
 
-from opwright_runtime._adapters.torch import tensors
+from opwright_runtime._adapters._common import pack
+from opwright_runtime._adapters.torch import private, tensors
 from opwright_runtime._adapters.torch.library import TorchOp, adapt
 from opwright_runtime._adapters.torch.schema import from_parts
 from opwright_runtime._core.op import Op
@@ -25,7 +26,7 @@ _constants: WeakValueDictionary[int, Any] = WeakValueDictionary()
 _classes = ModuleType("classes")
 
 
-def call_in_graph(op: Op[Any], arguments: Sequence[Any]) -> list[Any]:
+def call_in_graph(op: Op[Any], arguments: Sequence[Any]) -> Any:
     package, name = op.package, op.signature.name
     values = [_graph_value(value) for value in arguments]
     fits = _is_registered(package, name) and _fits_graph(values)
@@ -33,15 +34,14 @@ def call_in_graph(op: Op[Any], arguments: Sequence[Any]) -> list[Any]:
         fits = fits and (_captures_scalars() or not _holds_tensor(values[i]))
         values[i] = _read(values[i]) if fits else None
     if not fits:
-        outputs: list[Any] = _outside_graph(op, arguments)
-        return outputs
-    outputs = _node(package, name, values)
-    return [
+        return _outside_graph(op, arguments)
+    outputs = [
         from_parts(value, getattr(_classes, _class_key(package, name, x.opaque)))
         if x.opaque
         else value
-        for x, value in zip(op.signature.outputs, outputs, strict=True)
+        for x, value in zip(op.signature.outputs, _node(package, name, values), strict=True)
     ]
+    return pack(op, outputs)
 
 
 def convert_in_graph(value: Any, like: torch.Tensor) -> Any:
@@ -106,8 +106,7 @@ def _places_of_sizes(package: str, name: str) -> tuple[int, ...]:
 
 @torch.compiler.assume_constant_result  # type: ignore[untyped-decorator]
 def _captures_scalars() -> bool:
-    """Whether a tensor's value can be a symbol in this graph, as it can with `fullgraph`."""
-    return bool(torch._guards.TracingContext.get().fake_mode.shape_env.allow_scalar_outputs)
+    return private.captures_scalars()
 
 
 @torch.compiler.assume_constant_result  # type: ignore[untyped-decorator]
@@ -144,5 +143,5 @@ def _node(package: str, name: str, values: list[Any]) -> list[Any]:
 
 
 @torch.compiler.disable(reason="this call has a value that is not a tensor")  # type: ignore[untyped-decorator]
-def _outside_graph(op: Op[Any], arguments: Sequence[Any]) -> list[Any]:
+def _outside_graph(op: Op[Any], arguments: Sequence[Any]) -> Any:
     return adapt(op).call(arguments)

@@ -1,109 +1,122 @@
 """Calls on plain CPU tensors, while no tracer, mode or profiler of PyTorch's is watching.
 
-The dispatcher would only hand such a call back, at several times the cost of a small kernel.
+The dispatcher would only hand such a call back, at several times the cost of a small kernel. So the
+tensors become NumPy arrays here, and meet the same checks as any other call's.
 """
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import torch
-from torch.autograd import forward_ad
 
-from opwright_runtime._adapters._common import unpack
-from opwright_runtime._adapters._gradient import Gradient
-from opwright_runtime._adapters.torch import tensors
-from opwright_runtime._adapters.torch.autograd import as_dense, for_input, is_complex_tensor
+from opwright_runtime._adapters._common import pack, unpack
+from opwright_runtime._adapters.torch import private, tensors
+from opwright_runtime._adapters.torch.autograd import as_dense, for_input
 from opwright_runtime._adapters.torch.schema import Schema
 
-_C = torch._C
-_CLASSES = (torch.Tensor, torch.nn.Parameter)
-
-
-def _dispatch_keys(is_inference: bool) -> int:
-    """Those of a dense CPU tensor that is no lazy view or wrapper of another."""
-    keys = _C.DispatchKeySet(_C.DispatchKey.CPU).add(_C.DispatchKey.AutocastCPU)
-    if not is_inference:
-        keys = keys.add(_C.DispatchKey.AutogradCPU).add(_C.DispatchKey.ADInplaceOrView)
-    return int(keys.raw_repr())
-
-
-_PLAIN_KEYS = (_dispatch_keys(False), _dispatch_keys(True))
-
-
-def _is_watched() -> bool:
-    return bool(
-        _C._len_torch_dispatch_stack()
-        or _C._is_torch_function_mode_enabled()
-        or _C._are_functorch_transforms_active()
-        or _C._get_tracing_state()
-        or _C._autograd._profiler_enabled()
-        or _C.is_autocast_enabled("cpu")
-        or forward_ad._current_level >= 0
-    )
+_TENSORS = (torch.Tensor, torch.nn.Parameter)
+_ATTR_CLASSES = {"bool": bool, "int": int, "float": float, "string": str}
 
 
 def may_be_eager(schema: Schema) -> bool:
-    """Whether each input is one tensor or one size, and each output one new tensor."""
+    """Whether each input is one tensor or some sizes, and each output one new tensor."""
     return all(
-        kind in ("tensor", "size") and not (x.is_list or x.weak or x.reference or x.view)
+        kind not in ("arrays", "object") and not (x.is_list or x.reference or x.view)
         for x, kind in (*schema.inputs, *schema.outputs)
     )
 
 
 class Eager:
-    def __init__(self, schema: Schema, gradient: Gradient) -> None:
-        self._op, self.gradient = schema.on_arrays, gradient
-        self._tensors = [i for i, (_, kind) in enumerate(schema.inputs) if kind == "tensor"]
+    def __init__(self, schema: Schema) -> None:
+        self._schema, self._op, self.gradient = schema, schema.on_arrays, schema.gradient
         self.names = [x.name for x, _ in schema.inputs]
-        step: Any = type(schema.signature.name, (_Step,), {})  # It names the `grad_fn`.
-        # The `apply` that is written in Python only prepares for `torch.func`.
-        self._apply = super(torch.autograd.Function, step).apply  # type: ignore[misc]
+        self.count_of_outputs = len(schema.outputs)
+        self._size_lists = [i for i, (_, kind) in enumerate(schema.inputs) if kind == "sizes"]
+        self._promoted = _promoted_inputs(schema)
+        self._places_of_tensors = cache(self._find_tensors)
+        step = type(schema.signature.name, (_Step,), {})  # It names the `grad_fn`.
+        self._record = private.direct_apply(step)
 
-    def call(self, arguments: list[Any]) -> list[Any] | None:
-        """Give one value per output, or None if this call is the dispatcher's."""
-        if _is_watched():
-            return None
-        is_recorded = False
-        for i in self._tensors:
-            if (x := arguments[i]) is not None:
-                if type(x) not in _CLASSES or _C._dispatch_keys(x).raw_repr() not in _PLAIN_KEYS:
-                    return None
-                is_recorded = is_recorded or x.requires_grad
-        if is_recorded and _C.is_grad_enabled():
-            return list(self._apply(self, *arguments))
-        return self.execute(arguments)
+    def _find_tensors(self, *classes: type) -> list[int] | None:
+        """None unless arguments of these classes are what a gradient expects, as they are."""
+        schema = self._schema
+        for (x, kind), given in zip(schema.inputs, classes, strict=False):
+            expected = {"tensor": _TENSORS, "size": (int,), "sizes": (list, tuple)}[kind]
+            if given not in expected and not (given is type(None) and x.default is None):
+                return None
+        for attr, given in zip(
+            schema.signature.parameters, classes[len(self.names) :], strict=True
+        ):
+            is_absent = given is type(None) and attr.default is None
+            if not is_absent and (attr.is_list or given is not _ATTR_CLASSES.get(attr.type)):
+                return None
+        return [i for i, given in enumerate(classes) if given in _TENSORS]
 
-    def execute(self, arguments: Sequence[Any]) -> list[Any]:
-        arrays = list(arguments)
-        for i in self._tensors:
-            if arrays[i] is not None:
-                arrays[i] = tensors.lend(arrays[i])
-        results = unpack(self._op, self._op.call(*arrays))
-        return [None if array is None else tensors.adopt(array) for array in results]
+    def call(self, arguments: Sequence[Any]) -> Any:
+        """Give the op's result, or `NotImplemented` if this call is the dispatcher's."""
+        places = self._places_of_tensors(*map(type, arguments))
+        if places is None or private.is_watched():
+            return NotImplemented
+        for i in self._size_lists:
+            if any(type(size) is not int for size in arguments[i] or ()):
+                return NotImplemented
+        arrays, wanted = list(arguments), []
+        for i in places:
+            tensor = arguments[i]
+            if (array := tensors.lend(tensor)) is None:
+                return NotImplemented
+            arrays[i] = array
+            if tensor.requires_grad:
+                wanted.append(self.names[i])
+        if not (wanted and torch.is_grad_enabled()):
+            return pack(self._op, self.execute(arrays))
+        for group, allowed in self._promoted:
+            found = {arguments[i].dtype for i in group if arguments[i] is not None}
+            if len(found) > 1 or not found <= allowed:
+                return NotImplemented  # The gradient must get the inputs as they are promoted.
+        return pack(self._op, self._record((self, arrays, frozenset(wanted)), *arguments))
+
+    def execute(self, arrays: Sequence[Any]) -> Sequence[Any]:
+        """Give a tensor for each output."""
+        result = self._op.call(*arrays)
+        if self.count_of_outputs == 1 and result is not None:
+            return (tensors.adopt(result),)
+        return tuple([None if x is None else tensors.adopt(x) for x in unpack(self._op, result)])
+
+
+def _promoted_inputs(schema: Schema) -> list[tuple[list[int], set[torch.dtype]]]:
+    """For each type variable that promotes: the places of its inputs, and its dtypes."""
+    groups = []
+    for name, variable in schema.signature.variables.items():
+        if variable.promote:
+            places = [i for i, (x, _) in enumerate(schema.inputs) if x.type == name]
+            groups.append((places, {tensors.DTYPES.get(dtype) for dtype in variable.dtypes}))
+    return groups
 
 
 class _Step(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
-    def forward(ctx: Any, eager: Eager, *arguments: Any) -> tuple[Any, ...]:
-        outputs = eager.execute(arguments)
-        asked = eager.gradient.ask(arguments, outputs)
-        saved = [name for name, value in asked.items() if isinstance(value, torch.Tensor)]
+    def forward(ctx: Any, call: tuple[Eager, list[Any], frozenset[str]], *arguments: Any) -> Any:
+        eager, arrays, wanted = call
+        outputs = eager.execute(arrays)
+        asked = eager.gradient.ask(arguments, outputs, wanted)
+        saved = [name for name, value in asked.items() if type(value) in _TENSORS]
         ctx.save_for_backward(*map(asked.pop, saved))
-        are_complex = list(map(is_complex_tensor, arguments))
-        ctx.call = eager, asked, saved, are_complex
-        return tuple(outputs)
+        sources = [
+            (i, name, arguments[i].is_complex())
+            for i, name in enumerate(eager.names)
+            if name in wanted
+        ]
+        ctx.kept = eager.gradient, asked, saved, wanted, sources
+        return outputs
 
     @staticmethod
     def backward(ctx: Any, *grads: Any) -> tuple[Any, ...]:
-        eager, asked, saved, are_complex = ctx.call
-        needs = ctx.needs_input_grad
-        places = [i for i in range(len(eager.names)) if needs[i + 1]]
-        found = eager.gradient.run(
-            list(map(as_dense, grads)),
-            asked | dict(zip(saved, ctx.saved_tensors, strict=True)),
-            [eager.names[i] for i in places],
-        )
-        results = [None] * len(needs)
-        for i in places:
-            results[i + 1] = for_input(found[eager.names[i]], True, are_complex[i])
+        gradient, asked, saved, wanted, sources = ctx.kept
+        asked = dict(zip(saved, ctx.saved_tensors, strict=True), **asked)
+        found = gradient.run(map(as_dense, grads), asked, wanted)
+        results = [None] * len(ctx.needs_input_grad)
+        for i, name, is_complex in sources:
+            results[i + 1] = for_input(found[name], is_complex)
         return tuple(results)

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch._subclasses.fake_tensor import DynamicOutputShapeException
 
 from opwright_runtime._adapters._form import Facts, UnforeseeableError
+from opwright_runtime._adapters.torch import private
+from opwright_runtime._adapters.torch.lowering import settle
 from opwright_runtime._adapters.torch.schema import Schema, device_of
 from opwright_runtime._adapters.torch.tensors import DTYPES, NAMES
 from opwright_runtime._language.signature import Argument
@@ -26,7 +27,7 @@ def fake_outputs(schema: Schema, *lowered: Any) -> Any:
         return None if has_free_unbacked_symbols(size) else size
 
     arguments, device = schema.arguments(lowered), device_of(lowered)
-    typing = schema.settle(schema.weakened(arguments, schema.numbers(lowered), _zero_like))[0]
+    typing = settle(schema, schema.weakened(arguments, schema.numbers(lowered), _zero_like))[0]
     attrs = arguments[len(schema.inputs) :]
     try:
         facts = schema.facts(arguments, attrs)
@@ -38,7 +39,7 @@ def fake_outputs(schema: Schema, *lowered: Any) -> Any:
             facts = schema.facts(arguments, attrs, forget)
         return schema.lower_outputs(schema.foresee(typing, facts, make, _unknown_size))
     except UnforeseeableError:
-        raise DynamicOutputShapeException(schema.signature.name) from None
+        raise private.UnknownShapeError(schema.signature.name) from None
 
 
 def _promise_no_negative_size(schema: Schema, facts: Facts, vague: Callable[[], Facts]) -> None:
@@ -53,7 +54,7 @@ def _promise_no_negative_size(schema: Schema, facts: Facts, vague: Callable[[], 
                 try:
                     schema.op.output_shapes(*trial)
                 except ValueError:
-                    torch._check(size >= 0)
+                    private.assume(size >= 0)
 
 
 def _zero_like(tensor: torch.Tensor) -> Any:

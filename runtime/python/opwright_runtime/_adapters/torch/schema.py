@@ -10,22 +10,18 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
 import torch
-from torch.utils._pytree import tree_leaves
 
 from opwright_runtime._adapters._common import each, map_arrays, naming, unpack
 from opwright_runtime._adapters._form import Form, Kind
-from opwright_runtime._adapters.torch import attrs, tensors
+from opwright_runtime._adapters._gradient import Gradient, Zeros
+from opwright_runtime._adapters.torch import attrs, private, tensors
+from opwright_runtime._adapters.torch.nesting import tensors_in
 from opwright_runtime._core import opaque
-from opwright_runtime._core.arrays import dtype_name, numpy_dtype
 from opwright_runtime._core.op import Op
-from opwright_runtime._language.rules import declared_rank
 from opwright_runtime._language.signature import Argument, Signature
-from opwright_runtime._language.unify import Typing
 
 _CPU = torch.device("cpu")
-_HALVES = (torch.float16, torch.bfloat16)
 _KIND_TYPES = {"tensor": "Tensor", "size": "SymInt", "sizes": "SymInt[]", "arrays": "Tensor[]"}
 
 
@@ -34,14 +30,16 @@ class Schema(Form):
         super().__init__(op)
         # A copy, because a call may replace `call`, which would undo a compiled graph's guards.
         self.on_arrays = op.on(op.backend)
-        self._has_weak = any(x.weak for x in op.signature.inputs)
+        self.gradient = Gradient(self, "detach that tensor if it needs none", _blank)
+        self.has_weak = any(x.weak for x in op.signature.inputs)
 
     def text(self) -> str | None:
         """The op's schema for `torch.library`, if it can have one."""
         signature = self.signature
         parameters = [(_argument_type(x, kind), x.name) for x, kind in self.inputs]
         parameters += [(attrs.schema_type(x), x.name) for x in signature.parameters]
-        parameters += [("bool[]", "_numbers")] * self._has_weak
+        if self.has_weak:
+            parameters.append(("bool[]", "_numbers"))
         returns = [_argument_type(x, kind) for x, kind in self.outputs]
         is_foreseeable = all(
             (x.present_if or not x.optional) and not _kernel_chooses_dtype(signature, x)
@@ -53,49 +51,6 @@ class Schema(Form):
         listed = ", ".join(f"{text} {identifier(name, names)}" for text, name in parameters)
         return f"({listed}) -> ({', '.join(map(str, returns))})"
 
-    def settle(self, arguments: Sequence[Any]) -> tuple[Typing, list[Any], list[Any]]:
-        """Have the core settle the dtypes, with an empty array standing in for each tensor."""
-        stand_ins = []
-        for (x, kind), value in zip(self.inputs, arguments, strict=False):
-            if kind == "arrays":
-                stand_ins.append(each(x, value, _opaque_stand_in, self.class_of(x), x))
-            else:
-                stand_ins.append(each(x, value, _stand_in, x.name))
-        return self.op.prepare([*stand_ins, *map(attrs.plain, arguments[len(stand_ins) :])])
-
-    def lower(self, arguments: Sequence[Any]) -> tuple[Typing, list[Any]]:
-        """Turn what a caller passed into what the registered op takes."""
-        with naming(self.op):
-            given = self.with_defaults(arguments)
-            for i, (x, kind) in enumerate(self.inputs):
-                if kind == "arrays":
-                    given[i] = each(x, given[i], _accepted, self.class_of(x))
-            device = device_of(given)
-            try:
-                typing, converted, settings = self.settle(given)
-            except TypeError:
-                if not (device.type in ("cpu", "cuda") and torch.is_autocast_enabled(device.type)):
-                    raise
-                # Autocast chose half precision, and not the caller. Its own ops widen so too.
-                given = map_arrays(_widened, given)
-                typing, converted, settings = self.settle(given)
-            lowered = []
-            for (x, kind), value, array in zip(self.inputs, given, converted, strict=False):
-                if value is None or kind == "object":
-                    lowered.append(array)
-                elif kind == "arrays":
-                    lowered.append(each(x, value, _parts_on, device))
-                elif kind != "tensor" and not (torch.jit.is_tracing() and _is_live(value)):
-                    lowered.append(_sizes(x, value, array))
-                elif x.is_list:
-                    lowered.append(
-                        [_tensor(x, *pair, device) for pair in zip(value, array, strict=True)]
-                    )
-                else:
-                    lowered.append(_tensor(x, value, array, device))
-        lowered += map(attrs.lower, self.signature.parameters, settings)
-        return typing, lowered + [self.weakness(given, _is_number)] * self._has_weak
-
     def arguments(self, lowered: Sequence[Any]) -> list[Any]:
         """The inputs and attrs as callers see them, but with a tensor for each weak number."""
         count = len(self.inputs)
@@ -103,7 +58,7 @@ class Schema(Form):
         return [*self.lift(self.inputs, lowered[:count]), *settings]
 
     def numbers(self, lowered: Sequence[Any]) -> Sequence[bool]:
-        return lowered[-1] if self._has_weak else ()
+        return lowered[-1] if self.has_weak else ()
 
     def lift(self, arguments: Sequence[tuple[Argument, Kind]], values: Sequence[Any]) -> list[Any]:
         """Lowered inputs or outputs as callers see them."""
@@ -116,7 +71,7 @@ class Schema(Form):
     def lower_outputs(self, outputs: Sequence[Any]) -> Any:
         """Like a registered op, give one output or a tuple."""
         pairs = zip(self.outputs, outputs, strict=True)
-        lowered = tuple(each(x, v, _parts) if kind == "arrays" else v for (x, kind), v in pairs)
+        lowered = tuple(each(x, v, to_parts) if kind == "arrays" else v for (x, kind), v in pairs)
         return lowered[0] if len(lowered) == 1 else lowered
 
     def execute(self, *lowered: Any) -> Any:
@@ -145,32 +100,17 @@ class Schema(Form):
 def identifier(name: str, taken: Sequence[str] | set[str] = ()) -> str:
     """The name, or one like it if PyTorch's parser reserves it."""
     spelled = name.encode("ascii", "backslashreplace").decode().replace("\\", "_")
-    for candidate in (spelled + "_" * count for count in itertools.count()):
-        if candidate == name or candidate not in taken:
-            try:
-                torch._C.parse_schema(f"f(int {candidate}) -> ()")
-                break
-            except RuntimeError:
-                continue
-    return candidate
+    candidates = (spelled + "_" * count for count in itertools.count())
+    return next(x for x in candidates if (x == name or x not in taken) and private.is_identifier(x))
 
 
 def from_parts(parts: Sequence[Any], kind: Any) -> Any:
     return kind.__opaque_from_arrays__(parts[:-1], tuple(parts[-1].shape[:-1]))
 
 
-def _parts(value: Any) -> list[torch.Tensor]:
+def to_parts(value: Any) -> list[torch.Tensor]:
     arrays = value.__opaque_arrays__()
     return [*arrays, torch.empty((*value.shape, 0), dtype=torch.bool, device=arrays[0].device)]
-
-
-def _parts_on(value: Any, device: torch.device) -> list[torch.Tensor]:
-    copy = torch.compiler.is_compiling() or not opaque.is_constant(value)
-    return _parts(tensors.convert(value, device, copy=copy))
-
-
-def tensors_in(values: Any) -> list[torch.Tensor]:
-    return [leaf for leaf in tree_leaves(values) if isinstance(leaf, torch.Tensor)]
 
 
 def device_of(values: Sequence[Any]) -> torch.device:
@@ -202,111 +142,10 @@ def _kernel_chooses_dtype(signature: Signature[Argument, Any], output: Argument)
     return not is_settled and len(signature.dtypes(output)) > 1
 
 
-def _is_number(value: Any) -> bool:
-    is_python = isinstance(value, int | float | complex) and not isinstance(value, np.generic)
-    return is_python or isinstance(value, torch.SymInt | torch.SymFloat)
-
-
-def _accepted(value: Any, kind: type) -> Any:
-    converted = opaque.accept(kind, value)
-    return value if converted is NotImplemented else converted
-
-
-def _widened(value: Any) -> Any:
-    return value.float() if isinstance(value, torch.Tensor) and value.dtype in _HALVES else value
-
-
-def _numpy_dtype(dtype: Any, label: str) -> Any:
-    if not isinstance(dtype, torch.dtype):
-        return dtype
-    if dtype not in tensors.NAMES:
-        raise TypeError(f"{label} has the unsupported dtype {dtype}")
-    return numpy_dtype(tensors.NAMES[dtype])
-
-
-def _stand_in(value: Any, label: str) -> Any:
-    if isinstance(value, torch.Tensor):
-        if value.layout != torch.strided or value.is_nested:
-            raise TypeError(f"{label} must be a dense tensor")
-        return np.empty(0, _numpy_dtype(value.dtype, label))
-    if isinstance(value, list | tuple) and _is_live(value):
-        # As when they are stacked, so that no item loses digits to a narrower one.
-        items = [_stand_in(item, label) for item in value]
-        widest = torch.bool
-        for tensor in tensors_in(value):
-            widest = torch.promote_types(widest, tensor.dtype)
-        if not tensors_in(value):
-            return 0.0 if any(np.asarray(item).dtype.kind == "f" for item in items) else 0
-        plain = [leaf for leaf in tree_leaves(items) if not isinstance(leaf, np.ndarray)]
-        for number in {type(leaf): leaf for leaf in plain}.values():
-            widest = torch.result_type(torch.empty(0, dtype=widest), number)
-        return np.empty(0, _numpy_dtype(widest, label))
-    return 0 if isinstance(value, torch.SymInt) else 0.0 if _is_live(value) else value
-
-
-def _opaque_stand_in(value: Any, kind: type, argument: Argument) -> Any:
-    if not isinstance(value, kind):
-        return value
-    dtype: Any = getattr(value, "dtype", None)
-    return opaque.StandIn(_numpy_dtype(dtype, argument.name))
-
-
-def _is_live(value: Any) -> bool:
-    """Whether this is, or holds, a value of PyTorch's."""
-    if isinstance(value, list | tuple):
-        return any(map(_is_live, value))
-    return isinstance(value, torch.Tensor | torch.SymInt | torch.SymFloat)
-
-
-def _sizes(argument: Argument, value: Any, array: Any) -> Any:
-    def read(item: Any) -> Any:
-        if isinstance(item, list | tuple):
-            return [read(part) for part in item]
-        if not isinstance(item, torch.Tensor):
-            return item.tolist() if hasattr(item, "tolist") else item
-        try:
-            return read(item.unbind()) if item.dim() else item.item()
-        except RuntimeError as error:
-            if not torch._C._functorch.is_functorch_wrapped_tensor(item):
-                raise
-            problem = f"{argument.name} gives a size, which must be the same for a whole batch"
-            raise ValueError(f"{problem}; pass Python ints") from error
-
-    sizes = read(value if _is_live(value) else array)
-    items = sizes if isinstance(sizes, list) else [sizes]
-    sizes = items if argument.or_scalar else sizes
-    if (items is sizes) != declared_rank(argument) or any(isinstance(n, list) for n in items):
-        raise ValueError(
-            f"{argument.name} has shape {np.shape(sizes)}, but must be {argument.shape}"
-        )
-    if not all(isinstance(n, int | torch.SymInt) for n in items):
-        raise TypeError(f"{argument.name} must hold integers")
-    return sizes
-
-
-def _tensor(argument: Argument, value: Any, array: Any, device: torch.device) -> Any:
-    if isinstance(value, torch.Tensor):
-        # Promoted here, so that the gradient gets it as the kernel does.
-        dtype = tensors.DTYPES.get(dtype_name(array.dtype), value.dtype)
-        is_inexact = dtype.is_floating_point or dtype.is_complex
-        return value.to(dtype) if is_inexact and dtype != value.dtype else value
-    if _is_live(value):
-        return _stacked(value, tensors.DTYPES[dtype_name(array.dtype)], device)
-    # Autograd cannot tell if ids are written to before `backward`, so it gets its own.
-    is_shared = isinstance(value, np.ndarray) and (argument.reference or not argument.values)
-    if is_shared and value.dtype == array.dtype:
-        array = value  # The core's view of it is read-only.
-    tensor = tensors.to_tensor(array, copy=not is_shared)
-    return tensor if tensor is array else tensor.to(device)
-
-
-def _stacked(value: Any, dtype: torch.dtype, device: torch.device) -> torch.Tensor:
-    if isinstance(value, torch.Tensor):
-        return value.to(dtype)
-    if isinstance(value, list | tuple) and _is_live(value):
-        return torch.stack([_stacked(item, dtype, device) for item in value])
-    make = torch.scalar_tensor if _is_live(value) else torch.tensor
-    return make(value, dtype=dtype, device=device)
+def _blank(array: torch.Tensor) -> Any:
+    if not (array.is_floating_point() or array.is_complex()):
+        return array
+    return Zeros(torch.zeros, array.shape, dtype=array.dtype, device=array.device)
 
 
 def _array(writable: bool, value: Any) -> Any:

@@ -1,5 +1,6 @@
 """Passes memory between tensors and the arrays that kernels use."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -9,11 +10,13 @@ import torch
 from torch.utils.dlpack import to_dlpack
 
 from opwright_runtime._adapters._common import map_arrays
+from opwright_runtime._adapters.torch import private
 from opwright_runtime._core.arrays import dtype_name, numpy_dtype
 from opwright_runtime._language import dtypes
 
-DTYPES = {name: getattr(torch, name) for name in ("bool", *dtypes.NUMERIC)}
+DTYPES = {name: getattr(torch, name) for name in ("bool", *dtypes.NUMERIC) if hasattr(torch, name)}
 NAMES = {dtype: name for name, dtype in DTYPES.items()}
+_NUMPYS_OWN = frozenset(NAMES) - {torch.bfloat16}
 _LENDS_READ_ONLY = np.lib.NumpyVersion(np.__version__) >= "2.1.0"  # by DLPack
 _ALIGNMENT = 16  # what compiled graphs assume of an op's outputs
 
@@ -43,11 +46,13 @@ def current_stream(device: torch.device) -> Iterator[None]:
 
 def is_traced(tensor: torch.Tensor) -> bool:
     """Whether its values are unknown, or may be others when a recording is played."""
+    proxies = sys.modules.get("torch.fx.experimental.proxy_tensor")
     return bool(
-        torch._subclasses.fake_tensor.is_fake(tensor)
-        or tensor.is_meta
+        tensor.is_meta
         or torch.jit.is_tracing()
-        or torch._C._functorch.is_functorch_wrapped_tensor(tensor)
+        or private.is_wrapped(tensor)
+        or private.is_fake(tensor)
+        or (proxies and proxies.get_proxy_mode())
     )
 
 
@@ -64,24 +69,32 @@ def to_array(tensor: torch.Tensor, *, writable: bool = False) -> Any:
     return share(tensor)
 
 
-class _Loan:
-    def __init__(self, tensor: torch.Tensor) -> None:
-        self._tensor = tensor
+class _Export:
+    """Offers a tensor by DLPack, without the tests that make PyTorch's own export slow."""
+
+    __slots__ = ("tensor",)
+    tensor: torch.Tensor
 
     def __dlpack__(self, **options: object) -> Any:
-        return to_dlpack(self._tensor)
+        return to_dlpack(self.tensor)
 
 
 def lend(tensor: torch.Tensor) -> Any:
-    """`to_array` for a plain CPU tensor, without the tests that make PyTorch's own export slow."""
-    return to_array(tensor) if tensor.dtype == torch.bfloat16 else np.from_dlpack(_Loan(tensor))
+    """A quick `to_array` for a dense CPU tensor of a dtype that ops take. None for any other."""
+    if not private.is_dense_on_cpu(tensor):
+        return None
+    if tensor.dtype not in _NUMPYS_OWN:
+        return to_array(tensor) if tensor.dtype in NAMES else None
+    export = _Export()
+    export.tensor = tensor
+    return np.from_dlpack(export)
 
 
 def adopt(array: Any) -> Any:
-    """`to_output` for a result on the host that no tracer will see."""
-    flags = array.flags
-    is_plain = array.dtype.kind in "biufc" and flags.c_contiguous and flags.writeable
-    return torch.from_numpy(array) if is_plain and array.size > 1 else to_output(array)
+    """A quick `to_output` for a result on the host that no tracer will see."""
+    if array.dtype.kind in "biufc" and array.flags.carray and array.size > 1:
+        return torch.from_numpy(array)
+    return to_output(array)
 
 
 def to_tensor(array: Any, *, copy: bool = False) -> Any:
