@@ -15,7 +15,6 @@ from op_cases import assert_same
 from opwright_kernels.primitives.numpy import csr, segments
 from opwright_runtime._core import value_checks
 from opwright_runtime._core.arrays import numpy_dtype
-from opwright_runtime._core.fast_checks import hold_on_device
 from opwright_runtime._language.value_rules import ValueCheck
 from support import ROOT, require_tool
 
@@ -139,7 +138,9 @@ def test_checks_pass_what_the_reference_passes(seed):
         expected = False
     on_device = upload(values)
     assert (
-        hold_on_device([(check, on_device) for check in checks], device_module("checks").CHECKS)
+        value_checks.hold_on_device(
+            [(x.meaning, on_device, x.bounds) for x in checks], device_module("checks").CHECKS
+        )
         == expected
     )
 

@@ -12,7 +12,7 @@ from hypothesis.extra import numpy as npst
 
 from opwright_kernels.primitives.numba import checks
 from opwright_kernels.primitives.numba.segments import reduce_segments
-from opwright_runtime._core import value_checks
+from opwright_runtime import ValueChecks
 from opwright_runtime._core.arrays import numpy_dtype
 from support import ROOT
 
@@ -51,8 +51,8 @@ def test_compiled_checks_agree_with_numpys(rows, bounds, strict, arrangement):
     if arrangement != "as drawn":
         rows = np.unique(rows, axis=0).repeat(1 + (arrangement == "sorted"), axis=0)
     for values in (rows, rows[:, 0]):
-        assert checks.ordered(values, strict) == value_checks.ordered(values, strict)
-        assert checks.within(values, *bounds[:2]) == value_checks.within(values, *bounds[:2])
+        assert checks.ordered(values, strict) == ValueChecks().ordered(values, strict)
+        assert checks.within(values, *bounds[:2]) == ValueChecks().within(values, *bounds[:2])
     rows, sizes = rows & 3 if strict else rows, bounds[: rows.shape[1]]
     assert checks.rows_within(rows, sizes) == all(
         0 <= value < size for row in rows.tolist() for value, size in zip(row, sizes, strict=True)

@@ -12,6 +12,7 @@ from opwright_codegen.compat.calls import Call
 from opwright_codegen.compat.cases import RefusedError, Run, Sizes, length, require
 from opwright_codegen.compat.evaluation import Evaluator, constant
 from opwright_codegen.model import Argument, Attr, Op
+from opwright_runtime._language.meanings import Range
 from opwright_runtime._language.rules import declared_rank
 from opwright_runtime._language.syntax import Node, parse, parse_shape
 from opwright_runtime._language.value_rules import ValueRule
@@ -238,7 +239,7 @@ class Checker(Evaluator):
         def holds(predicate: str, *arguments: Any) -> bool:
             return self.case.holds(f"{source.name}[{self._item}] {predicate}", *arguments)
 
-        for name, end in meaning.interval(*bounds)._asdict().items():
+        for name, end in meaning.interval(tuple(bounds))._asdict().items():
             end = ZERO if isinstance(end, int) else end
             if isinstance(end, Linear):
                 pair = (end, element) if name in ("at_least", "below") else (element, end)
@@ -247,5 +248,5 @@ class Checker(Evaluator):
                 require(holds(name, end))
         if meaning.least_step is not None:
             require(holds("sorted"))
-        if meaning.spans or meaning.distinct or meaning.least_step:
+        if not isinstance(meaning, Range):
             require(holds(rule.name, *bounds))

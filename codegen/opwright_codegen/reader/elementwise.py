@@ -28,7 +28,6 @@ def _problem(argument: model.Argument, is_input: bool) -> str | None:
     if argument.shape and not (is_input and argument.shape == "()"):
         return "takes no shape rule" + " but ()" * is_input
     for rule in map(parse_value_rule, argument.values):
-        meaning = rule.meaning if isinstance(rule, ValueRule) else None
-        if meaning and (meaning.least_step is not None or meaning.distinct):
+        if isinstance(rule, ValueRule) and not rule.meaning.per_value:
             return "takes only rules that each value keeps on its own"
     return None

@@ -16,10 +16,17 @@ from opwright_codegen.reader.rule_lists import words_in
 from opwright_codegen.reader.spellings import is_flag
 from opwright_runtime._language import dtypes
 from opwright_runtime._language.functions import Kind, RuleError
+from opwright_runtime._language.meanings import MEANINGS
 from opwright_runtime._language.rules import declared_rank, matching_order
 from opwright_runtime._language.scope import Scope
 from opwright_runtime._language.syntax import Node, RuleSyntaxError, parse, parse_shape
-from opwright_runtime._language.value_rules import MEANINGS, ValueRule, parse_value_rule
+from opwright_runtime._language.value_rules import ValueRule, parse_value_rule
+
+_SUBJECT_NOUNS = {
+    dtypes.INTEGER: "integers",
+    dtypes.REAL: "real numbers",
+    dtypes.NUMERIC: "numbers",
+}
 
 
 def check_rules(
@@ -202,22 +209,21 @@ class _Checker:
         if len(rule.arguments) != meaning.arity:
             raise _usage(rule.name)
         for bound in rule.arguments:
-            other: Kind = (
-                "sizes" if meaning.by_column else "int" if meaning.integers_only else "float"
-            )
+            other: Kind = "float" if "float64" in meaning.subjects else "int"
+            if meaning.by_column:
+                other = "sizes"
             expressions.expect(bound, "int", other)
         if rule.guard:
             expressions.expect(rule.guard, "bool")
 
     def _check_subject(self, owner: Argument | Attr, rule: ValueRule) -> None:
-        integers_only = rule.meaning.integers_only
+        subjects = rule.meaning.subjects
         if isinstance(owner, Attr):
-            fits = owner.type == "int" or (owner.type == "float" and not integers_only)
+            fits = {"int": "int64", "float": "float64"}.get(owner.type) in subjects
         else:
-            wanted = set(dtypes.INTEGER if integers_only else dtypes.REAL)
-            fits = not owner.opaque and wanted.issuperset(self._op.dtypes(owner))
+            fits = not owner.opaque and set(subjects).issuperset(self._op.dtypes(owner))
         if not fits and owner.location not in self._reader.doubtful:
-            noun = "integers" if integers_only else "real numbers"
+            noun = _SUBJECT_NOUNS.get(subjects) or dtypes.describe(subjects)
             raise RuleMistakeError(
                 f"'{rule.name}' is for {noun}, and '{owner.name}' may hold others"
             )

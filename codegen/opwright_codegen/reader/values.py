@@ -44,8 +44,8 @@ def _content(item: Scalar) -> str:
         return "string"
     if item.text.lower() in ("true", "false"):
         return "bool"
-    if parse_integer(item.text) is not None:
-        return "int"
+    if (number := parse_integer(item.text)) is not None:
+        return "uint" if number >= 2**63 else "int"
     if parse_float(item.text) is not None:
         return "float"
     if item.text == "j" or _parse_complex(item.text) is None:

@@ -50,6 +50,7 @@ Add: Op[NDArray[Any]] = Op(
     gradient="opwright_kernels.dense.gradients:of_add",
     pure=True,
     elementwise=True,
+    checks="opwright._checks:AddChecks",
 )
 
 
@@ -79,6 +80,7 @@ CSRSparseMatrixComponents: Op[CSRSparseMatrixComponentsResult[Any]] = Op(
     gradient="opwright_kernels.csr.gradients:of_components",
     pure=True,
     result=CSRSparseMatrixComponentsResult,
+    checks="opwright._checks:CSRSparseMatrixComponentsChecks",
 )
 
 CSRSparseMatrixFromComponents: Op[CSRMatrix] = Op(
@@ -108,6 +110,7 @@ CSRSparseMatrixFromComponents: Op[CSRMatrix] = Op(
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     gradient="opwright_kernels.csr.gradients:of_from_components",
     pure=True,
+    checks="opwright._checks:CSRSparseMatrixFromComponentsChecks",
 )
 
 CSRSparseMatrixToDense: Op[NDArray[Any]] = Op(
@@ -120,6 +123,7 @@ CSRSparseMatrixToDense: Op[NDArray[Any]] = Op(
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     gradient="opwright_kernels.csr.gradients:of_to_dense",
     pure=True,
+    checks="opwright._checks:CSRSparseMatrixToDenseChecks",
 )
 
 
@@ -148,6 +152,7 @@ CSRSparseMatrixToSparseTensor: Op[CSRSparseMatrixToSparseTensorResult[Any]] = Op
     gradient="opwright_kernels.csr.gradients:of_to_coo",
     pure=True,
     result=CSRSparseMatrixToSparseTensorResult,
+    checks="opwright._checks:CSRSparseMatrixToSparseTensorChecks",
 )
 
 Cast: Op[NDArray[Any]] = Op(
@@ -164,6 +169,7 @@ Cast: Op[NDArray[Any]] = Op(
     gradient="opwright_kernels.dense.gradients:of_cast",
     pure=True,
     elementwise=True,
+    checks="opwright._checks:CastChecks",
 )
 
 ConcatV2: Op[NDArray[Any]] = Op(
@@ -183,6 +189,7 @@ ConcatV2: Op[NDArray[Any]] = Op(
     kernels=on_backends("opwright_kernels.dense.layout:concat", _NUMPY, _NUMBA, _CUPY),
     gradient="opwright_kernels.dense.gradients:of_concat",
     pure=True,
+    checks="opwright._checks:ConcatV2Checks",
 )
 
 DenseBincount: Op[NDArray[Any]] = Op(
@@ -208,6 +215,7 @@ DenseBincount: Op[NDArray[Any]] = Op(
     kernels=on_backends("opwright_kernels.coo.features:dense_bincount", _NUMPY, _NUMBA, _CUPY),
     gradient="opwright_kernels.coo.gradients:of_dense_bincount",
     pure=True,
+    checks="opwright._checks:DenseBincountChecks",
 )
 
 DenseToCSRSparseMatrix: Op[CSRMatrix] = Op(
@@ -237,6 +245,7 @@ DenseToCSRSparseMatrix: Op[CSRMatrix] = Op(
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     gradient="opwright_kernels.csr.gradients:of_from_dense",
     pure=True,
+    checks="opwright._checks:DenseToCSRSparseMatrixChecks",
 )
 
 
@@ -266,6 +275,7 @@ DenseToDenseSetOperation: Op[DenseToDenseSetOperationResult[Any]] = Op(
     kernels=on_backends("opwright_kernels.sets.operations:dense_with_dense", _NUMPY, _NUMBA, _CUPY),
     pure=True,
     result=DenseToDenseSetOperationResult,
+    checks="opwright._checks:DenseToDenseSetOperationChecks",
 )
 
 
@@ -314,6 +324,7 @@ DenseToSparseSetOperation: Op[DenseToSparseSetOperationResult[Any]] = Op(
     ),
     pure=True,
     result=DenseToSparseSetOperationResult,
+    checks="opwright._checks:DenseToSparseSetOperationChecks",
 )
 
 Div: Op[NDArray[Any]] = Op(
@@ -326,6 +337,7 @@ Div: Op[NDArray[Any]] = Op(
     gradient="opwright_kernels.dense.gradients:of_div",
     pure=True,
     elementwise=True,
+    checks="opwright._checks:DivChecks",
 )
 
 EmbeddingBag: Op[NDArray[Any]] = Op(
@@ -369,6 +381,7 @@ EmbeddingBag: Op[NDArray[Any]] = Op(
     gradient="opwright_kernels.segment.bag_gradients:of_embedding_bag",
     combine=Combine("rows", "opwright_kernels.segment.partials:embedding_bag", keep=["rest"]),
     pure=True,
+    checks="opwright._checks:EmbeddingBagChecks",
 )
 
 GatherV2: Op[NDArray[Any]] = Op(
@@ -402,6 +415,7 @@ GatherV2: Op[NDArray[Any]] = Op(
     kernels=on_backends("opwright_kernels.dense.layout:gather", _NUMPY, _NUMBA, _CUPY),
     gradient="opwright_kernels.dense.gradients:of_gather",
     pure=True,
+    checks="opwright._checks:GatherV2Checks",
 )
 
 MatMul: Op[NDArray[Any]] = Op(
@@ -422,6 +436,7 @@ MatMul: Op[NDArray[Any]] = Op(
     kernels=on_backends("opwright_kernels.dense.arithmetic:mat_mul", _NUMPY, _NUMBA, _CUPY),
     gradient="opwright_kernels.dense.gradients:of_mat_mul",
     pure=True,
+    checks="opwright._checks:MatMulChecks",
 )
 
 Mul: Op[NDArray[Any]] = Op(
@@ -434,6 +449,7 @@ Mul: Op[NDArray[Any]] = Op(
     gradient="opwright_kernels.dense.gradients:of_mul",
     pure=True,
     elementwise=True,
+    checks="opwright._checks:MulChecks",
 )
 
 PairedRowDot: Op[NDArray[Any]] = Op(
@@ -456,6 +472,7 @@ PairedRowDot: Op[NDArray[Any]] = Op(
     gradient="opwright_kernels.segment.message_gradients:of_paired_dots",
     pure=True,
     independent=["heads"],
+    checks="opwright._checks:PairedRowDotChecks",
 )
 
 Reshape: Op[NDArray[Any]] = Op(
@@ -473,6 +490,7 @@ Reshape: Op[NDArray[Any]] = Op(
     kernels=on_backends("opwright_kernels.dense.layout:reshape", _NUMPY, _NUMBA, _CUPY),
     gradient="opwright_kernels.dense.gradients:of_reshape",
     pure=True,
+    checks="opwright._checks:ReshapeChecks",
 )
 
 SegmentArgMax: Op[NDArray[np.int64]] = Op(
@@ -519,6 +537,7 @@ SegmentArgMax: Op[NDArray[np.int64]] = Op(
         keep=["before", "after"],
     ),
     pure=True,
+    checks="opwright._checks:SegmentArgMaxChecks",
 )
 
 SegmentArgMaxByOffsets: Op[NDArray[np.int64]] = Op(
@@ -547,6 +566,7 @@ SegmentArgMaxByOffsets: Op[NDArray[np.int64]] = Op(
         keep=["before", "after"],
     ),
     pure=True,
+    checks="opwright._checks:SegmentArgMaxByOffsetsChecks",
 )
 
 SegmentArgMin: Op[NDArray[np.int64]] = Op(
@@ -593,6 +613,7 @@ SegmentArgMin: Op[NDArray[np.int64]] = Op(
         keep=["before", "after"],
     ),
     pure=True,
+    checks="opwright._checks:SegmentArgMinChecks",
 )
 
 SegmentArgMinByOffsets: Op[NDArray[np.int64]] = Op(
@@ -621,6 +642,7 @@ SegmentArgMinByOffsets: Op[NDArray[np.int64]] = Op(
         keep=["before", "after"],
     ),
     pure=True,
+    checks="opwright._checks:SegmentArgMinByOffsetsChecks",
 )
 
 SegmentCumulative: Op[NDArray[Any]] = Op(
@@ -668,6 +690,7 @@ SegmentCumulative: Op[NDArray[Any]] = Op(
     gradient="opwright_kernels.segment.group_gradients:of_cumulative",
     pure=True,
     independent=["before", "after"],
+    checks="opwright._checks:SegmentCumulativeChecks",
 )
 
 SegmentCumulativeByOffsets: Op[NDArray[Any]] = Op(
@@ -703,6 +726,7 @@ SegmentCumulativeByOffsets: Op[NDArray[Any]] = Op(
     gradient="opwright_kernels.segment.group_gradients:of_cumulative",
     pure=True,
     independent=["before", "after"],
+    checks="opwright._checks:SegmentCumulativeByOffsetsChecks",
 )
 
 
@@ -736,6 +760,7 @@ SegmentExtreme: Op[SegmentExtremeResult[Any]] = Op(
     pure=True,
     independent=["rest"],
     result=SegmentExtremeResult,
+    checks="opwright._checks:SegmentExtremeChecks",
 )
 
 SegmentLogSoftmax: Op[NDArray[Any]] = Op(
@@ -779,6 +804,7 @@ SegmentLogSoftmax: Op[NDArray[Any]] = Op(
     gradient="opwright_kernels.segment.group_gradients:of_log_softmax",
     pure=True,
     independent=["before", "after"],
+    checks="opwright._checks:SegmentLogSoftmaxChecks",
 )
 
 SegmentLogSoftmaxByOffsets: Op[NDArray[Any]] = Op(
@@ -804,6 +830,7 @@ SegmentLogSoftmaxByOffsets: Op[NDArray[Any]] = Op(
     gradient="opwright_kernels.segment.group_gradients:of_log_softmax",
     pure=True,
     independent=["before", "after"],
+    checks="opwright._checks:SegmentLogSoftmaxByOffsetsChecks",
 )
 
 SegmentLogSumExp: Op[NDArray[Any]] = Op(
@@ -851,6 +878,7 @@ SegmentLogSumExp: Op[NDArray[Any]] = Op(
         keep=["before", "after"],
     ),
     pure=True,
+    checks="opwright._checks:SegmentLogSumExpChecks",
 )
 
 SegmentLogSumExpByOffsets: Op[NDArray[Any]] = Op(
@@ -880,6 +908,7 @@ SegmentLogSumExpByOffsets: Op[NDArray[Any]] = Op(
         keep=["before", "after"],
     ),
     pure=True,
+    checks="opwright._checks:SegmentLogSumExpByOffsetsChecks",
 )
 
 SegmentMax: Op[NDArray[Any]] = Op(
@@ -898,6 +927,7 @@ SegmentMax: Op[NDArray[Any]] = Op(
     gradient="opwright_kernels.segment.gradients:of_max",
     combine=Combine("n", "opwright_kernels.segment.group_partials:by_last_id.max", keep=["rest"]),
     pure=True,
+    checks="opwright._checks:SegmentMaxChecks",
 )
 
 SegmentMaxV2: Op[NDArray[Any]] = Op(
@@ -923,6 +953,7 @@ SegmentMaxV2: Op[NDArray[Any]] = Op(
     gradient="opwright_kernels.segment.gradients:of_max",
     combine=Combine("n", "opwright_kernels.segment.group_partials:counted.max", keep=["rest"]),
     pure=True,
+    checks="opwright._checks:SegmentMaxV2Checks",
 )
 
 SegmentMean: Op[NDArray[Any]] = Op(
@@ -946,6 +977,7 @@ SegmentMean: Op[NDArray[Any]] = Op(
     gradient="opwright_kernels.segment.gradients:of_mean",
     combine=Combine("n", "opwright_kernels.segment.group_partials:by_last_id.mean", keep=["rest"]),
     pure=True,
+    checks="opwright._checks:SegmentMeanChecks",
 )
 
 SegmentMin: Op[NDArray[Any]] = Op(
@@ -964,6 +996,7 @@ SegmentMin: Op[NDArray[Any]] = Op(
     gradient="opwright_kernels.segment.gradients:of_min",
     combine=Combine("n", "opwright_kernels.segment.group_partials:by_last_id.min", keep=["rest"]),
     pure=True,
+    checks="opwright._checks:SegmentMinChecks",
 )
 
 SegmentMinV2: Op[NDArray[Any]] = Op(
@@ -989,6 +1022,7 @@ SegmentMinV2: Op[NDArray[Any]] = Op(
     gradient="opwright_kernels.segment.gradients:of_min",
     combine=Combine("n", "opwright_kernels.segment.group_partials:counted.min", keep=["rest"]),
     pure=True,
+    checks="opwright._checks:SegmentMinV2Checks",
 )
 
 SegmentProd: Op[NDArray[Any]] = Op(
@@ -1012,6 +1046,7 @@ SegmentProd: Op[NDArray[Any]] = Op(
     gradient="opwright_kernels.segment.gradients:of_prod",
     combine=Combine("n", "opwright_kernels.segment.group_partials:by_last_id.prod", keep=["rest"]),
     pure=True,
+    checks="opwright._checks:SegmentProdChecks",
 )
 
 SegmentProdV2: Op[NDArray[Any]] = Op(
@@ -1037,6 +1072,7 @@ SegmentProdV2: Op[NDArray[Any]] = Op(
     gradient="opwright_kernels.segment.gradients:of_prod",
     combine=Combine("n", "opwright_kernels.segment.group_partials:counted.prod", keep=["rest"]),
     pure=True,
+    checks="opwright._checks:SegmentProdV2Checks",
 )
 
 SegmentQuantile: Op[NDArray[Any]] = Op(
@@ -1089,6 +1125,7 @@ SegmentQuantile: Op[NDArray[Any]] = Op(
     gradient="opwright_kernels.segment.group_gradients:of_quantile",
     pure=True,
     independent=["before", "after"],
+    checks="opwright._checks:SegmentQuantileChecks",
 )
 
 SegmentQuantileByOffsets: Op[NDArray[Any]] = Op(
@@ -1129,6 +1166,7 @@ SegmentQuantileByOffsets: Op[NDArray[Any]] = Op(
     gradient="opwright_kernels.segment.group_gradients:of_quantile",
     pure=True,
     independent=["before", "after"],
+    checks="opwright._checks:SegmentQuantileByOffsetsChecks",
 )
 
 SegmentReduce: Op[NDArray[Any]] = Op(
@@ -1194,6 +1232,7 @@ SegmentReduce: Op[NDArray[Any]] = Op(
         keep=["before", "after"],
     ),
     pure=True,
+    checks="opwright._checks:SegmentReduceChecks",
 )
 
 SegmentReduceByOffsets: Op[NDArray[Any]] = Op(
@@ -1252,6 +1291,7 @@ SegmentReduceByOffsets: Op[NDArray[Any]] = Op(
         keep=["before", "after"],
     ),
     pure=True,
+    checks="opwright._checks:SegmentReduceByOffsetsChecks",
 )
 
 SegmentSoftmax: Op[NDArray[Any]] = Op(
@@ -1295,6 +1335,7 @@ SegmentSoftmax: Op[NDArray[Any]] = Op(
     gradient="opwright_kernels.segment.group_gradients:of_softmax",
     pure=True,
     independent=["before", "after"],
+    checks="opwright._checks:SegmentSoftmaxChecks",
 )
 
 SegmentSoftmaxByOffsets: Op[NDArray[Any]] = Op(
@@ -1320,6 +1361,7 @@ SegmentSoftmaxByOffsets: Op[NDArray[Any]] = Op(
     gradient="opwright_kernels.segment.group_gradients:of_softmax",
     pure=True,
     independent=["before", "after"],
+    checks="opwright._checks:SegmentSoftmaxByOffsetsChecks",
 )
 
 SegmentSum: Op[NDArray[Any]] = Op(
@@ -1338,6 +1380,7 @@ SegmentSum: Op[NDArray[Any]] = Op(
     gradient="opwright_kernels.segment.gradients:of_sum",
     combine=Combine("n", "opwright_kernels.segment.group_partials:by_last_id.sum", keep=["rest"]),
     pure=True,
+    checks="opwright._checks:SegmentSumChecks",
 )
 
 SegmentSumV2: Op[NDArray[Any]] = Op(
@@ -1363,6 +1406,7 @@ SegmentSumV2: Op[NDArray[Any]] = Op(
     gradient="opwright_kernels.segment.gradients:of_sum",
     combine=Combine("n", "opwright_kernels.segment.group_partials:counted.sum", keep=["rest"]),
     pure=True,
+    checks="opwright._checks:SegmentSumV2Checks",
 )
 
 SetSize: Op[NDArray[np.int32]] = Op(
@@ -1387,6 +1431,7 @@ SetSize: Op[NDArray[np.int32]] = Op(
     requires=[Requirement("ndim >= 2", "For a single set, add a leading axis of size 1.")],
     kernels=on_backends("opwright_kernels.sets.operations:set_size", _NUMPY, _NUMBA, _CUPY),
     pure=True,
+    checks="opwright._checks:SetSizeChecks",
 )
 
 
@@ -1421,6 +1466,7 @@ SparseAdd: Op[SparseAddResult[Any]] = Op(
     gradient="SparseAddGrad",
     pure=True,
     result=SparseAddResult,
+    checks="opwright._checks:SparseAddChecks",
 )
 
 
@@ -1449,6 +1495,7 @@ SparseAddGrad: Op[SparseAddGradResult[Any]] = Op(
     gradient="opwright_kernels.coo.gradients:of_add_gradient",
     pure=True,
     result=SparseAddGradResult,
+    checks="opwright._checks:SparseAddGradChecks",
 )
 
 SparseBincount: Op[NDArray[Any]] = Op(
@@ -1477,6 +1524,7 @@ SparseBincount: Op[NDArray[Any]] = Op(
     kernels=on_backends("opwright_kernels.coo.features:sparse_bincount", _NUMPY, _NUMBA, _CUPY),
     gradient="opwright_kernels.coo.gradients:of_sparse_bincount",
     pure=True,
+    checks="opwright._checks:SparseBincountChecks",
 )
 
 
@@ -1525,6 +1573,7 @@ SparseConcat: Op[SparseConcatResult[Any]] = Op(
     gradient="opwright_kernels.coo.gradients:of_concat",
     pure=True,
     result=SparseConcatResult,
+    checks="opwright._checks:SparseConcatChecks",
 )
 
 
@@ -1566,6 +1615,7 @@ SparseCrossV2: Op[SparseCrossV2Result] = Op(
     kernels=on_backends("opwright_kernels.coo.features:cross", _NUMPY, _NUMBA),
     pure=True,
     result=SparseCrossV2Result,
+    checks="opwright._checks:SparseCrossV2Checks",
 )
 
 SparseDenseCwiseAdd: Op[NDArray[Any]] = Op(
@@ -1588,6 +1638,7 @@ SparseDenseCwiseAdd: Op[NDArray[Any]] = Op(
     kernels=on_backends("opwright_kernels.coo.arithmetic:cwise_add", _NUMPY, _NUMBA, _CUPY),
     gradient="opwright_kernels.coo.gradients:of_cwise_add",
     pure=True,
+    checks="opwright._checks:SparseDenseCwiseAddChecks",
 )
 
 SparseDenseCwiseDiv: Op[NDArray[Any]] = Op(
@@ -1610,6 +1661,7 @@ SparseDenseCwiseDiv: Op[NDArray[Any]] = Op(
     kernels=on_backends("opwright_kernels.coo.arithmetic:cwise_div", _NUMPY, _NUMBA, _CUPY),
     gradient="opwright_kernels.coo.gradients:of_cwise_div",
     pure=True,
+    checks="opwright._checks:SparseDenseCwiseDivChecks",
 )
 
 SparseDenseCwiseMul: Op[NDArray[Any]] = Op(
@@ -1632,6 +1684,7 @@ SparseDenseCwiseMul: Op[NDArray[Any]] = Op(
     kernels=on_backends("opwright_kernels.coo.arithmetic:cwise_mul", _NUMPY, _NUMBA, _CUPY),
     gradient="opwright_kernels.coo.gradients:of_cwise_mul",
     pure=True,
+    checks="opwright._checks:SparseDenseCwiseMulChecks",
 )
 
 
@@ -1665,6 +1718,7 @@ SparseFillEmptyRows: Op[SparseFillEmptyRowsResult[Any]] = Op(
     gradient="SparseFillEmptyRowsGrad",
     pure=True,
     result=SparseFillEmptyRowsResult,
+    checks="opwright._checks:SparseFillEmptyRowsChecks",
 )
 
 
@@ -1691,6 +1745,7 @@ SparseFillEmptyRowsGrad: Op[SparseFillEmptyRowsGradResult[Any]] = Op(
     gradient="opwright_kernels.coo.gradients:of_fill_gradient",
     pure=True,
     result=SparseFillEmptyRowsGradResult,
+    checks="opwright._checks:SparseFillEmptyRowsGradChecks",
 )
 
 SparseMatrixAdd: Op[CSRMatrix] = Op(
@@ -1708,6 +1763,7 @@ SparseMatrixAdd: Op[CSRMatrix] = Op(
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     gradient="opwright_kernels.csr.gradients:of_add",
     pure=True,
+    checks="opwright._checks:SparseMatrixAddChecks",
 )
 
 SparseMatrixMatMul: Op[NDArray[Any]] = Op(
@@ -1755,6 +1811,7 @@ SparseMatrixMatMul: Op[NDArray[Any]] = Op(
     gradient="opwright_kernels.csr.gradients:of_matmul",
     pure=True,
     independent=["n"],
+    checks="opwright._checks:SparseMatrixMatMulChecks",
 )
 
 SparseMatrixMatVec: Op[NDArray[Any]] = Op(
@@ -1785,6 +1842,7 @@ SparseMatrixMatVec: Op[NDArray[Any]] = Op(
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     gradient="opwright_kernels.csr.gradients:of_matvec",
     pure=True,
+    checks="opwright._checks:SparseMatrixMatVecChecks",
 )
 
 SparseMatrixMul: Op[CSRMatrix] = Op(
@@ -1805,6 +1863,7 @@ SparseMatrixMul: Op[CSRMatrix] = Op(
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     gradient="opwright_kernels.csr.gradients:of_scale",
     pure=True,
+    checks="opwright._checks:SparseMatrixMulChecks",
 )
 
 SparseMatrixNNZ: Op[NDArray[np.int32]] = Op(
@@ -1815,6 +1874,7 @@ SparseMatrixNNZ: Op[NDArray[np.int32]] = Op(
     kernels=on_backends("opwright_kernels.csr.conversions:count_entries", _NUMPY, _CUPY),
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     pure=True,
+    checks="opwright._checks:SparseMatrixNNZChecks",
 )
 
 SparseMatrixOrderingAMD: Op[NDArray[np.int32]] = Op(
@@ -1832,6 +1892,7 @@ SparseMatrixOrderingAMD: Op[NDArray[np.int32]] = Op(
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     pure=True,
+    checks="opwright._checks:SparseMatrixOrderingAMDChecks",
 )
 
 SparseMatrixSampledMatMul: Op[CSRMatrix] = Op(
@@ -1848,6 +1909,7 @@ SparseMatrixSampledMatMul: Op[CSRMatrix] = Op(
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     gradient="opwright_kernels.csr.gradients:of_sampled_matmul",
     pure=True,
+    checks="opwright._checks:SparseMatrixSampledMatMulChecks",
 )
 
 SparseMatrixSoftmax: Op[CSRMatrix] = Op(
@@ -1876,6 +1938,7 @@ SparseMatrixSoftmax: Op[CSRMatrix] = Op(
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     gradient="opwright_kernels.csr.gradients:of_softmax",
     pure=True,
+    checks="opwright._checks:SparseMatrixSoftmaxChecks",
 )
 
 SparseMatrixSoftmaxGrad: Op[CSRMatrix] = Op(
@@ -1905,6 +1968,7 @@ SparseMatrixSoftmaxGrad: Op[CSRMatrix] = Op(
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     gradient="opwright_kernels.csr.gradients:of_softmax_gradient",
     pure=True,
+    checks="opwright._checks:SparseMatrixSoftmaxGradChecks",
 )
 
 SparseMatrixSparseCholesky: Op[CSRMatrix] = Op(
@@ -1925,6 +1989,7 @@ SparseMatrixSparseCholesky: Op[CSRMatrix] = Op(
     ],
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     pure=True,
+    checks="opwright._checks:SparseMatrixSparseCholeskyChecks",
 )
 
 SparseMatrixSparseMatMul: Op[CSRMatrix] = Op(
@@ -1966,6 +2031,7 @@ SparseMatrixSparseMatMul: Op[CSRMatrix] = Op(
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     gradient="opwright_kernels.csr.gradients:of_sparse_matmul",
     pure=True,
+    checks="opwright._checks:SparseMatrixSparseMatMulChecks",
 )
 
 SparseMatrixTranspose: Op[CSRMatrix] = Op(
@@ -1997,6 +2063,7 @@ SparseMatrixTranspose: Op[CSRMatrix] = Op(
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     gradient="opwright_kernels.csr.gradients:of_transpose",
     pure=True,
+    checks="opwright._checks:SparseMatrixTransposeChecks",
 )
 
 SparseMatrixZeros: Op[CSRMatrix] = Op(
@@ -2009,6 +2076,7 @@ SparseMatrixZeros: Op[CSRMatrix] = Op(
     kernels=on_backends("opwright_kernels.csr.conversions:zeros", _NUMPY, _CUPY),
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     pure=True,
+    checks="opwright._checks:SparseMatrixZerosChecks",
 )
 
 SparseReduceMax: Op[NDArray[Any]] = Op(
@@ -2025,6 +2093,7 @@ SparseReduceMax: Op[NDArray[Any]] = Op(
     kernels=on_backends("opwright_kernels.coo.reductions:reduce_max", _NUMPY, _NUMBA, _CUPY),
     gradient="opwright_kernels.coo.gradients:to_dense.of_max",
     pure=True,
+    checks="opwright._checks:SparseReduceMaxChecks",
 )
 
 
@@ -2055,6 +2124,7 @@ SparseReduceMaxSparse: Op[SparseReduceMaxSparseResult[Any]] = Op(
     gradient="opwright_kernels.coo.gradients:to_sparse.of_max",
     pure=True,
     result=SparseReduceMaxSparseResult,
+    checks="opwright._checks:SparseReduceMaxSparseChecks",
 )
 
 SparseReduceSum: Op[NDArray[Any]] = Op(
@@ -2071,6 +2141,7 @@ SparseReduceSum: Op[NDArray[Any]] = Op(
     kernels=on_backends("opwright_kernels.coo.reductions:reduce_sum", _NUMPY, _NUMBA, _CUPY),
     gradient="opwright_kernels.coo.gradients:to_dense.of_sum",
     pure=True,
+    checks="opwright._checks:SparseReduceSumChecks",
 )
 
 
@@ -2101,6 +2172,7 @@ SparseReduceSumSparse: Op[SparseReduceSumSparseResult[Any]] = Op(
     gradient="opwright_kernels.coo.gradients:to_sparse.of_sum",
     pure=True,
     result=SparseReduceSumSparseResult,
+    checks="opwright._checks:SparseReduceSumSparseChecks",
 )
 
 
@@ -2128,6 +2200,7 @@ SparseReorder: Op[SparseReorderResult[Any]] = Op(
     gradient="opwright_kernels.coo.gradients:of_reorder",
     pure=True,
     result=SparseReorderResult,
+    checks="opwright._checks:SparseReorderChecks",
 )
 
 
@@ -2153,6 +2226,7 @@ SparseReshape: Op[SparseReshapeResult] = Op(
     kernels=on_backends("opwright_kernels.coo.layout:reshape", _NUMPY, _NUMBA, _CUPY),
     pure=True,
     result=SparseReshapeResult,
+    checks="opwright._checks:SparseReshapeChecks",
 )
 
 SparseSegmentMean: Op[NDArray[Any]] = Op(
@@ -2179,6 +2253,7 @@ SparseSegmentMean: Op[NDArray[Any]] = Op(
     gradient="opwright_kernels.segment.bag_gradients:lookups_mean.of_forward",
     combine=Combine("rows", "opwright_kernels.segment.partials:lookups.mean", keep=["rest"]),
     pure=True,
+    checks="opwright._checks:SparseSegmentMeanChecks",
 )
 
 SparseSegmentMeanGrad: Op[NDArray[Any]] = Op(
@@ -2205,6 +2280,7 @@ SparseSegmentMeanGrad: Op[NDArray[Any]] = Op(
     gradient="opwright_kernels.segment.bag_gradients:lookups_mean.of_dense_gradient",
     pure=True,
     independent=["rest"],
+    checks="opwright._checks:SparseSegmentMeanGradChecks",
 )
 
 
@@ -2242,6 +2318,7 @@ SparseSegmentMeanGradV2: Op[SparseSegmentMeanGradV2Result[Any, Any]] = Op(
     gradient="opwright_kernels.segment.bag_gradients:lookups_mean.of_sparse_gradient",
     pure=True,
     result=SparseSegmentMeanGradV2Result,
+    checks="opwright._checks:SparseSegmentMeanGradV2Checks",
 )
 
 SparseSegmentMeanWithNumSegments: Op[NDArray[Any]] = Op(
@@ -2275,6 +2352,7 @@ SparseSegmentMeanWithNumSegments: Op[NDArray[Any]] = Op(
     gradient="opwright_kernels.segment.bag_gradients:lookups_mean.of_forward",
     combine=Combine("rows", "opwright_kernels.segment.partials:lookups.mean", keep=["rest"]),
     pure=True,
+    checks="opwright._checks:SparseSegmentMeanWithNumSegmentsChecks",
 )
 
 SparseSegmentSqrtN: Op[NDArray[Any]] = Op(
@@ -2301,6 +2379,7 @@ SparseSegmentSqrtN: Op[NDArray[Any]] = Op(
     gradient="opwright_kernels.segment.bag_gradients:lookups_sqrtn.of_forward",
     combine=Combine("rows", "opwright_kernels.segment.partials:lookups.sqrtn", keep=["rest"]),
     pure=True,
+    checks="opwright._checks:SparseSegmentSqrtNChecks",
 )
 
 SparseSegmentSqrtNGrad: Op[NDArray[Any]] = Op(
@@ -2327,6 +2406,7 @@ SparseSegmentSqrtNGrad: Op[NDArray[Any]] = Op(
     gradient="opwright_kernels.segment.bag_gradients:lookups_sqrtn.of_dense_gradient",
     pure=True,
     independent=["rest"],
+    checks="opwright._checks:SparseSegmentSqrtNGradChecks",
 )
 
 
@@ -2364,6 +2444,7 @@ SparseSegmentSqrtNGradV2: Op[SparseSegmentSqrtNGradV2Result[Any, Any]] = Op(
     gradient="opwright_kernels.segment.bag_gradients:lookups_sqrtn.of_sparse_gradient",
     pure=True,
     result=SparseSegmentSqrtNGradV2Result,
+    checks="opwright._checks:SparseSegmentSqrtNGradV2Checks",
 )
 
 SparseSegmentSqrtNWithNumSegments: Op[NDArray[Any]] = Op(
@@ -2397,6 +2478,7 @@ SparseSegmentSqrtNWithNumSegments: Op[NDArray[Any]] = Op(
     gradient="opwright_kernels.segment.bag_gradients:lookups_sqrtn.of_forward",
     combine=Combine("rows", "opwright_kernels.segment.partials:lookups.sqrtn", keep=["rest"]),
     pure=True,
+    checks="opwright._checks:SparseSegmentSqrtNWithNumSegmentsChecks",
 )
 
 SparseSegmentSum: Op[NDArray[Any]] = Op(
@@ -2418,6 +2500,7 @@ SparseSegmentSum: Op[NDArray[Any]] = Op(
     gradient="opwright_kernels.segment.bag_gradients:lookups_sum.of_forward",
     combine=Combine("rows", "opwright_kernels.segment.partials:lookups.sum", keep=["rest"]),
     pure=True,
+    checks="opwright._checks:SparseSegmentSumChecks",
 )
 
 SparseSegmentSumGrad: Op[NDArray[Any]] = Op(
@@ -2444,6 +2527,7 @@ SparseSegmentSumGrad: Op[NDArray[Any]] = Op(
     gradient="opwright_kernels.segment.bag_gradients:lookups_sum.of_dense_gradient",
     pure=True,
     independent=["rest"],
+    checks="opwright._checks:SparseSegmentSumGradChecks",
 )
 
 
@@ -2481,6 +2565,7 @@ SparseSegmentSumGradV2: Op[SparseSegmentSumGradV2Result[Any, Any]] = Op(
     gradient="opwright_kernels.segment.bag_gradients:lookups_sum.of_sparse_gradient",
     pure=True,
     result=SparseSegmentSumGradV2Result,
+    checks="opwright._checks:SparseSegmentSumGradV2Checks",
 )
 
 SparseSegmentSumWithNumSegments: Op[NDArray[Any]] = Op(
@@ -2509,6 +2594,7 @@ SparseSegmentSumWithNumSegments: Op[NDArray[Any]] = Op(
     gradient="opwright_kernels.segment.bag_gradients:lookups_sum.of_forward",
     combine=Combine("rows", "opwright_kernels.segment.partials:lookups.sum", keep=["rest"]),
     pure=True,
+    checks="opwright._checks:SparseSegmentSumWithNumSegmentsChecks",
 )
 
 
@@ -2540,6 +2626,7 @@ SparseSlice: Op[SparseSliceResult[Any]] = Op(
     gradient="opwright_kernels.coo.gradients:of_slice",
     pure=True,
     result=SparseSliceResult,
+    checks="opwright._checks:SparseSliceChecks",
 )
 
 SparseSliceGrad: Op[NDArray[Any]] = Op(
@@ -2556,6 +2643,7 @@ SparseSliceGrad: Op[NDArray[Any]] = Op(
     kernels=on_backends("opwright_kernels.coo.layout:slice_grad", _NUMPY, _NUMBA, _CUPY),
     gradient="opwright_kernels.coo.gradients:of_slice_gradient",
     pure=True,
+    checks="opwright._checks:SparseSliceGradChecks",
 )
 
 SparseSoftmax: Op[NDArray[Any]] = Op(
@@ -2572,6 +2660,7 @@ SparseSoftmax: Op[NDArray[Any]] = Op(
     kernels=on_backends("opwright_kernels.coo.reductions:softmax", _NUMPY, _NUMBA, _CUPY),
     gradient="opwright_kernels.coo.gradients:of_softmax",
     pure=True,
+    checks="opwright._checks:SparseSoftmaxChecks",
 )
 
 
@@ -2603,6 +2692,7 @@ SparseSparseMaximum: Op[SparseSparseMaximumResult[Any]] = Op(
     gradient="opwright_kernels.coo.gradients:of_extreme",
     pure=True,
     result=SparseSparseMaximumResult,
+    checks="opwright._checks:SparseSparseMaximumChecks",
 )
 
 
@@ -2634,6 +2724,7 @@ SparseSparseMinimum: Op[SparseSparseMinimumResult[Any]] = Op(
     gradient="opwright_kernels.coo.gradients:of_extreme",
     pure=True,
     result=SparseSparseMinimumResult,
+    checks="opwright._checks:SparseSparseMinimumChecks",
 )
 
 
@@ -2667,6 +2758,7 @@ SparseSplit: Op[SparseSplitResult[Any]] = Op(
     gradient="opwright_kernels.coo.gradients:of_split",
     pure=True,
     result=SparseSplitResult,
+    checks="opwright._checks:SparseSplitChecks",
 )
 
 SparseTensorDenseAdd: Op[NDArray[Any]] = Op(
@@ -2686,6 +2778,7 @@ SparseTensorDenseAdd: Op[NDArray[Any]] = Op(
     kernels=on_backends("opwright_kernels.coo.arithmetic:dense_add", _NUMPY, _NUMBA, _CUPY),
     gradient="opwright_kernels.coo.gradients:of_dense_add",
     pure=True,
+    checks="opwright._checks:SparseTensorDenseAddChecks",
 )
 
 SparseTensorDenseMatMul: Op[NDArray[Any]] = Op(
@@ -2720,6 +2813,7 @@ SparseTensorDenseMatMul: Op[NDArray[Any]] = Op(
     gradient="opwright_kernels.coo.gradients:of_dense_matmul",
     pure=True,
     independent=["columns"],
+    checks="opwright._checks:SparseTensorDenseMatMulChecks",
 )
 
 SparseTensorToCSRSparseMatrix: Op[CSRMatrix] = Op(
@@ -2739,6 +2833,7 @@ SparseTensorToCSRSparseMatrix: Op[CSRMatrix] = Op(
     opaque_types={"CSRMatrix": "opwright_runtime:CSRMatrix"},
     gradient="opwright_kernels.csr.gradients:of_from_coo",
     pure=True,
+    checks="opwright._checks:SparseTensorToCSRSparseMatrixChecks",
 )
 
 SparseToDense: Op[NDArray[Any]] = Op(
@@ -2779,6 +2874,7 @@ SparseToDense: Op[NDArray[Any]] = Op(
     kernels=on_backends("opwright_kernels.coo.layout:to_dense", _NUMPY, _NUMBA, _CUPY),
     gradient="opwright_kernels.coo.gradients:of_to_dense",
     pure=True,
+    checks="opwright._checks:SparseToDenseChecks",
 )
 
 
@@ -2835,6 +2931,7 @@ SparseToSparseSetOperation: Op[SparseToSparseSetOperationResult[Any]] = Op(
     ),
     pure=True,
     result=SparseToSparseSetOperationResult,
+    checks="opwright._checks:SparseToSparseSetOperationChecks",
 )
 
 Sub: Op[NDArray[Any]] = Op(
@@ -2847,6 +2944,7 @@ Sub: Op[NDArray[Any]] = Op(
     gradient="opwright_kernels.dense.gradients:of_sub",
     pure=True,
     elementwise=True,
+    checks="opwright._checks:SubChecks",
 )
 
 Sum: Op[NDArray[Any]] = Op(
@@ -2871,6 +2969,7 @@ Sum: Op[NDArray[Any]] = Op(
     kernels=on_backends("opwright_kernels.dense.arithmetic:sum_over", _NUMPY, _NUMBA, _CUPY),
     gradient="opwright_kernels.dense.gradients:of_sum",
     pure=True,
+    checks="opwright._checks:SumChecks",
 )
 
 
@@ -2903,6 +3002,7 @@ TopKV2: Op[TopKV2Result[Any, Any]] = Op(
     pure=True,
     independent=["batch"],
     result=TopKV2Result,
+    checks="opwright._checks:TopKV2Checks",
 )
 
 UnsortedSegmentMax: Op[NDArray[Any]] = Op(
@@ -2932,6 +3032,7 @@ UnsortedSegmentMax: Op[NDArray[Any]] = Op(
         keep=["rest"],
     ),
     pure=True,
+    checks="opwright._checks:UnsortedSegmentMaxChecks",
 )
 
 UnsortedSegmentMin: Op[NDArray[Any]] = Op(
@@ -2961,6 +3062,7 @@ UnsortedSegmentMin: Op[NDArray[Any]] = Op(
         keep=["rest"],
     ),
     pure=True,
+    checks="opwright._checks:UnsortedSegmentMinChecks",
 )
 
 UnsortedSegmentProd: Op[NDArray[Any]] = Op(
@@ -2990,6 +3092,7 @@ UnsortedSegmentProd: Op[NDArray[Any]] = Op(
         keep=["rest"],
     ),
     pure=True,
+    checks="opwright._checks:UnsortedSegmentProdChecks",
 )
 
 UnsortedSegmentSum: Op[NDArray[Any]] = Op(
@@ -3019,6 +3122,7 @@ UnsortedSegmentSum: Op[NDArray[Any]] = Op(
         keep=["rest"],
     ),
     pure=True,
+    checks="opwright._checks:UnsortedSegmentSumChecks",
 )
 
 WeightedSegmentSum: Op[NDArray[Any]] = Op(
@@ -3042,4 +3146,5 @@ WeightedSegmentSum: Op[NDArray[Any]] = Op(
     gradient="opwright_kernels.segment.message_gradients:of_weighted_sum",
     pure=True,
     independent=["rest"],
+    checks="opwright._checks:WeightedSegmentSumChecks",
 )

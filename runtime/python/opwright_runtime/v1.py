@@ -14,6 +14,7 @@ import numpy as np
 from opwright_runtime._adapters import enlist
 from opwright_runtime._core.adoption import as_passed, keep_current, serve
 from opwright_runtime._core.backends import Backend, Kernel, on_backends
+from opwright_runtime._core.caller import DECLINED, Caller, Declined, present
 from opwright_runtime._core.errors import InvalidArgumentError, refusal
 from opwright_runtime._core.habits import (
     as_tuple,
@@ -24,8 +25,24 @@ from opwright_runtime._core.habits import (
 )
 from opwright_runtime._core.op import Op
 from opwright_runtime._core.references import lazy_attributes
+from opwright_runtime._core.routes import PLAIN, are_arrays, are_ints, is_int, kind_of, may_be_dtype
+from opwright_runtime._core.specialization import Specialization
 from opwright_runtime._language import REVISION
 from opwright_runtime._language.combining import Combine
+from opwright_runtime._language.functions import (
+    broadcast,
+    inserted,
+    moved,
+    picked,
+    reduced,
+    replaced,
+    reshaped,
+    several,
+    size_by_size,
+    with_rank,
+)
+from opwright_runtime._language.meanings import MEANINGS as VALUE_RULES
+from opwright_runtime._language.rules import MAX_LIST_LENGTH
 from opwright_runtime._language.signature import Argument, Attr, Requirement
 
 if TYPE_CHECKING:
@@ -94,12 +111,18 @@ def require(revision: int, package: str) -> None:
 
 
 __all__ = [
+    "DECLINED",
+    "MAX_LIST_LENGTH",
+    "PLAIN",
+    "VALUE_RULES",
     "A",
     "Argument",
     "Attr",
     "Backend",
+    "Caller",
     "Combine",
     "DTypeOf",
+    "Declined",
     "Foreign",
     "FunctionLike",
     "InvalidArgumentError",
@@ -107,22 +130,39 @@ __all__ = [
     "Op",
     "Requirement",
     "ShapeLike",
+    "Specialization",
     "T",
     "TensorLike",
     "U",
     "V",
+    "are_arrays",
+    "are_ints",
     "as_passed",
     "as_tuple",
+    "broadcast",
     "builtin_scalar",
     "deprecated",
     "enlist",
+    "inserted",
+    "is_int",
     "keep_current",
+    "kind_of",
     "lazy_attributes",
+    "may_be_dtype",
+    "moved",
     "numpy_scalar",
     "on_backends",
+    "picked",
+    "present",
+    "reduced",
     "refusal",
+    "replaced",
     "require",
+    "reshaped",
     "serve",
+    "several",
+    "size_by_size",
+    "with_rank",
     "without_absent",
     "write_into",
 ]

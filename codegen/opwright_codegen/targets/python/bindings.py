@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from opwright_codegen.diagnostics import Diagnostics
 from opwright_codegen.model import Example, Op, Project
 from opwright_codegen.target import File, Reference
+from opwright_codegen.targets.python import checks
 from opwright_codegen.targets.python.annotations import legend
 from opwright_codegen.targets.python.bundle import bundled_files, check_references
 from opwright_codegen.targets.python.docstrings import STYLES, Docstring
@@ -37,7 +38,11 @@ class Python:
         modules = Modules(self._project, self.names, docstring)
         folder = self._project.python_package.replace(".", "/")
         yield File(f"{folder}/__init__.py", "package.py.jinja", modules.package())
-        yield File(f"{folder}/_ops.py", "ops.py.jinja", modules.declarations())
+        printed = checks.print_checks(self._project)
+        yield File(f"{folder}/_ops.py", "ops.py.jinja", modules.declarations(printed))
+        if printed:
+            context = checks.module(self._project, printed.values())
+            yield File(f"{folder}/_checks.py", "checks.py.jinja", context)
         if examples := example_data(self._project):
             yield File(f"{folder}/_examples.py", "examples.py.jinja", {"ops": examples})
         yield File(f"{folder}/py.typed", "py.typed.jinja", {})

@@ -15,8 +15,10 @@ from opwright_runtime._language.combining import Combine
 _FIELDS = {kind: fields(kind)[2:] for kind in (signature.Argument, signature.Attr)}
 
 
-def declare(project: Project, op: Op, imports: Imports, result: str | None) -> list[str]:
-    """The arguments of `Op(...)`."""
+def declare(
+    project: Project, op: Op, imports: Imports, result: str | None, checks: str | None
+) -> list[str]:
+    """The arguments of `Op(...)`. `checks` is the class that its checks are printed in."""
 
     def call(name: str, *items: str) -> str:
         return bracketed(f"{imports[name]}(", items, ")", indent=9)
@@ -67,6 +69,7 @@ def declare(project: Project, op: Op, imports: Imports, result: str | None) -> l
         "wraps_errors": habit("errors", project, op) == "unchanged" and literal(False),
         "independent": op.independent and literal(list(op.independent)),
         "result": result,
+        "checks": checks and literal(f"{project.python_package}._checks:{checks}"),
     }
     return [
         literal(op.name),

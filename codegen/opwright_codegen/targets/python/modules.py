@@ -9,6 +9,7 @@ from opwright_codegen.progress import track
 from opwright_codegen.targets.python import text
 from opwright_codegen.targets.python.annotations import Annotations
 from opwright_codegen.targets.python.bundle import runtime_package
+from opwright_codegen.targets.python.checks import Checks
 from opwright_codegen.targets.python.declarations import declare, declare_backends
 from opwright_codegen.targets.python.docstrings import Docstring
 from opwright_codegen.targets.python.functions import FunctionWriter
@@ -72,7 +73,7 @@ class Modules:
     def _forwarded_in(self, parent: tuple[str, ...]) -> list[str]:
         return [path[-1] for path in self._names.forwarded if path[:-1] == parent]
 
-    def declarations(self) -> dict[str, Any]:
+    def declarations(self, checks: Mapping[str, Checks]) -> dict[str, Any]:
         ops, results = self._project.ops, self._names.results
         # A field's name hides a module's own from the annotations that follow it.
         fields = [argument_name(x) for op in ops if op.name in results for x in op.outputs]
@@ -80,12 +81,14 @@ class Modules:
         declarations = []
         for op in track(ops, "Declaring ops"):
             annotations, result = Annotations(self._project, op, imports), results.get(op.name)
+            checker = checks[op.name].name if op.name in checks else None
+            arguments = declare(self._project, op, imports, result, checker)
             declarations.append(
                 Declaration(
                     name=raw_name(op),
                     annotation=f"{imports['Op']}[{annotations.erased(result)}]",
                     constructor=imports["Op"],
-                    arguments=list(map(text.indented, declare(self._project, op, imports, result))),
+                    arguments=list(map(text.indented, arguments)),
                     result=_result_class(result, op, annotations, imports) if result else None,
                 )
             )

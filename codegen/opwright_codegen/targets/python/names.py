@@ -22,7 +22,16 @@ from opwright_codegen.targets.python.parameters import (
 )
 
 _PACKAGE_NAMES = KEYWORDS | {"raw_ops", "InvalidArgumentError"}
-_MODULE_NAMES = {"__all__", "__getattr__", "__name__", "_ops", "_runtime", "_typing", "_v1"}
+_MODULE_NAMES = {
+    "__all__",
+    "__getattr__",
+    "__name__",
+    "_checks",
+    "_ops",
+    "_runtime",
+    "_typing",
+    "_v1",
+}
 _DEPENDENCIES = {"filelock", "jinja2", "llvmlite", "markdown_it", "markupsafe", "mdurl", "yaml"}
 _DEPENDENCIES |= {"ml_dtypes", "numba", "numpy", "opwright_codegen", "opwright_runtime"}
 

@@ -11,6 +11,7 @@ from opwright_codegen.testing.drawing.choices import Choices, DeadEndError
 from opwright_runtime._core.arrays import numpy_dtype
 from opwright_runtime._core.devices import Array
 from opwright_runtime._language import dtypes
+from opwright_runtime._language.meanings import Offsets
 from opwright_runtime._language.value_rules import ValueCheck
 
 # Whole numbers bring zeros and ties. `unit` is within the domain of most functions, and
@@ -42,12 +43,13 @@ def draw_array(
         elif checks:
             flat = _bounded_floats(choices, flat, checks)
     array = flat.reshape(shape)
-    if any(check.meaning.least_step is not None for check in checks) and count and shape:
-        rows = array.reshape(len(array), -1)
-        array = rows[np.lexsort(rows.T[::-1])].reshape(shape)
-    elif style == "definite" and not checks and dtype != "bool":
+    # Sorting comes last, since another rule may move values about.
+    for check in sorted(checks, key=lambda check: check.meaning.least_step is not None):
+        if count:
+            array = check.meaning.arrange(array, choices.numbers, check.bounds)
+    if style == "definite" and not checks and dtype != "bool":
         array = _definite(array)
-    return array.astype(numpy_dtype(dtype))
+    return np.asarray(array).astype(numpy_dtype(dtype))
 
 
 def _signed(numbers: Array) -> Array:
@@ -112,19 +114,9 @@ def _bounded_floats(choices: Choices, free: Array, checks: Sequence[ValueCheck])
 def _ruled_integers(
     choices: Choices, shape: tuple[int, ...], dtype: str, checks: Sequence[ValueCheck]
 ) -> Array:
-    meanings = [check.meaning for check in checks]
-    is_distinct = any(x.distinct for x in meanings)
-    is_strict = any(x.least_step for x in meanings)
-    columns = shape[-1] if shape else 1
+    is_strict = any(check.meaning.least_step for check in checks)
     low, high = _integer_ends(checks, dtype, shape[0] if is_strict and shape else 0)
     count = math.prod(shape)
-    if is_distinct:
-        stop = next((x.interval.below for x in checks if x.interval.below is not None), columns)
-        keys = choices.numbers(count // columns * stop, 16).reshape(-1, stop)
-        values = np.argsort(keys, axis=-1, kind="stable")[:, :columns].reshape(-1)
-        if values.size < count:
-            raise DeadEndError
-        return values - stop * choices.numbers(count, 2) if low < 0 else values
     spans = np.broadcast_to(np.asarray(high) - low + 1, shape)
     if spans.min() < 1:
         raise DeadEndError
@@ -137,11 +129,7 @@ def _ruled_integers(
         codes = rng.choice(room, shape[0], replace=False)
         codes = np.sort(codes) if choices.one([True, False]) else codes
         return np.asarray(low + np.stack(np.unravel_index(codes, row), axis=-1).reshape(-1))
-    values = low + choices.numbers(count, int(spans.max())) % spans.reshape(-1)
-    if any(x.spans for x in meanings):
-        values = np.sort(values)
-        values[0], values[-1] = low, high
-    return np.asarray(values)
+    return np.asarray(low + choices.numbers(count, int(spans.max())) % spans.reshape(-1))
 
 
 def _integer_ends(checks: Sequence[ValueCheck], dtype: str, different: int) -> tuple[int, Any]:
@@ -158,7 +146,7 @@ def _integer_ends(checks: Sequence[ValueCheck], dtype: str, different: int) -> t
     top = min((int(np.min(x)) for x in highs), default=0)
     low = max(max(lows, default=min(top, 0) - 2), room[0])
     high: Any = min(room[-1], 2**62, low + (1000 + width if highs and lows else width))
-    if any(check.meaning.spans for check in checks) or (highs and not lows):
+    if any(isinstance(check.meaning, Offsets) for check in checks) or (highs and not lows):
         high = min(room[-1], 2**62, low + 2**20)
     for end in highs:
         high = np.minimum(high, end)

@@ -14,6 +14,7 @@ import numpy as np
 from opwright_codegen.model import Argument, Op
 from opwright_codegen.testing.drawing.choices import Choices, DeadEndError
 from opwright_runtime._core import value_checks
+from opwright_runtime._language.meanings import Offsets
 from opwright_runtime._language.rules import Rules, declared_rank
 from opwright_runtime._language.scope import Scope, equal
 from opwright_runtime._language.syntax import parse_shape
@@ -91,7 +92,7 @@ class Outline:
             return False
         if None in shape:
             return True
-        if meaning.spans:
+        if isinstance(meaning, Offsets):
             return len(shape) == 1 and shape[0] >= 1 + (check.interval.at_most != low)
         if 0 in shape or low is None or stop is None:
             return True

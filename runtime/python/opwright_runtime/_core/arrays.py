@@ -15,6 +15,7 @@ from opwright_runtime._core.references import resolve
 from opwright_runtime._language import dtypes
 from opwright_runtime._language.dtypes import Content
 from opwright_runtime._language.functions import MAX_RANK
+from opwright_runtime._language.meanings import position
 
 _SCALARS = (int, float, complex, str, bytes, np.generic)
 _LISTS = (list, tuple, deque)
@@ -56,11 +57,6 @@ def dtype_name(dtype: np.dtype[Any]) -> str:
     return (
         name if name in dtypes.ALL and dtype.newbyteorder("=") == numpy_dtype(name) else str(dtype)
     )
-
-
-def position(label: str, shape: tuple[int, ...], flat_index: int) -> str:
-    index = ", ".join(map(str, np.unravel_index(flat_index, shape))) if shape else ""
-    return f"{label}[{index}]" if index else label
 
 
 @dataclass(slots=True)
@@ -118,7 +114,7 @@ def _from_python(value: Any, label: str) -> Array | Plain:
         return to_array(array, label)
     # Signed and unsigned integers together come out as floats, and would be rounded.
     if array.dtype.kind in _CONTENT_OF_KIND and (has_floats or array.dtype.kind != "f"):
-        return Plain(array, _CONTENT_OF_KIND[array.dtype.kind])
+        return _plain(array, _CONTENT_OF_KIND[array.dtype.kind])
     return _classified(np.array(value, object), label)
 
 
@@ -147,7 +143,12 @@ def _classified(array: Array, label: str) -> Plain:
     contents = {_content(kind, label) for kind in dict.fromkeys(map(type, array.ravel()))}
     if "string" in contents and len(contents) > 1:
         raise TypeError(f"{label} mixes strings and numbers")
-    return Plain(array, next(content for content in dtypes.HOLDERS if content in contents))
+    return _plain(array, next(content for content in dtypes.HOLDERS if content in contents))
+
+
+def _plain(array: Array, content: Content) -> Plain:
+    may_be_large = content == "int" and array.dtype.kind in "uO"
+    return Plain(array, "uint" if may_be_large and array.max() >= 2**63 else content)
 
 
 def _content(kind: type, label: str) -> Content:

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from opwright_runtime._core.errors import KernelError
-from opwright_runtime._core.fast_checks import ValueChecks
 from opwright_runtime._core.invocation import as_written, load, usual_arguments
 from opwright_runtime._language import dtypes
 from opwright_runtime._language.kernel_calls import split_call
 from opwright_runtime._language.signature import Argument, Attr, Signature
+from opwright_runtime._language.value_tests import ValueChecks
 
 # What each setting tries, in order. A loop by nature may have only a compiled kernel.
 _PREFERENCES = {"numba": ("numba", "numpy"), "numpy": ("numpy", "numba")}
@@ -34,13 +34,19 @@ class Kernel:
                 return False
         return True
 
-    def load(self, signature: Signature[Argument, Attr]) -> Callable[..., Any]:
+    def load(
+        self,
+        signature: Signature[Argument, Attr],
+        call_as_written: Callable[..., Any] | None = None,
+    ) -> Callable[..., Any]:
         """Give a function that takes the inputs by position, and the attrs by keyword."""
         reference, arguments = split_call(self.function)
         function: Callable[..., Any] = load(signature.name, "kernel", reference)
         if self.primitives is not None:
             primitives = load(signature.name, "primitives", self.primitives)
             function = functools.partial(function, primitives)
+        if call_as_written:
+            return functools.partial(call_as_written, function)
         if arguments is None and any(x.kernel_default for x in signature.attrs):
             arguments = usual_arguments(signature)
         return function if arguments is None else as_written(function, arguments, signature)

@@ -1,39 +1,53 @@
-"""The general path of a call.
+"""Calls one op.
 
-What depends only on dtypes is worked out once, in a `Specialization`, and what depends on shapes
-once more, in a `Plan`.
+`Caller` converts any arguments, and has the interpreter check them. A generated package has a
+subclass for each op, whose `call` knows the usual arguments and whose `run` spells the checks out.
+Those only ever accept. Whatever they decline comes back here, and so does every message.
 """
 
 from collections.abc import Callable, Hashable, Sequence
-from contextlib import nullcontext
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 from opwright_runtime._core.attrs import attr_reader
-from opwright_runtime._core.errors import REFUSALS, KernelError, refusal
+from opwright_runtime._core.errors import REFUSALS, refusal
+from opwright_runtime._core.foreign import owner
 from opwright_runtime._core.inputs import input_reader
+from opwright_runtime._core.interpreter import Interpreter
 from opwright_runtime._core.invocation import kernel_keywords
-from opwright_runtime._core.loading import uninterrupted
+from opwright_runtime._core.opaque import is_taken_as_it_is
 from opwright_runtime._core.placement import runs_on_device
-from opwright_runtime._core.shortcuts import Shortcuts
-from opwright_runtime._core.specialization import (
-    REMEMBERED,
-    Definition,
-    DeviceSpecialization,
-    Specialization,
-)
+from opwright_runtime._core.routes import make_route
+from opwright_runtime._core.specialization import Definition, DeviceSpecialization, Specialization
+from opwright_runtime._language.scope import Scope
 
-_AS_USUAL = nullcontext()
+_MAX_COMBINATIONS = 256  # of dtypes, that an op remembers
+
+
+class Declined(Exception):
+    """A generated check does not accept the call, so the interpreter has the last word."""
+
+
+# A check also declines by failing: a shape of the wrong rank does not unpack, for example.
+DECLINED = (Declined, ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
+
+
+def present(value: Any) -> Any:
+    """Decline a call without this value, where only the interpreter knows what that means."""
+    if value is None:
+        raise Declined
+    return value
 
 
 class Caller:
-    def __init__(
-        self, definition: Definition, wraps_errors: bool, general: Callable[..., Any]
-    ) -> None:
-        """`general` is where a call goes when no shortcut fits it."""
+    # Takes a kernel's function and the usual arguments, and makes the call that the spec writes.
+    call_as_written: Callable[..., Any] | None = None
+
+    def __init__(self, op: Any, definition: Definition) -> None:
         signature = definition.signature
-        self._name, self._inputs = signature.name, signature.inputs
-        self._wrapped = (ValueError, MemoryError) if wraps_errors else ()
+        self._op, self._name, self._signature = op, signature.name, signature
+        self._definition = definition = definition._replace(call_as_written=self.call_as_written)
+        self._has_loose = signature.has_loose
         promoted = {name for name, x in signature.variables.items() if x.promote}
         self._input_readers = [
             input_reader(x, definition.opaque_classes.get(x.opaque or ""), x.type in promoted)
@@ -48,13 +62,45 @@ class Caller:
             (i, x) for i, x in enumerate(signature.parameters) if x.name in typing
         ]
         self._keywords = kernel_keywords(signature)
-        self.shortcuts = Shortcuts(definition, general, self._wrapped, partial(refusal, self._name))
+        self._interpreter = Interpreter(definition)
+        self.result: Any = definition.result
+        # By the classes and dtypes of arguments that have been through `call_generally`.
+        self.routes: dict[Hashable, Any] = {}
 
-        @lru_cache(REMEMBERED)
+        @lru_cache(_MAX_COMBINATIONS)
         def specialize(on_device: bool, *keys: Hashable) -> Specialization:
             return (DeviceSpecialization if on_device else Specialization)(definition, keys)
 
         self._specialize = specialize
+
+    def call(self, /, *arguments: Any, **_: Any) -> Any:
+        """Take the inputs, then the signature's `parameters`, all by position."""
+        return self.call_generally(None, *arguments)
+
+    def run(self, specialization: Specialization, /, *arguments: Any, **_: Any) -> Any:
+        """Check arguments that have been converted, and run the kernel on them."""
+        return self.interpret(specialization, *arguments)
+
+    def call_generally(self, key: Hashable, *arguments: Any) -> Any:
+        """With a `key`, the arguments are plain, and later ones like them get a route."""
+        if key is None and not self._has_loose and (adapter := owner(arguments)) is not None:
+            return adapter.call(self._op, arguments)
+        try:
+            specialization, inputs, attrs = self.prepare(arguments)
+            specialization = specialization.for_one_call()
+        except REFUSALS as error:
+            raise refusal(self._name, error) from None
+        result = self.run(specialization, *inputs, *attrs)
+        if key is not None:
+            if len(self.routes) >= _MAX_COMBINATIONS:
+                self.routes.clear()
+            self.routes[key] = make_route(
+                self._signature, specialization, self._input_readers, arguments, [*inputs, *attrs]
+            )
+        return result
+
+    def is_plain_opaque(self, type_name: str, value: Any) -> bool:
+        return is_taken_as_it_is(self._definition.opaque_classes[type_name], value)
 
     def read_attrs(self, values: Sequence[Any]) -> list[Any]:
         return [read(values[i]) for i, read in enumerate(self._attr_readers)]
@@ -69,45 +115,55 @@ class Caller:
         attrs = self.read_attrs(arguments[len(inputs) :])
         for i, attr in self._typing_attrs:
             keys.append(attr.as_rules_see(attrs[i]))
-        specialization = self._specialize(runs_on_device(self._inputs, inputs), *keys)
-        for i, convert in specialization.converters:
+        specialization = self._specialize(runs_on_device(self._signature.inputs, inputs), *keys)
+        for i, convert in specialization.converters.items():
             inputs[i] = convert(inputs[i])
         return specialization, inputs, attrs
 
-    def check(self, arguments: Sequence[Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-        """Enforce the rules, and give the shapes and the values that they read."""
+    def check(self, arguments: Sequence[Any]) -> Scope:
+        """Enforce every rule, and give the sizes that they bound."""
         specialization, inputs, attrs = self.prepare(arguments)
-        facts = specialization.facts(inputs, attrs)
-        plan = specialization.plan(*facts)
-        specialization.admit(plan, inputs)
-        plan.enforce_the_rest(inputs)
-        return specialization.by_name(facts)
+        return self._interpreter.check_all(specialization, [*inputs, *attrs])
 
-    def call(self, arguments: Sequence[Any]) -> Any:
+    def interpret(self, specialization: Specialization, *arguments: Any) -> Any:
+        """Do what `run` does, by reading the op's rules."""
         try:
-            specialization, inputs, attrs = self.prepare(arguments)
-            plan = specialization.plan(*specialization.facts(inputs, attrs))
-            specialization.admit(plan, inputs)
+            expected = self._interpreter.check(specialization, arguments)
         except REFUSALS as error:
             raise refusal(self._name, error) from None
-        keywords = {name: attrs[i] for name, i in self._keywords}
+        count = len(self._input_readers)
+        inputs, keywords = arguments[:count], {k: arguments[count + i] for k, i in self._keywords}
         try:
-            kernel = specialization.kernel
+            result = specialization.kernel(*inputs, **keywords)
+        except (ValueError, MemoryError) as error:
+            self.explain(error, specialization, *arguments)
+            raise
+        if self._signature.has_loose_result:
+            return result
+        outputs = specialization.finish_all(result, inputs, expected.presence)
+        self._interpreter.verify(expected, outputs, arguments)
+        if self.result:
+            return self.result(*outputs)
+        return outputs[0] if outputs else None
+
+    def explain(self, error: Exception, specialization: Specialization, *arguments: Any) -> None:
+        """Raise what the caller should see of a kernel's error, unless that is the error itself."""
+        if isinstance(error, ValueError):
             try:
-                with uninterrupted() if specialization.has_to_compile else _AS_USUAL:
-                    result = kernel(*inputs, **keywords)
-            except ValueError:
-                plan.enforce_the_rest(inputs)
-                raise
-            specialization.has_to_compile = False
-        except self._wrapped as error:
+                self._interpreter.check_the_rest(specialization, arguments)
+            except REFUSALS as broken:
+                raise refusal(self._name, broken) from error
+        if self._definition.wraps_errors:
             raise refusal(self._name, error) from error
-        except TypeError as error:
-            if not self._wrapped or (error.__traceback__ and error.__traceback__.tb_next):
-                raise  # from inside the kernel, not from calling it
-            raise KernelError(f"{self._name}: the kernel does not fit the op: {error}") from None
-        finish = plan.finish or specialization.finish_by_function(plan, attrs)
-        # A shortcut costs a little to make, and pays only where shapes repeat.
-        if next(plan.uses):
-            self.shortcuts.remember(arguments, inputs, keywords, specialization, plan, finish)
-        return finish(result, inputs)
+
+    def verify(self, outputs: Sequence[Any], *arguments: Any) -> None:
+        """Raise if the outputs break the op's rules, and say how."""
+        try:
+            expected = self._interpreter.expect(arguments)
+        except REFUSALS as error:
+            raise refusal(self._name, error) from None
+        self._interpreter.verify(expected, outputs, arguments)
+
+    def verify_by_function(self, outputs: Sequence[Any], *arguments: Any) -> None:
+        """Raise if the outputs' shapes are not those that the op's shape function gives."""
+        self._interpreter.verify_by_function(outputs, arguments)

@@ -11,7 +11,7 @@ import numpy as np
 from opwright_runtime._core.opaque import is_constant, is_made_of_arrays
 from opwright_runtime._language.functions import MAX_RANK
 
-_FAMILIAR = (np.ndarray, int, bool, float, str, type(None))
+_FAMILIAR = frozenset([np.ndarray, int, bool, float, str, type(None)])
 # A longer list is data, and its first items speak for the rest.
 _ITEMS_SEEN = 64
 
@@ -55,6 +55,8 @@ def owner(values: Sequence[Any]) -> Any:
     found = None
     for value in values if adapters else ():
         if type(value) not in _FAMILIAR:
+            if adapters[0].owns(value):
+                return adapters[0]  # No other comes before it.
             adapter = _owner_of(value)
             if adapter is not None and (found is None or adapter.PRIORITY > found.PRIORITY):
                 found = adapter

@@ -9,6 +9,7 @@ import numpy as np
 from opwright_runtime._core import arrays, opaque
 from opwright_runtime._core.devices import is_device_array, to_host
 from opwright_runtime._language import dtypes
+from opwright_runtime._language.rules import declared_rank
 from opwright_runtime._language.signature import Argument
 from opwright_runtime._language.unify import Found
 
@@ -100,6 +101,19 @@ def describe(key: Any) -> Any:
     if isinstance(key, str):
         return Found(key, plain=True)
     return None if key is None else Found(arrays.dtype_name(key))
+
+
+def rule_value(argument: Argument) -> Callable[[Any], Any]:
+    """Make the function that reads a scalar or vector input for the rules."""
+    rank = declared_rank(argument)
+
+    def read(array: Any) -> Any:
+        # With the wrong rank it has no value, and its own shape rule then refuses it.
+        if array is None or array.ndim != rank:
+            return None
+        return tuple(array.tolist()) if rank else array.item()
+
+    return (lambda items: tuple(map(read, items))) if argument.is_list else read
 
 
 def is_weak(argument: Argument, key: Any) -> bool:

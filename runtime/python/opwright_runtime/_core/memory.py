@@ -24,6 +24,10 @@ def require_room(name: str, shape: tuple[int, ...], itemsize: int) -> None:
         )
 
 
+def usable_memory() -> int:
+    return _usable_memory()[0]
+
+
 @functools.cache
 def _usable_memory() -> tuple[int, str]:
     from opwright_runtime._core.containers import memory_limits  # Few programs get this far.

@@ -11,10 +11,11 @@ from opwright_runtime._core.backends import Kernel
 from opwright_runtime._core.caller import Caller
 from opwright_runtime._core.errors import REFUSALS, refusal
 from opwright_runtime._core.foreign import owner
+from opwright_runtime._core.inputs import rule_value
 from opwright_runtime._core.invocation import load, shapes_by_function
 from opwright_runtime._core.loose import TensorCaller
 from opwright_runtime._core.references import resolve
-from opwright_runtime._core.specialization import Definition, rule_value
+from opwright_runtime._core.specialization import Definition
 from opwright_runtime._language import dtypes
 from opwright_runtime._language.caching import cached_property
 from opwright_runtime._language.combining import Combine
@@ -50,6 +51,7 @@ class Op(Generic[R]):
         wraps_errors: bool = True,
         independent: Sequence[str] = (),
         result: Callable[..., R] | None = None,
+        checks: str | None = None,
     ) -> None:
         self.signature = Signature(name, inputs, attrs, outputs, requires)
         self._has_loose = self.signature.has_loose  # PyTorch 2.10 cannot trace its first reading.
@@ -65,6 +67,7 @@ class Op(Generic[R]):
         # The sizes and splats along which the op treats each position on its own.
         self.independent = (*independent, *(combine.keep if combine else ()))
         self.result = result
+        self.checks = checks  # the `module:class` of its generated checks
         self.backend: str | None = None
         # Takes the inputs, then the signature's `parameters`, all by position.
         self.call: Callable[..., R] = self._call_generally
@@ -91,8 +94,10 @@ class Op(Generic[R]):
             classes,
             self.shape_function,
             self.result,
+            self.wraps_errors,
         )
-        return Caller(definition, self.wraps_errors, self._call_generally)
+        kind: type[Caller] = resolve(self.checks) if self.checks else Caller
+        return kind(self, definition)
 
     @cached_property
     def _tensor_caller(self) -> TensorCaller:
@@ -103,10 +108,9 @@ class Op(Generic[R]):
         if not self._has_loose and (adapter := owner(arguments)) is not None:
             result = adapter.call(self, arguments)
             return result
-        caller = self._caller
-        result = caller.call(arguments)
-        self.call = caller.shortcuts.entry
-        return result
+        # The checks are imported only now, which `torch.compile` could not trace.
+        self.call = self._caller.call
+        return self.call(*arguments)
 
     def on(self, backend: str | None) -> "Op[R]":
         """The same op, preferring this backend whatever `OPWRIGHT_BACKEND` says."""
@@ -141,8 +145,13 @@ class Op(Generic[R]):
         return values + self._attrs_by_position(attrs)
 
     def _attrs_by_position(self, attrs: Mapping[str, Any]) -> list[Any]:
+        return [attrs.get(name, default) for name, default in self._defaults]
+
+    @cached_property
+    def _defaults(self) -> list[tuple[str, Any]]:
+        """None asks a loose attr's kernel for its own default."""
         return [
-            attrs.get(x.name, x.default if x.nullable or x.refuses_none else None)
+            (x.name, None if x.loose and not x.nullable else x.default)
             for x in self.signature.parameters
         ]
 
@@ -193,7 +202,7 @@ class Op(Generic[R]):
 
     def check_rules(self, inputs: Mapping[str, Any], attrs: Mapping[str, Any]) -> Scope:
         """Do all that a call does before its kernel, and give the sizes that the rules bound."""
-        return self.rules.solve(*self._caller.check(self._by_position(inputs, attrs)))
+        return self._caller.check(self._by_position(inputs, attrs))
 
 
 def _is_readable(array: Any, allowed: Sequence[str]) -> bool:

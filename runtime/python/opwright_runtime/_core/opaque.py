@@ -28,3 +28,13 @@ def accept(kind: Any, value: Any) -> Any:
     convert = getattr(kind, "__opaque_accept__", None)
     converted = convert(value) if convert else NotImplemented
     return value if converted is NotImplemented and isinstance(value, kind) else converted
+
+
+def is_taken_as_it_is(kind: Any, value: Any) -> bool:
+    """Whether a kernel on the host gets this very value, and no adapter has a claim on it."""
+    if not is_constant(value) or getattr(value, "device", "cpu") != "cpu":
+        return False
+    try:
+        return accept(kind, value) is value
+    except (TypeError, ValueError):
+        return False

@@ -30,8 +30,8 @@ def output_finisher(
         if opaque_class:
             return _opaque_finisher(prefix, opaque_class, allowed if output.type else ())
         finish = (_device_finisher if on_device else _tensor_finisher)(prefix, allowed, output.view)
-        is_beside_view = not output.view and any(x.view for x in signature.outputs)
-        return _apart(finish) if is_beside_view and not on_device else finish
+        may_be_an_input = signature.passes_callers_arrays and not (output.view or on_device)
+        return _apart(finish) if may_be_an_input else finish
 
     by_item = [for_item(dtype) for dtype in bound] if isinstance(bound, tuple) else None
     finish_one = for_item(None if isinstance(bound, tuple) else bound)
@@ -51,6 +51,11 @@ def output_finisher(
         return [finish_item(item, inputs) for finish_item, item in zip(each, value, strict=True)]
 
     return finish
+
+
+def certain_dtype(bound: str | tuple[str, ...] | None) -> np.dtype[Any] | None:
+    """The dtype by which a result is seen to be right. Strings need a closer look."""
+    return arrays.numpy_dtype(bound) if isinstance(bound, str) and bound != "string" else None
 
 
 def _opaque_finisher(prefix: str, opaque_class: type, allowed: Sequence[str]) -> Finisher:
@@ -73,8 +78,7 @@ def _require_dtype(prefix: str, dtype: np.dtype[Any], allowed: Sequence[str]) ->
 
 
 def _tensor_finisher(prefix: str, allowed: Sequence[str], is_view: bool) -> Finisher:
-    certain = len(allowed) == 1 and allowed[0] != "string"
-    expected = arrays.numpy_dtype(allowed[0]) if certain else None
+    expected = certain_dtype(allowed[0] if len(allowed) == 1 else None)
 
     def finish(value: Any, inputs: Sequence[Any]) -> Any:
         if type(value) is not np.ndarray or value.dtype is not expected:
@@ -91,12 +95,12 @@ def _tensor_finisher(prefix: str, allowed: Sequence[str], is_view: bool) -> Fini
 
 
 def _apart(finish: Finisher) -> Finisher:
-    """A kernel that has a view to return gets the caller's own arrays, and may hand one back."""
+    """A kernel that gets the caller's own arrays may hand one back."""
 
     def finish_apart(value: Any, inputs: Sequence[Any]) -> Any:
         array = finish(value, inputs)
         given = (x for item in inputs for x in (item if type(item) is list else [item]))
-        is_shared = any(type(x) is np.ndarray and np.may_share_memory(array, x) for x in given)
+        is_shared = any(isinstance(x, np.ndarray) and np.may_share_memory(array, x) for x in given)
         return array.copy() if is_shared else array
 
     return finish_apart

@@ -1,19 +1,17 @@
-"""One op for one combination of dtypes: its conversions, its checks and its kernel."""
+"""One op for one combination of dtypes: its conversions, its tests of values and its kernel."""
 
-import itertools
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import lru_cache, partial
-from operator import attrgetter
+import copy
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import nullcontext
+from functools import partial
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from opwright_runtime._core import placement, value_checks
+from opwright_runtime._core import placement
 from opwright_runtime._core.arrays import dtype_name, numpy_dtype
 from opwright_runtime._core.backends import Kernel, choose_kernel
 from opwright_runtime._core.devices import is_device_array
-from opwright_runtime._core.errors import KernelError
-from opwright_runtime._core.fast_checks import ValueChecks, hold_on_device, quick_test
+from opwright_runtime._core.errors import InvalidArgumentError, KernelError
 from opwright_runtime._core.inputs import (
     converter,
     describe,
@@ -23,18 +21,17 @@ from opwright_runtime._core.inputs import (
     is_weak,
     unguarded,
 )
-from opwright_runtime._core.invocation import shapes_by_function, with_python_scalars
-from opwright_runtime._core.memory import require_room
-from opwright_runtime._core.outputs import Finisher, output_finisher
-from opwright_runtime._core.results import Results, shape_of
+from opwright_runtime._core.invocation import with_python_scalars
+from opwright_runtime._core.loading import uninterrupted
+from opwright_runtime._core.memory import require_room, usable_memory
+from opwright_runtime._core.results import Results
+from opwright_runtime._core.value_checks import Test, hold_on_device
 from opwright_runtime._language.caching import cached_property
-from opwright_runtime._language.rules import Rules, declared_rank
-from opwright_runtime._language.scope import Scope
+from opwright_runtime._language.meanings import MEANINGS, Meaning
+from opwright_runtime._language.rules import Rules
 from opwright_runtime._language.signature import Argument, Attr, Signature
 from opwright_runtime._language.unify import unify
-from opwright_runtime._language.value_rules import ValueCheck
-
-REMEMBERED = 256  # combinations of dtypes per op, and of shapes per specialization
+from opwright_runtime._language.value_tests import ValueChecks
 
 
 class Definition(NamedTuple):
@@ -47,51 +44,19 @@ class Definition(NamedTuple):
     opaque_classes: Mapping[str, type]
     shape_function: str | None
     result: Callable[..., Any] | None  # gathers several outputs
-
-
-def _shape_reader(argument: Argument) -> Callable[[Any], Any]:
-    is_one_tensor = not (argument.is_list or argument.opaque)
-    return attrgetter("shape") if is_one_tensor else partial(shape_of, argument)
-
-
-def rule_value(argument: Argument) -> Callable[[Any], Any]:
-    """Make the function that reads a scalar or vector input for the rules."""
-    rank = declared_rank(argument)
-
-    def read(array: Any) -> Any:
-        # With the wrong rank it has no value, and its own shape rule then refuses it.
-        if array is None or array.ndim != rank:
-            return None
-        return tuple(array.tolist()) if rank else array.item()
-
-    return (lambda items: tuple(map(read, items))) if argument.is_list else read
-
-
-class Plan(NamedTuple):
-    """What is left to check once the shapes are known to be right."""
-
-    tests: list[tuple[int, Callable[[Any], bool] | None, ValueCheck]]  # with the input's place
-    scope: Scope
-    finish: Finisher | None  # None if a shape function has its say, once the attrs are known
-    uses: Iterator[int]
-    left_to_kernel: list[tuple[int, ValueCheck]]
-
-    def enforce_the_rest(self, inputs: Sequence[Any]) -> None:
-        """When a kernel refuses values that it tests itself, this words the error."""
-        for i, check in self.left_to_kernel:
-            value_checks.enforce(check, _item(inputs[i], check.item))
+    wraps_errors: bool
+    call_as_written: Callable[..., Any] | None = None
 
 
 class Specialization:
+    """The generated checks use `holds`, `checked_by_kernel`, `room`, `kernel` and the results."""
+
     on_device = False
 
     def __init__(self, definition: Definition, keys: Sequence[Any]) -> None:
         """`keys` has each input's key, then the value of each of the `typing_attrs`."""
         self._definition = definition
         self._signature = signature = definition.signature
-        self._rules = rules = definition.rules
-        self._kernels = definition.kernels
-        self._places = {x.name: i for i, x in enumerate(signature.inputs)}
         present = [(i, x) for i, x in enumerate(signature.inputs) if keys[i] is not None]
         chosen = {
             x.name: _by_dtype_names(x, value)
@@ -100,168 +65,125 @@ class Specialization:
         }
         self.typing = unify(signature, {x.name: describe(keys[i]) for i, x in present}, chosen)
         self._python_scalars = [i for i, x in present if is_weak(x, keys[i])]
-        self.converters = [
-            (i, converter(x, keys[i], self.typing.inputs[x.name], x.name, self._guard(x)))
+        self.converters = {
+            i: converter(x, keys[i], self.typing.inputs[x.name], x.name, self.guard(x))
             for i, x in present
             if not x.opaque
-        ]
-        self._finishers = [
-            output_finisher(
-                signature,
-                x,
-                self.typing.outputs.get(x.name),
-                definition.opaque_classes.get(x.opaque or ""),
-                self.on_device,
-            )
-            for x in signature.outputs
-        ]
+        }
+        # Takes the inputs by position, and the attrs by keyword.
+        self.kernel: Callable[..., Any] = self._call_for_the_first_time
 
-        # What the rules read, and so what a plan is remembered by.
-        self._shaped = [x for _, x in present]
-        self._valued = [x for _, x in present if x.name in rules.value_inputs]
-        self._readers = [(i, _shape_reader(x)) for i, x in present]
-        self._readers += [(self._places[x.name], rule_value(x)) for x in self._valued]
-        self._ruled = [
-            (i, x) for i, x in enumerate(signature.parameters) if x.name in rules.value_attrs
-        ]
-        self.plan = lru_cache(REMEMBERED)(self._make_plan)
+        results = Results(signature, self.typing, definition.opaque_classes, self.on_device)
+        self.finish_all = results.finish_all
+        # These two are for an op with one output. An array of this dtype needs no finishing.
+        self.finish = results.finish_one
+        self.dtype = results.certain_dtype
 
-    def _guard(self, argument: Argument) -> Callable[[Any], Any]:
+    def guard(self, argument: Argument) -> Callable[[Any], Any]:
+        """What keeps the kernel from changing this input."""
         return unguarded if any(x.view for x in self._signature.outputs) else frozen
 
-    def admit(self, plan: Plan, inputs: list[Any]) -> None:
-        """Enforce the value rules, and leave `inputs` ready for the kernel."""
-        for i, passes, check in plan.tests:
-            values = inputs[i] if check.item is None else inputs[i][check.item]
-            if passes is None or not passes(values):
-                value_checks.enforce(check, values)
+    def for_one_call(self) -> "Specialization":
+        return self
 
     @cached_property
-    def _chosen_kernel(self) -> Kernel:
-        name, variables = self._signature.name, self.typing.variables
-        return choose_kernel(
-            name, self._kernels, variables, self._definition.backend, self.on_device
-        )
+    def holds(self) -> Any:
+        """Has each value rule's test under the rule's name. It takes an array and the bounds."""
+        tests = {name: partial(x.holds, self._backend_tests) for name, x in MEANINGS.items()}
+        return SimpleNamespace(**tests)
 
     @cached_property
-    def has_to_compile(self) -> bool:
-        """Whether the kernel's next call is its first, in which Numba imports and compiles."""
-        return self._chosen_kernel.backend == "numba"
-
-    @cached_property
-    def kernel(self) -> Callable[..., Any]:
-        kernel = self._chosen_kernel.load(self._signature)
-        return with_python_scalars(kernel, self._python_scalars) if self._python_scalars else kernel
-
-    def facts(self, inputs: Sequence[Any], attrs: Sequence[Any]) -> list[Any]:
-        facts = []
-        for i, read in self._readers:
-            facts.append(read(inputs[i]))
-        for i, attr in self._ruled:
-            facts.append(attr.as_rules_see(attrs[i]))
-        return facts
-
-    def by_name(self, facts: Sequence[Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-        each = iter(facts)
-        shapes = {x.name: list(next(each)) if x.is_list else next(each) for x in self._shaped}
-        values = {x.name: next(each) for x in self._valued}
-        values |= {x.name: value for _, x in self._ruled if (value := next(each)) is not None}
-        return shapes, values
-
-    def _make_plan(self, *facts: Any) -> Plan:
-        shapes, values = self.by_name(facts)
-        scope = self._rules.solve(shapes, values)
-        tests, left_to_kernel = [], []
-        ascending = set()  # the arrays that an earlier test has found to be in order
-        for check in self._rules.value_checks(scope):
-            if check.argument in values or check.argument not in shapes:
-                value = _item((scope.values | values)[check.argument], check.item)
-                value_checks.enforce(check, np.array(value))
-            elif check.argument in self._checked_by_kernel:
-                left_to_kernel.append((self._places[check.argument], check))
-            else:
-                shape = _item(shapes[check.argument], check.item)
-                dtype = numpy_dtype(_item(self.typing.inputs[check.argument], check.item))
-                array = check.argument, check.item
-                test = quick_test(check, shape, dtype, self._predicates, array in ascending)
-                if check.meaning.least_step is not None:
-                    ascending.add(array)
-                place = self._places[check.argument]
-                tests.append((place, None if place in self._python_scalars else test, check))
-        declared = self._rules.output_shapes(scope)
-        for output, shape in zip(self._signature.outputs, declared, strict=True):
-            if (
-                isinstance(shape, tuple)
-                and None not in shape
-                and not (output.opaque or output.view)
-            ):
-                self._require_room(output, shape)
-        finish = None if self._definition.shape_function else self._finish(scope, declared)
-        return Plan(tests, scope, finish, itertools.count(), left_to_kernel)
-
-    def _finish(self, scope: Scope, declared: Sequence[Any]) -> Finisher:
-        if self._signature.has_loose_result:
-            return lambda result, inputs: result
-        gather = self._definition.result
-        return Results(
-            self._signature, self._rules, scope, declared, self._finishers, gather
-        ).finish
-
-    def finish_by_function(self, plan: Plan, attrs: Sequence[Any]) -> Finisher:
-        """A shape function may read any attr, so a plan cannot keep what it says."""
-        reference = self._definition.shape_function or ""
-        try:
-            declared = shapes_by_function(reference, self._signature, plan.scope.shapes, attrs)
-        except (TypeError, ValueError) as error:
-            raise KernelError(
-                f"{self._signature.name}: {reference} refuses what the kernel took: {error}"
-            ) from error
-        return self._finish(plan.scope, declared)
-
-    @cached_property
-    def _checked_by_kernel(self) -> Sequence[str]:
-        if self.on_device or not self._kernels:  # A GPU tests all of a call's values in one wait.
+    def checked_by_kernel(self) -> Collection[str]:
+        """The inputs whose value rules the kernel tests as it goes."""
+        if self.on_device or not self._definition.kernels:
             return ()
         return self._chosen_kernel.checked_inputs(self._signature.name)
 
     @cached_property
-    def _predicates(self) -> ValueChecks:
-        name = self._signature.name
-        return self._chosen_kernel.load_checks(name) if self._kernels else ValueChecks()
+    def room(self) -> int:
+        """An output with no more values than this fits in memory."""
+        return usable_memory() // max(map(self._itemsize, self._signature.outputs), default=1)
 
-    def _require_room(self, output: Argument, shape: tuple[int, ...]) -> None:
+    def require_room(self, output: Argument, shape: tuple[int, ...]) -> None:
+        require_room(output.name, shape, self._itemsize(output))
+
+    def _itemsize(self, output: Argument) -> int:
         bound = self.typing.outputs.get(output.name)
-        candidates = [bound] if bound else self._signature.dtypes(output)
-        itemsize = numpy_dtype(candidates[0]).itemsize if len(candidates) == 1 else 1
-        require_room(output.name, shape, itemsize)
+        candidates = [bound] if isinstance(bound, str) else self._signature.dtypes(output)
+        return numpy_dtype(candidates[0]).itemsize if len(candidates) == 1 else 1
+
+    @cached_property
+    def _chosen_kernel(self) -> Kernel:
+        name, definition = self._signature.name, self._definition
+        return choose_kernel(
+            name, definition.kernels, self.typing.variables, definition.backend, self.on_device
+        )
+
+    @cached_property
+    def _backend_tests(self) -> ValueChecks:
+        if not self._definition.kernels:
+            return ValueChecks()
+        return self._chosen_kernel.load_checks(self._signature.name)
+
+    def _call_for_the_first_time(self, /, *inputs: Any, **attrs: Any) -> Any:
+        """Numba imports and compiles in this call. Later ones go straight to the kernel."""
+        chosen, name = self._chosen_kernel, self._signature.name
+        kernel = chosen.load(self._signature, self._definition.call_as_written)
+        if self._python_scalars:
+            kernel = with_python_scalars(kernel, self._python_scalars)
+        with uninterrupted() if chosen.backend == "numba" else nullcontext():
+            try:
+                result = kernel(*inputs, **attrs)
+            except TypeError as error:
+                is_from_inside = error.__traceback__ and error.__traceback__.tb_next
+                if is_from_inside or not self._definition.wraps_errors:
+                    raise
+                raise KernelError(f"{name}: the kernel does not fit the op: {error}") from None
+        self.kernel = kernel
+        return result
 
 
 class DeviceSpecialization(Specialization):
+    """Waiting for a GPU is slow, so a call's value tests are put off and made all together."""
+
     on_device = True
 
-    def _guard(self, argument: Argument) -> Callable[[Any], Any]:
-        return frozen_on_host if argument.name in self._rules.value_inputs else frozen_in_place
+    def guard(self, argument: Argument) -> Callable[[Any], Any]:
+        is_read_by_rules = argument.name in self._definition.rules.value_inputs
+        return frozen_on_host if is_read_by_rules else frozen_in_place
 
-    def admit(self, plan: Plan, inputs: list[Any]) -> None:
-        if self._kernels:
+    def for_one_call(self) -> Specialization:
+        if self._definition.kernels:
             _ = self._chosen_kernel  # If there is none, say so before any work.
-        tested = [(check, _item(inputs[i], check.item)) for i, _, check in plan.tests]
-        pending = [pair for pair in tested if is_device_array(pair[1])]
-        all_hold = hold_on_device(pending, self._predicates)
-        for check, values in tested:
-            if not (all_hold and is_device_array(values)):
-                value_checks.enforce(check, values)
+        tests: list[Test] = []
+        call = copy.copy(self)
+        call.holds = SimpleNamespace(
+            **{name: partial(_put_off, tests, meaning) for name, meaning in MEANINGS.items()}
+        )
+        call.kernel = partial(self._test_and_launch, tests)
+        return call
+
+    def _test_and_launch(self, tests: Sequence[Test], /, *inputs: Any, **attrs: Any) -> Any:
+        if not hold_on_device(tests, self._backend_tests):
+            raise InvalidArgumentError  # `Caller.explain` finds the bad value.
+        placed = list(inputs)
         for i, argument in enumerate(self._signature.inputs):
-            stays = argument.name in self._rules.value_inputs or i in self._python_scalars
-            if not (argument.opaque or argument.loose or stays):
-                inputs[i] = placement.to_device(inputs[i])
+            stays = argument.name in self._definition.rules.value_inputs
+            if not (argument.opaque or argument.loose or stays or i in self._python_scalars):
+                placed[i] = placement.to_device(inputs[i])
+        return self.kernel(*placed, **attrs)
+
+
+def _put_off(
+    tests: list[Test], meaning: Meaning, values: Any, *bounds: Any, is_sorted: bool = False
+) -> bool:
+    if not is_device_array(values):
+        return meaning.holds(ValueChecks(), values, *bounds)
+    tests.append((meaning, values, bounds))
+    return True
 
 
 def _by_dtype_names(attr: Attr, value: Any) -> Any:
     if attr.type != "dtype":
         return value
     return tuple(map(dtype_name, value)) if attr.is_list else dtype_name(value)
-
-
-def _item(value: Any, item: int | None) -> Any:
-    return value if item is None else value[item]

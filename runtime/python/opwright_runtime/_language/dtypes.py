@@ -27,8 +27,8 @@ SETS = {
     "index": ("int32", "int64"),
 }
 
-# What a Python number, string or nested list holds.
-Content: TypeAlias = Literal["empty", "bool", "int", "float", "complex", "string"]
+# What a Python number, string or nested list holds. `uint` is ints, some too large for int64.
+Content: TypeAlias = Literal["empty", "bool", "int", "uint", "float", "complex", "string"]
 
 _FLOATS = ("float64", "float32", "float16", "bfloat16", "complex128", "complex64")
 _INTEGERS = ("int64", "int32", "uint64", "uint32", "int16", "uint16", "int8", "uint8", *QUANTIZED)
@@ -37,6 +37,7 @@ HOLDERS: dict[Content, tuple[str, ...]] = {
     "string": ("string",),
     "complex": ("complex128", "complex64"),
     "float": _FLOATS,
+    "uint": ("uint64", *_INTEGERS, *_FLOATS),
     "int": _INTEGERS + _FLOATS,
     "bool": ("bool",),
     "empty": (*_FLOATS, *_INTEGERS, "bool", "string"),
@@ -66,7 +67,7 @@ def _abbreviate(dtypes: frozenset[str]) -> tuple[str, ...]:
 
 
 def plural(content: str) -> str:
-    return "complex numbers" if content == "complex" else f"{content}s"
+    return {"complex": "complex numbers", "uint": "ints"}.get(content, f"{content}s")
 
 
 def choose(contents: Collection[Content], allowed: Collection[str]) -> str | None:

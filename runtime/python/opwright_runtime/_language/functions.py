@@ -34,6 +34,10 @@ def is_complete(shape: Any) -> bool:
 
 
 def broadcast(*shapes: Shape) -> Shape:
+    if len(shapes) == 2:  # Most often one shape is the end of the other.
+        longer, shorter = shapes if len(shapes[0]) >= len(shapes[1]) else shapes[::-1]
+        if longer[len(longer) - len(shorter) :] == shorter:
+            return tuple(longer)
     result = []
     for sizes in zip_longest(*map(reversed, shapes), fillvalue=1):
         stretched = [size for size in sizes if size is not None and size != 1]
@@ -67,13 +71,13 @@ class _UnknownAxisError(Exception):
     pass
 
 
-def _several(axes: Axes) -> Shape:
+def several(axes: Axes) -> Shape:
     return axes if isinstance(axes, tuple) else (axes,)
 
 
 def _places(axes: Axes, rank: int) -> list[int]:
     places = []
-    for axis in _several(axes):
+    for axis in several(axes):
         if axis is None:
             raise _UnknownAxisError
         if not -rank <= axis < rank:
@@ -89,24 +93,28 @@ def _distinct_places(axes: Axes, rank: int) -> list[int]:
     return places
 
 
-def _reduced(shape: Shape, axes: Axes | None, keepdims: bool = False) -> Shape:
-    gone = range(len(shape)) if axes is None else _distinct_places(axes, len(shape))
+def reduced(shape: Shape, axes: Axes | None, keepdims: bool = False) -> Shape:
+    if axes is None:
+        return (1,) * len(shape) if keepdims else ()
+    if type(axes) is int and -len(shape) <= axes < len(shape):
+        return shape[:axes] + ((1,) if keepdims else ()) + shape[axes:][1:]
+    gone = _distinct_places(axes, len(shape))
     return tuple(1 if i in gone else n for i, n in enumerate(shape) if keepdims or i not in gone)
 
 
-def _picked(shape: Shape, axes: Axes) -> Shape:
+def picked(shape: Shape, axes: Axes) -> Shape:
     return tuple(shape[place] for place in _places(axes, len(shape)))
 
 
-def _inserted(shape: Shape, axes: Axes, sizes: Axes = 1) -> Shape:
-    rank = len(shape) + len(_several(axes))
+def inserted(shape: Shape, axes: Axes, sizes: Axes = 1) -> Shape:
+    rank = len(shape) + len(several(axes))
     places, old = _distinct_places(axes, rank), iter(shape)
-    return _replaced(tuple(1 if i in places else next(old) for i in range(rank)), axes, sizes)
+    return replaced(tuple(1 if i in places else next(old) for i in range(rank)), axes, sizes)
 
 
-def _replaced(shape: Shape, axes: Axes | None, sizes: Axes) -> Shape:
+def replaced(shape: Shape, axes: Axes | None, sizes: Axes) -> Shape:
     if axes is None:
-        axes = tuple(range(-len(_several(sizes)), 0))
+        axes = tuple(range(-len(several(sizes)), 0))
     places = _places(axes, len(shape))
     each = sizes if isinstance(sizes, tuple) else (sizes,) * len(places)
     if len(each) != len(places):
@@ -115,12 +123,12 @@ def _replaced(shape: Shape, axes: Axes | None, sizes: Axes) -> Shape:
     return tuple(new.get(i, size) for i, size in enumerate(shape))
 
 
-def _moved(shape: Shape, source: Axes, destination: Axes) -> Shape:
-    return _inserted(_reduced(shape, source), destination, _picked(shape, source))
+def moved(shape: Shape, source: Axes, destination: Axes) -> Shape:
+    return inserted(reduced(shape, source), destination, picked(shape, source))
 
 
-def _reshaped(shape: Shape, sizes: Axes) -> Shape:
-    wanted = _several(sizes)
+def reshaped(shape: Shape, sizes: Axes) -> Shape:
+    wanted = several(sizes)
     known = [size for size in wanted if size != -1]
     if None in shape or None in wanted:
         return tuple(None if size == -1 else size for size in wanted)
@@ -130,7 +138,7 @@ def _reshaped(shape: Shape, sizes: Axes) -> Shape:
     return tuple(total // rest if size == -1 else size for size in wanted)
 
 
-def _with_rank(shape: Shape, rank: int) -> Shape:
+def with_rank(shape: Shape, rank: int) -> Shape:
     if rank > MAX_RANK:
         raise RuleError(f"an array has at most {MAX_RANK} axes, not {rank},")
     return (1,) * max(rank - len(shape), 0) + shape
@@ -155,13 +163,13 @@ FUNCTIONS: Mapping[str, Function] = {
     "max": Function(_over_sizes(max), ("sizes",), "int"),
     "sum": Function(_over_sizes(sum), ("sizes",), "int"),
     "prod": Function(_over_sizes(math.prod), ("sizes",), "int"),
-    "reduced": _of_shape(_reduced, "axes", "bool", optional=1, may_be_absent=(1,)),
-    "picked": _of_shape(_picked, "axes"),
-    "inserted": _of_shape(_inserted, "axes", "axes", optional=1),
-    "replaced": _of_shape(_replaced, "axes", "axes", may_be_absent=(1,)),
-    "moved": _of_shape(_moved, "axes", "axes"),
-    "reshaped": _of_shape(_reshaped, "axes"),
-    "with_rank": _of_shape(_with_rank, "int"),
+    "reduced": _of_shape(reduced, "axes", "bool", optional=1, may_be_absent=(1,)),
+    "picked": _of_shape(picked, "axes"),
+    "inserted": _of_shape(inserted, "axes", "axes", optional=1),
+    "replaced": _of_shape(replaced, "axes", "axes", may_be_absent=(1,)),
+    "moved": _of_shape(moved, "axes", "axes"),
+    "reshaped": _of_shape(reshaped, "axes"),
+    "with_rank": _of_shape(with_rank, "int"),
 }
 # Each takes the name of an input, and reads its shape.
 SHAPE_FUNCTIONS: Mapping[str, Callable[[Shape], Any]] = {

@@ -162,6 +162,12 @@ class Signature(Generic[ArgumentT, AttrT]):
         """Whether a Python caller gets the kernel's own result, whatever it is."""
         return any(x.loose for x in self.outputs)
 
+    @cached_property
+    def passes_callers_arrays(self) -> bool:
+        """Whether the kernel gets any of the caller's arrays itself, and not a read-only view."""
+        has_view = any(x.view for x in self.outputs)
+        return has_view or any(x.reference or x.loose for x in self.inputs)
+
     def rule_values(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """To rules, one item that is given in place of a list is a list of one."""
         singles = {

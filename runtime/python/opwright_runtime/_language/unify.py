@@ -136,9 +136,12 @@ def _solve(signature: Signature[Argument, Attr], uses: list[_Use], pinned: str |
 
 def _promoted(variable: Attr, uses: list[_Use], pinned: str | None) -> str:
     found = []
+    needs_uint64 = Found("uint", plain=True, scalar=True) in [item for _, _, item in uses]
     for _, _, item in uses:
         # A list counts as the array that NumPy would make of it.
         name = dtypes.HOLDERS[cast(dtypes.Content, item.name)][0] if item.plain else item.name
+        if needs_uint64 and item.scalar and name == "int64":
+            name = "uint64"  # Otherwise two ints would meet in a float.
         if not (item.plain and pinned):
             found.append(Weak(name) if item.scalar else name)
     allowed = [pinned] if pinned else variable.dtypes

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from opwright_runtime._language.value_rules import HIGHEST
+from opwright_runtime._language.value_tests import HIGHEST
 from opwright_runtime._worker.failures import bad_request
 from opwright_runtime._worker.frames import Json
 from opwright_runtime._worker.nodes import Node

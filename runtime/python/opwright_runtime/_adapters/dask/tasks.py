@@ -10,12 +10,14 @@ import numpy as np
 
 from opwright_runtime._adapters._common import naming
 from opwright_runtime._core import value_checks
+from opwright_runtime._core.inputs import rule_value
 from opwright_runtime._core.op import Op
 from opwright_runtime._core.references import resolve
 from opwright_runtime._core.registry import load_ops
-from opwright_runtime._core.specialization import rule_value
+from opwright_runtime._language.meanings import MEANINGS
 from opwright_runtime._language.scope import Scope
-from opwright_runtime._language.value_rules import MEANINGS, ValueCheck
+from opwright_runtime._language.value_rules import ValueCheck
+from opwright_runtime._language.value_tests import ValueChecks
 
 _UFUNCS = {"sum": np.add, "prod": np.multiply, "min": np.minimum, "max": np.maximum}
 
@@ -125,7 +127,7 @@ class Job:
 
 
 def _joined(name: str, rule: str, left: Any, right: Any) -> Any:
-    if not value_checks.ordered(np.stack([left[1], right[0]]), bool(MEANINGS[rule].least_step)):
+    if not MEANINGS[rule].holds(ValueChecks(), np.stack([left[1], right[0]])):
         raise ValueError(
             f"a chunk of {name} starts with {right[0]}, after one that ends with {left[1]}, "
             f"but {name} must be {rule}"

@@ -1,0 +1,152 @@
+"""Lets a generated `call` skip the general conversion, for classes and dtypes that it has seen.
+
+The tests here never raise, and look at classes first: `torch.compile` traces them.
+"""
+
+from collections.abc import Callable, Sequence
+from operator import methodcaller
+from typing import Any
+
+import numpy as np
+
+from opwright_runtime._core.arrays import numpy_dtype
+from opwright_runtime._core.errors import REFUSALS, refusal
+from opwright_runtime._core.inputs import Reader, unguarded
+from opwright_runtime._core.specialization import Specialization
+from opwright_runtime._language.signature import Argument, Attr, Signature
+from opwright_runtime._language.value_tests import HIGHEST, LOWEST
+
+Converter = Callable[[Any], Any]
+
+_ndarray = np.ndarray
+_PYTHON_NUMBERS = (bool, int, float, complex)
+_NUMPY_NUMBERS = [np.dtype(code).type for code in "?bhilqBHILQefdFD"]
+# The classes of an input whose conversion follows from `kind_of`.
+PLAIN = frozenset([np.ndarray, type(None), *_PYTHON_NUMBERS, *_NUMPY_NUMBERS])
+
+
+def kind_of(value: Any) -> Any:
+    """An array's dtype, or another plain input's class."""
+    kind = type(value)
+    if kind is _ndarray:
+        return value.dtype
+    return "a larger int" if kind is int and not LOWEST <= value <= HIGHEST else kind
+
+
+def are_arrays(values: Any) -> bool:
+    return type(values) in (list, tuple) and {_ndarray}.issuperset(map(type, values))
+
+
+def is_int(value: Any) -> bool:
+    return type(value) is int and LOWEST <= value <= HIGHEST
+
+
+def are_ints(values: Any) -> bool:
+    return type(values) is tuple and all(map(is_int, values))
+
+
+def may_be_dtype(value: Any) -> bool:
+    return value is None or type(value) in (str, type) or isinstance(value, np.dtype)
+
+
+def make_route(
+    signature: Signature[Argument, Attr],
+    specialization: Specialization,
+    readers: Sequence[Reader],
+    given: Sequence[Any],
+    converted: Sequence[Any],
+) -> tuple[Any, ...] | None:
+    """The specialization, a converter for each input that has one, and each attr that is a dtype.
+
+    `given` are the arguments of a call that has run, and `converted` what its kernel got.
+    """
+    kernel = specialization.kernel
+    # A ufunc neither writes to its inputs nor returns them, so they need no guard.
+    is_ufunc = isinstance(kernel, np.ufunc) and kernel.nin == len(given)
+    route: list[Any] = [specialization]
+    for i, argument in enumerate(signature.inputs):
+        if argument.opaque or argument.loose:
+            continue
+        guard = unguarded if is_ufunc and not argument.values else specialization.guard(argument)
+        if argument.reference:
+            guard = unguarded
+        if argument.is_list:
+            convert = _list_converter(argument, given[i], converted[i], guard)
+        else:
+            general = _general(signature.name, readers[i], specialization.converters.get(i))
+            convert = _converter(argument, given[i], converted[i], guard, general)
+        if convert is None:
+            return None
+        route.append(convert)
+    attrs = zip(signature.parameters, converted[len(signature.inputs) :], strict=True)
+    return (*route, *(value for x, value in attrs if x.type == "dtype" and not x.loose))
+
+
+def _general(op: str, read: Reader, convert: Any) -> Converter:
+    def convert_generally(value: Any) -> Any:
+        try:
+            return convert(read(value)[0])
+        except REFUSALS as error:
+            raise refusal(op, error) from None
+
+    return convert_generally
+
+
+def _converter(
+    argument: Argument, given: Any, converted: Any, guard: Converter, general: Converter
+) -> Converter | None:
+    """Convert values like `given` in a single step where nothing can go wrong."""
+    if converted is None:
+        return unguarded
+    if given is None:
+        default = _converter(argument, argument.default, converted, guard, general) or general
+        return lambda absent: default(argument.default)
+    if kind_of(given) == "a larger int" or (type(given) is _ndarray and given.dtype.kind in "OSUT"):
+        return None  # The dtype that these take, or their kind itself, depends on the values.
+    if argument.or_scalar:
+        return general
+    if type(given) is _ndarray:
+        return _array_converter(given.dtype, converted.dtype, guard) or general
+    if type(given) in _PYTHON_NUMBERS:
+        if argument.weak:
+            return np.array
+        return _number_converter(type(given), converted.dtype, guard, general)
+    return general
+
+
+def _array_converter(
+    given: np.dtype[Any], wanted: np.dtype[Any], guard: Converter
+) -> Converter | None:
+    if given == wanted and wanted.kind != "O":
+        return guard
+    if given.kind in "biufc" and wanted.kind in "biufc" and np.can_cast(given, wanted):
+        cast = methodcaller("astype", wanted)
+        return cast if guard is unguarded else lambda array: guard(cast(array))
+    return None
+
+
+def _number_converter(
+    kind: type, dtype: np.dtype[Any], guard: Converter, general: Converter
+) -> Converter:
+    if dtype == np.dtype(kind) or (kind is int and dtype == numpy_dtype("int64")):
+        return lambda number: guard(np.array(number, dtype))
+    if kind is complex or dtype.kind not in "iufc":
+        return general
+    if dtype.kind in "iu":
+        low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
+    else:  # A larger int would be rounded twice.
+        high = int(min(float(np.finfo(dtype).max), 2**53))
+        low = -high
+    return lambda x: guard(np.array(x, dtype)) if low <= x <= high else general(x)
+
+
+def _list_converter(
+    argument: Argument, given: Any, converted: Any, guard: Converter
+) -> Converter | None:
+    if given is None:
+        return unguarded if converted is None else None
+    pairs = {(item.dtype, made.dtype) for item, made in zip(given, converted, strict=True)}
+    by_dtype: dict[Any, Any] = {old: _array_converter(old, new, guard) for old, new in pairs}
+    if None in by_dtype.values() or len(by_dtype) < len(pairs) or argument.or_scalar:
+        return None
+    return lambda items: [by_dtype[item.dtype](item) for item in items]
