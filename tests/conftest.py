@@ -8,6 +8,10 @@ settings.register_profile(
     max_examples=50,
     suppress_health_check=list(HealthCheck),
 )
+# For `pytest --hypothesis-profile=fuzz`, which tries new cases in each run.
+settings.register_profile(
+    "fuzz", settings.get_profile("quick"), derandomize=False, max_examples=1000, print_blob=True
+)
 settings.load_profile("quick")
 
 collect_ignore = ["fixtures", "frozen"]
