@@ -7,7 +7,6 @@ import sys
 import pytest
 
 PROGRAM = """
-import itertools
 import jax, jax.numpy as jnp, numpy as np, opwright, theirs
 
 jax.config.update("jax_num_cpu_devices", 2)

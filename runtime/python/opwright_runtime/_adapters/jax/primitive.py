@@ -45,11 +45,14 @@ def call(op: Op[Any], arguments: Sequence[Any]) -> list[Any]:
 
 def _ever_changing(op: Op[Any], arguments: Sequence[Any]) -> list[Any]:
     """Tie the arrays to a mutable one, so that no call is made early, or once for a whole scan."""
+    # The function that `shard_map` maps cannot close over a mutable array.
+    is_mapped = jax.sharding.get_abstract_mesh().manual_axes
+    mutable = jax.new_ref(np.int32(0)) if is_mapped else _mutable()
 
     def tie(value: Any) -> Any:
         if not isinstance(value, jax.Array):
             return value
-        return jax.lax.optimization_barrier((value, _mutable()[...]))[0]
+        return jax.lax.optimization_barrier((value, mutable[...]))[0]
 
     pairs = zip(op.signature.inputs, arguments, strict=False)
     inputs = [
