@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as npst
 
 from opwright_kernels.primitives.numba import checks
-from opwright_kernels.primitives.numba.segments import reduce_segments
+from opwright_kernels.primitives.numba.reductions.dispatch import reduce_segments
 from opwright_runtime import ValueChecks
 from opwright_runtime._core.arrays import numpy_dtype
 from support import ROOT

@@ -6,9 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from op_cases import on_each_backend
-from opwright_kernels.primitives.numba import checks, entries, gather
-from opwright_kernels.primitives.numba.bounds import SORTED_IDS
+from opwright_kernels.primitives.numba import checks, entries
 from opwright_kernels.primitives.numba.copying import copy_into
+from opwright_kernels.primitives.numba.reductions.bounds import SORTED_IDS
+from opwright_kernels.primitives.numba.reductions.folds import row_fold
+from opwright_kernels.primitives.numba.reductions.gather import gather_reduce
 from opwright_kernels.primitives.numpy import segments
 from opwright_kernels.sets import operations as sets
 
@@ -78,5 +80,5 @@ def test_strings_are_numbered_a_block_at_a_time(ops, monkeypatch):
 def test_each_part_finds_its_own_segments(small_parts, ids, count):
     ids = np.sort(ids)
     data = np.arange(3.0 * len(ids)).reshape(-1, 3)
-    sums = gather.gather_reduce(data, ids, SORTED_IDS, count, "sum", None, None, 0, data.dtype)
+    sums = gather_reduce(row_fold("sum", data.dtype), data, ids, SORTED_IDS, count, None, None, 0)
     np.testing.assert_array_equal(sums, [data[ids == each].sum(0) for each in range(count)])

@@ -8,8 +8,9 @@ from scipy.sparse import random_array
 
 import opwright
 from op_cases import NUMBA, NUMPY, assert_same
-from opwright_kernels.primitives.numba import aggregates, gather, short_rows
-from opwright_kernels.primitives.numba.bounds import PIECE
+from opwright_kernels.primitives.numba import short_rows
+from opwright_kernels.primitives.numba.reductions import gather, stream
+from opwright_kernels.primitives.numba.reductions.bounds import PIECE
 
 
 def outcome(ops, name, *inputs, **attrs):
@@ -94,9 +95,9 @@ def test_a_hot_table_gives_the_same_sums_wherever_it_lies():
 def test_one_lookup_compiles_what_a_batch_needs():
     table = np.ones((1000, 64), np.float32)
     opwright.sparse.sparse_segment_mean(table, np.int64([0]), np.int64([0]))
-    plans = gather._plan.cache_info().misses
+    kernels = gather._kernel.cache_info().misses
     opwright.sparse.sparse_segment_mean(table, np.arange(1000), np.arange(1000) // 10)
-    assert gather._plan.cache_info().misses == plans
+    assert gather._kernel.cache_info().misses == kernels
 
 
 @given(seed=st.integers(0, 999), columns=st.sampled_from([5, 60, 3000]), per_row=st.integers(1, 30))
@@ -119,11 +120,9 @@ def test_short_rows_of_a_product_have_the_bits_of_long_ones(monkeypatch, seed, c
 
 @pytest.mark.parametrize("mode", ["sum", "var"])
 @pytest.mark.parametrize("shape", [(1, 900, 1), (3, 900, 2)])
-def test_many_segments_are_reduced_a_block_at_a_time(monkeypatch, request, mode, shape):
-    monkeypatch.setattr(aggregates, "_CACHED_FIELDS", 64)
-    monkeypatch.setattr(aggregates, "_SHARED_FIELDS", 64)
-    aggregates._plan.cache_clear()
-    request.addfinalizer(aggregates._plan.cache_clear)
+def test_many_segments_are_reduced_a_block_at_a_time(monkeypatch, mode, shape):
+    monkeypatch.setattr(stream, "_CACHED_FIELDS", 64)
+    monkeypatch.setattr(stream, "_SHARED_FIELDS", 64)
     rng = np.random.default_rng(0)
     data, ids = rng.standard_normal(shape), rng.integers(-2, 301, 900)
     data[rng.random(shape) < 0.1] = np.nan

@@ -31,7 +31,6 @@ class _OnDevice:
     reduce_sorted = staticmethod(own_segments.reduce_sorted)
     reduce_bags = staticmethod(own_segments.reduce_bags)
     softmax_segments = staticmethod(own_segments.softmax_segments)
-    first_matches = staticmethod(own_segments.first_matches)
 
     count_ids = staticmethod(own_segments.count_ids)
     offsets_from_ids = staticmethod(grouping.offsets_from_ids)
@@ -63,12 +62,14 @@ class _OnDevice:
     values_at = staticmethod(csr.values_at)
     weighted_sum = staticmethod(csr.weighted_sum)
     sampled_dots = staticmethod(own_csr.sampled_dots)
+    paired_dots = staticmethod(csr.paired_dots)
     contiguous = staticmethod(csr.contiguous)
 
     copy_into = staticmethod(segments.copy_into)
     for_row_blocks = staticmethod(own_segments.for_row_blocks)
 
     # These are made of other primitives, which they take as `self`.
+    extremes_by_id = aggregates.extremes_by_id
     aggregate = aggregates.aggregate
     accumulate = orders.accumulate
     order_statistics = orders.order_statistics

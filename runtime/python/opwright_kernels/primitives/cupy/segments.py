@@ -42,6 +42,9 @@ def reduce_segments(
     empty: Any = 0,
     dtype: np.dtype[Any] | None = None,
 ) -> Array:
+    if weights is not None and weights.ndim > 1:
+        job = (data, offsets, mode, indices, weights, empty, dtype)
+        return segments.reduce_by_heads(reduce_segments, *job)
     dtype = data.dtype if dtype is None else dtype
     result: Array = cupy.empty((len(offsets) - 1, *data.shape[1:]), dtype)
     if not result.size:
@@ -110,11 +113,6 @@ def softmax_segments(values: Array, offsets: Array) -> Array:
         folding.reduce(source, sums.itemsize, -math.inf, by_value(0, sums.dtype), sums)
         folding.normalise(source, sums, result)
     return result
-
-
-def first_matches(data: Array, ids: Array, wanted: Array) -> Array:
-    rows = segments.matching_rows(data, ids, wanted)
-    return reduce_by_id(rows, ids, len(wanted), "min", empty=-1)
 
 
 def for_row_blocks(function: Callable[[slice], object], rows: Array) -> None:

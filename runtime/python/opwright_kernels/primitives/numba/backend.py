@@ -3,21 +3,21 @@
 import numpy as np
 
 from opwright_kernels.primitives.numba import (
-    aggregates,
     copying,
     csr,
-    dense_rows,
+    dots,
     entries,
     grouping,
     keys,
     merge,
     orders,
     radix,
-    segments,
     sets,
+    softmax,
     sparse_product,
 )
 from opwright_kernels.primitives.numba.checks import CHECKS
+from opwright_kernels.primitives.numba.reductions import dispatch, extremes
 from opwright_kernels.primitives.protocol import Primitives
 
 
@@ -25,14 +25,14 @@ class _Compiled:
     xp = np
     checks = CHECKS
 
-    reduce_segments = staticmethod(segments.reduce_segments)
-    reduce_by_id = staticmethod(segments.reduce_by_id)
-    reduce_sorted = staticmethod(segments.reduce_sorted)
-    reduce_bags = staticmethod(segments.reduce_bags)
-    softmax_segments = staticmethod(segments.softmax_segments)
-    first_matches = staticmethod(segments.first_matches)
+    reduce_segments = staticmethod(dispatch.reduce_segments)
+    reduce_by_id = staticmethod(dispatch.reduce_by_id)
+    reduce_sorted = staticmethod(dispatch.reduce_sorted)
+    reduce_bags = staticmethod(dispatch.reduce_bags)
+    softmax_segments = staticmethod(softmax.softmax_segments)
+    extremes_by_id = extremes.extremes_by_id
 
-    aggregate = aggregates.aggregate
+    aggregate = dispatch.aggregate
     accumulate = orders.accumulate
     order_statistics = orders.order_statistics
 
@@ -65,13 +65,14 @@ class _Compiled:
     transposed = staticmethod(csr.transposed)
     values_at = staticmethod(csr.values_at)
     weighted_sum = staticmethod(csr.weighted_sum)
-    sampled_dots = staticmethod(dense_rows.sampled_dots)
-    contiguous = staticmethod(dense_rows.contiguous)
+    sampled_dots = staticmethod(dots.sampled_dots)
+    paired_dots = staticmethod(dots.paired_dots)
+    contiguous = staticmethod(copying.contiguous)
     column_sums = staticmethod(csr.column_sums)
     product = staticmethod(sparse_product.product)
 
     copy_into = staticmethod(copying.copy_into)
-    for_row_blocks = staticmethod(segments.for_row_blocks)
+    for_row_blocks = staticmethod(copying.for_row_blocks)
 
 
 PRIMITIVES: Primitives = _Compiled()

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from opwright_kernels.primitives.numba.dense_rows import as_bits
+from opwright_kernels.primitives.numba.copying import as_bits
 from opwright_kernels.primitives.numba.elements import prefetch, storage, widen
 from opwright_kernels.primitives.numba.jit import jit
 from opwright_kernels.primitives.numba.threads import (

@@ -5,6 +5,7 @@ float32 for halves, and `store(array, i, value)` converts and writes one. Both d
 every other dtype, so one kernel serves all.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,29 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic
 
 from opwright_kernels.primitives.numba.jit import cpu_family
+from opwright_kernels.primitives.numpy.accumulators import is_float
 from opwright_runtime import Array
 
 # A half travels as a record whose one field is named after its dtype.
 _RECORDS = {name: np.dtype([(name, np.uint16)], align=True) for name in ("float16", "bfloat16")}
 _I16, _I32, _F32 = ir.IntType(16), ir.IntType(32), ir.FloatType()
+
+
+def is_compiled(dtype: np.dtype[Any]) -> bool:
+    """Tell whether the reductions take this dtype."""
+    return is_float(dtype) or dtype.kind in "iu"
+
+
+def number_maker(dtype: np.dtype[Any]) -> Callable[[Any], float | int]:
+    """Return what makes a kernel's argument of a value, for `store` to put in such an array."""
+    if is_float(dtype):
+        return float
+    return _as_int64 if dtype == np.uint64 else int
+
+
+def _as_int64(value: Any) -> int:
+    """Return the int64 with the same bits, since Numba takes every Python int for one."""
+    return (int(value) + 2**63) % 2**64 - 2**63
 
 
 def storage(array: Array) -> Array:

@@ -1,12 +1,18 @@
 """Goes between ids and offsets. See the NumPy namesake for what each function means."""
 
+import math
+from typing import Any
+
 import numpy as np
 
 from opwright_kernels.primitives.numba import radix
+from opwright_kernels.primitives.numba.copying import as_bits
 from opwright_kernels.primitives.numba.jit import inline, jit
+from opwright_kernels.primitives.numba.rows import is_outside
 from opwright_kernels.primitives.numba.threads import for_ranges, for_segments
 from opwright_kernels.primitives.numpy import grouping as reference
 from opwright_kernels.primitives.numpy import keys
+from opwright_kernels.primitives.numpy.tables import refuse_ids
 from opwright_runtime import Array
 
 # Counting beats comparing while there are no more possible ids than this for each entry.
@@ -45,6 +51,17 @@ def group_by_id(ids: Array, num_segments: int, items: Array | None = None) -> tu
     return _counting_sort(ids, offsets, items), offsets[:-1]
 
 
+def group_entries(
+    ids: Array, num_segments: int, indices: Array | None, weights: Array | None
+) -> tuple[Array, Array, Array | None]:
+    """Return offsets, indices and weights for `reduce_segments`. Too large an id raises."""
+    offsets = np.zeros(num_segments + 2, np.int64)
+    if weights is None:
+        return offsets[:-1], _counting_sort(ids, offsets, indices), None
+    moved = np.empty(weights.shape, weights.dtype)
+    return offsets[:-1], _counting_sort(ids, offsets, indices, weights, moved), moved
+
+
 def group_by_distinct_id(ids: Array, bound: int, items: Array) -> tuple[Array, Array, Array]:
     if bound > _IDS_PER_ENTRY * len(ids) + _FEW_IDS or len(ids) >= 2**31:
         return reference.group_sorted(ids, items, *sort_ids(ids))
@@ -61,12 +78,29 @@ def sort_ids(ids: Array) -> tuple[Array, Array]:
     return radix.sort_keys(ids) if len(ids) > _FEW_IDS else keys.sort_keys(ids)
 
 
-def _counting_sort(ids: Array, offsets: Array, items: Array | None) -> Array:
-    """Group the items, or else the positions. `offsets` is zeros, with one to spare at the end."""
+def _counting_sort(
+    ids: Array,
+    offsets: Array,
+    items: Array | None,
+    weights: Array | None = None,
+    moved: Array | None = None,
+) -> Array:
+    """Group the items, or else the positions, and put each one's weights in its place in `moved`.
+
+    `offsets` is zeros, with one to spare at the end.
+    """
     position_dtype = np.int32 if len(ids) < 2**31 else np.int64
     grouped = np.empty(len(ids), position_dtype if items is None else items.dtype)
-    kept = _count_and_place(ids, offsets, items, grouped)
-    return grouped[:kept]
+    if weights is not None and moved is not None:
+        weights, moved = _as_bit_rows(weights), _as_bit_rows(moved)
+    kept = _count_and_place(ids, offsets, items, grouped, weights, moved)
+    if kept < 0:
+        refuse_ids()
+    return grouped if kept == len(grouped) else grouped[:kept]
+
+
+def _as_bit_rows(weights: Array) -> Array:
+    return as_bits(weights).reshape(len(weights), math.prod(weights.shape[1:]))
 
 
 @inline
@@ -134,11 +168,21 @@ def _count(ids: Array, counts: Array) -> None:
 
 
 @jit
-def _count_and_place(ids: Array, offsets: Array, items: Array | None, grouped: Array) -> int:
+def _count_and_place(
+    ids: Array,
+    offsets: Array,
+    items: Array | None,
+    grouped: Array,
+    weights: Array | None,
+    moved: Any,
+) -> int:
+    """Return how many ids are not negative, or -1 if one is too large."""
     # Counts go two places up, so that after the placing each offset is where it belongs.
     for i in range(len(ids)):
-        if ids[i] >= 0:
+        if not is_outside(ids[i], len(offsets) - 2):
             offsets[np.uintp(ids[i] + 2)] += 1
+        elif ids[i] >= 0:
+            return -1
     total = 0
     for segment in range(len(offsets)):
         total += offsets[segment]
@@ -149,6 +193,12 @@ def _count_and_place(ids: Array, offsets: Array, items: Array | None, grouped: A
             place = offsets[cursor]
             offsets[cursor] = place + 1
             grouped[np.uintp(place)] = i if items is None else items[i]
+            if weights is not None:
+                if weights.shape[1] == 1:
+                    moved[np.uintp(place), 0] = weights[i, 0]
+                else:
+                    for head in range(weights.shape[1]):
+                        moved[np.uintp(place), head] = weights[i, head]
     return total
 
 

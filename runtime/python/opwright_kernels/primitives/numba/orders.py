@@ -7,12 +7,18 @@ from typing import Any
 import numpy as np
 
 from opwright_kernels.primitives.modes import MODES
-from opwright_kernels.primitives.numba.aggregates import as_one_value, is_streamed
-from opwright_kernels.primitives.numba.elements import storage, store, store_either, widen
+from opwright_kernels.primitives.numba.elements import (
+    number_maker,
+    storage,
+    store,
+    store_either,
+    widen,
+)
 from opwright_kernels.primitives.numba.grouping import group_by_id
 from opwright_kernels.primitives.numba.jit import inline, jit
-from opwright_kernels.primitives.numba.reductions import row_of
-from opwright_kernels.primitives.numba.tallies import FOLDS, get, put
+from opwright_kernels.primitives.numba.reductions.aggregations import FOLDS, get, put
+from opwright_kernels.primitives.numba.reductions.stream import is_streamed
+from opwright_kernels.primitives.numba.rows import row_of
 from opwright_kernels.primitives.numba.threads import for_ranges, for_segments
 from opwright_kernels.primitives.numpy import orders as reference
 from opwright_kernels.primitives.numpy.accumulators import accumulator_dtype, compute_dtype
@@ -34,7 +40,7 @@ def accumulate(
         np.empty(table.shape, query.dtype),
         _running_kernel(FOLDS[fold], query.skip_nan, table.shape[2] == 1),
     )
-    empty = as_one_value(query.empty, query.dtype)
+    empty = number_maker(query.dtype)(query.empty)
 
     def run(start: int, stop: int) -> None:
         totals = np.empty(num_segments * table.shape[2], wide)
@@ -49,9 +55,9 @@ def accumulate(
 def _running_kernel(fold: Callable[..., Any], skips: bool, is_single: bool) -> Callable[..., None]:
     @jit
     def run(
-        values: Array, ids: Array, totals: Array, identity: Any, empty: Array, out: Array
+        values: Array, ids: Array, totals: Array, identity: Any, empty: Any, out: Array
     ) -> None:
-        width, nothing = 1 if is_single else values.shape[2], widen(empty[0])
+        width = 1 if is_single else values.shape[2]
         for lane in range(len(values)):
             for at in range(len(totals)):
                 totals[at] = identity
@@ -60,12 +66,12 @@ def _running_kernel(fold: Callable[..., Any], skips: bool, is_single: bool) -> C
                 for j in range(width):
                     value = totals.dtype.type(widen(values[lane, i, j]))
                     if segment < 0:
-                        store(out, (lane, i, j), nothing)
+                        store(out, (lane, i, j), empty)
                     else:
                         is_counted = value == value if skips else True
                         total = fold(get(totals, segment * width + j), value, is_counted)
                         put(totals, segment * width + j, total)
-                        store_either(out, (lane, i, j), is_counted, total, nothing)
+                        store_either(out, (lane, i, j), is_counted, total, empty)
 
     return run
 

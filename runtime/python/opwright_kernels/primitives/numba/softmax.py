@@ -7,9 +7,10 @@ import numpy as np
 from opwright_kernels.primitives.numba import runs
 from opwright_kernels.primitives.numba.copying import copy_into
 from opwright_kernels.primitives.numba.jit import jit
-from opwright_kernels.primitives.numba.reductions import BLOCK, row_of
+from opwright_kernels.primitives.numba.rows import BLOCK, row_of
 from opwright_kernels.primitives.numba.threads import for_segments
 from opwright_kernels.primitives.numba.tiles import add, divide, maximum, new_tile
+from opwright_kernels.primitives.numpy import segments as reference
 from opwright_kernels.primitives.numpy.accumulators import compute_dtype
 from opwright_runtime import Array
 
@@ -18,8 +19,9 @@ _LANES = 16
 _WORK_PER_ENTRY = 6
 
 
-def softmax_vector(values: Array, offsets: Array) -> Array:
-    """Do `softmax_segments` for a vector of floats."""
+def softmax_segments(values: Array, offsets: Array) -> Array:
+    if values.ndim > 1:
+        return reference.softmax_segments(values, offsets)
     result = np.empty(len(values), values.dtype)
     wide = compute_dtype(values.dtype)
 

@@ -9,6 +9,7 @@ import _thread
 import contextlib
 import itertools
 import os
+import sys
 import threading
 import time
 from _queue import SimpleQueue  # gevent replaces `queue`'s with one that threads cannot share
@@ -157,10 +158,13 @@ def part_count(work: int, parts_per_thread: int = _PARTS_PER_THREAD) -> int:
     return threads * max(1, min(parts // (threads * _FURTHER_PART_FACTOR), parts_per_thread))
 
 
-def in_team(work: int, parts: int = 0) -> tuple[int, int, int]:
-    """Return the first three arguments of a kernel that shares itself out: see `team.py`."""
+def in_team(work: int, parts: int = 0, most: int = sys.maxsize) -> tuple[int, int, int]:
+    """Return the first three arguments of a kernel that shares itself out: see `team.py`.
+
+    Unless the number of `parts` is given, it follows from the work and the threads, up to `most`.
+    """
     if not parts and work * _TEAM_GAIN >= 2 * MIN_WORK_PER_PART:
-        parts = part_count(work * _TEAM_GAIN, _TEAM_PARTS_PER_THREAD)
+        parts = min(part_count(work * _TEAM_GAIN, _TEAM_PARTS_PER_THREAD), most)
     if parts <= 1:
         return 0, 0, 1
     return _pool.team(min(thread_count(), parts) - 1, work >= 2 * MIN_WORK_PER_PART), 0, parts
@@ -175,8 +179,7 @@ def for_ranges(
     kernel: Callable[..., _Result], count: int, work: int, *args: object
 ) -> list[_Result]:
     """Call `kernel(start, stop, *args)` on even parts of `range(count)`, whose cost is `work`."""
-    parts = min(part_count(work), count)
-    if parts <= 1:
+    if work < 2 * MIN_WORK_PER_PART or (parts := min(part_count(work), count)) <= 1:
         return [kernel(0, count, *args)]
     return for_parts(kernel, even_cuts(count, parts), *args)
 
@@ -186,8 +189,7 @@ def for_segments(
 ) -> list[_Result]:
     """Like `for_ranges` over the segments of `offsets`, with no part holding too many entries."""
     count = len(offsets) - 1
-    parts = min(part_count(work), count)
-    if parts <= 1:
+    if work < 2 * MIN_WORK_PER_PART or (parts := min(part_count(work), count)) <= 1:
         return [kernel(0, count, *args)]
     return for_parts(kernel, balanced_cuts(offsets, parts), *args)
 

@@ -6,7 +6,6 @@ So no width needs masks or a scalar tail, and LLVM fits the halves to whatever v
 Lanes never mix, so no result depends on the size of the CPU's vectors.
 """
 
-import functools
 from collections.abc import Iterator
 from typing import Any
 
@@ -26,14 +25,19 @@ _I32 = ir.IntType(32)
 _TESTED_LANES = 8  # One instruction compares this many.
 
 
-@functools.cache
-def lanes_for(width: int, itemsize: int) -> int:
-    """Return the tile size for rows of `width` columns. Wider rows take several tiles."""
+def most_lanes(itemsize: int) -> int:
+    """Return the size of the largest tile, which takes half of this CPU's registers or fewer."""
     features = registry.cpu_target.target_context.codegen().magic_tuple()[2]
-    register_bytes = 512 if "+avx512f" in features else 256  # Half of them, or fewer.
-    if width == 1:
-        return 1
-    return min(max(4, 1 << (width - 1).bit_length()), register_bytes // max(itemsize, 4))
+    return (512 if "+avx512f" in features else 256) // max(itemsize, 4)
+
+
+def lanes_for(width: int, most: int) -> int:
+    """Return the tile size for rows of `width` columns. Rows wider than `most` take several."""
+    if width >= most:
+        return most
+    if width <= 4:
+        return 1 if width == 1 else 4
+    return 1 << (width - 1).bit_length()
 
 
 class Tile(types.Type):  # type: ignore[misc]

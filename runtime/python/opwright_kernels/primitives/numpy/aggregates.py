@@ -55,6 +55,27 @@ def aggregate(
     return where_present(compute, table, ids, num_segments, query.empty, query.dtype)
 
 
+def extremes_by_id(
+    using: Primitives, data: Array, ids: Array, num_segments: int, mode: str
+) -> tuple[Array, Array]:
+    """Return each segment's "max" or "min" of real data, and the first row that holds it.
+
+    The ids are in range. A NaN never wins, nor does the infinity that every number beats. Where
+    nothing has won, the value is 0 and the row is `len(data)`.
+    """
+    xp, loser = array_module(data), MODES[mode].fold.identity(data.dtype)
+    with np.errstate(all="ignore"):
+        numbers = _numbers(data, mode, is_float(data.dtype)).astype(data.dtype, copy=False)
+        extremes = using.reduce_by_id(numbers, ids, num_segments, mode)
+        wins = data == extremes[ids]
+        if is_float(data.dtype):
+            wins &= data != loser
+    rows = xp.where(wins, per_row(xp.arange(len(data), dtype=np.int64), data), len(data))
+    positions = using.reduce_by_id(rows, ids, num_segments, "min", empty=len(data))
+    extremes[positions == len(data)] = 0
+    return extremes, positions
+
+
 def _reduced(using: Primitives, rows: Array, ids: Array, counts: Array, query: Query) -> Any:
     """The results for the segments that have values, given how many each has."""
     xp, how, count, skips = array_module(rows), MODES[query.mode], len(counts), query.skip_nan
@@ -79,9 +100,8 @@ def _reduced(using: Primitives, rows: Array, ids: Array, counts: Array, query: Q
     numbers = _numbers(rows, fold, skips)
     if how.locates:
         extremes = using.reduce_by_id(numbers, ids, count, fold)
-        if not skips:
-            return using.first_matches(rows, ids, extremes)
-        return _end_among(using, rows == extremes[ids], ids, count, "min")
+        matches = rows == extremes[ids]
+        return _end_among(using, matches if skips else matches | (rows != rows), ids, count, "min")
     if how.fold.selects:
         return using.reduce_by_id(numbers, ids, count, fold)
     totals = using.reduce_by_id(numbers, ids, count, fold, dtype=accumulator_dtype(rows.dtype))

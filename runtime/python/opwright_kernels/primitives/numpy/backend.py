@@ -25,7 +25,6 @@ class _Reference:
     reduce_sorted = staticmethod(segments.reduce_sorted)
     reduce_bags = staticmethod(segments.reduce_bags)
     softmax_segments = staticmethod(segments.softmax_segments)
-    first_matches = staticmethod(segments.first_matches)
 
     count_ids = staticmethod(grouping.count_ids)
     offsets_from_ids = staticmethod(grouping.offsets_from_ids)
@@ -57,12 +56,14 @@ class _Reference:
     values_at = staticmethod(csr.values_at)
     weighted_sum = staticmethod(csr.weighted_sum)
     sampled_dots = staticmethod(csr.sampled_dots)
+    paired_dots = staticmethod(csr.paired_dots)
     contiguous = staticmethod(csr.contiguous)
 
     copy_into = staticmethod(segments.copy_into)
     for_row_blocks = staticmethod(segments.for_row_blocks)
 
     # These are made of other primitives, which they take as `self`.
+    extremes_by_id = aggregates.extremes_by_id
     aggregate = aggregates.aggregate
     accumulate = orders.accumulate
     order_statistics = orders.order_statistics

@@ -199,13 +199,23 @@ def contiguous(dense: Array) -> Array:
 
 def sampled_dots(indptr: Array, indices: Array, left: Array, right: Array) -> Array:
     """For each entry, the dot product of `left` at its row and `right` at its index."""
-    xp = array_module(left)
     rows = grouping.ids_from_offsets(indptr)
-    dots: Array = xp.empty(len(indices), left.dtype)
-    wide, step = accumulator_dtype(left.dtype), max(1, _BLOCK_ELEMENTS // max(1, left.shape[1]))
+    return paired_dots(left[:, None], rows, right[:, None], indices, left.dtype).reshape(len(rows))
+
+
+def paired_dots(
+    left: Array, left_ids: Array, right: Array, right_ids: Array, dtype: np.dtype[Any]
+) -> Array:
+    """`left[left_ids[i], head] @ right[right_ids[i], head]`, for each `i` and each head.
+
+    Both tables have three axes, and the ids are in range. `dtype` is theirs, or a wider one.
+    """
+    dots: Array = array_module(left).empty((len(left_ids), left.shape[1]), dtype)
+    wide = accumulator_dtype(left.dtype)
+    step = max(1, _BLOCK_ELEMENTS // max(1, math.prod(left.shape[1:])))
     with np.errstate(all="ignore"):
-        for start in range(0, len(indices), step):
+        for start in range(0, len(dots), step):
             block = slice(start, start + step)
-            products = left[rows[block]].astype(wide) * right[indices[block]].astype(wide)
-            dots[block] = products.sum(axis=1).astype(dots.dtype)
+            products = left[left_ids[block]].astype(wide) * right[right_ids[block]].astype(wide)
+            dots[block] = products.sum(axis=2).astype(dtype)
     return dots

@@ -42,7 +42,12 @@ def reduce_segments(
     dtype, and serve the modes that add. `mean` divides by their sum and `sqrtn` by the root of the
     sum of their squares, giving zeros if that is zero; both are for floats and complex numbers.
     The result has the data's dtype, unless `dtype` is another float dtype or a wider integer one.
+
+    Weights may have further axes, which are the first axes of a row. Each head, which is one
+    position along those, is then reduced with weights of its own.
     """
+    if weights is not None and weights.ndim > 1:
+        return reduce_by_heads(reduce_segments, data, offsets, mode, indices, weights, empty, dtype)
     xp = array_module(data)
     result = blank_rows(data, len(offsets) - 1, empty, dtype)
     filled = xp.flatnonzero(offsets[1:] > offsets[:-1])
@@ -53,6 +58,43 @@ def reduce_segments(
             if MODES[mode].divides:
                 totals = divide_rows(totals, divisors(bounds, mode, weights))
             result[filled] = totals.astype(result.dtype, copy=False)
+    return result
+
+
+def reduce_by_heads(
+    reduce: Callable[..., Array],
+    data: Array,
+    offsets: Array,
+    mode: str,
+    indices: Array | None,
+    weights: Array,
+    empty: Any,
+    dtype: np.dtype[Any] | None,
+) -> Array:
+    """Do `reduce_segments` with one weight an entry, by making a row of each head of a row.
+
+    Head 0 has all its segments first, then head 1, and so on. Between two heads lies one more
+    segment, of the entries that the offsets leave out.
+    """
+    xp, entries, count = array_module(data), len(weights), len(offsets) - 1
+    heads, rest = math.prod(weights.shape[1:]), data.shape[weights.ndim :]
+    if not (heads and count):
+        return blank_rows(data, count, empty, dtype)
+    if indices is not None and not data.flags.c_contiguous and entries < len(data):
+        data, indices = data[indices], None  # Reshaping would copy the whole table.
+    rows = xp.arange(entries, dtype=np.int64) if indices is None else indices.astype(np.int64)
+    numbers = xp.arange(heads, dtype=np.int64)[:, None]
+    totals = reduce(
+        data.reshape(len(data) * heads, *rest),
+        (offsets + numbers * entries).ravel(),
+        mode,
+        indices=(rows * heads + numbers).ravel(),
+        weights=weights.reshape(entries, heads).T.ravel(),
+        empty=empty,
+        dtype=dtype,
+    )
+    places = xp.arange(count)[:, None] + numbers.T * (count + 1)
+    result: Array = totals[places].reshape(count, *data.shape[1:])
     return result
 
 
@@ -166,24 +208,6 @@ def softmax_segments(values: Array, offsets: Array) -> Array:
     return result
 
 
-def first_matches(data: Array, ids: Array, wanted: Array) -> Array:
-    """Return the first row of each segment that holds `wanted[segment]` or NaN, column by column.
-
-    Every segment that is not empty has one; the others give -1.
-    """
-    return reduce_by_id(matching_rows(data, ids, wanted), ids, len(wanted), "min", empty=-1)
-
-
-def matching_rows(data: Array, ids: Array, wanted: Array) -> Array:
-    """Return the row's number wherever `first_matches` might choose it, and else `len(data)`."""
-    xp = array_module(data)
-    rows = per_row(xp.arange(len(data), dtype=np.int64), data)
-    with np.errstate(all="ignore"):
-        matches = (data == wanted[ids]) | (data != data)
-    numbers: Array = xp.where(matches, rows, len(data))
-    return numbers
-
-
 def divisors(offsets: Array, mode: str, weights: Array | None) -> Array:
     """Return what `mean` or `sqrtn` divides each segment's sum by."""
     xp = array_module(offsets)
@@ -213,8 +237,8 @@ def divide_in_place(values: Array, by: Array) -> None:
 
 
 def per_row(vector: Array, rows: Array) -> Array:
-    """Reshape a vector so that it broadcasts along the first axis of `rows`."""
-    return vector.reshape(len(vector), *[1] * (rows.ndim - 1))
+    """Reshape a vector, or a table of heads, so that it lies along the first axes of `rows`."""
+    return vector.reshape(vector.shape + (1,) * (rows.ndim - vector.ndim))
 
 
 def copy_into(target: Array, source: Array) -> None:

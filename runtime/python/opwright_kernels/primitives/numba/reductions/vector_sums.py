@@ -14,16 +14,6 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
-from opwright_kernels.primitives.numba.bounds import (
-    INVALID,
-    PAIRS,
-    PIECE,
-    TOO_LONG,
-    cut,
-    entry_count,
-    extent,
-    verdict,
-)
 from opwright_kernels.primitives.numba.elements import (
     decode_half,
     half_name,
@@ -32,7 +22,17 @@ from opwright_kernels.primitives.numba.elements import (
     widen,
 )
 from opwright_kernels.primitives.numba.jit import inline, jit
-from opwright_kernels.primitives.numba.reductions import ENTRIES_AHEAD, MEAN, SUM, row_of
+from opwright_kernels.primitives.numba.reductions.bounds import (
+    PAIRS,
+    PIECE,
+    check_ends,
+    cut,
+    entry_count,
+    extent,
+)
+from opwright_kernels.primitives.numba.reductions.folds import MEAN, SUM
+from opwright_kernels.primitives.numba.reductions.status import INVALID, TOO_LONG
+from opwright_kernels.primitives.numba.rows import ENTRIES_AHEAD, row_of
 from opwright_kernels.primitives.numba.runs import sum_of_lanes
 from opwright_kernels.primitives.numba.team import share, this_call
 from opwright_kernels.primitives.numba.tiles import add, new_tile, repeated
@@ -67,13 +67,13 @@ def sum_vector(
     stop, last = cut(bounds, step, len(result), part + 1, parts)
     usual = min(max((last - first) // max(stop - start, 1), 0), _WINDOW)  # Bounds may be wrong.
     ahead = min((usual + usual // 2) // _LANES + 1, _MOST_STEPS) * _LANES
-    report, end, base, filled = 0, first, 0, 0
+    status, end, base, filled = 0, first, 0, 0
     for segment in range(start, stop):
         begin, end = extent(bounds, step, segment, end)
         if not 0 <= begin <= end <= entries:
             return INVALID
         if end - begin > PIECE:
-            report |= TOO_LONG
+            status |= TOO_LONG
             continue
         total, i = new_tile(terms, _LANES, 0), begin
         while True:
@@ -94,7 +94,7 @@ def sum_vector(
         if code != SUM:
             value /= end - begin if code == MEAN else math.sqrt(end - begin)
         store(result, (segment, 0), value if end > begin else empty)
-    return report | verdict(step, part, parts, first, end, last, entries)
+    return status | check_ends(step, part, parts, first, end, last, entries)
 
 
 @inline

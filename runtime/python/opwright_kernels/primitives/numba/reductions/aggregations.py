@@ -1,8 +1,8 @@
-"""What each mode keeps for a cell while the values stream by.
+"""What each mode keeps for a cell while the values stream by, and how that becomes its result.
 
-A cell's fields lie side by side in `state`, from `at` on. The first is zero until a value comes,
-and in most modes counts them. All have one dtype: float64, or int64 for integers. The common steps
-do not branch on NaNs, which come at random.
+A cell's fields lie side by side in `state`, from `at` on. All have one dtype: float64, or int64 for
+integers. In most modes the first counts the values. No common step branches on a NaN, since those
+come at random.
 """
 
 import functools
@@ -17,25 +17,27 @@ from numba.extending import intrinsic
 
 from opwright_kernels.primitives.modes import Fold, Mode, Term
 from opwright_kernels.primitives.numba.jit import inline
+from opwright_kernels.primitives.numba.reductions.status import CANCELLED, NOT_FINITE, OK
 from opwright_runtime import Array
 
-# Flags for why a result cannot be trusted.
-SOUND, CANCELLED, OVERFLOWED = 0, 1, 2
 # A difference this many times smaller than its terms has lost too many digits.
 _CANCELLATION = 1024
 
 
-class Tally(NamedTuple):
+class Aggregation(NamedTuple):
     fields: int
-    # (state, at, value, is_counted, position)
+    # What the last field starts as. The others start as zero.
+    initial: float | int
+    # `step(state, at, value, is_counted, position)` takes in one value.
     step: Callable[..., None]
-    # (state, at, other) takes in the cell at `other`, whose values come later.
+    # `merge(state, at, other)` takes in the cell at `other`, whose values come later.
     merge: Callable[..., None]
-    # (state, at, ddof) gives the result, unless the first field is zero.
-    result: Callable[..., Any]
-    # (state, at) tells how far a cell can be trusted.
-    doubt: Callable[..., int]
-    initial: Any = 0  # of the second field
+    # `is_empty(state, at)` tells whether no value has come.
+    is_empty: Callable[..., bool]
+    # `finalize(state, at, ddof)` gives the result of a cell that is not empty.
+    finalize: Callable[..., Any]
+    # `check(state, at)` gives a status, which says whether that result can be trusted.
+    check: Callable[..., int]
 
 
 @inline
@@ -126,8 +128,18 @@ def _mean(state: Array, at: int, ddof: int) -> Any:
 
 
 @inline
-def _no_doubt(state: Array, at: int) -> int:
-    return SOUND
+def _always_ok(state: Array, at: int) -> int:
+    return OK
+
+
+@inline
+def _is_zero(state: Array, at: int) -> Any:
+    return get(state, at) == 0
+
+
+@inline
+def _is_nan(state: Array, at: int) -> Any:
+    return get(state, at) != get(state, at)
 
 
 @functools.cache
@@ -256,17 +268,57 @@ def _choosing(
     return step, merge
 
 
-# A spread keeps an origin, the sum of the deviations from it, and that of their squares. The origin
-# is the first value, unless it is set beforehand. So one pass does, and equal values give zero.
+# Where NaNs are skipped, a NaN can mark a cell that is empty, so a chosen value needs no count.
+
+
+@inline
+def _is_greater(value: Any, held: Any) -> Any:
+    return (value > held) | (held != held)
+
+
+@inline
+def _is_less(value: Any, held: Any) -> Any:
+    return (value < held) | (held != held)
+
+
+@inline
+def _is_first(value: Any, held: Any) -> Any:
+    return held != held
+
+
+@inline
+def _is_last(value: Any, held: Any) -> Any:
+    return value == value
+
+
+@functools.cache
+def _choosing_among_numbers(replaces: Callable[..., bool]) -> Aggregation:
+    @inline
+    def step(state: Array, at: int, value: Any, is_counted: bool, _: int) -> None:
+        held = get(state, at)
+        put(state, at, value if replaces(value, held) else held)
+
+    @inline
+    def merge(state: Array, at: int, other: int) -> None:
+        step(state, at, get(state, other), True, 0)
+
+    return Aggregation(1, math.nan, step, merge, _is_nan, _first_field, _always_ok)
+
+
+# A spread keeps a count, an origin, the sum of the deviations from it, and that of their squares.
+# The origin is the first value, so one pass does, and equal values give zero.
 
 
 @inline
 def _step_spread(state: Array, at: int, value: Any, is_counted: bool, _: int) -> None:
-    origin = get(state, at + 1)
-    if origin != origin:
-        origin = value
-        put(state, at + 1, origin)
-    deviation = value - origin
+    new_origin = value if get(state, at) == 0 else 0.0
+    deviation = value - new_origin - get(state, at + 1)
+    _bump_neighbours(state, at, (1, new_origin, deviation, deviation * deviation), is_counted)
+
+
+@inline
+def _step_from_origin(state: Array, at: int, value: Any, is_counted: bool, _: int) -> None:
+    deviation = value - get(state, at + 1)
     _bump_neighbours(state, at, (1, 0, deviation, deviation * deviation), is_counted)
 
 
@@ -291,11 +343,10 @@ def _merge_spread(state: Array, at: int, other: int) -> None:
 
 
 @inline
-def _doubt_spread(state: Array, at: int) -> int:
+def _check_spread(state: Array, at: int) -> int:
     squares = get(state, at + 3)
-    if squares == math.inf:
-        return OVERFLOWED
-    return CANCELLED if squares > _CANCELLATION * _squares_around_mean(state, at) else SOUND
+    has_cancelled = squares > _CANCELLATION * _squares_around_mean(state, at)
+    return (NOT_FINITE if squares == math.inf else OK) | (CANCELLED if has_cancelled else OK)
 
 
 @inline
@@ -310,34 +361,59 @@ def _deviation(state: Array, at: int, ddof: int) -> Any:
 
 
 @inline
-def _centre(state: Array, at: int, ddof: int) -> Any:
+def _mean_of_spread(state: Array, at: int, ddof: int) -> Any:
     return get(state, at + 1) + get(state, at + 2) / get(state, at)
 
 
+def _counting(
+    fields: int,
+    step: Callable[..., None],
+    finalize: Callable[..., Any],
+    merge: Callable[..., None] | None = None,
+    initial: float | int = 0,
+) -> Aggregation:
+    """An aggregation whose first field counts. Unless `merge` is given, its fields add up."""
+    merge = merge or _adding_fields(fields)
+    return Aggregation(fields, initial, step, merge, _is_zero, finalize, _always_ok)
+
+
 # A sum whose empty cells are to be zero needs no count.
-TOTAL = Tally(1, _step_total, _adding_fields(1), _first_field, _no_doubt)
-# The means that a spread finds on its way, which make the best origins.
-CENTRE = Tally(4, _step_spread, _merge_spread, _centre, _doubt_spread, math.nan)
+TOTAL = _counting(1, _step_total, _first_field)
+# The means that a spread finds on its way, which make the best origins for a second pass.
+MEAN_OF_SPREAD = Aggregation(
+    4, 0, _step_spread, _merge_spread, _is_zero, _mean_of_spread, _check_spread
+)
 
 
-def tally_for(how: Mode, data: np.dtype[Any], state: np.dtype[Any]) -> Tally:
+def around_given_origins(spread: Aggregation) -> Aggregation:
+    return spread._replace(step=_step_from_origin)
+
+
+def aggregation_for(
+    how: Mode, data: np.dtype[Any], state: np.dtype[Any], skips: bool, is_zero_if_empty: bool
+) -> Aggregation:
     is_upward = how.fold is Fold.MAXIMUM
     if how.is_spread:
-        return CENTRE._replace(result=_deviation if how.takes_root else _variance)
+        return MEAN_OF_SPREAD._replace(finalize=_deviation if how.takes_root else _variance)
     if how.term is Term.ONE:
-        return TOTAL._replace(step=_step_count)
+        return _counting(1, _step_count, _first_field)
     if how.term is Term.TRUTH:
-        return Tally(2, _step_truth, _adding_fields(2), _any if is_upward else _all, _no_doubt)
-    if how.term is Term.POSITION:
-        step, merge = _choosing(_always if is_upward else _never, False)
-        return Tally(2, step if is_upward else _step_first, merge, _second_field, _no_doubt)
+        return _counting(2, _step_truth, _any if is_upward else _all)
     if how.locates:
         step, merge = _choosing(_is_above if is_upward else _is_below, True)
-        return Tally(3, step, merge, _third_field, _no_doubt)
-    if how.divides and data == np.int64:
-        return Tally(3, _step_digits, _adding_fields(3), _mean_of_digits, _no_doubt)
+        return _counting(3, step, _third_field, merge)
+    if how.term is Term.POSITION:
+        if skips:
+            return _choosing_among_numbers(_is_last if is_upward else _is_first)
+        step, merge = _choosing(_always if is_upward else _never, False)
+        return _counting(2, step if is_upward else _step_first, _second_field, merge)
+    if how.fold.selects and skips:
+        return _choosing_among_numbers(_is_greater if is_upward else _is_less)
+    if how.divides:
+        if data == np.int64:
+            return _counting(3, _step_digits, _mean_of_digits)
+        return _counting(2, _step_sum, _mean)
     if how.fold is Fold.ADD:
-        result = _mean if how.divides else _second_field
-        return Tally(2, _step_sum, _adding_fields(2), result, _no_doubt)
+        return TOTAL if is_zero_if_empty else _counting(2, _step_sum, _second_field)
     step, merge = _folding(FOLDS[how.fold])
-    return Tally(2, step, merge, _second_field, _no_doubt, how.fold.identity(state))
+    return _counting(2, step, _second_field, merge, state.type(how.fold.identity(state)).item())

@@ -5,22 +5,19 @@
 
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
 from opwright_kernels.primitives.numba.elements import prefetch
 from opwright_kernels.primitives.numba.jit import inline
-from opwright_kernels.primitives.numba.reductions import BLOCK, ENTRIES_AHEAD, row_of
+from opwright_kernels.primitives.numba.reductions.status import INVALID, LEFT_OUT, OK
+from opwright_kernels.primitives.numba.rows import BLOCK, ENTRIES_AHEAD, row_of
 from opwright_kernels.primitives.numba.tiles import CACHE_LINE, repeated
 from opwright_runtime import Array
 
 # `PAIRS` has each segment's own begin and end.
 SORTED_IDS, OFFSETS, PAIRS = range(3)
-# What a kernel reports: bounds out of order or an index out of range; entries that are in no
-# segment; segments that it skipped; and float32 sums that need float64.
-INVALID, LEFT_OUT, TOO_LONG, NOT_FINITE = 1, 2, 4, 8
 # A longer segment is cut into pieces of this size, which threads share.
 PIECE = BLOCK * BLOCK
 _IDS_AT_ONCE = 32
@@ -82,11 +79,14 @@ def extent(bounds: Array, step: int, segment: int, last_end: int) -> tuple[int, 
 
 
 @inline
-def verdict(step: int, part: int, parts: int, first: int, end: int, last: int, entries: int) -> int:
-    """Judge a part that has got to `end`, and whose cuts gave the entries `first` and `last`."""
+def check_ends(
+    step: int, part: int, parts: int, first: int, end: int, last: int, entries: int
+) -> int:
+    """Return the status of a part that stopped at `end`. It was to go from `first` to `last`."""
     if step != PAIRS and (end != last or first > last):
         return INVALID
-    return LEFT_OUT if (part == 0 and first != 0) or (part == parts - 1 and last != entries) else 0
+    misses_some = (part == 0 and first != 0) or (part == parts - 1 and last != entries)
+    return LEFT_OUT if misses_some else OK
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -113,8 +113,3 @@ def _leading_matches(typing_context: Any, ids: Any, start: Any, wanted: Any) -> 
 @inline
 def entry_count(data: Array, indices: Array | None) -> int:
     return len(data) if indices is None else len(indices)
-
-
-@inline
-def is_outside(place: int, size: int) -> Any:
-    return np.uintp(place) >= np.uintp(size)

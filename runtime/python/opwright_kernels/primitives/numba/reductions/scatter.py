@@ -7,42 +7,39 @@ on the number of threads, and the parts are combined in order.
 import functools
 import math
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
-from opwright_kernels.primitives.numba.bounds import INVALID, NOT_FINITE, is_outside
+from opwright_kernels.primitives.numba import overflow
 from opwright_kernels.primitives.numba.elements import prefetch, storage, widen
 from opwright_kernels.primitives.numba.jit import jit
-from opwright_kernels.primitives.numba.reductions import (
+from opwright_kernels.primitives.numba.reductions.folds import MEAN, PROD, SUM, RowFold, combine
+from opwright_kernels.primitives.numba.reductions.status import INVALID, NOT_FINITE
+from opwright_kernels.primitives.numba.rows import (
     BLOCK,
     CACHED_BYTES,
     ENTRIES_AHEAD,
     GAP,
     LOOKAHEAD,
-    MEAN,
-    PROD,
-    SUM,
     as_matrix,
-    combine,
-    reduction_for,
+    is_outside,
     row_of,
 )
 from opwright_kernels.primitives.numba.team import share, this_call
 from opwright_kernels.primitives.numba.threads import in_team
 from opwright_kernels.primitives.numba.tiles import (
-    CACHE_LINE,
     add,
     add_scaled,
     divide,
     is_single,
+    lanes_for,
     load_tile,
     may_have_overflowed,
     new_tile,
     prefetch_tile,
     store_tile,
 )
-from opwright_kernels.primitives.numpy.accumulators import accumulator_dtype, compute_dtype
 from opwright_kernels.primitives.numpy.tables import refuse_ids
 from opwright_runtime import Array
 
@@ -50,36 +47,71 @@ _MAX_PARTS, _WORK_PER_PART = 16, 1 << 17
 # A part has this many entries for each segment, or its totals would cost more than they save.
 _ENTRIES_PER_TOTAL, _ENTRIES_PER_NARROW_TOTAL = 8, 4
 _NARROW_WIDTH = 8
-_MIN_ENTRIES = 2048
-_SHORT = 4
+# This many float64 totals stay in a core's own cache, and so cost no more than float32 ones.
+_CACHED_TOTALS = 1 << 14
 
 
-def _part_count(entries: int, num_segments: int, width: int) -> int:
+def part_count(entries: int, num_segments: int, width: int) -> int:
+    for_work = entries * (width + 4) // _WORK_PER_PART
+    if for_work < 2:
+        return 1
     per_total = _ENTRIES_PER_NARROW_TOTAL if width <= _NARROW_WIDTH else _ENTRIES_PER_TOTAL
-    most = min(
-        entries // (per_total * num_segments),
-        entries * (width + 4) // _WORK_PER_PART,
-        _MAX_PARTS,
-    )
+    most = min(entries // (per_total * num_segments), for_work, _MAX_PARTS)
     return 1 << (max(most, 1).bit_length() - 1)
 
 
-def _suits_scatter(
-    entries: int, num_segments: int, width: int, dtype: np.dtype[Any], is_sorted: bool
-) -> bool:
-    """Tell whether scattering beats gathering, for which the ids must be sorted first."""
-    if not (_MIN_ENTRIES <= entries < 2**31 and num_segments and width):
-        return False
-    if width > reduction_for("sum", dtype, width).lanes:
-        return False
-    # Short sorted segments of narrow rows spend their time on guessing wrongly where they end.
-    if is_sorted and (width > _SHORT or entries > _SHORT * num_segments):
-        return False
-    is_narrow = width * dtype.itemsize <= CACHE_LINE
-    if is_narrow:
-        # Halves need wider totals, which must not outgrow the inputs.
-        return dtype == compute_dtype(dtype) or num_segments <= entries
-    return _part_count(entries, num_segments, width) > 1
+def scatter_reduce(
+    fold: RowFold,
+    data: Array,
+    ids: Array,
+    num_segments: int,
+    indices: Array | None,
+    weights: Array | None,
+    empty: Any,
+    in_float64: bool = False,
+) -> Array:
+    """Do `reduce_by_id` for rows that fit in a tile. With weights, the mode must be `sum`."""
+    result = np.empty((num_segments, *data.shape[1:]), fold.dtype)
+    rows, sources = as_matrix(data, indices)
+    entries, width = len(ids), rows.shape[1]
+    is_free_to_widen = width == 1 and fold.adds and fold.is_float and num_segments <= _CACHED_TOTALS
+    dtype = fold.wide if in_float64 or fold.needs_float64 or is_free_to_widen else fold.computed
+
+    parts = part_count(entries, num_segments, width)
+    in_place = parts == 1 and dtype == fold.dtype
+    room = num_segments if parts == 1 else num_segments + GAP
+    totals = result.reshape(1, room, width) if in_place else np.empty((parts, room, width), dtype)
+    counts = np.empty((parts, 2, room), np.int32)
+    most_spilled = (entries // parts + 1) // BLOCK
+    spilled = np.empty((parts, min(num_segments, most_spilled), width), fold.wide)
+    lanes = lanes_for(width, fold.most_lanes)
+    team, part, parts = in_team(entries * (width + 4), parts)
+    status = _scatter_kernel(lanes, fold.adds)(
+        team,
+        part,
+        parts,
+        ids,
+        storage(rows),
+        sources,
+        None if weights is None else storage(weights),
+        totals,
+        counts,
+        spilled,
+        num_segments,
+        fold.code,
+        fold.identity,
+    )
+    if status & INVALID:
+        refuse_ids()
+    if not (in_place and fold.code == SUM and type(empty) is int and empty == 0):
+        cells = storage(result).reshape(num_segments, width)
+        team, part, parts = in_team(totals.size)
+        finish = _finish_kernel(lanes)
+        status |= finish(team, part, parts, totals, counts, cells, fold.code, fold.number(empty))
+    if status and (mask := overflow.overflows(result)) is not None:
+        redone = scatter_reduce(fold, data, ids, num_segments, indices, weights, empty, True)
+        overflow.replace(result, mask, redone)
+    return result
 
 
 @functools.cache
@@ -100,6 +132,7 @@ def _scatter_kernel(lanes: int, adds: bool) -> Callable[..., int]:
         code: int,
         identity: float,
     ) -> int:
+        """`all_counts` has each segment's number of entries, and its row of `all_spilled`."""
         if team:
             return share(team, parts, this_call())
         start, stop = len(ids) * part // parts, len(ids) * (part + 1) // parts
@@ -112,7 +145,8 @@ def _scatter_kernel(lanes: int, adds: bool) -> Callable[..., int]:
             store_tile(nothing, totals, segment, 0, width)
             counts[segment] = 0
         slot_count = 0
-        everything = nothing  # It is finite only if each total has always been.
+        # The sum of every running total is finite only if each of them has always been.
+        everything = nothing
         touched = (len(totals) + len(data)) * width * data.itemsize
         for i in range(start, stop):
             if lanes == 1:  # The CPU's own prefetching falls behind.
@@ -180,7 +214,7 @@ def _finish_kernel(lanes: int) -> Callable[..., int]:
         if team:
             return share(team, parts, this_call())
         num_segments, width = result.shape
-        blank, report = new_tile(result, lanes, empty), 0
+        blank, status = new_tile(totals, lanes, empty), 0
         for segment in range(num_segments * part // parts, num_segments * (part + 1) // parts):
             total = load_tile(blank, totals[0], segment, 0, width)
             count = row_of(counts[0, 0], segment)
@@ -189,56 +223,10 @@ def _finish_kernel(lanes: int) -> Callable[..., int]:
                 total = add(total, partial) if code < PROD else combine(code, total, partial)
                 count += row_of(counts[other, 0], segment)
             if code < PROD and may_have_overflowed(total):
-                report = NOT_FINITE
+                status = NOT_FINITE
             if SUM < code < PROD:
                 total = divide(total, count if code == MEAN else math.sqrt(count))
             store_tile(total if count else blank, result, segment, 0, width)
-        return report
+        return status
 
     return finish
-
-
-# Takes the data, the ids, the indices, the weights and the value of an empty segment. Gives the
-# result, and whether a float32 sum may have overflowed. Raises `ValueError` for too large an id.
-Scatter: TypeAlias = Callable[[Array, Array, Array | None, Array | None, Any], tuple[Array, bool]]
-
-
-@functools.lru_cache(maxsize=1024)
-def scatter_for(
-    mode: str,
-    dtype: np.dtype[Any],
-    row_shape: tuple[int, ...],
-    entries: int,
-    num_segments: int,
-    is_sorted: bool,
-) -> Scatter | None:
-    """Plan `reduce_by_id`, unless gathering is faster. With weights, the mode must be `sum`."""
-    width = math.prod(row_shape)
-    if not _suits_scatter(entries, num_segments, width, dtype, is_sorted):
-        return None
-    code, adds, lanes, identity, number = reduction_for(mode, dtype, width)
-    kernel, parts = _scatter_kernel(lanes, adds), _part_count(entries, num_segments, width)
-    computed, wide = compute_dtype(dtype), accumulator_dtype(dtype)
-    in_place, room = parts == 1 and dtype == computed, num_segments + GAP * (parts > 1)
-    most_spilled = min(num_segments, (entries // parts + 1) // BLOCK)
-
-    def reduce(
-        data: Array, ids: Array, indices: Array | None, weights: Array | None, empty: Any
-    ) -> tuple[Array, bool]:
-        result = np.empty((num_segments, *row_shape), dtype)
-        shape = (parts, room, width)
-        totals = result.reshape(shape) if in_place else np.empty(shape, computed)
-        counts = np.empty((parts, 2, room), np.int32)
-        spilled = np.empty((parts, most_spilled, width), wide)
-        data, indices = as_matrix(data, indices)
-        inputs = (ids, storage(data), indices, None if weights is None else storage(weights))
-        team = in_team(entries * (width + 4), parts)
-        report = kernel(*team, *inputs, totals, counts, spilled, num_segments, code, identity)
-        if report & INVALID:
-            refuse_ids()
-        if not (in_place and code == SUM and empty == 0):
-            rows, finish = storage(result).reshape(num_segments, width), _finish_kernel(lanes)
-            report |= finish(*in_team(totals.size), totals, counts, rows, code, number(empty))
-        return result, report != 0
-
-    return reduce
