@@ -30,7 +30,7 @@ IN_PARALLEL := -n auto --dist worksteal
 
 .DEFAULT_GOAL := generate
 .PHONY: generate test test-slow test-portable test-oldest test-windows test-arm
-.PHONY: lint java docs bench test-gpu bench-gpu
+.PHONY: lint java bundle docs bench test-gpu bench-gpu
 
 generate: .venv/.base
 	$(BIN)/opwright generate
@@ -82,6 +82,9 @@ lint: .venv/.extra-dev
 
 java: generate
 	$(BIN)/opwright build java
+
+bundle: java
+	$(BIN)/opwright build bundle
 
 docs: generate .venv/.extra-docs
 	$(BIN)/opwright docs

@@ -69,6 +69,16 @@ class ApiDocs(NamedTuple):
     make: Callable[[], Mapping[str, bytes]]  # slow; gives the files, `index.html` among them
 
 
+class Bundle(NamedTuple):
+    """The folder that `opwright build bundle` makes."""
+
+    folder: Path
+    listing: Path  # the file in it that lists the others, once it is complete
+    platform: str  # as Maven's classifiers name it
+    packages: Sequence[str]  # those whose ops it serves
+    needs: str  # the system libraries that it loads
+
+
 class Plugin(ABC):
     package_key: PackageKey
     options: Mapping[str, Option] = MappingProxyType({})
@@ -110,6 +120,14 @@ class Plugin(ABC):
     def build(self, build: "Build", options: Namespace) -> Sequence[Path]:
         """Write what `builds` says into `options.out`, and give the paths."""
         return []
+
+    def bundle_files(self, builds: "Sequence[Build]", bundle: Bundle) -> Mapping[str, bytes]:
+        """What this language adds to the folder of a bundle of these projects."""
+        return {}
+
+    def wrap_bundle(self, build: "Build", bundle: Bundle, out: Path) -> Mapping[str, bytes]:
+        """The files, by their names in `out`, in which this language's programs get a bundle."""
+        return {}
 
     def api_docs(self, build: "Build") -> ApiDocs | None:
         """Raises `MissingToolError` if they cannot be made on this machine."""

@@ -17,7 +17,9 @@ from support import ROOT, copy_fixture, require, require_tool, write_project
 from worker.projects import environment_for
 
 DEBIAN_REPOSITORY = Path("/usr/share/maven-repo")
-(MANUAL,) = [text for language, _, text in snippets(ROOT / "docs/java.md") if language == "yaml"]
+(MANUAL,) = [
+    text for language, _, text in snippets(ROOT / "docs/deploying.md") if language == "yaml"
+]
 CONSUMER = """
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>

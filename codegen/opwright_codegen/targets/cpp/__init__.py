@@ -1,11 +1,11 @@
 """C++ headers in the idiom of TensorFlow's API: a class for each op, a header for each group."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 from opwright_codegen import resources
-from opwright_codegen.plugin import PackageKey, Paths, Plugin
+from opwright_codegen.plugin import Bundle, PackageKey, Paths, Plugin
 
 if TYPE_CHECKING:
     from opwright_codegen.compat.api import Api
@@ -44,6 +44,11 @@ class _Cpp(Plugin):
         from opwright_codegen.targets.cpp.testing import run_examples
 
         return run_examples(build, environment)
+
+    def bundle_files(self, builds: "Sequence[Build]", bundle: Bundle) -> Mapping[str, bytes]:
+        from opwright_codegen.targets.cpp.bundle_headers import headers
+
+        return headers(builds, bundle)
 
 
 PLUGIN = _Cpp()

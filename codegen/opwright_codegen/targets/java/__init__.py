@@ -7,7 +7,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 from opwright_codegen import resources
-from opwright_codegen.plugin import ApiDocs, Option, PackageKey, Paths, Plugin, Spelling
+from opwright_codegen.plugin import ApiDocs, Bundle, Option, PackageKey, Paths, Plugin, Spelling
 
 if TYPE_CHECKING:
     from opwright_codegen.compat.api import Api
@@ -79,11 +79,24 @@ class _Java(Plugin):
         parser.add_argument(
             "--no-javadoc", action="store_true", help="leave out the javadoc jars, which are slow"
         )
+        parser.add_argument(
+            "--runtime-group",
+            metavar="GROUP",
+            help="the Maven group of opwright-runtime (org.opwright); Maven Central takes only "
+            "groups that are yours",
+        )
 
     def build(self, build: "Build", options: Namespace) -> Sequence[Path]:
         from opwright_codegen.targets.java.jars import build_jars
 
-        return build_jars(build, options.out, javadoc=not options.no_javadoc)
+        return build_jars(
+            build, options.out, javadoc=not options.no_javadoc, runtime_group=options.runtime_group
+        )
+
+    def wrap_bundle(self, build: "Build", bundle: Bundle, out: Path) -> Mapping[str, bytes]:
+        from opwright_codegen.targets.java.bundle_jar import bundle_jar
+
+        return bundle_jar(build, bundle, out)
 
     def api_docs(self, build: "Build") -> ApiDocs:
         from opwright_codegen.targets.java.api_docs import api_docs

@@ -20,6 +20,7 @@ class Pom:
     description: str
     publishing: Publishing = field(default_factory=Publishing)
     dependency: "Pom | None" = None
+    has_main_jar: bool = True  # or else each of its jars has a classifier
 
     @property
     def coordinates(self) -> Details:
@@ -29,6 +30,8 @@ class Pom:
         about = self.publishing
         root = ElementTree.Element("project", xmlns="http://maven.apache.org/POM/4.0.0")
         _fill(root, {"modelVersion": "4.0.0", **self.coordinates})
+        if not self.has_main_jar:
+            _fill(root, {"packaging": "pom"})
         _fill(root, {"name": self.name, "description": self.description, "url": about.url})
         _add_list(root, "licenses", "license", about.licenses)
         _add_list(root, "developers", "developer", about.developers)

@@ -12,7 +12,7 @@ namespace opwright {
 
 struct WorkerOptions {
   /// The Python that has the generated packages: a path, or a name on PATH.
-  /// If empty, it is OPWRIGHT_PYTHON, the active environment's, or the one on PATH.
+  /// If empty, it is OPWRIGHT_PYTHON, the bundle's, the active environment's, or the one on PATH.
   std::string python;
   /// Variables to add to this program's environment.
   std::map<std::string, std::string> environment;
@@ -33,6 +33,9 @@ struct WorkerOptions {
   /// What one run may fetch. More is not sent, and gives OUT_OF_RANGE. 0 is half of the memory of
   /// the machine or the container, since the worker has a copy too.
   std::uint64_t max_result_bytes = 0;
+  /// The folder that `opwright build bundle` wrote. It is used unless a Python is named. If empty,
+  /// it is the one that opwright_bundle() in CMake gave this program, if any.
+  std::string bundle;
 };
 
 struct RunOptions {

@@ -3,6 +3,7 @@ package org.opwright;
 import java.io.File;
 import java.io.FileNotFoundException;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -19,29 +20,70 @@ final class Launcher {
   }
 
   /** A Python to try, and where its name came from. */
-  private record Candidate(String command, String source) {}
+  private record Candidate(String command, String source) {
+    @Override
+    public String toString() {
+      return command + " (" + source + ")";
+    }
+  }
 
   private final WorkerSettings settings;
+  private final List<String> packages;
   private final List<String> modules = new ArrayList<>();
   private final StringBuilder tried = new StringBuilder();
 
   /** Each of the packages may carry a runtime, and with it a worker. */
   Launcher(WorkerSettings settings, List<String> packages) {
     this.settings = settings;
+    this.packages = packages;
     modules.add("opwright_runtime._worker");
     packages.forEach(name -> modules.add(name + "._runtime._worker"));
   }
 
   void launch(Starter starter) {
-    for (Candidate python : candidates()) {
+    Candidate named = namedPython();
+    if (!(named != null ? startsIn(named, starter) : search(starter))) {
+      throw new WorkerException(
+          "no Python could start a worker. Set OPWRIGHT_PYTHON to one that has the ops' package"
+              + " installed, or put a bundle on the class path. Tried:"
+              + tried);
+    }
+  }
+
+  private boolean search(Starter starter) {
+    Bundle bundle;
+    try {
+      bundle = Bundle.find(packages);
+    } catch (IOException unreadable) {
+      note("the class path", unreadable.getMessage());
+      return false;
+    }
+    if (bundle != null && bundle.hasAll(packages)) {
+      return startsIn(bundle, starter);
+    }
+    note("the class path", "no bundle for " + Bundle.PLATFORM + " has " + packages);
+    for (Candidate python : installedPythons()) {
       if (startsIn(python, starter)) {
-        return;
+        return true;
       }
     }
-    throw new WorkerException(
-        "no Python could start a worker. Set OPWRIGHT_PYTHON to one that has the ops' package"
-            + " installed. Tried:"
-            + tried);
+    // A bundle that lacks one package still serves the others.
+    return bundle != null && startsIn(bundle, starter);
+  }
+
+  private boolean startsIn(Bundle bundle, Starter starter) {
+    Path python;
+    try {
+      python = BundleCache.unpacked(bundle, this::variable).resolve(BundleFolder.PYTHON);
+    } catch (IOException failure) {
+      note("the bundle " + bundle.id(), failure.getMessage());
+      return false;
+    }
+    if (packages.isEmpty()) {
+      bundle.packages().forEach(name -> modules.add(name + "._runtime._worker"));
+    }
+    String source = "the bundle, which needs " + bundle.needs();
+    return startsIn(new Candidate(python.toString(), source), starter);
   }
 
   private boolean startsIn(Candidate python, Starter starter) {
@@ -50,30 +92,34 @@ final class Launcher {
         starter.start(command(python, module));
         return true;
       } catch (IOException | DeadlineExceededException failure) {
-        note(python, failure.getMessage());
+        note(python.toString(), failure.getMessage());
         return false; // The fault is the Python's, so another module would do no better.
       } catch (WorkerException failure) {
-        note(python, failure.getMessage());
+        note(python.toString(), failure.getMessage());
       }
     }
     return false;
   }
 
-  private void note(Candidate python, String failure) {
-    tried.append("\n  " + python.command() + " (" + python.source() + "): ");
-    tried.append(failure.replace("\n", "\n    "));
+  private void note(String place, String failure) {
+    tried.append("\n  " + place + ": " + failure.replace("\n", "\n    "));
   }
 
-  private List<Candidate> candidates() {
+  /** Returns null if the user names none. */
+  private Candidate namedPython() {
     if (settings.python() != null) {
-      return List.of(new Candidate(settings.python(), "the worker's setting"));
+      return new Candidate(settings.python(), "the worker's setting");
     }
     if (!System.getProperty(PYTHON_PROPERTY, "").isEmpty()) {
-      return List.of(new Candidate(System.getProperty(PYTHON_PROPERTY), PYTHON_PROPERTY));
+      return new Candidate(System.getProperty(PYTHON_PROPERTY), PYTHON_PROPERTY);
     }
     if (!variable("OPWRIGHT_PYTHON").isEmpty()) {
-      return List.of(new Candidate(variable("OPWRIGHT_PYTHON"), "OPWRIGHT_PYTHON"));
+      return new Candidate(variable("OPWRIGHT_PYTHON"), "OPWRIGHT_PYTHON");
     }
+    return null;
+  }
+
+  private List<Candidate> installedPythons() {
     List<Candidate> candidates = new ArrayList<>();
     addEnvironment(candidates, "VIRTUAL_ENV", WINDOWS ? "Scripts/python.exe" : "bin/python");
     addEnvironment(candidates, "CONDA_PREFIX", WINDOWS ? "python.exe" : "bin/python");

@@ -19,7 +19,8 @@ import org.opwright.internal.Background;
  * serves one request at a time, and the others wait in a queue.
  *
  * <p>Its Python is the builder's, or else that of the system property {@code opwright.python}, of
- * {@code OPWRIGHT_PYTHON}, of the active virtual or Conda environment, or on {@code PATH}.
+ * {@code OPWRIGHT_PYTHON}, of a bundle on the class path, of the active virtual or Conda
+ * environment, or on {@code PATH}.
  */
 public final class Worker implements AutoCloseable {
   private static final Worker DEFAULT = builder().build();

@@ -26,7 +26,8 @@ def load_package(package: str, bindings: str, version: str) -> dict[str, Op[Any]
         raise RequestError(
             "incompatible",
             f"{sys.executable} cannot load the package '{package}': {error}. "
-            "Install it there, or set OPWRIGHT_PYTHON to a Python that has it.",
+            "Install it there, or set OPWRIGHT_PYTHON to a Python that has it. If that is a "
+            "bundle, add the package with `opwright build bundle --with`.",
         ) from None
     installed = getattr(sys.modules[f"{package}._ops"], "__version__", "")
     problems = []

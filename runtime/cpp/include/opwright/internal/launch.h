@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "opwright/internal/bundle.h"
 #include "opwright/internal/frames.h"
 #include "opwright/internal/process.h"
 #include "opwright/internal/system_limits.h"
@@ -59,7 +60,7 @@ class Launcher {
     }
     return errors::Unavailable(
         "found no Python that can run opwright's worker. Set OPWRIGHT_PYTHON to one that has the "
-        "ops' package installed. Tried:" +
+        "ops' package installed, or use a bundle. Tried:" +
         tried);
   }
 
@@ -82,6 +83,8 @@ class Launcher {
     if (std::string python = Variable("OPWRIGHT_PYTHON"); !python.empty()) {
       return {{"OPWRIGHT_PYTHON", python}};
     }
+    const std::string bundle = options_.bundle.empty() ? ProgramBundle() : options_.bundle;
+    if (!bundle.empty()) return {{DescribeBundle(bundle), bundle + "/bin/python"}};
     std::vector<Candidate> candidates;
     for (const char* name : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
       if (!Variable(name).empty()) candidates.push_back({name, Variable(name) + "/bin/python"});

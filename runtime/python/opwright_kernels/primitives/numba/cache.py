@@ -27,6 +27,8 @@ _SOURCE_DIGESTS = [
     hashlib.sha256(source.read_bytes()).digest()
     for source in sorted(Path(__file__).parent.parent.rglob("[!.#]*.py"))
 ]
+# A bundle comes with compiled code, in a second cache that is only read.
+_SHIPPED = Path(sys.prefix, "share", "opwright")
 _DIGEST_BYTES = hashlib.sha256().digest_size
 _KEPT_FOLDERS = 12
 _KEPT_SECONDS = 30 * 24 * 3600
@@ -62,6 +64,15 @@ def _remove_stale_folders(current: Path) -> None:
             shutil.rmtree(path, ignore_errors=True)
 
 
+def _read(path: Path) -> bytes | None:
+    try:
+        content = path.read_bytes()
+    except OSError:
+        return None
+    checksum, payload = content[:_DIGEST_BYTES], content[_DIGEST_BYTES:]
+    return payload if checksum == _checksum(path, payload) else None
+
+
 def _write(path: Path, content: bytes) -> None:
     if not path.parent.is_dir():
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -88,15 +99,11 @@ class DiskCache(caching.NullCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
-        try:
-            path = self._path(signature, context.codegen())
-            content = path.read_bytes()
-        except OSError:
-            return None
-        checksum, payload = content[:_DIGEST_BYTES], content[_DIGEST_BYTES:]
-        if checksum != _checksum(path, payload):
-            return None
-        return compiler.CompileResult._rebuild(context, *pickle.loads(payload))
+        with contextlib.suppress(OSError):
+            own = self._path(signature, context.codegen())
+            if payload := _read(own) or _read(_SHIPPED / own.parent.name / own.name):
+                return compiler.CompileResult._rebuild(context, *pickle.loads(payload))
+        return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
         if result.library.has_dynamic_globals:  # It holds addresses of this process.

@@ -1,0 +1,1 @@
+"""Code that a bundle's own Python runs. It cannot import opwright."""
