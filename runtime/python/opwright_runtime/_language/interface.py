@@ -64,12 +64,17 @@ def differences(line: str, installed: Signature[Any, Any]) -> Iterator[str]:
                 yield f"requires the {noun} {word}"
     if ours[2] != theirs[2]:
         yield f"returns ({', '.join(ours[2])}), not ({', '.join(theirs[2])})"
+    yield from broken_promises(line, installed)
 
+
+def broken_promises(line: str, installed: Signature[Any, Any]) -> Iterator[str]:
+    """Those of the `differences` that are about defaults and the dtypes of results."""
     defaults = _section(line, "defaults")
     for x in (*installed.inputs, *installed.parameters):
         if x.name in defaults and defaults[x.name] != _fingerprint(x.default):
             yield f"has another default for {x.name}"
-    results, attrs = _section(line, "results"), {word.partition(":")[0] for word in theirs[1]}
+    given = _parts(line)[1]
+    results, attrs = _section(line, "results"), {word.partition(":")[0] for word in given}
     for x in installed.outputs:
         if x.name in results:
             equivalents = _equivalent_types(installed, x, _section(line, "types"), attrs)

@@ -67,5 +67,10 @@ def _differences(line: str, op: Op[Any]) -> Iterable[str]:
     """Only the op's own runtime knows all that its signature may say."""
     runtime = type(op).__module__.rpartition("._core.")[0]
     theirs = importlib.import_module(f"{runtime}._language.interface")
-    found: Iterable[str] = theirs.differences(line, op.signature)
-    return found
+    if hasattr(theirs, "broken_promises"):
+        yield from theirs.differences(line, op.signature)
+        return
+    # Runtimes before 0.3 cannot read promises. Those of 0.1 have nothing that could break one.
+    yield from theirs.differences(line.partition(" | ")[0], op.signature)
+    if hasattr(op.signature, "dtype_rule"):
+        yield from interface.broken_promises(line, op.signature)
