@@ -15,6 +15,7 @@ from typing import Any, TypeAlias
 from opwright_codegen.diagnostics import Location
 from opwright_runtime._language import signature
 from opwright_runtime._language.combining import Combine
+from opwright_runtime._language.kernel_calls import filled_outputs
 
 Scalar: TypeAlias = bool | int | float | complex | str
 
@@ -238,6 +239,12 @@ class Op(Named, signature.Signature[Argument, Attr]):
     def given_attrs(self) -> tuple[Attr, ...]:
         """Those whose values only the caller can give."""
         return tuple(x for x in self.attrs if self.role(x) == "given")
+
+    @cached_property
+    def filled_outputs(self) -> tuple[Argument, ...]:
+        """Those that the runtime allocates, for at least one of the kernels to fill."""
+        filled = [x for kernel in self.kernels for x in filled_outputs(kernel.arguments, self)]
+        return tuple(x for x in self.outputs if x in filled)
 
     def is_promoted(self, argument: Argument) -> bool:
         variable = self.variable(argument)

@@ -21,7 +21,7 @@ from opwright_codegen.reader.values import (
 )
 from opwright_runtime._language import dtypes
 from opwright_runtime._language.dtype_rules import DTYPE_FUNCTIONS
-from opwright_runtime._language.signature import Form
+from opwright_runtime._language.signature import NEEDS, Form
 
 
 def _words(node: Node) -> Iterator[str]:
@@ -160,6 +160,7 @@ class ArgumentReader:
             loose=bool(reader.flag(fields.get("loose"))),
             view=bool(reader.flag(fields.get("view"))),
             reference=bool(reader.flag(fields.get("reference"))),
+            needs=self._needs(fields.get("needs"), opaque),
             shape=rule and with_wildcards(rule, self._declared),
             values=tuple(rule.text for rule in rules),
             advice=advice_of(rules),
@@ -187,6 +188,18 @@ class ArgumentReader:
             self.shape_nodes[argument] = shape
         self.value_nodes += [(argument, rule.node) for rule in rules]
         return argument
+
+    def _needs(self, node: Node | None, opaque: str | None) -> tuple[str, ...]:
+        if node is None:
+            return ()
+        reader = self._reader
+        pattern, wanted = f"(?i){'|'.join(NEEDS)}", "writable, contiguous or fortran"
+        words = {(reader.matching(x, pattern, wanted) or "").lower() for x in reader.words(node)}
+        if opaque:
+            reader.error(node, "'needs' is for tensors")
+        if {"contiguous", "fortran"} <= words:
+            reader.error(node, "'contiguous' is C's order, so it cannot go with 'fortran'")
+        return tuple(x for x in NEEDS if x in words)
 
     def _attr_rules(self) -> AttrRules:
         attrs = [
@@ -250,7 +263,9 @@ class ArgumentReader:
         if node is None:
             if form == "list" and section is keys.OUTPUT:
                 reader.error(
-                    key, "a list output needs a 'length': an int attr, an input's length or a rule"
+                    key,
+                    "a list output needs a 'length': an int attr, an input's length, a rule, "
+                    "or a new name if it depends on the data",
                 )
             return None
         is_rule = section is keys.OUTPUT and isinstance(node, Scalar) and not is_nothing(node)

@@ -8,7 +8,12 @@ from opwright_codegen.diagnostics import suggestion
 from opwright_codegen.reader import keys
 from opwright_codegen.reader.fields import Reader
 from opwright_codegen.reader.nodes import Mapping, Node, Scalar
-from opwright_runtime._language.kernel_calls import holds_keywords, parse_arguments, split_call
+from opwright_runtime._language.kernel_calls import (
+    filled_outputs,
+    holds_keywords,
+    parse_arguments,
+    split_call,
+)
 
 
 def read_backends(reader: Reader, node: Node | None) -> tuple[model.Backend, ...]:
@@ -96,14 +101,19 @@ def _function(reader: Reader, node: Node | None, op: model.Op) -> tuple[str | No
 def _check_call(op: model.Op, arguments: str) -> None:
     given = op.given_attrs
     each: list[model.Argument | model.Attr] = [*op.inputs, *given]
-    known = {x.name: x for x in each}
+    required = {x.name for x in each}
+    filled = filled_outputs(arguments, op)
+    for output in filled:
+        _check_filled(op, output)
+    known = {x.name: x for x in [*each, *filled]}
     passed = parse_arguments(arguments, known)
     may_be_absent = {x.name for x in op.inputs if x.optional and x.default is None}
     may_be_absent |= {x.name for x in given if x.may_be_absent}
+    names = [*known, *(x.name for x in op.outputs)]
     keywords = Counter(x.keyword for x in passed if x.keyword)
     for x in passed:
         if x.name and x.name not in known:
-            raise ValueError(f"'{x.name}' is no input or attr{suggestion(x.name, known)}")
+            raise ValueError(f"'{x.name}' is no input, attr or output{suggestion(x.name, names)}")
         if x.spread == "**" and not (x.name and holds_keywords(known[x.name])):
             raise ValueError("only a loose, optional attr of type value can have '**' before it")
         if x.spread == "*" and not (x.name and known[x.name].is_list):
@@ -114,5 +124,20 @@ def _check_call(op: model.Op, arguments: str) -> None:
             raise ValueError(f"the keyword '{x.keyword}' comes twice")
     # An attr that can have only one value has nothing to tell the kernel.
     settled = {x.name for x in given if len(x.one_of) == 1 and not x.loose}
-    if missing := known.keys() - settled - {x.name for x in passed}:
+    if missing := required - settled - {x.name for x in passed}:
         raise ValueError(f"'{min(missing)}' is left out, and so would have no effect")
+
+
+def _check_filled(op: model.Op, output: model.Argument) -> None:
+    """The runtime must be able to allocate it."""
+    allowed, cause = op.dtypes(output), None
+    if output.is_list or output.opaque or output.optional or output.loose or output.view:
+        cause = "it must be one plain tensor, which is always there"
+    elif not output.shape:
+        cause = "it needs a 'shape'"
+    elif len(allowed) > 1 and not (op.variable(output) or op.dtype_rule(output)):
+        cause = "its 'type' must say which dtype it has"
+    elif tuple(allowed) == ("string",):
+        cause = "it cannot hold strings"
+    if cause:
+        raise ValueError(f"'{output.name}' is an output for the kernel to fill, so {cause}")

@@ -7,7 +7,7 @@ from typing import TypeAlias, get_args
 from opwright_codegen.plugin import Option
 from opwright_codegen.registry import BUILT_IN_TARGETS, LANGUAGES
 from opwright_runtime._language import dtypes
-from opwright_runtime._language.signature import AttrType
+from opwright_runtime._language.signature import NEEDS, AttrType
 
 FORMAT = 1
 BACKENDS = ("numpy", "numba", "cupy")
@@ -139,6 +139,7 @@ INPUT = Section(
         "or_scalar": Key("Whether a scalar may stand for a vector of one value.", FLAG),
         "weak": Key("Whether a Python scalar reaches the kernel as it is.", FLAG),
         "reference": Key("Whether the kernel writes to it.", FLAG),
+        "needs": Key("What the kernel needs of its memory.", ListOf(Leaf("text", NEEDS))),
         **_namings(ARGUMENT_NAMING),
     },
 )

@@ -52,5 +52,5 @@ def _stated(op: model.Op, x: model.Argument | model.Attr) -> Iterator[str]:
     is_output = x in op.outputs
     if x.opaque or x.type != "any" or (is_output and x.is_list):
         yield "type"
-    keys = ["shape", "values", "length", "weak", "view", "reference", "present_if"]
+    keys = ["shape", "values", "length", "weak", "view", "reference", "needs", "present_if"]
     yield from (f"'{key}'" for key in keys + ["optional"] * is_output if getattr(x, key))

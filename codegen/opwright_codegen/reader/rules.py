@@ -62,9 +62,13 @@ def check_rules(
     for node in conditions:
         with checker.at(node):
             checker.condition(parse(node.text))
+    for output in op.filled_outputs:
+        if output.shape:
+            with checker.at(arguments.shape_nodes[output]):
+                checker.require_known_early(output, parse_shape(output.shape))
     for output, node in arguments.length_nodes.items():
         with checker.at(node):
-            checker.length(parse(output.length or ""))
+            checker.length(output, parse(output.length or ""))
     for output in op.outputs:
         if output.shape:
             checker.shape(output, parse_shape(output.shape), arguments.shape_nodes[output])
@@ -179,8 +183,21 @@ class _Checker:
                     raise RuleMistakeError(f"no size is '{size.text}'; write _ for any size")
         self._postponed.clear()
 
-    def length(self, rule: Node) -> None:
-        self._whole.expect(rule, "int")
+    def length(self, output: Argument, rule: Node) -> None:
+        """A new name stands for a length that depends on the data."""
+        if rule.kind == "name" and (rule.value == "_" or rule.value[0] != "_"):
+            self._bind(output, rule.value, "int", set(self._kinds))
+        else:
+            self._whole.expect(rule, "int")
+
+    def require_known_early(self, output: Argument, rule: Node) -> None:
+        """Before any output has bound a name."""
+        for name in rule.names():
+            if name not in self._kinds and name not in self._arguments:
+                raise RuleMistakeError(
+                    f"nothing gives '{name}' before the kernel runs, "
+                    f"so there is no array for it to fill as {output.name}"
+                )
 
     def condition(self, rule: Node) -> None:
         self._whole.expect(rule, "bool")

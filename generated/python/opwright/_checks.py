@@ -4249,10 +4249,10 @@ class SparseFillEmptyRowsChecks(Caller):
             [indices, values, dense_shape, default_value],
         )
         try:
-            filled = output_indices.shape[0]
-            if output_indices.shape != (filled, ndim):
+            filled_ = output_indices.shape[0]
+            if output_indices.shape != (filled_, ndim):
                 raise Declined
-            if output_values.shape != (filled,):
+            if output_values.shape != (filled_,):
                 raise Declined
             if empty_row_indicator.shape != empty_row_indicator_shape:
                 raise Declined
@@ -4282,10 +4282,10 @@ class SparseFillEmptyRowsGradChecks(Caller):
     def run(self, specialization: Specialization, reverse_index_map: Any, grad_values: Any) -> Any:
         try:
             (nnz,) = reverse_index_map.shape
-            (filled,) = grad_values.shape
+            (filled_,) = grad_values.shape
             if (
                 "reverse_index_map" not in specialization.checked_by_kernel
-                and not specialization.holds.index(reverse_index_map, filled)
+                and not specialization.holds.index(reverse_index_map, filled_)
             ):
                 raise Declined
             d_values_shape = (nnz,)

@@ -24,6 +24,7 @@ from opwright_runtime._core.habits import (
     write_into,
 )
 from opwright_runtime._core.op import Op
+from opwright_runtime._core.originals import or_original
 from opwright_runtime._core.references import lazy_attributes
 from opwright_runtime._core.routes import PLAIN, are_arrays, are_ints, is_int, kind_of, may_be_dtype
 from opwright_runtime._core.specialization import Specialization
@@ -152,6 +153,7 @@ __all__ = [
     "moved",
     "numpy_scalar",
     "on_backends",
+    "or_original",
     "picked",
     "present",
     "reduced",

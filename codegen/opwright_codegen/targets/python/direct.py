@@ -7,7 +7,7 @@ from opwright_codegen.targets.python import text
 from opwright_codegen.targets.python.habits import habit
 from opwright_codegen.targets.python.parameters import Kind, Parameter
 from opwright_runtime._core.invocation import usual_arguments
-from opwright_runtime._language.kernel_calls import Passed, parse_arguments
+from opwright_runtime._language.kernel_calls import Passed, filled_outputs, parse_arguments
 
 
 def _kernel_call(op: Op) -> list[Passed] | None:
@@ -18,18 +18,39 @@ def _kernel_call(op: Op) -> list[Passed] | None:
     (kernel,) = op.kernels
     if kernel.primitives or kernel.backend == "cupy":
         return None
-    arguments = usual_arguments(op) if kernel.arguments is None else kernel.arguments
+    return _first_kernels_call(op)
+
+
+def _first_kernels_call(op: Op) -> list[Passed]:
+    written = op.kernels[0].arguments
+    arguments = usual_arguments(op) if written is None else written
     return parse_arguments(arguments, [x.name for x in op.arguments])
+
+
+def has_original(op: Op) -> bool:
+    """Whether its first kernel is a function that the op's callers could call themselves."""
+    if not op.kernels or op.kernels[0].primitives or op.kernels[0].backend == "cupy":
+        return False
+    return not filled_outputs(op.kernels[0].arguments, op)
+
+
+def falls_back(project: Project, op: Op) -> bool:
+    """Whether it has something tight, and leaves the calls that this does not cover."""
+    is_wanted = bool(habit("fallback", project, op))
+    return is_wanted and has_original(op) and _kernel_call(op) is None
 
 
 def goes_as_passed(project: Project, op: Op, parameters: Sequence[Parameter]) -> bool:
     """Whether the kernel is the original function, and takes the same calls as the op's."""
     call = _kernel_call(op)
     is_original = habit("fallback", project, op) and habit("errors", project, op) == "unchanged"
-    if call is None or not is_original:
-        return False
+    return call is not None and bool(is_original) and is_the_kernels_call(op, parameters)
+
+
+def is_the_kernels_call(op: Op, parameters: Sequence[Parameter]) -> bool:
+    """Whether the first kernel gets each parameter under the same name, or in the same place."""
     names = {x.argument.name: x for x in parameters if x.argument}
-    for place, x in enumerate(call):
+    for place, x in enumerate(_first_kernels_call(op)):
         if x.name not in names or x.has_fallback or x.spread != names[x.name].kind.stars:
             return False
         parameter = names[x.name]

@@ -8,7 +8,12 @@ from opwright_codegen.model import Op, Project
 from opwright_codegen.naming import escape
 from opwright_codegen.targets.python import text
 from opwright_codegen.targets.python.annotations import Annotations
-from opwright_codegen.targets.python.direct import direct_call, goes_as_passed
+from opwright_codegen.targets.python.direct import (
+    direct_call,
+    falls_back,
+    goes_as_passed,
+    is_the_kernels_call,
+)
 from opwright_codegen.targets.python.docstrings import Docstring
 from opwright_codegen.targets.python.habits import (
     gives_plain_tuple,
@@ -44,6 +49,7 @@ class FunctionWriter:
         self._result = names.results.get(op.name)
         self._declared = f"_ops.{raw_name(op)}"
         self._parameters = raw_parameters(op) if raw else names.parameters[op.name]
+        self._falls_back = not raw and falls_back(project, op)
 
     def header(self, name: str) -> str:
         return self._header(name, self._parameters, {}, self._annotations.returns(self._result))
@@ -89,12 +95,24 @@ class FunctionWriter:
         decorators = list(filter(None, [self.deprecation(name)]))
         if not self._raw and goes_as_passed(self._project, self._op, self._parameters):
             decorators.append(f"{self._helper('as_passed')}({self._declared})")
+        elif self._falls_back:
+            decorators.append(self._fallback())
         return Function(
             decorators=decorators,
             header=self.header(name),
             docstring=text.indented(text.docstring(docstring.text(self._parameters, self._raw))),
             statement=text.indented("\n".join(self._direct_body() or self._body())),
         )
+
+    def _fallback(self) -> str:
+        """The decorator that hands the original function what the spec does not cover."""
+        items = [self._declared]
+        names = {x.argument.name: x.name for x in self._parameters if x.argument}
+        if renamed := {name: parameter for name, parameter in names.items() if name != parameter}:
+            items.append(f"renamed={text.literal(renamed)}")
+        if not is_the_kernels_call(self._op, self._parameters):
+            items.append("as_passed=False")
+        return text.bracketed(f"{self._helper('or_original')}(", items, ")", indent=1)
 
     def _direct_body(self) -> list[str] | None:
         op = self._op
@@ -121,10 +139,13 @@ class FunctionWriter:
         op, declared = self._op, self._declared
         names = {x.argument: x.name for x in self._parameters}
         passed = [names[x] for x in op.inputs] + [names[x] for x in op.parameters]
+        if None in names and op.filled_outputs:
+            passed.append(f"out={OUT}")
         result = escape("result", names.values())
+        called = f"{declared}.if_covered" if self._falls_back else declared
 
         def call(head: str, tail: str = "") -> str:
-            return text.bracketed(f"{head}{declared}.call(", passed, f"){tail}", indent=4)
+            return text.bracketed(f"{head}{called}.call(", passed, f"){tail}", indent=4)
 
         if self._result is None and None not in names:
             head, tail = self._wrapped(0, "\0").split("\0") if op.outputs else ("", "")

@@ -9,7 +9,7 @@ from typing import Any
 from opwright_runtime._core.errors import KernelError
 from opwright_runtime._core.invocation import as_written, load, usual_arguments
 from opwright_runtime._language import dtypes
-from opwright_runtime._language.kernel_calls import split_call
+from opwright_runtime._language.kernel_calls import filled_outputs, split_call
 from opwright_runtime._language.signature import Argument, Attr, Signature
 from opwright_runtime._language.value_tests import ValueChecks
 
@@ -39,7 +39,7 @@ class Kernel:
         signature: Signature[Argument, Attr],
         call_as_written: Callable[..., Any] | None = None,
     ) -> Callable[..., Any]:
-        """Give a function that takes the inputs by position, and the attrs by keyword."""
+        """Give a function that takes the inputs, any outputs to fill, and the attrs by keyword."""
         reference, arguments = split_call(self.function)
         function: Callable[..., Any] = load(signature.name, "kernel", reference)
         if self.primitives is not None:
@@ -50,6 +50,9 @@ class Kernel:
         if arguments is None and any(x.kernel_default for x in signature.attrs):
             arguments = usual_arguments(signature)
         return function if arguments is None else as_written(function, arguments, signature)
+
+    def filled_outputs(self, signature: Signature[Argument, Attr]) -> list[Argument]:
+        return filled_outputs(split_call(self.function)[1], signature)
 
     def checked_inputs(self, op: str) -> Sequence[str]:
         """The inputs whose value rules the function says that it tests as it goes."""

@@ -6,13 +6,13 @@ Those only ever accept. Whatever they decline comes back here, and so does every
 """
 
 from collections.abc import Callable, Hashable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from opwright_runtime._core.attrs import attr_reader
 from opwright_runtime._core.errors import REFUSALS, refusal
 from opwright_runtime._core.foreign import owner
-from opwright_runtime._core.inputs import input_reader
+from opwright_runtime._core.inputs import Reader, input_reader
 from opwright_runtime._core.interpreter import Interpreter
 from opwright_runtime._core.invocation import kernel_keywords
 from opwright_runtime._core.opaque import is_taken_as_it_is
@@ -39,6 +39,10 @@ def present(value: Any) -> Any:
     return value
 
 
+def _chained(read: Reader, convert: Any) -> Callable[[Any], Any]:
+    return lambda value: convert(read(value)[0])
+
+
 class Caller:
     # Takes a kernel's function and the usual arguments, and makes the call that the spec writes.
     call_as_written: Callable[..., Any] | None = None
@@ -47,7 +51,6 @@ class Caller:
         signature = definition.signature
         self._op, self._name, self._signature = op, signature.name, signature
         self._definition = definition = definition._replace(call_as_written=self.call_as_written)
-        self._has_loose = signature.has_loose
         promoted = {name for name, x in signature.variables.items() if x.promote}
         self._input_readers = [
             input_reader(x, definition.opaque_classes.get(x.opaque or ""), x.type in promoted)
@@ -73,31 +76,45 @@ class Caller:
 
         self._specialize = specialize
 
-    def call(self, /, *arguments: Any, **_: Any) -> Any:
-        """Take the inputs, then the signature's `parameters`, all by position."""
-        return self.call_generally(None, *arguments)
+    def call(self, /, *arguments: Any, **out: Any) -> Any:
+        """Take the inputs, then the signature's `parameters`, all by position.
 
-    def run(self, specialization: Specialization, /, *arguments: Any, **_: Any) -> Any:
+        An op whose kernel fills its outputs also takes `out`, which it may fill and return.
+        """
+        return self.call_generally(None, *arguments, **out)
+
+    def run(self, specialization: Specialization, /, *arguments: Any, **out: Any) -> Any:
         """Check arguments that have been converted, and run the kernel on them."""
-        return self.interpret(specialization, *arguments)
+        return self.interpret(specialization, *arguments, **out)
 
-    def call_generally(self, key: Hashable, *arguments: Any) -> Any:
+    def call_generally(self, key: Hashable, *arguments: Any, **out: Any) -> Any:
         """With a `key`, the arguments are plain, and later ones like them get a route."""
-        if key is None and not self._has_loose and (adapter := owner(arguments)) is not None:
+        if key is None and self._op.has_adapters and (adapter := owner(arguments)) is not None:
             return adapter.call(self._op, arguments)
         try:
             specialization, inputs, attrs = self.prepare(arguments)
             specialization = specialization.for_one_call()
         except REFUSALS as error:
             raise refusal(self._name, error) from None
-        result = self.run(specialization, *inputs, *attrs)
+        result = self.run(specialization, *inputs, *attrs, **out)
         if key is not None:
             if len(self.routes) >= _MAX_COMBINATIONS:
                 self.routes.clear()
+            general = [
+                partial(self.convert_or_refuse, _chained(read, specialization.converters.get(i)))
+                for i, read in enumerate(self._input_readers)
+            ]
             self.routes[key] = make_route(
-                self._signature, specialization, self._input_readers, arguments, [*inputs, *attrs]
+                self._signature, specialization, general, arguments, [*inputs, *attrs]
             )
         return result
+
+    def convert_or_refuse(self, convert: Callable[[Any], Any], value: Any) -> Any:
+        """For an input on a route, such as a Python int, whose value may not fit its dtype."""
+        try:
+            return convert(value)
+        except REFUSALS as error:
+            raise refusal(self._name, error) from None
 
     def is_plain_opaque(self, type_name: str, value: Any) -> bool:
         return is_taken_as_it_is(self._definition.opaque_classes[type_name], value)
@@ -125,7 +142,7 @@ class Caller:
         specialization, inputs, attrs = self.prepare(arguments)
         return self._interpreter.check_all(specialization, [*inputs, *attrs])
 
-    def interpret(self, specialization: Specialization, *arguments: Any) -> Any:
+    def interpret(self, specialization: Specialization, *arguments: Any, out: Any = None) -> Any:
         """Do what `run` does, by reading the op's rules."""
         try:
             expected = self._interpreter.check(specialization, arguments)
@@ -133,8 +150,10 @@ class Caller:
             raise refusal(self._name, error) from None
         count = len(self._input_readers)
         inputs, keywords = arguments[:count], {k: arguments[count + i] for k, i in self._keywords}
+        shapes = {x.name: s for x, s in zip(self._signature.outputs, expected.shapes, strict=True)}
         try:
-            result = specialization.kernel(*inputs, **keywords)
+            filled = specialization.allocate(shapes, list(inputs), out)
+            result = specialization.kernel(*inputs, *filled, **keywords)
         except (ValueError, MemoryError) as error:
             self.explain(error, specialization, *arguments)
             raise

@@ -57,9 +57,12 @@ def write_into(out: Any, result: _Result, op: Op[Any]) -> _Result:
     for array, output in written:
         _require_fit(name, array, output, op.elementwise)
     for array, output in written:
-        array[...] = output
+        if array is not output:  # The kernel may have filled it.
+            array[...] = output
     each = [output if array is None or output is None else array for array, output in pairs]
-    return cast(_Result, each[0] if count == 1 else type(outputs)(*each))
+    if count == 1:
+        return cast(_Result, each[0])
+    return cast(_Result, outputs._make(each) if hasattr(outputs, "_make") else tuple(each))
 
 
 def _can_hold(array: Any, dtype: Any) -> bool:

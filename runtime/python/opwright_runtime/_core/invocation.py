@@ -7,7 +7,7 @@ from typing import Any
 from opwright_runtime._core.errors import KernelError
 from opwright_runtime._core.introspection import signature_of
 from opwright_runtime._core.references import ORIGINALS, resolve
-from opwright_runtime._language.kernel_calls import Passed, parse_arguments
+from opwright_runtime._language.kernel_calls import Passed, filled_outputs, parse_arguments
 from opwright_runtime._language.signature import Argument, Attr, Signature
 
 _NEVER = object()
@@ -44,8 +44,9 @@ def usual_arguments(signature: Signature[Argument, Attr]) -> str:
 def as_written(
     function: Callable[..., Any], arguments: str, signature: Signature[Argument, Attr]
 ) -> Callable[..., Any]:
-    """Take inputs by position and attrs by keyword, and pass them on as the spec's call does."""
-    places: dict[str | None, int | str] = {x.name: i for i, x in enumerate(signature.inputs)}
+    """Take arrays by position and attrs by keyword, and pass them on as the spec's call does."""
+    arrays = [*signature.inputs, *filled_outputs(arguments, signature)]
+    places: dict[str | None, int | str] = {x.name: i for i, x in enumerate(arrays)}
     places |= {signature.parameters[i].name: name for name, i in kernel_keywords(signature)}
     # For each argument that may be absent, the value that says so.
     absent: dict[str | None, Any] = {
@@ -113,6 +114,18 @@ def _is_same(value: Any, default: Any) -> bool:
     return value is default or (
         type(value) is type(default) is not object and repr(value) == repr(default)
     )
+
+
+def ignoring_own_arguments(kernel: Callable[..., Any]) -> Callable[..., Any]:
+    """For an op with no outputs. An in-place function often returns what it has changed."""
+
+    def call(*inputs: Any, **attrs: Any) -> Any:
+        result = kernel(*inputs, **attrs)
+        items = result if type(result) is tuple else [result]
+        are_inputs = all(any(item is x for x in inputs) for item in items)
+        return None if are_inputs else result
+
+    return call
 
 
 def with_python_scalars(kernel: Callable[..., Any], places: Collection[int]) -> Callable[..., Any]:

@@ -9,6 +9,7 @@ import numpy as np
 from opwright_runtime._core.arrays import dtype_name
 from opwright_runtime._core.backends import Kernel
 from opwright_runtime._core.caller import Caller
+from opwright_runtime._core.coverage import CoveredCaller
 from opwright_runtime._core.errors import REFUSALS, refusal
 from opwright_runtime._core.foreign import owner
 from opwright_runtime._core.inputs import rule_value
@@ -54,7 +55,9 @@ class Op(Generic[R]):
         checks: str | None = None,
     ) -> None:
         self.signature = Signature(name, inputs, attrs, outputs, requires)
-        self._has_loose = self.signature.has_loose  # PyTorch 2.10 cannot trace its first reading.
+        # Whether a call with another library's arrays goes to that library's adapter.
+        self.has_adapters = not self.signature.has_loose
+        self._falls_back = False
         self.package = package
         self.kernels = kernels
         self.opaque_types = opaque_types or {}
@@ -97,25 +100,37 @@ class Op(Generic[R]):
             self.wraps_errors,
         )
         kind: type[Caller] = resolve(self.checks) if self.checks else Caller
+        if self._falls_back:
+            kind = type(kind.__name__, (CoveredCaller, kind), {})
         return kind(self, definition)
+
+    @cached_property
+    def if_covered(self) -> "Op[R]":
+        """The same op for a function with `or_original`, which gets the calls that it declines."""
+        op = self.on(self.backend)
+        op._falls_back = True
+        # The original took a tensor for an array. It still does, unless the spec has more to offer.
+        op.has_adapters = self.has_adapters and bool(self.gradient or self.combine)
+        return op
 
     @cached_property
     def _tensor_caller(self) -> TensorCaller:
         return TensorCaller(self.signature)
 
-    def _call_generally(self, *arguments: Any) -> R:
+    def _call_generally(self, *arguments: Any, **out: Any) -> R:
         result: R
-        if not self._has_loose and (adapter := owner(arguments)) is not None:
+        if self.has_adapters and (adapter := owner(arguments)) is not None:
             result = adapter.call(self, arguments)
             return result
         # The checks are imported only now, which `torch.compile` could not trace.
         self.call = self._caller.call
-        return self.call(*arguments)
+        return self.call(*arguments, **out)
 
     def on(self, backend: str | None) -> "Op[R]":
         """The same op, preferring this backend whatever `OPWRIGHT_BACKEND` says."""
         op = copy.copy(self)
-        vars(op).pop("_caller", None)
+        for remembered in ("_caller", "if_covered"):
+            vars(op).pop(remembered, None)
         op.backend, op.call = backend, op._call_generally
         return op
 

@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from opwright_runtime._core.arrays import numpy_dtype
-from opwright_runtime._core.errors import REFUSALS, refusal
-from opwright_runtime._core.inputs import Reader, unguarded
+from opwright_runtime._core.inputs import unguarded
 from opwright_runtime._core.specialization import Specialization
 from opwright_runtime._language.signature import Argument, Attr, Signature
 from opwright_runtime._language.value_tests import HIGHEST, LOWEST
@@ -52,12 +51,13 @@ def may_be_dtype(value: Any) -> bool:
 def make_route(
     signature: Signature[Argument, Attr],
     specialization: Specialization,
-    readers: Sequence[Reader],
+    general: Sequence[Converter],
     given: Sequence[Any],
     converted: Sequence[Any],
 ) -> tuple[Any, ...] | None:
     """The specialization, a converter for each input that has one, and each attr that is a dtype.
 
+    `general` converts each input whatever it is.
     `given` are the arguments of a call that has run, and `converted` what its kernel got.
     """
     kernel = specialization.kernel
@@ -73,23 +73,12 @@ def make_route(
         if argument.is_list:
             convert = _list_converter(argument, given[i], converted[i], guard)
         else:
-            general = _general(signature.name, readers[i], specialization.converters.get(i))
-            convert = _converter(argument, given[i], converted[i], guard, general)
+            convert = _converter(argument, given[i], converted[i], guard, general[i])
         if convert is None:
             return None
         route.append(convert)
     attrs = zip(signature.parameters, converted[len(signature.inputs) :], strict=True)
     return (*route, *(value for x, value in attrs if x.type == "dtype" and not x.loose))
-
-
-def _general(op: str, read: Reader, convert: Any) -> Converter:
-    def convert_generally(value: Any) -> Any:
-        try:
-            return convert(read(value)[0])
-        except REFUSALS as error:
-            raise refusal(op, error) from None
-
-    return convert_generally
 
 
 def _converter(

@@ -1,15 +1,19 @@
 """One op for one combination of dtypes: its conversions, its tests of values and its kernel."""
 
 import copy
+import sys
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import nullcontext
 from functools import partial
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from opwright_runtime._core import placement
 from opwright_runtime._core.arrays import dtype_name, numpy_dtype
 from opwright_runtime._core.backends import Kernel, choose_kernel
+from opwright_runtime._core.buffers import can_fill, filling, with_needed_memory
 from opwright_runtime._core.devices import is_device_array
 from opwright_runtime._core.errors import InvalidArgumentError, KernelError
 from opwright_runtime._core.inputs import (
@@ -21,9 +25,10 @@ from opwright_runtime._core.inputs import (
     is_weak,
     unguarded,
 )
-from opwright_runtime._core.invocation import with_python_scalars
+from opwright_runtime._core.invocation import ignoring_own_arguments, with_python_scalars
 from opwright_runtime._core.loading import uninterrupted
 from opwright_runtime._core.memory import require_room, usable_memory
+from opwright_runtime._core.outputs import certain_dtype
 from opwright_runtime._core.results import Results
 from opwright_runtime._core.value_checks import Test, hold_on_device
 from opwright_runtime._language.caching import cached_property
@@ -81,7 +86,9 @@ class Specialization:
 
     def guard(self, argument: Argument) -> Callable[[Any], Any]:
         """What keeps the kernel from changing this input."""
-        return unguarded if any(x.view for x in self._signature.outputs) else frozen
+        if any(x.view for x in self._signature.outputs):
+            return unguarded
+        return np.ndarray.view if "writable" in argument.needs else frozen
 
     def for_one_call(self) -> "Specialization":
         return self
@@ -104,6 +111,41 @@ class Specialization:
         """An output with no more values than this fits in memory."""
         return usable_memory() // max(map(self._itemsize, self._signature.outputs), default=1)
 
+    def allocate(self, shapes: Mapping[str, Any], inputs: list[Any], out: Any) -> list[Any]:
+        """Zeros for each output that the kernel fills. The caller's `out` is used where it fits."""
+        outs = out if type(out) is tuple else (out,)
+        # A kernel that tests values as it goes may refuse the call, and `out` must then be intact.
+        may_use_out = out is not None and not self.checked_by_kernel
+        may_use_out = may_use_out and len(outs) == len(self._signature.outputs)
+        arrays: list[Any] = []
+        for place, name, dtype in self._filled:
+            shape = shapes[name]
+            if dtype is None or shape is None or None in shape:
+                raise KernelError(
+                    f"{self._signature.name}: the kernel fills {name}, "
+                    "but for these arguments the rules do not give its shape and dtype"
+                )
+            if may_use_out and can_fill(outs[place], shape, dtype, inputs + arrays):
+                outs[place].fill(0)
+                arrays.append(outs[place])
+            else:
+                arrays.append(self._zeros(shape, dtype))
+        return arrays
+
+    def _zeros(self, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Any:
+        return np.zeros(shape, dtype)
+
+    @cached_property
+    def _filled(self) -> list[tuple[int, str, Any]]:
+        """The place, name and dtype of each output that the kernel fills."""
+        signature = self._signature
+        filled = self._chosen_kernel.filled_outputs(signature) if self._definition.kernels else []
+        return [
+            (place, x.name, certain_dtype(self.typing.outputs.get(x.name)))
+            for place, x in enumerate(signature.outputs)
+            if x in filled
+        ]
+
     def require_room(self, output: Argument, shape: tuple[int, ...]) -> None:
         require_room(output.name, shape, self._itemsize(output))
 
@@ -125,12 +167,20 @@ class Specialization:
             return ValueChecks()
         return self._chosen_kernel.load_checks(self._signature.name)
 
+    def _load_kernel(self) -> Callable[..., Any]:
+        signature = self._signature
+        kernel = self._chosen_kernel.load(signature, self._definition.call_as_written)
+        if not signature.outputs and any(x.reference for x in signature.inputs):
+            kernel = ignoring_own_arguments(kernel)
+        if places := [place for place, _, _ in self._filled]:
+            kernel = filling(kernel, len(signature.inputs), places, len(signature.outputs))
+        kernel = with_needed_memory(kernel, signature.inputs)
+        return with_python_scalars(kernel, self._python_scalars) if self._python_scalars else kernel
+
     def _call_for_the_first_time(self, /, *inputs: Any, **attrs: Any) -> Any:
         """Numba imports and compiles in this call. Later ones go straight to the kernel."""
         chosen, name = self._chosen_kernel, self._signature.name
-        kernel = chosen.load(self._signature, self._definition.call_as_written)
-        if self._python_scalars:
-            kernel = with_python_scalars(kernel, self._python_scalars)
+        kernel = self._load_kernel()
         with uninterrupted() if chosen.backend == "numba" else nullcontext():
             try:
                 result = kernel(*inputs, **attrs)
@@ -162,6 +212,12 @@ class DeviceSpecialization(Specialization):
         )
         call.kernel = partial(self._test_and_launch, tests)
         return call
+
+    def _zeros(self, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Any:
+        return sys.modules["cupy"].zeros(shape, dtype)
+
+    def allocate(self, shapes: Mapping[str, Any], inputs: list[Any], out: Any) -> list[Any]:
+        return super().allocate(shapes, inputs, None)  # The values have not been tested yet.
 
     def _test_and_launch(self, tests: Sequence[Test], /, *inputs: Any, **attrs: Any) -> Any:
         if not hold_on_device(tests, self._backend_tests):

@@ -96,8 +96,14 @@ def _distinct_places(axes: Axes, rank: int) -> list[int]:
 def reduced(shape: Shape, axes: Axes | None, keepdims: bool = False) -> Shape:
     if axes is None:
         return (1,) * len(shape) if keepdims else ()
-    if type(axes) is int and -len(shape) <= axes < len(shape):
-        return shape[:axes] + ((1,) if keepdims else ()) + shape[axes:][1:]
+    axis = axes[0] if type(axes) is tuple and len(axes) == 1 else axes
+    if type(axis) is int and -len(shape) <= axis < len(shape):
+        sizes = list(shape)
+        if keepdims:
+            sizes[axis] = 1
+        else:
+            del sizes[axis]
+        return tuple(sizes)
     gone = _distinct_places(axes, len(shape))
     return tuple(1 if i in gone else n for i, n in enumerate(shape) if keepdims or i not in gone)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from opwright_runtime._language.signature import Argument, Attr
+from opwright_runtime._language.signature import Argument, ArgumentT, Attr, Signature
 from opwright_runtime._language.syntax import RuleSyntaxError
 
 _VALUE = r"""'[^']*'|"[^"]*"|[-+.\w]+"""
@@ -41,6 +41,14 @@ def split_call(kernel: str) -> tuple[str, str | None]:
     if opened and not rest.rstrip().endswith(")"):
         raise RuleSyntaxError("expected ')' but found the end")
     return function.strip(), rest.rstrip()[:-1].strip() if opened else None
+
+
+def filled_outputs(arguments: str | None, signature: Signature[ArgumentT, Attr]) -> list[ArgumentT]:
+    """The outputs that a call names. An input or attr of the same name comes first."""
+    taken = {x.name for x in signature.inputs} | {x.name for x in signature.attrs}
+    outputs = [x for x in signature.outputs if x.name not in taken]
+    named = {x.name for x in parse_arguments(arguments or "", [x.name for x in outputs])}
+    return [x for x in outputs if x.name in named]
 
 
 def parse_arguments(text: str, names: Collection[str]) -> list[Passed]:

@@ -467,6 +467,8 @@ class Axes(Permutation):
         rank: int = bounds[0]
         if type(numbers) is int:
             return -rank <= numbers < rank
+        if len(numbers) == 1:
+            return bool(-rank <= numbers[0] < rank)
         return len({axis % rank for axis in numbers if -rank <= axis < rank}) == len(numbers)
 
     def arrange(self, values: Array, draw: Draw, bounds: Bounds) -> Array:

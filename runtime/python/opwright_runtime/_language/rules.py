@@ -154,6 +154,14 @@ class Rules:
         return shape
 
     def match_outputs(self, scope: Scope, shapes: Mapping[str, Any]) -> None:
+        for name, length in self._lengths.items():
+            if name in shapes and length.kind == "name" and length.value != "_":
+                if scope.values.get(length.value) is None:  # The length depends on the data.
+                    scope.values[length.value] = len(shapes[name])
+                    scope.origins[length.value] = f"the length of {name}"
+                wanted = scope.values[length.value]
+                if isinstance(wanted, int) and wanted != len(shapes[name]):
+                    raise RuleError(f"{name} has {len(shapes[name])} items, but must have {wanted}")
         rules = self._output_shapes.items()
         match_shapes(scope, [(name, rule, shapes[name]) for name, rule in rules if name in shapes])
 

@@ -20,6 +20,7 @@ AttrType: TypeAlias = Literal[
 # - `implied` by an input's dtype or length, and so no parameter in any language;
 # - `checked` against an opaque input's dtype: optional in Python, a parameter in Java and C++.
 Role: TypeAlias = Literal["given", "implied", "checked"]
+NEEDS = ("writable", "contiguous", "fortran")
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Argument:
     stored: str | None = None  # the size that counts an opaque value's entries
     optional: bool = False
     reference: bool = False  # the kernel may write to it
+    needs: Sequence[str] = ()  # what the kernel needs of an input's memory, from `NEEDS`
     default: Any = None  # of an optional input: what stands in when it is left out
     weak: bool = False  # a Python scalar reaches the kernel as it is
     or_scalar: bool = False  # a vector that may be given as a scalar, which is then its one value

@@ -43,6 +43,7 @@ class Checks:
     entry: Entry | None
     entry_header: str
     before: str
+    allocation: list[str]  # the arguments of `allocate`, if a kernel fills outputs
     kernel_arguments: list[str]
     result: str  # the variable for what the kernel returns, or nothing if that goes to the caller
     finishing: str
@@ -82,6 +83,9 @@ def _checks(op: Op, name: str, unread: Collection[str] = ()) -> Checks:
     inputs = [variables.of(x) for x in op.inputs]
     keywords = [f"{as_keyword(x.name)}={variables.of(x)}" for x in op.given_attrs]
     result, finishing = _finishing(op, outputs, inputs)
+    allocation = []
+    if op.filled_outputs:
+        allocation = [outputs.allocation(op.filled_outputs), f"[{', '.join(inputs)}]", "out"]
     found = entry(op, variables)
     width = WIDTH - 2 * len(INDENT)
     header = code.header("if", found.condition, width) if found and found.condition else []
@@ -92,7 +96,8 @@ def _checks(op: Op, name: str, unread: Collection[str] = ()) -> Checks:
         entry=found if header else None,
         entry_header="\n".join(header),
         before=code.source(before, depth=3),
-        kernel_arguments=inputs + keywords,
+        allocation=allocation,
+        kernel_arguments=[*inputs, *(["*filled"] if allocation else []), *keywords],
         result=result,
         finishing=code.source(finishing, depth=2),
         after=code.source(after, depth=3),

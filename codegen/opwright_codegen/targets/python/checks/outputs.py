@@ -20,7 +20,8 @@ from opwright_codegen.targets.python.checks.code import (
 )
 from opwright_codegen.targets.python.checks.expressions import ExpressionPrinter, measure, size_of
 from opwright_codegen.targets.python.checks.patterns import PatternPrinter
-from opwright_codegen.targets.python.checks.variables import Point, Variables
+from opwright_codegen.targets.python.checks.variables import NotPrintableError, Point, Variables
+from opwright_codegen.targets.python.text import string
 from opwright_runtime._language.syntax import Node, parse, parse_shape
 
 _ZERO = Code("0")
@@ -32,6 +33,7 @@ class OutputChecks:
     ) -> None:
         self._variables, self._expressions, self._patterns = variables, expressions, patterns
         self._outputs = () if op.has_loose_result else op.outputs
+        self._filled = op.filled_outputs
         self.names = {x: variables.new(x.name) for x in self._outputs}
         self.presence: dict[Argument, str] = {}  # the variable for each `present_if`
         self._shapes: dict[Argument, str] = {}  # the variable for each shape that is known early
@@ -57,7 +59,7 @@ class OutputChecks:
         rule = parse_shape(output.shape) if output.shape else None
         if output.is_list:
             return self._expect_list(output, rule, point)
-        if rule is None or not rule.children:
+        if rule is None or not (rule.children or output in self._filled):
             return []
         if not self._expressions.is_certain(rule, point):
             return self._by_branch(rule, point, partial(self._expect_parts, output))
@@ -152,6 +154,12 @@ class OutputChecks:
             statements += [ForEach(f"range({length})", checks)] if differs_by_item else checks
         return _guarded(guards, statements)
 
+    def allocation(self, filled: Sequence[Argument]) -> str:
+        """The shapes of the outputs that a kernel fills, by name."""
+        if any(x not in self._shapes for x in filled):
+            raise NotPrintableError
+        return "{" + ", ".join(f"{string(x.name)}: {self._shapes[x]}" for x in filled) + "}"
+
     def after(self, point: Point) -> list[Statement]:
         statements: list[Statement] = []
         for output, variable in self.names.items():
@@ -174,7 +182,11 @@ class OutputChecks:
             shape = measure("shape", output, variable)
             return [Decline(compared(shape, "!=", Code(self._shapes[output])))], point
         statements: list[Statement] = []
-        if output.is_list and (found := self._length(output, point)):
+        if output.is_list and output.length and output.length.isidentifier():
+            if output.length != "_":
+                count = called("len", variable)
+                statements, point = self._patterns.unify(output.length, "int", count, point)
+        elif output.is_list and (found := self._length(output, point)):
             guards, length = found
             differs = compared(called("len", variable), "!=", length)
             statements.append(Decline(all_of([*guards, differs])))

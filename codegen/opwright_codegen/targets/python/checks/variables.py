@@ -23,7 +23,8 @@ _RESERVED = {
     *FROM_RUNTIME,
     *("bool", "enumerate", "float", "frozenset", "range", "str", "tuple", "type"),
     *("Any", "MemoryError", "ValueError", "ndarray", "operator"),
-    *("arguments", "error", "i", "item", "key", "l", "result", "route", "self", "specialization"),
+    *("arguments", "error", "filled", "i", "item", "key", "l", "result", "route", "self"),
+    "specialization",
 }
 
 
@@ -49,7 +50,7 @@ def given(name: str) -> str:
 class Variables:
     def __init__(self, op: Op, unread: Collection[str] = ()) -> None:
         """A size among `unread` needs no variable."""
-        self._taken = set(_RESERVED)
+        self._taken = {*_RESERVED, "out"} if op.filled_outputs else set(_RESERVED)
         self.unread = unread
         self.arguments: dict[str, Argument | Attr] = {x.name: x for x in op.arguments}
         self._locals = {x.name: self.new(x.name) for x in op.arguments}

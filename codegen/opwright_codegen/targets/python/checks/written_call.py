@@ -23,10 +23,11 @@ def written_call(op: Op) -> WrittenCall | None:
     if text is None or written or op.has_loose:
         return None
     names = {x.name: as_keyword(x.name) for x in op.given_attrs}
-    for x in op.inputs:
+    arrays = [*op.inputs, *op.filled_outputs]
+    for x in arrays:
         names[x.name] = escape(x.name, {*keyword.kwlist, *names.values()})
     function = escape("function", names.values())
-    parameters = [f"{name}: Any" for name in (function, *(names[x.name] for x in op.inputs))]
+    parameters = [f"{name}: Any" for name in (function, *(names[x.name] for x in arrays))]
     if op.given_attrs:
         parameters += ["*", *(f"{names[x.name]}: Any" for x in op.given_attrs)]
     passed = [_argument(op, x, names) for x in parse_arguments(text, names)]
@@ -34,7 +35,7 @@ def written_call(op: Op) -> WrittenCall | None:
 
 
 def _argument(op: Op, passed: Passed, names: dict[str, str]) -> str:
-    argument = next((x for x in op.arguments if x.name == passed.name), None)
+    argument = next((x for x in (*op.arguments, *op.filled_outputs) if x.name == passed.name), None)
     constant = Code(literal(passed.constant))
     value = Code(names[argument.name]) if argument else constant
     # The function's own default applies to a keyword that is left out.

@@ -31,7 +31,8 @@ def overridden_defaults(op: model.Op, root: Path) -> Iterator[Outcome]:
 def _parameters(op: model.Op, kernel: model.Kernel, root: Path) -> dict[str, inspect.Parameter]:
     """The one that takes each argument. A library's function is meant to have other defaults."""
     text = usual_arguments(op) if kernel.arguments is None else kernel.arguments
-    passed = parse_arguments(text, [x.name for x in op.arguments])
+    names = [x.name for x in op.arguments]
+    passed = parse_arguments(text, names)
     positional = [None] * bool(kernel.primitives) + [x.name for x in passed if not x.is_named]
     try:
         function = resolve(kernel.function)
@@ -43,7 +44,7 @@ def _parameters(op: model.Op, kernel: model.Kernel, root: Path) -> dict[str, ins
     except (TypeError, ValueError):  # written in C, or a decorator takes other arguments
         return {}
     taken = bound.arguments.items() if is_own else ()
-    return {name: signature.parameters[key] for key, name in taken if isinstance(name, str)}
+    return {name: signature.parameters[key] for key, name in taken if name in names}
 
 
 def _items(value: Any) -> list[Any] | None:
