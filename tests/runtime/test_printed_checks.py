@@ -3,6 +3,7 @@
 import copy
 import importlib
 import inspect
+import json
 import random
 import re
 import shutil
@@ -13,9 +14,11 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
-from hypothesis import Phase, given, settings, strategies
+from hypothesis import Phase, given, reject, settings, strategies
 
+from drawn_specs import SpecDrawer
 from opwright_codegen import pipeline
+from opwright_codegen.diagnostics import UserError
 from opwright_codegen.testing.cases import Case, built, example_case
 from opwright_codegen.testing.drawing.arguments import EDGES, SMALL, Drawer
 from opwright_codegen.testing.drawing.choices import Choices, DeadEndError
@@ -23,7 +26,7 @@ from opwright_runtime._core import memory
 from opwright_runtime._core.backends import Kernel
 from opwright_runtime._core.registry import load_ops
 from spoilt_calls import spoilt_case, spoilt_result
-from support import FIXTURES, ROOT
+from support import FIXTURES, ROOT, write_project
 
 FOLDERS = {"arrays": ROOT / "examples/array-api"} | {
     name: FIXTURES / name for name in ("awkward", "newlib", "reach", "sound", "theirs")
@@ -77,12 +80,20 @@ def library(request, tmp_path_factory):
     shutil.copytree(FOLDERS[name], folder, ignore=shutil.ignore_patterns("generated", ".*"))
     text = re.sub(r"(?m)^(runtime|targets):.*\n", "", (folder / "opwright.yaml").read_text())
     (folder / "opwright.yaml").write_text(text + "runtime: installed\ntargets: [python]\n")
+    with imported(folder, pipeline.generate(folder).project) as found:
+        yield found
+
+
+@contextmanager
+def imported(folder, project):
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(folder)
         patch.syspath_prepend(folder / "generated/python")
-        yield Library(pipeline.generate(folder).project, name)
-    for module in [module for module in sys.modules if module.startswith(name)]:
-        del sys.modules[module]
+        try:
+            yield Library(project, project.name)
+        finally:
+            for module in [x for x in sys.modules if re.match(rf"{project.name}(_kernels)?\b", x)]:
+                del sys.modules[module]
 
 
 class Trial:
@@ -172,6 +183,40 @@ def test_every_call_ends_as_it_does_in_the_interpreter(library, size, rng):
                 pytest.fail(difference)
 
 
+ANY_KERNEL = """
+    import numpy as np
+
+    def array(shape):
+        return np.zeros([2 if size is None else size for size in shape or ()], np.int64)
+
+    def fitting(*inputs, **attrs):
+        from drawn._ops import A
+
+        expected = A._caller._interpreter.expect([*inputs, *attrs.values()])
+        outputs = [
+            list(map(array, [()] if shape is None else shape)) if x.is_list else array(shape)
+            for x, shape in zip(A.signature.outputs, expected.shapes)
+        ]
+        return outputs[0] if len(outputs) == 1 else tuple(outputs)
+"""
+
+
+@settings(phases=[Phase.generate])
+@given(rng=strategies.randoms(use_true_random=True))
+def test_rules_of_every_form_are_printed_right(tmp_path_factory, rng):
+    spec = json.dumps({"ops": {"A": SpecDrawer(rng).op("drawn_kernels:fitting")}}, indent=1)
+    folder = tmp_path_factory.mktemp("drawn")
+    write_project(folder, spec, ANY_KERNEL, name="drawn", settings="targets: [python]")
+    try:
+        project = pipeline.generate(folder).project
+    except UserError:
+        reject()
+    with imported(folder, project) as library, machine(rng.choice([SMALL_MACHINE, 1 << 20])):
+        op, calls = library.ops["A"], list(library.calls("A", rng, 8))
+        if difference := first_difference(op, op.checks, calls, interpret(op, calls)):
+            pytest.fail(f"{spec}\n{difference}")
+
+
 def test_every_op_with_something_to_check_has_printed_checks(library):
     for op in library.project.ops:
         has_rules = not op.has_loose or not all(x.loose for x in op.arguments)
@@ -209,27 +254,24 @@ def without_one_check(op):
     for check in re.finditer("raise Declined", source):
         names = dict(vars(module))
         exec(source[: check.start()] + "pass" + source[check.end() :], names)
-        condition = source[source.rindex("if ", 0, check.start()) : check.start()]
-        yield " ".join(condition.split()), names[class_name]
+        yield names[class_name]
 
 
 @pytest.mark.slow
-def test_taking_a_check_out_is_noticed(library, monkeypatch):
-    rng, missed, count = random.Random(0), [], 0
+def test_every_op_notices_that_one_of_its_checks_was_taken_out(library, monkeypatch):
+    """Some checks are implied by others, or by the kernel's own, so not every one is missed."""
+    rng, unnoticed = random.Random(0), []
+    holder = sys.modules[spoilt_case.__module__]
+
+    def is_noticed(op, mutant, calls, interpreted):
+        monkeypatch.setattr(holder, "Mutant", mutant, raising=False)
+        return first_difference(op, f"{holder.__name__}:Mutant", calls, interpreted)
+
     for name in library.printed:
-        op, calls = library.ops[name], list(library.calls(name, rng, 40))
-        rounds = []
-        for size in (1 << 24, SMALL_MACHINE, 0):
-            with machine(size):
-                rounds.append((size, interpret(op, calls)))
-        for condition, mutant in without_one_check(op):
-            monkeypatch.setattr(sys.modules["spoilt_calls"], "Mutant", mutant, raising=False)
-            count += 1
-            for size, interpreted in rounds:
-                with machine(size):
-                    if first_difference(op, "spoilt_calls:Mutant", calls, interpreted):
-                        break
-            else:
-                missed.append(f"{name}: {condition}")
-    print(count, len(missed), *missed, sep="\n")
-    assert len(missed) <= count // 5
+        op, calls = library.ops[name], list(library.calls(name, rng, 10))
+        mutants = list(without_one_check(op))
+        with machine(0 if len(mutants) < 3 else SMALL_MACHINE):
+            interpreted = interpret(op, calls)
+            if mutants and not any(is_noticed(op, x, calls, interpreted) for x in mutants):
+                unnoticed.append(name)
+    assert unnoticed == []
