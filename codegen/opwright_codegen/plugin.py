@@ -41,7 +41,8 @@ class Option(NamedTuple):
 
     doc: str
     places: tuple[Literal["project", "op", "output"], ...]
-    kind: Literal["text", "flag", "references"] = "text"  # the last is `module:name`s by name
+    # The last is `module:name`s by name.
+    kind: Literal["text", "flag", "module", "references"] = "text"
     choices: tuple[str, ...] = ()  # the default first
 
 
@@ -113,6 +114,10 @@ class Plugin(ABC):
 
     def check_new_project(self, name: str, dependencies: Collection[str]) -> None:  # noqa: B027
         """Raise `UserError` if a project that is about to be made should have another name."""
+
+    def edits(self, project: "Project") -> Mapping[str, Callable[[bytes], bytes]]:
+        """The author's files that need lines of ours, each with a function that puts them in."""
+        return {}
 
     def add_build_arguments(self, parser: ArgumentParser) -> None:  # noqa: B027
         """The flags of `opwright build`, besides `--out`."""

@@ -1,6 +1,7 @@
 """A folder's files as bytes, by their paths from it with forward slashes."""
 
 import os
+import shutil
 from collections.abc import Collection, Mapping
 from contextlib import ExitStack
 from pathlib import Path
@@ -33,7 +34,8 @@ def refuse_taken(folder: Path, paths: Collection[str]) -> None:
 
 
 def create_tree(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Write new files in their order: all of them, or none."""
+    """Write new files in their order: all of them, or none. A killed run can be repeated."""
+    files = {name: data for name, data in files.items() if not _holds(folder / name, data)}
     refuse_taken(folder, files)
     with ExitStack() as undo:
         for name, data in files.items():
@@ -42,18 +44,23 @@ def create_tree(folder: Path, files: Mapping[str, bytes]) -> None:
                 if not parent.is_dir():  # `new/..` is there as soon as `new` is
                     parent.mkdir()
                     undo.callback(parent.rmdir)
-            path.touch(exist_ok=False)
+            replace_file(path, data)
             undo.callback(path.unlink)
-            path.write_bytes(data)
         undo.pop_all()
 
 
-def replace_file(path: Path, data: bytes) -> None:
+def _holds(path: Path, data: bytes) -> bool:
+    return path.is_file() and not path.is_symlink() and path.read_bytes() == data
+
+
+def replace_file(path: Path, data: bytes, keep_mode: bool = False) -> None:
     """Never writes into a file, which a link may share or a running program may be reading."""
     partial = path.with_name(f".{path.name[:200]}.opwright-partial")
     partial.unlink(missing_ok=True)
     try:
         partial.write_bytes(data)
+        if keep_mode:
+            shutil.copymode(path, partial)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

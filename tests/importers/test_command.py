@@ -96,7 +96,7 @@ def test_nothing_is_replaced(run, name):
 
 def test_a_failed_write_leaves_only_what_was_there(run, monkeypatch):
     def write(path, data, real=Path.write_bytes):
-        if path == Path("out/opwright.yaml"):
+        if path.parent == Path("out") and "opwright.yaml" in path.name:
             raise OSError(errno.ENOSPC, "No space left on device")
         return real(path, data)
 
@@ -107,6 +107,24 @@ def test_a_failed_write_leaves_only_what_was_there(run, monkeypatch):
         assert run() == (1, "error: No space left on device\n")
     assert contents("out") == {Path("out/notes.txt"): b"mine"}
     assert run()[0] == 0
+
+
+@pytest.mark.parametrize("written", ["opdefs/core/Dig.yaml", "pyproject.toml"])
+def test_a_killed_run_can_be_repeated(run, written):
+    run()
+    whole = contents("out")
+    for path, data in whole.items():
+        if data and path != Path("out", written):
+            path.unlink()
+    Path("out/.hatch_build.py.opwright-partial").write_text("half")
+    assert run()[0] == 0
+    assert contents("out") == whole
+
+
+def test_other_specs_are_not_taken_for_a_killed_runs(run):
+    Path("out/opdefs").mkdir(parents=True)
+    Path("out/opdefs/mine.yaml").write_text("ops: {}")
+    assert run()[1].startswith("out/opdefs/mine.yaml: error: this exists")
 
 
 def attr(text):

@@ -96,6 +96,9 @@ def outcome(module, call):
         "halves([1, 2])",
         "apply(mine, abs)",
         "shifted(1, by=2)",
+        "shifted(1, None, 3)",
+        "steps.cache_clear()",
+        "hypot.reduce([3, 4])",
         "área(1)",
         "hypot(3, mine, mine)",
         "hypot(np.float32(3), 4, dtype=float, where=True)",
@@ -128,12 +131,8 @@ def test_what_a_module_imports_for_itself_is_not_public(plain, shapes):
     assert (shapes.new.core(3), shapes.new.unit()) == (3, "metre")
 
 
-def test_no_argument_takes_the_place_of_one_that_is_left_out(plain):
-    with pytest.raises(TypeError):
-        plain.new.shifted(1, None)
-    assert (
-        "an optional parameter whose name a spec cannot hold\n    shifted(_cache)" in plain.report
-    )
+def test_what_other_languages_lack_is_reported(plain):
+    assert "parameter whose name a spec cannot hold\n    shifted(_cache)" in plain.report
     assert "decay(T): it is T2 in other languages" in plain.report
     assert "área: 'área' is not a name" in plain.report
     assert plain.report.endswith("Imported 26 of 27 functions; 1 left out.\n")
@@ -156,6 +155,8 @@ def test_numpydoc(shapes):
     rectangle = shapes.ops["rectangle"]
     assert rectangle["description"].startswith("The area is $a b$, as in [1].\n\n> **Note:** The")
     assert rectangle["attrs"]["kind"]["one_of"] == ["area", "perimeter"]
+    text = (shapes.folder / "opdefs/core_/Rectangle.yaml").read_text(encoding="utf-8")
+    assert '# The docs suggest {type: any, shape: "(*batch, 2)"}\n' in text
     assert list(rectangle["outputs"]) == ["result"]
     assert rectangle["examples"] == [
         {"args": {"sides": [[2, 3]], "kind": "perimeter"}, "outputs": {"result": [10]}}
@@ -182,22 +183,18 @@ def test_plain_doctests_become_examples(plain):
         "hypot",
         "join",
         "keys",
+        "wrong",
     }
     assert plain.ops["clip"]["examples"][1] == {
         "args": {"x": {"data": [0, 5], "dtype": "float32"}, "limit": 2, "mode": "low"},
-        "outputs": {"result": {"data": [2, 5], "dtype": "float32"}},
+        "outputs": {"result": [2, 5]},
     }
     assert plain.ops["pad"]["attrs"]["size"]["type"] == "value"
 
 
-def test_other_doctests_are_reported_and_harm_nothing(plain):
+def test_no_doctest_runs(plain):
     assert not (plain.folder.parent / "marker").exists()
-    for reason in [
-        "does not give the values that it shows\n    wrong",
-        "or needs arguments of one Python class\n    roll",
-        "seconds\n    crash",
-    ]:
-        assert reason in plain.report
+    assert plain.ops["wrong"]["examples"] == [{"args": {"x": 2}, "outputs": {"result": 5}}]
 
 
 def test_the_wheel_lists_local_modules_and_what_they_import(plain, shapes):
@@ -231,7 +228,7 @@ def old(x) -> int:
 """
 
 
-def test_the_version_and_the_constants_are_kept_and_the_rest_is_reported(tmp_path):
+def test_the_version_the_constants_and_a_warnings_line_are_kept(tmp_path):
     (tmp_path / "released.py").write_text(RELEASED, encoding="utf-8")
     with imported(tmp_path, "released", "again") as project:
         new = project.new
@@ -239,8 +236,10 @@ def test_the_version_and_the_constants_are_kept_and_the_rest_is_reported(tmp_pat
         assert not hasattr(new, "PI")
         assert project.pyproject["project"]["version"] == "1.10"
         assert pipeline.load(project.folder).project.version == "1.10"
-        assert "until the outputs are tightened\n    old" in project.report
-        assert "no longer the caller's\n    old" in project.report
+        assert inspect.signature(new.old).return_annotation is int
+        with pytest.warns(DeprecationWarning) as caught:
+            new.old(1)
+        assert caught[0].filename == __file__
         assert "/dist/" in (project.folder / ".gitignore").read_text(encoding="utf-8")
 
 
@@ -261,21 +260,19 @@ def test_an_odd_version_and_the_authors_gitignore_stop_nothing(tmp_path):
         ("absent", "new", "cannot import absent: ModuleNotFoundError"),
         ("absent.py", "new", "there is no such file"),
         ("exits", "new", "cannot import exits: SystemExit"),
+        ("crashes", "new", "cannot import crashes: it crashes"),
         ("empty", "new", "empty has no public function"),
         ("this.py", "new", "Python has another module called 'this'"),
     ],
 )
 def test_refusals_write_nothing(tmp_path, monkeypatch, capsys, module, out, message):
     texts = {"exits": "raise SystemExit(0)", "empty": "A = 1", "this": ""}
+    texts["crashes"] = "import os; os._exit(3)"
     texts |= {"lone": "import lone_helper\ndef same(x): return x", "lone_helper": ""}
     for name, text in texts.items():
         (tmp_path / f"{name}.py").write_text(text, encoding="utf-8")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", [*sys.path])
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
     status = main(["import", "python", module, "--out", out])
-    for name in texts:
-        sys.modules.pop(name, None)
     assert (status, (tmp_path / out).exists()) == (1, False)
     assert message in capsys.readouterr().err
 

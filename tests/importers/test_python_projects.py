@@ -31,6 +31,9 @@ def test_the_manuals_import(tmp_path):
 
 def test_a_plain_module(tmp_path):
     opwright("import", "python", MODULES / "plain.py", "--out", tmp_path / "fancy")
+    done = opwright("test", "--language", "python", "--op", "Wrong", cwd=tmp_path / "fancy")
+    assert "Wrong failed" in done.stdout
+    (tmp_path / "fancy/opdefs/core/Wrong.yaml").unlink()
     passes_in_three_languages(tmp_path / "fancy")
 
 

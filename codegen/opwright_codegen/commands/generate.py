@@ -1,8 +1,9 @@
 """Write the Python, Java, C++ and docs of the project in this folder.
 
 Reads opwright.yaml and the specs, reports every mistake in them, and writes only the files that
-change. It removes, and names, what it generated before and no longer does. It touches no other
-file: one that is in the way is an error.
+change. It removes, and names, what it generated before and no longer does. It replaces no other
+file: one that is in the way is an error. In place, it keeps two marked lines at the end of your
+package's `__init__.py`.
 """
 
 import argparse
@@ -60,7 +61,8 @@ def _check() -> int:
 
     build = pipeline.load(Path.cwd())
     changes = writer.compare(build.project, pipeline.render(build))
-    for path in changes.written + [manifest_in(build.project.output)] * changes.manifest:
+    manifests = [manifest_in(build.project.output)] if changes.manifest else []
+    for path in [*changes.written, *changes.marked, *manifests]:
         print(f"stale: {path}")
     for path in changes.removed:
         print(f"no longer generated: {path}")

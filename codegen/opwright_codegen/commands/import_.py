@@ -1,4 +1,4 @@
-"""Write a new project from a Python module, TensorFlow's op registry or ONNX's schemas.
+"""Write a project from a Python package, TensorFlow's op registry or ONNX's schemas.
 
 It replaces no file, and ends with a count of the ops and the reason for all that it left out.
 """
@@ -6,6 +6,7 @@ It replaces no file, and ends with a count of the ops and the reason for all tha
 import argparse
 import importlib.util
 import os
+from contextlib import closing
 from pathlib import Path
 
 from opwright_codegen.diagnostics import UserError
@@ -32,10 +33,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     onnx = sources.add_parser("onnx", help="from the installed onnx package, with kernels")
     for source in (python, tensorflow, onnx):
+        where = source.add_mutually_exclusive_group(required=True)
+        where.add_argument("--out", type=Path, metavar="DIR", help="the new project's folder")
+        if source is python:
+            where.add_argument(
+                "--in-place",
+                action="store_true",
+                help="serve the package in this repository under its own name; a later run adds "
+                "specs for new functions",
+            )
         source.add_argument(
-            "--out", type=Path, required=True, metavar="DIR", help="the new project's folder"
+            "--name", help="the project's name; by default that of its folder, or of the package"
         )
-        source.add_argument("--name", help="the project's name; that of its folder by default")
         for key, text in PLACEHOLDERS.items():
             flag = f"--{key.replace('_', '-')}"
             source.add_argument(flag, metavar="PACKAGE", help=f"{text} by default")
@@ -44,15 +53,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     from opwright_codegen.importers.project import REPORT, Destination, import_project
 
+    packages = {key: getattr(options, key) for key in PLACEHOLDERS}
+    if options.out is None:
+        from opwright_codegen.importers.python.in_place import import_in_place
+
+        print(*import_in_place(options.module, options.name, packages), sep="\n")
+        return 0
     name = Path(os.path.abspath(options.out)).name if options.name is None else options.name
-    destination = Destination(options.out, name, {x: getattr(options, x) for x in PLACEHOLDERS})
+    destination = Destination(options.out, name, packages)
     if options.source == HOST:
         from opwright_codegen.importers.python import Source
 
-        source = Source(options.module)
-        draft = import_project(
-            destination, lambda: source.translate(options.out), source.dependencies
-        )
+        with closing(Source(options.module)) as source:
+            draft = import_project(
+                destination, lambda: source.translate(destination), source.dependencies()
+            )
     elif options.source == "tensorflow":
         from opwright_codegen.importers import tensorflow
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -46,13 +46,19 @@ class Draft:
     def lose(self, subject: str, reason: str) -> None:
         self.losses[reason][subject] = None
 
+    def keep_only(self, is_wanted: Callable[[str], bool]) -> None:
+        """Leave the losses of all other subjects out of the report."""
+        kept = {why: [x for x in each if is_wanted(x)] for why, each in self.losses.items()}
+        self.losses = {why: dict.fromkeys(each) for why, each in kept.items() if each}
+        self.renamed.clear()
+
     def report(self, *, complete: bool) -> Iterator[str]:
         """Unless it is `complete`, a detail that many ops lack names only a few of them."""
         if self.losses:
             yield "Details left out:"
         for reason, subjects in sorted(self.losses.items()):
             shown = list(subjects)[: None if complete else _NAMES_SHOWN]
-            more = f" and {len(subjects) - len(shown)} more" * (len(shown) < len(subjects))
+            more = f" and {len(subjects) - len(shown)} more" if len(shown) < len(subjects) else ""
             yield f"  {reason}"
             yield from (f"    {x}" for x in (shown if complete else [", ".join(shown) + more]))
         if self.renamed:

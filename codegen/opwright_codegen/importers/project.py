@@ -20,8 +20,7 @@ from opwright_codegen.registry import LANGUAGES, PLACEHOLDERS
 from opwright_codegen.trees import create_tree, read_tree, refuse_taken, write_tree
 
 REPORT = "import-report.txt"
-_SPECS = "opdefs"
-_PYPROJECT = "pyproject.toml"
+SPECS = "opdefs"
 _ERROR = re.compile(r"^(\S+):\d+:\d+: error: (.*)", re.MULTILINE)
 
 
@@ -30,6 +29,7 @@ class Destination:
     folder: Path
     name: str
     packages: Mapping[str, str | None]  # by the keys of PLACEHOLDERS
+    specs: str = SPECS
 
     @property
     def package(self) -> str:
@@ -46,22 +46,28 @@ def import_project(
     """Write everything or nothing. `dependencies` are the packages that the kernels import."""
     for plugin in LANGUAGES.values():
         plugin.check_new_project(destination.name, dependencies)
-    refuse_taken(destination.folder, [*PROJECT_FILES, _SPECS, _PYPROJECT, REPORT])
+    refuse_taken(destination.folder, PROJECT_FILES)
     with tempfile.TemporaryDirectory(prefix="opwright-") as temporary:
         staging = Path(temporary)
-        # Until there are specs, and if all of them fail, the project must still load.
-        _write(placeholder := staging / _SPECS / "no-ops.yaml", "ops: {}")
-        _check_settings(staging, destination)
-        draft = translate()
-        settle_names(draft)
-        _write_settings(staging, destination, draft)
-        _drop_what_fails(staging, draft, _write_specs(staging, draft))
-        if not draft.ops:
-            raise UserError("\n".join([*draft.report(complete=False), "error: nothing to write"]))
-        placeholder.unlink()
-        _write_settings(staging, destination, draft)
+        draft = stage(staging, destination, translate)
         _write_other_files(staging, destination, draft)
-        _publish(staging, destination.folder)
+        publish(staging, destination.folder)
+    return draft
+
+
+def stage(staging: Path, destination: Destination, translate: Callable[[], Draft]) -> Draft:
+    """Write the project file, and the specs that generate, into an empty folder."""
+    # Until there are specs, and if all of them fail, the project must still load.
+    _write(placeholder := staging / destination.specs / "no-ops.yaml", "ops: {}")
+    _check_settings(staging, destination)
+    draft = translate()
+    settle_names(draft)
+    _write_settings(staging, destination, draft)
+    _drop_what_fails(staging, draft, _write_specs(staging, destination, draft))
+    if not draft.ops:
+        raise UserError("\n".join([*draft.report(complete=False), "error: nothing to write"]))
+    placeholder.unlink()
+    _write_settings(staging, destination, draft)
     return draft
 
 
@@ -76,6 +82,7 @@ def _write_settings(staging: Path, destination: Destination, draft: Draft) -> No
         name=destination.name,
         version=draft.version,
         description=draft.description,
+        specs=destination.specs != SPECS and destination.specs,
         runtime="bundled",
         **{
             key: destination.packages.get(key) or text.replace("NAME", destination.package.lower())
@@ -88,14 +95,18 @@ def _write_settings(staging: Path, destination: Destination, draft: Draft) -> No
 
 def _write_other_files(staging: Path, destination: Destination, draft: Draft) -> None:
     for module in draft.modules:
-        if module.lower() in (_SPECS, "generated"):
+        if module.lower() in (SPECS, "generated"):
             raise UserError(f"error: a project has its own folder '{module}'; rename the package")
     write_tree(staging, draft.files)
     files = packaging_files(destination.name, draft.modules, draft.requirements, draft.version)
     if os.path.lexists(destination.folder / ".gitignore"):  # The author's own will do.
         del files[".gitignore"]
     write_tree(staging, files)
-    _write(staging / REPORT, "".join(f"{line}\n" for line in draft.report(complete=True)))
+    write_report(staging, draft)
+
+
+def write_report(folder: Path, draft: Draft) -> None:
+    _write(folder / REPORT, "".join(f"{line}\n" for line in draft.report(complete=True)))
 
 
 def _mistakes(staging: Path) -> list[tuple[str, str]]:
@@ -114,14 +125,14 @@ def _check_settings(staging: Path, destination: Destination) -> None:
         raise UserError(f"error: {message} (see {flags})")
 
 
-def _write_specs(staging: Path, draft: Draft) -> dict[str, str]:
+def _write_specs(staging: Path, destination: Destination, draft: Draft) -> dict[str, str]:
     """A file for each op, in its group's folder. Gives the op of each file."""
     ops = {}
     for name, spec in track(draft.ops.items(), "Writing"):
         folder = spec.get("group", "core").replace(".", "/")
         # The reader passes over a spec that is named like a project file.
         stem = f"{name}.op" if f"{name.lower()}.yaml" in PROJECT_FILES else name
-        path = f"{_SPECS}/{folder}/{stem}.yaml"
+        path = f"{destination.specs}/{folder}/{stem}.yaml"
         _write(staging / path, spec_text({"ops": {name: spec}}))
         ops[path] = name
     return ops
@@ -138,8 +149,11 @@ def _drop_what_fails(staging: Path, draft: Draft, ops: dict[str, str]) -> None:
             draft.skipped.append((ops[path], message))
 
 
-def _publish(staging: Path, folder: Path) -> None:
-    refuse_taken(folder, os.listdir(staging))
+def publish(staging: Path, folder: Path) -> None:
     # The project file comes last, so that a killed run leaves nothing that looks like a project.
-    files = sorted(read_tree(staging).items(), key=lambda file: file[0] in PROJECT_FILES)
-    create_tree(folder, dict(files))
+    files = dict(sorted(read_tree(staging).items(), key=lambda file: file[0] in PROJECT_FILES))
+    # What such a run did write is the same as now. Any other file in our folders is the author's.
+    for name in os.listdir(staging):
+        found = (x.relative_to(folder).as_posix() for x in (folder / name).rglob("[!.]*.*"))
+        refuse_taken(folder, [x for x in found if x not in files and (folder / x).is_file()])
+    create_tree(folder, files)

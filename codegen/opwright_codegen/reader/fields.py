@@ -155,6 +155,9 @@ class Reader:
         text = self.matching(node, f"(?i){'|'.join(choices)}", " or ".join(choices))
         return text and text.lower()
 
+    def module(self, node: Node | None) -> str | None:
+        return self.matching(node, _PYTHON_PATH, "the name of a Python module")
+
     def reference(self, node: Node | None) -> str | None:
         pattern = f"{_PYTHON_PATH}:{_PYTHON_PATH}"
         return self.matching(node, pattern, "of the form package.module:name")

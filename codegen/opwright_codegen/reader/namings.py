@@ -48,5 +48,7 @@ def _setting(reader: Reader, option: Option, node: Node) -> model.Setting:
         return model.Setting(each, node.location)
     if option.kind == "flag":
         return model.Setting(reader.flag(node), node.location)
+    if option.kind == "module":
+        return model.Setting(reader.module(node), node.location)
     text = reader.choice(node, option.choices) if option.choices else reader.text(node)
     return model.Setting(text, node.location)

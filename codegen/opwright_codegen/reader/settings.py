@@ -84,7 +84,8 @@ def _package(reader: Reader, fields: dict[str, Node], language: str, name: str) 
     plugin = registry.LANGUAGES[language]
     key, node = plugin.package_key, fields.get(plugin.package_key.name)
     read = reader.name if key.placeholder else reader.optional_name
-    written = read(node, dotted=key.dotted)
+    is_private = language == registry.HOST and isinstance(node, Scalar) and "._" in node.text
+    written = reader.module(node) if is_private else read(node, dotted=key.dotted)
     try:
         return plugin.package(written or identifier(name))
     except ValueError as error:

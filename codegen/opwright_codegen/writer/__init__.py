@@ -1,4 +1,4 @@
-"""Brings the files on disk in line with what was rendered, and touches no file of the user's.
+"""Brings the files on disk in line with what was rendered, and replaces no file of the user's.
 
 A file's new digest enters the manifest before the file is written, and the old one leaves it
 afterwards, so a run that dies at any point can be repeated.
@@ -8,7 +8,7 @@ import errno
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -20,6 +20,7 @@ from opwright_codegen.trees import replace_file
 from opwright_codegen.writer import manifest
 from opwright_codegen.writer.changes import Changes, plan
 from opwright_codegen.writer.destination import Destination, for_code, for_site
+from opwright_codegen.writer.marked_lines import plan_marks, write_marks
 
 _STAGING = ".opwright-staging"
 _EDITED = ".opwright-edited"
@@ -32,37 +33,45 @@ _MERGE_RULE = f"""\
 
 
 def compare(project: Project, contents: Mapping[str, bytes]) -> Changes:
-    return plan(for_code(project), contents)
+    changes = plan(for_code(project), contents)
+    plan_marks(project, changes)
+    return changes
 
 
 def write(project: Project, contents: Mapping[str, bytes]) -> Changes:
     """`contents` has the generated files, by their paths from the project's folder."""
-    return _write(project.root, lambda: for_code(project), contents)
+    with _exclusive(project.root):
+        destination = for_code(project)  # only now, since another run may have been writing
+        changes = plan(destination, contents)
+        plan_marks(project, changes)
+        _write(destination, changes, contents)
+        write_marks(project, changes)
+    return changes
 
 
 def write_site(project: Project, out: Path, contents: Mapping[str, bytes]) -> Changes:
     """`contents` has the site's files, by their paths from `out`."""
-    return _write(out, lambda: for_site(project, out), contents)
-
-
-def _write(root: Path, find: Callable[[], Destination], contents: Mapping[str, bytes]) -> Changes:
-    with _exclusive(root):
-        destination = find()  # only now, since another run may have been writing
+    with _exclusive(out):
+        destination = for_site(project, out)
         changes = plan(destination, contents)
-        if changes.refusals:
-            raise UserError("\n".join([*changes.refusals, "Nothing was written."]))
-        after = replace(destination.settings, files=manifest.digests(contents))
-        # A folder is remembered for as long as pyproject.toml names it.
-        after.targets = after.targets | {("python", folder) for folder in changes.wheel_mistakes}
-        staging = destination.root / after.output / _STAGING
-        shutil.rmtree(staging, ignore_errors=True)
-        if changes or destination.recorded != after:
-            try:
-                staging.mkdir(parents=True)
-                _apply(destination, changes, contents, after, staging)
-            finally:
-                shutil.rmtree(staging, ignore_errors=True)
+        _write(destination, changes, contents)
     return changes
+
+
+def _write(destination: Destination, changes: Changes, contents: Mapping[str, bytes]) -> None:
+    if changes.refusals:
+        raise UserError("\n".join([*changes.refusals, "Nothing was written."]))
+    after = replace(destination.settings, files=manifest.digests(contents))
+    # A folder is remembered for as long as pyproject.toml names it.
+    after.targets = after.targets | {("python", folder) for folder in changes.wheel_mistakes}
+    staging = destination.root / after.output / _STAGING
+    shutil.rmtree(staging, ignore_errors=True)
+    if changes or destination.recorded != after:
+        try:
+            staging.mkdir(parents=True)
+            _apply(destination, changes, contents, after, staging)
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
 
 
 def _apply(

@@ -33,12 +33,13 @@ class Changes:
     written: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
     edited: list[str] = field(default_factory=list)  # those written that a person has changed
+    marked: dict[str, bytes] = field(default_factory=dict)  # the author's files, with our lines
     manifest: bool = False  # whether it lists other files than it should
     refusals: list[str] = field(default_factory=list)  # while there is one, nothing is touched
     wheel_mistakes: dict[str, str] = field(default_factory=dict)  # by the folder that is left
 
     def __bool__(self) -> bool:
-        return bool(self.written or self.removed or self.manifest or self.refusals)
+        return bool(self.written or self.removed or self.marked or self.manifest or self.refusals)
 
     def raise_mistakes(self) -> None:
         errors = [f"pyproject.toml: error: {text}" for text in self.wheel_mistakes.values()]

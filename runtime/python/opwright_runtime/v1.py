@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 import numpy as np
 
 from opwright_runtime._adapters import enlist
-from opwright_runtime._core.adoption import as_passed, keep_current, serve
+from opwright_runtime._core.adoption import as_passed, keep_current, serve, take_over
 from opwright_runtime._core.backends import Backend, Kernel, on_backends
 from opwright_runtime._core.caller import DECLINED, Caller, Declined, present
 from opwright_runtime._core.errors import InvalidArgumentError, refusal
@@ -164,6 +164,7 @@ __all__ = [
     "serve",
     "several",
     "size_by_size",
+    "take_over",
     "with_rank",
     "without_absent",
     "write_into",

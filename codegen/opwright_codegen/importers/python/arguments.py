@@ -10,8 +10,10 @@ from opwright_codegen.importers.draft import Spec, UnsupportedError, is_name, pr
 from opwright_codegen.importers.python import kinds
 from opwright_codegen.importers.python.docstrings import Docstring
 from opwright_codegen.importers.python.kinds import TENSOR, TENSORS, VALUE, Kind
-from opwright_codegen.importers.python.signatures import annotation_of, annotation_text
-from opwright_codegen.importers.spec_text import Quoted
+from opwright_codegen.importers.python.signatures import Computed, annotation_of, annotation_text
+from opwright_codegen.importers.python.source_code import Vocabulary
+from opwright_codegen.importers.python.suggestions import suggested_rule
+from opwright_codegen.importers.spec_text import COMMENT, Quoted
 
 _BY_POSITION = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
 _STARS: dict[object, str] = {Parameter.VAR_POSITIONAL: "*", Parameter.VAR_KEYWORD: "**"}
@@ -25,6 +27,7 @@ class Slot:
     parameter: Parameter
     kind: Kind
     doc: str
+    suggestion: str | None  # a tight rule
 
     @property
     def stars(self) -> str:
@@ -40,7 +43,8 @@ class Slot:
 
     def spec(self) -> Spec:
         default = self.parameter.default
-        spec: Spec = {"type": self.kind.type}
+        spec = suggesting(self.suggestion if self.kind.type == TENSOR else None)
+        spec["type"] = self.kind.type
         if self.kind.choices:
             spec["one_of"] = list(self.kind.choices)
         if default is None or self.stars == "**":
@@ -58,10 +62,15 @@ class Slot:
         return Quoted(value) if isinstance(value, str) and not is_plain else value
 
 
+def suggesting(rule: str | None) -> Spec:
+    return {COMMENT: f"The docs suggest {rule}"} if rule else {}
+
+
 def slots_of(
     function: Callable[..., Any],
     parameters: Sequence[Parameter],
     docstring: Docstring,
+    vocabulary: Vocabulary,
     lose: Callable[[str, str], None],
 ) -> list[Slot]:
     slots: list[Slot] = []
@@ -75,20 +84,26 @@ def slots_of(
         if not is_name(name):
             if parameter.default is parameter.empty:
                 raise UnsupportedError(f"a spec cannot name its parameter '{name}'")
-            lose(name, "an optional parameter whose name a spec cannot hold")
+            lose(name, "in other languages, an optional parameter whose name a spec cannot hold")
             is_shifted |= parameter.kind in _BY_POSITION
             continue
         if is_shifted and parameter.kind is Parameter.VAR_POSITIONAL:
-            lose(f"*{name}", "further arguments, after a parameter that is left out")
+            lose(f"*{name}", "in other languages, further arguments after one that is left out")
             continue
         if is_shifted and parameter.kind in _BY_POSITION:
-            lose(name, "passing it by position, since a parameter before it is left out")
             parameter = parameter.replace(kind=Parameter.KEYWORD_ONLY)
         entry = docstring.parameters.get(parameter.name)
-        texts = [annotation_text(annotation_of(function, parameter.annotation))]
-        said = list(filter(None, map(kinds.kind_of, [*texts, entry.type if entry else ""])))
-        slots.append(Slot(name, parameter, _settled(parameter, said), entry.doc if entry else ""))
+        annotation = annotation_text(annotation_of(function, parameter.annotation))
+        texts = [_spelled(annotation, vocabulary), entry.type if entry else ""]
+        kind = _settled(parameter, list(filter(None, map(kinds.kind_of, texts))))
+        slots.append(Slot(name, parameter, kind, entry.doc if entry else "", suggested_rule(texts)))
     return slots
+
+
+def _spelled(annotation: str, vocabulary: Vocabulary) -> str:
+    """The choices of a `Literal` may have been computed."""
+    values = re.findall(r"""'[^']*'|"[^"]*"|\b\d+""", annotation)
+    return annotation if vocabulary.spells(" ".join(values)) else ""
 
 
 def _settled(parameter: Parameter, said: Sequence[Kind]) -> Kind:
@@ -101,7 +116,8 @@ def _settled(parameter: Parameter, said: Sequence[Kind]) -> Kind:
     if default is parameter.empty:
         is_data = kind is None or kind.type in ("list(float)", "list(int)")
         return Kind(TENSOR) if is_data or kind is None else kind
-    kind = kind or kinds.kind_of_default(default)
+    of_default = default.of if isinstance(default, Computed) else type(default)
+    kind = kind or Kind(kinds.SCALARS.get(of_default, VALUE))
     if kind.type in (TENSOR, TENSORS):
         is_number = type(default) in (bool, int, float) and kinds.is_writable(default)
         is_number &= kind.type == TENSOR

@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import sys
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -71,9 +72,11 @@ class Docstring:
         return tidy("\n\n".join([self.summary or default_summary, *parts]))
 
 
-def docstring_of(function: Callable[..., Any]) -> str:
+def docstring_of(function: object) -> str:
     source = getattr(function, "__doc__", None)
-    if source == type(function).__doc__:  # it describes `functools.partial`, say
+    library = type(function).__module__.partition(".")[0]
+    is_generic = library in ("numba", "numpy", *sys.stdlib_module_names)
+    if is_generic and source == type(function).__doc__:  # it describes `functools.partial`, say
         source = getattr(getattr(function, "func", None), "__doc__", None)
     return inspect.cleandoc(re.sub(r"\r\n?", "\n", source)) if isinstance(source, str) else ""
 

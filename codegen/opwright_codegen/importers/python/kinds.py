@@ -76,10 +76,6 @@ def _choices(text: str) -> tuple[Any, ...]:
     return tuple(dict.fromkeys(choices)) if {*map(type, choices)} in ({str}, {int}) else ()
 
 
-def kind_of_default(default: Any) -> Kind:
-    return Kind(SCALARS.get(type(default), VALUE))
-
-
 def is_writable(value: Any) -> bool:
     """Whether a spec can hold it, and give back the very same."""
     if type(value) is tuple:

@@ -1,21 +1,23 @@
 """One function as an op whose kernel it is."""
 
-import importlib
-import inspect
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from opwright_codegen.importers.draft import Draft, Spec, present, require_name, summarize
-from opwright_codegen.importers.python import isolation
-from opwright_codegen.importers.python.arguments import Slot, call_text, signature_text, slots_of
-from opwright_codegen.importers.python.docstrings import Docstring, read_docstring
-from opwright_codegen.importers.python.doctests import plain_calls
-from opwright_codegen.importers.python.examples import Observed, Trial, try_calls
+from opwright_codegen.importers.python.arguments import (
+    Slot,
+    call_text,
+    signature_text,
+    slots_of,
+    suggesting,
+)
+from opwright_codegen.importers.python.docstrings import Docstring, docstring_of, read_docstring
+from opwright_codegen.importers.python.doctests import calls_in
+from opwright_codegen.importers.python.examples import Observed, read_calls
 from opwright_codegen.importers.python.kinds import VALUE, Kind
-from opwright_codegen.importers.python.results import has_return_type, outputs_of, returns_nothing
-from opwright_codegen.importers.python.signatures import ANY_ARGUMENTS, parameters_of
+from opwright_codegen.importers.python.results import Outputs, outputs_of
+from opwright_codegen.importers.python.signatures import ANY_ARGUMENTS, Computed, parameters_of
+from opwright_codegen.importers.python.source_code import Vocabulary, is_compiled
 from opwright_codegen.naming import numbered
 from opwright_codegen.registry import HOST, LANGUAGES
 
@@ -24,76 +26,81 @@ MAX_EXAMPLES = 3
 
 class Function(NamedTuple):
     value: Callable[..., Any]
+    name: str
+    label: str  # in the report
     docstring: Docstring
     slots: list[Slot]
 
 
-def read_function(module: str, name: str, draft: Draft) -> Function:
-    value = getattr(importlib.import_module(module), require_name(name))
-    docstring = read_docstring(value)
-    parameters = parameters_of(value, list(docstring.parameters))
+def read_function(
+    value: Callable[..., Any], label: str, vocabulary: Vocabulary, draft: Draft
+) -> Function:
+    """`label` is its name, after those of any submodules."""
+    name = require_name(label.rpartition(".")[2])
+    written = docstring_of(value)
+    source = written if is_compiled(value) else vocabulary.redacted(written)
+    if source != written:
+        draft.lose(label, "the words of a docstring that are computed, and not in the source")
+    docstring = read_docstring(value, source)
+    parameters = parameters_of(value, docstring)
     if parameters is None:
-        draft.lose(name, "the parameters of a function with no signature; it takes any arguments")
-    if isinstance(value, np.ufunc):
-        draft.lose(name, "a ufunc's methods, such as `reduce` and `outer`")
+        draft.lose(label, "the parameters of a function with no signature; it takes any arguments")
+    for x in parameters or []:
+        if isinstance(x.default, Computed) and x.default.of in (bool, int, float, str):
+            reason = "a default that is computed; the function goes on supplying it"
+            draft.lose(f"{label}({x.name})", reason)
     slots = slots_of(
         value,
         ANY_ARGUMENTS if parameters is None else parameters,
         docstring,
-        lambda parameter, reason: draft.lose(f"{name}({parameter})", reason),
+        vocabulary,
+        lambda parameter, reason: draft.lose(f"{label}({parameter})", reason),
     )
-    return Function(value, docstring, slots)
+    return Function(value, name, label, docstring, slots)
 
 
-def op_of(module: str, name: str, function: Function, draft: Draft) -> Spec:
-    trial = _trial(module, name, function)
-    slots = function.slots
+def op_of(function: Function, kernel: str, draft: Draft) -> Spec:
+    """`kernel` is the function's `module:name`."""
+    value, name, label, docstring, slots = function
+    findings = read_calls(slots, calls_in(docstring.source, value, name))
     for slot in slots:
-        if slot.name in trial.widened:
+        if slot.name in findings.widened:
             slot.kind = Kind(VALUE)
-    outputs = outputs_of(function.value, function.docstring, slots, trial.calls)
+    outputs = outputs_of(value, docstring, slots, findings.calls)
+    if loss := _lost_in_other_languages(outputs):
+        draft.lose(label, loss)
     skips = {x: {"skip": True} for x in LANGUAGES if x != HOST and not outputs.are_tensors}
-    if skips:
-        draft.lose(name, "the op in other languages, since its result is not made of tensors")
-    elif outputs.is_guess:
-        draft.lose(
-            name, "how many outputs there are, which nothing says; other languages expect one"
-        )
-    elif outputs.may_vary:
-        draft.lose(name, "in other languages, the outputs that only some calls return")
-    if has_return_type(function.value):
-        draft.lose(name, "the return annotation, which is Any until the outputs are tightened")
-    if _blames_its_caller(function.value):
-        draft.lose(
-            name, "the line that a warning with a `stacklevel` names: it is no longer the caller's"
-        )
-    examples = [] if skips else list(_examples(trial.calls, list(outputs.docs)))
-    if ">>>" in function.docstring.source and not examples:
-        reason = next(iter(trial.reasons), "none is a plain call with the declared outputs")
-        draft.lose(name, f"all doctests: {reason}")
-    elif wrong := next((x for x in trial.reasons if "shows" in x or "raises" in x), None):
-        draft.lose(name, f"a doctest: {wrong}")
-    specs = _with_distinct_names(name, slots, draft)
+    examples = [] if skips else list(_examples(findings.calls, list(outputs.docs)))
+    if ">>>" in docstring.source and not examples:
+        reason = next(iter(findings.reasons), "none shows the declared outputs of a plain call")
+        draft.lose(label, f"an example from the doctests, which stay in the docs: {reason}")
+    specs = _with_distinct_names(label, slots, draft)
     docs = [*(x.doc for x in slots), *outputs.docs.values()]
-    text = summarize(name, function.docstring.prose(docs, f"Calls `{module}.{name}`."))
+    text = summarize(name, docstring.prose(docs, f"Calls `{kernel.replace(':', '.')}`."))
     return present(
         summary=text["summary"],
         **{HOST: {"name": name, "signature": signature_text(slots)}},
         **skips,
         inputs={x.name: specs[x.name] for x in slots if x.is_input},
         attrs={x.name: specs[x.name] for x in slots if not x.is_input},
-        outputs={x: present(type="any", loose=True, doc=doc) for x, doc in outputs.docs.items()},
-        kernel=f"{module}:{name}{call_text(slots)}",
+        outputs={
+            x: suggesting(outputs.suggestions[x]) | present(type="any", loose=True, doc=doc)
+            for x, doc in outputs.docs.items()
+        },
+        kernel=kernel + call_text(slots),
         examples=examples[:MAX_EXAMPLES],
         description=text.get("description"),  # last, since it may run to pages
     )
 
 
-def _blames_its_caller(function: Callable[..., Any]) -> bool:
-    try:
-        return "stacklevel" in inspect.getsource(function) or hasattr(function, "__deprecated__")
-    except (OSError, TypeError):
-        return False
+def _lost_in_other_languages(outputs: Outputs) -> str | None:
+    if not outputs.are_tensors:
+        return "the op in other languages, since its result is not made of tensors"
+    if outputs.is_guess:
+        return "how many outputs there are, which nothing says; other languages expect one"
+    if outputs.may_vary:
+        return "in other languages, the outputs that only some calls return"
+    return None
 
 
 def _with_distinct_names(function: str, slots: Sequence[Slot], draft: Draft) -> dict[str, Spec]:
@@ -115,26 +122,12 @@ def _folded(name: str) -> str:
     return name.lower().replace("_", "")
 
 
-def _trial(module: str, name: str, function: Function) -> Trial:
-    if ">>>" not in function.docstring.source:
-        return Trial()
-    if returns_nothing(function.value):  # It is called for its effect, which nobody asked for.
-        return Trial(reasons=["the result is not a tensor"])
-    broken = f"a call crashed, or took more than {isolation.SECONDS} seconds"
-    return isolation.isolated(_try_doctests, module, name) or Trial(reasons=[broken])
-
-
-def _try_doctests(module: str, name: str) -> Trial:
-    value, docstring, slots = read_function(module, name, Draft(""))
-    calls = plain_calls(value, importlib.import_module(module), docstring.source)
-    return try_calls(value, slots, calls)
-
-
 def _examples(calls: Sequence[Observed], names: Sequence[str]) -> Iterator[Spec]:
     seen = set()
     for call in calls:
         values = [call.whole] if len(names) == 1 else list(call.items)
-        is_new = call.args is not None and repr(call.args) not in seen
-        if is_new and len(values) == len(names) and None not in values:
+        if call.args is None or repr(call.args) in seen or len(values) != len(names):
+            continue
+        if shown := {name: x for name, x in zip(names, values, strict=True) if x is not None}:
             seen.add(repr(call.args))
-            yield present(args=call.args, outputs=dict(zip(names, values, strict=True)))
+            yield present(args=call.args, outputs=shown, tolerance=call.tolerance)

@@ -8,7 +8,6 @@ import itertools
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import redirect_stdout
 from dataclasses import dataclass, field
 from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
@@ -20,8 +19,8 @@ from opwright_codegen.hatch_build import Privacy
 _TESTS = re.compile(r"(.*/)?(tests?/.*|test_[^/]*|conftest\.py)")
 
 
-def load(target: str) -> tuple[str, ModuleType]:
-    """`target` is a module's name, or the path of its file or folder. Gives its name too."""
+def locate(target: str) -> tuple[str, list[Path]]:
+    """A module's name, and the folders to look in first. `target` is that name, or a path."""
     if target.endswith(".py") or "/" in target or "\\" in target:
         folder, name = _named_by_path(Path(target))
         folders = [folder]
@@ -29,6 +28,10 @@ def load(target: str) -> tuple[str, ModuleType]:
         folders, name = [Path.cwd(), Path.cwd() / "src"], target
     if not all(map(str.isidentifier, name.split("."))):
         raise UserError(f"error: {name!r} is not a name that Python can import")
+    return name, folders
+
+
+def load(name: str, folders: list[Path]) -> ModuleType:
     top = name.partition(".")[0]
     own = [x for folder in folders for x in (folder / f"{top}.py", folder / top / "__init__.py")]
     loaded = getattr(sys.modules.get(top), "__file__", None) or ""
@@ -36,10 +39,8 @@ def load(target: str) -> tuple[str, ModuleType]:
         if top in sys.stdlib_module_names or (loaded and not file.samefile(loaded)):
             raise UserError(f"{file}: error: Python has another module called '{top}'; rename it")
     sys.path[:0] = [str(folder) for folder in folders if folder.is_dir()]
-    sys.dont_write_bytecode = True
     try:
-        with redirect_stdout(sys.stderr):
-            return name, importlib.import_module(name)
+        return importlib.import_module(name)
     except (Exception, SystemExit) as error:
         raise UserError(f"error: cannot import {name}: {type(error).__name__}: {error}") from None
 
@@ -77,12 +78,14 @@ def needs_of(name: str) -> Needs:
             continue
         seen.add((module, is_needed))
         if (place := _place(top)) is None:
-            needs.missing += [top] * (is_needed and top not in needs.missing)
+            if is_needed and top not in needs.missing:
+                needs.missing.append(top)
         elif place in needs.sources or place in required:
             continue
         elif distribution := _distribution(module, place):
             if is_needed:
-                required.update([place] * (place / "__init__.py").exists())
+                if (place / "__init__.py").exists():
+                    required.add(place)
                 version = re.match(r"(\d+!)?\d+(\.\d+)?", distribution.version)
                 is_final = re.fullmatch(r"[\d.!]+", distribution.version)
                 least = version[0] if version and is_final else distribution.version

@@ -16,6 +16,7 @@ from opwright_codegen.importers.python.arguments import Slot
 from opwright_codegen.importers.python.docstrings import Docstring, Entry
 from opwright_codegen.importers.python.examples import Observed
 from opwright_codegen.importers.python.signatures import annotation_of, annotation_text
+from opwright_codegen.importers.python.suggestions import suggested_rule
 from opwright_runtime._core.introspection import signature_of
 
 _RETURNED = r"(?i:\b(?:returned|provided|present|computed)(?: only)? (?:if|when|for))"
@@ -28,6 +29,7 @@ _NO_TENSOR = re.compile(
 
 class Outputs(NamedTuple):
     docs: dict[str, str]  # by name
+    suggestions: dict[str, str | None]  # the tight rule of each
     are_tensors: bool
     is_guess: bool  # nothing says how many there are
     may_vary: bool  # some calls return another number of them
@@ -54,9 +56,10 @@ def outputs_of(
     described = next((x for x in (usual, documented) if len(x) == count), [])
     candidates = [*(x.fields for x in calls), [name for name, _ in described], declared]
     names = next((x for x in candidates if _are_names(x, count)), None)
-    docs = [doc for _, doc in described] or [""] * count
+    docs = [entry.doc for _, entry in described] or [""] * count
+    rules = [suggested_rule([entry.type]) for _, entry in described] or [None] * count
     if count == 1 and len(documented) > 1:  # With other options, it may be another of them.
-        names, docs = None, ["\n\n".join(f"`{name}`: {doc}" for name, doc in documented)]
+        names, docs = None, ["\n\n".join(f"`{name}`: {x.doc}" for name, x in documented)]
     names = names or (["result"] if count == 1 else [f"result{i + 1}" for i in range(count)])
 
     types = [annotation_text(annotation), *(x.type for x in docstring.returns[:1])]
@@ -65,22 +68,15 @@ def outputs_of(
     is_other = is_lazy or returned == [] or any(map(_NO_TENSOR.match, types))
     return Outputs(
         dict(zip(names, docs, strict=True)),
+        dict(zip(names, rules, strict=True)),
         any(x.is_tensors for x in calls) if calls else not is_other,
         is_guess=not (counts or said or annotation),
         may_vary=may_vary,
     )
 
 
-def has_return_type(function: Callable[..., Any]) -> bool:
-    return _annotation(function) not in (None, Any)
-
-
-def returns_nothing(function: Callable[..., Any]) -> bool:
-    return annotation_text(_annotation(function)) == "None" or _returned(function) == []
-
-
-def _outputs(entries: Sequence[Entry]) -> list[tuple[str, str]]:
-    return [(name, x.doc) for x in entries for name in x.names or [""]]
+def _outputs(entries: Sequence[Entry]) -> list[tuple[str, Entry]]:
+    return [(name, x) for x in entries for name in x.names or [""]]
 
 
 def _are_names(names: Sequence[str], count: int) -> bool:

@@ -1,85 +1,71 @@
 """The parameters that a function really takes, and its annotations."""
 
-import ast
 import inspect
-import textwrap
 import typing
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from inspect import Parameter
 from types import FunctionType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from opwright_codegen.importers.python.call_lines import parameters_in
+from opwright_codegen.importers.python.decorators import FURTHER_KEYWORDS, through
+from opwright_codegen.importers.python.docstrings import Docstring
+from opwright_codegen.importers.python.source_code import spelled_defaults
 from opwright_runtime._core.introspection import signature_of
 
-_FURTHER = Parameter("kwargs", Parameter.VAR_KEYWORD)
-ANY_ARGUMENTS = [Parameter("args", Parameter.VAR_POSITIONAL), _FURTHER]
+ANY_ARGUMENTS = [Parameter("args", Parameter.VAR_POSITIONAL), FURTHER_KEYWORDS]
 
 
-def parameters_of(
-    function: Callable[..., Any], documented: Sequence[str]
-) -> list[Parameter] | None:
-    """None if there is no signature to read. `documented` has the names in its docstring."""
+class Computed(NamedTuple):
+    """Stands for a default that the source does not spell. Only its class may be written down."""
+
+    of: type
+
+
+def parameters_of(function: Callable[..., Any], docstring: Docstring) -> list[Parameter] | None:
+    """None if there is no signature to read."""
     if isinstance(function, np.ufunc):
-        return _of_ufunc(function, documented)
+        return _of_ufunc(function, list(docstring.parameters))
+    # Several lines are several ways to call it, which one signature cannot hold.
+    stated = parameters_in(docstring.signatures[0]) if len(docstring.signatures) == 1 else None
+    real = _real_parameters(function)
+    if real is None or (stated and [x.kind for x in real] == [x.kind for x in ANY_ARGUMENTS]):
+        return stated
+    if inspect.isbuiltin(function):  # Its signature is a text in the binary.
+        return real
+    spelled = spelled_defaults(function) | {(x.name, repr(x.default)) for x in stated or []}
+    return [x if _is_spelled(x, spelled) else _with_computed_default(x) for x in real]
+
+
+def _is_spelled(parameter: Parameter, spelled: set[tuple[str, str]]) -> bool:
+    default = parameter.default
+    return default is parameter.empty or (parameter.name, repr(default)) in spelled
+
+
+def _with_computed_default(parameter: Parameter) -> Parameter:
+    return parameter.replace(default=Computed(type(parameter.default)))
+
+
+def _real_parameters(function: Callable[..., Any]) -> list[Parameter] | None:
     wrappers: list[FunctionType] = []
 
     def note(layer: Any) -> bool:
-        wrappers.extend([layer] * inspect.isfunction(layer))
+        if inspect.isfunction(layer):
+            wrappers.append(layer)
         return False
 
     try:
         parameters = list(signature_of(function).parameters.values())
         inspect.unwrap(function, stop=note)
+        for wrapper in reversed(wrappers):
+            parameters = through(wrapper, parameters)
+        inspect.Signature(parameters)
     except (TypeError, ValueError):
         return None
-    for wrapper in reversed(wrappers):
-        parameters = _through(wrapper, parameters)
     return parameters
-
-
-def _through(wrapper: FunctionType, shown: list[Parameter]) -> list[Parameter]:
-    """A decorator shows the signature of what it wraps, but may take more, or less."""
-    bare = FunctionType(wrapper.__code__, {}, None, wrapper.__defaults__, wrapper.__closure__)
-    bare.__kwdefaults__ = wrapper.__kwdefaults__
-    own = list(signature_of(bare).parameters.values())
-    kinds = {x.kind: x.name for x in own}
-    by_name = {x.name: x for x in shown}
-    further = kinds.get(Parameter.VAR_KEYWORD)
-    if Parameter.VAR_POSITIONAL not in kinds and not further:
-        return [x.replace(annotation=by_name.get(x.name, x).annotation) for x in own]
-    added = [x for x in own if x.kind is x.KEYWORD_ONLY]
-    if further:
-        keys = _keys_read(wrapper, further)
-        added += [Parameter(key, Parameter.KEYWORD_ONLY, default=...) for key in keys]
-    else:
-        shown = [
-            x.replace(kind=x.POSITIONAL_ONLY) if x.kind is x.POSITIONAL_OR_KEYWORD else x
-            for x in shown
-            if x.kind not in (x.KEYWORD_ONLY, x.VAR_KEYWORD)
-        ]
-    every = {x.name: x for x in added if x.name not in {y.name for y in shown}}
-    return sorted([*shown, *every.values()], key=lambda x: x.kind)
-
-
-def _keys_read(wrapper: FunctionType, further: str) -> Iterator[str]:
-    """The keywords that it looks for by name, as one does that keeps an old name working."""
-    try:
-        tree = ast.parse(textwrap.dedent(inspect.getsource(wrapper.__code__)))
-        known = inspect.getclosurevars(wrapper).nonlocals
-    except (OSError, SyntaxError, ValueError):
-        return
-    for node in ast.walk(tree):
-        match node:
-            case (
-                ast.Compare(left=key, ops=[ast.In()], comparators=[ast.Name(id=name)])
-                | ast.Call(func=ast.Attribute(value=ast.Name(id=name), attr="pop"), args=[key, *_])
-            ) if name == further:
-                word = known.get(key.id) if isinstance(key, ast.Name) else getattr(key, "value", 0)
-                if isinstance(word, str) and word.isidentifier():
-                    yield word
 
 
 def _of_ufunc(ufunc: np.ufunc, documented: Sequence[str]) -> list[Parameter]:
@@ -87,7 +73,8 @@ def _of_ufunc(ufunc: np.ufunc, documented: Sequence[str]) -> list[Parameter]:
     if len(names) < ufunc.nin:
         names = ["x"] if ufunc.nin == 1 else [f"x{i + 1}" for i in range(ufunc.nin)]
     inputs = [Parameter(name, Parameter.POSITIONAL_ONLY, annotation="array") for name in names]
-    return [*inputs, Parameter("out", Parameter.POSITIONAL_OR_KEYWORD, default=None), _FURTHER]
+    out = Parameter("out", Parameter.POSITIONAL_OR_KEYWORD, default=None)
+    return [*inputs, out, FURTHER_KEYWORDS]
 
 
 def annotation_of(function: Callable[..., Any], annotation: Any) -> Any:

@@ -1,7 +1,7 @@
 """The Python target: a typed package with a module per group, and `raw_ops`."""
 
 import keyword
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from opwright_codegen.naming import escape, snake_case
@@ -52,6 +52,16 @@ _OPTIONS = {
         ("project", "op"),
         "flag",
     ),
+    "in_place": Option(
+        "The functions go into the author's own package, which holds `python_package`.",
+        ("project",),
+        "flag",
+    ),
+    "replaces": Option(
+        "The module that the package stands for. Its submodules become the package's.",
+        ("project",),
+        "module",
+    ),
     "docstrings": Option("The docstrings' style.", ("project",), choices=("google", "numpydoc")),
     "exports": Option(
         "Further names in the package, each with its `module:name`.", ("project",), "references"
@@ -89,6 +99,11 @@ class _Python(Plugin):
 
     def package(self, written: str) -> str:
         return ".".join(map(_identifier, written.split(".")))
+
+    def edits(self, project: "Project") -> Mapping[str, Callable[[bytes], bytes]]:
+        from opwright_codegen.targets.python.in_place import edits
+
+        return edits(project)
 
     def check_new_project(self, name: str, dependencies: Collection[str]) -> None:
         from opwright_codegen.targets.python.names import new_package

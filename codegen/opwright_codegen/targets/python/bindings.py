@@ -51,29 +51,33 @@ class Python:
         stems: dict[tuple[str, ...] | None, str] = {None: "raw_ops"}
         for path, group in sorted(self.names.groups.items()):
             if path:
-                stems[path] = "/".join([*path, *["__init__"] * bool(group.children)])
+                stems[path] = _stem(path, is_package=bool(group.children))
         for module, stem in stems.items():
             yield File(f"{folder}/{stem}.py", "module.py.jinja", modules.module(module))
             yield File(f"{folder}/{stem}.pyi", "module.pyi.jinja", modules.stub(module))
         for path in self.names.forwarded:
             context = modules.forwarded(path)
-            stem = "/".join([*path, *["__init__"] * bool(context["children"])])
+            stem = _stem(path, is_package=bool(context["children"]))
             yield File(f"{folder}/{stem}.py", "forwarded.py.jinja", context)
 
     def reference(self, op: Op) -> Reference:
-        endpoints = self.names.endpoints[op.name]
-        imports, is_raw = Imports(self._project, ()), len(endpoints) == 1
+        endpoints = self.names.offered(op)
+        imports, is_raw = Imports(self._project, ()), len(self.names.endpoints[op.name]) == 1
         writer = FunctionWriter(self._project, self.names, op, imports, is_raw)
         signature = writer.header(endpoints[0].rpartition(".")[2])
-        names = tuple(f"{self._project.python_package}.{x}" for x in endpoints)
+        names = tuple(dict.fromkeys(map(self.names.public, endpoints)))
         return Reference(names, signature, legend(op, signature))
 
     def _mention(self, op_name: str) -> str | None:
         endpoints = self.names.endpoints.get(op_name)
-        return f"`{self._project.python_package}.{endpoints[0]}`" if endpoints else None
+        return f"`{self.names.public(endpoints[0])}`" if endpoints else None
 
     def program(self, example: Example) -> Program:
         return write_example(self._project, self.names, example)
 
     def example(self, op: Op, example: Example) -> str:
         return self.program(example).source
+
+
+def _stem(path: tuple[str, ...], is_package: bool) -> str:
+    return "/".join([*path, "__init__"] if is_package else path)

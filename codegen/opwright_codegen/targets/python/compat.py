@@ -49,8 +49,8 @@ class PythonApi(Api):
             self._others[HELPERS] = Setting("the runtime's helpers", project.location)
         for op in project.ops:
             outputs = {x: argument_name(x) if len(op.outputs) > 1 else None for x in op.outputs}
-            *usual, raw = target.names.endpoints[op.name]
-            for name in [*usual, raw]:
+            raw = target.names.endpoints[op.name][-1]
+            for name in target.names.offered(op):
                 parameters = raw_parameters(op) if name == raw else target.names.parameters[op.name]
                 arguments = {
                     x.argument: Passing(
@@ -62,7 +62,8 @@ class PythonApi(Api):
                     for x in parameters
                     if x.argument
                 }
-                self.endpoints[name] = Endpoint(op, arguments, outputs)
+                public = target.names.public(name).removeprefix(f"{project.python_package}.")
+                self.endpoints[public] = Endpoint(op, arguments, outputs)
 
     def project_changes(self, old: Self) -> Iterator[Change]:
         for name, before in old._others.items():

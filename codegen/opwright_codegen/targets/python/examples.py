@@ -54,7 +54,7 @@ class _Writer:
         top = project.python_package.partition(".")[0]
         self._np = escape("np", {top})
         self._taken = {*KEYWORDS, top, self._np, "ml_dtypes", "float", "complex", "object"}
-        self.imports = {f"import {project.python_package}"}
+        self.imports = set[str]()
         self.lines: list[str] = []
         self.checks: list[tuple[str, Tensor | tuple[Tensor, ...]]] = []
 
@@ -80,7 +80,9 @@ class _Writer:
         items = passed(op, parameters, texts)
         single = len(op.outputs) == 1
         variable = self._fresh((name or argument_name(op.outputs[0])) if single else "result")
-        head = f"{variable} = " * bool(op.outputs) + f"{self._project.python_package}.{endpoint}("
+        self.imports.add(f"import {self._names.module_to_import(endpoint)}")
+        head = f"{self._names.public(endpoint)}("
+        head = f"{variable} = {head}" if op.outputs else head
         self.lines.append(bracketed(head, items, ")", indent=12))
         present = [x.name for x in op.outputs if x.name not in call.absent]
         if single or op.has_loose_result or (call.absent and omits_absent(self._project, op)):

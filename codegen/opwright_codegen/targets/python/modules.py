@@ -1,5 +1,6 @@
 """What each generated module holds, as its template prints it."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +14,7 @@ from opwright_codegen.targets.python.checks import Checks
 from opwright_codegen.targets.python.declarations import declare, declare_backends
 from opwright_codegen.targets.python.docstrings import Docstring
 from opwright_codegen.targets.python.functions import FunctionWriter
+from opwright_codegen.targets.python.habits import habit
 from opwright_codegen.targets.python.imports import Imports, statements
 from opwright_codegen.targets.python.names import Group, Names, raw_name
 from opwright_codegen.targets.python.overloads import Stub
@@ -58,10 +60,47 @@ class Modules:
             "modules": self._forwarded_in(()),
             "further": self._further(self._names.groups[()].exports),
             "current": self._current(self._names.groups[()].exports, lambda: "_v1"),
+            "take_over": self._take_over(),
+            "serve": self._serve() if self._names.host else None,
             "exports": _exports(
                 ["InvalidArgumentError", *exported, *children, *self._names.groups[()].exports]
             ),
         }
+
+    def _take_over(self) -> str:
+        if not (source := habit("replaces", self._project)):
+            return ""
+        names = [
+            text.string(name)
+            for op in self._project.ops
+            for name in self._names.endpoints[op.name]
+            if any(kernel.function == f"{source}:{name}" for kernel in op.kernels)
+        ]
+        arguments = ["__name__", text.string(source), text.bracketed("[", names, "]", indent=5)]
+        return text.bracketed("_v1.take_over(", arguments, ")")
+
+    def _serve(self) -> list[str]:
+        """A statement for each of the author's modules."""
+        functions: dict[str, dict[str, str]] = defaultdict(dict)
+        added: dict[str, list[str]] = defaultdict(list)
+        for op in self._project.ops:
+            if op.naming("python").hidden:
+                continue
+            endpoints = self._names.offered(op)
+            places = [self._names.public(x).rsplit(".", 1) for x in endpoints]
+            is_replacing = any(x.function == ":".join(y) for x in op.kernels for y in places)
+            for module, name in places:
+                # Its other names were the same object, and so they stay.
+                functions[module][name] = self._names.reference(endpoints[0])
+                added[module] += [] if is_replacing else [text.string(name)]
+        calls = []
+        for module, table in sorted(functions.items()):
+            items = [f"{text.string(name)}: {text.string(x)}" for name, x in sorted(table.items())]
+            arguments = [text.string(module), text.bracketed("{", items, "}", indent=9)]
+            if added[module]:
+                arguments.append(text.bracketed("added=[", added[module], "]", indent=9))
+            calls.append(text.indented(text.bracketed("_v1.serve(", arguments, ")", indent=4)))
+        return calls
 
     def forwarded(self, path: tuple[str, ...]) -> dict[str, Any]:
         return {

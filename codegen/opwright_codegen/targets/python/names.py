@@ -12,6 +12,13 @@ from opwright_codegen.naming import Namespace, escape, pascal_case, snake_case
 from opwright_codegen.reader.settings import NAME_PATTERN, NAME_RULE, identifier
 from opwright_codegen.targets.python.bundle import HELPERS
 from opwright_codegen.targets.python.habits import habit
+from opwright_codegen.targets.python.in_place import (
+    GENERATED,
+    SERVE,
+    TOP_GROUP,
+    host_package,
+    module_of,
+)
 from opwright_codegen.targets.python.parameters import (
     KEYWORDS,
     Parameter,
@@ -70,16 +77,26 @@ class Names:
     def __init__(self, project: Project, diagnostics: Diagnostics) -> None:
         self._project, self._diagnostics = project, diagnostics
         self.parameters = {op.name: parameters_of(op, diagnostics) for op in project.ops}
-        self._own_modules = {"raw_ops", *[HELPERS] * project.bundles_runtime}
+        self.host = host_package(project)
+        self._own_modules = {"raw_ops", HELPERS} if project.bundles_runtime else {"raw_ops"}
+        self._own_modules |= {SERVE} if self.host else set()
         self._members: dict[tuple[str, ...], Namespace] = defaultdict(self._namespace)
         self._modules = Namespace(diagnostics, "Python", ignore_case=True)
+        self._served = self._namespace()
         self._seen_groups: set[tuple[str, ...]] = set()
         self.groups: dict[tuple[str, ...], Group] = defaultdict(Group, {(): Group()})
         self.endpoints: dict[str, list[str]] = {}  # by op, below the package, the usual one first
         self.results: dict[str, str] = {}  # the named tuple of each op with several outputs
         self.forwarded: dict[tuple[str, ...], str] = {}  # the hand-written module behind each
+        self._public: dict[str, str] = {}  # by endpoint, its name in the author's own package
 
-        if is_taken(project.python_package):
+        if habit("in_place", project) and not self.host:
+            diagnostics.error(
+                project.naming("python").options["in_place"].location,
+                "in place, 'python_package' must lie inside your package, as in "
+                f"{project.python_package}.{GENERATED}",
+            )
+        if is_taken(project.python_package) and not self.host:
             diagnostics.error(
                 project.location,
                 f"the Python package '{project.python_package}' would shadow another of that "
@@ -110,6 +127,21 @@ class Names:
         first, *others = self.endpoints[op.name]
         return first, self.parameters[op.name] if others else raw_parameters(op)
 
+    def public(self, endpoint: str) -> str:
+        """The full name by which users call it."""
+        return self._public.get(endpoint, f"{self._project.python_package}.{endpoint}")
+
+    def module_to_import(self, endpoint: str) -> str:
+        is_served = endpoint in self._public
+        return (
+            self._public[endpoint].rpartition(".")[0] if is_served else self._project.python_package
+        )
+
+    def offered(self, op: Op) -> list[str]:
+        """Its endpoints, less `raw_ops` where that lies in a private package."""
+        endpoints = self.endpoints[op.name]
+        return [x for x in endpoints if x in self._public] or endpoints
+
     def _namespace(self) -> Namespace:
         return Namespace(self._diagnostics, "Python")
 
@@ -122,22 +154,31 @@ class Names:
             self._members[path].claim(function, op.name, op.location)
             self.groups[path].functions[function] = op
             self.endpoints[op.name].append(".".join([*path, function]))
+            self._serve(op, self.endpoints[op.name][-1], dotted)
         if habit("top", self._project, op) and not naming.hidden:
             usual = self.endpoints[op.name][0]
             name = escape(usual.rpartition(".")[2], _PACKAGE_NAMES | self._own_modules)
             self._members[()].claim(name, op.name, op.location)
-            self.groups[()].exports[name] = self._reference(usual)
+            self.groups[()].exports[name] = self.reference(usual)
             self.endpoints[op.name].insert(0, name)
+            if self.public(usual) != f"{self.host}.{name}":
+                self._serve(op, name, TOP_GROUP)
         self.endpoints[op.name].append(f"raw_ops.{raw_name(op)}")
         for kernel in op.kernels:
-            if kernel.function in map(self._reference, self.endpoints[op.name]):
+            if kernel.function in map(self.reference, self.endpoints[op.name]):
                 self._diagnostics.error(
                     kernel.location,
                     f"{kernel.function} would be the op's own function, since the generated "
                     "package has that name; rename the project, or set 'python_package'",
                 )
 
-    def _reference(self, endpoint: str) -> str:
+    def _serve(self, op: Op, endpoint: str, group: str) -> None:
+        if self.host:
+            public = f"{module_of(self.host, group)}.{endpoint.rpartition('.')[2]}"
+            self._public[endpoint] = self._served.claim(public, op.name, op.location)
+
+    def reference(self, endpoint: str) -> str:
+        """The generated function, as `module:name`."""
         return ":".join(f"{self._project.python_package}.{endpoint}".rsplit(".", 1))
 
     def _add_export(self, dotted: str, export: Setting) -> None:
@@ -177,7 +218,8 @@ class Names:
         path: tuple[str, ...] = ()
         for depth, part in enumerate(parts, 1):
             spelling = escape(part, KEYWORDS if path else _PACKAGE_NAMES)
-            spelling += "_" * (not path and spelling.lower() in self._own_modules)
+            if not path and spelling.lower() in self._own_modules:
+                spelling += "_"
             if parts[:depth] not in self._seen_groups:
                 self._seen_groups.add(parts[:depth])
                 group = "group " + ".".join(parts[:depth])

@@ -11,8 +11,8 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from opwright_runtime._adapters._imports import when_imported
 from opwright_runtime._core import foreign
+from opwright_runtime._core.import_hooks import when_imported
 from opwright_runtime._core.registry import load_ops
 
 _packages: set[str] = set()

@@ -4,10 +4,11 @@ import functools
 import importlib
 import inspect
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from types import ModuleType
 from typing import Any, TypeVar, cast
 
+from opwright_runtime._core.import_hooks import borrow_submodules, when_imported
 from opwright_runtime._core.introspection import is_plain, own_attributes, signature_of
 from opwright_runtime._core.op import Op
 from opwright_runtime._core.references import ORIGINALS, resolve
@@ -65,53 +66,79 @@ def _takes_same_calls(kernel: Callable[..., Any], declared: Callable[..., Any]) 
     return not names or f" {' '.join(names)} " in f" {' '.join(theirs)} "
 
 
-def serve(name: str, functions: Mapping[str, str]) -> None:
-    """Put generated functions into the author's module `name`. Each is a `module:name`."""
-    module = sys.modules[name]
-    find_lazily = vars(module).get("__getattr__")
+def serve(name: str, functions: Mapping[str, str], added: Collection[str] = ()) -> None:
+    """Put generated functions into the author's module `name`, now or once it is imported.
+
+    Each is a `module:name`. Its kernel is the function that it replaces, unless it is `added`.
+    """
+    when_imported(name, functools.partial(_serve, name, functions, added))
+
+
+def _serve(name: str, functions: Mapping[str, str], added: Collection[str]) -> None:
+    members = vars(sys.modules[name])
+    find_lazily = members.get("__getattr__")
 
     def replace(public: str, original: Any) -> Any:
         function = resolve(functions[public])
-        if original is function:  # imported from a module that was served before
+        if original is function:  # It comes from a module that was served before.
             original = _replaced.get(function)
         if callable(original):
-            if _is_loose(function) and not is_plain(original):
-                function = original  # A ufunc, say, is worth more than what checks nothing.
-            else:
-                ORIGINALS[f"{name}:{public}"] = _replaced[function] = original
-                _resemble(function, original)
-        if function is not original and function.__name__ == public:
+            ORIGINALS[f"{name}:{public}"] = _replaced[function] = original
+            if public not in added and _is_better_kept(original, function):
+                return original
+            function.__doc__ = original.__doc__ or function.__doc__
+            _resemble(function, original)
+        elif public not in added:  # such as None, for want of an optional library
+            return original
+        if function.__name__ == public and function.__module__ == functions[public].split(":")[0]:
             function.__module__ = name  # so that pickles do not depend on where it is generated
-        setattr(module, public, function)
+        members[public] = function
         return function
 
     def find(public: str) -> Any:
-        if public not in functions:
-            return cast(Callable[[str], Any], find_lazily)(public)
-        try:
-            return replace(public, cast(Callable[[str], Any], find_lazily)(public))
-        except AttributeError:  # an op that the module never had
-            return replace(public, None)
+        found = cast(Callable[[str], Any], find_lazily)(public)
+        return replace(public, found) if public in functions else found
 
     for public in functions:
-        if public in vars(module) or not find_lazily:
-            replace(public, vars(module).get(public))
+        if public in members or public in added:
+            replace(public, members.get(public))
+    if isinstance(listed := members.get("__all__"), list):
+        listed += [public for public in added if public not in listed]
     if find_lazily:
-        vars(module)["__getattr__"] = find
+        members["__getattr__"] = find
 
 
-def _is_loose(function: Any) -> bool:
-    return bool(function.__code__.co_filename == _SKIPPED_BY_WARNINGS)
+def take_over(name: str, source: str, functions: Collection[str]) -> None:
+    """Let the generated package `name` stand for the module `source`, which has these kernels."""
+    package, originals = sys.modules[name], importlib.import_module(source)
+    for public in functions:
+        function, original = getattr(package, public), getattr(originals, public, None)
+        if not callable(original):
+            continue
+        if _is_better_kept(original, function):
+            setattr(package, public, original)
+        else:
+            _resemble(function, original)
+    if hasattr(originals, "__path__"):
+        borrow_submodules(name, source)
+
+
+def _only_forwards(function: Any, original: Any) -> bool:
+    is_loose = function.__code__.co_filename == _SKIPPED_BY_WARNINGS
+    return is_loose and _takes_same_calls(original, function)
+
+
+def _is_better_kept(original: Any, function: Any) -> bool:
+    """A ufunc or a coroutine function, say, is worth more than a function that checks nothing."""
+    return not is_plain(original) and _only_forwards(function, original)
 
 
 def _resemble(function: Any, original: Any) -> None:
     """Give a generated function what its users know of the original."""
-    function.__doc__ = original.__doc__ or function.__doc__
     for attribute in own_attributes(original):
         if hasattr(original, attribute):
             setattr(function, attribute, getattr(original, attribute))
-    is_python = inspect.isfunction(original)
-    if is_python and _is_loose(function) and _takes_same_calls(original, function):
+    if inspect.isfunction(original) and _only_forwards(function, original):
         # `help` and Sphinx then show the author's own annotations, defaults and source.
         annotations = [x for x in functools.WRAPPER_ASSIGNMENTS if x.startswith("__annotat")]
         functools.update_wrapper(function, original, annotations)

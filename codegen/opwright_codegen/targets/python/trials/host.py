@@ -84,7 +84,9 @@ class Host:
     def load(self, name: str) -> list[tuple[Any, ...]]:
         op = self._project.op(name)
         found = list(references.faults(op, self._has_gpu))
-        found += [] if found else overridden_defaults(op, self._project.root)
+        if not found:
+            found += references.unserved(op, self._names)
+            found += overridden_defaults(op, self._project.root)
         if problems := references.gradient_faults(op, absent=("torch", "jax")):
             found.append(Outcome(op.location, name, "gradient", problems))
         return [(tuple(x.location), x.runner, x.problems, x.notes) for x in found]
@@ -106,14 +108,18 @@ class Host:
 
     def compared(self, name: str, fatal: dict[str, str]) -> Verdict:
         runner, drawer = self._runner(name, fatal), self._drawer(name)
-        module, package = self._options.compare or "", self._project.python_package
+        module = self._options.compare or ""
         endpoint, parameters = self._names.usual(runner.op)
-        if (original := originals.find(importlib.import_module(module), endpoint)) is None:
+        ours = resolve(self._names.reference(endpoint))
+        if module == self._names.host:  # The generated function has taken the original's name.
+            original, module = self._ops[name].function, "the original"
+        elif found := originals.find(importlib.import_module(module), endpoint):
+            original = found
+        else:
             return {"skipped": f"{module} has no function of that name"}
         if skip := _skip(runner, drawer):
             return skip
-        importlib.import_module(f"{package}.{endpoint}".rpartition(".")[0])
-        functions = {module: original, package: resolve(f"{package}:{endpoint}")}
+        functions = {module: original, self._names.host or self._project.python_package: ours}
         search = self._search(drawer, originals.Comparison(runner, parameters, functions))
         return _verdict(search, [_few_answers(search, f"in {module} refuses nearly everything")])
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from opwright_codegen import model
 from opwright_codegen.diagnostics import Location
+from opwright_codegen.targets.python.names import Names
 from opwright_codegen.testing.outcome import Outcome
 from opwright_runtime._core.introspection import signature_of
 from opwright_runtime._core.invocation import kernel_keywords
@@ -26,6 +27,15 @@ def faults(op: model.Op, has_gpu: bool) -> Iterator[Outcome]:
         yield from _failed(op.location, op, "shape function", problems)
     if op.combine and ":" in op.combine.by:
         yield from _failed(op.location, op, "combine", _problems(op.combine.by))
+
+
+def unserved(op: model.Op, names: Names) -> Iterator[Outcome]:
+    """In place, a group must name one of the author's modules."""
+    for endpoint in names.offered(op) if names.host else ():
+        public = names.public(endpoint)
+        if problems := _problems(":".join(public.rsplit(".", 1))):
+            advice = "in place, an op's group names its module; see 'python: {group: ...}'"
+            yield Outcome(op.location, op.name, "kernel", [*problems, advice])
 
 
 def gradient_faults(op: model.Op, absent: tuple[str, ...]) -> list[str]:

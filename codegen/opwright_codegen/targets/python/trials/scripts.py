@@ -29,6 +29,7 @@ class Scripts:
     def __init__(self, project: Project, names: Names) -> None:
         self._project, self._names = project, names
         self._taken = {*KEYWORDS, *_MODULES, project.python_package.partition(".")[0]}
+        self._imports: dict[str, str] = {}  # the module of each function that has been called
         self._latest: tuple[Case | None, list[str]] = None, []
 
     def call(self, op: Op, case: Case, way: Way) -> str:
@@ -86,8 +87,9 @@ class Scripts:
     def _program(self, lines: list[str]) -> str:
         text = "\n".join(lines)
         imports = [f"import {x}" for x in _MODULES[1:6] if f"{x}." in text]
-        imports += ["import numpy as np"] * ("np." in text)
-        return "\n".join([*imports, f"import {self._project.python_package}", text])
+        imports += ["import numpy as np"] if "np." in text else []
+        modules = {module for function, module in self._imports.items() if f"{function}(" in text}
+        return "\n".join([*imports, *sorted(f"import {x}" for x in modules), text])
 
     def _variable(self, x: Argument) -> str:
         return escape(argument_name(x), self._taken)
@@ -112,7 +114,9 @@ class Scripts:
             if attr.name in case.attrs:
                 texts[attr] = self._value(case.attrs[attr.name])
         items = ", ".join(passed(op, parameters, texts))
-        return f"{self._project.python_package}.{endpoint}({items})"
+        function = self._names.public(endpoint)
+        self._imports[function] = self._names.module_to_import(endpoint)
+        return f"{function}({items})"
 
     def _output(self, op: Op, result: str, name: str, present: set[str]) -> str:
         if len(op.outputs) == 1:

@@ -1,0 +1,84 @@
+"""Acts as soon as someone else has imported a module, and gives modules second names."""
+
+import importlib.util
+import sys
+import threading
+from collections.abc import Callable
+from importlib.machinery import ModuleSpec, PathFinder
+from types import ModuleType
+from typing import Any
+
+
+def when_imported(name: str, action: Callable[[], None]) -> None:
+    """Each module has one action: the latest."""
+    if sys.modules.get(name) is not None:
+        action()
+        return
+    _watcher.actions[name] = action
+    if _watcher not in sys.meta_path:
+        sys.meta_path.insert(0, _watcher)
+
+
+class _Watcher:
+    """Lets the other finders find the module, and wraps the loader that they choose."""
+
+    def __init__(self) -> None:
+        self.actions: dict[str, Callable[[], None]] = {}
+        self._asking: set[tuple[str, int]] = set()  # the threads that are among the other finders
+
+    def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
+        if name not in self.actions or (asker := (name, threading.get_ident())) in self._asking:
+            return None
+        self._asking.add(asker)
+        try:
+            spec = None if name in sys.modules else importlib.util.find_spec(name)
+        finally:
+            self._asking.remove(asker)
+        if spec is not None and spec.loader is not None:
+            spec.loader = _Loader(spec.loader, self.actions[name])  # type: ignore[assignment]
+        return spec
+
+
+_watcher = _Watcher()
+
+
+class _Loader:
+    def __init__(self, loader: Any, action: Callable[[], None]) -> None:
+        self._loader, self._action = loader, action
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._loader, name)
+
+    def exec_module(self, module: ModuleType) -> None:
+        assert module.__spec__
+        module.__loader__ = module.__spec__.loader = self._loader
+        self._loader.exec_module(module)
+        self._action()
+
+
+def borrow_submodules(package: str, source: str) -> None:
+    """Make `package.x` the very module `source.x`, unless the package has an `x` of its own."""
+    sys.meta_path.insert(0, _Borrower(package, source))
+
+
+class _Borrower:
+    def __init__(self, package: str, source: str) -> None:
+        self._package, self._source = package, source
+
+    def _original(self, name: str) -> str:
+        return self._source + name.removeprefix(self._package)
+
+    def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
+        if not name.startswith(f"{self._package}.") or self._package not in sys.modules:
+            return None
+        child = name.removeprefix(f"{self._package}.").partition(".")[0]
+        if PathFinder.find_spec(child, sys.modules[self._package].__path__):
+            return None
+        found = importlib.util.find_spec(self._original(name))
+        return found and ModuleSpec(name, self)  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        """Python makes an empty one, which `exec_module` replaces."""
+
+    def exec_module(self, module: ModuleType) -> None:
+        sys.modules[module.__name__] = importlib.import_module(self._original(module.__name__))
