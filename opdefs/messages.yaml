@@ -1,73 +1,94 @@
 # What a graph network needs to pass messages along its edges.
 ops:
-  WeightedSegmentSum:
+  AggregateMessages:
     group: sparse
-    summary: Adds up chosen rows, each times its weight, in segments of any order.
+    summary: Adds up or averages the rows that a graph's edges carry to each node.
     description: |
-      For each entry `e`, row `indices[e]` of `data` times `weights[e]` is added to row
-      `segment_ids[e]` of the output. In a graph, an entry is an edge, from its source to its target.
-      The chosen rows are never held in memory together, in the gradient either.
+      Edge `e` carries row `sources[e]` of `data`, times `weights[e]`, to row `targets[e]` of the
+      output. The edges may come in any order. The rows that they carry are never held in memory
+      together, in the gradient either.
 
-      An entry may have a weight for each head, as in multi-head attention. Data of shape
+      An edge may have a weight for each head, as in multi-head attention. Data of shape
       `(rows, heads, width)` then takes weights of shape `(n, heads)`.
-    other_names: [dgl.ops.u_mul_e_sum]
+    other_names: [dgl.ops.u_mul_e_sum, dgl.ops.copy_u_mean, dgl.ops.copy_e_sum]
     keywords: [message passing, graph convolution, propagate, gather and scatter]
     types:
       T: [float, complex]
-      Tidx: index
-      Tsegmentids: index
-      Tnumsegments: index
+      Ttargets: index
+      Tnumtargets: index
+      Tsources: index
     inputs:
       data:
         type: T
-        shape: (rows, *shape(weights)[1:], *rest)
-        doc: The rows to choose from.
-      indices:
-        type: Tidx
+        shape: (rows, *shape(weights)[1:], *rest) if given(weights) else (rows, *rest)
+        doc: A row for each node that sends or, without `sources`, for each edge.
+      targets:
+        type: Ttargets
         shape: (n)
+        values: [index(num_targets)]
+        doc: The node at which each edge ends.
+      num_targets:
+        type: Tnumtargets
+        shape: ()
+        values: [nonnegative]
+        doc: How many nodes there are to end at.
+      sources:
+        type: Tsources
+        shape: (n)
+        optional: true
         values: [index(rows)]
-        doc: The row that each entry takes.
+        doc: The row that each edge carries. Without them, edge `e` carries row `e`.
       weights:
         type: T
         shape: (n, *heads)
-        doc: The weight of each entry, or of each of its heads.
-      segment_ids:
-        type: Tsegmentids
-        shape: (n)
-        values: [index(num_segments)]
-        doc: The segment of each entry, in any order.
-      num_segments: &num_segments
-        type: Tnumsegments
-        shape: ()
-        values: [nonnegative]
-        doc: How many segments there are.
+        optional: true
+        doc: The weight of each edge, or of each of its heads. Without them, each weighs 1.
+    attrs:
+      mode:
+        type: string
+        one_of: [sum, mean]
+        default: sum
+        doc: How to reduce what arrives at a node.
+    requires:
+      - rule: given(sources) or rows == n
+        message: Without sources, the data needs a row for each edge.
+      - rule: not given(weights) or (given(sources) and mode == 'sum')
+        message: Weights need sources, and serve only a sum.
     outputs:
       output:
         type: T
-        shape: (num_segments, *heads, *rest)
-        doc: One row per segment; zeros where a segment is empty.
+        shape: (num_targets, *heads, *rest) if given(weights) else (num_targets, *rest)
+        doc: One row per node; zeros where no edge ends.
     independent: [rest]
-    gradient: opwright_kernels.segment.message_gradients:of_weighted_sum
-    kernel: opwright_kernels.segment.messages:weighted_sum
+    gradient: opwright_kernels.segment.message_gradients:of_aggregate
+    kernel: opwright_kernels.segment.messages:aggregate
     examples:
       - doc: Node 0 gets half of each other node, and node 2 gets all of node 0.
         args:
           data: [[1.0, 10.0], [2.0, 20.0], [4.0, 40.0]]
-          indices: [1, 0, 2]
+          targets: [0, 2, 0]
+          num_targets: 3
+          sources: [1, 0, 2]
           weights: [0.5, 1.0, 0.5]
-          segment_ids: [0, 2, 0]
-          num_segments: 3
         outputs:
           output: [[3, 30], [0, 0], [1, 10]]
       - doc: Two heads. The first takes only row 0, and the second half of each row.
         args:
           data: [[[1.0, 10.0], [2.0, 20.0]], [[3.0, 30.0], [4.0, 40.0]]]
-          indices: [0, 1]
+          targets: [0, 0]
+          num_targets: 1
+          sources: [0, 1]
           weights: [[1.0, 0.5], [0.0, 0.5]]
-          segment_ids: [0, 0]
-          num_segments: 1
         outputs:
           output: [[[1, 10], [3, 30]]]
+      - doc: Each edge has a message of its own, and node 1 takes the mean of two.
+        args:
+          data: [2.0, 7.0, 4.0]
+          targets: [1, 0, 1]
+          num_targets: 2
+          mode: mean
+        outputs:
+          output: [7, 3]
 
   PairedRowDot:
     group: sparse
@@ -150,7 +171,11 @@ ops:
         shape: (n)
         values: [index(num_segments)]
         doc: The segment of each row, in any order.
-      num_segments: *num_segments
+      num_segments:
+        type: Tnumsegments
+        shape: ()
+        values: [nonnegative]
+        doc: How many segments there are.
     attrs:
       mode:
         type: string

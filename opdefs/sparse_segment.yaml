@@ -395,3 +395,54 @@ ops:
           weights: [[1.0, 0.5], [0.0, 0.5]]
         outputs:
           output: [[[1, 10], [3, 30]]]
+
+  EmbeddingBagGrad:
+    group: sparse
+    summary: Gives the gradient of `EmbeddingBag` with respect to its table, for bags without weights.
+    description: |
+      Each lookup adds its bag's row of `grad` to the row of the table that it chose. For `mean` that
+      row is first divided by the size of the bag, and for `sqrtn` by the root of the size.
+    types:
+      T: float
+      Tidx: index
+      Toffsets: index
+      Trows: index
+    inputs:
+      grad:
+        type: T
+        shape: (bags, *rest)
+        doc: The gradient of each bag.
+      indices: *indices
+      offsets:
+        type: Toffsets
+        shape: (bags + 1)
+        values: [offsets(n)]
+        doc: Where each bag starts in `indices`, and then where the last one ends.
+      rows:
+        type: Trows
+        shape: ()
+        values: [nonnegative]
+        doc: How many rows the table has.
+    attrs:
+      mode:
+        type: string
+        one_of: [sum, mean, sqrtn]
+        doc: How each bag was reduced.
+    outputs:
+      output:
+        type: T
+        shape: (rows, *rest)
+        doc: One row per row of the table; zeros where it was not looked up.
+    independent: [rest]
+    gradient: opwright_kernels.segment.bag_gradients:of_table_gradient
+    kernel: opwright_kernels.segment.bags:table_gradient
+    examples:
+      - doc: Row 0 is one of two lookups in the first bag, and all of the second bag.
+        args:
+          grad: [[2.0, 20.0], [5.0, 50.0]]
+          indices: [0, 2, 0]
+          offsets: [0, 2, 3]
+          rows: 3
+          mode: mean
+        outputs:
+          output: [[6, 60], [0, 0], [1, 10]]

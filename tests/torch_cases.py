@@ -96,10 +96,17 @@ def _bag_cases():
 
 
 def _message_cases():
+    bags = {"indices": np.array([3, 0, 3, 1]), "offsets": np.array([0, 3, 3, 4]), "rows": 5}
+    for mode in "sum", "mean", "sqrtn":
+        yield "EmbeddingBagGrad", {"grad": real(3, 2), **bags, "mode": mode}
     sources, targets = np.array([3, 0, 3, 1, 0]), np.array([2, 0, 0, 2, 2], np.int32)
-    edges = {"indices": sources, "segment_ids": targets, "num_segments": 4}
-    yield "WeightedSegmentSum", {"data": complex_(4), "weights": complex_(5), **edges}
-    yield "WeightedSegmentSum", {"data": real(4, 2, 2, 1), "weights": real(5, 2), **edges}
+    ends = {"targets": targets, "num_targets": 4}
+    edges = {**ends, "sources": sources}
+    yield "AggregateMessages", {"data": complex_(4), "weights": complex_(5), **edges}
+    yield "AggregateMessages", {"data": real(4, 2, 2, 1), "weights": real(5, 2), **edges}
+    for mode in "sum", "mean":
+        yield "AggregateMessages", {"data": real(4, 2), **edges, "mode": mode}
+        yield "AggregateMessages", {"data": complex_(5), **ends, "mode": mode}
     pairs = {"a_indices": sources, "b_indices": targets}
     yield "PairedRowDot", {"a": complex_(4, 2), "b": complex_(3, 2), **pairs}
     yield "PairedRowDot", {"a": real(4, 2, 2), "b": real(3, 2, 2), **pairs, "widen": True}

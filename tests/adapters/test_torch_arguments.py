@@ -68,7 +68,7 @@ def test_refusals_are_those_of_numpy_calls(torch):
     data, ids, total = torch.ones(2), torch.tensor([0, 5]), opwright.math.unsorted_segment_sum
     for arguments, kind, message in [
         ((data, ids, 2), InvalidArgumentError, r"segment_ids\[1\] is 5"),
-        ((data, ids, -1), InvalidArgumentError, "num_segments is -1"),
+        ((data[:0], ids[:0], -1), InvalidArgumentError, "num_segments is -1"),
         ((data, ids, ids), InvalidArgumentError, r"num_segments has shape \(2,\)"),
         ((data, ids, 6.0), TypeError, "num_segments holds floats"),
         ((data, ids, None), TypeError, "num_segments must be an array"),

@@ -62,6 +62,119 @@ class AddChecks(Caller):
         return z
 
 
+class AggregateMessagesChecks(Caller):
+    def call(
+        self, data: Any, targets: Any, num_targets: Any, sources: Any, weights: Any, mode: Any
+    ) -> Any:
+        key = None
+        if (
+            type(data) is ndarray
+            and type(targets) is ndarray
+            and type(num_targets) in PLAIN
+            and type(sources) in PLAIN
+            and type(weights) in PLAIN
+            and type(mode) is str
+            and mode in ("sum", "mean")
+        ):
+            key = (
+                data.dtype, targets.dtype, kind_of(num_targets), kind_of(sources), kind_of(weights)
+            )
+            if route := self.routes.get(key):
+                (
+                    specialization,
+                    convert_data,
+                    convert_targets,
+                    convert_num_targets,
+                    convert_sources,
+                    convert_weights,
+                ) = route
+                return self.run(
+                    specialization,
+                    convert_data(data),
+                    convert_targets(targets),
+                    convert_num_targets(num_targets),
+                    convert_sources(sources),
+                    convert_weights(weights),
+                    mode,
+                )
+        return self.call_generally(key, data, targets, num_targets, sources, weights, mode)
+
+    def run(
+        self,
+        specialization: Specialization,
+        data: Any,
+        targets: Any,
+        num_targets: Any,
+        sources: Any,
+        weights: Any,
+        mode: Any,
+    ) -> Any:
+        arguments = (data, targets, num_targets, sources, weights, mode)
+        try:
+            num_targets_value = num_targets.item()
+            heads: Any = None
+            (n,) = targets.shape
+            if num_targets.shape != ():
+                raise Declined
+            if weights is not None:
+                rows = data.shape[0]
+                rest = data.shape[len(weights.shape[1:]) + 1:]
+                if data.shape != (rows, *weights.shape[1:], *rest):
+                    raise Declined
+            else:
+                if data.ndim < 1:
+                    raise Declined
+                rows = data.shape[0]
+                rest = data.shape[1:]
+            if sources is not None and sources.shape != (n,):
+                raise Declined
+            if weights is not None:
+                heads = weights.shape[1:]
+                if weights.shape != (n, *heads):
+                    raise Declined
+            if sources is None and rows != n:
+                raise Declined
+            if weights is not None and (sources is None or mode != "sum"):
+                raise Declined
+            if num_targets_value < 0:
+                raise Declined
+            if (
+                "targets" not in specialization.checked_by_kernel
+                and not specialization.holds.index(targets, num_targets_value)
+            ):
+                raise Declined
+            if (
+                sources is not None
+                and "sources" not in specialization.checked_by_kernel
+                and not specialization.holds.index(sources, rows)
+            ):
+                raise Declined
+            output_shape = (num_targets_value, *heads, *rest) if weights is not None else (num_targets_value, *rest)
+            if num_targets_value < 0:
+                raise Declined
+            if prod(output_shape) > specialization.room:
+                raise Declined
+        except DECLINED:
+            return self.interpret(specialization, *arguments)
+        try:
+            output = specialization.kernel(data, targets, num_targets, sources, weights, mode=mode)
+        except (ValueError, MemoryError) as error:
+            self.explain(error, specialization, *arguments)
+            raise
+        if (
+            type(output) is not ndarray
+            or output.dtype is not specialization.dtype
+            or output.base is not None
+        ):
+            output = specialization.finish(output, [data, targets, num_targets, sources, weights])
+        try:
+            if output.shape != output_shape:
+                raise Declined
+        except DECLINED:
+            self.verify([output], *arguments)
+        return output
+
+
 class CSRSparseMatrixComponentsChecks(Caller):
     def call(self, csr_sparse_matrix: Any, index: Any, type_: Any) -> Any:
         key = None
@@ -827,6 +940,86 @@ class EmbeddingBagChecks(Caller):
                 raise Declined
         except DECLINED:
             self.verify([output], *arguments)
+        return output
+
+
+class EmbeddingBagGradChecks(Caller):
+    def call(self, grad: Any, indices: Any, offsets: Any, rows: Any, mode: Any) -> Any:
+        key = None
+        if (
+            type(grad) is ndarray
+            and type(indices) is ndarray
+            and type(offsets) is ndarray
+            and type(rows) in PLAIN
+            and type(mode) is str
+            and mode in ("sum", "mean", "sqrtn")
+        ):
+            key = (grad.dtype, indices.dtype, offsets.dtype, kind_of(rows))
+            if route := self.routes.get(key):
+                specialization, convert_grad, convert_indices, convert_offsets, convert_rows = route
+                return self.run(
+                    specialization,
+                    convert_grad(grad),
+                    convert_indices(indices),
+                    convert_offsets(offsets),
+                    convert_rows(rows),
+                    mode,
+                )
+        return self.call_generally(key, grad, indices, offsets, rows, mode)
+
+    def run(
+        self,
+        specialization: Specialization,
+        grad: Any,
+        indices: Any,
+        offsets: Any,
+        rows: Any,
+        mode: Any,
+    ) -> Any:
+        try:
+            rows_value = rows.item()
+            if grad.ndim < 1:
+                raise Declined
+            bags = grad.shape[0]
+            rest = grad.shape[1:]
+            (n,) = indices.shape
+            if offsets.shape != (bags + 1,):
+                raise Declined
+            if rows.shape != ():
+                raise Declined
+            if rows_value < 0:
+                raise Declined
+            if (
+                "indices" not in specialization.checked_by_kernel
+                and not specialization.holds.index(indices, rows_value)
+            ):
+                raise Declined
+            if (
+                "offsets" not in specialization.checked_by_kernel
+                and not specialization.holds.offsets(offsets, n)
+            ):
+                raise Declined
+            output_shape = (rows_value, *rest)
+            if prod(output_shape) > specialization.room:
+                raise Declined
+        except DECLINED:
+            return self.interpret(specialization, grad, indices, offsets, rows, mode)
+        try:
+            output = specialization.kernel(grad, indices, offsets, rows, mode=mode)
+        except (ValueError, MemoryError) as error:
+            self.explain(error, specialization, grad, indices, offsets, rows, mode)
+            raise
+        if (
+            type(output) is not ndarray
+            or output.dtype is not specialization.dtype
+            or output.base is not None
+        ):
+            output = specialization.finish(output, [grad, indices, offsets, rows])
+        try:
+            if output.shape != output_shape:
+                raise Declined
+        except DECLINED:
+            self.verify([output], grad, indices, offsets, rows, mode)
         return output
 
 
@@ -7927,101 +8120,4 @@ class UnsortedSegmentSumChecks(Caller):
                 raise Declined
         except DECLINED:
             self.verify([output], data, segment_ids, num_segments)
-        return output
-
-
-class WeightedSegmentSumChecks(Caller):
-    def call(
-        self, data: Any, indices: Any, weights: Any, segment_ids: Any, num_segments: Any
-    ) -> Any:
-        key = None
-        if (
-            type(data) is ndarray
-            and type(indices) is ndarray
-            and type(weights) is ndarray
-            and type(segment_ids) is ndarray
-            and type(num_segments) in PLAIN
-        ):
-            key = (
-                data.dtype, indices.dtype, weights.dtype, segment_ids.dtype, kind_of(num_segments)
-            )
-            if route := self.routes.get(key):
-                (
-                    specialization,
-                    convert_data,
-                    convert_indices,
-                    convert_weights,
-                    convert_segment_ids,
-                    convert_num_segments,
-                ) = route
-                return self.run(
-                    specialization,
-                    convert_data(data),
-                    convert_indices(indices),
-                    convert_weights(weights),
-                    convert_segment_ids(segment_ids),
-                    convert_num_segments(num_segments),
-                )
-        return self.call_generally(key, data, indices, weights, segment_ids, num_segments)
-
-    def run(
-        self,
-        specialization: Specialization,
-        data: Any,
-        indices: Any,
-        weights: Any,
-        segment_ids: Any,
-        num_segments: Any,
-    ) -> Any:
-        arguments = (data, indices, weights, segment_ids, num_segments)
-        try:
-            num_segments_value = num_segments.item()
-            (n,) = indices.shape
-            heads = weights.shape[1:]
-            if weights.shape != (n, *heads):
-                raise Declined
-            if segment_ids.shape != (n,):
-                raise Declined
-            if num_segments.shape != ():
-                raise Declined
-            rows = data.shape[0]
-            rest = data.shape[len(weights.shape[1:]) + 1:]
-            if data.shape != (rows, *weights.shape[1:], *rest):
-                raise Declined
-            if num_segments_value < 0:
-                raise Declined
-            if (
-                "indices" not in specialization.checked_by_kernel
-                and not specialization.holds.index(indices, rows)
-            ):
-                raise Declined
-            if (
-                "segment_ids" not in specialization.checked_by_kernel
-                and not specialization.holds.index(segment_ids, num_segments_value)
-            ):
-                raise Declined
-            output_shape = (num_segments_value, *heads, *rest)
-            if prod(output_shape) > specialization.room:
-                raise Declined
-        except DECLINED:
-            return self.interpret(specialization, *arguments)
-        try:
-            output = specialization.kernel(data, indices, weights, segment_ids, num_segments)
-        except (ValueError, MemoryError) as error:
-            self.explain(error, specialization, *arguments)
-            raise
-        if (
-            type(output) is not ndarray
-            or output.dtype is not specialization.dtype
-            or output.base is not None
-        ):
-            output = specialization.finish(
-                output,
-                [data, indices, weights, segment_ids, num_segments],
-            )
-        try:
-            if output.shape != output_shape:
-                raise Declined
-        except DECLINED:
-            self.verify([output], *arguments)
         return output

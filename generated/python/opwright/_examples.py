@@ -16,6 +16,43 @@ EXAMPLES: dict[str, list[list[dict[str, object]]]] = {
             },
         ],
     ],
+    "AggregateMessages": [
+        [
+            {
+                "op": "AggregateMessages",
+                "arguments": {
+                    "data": {"dtype": "float64", "shape": (3, 2), "data": [1.0, 10.0, 2.0, 20.0, 4.0, 40.0]},
+                    "targets": {"dtype": "int64", "shape": (3,), "data": [0, 2, 0]},
+                    "num_targets": {"dtype": "int64", "shape": (), "data": [3]},
+                    "sources": {"dtype": "int64", "shape": (3,), "data": [1, 0, 2]},
+                    "weights": {"dtype": "float64", "shape": (3,), "data": [0.5, 1.0, 0.5]},
+                },
+            },
+        ],
+        [
+            {
+                "op": "AggregateMessages",
+                "arguments": {
+                    "data": {"dtype": "float64", "shape": (2, 2, 2), "data": [1.0, 10.0, 2.0, 20.0, 3.0, 30.0, 4.0, 40.0]},
+                    "targets": {"dtype": "int64", "shape": (2,), "data": [0, 0]},
+                    "num_targets": {"dtype": "int64", "shape": (), "data": [1]},
+                    "sources": {"dtype": "int64", "shape": (2,), "data": [0, 1]},
+                    "weights": {"dtype": "float64", "shape": (2, 2), "data": [1.0, 0.5, 0.0, 0.5]},
+                },
+            },
+        ],
+        [
+            {
+                "op": "AggregateMessages",
+                "arguments": {
+                    "data": {"dtype": "float64", "shape": (3,), "data": [2.0, 7.0, 4.0]},
+                    "targets": {"dtype": "int64", "shape": (3,), "data": [1, 0, 1]},
+                    "num_targets": {"dtype": "int64", "shape": (), "data": [2]},
+                    "mode": "mean",
+                },
+            },
+        ],
+    ],
     "CSRSparseMatrixToDense": [
         [
             {
@@ -199,6 +236,20 @@ EXAMPLES: dict[str, list[list[dict[str, object]]]] = {
                     "offsets": {"dtype": "int64", "shape": (2,), "data": [0, 2]},
                     "weights": {"dtype": "float64", "shape": (2, 2), "data": [1.0, 0.5, 0.0, 0.5]},
                     "mode": "sum",
+                },
+            },
+        ],
+    ],
+    "EmbeddingBagGrad": [
+        [
+            {
+                "op": "EmbeddingBagGrad",
+                "arguments": {
+                    "grad": {"dtype": "float64", "shape": (2, 2), "data": [2.0, 20.0, 5.0, 50.0]},
+                    "indices": {"dtype": "int64", "shape": (3,), "data": [0, 2, 0]},
+                    "offsets": {"dtype": "int64", "shape": (3,), "data": [0, 2, 3]},
+                    "rows": {"dtype": "int64", "shape": (), "data": [3]},
+                    "mode": "mean",
                 },
             },
         ],
@@ -1472,32 +1523,6 @@ EXAMPLES: dict[str, list[list[dict[str, object]]]] = {
                     "data": {"dtype": "int32", "shape": (4,), "data": [3, 4, 5, 6]},
                     "segment_ids": {"dtype": "int64", "shape": (4,), "data": [2, 0, -1, 2]},
                     "num_segments": {"dtype": "int64", "shape": (), "data": [3]},
-                },
-            },
-        ],
-    ],
-    "WeightedSegmentSum": [
-        [
-            {
-                "op": "WeightedSegmentSum",
-                "arguments": {
-                    "data": {"dtype": "float64", "shape": (3, 2), "data": [1.0, 10.0, 2.0, 20.0, 4.0, 40.0]},
-                    "indices": {"dtype": "int64", "shape": (3,), "data": [1, 0, 2]},
-                    "weights": {"dtype": "float64", "shape": (3,), "data": [0.5, 1.0, 0.5]},
-                    "segment_ids": {"dtype": "int64", "shape": (3,), "data": [0, 2, 0]},
-                    "num_segments": {"dtype": "int64", "shape": (), "data": [3]},
-                },
-            },
-        ],
-        [
-            {
-                "op": "WeightedSegmentSum",
-                "arguments": {
-                    "data": {"dtype": "float64", "shape": (2, 2, 2), "data": [1.0, 10.0, 2.0, 20.0, 3.0, 30.0, 4.0, 40.0]},
-                    "indices": {"dtype": "int64", "shape": (2,), "data": [0, 1]},
-                    "weights": {"dtype": "float64", "shape": (2, 2), "data": [1.0, 0.5, 0.0, 0.5]},
-                    "segment_ids": {"dtype": "int64", "shape": (2,), "data": [0, 0]},
-                    "num_segments": {"dtype": "int64", "shape": (), "data": [1]},
                 },
             },
         ],

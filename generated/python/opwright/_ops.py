@@ -53,6 +53,51 @@ Add: Op[NDArray[Any]] = Op(
     checks="opwright._checks:AddChecks",
 )
 
+AggregateMessages: Op[NDArray[Any]] = Op(
+    "AggregateMessages",
+    package="opwright",
+    inputs=[
+        Argument(
+            "data",
+            "T",
+            shape="(rows, *shape(weights)[1:], *rest) if given(weights) else (rows, *rest)",
+        ),
+        Argument("targets", "Ttargets", shape="(n)", values=["index(num_targets)"]),
+        Argument("num_targets", "Tnumtargets", shape="()", values=["nonnegative"]),
+        Argument("sources", "Tsources", optional=True, shape="(n)", values=["index(rows)"]),
+        Argument("weights", "T", optional=True, shape="(n, *heads)"),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["float", "complex64", "complex128"]),
+        Attr("Ttargets", "dtype", one_of=["int32", "int64"]),
+        Attr("Tnumtargets", "dtype", one_of=["int32", "int64"]),
+        Attr("Tsources", "dtype", one_of=["int32", "int64"]),
+        Attr("mode", "string", default="sum", one_of=["sum", "mean"]),
+    ],
+    outputs=[
+        Argument(
+            "output",
+            "T",
+            shape="(num_targets, *heads, *rest) if given(weights) else (num_targets, *rest)",
+        ),
+    ],
+    requires=[
+        Requirement(
+            "given(sources) or rows == n",
+            "Without sources, the data needs a row for each edge.",
+        ),
+        Requirement(
+            "not given(weights) or (given(sources) and mode == 'sum')",
+            "Weights need sources, and serve only a sum.",
+        ),
+    ],
+    kernels=on_backends("opwright_kernels.segment.messages:aggregate", _NUMPY, _NUMBA, _CUPY),
+    gradient="opwright_kernels.segment.message_gradients:of_aggregate",
+    pure=True,
+    independent=["rest"],
+    checks="opwright._checks:AggregateMessagesChecks",
+)
+
 
 class CSRSparseMatrixComponentsResult(NamedTuple, Generic[T]):
     """The outputs of CSRSparseMatrixComponents."""
@@ -382,6 +427,30 @@ EmbeddingBag: Op[NDArray[Any]] = Op(
     combine=Combine("rows", "opwright_kernels.segment.partials:embedding_bag", keep=["rest"]),
     pure=True,
     checks="opwright._checks:EmbeddingBagChecks",
+)
+
+EmbeddingBagGrad: Op[NDArray[Any]] = Op(
+    "EmbeddingBagGrad",
+    package="opwright",
+    inputs=[
+        Argument("grad", "T", shape="(bags, *rest)"),
+        Argument("indices", "Tidx", shape="(n)", values=["index(rows)"]),
+        Argument("offsets", "Toffsets", shape="(bags + 1)", values=["offsets(n)"]),
+        Argument("rows", "Trows", shape="()", values=["nonnegative"]),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["float"]),
+        Attr("Tidx", "dtype", one_of=["int32", "int64"]),
+        Attr("Toffsets", "dtype", one_of=["int32", "int64"]),
+        Attr("Trows", "dtype", one_of=["int32", "int64"]),
+        Attr("mode", "string", one_of=["sum", "mean", "sqrtn"]),
+    ],
+    outputs=[Argument("output", "T", shape="(rows, *rest)")],
+    kernels=on_backends("opwright_kernels.segment.bags:table_gradient", _NUMPY, _NUMBA, _CUPY),
+    gradient="opwright_kernels.segment.bag_gradients:of_table_gradient",
+    pure=True,
+    independent=["rest"],
+    checks="opwright._checks:EmbeddingBagGradChecks",
 )
 
 GatherV2: Op[NDArray[Any]] = Op(
@@ -3123,28 +3192,4 @@ UnsortedSegmentSum: Op[NDArray[Any]] = Op(
     ),
     pure=True,
     checks="opwright._checks:UnsortedSegmentSumChecks",
-)
-
-WeightedSegmentSum: Op[NDArray[Any]] = Op(
-    "WeightedSegmentSum",
-    package="opwright",
-    inputs=[
-        Argument("data", "T", shape="(rows, *shape(weights)[1:], *rest)"),
-        Argument("indices", "Tidx", shape="(n)", values=["index(rows)"]),
-        Argument("weights", "T", shape="(n, *heads)"),
-        Argument("segment_ids", "Tsegmentids", shape="(n)", values=["index(num_segments)"]),
-        Argument("num_segments", "Tnumsegments", shape="()", values=["nonnegative"]),
-    ],
-    attrs=[
-        Attr("T", "dtype", one_of=["float", "complex64", "complex128"]),
-        Attr("Tidx", "dtype", one_of=["int32", "int64"]),
-        Attr("Tsegmentids", "dtype", one_of=["int32", "int64"]),
-        Attr("Tnumsegments", "dtype", one_of=["int32", "int64"]),
-    ],
-    outputs=[Argument("output", "T", shape="(num_segments, *heads, *rest)")],
-    kernels=on_backends("opwright_kernels.segment.messages:weighted_sum", _NUMPY, _NUMBA, _CUPY),
-    gradient="opwright_kernels.segment.message_gradients:of_weighted_sum",
-    pure=True,
-    independent=["rest"],
-    checks="opwright._checks:WeightedSegmentSumChecks",
 )

@@ -42,6 +42,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Add",
+    "AggregateMessages",
     "CSRSparseMatrixComponents",
     "CSRSparseMatrixComponentsResult",
     "CSRSparseMatrixFromComponents",
@@ -58,6 +59,7 @@ __all__ = [
     "DenseToSparseSetOperationResult",
     "Div",
     "EmbeddingBag",
+    "EmbeddingBagGrad",
     "GatherV2",
     "MatMul",
     "Mul",
@@ -169,7 +171,6 @@ __all__ = [
     "UnsortedSegmentMin",
     "UnsortedSegmentProd",
     "UnsortedSegmentSum",
-    "WeightedSegmentSum",
 ]
 
 _Group1T = TypeVar("_Group1T", np.float16, np.float32, np.float64, np.complex64, np.complex128)
@@ -365,6 +366,29 @@ def Add(*, x: TensorLike[T], y: Foreign[A], name: str | None = None) -> A: ...
 def Add(*, x: TensorLike[T], y: TensorLike[T], name: str | None = None) -> NDArray[T]: ...
 
 @overload
+def AggregateMessages(
+    *,
+    data: Foreign[A],
+    targets: TensorLike,
+    num_targets: TensorLike,
+    sources: TensorLike | None = None,
+    weights: TensorLike[T] | None = None,
+    mode: Literal["sum", "mean"] = "sum",
+    name: str | None = None,
+) -> A: ...
+@overload
+def AggregateMessages(
+    *,
+    data: TensorLike[T],
+    targets: TensorLike,
+    num_targets: TensorLike,
+    sources: TensorLike | None = None,
+    weights: TensorLike[T] | None = None,
+    mode: Literal["sum", "mean"] = "sum",
+    name: str | None = None,
+) -> NDArray[T]: ...
+
+@overload
 def CSRSparseMatrixComponents(
     *,
     csr_sparse_matrix: CSRMatrix,
@@ -546,6 +570,27 @@ def EmbeddingBag(
     padding_index: int | None = None,
     scale_gradient_by_frequency: bool = False,
     tie_gradient: Literal["shared", "first"] = "shared",
+    name: str | None = None,
+) -> NDArray[T]: ...
+
+@overload
+def EmbeddingBagGrad(
+    *,
+    grad: Foreign[A],
+    indices: TensorLike,
+    offsets: TensorLike,
+    rows: TensorLike,
+    mode: Literal["sum", "mean", "sqrtn"],
+    name: str | None = None,
+) -> A: ...
+@overload
+def EmbeddingBagGrad(
+    *,
+    grad: TensorLike[T],
+    indices: TensorLike,
+    offsets: TensorLike,
+    rows: TensorLike,
+    mode: Literal["sum", "mean", "sqrtn"],
     name: str | None = None,
 ) -> NDArray[T]: ...
 
@@ -2919,37 +2964,6 @@ def UnsortedSegmentSum(
 def UnsortedSegmentSum(
     *,
     data: TensorLike[T],
-    segment_ids: TensorLike,
-    num_segments: TensorLike,
-    name: str | None = None,
-) -> NDArray[T]: ...
-
-@overload
-def WeightedSegmentSum(
-    *,
-    data: Foreign[A],
-    indices: TensorLike,
-    weights: TensorLike[T],
-    segment_ids: TensorLike,
-    num_segments: TensorLike,
-    name: str | None = None,
-) -> A: ...
-@overload
-def WeightedSegmentSum(
-    *,
-    data: TensorLike[T],
-    indices: TensorLike,
-    weights: Foreign[A],
-    segment_ids: TensorLike,
-    num_segments: TensorLike,
-    name: str | None = None,
-) -> A: ...
-@overload
-def WeightedSegmentSum(
-    *,
-    data: TensorLike[T],
-    indices: TensorLike,
-    weights: TensorLike[T],
     segment_ids: TensorLike,
     num_segments: TensorLike,
     name: str | None = None,

@@ -54,9 +54,11 @@ __all__ = [
     "SparseSparseMinimumResult",
     "SparseSplitResult",
     "SparseToSparseSetOperationResult",
+    "aggregate_messages",
     "dense_to_dense_set_operation",
     "dense_to_sparse_set_operation",
     "embedding_bag",
+    "embedding_bag_grad",
     "paired_row_dot",
     "sparse_add",
     "sparse_add_grad",
@@ -96,8 +98,83 @@ __all__ = [
     "sparse_tensor_dense_mat_mul",
     "sparse_to_dense",
     "sparse_to_sparse_set_operation",
-    "weighted_segment_sum",
 ]
+
+
+def aggregate_messages(
+    data: TensorLike[T],
+    targets: TensorLike,
+    num_targets: TensorLike,
+    *,
+    sources: TensorLike | None = None,
+    weights: TensorLike[T] | None = None,
+    mode: Literal["sum", "mean"] = "sum",
+) -> NDArray[T]:
+    """Adds up or averages the rows that a graph's edges carry to each node.
+
+    Edge `e` carries row `sources[e]` of `data`, times `weights[e]`, to row `targets[e]` of the
+    output. The edges may come in any order. The rows that they carry are never held in memory
+    together, in the gradient either.
+
+    An edge may have a weight for each head, as in multi-head attention. Data of shape
+    `(rows, heads, width)` then takes weights of shape `(n, heads)`.
+
+    Args:
+        data: A row for each node that sends or, without `sources`, for each edge. (T: any float
+            dtype, complex64 or complex128; shape `(rows, *shape(weights)[1:], *rest) if
+            given(weights) else (rows, *rest)`)
+        targets: The node at which each edge ends. (Ttargets: int32 or int64; shape `(n)`; at least
+            0 and below `num_targets`)
+        num_targets: How many nodes there are to end at. (Tnumtargets: int32 or int64; shape `()`;
+            not negative)
+        sources: The row that each edge carries. Without them, edge `e` carries row `e`. (Tsources:
+            int32 or int64; shape `(n)`; at least 0 and below `rows`)
+        weights: The weight of each edge, or of each of its heads. Without them, each weighs 1. (T:
+            any float dtype, complex64 or complex128; shape `(n, *heads)`)
+        mode: How to reduce what arrives at a node. (one of ['sum', 'mean'])
+
+    Requires:
+        `given(sources) or rows == n`. Otherwise the call fails with "Without sources, the data
+            needs a row for each edge."
+        `not given(weights) or (given(sources) and mode == 'sum')`. Otherwise the call fails with
+            "Weights need sources, and serve only a sum."
+
+    Returns:
+        output: One row per node; zeros where no edge ends. (T: any float dtype, complex64 or
+            complex128; shape `(num_targets, *heads, *rest) if given(weights) else (num_targets,
+            *rest)`)
+
+    Examples:
+        # Node 0 gets half of each other node, and node 2 gets all of node 0.
+        output = opwright.sparse.aggregate_messages(
+            data=[[1.0, 10.0], [2.0, 20.0], [4.0, 40.0]],
+            targets=[0, 2, 0],
+            num_targets=3,
+            sources=[1, 0, 2],
+            weights=[0.5, 1.0, 0.5],
+        )
+        # output: [[3.0, 30.0], [0.0, 0.0], [1.0, 10.0]]
+
+        # Two heads. The first takes only row 0, and the second half of each row.
+        output = opwright.sparse.aggregate_messages(
+            data=[[[1.0, 10.0], [2.0, 20.0]], [[3.0, 30.0], [4.0, 40.0]]],
+            targets=[0, 0],
+            num_targets=1,
+            sources=[0, 1],
+            weights=[[1.0, 0.5], [0.0, 0.5]],
+        )
+        # output: [[[1.0, 10.0], [3.0, 30.0]]]
+
+        # Each edge has a message of its own, and node 1 takes the mean of two.
+        output = opwright.sparse.aggregate_messages(
+            data=[2.0, 7.0, 4.0],
+            targets=[1, 0, 1],
+            num_targets=2,
+            mode="mean",
+        )
+        # output: [7.0, 3.0]
+    """
+    return _ops.AggregateMessages.call(data, targets, num_targets, sources, weights, mode)
 
 
 def dense_to_dense_set_operation(
@@ -338,6 +415,45 @@ def embedding_bag(
         scale_gradient_by_frequency,
         tie_gradient,
     )
+
+
+def embedding_bag_grad(
+    grad: TensorLike[T],
+    indices: TensorLike,
+    offsets: TensorLike,
+    rows: TensorLike,
+    mode: Literal["sum", "mean", "sqrtn"],
+) -> NDArray[T]:
+    """Gives the gradient of `opwright.sparse.embedding_bag` with respect to its table, for bags without weights.
+
+    Each lookup adds its bag's row of `grad` to the row of the table that it chose. For `mean` that
+    row is first divided by the size of the bag, and for `sqrtn` by the root of the size.
+
+    Args:
+        grad: The gradient of each bag. (T: any float dtype; shape `(bags, *rest)`)
+        indices: The row of each lookup. (Tidx: int32 or int64; shape `(n)`; at least 0 and below
+            `rows`)
+        offsets: Where each bag starts in `indices`, and then where the last one ends. (Toffsets:
+            int32 or int64; shape `(bags + 1)`; sorted, from 0 at the start to `n` at the end)
+        rows: How many rows the table has. (Trows: int32 or int64; shape `()`; not negative)
+        mode: How each bag was reduced. (one of ['sum', 'mean', 'sqrtn'])
+
+    Returns:
+        output: One row per row of the table; zeros where it was not looked up. (T: any float dtype;
+            shape `(rows, *rest)`)
+
+    Examples:
+        # Row 0 is one of two lookups in the first bag, and all of the second bag.
+        output = opwright.sparse.embedding_bag_grad(
+            grad=[[2.0, 20.0], [5.0, 50.0]],
+            indices=[0, 2, 0],
+            offsets=[0, 2, 3],
+            rows=3,
+            mode="mean",
+        )
+        # output: [[6.0, 60.0], [0.0, 0.0], [1.0, 10.0]]
+    """
+    return _ops.EmbeddingBagGrad.call(grad, indices, offsets, rows, mode)
 
 
 def paired_row_dot(
@@ -2120,59 +2236,3 @@ def sparse_to_sparse_set_operation(
         set_operation,
         validate_indices,
     )
-
-
-def weighted_segment_sum(
-    data: TensorLike[T],
-    indices: TensorLike,
-    weights: TensorLike[T],
-    segment_ids: TensorLike,
-    num_segments: TensorLike,
-) -> NDArray[T]:
-    """Adds up chosen rows, each times its weight, in segments of any order.
-
-    For each entry `e`, row `indices[e]` of `data` times `weights[e]` is added to row
-    `segment_ids[e]` of the output. In a graph, an entry is an edge, from its source to its target.
-    The chosen rows are never held in memory together, in the gradient either.
-
-    An entry may have a weight for each head, as in multi-head attention. Data of shape
-    `(rows, heads, width)` then takes weights of shape `(n, heads)`.
-
-    Args:
-        data: The rows to choose from. (T: any float dtype, complex64 or complex128; shape `(rows,
-            *shape(weights)[1:], *rest)`)
-        indices: The row that each entry takes. (Tidx: int32 or int64; shape `(n)`; at least 0 and
-            below `rows`)
-        weights: The weight of each entry, or of each of its heads. (T: any float dtype, complex64
-            or complex128; shape `(n, *heads)`)
-        segment_ids: The segment of each entry, in any order. (Tsegmentids: int32 or int64; shape
-            `(n)`; at least 0 and below `num_segments`)
-        num_segments: How many segments there are. (Tnumsegments: int32 or int64; shape `()`; not
-            negative)
-
-    Returns:
-        output: One row per segment; zeros where a segment is empty. (T: any float dtype, complex64
-            or complex128; shape `(num_segments, *heads, *rest)`)
-
-    Examples:
-        # Node 0 gets half of each other node, and node 2 gets all of node 0.
-        output = opwright.sparse.weighted_segment_sum(
-            data=[[1.0, 10.0], [2.0, 20.0], [4.0, 40.0]],
-            indices=[1, 0, 2],
-            weights=[0.5, 1.0, 0.5],
-            segment_ids=[0, 2, 0],
-            num_segments=3,
-        )
-        # output: [[3.0, 30.0], [0.0, 0.0], [1.0, 10.0]]
-
-        # Two heads. The first takes only row 0, and the second half of each row.
-        output = opwright.sparse.weighted_segment_sum(
-            data=[[[1.0, 10.0], [2.0, 20.0]], [[3.0, 30.0], [4.0, 40.0]]],
-            indices=[0, 1],
-            weights=[[1.0, 0.5], [0.0, 0.5]],
-            segment_ids=[0, 0],
-            num_segments=1,
-        )
-        # output: [[[1.0, 10.0], [3.0, 30.0]]]
-    """
-    return _ops.WeightedSegmentSum.call(data, indices, weights, segment_ids, num_segments)

@@ -54,9 +54,11 @@ __all__ = [
     "SparseSparseMinimumResult",
     "SparseSplitResult",
     "SparseToSparseSetOperationResult",
+    "aggregate_messages",
     "dense_to_dense_set_operation",
     "dense_to_sparse_set_operation",
     "embedding_bag",
+    "embedding_bag_grad",
     "paired_row_dot",
     "sparse_add",
     "sparse_add_grad",
@@ -96,7 +98,6 @@ __all__ = [
     "sparse_tensor_dense_mat_mul",
     "sparse_to_dense",
     "sparse_to_sparse_set_operation",
-    "weighted_segment_sum",
 ]
 
 _Group1T = TypeVar("_Group1T", np.float16, np.float32, np.float64, np.complex64, np.complex128)
@@ -195,6 +196,27 @@ class _SparseToSparseSetOperationResult(NamedTuple, Generic[A]):
     result_shape: A
 
 @overload
+def aggregate_messages(
+    data: Foreign[A],
+    targets: TensorLike,
+    num_targets: TensorLike,
+    *,
+    sources: TensorLike | None = None,
+    weights: TensorLike[T] | None = None,
+    mode: Literal["sum", "mean"] = "sum",
+) -> A: ...
+@overload
+def aggregate_messages(
+    data: TensorLike[T],
+    targets: TensorLike,
+    num_targets: TensorLike,
+    *,
+    sources: TensorLike | None = None,
+    weights: TensorLike[T] | None = None,
+    mode: Literal["sum", "mean"] = "sum",
+) -> NDArray[T]: ...
+
+@overload
 def dense_to_dense_set_operation(
     set1: Foreign[A],
     set2: TensorLike[T],
@@ -275,6 +297,23 @@ def embedding_bag(
     padding_index: int | None = None,
     scale_gradient_by_frequency: bool = False,
     tie_gradient: Literal["shared", "first"] = "shared",
+) -> NDArray[T]: ...
+
+@overload
+def embedding_bag_grad(
+    grad: Foreign[A],
+    indices: TensorLike,
+    offsets: TensorLike,
+    rows: TensorLike,
+    mode: Literal["sum", "mean", "sqrtn"],
+) -> A: ...
+@overload
+def embedding_bag_grad(
+    grad: TensorLike[T],
+    indices: TensorLike,
+    offsets: TensorLike,
+    rows: TensorLike,
+    mode: Literal["sum", "mean", "sqrtn"],
 ) -> NDArray[T]: ...
 
 @overload
@@ -1108,28 +1147,3 @@ def sparse_to_sparse_set_operation(
     *,
     validate_indices: bool = True,
 ) -> SparseToSparseSetOperationResult[T]: ...
-
-@overload
-def weighted_segment_sum(
-    data: Foreign[A],
-    indices: TensorLike,
-    weights: TensorLike[T],
-    segment_ids: TensorLike,
-    num_segments: TensorLike,
-) -> A: ...
-@overload
-def weighted_segment_sum(
-    data: TensorLike[T],
-    indices: TensorLike,
-    weights: Foreign[A],
-    segment_ids: TensorLike,
-    num_segments: TensorLike,
-) -> A: ...
-@overload
-def weighted_segment_sum(
-    data: TensorLike[T],
-    indices: TensorLike,
-    weights: TensorLike[T],
-    segment_ids: TensorLike,
-    num_segments: TensorLike,
-) -> NDArray[T]: ...

@@ -7,9 +7,11 @@ import torch
 from torch import Tensor
 
 import opwright
+from opwright_dropins._tracing import fx_leaf
 
 __all__ = ["EmbeddingBag"]
 
+_sparse: Any = opwright.sparse
 _EXTREMES = ("max", "min")
 _MODES = ("sum", "mean", "sqrtn", *_EXTREMES)
 
@@ -64,7 +66,7 @@ class EmbeddingBag(torch.nn.EmbeddingBag):  # type: ignore[misc]
         super().__setattr__(name, value)
 
 
-@torch.fx.wrap
+@fx_leaf
 def _bags(
     table: Tensor,
     input: Tensor,
@@ -89,7 +91,7 @@ def _bags(
         indices, weights = indices[:0], None if weights is None else weights[:0]
         bounds = torch.zeros_like(bounds)
     try:
-        bags: Tensor = opwright.sparse.embedding_bag(
+        bags: Tensor = _sparse.embedding_bag(
             table, indices, bounds, mode, weights=weights, tie_gradient="first", **attrs
         )
     except (opwright.InvalidArgumentError, TypeError) as error:
@@ -128,4 +130,6 @@ def _bounds(input: Tensor, offsets: Tensor | None) -> Tensor:
 
 
 def _flat(lookups: Tensor) -> Tensor:
+    if lookups.dim() == 1:
+        return lookups
     return (lookups.values() if lookups.is_nested else lookups).flatten()

@@ -120,18 +120,15 @@ def flat(tensor: Tensor) -> Tensor:
 def take(rows: Tensor, ids: Tensor) -> Tensor:
     if is_torch_array(rows):  # Its wrapper would make a pass to look for negative ids.
         # The gradient of a sum arrives as a broadcast view, whose rows are far slower to copy.
-        rows = rows if rows.is_contiguous() or not _is_broadcast(rows) else rows.contiguous()
-        return rows.index_select(0, as_ids(ids))
+        if not rows.is_contiguous() and 0 in [n for n in rows.stride() if type(n) is int]:
+            rows = rows.contiguous()
+        return rows.index_select(0, ids.long())
     return array_namespace(rows).take(rows, as_ids(ids), axis=0)
-
-
-def _is_broadcast(tensor: Tensor) -> bool:
-    return any(type(step) is int and step == 0 for step in tensor.stride())
 
 
 def take_or_zero(rows: Tensor, ids: Tensor) -> Tensor:
     """Zeros for each id that is out of range."""
-    if is_torch_array(rows) and is_plain(rows) and is_plain(ids):
+    if is_torch_array(rows) and is_plain(ids):
         try:  # On the CPU, PyTorch tests each id as it goes, and seldom is one out of range.
             return take(rows, ids)
         except (IndexError, RuntimeError):
@@ -226,9 +223,11 @@ def row_dots(
     return ops.PairedRowDot(a=a, a_indices=left_ids, b=b, b_indices=right_ids, widen=widen)
 
 
-def weighted_sum(rows: Tensor, sources: Tensor, weights: Tensor, ids: Tensor, count: int) -> Tensor:
-    return ops.WeightedSegmentSum(
-        data=rows, indices=sources, weights=weights, segment_ids=ids, num_segments=count
+def weighted_sum(
+    rows: Tensor, sources: Tensor, weights: Tensor | None, targets: Tensor, count: int
+) -> Tensor:
+    return ops.AggregateMessages(
+        data=rows, targets=targets, num_targets=count, sources=sources, weights=weights
     )
 
 

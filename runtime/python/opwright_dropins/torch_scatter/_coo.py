@@ -1,15 +1,15 @@
 """The reductions by an index that runs along its own last dimension, and their reverse."""
 
-import torch
 from torch import Tensor
 
+from opwright_dropins._tracing import fx_leaf, unscripted
 from opwright_dropins.torch_scatter import _reductions
 from opwright_dropins.torch_scatter._labels import check_out, last_dim
-from opwright_dropins.torch_scatter._reductions import check_reduction, unscripted
+from opwright_dropins.torch_scatter._reductions import check_reduction
 from opwright_dropins.torch_scatter._segments import ByIndex
 
 
-@torch.fx.wrap
+@fx_leaf
 @unscripted
 def _reduce(
     src: Tensor, index: Tensor, out: Tensor | None, dim_size: int | None, name: str
@@ -19,7 +19,7 @@ def _reduce(
     return _reductions.reduce(segments, name, out, "trunc")
 
 
-@torch.fx.wrap
+@fx_leaf
 @unscripted
 def _extremes(
     src: Tensor, index: Tensor, out: Tensor | None, dim_size: int | None, name: str
@@ -28,7 +28,7 @@ def _extremes(
     return _reductions.extremes(segments, name, out)
 
 
-@torch.fx.wrap
+@fx_leaf
 @unscripted
 def _gather(src: Tensor, index: Tensor, out: Tensor | None) -> Tensor:
     dim = last_dim("index", index, src)

@@ -3,14 +3,15 @@
 import torch
 from torch import Tensor
 
+from opwright_dropins._tracing import fx_leaf, unscripted
 from opwright_dropins.torch_scatter import _reductions
 from opwright_dropins.torch_scatter._coo import gather_coo
 from opwright_dropins.torch_scatter._labels import as_size, check_out, checked_pointers, last_dim
-from opwright_dropins.torch_scatter._reductions import check_reduction, unscripted
+from opwright_dropins.torch_scatter._reductions import check_reduction
 from opwright_dropins.torch_scatter._segments import ByPointers, count_pointers
 
 
-@torch.fx.wrap
+@fx_leaf
 @unscripted
 def _reduce(src: Tensor, indptr: Tensor, out: Tensor | None, name: str) -> Tensor:
     check_reduction(name)
@@ -18,14 +19,14 @@ def _reduce(src: Tensor, indptr: Tensor, out: Tensor | None, name: str) -> Tenso
     return values if out is None else out.copy_(values)
 
 
-@torch.fx.wrap
+@fx_leaf
 @unscripted
 def _extremes(src: Tensor, indptr: Tensor, out: Tensor | None, name: str) -> tuple[Tensor, Tensor]:
     values, positions = _reductions.extremes(ByPointers(src, indptr, out), name, None)
     return values if out is None else out.copy_(values), positions
 
 
-@torch.fx.wrap
+@fx_leaf
 @unscripted
 def _gather(src: Tensor, indptr: Tensor, out: Tensor | None) -> Tensor:
     dim = last_dim("indptr", indptr, src)

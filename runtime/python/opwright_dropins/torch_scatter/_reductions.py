@@ -1,25 +1,11 @@
 """What each of torch_scatter's reductions gives, and does with `out`."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
-
 import torch
 from torch import Tensor
 
 from opwright_dropins.torch_scatter._segments import Segments
 
-_Function = TypeVar("_Function", bound=Callable[..., Any])
-
 _REDUCTIONS = ("sum", "add", "mean", "min", "max")
-
-
-def unscripted(function: _Function) -> _Function:
-    """Have TorchScript call this in Python, so that its callers can be scripted.
-
-    Such a function is also given to `torch.fx.wrap`, so that a symbolic trace does not enter it.
-    """
-    torch.jit.ignore(function)
-    return function
 
 
 def at_least_single(dtype: torch.dtype) -> torch.dtype:

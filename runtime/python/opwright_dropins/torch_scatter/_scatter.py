@@ -3,25 +3,51 @@
 import torch
 from torch import Tensor
 
+import opwright
+from opwright_dropins._tracing import fx_leaf, unscripted
 from opwright_dropins.torch_scatter import _reductions
-from opwright_dropins.torch_scatter._reductions import check_reduction, unscripted
-from opwright_dropins.torch_scatter._segments import ByIndex
+from opwright_dropins.torch_scatter._reductions import check_reduction
+from opwright_dropins.torch_scatter._segments import ByIndex, run
+
+_AGGREGATES = {"sum": "sum", "add": "sum", "mean": "mean"}
 
 
-@torch.fx.wrap
+def _is_by_rows(
+    src: Tensor, index: Tensor, dim: int, out: Tensor | None, dim_size: int | None
+) -> bool:
+    """Whether this is the usual call, which an op takes as it is, and checks for itself."""
+    return (
+        out is None
+        and type(dim_size) is int
+        and src.dtype.is_floating_point
+        and index.dtype is torch.int64
+        and index.ndim == 1
+        and (dim == 0 or dim == -src.ndim)
+        and index.shape == src.shape[:1]
+    )
+
+
+@fx_leaf
 @unscripted
 def _reduce(
     src: Tensor, index: Tensor, dim: int, out: Tensor | None, dim_size: int | None, name: str
 ) -> Tensor:
+    if name in _AGGREGATES and _is_by_rows(src, index, dim, out, dim_size):
+        return run(opwright.sparse.aggregate_messages, src, index, dim_size, mode=_AGGREGATES[name])
+    if name in ("min", "max"):
+        return _extremes(src, index, dim, out, dim_size, name)[0]
     check_reduction(name, "mul")
     return _reductions.reduce(ByIndex(src, index, dim, out, dim_size), name, out, "floor")
 
 
-@torch.fx.wrap
+@fx_leaf
 @unscripted
 def _extremes(
     src: Tensor, index: Tensor, dim: int, out: Tensor | None, dim_size: int | None, name: str
 ) -> tuple[Tensor, Tensor]:
+    if _is_by_rows(src, index, dim, out, dim_size):
+        values, positions = run(opwright.math.segment_extreme, src, index, dim_size, name)
+        return values, positions
     return _reductions.extremes(ByIndex(src, index, dim, out, dim_size), name, out)
 
 

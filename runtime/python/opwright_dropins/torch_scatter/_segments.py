@@ -110,7 +110,8 @@ class Segments(ABC):
         return rows if self._lanes is None else self._lanes.unfold(rows, length)
 
 
-def _run(op: Any, *arguments: Any, **attrs: Any) -> Any:
+def run(op: Any, *arguments: Any, **attrs: Any) -> Any:
+    """Call an op, and refuse with the class of exception that torch_scatter's users expect."""
     try:
         return op(*arguments, **attrs)
     except opwright.InvalidArgumentError as error:
@@ -126,7 +127,9 @@ class ByIndex(Segments):
             raise IndexError(f"dim is {dim}, but src has {rank} dimensions")
         check_labels("index", index, src)
         self.src, self.dim, self.rows, self.length = src, dim % rank, src, src.shape[dim]
-        if self.dim or index.shape != (self.length,):
+        if self.dim == 0 and index.dim() == 1:
+            index = index.expand(self.length)
+        else:
             self._lanes = Lanes(src, broadcast(index, src, dim), self.dim)
             self.rows, index = self._lanes.rows, self._lanes.labels
 
@@ -145,16 +148,16 @@ class ByIndex(Segments):
 
     def call(self, name: str, rows: Tensor, *arguments: Any, **attrs: Any) -> Tensor:
         op = getattr(_ops, name)
-        return _run(op, rows, self.ids, *arguments, num_segments=self._count, **attrs)
+        return run(op, rows, self.ids, *arguments, num_segments=self._count, **attrs)
 
     def sums(self) -> Tensor:
         if not self.src.is_floating_point():
             return super().sums()
-        sums = _run(_ops.unsorted_segment_sum, self.rows, self.ids, self._count)
+        sums = run(opwright.sparse.aggregate_messages, self.rows, self.ids, self._count)
         return self.unfold(sums, self.size)
 
     def _extremes(self, rows: Tensor, mode: str) -> tuple[Tensor, Tensor]:
-        values, positions = _run(_ops.segment_extreme, rows, self.ids, self._count, mode)
+        values, positions = run(_ops.segment_extreme, rows, self.ids, self._count, mode)
         return values, positions
 
 
@@ -175,11 +178,11 @@ class ByPointers(Segments):
 
     def call(self, name: str, rows: Tensor, *arguments: Any, **attrs: Any) -> Tensor:
         op = getattr(_ops, f"{name}_by_offsets")
-        return self._kept(_run(op, rows, self._offsets, *arguments, **attrs))
+        return self._kept(run(op, rows, self._offsets, *arguments, **attrs))
 
     def _extremes(self, rows: Tensor, mode: str) -> tuple[Tensor, Tensor]:
         ids = count_pointers(self._offsets[1:-1], rows.shape[0])
-        values, positions = _run(_ops.segment_extreme, rows, ids, self._offsets.shape[0] - 1, mode)
+        values, positions = run(_ops.segment_extreme, rows, ids, self._offsets.shape[0] - 1, mode)
         return self._kept(values), self._kept(positions)
 
     def _kept(self, result: Tensor) -> Tensor:

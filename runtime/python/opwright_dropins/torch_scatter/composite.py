@@ -5,7 +5,8 @@ import math
 import torch
 from torch import Tensor
 
-from opwright_dropins.torch_scatter._reductions import at_least_single, unscripted
+from opwright_dropins._tracing import fx_leaf, unscripted
+from opwright_dropins.torch_scatter._reductions import at_least_single
 from opwright_dropins.torch_scatter._segments import ByIndex
 
 __all__ = ["scatter_log_softmax", "scatter_logsumexp", "scatter_softmax", "scatter_std"]
@@ -75,14 +76,14 @@ def _writable(segments: ByIndex, rows: Tensor) -> Tensor:
     return segments.unfold(rows.clone() if rows.requires_grad else rows, segments.length)
 
 
-@torch.fx.wrap
+@fx_leaf
 @unscripted
 def _softmax(src: Tensor, index: Tensor, dim: int, dim_size: int | None) -> Tensor:
     segments = _of_floats(src, index, dim, None, dim_size)
     return _writable(segments, segments.call("segment_softmax", segments.rows))
 
 
-@torch.fx.wrap
+@fx_leaf
 @unscripted
 def _log_softmax(src: Tensor, index: Tensor, dim: int, eps: float, dim_size: int | None) -> Tensor:
     segments = _of_floats(src, index, dim, None, dim_size)
@@ -93,7 +94,7 @@ def _log_softmax(src: Tensor, index: Tensor, dim: int, eps: float, dim_size: int
     return _writable(segments, logs)
 
 
-@torch.fx.wrap
+@fx_leaf
 @unscripted
 def _logsumexp(
     src: Tensor, index: Tensor, dim: int, out: Tensor | None, dim_size: int | None, eps: float
@@ -109,7 +110,7 @@ def _logsumexp(
     return logs if out is None else out.copy_(out.where(is_empty, logs.logaddexp(out.clone())))
 
 
-@torch.fx.wrap
+@fx_leaf
 @unscripted
 def _std(
     src: Tensor, index: Tensor, dim: int, out: Tensor | None, dim_size: int | None, unbiased: bool

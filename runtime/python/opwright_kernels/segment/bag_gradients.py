@@ -153,6 +153,11 @@ def of_embedding_bag(
     scale_gradient_by_frequency: bool,
     tie_gradient: str,
 ) -> Gradients:
+    has_options = sparse_gradient or scale_gradient_by_frequency or padding_index is not None
+    if mode in _UNWEIGHTED and weights_shape is None and not has_options:
+        bags = {"indices": indices, "offsets": offsets, "mode": mode}
+        return {"data": ops.EmbeddingBagGrad(grad=grad, rows=data_shape[0], **bags)}
+
     xp, indices, shape = array_namespace(grad), as_ids(indices), data_shape
     if weights is None and weights_shape is not None:  # They were not kept, and are not read.
         weights = zeros(weights_shape, grad)
@@ -188,6 +193,12 @@ def of_embedding_bag(
     if "weights" in gradients and padding_index is not None:
         gradients["weights"] = xp.where(per_row(is_padding, weights), 0, gradients["weights"])
     return gradients
+
+
+def of_table_gradient(
+    upstream: Tensor, *, indices: Tensor, offsets: Tensor, mode: str
+) -> Gradients:
+    return {"grad": ops.EmbeddingBag(data=upstream, indices=indices, offsets=offsets, mode=mode)}
 
 
 def _to_extremes(grad: Tensor, rows: Tensor, ids: Tensor, mode: str, ties: str) -> Tensor:

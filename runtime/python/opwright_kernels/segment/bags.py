@@ -1,9 +1,10 @@
-"""The kernel of `EmbeddingBag`."""
+"""The kernels of `EmbeddingBag` and of its gradient."""
 
 import numpy as np
 
 from opwright_kernels.primitives.numpy.segments import check_bags
 from opwright_kernels.primitives.protocol import Primitives
+from opwright_kernels.segment.reductions import shares_of
 from opwright_runtime import Array
 
 
@@ -29,3 +30,11 @@ def embedding_bag(
 
 
 embedding_bag.checks_values_of = ("indices", "offsets")  # type: ignore[attr-defined]
+
+
+def table_gradient(
+    using: Primitives, grad: Array, indices: Array, offsets: Array, rows: Array, *, mode: str
+) -> Array:
+    shares = grad if mode == "sum" else shares_of(using, grad, offsets[1:] - offsets[:-1], mode)
+    bags = using.ids_from_offsets(offsets)
+    return using.reduce_by_id(shares, indices, rows.item(), indices=bags, dtype=grad.dtype)

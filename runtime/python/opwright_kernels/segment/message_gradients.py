@@ -3,6 +3,8 @@
 import math
 from collections.abc import Set
 
+from array_api_compat import is_torch_array
+
 from opwright_kernels.gradient_rows import (
     Gradients,
     Shape,
@@ -12,29 +14,38 @@ from opwright_kernels.gradient_rows import (
     count_up,
     flat,
     multiplies,
+    per_member,
     row_dots,
     sum_by,
+    take,
     weighted_sum,
 )
+from opwright_runtime import is_plain
 
 
 @multiplies("data", "weights")
-def of_weighted_sum(
+def of_aggregate(
     grad: Tensor,
     *,
-    data: Tensor,
+    data: Tensor | None,
     data_shape: Shape,
-    indices: Tensor,
-    weights: Tensor,
+    targets: Tensor,
+    sources: Tensor | None,
+    weights: Tensor | None,
     weights_shape: Shape,
-    segment_ids: Tensor,
+    mode: str,
     wanted: Set[str],
 ) -> Gradients:
+    if mode == "mean":
+        grad = per_member(grad, targets)
+    if sources is None:
+        return {"data": take(grad, targets)}
     gradients = {}
     if "data" in wanted:
-        gradients["data"] = weighted_sum(grad, segment_ids, conj(weights), indices, data_shape[0])
+        factors = None if weights is None else conj(weights)
+        gradients["data"] = weighted_sum(grad, targets, factors, sources, data_shape[0])
     if "weights" in wanted:
-        gradients["weights"] = row_dots(grad, segment_ids, conj(data), indices, len(weights_shape))
+        gradients["weights"] = row_dots(grad, targets, conj(data), sources, len(weights_shape))
     return gradients
 
 
@@ -61,8 +72,11 @@ def of_paired_dots(
 
 
 def of_extremes(grad: Tensor, *, positions: Tensor, data_shape: Shape) -> Gradients:
-    rows, width = data_shape[0], math.prod(data_shape[1:])
-    cells = positions * width + count_up(width, positions).reshape(data_shape[1:])
     # One more row takes what belongs to the segments in which nothing won.
+    rows, rest = data_shape[0], data_shape[1:]
+    if is_torch_array(grad) and is_plain(positions):
+        return {"data": grad.new_zeros((rows + 1, *rest)).scatter_(0, positions, grad)[:rows]}
+    width = math.prod(rest)
+    cells = positions * width + count_up(width, positions).reshape(rest)
     spread = sum_by(flat(grad), flat(cells), (rows + 1) * width)
     return {"data": spread[: rows * width].reshape(data_shape)}

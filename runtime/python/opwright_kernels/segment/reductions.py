@@ -75,11 +75,15 @@ class Reducer:
         """Return what each segment passes back to each of its rows."""
         if not (self._mode.divides and grad.size):
             return grad
-        counts = using.xp.maximum(using.count_ids(ids, len(grad)), 1)
-        divisors = self._mode.divisor(using.xp, counts).astype(compute_dtype(grad.dtype))
-        with np.errstate(all="ignore"):
-            shares: Array = grad / per_row(divisors, grad)
-        return shares
+        return shares_of(using, grad, using.count_ids(ids, len(grad)), self._name)
+
+
+def shares_of(using: Primitives, grad: Array, counts: Array, mode: str) -> Array:
+    """Divide each segment's gradient as a mode divides the sum of so many rows."""
+    divisors = MODES[mode].divisor(using.xp, using.xp.maximum(counts, 1))
+    with np.errstate(all="ignore"):
+        shares: Array = grad / per_row(divisors.astype(compute_dtype(grad.dtype)), grad)
+    return shares
 
 
 by_sum, by_mean, by_sqrtn = Reducer("sum"), Reducer("mean"), Reducer("sqrtn")

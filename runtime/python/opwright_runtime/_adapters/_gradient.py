@@ -3,9 +3,9 @@
 import itertools
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
-from opwright_runtime._adapters._common import each, map_arrays
+from opwright_runtime._adapters._common import map_arrays
 from opwright_runtime._adapters._form import Form
 from opwright_runtime._core.introspection import signature_of
 from opwright_runtime._core.invocation import as_keyword
@@ -13,11 +13,21 @@ from opwright_runtime._core.op import Op
 from opwright_runtime._core.references import resolve
 from opwright_runtime._core.registry import load_ops
 from opwright_runtime._language.caching import cached_property
-from opwright_runtime._language.signature import Argument
 
 
-def _shape_of(value: Any) -> tuple[int, ...]:
-    return tuple(value.shape)
+def shape_of(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(shape_of, value))
+    return None if value is None else tuple(value.shape)
+
+
+class Reads(NamedTuple):
+    """What a gradient takes, by keyword. A place counts the outputs, and then the arguments."""
+
+    values: dict[str, int]
+    shapes: dict[str, int]
+    patterns: dict[str, int]  # opaque values whose floats are not read
+    constants: dict[str, Any]
 
 
 class Zeros:
@@ -70,51 +80,71 @@ class Gradient:
         return function, [as_keyword(x.name) for x in inputs] + [as_keyword(x.name) for x in attrs]
 
     @cached_property
-    def _sources(self) -> list[tuple[str, int, Argument | None]]:
-        """For each keyword: a place among the outputs and arguments, and whose shape it takes."""
+    def _sources(self) -> list[tuple[str, int, bool]]:
+        """Each keyword, its place, and whether it takes only the shape."""
         form = self._form
         values = [x for x, _ in (*form.outputs, *form.inputs)]
-        offered: dict[str, tuple[int, Argument | None]] = {}
+        offered: dict[str, tuple[int, bool]] = {}
         for i, (x, kind) in enumerate((*form.outputs, *form.inputs)):
             if kind in ("tensor", "arrays"):
-                offered[f"{x.name}_shape"] = i, x
-        offered |= {f"{x.name}_output": (i, None) for i, (x, _) in enumerate(form.outputs)}
+                offered[f"{x.name}_shape"] = i, True
+        offered |= {f"{x.name}_output": (i, False) for i, (x, _) in enumerate(form.outputs)}
         names = [x.name for x in values] + [x.name for x in form.signature.parameters]
-        offered |= {as_keyword(name): (i, None) for i, name in enumerate(names)}
+        offered |= {as_keyword(name): (i, False) for i, name in enumerate(names)}
         return [(name, *offered[name]) for name in self._rule[1] if name in offered]
 
     @cached_property
-    def _ignores(self) -> tuple[Callable[..., Iterable[str]] | None, list[str]]:
+    def deciding_attrs(self) -> list[int]:
+        """The places, among the arguments, of the attrs on which `reads` depends."""
+        first = len(self._form.inputs)
+        names = [as_keyword(x.name) for x in self._form.signature.parameters]
+        return [i for i, name in enumerate(names, first) if name in self._ignores[1]]
+
+    @cached_property
+    def _ignores(self) -> tuple[Callable[..., Iterable[str]], list[str]]:
         """What says which of its keywords the gradient will not read, and that one's keywords."""
-        ignores = getattr(self._rule[0], "ignores", None)
-        return ignores, list(signature_of(ignores).parameters) if ignores else []
+        ignores = getattr(self._rule[0], "ignores", lambda: ())
+        return ignores, list(signature_of(ignores).parameters)
+
+    def reads(self, wanted: frozenset[str], *deciding_attrs: Any) -> Reads:
+        ignores, keywords = self._ignores
+        parameters, first = self._form.signature.parameters, len(self._form.inputs)
+        names = [as_keyword(parameters[i - first].name) for i in self.deciding_attrs]
+        given = dict(zip(names, deciding_attrs, strict=True), wanted=wanted)
+        unread = set(ignores(**{name: given[name] for name in keywords}))
+        reads = Reads({}, {}, {}, {"wanted": wanted} if "wanted" in self._rule[1] else {})
+        for name, place, shaped in self._sources:
+            if shaped:
+                reads.shapes[name] = place
+            elif name not in unread:
+                reads.values[name] = place
+            elif name in self._opaque:
+                reads.patterns[name] = place
+            else:
+                reads.constants[name] = None
+        return reads
 
     def ask(
         self, arguments: Sequence[Any], outputs: Sequence[Any], wanted: frozenset[str]
     ) -> dict[str, Any]:
         """Choose what the gradient will read, so that the rest may be freed or written to."""
         values = [*outputs, *arguments]
-        asked = {
-            name: values[i] if x is None else each(x, values[i], _shape_of)
-            for name, i, x in self._sources
+        reads = self.reads(wanted, *[arguments[i] for i in self.deciding_attrs])
+        return {
+            **{name: values[i] for name, i in reads.values.items()},
+            **{name: shape_of(values[i]) for name, i in reads.shapes.items()},
+            **{name: map_arrays(self._blank, values[i]) for name, i in reads.patterns.items()},
+            **reads.constants,
         }
-        ignores, keywords = self._ignores
-        if ignores:
-            given = {name: wanted if name == "wanted" else asked[name] for name in keywords}
-            for name in ignores(**given):
-                asked[name] = map_arrays(self._blank, asked[name]) if name in self._opaque else None
-        return asked
 
     def run(
         self, grads: Iterable[Any], asked: dict[str, Any], wanted: frozenset[str]
     ) -> dict[str, Any]:
         """Given one gradient per output, give that of each wanted input."""
-        function, keywords = self._rule
-        if "wanted" in keywords:
-            asked = {"wanted": wanted, **asked}
-        for name in self._opaque.intersection(asked):
-            asked = asked | {name: map_arrays(_made, asked[name])}
-        found = function(*itertools.compress(grads, self._are_inexact), **asked)
+        for name in self._opaque:
+            if name in asked:
+                asked = asked | {name: map_arrays(_made, asked[name])}
+        found = self._rule[0](*itertools.compress(grads, self._are_inexact), **asked)
         for name in wanted:
             if found.get(name) is None:
                 raise NotImplementedError(

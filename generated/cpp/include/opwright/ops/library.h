@@ -11,6 +11,7 @@ namespace detail {
 inline constexpr ::opwright::v1::Library kLibrary = {
     "opwright",
     "Add(x, y;) -> z | types: x=T, y=T | results: z=T\n"
+    "AggregateMessages(data, targets, num_targets, sources?, weights?; mode:string?) -> output | types: data=T, weights=T | results: output=T | defaults: sources=none, weights=none\n"
     "CSRSparseMatrixComponents(csr_sparse_matrix:CSRMatrix, index; type:dtype) -> row_ptrs, col_inds, values | types: index=int32 | results: row_ptrs=int32, col_inds=int32, values=type\n"
     "CSRSparseMatrixFromComponents(indptr, indices, values, dense_shape;) -> sparse_matrix:CSRMatrix\n"
     "CSRSparseMatrixToDense(sparse_input:CSRMatrix; type:dtype) -> dense_output | results: dense_output=type\n"
@@ -23,6 +24,7 @@ inline constexpr ::opwright::v1::Library kLibrary = {
     "DenseToSparseSetOperation(set1, set2_indices, set2_values, set2_shape; set_operation:string, validate_indices:bool?) -> result_indices, result_values, result_shape | types: set1=T, set2_indices=int64, set2_values=T, set2_shape=int64 | results: result_indices=int64, result_values=T, result_shape=int64\n"
     "Div(x, y;) -> z | types: x=T, y=T | results: z=T\n"
     "EmbeddingBag(data, indices, offsets, weights?; mode:string, sparse_gradient:bool?, padding_index:int?, scale_gradient_by_frequency:bool?, tie_gradient:string?) -> output | types: data=T, weights=T | results: output=T | defaults: weights=none, padding_index=none\n"
+    "EmbeddingBagGrad(grad, indices, offsets, rows; mode:string) -> output | types: grad=T | results: output=T\n"
     "GatherV2(params, indices, axis; batch_dims:int?) -> output | types: params=Tparams | results: output=Tparams\n"
     "MatMul(a, b; transpose_a:bool?, transpose_b:bool?, grad_a:bool?, grad_b:bool?) -> product | types: a=T, b=T | results: product=T\n"
     "Mul(x, y;) -> z | types: x=T, y=T | results: z=T\n"
@@ -113,8 +115,7 @@ inline constexpr ::opwright::v1::Library kLibrary = {
     "UnsortedSegmentMax(data, segment_ids, num_segments;) -> output | types: data=T | results: output=T\n"
     "UnsortedSegmentMin(data, segment_ids, num_segments;) -> output | types: data=T | results: output=T\n"
     "UnsortedSegmentProd(data, segment_ids, num_segments;) -> output | types: data=T | results: output=T\n"
-    "UnsortedSegmentSum(data, segment_ids, num_segments;) -> output | types: data=T | results: output=T\n"
-    "WeightedSegmentSum(data, indices, weights, segment_ids, num_segments;) -> output | types: data=T, weights=T | results: output=T\n",
+    "UnsortedSegmentSum(data, segment_ids, num_segments;) -> output | types: data=T | results: output=T\n",
     "0.2.0",
 };
 

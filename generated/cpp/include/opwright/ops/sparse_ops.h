@@ -5,6 +5,105 @@
 
 namespace opwright::ops {
 
+/// Adds up or averages the rows that a graph's edges carry to each node.
+///
+/// Edge `e` carries row `sources[e]` of `data`, times `weights[e]`, to row `targets[e]` of the
+/// output. The edges may come in any order. The rows that they carry are never held in memory
+/// together, in the gradient either.
+///
+/// An edge may have a weight for each head, as in multi-head attention. Data of shape
+/// `(rows, heads, width)` then takes weights of shape `(n, heads)`.
+///
+/// Requires:
+/// * `given(sources) or rows == n`. Otherwise the call fails with "Without sources, the data needs
+///   a row for each edge."
+/// * `not given(weights) or (given(sources) and mode == 'sum')`. Otherwise the call fails with
+///   "Weights need sources, and serve only a sum."
+///
+/// Arguments:
+/// * `data`: A row for each node that sends or, without `sources`, for each edge.
+///   (any float dtype, complex64 or complex128; shape `(rows, *shape(weights)[1:], *rest) if
+///   given(weights) else (rows, *rest)`)
+/// * `targets`: The node at which each edge ends.
+///   (int32 or int64; shape `(n)`; at least 0 and below `num_targets`)
+/// * `num_targets`: How many nodes there are to end at.
+///   (int32 or int64; shape `()`; not negative)
+///
+/// Outputs:
+/// * `output`: One row per node; zeros where no edge ends.
+///   (any float dtype, complex64 or complex128; shape `(num_targets, *heads, *rest) if
+///   given(weights) else (num_targets, *rest)`)
+class AggregateMessages {
+ public:
+  /// What may be left out.
+  struct Attrs {
+    /// The row that each edge carries. Without them, edge `e` carries row `e`.
+    /// (int32 or int64; shape `(n)`; at least 0 and below `rows`)
+    [[nodiscard]] Attrs Sources(::opwright::Input value) const {
+      Attrs copy = *this;
+      copy.sources_ = std::move(value);
+      return copy;
+    }
+
+    /// The weight of each edge, or of each of its heads. Without them, each weighs 1.
+    /// (any float dtype, complex64 or complex128; shape `(n, *heads)`)
+    [[nodiscard]] Attrs Weights(::opwright::Input value) const {
+      Attrs copy = *this;
+      copy.weights_ = std::move(value);
+      return copy;
+    }
+
+    /// How to reduce what arrives at a node.
+    /// (one of "sum", "mean")
+    [[nodiscard]] Attrs Mode(std::string value) const {
+      Attrs copy = *this;
+      copy.mode_ = std::move(value);
+      return copy;
+    }
+
+    std::optional<::opwright::Input> sources_;
+    std::optional<::opwright::Input> weights_;
+    std::string mode_ = "sum";
+  };
+
+  AggregateMessages(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input targets,
+      ::opwright::Input num_targets)
+      : AggregateMessages(scope, data, targets, num_targets, Attrs()) {}
+  AggregateMessages(
+      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input targets,
+      ::opwright::Input num_targets, const Attrs& attrs) {
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "AggregateMessages")
+            .AddInput("data", data, "T")
+            .AddInput("targets", targets)
+            .AddInput("num_targets", num_targets)
+            .AddInput("sources", attrs.sources_)
+            .AddInput("weights", attrs.weights_, "T")
+            .SetAttr("mode", attrs.mode_)
+            .AddOutput("T")
+            .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  [[nodiscard]] static Attrs Sources(::opwright::Input value) {
+    return Attrs().Sources(std::move(value));
+  }
+  [[nodiscard]] static Attrs Weights(::opwright::Input value) {
+    return Attrs().Weights(std::move(value));
+  }
+  [[nodiscard]] static Attrs Mode(std::string value) {
+    return Attrs().Mode(std::move(value));
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
 /// Looks up bags of rows in a table, and reduces each bag to one row.
 ///
 /// Bag `b` holds the rows `data[indices[offsets[b]:offsets[b + 1]]]`, each times its weight. A row
@@ -130,6 +229,51 @@ class EmbeddingBag {
   }
   [[nodiscard]] static Attrs TieGradient(std::string value) {
     return Attrs().TieGradient(std::move(value));
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
+/// Gives the gradient of `EmbeddingBag` with respect to its table, for bags without weights.
+///
+/// Each lookup adds its bag's row of `grad` to the row of the table that it chose. For `mean` that
+/// row is first divided by the size of the bag, and for `sqrtn` by the root of the size.
+///
+/// Arguments:
+/// * `grad`: The gradient of each bag.
+///   (any float dtype; shape `(bags, *rest)`)
+/// * `indices`: The row of each lookup.
+///   (int32 or int64; shape `(n)`; at least 0 and below `rows`)
+/// * `offsets`: Where each bag starts in `indices`, and then where the last one ends.
+///   (int32 or int64; shape `(bags + 1)`; sorted, from 0 at the start to `n` at the end)
+/// * `rows`: How many rows the table has.
+///   (int32 or int64; shape `()`; not negative)
+/// * `mode`: How each bag was reduced.
+///   (one of "sum", "mean", "sqrtn")
+///
+/// Outputs:
+/// * `output`: One row per row of the table; zeros where it was not looked up.
+///   (any float dtype; shape `(rows, *rest)`)
+class EmbeddingBagGrad {
+ public:
+  EmbeddingBagGrad(
+      const ::opwright::Scope& scope, ::opwright::Input grad, ::opwright::Input indices,
+      ::opwright::Input offsets, ::opwright::Input rows, std::string mode) {
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "EmbeddingBagGrad")
+            .AddInput("grad", grad, "T")
+            .AddInput("indices", indices)
+            .AddInput("offsets", offsets)
+            .AddInput("rows", rows)
+            .SetAttr("mode", mode)
+            .AddOutput("T")
+            .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
   }
 
   operator ::opwright::Output() const { return output; }
@@ -1538,55 +1682,6 @@ class SparseToDense {
 
   ::opwright::Operation operation;
   ::opwright::Output dense;
-};
-
-/// Adds up chosen rows, each times its weight, in segments of any order.
-///
-/// For each entry `e`, row `indices[e]` of `data` times `weights[e]` is added to row
-/// `segment_ids[e]` of the output. In a graph, an entry is an edge, from its source to its target.
-/// The chosen rows are never held in memory together, in the gradient either.
-///
-/// An entry may have a weight for each head, as in multi-head attention. Data of shape
-/// `(rows, heads, width)` then takes weights of shape `(n, heads)`.
-///
-/// Arguments:
-/// * `data`: The rows to choose from.
-///   (any float dtype, complex64 or complex128; shape `(rows, *shape(weights)[1:], *rest)`)
-/// * `indices`: The row that each entry takes.
-///   (int32 or int64; shape `(n)`; at least 0 and below `rows`)
-/// * `weights`: The weight of each entry, or of each of its heads.
-///   (any float dtype, complex64 or complex128; shape `(n, *heads)`)
-/// * `segment_ids`: The segment of each entry, in any order.
-///   (int32 or int64; shape `(n)`; at least 0 and below `num_segments`)
-/// * `num_segments`: How many segments there are.
-///   (int32 or int64; shape `()`; not negative)
-///
-/// Outputs:
-/// * `output`: One row per segment; zeros where a segment is empty.
-///   (any float dtype, complex64 or complex128; shape `(num_segments, *heads, *rest)`)
-class WeightedSegmentSum {
- public:
-  WeightedSegmentSum(
-      const ::opwright::Scope& scope, ::opwright::Input data, ::opwright::Input indices,
-      ::opwright::Input weights, ::opwright::Input segment_ids, ::opwright::Input num_segments) {
-    operation =
-        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "WeightedSegmentSum")
-            .AddInput("data", data, "T")
-            .AddInput("indices", indices)
-            .AddInput("weights", weights, "T")
-            .AddInput("segment_ids", segment_ids)
-            .AddInput("num_segments", num_segments)
-            .AddOutput("T")
-            .Build();
-    this->output = ::opwright::v1::GetOutput(operation, 0);
-  }
-
-  operator ::opwright::Output() const { return output; }
-  operator ::opwright::Input() const { return output; }
-  ::opwright::Node* node() const { return operation.node(); }
-
-  ::opwright::Operation operation;
-  ::opwright::Output output;
 };
 
 }  // namespace opwright::ops

@@ -12,6 +12,7 @@ public final class Bindings {
               "opwright",
               """
               Add(x, y;) -> z | types: x=T, y=T | results: z=T
+              AggregateMessages(data, targets, num_targets, sources?, weights?; mode:string?) -> output | types: data=T, weights=T | results: output=T | defaults: sources=none, weights=none
               CSRSparseMatrixComponents(csr_sparse_matrix:CSRMatrix, index; type:dtype) -> row_ptrs, col_inds, values | types: index=int32 | results: row_ptrs=int32, col_inds=int32, values=type
               CSRSparseMatrixFromComponents(indptr, indices, values, dense_shape;) -> sparse_matrix:CSRMatrix
               CSRSparseMatrixToDense(sparse_input:CSRMatrix; type:dtype) -> dense_output | results: dense_output=type
@@ -24,6 +25,7 @@ public final class Bindings {
               DenseToSparseSetOperation(set1, set2_indices, set2_values, set2_shape; set_operation:string, validate_indices:bool?) -> result_indices, result_values, result_shape | types: set1=T, set2_indices=int64, set2_values=T, set2_shape=int64 | results: result_indices=int64, result_values=T, result_shape=int64
               Div(x, y;) -> z | types: x=T, y=T | results: z=T
               EmbeddingBag(data, indices, offsets, weights?; mode:string, sparse_gradient:bool?, padding_index:int?, scale_gradient_by_frequency:bool?, tie_gradient:string?) -> output | types: data=T, weights=T | results: output=T | defaults: weights=none, padding_index=none
+              EmbeddingBagGrad(grad, indices, offsets, rows; mode:string) -> output | types: grad=T | results: output=T
               GatherV2(params, indices, axis; batch_dims:int?) -> output | types: params=Tparams | results: output=Tparams
               MatMul(a, b; transpose_a:bool?, transpose_b:bool?, grad_a:bool?, grad_b:bool?) -> product | types: a=T, b=T | results: product=T
               Mul(x, y;) -> z | types: x=T, y=T | results: z=T
@@ -115,7 +117,6 @@ public final class Bindings {
               UnsortedSegmentMin(data, segment_ids, num_segments;) -> output | types: data=T | results: output=T
               UnsortedSegmentProd(data, segment_ids, num_segments;) -> output | types: data=T | results: output=T
               UnsortedSegmentSum(data, segment_ids, num_segments;) -> output | types: data=T | results: output=T
-              WeightedSegmentSum(data, indices, weights, segment_ids, num_segments;) -> output | types: data=T, weights=T | results: output=T
               """)
           .withVersion("0.2.0");
 

@@ -3,9 +3,11 @@
 package org.opwright.op;
 
 import org.opwright.Operand;
+import org.opwright.op.sparse.AggregateMessages;
 import org.opwright.op.sparse.DenseToDenseSetOperation;
 import org.opwright.op.sparse.DenseToSparseSetOperation;
 import org.opwright.op.sparse.EmbeddingBag;
+import org.opwright.op.sparse.EmbeddingBagGrad;
 import org.opwright.op.sparse.PairedRowDot;
 import org.opwright.op.sparse.SparseAdd;
 import org.opwright.op.sparse.SparseAddGrad;
@@ -45,7 +47,6 @@ import org.opwright.op.sparse.SparseTensorDenseAdd;
 import org.opwright.op.sparse.SparseTensorDenseMatMul;
 import org.opwright.op.sparse.SparseToDense;
 import org.opwright.op.sparse.SparseToSparseSetOperation;
-import org.opwright.op.sparse.WeightedSegmentSum;
 import org.opwright.types.TInt32;
 import org.opwright.types.TInt64;
 import org.opwright.types.TString;
@@ -77,6 +78,28 @@ public final class SparseOps {
    */
   public Ops ops() {
     return ops;
+  }
+
+  /**
+   * Adds up or averages the rows that a graph's edges carry to each node.
+   *
+   * @param <T> any float dtype, complex64 or complex128
+   * @param data A row for each node that sends or, without {@code sources}, for each edge.
+   *     (shape {@code (rows, *shape(weights)[1:], *rest) if given(weights) else (rows, *rest)})
+   * @param targets The node at which each edge ends. (int32 or int64; shape {@code (n)}; at
+   *     least 0 and below {@code num_targets})
+   * @param numTargets How many nodes there are to end at. (int32 or int64; shape {@code ()};
+   *     not negative)
+   * @param options optional arguments
+   * @return the new op
+   * @see AggregateMessages
+   */
+  public <T extends TType> AggregateMessages<T> aggregateMessages(
+      Operand<T> data,
+      Operand<? extends TNumber> targets,
+      Operand<? extends TNumber> numTargets,
+      AggregateMessages.Options... options) {
+    return AggregateMessages.create(scope, data, targets, numTargets, options);
   }
 
   /**
@@ -154,6 +177,31 @@ public final class SparseOps {
       String mode,
       EmbeddingBag.Options... options) {
     return EmbeddingBag.create(scope, data, indices, offsets, mode, options);
+  }
+
+  /**
+   * Gives the gradient of {@link org.opwright.op.sparse.EmbeddingBag} with respect to its table,
+   * for bags without weights.
+   *
+   * @param <T> any float dtype
+   * @param grad The gradient of each bag. (shape {@code (bags, *rest)})
+   * @param indices The row of each lookup. (int32 or int64; shape {@code (n)}; at least 0 and
+   *     below {@code rows})
+   * @param offsets Where each bag starts in {@code indices}, and then where the last one ends.
+   *     (int32 or int64; shape {@code (bags + 1)}; sorted, from 0 at the start to {@code n} at the
+   *     end)
+   * @param rows How many rows the table has. (int32 or int64; shape {@code ()}; not negative)
+   * @param mode How each bag was reduced. (one of {@code "sum"}, {@code "mean"}, {@code "sqrtn"})
+   * @return the new op
+   * @see EmbeddingBagGrad
+   */
+  public <T extends TNumber> EmbeddingBagGrad<T> embeddingBagGrad(
+      Operand<T> grad,
+      Operand<? extends TNumber> indices,
+      Operand<? extends TNumber> offsets,
+      Operand<? extends TNumber> rows,
+      String mode) {
+    return EmbeddingBagGrad.create(scope, grad, indices, offsets, rows, mode);
   }
 
   /**
@@ -1051,29 +1099,5 @@ public final class SparseOps {
         set2Shape,
         setOperation,
         options);
-  }
-
-  /**
-   * Adds up chosen rows, each times its weight, in segments of any order.
-   *
-   * @param <T> any float dtype, complex64 or complex128
-   * @param data The rows to choose from. (shape {@code (rows, *shape(weights)[1:], *rest)})
-   * @param indices The row that each entry takes. (int32 or int64; shape {@code (n)}; at least
-   *     0 and below {@code rows})
-   * @param weights The weight of each entry, or of each of its heads. (shape {@code (n, *heads)})
-   * @param segmentIds The segment of each entry, in any order. (int32 or int64; shape
-   *     {@code (n)}; at least 0 and below {@code num_segments})
-   * @param numSegments How many segments there are. (int32 or int64; shape {@code ()}; not
-   *     negative)
-   * @return the new op
-   * @see WeightedSegmentSum
-   */
-  public <T extends TType> WeightedSegmentSum<T> weightedSegmentSum(
-      Operand<T> data,
-      Operand<? extends TNumber> indices,
-      Operand<T> weights,
-      Operand<? extends TNumber> segmentIds,
-      Operand<? extends TNumber> numSegments) {
-    return WeightedSegmentSum.create(scope, data, indices, weights, segmentIds, numSegments);
   }
 }

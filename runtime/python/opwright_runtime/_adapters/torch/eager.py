@@ -4,17 +4,20 @@ The dispatcher would only hand such a call back, at several times the cost of a 
 tensors become NumPy arrays here, and meet the same checks as any other call's.
 """
 
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import torch
 
 from opwright_runtime._adapters._common import pack, unpack
-from opwright_runtime._adapters.torch import private, tensors
+from opwright_runtime._adapters._gradient import shape_of
+from opwright_runtime._adapters.torch import private
 from opwright_runtime._adapters.torch.autograd import as_dense, for_input
 from opwright_runtime._adapters.torch.schema import Schema
+from opwright_runtime._adapters.torch.tensors import DTYPES, adopt, lend
 
+_MOST_PLANS = 64
 _TENSORS = (torch.Tensor, torch.nn.Parameter)
 _ATTR_CLASSES = {"bool": bool, "int": int, "float": float, "string": str}
 
@@ -28,13 +31,15 @@ def may_be_eager(schema: Schema) -> bool:
 
 
 class Eager:
-    def __init__(self, schema: Schema) -> None:
-        self._schema, self._op, self.gradient = schema, schema.on_arrays, schema.gradient
-        self.names = [x.name for x, _ in schema.inputs]
-        self.count_of_outputs = len(schema.outputs)
+    def __init__(self, schema: Schema, dispatch: Callable[[Sequence[Any]], Any]) -> None:
+        """`dispatch` takes each call that is not plain."""
+        self._schema, self._op, self._dispatch = schema, schema.on_arrays, dispatch
+        self._gradient = schema.gradient
+        self._has_one_output = len(schema.outputs) == 1
         self._size_lists = [i for i, (_, kind) in enumerate(schema.inputs) if kind == "sizes"]
         self._promoted = _promoted_inputs(schema)
         self._places_of_tensors = cache(self._find_tensors)
+        self._plan = lru_cache(_MOST_PLANS)(partial(_Plan, schema))
         step = type(schema.signature.name, (_Step,), {})  # It names the `grad_fn`.
         self._record = private.direct_apply(step)
 
@@ -46,7 +51,7 @@ class Eager:
             if given not in expected and not (given is type(None) and x.default is None):
                 return None
         for attr, given in zip(
-            schema.signature.parameters, classes[len(self.names) :], strict=True
+            schema.signature.parameters, classes[len(schema.inputs) :], strict=True
         ):
             is_absent = given is type(None) and attr.default is None
             if not is_absent and (attr.is_list or given is not _ATTR_CLASSES.get(attr.type)):
@@ -54,35 +59,43 @@ class Eager:
         return [i for i, given in enumerate(classes) if given in _TENSORS]
 
     def call(self, arguments: Sequence[Any]) -> Any:
-        """Give the op's result, or `NotImplemented` if this call is the dispatcher's."""
         places = self._places_of_tensors(*map(type, arguments))
         if places is None or private.is_watched():
-            return NotImplemented
+            return self._dispatch(arguments)
         for i in self._size_lists:
-            if any(type(size) is not int for size in arguments[i] or ()):
-                return NotImplemented
-        arrays, wanted = list(arguments), []
+            if not {int}.issuperset(map(type, arguments[i] or ())):
+                return self._dispatch(arguments)
+        arrays, trained = list(arguments), []
         for i in places:
             tensor = arguments[i]
-            if (array := tensors.lend(tensor)) is None:
-                return NotImplemented
-            arrays[i] = array
+            arrays[i] = array = lend(tensor)
+            if array is None:
+                return self._dispatch(arguments)
             if tensor.requires_grad:
-                wanted.append(self.names[i])
-        if not (wanted and torch.is_grad_enabled()):
-            return pack(self._op, self.execute(arrays))
-        for group, allowed in self._promoted:
-            found = {arguments[i].dtype for i in group if arguments[i] is not None}
-            if len(found) > 1 or not found <= allowed:
-                return NotImplemented  # The gradient must get the inputs as they are promoted.
-        return pack(self._op, self._record((self, arrays, frozenset(wanted)), *arguments))
+                trained.append(i)
+        if not (trained and torch.is_grad_enabled()):
+            result = self.execute(arrays)
+        elif self._promoted and self._is_promoted(arguments):
+            return self._dispatch(arguments)  # The gradient must get the inputs as the kernel does.
+        else:
+            pick = arguments.__getitem__
+            plan = self._plan(tuple(trained), *map(pick, self._gradient.deciding_attrs))
+            result = self._record((self.execute, plan, arguments, arrays), *map(pick, trained))
+        return result if self._has_one_output else pack(self._op, result)
 
-    def execute(self, arrays: Sequence[Any]) -> Sequence[Any]:
-        """Give a tensor for each output."""
+    def execute(self, arrays: Sequence[Any]) -> Any:
+        """Like a registered op, give one tensor or a tuple."""
         result = self._op.call(*arrays)
-        if self.count_of_outputs == 1 and result is not None:
-            return (tensors.adopt(result),)
-        return tuple([None if x is None else tensors.adopt(x) for x in unpack(self._op, result)])
+        if self._has_one_output:
+            return adopt(result)
+        return tuple(map(adopt, unpack(self._op, result)))
+
+    def _is_promoted(self, arguments: Sequence[Any]) -> bool:
+        for places, allowed in self._promoted:
+            found = {arguments[i].dtype for i in places if arguments[i] is not None}
+            if len(found) > 1 or not found <= allowed:
+                return True
+        return False
 
 
 def _promoted_inputs(schema: Schema) -> list[tuple[list[int], set[torch.dtype]]]:
@@ -91,32 +104,43 @@ def _promoted_inputs(schema: Schema) -> list[tuple[list[int], set[torch.dtype]]]
     for name, variable in schema.signature.variables.items():
         if variable.promote:
             places = [i for i, (x, _) in enumerate(schema.inputs) if x.type == name]
-            groups.append((places, {tensors.DTYPES.get(dtype) for dtype in variable.dtypes}))
+            groups.append((places, {DTYPES.get(dtype) for dtype in variable.dtypes}))
     return groups
 
 
+class _Plan:
+    """What to keep of a call in which the inputs at the places `trained` need a gradient."""
+
+    def __init__(self, schema: Schema, trained: Sequence[int], *deciding_attrs: Any) -> None:
+        self.gradient = schema.gradient
+        self.trained = [schema.inputs[i][0].name for i in trained]
+        self.wanted = frozenset(self.trained)
+        reads = self.gradient.reads(self.wanted, *deciding_attrs)
+        kinds = dict(enumerate(kind for _, kind in (*schema.outputs, *schema.inputs)))
+        tensors = {name: i for name, i in reads.values.items() if kinds.get(i) == "tensor"}
+        others = {name: i for name, i in reads.values.items() if name not in tensors}
+        self.tensors, self.others = list(tensors.values()), list(others.values())
+        self.shapes, self.constants = list(reads.shapes.values()), list(reads.constants.values())
+        self.keywords = [*tensors, *others, *reads.shapes, *reads.constants]
+
+
 class _Step(torch.autograd.Function):  # type: ignore[misc]
+    """Its only tensors are the inputs that need a gradient."""
+
     @staticmethod
-    def forward(ctx: Any, call: tuple[Eager, list[Any], frozenset[str]], *arguments: Any) -> Any:
-        eager, arrays, wanted = call
-        outputs = eager.execute(arrays)
-        asked = eager.gradient.ask(arguments, outputs, wanted)
-        saved = [name for name, value in asked.items() if type(value) in _TENSORS]
-        ctx.save_for_backward(*map(asked.pop, saved))
-        sources = [
-            (i, name, arguments[i].is_complex())
-            for i, name in enumerate(eager.names)
-            if name in wanted
-        ]
-        ctx.kept = eager.gradient, asked, saved, wanted, sources
-        return outputs
+    def forward(ctx: Any, call: tuple[Any, _Plan, Any, Any], *trained: torch.Tensor) -> Any:
+        execute, plan, arguments, arrays = call
+        result = execute(arrays)
+        outputs = result if type(result) is tuple else (result,)
+        pick = [*outputs, *arguments].__getitem__
+        ctx.save_for_backward(*map(pick, plan.tensors))
+        rest = [*map(pick, plan.others), *map(shape_of, map(pick, plan.shapes)), *plan.constants]
+        ctx.kept = plan, rest, list(map(torch.is_complex, trained))
+        return result
 
     @staticmethod
     def backward(ctx: Any, *grads: Any) -> tuple[Any, ...]:
-        gradient, asked, saved, wanted, sources = ctx.kept
-        asked = dict(zip(saved, ctx.saved_tensors, strict=True), **asked)
-        found = gradient.run(map(as_dense, grads), asked, wanted)
-        results = [None] * len(ctx.needs_input_grad)
-        for i, name, is_complex in sources:
-            results[i + 1] = for_input(found[name], is_complex)
-        return tuple(results)
+        plan, rest, are_complex = ctx.kept
+        asked = dict(zip(plan.keywords, (*ctx.saved_tensors, *rest), strict=True))
+        found = plan.gradient.run(map(as_dense, grads), asked, plan.wanted)
+        return None, *map(for_input, map(found.get, plan.trained), are_complex)

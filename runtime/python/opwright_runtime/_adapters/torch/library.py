@@ -1,8 +1,8 @@
 """Registers an op with `torch.library`, and chooses the way that each call takes."""
 
 import threading
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -32,7 +32,9 @@ class TorchOp:
     def __init__(self, op: Op[Any]) -> None:
         self.schema = Schema(op)
         self.registered: Any = None
-        self._eager = Eager(self.schema) if may_be_eager(self.schema) else None
+        self.call: Callable[[Sequence[Any]], Any] = self._dispatch
+        if may_be_eager(self.schema):
+            self.call = Eager(self.schema, self._dispatch).call
         is_original = load_ops(op.package).get(op.signature.name) is op  # and no copy from `on`
         if is_original and (op.pure or private.can_order_calls()) and (text := self.schema.text()):
             namespace = identifier(op.package.replace(".", "_"))
@@ -53,9 +55,7 @@ class TorchOp:
             private.order_calls(library, qualified)
         self.registered = getattr(operators, name).default
 
-    def call(self, arguments: Sequence[Any]) -> Any:
-        if self._eager and (result := self._eager.call(arguments)) is not NotImplemented:
-            return result
+    def _dispatch(self, arguments: Sequence[Any]) -> Any:
         schema = self.schema
         if (proxy := fx.record_call(schema.op, arguments)) is not None:
             return proxy
@@ -128,9 +128,9 @@ _adapted: dict[Op[Any], TorchOp] = {}
 _lock = threading.RLock()  # Adapting may import a module that calls an op.
 
 
+@cache
 def adapt(op: Op[Any]) -> TorchOp:
-    if op not in _adapted:
-        with uninterrupted(), _lock:
-            if op not in _adapted:
-                _adapted[op] = TorchOp(op)
-    return _adapted[op]
+    with uninterrupted(), _lock:  # The cache alone would let two threads register the op.
+        if op not in _adapted:
+            _adapted[op] = TorchOp(op)
+        return _adapted[op]

@@ -29,7 +29,8 @@ def _perhaps() -> bool:
 _has_dispatch_mode = _find("_C._len_torch_dispatch_stack", _perhaps)
 _has_function_mode = _find("_C._is_torch_function_mode_enabled", _perhaps)
 _has_transform = _find("_C._are_functorch_transforms_active", _perhaps)
-_has_trace = _find("_C._get_tracing_state", torch.jit.is_tracing)
+_has_trace = _find("_C._is_tracing", torch.jit.is_tracing)
+_has_autocast = _find("_C._is_any_autocast_enabled", _perhaps)
 _has_profiler = _find("_C._autograd._profiler_enabled", _perhaps)
 _dispatch_keys = _find("_C._dispatch_keys", None)
 _is_jacobian_batch = _find("_C._functorch.is_legacy_batchedtensor", lambda tensor: False)
@@ -55,7 +56,7 @@ def is_watched() -> bool:
         or _has_transform()
         or _has_trace()
         or _has_profiler()
-        or torch.is_autocast_enabled("cpu")
+        or _has_autocast()
         or may_have_tangents()
     )
 

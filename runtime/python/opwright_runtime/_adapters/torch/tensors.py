@@ -75,7 +75,9 @@ class _Export:
     __slots__ = ("tensor",)
     tensor: torch.Tensor
 
-    def __dlpack__(self, **options: object) -> Any:
+    def __dlpack__(
+        self, stream: Any = None, dl_device: Any = None, copy: Any = None, max_version: Any = None
+    ) -> Any:
         return to_dlpack(self.tensor)
 
 
@@ -92,6 +94,8 @@ def lend(tensor: torch.Tensor) -> Any:
 
 def adopt(array: Any) -> Any:
     """A quick `to_output` for a result on the host that no tracer will see."""
+    if array is None:
+        return None
     if array.dtype.kind in "biufc" and array.flags.carray and array.size > 1:
         return torch.from_numpy(array)
     return to_output(array)
