@@ -24,12 +24,20 @@ def copying(dtype, rules=()):
 def test_the_quick_tests_agree_with_the_message(name, integers, floats, bounds):
     meaning = MEANINGS[name]
     bounds = bounds[: meaning.arity]
-    for dtype, numbers in ("int64", integers), ("int8", sorted(integers)), ("float64", floats):
+    arrays = {"int64": integers, "int8": sorted(integers), "float64": floats, "float16": floats}
+    for dtype, numbers in arrays.items():
         if dtype in meaning.subjects:
             values = np.array(numbers, dtype)
             holds = problem(meaning, "x", values, bounds) is None
             assert meaning.holds(ValueChecks(), values, *bounds) == holds
             assert meaning.holds_for(tuple(numbers), *bounds) == holds
+
+
+def test_a_bound_is_rounded_to_the_dtype_of_the_values():
+    tenth = np.float32([0.1])  # a little more than 0.1
+    assert copying("float32", ["at_most(0.1)"])(tenth) == tenth
+    with pytest.raises(InvalidArgumentError, match="must be above"):
+        copying("float32", ["above(0.1)"])(tenth)
 
 
 def test_a_kind_that_forgets_a_case_cannot_be_made():

@@ -19,6 +19,7 @@ from opwright_runtime.v1 import (
     PLAIN,
     Specialization,
     VALUE_RULES,
+    are_all,
     are_arrays,
     broadcast,
     is_int,
@@ -1389,9 +1390,10 @@ class SegmentArgMaxChecks(Caller):
                 if data.shape[axis:][1:] != after:
                     raise Declined
             else:
+                data_tail = data.shape[axis:][1:]
                 if not -data.ndim <= axis < data.ndim:
                     raise Declined
-                if len(data.shape[axis:][1:]) < len(more):
+                if len(data_tail) < len(more):
                     raise Declined
                 if before is None:
                     before = data.shape[:axis]
@@ -1399,11 +1401,11 @@ class SegmentArgMaxChecks(Caller):
                     raise Declined
                 if data.shape[axis] != n:
                     raise Declined
-                if data.shape[axis:][1:][:len(more)] != more:
+                if data_tail[:len(more)] != more:
                     raise Declined
                 if after is None:
-                    after = data.shape[axis:][1:][len(more):]
-                elif data.shape[axis:][1:][len(more):] != after:
+                    after = data_tail[len(more):]
+                elif data_tail[len(more):] != after:
                     raise Declined
             if num_segments is not None and num_segments.shape != ():
                 raise Declined
@@ -1577,9 +1579,10 @@ class SegmentArgMinChecks(Caller):
                 if data.shape[axis:][1:] != after:
                     raise Declined
             else:
+                data_tail = data.shape[axis:][1:]
                 if not -data.ndim <= axis < data.ndim:
                     raise Declined
-                if len(data.shape[axis:][1:]) < len(more):
+                if len(data_tail) < len(more):
                     raise Declined
                 if before is None:
                     before = data.shape[:axis]
@@ -1587,11 +1590,11 @@ class SegmentArgMinChecks(Caller):
                     raise Declined
                 if data.shape[axis] != n:
                     raise Declined
-                if data.shape[axis:][1:][:len(more)] != more:
+                if data_tail[:len(more)] != more:
                     raise Declined
                 if after is None:
-                    after = data.shape[axis:][1:][len(more):]
-                elif data.shape[axis:][1:][len(more):] != after:
+                    after = data_tail[len(more):]
+                elif data_tail[len(more):] != after:
                     raise Declined
             if num_segments is not None and num_segments.shape != ():
                 raise Declined
@@ -1715,7 +1718,6 @@ class SegmentCumulativeChecks(Caller):
             and type(num_segments) in PLAIN
             and type(fill_value) in PLAIN
             and type(mode) is str
-            and mode in ("sum", "prod", "min", "max")
             and is_int(axis)
             and type(skip_nan) is bool
             and may_be_dtype(dtype)
@@ -1805,9 +1807,10 @@ class SegmentCumulativeChecks(Caller):
                 if data.shape[axis:][1:] != after:
                     raise Declined
             else:
+                data_tail = data.shape[axis:][1:]
                 if not -data.ndim <= axis < data.ndim:
                     raise Declined
-                if len(data.shape[axis:][1:]) < len(more):
+                if len(data_tail) < len(more):
                     raise Declined
                 if before is None:
                     before = data.shape[:axis]
@@ -1815,11 +1818,11 @@ class SegmentCumulativeChecks(Caller):
                     raise Declined
                 if data.shape[axis] != n:
                     raise Declined
-                if data.shape[axis:][1:][:len(more)] != more:
+                if data_tail[:len(more)] != more:
                     raise Declined
                 if after is None:
-                    after = data.shape[axis:][1:][len(more):]
-                elif data.shape[axis:][1:][len(more):] != after:
+                    after = data_tail[len(more):]
+                elif data_tail[len(more):] != after:
                     raise Declined
             if num_segments is not None and num_segments.shape != ():
                 raise Declined
@@ -1884,7 +1887,6 @@ class SegmentCumulativeByOffsetsChecks(Caller):
             and type(offsets) is ndarray
             and type(fill_value) in PLAIN
             and type(mode) is str
-            and mode in ("sum", "prod", "min", "max")
             and is_int(axis)
             and type(skip_nan) is bool
             and may_be_dtype(dtype)
@@ -2100,9 +2102,10 @@ class SegmentLogSoftmaxChecks(Caller):
                 if data.shape[axis:][1:] != after:
                     raise Declined
             else:
+                data_tail = data.shape[axis:][1:]
                 if not -data.ndim <= axis < data.ndim:
                     raise Declined
-                if len(data.shape[axis:][1:]) < len(more):
+                if len(data_tail) < len(more):
                     raise Declined
                 if before is None:
                     before = data.shape[:axis]
@@ -2110,11 +2113,11 @@ class SegmentLogSoftmaxChecks(Caller):
                     raise Declined
                 if data.shape[axis] != n:
                     raise Declined
-                if data.shape[axis:][1:][:len(more)] != more:
+                if data_tail[:len(more)] != more:
                     raise Declined
                 if after is None:
-                    after = data.shape[axis:][1:][len(more):]
-                elif data.shape[axis:][1:][len(more):] != after:
+                    after = data_tail[len(more):]
+                elif data_tail[len(more):] != after:
                     raise Declined
             if num_segments is not None and num_segments.shape != ():
                 raise Declined
@@ -2279,9 +2282,10 @@ class SegmentLogSumExpChecks(Caller):
                 if data.shape[axis:][1:] != after:
                     raise Declined
             else:
+                data_tail = data.shape[axis:][1:]
                 if not -data.ndim <= axis < data.ndim:
                     raise Declined
-                if len(data.shape[axis:][1:]) < len(more):
+                if len(data_tail) < len(more):
                     raise Declined
                 if before is None:
                     before = data.shape[:axis]
@@ -2289,11 +2293,11 @@ class SegmentLogSumExpChecks(Caller):
                     raise Declined
                 if data.shape[axis] != n:
                     raise Declined
-                if data.shape[axis:][1:][:len(more)] != more:
+                if data_tail[:len(more)] != more:
                     raise Declined
                 if after is None:
-                    after = data.shape[axis:][1:][len(more):]
-                elif data.shape[axis:][1:][len(more):] != after:
+                    after = data_tail[len(more):]
+                elif data_tail[len(more):] != after:
                     raise Declined
             if num_segments is not None and num_segments.shape != ():
                 raise Declined
@@ -2763,6 +2767,57 @@ class SegmentProdV2Checks(Caller):
 
 
 class SegmentQuantileChecks(Caller):
+    def call(
+        self,
+        data: Any,
+        segment_ids: Any,
+        num_segments: Any,
+        fill_value: Any,
+        q: Any,
+        method: Any,
+        axis: Any,
+        skip_nan: Any,
+        along_axis: Any,
+    ) -> Any:
+        key = None
+        if (
+            type(data) is ndarray
+            and type(segment_ids) is ndarray
+            and type(num_segments) in PLAIN
+            and type(fill_value) in PLAIN
+            and (type(q) is float or are_all(float, q))
+            and type(method) is str
+            and is_int(axis)
+            and type(skip_nan) is bool
+            and type(along_axis) is bool
+        ):
+            key = (
+                data.dtype, segment_ids.dtype, kind_of(num_segments), kind_of(fill_value), method
+            )
+            if route := self.routes.get(key):
+                (
+                    specialization,
+                    convert_data,
+                    convert_segment_ids,
+                    convert_num_segments,
+                    convert_fill_value,
+                ) = route
+                return self.run(
+                    specialization,
+                    convert_data(data),
+                    convert_segment_ids(segment_ids),
+                    convert_num_segments(num_segments),
+                    convert_fill_value(fill_value),
+                    q,
+                    method,
+                    axis,
+                    skip_nan,
+                    along_axis,
+                )
+        return self.call_generally(
+            key, data, segment_ids, num_segments, fill_value, q, method, axis, skip_nan, along_axis
+        )
+
     def run(
         self,
         specialization: Specialization,
@@ -2806,9 +2861,10 @@ class SegmentQuantileChecks(Caller):
                 if data.shape[axis:][1:] != after:
                     raise Declined
             else:
+                data_tail = data.shape[axis:][1:]
                 if not -data.ndim <= axis < data.ndim:
                     raise Declined
-                if len(data.shape[axis:][1:]) < len(more):
+                if len(data_tail) < len(more):
                     raise Declined
                 if before is None:
                     before = data.shape[:axis]
@@ -2816,11 +2872,11 @@ class SegmentQuantileChecks(Caller):
                     raise Declined
                 if data.shape[axis] != n:
                     raise Declined
-                if data.shape[axis:][1:][:len(more)] != more:
+                if data_tail[:len(more)] != more:
                     raise Declined
                 if after is None:
-                    after = data.shape[axis:][1:][len(more):]
-                elif data.shape[axis:][1:][len(more):] != after:
+                    after = data_tail[len(more):]
+                elif data_tail[len(more):] != after:
                     raise Declined
             if num_segments is not None and num_segments.shape != ():
                 raise Declined
@@ -2891,6 +2947,41 @@ class SegmentQuantileChecks(Caller):
 
 
 class SegmentQuantileByOffsetsChecks(Caller):
+    def call(
+        self,
+        data: Any,
+        offsets: Any,
+        fill_value: Any,
+        q: Any,
+        method: Any,
+        axis: Any,
+        skip_nan: Any,
+    ) -> Any:
+        key = None
+        if (
+            type(data) is ndarray
+            and type(offsets) is ndarray
+            and type(fill_value) in PLAIN
+            and (type(q) is float or are_all(float, q))
+            and type(method) is str
+            and is_int(axis)
+            and type(skip_nan) is bool
+        ):
+            key = (data.dtype, offsets.dtype, kind_of(fill_value), method)
+            if route := self.routes.get(key):
+                specialization, convert_data, convert_offsets, convert_fill_value = route
+                return self.run(
+                    specialization,
+                    convert_data(data),
+                    convert_offsets(offsets),
+                    convert_fill_value(fill_value),
+                    q,
+                    method,
+                    axis,
+                    skip_nan,
+                )
+        return self.call_generally(key, data, offsets, fill_value, q, method, axis, skip_nan)
+
     def run(
         self,
         specialization: Specialization,
@@ -2969,7 +3060,6 @@ class SegmentReduceChecks(Caller):
             and type(num_segments) in PLAIN
             and type(fill_value) in PLAIN
             and type(mode) is str
-            and mode in ("sum", "mean", "min", "max", "prod", "var", "std", "count", "first", "last", "median", "any", "all")
             and is_int(axis)
             and type(skip_nan) is bool
             and is_int(ddof)
@@ -3072,9 +3162,10 @@ class SegmentReduceChecks(Caller):
                 if data.shape[axis:][1:] != after:
                     raise Declined
             else:
+                data_tail = data.shape[axis:][1:]
                 if not -data.ndim <= axis < data.ndim:
                     raise Declined
-                if len(data.shape[axis:][1:]) < len(more):
+                if len(data_tail) < len(more):
                     raise Declined
                 if before is None:
                     before = data.shape[:axis]
@@ -3082,11 +3173,11 @@ class SegmentReduceChecks(Caller):
                     raise Declined
                 if data.shape[axis] != n:
                     raise Declined
-                if data.shape[axis:][1:][:len(more)] != more:
+                if data_tail[:len(more)] != more:
                     raise Declined
                 if after is None:
-                    after = data.shape[axis:][1:][len(more):]
-                elif data.shape[axis:][1:][len(more):] != after:
+                    after = data_tail[len(more):]
+                elif data_tail[len(more):] != after:
                     raise Declined
             if num_segments is not None and num_segments.shape != ():
                 raise Declined
@@ -3163,7 +3254,6 @@ class SegmentReduceByOffsetsChecks(Caller):
             and type(offsets) is ndarray
             and type(fill_value) in PLAIN
             and type(mode) is str
-            and mode in ("sum", "mean", "min", "max", "prod", "var", "std", "count", "first", "last", "median", "any", "all")
             and is_int(axis)
             and type(skip_nan) is bool
             and is_int(ddof)
@@ -3323,9 +3413,10 @@ class SegmentSoftmaxChecks(Caller):
                 if data.shape[axis:][1:] != after:
                     raise Declined
             else:
+                data_tail = data.shape[axis:][1:]
                 if not -data.ndim <= axis < data.ndim:
                     raise Declined
-                if len(data.shape[axis:][1:]) < len(more):
+                if len(data_tail) < len(more):
                     raise Declined
                 if before is None:
                     before = data.shape[:axis]
@@ -3333,11 +3424,11 @@ class SegmentSoftmaxChecks(Caller):
                     raise Declined
                 if data.shape[axis] != n:
                     raise Declined
-                if data.shape[axis:][1:][:len(more)] != more:
+                if data_tail[:len(more)] != more:
                     raise Declined
                 if after is None:
-                    after = data.shape[axis:][1:][len(more):]
-                elif data.shape[axis:][1:][len(more):] != after:
+                    after = data_tail[len(more):]
+                elif data_tail[len(more):] != after:
                     raise Declined
             if num_segments is not None and num_segments.shape != ():
                 raise Declined

@@ -26,7 +26,15 @@ from opwright_runtime._core.habits import (
 from opwright_runtime._core.op import Op
 from opwright_runtime._core.originals import or_original
 from opwright_runtime._core.references import lazy_attributes
-from opwright_runtime._core.routes import PLAIN, are_arrays, are_ints, is_int, kind_of, may_be_dtype
+from opwright_runtime._core.routes import (
+    PLAIN,
+    are_all,
+    are_arrays,
+    are_ints,
+    is_int,
+    kind_of,
+    may_be_dtype,
+)
 from opwright_runtime._core.specialization import Specialization
 from opwright_runtime._language import REVISION
 from opwright_runtime._language.combining import Combine
@@ -136,6 +144,7 @@ __all__ = [
     "TensorLike",
     "U",
     "V",
+    "are_all",
     "are_arrays",
     "are_ints",
     "as_passed",

@@ -132,7 +132,10 @@ def with_python_scalars(kernel: Callable[..., Any], places: Collection[int]) -> 
     """Give the kernel these inputs as the Python scalars that they were."""
 
     def call(*inputs: Any, **attrs: Any) -> Any:
-        return kernel(*[x.item() if i in places else x for i, x in enumerate(inputs)], **attrs)
+        passed = list(inputs)
+        for i in places:
+            passed[i] = passed[i].item()
+        return kernel(*passed, **attrs)
 
     return call
 

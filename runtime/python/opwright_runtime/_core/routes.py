@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 
 from opwright_runtime._core.arrays import numpy_dtype
-from opwright_runtime._core.inputs import unguarded
+from opwright_runtime._core.inputs import frozen, unguarded
 from opwright_runtime._core.specialization import Specialization
 from opwright_runtime._language.signature import Argument, Attr, Signature
 from opwright_runtime._language.value_tests import HIGHEST, LOWEST
 
 Converter = Callable[[Any], Any]
 
-_ndarray = np.ndarray
+_ndarray, _array = np.ndarray, np.array
 _PYTHON_NUMBERS = (bool, int, float, complex)
 _NUMPY_NUMBERS = [np.dtype(code).type for code in "?bhilqBHILQefdFD"]
 # The classes of an input whose conversion follows from `kind_of`.
@@ -42,6 +42,10 @@ def is_int(value: Any) -> bool:
 
 def are_ints(values: Any) -> bool:
     return type(values) is tuple and all(map(is_int, values))
+
+
+def are_all(kind: type, values: Any) -> bool:
+    return type(values) is tuple and {kind}.issuperset(map(type, values))
 
 
 def may_be_dtype(value: Any) -> bool:
@@ -117,8 +121,16 @@ def _array_converter(
 def _number_converter(
     kind: type, dtype: np.dtype[Any], guard: Converter, general: Converter
 ) -> Converter:
+    def convert(number: Any) -> Any:
+        array = _array(number, dtype)
+        if guard is frozen:  # as that does, but a new array is always aligned
+            array = array.view()
+            array.setflags(False)
+            return array
+        return guard(array)
+
     if dtype == np.dtype(kind) or (kind is int and dtype == numpy_dtype("int64")):
-        return lambda number: guard(np.array(number, dtype))
+        return convert
     if kind is complex or dtype.kind not in "iufc":
         return general
     if dtype.kind in "iu":
@@ -126,7 +138,7 @@ def _number_converter(
     else:  # A larger int would be rounded twice.
         high = int(min(float(np.finfo(dtype).max), 2**53))
         low = -high
-    return lambda x: guard(np.array(x, dtype)) if low <= x <= high else general(x)
+    return lambda number: convert(number) if low <= number <= high else general(number)
 
 
 def _list_converter(

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Mapping
-from itertools import zip_longest
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 Shape: TypeAlias = tuple[Any, ...]
@@ -34,17 +33,22 @@ def is_complete(shape: Any) -> bool:
 
 
 def broadcast(*shapes: Shape) -> Shape:
-    if len(shapes) == 2:  # Most often one shape is the end of the other.
-        longer, shorter = shapes if len(shapes[0]) >= len(shapes[1]) else shapes[::-1]
-        if longer[len(longer) - len(shorter) :] == shorter:
-            return tuple(longer)
-    result = []
-    for sizes in zip_longest(*map(reversed, shapes), fillvalue=1):
-        stretched = [size for size in sizes if size is not None and size != 1]
-        if any(size != stretched[0] for size in stretched):
-            raise RuleError(f"the shapes {' and '.join(map(str, shapes))} do not broadcast")
-        result.append(stretched[0] if stretched else None if None in sizes else 1)
-    return tuple(reversed(result))
+    result = tuple(shapes[0]) if shapes else ()
+    for shape in shapes:
+        if shape == result or not shape:
+            continue
+        longer, shorter = (result, shape) if len(result) >= len(shape) else (shape, result)
+        sizes = list(longer)
+        for axis, size in enumerate(shorter, len(longer) - len(shorter)):
+            other = sizes[axis]
+            if size in (1, other):
+                continue
+            if other == 1 or other is None:
+                sizes[axis] = size
+            elif size is not None:
+                raise RuleError(f"the shapes {' and '.join(map(str, shapes))} do not broadcast")
+        result = tuple(sizes)
+    return result
 
 
 def size_by_size(function: Callable[..., Any], *operands: Any) -> Any:

@@ -164,10 +164,18 @@ class Range(Meaning):
             return self.holds_for((values.item(0), values.item(-1)), *bounds)
         if values.dtype.kind == "i" and (ends := self._integer_ends(bounds)):
             return tests.within(values, *ends)
+        # A NaN among the values is both extremes, and an end that is open needs neither.
+        low, high = self.ends(*bounds)
+        extremes = [values.min()] if low is not None else []
+        extremes += [values.max()] if high is not None else []
+        numbers = tuple([extreme.item() for extreme in extremes])
+        # NumPy rounds a bound to the values' dtype, which could then equal a value that is inside.
+        is_exact = not ((self.excludes_low and low) or (self.excludes_high and high))
+        if is_exact and self.holds_for(numbers, *bounds):
+            return True
         import numpy as np
 
-        # A NaN among the values is both extremes.
-        return super().holds(tests, np.array([values.min(), values.max()]), *bounds)
+        return super().holds(tests, np.array(extremes), *bounds)
 
     def holds_for(self, numbers: Any, *bounds: Any) -> bool:
         low, high = self.ends(*bounds)
@@ -306,6 +314,11 @@ class Finite(Meaning):
     def problem(self, xp: Any, label: str, values: Array, bounds: Bounds) -> str | None:
         at = _first_false(xp.isfinite(values))
         return None if at is None else f"{_value_at(label, values, at)}, but must be finite"
+
+    def holds(self, tests: ValueChecks, values: Array, *bounds: Any) -> bool:
+        import numpy as np
+
+        return bool(np.isfinite(values).all())
 
     def holds_for(self, numbers: Any, *bounds: Any) -> bool:
         return all(map(math.isfinite, numbers if type(numbers) is tuple else (numbers,)))

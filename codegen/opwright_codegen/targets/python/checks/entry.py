@@ -94,12 +94,12 @@ def _dtypes_of(x: Argument, variable: str) -> Code:
 
 def _add_attr(found: Entry, op: Op, x: Attr, variable: str, variables: Variables) -> Code | None:
     """Add the attr's part to the entry, and give its test if it can have one."""
-    test, converted = _attr_test(x, variable), Code(variable)
+    test, converted = _attr_test(op, x, variable), Code(variable)
     if x.type == "dtype":
         found.route.append(variables.new(f"settled_{x.name}"))
         converted = Code(found.route[-1])
-    elif x.single == "listed":
-        converted = called("several", variable)
+    elif x.single == "listed" or (x.type == "float" and not x.is_list):
+        converted = called("several" if x.is_list else "float", variable)
         if x.may_be_absent:
             converted = either(converted, is_not_none(variable), Code("None"))
     if x in op.typing_attrs:
@@ -110,20 +110,19 @@ def _add_attr(found: Entry, op: Op, x: Attr, variable: str, variables: Variables
     return test
 
 
-def _attr_test(x: Attr, variable: str) -> Code | None:
-    if x.is_list:
-        if x.type != "int" or x.one_of:
-            return None
-        tests = [called("is_int", variable)] if x.single else []
-        return any_of([*tests, called("are_ints", variable)])
+def _attr_test(op: Op, x: Attr, variable: str) -> Code | None:
     if x.type == "dtype":
-        return called("may_be_dtype", variable)
-    if x.type == "int":
-        test = called("is_int", variable)
-    elif x.type in _CLASSES:
-        test = _is(variable, _CLASSES[x.type])
-    else:
+        return None if x.is_list else called("may_be_dtype", variable)
+    if x.type != "int" and x.type not in _CLASSES:
         return None
-    if not x.one_of:
+    test = called("is_int", variable) if x.type == "int" else _is(variable, _CLASSES[x.type])
+    if x.is_list:
+        each = called("are_ints", variable)
+        if x.type != "int":
+            each = called("are_all", _CLASSES[x.type], variable)
+        return None if x.one_of else any_of([test, each] if x.single else [each])
+    if x.type == "float":
+        test = any_of([test, called("is_int", variable)])
+    if not x.one_of or x in op.typing_attrs:  # In the key, a wrong choice finds no route.
         return test
     return all_of([test, compared(Code(variable), "in", Code(literal(tuple(x.one_of))))])

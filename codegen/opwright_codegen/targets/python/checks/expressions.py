@@ -123,7 +123,11 @@ class ExpressionPrinter:
 
     def _needing(self, fact: str, point: Point) -> str:
         variable = self._variables.holder(fact)
-        return variable if fact in point.known else f"present({variable})"
+        if fact in point.known:
+            return variable
+        if fact in self._variables.partly_bound:
+            raise NotPrintableError
+        return f"present({variable})"
 
     def sizes(self, items: Sequence[Node], point: Point) -> Code:
         if len(items) == 1 and items[0].kind == "splat":
@@ -256,6 +260,8 @@ class ExpressionPrinter:
         return guards, point
 
     def _guard(self, fact: str) -> Code:
+        if fact in self._variables.partly_bound:
+            raise NotPrintableError
         is_attr = self.is_one_or_several(fact)
         return is_not_none(self._variables.of(fact) if is_attr else self._variables.holder(fact))
 

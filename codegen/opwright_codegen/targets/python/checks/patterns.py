@@ -44,6 +44,7 @@ class _Layout(NamedTuple):
 
     conditions: list[Code]  # what declines the array for its rank
     places: list[tuple[Node, Code]]  # each item, with the size or sizes that it stands for
+    assignments: Sequence[str] = ()  # of the variables that these use
 
 
 class PatternPrinter:
@@ -53,6 +54,7 @@ class PatternPrinter:
         # An expression such as `n + 1` may use a size that a later argument binds.
         self._postponed: list[tuple[list[_Wrapper], Node, Code, Point]] = []
         self._may_stay_unbound: dict[str, None] = {}
+        self._tails: dict[str, str] = {}  # by array: the variable for its sizes after an `@`
 
     def finished(self, statements: list[Statement], point: Point) -> list[Statement]:
         """Complete the statements that match all the inputs, or all the outputs."""
@@ -113,8 +115,11 @@ class PatternPrinter:
         else:
             deciding = [item.children[1] for item in rule.children if item.kind == "at"]
         names = [name for node in deciding for name in node.names()]
-        if rule.kind == "if" and argument.is_list and any(map(expressions.is_by_item, names)):
-            raise NotPrintableError
+        if rule.kind == "if" and argument.is_list:
+            if any(map(expressions.is_by_item, names)):
+                raise NotPrintableError
+            then, otherwise = ({*x.names()} for x in rule.children[::2])
+            self._variables.partly_bound.update(filter(expressions.is_by_item, then ^ otherwise))
 
         def decided(point: Point) -> tuple[list[Statement], Point]:
             if rule.kind != "if":
@@ -163,7 +168,7 @@ class PatternPrinter:
         layout = self._layout(argument, variable, rule, point)
         if self._can_compare_whole(items, point):
             return self._bind_and_compare(layout, shape, point)
-        statements: list[Statement] = list(map(Decline, layout.conditions))
+        statements: list[Statement] = [*layout.assignments, *map(Decline, layout.conditions)]
         for item, actual in layout.places:
             more, point = self._match_item(item, actual, point)
             statements += more
@@ -245,13 +250,19 @@ class PatternPrinter:
         if placed is None:
             return self._lay_run(_Run(items, shape, rank), point)
         axis = self._expressions.value(items[placed].children[1], point)
+        is_missing = negated(chained([-rank, axis, rank], ["<=", "<"]))
         before, after = Code(f"{shape}[:{axis}]"), Code(f"{shape}[{axis}:][1:]")
+        assignments = []
+        if not argument.is_list and len(items) - placed > 2:
+            if variable not in self._tails:
+                self._tails[variable] = self._variables.new(f"{variable}_tail")
+            assignments, after = [f"{self._tails[variable]} = {after}"], Code(self._tails[variable])
         left = self._lay_run(_Run(items[:placed], before, called("len", before)), point)
         right = self._lay_run(_Run(items[placed + 1 :], after, called("len", after)), point)
-        is_missing = negated(chained([-rank, axis, rank], ["<=", "<"]))
         return _Layout(
             [is_missing, *left.conditions, *right.conditions],
             [*left.places, (items[placed], Code(f"{shape}[{axis}]")), *right.places],
+            assignments,
         )
 
     def _lay_run(self, run: _Run, point: Point) -> _Layout:

@@ -14,7 +14,7 @@ FROM_RUNTIME = (
     *(name for name in FUNCTIONS if name not in _BUILT_IN),
     *("DECLINED", "MAX_LIST_LENGTH", "PLAIN", "VALUE_RULES"),
     *("Caller", "Declined", "Specialization"),
-    *("are_arrays", "are_ints", "is_int", "kind_of", "may_be_dtype"),
+    *("are_all", "are_arrays", "are_ints", "is_int", "kind_of", "may_be_dtype"),
     *("present", "several", "size_by_size"),
 )
 _RESERVED = {
@@ -58,6 +58,9 @@ class Variables:
         self.values: dict[str, str] = {}
         self.kinds: dict[str, Kind] = {}
         self.read: set[str] = set()
+        # Names such as `_size` that only one branch of a list's shape binds. In the other branch
+        # the interpreter knows how many sizes there are, which a variable that is None cannot say.
+        self.partly_bound: set[str] = set()
         self._sizes: dict[str, str] = {}
         self._by_path: list[Point] = []
 
