@@ -90,6 +90,8 @@ docs: generate .venv/.extra-docs
 	$(BIN)/opwright docs
 
 bench: .venv/.extra-bench
+	$(BIN)/python -m benchmarks.wrappers
+	$(BIN)/python -m benchmarks.small_calls
 	$(BIN)/python -m benchmarks
 	$(BIN)/python -m benchmarks --suite specialists
 

@@ -93,24 +93,36 @@ def memory_use(call: Call, keywords: Args) -> Args:
     return {"peak": peak, "scratch": max(peak - outputs, 0) / (inputs + outputs)}
 
 
-@lru_cache(maxsize=1)
-def _prepared(library: str, name: str, seed: int) -> tuple[Call, Args, Args]:
-    """A workload's call, and its arguments as made and as passed. The next round reuses them."""
-    workload = all_workloads()[name]
+def _prepare(library: str, workload: Workload, seed: int) -> tuple[Call, Args, Args]:
+    """A workload's call, and its arguments as made and as passed."""
     args = workload.make(np.random.default_rng(seed))
     if library in workload.peers:
         return workload.peers[library](args), args, args
     api = importlib.import_module(library)
     keywords = _converted(api, args)
-    return partial(getattr(api.raw_ops, workload.op), **keywords), args, keywords
+    return partial(getattr(api.raw_ops, workload.op or ""), **keywords), args, keywords
+
+
+@lru_cache(maxsize=1)
+def _prepared(library: str, name: str, seed: int) -> list[tuple[Call, Args, Args]]:
+    """One for each variant. The next round reuses them."""
+    workload = all_workloads()[name]
+    return [_prepare(library, x, seed) for x in workload.variants or [workload]]
+
+
+def _call_each(calls: list[Call]) -> None:
+    for call in calls:
+        call()
 
 
 def measure(library: str, seed: int, name: str, budget: float, check: bool) -> Args:
     """Time one workload. With `check`, also judge our result, or summarise a peer's."""
     if name == BANDWIDTH:
         return {"bytes_per_second": read_bandwidth(budget)}
-    call, args, keywords = _prepared(library, name, seed)
-    record: Args = {"seconds": median_seconds(call, budget)}
+    variants = _prepared(library, name, seed)
+    calls = [call for call, _, _ in variants]
+    record: Args = {"seconds": median_seconds(partial(_call_each, calls), budget) / len(calls)}
+    call, args, keywords = variants[0]
     workload = all_workloads()[name]
     is_our_op = library == OURS and workload.op is not None
     if is_our_op:

@@ -1,8 +1,8 @@
 """What a workload is, and helpers that make inputs and hand them to peers."""
 
 import os
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, get_args
 
 import ml_dtypes
@@ -37,7 +37,8 @@ class Workload:
     TensorFlow makes the same call, unless `in_tensorflow` is false. Each of `peers`, keyed by the
     module that it imports, converts the arguments to the form that it prefers, outside the timing,
     and returns its call. Where ours is more than one call, there is no `op`, and `peers` has ours
-    too. For work that memory bounds, `traffic` gives the bytes that must move.
+    too. For work that memory bounds, `traffic` gives the bytes that must move. A small call is
+    timed over its `variants`, whose sizes differ.
     """
 
     name: str
@@ -47,11 +48,27 @@ class Workload:
     peers: Mapping[str, Prepare] = field(default_factory=dict)
     in_tensorflow: bool = True
     traffic: Callable[[Args], int] | None = None
+    variants: Sequence["Workload"] = ()
 
     @property
     def peer_names(self) -> list[str]:
         names = ["tensorflow"] * self.in_tensorflow + [*self.peers]
         return [name for name in dict.fromkeys(names) if name != OURS]
+
+
+def varied(build: Callable[[Any], Workload], case: Any, *sizes: str) -> Workload:
+    """`build(case)`, with variants in which these fields are from 0.6 to 1.4 times as large."""
+
+    def scaled(size: Any, factor: float) -> Any:
+        if isinstance(size, tuple):
+            return (*size[:-1], scaled(size[-1], factor))
+        return max(round(size * factor), 1)
+
+    cases = [
+        replace(case, **{name: scaled(getattr(case, name), factor) for name in sizes})
+        for factor in np.random.default_rng(0).permutation(np.linspace(0.6, 1.4, 16))
+    ]
+    return replace(build(case), variants=list(map(build, cases)))
 
 
 def grown_side(side: int) -> int:

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ from benchmarks.workload import (
     floats,
     grown_side,
     to_torch,
+    varied,
 )
 
 Make = Callable[[np.random.Generator], Args]
@@ -280,14 +282,16 @@ def _against_specialists() -> Iterator[Workload]:
         "float64": replace(vector, dtype=np.float64),
         "power-law": replace(vector, power_law=True),
     }.items():
-        yield _times_dense(f"mkl-vector-{label}", "sweep", case)
+        build = partial(_times_dense, f"mkl-vector-{label}", "sweep")
+        yield varied(build, case, "side", "entries") if label == "small" else build(case)
     for label, case in {
         "small": Case(2000, 10_000),
         "short-rows": Case(300_000, 900_000),
         "long-rows": Case(5000, 150_000),
         "float64": replace(sparse, dtype=np.float64),
     }.items():
-        yield _times_sparse(f"mkl-csr-{label}", "sweep", case)
+        build = partial(_times_sparse, f"mkl-csr-{label}", "sweep")
+        yield varied(build, case, "side", "entries") if label == "small" else build(case)
 
 
 def _each_op() -> Iterator[Workload]:

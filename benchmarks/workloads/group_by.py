@@ -1,12 +1,14 @@
 """Group-bys of tables that have NaNs, against numbagg and numpy_groupies."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from benchmarks.workload import Args, Call, Prepare, Suite, Workload
+from benchmarks.workload import Args, Call, Prepare, Suite, Workload, varied
 
 # The modes that have an op of their own, with its attrs.
 _OPS: dict[str, tuple[str, Args]] = {
@@ -100,7 +102,9 @@ def _sweep() -> Iterator[Workload]:
     }
     for label, case in cases.items():
         for mode in ("sum", "mean", "max", "var"):
-            yield _group_by(f"group-{mode}-{label}", "sweep", mode, case)
+            build = partial(_group_by, f"group-{mode}-{label}", "sweep", mode)
+            is_small = math.prod(case.shape) <= 10_000
+            yield varied(build, case, "shape", "groups") if is_small else build(case)
 
 
 WORKLOADS = [

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -18,6 +19,7 @@ from benchmarks.workload import (
     Workload,
     floats,
     to_torch,
+    varied,
 )
 
 Make = Callable[[np.random.Generator], Args]
@@ -255,26 +257,41 @@ def _beyond_tensorflow(name: str, suite: Suite, op: str, make: Make, torch: Prep
     return Workload(name, suite, op, make, {"torch": torch}, in_tensorflow=False)
 
 
+def _tiny_bag(case: Case) -> Workload:
+    return replace(_bag("bag-tiny", "race", case), peers={"torch": torch_bag("sum")})
+
+
 def _race() -> Iterator[Workload]:
     uniform = Case(1_000_000, 32768, 64, 1_000_000)
     yield replace(_bag("bag-uniform", "race", uniform), traffic=_traffic)
     yield _bag("bag-skewed", "race", Case(500_000, 16384, 128, 200_000, skewed_lookups=True))
-    tiny = _bag("bag-tiny", "race", Case(32, 8, 16, 100))
-    yield replace(tiny, peers={"torch": torch_bag("sum")})
+    yield varied(_tiny_bag, Case(32, 8, 16, 100), "entries", "segments")
     yield _gradient("bag-grad", "race", Case(500_000, 16384, 64, 1_000_000, skewed_lookups=True))
     yield replace(_sorted("sorted-sum", "race", Case()), traffic=_traffic)
     yield replace(_unsorted("unsorted-sum", "race", Case()), traffic=_traffic)
     yield replace(_unsorted("unsorted-max", "race", Case(), "Max"), traffic=_traffic)
 
 
+def _bag_by_offsets(name: str, case: Case) -> Workload:
+    make = case.embedding_bag("sum")
+    return _beyond_tensorflow(name, "bags", "EmbeddingBag", make, torch_bag("sum"))
+
+
+def _bag_by_ids(name: str, case: Case) -> Workload:
+    op = "SparseSegmentSumWithNumSegments"
+    return _beyond_tensorflow(f"{name}-ids", "bags", op, case.bag_counted, torch_bag("sum"))
+
+
 def _bags() -> Iterator[Workload]:
     """Both ways to name the bags, for 20 lookups a bag."""
     for lookups, width in product([10**power for power in range(2, 8)], (8, 32, 128, 384, 512)):
         case = Case(lookups, lookups // 20, width, 100_000)
-        name, peer = f"bags-{lookups}-by-{width}", torch_bag("sum")
-        yield _beyond_tensorflow(name, "bags", "EmbeddingBag", case.embedding_bag("sum"), peer)
-        op = "SparseSegmentSumWithNumSegments"
-        yield _beyond_tensorflow(f"{name}-ids", "bags", op, case.bag_counted, peer)
+        for way in (_bag_by_offsets, _bag_by_ids):
+            build = partial(way, f"bags-{lookups}-by-{width}")
+            if lookups > 1000:
+                yield build(case)
+            else:  # Each variant has a table of its own, so those are smaller.
+                yield varied(build, replace(case, table_rows=5000), "entries", "segments")
 
 
 def _sweep() -> Iterator[Workload]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.workload import OURS, Args, Call, Suite, Workload, floats, to_torch
+from benchmarks.workload import OURS, Args, Call, Suite, Workload, floats, to_torch, varied
 from benchmarks.workloads.segment import Case
 
 # Given the arguments as tensors, it makes the function from `data` to the output.
@@ -81,6 +81,9 @@ class Graph:
 
         return _workload(name, suite, make, _our_reduction, _their_reduction)
 
+    def small_step(self, name: str, suite: Suite, mode: str) -> Workload:
+        return varied(lambda graph: graph.step(name, suite, mode), self, "nodes", "edges")
+
 
 def _bag_step(name: str, suite: Suite, case: Case, mode: str, sparse: bool) -> Workload:
     def make(rng: np.random.Generator) -> Args:
@@ -98,19 +101,24 @@ _SMALL, _MEDIUM = Graph(2700, 10_000, 16), Graph(20_000, 200_000, 32)
 _BATCH = Case(10_000, 512, 64, 100_000, skewed_lookups=True)
 
 WORKLOADS = [
-    _SMALL.step("step-sum-small", "specialists", "sum"),
+    _SMALL.small_step("step-sum-small", "specialists", "sum"),
     Graph(100_000, 1_000_000, 32).step("step-sum-large", "specialists", "sum"),
     _MEDIUM.step("step-max", "specialists", "max"),
     _bag_step("step-bag", "specialists", _BATCH, "sum", sparse=True),
-    Graph(100, 500, 16).step("step-sum-tiny", "sweep", "sum"),
+    Graph(100, 500, 16).small_step("step-sum-tiny", "sweep", "sum"),
     _MEDIUM.step("step-sum-medium", "sweep", "sum"),
     Graph(20_000, 200_000, 1).step("step-sum-width-1", "sweep", "sum"),
     Graph(2700, 10_000, 256).step("step-sum-width-256", "sweep", "sum"),
-    _SMALL.step("step-max-small", "sweep", "max"),
-    _SMALL.step("step-mean-small", "sweep", "mean"),
+    _SMALL.small_step("step-max-small", "sweep", "max"),
+    _SMALL.small_step("step-mean-small", "sweep", "mean"),
     _MEDIUM.step("step-mean", "sweep", "mean"),
     _bag_step("step-bag-mean", "sweep", _BATCH, "mean", sparse=True),
     _bag_step("step-bag-dense", "sweep", _BATCH, "sum", sparse=False),
-    _bag_step("step-bag-small", "sweep", Case(1000, 64, 32, 100_000), "sum", sparse=True),
+    varied(
+        partial(_bag_step, "step-bag-small", "sweep", mode="sum", sparse=True),
+        Case(1000, 64, 32, 100_000),
+        "entries",
+        "segments",
+    ),
     _bag_step("step-bag-large", "sweep", Case(200_000, 8192, 64, 100_000), "sum", sparse=True),
 ]

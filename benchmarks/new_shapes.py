@@ -1,0 +1,104 @@
+"""Time each op of a project on shapes that are new, and on shapes that repeat.
+
+Usage: `python -m benchmarks.new_shapes [PROJECT ...]`, which takes our library if no project is
+named. A batch of drawn calls is made twice. Another batch comes before it, so that the kernels
+are compiled.
+"""
+
+import argparse
+import importlib
+import random
+import statistics
+import tempfile
+import time
+import warnings
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from benchmarks.wrappers import ROOT, generated_package
+from opwright_codegen import model, pipeline
+from opwright_codegen.testing.cases import Case, built
+from opwright_codegen.testing.drawing.arguments import Drawer
+from opwright_codegen.testing.drawing.choices import Choices, DeadEndError
+from opwright_runtime._core.registry import load_ops
+
+_CALLS, _SIZES, _LIMIT = 60, tuple(range(2, 12)), 1.25
+
+
+def _draw_cases(project: model.Project, name: str, ops: dict[str, Any]) -> list[Case]:
+    """Calls that differ in their sizes and values, but not in their dtypes or choices."""
+
+    def run(maker: str, case: Case) -> dict[str, Any]:
+        names = (x.name for x in ops[maker].signature.outputs)
+        return dict(zip(names, ops[maker].run(*case), strict=True))
+
+    drawer, rng, cases = Drawer(project, project.op(name)), random.Random(0), []
+    pins: dict[str, Any] = {"sizes": _SIZES}
+    for x in drawer.inputs:
+        pins[drawer.dtype_label(x)] = drawer.dtypes(drawer.op.dtypes(x))[0]
+    for _ in range(0 if drawer.obstacle() else 4 * _CALLS):
+        choices = Choices(rng.randrange, pins)
+        with suppress(DeadEndError, ValueError, TypeError):
+            cases.append(built(drawer.draw(choices), run))
+            if len(cases) == 1:
+                pins = choices.features | pins
+        if len(cases) == 2 * _CALLS:
+            break
+    return cases
+
+
+def _seconds(op: Any, case: Case) -> float | None:
+    start = time.perf_counter()
+    try:
+        op.run(*case)
+    except Exception:  # A kernel may refuse what its spec allows.
+        return None
+    return time.perf_counter() - start
+
+
+def _ratio(op: Any, cases: list[Case]) -> float | None:
+    """The median of a call's first time over its second."""
+    for case in cases[::2]:
+        _seconds(op, case)
+    first, second = ([_seconds(op, case) for case in cases[1::2]] for _ in range(2))
+    ratios = [
+        new / repeated for new, repeated in zip(first, second, strict=True) if new and repeated
+    ]
+    return statistics.median(ratios) if ratios else None
+
+
+def _report(folder: Path, scratch: Path) -> None:
+    project = pipeline.load(folder).project
+    if folder == ROOT:
+        importlib.import_module(project.python_package)
+    else:
+        generated_package(folder, scratch)
+    ops = load_ops(project.python_package)
+    found = {
+        op.name: _ratio(ops[op.name], _draw_cases(project, op.name, ops))
+        for op in project.ops
+        if op.kernels
+    }
+    ratios = {name: ratio for name, ratio in found.items() if ratio}
+    worst = max(ratios, key=ratios.__getitem__)
+    print(
+        f"{project.name}: {len(ratios)} of {len(project.ops)} ops timed. A new shape takes "
+        f"{statistics.median(ratios.values()):.2f} times as long at the median, "
+        f"and {ratios[worst]:.2f} at most ({worst})."
+    )
+    for name, ratio in ratios.items():
+        if ratio > _LIMIT:
+            print(f"  {name}: {ratio:.2f}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("projects", nargs="*", type=Path, default=[ROOT], metavar="PROJECT")
+    with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
+        for folder in parser.parse_args().projects:
+            _report(folder.resolve(), Path(scratch))
+
+
+if __name__ == "__main__":
+    main()
