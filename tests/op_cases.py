@@ -142,7 +142,7 @@ def example_cases(name):
 
 @functools.cache
 def drawer(name):
-    return Drawer(_project(), _project().op(name))
+    return Drawer(_project().ops, _project().op(name))
 
 
 @functools.cache

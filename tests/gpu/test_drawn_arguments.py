@@ -39,7 +39,7 @@ def search(tmp_path, monkeypatch):
     def run(name):
         op = build.project.op(name)
         runner = Runner(op, load_ops("devices"), scripts, tmp_path, has_gpu=True)
-        search = Search(Drawer(build.project, op), Checks(runner), seed=0)
+        search = Search(Drawer(build.project.ops, op), Checks(runner), seed=0)
         search.run(40, {})
         return search
 

@@ -414,6 +414,38 @@ def test_notes_on_loose_ops_and_on_defaults_that_only_a_function_has(tmp_path):
     assert done.stdout.endswith("\n0 passed, 0 failed, 6 skipped\n")
 
 
+PARTLY_LOOSE = """
+    ops:
+      $Name:
+        family:
+          - {Name: Named, f: named, examples: [{args: {x: [1], how: max}}]}
+          - {Name: Weighted, f: weighted, examples: []}
+          - {Name: Sound, f: sound, examples: []}
+          - {Name: Unknown, f: named, examples: []}
+        summary: S.
+        inputs: {x: {type: float64, shape: (n)}, how: {type: any, loose: true}}
+        outputs: {y: {type: float64, shape: (n)}}
+        kernel: demo_kernels:$f
+        examples: $examples
+"""
+PARTLY_LOOSE_KERNELS = """
+    def named(x, how): return {"max": x[:3]}[how]
+    def weighted(x, how): return (x * how.reshape(len(x)))[:3]
+    def sound(x, how): return x * int(how)
+"""
+
+
+def test_a_loose_argument_does_not_stop_the_others_from_being_drawn(tmp_path):
+    write_project(tmp_path, PARTLY_LOOSE, PARTLY_LOOSE_KERNELS, settings=PYTHON)
+    done = opwright("test", cwd=tmp_path)
+    found = failures(done)
+    assert found.keys() == {"Named", "Weighted"}
+    assert 'how = "max"' in found["Named"]
+    assert all("has shape (3,)" in paste(tmp_path, text).stderr for text in found.values())
+    assert "2 failed, 1 passed, 1 skipped (it refuses what was tried for a loose" in done.stdout
+    assert "give such an op an example" in done.stdout
+
+
 EXAMPLES = """
     ops:
       Root:

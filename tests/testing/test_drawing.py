@@ -22,7 +22,7 @@ def callable_op(op):
 def drawn(project, name, count):
     """The calls that keep the rules, out of so many."""
     drawer, op, rng = (
-        Drawer(project, project.op(name)),
+        Drawer(project.ops, project.op(name)),
         callable_op(project.op(name)),
         random.Random(0),
     )
@@ -76,7 +76,7 @@ def test_a_short_search_still_reaches_every_dtype_rank_and_choice(tmp_path):
         "inputs: {x: {type: numeric}, y: {type: bool, shape: (), optional: true}},"
         "attrs: {mode: {type: int, one_of: [1, 2, 3, 4, 5, 6, 7]}}",
     )
-    cases, drawer = [], Drawer(project, project.op("A"))
+    cases, drawer = [], Drawer(project.ops, project.op("A"))
     search = Search(drawer, cases.append, seed=0)
     search.run(1, {})
     search.cover(drawer.features(), {})
@@ -109,4 +109,4 @@ def test_what_cannot_be_drawn_is_named(tmp_path, text, reason):
     project = one_op(
         tmp_path, text, "opaque_types: {Model: {class: 'demo_kernels:Model', doc: M.}}"
     )
-    assert Drawer(project, project.op("A")).obstacle() == reason
+    assert Drawer(project.ops, project.op("A")).obstacle() == reason

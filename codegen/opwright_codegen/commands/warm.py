@@ -1,12 +1,13 @@
 """Compile the kernels ahead of time, so that no first call waits for the compiler.
 
-Runs each op's examples in the chosen dtypes, as they are and grown to the chosen row widths. The
-code is cached for this CPU, in OPWRIGHT_CACHE_DIR or else in ~/.cache/opwright. What this leaves
-out is compiled at its first use. Exits 1 if an example or a kernel fails.
+Runs each op's examples, and large calls that are drawn from its spec in the chosen dtypes and row
+widths. The code is cached for this CPU, in OPWRIGHT_CACHE_DIR or else in ~/.cache/opwright. What
+this leaves out is compiled at its first use. Exits 1 if an example or a kernel fails.
 """
 
 import argparse
 import sys
+from contextlib import closing
 
 from opwright_codegen.commands import whole_number
 from opwright_codegen.terminal import counted
@@ -36,18 +37,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from opwright_codegen import warming
+    from opwright_codegen.warming import Warming
 
-    ops = warming.compiled_ops(options.package, options.op)
-    for name in (name for name, examples in ops.items() if not examples):
-        print(f"warning: {name} has no example, so it is not compiled", file=sys.stderr)
-    ops = {name: examples for name, examples in ops.items() if examples}
     status = 0
-    for dtype, failures in warming.warm(options.package, ops, options.dtype, options.width):
-        for name, failure in failures.items():
-            print(f"error: {name} failed while warming {dtype}: {failure}", file=sys.stderr)
-            status = 1
-        ready = len(ops) - len(failures)
-        failed = f", {len(failures)} failed" * bool(failures)
-        print(f"{dtype}: {counted(ready, 'op')} ready{failed}", flush=True)
+    with closing(Warming(options.package, options.dtype, options.width)) as warming:
+        has_example = warming.compiled_ops(options.op)
+        for name in (name for name in has_example if not has_example[name]):
+            print(f"warning: {name} has no example, so it is not compiled", file=sys.stderr)
+        names = [name for name in has_example if has_example[name]]
+        for dtype, failures in warming.warm(names):
+            for name, failure in failures.items():
+                print(f"error: {name} failed while warming {dtype}: {failure}", file=sys.stderr)
+                status = 1
+            ready = counted(len(names) - len(failures), "op")
+            failed = f", {len(failures)} failed" if failures else ""
+            print(f"{dtype}: {ready} ready{failed}", flush=True)
     return status

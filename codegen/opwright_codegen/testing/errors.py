@@ -34,8 +34,13 @@ class FailureError(Exception):
         self.kind, self.problem, self.call = kind, problem, call
 
 
-def is_refusal(error: BaseException, op: Op[Any], is_empty: bool = False) -> bool:
-    """`is_empty` says that an input has no elements, which no write could change."""
+def is_refusal(
+    error: BaseException, op: Op[Any], is_empty: bool = False, is_guess: bool = False
+) -> bool:
+    """`is_empty` says that an input has no elements, which no write could change.
+
+    `is_guess` says that a loose argument has a value which the kernel need not take.
+    """
     # A package may have its own copy of the runtime's classes.
     if type(error).__name__ == "KernelError":
         return op.signature.has_loose_result
@@ -43,7 +48,7 @@ def is_refusal(error: BaseException, op: Op[Any], is_empty: bool = False) -> boo
         return is_empty or not any(words in str(error) for words in _READ_ONLY)
     # Where callers get the kernel's own exceptions, any of them may be its way to refuse.
     is_slip = type(error) is NameError or isinstance(error, ImportError | SystemExit)
-    return not (op.wraps_errors or is_slip)
+    return (is_guess or not op.wraps_errors) and not is_slip
 
 
 def looks_like_slip(error: BaseException) -> bool:

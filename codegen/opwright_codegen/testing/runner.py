@@ -58,6 +58,10 @@ class Runner:
         served = {kernel.backend for kernel in op.kernels}
         self.backends = [x for x in ("numpy", "numba", *[DEVICE] * has_gpu) if x in served]
         self._on: dict[tuple[str, str], Op[Any]] = {}
+        # Such an argument gets a value that no rule vouches for, so any error may be a refusal.
+        self.needs_loose = any(x.loose and not x.optional for x in op.inputs) or any(
+            x.loose and x.required for x in op.attrs
+        )
         self.unusual: dict[str, str] = {}  # refusals that may be bugs, by their class
 
     def on(self, backend: str, name: str | None = None) -> Op[Any]:
@@ -106,7 +110,7 @@ class Runner:
             if way.backend == DEVICE and "there is no GPU kernel" in str(error):
                 raise InvalidCaseError from None
             is_empty = not all(array.size for array in before.values())
-            if not errors.is_refusal(error, self.on(way.backend), is_empty):
+            if not errors.is_refusal(error, self.on(way.backend), is_empty, self.needs_loose):
                 problem = errors.explained(error, self.root)
                 raise FailureError(type(error).__name__, problem, program) from None
             answer = Answer({}, f"{type(error).__name__}: {error}", error)

@@ -44,7 +44,9 @@ class Python:
             context = checks.module(self._project, printed.values())
             yield File(f"{folder}/_checks.py", "checks.py.jinja", context)
         if examples := example_data(self._project):
-            yield File(f"{folder}/_examples.py", "examples.py.jinja", {"ops": examples})
+            not_drawn = [op.name for op in self._project.ops if not op.drawn]
+            context = {"ops": examples, "not_drawn": not_drawn}
+            yield File(f"{folder}/_examples.py", "examples.py.jinja", context)
         yield File(f"{folder}/py.typed", "py.typed.jinja", {})
         if self._project.bundles_runtime:
             yield from bundled_files(self._project)

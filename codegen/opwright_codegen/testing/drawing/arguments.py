@@ -8,18 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from opwright_codegen.model import Argument, Attr, Op, Project, Result
+from opwright_codegen.model import Argument, Attr, Op, Result
 from opwright_codegen.testing.cases import Case, Made, attr_value, items_of
 from opwright_codegen.testing.drawing.choices import Choices, DeadEndError, Feature
 from opwright_codegen.testing.drawing.elements import EXTREME, STYLES, WIDE, draw_array
 from opwright_codegen.testing.drawing.hints import Hints
-from opwright_codegen.testing.drawing.outline import RANKS, Outline
+from opwright_codegen.testing.drawing.loose import draw_loose
+from opwright_codegen.testing.drawing.outline import BULK, RANKS, Outline
 from opwright_runtime._core.arrays import numpy_dtype
 from opwright_runtime._language import dtypes
 from opwright_runtime._language.promotion import holds
 from opwright_runtime._language.rules import Rules, declared_rank
 
-ALL_LOOSE, ONE_LOOSE = "every argument is loose", "a required argument is loose"
+ALL_LOOSE = "every argument is loose"
 EDGES, SMALL = (0, 1, 2, 3), (1, 2, 3, 4, 5)
 _MEDIUM, _LONG = (1, 2, 3, 6, 7, 8, 9, 12, 16, 17), (1, 2, 33, 65, 130, 257, 1025)
 _LENGTHS = (0, 1, 1, 2, 2, 2, 3, 3, 4)
@@ -35,28 +36,33 @@ class Drawer:
     """Draws calls of one op."""
 
     def __init__(
-        self, project: Project, op: Op, *, gentle: bool = False, extremes: bool = False
+        self, ops: Sequence[Op], op: Op, *, gentle: bool = False, extremes: bool = False
     ) -> None:
-        """`gentle` is for functions whose specs leave it to them to say what they take."""
-        self.project, self.op, self.gentle = project, op, gentle
+        """`ops` are the project's, which may make the opaque inputs.
+
+        `gentle` is for functions whose specs leave it to them to say what they take.
+        """
+        self._ops, self.op, self.gentle = ops, op, gentle
         self.rules, self.hints = Rules(op), Hints(op, gentle)
         self.inputs = [x for x in op.inputs if not (x.loose or _names_a_place(op, x))]
-        self.attrs = [x for x in op.given_attrs if not x.loose]
+        # Nothing says what a loose argument takes, so one is given only if it must be.
+        self.loose_inputs = [x for x in op.inputs if x.loose and not x.optional]
+        self.attrs = [x for x in op.given_attrs if x.required or not x.loose]
         larger = [] if gentle and op.has_loose else [_MEDIUM, _MEDIUM, _LONG]
         self.scales = [*[EDGES] * 3, *[SMALL] * 4, *larger]
-        self.styles = [*STYLES, *[WIDE] * (not gentle), *[EXTREME] * 3 * extremes]
+        self.styles = list(STYLES) if gentle else [*STYLES, WIDE]
+        if extremes:
+            self.styles += [EXTREME] * 3
 
     def obstacle(self) -> str | None:
         """Why no call can be drawn, if none can."""
         if not self.op.drawn:
             return "its spec says 'draw: false'"
-        if self.op.has_loose and not (self.inputs or self.attrs):
+        if self.op.has_loose and not self.inputs and all(x.loose for x in self.attrs):
             return ALL_LOOSE
         required: list[Argument | Attr] = [x for x in self.op.inputs if not x.optional]
         required += [x for x in self.op.given_attrs if x.required]
         for x in required:
-            if x.loose:
-                return ONE_LOOSE
             if isinstance(x, Argument) and x.opaque and not self.makers[x.opaque]:
                 return f"no op makes a {x.opaque} from tensors"
             if _names_a_place(self.op, x):
@@ -71,12 +77,12 @@ class Drawer:
         makers: dict[str, list[tuple[Drawer, Argument]]] = {x.opaque or "": [] for x in self.inputs}
         operands = [x for each in self.op.examples for x in each.call.inputs.values()]
         used = {x.call.op for x in operands if isinstance(x, Result)}
-        for op in self.project.ops if any(makers) else ():
+        for op in self._ops if any(makers) else ():
             for x in op.outputs:
                 if not (x.opaque and x.opaque in makers and op.kernels) or x.is_list or x.optional:
                     continue
                 if not any(y.opaque for y in op.inputs):
-                    drawer = Drawer(self.project, op, gentle=self.gentle)
+                    drawer = Drawer(self._ops, op, gentle=self.gentle)
                     weight = 0 if drawer.obstacle() else 4 if op.name in used else 1
                     makers[x.opaque] += [(drawer, x)] * weight
         return makers
@@ -89,6 +95,11 @@ class Drawer:
 
     def dtype_label(self, x: Argument) -> str:
         return f"dtype {x.type if self.op.variable(x) else x.name}"
+
+    def dtype_choices(self) -> dict[str, tuple[str, ...]]:
+        """The dtypes that each input and each dtype attr allows, by the label of that choice."""
+        allowed = {self.dtype_label(x): self.op.dtypes(x) for x in self.inputs if x.type}
+        return allowed | {f"dtype {x.name}": x.dtypes for x in self.attrs if x.type == "dtype"}
 
     def features(self) -> Iterator[Feature]:
         """The choices that a search must have made before it may stop."""
@@ -156,7 +167,10 @@ class _Drawing:
             if attr not in early:
                 self._settle_attr(attr)
         outline.require_modest()
-        return Case({x.name: self._input(x) for x in inputs}, self._attrs)
+        given = {x.name: self._input(x) for x in inputs}
+        for x in drawer.loose_inputs:
+            given[x.name] = draw_loose(self._choices, self._op, x, given)
+        return Case(given, self._attrs)
 
     def _gives_input(self, x: Argument) -> bool:
         can_give = not x.opaque or self._drawer.makers[x.opaque]
@@ -171,10 +185,13 @@ class _Drawing:
 
     def _gives_attr(self, attr: Attr) -> bool:
         choices, pins = self._choices, self._choices.pins
-        is_pinned = f"attr {attr.name}" in pins or f"dtype {attr.name}" in pins
+        is_pinned = f"attr {attr.name}" in pins or (
+            f"dtype {attr.name}" in pins and pins.get(f"given {attr.name}", True)
+        )
         can_give = bool(self._drawer.hints.items[attr.name])
         if attr.required or is_pinned or (can_give and choices.one([0, 1], f"given {attr.name}")):
-            if attr.nullable and not is_pinned and choices.one([False, False, True]):
+            may_be_null = attr.nullable and not is_pinned
+            if may_be_null and choices.one([False, False, True], f"null {attr.name}"):
                 self._attrs[attr.name] = None
                 return False
             self._outline.values[attr.name] = None
@@ -279,6 +296,8 @@ class _Drawing:
         if x.opaque:
             maker, output = choices.one(self._drawer.makers[x.opaque])
             pins: dict[str, Any] = {"sizes": self._scale, "style": self._style}
+            if BULK in choices.pins:
+                pins[BULK] = choices.pins[BULK]
             if x.type and output.type:
                 pins[f"dtype {output.type}"] = dtype = self._dtype(x, item)
                 if dtype not in maker.op.dtypes(output):
@@ -312,7 +331,9 @@ class _Drawing:
 
 def _names_a_place(op: Op, x: Argument | Attr) -> bool:
     """A kernel may read or write what such a string names, so none is made up."""
-    if isinstance(x, Attr):
+    if x.loose:
+        is_free_text = x.type in ("any", "value", "string") and not getattr(x, "one_of", ())
+    elif isinstance(x, Attr):
         is_free_text = x.type == "string" and not x.one_of
     else:
         is_free_text = not x.opaque and op.dtypes(x) == ("string",)
@@ -325,7 +346,6 @@ def _as_rules_see(attr: Attr, value: Any) -> Any:
 
 def pins_for(drawer: Drawer, preferred: Sequence[str]) -> Mapping[str, str]:
     """Give each input and each dtype attr the first of these dtypes that it allows."""
-    allowed = {drawer.dtype_label(x): drawer.op.dtypes(x) for x in drawer.inputs if x.type}
-    allowed |= {f"dtype {x.name}": x.dtypes for x in drawer.attrs if x.type == "dtype"}
+    allowed = drawer.dtype_choices()
     found = {label: [x for x in preferred if x in names] for label, names in allowed.items()}
     return {label: names[0] for label, names in found.items() if names}

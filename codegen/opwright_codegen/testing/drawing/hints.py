@@ -44,6 +44,8 @@ class Hints:
         if attr.one_of or attr.type == "bool":
             return list(attr.one_of or (False, True))
         known = self._known(attr)
+        if attr.loose and known:
+            return known
         about = [node for node in self._conditions if attr.name in node.names()]
         about += map(parse, attr.values)
         if attr.type in ("int", "float"):

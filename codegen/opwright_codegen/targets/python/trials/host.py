@@ -28,7 +28,6 @@ from opwright_codegen.testing.checks import Checks
 from opwright_codegen.testing.drawing.arguments import (
     ALL_LOOSE,
     EDGES,
-    ONE_LOOSE,
     SMALL,
     Drawer,
     pins_for,
@@ -47,9 +46,10 @@ Verdict = dict[str, Any]  # the last fields of an `Outcome`
 _FEW_ANSWERS = 0.1
 _CASES_PER_GRADIENT_CASE = 6
 _TIGHTEN = (
-    "no calls are drawn for an op such as this one until you tighten its spec. For each required "
+    "no calls are drawn for an op such as this one until you tighten its spec. For at least one "
     "argument, remove 'loose: true' and say what it takes, as in {type: float64, shape: (n)}"
 )
+_SHOW = "give such an op an example, whose values for its loose arguments the drawn calls then use"
 
 
 class Host:
@@ -102,6 +102,8 @@ class Host:
         if skip := _skip(runner, drawer):
             return skip
         search = self._search(drawer, Checks(runner))
+        if runner.needs_loose and not (search.failure or search.answered):
+            return {"skipped": "it refuses what was tried for a loose argument", "advice": _SHOW}
         notes = [_few_answers(search, "refuses nearly everything that its spec allows")]
         notes += [f"raises {text}, which counts as a refusal" for text in runner.unusual.values()]
         return _verdict(search, notes)
@@ -156,7 +158,7 @@ class Host:
     def _drawer(self, name: str) -> Drawer:
         gentle = not self._ops[name].wraps_errors
         op = self._project.op(name)
-        return Drawer(self._project, op, gentle=gentle, extremes=self._options.extremes)
+        return Drawer(self._project.ops, op, gentle=gentle, extremes=self._options.extremes)
 
     def _search(self, drawer: Drawer, check: Callable[[Case], str | None]) -> Search:
         search = Search(drawer, check, self._options.seed)
@@ -175,7 +177,7 @@ class Host:
 
 def _skip(runner: Runner, drawer: Drawer) -> Verdict | None:
     obstacle = drawer.obstacle() if runner.backends else "there is no GPU"
-    advice = _TIGHTEN if obstacle in (ALL_LOOSE, ONE_LOOSE) else None
+    advice = _TIGHTEN if obstacle == ALL_LOOSE else None
     return {"skipped": obstacle, "advice": advice} if obstacle else None
 
 

@@ -143,6 +143,8 @@ class Scripts:
 
 def _array(array: Array) -> str:
     name = dtype_name(array.dtype)
+    if array.dtype.kind == "U":  # Only a loose input has one.
+        return f"np.array({array.tolist()!r})"
     dtype = {"string": "object", "bfloat16": "ml_dtypes.bfloat16"}.get(name, f"np.{name}")
     dtype = literal([(name, name[1:])]) if array.dtype.names else dtype
     if not array.size:

@@ -80,7 +80,19 @@ def test_examples_are_varied_and_failures_are_shown(installed, tmp_path):
     assert broken.startswith("error: Broken failed while warming float64: TypeError")
     assert wrong.endswith("InvalidArgumentError: Wrong: never")
     calls = (tmp_path / "calls.txt").read_text().splitlines()
-    assert {"float64 1 2 up [[7]] 2.0 None", "float64 8192 16 down [[7]] 2.0 0"} <= set(calls)
+    assert calls[0] == "float64 1 2 up [[7]] 2.0 0"
+    assert {"float64 8192 16 up [[7]] 2.0 None", "float64 8192 16 down [[7]] 2.0 0"} <= set(calls)
+
+
+@pytest.mark.slow
+def test_an_op_that_forbids_drawing_gets_only_its_examples(tmp_path):
+    spec = "ops:" + OP.replace("NAME", "Good").replace(":name", ":good") + EXAMPLE
+    write_project(tmp_path, spec + "    draw: false\n", KERNELS, settings="runtime: bundled")
+    site = pipeline.generate(tmp_path).project.folder("python")
+    shutil.copy(tmp_path / "demo_kernels.py", site)
+    assert warm(site, tmp_path, "--dtype", "float32").returncode == 0
+    calls = (tmp_path / "calls.txt").read_text().splitlines()
+    assert calls == ["float64 1 2 up [[7]] 2.0 0", "float32 1 2 up [[7]] 2.0 0"]
 
 
 @pytest.mark.slow
