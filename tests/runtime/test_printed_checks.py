@@ -25,6 +25,7 @@ from opwright_codegen.testing.drawing.choices import Choices, DeadEndError
 from opwright_runtime._core import memory
 from opwright_runtime._core.backends import Kernel
 from opwright_runtime._core.registry import load_ops
+from opwright_runtime._language.signature import OpKind
 from spoilt_calls import spoilt_case, spoilt_result
 from support import FIXTURES, ROOT, write_project
 
@@ -219,7 +220,7 @@ def test_rules_of_every_form_are_printed_right(tmp_path_factory, rng):
 
 def test_every_op_with_something_to_check_has_printed_checks(library):
     for op in library.project.ops:
-        has_rules = not op.has_loose or not all(x.loose for x in op.arguments)
+        has_rules = op.kind is not OpKind.LOOSE
         assert (op.name in library.printed) == (has_rules and bool(op.kernels)), op.name
 
 

@@ -14,6 +14,7 @@ from opwright_runtime._language.kernel_calls import (
     parse_arguments,
     split_call,
 )
+from opwright_runtime._language.signature import ArgumentKind
 
 
 def read_backends(reader: Reader, node: Node | None) -> tuple[model.Backend, ...]:
@@ -123,7 +124,7 @@ def _check_call(op: model.Op, arguments: str) -> None:
         if keywords[x.keyword or ""] > 1:
             raise ValueError(f"the keyword '{x.keyword}' comes twice")
     # An attr that can have only one value has nothing to tell the kernel.
-    settled = {x.name for x in given if len(x.one_of) == 1 and not x.loose}
+    settled = {x.name for x in op.tight_parameters if len(x.one_of) == 1}
     if missing := required - settled - {x.name for x in passed}:
         raise ValueError(f"'{min(missing)}' is left out, and so would have no effect")
 
@@ -131,7 +132,7 @@ def _check_call(op: model.Op, arguments: str) -> None:
 def _check_filled(op: model.Op, output: model.Argument) -> None:
     """The runtime must be able to allocate it."""
     allowed, cause = op.dtypes(output), None
-    if output.is_list or output.opaque or output.optional or output.loose or output.view:
+    if output.kind is not ArgumentKind.TENSOR or output.is_list or output.optional or output.view:
         cause = "it must be one plain tensor, which is always there"
     elif not output.shape:
         cause = "it needs a 'shape'"

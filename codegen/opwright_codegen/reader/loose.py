@@ -7,6 +7,7 @@ from opwright_codegen import model
 from opwright_codegen.reader.fields import Reader
 from opwright_codegen.reader.nodes import Node
 from opwright_codegen.reader.rule_lists import words_in
+from opwright_runtime._language.signature import OpKind
 
 # These serve PyTorch, JAX and Dask, or shape inference, which must know every argument.
 _NEEDING_ALL = ("gradient", "combine", "independent", "elementwise", "shape_function")
@@ -15,7 +16,7 @@ _CURE = "remove 'loose' from it"
 
 def check_loose(reader: Reader, op: model.Op, fields: Mapping[str, Node]) -> None:
     """`fields` are the op's."""
-    if not op.has_loose:
+    if op.kind is OpKind.TIGHT:
         return
     error = reader.diagnostics.error
     arguments: list[model.Argument | model.Attr] = [*op.inputs, *op.attrs]

@@ -8,12 +8,12 @@ from opwright_codegen.targets.python.habits import habit
 from opwright_codegen.targets.python.parameters import Kind, Parameter
 from opwright_runtime._core.invocation import usual_arguments
 from opwright_runtime._language.kernel_calls import Passed, filled_outputs, parse_arguments
+from opwright_runtime._language.signature import OpKind
 
 
 def _kernel_call(op: Op) -> list[Passed] | None:
     """None if the runtime has something to check, or a kernel to choose."""
-    is_loose = op.has_loose_result and all(x.loose for x in op.arguments)
-    if not is_loose or len(op.kernels) != 1:
+    if op.kind is not OpKind.LOOSE or not op.outputs or len(op.kernels) != 1:
         return None
     (kernel,) = op.kernels
     if kernel.primitives or kernel.backend == "cupy":

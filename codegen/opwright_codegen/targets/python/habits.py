@@ -4,6 +4,7 @@ from typing import Any
 
 from opwright_codegen.model import Argument, Op, Project
 from opwright_codegen.targets.python import PLUGIN
+from opwright_runtime._language.signature import ArgumentKind
 from opwright_runtime._language.syntax import Node, parse_shape
 
 
@@ -29,13 +30,12 @@ def omits_absent(project: Project, op: Op) -> bool:
 
 
 def gives_plain_tuple(project: Project, op: Op) -> bool:
-    is_several = len(op.outputs) > 1 and not op.has_loose_result
-    return is_several and habit("results", project, op) == "tuple"
+    return len(op.tight_outputs) > 1 and habit("results", project, op) == "tuple"
 
 
 def may_be_scalar(output: Argument) -> bool:
     has_axis = output.shape and _has_axis(parse_shape(output.shape))
-    return not (output.opaque or output.loose or has_axis)
+    return output.kind is ArgumentKind.TENSOR and not has_axis
 
 
 def _has_axis(rule: Node) -> bool:

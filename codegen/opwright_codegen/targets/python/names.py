@@ -118,7 +118,7 @@ class Names:
             name for group in self.groups.values() for name in (*group.functions, *group.children)
         )
         for op in project.ops:
-            if len(op.outputs) > 1 and not op.has_loose_result:
+            if len(op.tight_outputs) > 1:
                 self.results[op.name] = escape(f"{pascal_case(op.name)}Result", taken)
                 taken.add(self.results[op.name])
 

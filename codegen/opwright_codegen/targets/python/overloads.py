@@ -15,6 +15,7 @@ from opwright_codegen.targets.python.imports import Imports
 from opwright_codegen.targets.python.names import Names
 from opwright_codegen.targets.python.parameters import result_field
 from opwright_runtime._language import dtypes
+from opwright_runtime._language.signature import OpKind
 
 _MAX_FOREIGN = 3  # inputs of one op that are tried for being another library's
 
@@ -32,9 +33,9 @@ class Stub:
         writer = FunctionWriter(self._project, self._names, op, self._imports, self._raw)
         annotations = Annotations(self._project, op, self._imports)
         variants: list[tuple[_Narrowed, str]] = []
-        if not op.has_loose:
+        if op.kind is OpKind.TIGHT:
             variants += self._for_tensors(op, annotations)
-        if not (op.has_loose_result or any(x.loose for x in op.inputs)):
+        if op.tight_inputs == op.inputs and op.tight_outputs == op.outputs:
             variants += self._for_dtypes(op, annotations)
         headers = [
             *filter(None, (writer.narrowed(name, *x) for x in variants)),

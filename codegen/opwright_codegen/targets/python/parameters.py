@@ -9,6 +9,7 @@ from opwright_codegen.diagnostics import Diagnostics, suggestion
 from opwright_codegen.model import Argument, Attr, Op
 from opwright_codegen.naming import escape
 from opwright_runtime._language.kernel_calls import holds_keywords
+from opwright_runtime._language.signature import ArgumentKind
 
 KEYWORDS = frozenset(keyword.kwlist)
 OUT = "out"
@@ -126,7 +127,7 @@ def _check(op: Op, parameters: Sequence[Parameter], needed: Sequence[str]) -> No
                     "move it, or put '*' before it"
                 )
             optional = optional or (None if is_required(op, argument) else name)
-        are_tensors = not any(x.is_list or x.opaque or x.loose for x in op.outputs)
+        are_tensors = all(x.kind is ArgumentKind.TENSOR and not x.is_list for x in op.outputs)
         if argument is None and not (op.outputs and are_tensors):
             raise ValueError(f"'{OUT}' is for an op whose outputs are single tensors")
     if missing := [name for name in needed if name not in seen]:

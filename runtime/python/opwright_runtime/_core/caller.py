@@ -132,7 +132,7 @@ class Caller:
         attrs = self.read_attrs(arguments[len(inputs) :])
         for i, attr in self._typing_attrs:
             keys.append(attr.as_rules_see(attrs[i]))
-        specialization = self._specialize(runs_on_device(self._signature.inputs, inputs), *keys)
+        specialization = self._specialize(runs_on_device(self._signature, inputs), *keys)
         for i, convert in specialization.converters.items():
             inputs[i] = convert(inputs[i])
         return specialization, inputs, attrs

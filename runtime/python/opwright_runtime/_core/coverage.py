@@ -29,9 +29,7 @@ class CoveredCaller(Caller):
     """Goes before an op's own class of checks. Only a call that it has let through gets a route."""
 
     def prepare(self, arguments: Sequence[Any]) -> tuple[Specialization, list[Any], list[Any]]:
-        tensors = [
-            (i, x) for i, x in enumerate(self._signature.inputs) if not (x.loose or x.opaque)
-        ]
+        tensors = self._signature.tensor_inputs
         if all(self._is_convertible(x, arguments[i]) for i, x in tensors):
             with suppress(*REFUSALS):
                 specialization, inputs, attrs = super().prepare(arguments)
@@ -78,7 +76,7 @@ class CoveredCaller(Caller):
         given = [
             (x, value)
             for x, value in zip(signature.inputs, arguments, strict=False)
-            if not (x.loose or value is None)
+            if x in signature.tight_inputs and value is not None
         ]
         names = [x.name for x in signature.parameters]
         attrs = dict(zip(names, arguments[len(signature.inputs) :], strict=True))

@@ -32,7 +32,7 @@ class Interpreter:
         self._rules = rules = definition.rules
         self._shape_function = definition.shape_function
         self._places = {x.name: i for i, x in enumerate(signature.inputs)}
-        self._inputs = [(i, x) for i, x in enumerate(signature.inputs) if not x.loose]
+        self._inputs = [(self._places[x.name], x) for x in signature.tight_inputs]
         self._valued = [
             (i, x, rule_value(x)) for i, x in self._inputs if x.name in rules.value_inputs
         ]

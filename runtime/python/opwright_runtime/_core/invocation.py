@@ -8,7 +8,7 @@ from opwright_runtime._core.errors import KernelError
 from opwright_runtime._core.introspection import signature_of
 from opwright_runtime._core.references import ORIGINALS, resolve
 from opwright_runtime._language.kernel_calls import Passed, filled_outputs, parse_arguments
-from opwright_runtime._language.signature import Argument, Attr, Signature
+from opwright_runtime._language.signature import Argument, Attr, OpKind, Signature
 
 _NEVER = object()
 
@@ -54,7 +54,7 @@ def as_written(
     }
     absent |= {x.name: ... if x.kernel_default else None for x in signature.attrs if x.optional}
     passed = parse_arguments(arguments, [name for name in places if name])
-    if signature.has_loose:
+    if signature.kind is not OpKind.TIGHT:
         absent |= _shared_defaults(function, passed, signature)
     steps = [(x, places.get(x.name), absent.get(x.name, _NEVER)) for x in passed]
 

@@ -24,7 +24,7 @@ from opwright_runtime._language.functions import MAX_RANK, is_complete
 from opwright_runtime._language.kernel_calls import split_call
 from opwright_runtime._language.rules import Rules, declared_rank
 from opwright_runtime._language.scope import Scope
-from opwright_runtime._language.signature import Argument, Attr, Requirement, Signature
+from opwright_runtime._language.signature import Argument, Attr, OpKind, Requirement, Signature
 from opwright_runtime._language.unify import Typing
 
 R = TypeVar("R")
@@ -56,7 +56,7 @@ class Op(Generic[R]):
     ) -> None:
         self.signature = Signature(name, inputs, attrs, outputs, requires)
         # Whether a call with another library's arrays goes to that library's adapter.
-        self.has_adapters = not self.signature.has_loose
+        self.has_adapters = self.signature.kind is OpKind.TIGHT
         self._falls_back = False
         self.package = package
         self.kernels = kernels
@@ -137,7 +137,7 @@ class Op(Generic[R]):
     def run(self, inputs: Mapping[str, Any], attrs: Mapping[str, Any]) -> list[Any]:
         """Call with arguments by their names in the spec, and give one entry per output."""
         signature, arguments = self.signature, self._by_position(inputs, attrs)
-        if signature.has_loose:
+        if signature.kind is not OpKind.TIGHT:
             arguments = self._tensor_caller.arguments(arguments)
         result: Any = self.call(*arguments)
         if signature.has_loose_result:

@@ -13,15 +13,15 @@ import numpy as np
 from opwright_runtime._core.arrays import Plain, dtype_name
 from opwright_runtime._core.devices import Array, is_device_array
 from opwright_runtime._language.functions import MAX_RANK
-from opwright_runtime._language.signature import Argument
+from opwright_runtime._language.signature import Argument, Attr, Signature
 
 
-def runs_on_device(arguments: Sequence[Argument], inputs: Sequence[Any]) -> bool:
+def runs_on_device(signature: Signature[Argument, Attr], inputs: Sequence[Any]) -> bool:
     """Whether any input is on a GPU. If so, refuse the inputs that cannot join it there."""
     cupy = sys.modules.get("cupy")
     if cupy is None:
         return False
-    items = [item for item in _labelled(arguments, inputs) if not item[0].loose]
+    items = [x for x in _labelled(signature.inputs, inputs) if x[0] in signature.tight_inputs]
     devices = {
         label: value.device.id
         for _, label, value in items

@@ -68,9 +68,7 @@ def make_route(
     # A ufunc neither writes to its inputs nor returns them, so they need no guard.
     is_ufunc = isinstance(kernel, np.ufunc) and kernel.nin == len(given)
     route: list[Any] = [specialization]
-    for i, argument in enumerate(signature.inputs):
-        if argument.opaque or argument.loose:
-            continue
+    for i, argument in signature.tensor_inputs:
         guard = unguarded if is_ufunc and not argument.values else specialization.guard(argument)
         if argument.reference:
             guard = unguarded
@@ -82,7 +80,10 @@ def make_route(
             return None
         route.append(convert)
     attrs = zip(signature.parameters, converted[len(signature.inputs) :], strict=True)
-    return (*route, *(value for x, value in attrs if x.type == "dtype" and not x.loose))
+    return (
+        *route,
+        *(value for x, value in attrs if x.type == "dtype" and x in signature.typing_attrs),
+    )
 
 
 def _converter(
@@ -122,7 +123,7 @@ def _number_converter(
     kind: type, dtype: np.dtype[Any], guard: Converter, general: Converter
 ) -> Converter:
     def convert(number: Any) -> Any:
-        array = _array(number, dtype)
+        array: Any = _array(number, dtype)
         if guard is frozen:  # as that does, but a new array is always aligned
             array = array.view()
             array.setflags(False)

@@ -223,9 +223,9 @@ class DeviceSpecialization(Specialization):
         if not hold_on_device(tests, self._backend_tests):
             raise InvalidArgumentError  # `Caller.explain` finds the bad value.
         placed = list(inputs)
-        for i, argument in enumerate(self._signature.inputs):
+        for i, argument in self._signature.tensor_inputs:
             stays = argument.name in self._definition.rules.value_inputs
-            if not (argument.opaque or argument.loose or stays or i in self._python_scalars):
+            if not (stays or i in self._python_scalars):
                 placed[i] = placement.to_device(inputs[i])
         return self.kernel(*placed, **attrs)
 

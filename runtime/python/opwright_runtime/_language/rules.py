@@ -64,8 +64,8 @@ class Rules:
         self.value_inputs = tuple(x.name for x in signature.inputs if x.name in read)
         self.value_attrs = tuple(
             x.name
-            for x in signature.parameters
-            if not x.loose and (x.name in read or x.values or x.may_be_absent)
+            for x in signature.tight_parameters
+            if x.name in read or x.values or x.may_be_absent
         )
 
     def solve(self, shapes: Mapping[str, Any], values: Mapping[str, Any]) -> Scope:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
+from enum import Enum, auto
 from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
 from opwright_runtime._language import dtypes
@@ -21,6 +22,21 @@ AttrType: TypeAlias = Literal[
 # - `checked` against an opaque input's dtype: optional in Python, a parameter in Java and C++.
 Role: TypeAlias = Literal["given", "implied", "checked"]
 NEEDS = ("writable", "contiguous", "fortran")
+
+
+class ArgumentKind(Enum):
+    """What happens to an argument between a Python caller and the kernel."""
+
+    TENSOR = auto()  # it is converted to an array, and checked
+    OPAQUE = auto()  # it is checked, as an instance of its class
+    ATTR = auto()  # it is converted to its type, and checked
+    LOOSE = auto()  # it passes as it is, and no rule reads it
+
+
+class OpKind(Enum):
+    TIGHT = auto()  # nothing is loose, so other libraries' arrays can be traced through it
+    MIXED = auto()
+    LOOSE = auto()  # everything is loose, so there is nothing to check
 
 
 @dataclass(frozen=True)
@@ -53,6 +69,12 @@ class Argument:
     def is_list(self) -> bool:
         return self.form != "single"
 
+    @property
+    def kind(self) -> ArgumentKind:
+        if self.loose:
+            return ArgumentKind.LOOSE
+        return ArgumentKind.OPAQUE if self.opaque else ArgumentKind.TENSOR
+
 
 @dataclass(frozen=True)
 class Attr:
@@ -74,6 +96,10 @@ class Attr:
     one_of: Sequence[Any] = ()
     values: Sequence[str] = ()
     advice: Mapping[str, str] | None = None  # for a caller who breaks one of `values`, by rule
+
+    @property
+    def kind(self) -> ArgumentKind:
+        return ArgumentKind.LOOSE if self.loose else ArgumentKind.ATTR
 
     @property
     def required(self) -> bool:
@@ -142,8 +168,7 @@ class Signature(Generic[ArgumentT, AttrT]):
         """The parameters on which dtypes depend."""
         rules = filter(None, map(self.dtype_rule, self.outputs))
         read = {name for rule in rules for name in rule.names()}
-        firm = (x for x in self.parameters if not x.loose)
-        return tuple(x for x in firm if x.type == "dtype" or x.name in read)
+        return tuple(x for x in self.tight_parameters if x.type == "dtype" or x.name in read)
 
     @cached_property
     def _roles(self) -> dict[str | None, Role]:
@@ -154,10 +179,33 @@ class Signature(Generic[ArgumentT, AttrT]):
         return roles
 
     @cached_property
+    def kind(self) -> OpKind:
+        kinds = {x.kind for x in (*self.inputs, *self.outputs)} | {x.kind for x in self.parameters}
+        if ArgumentKind.LOOSE not in kinds:
+            return OpKind.TIGHT
+        return OpKind.LOOSE if len(kinds) == 1 else OpKind.MIXED
+
+    @property
     def has_loose(self) -> bool:
-        return any(x.loose for x in self.attrs) or any(
-            x.loose for x in (*self.inputs, *self.outputs)
-        )
+        return self.kind is not OpKind.TIGHT
+
+    @cached_property
+    def tight_inputs(self) -> tuple[ArgumentT, ...]:
+        return tuple(x for x in self.inputs if not x.loose)
+
+    @cached_property
+    def tight_parameters(self) -> tuple[AttrT, ...]:
+        return tuple(x for x in self.parameters if not x.loose)
+
+    @cached_property
+    def tight_outputs(self) -> tuple[ArgumentT, ...]:
+        """All of the outputs, or none."""
+        return tuple(x for x in self.outputs if not x.loose)
+
+    @cached_property
+    def tensor_inputs(self) -> tuple[tuple[int, ArgumentT], ...]:
+        """Those that are converted to arrays, each with its place among the inputs."""
+        return tuple((i, x) for i, x in enumerate(self.inputs) if x.kind is ArgumentKind.TENSOR)
 
     @cached_property
     def has_loose_result(self) -> bool:

@@ -28,6 +28,7 @@ from opwright_codegen.targets.python.checks.written_call import WrittenCall, wri
 from opwright_codegen.targets.python.imports import statements
 from opwright_codegen.targets.python.text import INDENT, WIDTH, bracketed
 from opwright_runtime._core.invocation import as_keyword
+from opwright_runtime._language.signature import OpKind
 
 _STRING = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'""")
 _GLOBAL_NAME = re.compile(r"(?<![.\w])[A-Za-z_]\w*\b(?!=[^=]|: Any)")
@@ -58,8 +59,7 @@ def print_checks(project: Project) -> dict[str, Checks]:
     printed: dict[str, Checks] = {}
     taken: set[str] = set()
     for op in project.ops:
-        is_wholly_loose = all(x.loose for x in op.arguments) and op.has_loose
-        if op.kernels and not is_wholly_loose:
+        if op.kernels and op.kind is not OpKind.LOOSE:
             name = escape(f"{pascal_case(op.name)}Checks", taken)
             taken.add(name)
             with suppress(NotPrintableError):

@@ -58,8 +58,7 @@ class ArgumentChecks:
             matching += more
         statements = [*values, *self._patterns.finished(matching, point)]
         conditions = [parse(x.rule) for x in op.requires]
-        everything: list[Argument | Attr] = [*op.inputs, *op.attrs]
-        ruled = [x for x in everything if not x.loose]
+        ruled: list[Argument | Attr] = [*op.inputs, *op.attrs]
         rules = {x: [parse_value_rule(text) for text in x.values] for x in ruled}
         conditions += [rule for each in rules.values() for rule in each if isinstance(rule, Node)]
         statements += [Decline(self._expressions.broken(x, point)) for x in conditions]
@@ -74,7 +73,7 @@ class ArgumentChecks:
     def _bind_arguments(self) -> list[Statement]:
         """Give rules the values of attrs, and those of the scalars and vectors that they read."""
         op, variables = self._op, self._variables
-        kinds = attr_kinds(x for x in op.parameters if not x.loose)
+        kinds = attr_kinds(op.tight_parameters)
         bindable = names_in_shapes(op)
         statements: list[Statement] = []
         for x in op.arguments:
@@ -121,7 +120,7 @@ class ArgumentChecks:
         def shape(x: Argument, rule: Node) -> Step:
             return lambda point: patterns.match(x, of(x), rule, point)
 
-        inputs = {x.name: x for x in op.inputs if not x.loose}
+        inputs = {x.name: x for x in op.tight_inputs}
         steps = [(x, length(x)) for x in inputs.values() if x.length]
         steps += [(x, mixed(x)) for x in inputs.values() if x.form == "mixed" and op.variable(x)]
         ordered = matching_order(list(inputs.values()))

@@ -16,6 +16,7 @@ from opwright_codegen.targets.python.checks.code import (
 from opwright_codegen.targets.python.checks.variables import Variables
 from opwright_codegen.targets.python.habits import may_be_scalar
 from opwright_codegen.targets.python.text import literal, string
+from opwright_runtime._language.signature import ArgumentKind
 
 _CLASSES = {"bool": "bool", "float": "float", "string": "str"}
 
@@ -33,7 +34,7 @@ def entry(op: Op, variables: Variables) -> Entry | None:
     tests, found = [], Entry(None, [], ["specialization"], [])
     for x in op.arguments:
         variable = variables.of(x)
-        if x.loose:
+        if x.kind is ArgumentKind.LOOSE:
             found.converted.append(variable)
         elif isinstance(x, Argument):
             tests.append(_add_input(found, x, variable, variables))

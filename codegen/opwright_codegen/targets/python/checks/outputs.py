@@ -32,7 +32,7 @@ class OutputChecks:
         self, op: Op, variables: Variables, expressions: ExpressionPrinter, patterns: PatternPrinter
     ) -> None:
         self._variables, self._expressions, self._patterns = variables, expressions, patterns
-        self._outputs = () if op.has_loose_result else op.outputs
+        self._outputs = op.tight_outputs
         self._filled = op.filled_outputs
         self.names = {x: variables.new(x.name) for x in self._outputs}
         self.presence: dict[Argument, str] = {}  # the variable for each `present_if`

@@ -9,6 +9,7 @@ from opwright_codegen.targets.python.checks.code import Code, either, is_not_non
 from opwright_codegen.targets.python.text import bracketed, literal, string
 from opwright_runtime._core.invocation import as_keyword
 from opwright_runtime._language.kernel_calls import Passed, parse_arguments
+from opwright_runtime._language.signature import OpKind
 
 
 class WrittenCall(NamedTuple):
@@ -20,7 +21,7 @@ def written_call(op: Op) -> WrittenCall | None:
     """None where the runtime makes the call: for loose arguments, or kernels that differ."""
     written = {kernel.arguments for kernel in op.kernels}
     text = written.pop()
-    if text is None or written or op.has_loose:
+    if text is None or written or op.kind is not OpKind.TIGHT:
         return None
     names = {x.name: as_keyword(x.name) for x in op.given_attrs}
     arrays = [*op.inputs, *op.filled_outputs]
