@@ -33,6 +33,7 @@ IN_PARALLEL := -n auto --dist worksteal
 .PHONY: lint java bundle docs bench test-gpu bench-gpu
 
 generate: .venv/.base
+	$(BIN)/python runtime/java-templates/render.py
 	$(BIN)/opwright generate
 
 test: .venv/.extra-test

@@ -73,12 +73,13 @@ def test_mistakes_give_pythons_message_and_printing_goes_to_standard_error(progr
     assert "from print\nfrom descriptor 1\n" in finished.stderr
 
 
-def test_npy_files_are_mapped_or_refused_with_the_cause(program, environment, tmp_path):
+def test_npy_files_are_mapped_and_saved_or_refused_with_the_cause(program, environment, tmp_path):
     good, bad = npy_files.write(tmp_path)
     printed = run(program, "npy", *good, *bad, environment=environment).stdout.splitlines()
     assert printed[: len(good)] == [
         f"{x.dtype}{list(x.shape)}{x.tobytes().hex()}".replace(" ", "") for x in good.values()
     ]
+    npy_files.assert_saved_again(good)
     for line, (path, words) in zip(printed[len(good) :], bad.items(), strict=True):
         assert line.startswith(f"INVALID_ARGUMENT: {path}")
         assert words in line

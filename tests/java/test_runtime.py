@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -13,13 +14,32 @@ import pytest
 import opwright
 from java import toolchain
 from java.toolchain import PROGRAMS
-from support import WINDOWS, posix_only
+from support import ROOT, WINDOWS, posix_only
 from worker import npy_files
 from worker.projects import has_ended, wait_until
 
 
 def test_everything_compiles_without_a_warning(compiled):
     assert compiled.log == ""
+
+
+def test_the_classes_that_templates_give_are_current():
+    rendered = runpy.run_path(ROOT / "runtime/java-templates/render.py")["render"]()
+    stale = [path.name for path, text in rendered.items() if path.read_text("utf-8") != text]
+    assert stale == [], "run `make generate`"
+
+
+def test_slices_are_those_of_numpy(compiled, tmp_path):
+    random, array = np.random.default_rng(0), np.arange(60).reshape(3, 4, 5)
+    cases = [
+        [slice(*random.integers(-7, 8, 2), random.choice([-2, -1, 1, 1, 3])) for _ in range(rank)]
+        for rank in random.integers(1, 4, 500)
+    ]
+    lines = [" ".join(f"{x.start}:{x.stop}:{x.step}" for x in case) for case in cases]
+    (tmp_path / "slices").write_text("\n".join(lines))
+    printed = compiled.run("Probes", "slices", tmp_path / "slices").stdout.splitlines()
+    views = [array[tuple(case)] for case in cases]
+    assert printed == [f"{list(x.shape)}{x.ravel().tolist()}" for x in views]
 
 
 def test_a_program_for_tensorflow_java_runs_unchanged(compiled):
@@ -34,6 +54,7 @@ def test_a_group_by_of_floats_from_the_release_runs_unchanged(compiled):
     "program",
     [
         *["Tensors", "Building", "Running", "Faults", "Starting", "Sharing"],
+        *["Views", "Watching"],
         *[pytest.param(name, marks=pytest.mark.slow) for name in ("Serving", "UnderLoad", "Huge")],
     ],
 )
@@ -84,12 +105,13 @@ def test_a_result_that_the_heap_cannot_hold_leaves_the_session_working(compiled)
     assert printed == f"{refusal}\n[1.0, 1.0]\n"
 
 
-def test_npy_files_are_mapped_or_refused_with_the_cause(compiled, tmp_path):
+def test_npy_files_are_mapped_and_saved_or_refused_with_the_cause(compiled, tmp_path):
     good, bad = npy_files.write(tmp_path)
     printed = compiled.run("Probes", "npy", *good, *bad).stdout.splitlines()
     assert printed[: len(good)] == [
         f"trueT{x.dtype.name.title()}{list(x.shape)}{x.tobytes().hex()}" for x in good.values()
     ]
+    npy_files.assert_saved_again(good)
     for line, (path, words) in zip(printed[len(good) :], bad.items(), strict=True):
         assert line.startswith(str(path))
         assert words in line
@@ -126,7 +148,9 @@ def test_calls_work_where_shared_memory_is_short(compiled, tmp_path, shortage):
     folder = tmp_path / "missing" if shortage == "no folder" else tmp_path
     command = compiled.command(f"-Dopwright.sharedFolder={folder}", "Probes", "table", tmp_path)
     limited = ["sh", "-c", 'ulimit -f 1024 && exec "$@"', "sh", *command]
-    assert toolchain.run(command if WINDOWS else limited, compiled.environment).stdout == "true\n"
+    finished = toolchain.run(command if WINDOWS else limited, compiled.environment)
+    assert finished.stdout == "true\n"
+    assert re.search("copying a tensor of .* there is no shared memory for it: ", finished.stderr)
 
 
 @pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16])

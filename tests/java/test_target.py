@@ -60,6 +60,18 @@ def project(folder, ops, java_package="com.example.demo"):
     return folder
 
 
+def test_top_also_puts_an_op_on_ops_itself(tmp_path):
+    ops = {"Sum": op(group="math"), "Create": op(group="math"), "Low": op(group="math")}
+    ops["Low"]["java"] = {"top": False}
+    folder = project(tmp_path, ops)
+    with (folder / "opwright.yaml").open("a") as file:
+        file.write("java: {top: true}\n")
+    build = pipeline.generate(folder)
+    methods = [x for name in ops for x in build.targets["java"].methods(build.project.op(name))]
+    assert methods == ["math.sum", "sum", "math.create", "create_", "math.low"]
+    assert "Sum sum()" in next(folder.rglob("Ops.java")).read_text()
+
+
 def surface(folder, **keys):
     """What a caller can depend on. In `factories`, `$` is the class."""
     build = pipeline.load(project(folder, {"Op": op(**keys)}))

@@ -35,3 +35,9 @@ def write(folder):
         written("archive", b"PK\3\4" + whole): "is not a .npy file",
     }
     return good, bad
+
+
+def assert_saved_again(arrays):
+    """The program has written each array that it mapped to the same path plus `.saved`."""
+    for path, array in arrays.items():
+        np.testing.assert_array_equal(np.load(f"{path}.saved"), array, strict=True)

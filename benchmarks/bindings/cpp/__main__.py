@@ -1,5 +1,6 @@
 """Time calls from C++, beside a bare pipe and beside Python. Needs g++ and Linux."""
 
+import itertools
 import os
 import statistics
 import subprocess
@@ -14,10 +15,10 @@ import opwright
 from opwright_codegen import resources
 
 _TITLES = {
-    "small": "A small call: 1 KB fed, 256 bytes fetched",
+    "small": "A small call: a bag of 1 to 128 rows",
     "send": "256 MB fed",
     "fetch": "32 MB fetched",
-    "resident": "A call on a 256 MB constant",
+    "resident": "The same, in a 256 MB constant",
 }
 
 
@@ -34,10 +35,14 @@ def _cpp_figures() -> dict[str, list[float]]:
 
 def _python_seconds(rows: int) -> float:
     table = np.ones((rows, 64), np.float32)
-    indices, segments = np.array([0, 3], np.int32), np.array([0, 0], np.int32)
-    timer = timeit.Timer(
-        lambda: opwright.raw_ops.SparseSegmentSum(data=table, indices=indices, segment_ids=segments)
-    )
+    sizes = np.random.default_rng(0).integers(1, 129, 1000)
+    bags = itertools.cycle([np.zeros(size, np.int32) for size in sizes])
+
+    def call() -> None:
+        items = next(bags)
+        opwright.raw_ops.SparseSegmentSum(data=table, indices=items, segment_ids=items)
+
+    timer = timeit.Timer(call)
     return statistics.median(timer.repeat(2000, 1))
 
 

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <fstream>
 #include <iostream>
+#include <random>
 #include <vector>
 
 #include "opwright/client_session.h"
@@ -87,36 +88,41 @@ int main() {
   auto run = [&](const ClientSession::FeedType& feeds, const Output& fetch) {
     OPWRIGHT_CHECK_OK(session.Run(feeds, {fetch}, &outputs));
   };
-  auto report = [&](const char* name, int repeats, const Tensor& fed, const Output& x,
-                    const Output& y) {
-    const auto feeds =
-        fed.IsInitialized() ? ClientSession::FeedType{{x, fed}} : ClientSession::FeedType();
-    run(feeds, y);
-    const auto sent = static_cast<int64>(fed.TotalBytes());
+  // Calls take the `feeds` in turn. The pipe moves the bytes of the first.
+  using Feeds = std::vector<ClientSession::FeedType>;
+  auto report = [&](const char* name, int repeats, const Feeds& feeds, const Output& y) {
+    run(feeds[0], y);
+    int64 sent = 0;
+    for (const auto& [output, fed] : feeds[0]) sent += static_cast<int64>(fed.tensor.TotalBytes());
     const auto received = static_cast<int64>(outputs[0].TotalBytes());
+    std::size_t turn = 0;
+    auto next = [&] { run(feeds[turn++ % feeds.size()], y); };
     double ours = INFINITY, bare = INFINITY;
     for (int round = 0; round < kRounds; ++round) {
-      ours = std::min(ours, MedianSeconds(repeats, [&] { run(feeds, y); }));
+      ours = std::min(ours, MedianSeconds(repeats, next));
       bare = std::min(bare, MedianSeconds(repeats, [&] { echo.Exchange(sent, received); }));
     }
     std::cout << name << " " << ours << " " << bare << std::endl;
   };
-  auto sum_of_two_rows = [&](const Input& table) -> Output {
-    return ops::SparseSegmentSum(root, table, {0, 3}, {0, 0});
-  };
 
-  const ops::Placeholder x(root, DT_FLOAT);
-  const Output sum = sum_of_two_rows(x);
-  report("small", 2000, Table(4), x, sum);
+  // Small calls are bags of 1 to 128 rows, whose sizes vary as real requests' do.
+  const ops::Placeholder items(root, DT_INT32);
+  Feeds bags = {{{items, Tensor(DT_INT32, {64})}}};
+  std::mt19937 random(0);
+  while (bags.size() < 1000) {
+    bags.push_back({{items, Tensor(DT_INT32, {static_cast<int64>(1 + random() % 128)})}});
+  }
+  const ops::SparseSegmentSum small(root, Table(4), items, items);
+  report("small", 2000, bags, small);
 
   const int64 before = ResidentBytes();
-  const Tensor small = Table(4);
-  for (int i = 0; i < 100000; ++i) run({{x, small}}, sum);
+  for (std::size_t i = 0; i < 100000; ++i) run(bags[i % bags.size()], small);
   std::cout << "growth " << ResidentBytes() - before << std::endl;
 
   const Tensor large = Table(256 * kRowsPerMegabyte);
-  report("send", 3, large, x, sum);
+  const ops::Placeholder x(root, DT_FLOAT);
+  report("send", 3, {{{x, large}}}, ops::SparseSegmentSum(root, x, {0, 3}, {0, 0}));
   // One row gives an output of many, and the others are zeros.
-  report("fetch", 5, {}, x, ops::UnsortedSegmentSum(root, Table(1), {0}, 32 * kRowsPerMegabyte));
-  report("resident", 2000, {}, x, sum_of_two_rows(large));
+  report("fetch", 5, Feeds(1), ops::UnsortedSegmentSum(root, Table(1), {0}, 32 * kRowsPerMegabyte));
+  report("resident", 2000, bags, ops::SparseSegmentSum(root, large, items, items));
 }

@@ -3,6 +3,11 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Random;
+import java.util.function.IntFunction;
+import java.util.stream.Stream;
 import org.opwright.EagerSession;
 import org.opwright.Graph;
 import org.opwright.Operand;
@@ -10,12 +15,13 @@ import org.opwright.Session;
 import org.opwright.ndarray.Shape;
 import org.opwright.op.Ops;
 import org.opwright.types.TFloat32;
+import org.opwright.types.TInt32;
 
 /**
  * Times the way from Java to the worker, beside a Python that only moves the same bytes through
  * the same kind of pipe. The two take turns, and each figure is a median.
  *
- * <p>docs/java.md has the command.
+ * <p>Small calls vary their shapes. A ratio is the baseline's time over ours.
  */
 public final class Bench {
   private static final int MB = 1 << 20;
@@ -57,11 +63,14 @@ public final class Bench {
     System.out.printf("%-34s %12s %12s %7s%n", "", "opwright", "baseline", "ratio");
     try (EagerSession eager = EagerSession.create()) {
       Ops tf = Ops.create(eager);
-      var data = tf.constant(new float[][] {{1, 2}, {3, 4}, {5, 6}});
-      var rows = tf.constant(new int[] {0, 2});
-      var ids = tf.constant(new int[] {0, 0});
-      Runnable call = () -> tf.sparse.sparseSegmentSum(data, rows, ids).asTensor().close();
-      compare("small eager call / echo", 20_000, timed(call), echo(echo, 256, 128));
+      var data = tf.constant(ones(16 * 1024));
+      Iterator<int[]> bags = cycle(size -> new int[size]);
+      Runnable call =
+          () -> {
+            var ids = tf.constant(bags.next());
+            tf.sparse.sparseSegmentSum(data, ids, ids).asTensor().close();
+          };
+      compare("small eager call / echo", 20_000, timed(call), echo(echo, 512, 1150));
     }
     try (Graph graph = new Graph(); Session session = new Session(graph)) {
       Ops tf = Ops.create(graph);
@@ -69,9 +78,11 @@ public final class Bench {
       var first = tf.constant(new int[] {0});
       var row = tf.sparse.sparseSegmentSum(fed, first, first);
 
-      TFloat32 small = ones(1024);
-      Runnable call = () -> session.runner().feed(fed, small).fetch(row).run().close();
-      compare("small graph run / echo", 20_000, timed(call), echo(echo, 1400, 1150));
+      var items = tf.placeholder(TInt32.class);
+      var bag = tf.sparse.sparseSegmentSum(tf.constant(ones(16 * 1024)), items, items);
+      Iterator<TInt32> bags = cycle(size -> TInt32.tensorOf(Shape.of(size)));
+      Runnable call = () -> session.runner().feed(items, bags.next()).fetch(bag).run().close();
+      compare("small graph run / echo", 20_000, timed(call), echo(echo, 512, 1150));
 
       TFloat32 large = ones(256 * MB);
       Runnable send = () -> session.runner().feed(fed, large).fetch(row).run().close();
@@ -92,6 +103,12 @@ public final class Bench {
     }
     echo.destroy();
     direct.destroy();
+  }
+
+  /** Gives inputs of 1 to 128 items, shuffled, for ever. */
+  private static <T> Iterator<T> cycle(IntFunction<T> ofSize) {
+    List<T> inputs = new Random(0).ints(1000, 1, 129).mapToObj(ofSize).toList();
+    return Stream.iterate(0, i -> (i + 1) % inputs.size()).map(inputs::get).iterator();
   }
 
   private static TFloat32 ones(int bytes) {
@@ -162,7 +179,7 @@ public final class Bench {
     }
     double a = median(nanos[0]);
     double b = median(nanos[1]);
-    System.out.printf("%-34s %12s %12s %7.2f%n", label, shown(a), shown(b), a / b);
+    System.out.printf("%-34s %12s %12s %7.2f%n", label, shown(a), shown(b), b / a);
   }
 
   private static double median(long[] values) {

@@ -96,13 +96,16 @@ public final class ServiceBench {
     return requests;
   }
 
+  /** It copies each row first, since the JIT vectorises only a sum of arrays at one index. */
   private static float[][] loop(float[] table, int[][] baskets) {
     float[][] means = new float[baskets.length][COLUMNS];
+    float[] row = new float[COLUMNS];
     for (int i = 0; i < baskets.length; i++) {
       float[] mean = means[i];
       for (int item : baskets[i]) {
+        System.arraycopy(table, item * COLUMNS, row, 0, COLUMNS);
         for (int column = 0; column < COLUMNS; column++) {
-          mean[column] += table[item * COLUMNS + column];
+          mean[column] += row[column];
         }
       }
       for (int column = 0; column < COLUMNS; column++) {

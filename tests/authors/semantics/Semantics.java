@@ -42,6 +42,24 @@ final class Semantics {
     }
   }
 
+  public static void aPlainNumberGivesWayToATensor() {
+    Ops tf = Ops.create();
+    var x = tf.array(0.5f);
+    Checks.equal(TFloat32.class, tf.special.betainc(x, tf.constant(2), tf.constant(.5)).type());
+    Checks.equal(TFloat32.class, tf.special.betainc(x, 2, x).asTensor().type());
+    Checks.equal(TFloat64.class, tf.special.betainc(x, tf.constant(TFloat64.class, 2), x).type());
+    var one = tf.constant(1f);
+    Checks.equal(TFloat32.class, tf.special.betainc(one, one, one).type());
+    try (Graph graph = new Graph();
+        Session session = new Session(graph)) {
+      tf = Ops.create(graph);
+      var two = tf.constant(2.0);
+      var y = tf.special.betainc(tf.array(0.5f), two, 0.5);
+      Checks.equal(TFloat32.class, y.type());
+      Checks.equal(TFloat32.class, session.runner().fetch(y).run().get(0).type());
+    }
+  }
+
   public static void derivedDtypesFollowAttrs() {
     try (Graph graph = new Graph()) {
       Ops tf = Ops.create(graph);

@@ -7,13 +7,30 @@ using namespace newlib;
 CASE(promoted_dtypes_reach_later_ops) {
   Scope root = Scope::NewRootScope();
   ops::Placeholder narrow(root, DT_FLOAT);
-  ops::Betainc mixed(root, narrow, 1.0, narrow);
+  ops::Betainc mixed(root, narrow, ops::Const<double>(root, 1.0), narrow);
   CHECK(ops::Reshape(root, mixed, -1).y.type() == DT_DOUBLE);
   CHECK(ops::LogSumExp(root, narrow).y.type() == DT_FLOAT);
   CHECK(ops::Sum(root, 1).total.type() == DT_INT64);
   CHECK(ops::Sum(root, 1, ops::Sum::Dtype(DT_HALF)).total.type() == DT_HALF);
   CHECK(ops::Betainc(root, narrow, narrow, "text").y.type() == DT_INVALID);
   CHECK(ops::Abs(root, ops::XLogY(root, narrow, narrow)).y.type() == DT_INVALID);
+}
+
+CASE(a_plain_number_gives_way_to_a_tensor) {
+  Scope root = Scope::NewRootScope();
+  const Tensor x = AsTensor<float>({0.5f}, {1});
+  CHECK(ops::Betainc(root, x, 2, ops::Const(root, 0.5)).y.type() == DT_FLOAT);
+  CHECK(eager::Betainc(x, 2, 0.5).dtype() == DT_FLOAT);
+  CHECK(eager::Betainc(x, Tensor(2.0), 0.5).dtype() == DT_DOUBLE);
+  CHECK(eager::Betainc(1.f, 2.f, 0.5f).dtype() == DT_FLOAT);
+}
+
+CASE(an_eager_call_gives_every_kind_of_output) {
+  const std::vector<Tensor> indices = eager::Nonzero({{0, 5}, {7, 0}});
+  CHECK_IS("[1, 0]", indices.at(1));
+  const auto [u, s, vh] = eager::Svd({{2.0, 0.0}}, ops::Svd::ComputeUv(false));
+  CHECK_IS("[2]", s);
+  CHECK(!u.IsInitialized() && !vh.IsInitialized());
 }
 
 CASE(rules_count_lists) {

@@ -3,6 +3,7 @@
 
 #include <fstream>
 #include <future>
+#include <numeric>
 #include <thread>
 
 #include "check.h"
@@ -51,6 +52,62 @@ static long PrivateMegabytes(const std::string& pid) {
   }
   status >> word;
   return std::stol(word) >> 10;
+}
+
+CASE(a_worker_counts_its_runs_and_tells_of_restarts_and_copies) {
+  std::vector<WorkerEvent> events;
+  WorkerOptions options;
+  options.on_event = [&](const WorkerEvent& event) { events.push_back(event); };
+  const Worker worker(options);
+  Scope root = Scope::NewRootScope();
+  const ClientSession session(root, worker);
+  auto first = Later(session, Do(root, "wait", "gate"));
+  const pid_t pid = Arrived("gate", 1)[0];
+  auto second = Later(session, Do(root, "refuse", ""));
+  while (worker.Stats().queued == 0) std::this_thread::sleep_for(5ms);
+  CHECK(worker.Stats().busy == 1 && worker.Stats().ready == 0);
+  ::kill(pid, SIGKILL);
+  CHECK_HAS("UNAVAILABLE", first.get());
+  CHECK_HAS("Misbehave: ", second.get());
+  CHECK(events.size() == 1 && events[0].kind == WorkerEvent::kRestart);
+  CHECK_HAS("killed by signal 9 while running Misbehave", events[0].message);
+
+  const rlimit no_room = {1024, RLIM_INFINITY};
+  CHECK(::setrlimit(RLIMIT_FSIZE, &no_room) == 0);
+  eager::Increment(Tensor(DT_INT32, {1 << 18}), worker);
+  CHECK(events.size() == 2 && events[1].kind == WorkerEvent::kCopy);
+  CHECK_HAS("1048576 bytes to a worker process: there is no shared memory", events[1].message);
+  const WorkerStats stats = worker.Stats();
+  CHECK(stats.queued == 0 && stats.busy == 0 && stats.ready == 1);
+  CHECK(stats.runs == 3 && stats.failures == 2 && stats.restarts == 1 && stats.copies == 1);
+}
+
+CASE(an_eager_call_throws_its_status) {
+  CHECK_IS("[2, 3]", eager::Increment({1, 2}));
+  CHECK_THROWS("INVALID_ARGUMENT: Misbehave: ", eager::Misbehave(7, "refuse"));
+  CHECK_THROWS("rows of the shapes", eager::Increment({{1, 2}, {3}}));
+}
+
+CASE(saving_leaves_a_mapped_tensor_as_it_was) {
+  Tensor old, mapped;
+  TF_CHECK_OK(tensor::SaveNpy("table.npy", AsTensor<int>({1, 2}, {2, 1})));
+  TF_CHECK_OK(tensor::MapNpy("table.npy", &old));
+  TF_CHECK_OK(tensor::SaveNpy("table.npy", Tensor(true)));
+  TF_CHECK_OK(tensor::MapNpy("table.npy", &mapped));
+  CHECK_IS("true", mapped);
+  CHECK_IS("[[2], [3]]", eager::Increment(old));
+  CHECK_HAS("cannot hold string", tensor::SaveNpy("table.npy", Tensor("text")));
+  CHECK_HAS("No such file", tensor::SaveNpy("missing/table.npy", old));
+}
+
+CASE(a_large_tensor_prints_its_corners) {
+  Tensor large(DT_INT32, {2, 1000});
+  std::iota(large.flat<int>().data(), large.flat<int>().data() + 2000, 0);
+  CHECK_IS(
+      "[[0, 1, 2, ..., 997, 998, 999], [1000, 1001, 1002, ..., 1997, 1998, 1999]] "
+      "(int32 of shape [2,1000])",
+      large);
+  CHECK(Text(Tensor(DT_INT8, std::vector<std::int64_t>(20, 2))).size() < 10000);
 }
 
 CASE(importing_has_its_own_limit) {
@@ -273,6 +330,7 @@ int ShowFiles(char** paths) {
       continue;
     }
     std::vector<Tensor> out;
+    TF_CHECK_OK(tensor::SaveNpy(*paths + std::string(".saved"), mapped));
     TF_CHECK_OK(ClientSession(root).Run({Do(root, "", "", mapped)}, &out));
     CHECK(out[0].tensor_data() == mapped.tensor_data());
     std::cout << DataTypeString(out[0].dtype()) << out[0].shape();

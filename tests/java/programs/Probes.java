@@ -6,6 +6,7 @@ import java.nio.ByteOrder;
 import java.nio.FloatBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.HexFormat;
 import org.opwright.Graph;
 import org.opwright.InvalidArgumentException;
@@ -13,8 +14,9 @@ import org.opwright.Operand;
 import org.opwright.ResultTooLargeException;
 import org.opwright.Session;
 import org.opwright.Tensor;
-import org.opwright.ndarray.FloatNdArray;
 import org.opwright.ndarray.Shape;
+import org.opwright.ndarray.index.Index;
+import org.opwright.ndarray.index.Indices;
 import org.opwright.op.math.SegmentSumV1;
 import org.opwright.types.TBfloat16;
 import org.opwright.types.TFloat16;
@@ -39,12 +41,23 @@ final class Probes {
         Runtime.getRuntime().addShutdownHook(new Thread(printPid));
       }
       case "heap" -> heap();
+      case "slices" -> Files.readAllLines(Path.of(args[1])).forEach(Probes::showSlice);
       case "npy" -> showFiles(tf, args);
       case "table" -> useTable(args[1]);
       case "float16", "bfloat16" -> halves(args[0], Path.of(args[1]));
       case "large" -> dropLargeResults(tf);
       default -> grow(tf, args[0].equals("closed"));
     }
+  }
+
+  private static void showSlice(String ranges) {
+    Index[] indices =
+        Arrays.stream(ranges.split(" "))
+            .map(range -> Arrays.stream(range.split(":")).mapToLong(Long::parseLong).toArray())
+            .map(parts -> Indices.slice(parts[0], parts[1], parts[2]))
+            .toArray(Index[]::new);
+    var view = Views.counting(3, 4, 5).slice(indices);
+    System.out.println(view.shape() + Arrays.toString(view.toArray()));
   }
 
   private static void messages() {
@@ -79,6 +92,7 @@ final class Probes {
     for (int i = 1; i < args.length; i++) {
       try {
         TType mapped = Tensor.map(TType.class, Path.of(args[i]));
+        mapped.save(Path.of(args[i] + ".saved"));
         TType back = tf.misbehave(tf.constant(mapped), "").asTensor();
         byte[] bytes = new byte[(int) back.numBytes()];
         back.rawData().get(bytes);
@@ -107,7 +121,7 @@ final class Probes {
     ByteBuffer bytes = ByteBuffer.wrap(Files.readAllBytes(folder.resolve("floats")));
     FloatBuffer floats = bytes.order(ByteOrder.LITTLE_ENDIAN).asFloatBuffer();
     Shape shape = Shape.of(floats.remaining());
-    FloatNdArray tensor =
+    var tensor =
         dtype.equals("float16")
             ? TFloat16.tensorOf(shape, floats)
             : TBfloat16.tensorOf(shape, floats);

@@ -1,9 +1,14 @@
 import com.example.faulty.op.Ops;
 import java.io.IOException;
 import java.io.RandomAccessFile;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
 import org.opwright.EagerSession;
 import org.opwright.Graph;
 import org.opwright.Operand;
@@ -82,6 +87,104 @@ final class Sharing {
         IOException.class, () -> Tensor.map(TInt32.class, Shape.of(2), file, 4), "takes 8");
     Checks.fails(
         IllegalArgumentException.class, () -> Tensor.map(TInt32.class, Shape.of(1), file, 1), "4");
+  }
+
+  private static long sharedMappings() throws IOException {
+    Path maps = Path.of("/proc/self/maps");
+    return !Checks.LINUX
+        ? 0
+        : Files.readAllLines(maps).stream().filter(x -> x.matches(".*/opwright-.*deleted.")).count();
+  }
+
+  public static void aClosedTensorIsFreedWhenItsLastUserIs() throws Exception {
+    long before = sharedMappings();
+    TFloat32 table = TFloat32.tensorOf(Shape.of(1 << 19, 32), data -> data.setFloat(5, 0, 1));
+    var raw = table.rawData();
+    try (Graph graph = new Graph();
+        Session session = new Session(graph)) {
+      Ops tf = Ops.create(graph);
+      var fed = tf.placeholder(TFloat32.class);
+      Session.Runner ofConstant = rows(session, tf.constant(table), 0);
+      rows(session, fed, 0).feed(fed, table).warmUp();
+      var later = rows(session, fed, 0).feed(fed, table).runAsync();
+      table.close();
+      Checks.equal(5f, ((TFloat32) later.join().get(0)).getFloat(0, 1));
+      Checks.equal(5f, ((TFloat32) ofConstant.run().get(0)).getFloat(0, 1));
+    }
+    Checks.equal(true, sharedMappings() <= before + 1); // That of the buffer.
+    Checks.equal(5f, raw.getFloat(4));
+  }
+
+  public static void closingUnderOtherThreadsGivesThemAnException() throws Exception {
+    for (int round = 0; round < 4; round++) {
+      TFloat32 table = TFloat32.tensorOf(Shape.of(16, 1 << 20));
+      CountDownLatch started = new CountDownLatch(2);
+      List<CompletableFuture<Void>> readers = new ArrayList<>();
+      for (Runnable read : List.<Runnable>of(table.get(15)::toArray, () -> table.getFloat(9, 9))) {
+        Checks.Action loop =
+            () -> {
+              for (started.countDown(); ; ) {
+                read.run();
+              }
+            };
+        Runnable check = () -> Checks.fails(IllegalStateException.class, loop, "closed");
+        readers.add(CompletableFuture.runAsync(check, task -> new Thread(task).start()));
+      }
+      started.await();
+      Thread.sleep(20);
+      table.close();
+      readers.forEach(CompletableFuture::join);
+    }
+  }
+
+  public static void eagerSessionsOfOneWorkerShareOperands() {
+    try (Worker other = Worker.builder().build()) {
+      EagerSession model = EagerSession.create();
+      var kept = Ops.create(model).increment(Ops.create(model).constant(1));
+      for (int request = 0; request < 2; request++) {
+        try (EagerSession session = EagerSession.create()) {
+          Checks.shows("3", Ops.create(session).increment(kept).asTensor());
+        }
+      }
+      Ops elsewhere = Ops.create(EagerSession.create(other));
+      Checks.fails(IllegalArgumentException.class, () -> elsewhere.increment(kept), "worker");
+      model.close();
+      Checks.fails(IllegalStateException.class, () -> Ops.create().increment(kept), "closed");
+    }
+  }
+
+  public static void aTableThatIsReplacedWhileItIsMappedIsOneTableEverywhere() throws Exception {
+    if (!Checks.LINUX) {
+      return;
+    }
+    Path file = Checks.scratch.resolve("table.npy");
+    TInt32.tensorOf(Shape.of(1 << 18)).save(file);
+    CompletableFuture<Void> publisher =
+        CompletableFuture.runAsync(
+            () -> {
+              for (int version = 1; version < 40; version++) {
+                try {
+                  TInt32.tensorOf(Shape.of(1 << 18)).setInt(version, 0).save(file);
+                } catch (IOException failure) {
+                  throw new UncheckedIOException(failure);
+                }
+              }
+            });
+    try (Worker worker = Worker.builder().build()) {
+      List<TInt32> tables = new ArrayList<>();
+      do {
+        tables.add(Tensor.map(TInt32.class, file));
+      } while (!publisher.isDone() && tables.size() < 100);
+      publisher.join();
+      for (TInt32 table : tables) {
+        try (table;
+            EagerSession session = EagerSession.create(worker)) {
+          Ops tf = Ops.create(session);
+          Checks.equal(table.getInt(0) + 1, tf.increment(tf.constant(table)).asTensor().getInt(0));
+        }
+      }
+      Checks.equal(0L, worker.stats().copies());
+    }
   }
 
   public static void aMappedConstantMayPass2GiB() throws Exception {

@@ -68,9 +68,9 @@ class Cpp:
             yield file(
                 f"ops/{names.header_name(group)}",
                 "group_ops.h.jinja",
-                classes=[class_view(cls, self._mention) for cls in header.classes],
+                classes=[class_view(cls, self.namespace, self._mention) for cls in header.classes],
                 aliases=[
-                    {"name": name, "target": class_view(cls, self._mention)}
+                    {"name": name, "target": class_view(cls, self.namespace, self._mention)}
                     for name, cls in sorted(header.aliases.items())
                 ],
                 includes=sorted(header.includes),

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from opwright_codegen.lowering import takes_literal
 from opwright_codegen.model import Argument, Attr, Tensor
 from opwright_codegen.naming import numbered, snake_case
 from opwright_codegen.steps import Check, Operand, Source, Step, Steps
@@ -72,15 +73,19 @@ class Program:
             return _PLAIN.attr_value(source, _attr(step, source))
         value = step.inputs[source.name]
         if not isinstance(value, list):
-            return self._operand(source.name, value)
+            # A plain number would give way, and a pinned one must keep its dtype.
+            is_pinned = isinstance(value, Tensor) and value.pinned and not value.shape
+            return self._operand(source.name, value, is_pinned and takes_literal(step.op, source))
         items = [self._operand(f"{source.name}{i}", item) for i, item in enumerate(value)]
         return "{" + ", ".join(items) + "}"
 
-    def _operand(self, name: str, value: Operand) -> str:
+    def _operand(self, name: str, value: Operand, states_dtype: bool = False) -> str:
         if isinstance(value, Source):
             return self._member(value)
         variable = self._declare(name)
         function, arguments = _PLAIN.constant(value)
+        if states_dtype and "<" not in function:
+            function += f"<{_PLAIN.element_type(value.dtype)}>"
         self._lines.append(call(f"auto {variable} = {function}", ["root", *arguments], ";", "  "))
         return variable
 
@@ -134,7 +139,7 @@ def _shown(tensor: Tensor) -> str:
         if isinstance(value, bool | str):
             return json.dumps(value, ensure_ascii=False)
         if isinstance(value, complex):
-            return f"{show(value.real)}{'+' * (not value.imag < 0)}{show(value.imag)}j"
+            return f"{show(value.real)}{'' if value.imag < 0 else '+'}{show(value.imag)}j"
         return repr(value).removesuffix(".0")
 
     return show(tensor.nested()) if tensor.data else "[]"

@@ -90,4 +90,4 @@ def class_name(name: str) -> str:
 
 def header_name(group: str) -> str:
     stem = group.replace(".", "_")
-    return f"{stem}{'_' * (stem.lower() == 'standard')}_ops.h"
+    return f"{stem}__ops.h" if stem.lower() == "standard" else f"{stem}_ops.h"

@@ -120,13 +120,17 @@ def _string(text: str) -> str:
 
 
 def _integer(value: int) -> str:
-    return "INT64_MIN" if value == -(2**63) else f"{value:d}{'U' * (value >= 2**63)}"
+    if value == -(2**63):
+        return "INT64_MIN"
+    return f"{value:d}U" if value >= 2**63 else f"{value:d}"
 
 
 def _float(value: float) -> str:
     if math.isnan(value):
         return "NAN"
-    return f"{'-' * (value < 0)}INFINITY" if math.isinf(value) else repr(float(value))
+    if math.isinf(value):
+        return "-INFINITY" if value < 0 else "INFINITY"
+    return repr(float(value))
 
 
 def _single(value: float) -> str:
@@ -135,4 +139,4 @@ def _single(value: float) -> str:
         value *= math.inf
     elif abs(value) < _FLOAT32_TINY:
         value *= 0.0
-    return _float(value) + "f" * math.isfinite(value)
+    return f"{_float(value)}f" if math.isfinite(value) else _float(value)

@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from opwright_codegen import prose
+from opwright_codegen.lowering import Count, Port, TypeSource, lower
 from opwright_codegen.model import Argument, Attr, Op
 from opwright_codegen.targets.cpp.classes import OpClass, Option
+from opwright_codegen.targets.cpp.names import identifier
 from opwright_codegen.targets.cpp.text import WIDTH, call, doc_comment, string_literal
 from opwright_codegen.targets.cpp.values import Spelling
 from opwright_runtime._language import dtypes
@@ -36,6 +38,12 @@ class OutputView:
 
 
 @dataclass(frozen=True)
+class FunctionView:
+    declaration: str
+    statements: list[str]
+
+
+@dataclass(frozen=True)
 class ClassView:
     name: str
     op: str
@@ -48,16 +56,17 @@ class ClassView:
     outputs: list[OutputView]
     single: str | None  # the member that the class converts to
     indexed: str | None  # the member that `operator[]` reads
+    functions: list[FunctionView]  # in `eager`
 
 
-def class_view(cls: OpClass, mention: Callable[[str], str | None]) -> ClassView:
+def class_view(cls: OpClass, namespace: str, mention: Callable[[str], str | None]) -> ClassView:
     op = cls.op
 
     def comment(text: str, indent: str = "") -> str:
         return doc_comment(prose.with_mentions(text, op, mention), indent)
 
     parameters = _parameters(cls, _QUALIFIED)
-    start = "explicit " * (len(parameters) == 1) + cls.name
+    start = f"explicit {cls.name}" if len(parameters) == 1 else cls.name
     short = None
     if cls.options:
         delegation = call(f": {cls.name}", ["scope", *cls.parameters, "Attrs()"], " {}", " " * 6)
@@ -81,6 +90,7 @@ def class_view(cls: OpClass, mention: Callable[[str], str | None]) -> ClassView:
         ],
         single=only if cls.converts else None,
         indexed=None if cls.converts else only,
+        functions=list(_eager_functions(cls, namespace)),
     )
 
 
@@ -148,43 +158,82 @@ def _builder_steps(cls: OpClass) -> Iterator[str]:
     op = cls.op
     values = {source: name for name, source in cls.parameters.items()}
     values |= {option.source: f"attrs.{option.field}" for option in cls.options}
-    types = {x.type for x in op.outputs if not x.opaque} & op.variables.keys()
-    lengths = {x.length for x in op.outputs if x.length and not op.has_ruled_length(x)}
-    for x in op.inputs:
-        bound = [x.type] if x.type in types and not x.opaque else []
-        if x.length in lengths:
-            bound = [*(bound or [""]), x.length]
+    lowered = lower(op)
+    # The builder remembers only those variables that an output depends on.
+    types = {x.type for x in lowered.outputs if x.source is TypeSource.VARIABLE}
+    lengths = {x.length for x in lowered.outputs if x.length and x.count is not Count.RULED_LIST}
+    for port in lowered.inputs:
+        bound = [port.type] if port.source is TypeSource.VARIABLE and port.type in types else []
+        if port.length in lengths:
+            bound = [*(bound or [""]), port.length]
         variables = "".join(f', "{name}"' for name in bound)
-        yield f'AddInput("{x.name}", {values[x]}{variables})'
+        yield f'AddInput("{port.name}", {values[port.argument]}{variables})'
+        if port.takes_literal:
+            yield f'Weaken("{port.name}")'
     for attr in op.parameters:
-        yield f'Set{"Nullable" * attr.nullable}Attr("{attr.name}", {values[attr]})'
-    yield from (
-        f'Promote("{name}")' for name, x in op.variables.items() if name in types and x.promote
-    )
-    if any(op.is_derived(x) and not x.opaque for x in op.outputs):
+        method = "SetNullableAttr" if attr.nullable else "SetAttr"
+        yield f'{method}("{attr.name}", {values[attr]})'
+    yield from (f'Promote("{name}")' for name in lowered.promoted if name in types)
+    if any(x.is_derived for x in lowered.outputs):
         yield "DeriveTypes()"
-    for x in op.outputs:
-        yield _output_step(op, x)
+    yield from map(_output_step, lowered.outputs)
 
 
-def _output_step(op: Op, output: Argument) -> str:
-    variable = op.variable(output)
-    if output.opaque:
-        dtype = _QUALIFIED.dtype("variant")
-    elif variable and (variable.is_list or len(variable.dtypes) > 1 or not op.is_derived(output)):
-        dtype = f'"{variable.name}"'
+def _output_step(port: Port) -> str:
+    match port.source:
+        case TypeSource.VARIABLE:
+            dtype = f'"{port.type}"'
+        case TypeSource.FIXED:
+            dtype = _QUALIFIED.dtype(port.type)
+        case TypeSource.OPAQUE:
+            dtype = _QUALIFIED.dtype("variant")
+        case TypeSource.OPEN:
+            dtype = _QUALIFIED.dtype("invalid")
+    match port.count:
+        case Count.ONE:
+            return f"AddOutput({dtype})"
+        case Count.LIST:
+            return f'AddOutputList({dtype}, "{port.length}")'
+        case Count.RULED_LIST:
+            rule = string_literal(port.length or "")
+            return f'AddRuledOutputList({dtype}, "{port.name}", {rule})'
+        case Count.MIXED_LIST:
+            return f"AddMixedOutputs({dtype})"
+
+
+def _eager_functions(cls: OpClass, namespace: str) -> Iterator[FunctionView]:
+    """One function and, if that takes `Attrs`, a second that leaves them out."""
+    taken = {*cls.parameters, cls.name}
+    worker, result = identifier("worker", taken), identifier("result", taken)
+    kinds = [_result_type(x) for x in cls.op.outputs]
+    values = [f"{result}.Get{_output_type(x)}({i})" for i, x in enumerate(cls.op.outputs)]
+    if len(kinds) > 1:
+        returns = f"std::tuple<{', '.join(kinds)}>"
+        ending = [call("return std::make_tuple", values, ";", "  ")]
     else:
-        first, *others = op.dtypes(output)
-        dtype = _QUALIFIED.dtype("invalid" if others else first)
-    if not output.is_list:
-        return f"AddOutput({dtype})"
-    if variable and variable.is_list:
-        return f"AddMixedOutputs({dtype})"
-    if op.has_ruled_length(output):
-        return (
-            f'AddRuledOutputList({dtype}, "{output.name}", {string_literal(output.length or "")})'
-        )
-    return f'AddOutputList({dtype}, "{output.length}")'
+        returns, ending = next(iter(kinds), "void"), [f"  return {x};" for x in values]
+    owner = f"::{namespace}::ops::{cls.name}"
+    last = f"const ::opwright::Worker& {worker} = ::opwright::Worker::Default()"
+    start, parameters = f"inline {returns} {cls.name}", _parameters(cls, _QUALIFIED)[1:]
+    attrs = {"attrs": f"const {owner}::Attrs& attrs"} if cls.options else {}
+    yield FunctionView(
+        call(start, [*parameters, *attrs.values(), last], " {"),
+        [
+            f"  const auto scope = ::opwright::Scope::NewRootScope({worker});",
+            f"  const ::opwright::v1::EagerCall {result}(",
+            f"      scope, {worker},",
+            call(owner, ["scope", *cls.parameters, *attrs], ".operation);", " " * 6),
+            *ending,
+        ],
+    )
+    if attrs:
+        arguments = [*cls.parameters, f"{owner}::Attrs()", worker]
+        delegation = call(f"return ::{namespace}::eager::{cls.name}", arguments, ";", "  ")
+        yield FunctionView(call(start, [*parameters, last], " {"), [delegation])
+
+
+def _result_type(output: Argument) -> str:
+    return "std::vector<::opwright::Tensor>" if output.is_list else "::opwright::Tensor"
 
 
 def _doc_sections(cls: OpClass) -> Iterator[str]:

@@ -29,7 +29,10 @@ jar needs. It takes only a JDK, 17 or later: that of JAVA_HOME, or else the one 
 
 class _Java(Plugin):
     options = MappingProxyType(
-        {"type": Option("The type variable that Java declares a derived output as.", ("output",))}
+        {
+            "top": Option("Makes the op a method of `Ops` itself too.", ("project", "op"), "flag"),
+            "type": Option("The type variable of a derived output in Java.", ("output",)),
+        }
     )
     package_key = PackageKey(
         "java_package",

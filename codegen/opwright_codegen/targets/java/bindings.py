@@ -95,7 +95,9 @@ class JavaTarget:
 
     def methods(self, op: Op) -> tuple[str, ...]:
         """From `Ops`, as in `math.segmentSum`. There are none if the op is hidden or skipped."""
-        endpoints = self._names.endpoints.get(op.name, ())
+        endpoints = list(self._names.endpoints.get(op.name, ()))
+        if op.name in self._names.at_top:
+            endpoints.append(self._names.at_top[op.name])
         return tuple(self._names.method_path(x) for x in endpoints if x.method)
 
     def _interface_blocks(self) -> list[str]:

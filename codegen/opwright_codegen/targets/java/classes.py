@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from opwright_codegen.model import Argument, Attr, Op
+from opwright_codegen.lowering import Count, Port, TypeSource, lower
+from opwright_codegen.model import Argument, Attr
 from opwright_codegen.naming import escape
 from opwright_codegen.targets.java.comments import Comments, default_dtypes
 from opwright_codegen.targets.java.imports import Imports, tensor_class
@@ -54,7 +55,9 @@ class OpClass:
         op = self._op = endpoint.op
         self._generics, self._comments = generics, comments
         options = options_of(op)
-        declared = ["Inputs", *["Options"] * bool(options), *generics.letters.values()]
+        declared = ["Inputs", *generics.letters.values()]
+        if options:
+            declared.append("Options")
         use = self.use = Imports(endpoint.package, declared, names.classes[endpoint.package])
         # Qualified if a type variable has its name.
         self.reference = use(endpoint.qualified)
@@ -68,11 +71,12 @@ class OpClass:
             group = f'(group = "{".".join(endpoint.path)}")' if endpoint.path else ""
             self.annotations.append(f"@{use('Operator')}{group}")
         self.header = class_header(endpoint, generics, types, use("RawOp"))
-        self.constructor = self.reference + "<>" * bool(generics.of_class)
+        self.constructor = f"{self.reference}<>" if generics.of_class else self.reference
         self.bindings = use(f"{names.package}.Bindings")
         self.definition = list(self._definition())
         # A variable, if the definition is too long for one chain of calls.
-        self.builder = escape("builder", [names.root]) * (len(self.definition) > LONGEST_CHAIN)
+        is_long = len(self.definition) > LONGEST_CHAIN
+        self.builder = escape("builder", [names.root]) if is_long else None
         factories = types.factories(self.reference, "Options")
         self.factories = [self._factory(x, factories[0]) for x in factories]
         self.setters = [
@@ -96,15 +100,16 @@ class OpClass:
 
     def _definition(self) -> Iterator[str]:
         op, literals = self._op, Literals(self.use)
-        for x in op.inputs:
-            yield "input" + _declared(op, x)
+        lowered = lower(op)
+        for port in lowered.inputs:
+            yield "input" + _declared(port)
         for attr in op.attrs:
             if attr.default is None:
                 yield f'attr("{attr.name}")'
             else:
                 yield f'attr("{attr.name}", {literals.attr(attr, attr.default)})'
-        for x in op.outputs:
-            yield "output" + _declared(op, x)
+        for port in lowered.outputs:
+            yield "output" + _declared(port)
 
     def _factory(self, factory: Factory, full: Factory) -> FactoryView:
         comments = self._comments
@@ -141,7 +146,7 @@ class OpClass:
         name = getter_name(self._op, output)
         returned = f"@return {self._comments.argument(output)}"
         text = comment(f"Returns the output {{@code {output.name}}}.", [returned])
-        source = f'output{"List" * output.is_list}("{output.name}")'
+        source = f'output{_list(output)}("{output.name}")'
         return Member(text, self._types.output(output), name, source)
 
     def _inputs_header(self) -> str:
@@ -154,11 +159,11 @@ class OpClass:
         )
 
     def _input_field(self, argument: Argument) -> Member:
-        source = f'input{"List" * argument.is_list}("{argument.name}")'
+        source = f'input{_list(argument)}("{argument.name}")'
         return self._field(argument, self._types.operand(argument), source)
 
     def _attr_field(self, attr: Attr) -> Member:
-        getter = _ATTR_GETTERS.get(attr.type, attr.type.capitalize()) + "List" * attr.is_list
+        getter = _ATTR_GETTERS.get(attr.type, attr.type.capitalize()) + _list(attr)
         source = f'attributes().getAttr{getter}("{attr.name}")'
         return self._field(attr, self._types.field(attr), source)
 
@@ -167,26 +172,32 @@ class OpClass:
         return Member(text, kind, parameter_name(argument), source)
 
 
-def _declared(op: Op, argument: Argument) -> str:
+def _declared(port: Port) -> str:
     """The calls that add an argument to an `OpDefinition`, without the first one's name."""
-    kind = argument.opaque or argument.type or ""
-    is_derived = not argument.opaque and op.is_derived(argument)
-    if is_derived and argument in op.outputs and argument.form != "mixed":
-        first, *others = op.dtypes(argument)
-        kind, is_derived = (kind, True) if others else (first, False)
-    return (
-        f'("{argument.name}", {string(kind)})'
-        + ".derived()" * is_derived
-        + ".opaque()" * bool(argument.opaque)
-        + f".{argument.form}()" * argument.is_list
-        + f".length({string(argument.length or '')})" * bool(argument.length)
-    )
+    calls = [f'("{port.name}", {string(port.type)})']
+    if port.is_derived:
+        calls.append("derived()")
+    if port.takes_literal:
+        calls.append("weak()")
+    if port.source is TypeSource.OPAQUE:
+        calls.append("opaque()")
+    if port.count is not Count.ONE:
+        calls.append("mixed()" if port.count is Count.MIXED_LIST else "list()")
+    if port.length:
+        calls.append(f"length({string(port.length)})")
+    return ".".join(calls)
 
 
 def _setting(option: Argument | Attr) -> str:
     setting = f'set{conversion(option)}("{option.name}", {parameter_name(option)})'
-    is_nullable = isinstance(option, Attr) and option.nullable
-    return setting + f';\nabsentIfUnset("{option.name}")' * is_nullable
+    if isinstance(option, Attr) and option.nullable:
+        return f'{setting};\nabsentIfUnset("{option.name}")'
+    return setting
+
+
+def _list(argument: Argument | Attr) -> str:
+    """The suffix of the runtime's methods that take or give a list."""
+    return "List" if argument.is_list else ""
 
 
 def _step(argument: Argument | Attr | None, name: str) -> str:
@@ -194,4 +205,4 @@ def _step(argument: Argument | Attr | None, name: str) -> str:
         return f"setOptions({name})"
     if isinstance(argument, Attr):
         return f'set{conversion(argument)}Attr("{argument.name}", {name})'
-    return f'addInput{"List" * argument.is_list}("{argument.name}", {name})'
+    return f'addInput{_list(argument)}("{argument.name}", {name})'

@@ -107,8 +107,9 @@ class Comments:
             presence = _inline("; ".join(prose.describe_presence(argument)))
             if declared_type(argument) != argument.type:
                 kind += ". Where that is not the declared class, call {@code expect} first"
-            absent = presence or "may be absent" * argument.optional
-            return [kind, shape, absent, "the op writes to a copy of it" * argument.reference]
+            absent = presence or ("may be absent" if argument.optional else "")
+            copied = "the op writes to a copy of it" if argument.reference else ""
+            return [kind, shape, absent, copied]
         if argument.type == "dtype":
             return [dtypes.describe(argument.dtypes)]
         choices = ", ".join(_shown(argument, x) for x in argument.one_of)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from opwright_codegen.lowering import takes_literal
 from opwright_codegen.model import Argument, Attr, Example, Project, Tensor
 from opwright_codegen.naming import escape
 from opwright_codegen.steps import Check, Operand, Source, Step, Steps, steps_of
@@ -123,7 +124,9 @@ class _Writer:
 
     def _operand(self, number: int, step: Step, argument: Argument, operand: Operand) -> str:
         if isinstance(operand, Tensor):
-            return f"tf.constant({self._literals.constant(operand)})"
+            # A plain number would give way, and this one must keep its dtype.
+            is_strong = operand.pinned and not operand.shape and takes_literal(step.op, argument)
+            return f"tf.constant({self._literals.constant(operand, as_tensor=is_strong)})"
         text = self._output(operand)
         takes_any = argument.opaque or argument.form == "mixed" or step.op.is_promoted(argument)
         if takes_any or self._dtype(operand):

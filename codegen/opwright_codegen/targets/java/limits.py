@@ -23,7 +23,8 @@ def check_op(op: Op, diagnostics: Diagnostics) -> None:
     total = len(op.inputs) + len(op.attrs) + len(op.outputs)
     if required + has_options > _MAX_PARAMETERS:
         problem = f"{required} required arguments, and a Java method takes at most "
-        problem += f"{_MAX_PARAMETERS - has_options}" + " beside its options" * has_options
+        most = _MAX_PARAMETERS
+        problem += f"{most - 1} beside its options" if has_options else f"{most}"
     elif total > _MAX_ARGUMENTS:
         problem = f"{total} inputs, attrs and outputs, and a Java class holds {_MAX_ARGUMENTS}"
     else:

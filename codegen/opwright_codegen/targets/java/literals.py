@@ -42,8 +42,10 @@ class Literals:
         words = value if attr.type == "dtype" else map(_word, value)
         return self._read(_LIST_READERS.get(attr.type, f"{attr.type}s"), " ".join(words))
 
-    def constant(self, tensor: Tensor) -> str:
+    def constant(self, tensor: Tensor, *, as_tensor: bool = False) -> str:
         """What to pass to `Ops.constant`."""
+        if as_tensor:
+            return _tensor(tensor, self._use)
         return _constant(tensor, self._use) if self._takes(tensor) else self._read_tensor(tensor)
 
     def _takes(self, value: Any) -> bool:
@@ -179,7 +181,7 @@ def _real(value: float, kind: str, use: Use, typed: bool) -> str:
     text = repr(value)
     if not typed and value.is_integer() and abs(value) <= 2**24 and text != "-0.0":
         return str(int(value))
-    return text + "f" * (kind == "float")
+    return f"{text}f" if kind == "float" else text
 
 
 def _rounded(value: float) -> float:

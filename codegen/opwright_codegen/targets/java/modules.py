@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 
 from opwright_codegen.model import Project
 from opwright_codegen.naming import escape
-from opwright_codegen.targets.java.names import KEYWORDS
+from opwright_codegen.targets.java.text import KEYWORDS
 
 RUNTIME = "org.opwright.runtime"
 

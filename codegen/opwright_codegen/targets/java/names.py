@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from opwright_codegen.diagnostics import Diagnostics, Location
 from opwright_codegen.model import Argument, Attr, Op, Project
@@ -82,10 +82,11 @@ class Names:
         self.root = parts[0]
         self.package = ".".join([*parts, "op"])
         self.endpoints: dict[str, list[Endpoint]] = {}  # by op, the usual one first
+        self.at_top: dict[str, Endpoint] = {}  # by op: its second method, on `Ops` itself
         self.classes: dict[str, set[str]] = defaultdict(set)  # by package
         self.groups: dict[tuple[str, ...], Group] = {(): Group("Ops", project.location)}
 
-        self._diagnostics = diagnostics
+        self._project, self._diagnostics = project, diagnostics
         self._files = Namespace(diagnostics, "Java", ignore_case=True)
         self._types = self._namespace()  # packages and classes, which may not share a name
         self._packages: dict[tuple[str, ...], str] = {(): self.package}
@@ -116,18 +117,25 @@ class Names:
             self.classes[endpoint.package].add(endpoint.name)
             if endpoint.method:
                 self._group(endpoint.path, op.location).endpoints.append(endpoint)
+        usual = self.endpoints[op.name][0]
+        if usual.method and usual.path and self._is_at_top(op):
+            self.at_top[op.name] = replace(usual, path=(), method=_method_name(usual.name, ()))
+            self.groups[()].endpoints.append(self.at_top[op.name])
+
+    def _is_at_top(self, op: Op) -> bool:
+        settings = (x.naming("java").options.get("top") for x in (op, self._project))
+        return next((bool(x.value) for x in settings if x), False)
 
     def _endpoint(self, op: Op, group: tuple[str, ...], name: str) -> Endpoint:
         package = self._package(group, op.location)
         if name == "Inputs" or (name == "Options" and options_of(op)):
             name += "Op"
         name = escape(name, _CLASSES | {self.root})
-        name += "_" * (f"{package}.{name}" in _RUNTIME_CLASSES)
+        if f"{package}.{name}" in _RUNTIME_CLASSES:
+            name += "_"
         path = () if group == ("core",) else group
-        method = lower_first(name)
-        method += "Op" * (method in KEYWORDS)
-        method = escape(method, _GROUP_METHODS if path else _ROOT_METHODS)
-        return Endpoint(op, package, name, path, None if op.naming("java").hidden else method)
+        method = None if op.naming("java").hidden else _method_name(name, path)
+        return Endpoint(op, package, name, path, method)
 
     def _package(self, group: tuple[str, ...], location: Location) -> str:
         if group not in self._packages:
@@ -178,6 +186,13 @@ class Names:
                 inputs = [x for x in read if isinstance(x, Argument) and op.variable(x)]
                 if not any(x.type == setting.value and not op.is_promoted(x) for x in inputs):
                     self._diagnostics.error(setting.location, _BAD_TYPE)
+
+
+def _method_name(class_name: str, path: tuple[str, ...]) -> str:
+    name = lower_first(class_name)
+    if name in KEYWORDS:
+        name += "Op"
+    return escape(name, _GROUP_METHODS if path else _ROOT_METHODS)
 
 
 def _label(group: tuple[str, ...]) -> str:

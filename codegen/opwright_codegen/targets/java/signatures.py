@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple
 
+from opwright_codegen.lowering import takes_literal
 from opwright_codegen.model import Argument, Attr, Op
 from opwright_codegen.targets.java.imports import Use, tensor_class
 from opwright_codegen.targets.java.names import parameter_name
@@ -123,7 +124,9 @@ class Types:
     def output(self, argument: Argument) -> str:
         element = self._element(argument)
         if self._is_derived(argument):
-            element = "? extends " * self._generics.is_wildcard(argument) + self._closest(argument)
+            element = self._closest(argument)
+            if self._generics.is_wildcard(argument):
+                element = f"? extends {element}"
         output = f"{self._use('Output')}<{element}>"
         return f"{self._use('List')}<{output}>" if argument.is_list else output
 
@@ -166,7 +169,7 @@ class Types:
             return [item, *wide]
         wide += [f"{use('Number')}..."] if wide else []
         if option.single:
-            wide = [item, *wide, *[use("Number")] * bool(wide)]
+            wide = [item, *wide, use("Number")] if wide else [item]
         # An array of any other generic type would be unchecked.
         return [f"{use('List')}<{item}>", f"{self._item(option, '?')}...", *wide]
 
@@ -176,15 +179,15 @@ class Types:
         return f"{self._use('Iterable')}<? extends {number}>" if attr.is_list else number
 
     def field(self, attr: Attr) -> str:
-        if attr.type in _PRIMITIVE and (attr.is_list or not attr.may_be_absent):
-            return _PRIMITIVE[attr.type] + "[]" * attr.is_list
-        return self._use(_BOXED[attr.type]) + "[]" * attr.is_list
+        is_primitive = attr.type in _PRIMITIVE and (attr.is_list or not attr.may_be_absent)
+        item = _PRIMITIVE[attr.type] if is_primitive else self._use(_BOXED[attr.type])
+        return f"{item}[]" if attr.is_list else item
 
     def factories(self, owner: str, options: str) -> list[Factory]:
         """The full one, and one without the dtypes that have defaults, if there are any.
 
-        If they take floats, each is then repeated for any `Number`, and if one item may stand for
-        a list, for each choice between the two.
+        Each is then repeated for any `Number` in place of floats, for a number in place of an input
+        that promotes, and for one item in place of a list that it may stand for.
         """
         required = parameters_of(self._op)
         defaults = {
@@ -198,8 +201,25 @@ class Types:
             factories.append(self._factory(owner, options, rest, defaults))
         if any(map(is_float, required)):
             factories += [self._widened(x) for x in factories]
+        factories += [overload for x in factories for overload in self._with_numbers(x)]
         overloads = (overload for x in factories for overload in self._with_single_items(x))
         return list({x.parameters: x for x in overloads}.values())
+
+    def _with_numbers(self, factory: Factory) -> list[Factory]:
+        """An overload for each input that may be a plain number, as in `multiply(x, 2)`."""
+        return [
+            replace(
+                factory,
+                parameters=tuple(
+                    x._replace(type=self._use("Number")) if x is chosen else x
+                    for x in factory.parameters
+                ),
+            )
+            for chosen in factory.parameters
+            if isinstance(chosen.argument, Argument)
+            and takes_literal(self._op, chosen.argument)
+            and not self._generics.on([chosen.argument])
+        ]
 
     def _with_single_items(self, factory: Factory) -> list[Factory]:
         singles = [x for x in factory.parameters if getattr(x.argument, "single", None)]

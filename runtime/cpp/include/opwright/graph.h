@@ -46,6 +46,7 @@ struct NodeInput {
   const char* name;
   bool is_list;
   std::vector<Edge> edges;
+  bool is_weak = false;  // a plain number gives way here
 };
 
 struct NodeAttr {
@@ -67,6 +68,7 @@ struct NodeDef {
   std::string type;
   const Library* library = nullptr;  // null for a constant or a placeholder
   Tensor value;                      // of a constant
+  bool is_number = false;            // whether that was written as a plain number
   PartialTensorShape shape;          // of a placeholder
   std::vector<NodeInput> inputs;
   std::vector<const Node*> control_inputs;

@@ -27,7 +27,7 @@ class Input {
     }
 
     template <typename T, typename = internal::ElementFor<T>>
-    Initializer(const T& value) : tensor(value) {}
+    Initializer(const T& value) : tensor(value), is_number(tensor.dtype() != DT_STRING) {}
 
     /// `value` in every position.
     template <typename T, typename Element = internal::ElementFor<T>>
@@ -63,6 +63,8 @@ class Input {
 
     Status status;
     Tensor tensor;
+    /// A plain number gives way to a tensor where an op promotes, as it does in Python.
+    bool is_number = false;
 
    private:
     Status Stack(std::initializer_list<Initializer> rows) {
@@ -97,7 +99,8 @@ class Input {
   };
 
   Input(const Output& output) : output_(output) {}
-  Input(const Initializer& literal) : status_(literal.status), tensor_(literal.tensor) {}
+  Input(const Initializer& literal)
+      : status_(literal.status), tensor_(literal.tensor), is_number_(literal.is_number) {}
   Input(const Tensor& tensor) : Input(Initializer(tensor)) {}
   Input(std::initializer_list<Initializer> rows) : Input(Initializer(rows)) {}
   template <typename T, typename = internal::ElementFor<T>>
@@ -112,12 +115,14 @@ class Input {
   /// Initialized only for a literal.
   const Tensor& tensor() const { return tensor_; }
   DataType data_type() const { return node() ? output_.type() : tensor_.dtype(); }
+  bool is_number() const { return is_number_; }
   const Status& status() const { return status_; }
 
  private:
   Status status_;
   Output output_;
   Tensor tensor_;
+  bool is_number_ = false;
 };
 
 /// A tensor of `values` in row-major order. The wrong number throws std::invalid_argument.

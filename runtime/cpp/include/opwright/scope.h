@@ -144,8 +144,9 @@ struct ScopeAccess {
 };
 
 // It has its own copy, so that a new worker gets what the first one got.
-inline NodeDef ConstantDef(std::string name, const Tensor& value) {
+inline NodeDef ConstantDef(std::string name, const Tensor& value, bool is_number) {
   NodeDef def;
+  def.is_number = is_number;
   def.name = std::move(name);
   def.type = "Const";
   def.value = Frozen(value);

@@ -209,8 +209,7 @@ class Tensor {
     if (!HasElements()) return data_ ? "<opaque>" : "<none>";
     if (NumElements() == 0) return "[]";
     std::string text;
-    std::int64_t next = 0;
-    Summarize(0, limit, next, text);
+    Summarize(0, 0, false, limit, text);
     return text;
   }
 
@@ -219,13 +218,21 @@ class Tensor {
            " values: " + SummarizeValue(limit) + ">";
   }
 
-  /// Prints the first thousand elements.
+  /// Prints the elements. Of more than a thousand, it prints the corners, the dtype and the shape.
   friend std::ostream& operator<<(std::ostream& out, const Tensor& tensor) {
-    return out << tensor.SummarizeValue(1000);
+    if (tensor.NumElements() <= kMaxPrinted) return out << tensor.SummarizeValue(-1);
+    std::string text;
+    std::int64_t room = kMaxPrinted;
+    tensor.Summarize(0, 0, true, room, text);
+    return out << text << " (" << DataTypeString(tensor.dtype()) << " of shape " << tensor.shape_
+               << ")";
   }
 
  private:
   friend struct internal::TensorAccess;
+
+  // How many elements are printed, and how many at each end of a large tensor's axes.
+  static constexpr std::int64_t kMaxPrinted = 1000, kEdge = 3;
 
   Tensor(DataType dtype, TensorShape shape, std::shared_ptr<void> data,
          std::shared_ptr<internal::Mapping> mapping = nullptr)
@@ -276,19 +283,27 @@ class Tensor {
                                            shape_.DebugString() + " as one of " + problem);
   }
 
-  void Summarize(int axis, std::int64_t limit, std::int64_t& next, std::string& text) const {
-    if (next == limit) {
+  // Appends the part at a row-major `position` among the axes so far. Each element uses up `room`.
+  void Summarize(int axis, std::int64_t position, bool corners_only, std::int64_t& room,
+                 std::string& text) const {
+    if (room == 0) {
       text += "...";
     } else if (axis == dims()) {
+      --room;
       internal::Visit(dtype_, [&](auto zero) {
-        text += internal::ElementText(static_cast<const decltype(zero)*>(data_.get())[next++]);
+        text += internal::ElementText(static_cast<const decltype(zero)*>(data_.get())[position]);
       });
     } else {
+      const std::int64_t size = dim_size(axis);
       text += '[';
-      for (std::int64_t i = 0; i < dim_size(axis); ++i) {
-        const bool last = next == limit;
+      for (std::int64_t i = 0; i < size; ++i) {
+        const bool last = room == 0;
         if (i) text += ", ";
-        Summarize(axis + 1, limit, next, text);
+        if (corners_only && !last && i == kEdge && size > 2 * kEdge) {
+          text += "..., ";
+          i = size - kEdge;
+        }
+        Summarize(axis + 1, position * size + i, corners_only, room, text);
         if (last) break;
       }
       text += ']';

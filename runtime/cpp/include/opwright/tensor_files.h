@@ -1,10 +1,14 @@
-// Tensors that are files, which every worker maps rather than copies.
+// Tensors that are files, which every worker maps rather than copies, and how to save one.
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <charconv>
+#include <chrono>
 #include <cstdint>
+#include <cstdio>
+#include <cstdlib>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -95,7 +99,7 @@ class NpyHeader {
   std::string text_;
 };
 
-inline Status Unreadable(const std::string& path) {
+inline Status FileError(const std::string& path) {
   const int code = errno;
   return errors::FailedPrecondition(path, ": ", std::generic_category().message(code));
 }
@@ -116,14 +120,67 @@ inline Status MapTensor(std::shared_ptr<SharedFile> file, const std::string& pat
                                    count * width, ", from byte ", offset, " on");
   }
   Tensor mapped = count ? TensorAccess::Map(dtype, shape, file, offset) : Tensor(dtype, shape);
-  if (!mapped.IsInitialized()) return Unreadable(path);
+  if (!mapped.IsInitialized()) return FileError(path);
   *tensor = std::move(mapped);
   return {};
+}
+
+// Empty if a .npy file cannot hold the dtype.
+inline std::string NpyHeaderOf(const Tensor& tensor) {
+  const std::string name = DataTypeString(tensor.dtype());
+  const int width = DataTypeSize(tensor.dtype());
+  if (width == 0 || tensor.dtype() == DT_BFLOAT16) return "";
+  const char kind = name[0] == 'q' ? name[1] : name[0];
+  std::string text = Spell("{'descr': '<", kind, width, "', 'fortran_order': False, 'shape': (");
+  if (tensor.dtype() == DT_BOOL) text[text.find('<')] = '|';
+  for (std::int64_t size : tensor.shape().dim_sizes()) text += std::to_string(size) + ",";
+  text += ")}";
+  // After the magic, the version and the text's length, spaces align the elements.
+  constexpr std::size_t kPrefixSize = 10, kAlignment = 64;
+  text.append(kAlignment - 1 - (kPrefixSize + text.size()) % kAlignment, ' ') += '\n';
+  const char sizes[] = {1, 0, static_cast<char>(text.size()), static_cast<char>(text.size() >> 8)};
+  return "\x93NUMPY" + std::string(sizes, sizeof sizes) + text;
+}
+
+// Writes a new file and renames it, so that whatever has mapped the old one keeps its values.
+inline Status ReplaceFile(const std::string& path, std::string_view header,
+                          std::string_view elements) {
+  const std::unique_ptr<char, void (*)(void*)> real(::realpath(path.c_str(), nullptr), std::free);
+  const std::string target = real ? real.get() : path;
+  struct stat old = {};
+  const bool exists = ::stat(target.c_str(), &old) == 0;
+  if (exists && !S_ISREG(old.st_mode)) {
+    return errors::InvalidArgument(path, " is not a regular file");
+  }
+  static std::atomic<std::uint64_t> count{0};
+  const std::string folder = target.substr(0, target.rfind('/') + 1);
+  const auto now = std::chrono::system_clock::now().time_since_epoch().count();
+  const std::string partial = Spell(folder, ".opwright-", ::getpid(), "-", now, "-", ++count);
+  const auto file = SharedFile::Create(partial);
+  if (!file) return FileError(path);
+  const bool is_saved = (!exists || ::fchmod(file->descriptor(), old.st_mode & 0777) == 0) &&
+                        file->Write(header, 0) && file->Write(elements, header.size()) &&
+                        ::fsync(file->descriptor()) == 0 &&
+                        std::rename(partial.c_str(), target.c_str()) == 0;
+  if (is_saved) return {};
+  const Status failure = FileError(path);
+  ::unlink(partial.c_str());
+  return failure;
 }
 
 }  // namespace internal
 
 namespace tensor {
+
+/// Writes a NumPy .npy file. It replaces any other in one step, so that a tensor which has mapped
+/// that keeps its values. A quantised dtype is saved as its integers.
+inline Status SaveNpy(const std::string& path, const Tensor& tensor) {
+  const std::string header = internal::NpyHeaderOf(tensor);
+  if (header.empty()) {
+    return errors::InvalidArgument("a .npy file cannot hold ", DataTypeString(tensor.dtype()));
+  }
+  return internal::ReplaceFile(path, header, tensor.tensor_data());
+}
 
 /// Makes `tensor` the array in a NumPy .npy file, without reading or copying it. As a constant or
 /// a feed, every worker maps the same file. It must hold numbers or bools, row-major and
@@ -133,7 +190,7 @@ namespace tensor {
 /// has been taken, the tensor is copied to workers like any other.
 inline Status MapNpy(const std::string& path, Tensor* tensor) {
   auto file = internal::SharedFile::Open(path);
-  if (!file) return internal::Unreadable(path);
+  if (!file) return internal::FileError(path);
   internal::NpyHeader header;
   if (const std::string problem = header.Read(*file); !problem.empty()) {
     return errors::InvalidArgument(path, " ", problem);
@@ -145,7 +202,7 @@ inline Status MapNpy(const std::string& path, Tensor* tensor) {
 inline Status MapFile(const std::string& path, DataType dtype, const TensorShape& shape,
                       std::uint64_t offset, Tensor* tensor) {
   auto file = internal::SharedFile::Open(path);
-  if (!file) return internal::Unreadable(path);
+  if (!file) return internal::FileError(path);
   return internal::MapTensor(file, path, dtype, shape, offset, tensor);
 }
 

@@ -6,10 +6,12 @@
 #include <limits>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 #include "opwright/attr_values.h"
+#include "opwright/eager.h"
 #include "opwright/input.h"
 #include "opwright/internal/inference.h"
 #include "opwright/internal/text.h"
@@ -56,6 +58,12 @@ class OpBuilder {
       return AddInput(name, *input, type, length);
     else
       return AddInput(name, *input, type);
+  }
+
+  /// Lets a plain number, if that input was given one, give way to the op's tensors.
+  OpBuilder& Weaken(std::string_view name) {
+    for (internal::NodeInput& input : def_.inputs) input.is_weak |= input.name == name;
+    return *this;
   }
 
   template <typename T>
@@ -200,7 +208,8 @@ class OpBuilder {
       Fail(label + ": " + input.status().message());
     } else if (input.tensor().IsInitialized()) {
       std::string name = graph.UniqueName(def_.name + "/" + label);
-      return {graph.Add(internal::ConstantDef(std::move(name), input.tensor())).node(), 0};
+      auto constant = internal::ConstantDef(std::move(name), input.tensor(), input.is_number());
+      return {graph.Add(std::move(constant)).node(), 0};
     } else if (const char* refusal = graph.Refusal(input.output())) {
       Fail(label + refusal);
     }

@@ -4,6 +4,7 @@
 
 #include "opwright/attr_values.h"
 #include "opwright/client_session.h"
+#include "opwright/eager.h"
 
 namespace opwright::v1::names {
 
@@ -15,6 +16,7 @@ using opwright::AsTensor, opwright::Tensor, opwright::TensorView;
 using opwright::AttrList, opwright::Input, opwright::InputList, opwright::Scope;
 using opwright::AttrValue, opwright::OneOrList;
 using opwright::ClientSession, opwright::RunOptions, opwright::Worker, opwright::WorkerOptions;
+using opwright::StatusError, opwright::WorkerEvent, opwright::WorkerStats;
 using opwright::Node, opwright::Operation, opwright::Output, opwright::OutputHash;
 using opwright::OkStatus, opwright::OutputList, opwright::Status;
 using opwright::PartialTensorShape, opwright::TensorShape, opwright::TensorShapeUtils;

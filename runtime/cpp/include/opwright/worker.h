@@ -32,15 +32,19 @@ class Worker {
   /// Ends the processes. Runs in progress on other threads fail, and so does every later one.
   void Close() const { pool_->get().Close(); }
 
- private:
-  friend class ClientSession;
-  friend class Scope;
-  friend struct internal::Inference;
+  /// Its queue's depth, what its processes are doing, and its counts so far.
+  WorkerStats Stats() const { return pool_->get().Stats(); }
 
+  /// The worker of sessions that are given none.
   static const Worker& Default() {
     static const Worker shared;
     return shared;
   }
+
+ private:
+  friend class ClientSession;
+  friend class Scope;
+  friend struct internal::Inference;
 
   std::shared_ptr<internal::PoolOwner> pool_;
 };

@@ -5,15 +5,16 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
-import java.lang.ref.Reference;
 import java.net.ProtocolException;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.WeakHashMap;
 import java.util.concurrent.TimeUnit;
 import org.opwright.TimeBudget.Phase;
+import org.opwright.internal.SharedFile;
 
 /** One worker process. One thread at a time talks to it, but any thread may stop it. */
 final class Connection {
@@ -23,6 +24,7 @@ final class Connection {
   /** How long a process that should be ending gets before it is killed. */
   private static final Duration GRACE = Duration.ofSeconds(2);
 
+  final Events events;
   final HandleLedger handles;
   final FeedBuffer feedBuffer = new FeedBuffer();
   private final Process process;
@@ -33,6 +35,7 @@ final class Connection {
   /** Why this side ended the process, if it has. */
   private volatile String stopped;
 
+  private volatile String lostBecause;
   private volatile boolean timedOut;
   private volatile boolean busy = true;
   private volatile boolean greeted;
@@ -41,16 +44,20 @@ final class Connection {
   /** How many processes were stopped over an abandoned run, since one last finished a run. */
   private volatile int reclaimsInARow;
 
-  private boolean mapsFiles = true;
+  /** The files that the process could not map, each with the reason. */
+  private final Map<SharedFile, String> unreachable = new WeakHashMap<>();
+
+  private long revision;
 
   /** The id in the last progress frame of this request. */
   private Object running;
 
   /** {@code onChange} is told when the process ends, or has much to free. */
-  Connection(WorkerSettings settings, ProcessBuilder command, Runnable onChange)
+  Connection(WorkerSettings settings, Events events, ProcessBuilder command, Runnable onChange)
       throws IOException {
     this.process = command.start();
     this.settings = settings;
+    this.events = events;
     this.errors = new ErrorStream(process.getErrorStream());
     this.handles = new HandleLedger(onChange);
     process.onExit().thenRun(onChange);
@@ -68,8 +75,30 @@ final class Connection {
     return handles.isDue() || feedBuffer.isStale();
   }
 
-  boolean mapsFiles() {
-    return mapsFiles;
+  /** Returns null unless the process has failed to map this file. */
+  String whyUnreachable(SharedFile file) {
+    return unreachable.get(file);
+  }
+
+  boolean takesShapeBlobs() {
+    return revision >= 2;
+  }
+
+  /** An older worker would take a plain number for a tensor, and give another dtype. */
+  void requireLiterals(String op) {
+    if (revision < 2) {
+      throw new WorkerException(
+          op + ": the worker is that of opwright 0.2, and cannot promote a plain number:"
+              + " generate every package with 0.3 or later");
+    }
+  }
+
+  /** Says what became of a process that had started and is lost, or returns null. */
+  String whyLost() {
+    if (!greeted) {
+      return null;
+    }
+    return lostBecause != null ? lostBecause : describeLoss(null, null);
   }
 
   long pid() {
@@ -86,7 +115,8 @@ final class Connection {
           "speaks protocols " + protocols + ", not " + PROTOCOL + ": match its opwright's version",
           null);
     }
-    if (!greeting.containsKey("revision")) {
+    revision = greeting.get("revision") instanceof Long given ? given : 0;
+    if (revision == 0) {
       throw lost("is that of opwright 0.1: generate its package with 0.2 or later", null);
     }
     long offerAbove = Math.min(ReplyMemory.WORTH_ASKING, settings.maxResultBytes());
@@ -100,8 +130,7 @@ final class Connection {
     handles.collectIfGrown();
     Request request = new Request(this);
     Reply reply = send(job, request);
-    if (reply != null && reply.isError("unreachable") && mapsFiles) {
-      mapsFiles = false; // It may be in another container, say.
+    while (reply != null && reply.isError("unreachable") && stopSharing(request, reply)) {
       request = new Request(this);
       reply = send(job, request);
     }
@@ -113,6 +142,18 @@ final class Connection {
     } catch (ClassCastException | NullPointerException | IndexOutOfBoundsException malformed) {
       throw lost("sent a malformed reply (" + malformed + ")", request);
     }
+  }
+
+  /** Notes the file that an error is about, so that its tensors are copied from now on. */
+  private boolean stopSharing(Request request, Reply reply) {
+    Map<?, ?> error = (Map<?, ?>) reply.frame().header().get("error");
+    boolean isNews = false;
+    for (SharedFile file : request.files) {
+      if (!error.containsKey("path") || file.path().equals(error.get("path"))) {
+        isNews |= unreachable.put(file, String.valueOf(error.get("message"))) == null;
+      }
+    }
+    return isNews;
   }
 
   /** Returns null if the caller left while the process was getting ready. */
@@ -139,7 +180,7 @@ final class Connection {
       if (!isStored) {
         request.undo();
       }
-      Reference.reachabilityFence(request); // It holds the shared memory that it names.
+      request.release();
     }
   }
 
@@ -213,20 +254,25 @@ final class Connection {
     }
   }
 
-  /** Ends the process, and says what became of it. A null reason means that it exited. */
   private WorkerException lost(String reason, Request request) {
-    kill(reason == null ? "exited with " + describeStatus(process.exitValue()) : reason);
+    String message = "the worker " + describeLoss(reason, request);
+    return timedOut ? new DeadlineExceededException(message) : new WorkerException(message);
+  }
+
+  /** Ends the process, and says what became of it. A null reason means that it ends by itself. */
+  private String describeLoss(String reason, Request request) {
+    boolean exited = reason == null && !process.isAlive();
+    kill(exited ? "exited with " + describeStatus(process.exitValue()) : reason);
     awaitExit();
     String op = request == null ? null : request.opName(running);
     String tail = errors.tail();
     process.destroy(); // Closes the streams.
     feedBuffer.end();
-    String message =
-        "the worker "
-            + stopped
+    lostBecause =
+        stopped
             + (op == null ? "" : " while running " + op)
             + (tail.isEmpty() ? "" : "; its standard error ends:\n" + tail);
-    return timedOut ? new DeadlineExceededException(message) : new WorkerException(message);
+    return lostBecause;
   }
 
   private static String describeStatus(int status) {

@@ -1,9 +1,11 @@
 package org.opwright;
 
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
 import org.opwright.ndarray.Shape;
 import org.opwright.op.Scope;
@@ -19,6 +21,10 @@ public abstract sealed class ExecutionEnvironment implements AutoCloseable
 
   /** What this holds in the worker. */
   final Set<Handle> handles = ConcurrentHashMap.newKeySet();
+
+  /** The values whose contents are large. It is weak, since a session may never be closed. */
+  final Set<Value> largeValues =
+      Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
 
   private volatile boolean closed;
 
@@ -46,8 +52,17 @@ public abstract sealed class ExecutionEnvironment implements AutoCloseable
 
   /** Adds what {@link org.opwright.op.core.Constant} wraps. */
   public final Operation addConstant(String name, Tensor tensor) {
+    return addConstant(name, tensor, false);
+  }
+
+  /** Adds a scalar constant that gives way to a tensor where an op promotes. */
+  public final Operation addLiteral(String name, Tensor scalar) {
+    return addConstant(name, scalar, scalar.rank() == 0);
+  }
+
+  private Operation addConstant(String name, Tensor tensor, boolean isLiteral) {
     checkOpen();
-    Value value = Value.constant(this, Objects.requireNonNull(tensor, "tensor"));
+    Value value = Value.constant(this, Objects.requireNonNull(tensor, "tensor"), isLiteral);
     Node node = new Node(CONSTANT, Map.of("dtype", value.dtype));
     return add(name, node, List.of(List.of(value)));
   }
@@ -67,10 +82,13 @@ public abstract sealed class ExecutionEnvironment implements AutoCloseable
     }
   }
 
-  /** Frees what this holds in the worker. Tensors that were fetched stay usable. */
+  /** Frees what this holds, here and in the worker. Tensors that were fetched stay usable. */
   @Override
   public void close() {
     closed = true;
     handles.forEach(Handle::free);
+    for (Value value : largeValues.toArray(new Value[0])) {
+      value.dropContents();
+    }
   }
 }

@@ -3,8 +3,7 @@ package org.opwright;
 import java.io.IOException;
 import java.util.concurrent.TimeUnit;
 import org.opwright.internal.Bytes;
-import org.opwright.internal.Place;
-import org.opwright.internal.Segment;
+import org.opwright.internal.SharedFile;
 
 /**
  * Shared memory that carries one process's large feeds. It serves one request after another, since
@@ -14,7 +13,10 @@ final class FeedBuffer {
   private static final long KEPT_NANOS = TimeUnit.SECONDS.toNanos(10);
   private static final int ALIGNMENT = 64;
 
-  private Segment segment;
+  /** Where a copy is. */
+  record Place(SharedFile file, long offset) {}
+
+  private SharedFile memory;
   private boolean full;
   private long used;
   private long lastUse;
@@ -27,36 +29,38 @@ final class FeedBuffer {
     used = 0;
   }
 
-  /** Returns where it has put a copy, or null if there is no room. */
-  synchronized Place put(Bytes bytes) {
-    if (segment == null) {
-      segment = Segment.create(bytes.size());
-    }
-    if (segment == null || full) {
-      return null;
+  /** Returns where it has put a copy, or says why there is no room. */
+  synchronized Place put(Bytes bytes) throws IOException {
+    if (memory == null) {
+      memory = SharedFile.createMemory(bytes.size());
     }
     lastUse = System.nanoTime();
     try {
-      segment.write(bytes, used);
+      memory.write(bytes, used);
     } catch (IOException noRoom) {
       full = true;
-      return null;
+      throw noRoom;
     }
-    Place place = segment.place().at(used);
+    Place place = new Place(memory, used);
     used += bytes.size() + (-bytes.size() & (ALIGNMENT - 1));
     return place;
   }
 
+  /** Returns the shared memory that the next feed would go to, or null for a new piece. */
+  synchronized SharedFile file() {
+    return memory;
+  }
+
   boolean isStale() {
-    return segment != null && System.nanoTime() - lastUse > KEPT_NANOS;
+    return memory != null && System.nanoTime() - lastUse > KEPT_NANOS;
   }
 
   /** Lets go of the memory. Whatever the process still reads there stays as it is. */
   synchronized void end() {
-    if (segment != null) {
-      segment.close();
+    if (memory != null) {
+      memory.close();
     }
-    segment = null;
+    memory = null;
     full = false;
   }
 }

@@ -8,7 +8,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.ProtocolException;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +18,7 @@ record Frame(Map<?, ?> header, List<Bytes> blobs) {
   private static final int MAX_HEADER_BYTES = 256 << 20;
   private static final int MAX_BLOBS = 1 << 24;
 
-  /** The JDK copies each read and write through native memory, which stays in cache this way. */
+  /** The JDK copies each read through native memory, which stays in cache this way. */
   private static final int PIECE_BYTES = 1 << 16;
 
   Frame(Map<?, ?> header) {
@@ -33,24 +32,9 @@ record Frame(Map<?, ?> header, List<Bytes> blobs) {
     out.write(text);
     for (Bytes blob : blobs) {
       writeSize(out, blob.size());
-      for (ByteBuffer chunk : blob.chunks()) {
-        write(out, chunk);
-      }
+      blob.writeTo(out);
     }
     out.flush();
-  }
-
-  private static void write(OutputStream out, ByteBuffer chunk) throws IOException {
-    byte[] piece = chunk.hasArray() ? null : new byte[PIECE_BYTES];
-    for (int at = 0; at < chunk.limit(); at += PIECE_BYTES) {
-      int count = Math.min(PIECE_BYTES, chunk.limit() - at);
-      if (piece == null) {
-        out.write(chunk.array(), chunk.arrayOffset() + at, count);
-      } else {
-        chunk.get(at, piece, 0, count);
-        out.write(piece, 0, count);
-      }
-    }
   }
 
   static Frame read(InputStream in, ReplyMemory memory) throws IOException {
@@ -75,9 +59,7 @@ record Frame(Map<?, ?> header, List<Bytes> blobs) {
         fill(in, new byte[(int) Math.min(PIECE_BYTES, left)]);
       }
     } else {
-      for (ByteBuffer chunk : blob.chunks()) {
-        fill(in, chunk.array());
-      }
+      blob.visit((chunk, at) -> fill(in, chunk.array()));
     }
     return blob;
   }

@@ -8,8 +8,11 @@ import java.util.stream.Stream;
 import org.opwright.internal.Dtype;
 import org.opwright.internal.TensorData;
 
-/** One run of a graph, as it was when it was asked for. Another thread may send it later. */
-final class GraphRun {
+/**
+ * One run of a graph, as it was when it was asked for. Another thread may send it later, so it owns
+ * what is fed until it is closed.
+ */
+final class GraphRun implements AutoCloseable {
   private final Graph graph;
   private final List<GraphOperation> operations;
   private final List<Output<?>> fetches;
@@ -33,6 +36,15 @@ final class GraphRun {
             fed.put(
                 output,
                 tensor instanceof OpaqueTensor opaque ? opaque.value() : TensorData.of(tensor)));
+  }
+
+  @Override
+  public void close() {
+    for (Object source : fed.values()) {
+      if (source instanceof TensorData data) {
+        data.release();
+      }
+    }
   }
 
   /** Tells whether Java has every result. With no op, no package need have a worker to start. */
@@ -79,6 +91,7 @@ final class GraphRun {
   private void ask(Request request) {
     graph.checkOpen(); // Or its constants would be stored again, and never freed.
     request.put("do", "run");
+    request.setFed(fed::containsKey);
     request.putNodes(operations, output -> operand(request, output));
     request.put("fetch", fetches.stream().map(output -> operand(request, output)).toList());
   }

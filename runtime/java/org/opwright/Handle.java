@@ -14,6 +14,7 @@ final class Handle {
   private final Set<Handle> held;
   private final long bytes;
   private final Cleaner.Cleanable cleanable;
+  private volatile boolean wasClosed;
 
   Handle(Value value, ExecutionEnvironment env, Connection connection, long id, long bytes) {
     this.id = id;
@@ -34,11 +35,12 @@ final class Handle {
   }
 
   void free() {
+    wasClosed = true;
     cleanable.clean();
   }
 
   private void forget() {
     held.remove(this);
-    connection.handles.remove(id, bytes);
+    connection.handles.remove(id, bytes, wasClosed);
   }
 }

@@ -30,11 +30,11 @@ final class HandleLedger {
     pressure.add(bytes);
   }
 
-  void remove(long id, long bytes) {
+  void remove(long id, long bytes, boolean wasClosed) {
     boolean wasDue;
     synchronized (this) {
       results -= isResult(id) ? 1 : 0;
-      pressure.remove(bytes);
+      pressure.remove(bytes, wasClosed);
       freed.add(id);
       wasDue = isDue();
       freedBytes += bytes;

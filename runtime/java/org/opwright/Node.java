@@ -5,6 +5,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import org.opwright.OpDefinition.Argument;
 import org.opwright.internal.Dtype;
 
@@ -69,6 +70,18 @@ final class Node {
 
   private boolean isVariable(Argument argument) {
     return !argument.opaque && definition.defaults.containsKey(argument.type);
+  }
+
+  /** Returns the names of the inputs that are plain numbers, and so may give way to a tensor. */
+  List<String> literals(Predicate<Output<?>> isFed) {
+    List<String> names = new ArrayList<>(0);
+    for (Argument input : definition.inputs) {
+      List<Output<?>> items = input.weak ? inputs.get(input.name) : null;
+      if (items != null && items.get(0).isLiteral() && !isFed.test(items.get(0))) {
+        names.add(input.name);
+      }
+    }
+    return names;
   }
 
   /** Tells whether an output is a list whose length is a rule's value, and no attr's. */

@@ -61,6 +61,7 @@ public final class OpDefinition {
     boolean mixed;
     boolean opaque;
     boolean derived;
+    boolean weak;
     String length;
 
     private Argument(String name, String type) {
@@ -127,6 +128,12 @@ public final class OpDefinition {
      */
     public Builder derived() {
       last.derived = true;
+      return this;
+    }
+
+    /** Says that a plain number, given as this input, gives way to the op's tensors. */
+    public Builder weak() {
+      last.weak = true;
       return this;
     }
 

@@ -5,6 +5,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
+import org.opwright.internal.Scalars;
 
 /** Collects an operation's arguments by their names in the spec. Generated code calls this. */
 public final class OperationBuilder {
@@ -26,6 +27,12 @@ public final class OperationBuilder {
   public OperationBuilder addInput(String input, Operand<?> operand) {
     inputs.put(input, List.of(outputOf(input, operand)));
     return this;
+  }
+
+  /** Sets an input to a plain number, as {@code constant} takes one. */
+  public OperationBuilder addInput(String input, Number number) {
+    Tensor scalar = Scalars.of(present(input, number));
+    return addInput(input, env.addLiteral(name + "/" + input, scalar).output(0));
   }
 
   /** Sets an input that is a list. */
@@ -95,11 +102,17 @@ public final class OperationBuilder {
   }
 
   private void checkOwn(String role, Operation operation, Supplier<String> culprit) {
-    if (operation.env() != env) {
+    ExecutionEnvironment other = operation.env();
+    if (other != env && !(env.isEager() && other.isEager() && other.worker == env.worker)) {
       throw new InvalidArgumentException(
-          "%s: %s is %s, which belongs to another graph or eager session"
-              .formatted(definition.name, role, culprit.get()));
+          "%s: %s is %s, which belongs to another %s"
+              .formatted(
+                  definition.name,
+                  role,
+                  culprit.get(),
+                  env.isEager() && other.isEager() ? "worker" : "graph or eager session"));
     }
+    other.checkOpen();
   }
 
   private <V> V present(String argument, V value) {

@@ -113,8 +113,25 @@ public final class Output<T extends TType> implements Operand<T> {
     }
   }
 
+  boolean isLiteral() {
+    return value != null && value.isLiteral;
+  }
+
+  /** Describes it. In an eager session it shows the values too, for which it fetches them. */
   @Override
   public String toString() {
-    return "<" + operation.type() + " '" + name() + "' " + dtype + ">";
+    return "<" + operation.type() + " '" + name() + "' " + dtype + values() + ">";
+  }
+
+  private String values() {
+    if (env().isGraph() || value == null || dtype == Dtype.OPAQUE) {
+      return "";
+    }
+    try {
+      env().checkOpen();
+      return " " + value.show();
+    } catch (IllegalStateException | WorkerException | ResultTooLargeException unavailable) {
+      return " of shape " + shape;
+    }
   }
 }

@@ -27,6 +27,7 @@ import org.opwright.internal.Background;
  */
 final class Pool {
   final WorkerSettings settings;
+  final Events events = new Events();
 
   /** Of the ops that have been used. Any of them may bring the worker's own code. */
   final Set<String> packages = new ConcurrentSkipListSet<>();
@@ -50,6 +51,17 @@ final class Pool {
 
   /** The deadline may be null. */
   <R> R run(Call<R> call, Duration deadline) {
+    boolean failed = true;
+    try {
+      R result = runUncounted(call, deadline);
+      failed = false;
+      return result;
+    } finally {
+      events.ran(failed);
+    }
+  }
+
+  private <R> R runUncounted(Call<R> call, Duration deadline) {
     long start = System.nanoTime();
     Job<R> job = Job.of(call, settings);
     Slot borrowed = deadline == null ? borrow(job) : null;
@@ -65,9 +77,16 @@ final class Pool {
     return await(job, start, deadline);
   }
 
-  <R> CompletableFuture<R> runAsync(Call<R> call, Duration deadline) {
+  /** {@code cleanUp} runs once the call is needed no more, before the future completes. */
+  <R> CompletableFuture<R> runAsync(Call<R> call, Duration deadline, Runnable cleanUp) {
     Job<R> job = Job.of(call, settings);
-    submit(job, deadline);
+    try {
+      submit(job, deadline);
+    } catch (RuntimeException refused) {
+      events.ran(true);
+      cleanUp.run();
+      throw refused;
+    }
     Future<?> alarm =
         deadline == null
             ? null
@@ -75,6 +94,8 @@ final class Pool {
     CompletableFuture<R> future = new CompletableFuture<>();
     job.outcome.whenCompleteAsync(
         (result, failure) -> {
+          events.ran(failure != null);
+          cleanUp.run();
           if (alarm != null) {
             alarm.cancel(false);
           }
@@ -107,6 +128,19 @@ final class Pool {
 
   synchronized void forget(Call<?> warmUp) {
     warmUps.removeIf(reference -> reference.get() == warmUp);
+  }
+
+  synchronized WorkerStats stats() {
+    int busy = (int) slots.stream().filter(slot -> slot.job != null).count();
+    int ready = (int) slots.stream().filter(slot -> slot.job == null && slot.isReady()).count();
+    return new WorkerStats(
+        waiting.size(),
+        busy,
+        ready,
+        events.runs.sum(),
+        events.failures.sum(),
+        events.restarts.sum(),
+        events.copies.sum());
   }
 
   List<Slot> slots() {
@@ -297,17 +331,17 @@ final class Pool {
     }
   }
 
-  /** Fails the jobs that no other slot will serve. */
-  synchronized void failedToStart(Slot slot, Throwable failure) {
+  /** Fails the jobs that no other slot will serve, and tells whether there were any. */
+  synchronized boolean failedToStart(Slot slot, String message) {
     slot.starting = false;
-    String message = failure instanceof WorkerException ? failure.getMessage() : failure.toString();
-    fail(job -> dependsOn(slot, job), () -> new WorkerException(message));
+    return fail(job -> dependsOn(slot, job), () -> new WorkerException(message));
   }
 
-  private void fail(Predicate<Job<?>> which, Supplier<RuntimeException> reason) {
+  private boolean fail(Predicate<Job<?>> which, Supplier<RuntimeException> reason) {
     List<Job<?>> failed = waiting.stream().filter(which).toList();
     waiting.removeAll(Set.copyOf(failed));
     failed.forEach(job -> job.outcome.completeExceptionally(reason.get()));
+    return !failed.isEmpty();
   }
 
   synchronized boolean isClosed() {

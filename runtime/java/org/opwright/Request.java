@@ -1,5 +1,7 @@
 package org.opwright;
 
+import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
@@ -9,10 +11,12 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
+import org.opwright.FeedBuffer.Place;
 import org.opwright.OpDefinition.Argument;
 import org.opwright.internal.Bytes;
 import org.opwright.internal.Dtype;
-import org.opwright.internal.Place;
+import org.opwright.internal.SharedFile;
 import org.opwright.internal.TensorData;
 import org.opwright.ndarray.Shape;
 
@@ -31,8 +35,15 @@ final class Request {
   /** Goes first and alone, so that sending it is no part of the call's own time. */
   private final Part large = new Part();
 
+  /** The files that it names. */
+  final List<SharedFile> files = new ArrayList<>(0);
+
+  /** What it sends or names, which must last until the process has replied. */
+  private final List<Bytes> retained = new ArrayList<>();
+
   private final List<Long> freed;
   private List<GraphOperation> operations = List.of();
+  private Predicate<Output<?>> isFed = output -> false;
   private String firstOp;
   private long storedBytes;
 
@@ -44,6 +55,11 @@ final class Request {
 
   void put(String key, Object value) {
     main.header.put(key, value);
+  }
+
+  /** Says which outputs the run replaces with feeds. It comes before the nodes. */
+  void setFed(Predicate<Output<?>> test) {
+    isFed = test;
   }
 
   void putNode(Node node, Function<Output<?>, Object> operands) {
@@ -119,6 +135,11 @@ final class Request {
     main.handles.forEach(Handle::free);
   }
 
+  /** Lets go of its tensors. */
+  void release() {
+    retained.forEach(Bytes::release);
+  }
+
   /** Names the op with this id, or for null the first op, if there is one. */
   String opName(Object id) {
     return operations.stream()
@@ -150,7 +171,18 @@ final class Request {
     described.put("op", definition.name);
     described.put("inputs", inputs);
     described.put("attrs", attrs);
+    List<String> literals = node.literals(isFed);
+    if (!literals.isEmpty()) {
+      connection.requireLiterals(definition.name);
+      described.put("literals", literals);
+    }
     return described;
+  }
+
+  private static Bytes encode(Shape shape) {
+    ByteBuffer sizes = TensorData.littleEndian(new byte[Long.BYTES * shape.numDimensions()]);
+    sizes.asLongBuffer().put(shape.asArray());
+    return Bytes.wrap(sizes.array());
   }
 
   /** What goes in one frame. */
@@ -168,25 +200,51 @@ final class Request {
     private Map<String, Object> attach(TensorData data, boolean isFed) {
       Map<String, Object> tensor = new HashMap<>();
       tensor.put("dtype", data.dtype().toString());
-      tensor.put("shape", data.shape().asArray());
-      Bytes bytes = data.encode();
-      boolean mappable = connection.mapsFiles() && data.dtype() != Dtype.STRING;
-      Place place = mappable ? bytes.place() : null;
-      if (mappable && place == null && isFed && bytes.size() >= Bytes.WORTH_SHARING) {
-        place = connection.feedBuffer.put(bytes);
-        tensor.put("lent", true);
+      if (isFed && !data.shape().isScalar() && connection.takesShapeBlobs()) {
+        // The worker then sees the same header at each run, and need not read it again.
+        tensor.put("shape_blob", blobs.size());
+        blobs.add(encode(data.shape()));
+      } else {
+        tensor.put("shape", data.shape().asArray());
       }
+      Bytes bytes = data.encode().retain();
+      retained.add(bytes);
+      boolean isLarge = data.dtype() != Dtype.STRING && bytes.size() >= Bytes.WORTH_SHARING;
+      Place place = isLarge ? share(bytes, isFed) : null;
       if (place == null) {
         tensor.put("storage", "blob");
         tensor.put("blob", blobs.size());
         blobs.add(bytes);
       } else {
         tensor.put("storage", "file");
-        tensor.put("path", place.path());
-        tensor.put("inode", place.inode());
+        tensor.put("path", place.file().path());
+        tensor.put("inode", place.file().inode());
         tensor.put("offset", place.offset());
+        tensor.put("lent", place.file() == connection.feedBuffer.file());
+        files.add(place.file());
       }
       return tensor;
+    }
+
+    /** Returns where the process can map a large tensor, or null if it must be sent a copy. */
+    private Place share(Bytes bytes, boolean isFed) {
+      SharedFile own = bytes.file();
+      if (own == null && !isFed && bytes.whyUnshared() == null) {
+        return null; // An eager constant is for one process, and may be used only once.
+      }
+      String obstacle =
+          own != null || isFed
+              ? connection.whyUnreachable(own != null ? own : connection.feedBuffer.file())
+              : bytes.whyUnshared();
+      if (obstacle == null) {
+        try {
+          return own != null ? new Place(own, bytes.offset()) : connection.feedBuffer.put(bytes);
+        } catch (IOException noRoom) {
+          obstacle = "there is no shared memory for it: " + noRoom.getMessage();
+        }
+      }
+      connection.events.copying(connection.pid(), bytes.size(), isFed, obstacle);
+      return null;
     }
 
     Frame frame() {

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.opwright.internal.Dtype;
 import org.opwright.ndarray.Shape;
@@ -19,7 +19,7 @@ import org.opwright.op.Op;
  */
 public final class Session implements AutoCloseable {
   private final Graph graph;
-  private final List<Call<?>> warmUps = new CopyOnWriteArrayList<>();
+  private final Map<Call<?>, GraphRun> warmUps = new ConcurrentHashMap<>();
   private volatile boolean closed;
 
   /** Makes a session, which also sees operations that the graph gains later. */
@@ -53,8 +53,13 @@ public final class Session implements AutoCloseable {
   @Override
   public void close() {
     closed = true;
-    warmUps.forEach(graph.worker.pool()::forget);
-    warmUps.clear();
+    for (Call<?> warmUp : warmUps.keySet()) {
+      graph.worker.pool().forget(warmUp);
+      GraphRun run = warmUps.remove(warmUp);
+      if (run != null) {
+        run.close();
+      }
+    }
   }
 
   private void checkOpen() {
@@ -153,8 +158,9 @@ public final class Session implements AutoCloseable {
      * @throws WorkerException if the worker cannot start, or is lost
      */
     public Result run() {
-      GraphRun run = describe();
-      return run.isTrivial() ? run.inJava() : graph.worker.run(run.call(), deadline);
+      try (GraphRun run = describe()) {
+        return run.isTrivial() ? run.inJava() : graph.worker.run(run.call(), deadline);
+      }
     }
 
     /**
@@ -164,9 +170,12 @@ public final class Session implements AutoCloseable {
     public CompletableFuture<Result> runAsync() {
       try {
         GraphRun run = describe();
-        return run.isTrivial()
-            ? CompletableFuture.completedFuture(run.inJava())
-            : graph.worker.pool().runAsync(run.call(), deadline);
+        if (run.isTrivial()) {
+          try (run) {
+            return CompletableFuture.completedFuture(run.inJava());
+          }
+        }
+        return graph.worker.pool().runAsync(run.call(), deadline, run::close);
       } catch (RuntimeException failure) {
         return CompletableFuture.failedFuture(failure);
       }
@@ -179,10 +188,16 @@ public final class Session implements AutoCloseable {
      */
     public void warmUp() {
       GraphRun run = describe();
-      if (!run.isTrivial()) {
-        Call<Void> call = run.warmUp();
-        graph.worker.pool().warmUp(call);
-        warmUps.add(call);
+      Call<Void> call = run.warmUp();
+      try {
+        if (!run.isTrivial()) {
+          graph.worker.pool().warmUp(call);
+          warmUps.put(call, run);
+        }
+      } finally {
+        if (!warmUps.containsKey(call)) {
+          run.close();
+        }
       }
     }
 

@@ -36,6 +36,7 @@ final class Slot {
   private Thread thread;
   private int quickRequests;
   private volatile Connection connection;
+  private Connection reported;
   private volatile int failedStarts;
   private volatile long nextStart = System.nanoTime();
 
@@ -145,13 +146,22 @@ final class Slot {
     warmed.clear();
     quickRequests = 0;
     try {
+      String cause = connection == null || connection == reported ? null : connection.whyLost();
+      if (cause != null) {
+        reported = connection;
+        pool.events.restarting(connection.pid(), cause);
+      }
       close();
       launch();
       failedStarts = 0;
     } catch (RuntimeException | Error failure) {
       int seconds = (int) Math.min(Math.pow(2, failedStarts++), MAX_START_DELAY_SECONDS);
       nextStart = System.nanoTime() + TimeUnit.SECONDS.toNanos(seconds);
-      pool.failedToStart(this, failure);
+      String message =
+          failure instanceof WorkerException ? failure.getMessage() : failure.toString();
+      if (!pool.failedToStart(this, message) && !pool.isClosed()) {
+        pool.events.failedToStart(message);
+      }
     }
   }
 
@@ -162,7 +172,7 @@ final class Slot {
 
   private synchronized Connection spawn(ProcessBuilder command) throws IOException {
     pool.checkOpen();
-    Connection next = new Connection(pool.settings, command, pool::wake);
+    Connection next = new Connection(pool.settings, pool.events, command, pool::wake);
     next.replace(connection);
     connection = next;
     return next;

@@ -29,7 +29,12 @@ public interface Tensor extends Shaped, AutoCloseable {
   /** Returns a tensor that starts as zeros or empty strings, and is then filled by a function. */
   static <T extends TType> T of(Class<T> type, Shape shape, Consumer<T> fill) {
     T tensor = of(type, shape);
-    fill.accept(tensor);
+    try {
+      fill.accept(tensor);
+    } catch (RuntimeException failure) {
+      tensor.close();
+      throw failure;
+    }
     return tensor;
   }
 
@@ -54,8 +59,9 @@ public interface Tensor extends Shaped, AutoCloseable {
    * @throws IllegalArgumentException if the array has another dtype
    */
   static <T extends TType> T map(Class<T> type, Path npy) throws IOException {
-    Tensor tensor = TensorFiles.mapNpy(npy).toTensor(null);
+    Tensor tensor = TensorFiles.mapNpy(npy).intoReadOnlyTensor();
     if (!type.isInstance(tensor)) {
+      tensor.close();
       throw new IllegalArgumentException(
           npy + " holds " + Dtype.of(tensor.dataType()) + ", not " + type.getSimpleName());
     }
@@ -68,7 +74,7 @@ public interface Tensor extends Shaped, AutoCloseable {
    */
   static <T extends TType> T map(Class<T> type, Shape shape, Path file, long offset)
       throws IOException {
-    return type.cast(TensorFiles.map(Dtype.of(type), shape, file, offset).toTensor(null));
+    return type.cast(TensorFiles.map(Dtype.of(type), shape, file, offset).intoReadOnlyTensor());
   }
 
   /** Returns the type of the elements. */
@@ -90,7 +96,26 @@ public interface Tensor extends Shaped, AutoCloseable {
   /** Returns the size of {@link #rawData}. */
   long numBytes();
 
-  /** Lets go of the elements, here and in the worker. Closing again does nothing. */
+  /** Returns what {@link #rawData} does, in tensorflow/java's way. */
+  default RawTensor asRawTensor() {
+    return new RawTensor(this);
+  }
+
+  /**
+   * Writes a NumPy {@code .npy} file. It replaces any other in one step, so that a tensor which has
+   * mapped that keeps its values. A quantised dtype is saved as its integers.
+   *
+   * @throws IllegalArgumentException for strings and {@code bfloat16}
+   */
+  default void save(Path npy) throws IOException {
+    TensorFiles.saveNpy(this, npy);
+  }
+
+  /**
+   * Lets go of the elements, here and in the worker. Memory outside the heap is freed at once,
+   * unless a constant or a run still needs it. Using the tensor or a view of it afterwards, in any
+   * thread, throws {@link IllegalStateException}. Closing again does nothing.
+   */
   @Override
   void close();
 }

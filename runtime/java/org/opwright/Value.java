@@ -3,6 +3,7 @@ package org.opwright;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import org.opwright.internal.Bytes;
 import org.opwright.internal.Dtype;
 import org.opwright.internal.TensorData;
 import org.opwright.ndarray.Shape;
@@ -13,6 +14,10 @@ final class Value {
 
   final Dtype dtype;
   final Shape shape;
+
+  /** Whether the program wrote it as a plain number. */
+  final boolean isLiteral;
+
   private final ExecutionEnvironment env;
   private TensorData data;
 
@@ -25,14 +30,14 @@ final class Value {
   /** An opaque value that became a constant outlives the tensor that it came from. */
   private boolean pinned;
 
-  private Value(ExecutionEnvironment env, Dtype dtype, Shape shape, TensorData data) {
+  private Value(ExecutionEnvironment env, Dtype dtype, Shape shape, boolean isLiteral) {
     this.env = env;
     this.dtype = dtype;
     this.shape = shape;
-    this.data = data;
+    this.isLiteral = isLiteral;
   }
 
-  static Value constant(ExecutionEnvironment env, Tensor tensor) {
+  static Value constant(ExecutionEnvironment env, Tensor tensor, boolean isLiteral) {
     if (tensor instanceof OpaqueTensor opaque) {
       return opaque.value().pin();
     }
@@ -40,7 +45,9 @@ final class Value {
     if (env.isGraph() && data.bytes() != null) {
       data.bytes().share(); // It lasts, and every process will want it.
     }
-    return new Value(env, data.dtype(), data.shape(), data);
+    Value value = new Value(env, data.dtype(), data.shape(), isLiteral);
+    value.keep(data);
+    return value;
   }
 
   /** Takes charge of a value that a reply says the worker has kept. */
@@ -50,7 +57,8 @@ final class Value {
     TensorData data = described.containsKey("blob") ? reply.data(described) : null;
     long each = dtype == Dtype.STRING ? PYTHON_STRING_BYTES : dtype.width();
     long bytes = described.get("bytes") instanceof Long given ? given : shape.size() * each;
-    Value value = new Value(env, dtype, shape, data);
+    Value value = new Value(env, dtype, shape, false);
+    value.data = data;
     value.origin = reply.connection();
     value.handles.add(new Handle(value, env, value.origin, (Long) described.get("handle"), bytes));
     return value;
@@ -86,11 +94,19 @@ final class Value {
     if (dtype == Dtype.OPAQUE) {
       return new OpaqueTensor(this, this::release);
     }
-    TensorData copy = copy();
-    if (copy == null) {
-      copy = env.worker.exchange(this::ask, this::remember);
+    return contents().toTensor(this::release);
+  }
+
+  /** Returns the elements as a tensor shows them. The worker keeps its copy. */
+  String show() {
+    try (Tensor tensor = contents().toTensor(null)) {
+      return tensor.toString();
     }
-    return copy.toTensor(this::release);
+  }
+
+  private TensorData contents() {
+    TensorData copy = copy();
+    return copy != null ? copy : env.worker.exchange(this::ask, this::remember);
   }
 
   private void ask(Request request) {
@@ -99,9 +115,25 @@ final class Value {
     request.put("fetch", List.of(operand(request)));
   }
 
-  private synchronized TensorData remember(Reply reply) {
-    data = reply.data((Map<?, ?>) reply.list("values").get(0));
-    return data;
+  private TensorData remember(Reply reply) {
+    TensorData fetched = reply.data((Map<?, ?>) reply.list("values").get(0));
+    keep(fetched);
+    return fetched;
+  }
+
+  /** Takes over contents. */
+  private synchronized void keep(TensorData contents) {
+    data = contents;
+    if (contents.bytes() != null && contents.bytes().size() >= Bytes.WORTH_SHARING) {
+      env.largeValues.add(this);
+    }
+  }
+
+  synchronized void dropContents() {
+    if (data != null) {
+      data.release();
+      data = null;
+    }
   }
 
   /** Returns the contents, or null if only the worker has them. */

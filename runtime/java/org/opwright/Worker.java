@@ -53,6 +53,14 @@ public final class Worker implements AutoCloseable {
     return pool.slots().stream().flatMapToLong(slot -> slot.pid().stream()).boxed().toList();
   }
 
+  /**
+   * Returns its queue's depth, what its processes are doing, and its counts so far. The {@link
+   * System.Logger} {@code org.opwright} gets a warning with the cause of each restart and copy.
+   */
+  public WorkerStats stats() {
+    return pool.stats();
+  }
+
   Pool pool() {
     return pool;
   }

@@ -24,9 +24,9 @@ def output_dtypes(
 ) -> tuple[list[Any], dict[str, Any]]:
     """Give each output's dtype, and the type variables that are bound.
 
-    `dtypes` has an entry for each input that is present: a name, None if it is unknown, or a list
-    of these. An output has a name, None, or a tuple of names if it is a mixed list. Attrs of type
-    `dtype` are given by name too.
+    `dtypes` has an entry for each input that is present: a name, None if it is unknown, a list of
+    these, or a Python number. An output has a name, None, or a tuple of names if it is a mixed
+    list. Attrs of type `dtype` are given by name too.
     """
     try:
         return _output_dtypes(op.signature, dtypes, attrs)
@@ -46,13 +46,14 @@ def _output_dtypes(
     found: dict[str, Any] = {}
     unknown = set()  # the variables that one input too few would bind, and perhaps wrongly
     for x in signature.inputs:
-        if x.name in dtypes:
+        given = dtypes.get(x.name, x.default)
+        if x.name in dtypes and not isinstance(given, int | float | complex):
             each = dtypes[x.name] if x.is_list else [dtypes[x.name]]
             if each is None or None in each:
                 unknown.add(x.type)
             else:
                 found[x.name] = list(map(Found, each)) if x.is_list else Found(each[0])
-        elif x.default is not None and isinstance(plain := to_array(x.default, x.name), Plain):
+        elif given is not None and isinstance(plain := to_array(given, x.name), Plain):
             found[x.name] = Found(plain.content, plain=True, scalar=not plain.array.ndim)
     unknown = (unknown & signature.variables.keys()) - chosen.keys()
     doubtful = {x.name for x in signature.inputs if x.type in unknown}

@@ -27,9 +27,9 @@ def op_failure(op: str, error: BaseException, passes_errors: bool) -> RequestErr
     if isinstance(error, ValueError | TypeError) or (
         passes_errors and isinstance(error, IndexError)
     ):
-        return RequestError("invalid_argument", str(error))
+        return RequestError("invalid_argument", _naming(op, str(error)))
     if isinstance(error, NotImplementedError):
-        return RequestError("unimplemented", str(error) or f"{op}: not implemented")
+        return RequestError("unimplemented", _naming(op, str(error) or "not implemented"))
     if isinstance(error, MemoryError):
         return RequestError("out_of_memory", _naming(op, str(error) or "out of memory"))
     message = _naming(op, f"{type(error).__name__}: {error}")

@@ -27,40 +27,39 @@ _lent: "weakref.WeakSet[mmap.mmap]" = weakref.WeakSet()
 class Region:
     """Where a tensor's bytes lie in a file."""
 
-    __slots__ = ("_inode", "_is_lent", "_offset", "_path", "_size")
+    __slots__ = ("_inode", "_is_lent", "_offset", "_path")
 
-    def __init__(self, tensor: object, size: int) -> None:
+    def __init__(self, tensor: object) -> None:
         self._path, self._offset = field(tensor, "path", str), field(tensor, "offset", int, 0)
         self._inode, self._is_lent = (
             field(tensor, "inode", int, 0),
             field(tensor, "lent", bool, False),
         )
-        self._size = size
         if self._offset < 0:
             raise bad_request("a tensor's offset must not be negative")
 
-    def read(self) -> Blob:
+    def read(self, size: int) -> Blob:
         try:
             descriptor = _open(self._path)
             try:
-                return self._map(descriptor)
+                return self._map(descriptor, size)
             finally:
                 os.close(descriptor)
         except (OSError, ValueError) as error:
             message = f"the worker cannot map {self._path}: {error}"
-            raise RequestError("unreachable", message) from None
+            raise RequestError("unreachable", message, path=self._path) from None
 
-    def _map(self, descriptor: int) -> Blob:
+    def _map(self, descriptor: int, size: int) -> Blob:
         status = os.fstat(descriptor)
         if not stat.S_ISREG(status.st_mode) or self._inode % 2**64 not in (0, status.st_ino):
             raise ValueError("it is not the file that the client has")
-        if self._offset + self._size > status.st_size:  # touching the rest would be a SIGBUS
+        if self._offset + size > status.st_size:  # touching the rest would be a SIGBUS
             raise ValueError(f"it has only {status.st_size} bytes")
-        if not self._size:
+        if not size:
             return b""
         skipped = self._offset % mmap.ALLOCATIONGRANULARITY
         mapping = mmap.mmap(
-            descriptor, skipped + self._size, access=mmap.ACCESS_READ, offset=self._offset - skipped
+            descriptor, skipped + size, access=mmap.ACCESS_READ, offset=self._offset - skipped
         )
         if len(_mappings) >= _MAX_MAPPINGS:
             with mapping:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from opwright_runtime._language.dtypes import COMPLEX, FLOAT, INTEGER
 from opwright_runtime._language.value_tests import HIGHEST
 from opwright_runtime._worker.failures import bad_request
 from opwright_runtime._worker.frames import Json
@@ -23,6 +24,14 @@ from opwright_runtime._worker.operands import (
     linked_nodes,
 )
 from opwright_runtime._worker.tensors import PartialShape
+
+# To infer dtypes, any Python number of the right kind stands for a literal.
+_NUMBERS = {
+    "bool": False,
+    **dict.fromkeys(INTEGER, 0),
+    **dict.fromkeys(FLOAT, 0.0),
+    **dict.fromkeys(COMPLEX, 0j),
+}
 
 
 class Plan:
@@ -138,6 +147,8 @@ def infer_dtypes(nodes: Sequence[Node], sources: Sources) -> list[Json]:
     answers = []
     for node in nodes:
         dtypes = {name: dtype_of(operand) for name, operand in node.inputs.items()}
+        for name in node.weak:
+            dtypes[name] = _NUMBERS.get(dtypes[name], dtypes[name])
         outputs, variables = [None] * len(node.op.signature.outputs), {}
         if inference := _inference(node):
             outputs, variables = node.ask(

@@ -1,6 +1,6 @@
 """One op of a request, with its operands and attrs."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -25,7 +25,7 @@ class ServedOp:
 
 
 class Node:
-    __slots__ = ("_attrs", "_served", "_tensor_attrs", "id", "inputs", "op")
+    __slots__ = ("_attrs", "_served", "_tensor_attrs", "id", "inputs", "op", "weak")
 
     def __init__(self, node: object, packages: Mapping[str, Mapping[str, ServedOp]]) -> None:
         package, name = field(node, "package", str), field(node, "op", str)
@@ -44,6 +44,7 @@ class Node:
         self.id = field(node, "id", int, 0)
         self.op = served.op
         self.inputs: dict[str, Operand] = {key: parse_operand(x) for key, x in inputs.items()}
+        self.weak = _weak_inputs(served.op, inputs, field(node, "literals", list, []))
         self._served = served
         self._attrs: dict[str, Any] = attrs  # the op checks them
         self._tensor_attrs = [
@@ -59,6 +60,8 @@ class Node:
 
     def run(self, sources: Sources) -> list[Any]:
         inputs = {name: operand.read(sources) for name, operand in self.inputs.items()}
+        for name in self.weak:
+            inputs[name] = _number(inputs[name])
         # Clients keep copies of what they store, so a kernel must not change the worker's.
         for name in self._served.references:
             inputs[name] = _private_copy(inputs.get(name))
@@ -83,6 +86,25 @@ class Node:
             failure = op_failure(self.op.signature.name, error, passes_errors)
             failure.error["node"] = self.id
             raise failure from None
+
+
+def _weak_inputs(op: Op[Any], given: Collection[str], literals: list[Any]) -> list[str]:
+    """The plain numbers that have a tensor to give way to. The others keep their own dtypes."""
+    if not literals:
+        return []
+    signature = op.signature
+    tensors = [x for x in signature.inputs if x.name in given and x.name not in literals]
+    promoted = {x.name for x in signature.attrs if x.promote}
+    return [
+        x.name
+        for x in signature.inputs
+        if x.name in literals and x.name in given and not x.is_list
+        if any(x.type not in promoted or x.type == tensor.type for tensor in tensors)
+    ]
+
+
+def _number(value: Any) -> Any:
+    return value.item() if isinstance(value, np.ndarray) and value.ndim == 0 else value
 
 
 def _private_copy(value: Any) -> Any:

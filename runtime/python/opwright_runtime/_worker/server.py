@@ -47,7 +47,7 @@ class Server:
         self._packages: dict[str, dict[str, ServedOp]] = {}
         self._held: dict[int, Any] = {}
         self._new_handles = itertools.count(-1, -1)
-        self._plans: dict[bytes, Plan] = {}  # a session sends the same header again and again
+        self._plans: dict[bytes, Plan] = {}  # a graph's runs repeat a header, whatever their shapes
         self._planned_bytes = 0
 
     def answer(self, frame: Frame) -> tuple[Json, list[Blob]]:

@@ -3,6 +3,7 @@
 import itertools
 import math
 import reprlib
+import struct
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -19,52 +20,70 @@ from opwright_runtime._worker.frames import Blob, Json
 PartialShape: TypeAlias = tuple[int | None, ...] | None
 
 _LENGTH = np.dtype("<u8")
+_SIZES_BY_BYTES = {8 * rank: struct.Struct(f"<{rank}Q") for rank in range(MAX_RANK + 1)}
 
 
 class Layout:
     """How a tensor lies in a frame, or in a file."""
 
-    __slots__ = ("_count", "_dtype", "_name", "_place", "_shape")
+    __slots__ = ("_dtype", "_name", "_place", "_shape")
 
-    def __init__(self, tensor: object) -> None:
+    def __init__(self, tensor: Any) -> None:
         self._name = field(tensor, "dtype", str)
-        self._shape = _sizes(field(tensor, "shape", list), lowest=0)
+        # The shape, or the blob that has it. That keeps sizes out of a header that is repeated.
+        self._shape: tuple[int, ...] | int
+        if "shape_blob" in tensor:
+            self._shape = field(tensor, "shape_blob", int)
+        else:
+            self._shape = _sizes(field(tensor, "shape", list), lowest=0)
         if self._name not in dtypes.ALL:
             raise bad_request(f"there is no dtype {reprlib.repr(self._name)}")
         try:
             self._dtype = numpy_dtype(self._name)
         except (ImportError, TypeError) as error:  # bfloat16 needs a package that may be absent
             raise RequestError("unimplemented", f"a {self._name} tensor: {error}") from None
-        self._count = math.prod(self._shape)
         self._place: int | Region
         storage = field(tensor, "storage", str)
         if storage == "blob":
             self._place = field(tensor, "blob", int)
         elif storage == "file" and self._name != "string":
-            self._place = Region(tensor, self._count * self._dtype.itemsize)
+            self._place = Region(tensor)
         else:
             raise bad_request("a tensor's storage must be 'blob', or 'file' if it has no strings")
 
     def read(self, blobs: Sequence[Blob]) -> Array:
-        place, name, shape = self._place, self._name, self._shape
-        if isinstance(place, Region):
-            blob = place.read()
-        elif 0 <= place < len(blobs):
-            blob = blobs[place]
-        else:
-            raise bad_request(f"the frame has no blob {place}")
+        place, name, shape, dtype = self._place, self._name, self._shape, self._dtype
+        if isinstance(shape, int):
+            shape = _read_sizes(_blob(blobs, shape))
+        count = math.prod(shape)
+        size = count * dtype.itemsize
+        blob = _blob(blobs, place) if isinstance(place, int) else place.read(size)
         if name == "string":
-            flat = _read_strings(blob, self._count)
-        elif len(blob) == self._count * self._dtype.itemsize:
-            flat = np.frombuffer(blob, self._dtype)
+            flat = _read_strings(blob, count)
+        elif len(blob) == size:
+            flat = np.frombuffer(blob, dtype)
         else:
             raise bad_request(f"{len(blob)} bytes are no {name} tensor of shape {shape}")
-        if name == "bool" and self._count and flat.view(np.uint8).max() > 1:
+        if name == "bool" and count and flat.view(np.uint8).max() > 1:
             flat = flat.view(np.uint8) != 0
         try:
-            return flat.reshape(shape)
+            return flat if len(shape) == 1 else flat.reshape(shape)
         except ValueError as error:  # it has no elements, but its other sizes overflow
             raise RequestError("invalid_argument", f"a tensor of shape {shape}: {error}") from None
+
+
+def _blob(blobs: Sequence[Blob], number: int) -> Blob:
+    if not 0 <= number < len(blobs):
+        raise bad_request(f"the frame has no blob {number}")
+    return blobs[number]
+
+
+def _read_sizes(blob: Blob) -> tuple[int, ...]:
+    layout = _SIZES_BY_BYTES.get(len(blob))
+    if layout is None:
+        _check_rank(len(blob) // _LENGTH.itemsize)
+        raise bad_request(f"{len(blob)} bytes are not a shape")
+    return layout.unpack(blob)
 
 
 def _read_strings(blob: Blob, count: int) -> Array:
@@ -126,10 +145,15 @@ def read_shape(shape: object) -> PartialShape:
     return tuple(None if size < 0 else size for size in _sizes(shape, lowest=-1))
 
 
-def _sizes(shape: Any, lowest: int) -> tuple[int, ...]:
-    if type(shape) is list and len(shape) > MAX_RANK:
-        message = f"a tensor has rank {len(shape)}, and the limit is {MAX_RANK}"
+def _check_rank(rank: int) -> None:
+    if rank > MAX_RANK:
+        message = f"a tensor has rank {rank}, and the limit is {MAX_RANK}"
         raise RequestError("invalid_argument", message)
+
+
+def _sizes(shape: Any, lowest: int) -> tuple[int, ...]:
+    if type(shape) is list:
+        _check_rank(len(shape))
     if type(shape) is not list or not all(type(n) is int and lowest <= n < 2**63 for n in shape):
         raise bad_request(f"{reprlib.repr(shape)} is not a shape")
     return tuple(shape)

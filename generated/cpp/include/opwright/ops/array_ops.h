@@ -138,3 +138,48 @@ class Reshape {
 };
 
 }  // namespace opwright::ops
+
+// Tensors in and tensors out, with no scope or session. An error throws opwright::StatusError.
+namespace opwright::eager {
+
+/// Runs ops::Concat at once.
+inline ::opwright::Tensor Concat(
+    ::opwright::InputList values, ::opwright::Input axis,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::Concat(scope, values, axis).operation);
+  return result.GetOutput(0);
+}
+
+/// Runs ops::GatherV2 at once.
+inline ::opwright::Tensor GatherV2(
+    ::opwright::Input params, ::opwright::Input indices, ::opwright::Input axis,
+    const ::opwright::ops::GatherV2::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::GatherV2(scope, params, indices, axis, attrs).operation);
+  return result.GetOutput(0);
+}
+inline ::opwright::Tensor GatherV2(
+    ::opwright::Input params, ::opwright::Input indices, ::opwright::Input axis,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::GatherV2(
+      params, indices, axis, ::opwright::ops::GatherV2::Attrs(), worker);
+}
+
+/// Runs ops::Reshape at once.
+inline ::opwright::Tensor Reshape(
+    ::opwright::Input tensor, ::opwright::Input shape,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::Reshape(scope, tensor, shape).operation);
+  return result.GetOutput(0);
+}
+
+}  // namespace opwright::eager

@@ -990,3 +990,247 @@ class SparseTensorToCSRSparseMatrix {
 };
 
 }  // namespace opwright::ops
+
+// Tensors in and tensors out, with no scope or session. An error throws opwright::StatusError.
+namespace opwright::eager {
+
+/// Runs ops::CSRSparseMatrixComponents at once.
+inline std::tuple<::opwright::Tensor, ::opwright::Tensor, ::opwright::Tensor> CSRSparseMatrixComponents(
+    ::opwright::Input csr_sparse_matrix, ::opwright::Input index, ::opwright::DataType type,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::CSRSparseMatrixComponents(scope, csr_sparse_matrix, index, type).operation);
+  return std::make_tuple(result.GetOutput(0), result.GetOutput(1), result.GetOutput(2));
+}
+
+/// Runs ops::CSRSparseMatrixFromComponents at once.
+inline ::opwright::Tensor CSRSparseMatrixFromComponents(
+    ::opwright::Input indptr, ::opwright::Input indices, ::opwright::Input values,
+    ::opwright::Input dense_shape,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::CSRSparseMatrixFromComponents(
+          scope, indptr, indices, values, dense_shape).operation);
+  return result.GetOutput(0);
+}
+
+/// Runs ops::CSRSparseMatrixToDense at once.
+inline ::opwright::Tensor CSRSparseMatrixToDense(
+    ::opwright::Input sparse_input, ::opwright::DataType type,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::CSRSparseMatrixToDense(scope, sparse_input, type).operation);
+  return result.GetOutput(0);
+}
+
+/// Runs ops::CSRSparseMatrixToSparseTensor at once.
+inline std::tuple<::opwright::Tensor, ::opwright::Tensor, ::opwright::Tensor> CSRSparseMatrixToSparseTensor(
+    ::opwright::Input sparse_matrix, ::opwright::DataType type,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::CSRSparseMatrixToSparseTensor(scope, sparse_matrix, type).operation);
+  return std::make_tuple(result.GetOutput(0), result.GetOutput(1), result.GetOutput(2));
+}
+
+/// Runs ops::DenseToCSRSparseMatrix at once.
+inline ::opwright::Tensor DenseToCSRSparseMatrix(
+    ::opwright::Input dense_input, ::opwright::Input indices,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::DenseToCSRSparseMatrix(scope, dense_input, indices).operation);
+  return result.GetOutput(0);
+}
+
+/// Runs ops::SparseMatrixAdd at once.
+inline ::opwright::Tensor SparseMatrixAdd(
+    ::opwright::Input a, ::opwright::Input b, ::opwright::Input alpha, ::opwright::Input beta,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseMatrixAdd(scope, a, b, alpha, beta).operation);
+  return result.GetOutput(0);
+}
+
+/// Runs ops::SparseMatrixMatMul at once.
+inline ::opwright::Tensor SparseMatrixMatMul(
+    ::opwright::Input a, ::opwright::Input b,
+    const ::opwright::ops::SparseMatrixMatMul::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseMatrixMatMul(scope, a, b, attrs).operation);
+  return result.GetOutput(0);
+}
+inline ::opwright::Tensor SparseMatrixMatMul(
+    ::opwright::Input a, ::opwright::Input b,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::SparseMatrixMatMul(
+      a, b, ::opwright::ops::SparseMatrixMatMul::Attrs(), worker);
+}
+
+/// Runs ops::SparseMatrixMatVec at once.
+inline ::opwright::Tensor SparseMatrixMatVec(
+    ::opwright::Input a, ::opwright::Input b,
+    const ::opwright::ops::SparseMatrixMatVec::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseMatrixMatVec(scope, a, b, attrs).operation);
+  return result.GetOutput(0);
+}
+inline ::opwright::Tensor SparseMatrixMatVec(
+    ::opwright::Input a, ::opwright::Input b,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::SparseMatrixMatVec(
+      a, b, ::opwright::ops::SparseMatrixMatVec::Attrs(), worker);
+}
+
+/// Runs ops::SparseMatrixMul at once.
+inline ::opwright::Tensor SparseMatrixMul(
+    ::opwright::Input a, ::opwright::Input b,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseMatrixMul(scope, a, b).operation);
+  return result.GetOutput(0);
+}
+
+/// Runs ops::SparseMatrixNNZ at once.
+inline ::opwright::Tensor SparseMatrixNNZ(
+    ::opwright::Input sparse_matrix,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseMatrixNNZ(scope, sparse_matrix).operation);
+  return result.GetOutput(0);
+}
+
+/// Runs ops::SparseMatrixOrderingAMD at once.
+inline ::opwright::Tensor SparseMatrixOrderingAMD(
+    ::opwright::Input input, const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseMatrixOrderingAMD(scope, input).operation);
+  return result.GetOutput(0);
+}
+
+/// Runs ops::SparseMatrixSampledMatMul at once.
+inline ::opwright::Tensor SparseMatrixSampledMatMul(
+    ::opwright::Input pattern, ::opwright::Input a, ::opwright::Input b,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseMatrixSampledMatMul(scope, pattern, a, b).operation);
+  return result.GetOutput(0);
+}
+
+/// Runs ops::SparseMatrixSoftmax at once.
+inline ::opwright::Tensor SparseMatrixSoftmax(
+    ::opwright::Input logits, ::opwright::DataType type,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseMatrixSoftmax(scope, logits, type).operation);
+  return result.GetOutput(0);
+}
+
+/// Runs ops::SparseMatrixSoftmaxGrad at once.
+inline ::opwright::Tensor SparseMatrixSoftmaxGrad(
+    ::opwright::Input softmax, ::opwright::Input grad_softmax, ::opwright::DataType type,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseMatrixSoftmaxGrad(scope, softmax, grad_softmax, type).operation);
+  return result.GetOutput(0);
+}
+
+/// Runs ops::SparseMatrixSparseCholesky at once.
+inline ::opwright::Tensor SparseMatrixSparseCholesky(
+    ::opwright::Input input, ::opwright::Input permutation, ::opwright::DataType type,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseMatrixSparseCholesky(scope, input, permutation, type).operation);
+  return result.GetOutput(0);
+}
+
+/// Runs ops::SparseMatrixSparseMatMul at once.
+inline ::opwright::Tensor SparseMatrixSparseMatMul(
+    ::opwright::Input a, ::opwright::Input b, ::opwright::DataType type,
+    const ::opwright::ops::SparseMatrixSparseMatMul::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseMatrixSparseMatMul(scope, a, b, type, attrs).operation);
+  return result.GetOutput(0);
+}
+inline ::opwright::Tensor SparseMatrixSparseMatMul(
+    ::opwright::Input a, ::opwright::Input b, ::opwright::DataType type,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::SparseMatrixSparseMatMul(
+      a, b, type, ::opwright::ops::SparseMatrixSparseMatMul::Attrs(), worker);
+}
+
+/// Runs ops::SparseMatrixTranspose at once.
+inline ::opwright::Tensor SparseMatrixTranspose(
+    ::opwright::Input input, ::opwright::DataType type,
+    const ::opwright::ops::SparseMatrixTranspose::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseMatrixTranspose(scope, input, type, attrs).operation);
+  return result.GetOutput(0);
+}
+inline ::opwright::Tensor SparseMatrixTranspose(
+    ::opwright::Input input, ::opwright::DataType type,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::SparseMatrixTranspose(
+      input, type, ::opwright::ops::SparseMatrixTranspose::Attrs(), worker);
+}
+
+/// Runs ops::SparseMatrixZeros at once.
+inline ::opwright::Tensor SparseMatrixZeros(
+    ::opwright::Input dense_shape, ::opwright::DataType type,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseMatrixZeros(scope, dense_shape, type).operation);
+  return result.GetOutput(0);
+}
+
+/// Runs ops::SparseTensorToCSRSparseMatrix at once.
+inline ::opwright::Tensor SparseTensorToCSRSparseMatrix(
+    ::opwright::Input indices, ::opwright::Input values, ::opwright::Input dense_shape,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseTensorToCSRSparseMatrix(
+          scope, indices, values, dense_shape).operation);
+  return result.GetOutput(0);
+}
+
+}  // namespace opwright::eager

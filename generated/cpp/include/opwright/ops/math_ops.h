@@ -3369,3 +3369,780 @@ class Subtract;
 using Sub = Subtract;
 
 }  // namespace opwright::ops
+
+// Tensors in and tensors out, with no scope or session. An error throws opwright::StatusError.
+namespace opwright::eager {
+
+/// Runs ops::Add at once.
+inline ::opwright::Tensor Add(
+    ::opwright::Input x, ::opwright::Input y,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::Add(scope, x, y).operation);
+  return result.GetOutput(0);
+}
+
+/// Runs ops::Cast at once.
+inline ::opwright::Tensor Cast(
+    ::opwright::Input x, ::opwright::DataType DstT, const ::opwright::ops::Cast::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::Cast(scope, x, DstT, attrs).operation);
+  return result.GetOutput(0);
+}
+inline ::opwright::Tensor Cast(
+    ::opwright::Input x, ::opwright::DataType DstT,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::Cast(x, DstT, ::opwright::ops::Cast::Attrs(), worker);
+}
+
+/// Runs ops::DenseBincount at once.
+inline ::opwright::Tensor DenseBincount(
+    ::opwright::Input input, ::opwright::Input size, ::opwright::Input weights,
+    const ::opwright::ops::DenseBincount::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::DenseBincount(scope, input, size, weights, attrs).operation);
+  return result.GetOutput(0);
+}
+inline ::opwright::Tensor DenseBincount(
+    ::opwright::Input input, ::opwright::Input size, ::opwright::Input weights,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::DenseBincount(
+      input, size, weights, ::opwright::ops::DenseBincount::Attrs(), worker);
+}
+
+/// Runs ops::Div at once.
+inline ::opwright::Tensor Div(
+    ::opwright::Input x, ::opwright::Input y,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::Div(scope, x, y).operation);
+  return result.GetOutput(0);
+}
+
+/// Runs ops::MatMul at once.
+inline ::opwright::Tensor MatMul(
+    ::opwright::Input a, ::opwright::Input b, const ::opwright::ops::MatMul::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::MatMul(scope, a, b, attrs).operation);
+  return result.GetOutput(0);
+}
+inline ::opwright::Tensor MatMul(
+    ::opwright::Input a, ::opwright::Input b,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::MatMul(a, b, ::opwright::ops::MatMul::Attrs(), worker);
+}
+
+/// Runs ops::Multiply at once.
+inline ::opwright::Tensor Multiply(
+    ::opwright::Input x, ::opwright::Input y,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::Multiply(scope, x, y).operation);
+  return result.GetOutput(0);
+}
+
+/// Runs ops::SegmentArgMax at once.
+inline ::opwright::Tensor SegmentArgMax(
+    ::opwright::Input data, ::opwright::Input segment_ids,
+    const ::opwright::ops::SegmentArgMax::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SegmentArgMax(scope, data, segment_ids, attrs).operation);
+  return result.GetOutput(0);
+}
+inline ::opwright::Tensor SegmentArgMax(
+    ::opwright::Input data, ::opwright::Input segment_ids,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::SegmentArgMax(
+      data, segment_ids, ::opwright::ops::SegmentArgMax::Attrs(), worker);
+}
+
+/// Runs ops::SegmentArgMaxByOffsets at once.
+inline ::opwright::Tensor SegmentArgMaxByOffsets(
+    ::opwright::Input data, ::opwright::Input offsets,
+    const ::opwright::ops::SegmentArgMaxByOffsets::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SegmentArgMaxByOffsets(scope, data, offsets, attrs).operation);
+  return result.GetOutput(0);
+}
+inline ::opwright::Tensor SegmentArgMaxByOffsets(
+    ::opwright::Input data, ::opwright::Input offsets,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::SegmentArgMaxByOffsets(
+      data, offsets, ::opwright::ops::SegmentArgMaxByOffsets::Attrs(), worker);
+}
+
+/// Runs ops::SegmentArgMin at once.
+inline ::opwright::Tensor SegmentArgMin(
+    ::opwright::Input data, ::opwright::Input segment_ids,
+    const ::opwright::ops::SegmentArgMin::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SegmentArgMin(scope, data, segment_ids, attrs).operation);
+  return result.GetOutput(0);
+}
+inline ::opwright::Tensor SegmentArgMin(
+    ::opwright::Input data, ::opwright::Input segment_ids,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::SegmentArgMin(
+      data, segment_ids, ::opwright::ops::SegmentArgMin::Attrs(), worker);
+}
+
+/// Runs ops::SegmentArgMinByOffsets at once.
+inline ::opwright::Tensor SegmentArgMinByOffsets(
+    ::opwright::Input data, ::opwright::Input offsets,
+    const ::opwright::ops::SegmentArgMinByOffsets::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SegmentArgMinByOffsets(scope, data, offsets, attrs).operation);
+  return result.GetOutput(0);
+}
+inline ::opwright::Tensor SegmentArgMinByOffsets(
+    ::opwright::Input data, ::opwright::Input offsets,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::SegmentArgMinByOffsets(
+      data, offsets, ::opwright::ops::SegmentArgMinByOffsets::Attrs(), worker);
+}
+
+/// Runs ops::SegmentCumulative at once.
+inline ::opwright::Tensor SegmentCumulative(
+    ::opwright::Input data, ::opwright::Input segment_ids,
+    const ::opwright::ops::SegmentCumulative::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SegmentCumulative(scope, data, segment_ids, attrs).operation);
+  return result.GetOutput(0);
+}
+inline ::opwright::Tensor SegmentCumulative(
+    ::opwright::Input data, ::opwright::Input segment_ids,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::SegmentCumulative(
+      data, segment_ids, ::opwright::ops::SegmentCumulative::Attrs(), worker);
+}
+
+/// Runs ops::SegmentCumulativeByOffsets at once.
+inline ::opwright::Tensor SegmentCumulativeByOffsets(
+    ::opwright::Input data, ::opwright::Input offsets,
+    const ::opwright::ops::SegmentCumulativeByOffsets::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SegmentCumulativeByOffsets(scope, data, offsets, attrs).operation);
+  return result.GetOutput(0);
+}
+inline ::opwright::Tensor SegmentCumulativeByOffsets(
+    ::opwright::Input data, ::opwright::Input offsets,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::SegmentCumulativeByOffsets(
+      data, offsets, ::opwright::ops::SegmentCumulativeByOffsets::Attrs(), worker);
+}
+
+/// Runs ops::SegmentExtreme at once.
+inline std::tuple<::opwright::Tensor, ::opwright::Tensor> SegmentExtreme(
+    ::opwright::Input data, ::opwright::Input segment_ids, ::opwright::Input num_segments,
+    std::string mode, const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SegmentExtreme(scope, data, segment_ids, num_segments, mode).operation);
+  return std::make_tuple(result.GetOutput(0), result.GetOutput(1));
+}
+
+/// Runs ops::SegmentLogSoftmax at once.
+inline ::opwright::Tensor SegmentLogSoftmax(
+    ::opwright::Input data, ::opwright::Input segment_ids,
+    const ::opwright::ops::SegmentLogSoftmax::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SegmentLogSoftmax(scope, data, segment_ids, attrs).operation);
+  return result.GetOutput(0);
+}
+inline ::opwright::Tensor SegmentLogSoftmax(
+    ::opwright::Input data, ::opwright::Input segment_ids,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::SegmentLogSoftmax(
+      data, segment_ids, ::opwright::ops::SegmentLogSoftmax::Attrs(), worker);
+}
+
+/// Runs ops::SegmentLogSoftmaxByOffsets at once.
+inline ::opwright::Tensor SegmentLogSoftmaxByOffsets(
+    ::opwright::Input data, ::opwright::Input offsets,
+    const ::opwright::ops::SegmentLogSoftmaxByOffsets::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SegmentLogSoftmaxByOffsets(scope, data, offsets, attrs).operation);
+  return result.GetOutput(0);
+}
+inline ::opwright::Tensor SegmentLogSoftmaxByOffsets(
+    ::opwright::Input data, ::opwright::Input offsets,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::SegmentLogSoftmaxByOffsets(
+      data, offsets, ::opwright::ops::SegmentLogSoftmaxByOffsets::Attrs(), worker);
+}
+
+/// Runs ops::SegmentLogSumExp at once.
+inline ::opwright::Tensor SegmentLogSumExp(
+    ::opwright::Input data, ::opwright::Input segment_ids,
+    const ::opwright::ops::SegmentLogSumExp::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SegmentLogSumExp(scope, data, segment_ids, attrs).operation);
+  return result.GetOutput(0);
+}
+inline ::opwright::Tensor SegmentLogSumExp(
+    ::opwright::Input data, ::opwright::Input segment_ids,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::SegmentLogSumExp(
+      data, segment_ids, ::opwright::ops::SegmentLogSumExp::Attrs(), worker);
+}
+
+/// Runs ops::SegmentLogSumExpByOffsets at once.
+inline ::opwright::Tensor SegmentLogSumExpByOffsets(
+    ::opwright::Input data, ::opwright::Input offsets,
+    const ::opwright::ops::SegmentLogSumExpByOffsets::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SegmentLogSumExpByOffsets(scope, data, offsets, attrs).operation);
+  return result.GetOutput(0);
+}
+inline ::opwright::Tensor SegmentLogSumExpByOffsets(
+    ::opwright::Input data, ::opwright::Input offsets,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::SegmentLogSumExpByOffsets(
+      data, offsets, ::opwright::ops::SegmentLogSumExpByOffsets::Attrs(), worker);
+}
+
+/// Runs ops::SegmentMax at once.
+inline ::opwright::Tensor SegmentMax(
+    ::opwright::Input data, ::opwright::Input segment_ids,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SegmentMax(scope, data, segment_ids).operation);
+  return result.GetOutput(0);
+}
+
+/// Runs ops::SegmentMaxV2 at once.
+inline ::opwright::Tensor SegmentMaxV2(
+    ::opwright::Input data, ::opwright::Input segment_ids, ::opwright::Input num_segments,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SegmentMaxV2(scope, data, segment_ids, num_segments).operation);
+  return result.GetOutput(0);
+}
+
+/// Runs ops::SegmentMean at once.
+inline ::opwright::Tensor SegmentMean(
+    ::opwright::Input data, ::opwright::Input segment_ids,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SegmentMean(scope, data, segment_ids).operation);
+  return result.GetOutput(0);
+}
+
+/// Runs ops::SegmentMin at once.
+inline ::opwright::Tensor SegmentMin(
+    ::opwright::Input data, ::opwright::Input segment_ids,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SegmentMin(scope, data, segment_ids).operation);
+  return result.GetOutput(0);
+}
+
+/// Runs ops::SegmentMinV2 at once.
+inline ::opwright::Tensor SegmentMinV2(
+    ::opwright::Input data, ::opwright::Input segment_ids, ::opwright::Input num_segments,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SegmentMinV2(scope, data, segment_ids, num_segments).operation);
+  return result.GetOutput(0);
+}
+
+/// Runs ops::SegmentProd at once.
+inline ::opwright::Tensor SegmentProd(
+    ::opwright::Input data, ::opwright::Input segment_ids,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SegmentProd(scope, data, segment_ids).operation);
+  return result.GetOutput(0);
+}
+
+/// Runs ops::SegmentProdV2 at once.
+inline ::opwright::Tensor SegmentProdV2(
+    ::opwright::Input data, ::opwright::Input segment_ids, ::opwright::Input num_segments,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SegmentProdV2(scope, data, segment_ids, num_segments).operation);
+  return result.GetOutput(0);
+}
+
+/// Runs ops::SegmentQuantile at once.
+inline ::opwright::Tensor SegmentQuantile(
+    ::opwright::Input data, ::opwright::Input segment_ids, ::opwright::OneOrList<double> q,
+    const ::opwright::ops::SegmentQuantile::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SegmentQuantile(scope, data, segment_ids, q, attrs).operation);
+  return result.GetOutput(0);
+}
+inline ::opwright::Tensor SegmentQuantile(
+    ::opwright::Input data, ::opwright::Input segment_ids, ::opwright::OneOrList<double> q,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::SegmentQuantile(
+      data, segment_ids, q, ::opwright::ops::SegmentQuantile::Attrs(), worker);
+}
+
+/// Runs ops::SegmentQuantileByOffsets at once.
+inline ::opwright::Tensor SegmentQuantileByOffsets(
+    ::opwright::Input data, ::opwright::Input offsets, ::opwright::OneOrList<double> q,
+    const ::opwright::ops::SegmentQuantileByOffsets::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SegmentQuantileByOffsets(scope, data, offsets, q, attrs).operation);
+  return result.GetOutput(0);
+}
+inline ::opwright::Tensor SegmentQuantileByOffsets(
+    ::opwright::Input data, ::opwright::Input offsets, ::opwright::OneOrList<double> q,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::SegmentQuantileByOffsets(
+      data, offsets, q, ::opwright::ops::SegmentQuantileByOffsets::Attrs(), worker);
+}
+
+/// Runs ops::SegmentReduce at once.
+inline ::opwright::Tensor SegmentReduce(
+    ::opwright::Input data, ::opwright::Input segment_ids, std::string mode,
+    const ::opwright::ops::SegmentReduce::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SegmentReduce(scope, data, segment_ids, mode, attrs).operation);
+  return result.GetOutput(0);
+}
+inline ::opwright::Tensor SegmentReduce(
+    ::opwright::Input data, ::opwright::Input segment_ids, std::string mode,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::SegmentReduce(
+      data, segment_ids, mode, ::opwright::ops::SegmentReduce::Attrs(), worker);
+}
+
+/// Runs ops::SegmentReduceByOffsets at once.
+inline ::opwright::Tensor SegmentReduceByOffsets(
+    ::opwright::Input data, ::opwright::Input offsets, std::string mode,
+    const ::opwright::ops::SegmentReduceByOffsets::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SegmentReduceByOffsets(scope, data, offsets, mode, attrs).operation);
+  return result.GetOutput(0);
+}
+inline ::opwright::Tensor SegmentReduceByOffsets(
+    ::opwright::Input data, ::opwright::Input offsets, std::string mode,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::SegmentReduceByOffsets(
+      data, offsets, mode, ::opwright::ops::SegmentReduceByOffsets::Attrs(), worker);
+}
+
+/// Runs ops::SegmentSoftmax at once.
+inline ::opwright::Tensor SegmentSoftmax(
+    ::opwright::Input data, ::opwright::Input segment_ids,
+    const ::opwright::ops::SegmentSoftmax::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SegmentSoftmax(scope, data, segment_ids, attrs).operation);
+  return result.GetOutput(0);
+}
+inline ::opwright::Tensor SegmentSoftmax(
+    ::opwright::Input data, ::opwright::Input segment_ids,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::SegmentSoftmax(
+      data, segment_ids, ::opwright::ops::SegmentSoftmax::Attrs(), worker);
+}
+
+/// Runs ops::SegmentSoftmaxByOffsets at once.
+inline ::opwright::Tensor SegmentSoftmaxByOffsets(
+    ::opwright::Input data, ::opwright::Input offsets,
+    const ::opwright::ops::SegmentSoftmaxByOffsets::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SegmentSoftmaxByOffsets(scope, data, offsets, attrs).operation);
+  return result.GetOutput(0);
+}
+inline ::opwright::Tensor SegmentSoftmaxByOffsets(
+    ::opwright::Input data, ::opwright::Input offsets,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::SegmentSoftmaxByOffsets(
+      data, offsets, ::opwright::ops::SegmentSoftmaxByOffsets::Attrs(), worker);
+}
+
+/// Runs ops::SegmentSum at once.
+inline ::opwright::Tensor SegmentSum(
+    ::opwright::Input data, ::opwright::Input segment_ids,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SegmentSum(scope, data, segment_ids).operation);
+  return result.GetOutput(0);
+}
+
+/// Runs ops::SegmentSumV2 at once.
+inline ::opwright::Tensor SegmentSumV2(
+    ::opwright::Input data, ::opwright::Input segment_ids, ::opwright::Input num_segments,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SegmentSumV2(scope, data, segment_ids, num_segments).operation);
+  return result.GetOutput(0);
+}
+
+/// Runs ops::SparseBincount at once.
+inline ::opwright::Tensor SparseBincount(
+    ::opwright::Input indices, ::opwright::Input values, ::opwright::Input dense_shape,
+    ::opwright::Input size, ::opwright::Input weights,
+    const ::opwright::ops::SparseBincount::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseBincount(
+          scope, indices, values, dense_shape, size, weights, attrs).operation);
+  return result.GetOutput(0);
+}
+inline ::opwright::Tensor SparseBincount(
+    ::opwright::Input indices, ::opwright::Input values, ::opwright::Input dense_shape,
+    ::opwright::Input size, ::opwright::Input weights,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::SparseBincount(
+      indices, values, dense_shape, size, weights, ::opwright::ops::SparseBincount::Attrs(),
+      worker);
+}
+
+/// Runs ops::SparseSegmentMean at once.
+inline ::opwright::Tensor SparseSegmentMean(
+    ::opwright::Input data, ::opwright::Input indices, ::opwright::Input segment_ids,
+    const ::opwright::ops::SparseSegmentMean::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseSegmentMean(scope, data, indices, segment_ids, attrs).operation);
+  return result.GetOutput(0);
+}
+inline ::opwright::Tensor SparseSegmentMean(
+    ::opwright::Input data, ::opwright::Input indices, ::opwright::Input segment_ids,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::SparseSegmentMean(
+      data, indices, segment_ids, ::opwright::ops::SparseSegmentMean::Attrs(), worker);
+}
+
+/// Runs ops::SparseSegmentMeanGrad at once.
+inline ::opwright::Tensor SparseSegmentMeanGrad(
+    ::opwright::Input grad, ::opwright::Input indices, ::opwright::Input segment_ids,
+    ::opwright::Input output_dim0,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseSegmentMeanGrad(
+          scope, grad, indices, segment_ids, output_dim0).operation);
+  return result.GetOutput(0);
+}
+
+/// Runs ops::SparseSegmentMeanGradV2 at once.
+inline std::tuple<::opwright::Tensor, ::opwright::Tensor> SparseSegmentMeanGradV2(
+    ::opwright::Input grad, ::opwright::Input indices, ::opwright::Input segment_ids,
+    ::opwright::Input dense_output_dim0,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseSegmentMeanGradV2(
+          scope, grad, indices, segment_ids, dense_output_dim0).operation);
+  return std::make_tuple(result.GetOutput(0), result.GetOutput(1));
+}
+
+/// Runs ops::SparseSegmentMeanWithNumSegments at once.
+inline ::opwright::Tensor SparseSegmentMeanWithNumSegments(
+    ::opwright::Input data, ::opwright::Input indices, ::opwright::Input segment_ids,
+    ::opwright::Input num_segments,
+    const ::opwright::ops::SparseSegmentMeanWithNumSegments::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseSegmentMeanWithNumSegments(
+          scope, data, indices, segment_ids, num_segments, attrs).operation);
+  return result.GetOutput(0);
+}
+inline ::opwright::Tensor SparseSegmentMeanWithNumSegments(
+    ::opwright::Input data, ::opwright::Input indices, ::opwright::Input segment_ids,
+    ::opwright::Input num_segments,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::SparseSegmentMeanWithNumSegments(
+      data, indices, segment_ids, num_segments,
+      ::opwright::ops::SparseSegmentMeanWithNumSegments::Attrs(), worker);
+}
+
+/// Runs ops::SparseSegmentSqrtN at once.
+inline ::opwright::Tensor SparseSegmentSqrtN(
+    ::opwright::Input data, ::opwright::Input indices, ::opwright::Input segment_ids,
+    const ::opwright::ops::SparseSegmentSqrtN::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseSegmentSqrtN(scope, data, indices, segment_ids, attrs).operation);
+  return result.GetOutput(0);
+}
+inline ::opwright::Tensor SparseSegmentSqrtN(
+    ::opwright::Input data, ::opwright::Input indices, ::opwright::Input segment_ids,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::SparseSegmentSqrtN(
+      data, indices, segment_ids, ::opwright::ops::SparseSegmentSqrtN::Attrs(), worker);
+}
+
+/// Runs ops::SparseSegmentSqrtNGrad at once.
+inline ::opwright::Tensor SparseSegmentSqrtNGrad(
+    ::opwright::Input grad, ::opwright::Input indices, ::opwright::Input segment_ids,
+    ::opwright::Input output_dim0,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseSegmentSqrtNGrad(
+          scope, grad, indices, segment_ids, output_dim0).operation);
+  return result.GetOutput(0);
+}
+
+/// Runs ops::SparseSegmentSqrtNGradV2 at once.
+inline std::tuple<::opwright::Tensor, ::opwright::Tensor> SparseSegmentSqrtNGradV2(
+    ::opwright::Input grad, ::opwright::Input indices, ::opwright::Input segment_ids,
+    ::opwright::Input dense_output_dim0,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseSegmentSqrtNGradV2(
+          scope, grad, indices, segment_ids, dense_output_dim0).operation);
+  return std::make_tuple(result.GetOutput(0), result.GetOutput(1));
+}
+
+/// Runs ops::SparseSegmentSqrtNWithNumSegments at once.
+inline ::opwright::Tensor SparseSegmentSqrtNWithNumSegments(
+    ::opwright::Input data, ::opwright::Input indices, ::opwright::Input segment_ids,
+    ::opwright::Input num_segments,
+    const ::opwright::ops::SparseSegmentSqrtNWithNumSegments::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseSegmentSqrtNWithNumSegments(
+          scope, data, indices, segment_ids, num_segments, attrs).operation);
+  return result.GetOutput(0);
+}
+inline ::opwright::Tensor SparseSegmentSqrtNWithNumSegments(
+    ::opwright::Input data, ::opwright::Input indices, ::opwright::Input segment_ids,
+    ::opwright::Input num_segments,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::SparseSegmentSqrtNWithNumSegments(
+      data, indices, segment_ids, num_segments,
+      ::opwright::ops::SparseSegmentSqrtNWithNumSegments::Attrs(), worker);
+}
+
+/// Runs ops::SparseSegmentSum at once.
+inline ::opwright::Tensor SparseSegmentSum(
+    ::opwright::Input data, ::opwright::Input indices, ::opwright::Input segment_ids,
+    const ::opwright::ops::SparseSegmentSum::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseSegmentSum(scope, data, indices, segment_ids, attrs).operation);
+  return result.GetOutput(0);
+}
+inline ::opwright::Tensor SparseSegmentSum(
+    ::opwright::Input data, ::opwright::Input indices, ::opwright::Input segment_ids,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::SparseSegmentSum(
+      data, indices, segment_ids, ::opwright::ops::SparseSegmentSum::Attrs(), worker);
+}
+
+/// Runs ops::SparseSegmentSumGrad at once.
+inline ::opwright::Tensor SparseSegmentSumGrad(
+    ::opwright::Input grad, ::opwright::Input indices, ::opwright::Input segment_ids,
+    ::opwright::Input output_dim0,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseSegmentSumGrad(
+          scope, grad, indices, segment_ids, output_dim0).operation);
+  return result.GetOutput(0);
+}
+
+/// Runs ops::SparseSegmentSumGradV2 at once.
+inline std::tuple<::opwright::Tensor, ::opwright::Tensor> SparseSegmentSumGradV2(
+    ::opwright::Input grad, ::opwright::Input indices, ::opwright::Input segment_ids,
+    ::opwright::Input dense_output_dim0,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseSegmentSumGradV2(
+          scope, grad, indices, segment_ids, dense_output_dim0).operation);
+  return std::make_tuple(result.GetOutput(0), result.GetOutput(1));
+}
+
+/// Runs ops::SparseSegmentSumWithNumSegments at once.
+inline ::opwright::Tensor SparseSegmentSumWithNumSegments(
+    ::opwright::Input data, ::opwright::Input indices, ::opwright::Input segment_ids,
+    ::opwright::Input num_segments,
+    const ::opwright::ops::SparseSegmentSumWithNumSegments::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseSegmentSumWithNumSegments(
+          scope, data, indices, segment_ids, num_segments, attrs).operation);
+  return result.GetOutput(0);
+}
+inline ::opwright::Tensor SparseSegmentSumWithNumSegments(
+    ::opwright::Input data, ::opwright::Input indices, ::opwright::Input segment_ids,
+    ::opwright::Input num_segments,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::SparseSegmentSumWithNumSegments(
+      data, indices, segment_ids, num_segments,
+      ::opwright::ops::SparseSegmentSumWithNumSegments::Attrs(), worker);
+}
+
+/// Runs ops::Subtract at once.
+inline ::opwright::Tensor Subtract(
+    ::opwright::Input x, ::opwright::Input y,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::Subtract(scope, x, y).operation);
+  return result.GetOutput(0);
+}
+
+/// Runs ops::Sum at once.
+inline ::opwright::Tensor Sum(
+    ::opwright::Input input, ::opwright::Input axis, const ::opwright::ops::Sum::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::Sum(scope, input, axis, attrs).operation);
+  return result.GetOutput(0);
+}
+inline ::opwright::Tensor Sum(
+    ::opwright::Input input, ::opwright::Input axis,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::Sum(input, axis, ::opwright::ops::Sum::Attrs(), worker);
+}
+
+/// Runs ops::UnsortedSegmentMax at once.
+inline ::opwright::Tensor UnsortedSegmentMax(
+    ::opwright::Input data, ::opwright::Input segment_ids, ::opwright::Input num_segments,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::UnsortedSegmentMax(scope, data, segment_ids, num_segments).operation);
+  return result.GetOutput(0);
+}
+
+/// Runs ops::UnsortedSegmentMin at once.
+inline ::opwright::Tensor UnsortedSegmentMin(
+    ::opwright::Input data, ::opwright::Input segment_ids, ::opwright::Input num_segments,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::UnsortedSegmentMin(scope, data, segment_ids, num_segments).operation);
+  return result.GetOutput(0);
+}
+
+/// Runs ops::UnsortedSegmentProd at once.
+inline ::opwright::Tensor UnsortedSegmentProd(
+    ::opwright::Input data, ::opwright::Input segment_ids, ::opwright::Input num_segments,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::UnsortedSegmentProd(scope, data, segment_ids, num_segments).operation);
+  return result.GetOutput(0);
+}
+
+/// Runs ops::UnsortedSegmentSum at once.
+inline ::opwright::Tensor UnsortedSegmentSum(
+    ::opwright::Input data, ::opwright::Input segment_ids, ::opwright::Input num_segments,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::UnsortedSegmentSum(scope, data, segment_ids, num_segments).operation);
+  return result.GetOutput(0);
+}
+
+}  // namespace opwright::eager

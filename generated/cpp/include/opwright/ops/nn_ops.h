@@ -75,3 +75,24 @@ class TopK {
 };
 
 }  // namespace opwright::ops
+
+// Tensors in and tensors out, with no scope or session. An error throws opwright::StatusError.
+namespace opwright::eager {
+
+/// Runs ops::TopK at once.
+inline std::tuple<::opwright::Tensor, ::opwright::Tensor> TopK(
+    ::opwright::Input input, ::opwright::Input k, const ::opwright::ops::TopK::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::TopK(scope, input, k, attrs).operation);
+  return std::make_tuple(result.GetOutput(0), result.GetOutput(1));
+}
+inline std::tuple<::opwright::Tensor, ::opwright::Tensor> TopK(
+    ::opwright::Input input, ::opwright::Input k,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::TopK(input, k, ::opwright::ops::TopK::Attrs(), worker);
+}
+
+}  // namespace opwright::eager

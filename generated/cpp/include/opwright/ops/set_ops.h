@@ -328,3 +328,89 @@ class SparseToSparseSetOperation {
 };
 
 }  // namespace opwright::ops
+
+// Tensors in and tensors out, with no scope or session. An error throws opwright::StatusError.
+namespace opwright::eager {
+
+/// Runs ops::DenseToDenseSetOperation at once.
+inline std::tuple<::opwright::Tensor, ::opwright::Tensor, ::opwright::Tensor> DenseToDenseSetOperation(
+    ::opwright::Input set1, ::opwright::Input set2, std::string set_operation,
+    const ::opwright::ops::DenseToDenseSetOperation::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::DenseToDenseSetOperation(scope, set1, set2, set_operation, attrs).operation);
+  return std::make_tuple(result.GetOutput(0), result.GetOutput(1), result.GetOutput(2));
+}
+inline std::tuple<::opwright::Tensor, ::opwright::Tensor, ::opwright::Tensor> DenseToDenseSetOperation(
+    ::opwright::Input set1, ::opwright::Input set2, std::string set_operation,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::DenseToDenseSetOperation(
+      set1, set2, set_operation, ::opwright::ops::DenseToDenseSetOperation::Attrs(), worker);
+}
+
+/// Runs ops::DenseToSparseSetOperation at once.
+inline std::tuple<::opwright::Tensor, ::opwright::Tensor, ::opwright::Tensor> DenseToSparseSetOperation(
+    ::opwright::Input set1, ::opwright::Input set2_indices, ::opwright::Input set2_values,
+    ::opwright::Input set2_shape, std::string set_operation,
+    const ::opwright::ops::DenseToSparseSetOperation::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::DenseToSparseSetOperation(
+          scope, set1, set2_indices, set2_values, set2_shape, set_operation, attrs).operation);
+  return std::make_tuple(result.GetOutput(0), result.GetOutput(1), result.GetOutput(2));
+}
+inline std::tuple<::opwright::Tensor, ::opwright::Tensor, ::opwright::Tensor> DenseToSparseSetOperation(
+    ::opwright::Input set1, ::opwright::Input set2_indices, ::opwright::Input set2_values,
+    ::opwright::Input set2_shape, std::string set_operation,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::DenseToSparseSetOperation(
+      set1, set2_indices, set2_values, set2_shape, set_operation,
+      ::opwright::ops::DenseToSparseSetOperation::Attrs(), worker);
+}
+
+/// Runs ops::SetSize at once.
+inline ::opwright::Tensor SetSize(
+    ::opwright::Input set_indices, ::opwright::Input set_values, ::opwright::Input set_shape,
+    const ::opwright::ops::SetSize::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SetSize(scope, set_indices, set_values, set_shape, attrs).operation);
+  return result.GetOutput(0);
+}
+inline ::opwright::Tensor SetSize(
+    ::opwright::Input set_indices, ::opwright::Input set_values, ::opwright::Input set_shape,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::SetSize(
+      set_indices, set_values, set_shape, ::opwright::ops::SetSize::Attrs(), worker);
+}
+
+/// Runs ops::SparseToSparseSetOperation at once.
+inline std::tuple<::opwright::Tensor, ::opwright::Tensor, ::opwright::Tensor> SparseToSparseSetOperation(
+    ::opwright::Input set1_indices, ::opwright::Input set1_values, ::opwright::Input set1_shape,
+    ::opwright::Input set2_indices, ::opwright::Input set2_values, ::opwright::Input set2_shape,
+    std::string set_operation, const ::opwright::ops::SparseToSparseSetOperation::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseToSparseSetOperation(
+          scope, set1_indices, set1_values, set1_shape, set2_indices, set2_values, set2_shape,
+          set_operation, attrs).operation);
+  return std::make_tuple(result.GetOutput(0), result.GetOutput(1), result.GetOutput(2));
+}
+inline std::tuple<::opwright::Tensor, ::opwright::Tensor, ::opwright::Tensor> SparseToSparseSetOperation(
+    ::opwright::Input set1_indices, ::opwright::Input set1_values, ::opwright::Input set1_shape,
+    ::opwright::Input set2_indices, ::opwright::Input set2_values, ::opwright::Input set2_shape,
+    std::string set_operation, const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::SparseToSparseSetOperation(
+      set1_indices, set1_values, set1_shape, set2_indices, set2_values, set2_shape, set_operation,
+      ::opwright::ops::SparseToSparseSetOperation::Attrs(), worker);
+}
+
+}  // namespace opwright::eager

@@ -1685,3 +1685,416 @@ class SparseToDense {
 };
 
 }  // namespace opwright::ops
+
+// Tensors in and tensors out, with no scope or session. An error throws opwright::StatusError.
+namespace opwright::eager {
+
+/// Runs ops::AggregateMessages at once.
+inline ::opwright::Tensor AggregateMessages(
+    ::opwright::Input data, ::opwright::Input targets, ::opwright::Input num_targets,
+    const ::opwright::ops::AggregateMessages::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::AggregateMessages(scope, data, targets, num_targets, attrs).operation);
+  return result.GetOutput(0);
+}
+inline ::opwright::Tensor AggregateMessages(
+    ::opwright::Input data, ::opwright::Input targets, ::opwright::Input num_targets,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::AggregateMessages(
+      data, targets, num_targets, ::opwright::ops::AggregateMessages::Attrs(), worker);
+}
+
+/// Runs ops::EmbeddingBag at once.
+inline ::opwright::Tensor EmbeddingBag(
+    ::opwright::Input data, ::opwright::Input indices, ::opwright::Input offsets, std::string mode,
+    const ::opwright::ops::EmbeddingBag::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::EmbeddingBag(scope, data, indices, offsets, mode, attrs).operation);
+  return result.GetOutput(0);
+}
+inline ::opwright::Tensor EmbeddingBag(
+    ::opwright::Input data, ::opwright::Input indices, ::opwright::Input offsets, std::string mode,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::EmbeddingBag(
+      data, indices, offsets, mode, ::opwright::ops::EmbeddingBag::Attrs(), worker);
+}
+
+/// Runs ops::EmbeddingBagGrad at once.
+inline ::opwright::Tensor EmbeddingBagGrad(
+    ::opwright::Input grad, ::opwright::Input indices, ::opwright::Input offsets,
+    ::opwright::Input rows, std::string mode,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::EmbeddingBagGrad(scope, grad, indices, offsets, rows, mode).operation);
+  return result.GetOutput(0);
+}
+
+/// Runs ops::PairedRowDot at once.
+inline ::opwright::Tensor PairedRowDot(
+    ::opwright::Input a, ::opwright::Input a_indices, ::opwright::Input b,
+    ::opwright::Input b_indices, const ::opwright::ops::PairedRowDot::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::PairedRowDot(scope, a, a_indices, b, b_indices, attrs).operation);
+  return result.GetOutput(0);
+}
+inline ::opwright::Tensor PairedRowDot(
+    ::opwright::Input a, ::opwright::Input a_indices, ::opwright::Input b,
+    ::opwright::Input b_indices, const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::PairedRowDot(
+      a, a_indices, b, b_indices, ::opwright::ops::PairedRowDot::Attrs(), worker);
+}
+
+/// Runs ops::SparseAdd at once.
+inline std::tuple<::opwright::Tensor, ::opwright::Tensor, ::opwright::Tensor> SparseAdd(
+    ::opwright::Input a_indices, ::opwright::Input a_values, ::opwright::Input a_shape,
+    ::opwright::Input b_indices, ::opwright::Input b_values, ::opwright::Input b_shape,
+    ::opwright::Input thresh, const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseAdd(
+          scope, a_indices, a_values, a_shape, b_indices, b_values, b_shape, thresh).operation);
+  return std::make_tuple(result.GetOutput(0), result.GetOutput(1), result.GetOutput(2));
+}
+
+/// Runs ops::SparseAddGrad at once.
+inline std::tuple<::opwright::Tensor, ::opwright::Tensor> SparseAddGrad(
+    ::opwright::Input backprop_val_grad, ::opwright::Input a_indices, ::opwright::Input b_indices,
+    ::opwright::Input sum_indices,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseAddGrad(
+          scope, backprop_val_grad, a_indices, b_indices, sum_indices).operation);
+  return std::make_tuple(result.GetOutput(0), result.GetOutput(1));
+}
+
+/// Runs ops::SparseConcat at once.
+inline std::tuple<::opwright::Tensor, ::opwright::Tensor, ::opwright::Tensor> SparseConcat(
+    ::opwright::InputList indices, ::opwright::InputList values, ::opwright::InputList shapes,
+    std::int64_t concat_dim, const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseConcat(scope, indices, values, shapes, concat_dim).operation);
+  return std::make_tuple(result.GetOutput(0), result.GetOutput(1), result.GetOutput(2));
+}
+
+/// Runs ops::SparseCrossV2 at once.
+inline std::tuple<::opwright::Tensor, ::opwright::Tensor, ::opwright::Tensor> SparseCrossV2(
+    ::opwright::InputList indices, ::opwright::InputList values, ::opwright::InputList shapes,
+    ::opwright::InputList dense_inputs, ::opwright::Input sep,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseCrossV2(scope, indices, values, shapes, dense_inputs, sep).operation);
+  return std::make_tuple(result.GetOutput(0), result.GetOutput(1), result.GetOutput(2));
+}
+
+/// Runs ops::SparseDenseCwiseAdd at once.
+inline ::opwright::Tensor SparseDenseCwiseAdd(
+    ::opwright::Input sp_indices, ::opwright::Input sp_values, ::opwright::Input sp_shape,
+    ::opwright::Input dense, const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseDenseCwiseAdd(
+          scope, sp_indices, sp_values, sp_shape, dense).operation);
+  return result.GetOutput(0);
+}
+
+/// Runs ops::SparseDenseCwiseDiv at once.
+inline ::opwright::Tensor SparseDenseCwiseDiv(
+    ::opwright::Input sp_indices, ::opwright::Input sp_values, ::opwright::Input sp_shape,
+    ::opwright::Input dense, const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseDenseCwiseDiv(
+          scope, sp_indices, sp_values, sp_shape, dense).operation);
+  return result.GetOutput(0);
+}
+
+/// Runs ops::SparseDenseCwiseMul at once.
+inline ::opwright::Tensor SparseDenseCwiseMul(
+    ::opwright::Input sp_indices, ::opwright::Input sp_values, ::opwright::Input sp_shape,
+    ::opwright::Input dense, const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseDenseCwiseMul(
+          scope, sp_indices, sp_values, sp_shape, dense).operation);
+  return result.GetOutput(0);
+}
+
+/// Runs ops::SparseFillEmptyRows at once.
+inline std::tuple<::opwright::Tensor, ::opwright::Tensor, ::opwright::Tensor, ::opwright::Tensor> SparseFillEmptyRows(
+    ::opwright::Input indices, ::opwright::Input values, ::opwright::Input dense_shape,
+    ::opwright::Input default_value,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseFillEmptyRows(
+          scope, indices, values, dense_shape, default_value).operation);
+  return std::make_tuple(
+      result.GetOutput(0), result.GetOutput(1), result.GetOutput(2), result.GetOutput(3));
+}
+
+/// Runs ops::SparseFillEmptyRowsGrad at once.
+inline std::tuple<::opwright::Tensor, ::opwright::Tensor> SparseFillEmptyRowsGrad(
+    ::opwright::Input reverse_index_map, ::opwright::Input grad_values,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseFillEmptyRowsGrad(scope, reverse_index_map, grad_values).operation);
+  return std::make_tuple(result.GetOutput(0), result.GetOutput(1));
+}
+
+/// Runs ops::SparseReduceMax at once.
+inline ::opwright::Tensor SparseReduceMax(
+    ::opwright::Input input_indices, ::opwright::Input input_values, ::opwright::Input input_shape,
+    ::opwright::Input reduction_axes, const ::opwright::ops::SparseReduceMax::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseReduceMax(
+          scope, input_indices, input_values, input_shape, reduction_axes, attrs).operation);
+  return result.GetOutput(0);
+}
+inline ::opwright::Tensor SparseReduceMax(
+    ::opwright::Input input_indices, ::opwright::Input input_values, ::opwright::Input input_shape,
+    ::opwright::Input reduction_axes,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::SparseReduceMax(
+      input_indices, input_values, input_shape, reduction_axes,
+      ::opwright::ops::SparseReduceMax::Attrs(), worker);
+}
+
+/// Runs ops::SparseReduceMaxSparse at once.
+inline std::tuple<::opwright::Tensor, ::opwright::Tensor, ::opwright::Tensor> SparseReduceMaxSparse(
+    ::opwright::Input input_indices, ::opwright::Input input_values, ::opwright::Input input_shape,
+    ::opwright::Input reduction_axes, const ::opwright::ops::SparseReduceMaxSparse::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseReduceMaxSparse(
+          scope, input_indices, input_values, input_shape, reduction_axes, attrs).operation);
+  return std::make_tuple(result.GetOutput(0), result.GetOutput(1), result.GetOutput(2));
+}
+inline std::tuple<::opwright::Tensor, ::opwright::Tensor, ::opwright::Tensor> SparseReduceMaxSparse(
+    ::opwright::Input input_indices, ::opwright::Input input_values, ::opwright::Input input_shape,
+    ::opwright::Input reduction_axes,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::SparseReduceMaxSparse(
+      input_indices, input_values, input_shape, reduction_axes,
+      ::opwright::ops::SparseReduceMaxSparse::Attrs(), worker);
+}
+
+/// Runs ops::SparseReduceSum at once.
+inline ::opwright::Tensor SparseReduceSum(
+    ::opwright::Input input_indices, ::opwright::Input input_values, ::opwright::Input input_shape,
+    ::opwright::Input reduction_axes, const ::opwright::ops::SparseReduceSum::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseReduceSum(
+          scope, input_indices, input_values, input_shape, reduction_axes, attrs).operation);
+  return result.GetOutput(0);
+}
+inline ::opwright::Tensor SparseReduceSum(
+    ::opwright::Input input_indices, ::opwright::Input input_values, ::opwright::Input input_shape,
+    ::opwright::Input reduction_axes,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::SparseReduceSum(
+      input_indices, input_values, input_shape, reduction_axes,
+      ::opwright::ops::SparseReduceSum::Attrs(), worker);
+}
+
+/// Runs ops::SparseReduceSumSparse at once.
+inline std::tuple<::opwright::Tensor, ::opwright::Tensor, ::opwright::Tensor> SparseReduceSumSparse(
+    ::opwright::Input input_indices, ::opwright::Input input_values, ::opwright::Input input_shape,
+    ::opwright::Input reduction_axes, const ::opwright::ops::SparseReduceSumSparse::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseReduceSumSparse(
+          scope, input_indices, input_values, input_shape, reduction_axes, attrs).operation);
+  return std::make_tuple(result.GetOutput(0), result.GetOutput(1), result.GetOutput(2));
+}
+inline std::tuple<::opwright::Tensor, ::opwright::Tensor, ::opwright::Tensor> SparseReduceSumSparse(
+    ::opwright::Input input_indices, ::opwright::Input input_values, ::opwright::Input input_shape,
+    ::opwright::Input reduction_axes,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::SparseReduceSumSparse(
+      input_indices, input_values, input_shape, reduction_axes,
+      ::opwright::ops::SparseReduceSumSparse::Attrs(), worker);
+}
+
+/// Runs ops::SparseReorder at once.
+inline std::tuple<::opwright::Tensor, ::opwright::Tensor> SparseReorder(
+    ::opwright::Input input_indices, ::opwright::Input input_values, ::opwright::Input input_shape,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseReorder(scope, input_indices, input_values, input_shape).operation);
+  return std::make_tuple(result.GetOutput(0), result.GetOutput(1));
+}
+
+/// Runs ops::SparseReshape at once.
+inline std::tuple<::opwright::Tensor, ::opwright::Tensor> SparseReshape(
+    ::opwright::Input input_indices, ::opwright::Input input_shape, ::opwright::Input new_shape,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseReshape(scope, input_indices, input_shape, new_shape).operation);
+  return std::make_tuple(result.GetOutput(0), result.GetOutput(1));
+}
+
+/// Runs ops::SparseSlice at once.
+inline std::tuple<::opwright::Tensor, ::opwright::Tensor, ::opwright::Tensor> SparseSlice(
+    ::opwright::Input indices, ::opwright::Input values, ::opwright::Input shape,
+    ::opwright::Input start, ::opwright::Input size,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseSlice(scope, indices, values, shape, start, size).operation);
+  return std::make_tuple(result.GetOutput(0), result.GetOutput(1), result.GetOutput(2));
+}
+
+/// Runs ops::SparseSliceGrad at once.
+inline ::opwright::Tensor SparseSliceGrad(
+    ::opwright::Input backprop_val_grad, ::opwright::Input input_indices,
+    ::opwright::Input input_start, ::opwright::Input output_indices,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseSliceGrad(
+          scope, backprop_val_grad, input_indices, input_start, output_indices).operation);
+  return result.GetOutput(0);
+}
+
+/// Runs ops::SparseSoftmax at once.
+inline ::opwright::Tensor SparseSoftmax(
+    ::opwright::Input sp_indices, ::opwright::Input sp_values, ::opwright::Input sp_shape,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseSoftmax(scope, sp_indices, sp_values, sp_shape).operation);
+  return result.GetOutput(0);
+}
+
+/// Runs ops::SparseSparseMaximum at once.
+inline std::tuple<::opwright::Tensor, ::opwright::Tensor> SparseSparseMaximum(
+    ::opwright::Input a_indices, ::opwright::Input a_values, ::opwright::Input a_shape,
+    ::opwright::Input b_indices, ::opwright::Input b_values, ::opwright::Input b_shape,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseSparseMaximum(
+          scope, a_indices, a_values, a_shape, b_indices, b_values, b_shape).operation);
+  return std::make_tuple(result.GetOutput(0), result.GetOutput(1));
+}
+
+/// Runs ops::SparseSparseMinimum at once.
+inline std::tuple<::opwright::Tensor, ::opwright::Tensor> SparseSparseMinimum(
+    ::opwright::Input a_indices, ::opwright::Input a_values, ::opwright::Input a_shape,
+    ::opwright::Input b_indices, ::opwright::Input b_values, ::opwright::Input b_shape,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseSparseMinimum(
+          scope, a_indices, a_values, a_shape, b_indices, b_values, b_shape).operation);
+  return std::make_tuple(result.GetOutput(0), result.GetOutput(1));
+}
+
+/// Runs ops::SparseSplit at once.
+inline std::tuple<std::vector<::opwright::Tensor>, std::vector<::opwright::Tensor>, std::vector<::opwright::Tensor>> SparseSplit(
+    ::opwright::Input split_dim, ::opwright::Input indices, ::opwright::Input values,
+    ::opwright::Input shape, std::int64_t num_split,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseSplit(scope, split_dim, indices, values, shape, num_split).operation);
+  return std::make_tuple(result.GetOutputList(0), result.GetOutputList(1), result.GetOutputList(2));
+}
+
+/// Runs ops::SparseTensorDenseAdd at once.
+inline ::opwright::Tensor SparseTensorDenseAdd(
+    ::opwright::Input a_indices, ::opwright::Input a_values, ::opwright::Input a_shape,
+    ::opwright::Input b, const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseTensorDenseAdd(scope, a_indices, a_values, a_shape, b).operation);
+  return result.GetOutput(0);
+}
+
+/// Runs ops::SparseTensorDenseMatMul at once.
+inline ::opwright::Tensor SparseTensorDenseMatMul(
+    ::opwright::Input a_indices, ::opwright::Input a_values, ::opwright::Input a_shape,
+    ::opwright::Input b, const ::opwright::ops::SparseTensorDenseMatMul::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseTensorDenseMatMul(
+          scope, a_indices, a_values, a_shape, b, attrs).operation);
+  return result.GetOutput(0);
+}
+inline ::opwright::Tensor SparseTensorDenseMatMul(
+    ::opwright::Input a_indices, ::opwright::Input a_values, ::opwright::Input a_shape,
+    ::opwright::Input b, const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::SparseTensorDenseMatMul(
+      a_indices, a_values, a_shape, b, ::opwright::ops::SparseTensorDenseMatMul::Attrs(), worker);
+}
+
+/// Runs ops::SparseToDense at once.
+inline ::opwright::Tensor SparseToDense(
+    ::opwright::Input sparse_indices, ::opwright::Input output_shape,
+    ::opwright::Input sparse_values, ::opwright::Input default_value,
+    const ::opwright::ops::SparseToDense::Attrs& attrs,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SparseToDense(
+          scope, sparse_indices, output_shape, sparse_values, default_value, attrs).operation);
+  return result.GetOutput(0);
+}
+inline ::opwright::Tensor SparseToDense(
+    ::opwright::Input sparse_indices, ::opwright::Input output_shape,
+    ::opwright::Input sparse_values, ::opwright::Input default_value,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  return ::opwright::eager::SparseToDense(
+      sparse_indices, output_shape, sparse_values, default_value,
+      ::opwright::ops::SparseToDense::Attrs(), worker);
+}
+
+}  // namespace opwright::eager

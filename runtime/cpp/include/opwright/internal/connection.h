@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "opwright/graph.h"
+#include "opwright/internal/events.h"
 #include "opwright/internal/frames.h"
 #include "opwright/internal/handle.h"
 #include "opwright/internal/launch.h"
@@ -22,17 +23,19 @@ namespace opwright::internal {
 
 class Connection {
  public:
-  Connection(const WorkerOptions& options, const std::atomic<bool>& closed)
-      : options_(options), closed_(closed) {}
+  Connection(const WorkerOptions& options, Events& events, const std::atomic<bool>& closed)
+      : options_(options), events_(events), closed_(closed) {}
   ~Connection() { End(); }
 
   // Starts a process, in place of any earlier one.
   Status Start(const std::set<std::string>& packages) {
     End();
+    if (!why_lost_.empty()) events_.Restarting(std::exchange(why_lost_, ""));
     loaded_.clear();
     ledger_ = std::make_shared<Ledger>();
     OPWRIGHT_RETURN_IF_ERROR(Launcher(options_, closed_).Launch(packages, process_));
-    maps_files_ = true;
+    why_lost_ = "was stopped after an exception";  // unless `Abandon` says otherwise
+    why_unreachable_.clear();
     Request request("configure");
     request.Set("preparing", "true");
     request.Set("offer_above", std::to_string(std::min(kWorthAsking, ResultLimit())));
@@ -48,13 +51,24 @@ class Connection {
   }
 
   bool HasProcess() const { return process_ != nullptr; }
-  bool IsRunning() const { return process_ && process_->IsIdle(); }
+  // Whether the process is idle. One that has died is ended.
+  bool CheckRunning() {
+    if (process_ && !process_->IsIdle()) Abandon(errors::Unavailable()).IgnoreError();
+    return HasProcess();
+  }
+
+  // An older worker would take a plain number for a tensor, and give another dtype.
+  Status RequireLiterals(const std::string& op) const {
+    if (process_->revision >= 2) return {};
+    return errors::FailedPrecondition(
+        op, ": the worker is that of opwright 0.2, and cannot promote a plain number: generate ",
+        "every package with 0.3 or later");
+  }
 
   // Lets go of what an idle process no longer needs, or of one that has died.
   void FreeMemory() {
     feed_buffer_.Reuse();
-    if (!IsRunning()) return End();
-    if (!ledger_->HasFreed()) return;
+    if (!CheckRunning() || !ledger_->HasFreed()) return;
     TimeBudget budget(options_, closed_);
     Reply reply;
     Exchange(Request("sync"), {}, budget, TimeBudget::kSetup, reply).IgnoreError();
@@ -75,12 +89,15 @@ class Connection {
   void ReuseFeedBuffer() { feed_buffer_.Reuse(); }
   // Starts a request that may have tensors. Large ones that are fed go in the feed buffer.
   Request NewRequest(const char* verb) {
-    return Request(verb, maps_files_ ? &feed_buffer_ : nullptr);
+    return Request(verb, why_unreachable_.empty() ? &feed_buffer_ : nullptr,
+                   process_->revision >= 2);
   }
 
   // If the process cannot reach this one's files, it is sent their bytes from now on.
   bool StopsSharing(const Reply& reply) {
-    return reply["error"]["kind"].text == "unreachable" && std::exchange(maps_files_, false);
+    if (reply["error"]["kind"].text != "unreachable" || !why_unreachable_.empty()) return false;
+    why_unreachable_ = reply["error"]["message"].text;
+    return true;
   }
 
   // `nodes` are those of the request, in order.
@@ -91,6 +108,11 @@ class Connection {
     }
     if (!request.IsWithinLimits()) {
       return {error::RESOURCE_EXHAUSTED, "the graph is too large for one request"};
+    }
+    for (const Request::Copy& copy : request.copies) {
+      const char* no_room = "there is no shared memory for it";
+      events_.Copying(copy.bytes, copy.is_fed,
+                      why_unreachable_.empty() ? no_room : why_unreachable_);
     }
     budget.is_replaceable = ledger_->results == 0;
     budget.stretch = stretch_;
@@ -138,6 +160,7 @@ class Connection {
       what += " while running " + running->type_string() + " ('" + running->name() + "')";
     if (!process_->tail().empty()) what += ". Its last output:\n" + process_->tail();
     End();
+    why_lost_ = what;
     return {cause.code(), "the worker " + what};
   }
 
@@ -164,10 +187,12 @@ class Connection {
   }
 
   const WorkerOptions& options_;
+  Events& events_;
   const std::atomic<bool>& closed_;
   std::unique_ptr<Process> process_;
   std::int64_t stretch_ = 1;
-  bool maps_files_ = false;
+  std::string why_lost_;
+  std::string why_unreachable_;  // empty while the process can map this one's files
   FeedBuffer feed_buffer_;
   std::vector<const Library*> loaded_;
   std::shared_ptr<Ledger> ledger_;

@@ -1,6 +1,7 @@
 // Frames and the tensors in them, as docs/protocol.md has them.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <memory>
@@ -42,8 +43,8 @@ inline std::uint64_t BlobSize(const Tensor& tensor) {
 class Request {
  public:
   // Without a feed buffer, no tensor goes as a file.
-  explicit Request(const char* verb, FeedBuffer* feed_buffer = nullptr)
-      : feed_buffer_(feed_buffer) {
+  explicit Request(const char* verb, FeedBuffer* feed_buffer = nullptr, bool shape_blobs = false)
+      : feed_buffer_(feed_buffer), shape_blobs_(shape_blobs) {
     Set("do", Quote(verb));
   }
 
@@ -60,9 +61,10 @@ class Request {
 
   // Adds a tensor, and returns its JSON. One with a handle is to be stored.
   std::string Attach(const Tensor& tensor, std::int64_t handle = 0) {
-    return "{\"dtype\":\"" + DataTypeString(tensor.dtype()) +
-           "\",\"shape\":" + tensor.shape().DebugString() + Storage(tensor, !handle) +
-           (handle ? ",\"handle\":" + std::to_string(handle) : "") + "}";
+    std::string json = "{\"dtype\":\"" + DataTypeString(tensor.dtype()) + "\"";
+    json += Shape(tensor, !handle);
+    json += Storage(tensor, !handle);
+    return json + (handle ? ",\"handle\":" + std::to_string(handle) : "") + "}";
   }
 
   // Small pieces are gathered into one write, and large ones go from where they are.
@@ -96,10 +98,28 @@ class Request {
     return header_.size() < kMaxHeaderSize && blobs_.size() <= kMaxBlobs;
   }
 
+  // A large tensor that goes as a blob, though a file would have been better.
+  struct Copy {
+    std::uint64_t bytes;
+    bool is_fed;
+  };
+  std::vector<Copy> copies;
+
  private:
   static constexpr std::size_t kGatherSize = 1 << 16;
 
   Request() = default;
+
+  // With a feed's shape in a blob, the worker sees the same header at each run, and reads it once.
+  std::string Shape(const Tensor& tensor, bool is_fed) {
+    if (!is_fed || !shape_blobs_ || tensor.dims() == 0) {
+      return ",\"shape\":" + tensor.shape().DebugString();
+    }
+    const auto& sizes = tensor.shape().dim_sizes();
+    Tensor& blob = blobs_.emplace_back(DT_INT64, TensorShape{tensor.dims()});
+    std::copy(sizes.begin(), sizes.end(), static_cast<std::int64_t*>(blob.data()));
+    return ",\"shape_blob\":" + std::to_string(blobs_.size() - 1);
+  }
 
   std::string Storage(const Tensor& tensor, bool is_fed) {
     const Mapping* mapping = feed_buffer_ ? TensorAccess::UnchangedMapping(tensor) : nullptr;
@@ -109,6 +129,7 @@ class Request {
       file = feed_buffer_->Put(tensor.tensor_data(), offset);
     }
     if (!file) {
+      if (tensor.TotalBytes() >= kWorthSharing) copies.push_back({tensor.TotalBytes(), is_fed});
       blobs_.push_back(tensor);
       return ",\"storage\":\"blob\",\"blob\":" + std::to_string(blobs_.size() - 1);
     }
@@ -118,6 +139,7 @@ class Request {
   }
 
   FeedBuffer* feed_buffer_ = nullptr;
+  bool shape_blobs_ = false;
   std::string header_ = "{";  // without its closing brace
   std::vector<Tensor> blobs_;
 };

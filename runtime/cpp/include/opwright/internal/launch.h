@@ -129,7 +129,8 @@ class Launcher {
     }
     for (const Json& protocol : hello["protocols"].items) {
       if (protocol.integer != kProtocol) continue;
-      if (hello["revision"].integer < 1) {
+      process.revision = hello["revision"].integer;
+      if (process.revision < 1) {
         return errors::Unavailable(
             "its worker is that of opwright 0.1: generate its package with "
             "0.2 or later");

@@ -35,9 +35,26 @@ class Pool {
     const auto job =
         std::make_shared<Job>(*this, run, run->has_opaque_value ? kFirst : kAny, false);
     Lock lock(mutex_);
-    OPWRIGHT_RETURN_IF_ERROR(Await(job, limits, start, lock));
-    results = std::move(job->results);
-    return {};
+    const Status status = Await(job, limits, start, lock);
+    ++counts_.runs;
+    if (status.ok()) {
+      results = std::move(job->results);
+    } else {
+      ++counts_.failures;
+    }
+    return status;
+  }
+
+  WorkerStats Stats() {
+    Lock lock(mutex_);
+    WorkerStats stats = counts_;
+    stats.queued = static_cast<int>(waiting_.size());
+    for (const Slot& slot : slots_) {
+      if (slot.ready) ++(slot.serving ? stats.busy : stats.ready);
+    }
+    stats.restarts = events_.restarts;
+    stats.copies = events_.copies;
+    return stats;
   }
 
   // Does the run in each process in turn, so that the others go on serving, and remembers it.
@@ -107,7 +124,8 @@ class Pool {
   };
 
   struct Slot {
-    Slot(Pool& pool, int number) : index(number), connection(pool.options_, pool.closed_) {}
+    Slot(Pool& pool, int number)
+        : index(number), connection(pool.options_, pool.events_, pool.closed_) {}
 
     const int index;
     Connection connection;  // only for the thread that set `busy`
@@ -233,10 +251,10 @@ class Pool {
       if (!slot.busy && DoNext(slot, lock)) continue;
       const bool timed_out = slot.signal.wait_for(lock, kPoll) == std::cv_status::timeout;
       if (timed_out && !closed_ && !slot.busy && slot.ready) {
-        Unlocked(slot, lock, [&] { return slot.connection.FreeMemory(), Status(); }).IgnoreError();
+        Upkeep(slot, lock, [&] { slot.connection.FreeMemory(); });
       }
     }
-    Unlocked(slot, lock, [&] { return slot.connection.End(), Status(); }).IgnoreError();
+    Upkeep(slot, lock, [&] { slot.connection.End(); });
   }
 
   bool DoNext(Slot& slot, Lock& lock) {
@@ -276,13 +294,23 @@ class Pool {
     return status;
   }
 
+  // As `Unlocked`, for a task whose outcome nobody waits for.
+  template <typename Task>
+  void Upkeep(Slot& slot, Lock& lock, Task task) {
+    const auto with_status = [&] {
+      task();
+      return Status();
+    };
+    Unlocked(slot, lock, with_status).IgnoreError();
+  }
+
   void Serve(Slot& slot, const std::shared_ptr<Job>& job, Lock& lock) {
     const auto phase = job->is_warm_up ? TimeBudget::kSetup : TimeBudget::kRun;
     bool again = false;
     slot.serving = !job->is_warm_up;
     const Status status = Unlocked(slot, lock, [&]() -> Status {
-      again = !slot.connection.IsRunning();  // one that dies while idle costs no run
-      if (again) return slot.connection.End(), errors::Unavailable("the worker has ended");
+      again = !slot.connection.CheckRunning();  // one that dies while idle costs no run
+      if (again) return errors::Unavailable("the worker has ended");
       slot.connection.ReuseFeedBuffer();
       return RunRequest(*job->run, slot.connection)
           .Execute(job->budget, phase, job->results, again);
@@ -318,7 +346,10 @@ class Pool {
     slot.failed_starts = slot.ready ? 0 : slot.failed_starts + 1;
     if (slot.ready) return;
     slot.next_start = Clock::now() + kPoll * (1 << std::min(slot.failed_starts - 1, 5));
+    const std::size_t waited = waiting_.size();
     Fail([&](const Job& job) { return DependsOn(job, slot); }, status);
+    if (waiting_.size() < waited || closed_) return;
+    Upkeep(slot, lock, [&] { events_.FailedToStart(status.message()); });
   }
 
   bool ShouldStart(const Slot& slot) const {
@@ -367,6 +398,8 @@ class Pool {
   }
 
   const WorkerOptions options_;
+  Events events_{options_};
+  WorkerStats counts_;  // of runs and failures
   const pid_t host_ = ::getpid();
   std::atomic<bool> closed_{false};
   std::once_flag closing_;

@@ -135,6 +135,8 @@ class Process {
 
   static constexpr std::chrono::seconds kTimeToExit{2};
 
+  std::int64_t revision = 0;  // of the protocol, as its greeting gave it
+
  private:
   static constexpr int kSocketBuffer = 1 << 20;
   static constexpr std::size_t kLargestTransfer = 1 << 30, kTailSize = 4096, kPipeSize = 1 << 16;

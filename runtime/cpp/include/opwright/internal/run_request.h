@@ -74,7 +74,7 @@ class RunRequest {
 
   std::string NodeJson(const Node* node) {
     const NodeDef& def = GraphAccess::Def(node);
-    std::string inputs, attrs;
+    std::string inputs, attrs, literals;
     auto member = [](const char* name, bool is_list, const std::string& items) {
       return Quote(name) + ":" + (is_list ? "[" + items + "]" : items);
     };
@@ -82,6 +82,11 @@ class RunRequest {
       std::string items;
       for (const Edge& edge : input.edges) AppendItem(items, OperandJson(edge));
       AppendItem(inputs, member(input.name, input.is_list, items));
+      if (input.is_weak && IsNumber(input.edges.front())) AppendItem(literals, Quote(input.name));
+    }
+    if (!literals.empty()) {
+      status_.Update(connection_.RequireLiterals(def.type));
+      literals = ",\"literals\":[" + literals + "]";
     }
     for (const NodeAttr& attr : def.attrs) {
       std::string items;
@@ -90,7 +95,12 @@ class RunRequest {
       AppendItem(attrs, member(attr.name, attr.is_list, items));
     }
     return "{\"id\":" + std::to_string(node->id()) + ",\"package\":" + Quote(def.library->package) +
-           ",\"op\":" + Quote(def.type) + ",\"inputs\":{" + inputs + "},\"attrs\":{" + attrs + "}}";
+           ",\"op\":" + Quote(def.type) + ",\"inputs\":{" + inputs + "},\"attrs\":{" + attrs + "}" +
+           literals + "}";
+  }
+
+  bool IsNumber(const Edge& edge) const {
+    return GraphAccess::Def(edge.node).is_number && !run_.FindFeed(edge);
   }
 
   std::string OperandJson(const Edge& edge) {

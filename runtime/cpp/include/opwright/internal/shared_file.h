@@ -62,6 +62,13 @@ class SharedFile {
     return file;
   }
 
+  // A new file to write to. Null, with errno set, on failure.
+  static std::shared_ptr<SharedFile> Create(const std::string& path) {
+    auto file = std::make_shared<SharedFile>();
+    const int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
+    return file->Adopt(::open(path.c_str(), flags, 0666)) ? file : nullptr;
+  }
+
   // Empty shared memory, or null where there is none. It has no name, so it is this user's alone
   // and goes with the last process that has it. It does not count against /dev/shm.
   static std::shared_ptr<SharedFile> NewSegment() {
@@ -79,7 +86,10 @@ class SharedFile {
   // A segment grows only in this way, which fails cleanly where a mapping would give SIGBUS.
   bool Write(std::string_view bytes, std::uint64_t offset) const {
     rlimit limit;  // passing it would raise SIGXFSZ
-    if (::getrlimit(RLIMIT_FSIZE, &limit) || offset + bytes.size() > limit.rlim_cur) return false;
+    if (::getrlimit(RLIMIT_FSIZE, &limit) || offset + bytes.size() > limit.rlim_cur) {
+      errno = EFBIG;
+      return false;
+    }
     while (!bytes.empty()) {
       const auto count = ::pwrite(descriptor(), bytes.data(), bytes.size(), off_t(offset));
       if (count < 0 && errno == EINTR) continue;

@@ -46,7 +46,8 @@ template <typename T>
 Input::Initializer Converted(const Input::Initializer& literal) {
   const Tensor& from = literal.tensor;
   constexpr DataType dtype = DataTypeToEnum<T>::value;
-  if (!literal.status.ok() || from.dtype() == dtype) return literal;
+  if (!literal.status.ok()) return literal;
+  if (from.dtype() == dtype) return from;
   Input::Initializer result(Tensor(dtype, from.shape()));
   T* to = static_cast<T*>(result.tensor.data());
   const std::int64_t count = from.NumElements();
@@ -70,7 +71,7 @@ namespace ops {
 /// A tensor that is part of the graph. It is copied now, unless it is a mapped file, and each
 /// process gets it once. A large one is in memory that they all share.
 inline Output Const(const Scope& scope, const Input::Initializer& value) {
-  auto def = internal::ConstantDef(scope.GetUniqueNameForOp("Const"), value.tensor);
+  auto def = internal::ConstantDef(scope.GetUniqueNameForOp("Const"), value.tensor, value.is_number);
   return internal::ScopeAccess::Add(scope, std::move(def), value.status).output(0);
 }
 

@@ -1,16 +1,21 @@
 package org.opwright.internal;
 
 import java.io.IOException;
+import java.io.OutputStream;
+import java.lang.ref.Cleaner;
+import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.nio.channels.FileChannel;
 import java.nio.channels.FileChannel.MapMode;
-import java.nio.file.Path;
-import java.util.Arrays;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * Any number of little-endian bytes: on the heap, in shared memory or in a file. They are in
  * chunks, since a buffer holds less than 2 GiB. No element lies across two.
+ *
+ * <p>They count their owners, of which whoever makes them is the first, and are freed when the last
+ * one releases them. If an owner never does, the garbage collector frees them.
  */
 public final class Bytes {
   /** The longest array that every JVM can make. */
@@ -20,85 +25,124 @@ public final class Bytes {
   public static final int WORTH_SHARING = 1 << 20;
 
   /** This much is likely a table, so it starts out where workers can read it. */
-  private static final int BORN_SHARED = 64 << 20;
+  private static final int SHARED_FROM_THE_START = 64 << 20;
+
+  /** The JDK copies each write through native memory, which stays in cache this way. */
+  private static final int WRITE_BYTES = 1 << 16;
 
   private static final int CHUNK_BITS = 30;
   private static final int CHUNK = 1 << CHUNK_BITS;
-  private static final Pressure SHARED = new Pressure(1.25);
+  private static final Pressure SHARED_MEMORY = new Pressure(1.25);
 
-  /** Holding the segment, if there is one, keeps the place valid. */
-  private record Storage(ByteBuffer[] chunks, Place place, Segment segment) {}
+  /** Takes a piece of the bytes, and its distance from the first piece. It must not keep it. */
+  public interface Visitor<E extends Exception> {
+    void visit(ByteBuffer piece, long at) throws E;
+  }
+
+  /** On the heap, there is no mapping and no file. */
+  private record Storage(ByteBuffer[] chunks, Mapping mapping, SharedFile file, long offset) {}
 
   private final long size;
+  private final AtomicLong owners = new AtomicLong(1);
   private volatile Storage storage;
+  private volatile String whyUnshared;
+  private Runnable free;
 
-  private Bytes(long size, Storage storage) {
+  private Bytes(long size) {
     this.size = size;
-    this.storage = storage;
   }
 
   /** Takes over the array. */
   public static Bytes wrap(byte[] array) {
-    ByteBuffer[] chunks = chunksFor(array.length);
+    Bytes bytes = new Bytes(array.length);
+    ByteBuffer[] chunks = bytes.newChunks();
     for (int i = 0; i < chunks.length; i++) {
-      chunks[i] = ordered(ByteBuffer.wrap(array).slice(i << CHUNK_BITS, length(array.length, i)));
+      chunks[i] = ordered(ByteBuffer.wrap(array).slice(i << CHUNK_BITS, bytes.length(i)));
     }
-    return new Bytes(array.length, new Storage(chunks, null, null));
+    bytes.storage = new Storage(chunks, null, null, 0);
+    return bytes;
   }
 
   /** Returns zeros, or null if they are more than shared memory or the heap could ever hold. */
   static Bytes zeros(long size) {
-    Storage shared = size >= BORN_SHARED ? shared(size, null) : null;
-    if (shared != null) {
-      return new Bytes(size, shared);
+    if (size < SHARED_FROM_THE_START) {
+      return onHeap(size);
     }
-    return size < BORN_SHARED || size <= Runtime.getRuntime().maxMemory() ? onHeap(size) : null;
+    Bytes shared = new Bytes(size);
+    shared.moveToSharedMemory();
+    if (shared.storage != null) {
+      return shared;
+    }
+    return size <= Runtime.getRuntime().maxMemory() ? onHeap(size) : null;
   }
 
   public static Bytes onHeap(long size) {
-    ByteBuffer[] chunks = chunksFor(size);
+    Bytes bytes = new Bytes(size);
+    ByteBuffer[] chunks = bytes.newChunks();
     for (int i = 0; i < chunks.length; i++) {
-      chunks[i] = ordered(ByteBuffer.allocate(length(size, i)));
+      chunks[i] = ordered(ByteBuffer.allocate(bytes.length(i)));
     }
-    return new Bytes(size, new Storage(chunks, null, null));
+    bytes.storage = new Storage(chunks, null, null, 0);
+    return bytes;
   }
 
-  /** Returns a read-only view of a part of a file, which is open as the channel. */
-  static Bytes map(FileChannel channel, Path file, long offset, long size) throws IOException {
-    ByteBuffer[] chunks = map(channel, MapMode.READ_ONLY, offset, size);
-    return new Bytes(size, new Storage(chunks, Place.of(file.toRealPath(), offset), null));
+  /** Returns a read-only view of a part of a file, which it takes over. */
+  static Bytes map(SharedFile file, long offset, long size) throws IOException {
+    Bytes bytes = new Bytes(size);
+    bytes.map(file, MapMode.READ_ONLY, offset);
+    file.closeIfUnneeded();
+    return bytes;
   }
 
-  private static ByteBuffer[] map(FileChannel channel, MapMode mode, long offset, long size)
-      throws IOException {
-    ByteBuffer[] chunks = chunksFor(size);
+  private synchronized void map(SharedFile file, MapMode mode, long offset) throws IOException {
+    Mapping mapping = new Mapping();
+    ByteBuffer[] chunks = newChunks();
+    long memory = mode == MapMode.READ_WRITE ? size : 0;
+    AtomicBoolean wasReleased = new AtomicBoolean();
+    SHARED_MEMORY.add(memory);
+    Runnable unmap =
+        () -> {
+          mapping.close();
+          file.close();
+          SHARED_MEMORY.remove(memory, wasReleased.get());
+        };
+    Cleaner.Cleanable cleanable = Background.CLEANER.register(this, unmap);
     for (int i = 0; i < chunks.length; i++) {
-      chunks[i] = ordered(channel.map(mode, offset + ((long) i << CHUNK_BITS), length(size, i)));
+      long start = offset + ((long) i << CHUNK_BITS);
+      chunks[i] = ordered(mapping.map(file.channel, mode, start, length(i)));
     }
-    return chunks;
+    storage = new Storage(chunks, mapping, file, offset);
+    free =
+        () -> {
+          wasReleased.set(true);
+          cleanable.clean();
+        };
   }
 
-  /** Returns shared memory with these contents, or zeros for null; or null if there is no room. */
-  private static Storage shared(long size, Bytes contents) {
-    SHARED.collectIfGrown();
-    Segment segment = Segment.create(size);
-    if (segment == null) {
-      return null;
+  /** Moves them off the heap, if that pays and is possible. Nobody may write to them any more. */
+  public synchronized void share() {
+    if (size >= WORTH_SHARING && file() == null) {
+      moveToSharedMemory();
     }
+  }
+
+  private void moveToSharedMemory() {
+    SHARED_MEMORY.collectIfGrown();
     boolean interrupted = Thread.interrupted(); // A channel would close at once.
+    SharedFile file = null;
     try {
-      if (contents == null) {
-        segment.writeZeros(size);
+      file = SharedFile.createMemory(size);
+      if (storage == null) {
+        file.writeZeros(size);
       } else {
-        segment.write(contents, 0);
+        file.write(this, 0);
       }
-      ByteBuffer[] chunks = map(segment.channel, MapMode.READ_WRITE, 0, size);
-      SHARED.add(size);
-      Background.CLEANER.register(segment, () -> SHARED.remove(size));
-      return new Storage(chunks, segment.place(), segment);
-    } catch (IOException full) {
-      segment.close();
-      return null;
+      map(file, MapMode.READ_WRITE, 0);
+    } catch (IOException failure) {
+      whyUnshared = "there is no shared memory for it: " + failure.getMessage();
+      if (file != null) {
+        file.close();
+      }
     } finally {
       if (interrupted) {
         Thread.currentThread().interrupt();
@@ -106,72 +150,185 @@ public final class Bytes {
     }
   }
 
-  private static ByteBuffer[] chunksFor(long size) {
-    return new ByteBuffer[(int) ((size + CHUNK - 1) >> CHUNK_BITS)];
-  }
-
-  private static int length(long size, int chunk) {
-    return (int) Math.min(CHUNK, size - ((long) chunk << CHUNK_BITS));
-  }
-
-  private static ByteBuffer ordered(ByteBuffer buffer) {
-    return buffer.order(ByteOrder.LITTLE_ENDIAN);
-  }
-
-  /** Moves them off the heap, if that pays and is possible. Nobody may write to them any more. */
-  public synchronized void share() {
-    Storage shared = size >= WORTH_SHARING && place() == null ? shared(size, this) : null;
-    if (shared != null) {
-      storage = shared;
+  /** Adds an owner. */
+  public Bytes retain() {
+    if (owners.getAndUpdate(count -> count == 0 ? 0 : count + 1) == 0) {
+      throw closed();
     }
+    return this;
+  }
+
+  /** Takes away an owner. */
+  public void release() {
+    if (owners.decrementAndGet() == 0) {
+      synchronized (this) {
+        storage = null;
+        if (free != null) {
+          free.run();
+        }
+      }
+    }
+  }
+
+  static IllegalStateException closed() {
+    return new IllegalStateException("the tensor is closed");
   }
 
   public long size() {
     return size;
   }
 
-  /** Returns where a worker can map them for as long as this is reachable, or null. */
-  public Place place() {
-    return storage.place;
+  /** Returns the file in which a worker finds them for as long as they have an owner, or null. */
+  public SharedFile file() {
+    return open().file;
   }
 
-  /** Returns views whose positions are the caller's own. */
-  public ByteBuffer[] chunks() {
-    ByteBuffer[] chunks = storage.chunks.clone();
-    Arrays.setAll(chunks, i -> ordered(chunks[i].duplicate()));
-    return chunks;
+  /** Returns where they start in the file. */
+  public long offset() {
+    return open().offset;
   }
 
-  /** Returns the chunk that has this byte, for access at {@link #within}. */
-  public ByteBuffer around(long at) {
-    return storage.chunks[(int) (at >> CHUNK_BITS)];
+  /** Returns why they could not be moved to shared memory, or null if that was not tried. */
+  public String whyUnshared() {
+    return whyUnshared;
   }
 
-  public static int within(long at) {
-    return (int) at & (CHUNK - 1);
+  /** Returns the integer of this many bytes that starts here. */
+  long get(long at, int width) {
+    Storage current = open();
+    int access = enter(current);
+    try {
+      ByteBuffer chunk = current.chunks[(int) (at >> CHUNK_BITS)];
+      return switch (width) {
+        case Byte.BYTES -> chunk.get(within(at));
+        case Short.BYTES -> chunk.getShort(within(at));
+        case Integer.BYTES -> chunk.getInt(within(at));
+        default -> chunk.getLong(within(at));
+      };
+    } finally {
+      exit(current, access);
+    }
   }
 
-  /** Returns all of them, which must fit an array, in one buffer. It is a copy only if need be. */
+  void put(long at, int width, long bits) {
+    Storage current = open();
+    int access = enter(current);
+    try {
+      ByteBuffer chunk = current.chunks[(int) (at >> CHUNK_BITS)];
+      switch (width) {
+        case Byte.BYTES -> chunk.put(within(at), (byte) bits);
+        case Short.BYTES -> chunk.putShort(within(at), (short) bits);
+        case Integer.BYTES -> chunk.putInt(within(at), (int) bits);
+        default -> chunk.putLong(within(at), bits);
+      }
+    } finally {
+      exit(current, access);
+    }
+  }
+
+  /** Passes all of them to the visitor, in order. */
+  public <E extends Exception> void visit(Visitor<E> visitor) throws E {
+    visit(0, size, visitor);
+  }
+
+  <E extends Exception> void visit(long start, long length, Visitor<E> visitor) throws E {
+    Storage current = open();
+    int access = enter(current);
+    try {
+      for (long done = 0; done < length; ) {
+        long at = start + done;
+        int count = (int) Math.min(length - done, CHUNK - within(at));
+        ByteBuffer chunk = current.chunks[(int) (at >> CHUNK_BITS)];
+        visitor.visit(ordered(chunk.slice(within(at), count)), done);
+        done += count;
+      }
+    } finally {
+      exit(current, access);
+    }
+  }
+
+  public void writeTo(OutputStream out) throws IOException {
+    visit(
+        (piece, start) -> {
+          byte[] copy = piece.hasArray() ? null : new byte[Math.min(WRITE_BYTES, piece.limit())];
+          for (int at = 0; at < piece.limit(); at += WRITE_BYTES) {
+            int count = Math.min(WRITE_BYTES, piece.limit() - at);
+            if (copy == null) {
+              out.write(piece.array(), piece.arrayOffset() + at, count);
+            } else {
+              piece.get(at, copy, 0, count);
+              out.write(copy, 0, count);
+            }
+          }
+        });
+  }
+
+  /**
+   * Returns all of them, which must fit an array, in a buffer that stays valid when they are freed.
+   * It is a copy only if need be.
+   */
   ByteBuffer whole() {
-    ByteBuffer[] chunks = chunks();
-    if (chunks.length == 1) {
-      return chunks[0];
+    Storage current = open();
+    if (current.file == null && current.chunks.length == 1) {
+      return ordered(current.chunks[0].duplicate());
+    }
+    if (current.file != null && !Thread.currentThread().isInterrupted()) {
+      try {
+        return ordered(current.file.channel.map(MapMode.READ_ONLY, current.offset, size));
+      } catch (IOException notKeptOpen) {
+        // The copy below does as well.
+      }
     }
     ByteBuffer joined = ordered(ByteBuffer.allocate(Math.toIntExact(size)));
-    Arrays.stream(chunks).forEach(joined::put);
+    visit((piece, at) -> joined.put(piece));
     return joined.flip();
   }
 
-  /** The source has the same size. */
+  /** The source has the same size, and so its chunks end where these do. */
   void copyFrom(Bytes source) {
-    ByteBuffer[] from = source.chunks();
-    ByteBuffer[] to = chunks();
-    for (int i = 0; i < to.length; i++) {
-      to[i].put(from[i]);
-    }
+    source.visit((from, at) -> visit(at, from.limit(), (to, start) -> to.put(from)));
   }
 
   boolean hasContentsOf(Bytes other) {
-    return Arrays.equals(storage.chunks, other.storage.chunks);
+    boolean[] same = {size == other.size};
+    if (same[0]) {
+      other.visit((x, at) -> visit(at, x.limit(), (y, start) -> same[0] &= x.equals(y)));
+    }
+    return same[0];
+  }
+
+  private Storage open() {
+    Storage current = storage;
+    if (current == null) {
+      throw closed();
+    }
+    return current;
+  }
+
+  private static int enter(Storage current) {
+    return current.mapping == null ? 0 : current.mapping.enter();
+  }
+
+  private void exit(Storage current, int access) {
+    if (current.mapping != null) {
+      current.mapping.exit(access);
+    }
+    Reference.reachabilityFence(this);
+  }
+
+  private ByteBuffer[] newChunks() {
+    return new ByteBuffer[(int) ((size + CHUNK - 1) >> CHUNK_BITS)];
+  }
+
+  private int length(int chunk) {
+    return (int) Math.min(CHUNK, size - ((long) chunk << CHUNK_BITS));
+  }
+
+  private static int within(long at) {
+    return (int) at & (CHUNK - 1);
+  }
+
+  private static ByteBuffer ordered(ByteBuffer buffer) {
+    return buffer.order(ByteOrder.LITTLE_ENDIAN);
   }
 }

@@ -3,7 +3,6 @@ package org.opwright.internal;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Function;
-import org.opwright.ndarray.Shape;
 import org.opwright.proto.DataType;
 import org.opwright.types.TBfloat16;
 import org.opwright.types.TBool;
@@ -30,30 +29,31 @@ import org.opwright.types.family.TType;
 
 /** Ties each dtype's name in specs to its constant, its class and its size. */
 public enum Dtype {
-  UNKNOWN("unknown", DataType.DT_INVALID, 0, TType.class, null),
-  OPAQUE("opaque", DataType.DT_VARIANT, 0, TType.class, null),
-  BOOL("bool", DataType.DT_BOOL, 1, TBool.class, TBool::tensorOf),
+  UNKNOWN("unknown", DataType.DT_INVALID, 0, null, TType.class, null),
+  OPAQUE("opaque", DataType.DT_VARIANT, 0, null, TType.class, null),
+  BOOL("bool", DataType.DT_BOOL, 1, boolean.class, TBool.class, TBool::new),
   // The width of a string is that of its size on the wire.
-  STRING("string", DataType.DT_STRING, 8, TString.class, TString::tensorOf),
-  INT8("int8", DataType.DT_INT8, 1, TInt8.class, TInt8::tensorOf),
-  INT16("int16", DataType.DT_INT16, 2, TInt16.class, TInt16::tensorOf),
-  INT32("int32", DataType.DT_INT32, 4, TInt32.class, TInt32::tensorOf),
-  INT64("int64", DataType.DT_INT64, 8, TInt64.class, TInt64::tensorOf),
-  UINT8("uint8", DataType.DT_UINT8, 1, TUint8.class, TUint8::tensorOf),
-  UINT16("uint16", DataType.DT_UINT16, 2, TUint16.class, TUint16::tensorOf),
-  UINT32("uint32", DataType.DT_UINT32, 4, TUint32.class, TUint32::tensorOf),
-  UINT64("uint64", DataType.DT_UINT64, 8, TUint64.class, TUint64::tensorOf),
-  BFLOAT16("bfloat16", DataType.DT_BFLOAT16, 2, TBfloat16.class, TBfloat16::tensorOf),
-  FLOAT16("float16", DataType.DT_HALF, 2, TFloat16.class, TFloat16::tensorOf),
-  FLOAT32("float32", DataType.DT_FLOAT, 4, TFloat32.class, TFloat32::tensorOf),
-  FLOAT64("float64", DataType.DT_DOUBLE, 8, TFloat64.class, TFloat64::tensorOf),
-  COMPLEX64("complex64", DataType.DT_COMPLEX64, 8, TComplex64.class, TComplex64::tensorOf),
-  COMPLEX128("complex128", DataType.DT_COMPLEX128, 16, TComplex128.class, TComplex128::tensorOf),
-  QINT8("qint8", DataType.DT_QINT8, 1, TQint8.class, TQint8::tensorOf),
-  QINT16("qint16", DataType.DT_QINT16, 2, TQint16.class, TQint16::tensorOf),
-  QINT32("qint32", DataType.DT_QINT32, 4, TQint32.class, TQint32::tensorOf),
-  QUINT8("quint8", DataType.DT_QUINT8, 1, TQuint8.class, TQuint8::tensorOf),
-  QUINT16("quint16", DataType.DT_QUINT16, 2, TQuint16.class, TQuint16::tensorOf);
+  STRING("string", DataType.DT_STRING, 8, String.class, TString.class, TString::new),
+  INT8("int8", DataType.DT_INT8, 1, byte.class, TInt8.class, TInt8::new),
+  INT16("int16", DataType.DT_INT16, 2, short.class, TInt16.class, TInt16::new),
+  INT32("int32", DataType.DT_INT32, 4, int.class, TInt32.class, TInt32::new),
+  INT64("int64", DataType.DT_INT64, 8, long.class, TInt64.class, TInt64::new),
+  UINT8("uint8", DataType.DT_UINT8, 1, byte.class, TUint8.class, TUint8::new),
+  UINT16("uint16", DataType.DT_UINT16, 2, short.class, TUint16.class, TUint16::new),
+  UINT32("uint32", DataType.DT_UINT32, 4, int.class, TUint32.class, TUint32::new),
+  UINT64("uint64", DataType.DT_UINT64, 8, long.class, TUint64.class, TUint64::new),
+  BFLOAT16("bfloat16", DataType.DT_BFLOAT16, 2, float.class, TBfloat16.class, TBfloat16::new),
+  FLOAT16("float16", DataType.DT_HALF, 2, float.class, TFloat16.class, TFloat16::new),
+  FLOAT32("float32", DataType.DT_FLOAT, 4, float.class, TFloat32.class, TFloat32::new),
+  FLOAT64("float64", DataType.DT_DOUBLE, 8, double.class, TFloat64.class, TFloat64::new),
+  COMPLEX64("complex64", DataType.DT_COMPLEX64, 8, float.class, TComplex64.class, TComplex64::new),
+  COMPLEX128(
+      "complex128", DataType.DT_COMPLEX128, 16, double.class, TComplex128.class, TComplex128::new),
+  QINT8("qint8", DataType.DT_QINT8, 1, byte.class, TQint8.class, TQint8::new),
+  QINT16("qint16", DataType.DT_QINT16, 2, short.class, TQint16.class, TQint16::new),
+  QINT32("qint32", DataType.DT_QINT32, 4, int.class, TQint32.class, TQint32::new),
+  QUINT8("quint8", DataType.DT_QUINT8, 1, byte.class, TQuint8.class, TQuint8::new),
+  QUINT16("quint16", DataType.DT_QUINT16, 2, short.class, TQuint16.class, TQuint16::new);
 
   private static final Map<String, Dtype> BY_NAME = new HashMap<>();
   private static final Map<DataType, Dtype> BY_CONSTANT = new HashMap<>();
@@ -72,18 +72,21 @@ public enum Dtype {
   private final String specName;
   private final DataType dataType;
   private final int width;
+  private final Class<?> valueType;
   private final Class<? extends TType> tensorClass;
-  private final Function<Shape, DenseTensor> factory;
+  private final Function<TensorValues, DenseTensor> factory;
 
   Dtype(
       String specName,
       DataType dataType,
       int width,
+      Class<?> valueType,
       Class<? extends TType> tensorClass,
-      Function<Shape, DenseTensor> factory) {
+      Function<TensorValues, DenseTensor> factory) {
     this.specName = specName;
     this.dataType = dataType;
     this.width = width;
+    this.valueType = valueType;
     this.tensorClass = tensorClass;
     this.factory = factory;
   }
@@ -119,6 +122,10 @@ public enum Dtype {
     return isComplex() ? width / 2 : width;
   }
 
+  Class<?> valueType() {
+    return valueType;
+  }
+
   public Class<? extends TType> tensorClass() {
     return tensorClass;
   }
@@ -131,8 +138,8 @@ public enum Dtype {
     return specName.contains("uint");
   }
 
-  DenseTensor emptyTensor() {
-    return factory.apply(Shape.of(0));
+  DenseTensor tensorOf(TensorValues values) {
+    return factory.apply(values);
   }
 
   /** Returns the name that specs and the worker use. */

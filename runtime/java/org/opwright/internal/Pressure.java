@@ -1,18 +1,23 @@
 package org.opwright.internal;
 
 /**
- * Counts memory outside the heap that only the garbage collector can free. Its owners are small,
- * so the collector cannot tell that it is needed. Ask for it upon growth, as direct buffers do.
+ * Counts memory outside the heap, for programs that drop what they could close. Its owners are
+ * small, so the garbage collector cannot tell that it is needed. This asks for it when the memory
+ * grows past all that the program is known to use, as direct buffers do.
  */
 public final class Pressure {
+  /** How much growth is let pass once the collector has had to free something, and before that. */
   private static final long SLACK_BYTES = 64 << 20;
+
+  private static final long FIRST_SLACK_BYTES = Math.min(1 << 30, Runtime.getRuntime().maxMemory());
 
   /** Collecting takes at most a tenth of the time. */
   private static final int REST_FACTOR = 10;
 
   private final double growth;
+  private long slackBytes = FIRST_SLACK_BYTES;
   private long heldBytes;
-  private long leastHeldBytes;
+  private long usedBytes;
   private long restUntil = System.nanoTime();
 
   /** {@code growth} is the factor by which the memory may grow between collections. */
@@ -24,22 +29,26 @@ public final class Pressure {
     heldBytes += bytes;
   }
 
-  public synchronized void remove(long bytes) {
+  /** {@code wasClosed} is false if it took the collector to free them. */
+  public synchronized void remove(long bytes, boolean wasClosed) {
     heldBytes -= bytes;
-    leastHeldBytes = Math.min(leastHeldBytes, heldBytes);
+    if (!wasClosed) {
+      slackBytes = SLACK_BYTES;
+      usedBytes = Math.min(usedBytes, heldBytes);
+    }
   }
 
   public void collectIfGrown() {
     long start;
     synchronized (this) {
-      if (heldBytes <= growth * leastHeldBytes + SLACK_BYTES) {
+      if (heldBytes <= growth * usedBytes + slackBytes) {
         return;
       }
       start = System.nanoTime();
       if (start - restUntil < 0) {
         return;
       }
-      leastHeldBytes = heldBytes;
+      usedBytes = heldBytes;
     }
     System.gc();
     synchronized (this) {

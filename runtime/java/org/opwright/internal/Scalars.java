@@ -6,11 +6,26 @@ import org.opwright.Tensor;
 import org.opwright.ndarray.DoubleNdArray;
 import org.opwright.ndarray.FloatNdArray;
 import org.opwright.ndarray.Shape;
+import org.opwright.types.TFloat32;
+import org.opwright.types.TFloat64;
+import org.opwright.types.TInt32;
+import org.opwright.types.TInt64;
 import org.opwright.types.family.TNumber;
 
 /** Makes a scalar of a dtype that is known only at run time. */
 public final class Scalars {
   private Scalars() {}
+
+  /** Returns a scalar of the dtype that a number's class stands for. */
+  public static TNumber of(Number number) {
+    if (number instanceof Integer || number instanceof Short || number instanceof Byte) {
+      return TInt32.scalarOf(number.intValue());
+    }
+    if (number instanceof Long || number instanceof BigInteger) {
+      return of(TInt64.class, number);
+    }
+    return number instanceof Float ? of(TFloat32.class, number) : of(TFloat64.class, number);
+  }
 
   public static <T extends TNumber> T of(Class<T> type, Number number) {
     T scalar = Tensor.of(type, Shape.scalar());

@@ -27,12 +27,9 @@ public record TensorData(Dtype dtype, Shape shape, Bytes bytes, byte[][] strings
     return new TensorData(dtype, shape, bytes, null);
   }
 
-  /** Returns a tensor's contents as they are now, without copying them. */
+  /** Returns a tensor's present contents, uncopied, with the caller as one more owner. */
   public static TensorData of(Tensor tensor) {
-    if (tensor instanceof DenseTensor dense) {
-      return dense.share();
-    }
-    throw new IllegalArgumentException("expected a tensor with elements, got " + tensor);
+    return TensorValues.of(tensor).share();
   }
 
   /** Copies what remains in a buffer, and reads its numbers in the buffer's order. */
@@ -43,20 +40,21 @@ public record TensorData(Dtype dtype, Shape shape, Bytes bytes, byte[][] strings
     }
     checkSize(dtype, shape, count(dtype, shape) * dtype.width(), source.remaining());
     TensorData data = zeros(dtype, shape);
-    for (ByteBuffer to : data.bytes.chunks()) {
-      ByteBuffer from = source.slice(source.position(), to.remaining()).order(source.order());
-      source.position(source.position() + to.remaining());
-      switch (dtype.valueWidth()) {
-        case Short.BYTES -> to.asShortBuffer().put(from.asShortBuffer());
-        case Integer.BYTES -> to.asIntBuffer().put(from.asIntBuffer());
-        case Long.BYTES -> to.asLongBuffer().put(from.asLongBuffer());
-        default -> to.put(from);
-      }
-      for (int i = 0; dtype == Dtype.BOOL && i < to.limit(); i++) {
-        to.put(i, (byte) (to.get(i) != 0 ? 1 : 0));
-      }
-    }
+    data.bytes.visit(
+        (to, at) -> copy(dtype, source.slice((int) at, to.limit()).order(source.order()), to));
     return data;
+  }
+
+  private static void copy(Dtype dtype, ByteBuffer from, ByteBuffer to) {
+    switch (dtype.valueWidth()) {
+      case Short.BYTES -> to.asShortBuffer().put(from.asShortBuffer());
+      case Integer.BYTES -> to.asIntBuffer().put(from.asIntBuffer());
+      case Long.BYTES -> to.asLongBuffer().put(from.asLongBuffer());
+      default -> to.put(from);
+    }
+    for (int i = 0; dtype == Dtype.BOOL && i < to.limit(); i++) {
+      to.put(i, (byte) (to.get(i) != 0 ? 1 : 0));
+    }
   }
 
   /** The inverse of {@link #encode}. It takes over the bytes. */
@@ -148,12 +146,31 @@ public record TensorData(Dtype dtype, Shape shape, Bytes bytes, byte[][] strings
 
   /** Returns a tensor that shares these contents, and runs an action, if given, when closed. */
   public Tensor toTensor(Runnable onClose) {
-    return dtype.emptyTensor().adopt(this, true, onClose);
+    return dtype.tensorOf(new TensorValues(retain(), true, onClose));
   }
 
   /** Returns a tensor that takes over these contents, which nothing else has. */
   public Tensor intoTensor() {
-    return dtype.emptyTensor().adopt(this, false, null);
+    return dtype.tensorOf(new TensorValues(this, false, null));
+  }
+
+  /** Returns a tensor that takes over these contents, but must copy them to change them. */
+  public Tensor intoReadOnlyTensor() {
+    return dtype.tensorOf(new TensorValues(this, true, null));
+  }
+
+  /** Adds an owner, as {@link Bytes} counts them. */
+  public TensorData retain() {
+    if (bytes != null) {
+      bytes.retain();
+    }
+    return this;
+  }
+
+  public void release() {
+    if (bytes != null) {
+      bytes.release();
+    }
   }
 
   TensorData copy() {

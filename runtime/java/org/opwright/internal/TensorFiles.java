@@ -1,24 +1,34 @@
 package org.opwright.internal;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+import static java.nio.file.StandardOpenOption.CREATE_NEW;
+import static java.nio.file.StandardOpenOption.WRITE;
+import static java.util.stream.Collectors.joining;
 
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFileAttributeView;
 import java.util.Arrays;
 import java.util.Map;
+import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.opwright.Tensor;
 import org.opwright.ndarray.Shape;
 
-/** Maps tensors from files: NumPy's {@code .npy}, or bare elements. */
+/** Maps tensors from files, be they NumPy's {@code .npy} or bare elements, and saves them. */
 public final class TensorFiles {
   private static final String MAGIC = "\u0093NUMPY";
   private static final String SIZES = "\\(((?:\\s*+\\d{1,18}(?!\\d)L?\\s*+,?){0,64})\\s*\\)";
   private static final int MAX_HEADER = 1 << 16;
+  private static final int ALIGNMENT = 64;
   private static final Map<String, String> KINDS =
       Map.of("i", "int", "u", "uint", "f", "float", "c", "complex");
 
@@ -26,34 +36,88 @@ public final class TensorFiles {
 
   public static TensorData map(Dtype dtype, Shape shape, Path file, long offset)
       throws IOException {
-    try (FileChannel channel = FileChannel.open(file)) {
-      return map(channel, file, dtype, shape, offset);
-    }
+    return mapping(file, opened -> map(opened, file, dtype, shape, offset));
   }
 
   public static TensorData mapNpy(Path file) throws IOException {
-    try (FileChannel channel = FileChannel.open(file)) {
-      byte[] start = Channels.newInputStream(channel).readNBytes(MAX_HEADER);
-      String text = new String(start, ISO_8859_1);
-      if (start.length < 12 || !text.startsWith(MAGIC) || start[6] < 1 || start[6] > 3) {
-        throw refusal(file, "is not a .npy file");
-      }
-      ByteBuffer sizes = ByteBuffer.wrap(start).order(ByteOrder.LITTLE_ENDIAN);
-      long end = start[6] == 1 ? 10 + sizes.getChar(8) : 12 + (sizes.getInt(8) & 0xFFFFFFFFL);
-      String header = text.substring(0, (int) Math.min(end, start.length));
-      Dtype dtype = dtype(file, header);
-      long[] shape =
-          Pattern.compile("\\d+")
-              .matcher(entry(file, header, "shape", SIZES))
-              .results()
-              .mapToLong(size -> Long.parseLong(size.group()))
-              .toArray();
-      if (entry(file, header, "fortran_order", "(True|False)").equals("True")
-          && Arrays.stream(shape).filter(size -> size > 1).count() > 1) {
-        throw refusal(file, "is in Fortran order: save numpy.ascontiguousarray(array)");
-      }
-      return map(channel, file, dtype, Shape.of(shape), end);
+    return mapping(file, opened -> mapNpy(opened, file));
+  }
+
+  /** Writes a new file and renames it, so that whatever has mapped the old one keeps its values. */
+  public static void saveNpy(Tensor tensor, Path file) throws IOException {
+    TensorData data = TensorValues.of(tensor).forReading();
+    byte[] header = header(data.dtype(), data.shape());
+    boolean exists = Files.exists(file);
+    Path target = exists ? file.toRealPath() : file;
+    if (exists && !Files.isRegularFile(target)) {
+      throw refusal(file, "is not a regular file");
     }
+    Path partial = target.resolveSibling(".opwright-" + UUID.randomUUID());
+    try {
+      try (FileChannel channel = FileChannel.open(partial, CREATE_NEW, WRITE)) {
+        if (exists && Files.getFileAttributeView(target, PosixFileAttributeView.class) != null) {
+          Files.setPosixFilePermissions(partial, Files.getPosixFilePermissions(target));
+        }
+        OutputStream out = Channels.newOutputStream(channel);
+        out.write(header);
+        data.bytes().writeTo(out);
+        channel.force(false);
+      }
+      Files.move(partial, target, ATOMIC_MOVE);
+    } finally {
+      Files.deleteIfExists(partial);
+    }
+  }
+
+  private static byte[] header(Dtype dtype, Shape shape) {
+    Matcher name = Pattern.compile("q?([iufc])[a-z]+\\d+").matcher(dtype.toString());
+    if (dtype != Dtype.BOOL && !name.matches()) {
+      throw new IllegalArgumentException("a .npy file cannot hold " + dtype);
+    }
+    String code = dtype == Dtype.BOOL ? "|b1" : "<" + name.group(1) + dtype.width();
+    String sizes = Arrays.stream(shape.asArray()).mapToObj(size -> size + ",").collect(joining());
+    String text = "{'descr': '" + code + "', 'fortran_order': False, 'shape': (" + sizes + ")}";
+    // After the magic, the version and the text's length, spaces align the elements.
+    text += " ".repeat(-(MAGIC.length() + 4 + text.length() + 1) & (ALIGNMENT - 1)) + "\n";
+    String length = "" + (char) (text.length() & 0xFF) + (char) (text.length() >> Byte.SIZE);
+    return (MAGIC + "\1\0" + length + text).getBytes(ISO_8859_1);
+  }
+
+  private interface Mapper {
+    TensorData map(SharedFile opened) throws IOException;
+  }
+
+  private static TensorData mapping(Path file, Mapper mapper) throws IOException {
+    SharedFile opened = SharedFile.open(file);
+    try {
+      return mapper.map(opened);
+    } catch (IOException | RuntimeException refused) {
+      opened.close();
+      throw refused;
+    }
+  }
+
+  private static TensorData mapNpy(SharedFile opened, Path file) throws IOException {
+    byte[] start = Channels.newInputStream(opened.channel).readNBytes(MAX_HEADER);
+    String text = new String(start, ISO_8859_1);
+    if (start.length < 12 || !text.startsWith(MAGIC) || start[6] < 1 || start[6] > 3) {
+      throw refusal(file, "is not a .npy file");
+    }
+    ByteBuffer sizes = ByteBuffer.wrap(start).order(ByteOrder.LITTLE_ENDIAN);
+    long end = start[6] == 1 ? 10 + sizes.getChar(8) : 12 + (sizes.getInt(8) & 0xFFFFFFFFL);
+    String header = text.substring(0, (int) Math.min(end, start.length));
+    Dtype dtype = dtype(file, header);
+    long[] shape =
+        Pattern.compile("\\d+")
+            .matcher(entry(file, header, "shape", SIZES))
+            .results()
+            .mapToLong(size -> Long.parseLong(size.group()))
+            .toArray();
+    if (entry(file, header, "fortran_order", "(True|False)").equals("True")
+        && Arrays.stream(shape).filter(size -> size > 1).count() > 1) {
+      throw refusal(file, "is in Fortran order: save numpy.ascontiguousarray(array)");
+    }
+    return map(opened, file, dtype, Shape.of(shape), end);
   }
 
   private static Dtype dtype(Path file, String header) throws IOException {
@@ -81,7 +145,7 @@ public final class TensorFiles {
     return found.group(1);
   }
 
-  private static TensorData map(FileChannel channel, Path file, Dtype dtype, Shape shape, long at)
+  private static TensorData map(SharedFile opened, Path file, Dtype dtype, Shape shape, long at)
       throws IOException {
     if (dtype == Dtype.STRING) {
       throw new IllegalArgumentException("strings cannot be mapped");
@@ -92,13 +156,13 @@ public final class TensorFiles {
           "%s must start at a multiple of %s bytes, got %s"
               .formatted(dtype, dtype.valueWidth(), at));
     }
-    if (size > channel.size() - at) {
+    if (size > opened.channel.size() - at) {
       throw refusal(
           file,
           "has %s bytes, but %s of shape %s takes %s, from byte %s on"
-              .formatted(channel.size(), dtype, shape, size, at));
+              .formatted(opened.channel.size(), dtype, shape, size, at));
     }
-    return new TensorData(dtype, shape, Bytes.map(channel, file, at, size), null);
+    return new TensorData(dtype, shape, Bytes.map(opened, at, size), null);
   }
 
   private static IOException refusal(Path file, String problem) {

@@ -1,80 +1,116 @@
+// Generated from runtime/java-templates. Do not edit.
 package org.opwright.ndarray;
 
 import java.nio.ByteBuffer;
-import org.opwright.internal.DenseTensor;
-import org.opwright.internal.Dtype;
+import org.opwright.internal.Values;
+import org.opwright.ndarray.buffer.DataBuffer;
+import org.opwright.ndarray.index.Index;
 
-/** A tensor whose values Java sees as {@code boolean}. Bulk copies are row-major. */
-public abstract class BooleanNdArray extends DenseTensor {
-  /** For the runtime's own tensor classes. */
-  protected BooleanNdArray(Dtype dtype, Shape shape) {
-    super(dtype, shape);
+/** An array whose values Java sees as {@code boolean}. */
+public class BooleanNdArray extends NdArray<Boolean> {
+  /**
+   * For the runtime's own classes.
+   *
+   * @hidden
+   */
+  protected BooleanNdArray(Values values, Shape shape) {
+    super(values, shape);
+  }
+
+  @Override
+  final BooleanNdArray view(Values shared, Shape shape) {
+    return new BooleanNdArray(shared, shape);
   }
 
   /** Returns one value. */
   public final boolean getBoolean(long... coordinates) {
-    return valueAt(position(coordinates));
+    return (Boolean) values.get(position(coordinates));
   }
 
-  /** Returns one value, boxed. */
-  public final Boolean getObject(long... coordinates) {
-    return getBoolean(coordinates);
-  }
-
-  /** Sets one value, and returns this tensor. */
-  public final BooleanNdArray setBoolean(boolean value, long... coordinates) {
-    set(position(coordinates), value);
+  /** Sets one value, and returns this array. */
+  public BooleanNdArray setBoolean(boolean value, long... coordinates) {
+    values.set(position(coordinates), value);
     return this;
   }
 
-  /** Sets every value from an array of exactly as many. */
+  /** Sets every value from a Java array of exactly as many. */
   public final void copyFrom(boolean[] source) {
-    checkValueCount(source.length);
-    for (int i = 0; i < source.length; i++) {
-      set(i, source[i]);
-    }
+    writeAll(source, source.length);
+  }
+
+  /** Copies every value to the start of a Java array. */
+  public final void copyTo(boolean[] target) {
+    readAll(target, target.length);
   }
 
   /** Sets every value from what remains in a buffer. Any byte but 0 is true. */
   public final void copyFrom(ByteBuffer source) {
     checkValueCount(source.remaining());
-    for (int i = 0; source.hasRemaining(); i++) {
-      set(i, source.get() != 0);
-    }
-  }
-
-  /** Copies every value to the start of an array. */
-  public final void copyTo(boolean[] target) {
-    checkRoom(target.length);
-    for (int i = 0, length = arrayLength(); i < length; i++) {
-      target[i] = valueAt(i);
+    for (long i = 0; source.hasRemaining(); i++) {
+      values.set(i, source.get() != 0);
     }
   }
 
   /** Puts every value into a buffer, as 0 or 1. */
   public final void copyTo(ByteBuffer target) {
-    readChunks(target, target::put);
+    checkRoom(target.remaining());
+    for (boolean value : toArray()) {
+      target.put((byte) (value ? 1 : 0));
+    }
   }
 
-  /** Returns every value in a new array. */
-  @Override
+  /** Returns every value in a new Java array. */
   public final boolean[] toArray() {
-    boolean[] values = new boolean[arrayLength()];
-    copyTo(values);
-    return values;
+    return (boolean[]) values.toArray();
   }
 
   @Override
-  protected final void copyFromArray(Object source) {
-    copyFrom((boolean[]) source);
+  public final NdArraySequence<BooleanNdArray> elements(int dimension) {
+    return new NdArraySequence<>(leadingShape(dimension), this::get);
   }
 
   @Override
-  protected final Boolean valueAt(long position) {
-    return readBuffer(position).get(index(position)) != 0;
+  public final NdArraySequence<BooleanNdArray> scalars() {
+    return new NdArraySequence<>(valueShape, this::get);
   }
 
-  private void set(long position, boolean value) {
-    writeBuffer(position).put(index(position), (byte) (value ? 1 : 0));
+  @Override
+  public final BooleanNdArray get(long... coordinates) {
+    return (BooleanNdArray) super.get(coordinates);
+  }
+
+  @Override
+  public final BooleanNdArray set(NdArray<Boolean> source, long... coordinates) {
+    return (BooleanNdArray) super.set(source, coordinates);
+  }
+
+  @Override
+  public final BooleanNdArray setObject(Boolean value, long... coordinates) {
+    return (BooleanNdArray) super.setObject(value, coordinates);
+  }
+
+  @Override
+  public final BooleanNdArray slice(Index... indices) {
+    return (BooleanNdArray) super.slice(indices);
+  }
+
+  @Override
+  public final BooleanNdArray withShape(Shape shape) {
+    return (BooleanNdArray) super.withShape(shape);
+  }
+
+  @Override
+  public final BooleanNdArray copyTo(NdArray<Boolean> target) {
+    return (BooleanNdArray) super.copyTo(target);
+  }
+
+  @Override
+  public final BooleanNdArray copyTo(DataBuffer<Boolean> target) {
+    return (BooleanNdArray) super.copyTo(target);
+  }
+
+  @Override
+  public final BooleanNdArray copyFrom(DataBuffer<Boolean> source) {
+    return (BooleanNdArray) super.copyFrom(source);
   }
 }

@@ -1,68 +1,114 @@
+// Generated from runtime/java-templates. Do not edit.
 package org.opwright.ndarray;
 
 import java.nio.ByteBuffer;
-import org.opwright.internal.DenseTensor;
-import org.opwright.internal.Dtype;
+import org.opwright.internal.Values;
+import org.opwright.ndarray.buffer.DataBuffer;
+import org.opwright.ndarray.buffer.DataBuffers;
+import org.opwright.ndarray.index.Index;
 
-/** A tensor whose values Java sees as {@code byte}. Bulk copies are row-major. */
-public abstract class ByteNdArray extends DenseTensor {
-  /** For the runtime's own tensor classes. */
-  protected ByteNdArray(Dtype dtype, Shape shape) {
-    super(dtype, shape);
+/** An array whose values Java sees as {@code byte}. */
+public class ByteNdArray extends NdArray<Byte> {
+  /**
+   * For the runtime's own classes.
+   *
+   * @hidden
+   */
+  protected ByteNdArray(Values values, Shape shape) {
+    super(values, shape);
+  }
+
+  @Override
+  final ByteNdArray view(Values shared, Shape shape) {
+    return new ByteNdArray(shared, shape);
   }
 
   /** Returns one value. */
   public final byte getByte(long... coordinates) {
-    return valueAt(position(coordinates));
+    return (Byte) values.get(position(coordinates));
   }
 
-  /** Returns one value, boxed. */
-  public final Byte getObject(long... coordinates) {
-    return getByte(coordinates);
-  }
-
-  /** Sets one value, and returns this tensor. */
-  public final ByteNdArray setByte(byte value, long... coordinates) {
-    long position = position(coordinates);
-    writeBuffer(position).put(index(position), value);
+  /** Sets one value, and returns this array. */
+  public ByteNdArray setByte(byte value, long... coordinates) {
+    values.set(position(coordinates), value);
     return this;
   }
 
-  /** Sets every value from an array of exactly as many. */
+  /** Sets every value from a Java array of exactly as many. */
   public final void copyFrom(byte[] source) {
-    copyFrom(ByteBuffer.wrap(source));
+    writeAll(source, source.length);
+  }
+
+  /** Copies every value to the start of a Java array. */
+  public final void copyTo(byte[] target) {
+    readAll(target, target.length);
   }
 
   /** Sets every value from what remains in a buffer, which must be exactly as many. */
   public final void copyFrom(ByteBuffer source) {
-    writeChunks(source, chunk -> chunk.put(source));
-  }
-
-  /** Copies every value to the start of an array. */
-  public final void copyTo(byte[] target) {
-    copyTo(ByteBuffer.wrap(target));
+    checkValueCount(source.remaining());
+    copyFrom(DataBuffers.of(source));
+    source.position(source.limit());
   }
 
   /** Puts every value into a buffer. */
   public final void copyTo(ByteBuffer target) {
-    readChunks(target, target::put);
+    copyTo(DataBuffers.of(target));
+    target.position(target.position() + (int) values.size());
   }
 
-  /** Returns every value in a new array. */
-  @Override
+  /** Returns every value in a new Java array. */
   public final byte[] toArray() {
-    byte[] values = new byte[arrayLength()];
-    copyTo(values);
-    return values;
+    return (byte[]) values.toArray();
   }
 
   @Override
-  protected final void copyFromArray(Object source) {
-    copyFrom((byte[]) source);
+  public final NdArraySequence<ByteNdArray> elements(int dimension) {
+    return new NdArraySequence<>(leadingShape(dimension), this::get);
   }
 
   @Override
-  protected final Byte valueAt(long position) {
-    return readBuffer(position).get(index(position));
+  public final NdArraySequence<ByteNdArray> scalars() {
+    return new NdArraySequence<>(valueShape, this::get);
+  }
+
+  @Override
+  public final ByteNdArray get(long... coordinates) {
+    return (ByteNdArray) super.get(coordinates);
+  }
+
+  @Override
+  public final ByteNdArray set(NdArray<Byte> source, long... coordinates) {
+    return (ByteNdArray) super.set(source, coordinates);
+  }
+
+  @Override
+  public final ByteNdArray setObject(Byte value, long... coordinates) {
+    return (ByteNdArray) super.setObject(value, coordinates);
+  }
+
+  @Override
+  public final ByteNdArray slice(Index... indices) {
+    return (ByteNdArray) super.slice(indices);
+  }
+
+  @Override
+  public final ByteNdArray withShape(Shape shape) {
+    return (ByteNdArray) super.withShape(shape);
+  }
+
+  @Override
+  public final ByteNdArray copyTo(NdArray<Byte> target) {
+    return (ByteNdArray) super.copyTo(target);
+  }
+
+  @Override
+  public final ByteNdArray copyTo(DataBuffer<Byte> target) {
+    return (ByteNdArray) super.copyTo(target);
+  }
+
+  @Override
+  public final ByteNdArray copyFrom(DataBuffer<Byte> source) {
+    return (ByteNdArray) super.copyFrom(source);
   }
 }

@@ -1,68 +1,120 @@
+// Generated from runtime/java-templates. Do not edit.
 package org.opwright.ndarray;
 
 import java.nio.DoubleBuffer;
-import org.opwright.internal.DenseTensor;
-import org.opwright.internal.Dtype;
+import java.util.stream.DoubleStream;
+import org.opwright.internal.Values;
+import org.opwright.ndarray.buffer.DataBuffer;
+import org.opwright.ndarray.buffer.DataBuffers;
+import org.opwright.ndarray.index.Index;
 
-/** A tensor whose values Java sees as {@code double}. Bulk copies are row-major. */
-public abstract class DoubleNdArray extends DenseTensor {
-  /** For the runtime's own tensor classes. */
-  protected DoubleNdArray(Dtype dtype, Shape shape) {
-    super(dtype, shape);
+/** An array whose values Java sees as {@code double}. */
+public class DoubleNdArray extends NdArray<Double> {
+  /**
+   * For the runtime's own classes.
+   *
+   * @hidden
+   */
+  protected DoubleNdArray(Values values, Shape shape) {
+    super(values, shape);
+  }
+
+  @Override
+  final DoubleNdArray view(Values shared, Shape shape) {
+    return new DoubleNdArray(shared, shape);
   }
 
   /** Returns one value. */
   public final double getDouble(long... coordinates) {
-    return valueAt(position(coordinates));
+    return (Double) values.get(position(coordinates));
   }
 
-  /** Returns one value, boxed. */
-  public final Double getObject(long... coordinates) {
-    return getDouble(coordinates);
-  }
-
-  /** Sets one value, and returns this tensor. */
-  public final DoubleNdArray setDouble(double value, long... coordinates) {
-    long position = position(coordinates);
-    writeBuffer(position).putDouble(index(position), value);
+  /** Sets one value, and returns this array. */
+  public DoubleNdArray setDouble(double value, long... coordinates) {
+    values.set(position(coordinates), value);
     return this;
   }
 
-  /** Sets every value from an array of exactly as many. */
+  /** Sets every value from a Java array of exactly as many. */
   public final void copyFrom(double[] source) {
-    copyFrom(DoubleBuffer.wrap(source));
+    writeAll(source, source.length);
+  }
+
+  /** Copies every value to the start of a Java array. */
+  public final void copyTo(double[] target) {
+    readAll(target, target.length);
   }
 
   /** Sets every value from what remains in a buffer, which must be exactly as many. */
   public final void copyFrom(DoubleBuffer source) {
-    writeChunks(source, chunk -> chunk.asDoubleBuffer().put(source));
-  }
-
-  /** Copies every value to the start of an array. */
-  public final void copyTo(double[] target) {
-    copyTo(DoubleBuffer.wrap(target));
+    checkValueCount(source.remaining());
+    copyFrom(DataBuffers.of(source));
+    source.position(source.limit());
   }
 
   /** Puts every value into a buffer. */
   public final void copyTo(DoubleBuffer target) {
-    readChunks(target, chunk -> target.put(chunk.asDoubleBuffer()));
+    copyTo(DataBuffers.of(target));
+    target.position(target.position() + (int) values.size());
   }
 
-  /** Returns every value in a new array. */
-  @Override
+  /** Returns every value in a new Java array. */
   public final double[] toArray() {
-    double[] values = new double[arrayLength()];
-    copyTo(values);
-    return values;
+    return (double[]) values.toArray();
+  }
+
+  /** Returns every value. */
+  public final DoubleStream streamOfDoubles() {
+    return streamOfObjects().mapToDouble(value -> value);
   }
 
   @Override
-  protected final void copyFromArray(Object source) {
-    copyFrom((double[]) source);
+  public final NdArraySequence<DoubleNdArray> elements(int dimension) {
+    return new NdArraySequence<>(leadingShape(dimension), this::get);
   }
 
   @Override
-  protected final Double valueAt(long position) {
-    return readBuffer(position).getDouble(index(position));
+  public final NdArraySequence<DoubleNdArray> scalars() {
+    return new NdArraySequence<>(valueShape, this::get);
+  }
+
+  @Override
+  public final DoubleNdArray get(long... coordinates) {
+    return (DoubleNdArray) super.get(coordinates);
+  }
+
+  @Override
+  public final DoubleNdArray set(NdArray<Double> source, long... coordinates) {
+    return (DoubleNdArray) super.set(source, coordinates);
+  }
+
+  @Override
+  public final DoubleNdArray setObject(Double value, long... coordinates) {
+    return (DoubleNdArray) super.setObject(value, coordinates);
+  }
+
+  @Override
+  public final DoubleNdArray slice(Index... indices) {
+    return (DoubleNdArray) super.slice(indices);
+  }
+
+  @Override
+  public final DoubleNdArray withShape(Shape shape) {
+    return (DoubleNdArray) super.withShape(shape);
+  }
+
+  @Override
+  public final DoubleNdArray copyTo(NdArray<Double> target) {
+    return (DoubleNdArray) super.copyTo(target);
+  }
+
+  @Override
+  public final DoubleNdArray copyTo(DataBuffer<Double> target) {
+    return (DoubleNdArray) super.copyTo(target);
+  }
+
+  @Override
+  public final DoubleNdArray copyFrom(DataBuffer<Double> source) {
+    return (DoubleNdArray) super.copyFrom(source);
   }
 }

@@ -1,68 +1,114 @@
+// Generated from runtime/java-templates. Do not edit.
 package org.opwright.ndarray;
 
 import java.nio.FloatBuffer;
-import org.opwright.internal.DenseTensor;
-import org.opwright.internal.Dtype;
+import org.opwright.internal.Values;
+import org.opwright.ndarray.buffer.DataBuffer;
+import org.opwright.ndarray.buffer.DataBuffers;
+import org.opwright.ndarray.index.Index;
 
-/** A tensor whose values Java sees as {@code float}. Bulk copies are row-major. */
-public abstract class FloatNdArray extends DenseTensor {
-  /** For the runtime's own tensor classes. */
-  protected FloatNdArray(Dtype dtype, Shape shape) {
-    super(dtype, shape);
+/** An array whose values Java sees as {@code float}. */
+public class FloatNdArray extends NdArray<Float> {
+  /**
+   * For the runtime's own classes.
+   *
+   * @hidden
+   */
+  protected FloatNdArray(Values values, Shape shape) {
+    super(values, shape);
+  }
+
+  @Override
+  final FloatNdArray view(Values shared, Shape shape) {
+    return new FloatNdArray(shared, shape);
   }
 
   /** Returns one value. */
   public final float getFloat(long... coordinates) {
-    return valueAt(position(coordinates));
+    return (Float) values.get(position(coordinates));
   }
 
-  /** Returns one value, boxed. */
-  public final Float getObject(long... coordinates) {
-    return getFloat(coordinates);
-  }
-
-  /** Sets one value, and returns this tensor. */
+  /** Sets one value, and returns this array. */
   public FloatNdArray setFloat(float value, long... coordinates) {
-    long position = position(coordinates);
-    writeBuffer(position).putFloat(index(position), value);
+    values.set(position(coordinates), value);
     return this;
   }
 
-  /** Sets every value from an array of exactly as many. */
+  /** Sets every value from a Java array of exactly as many. */
   public final void copyFrom(float[] source) {
-    copyFrom(FloatBuffer.wrap(source));
+    writeAll(source, source.length);
+  }
+
+  /** Copies every value to the start of a Java array. */
+  public final void copyTo(float[] target) {
+    readAll(target, target.length);
   }
 
   /** Sets every value from what remains in a buffer, which must be exactly as many. */
-  public void copyFrom(FloatBuffer source) {
-    writeChunks(source, chunk -> chunk.asFloatBuffer().put(source));
-  }
-
-  /** Copies every value to the start of an array. */
-  public final void copyTo(float[] target) {
-    copyTo(FloatBuffer.wrap(target));
+  public final void copyFrom(FloatBuffer source) {
+    checkValueCount(source.remaining());
+    copyFrom(DataBuffers.of(source));
+    source.position(source.limit());
   }
 
   /** Puts every value into a buffer. */
-  public void copyTo(FloatBuffer target) {
-    readChunks(target, chunk -> target.put(chunk.asFloatBuffer()));
+  public final void copyTo(FloatBuffer target) {
+    copyTo(DataBuffers.of(target));
+    target.position(target.position() + (int) values.size());
   }
 
-  /** Returns every value in a new array. */
-  @Override
+  /** Returns every value in a new Java array. */
   public final float[] toArray() {
-    float[] values = new float[arrayLength()];
-    copyTo(values);
-    return values;
+    return (float[]) values.toArray();
   }
 
   @Override
-  protected final void copyFromArray(Object source) {
-    copyFrom((float[]) source);
+  public final NdArraySequence<FloatNdArray> elements(int dimension) {
+    return new NdArraySequence<>(leadingShape(dimension), this::get);
   }
 
   @Override
-  protected Float valueAt(long position) {
-    return readBuffer(position).getFloat(index(position));
+  public final NdArraySequence<FloatNdArray> scalars() {
+    return new NdArraySequence<>(valueShape, this::get);
+  }
+
+  @Override
+  public final FloatNdArray get(long... coordinates) {
+    return (FloatNdArray) super.get(coordinates);
+  }
+
+  @Override
+  public final FloatNdArray set(NdArray<Float> source, long... coordinates) {
+    return (FloatNdArray) super.set(source, coordinates);
+  }
+
+  @Override
+  public final FloatNdArray setObject(Float value, long... coordinates) {
+    return (FloatNdArray) super.setObject(value, coordinates);
+  }
+
+  @Override
+  public final FloatNdArray slice(Index... indices) {
+    return (FloatNdArray) super.slice(indices);
+  }
+
+  @Override
+  public final FloatNdArray withShape(Shape shape) {
+    return (FloatNdArray) super.withShape(shape);
+  }
+
+  @Override
+  public final FloatNdArray copyTo(NdArray<Float> target) {
+    return (FloatNdArray) super.copyTo(target);
+  }
+
+  @Override
+  public final FloatNdArray copyTo(DataBuffer<Float> target) {
+    return (FloatNdArray) super.copyTo(target);
+  }
+
+  @Override
+  public final FloatNdArray copyFrom(DataBuffer<Float> source) {
+    return (FloatNdArray) super.copyFrom(source);
   }
 }

@@ -1,68 +1,120 @@
+// Generated from runtime/java-templates. Do not edit.
 package org.opwright.ndarray;
 
 import java.nio.IntBuffer;
-import org.opwright.internal.DenseTensor;
-import org.opwright.internal.Dtype;
+import java.util.stream.IntStream;
+import org.opwright.internal.Values;
+import org.opwright.ndarray.buffer.DataBuffer;
+import org.opwright.ndarray.buffer.DataBuffers;
+import org.opwright.ndarray.index.Index;
 
-/** A tensor whose values Java sees as {@code int}. Bulk copies are row-major. */
-public abstract class IntNdArray extends DenseTensor {
-  /** For the runtime's own tensor classes. */
-  protected IntNdArray(Dtype dtype, Shape shape) {
-    super(dtype, shape);
+/** An array whose values Java sees as {@code int}. */
+public class IntNdArray extends NdArray<Integer> {
+  /**
+   * For the runtime's own classes.
+   *
+   * @hidden
+   */
+  protected IntNdArray(Values values, Shape shape) {
+    super(values, shape);
+  }
+
+  @Override
+  final IntNdArray view(Values shared, Shape shape) {
+    return new IntNdArray(shared, shape);
   }
 
   /** Returns one value. */
   public final int getInt(long... coordinates) {
-    return valueAt(position(coordinates));
+    return (Integer) values.get(position(coordinates));
   }
 
-  /** Returns one value, boxed. */
-  public final Integer getObject(long... coordinates) {
-    return getInt(coordinates);
-  }
-
-  /** Sets one value, and returns this tensor. */
-  public final IntNdArray setInt(int value, long... coordinates) {
-    long position = position(coordinates);
-    writeBuffer(position).putInt(index(position), value);
+  /** Sets one value, and returns this array. */
+  public IntNdArray setInt(int value, long... coordinates) {
+    values.set(position(coordinates), value);
     return this;
   }
 
-  /** Sets every value from an array of exactly as many. */
+  /** Sets every value from a Java array of exactly as many. */
   public final void copyFrom(int[] source) {
-    copyFrom(IntBuffer.wrap(source));
+    writeAll(source, source.length);
+  }
+
+  /** Copies every value to the start of a Java array. */
+  public final void copyTo(int[] target) {
+    readAll(target, target.length);
   }
 
   /** Sets every value from what remains in a buffer, which must be exactly as many. */
   public final void copyFrom(IntBuffer source) {
-    writeChunks(source, chunk -> chunk.asIntBuffer().put(source));
-  }
-
-  /** Copies every value to the start of an array. */
-  public final void copyTo(int[] target) {
-    copyTo(IntBuffer.wrap(target));
+    checkValueCount(source.remaining());
+    copyFrom(DataBuffers.of(source));
+    source.position(source.limit());
   }
 
   /** Puts every value into a buffer. */
   public final void copyTo(IntBuffer target) {
-    readChunks(target, chunk -> target.put(chunk.asIntBuffer()));
+    copyTo(DataBuffers.of(target));
+    target.position(target.position() + (int) values.size());
   }
 
-  /** Returns every value in a new array. */
-  @Override
+  /** Returns every value in a new Java array. */
   public final int[] toArray() {
-    int[] values = new int[arrayLength()];
-    copyTo(values);
-    return values;
+    return (int[]) values.toArray();
+  }
+
+  /** Returns every value. */
+  public final IntStream streamOfInts() {
+    return streamOfObjects().mapToInt(value -> value);
   }
 
   @Override
-  protected final void copyFromArray(Object source) {
-    copyFrom((int[]) source);
+  public final NdArraySequence<IntNdArray> elements(int dimension) {
+    return new NdArraySequence<>(leadingShape(dimension), this::get);
   }
 
   @Override
-  protected final Integer valueAt(long position) {
-    return readBuffer(position).getInt(index(position));
+  public final NdArraySequence<IntNdArray> scalars() {
+    return new NdArraySequence<>(valueShape, this::get);
+  }
+
+  @Override
+  public final IntNdArray get(long... coordinates) {
+    return (IntNdArray) super.get(coordinates);
+  }
+
+  @Override
+  public final IntNdArray set(NdArray<Integer> source, long... coordinates) {
+    return (IntNdArray) super.set(source, coordinates);
+  }
+
+  @Override
+  public final IntNdArray setObject(Integer value, long... coordinates) {
+    return (IntNdArray) super.setObject(value, coordinates);
+  }
+
+  @Override
+  public final IntNdArray slice(Index... indices) {
+    return (IntNdArray) super.slice(indices);
+  }
+
+  @Override
+  public final IntNdArray withShape(Shape shape) {
+    return (IntNdArray) super.withShape(shape);
+  }
+
+  @Override
+  public final IntNdArray copyTo(NdArray<Integer> target) {
+    return (IntNdArray) super.copyTo(target);
+  }
+
+  @Override
+  public final IntNdArray copyTo(DataBuffer<Integer> target) {
+    return (IntNdArray) super.copyTo(target);
+  }
+
+  @Override
+  public final IntNdArray copyFrom(DataBuffer<Integer> source) {
+    return (IntNdArray) super.copyFrom(source);
   }
 }

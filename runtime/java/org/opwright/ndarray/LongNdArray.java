@@ -1,68 +1,120 @@
+// Generated from runtime/java-templates. Do not edit.
 package org.opwright.ndarray;
 
 import java.nio.LongBuffer;
-import org.opwright.internal.DenseTensor;
-import org.opwright.internal.Dtype;
+import java.util.stream.LongStream;
+import org.opwright.internal.Values;
+import org.opwright.ndarray.buffer.DataBuffer;
+import org.opwright.ndarray.buffer.DataBuffers;
+import org.opwright.ndarray.index.Index;
 
-/** A tensor whose values Java sees as {@code long}. Bulk copies are row-major. */
-public abstract class LongNdArray extends DenseTensor {
-  /** For the runtime's own tensor classes. */
-  protected LongNdArray(Dtype dtype, Shape shape) {
-    super(dtype, shape);
+/** An array whose values Java sees as {@code long}. */
+public class LongNdArray extends NdArray<Long> {
+  /**
+   * For the runtime's own classes.
+   *
+   * @hidden
+   */
+  protected LongNdArray(Values values, Shape shape) {
+    super(values, shape);
+  }
+
+  @Override
+  final LongNdArray view(Values shared, Shape shape) {
+    return new LongNdArray(shared, shape);
   }
 
   /** Returns one value. */
   public final long getLong(long... coordinates) {
-    return valueAt(position(coordinates));
+    return (Long) values.get(position(coordinates));
   }
 
-  /** Returns one value, boxed. */
-  public final Long getObject(long... coordinates) {
-    return getLong(coordinates);
-  }
-
-  /** Sets one value, and returns this tensor. */
-  public final LongNdArray setLong(long value, long... coordinates) {
-    long position = position(coordinates);
-    writeBuffer(position).putLong(index(position), value);
+  /** Sets one value, and returns this array. */
+  public LongNdArray setLong(long value, long... coordinates) {
+    values.set(position(coordinates), value);
     return this;
   }
 
-  /** Sets every value from an array of exactly as many. */
+  /** Sets every value from a Java array of exactly as many. */
   public final void copyFrom(long[] source) {
-    copyFrom(LongBuffer.wrap(source));
+    writeAll(source, source.length);
+  }
+
+  /** Copies every value to the start of a Java array. */
+  public final void copyTo(long[] target) {
+    readAll(target, target.length);
   }
 
   /** Sets every value from what remains in a buffer, which must be exactly as many. */
   public final void copyFrom(LongBuffer source) {
-    writeChunks(source, chunk -> chunk.asLongBuffer().put(source));
-  }
-
-  /** Copies every value to the start of an array. */
-  public final void copyTo(long[] target) {
-    copyTo(LongBuffer.wrap(target));
+    checkValueCount(source.remaining());
+    copyFrom(DataBuffers.of(source));
+    source.position(source.limit());
   }
 
   /** Puts every value into a buffer. */
   public final void copyTo(LongBuffer target) {
-    readChunks(target, chunk -> target.put(chunk.asLongBuffer()));
+    copyTo(DataBuffers.of(target));
+    target.position(target.position() + (int) values.size());
   }
 
-  /** Returns every value in a new array. */
-  @Override
+  /** Returns every value in a new Java array. */
   public final long[] toArray() {
-    long[] values = new long[arrayLength()];
-    copyTo(values);
-    return values;
+    return (long[]) values.toArray();
+  }
+
+  /** Returns every value. */
+  public final LongStream streamOfLongs() {
+    return streamOfObjects().mapToLong(value -> value);
   }
 
   @Override
-  protected final void copyFromArray(Object source) {
-    copyFrom((long[]) source);
+  public final NdArraySequence<LongNdArray> elements(int dimension) {
+    return new NdArraySequence<>(leadingShape(dimension), this::get);
   }
 
   @Override
-  protected final Long valueAt(long position) {
-    return readBuffer(position).getLong(index(position));
+  public final NdArraySequence<LongNdArray> scalars() {
+    return new NdArraySequence<>(valueShape, this::get);
+  }
+
+  @Override
+  public final LongNdArray get(long... coordinates) {
+    return (LongNdArray) super.get(coordinates);
+  }
+
+  @Override
+  public final LongNdArray set(NdArray<Long> source, long... coordinates) {
+    return (LongNdArray) super.set(source, coordinates);
+  }
+
+  @Override
+  public final LongNdArray setObject(Long value, long... coordinates) {
+    return (LongNdArray) super.setObject(value, coordinates);
+  }
+
+  @Override
+  public final LongNdArray slice(Index... indices) {
+    return (LongNdArray) super.slice(indices);
+  }
+
+  @Override
+  public final LongNdArray withShape(Shape shape) {
+    return (LongNdArray) super.withShape(shape);
+  }
+
+  @Override
+  public final LongNdArray copyTo(NdArray<Long> target) {
+    return (LongNdArray) super.copyTo(target);
+  }
+
+  @Override
+  public final LongNdArray copyTo(DataBuffer<Long> target) {
+    return (LongNdArray) super.copyTo(target);
+  }
+
+  @Override
+  public final LongNdArray copyFrom(DataBuffer<Long> source) {
+    return (LongNdArray) super.copyFrom(source);
   }
 }

@@ -1,18 +1,47 @@
+// Generated from runtime/java-templates. Do not edit.
 package org.opwright.op;
 
 import java.util.Objects;
 import org.opwright.Operand;
 import org.opwright.internal.NestedArrays;
 import org.opwright.internal.Scalars;
+import org.opwright.ndarray.BooleanNdArray;
+import org.opwright.ndarray.ByteNdArray;
+import org.opwright.ndarray.IntNdArray;
+import org.opwright.ndarray.LongNdArray;
+import org.opwright.ndarray.FloatNdArray;
+import org.opwright.ndarray.DoubleNdArray;
+import org.opwright.ndarray.NdArray;
 import org.opwright.ndarray.Shape;
+import org.opwright.ndarray.buffer.BooleanDataBuffer;
+import org.opwright.ndarray.buffer.ByteDataBuffer;
+import org.opwright.ndarray.buffer.IntDataBuffer;
+import org.opwright.ndarray.buffer.LongDataBuffer;
+import org.opwright.ndarray.buffer.FloatDataBuffer;
+import org.opwright.ndarray.buffer.DoubleDataBuffer;
+import org.opwright.ndarray.buffer.DataBuffer;
 import org.opwright.op.core.Constant;
 import org.opwright.op.core.Placeholder;
+import org.opwright.types.TBfloat16;
 import org.opwright.types.TBool;
+import org.opwright.types.TComplex128;
+import org.opwright.types.TComplex64;
+import org.opwright.types.TFloat16;
 import org.opwright.types.TFloat32;
 import org.opwright.types.TFloat64;
+import org.opwright.types.TInt16;
 import org.opwright.types.TInt32;
 import org.opwright.types.TInt64;
+import org.opwright.types.TInt8;
+import org.opwright.types.TQint16;
+import org.opwright.types.TQint32;
+import org.opwright.types.TQint8;
+import org.opwright.types.TQuint16;
+import org.opwright.types.TQuint8;
 import org.opwright.types.TString;
+import org.opwright.types.TUint16;
+import org.opwright.types.TUint32;
+import org.opwright.types.TUint64;
 import org.opwright.types.TUint8;
 import org.opwright.types.family.TNumber;
 import org.opwright.types.family.TType;
@@ -72,179 +101,29 @@ public abstract class Builtins {
     return constant(shape.asArray());
   }
 
-  /** Makes a {@code bool} constant of rank 0. */
+  /** Makes a {@code bool} scalar. Where an op promotes, it gives way to a tensor. */
   public final Constant<TBool> constant(boolean data) {
-    return constant(TBool.scalarOf(data));
+    return Constant.literal(scope, TBool.scalarOf(data));
   }
 
   /** Makes a {@code bool} constant of rank 1. */
   public final Constant<TBool> constant(boolean[] data) {
-    return copyOf(TBool.class, 1, data);
+    return takeOver(NestedArrays.toTensor(TBool.class, data));
   }
 
   /** Makes a {@code bool} constant of rank 2. */
   public final Constant<TBool> constant(boolean[][] data) {
-    return copyOf(TBool.class, 2, data);
+    return takeOver(NestedArrays.toTensor(TBool.class, data));
   }
 
   /** Makes a {@code bool} constant of rank 3. */
   public final Constant<TBool> constant(boolean[][][] data) {
-    return copyOf(TBool.class, 3, data);
+    return takeOver(NestedArrays.toTensor(TBool.class, data));
   }
 
   /** Makes a {@code bool} constant of rank 4. */
   public final Constant<TBool> constant(boolean[][][][] data) {
-    return copyOf(TBool.class, 4, data);
-  }
-
-  /** Makes a {@code uint8} constant of rank 0. */
-  public final Constant<TUint8> constant(byte data) {
-    return constant(TUint8.scalarOf(data));
-  }
-
-  /** Makes a {@code uint8} constant of rank 1. */
-  public final Constant<TUint8> constant(byte[] data) {
-    return copyOf(TUint8.class, 1, data);
-  }
-
-  /** Makes a {@code uint8} constant of rank 2. */
-  public final Constant<TUint8> constant(byte[][] data) {
-    return copyOf(TUint8.class, 2, data);
-  }
-
-  /** Makes a {@code uint8} constant of rank 3. */
-  public final Constant<TUint8> constant(byte[][][] data) {
-    return copyOf(TUint8.class, 3, data);
-  }
-
-  /** Makes a {@code uint8} constant of rank 4. */
-  public final Constant<TUint8> constant(byte[][][][] data) {
-    return copyOf(TUint8.class, 4, data);
-  }
-
-  /** Makes an {@code int32} constant of rank 0. */
-  public final Constant<TInt32> constant(int data) {
-    return constant(TInt32.scalarOf(data));
-  }
-
-  /** Makes an {@code int32} constant of rank 1. */
-  public final Constant<TInt32> constant(int[] data) {
-    return copyOf(TInt32.class, 1, data);
-  }
-
-  /** Makes an {@code int32} constant of rank 2. */
-  public final Constant<TInt32> constant(int[][] data) {
-    return copyOf(TInt32.class, 2, data);
-  }
-
-  /** Makes an {@code int32} constant of rank 3. */
-  public final Constant<TInt32> constant(int[][][] data) {
-    return copyOf(TInt32.class, 3, data);
-  }
-
-  /** Makes an {@code int32} constant of rank 4. */
-  public final Constant<TInt32> constant(int[][][][] data) {
-    return copyOf(TInt32.class, 4, data);
-  }
-
-  /** Makes an {@code int64} constant of rank 0. */
-  public final Constant<TInt64> constant(long data) {
-    return constant(TInt64.scalarOf(data));
-  }
-
-  /** Makes an {@code int64} constant of rank 1. */
-  public final Constant<TInt64> constant(long[] data) {
-    return copyOf(TInt64.class, 1, data);
-  }
-
-  /** Makes an {@code int64} constant of rank 2. */
-  public final Constant<TInt64> constant(long[][] data) {
-    return copyOf(TInt64.class, 2, data);
-  }
-
-  /** Makes an {@code int64} constant of rank 3. */
-  public final Constant<TInt64> constant(long[][][] data) {
-    return copyOf(TInt64.class, 3, data);
-  }
-
-  /** Makes an {@code int64} constant of rank 4. */
-  public final Constant<TInt64> constant(long[][][][] data) {
-    return copyOf(TInt64.class, 4, data);
-  }
-
-  /** Makes a {@code float32} constant of rank 0. */
-  public final Constant<TFloat32> constant(float data) {
-    return constant(TFloat32.scalarOf(data));
-  }
-
-  /** Makes a {@code float32} constant of rank 1. */
-  public final Constant<TFloat32> constant(float[] data) {
-    return copyOf(TFloat32.class, 1, data);
-  }
-
-  /** Makes a {@code float32} constant of rank 2. */
-  public final Constant<TFloat32> constant(float[][] data) {
-    return copyOf(TFloat32.class, 2, data);
-  }
-
-  /** Makes a {@code float32} constant of rank 3. */
-  public final Constant<TFloat32> constant(float[][][] data) {
-    return copyOf(TFloat32.class, 3, data);
-  }
-
-  /** Makes a {@code float32} constant of rank 4. */
-  public final Constant<TFloat32> constant(float[][][][] data) {
-    return copyOf(TFloat32.class, 4, data);
-  }
-
-  /** Makes a {@code float64} constant of rank 0. */
-  public final Constant<TFloat64> constant(double data) {
-    return constant(TFloat64.scalarOf(data));
-  }
-
-  /** Makes a {@code float64} constant of rank 1. */
-  public final Constant<TFloat64> constant(double[] data) {
-    return copyOf(TFloat64.class, 1, data);
-  }
-
-  /** Makes a {@code float64} constant of rank 2. */
-  public final Constant<TFloat64> constant(double[][] data) {
-    return copyOf(TFloat64.class, 2, data);
-  }
-
-  /** Makes a {@code float64} constant of rank 3. */
-  public final Constant<TFloat64> constant(double[][][] data) {
-    return copyOf(TFloat64.class, 3, data);
-  }
-
-  /** Makes a {@code float64} constant of rank 4. */
-  public final Constant<TFloat64> constant(double[][][][] data) {
-    return copyOf(TFloat64.class, 4, data);
-  }
-
-  /** Makes a {@code string} constant of rank 0. */
-  public final Constant<TString> constant(String data) {
-    return constant(TString.scalarOf(data));
-  }
-
-  /** Makes a {@code string} constant of rank 1. */
-  public final Constant<TString> constant(String[] data) {
-    return copyOf(TString.class, 1, data);
-  }
-
-  /** Makes a {@code string} constant of rank 2. */
-  public final Constant<TString> constant(String[][] data) {
-    return copyOf(TString.class, 2, data);
-  }
-
-  /** Makes a {@code string} constant of rank 3. */
-  public final Constant<TString> constant(String[][][] data) {
-    return copyOf(TString.class, 3, data);
-  }
-
-  /** Makes a {@code string} constant of rank 4. */
-  public final Constant<TString> constant(String[][][][] data) {
-    return copyOf(TString.class, 4, data);
+    return takeOver(NestedArrays.toTensor(TBool.class, data));
   }
 
   /** Makes a {@code bool} vector. */
@@ -252,19 +131,159 @@ public abstract class Builtins {
     return constant(data);
   }
 
+  /** Makes a {@code bool} constant of an array or a view. */
+  public final Constant<TBool> constant(BooleanNdArray data) {
+    return takeOver(TBool.tensorOf(data));
+  }
+
+  /** Makes a {@code bool} constant of a buffer's first values, in row-major order. */
+  public final Constant<TBool> constant(Shape shape, BooleanDataBuffer data) {
+    return takeOver(TBool.tensorOf(shape, data));
+  }
+
+  /** Makes a {@code uint8} scalar. Where an op promotes, it gives way to a tensor. */
+  public final Constant<TUint8> constant(byte data) {
+    return Constant.literal(scope, TUint8.scalarOf(data));
+  }
+
+  /** Makes a {@code uint8} constant of rank 1. */
+  public final Constant<TUint8> constant(byte[] data) {
+    return takeOver(NestedArrays.toTensor(TUint8.class, data));
+  }
+
+  /** Makes a {@code uint8} constant of rank 2. */
+  public final Constant<TUint8> constant(byte[][] data) {
+    return takeOver(NestedArrays.toTensor(TUint8.class, data));
+  }
+
+  /** Makes a {@code uint8} constant of rank 3. */
+  public final Constant<TUint8> constant(byte[][][] data) {
+    return takeOver(NestedArrays.toTensor(TUint8.class, data));
+  }
+
+  /** Makes a {@code uint8} constant of rank 4. */
+  public final Constant<TUint8> constant(byte[][][][] data) {
+    return takeOver(NestedArrays.toTensor(TUint8.class, data));
+  }
+
   /** Makes a {@code uint8} vector. */
   public final Constant<TUint8> array(byte... data) {
     return constant(data);
   }
 
-  /** Makes an {@code int32} vector. */
+  /** Makes a {@code uint8} constant of an array or a view. */
+  public final Constant<TUint8> constant(ByteNdArray data) {
+    return takeOver(TUint8.tensorOf(data));
+  }
+
+  /** Makes a {@code uint8} constant of a buffer's first values, in row-major order. */
+  public final Constant<TUint8> constant(Shape shape, ByteDataBuffer data) {
+    return takeOver(TUint8.tensorOf(shape, data));
+  }
+
+  /** Makes a {@code int32} scalar. Where an op promotes, it gives way to a tensor. */
+  public final Constant<TInt32> constant(int data) {
+    return Constant.literal(scope, TInt32.scalarOf(data));
+  }
+
+  /** Makes a {@code int32} constant of rank 1. */
+  public final Constant<TInt32> constant(int[] data) {
+    return takeOver(NestedArrays.toTensor(TInt32.class, data));
+  }
+
+  /** Makes a {@code int32} constant of rank 2. */
+  public final Constant<TInt32> constant(int[][] data) {
+    return takeOver(NestedArrays.toTensor(TInt32.class, data));
+  }
+
+  /** Makes a {@code int32} constant of rank 3. */
+  public final Constant<TInt32> constant(int[][][] data) {
+    return takeOver(NestedArrays.toTensor(TInt32.class, data));
+  }
+
+  /** Makes a {@code int32} constant of rank 4. */
+  public final Constant<TInt32> constant(int[][][][] data) {
+    return takeOver(NestedArrays.toTensor(TInt32.class, data));
+  }
+
+  /** Makes a {@code int32} vector. */
   public final Constant<TInt32> array(int... data) {
     return constant(data);
   }
 
-  /** Makes an {@code int64} vector. */
+  /** Makes a {@code int32} constant of an array or a view. */
+  public final Constant<TInt32> constant(IntNdArray data) {
+    return takeOver(TInt32.tensorOf(data));
+  }
+
+  /** Makes a {@code int32} constant of a buffer's first values, in row-major order. */
+  public final Constant<TInt32> constant(Shape shape, IntDataBuffer data) {
+    return takeOver(TInt32.tensorOf(shape, data));
+  }
+
+  /** Makes a {@code int64} scalar. Where an op promotes, it gives way to a tensor. */
+  public final Constant<TInt64> constant(long data) {
+    return Constant.literal(scope, TInt64.scalarOf(data));
+  }
+
+  /** Makes a {@code int64} constant of rank 1. */
+  public final Constant<TInt64> constant(long[] data) {
+    return takeOver(NestedArrays.toTensor(TInt64.class, data));
+  }
+
+  /** Makes a {@code int64} constant of rank 2. */
+  public final Constant<TInt64> constant(long[][] data) {
+    return takeOver(NestedArrays.toTensor(TInt64.class, data));
+  }
+
+  /** Makes a {@code int64} constant of rank 3. */
+  public final Constant<TInt64> constant(long[][][] data) {
+    return takeOver(NestedArrays.toTensor(TInt64.class, data));
+  }
+
+  /** Makes a {@code int64} constant of rank 4. */
+  public final Constant<TInt64> constant(long[][][][] data) {
+    return takeOver(NestedArrays.toTensor(TInt64.class, data));
+  }
+
+  /** Makes a {@code int64} vector. */
   public final Constant<TInt64> array(long... data) {
     return constant(data);
+  }
+
+  /** Makes a {@code int64} constant of an array or a view. */
+  public final Constant<TInt64> constant(LongNdArray data) {
+    return takeOver(TInt64.tensorOf(data));
+  }
+
+  /** Makes a {@code int64} constant of a buffer's first values, in row-major order. */
+  public final Constant<TInt64> constant(Shape shape, LongDataBuffer data) {
+    return takeOver(TInt64.tensorOf(shape, data));
+  }
+
+  /** Makes a {@code float32} scalar. Where an op promotes, it gives way to a tensor. */
+  public final Constant<TFloat32> constant(float data) {
+    return Constant.literal(scope, TFloat32.scalarOf(data));
+  }
+
+  /** Makes a {@code float32} constant of rank 1. */
+  public final Constant<TFloat32> constant(float[] data) {
+    return takeOver(NestedArrays.toTensor(TFloat32.class, data));
+  }
+
+  /** Makes a {@code float32} constant of rank 2. */
+  public final Constant<TFloat32> constant(float[][] data) {
+    return takeOver(NestedArrays.toTensor(TFloat32.class, data));
+  }
+
+  /** Makes a {@code float32} constant of rank 3. */
+  public final Constant<TFloat32> constant(float[][][] data) {
+    return takeOver(NestedArrays.toTensor(TFloat32.class, data));
+  }
+
+  /** Makes a {@code float32} constant of rank 4. */
+  public final Constant<TFloat32> constant(float[][][][] data) {
+    return takeOver(NestedArrays.toTensor(TFloat32.class, data));
   }
 
   /** Makes a {@code float32} vector. */
@@ -272,9 +291,79 @@ public abstract class Builtins {
     return constant(data);
   }
 
+  /** Makes a {@code float32} constant of an array or a view. */
+  public final Constant<TFloat32> constant(FloatNdArray data) {
+    return takeOver(TFloat32.tensorOf(data));
+  }
+
+  /** Makes a {@code float32} constant of a buffer's first values, in row-major order. */
+  public final Constant<TFloat32> constant(Shape shape, FloatDataBuffer data) {
+    return takeOver(TFloat32.tensorOf(shape, data));
+  }
+
+  /** Makes a {@code float64} scalar. Where an op promotes, it gives way to a tensor. */
+  public final Constant<TFloat64> constant(double data) {
+    return Constant.literal(scope, TFloat64.scalarOf(data));
+  }
+
+  /** Makes a {@code float64} constant of rank 1. */
+  public final Constant<TFloat64> constant(double[] data) {
+    return takeOver(NestedArrays.toTensor(TFloat64.class, data));
+  }
+
+  /** Makes a {@code float64} constant of rank 2. */
+  public final Constant<TFloat64> constant(double[][] data) {
+    return takeOver(NestedArrays.toTensor(TFloat64.class, data));
+  }
+
+  /** Makes a {@code float64} constant of rank 3. */
+  public final Constant<TFloat64> constant(double[][][] data) {
+    return takeOver(NestedArrays.toTensor(TFloat64.class, data));
+  }
+
+  /** Makes a {@code float64} constant of rank 4. */
+  public final Constant<TFloat64> constant(double[][][][] data) {
+    return takeOver(NestedArrays.toTensor(TFloat64.class, data));
+  }
+
   /** Makes a {@code float64} vector. */
   public final Constant<TFloat64> array(double... data) {
     return constant(data);
+  }
+
+  /** Makes a {@code float64} constant of an array or a view. */
+  public final Constant<TFloat64> constant(DoubleNdArray data) {
+    return takeOver(TFloat64.tensorOf(data));
+  }
+
+  /** Makes a {@code float64} constant of a buffer's first values, in row-major order. */
+  public final Constant<TFloat64> constant(Shape shape, DoubleDataBuffer data) {
+    return takeOver(TFloat64.tensorOf(shape, data));
+  }
+
+  /** Makes a {@code string} scalar. */
+  public final Constant<TString> constant(String data) {
+    return Constant.create(scope, TString.scalarOf(data));
+  }
+
+  /** Makes a {@code string} constant of rank 1. */
+  public final Constant<TString> constant(String[] data) {
+    return takeOver(NestedArrays.toTensor(TString.class, data));
+  }
+
+  /** Makes a {@code string} constant of rank 2. */
+  public final Constant<TString> constant(String[][] data) {
+    return takeOver(NestedArrays.toTensor(TString.class, data));
+  }
+
+  /** Makes a {@code string} constant of rank 3. */
+  public final Constant<TString> constant(String[][][] data) {
+    return takeOver(NestedArrays.toTensor(TString.class, data));
+  }
+
+  /** Makes a {@code string} constant of rank 4. */
+  public final Constant<TString> constant(String[][][][] data) {
+    return takeOver(NestedArrays.toTensor(TString.class, data));
   }
 
   /** Makes a {@code string} vector. */
@@ -282,7 +371,126 @@ public abstract class Builtins {
     return constant(data);
   }
 
-  private <T extends TType> Constant<T> copyOf(Class<T> type, int rank, Object array) {
-    return constant(NestedArrays.toTensor(type, rank, array));
+  /** Makes a {@code string} constant of an array or a view. */
+  public final Constant<TString> constant(NdArray<String> data) {
+    return takeOver(TString.tensorOf(data));
+  }
+
+  /** Makes a {@code string} constant of a buffer's first values, in row-major order. */
+  public final Constant<TString> constant(Shape shape, DataBuffer<String> data) {
+    return takeOver(TString.tensorOf(shape, data));
+  }
+
+  // A tensor is also an array, so without these a call that passes one would be ambiguous.
+
+  /** Makes a constant of a tensor's present value. */
+  public final Constant<TBfloat16> constant(TBfloat16 tensor) {
+    return constantOf(tensor);
+  }
+
+  /** Makes a constant of a tensor's present value. */
+  public final Constant<TBool> constant(TBool tensor) {
+    return constantOf(tensor);
+  }
+
+  /** Makes a constant of a tensor's present value. */
+  public final Constant<TComplex128> constant(TComplex128 tensor) {
+    return constantOf(tensor);
+  }
+
+  /** Makes a constant of a tensor's present value. */
+  public final Constant<TComplex64> constant(TComplex64 tensor) {
+    return constantOf(tensor);
+  }
+
+  /** Makes a constant of a tensor's present value. */
+  public final Constant<TFloat16> constant(TFloat16 tensor) {
+    return constantOf(tensor);
+  }
+
+  /** Makes a constant of a tensor's present value. */
+  public final Constant<TFloat32> constant(TFloat32 tensor) {
+    return constantOf(tensor);
+  }
+
+  /** Makes a constant of a tensor's present value. */
+  public final Constant<TFloat64> constant(TFloat64 tensor) {
+    return constantOf(tensor);
+  }
+
+  /** Makes a constant of a tensor's present value. */
+  public final Constant<TInt16> constant(TInt16 tensor) {
+    return constantOf(tensor);
+  }
+
+  /** Makes a constant of a tensor's present value. */
+  public final Constant<TInt32> constant(TInt32 tensor) {
+    return constantOf(tensor);
+  }
+
+  /** Makes a constant of a tensor's present value. */
+  public final Constant<TInt64> constant(TInt64 tensor) {
+    return constantOf(tensor);
+  }
+
+  /** Makes a constant of a tensor's present value. */
+  public final Constant<TInt8> constant(TInt8 tensor) {
+    return constantOf(tensor);
+  }
+
+  /** Makes a constant of a tensor's present value. */
+  public final Constant<TQint16> constant(TQint16 tensor) {
+    return constantOf(tensor);
+  }
+
+  /** Makes a constant of a tensor's present value. */
+  public final Constant<TQint32> constant(TQint32 tensor) {
+    return constantOf(tensor);
+  }
+
+  /** Makes a constant of a tensor's present value. */
+  public final Constant<TQint8> constant(TQint8 tensor) {
+    return constantOf(tensor);
+  }
+
+  /** Makes a constant of a tensor's present value. */
+  public final Constant<TQuint16> constant(TQuint16 tensor) {
+    return constantOf(tensor);
+  }
+
+  /** Makes a constant of a tensor's present value. */
+  public final Constant<TQuint8> constant(TQuint8 tensor) {
+    return constantOf(tensor);
+  }
+
+  /** Makes a constant of a tensor's present value. */
+  public final Constant<TString> constant(TString tensor) {
+    return constantOf(tensor);
+  }
+
+  /** Makes a constant of a tensor's present value. */
+  public final Constant<TUint16> constant(TUint16 tensor) {
+    return constantOf(tensor);
+  }
+
+  /** Makes a constant of a tensor's present value. */
+  public final Constant<TUint32> constant(TUint32 tensor) {
+    return constantOf(tensor);
+  }
+
+  /** Makes a constant of a tensor's present value. */
+  public final Constant<TUint64> constant(TUint64 tensor) {
+    return constantOf(tensor);
+  }
+
+  /** Makes a constant of a tensor's present value. */
+  public final Constant<TUint8> constant(TUint8 tensor) {
+    return constantOf(tensor);
+  }
+
+  private <T extends TType> Constant<T> takeOver(T tensor) {
+    try (tensor) {
+      return constantOf(tensor);
+    }
   }
 }

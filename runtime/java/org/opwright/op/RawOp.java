@@ -1,5 +1,7 @@
 package org.opwright.op;
 
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.opwright.Operation;
 
 /** The base of every op class. Two are equal when they wrap the same operation. */
@@ -30,8 +32,14 @@ public abstract class RawOp implements Op {
     return operation.hashCode();
   }
 
+  /** Describes the operation or, in an eager session, its outputs with their values. */
   @Override
   public final String toString() {
-    return operation.toString();
+    if (operation.env().isGraph() || operation.numOutputs() == 0) {
+      return operation.toString();
+    }
+    return IntStream.range(0, operation.numOutputs())
+        .mapToObj(index -> operation.output(index).toString())
+        .collect(Collectors.joining(", "));
   }
 }

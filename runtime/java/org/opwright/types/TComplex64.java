@@ -1,28 +1,58 @@
+// Generated from runtime/java-templates. Do not edit.
 package org.opwright.types;
 
-import org.opwright.internal.Dtype;
+import java.nio.FloatBuffer;
+import java.util.function.Consumer;
+import org.opwright.Tensor;
+import org.opwright.internal.DenseTensor;
+import org.opwright.internal.TensorValues;
 import org.opwright.ndarray.FloatNdArray;
 import org.opwright.ndarray.Shape;
+import org.opwright.ndarray.buffer.FloatDataBuffer;
 import org.opwright.types.family.TType;
 
 /**
  * A tensor of {@code complex64}. Each element is two values, and so takes one more coordinate: 0
- * for the real part and 1 for the imaginary one.
+ * for the real part and 1 for the imaginary one. Its views have that dimension too.
  */
-public final class TComplex64 extends FloatNdArray implements TType {
-  private TComplex64(Shape shape) {
-    super(Dtype.COMPLEX64, shape);
+public final class TComplex64 extends FloatNdArray implements TType, DenseTensor {
+  /**
+   * For the runtime's own classes.
+   *
+   * @hidden
+   */
+  public TComplex64(TensorValues values) {
+    super(values, values.valueShape());
   }
 
   /** Returns a tensor of zeros. */
   public static TComplex64 tensorOf(Shape shape) {
-    return new TComplex64(shape);
+    return Tensor.of(TComplex64.class, shape);
+  }
+
+  /** Returns a new tensor that a function has filled. */
+  public static TComplex64 tensorOf(Shape shape, Consumer<TComplex64> fill) {
+    return Tensor.of(TComplex64.class, shape, fill);
   }
 
   /** Returns a tensor of these values, in row-major order. */
   public static TComplex64 tensorOf(Shape shape, float[] values) {
-    TComplex64 tensor = tensorOf(shape);
-    tensor.copyFrom(values);
-    return tensor;
+    return tensorOf(shape, tensor -> tensor.copyFrom(values));
+  }
+
+  /** Returns a tensor of what remains in a buffer, in row-major order. */
+  public static TComplex64 tensorOf(Shape shape, FloatBuffer values) {
+    return tensorOf(shape, tensor -> tensor.copyFrom(values));
+  }
+
+  /** Returns a tensor of a buffer's first values, in row-major order. */
+  public static TComplex64 tensorOf(Shape shape, FloatDataBuffer values) {
+    return tensorOf(shape, tensor -> tensor.copyFrom(values));
+  }
+
+  @Override
+  public TComplex64 setFloat(float value, long... coordinates) {
+    super.setFloat(value, coordinates);
+    return this;
   }
 }

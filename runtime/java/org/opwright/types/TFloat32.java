@@ -1,22 +1,31 @@
+// Generated from runtime/java-templates. Do not edit.
 package org.opwright.types;
 
 import java.nio.FloatBuffer;
 import java.util.function.Consumer;
 import org.opwright.Tensor;
-import org.opwright.internal.Dtype;
+import org.opwright.internal.DenseTensor;
+import org.opwright.internal.TensorValues;
 import org.opwright.ndarray.FloatNdArray;
+import org.opwright.ndarray.NdArray;
 import org.opwright.ndarray.Shape;
+import org.opwright.ndarray.buffer.FloatDataBuffer;
 import org.opwright.types.family.TFloating;
 
 /** A tensor of {@code float32}. */
-public final class TFloat32 extends FloatNdArray implements TFloating {
-  private TFloat32(Shape shape) {
-    super(Dtype.FLOAT32, shape);
+public final class TFloat32 extends FloatNdArray implements TFloating, DenseTensor {
+  /**
+   * For the runtime's own classes.
+   *
+   * @hidden
+   */
+  public TFloat32(TensorValues values) {
+    super(values, values.valueShape());
   }
 
   /** Returns a tensor of zeros. */
   public static TFloat32 tensorOf(Shape shape) {
-    return new TFloat32(shape);
+    return Tensor.of(TFloat32.class, shape);
   }
 
   /** Returns a new tensor that a function has filled. */
@@ -26,30 +35,37 @@ public final class TFloat32 extends FloatNdArray implements TFloating {
 
   /** Returns a tensor of these values, in row-major order. */
   public static TFloat32 tensorOf(Shape shape, float[] values) {
-    TFloat32 tensor = tensorOf(shape);
-    tensor.copyFrom(values);
-    return tensor;
+    return tensorOf(shape, tensor -> tensor.copyFrom(values));
   }
 
   /** Returns a tensor of what remains in a buffer, in row-major order. */
   public static TFloat32 tensorOf(Shape shape, FloatBuffer values) {
-    TFloat32 tensor = tensorOf(shape);
-    tensor.copyFrom(values);
-    return tensor;
+    return tensorOf(shape, tensor -> tensor.copyFrom(values));
   }
 
-  /** Returns a tensor with the shape and values of another. */
-  public static TFloat32 tensorOf(FloatNdArray source) {
-    return tensorOf(source.shape(), source.toArray());
+  /** Returns a tensor of a buffer's first values, in row-major order. */
+  public static TFloat32 tensorOf(Shape shape, FloatDataBuffer values) {
+    return tensorOf(shape, tensor -> tensor.copyFrom(values));
+  }
+
+  /** Returns a tensor with the shape and values of an array. */
+  public static TFloat32 tensorOf(NdArray<Float> source) {
+    return tensorOf(source.shape(), source::copyTo);
   }
 
   /** Returns a tensor of rank 0. */
   public static TFloat32 scalarOf(float value) {
-    return tensorOf(Shape.scalar(), new float[] {value});
+    return tensorOf(Shape.scalar()).setFloat(value);
   }
 
   /** Returns a tensor of rank 1. */
   public static TFloat32 vectorOf(float... values) {
     return tensorOf(Shape.of(values.length), values);
+  }
+
+  @Override
+  public TFloat32 setFloat(float value, long... coordinates) {
+    super.setFloat(value, coordinates);
+    return this;
   }
 }

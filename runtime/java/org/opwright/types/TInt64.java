@@ -1,22 +1,31 @@
+// Generated from runtime/java-templates. Do not edit.
 package org.opwright.types;
 
 import java.nio.LongBuffer;
 import java.util.function.Consumer;
 import org.opwright.Tensor;
-import org.opwright.internal.Dtype;
+import org.opwright.internal.DenseTensor;
+import org.opwright.internal.TensorValues;
 import org.opwright.ndarray.LongNdArray;
+import org.opwright.ndarray.NdArray;
 import org.opwright.ndarray.Shape;
+import org.opwright.ndarray.buffer.LongDataBuffer;
 import org.opwright.types.family.TIntegral;
 
 /** A tensor of {@code int64}. */
-public final class TInt64 extends LongNdArray implements TIntegral {
-  private TInt64(Shape shape) {
-    super(Dtype.INT64, shape);
+public final class TInt64 extends LongNdArray implements TIntegral, DenseTensor {
+  /**
+   * For the runtime's own classes.
+   *
+   * @hidden
+   */
+  public TInt64(TensorValues values) {
+    super(values, values.valueShape());
   }
 
   /** Returns a tensor of zeros. */
   public static TInt64 tensorOf(Shape shape) {
-    return new TInt64(shape);
+    return Tensor.of(TInt64.class, shape);
   }
 
   /** Returns a new tensor that a function has filled. */
@@ -26,30 +35,37 @@ public final class TInt64 extends LongNdArray implements TIntegral {
 
   /** Returns a tensor of these values, in row-major order. */
   public static TInt64 tensorOf(Shape shape, long[] values) {
-    TInt64 tensor = tensorOf(shape);
-    tensor.copyFrom(values);
-    return tensor;
+    return tensorOf(shape, tensor -> tensor.copyFrom(values));
   }
 
   /** Returns a tensor of what remains in a buffer, in row-major order. */
   public static TInt64 tensorOf(Shape shape, LongBuffer values) {
-    TInt64 tensor = tensorOf(shape);
-    tensor.copyFrom(values);
-    return tensor;
+    return tensorOf(shape, tensor -> tensor.copyFrom(values));
   }
 
-  /** Returns a tensor with the shape and values of another. */
-  public static TInt64 tensorOf(LongNdArray source) {
-    return tensorOf(source.shape(), source.toArray());
+  /** Returns a tensor of a buffer's first values, in row-major order. */
+  public static TInt64 tensorOf(Shape shape, LongDataBuffer values) {
+    return tensorOf(shape, tensor -> tensor.copyFrom(values));
+  }
+
+  /** Returns a tensor with the shape and values of an array. */
+  public static TInt64 tensorOf(NdArray<Long> source) {
+    return tensorOf(source.shape(), source::copyTo);
   }
 
   /** Returns a tensor of rank 0. */
   public static TInt64 scalarOf(long value) {
-    return tensorOf(Shape.scalar(), new long[] {value});
+    return tensorOf(Shape.scalar()).setLong(value);
   }
 
   /** Returns a tensor of rank 1. */
   public static TInt64 vectorOf(long... values) {
     return tensorOf(Shape.of(values.length), values);
+  }
+
+  @Override
+  public TInt64 setLong(long value, long... coordinates) {
+    super.setLong(value, coordinates);
+    return this;
   }
 }

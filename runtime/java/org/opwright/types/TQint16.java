@@ -1,25 +1,71 @@
+// Generated from runtime/java-templates. Do not edit.
 package org.opwright.types;
 
-import org.opwright.internal.Dtype;
-import org.opwright.ndarray.Shape;
+import java.nio.ShortBuffer;
+import java.util.function.Consumer;
+import org.opwright.Tensor;
+import org.opwright.internal.DenseTensor;
+import org.opwright.internal.TensorValues;
 import org.opwright.ndarray.ShortNdArray;
+import org.opwright.ndarray.NdArray;
+import org.opwright.ndarray.Shape;
+import org.opwright.ndarray.buffer.ShortDataBuffer;
 import org.opwright.types.family.TNumber;
 
 /** A tensor of {@code qint16}. */
-public final class TQint16 extends ShortNdArray implements TNumber {
-  private TQint16(Shape shape) {
-    super(Dtype.QINT16, shape);
+public final class TQint16 extends ShortNdArray implements TNumber, DenseTensor {
+  /**
+   * For the runtime's own classes.
+   *
+   * @hidden
+   */
+  public TQint16(TensorValues values) {
+    super(values, values.valueShape());
   }
 
   /** Returns a tensor of zeros. */
   public static TQint16 tensorOf(Shape shape) {
-    return new TQint16(shape);
+    return Tensor.of(TQint16.class, shape);
+  }
+
+  /** Returns a new tensor that a function has filled. */
+  public static TQint16 tensorOf(Shape shape, Consumer<TQint16> fill) {
+    return Tensor.of(TQint16.class, shape, fill);
   }
 
   /** Returns a tensor of these values, in row-major order. */
   public static TQint16 tensorOf(Shape shape, short[] values) {
-    TQint16 tensor = tensorOf(shape);
-    tensor.copyFrom(values);
-    return tensor;
+    return tensorOf(shape, tensor -> tensor.copyFrom(values));
+  }
+
+  /** Returns a tensor of what remains in a buffer, in row-major order. */
+  public static TQint16 tensorOf(Shape shape, ShortBuffer values) {
+    return tensorOf(shape, tensor -> tensor.copyFrom(values));
+  }
+
+  /** Returns a tensor of a buffer's first values, in row-major order. */
+  public static TQint16 tensorOf(Shape shape, ShortDataBuffer values) {
+    return tensorOf(shape, tensor -> tensor.copyFrom(values));
+  }
+
+  /** Returns a tensor with the shape and values of an array. */
+  public static TQint16 tensorOf(NdArray<Short> source) {
+    return tensorOf(source.shape(), source::copyTo);
+  }
+
+  /** Returns a tensor of rank 0. */
+  public static TQint16 scalarOf(short value) {
+    return tensorOf(Shape.scalar()).setShort(value);
+  }
+
+  /** Returns a tensor of rank 1. */
+  public static TQint16 vectorOf(short... values) {
+    return tensorOf(Shape.of(values.length), values);
+  }
+
+  @Override
+  public TQint16 setShort(short value, long... coordinates) {
+    super.setShort(value, coordinates);
+    return this;
   }
 }

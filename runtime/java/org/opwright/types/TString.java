@@ -1,27 +1,34 @@
 package org.opwright.types;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import java.util.Arrays;
 import java.util.function.Consumer;
 import org.opwright.Tensor;
 import org.opwright.internal.DenseTensor;
-import org.opwright.internal.Dtype;
+import org.opwright.internal.TensorValues;
+import org.opwright.ndarray.NdArray;
 import org.opwright.ndarray.Shape;
+import org.opwright.ndarray.buffer.DataBuffer;
 import org.opwright.types.family.TType;
 
 /**
  * A tensor of {@code string}. Each element is a sequence of bytes, which the methods that take or
- * return {@code String} treat as UTF-8. Bulk copies are row-major.
+ * return {@code String} treat as UTF-8.
  */
-public final class TString extends DenseTensor implements TType {
-  private TString(Shape shape) {
-    super(Dtype.STRING, shape);
+public final class TString extends NdArray<String> implements TType, DenseTensor {
+  private final TensorValues strings;
+
+  /**
+   * For the runtime's own classes.
+   *
+   * @hidden
+   */
+  public TString(TensorValues values) {
+    super(values, values.valueShape());
+    strings = values;
   }
 
   /** Returns a tensor of empty strings. */
   public static TString tensorOf(Shape shape) {
-    return new TString(shape);
+    return Tensor.of(TString.class, shape);
   }
 
   /** Returns a new tensor that a function has filled. */
@@ -31,22 +38,27 @@ public final class TString extends DenseTensor implements TType {
 
   /** Returns a tensor of these values, in row-major order. */
   public static TString tensorOf(Shape shape, String[] values) {
-    TString tensor = tensorOf(shape);
-    tensor.copyFrom(values);
-    return tensor;
+    return tensorOf(shape, tensor -> tensor.copyFrom(values));
+  }
+
+  /** Returns a tensor of a buffer's first values, in row-major order. */
+  public static TString tensorOf(Shape shape, DataBuffer<String> values) {
+    return tensorOf(shape, tensor -> tensor.copyFrom(values));
   }
 
   /** Returns a tensor with copies of these sequences of bytes, in row-major order. */
   public static TString tensorOfBytes(Shape shape, byte[][] values) {
     TString tensor = tensorOf(shape);
     tensor.checkValueCount(values.length);
-    Arrays.setAll(tensor.forWriting().strings(), i -> values[i].clone());
+    for (int i = 0; i < values.length; i++) {
+      tensor.strings.setBytes(i, values[i]);
+    }
     return tensor;
   }
 
-  /** Returns a tensor with the shape and values of another. */
-  public static TString tensorOf(TString source) {
-    return tensorOfBytes(source.shape(), source.forReading().strings());
+  /** Returns a tensor with the shape and values of an array. */
+  public static TString tensorOf(NdArray<String> source) {
+    return tensorOf(source.shape(), source::copyTo);
   }
 
   /** Returns a tensor of rank 0. */
@@ -59,48 +71,30 @@ public final class TString extends DenseTensor implements TType {
     return tensorOf(Shape.of(values.length), values);
   }
 
-  /** Returns one value. */
-  public String getObject(long... coordinates) {
-    return valueAt(position(coordinates));
-  }
-
   /** Returns a copy of one value's bytes. */
   public byte[] getBytes(long... coordinates) {
-    return forReading().strings()[(int) position(coordinates)].clone();
+    return strings.getBytes(position(coordinates));
   }
 
-  /** Sets one value, and returns this tensor. */
+  @Override
   public TString setObject(String value, long... coordinates) {
-    return setBytes(value.getBytes(UTF_8), coordinates);
+    super.setObject(value, coordinates);
+    return this;
   }
 
   /** Sets one value to a copy of these bytes, and returns this tensor. */
   public TString setBytes(byte[] value, long... coordinates) {
-    forWriting().strings()[(int) position(coordinates)] = value.clone();
+    strings.setBytes(position(coordinates), value);
     return this;
   }
 
   /** Sets every value from an array of exactly as many. */
   public void copyFrom(String[] source) {
-    checkValueCount(source.length);
-    Arrays.setAll(forWriting().strings(), i -> source[i].getBytes(UTF_8));
+    writeAll(source, source.length);
   }
 
   /** Returns every value in a new array. */
-  @Override
   public String[] toArray() {
-    return Arrays.stream(forReading().strings())
-        .map(bytes -> new String(bytes, UTF_8))
-        .toArray(String[]::new);
-  }
-
-  @Override
-  protected void copyFromArray(Object source) {
-    copyFrom((String[]) source);
-  }
-
-  @Override
-  protected String valueAt(long position) {
-    return new String(forReading().strings()[(int) position], UTF_8);
+    return (String[]) values.toArray();
   }
 }

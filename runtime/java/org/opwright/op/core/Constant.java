@@ -26,6 +26,11 @@ public final class Constant<T extends TType> extends RawOp implements Operand<T>
     return new Constant<>(scope.env().addConstant(scope.makeOpName(OP_NAME), tensor));
   }
 
+  /** Makes a constant of a scalar that gives way where an op promotes, as a plain number does. */
+  public static <T extends TType> Constant<T> literal(Scope scope, T scalar) {
+    return new Constant<>(scope.env().addLiteral(scope.makeOpName(OP_NAME), scalar));
+  }
+
   /** Returns the value. */
   public Output<T> output() {
     return operation.output(0);
