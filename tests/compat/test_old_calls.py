@@ -47,11 +47,12 @@ PARTS = {
         *({"default": x} for x in (1, 1.0, 2, True, [1], [1.0])),
         {"default": 1, "nullable": True},
     ],
-    "strictness": [{}, {"loose": True}, {"values": ["positive"]}, {"one_of": [1, 2]}],
+    "strictness": [{}, {"loose": True}, {"values": ["above(0)"]}, {"one_of": [1, 2]}],
     "signature": [None, "x, k", "x, *, k", "x, /, k", "x, k, /", "k, x", "x, *k"],
     "options": [None, "options", "**options"],
     "more": [None, {}, {"loose": True}],
     "result": ["tight", "loose"],
+    "fallback": [False, True],
 }
 PLAIN = {part: forms[0] for part, forms in PARTS.items()}
 VALUES = [None, 1, 0, 3, 1.5, True, [1, 2], (), np.float32(2), np.array([1, 2])]
@@ -68,7 +69,7 @@ def spec(form):
     if form["options"]:
         attrs["options"] = {"type": "value", "optional": True, "loose": True}
         keywords.append(form["options"])
-    python = {"top": True, "errors": "unchanged"}
+    python = {"top": True, "errors": "unchanged", "fallback": form["fallback"]}
     if form["signature"] or form["options"] == "**options":
         python["signature"] = f"({', '.join([form['signature'] or 'x, k', *keywords])})"
     op = {
@@ -142,11 +143,14 @@ def load(folder, form):
 def check(old_form, new_form):
     with tempfile.TemporaryDirectory() as folder:
         old, new = load(Path(folder, "old"), old_form), load(Path(folder, "new"), new_form)
-        if any(x.fails or x.rule == "plain-dtype-changed" for x in compare(old, new)):
+        findings = compare(old, new)
+        if any(x.fails or x.rule in ("plain-dtype-changed", "fallback-added") for x in findings):
             return
         before, after = (answers(pipeline.generate(x.project.root).project) for x in (old, new))
+    # A tighter spec converts what it covers, but must not refuse anything.
+    is_narrowed = any(x.rule == "coverage-narrowed" for x in findings)
     for call, was, now in zip(calls(), before, after, strict=True):
-        assert was is None or was == now, call
+        assert was is None or was == now or (is_narrowed and now is not None), call
 
 
 FREE = PLAIN | {"result": "loose", "type": "value", "strictness": {"loose": True}}

@@ -118,6 +118,10 @@ class _Comparison:
         pair, shared = self._in_any_language(old.op, new.op)
         changes = [*shared, *argument_changes(pair, old, new), *output_changes(pair, old, new)]
         changes = [x for x in (*changes, *api.changes(pair)) if x.reaches(api.traits)]
+        if new.falls_back and any(x.narrows for x in changes):
+            message = "its spec covers fewer calls, and the original function gets the others"
+            changes = [x for x in changes if not x.narrows]
+            changes.append(Change("coverage-narrowed", new.op, message))
         if old.op.name != new.op.name:
             changes.append(Change("name-reassigned", new.op, f"{name} now runs '{new.op.name}'"))
         if any(RULES[x.rule] == "breaking" for x in changes):

@@ -23,6 +23,7 @@ class Endpoint:
     op: Op
     arguments: Mapping[Argument | Attr, Passing]  # those by position are in their order
     outputs: Mapping[Argument, str | None]
+    falls_back: bool = False  # calls that the spec does not cover go to the original function
 
 
 class Api:

@@ -106,7 +106,8 @@ def output_changes(pair: Pair, old: Endpoint, new: Endpoint) -> Iterator[Change]
     for before, was in old.outputs.items():
         if before not in pair.partners:
             message = f"the output '{before.name}' is gone"
-            yield Change("output-removed", before, message, is_gone=True)
+            is_described_anew = pair.old.has_loose_result and bool(pair.new.outputs)
+            yield Change("output-removed", before, message, is_gone=True, narrows=is_described_anew)
         elif was and (now := new.outputs[after := pair.partner(before)]) and was != now:
             yield Change("output-renamed", after, _renaming(before, after, was, now))
     kept = [after for _, after in pair.kept(pair.old.outputs)]
@@ -116,4 +117,6 @@ def output_changes(pair: Pair, old: Endpoint, new: Endpoint) -> Iterator[Change]
         # Other callers read outputs by name or position, unless the op stands for its only one.
         is_last = places[added] >= len(pair.old.outputs) != 1
         only = Trait.UNPACKS_OUTPUTS if is_last else None
-        yield Change("output-added", added, f"the output '{added.name}' is new", only)
+        message = f"the output '{added.name}' is new"
+        # A loose result may have held it all along.
+        yield Change("output-added", added, message, only, narrows=pair.old.has_loose_result)

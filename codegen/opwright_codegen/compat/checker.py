@@ -1,5 +1,6 @@
 """Applies the rules of either version of an op to a call with unknown arguments."""
 
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 from typing import Any
@@ -12,10 +13,12 @@ from opwright_codegen.compat.calls import Call
 from opwright_codegen.compat.cases import RefusedError, Run, Sizes, length, require
 from opwright_codegen.compat.evaluation import Evaluator, constant
 from opwright_codegen.model import Argument, Attr, Op
-from opwright_runtime._language.meanings import Range
+from opwright_runtime._language.meanings import Finite, Range
 from opwright_runtime._language.rules import declared_rank
 from opwright_runtime._language.syntax import Node, parse, parse_shape
 from opwright_runtime._language.value_rules import ValueRule
+
+_LARGEST_FLOAT = Linear(int(sys.float_info.max))
 
 
 @lru_cache(2)  # an op's two versions are applied to one call after another
@@ -109,7 +112,9 @@ class Checker(Evaluator):
         if not (argument.is_list and (source := self._source(argument))):
             return
         count = self._call.count(source)
-        if argument.length and argument.length.isidentifier():
+        if argument.length == "_":
+            pass  # The kernel chooses it, and nothing is tied to it.
+        elif argument.length and argument.length.isidentifier():
             self._unify(argument.length, count)
         elif argument.length and (expected := self.evaluate(parse(argument.length))):
             require(self.case.equal(expected, count))
@@ -248,5 +253,9 @@ class Checker(Evaluator):
                 require(holds(name, end))
         if meaning.least_step is not None:
             require(holds("sorted"))
-        if not isinstance(meaning, Range):
+        if isinstance(meaning, Finite):
+            # As a range, it follows from any two ends.
+            ends = (-_LARGEST_FLOAT, element), (element, _LARGEST_FLOAT)
+            require(element.is_integer or all(self.case.at_most(*pair) for pair in ends))
+        elif not isinstance(meaning, Range):
             require(holds(rule.name, *bounds))

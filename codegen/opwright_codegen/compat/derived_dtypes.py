@@ -231,7 +231,8 @@ def _differences(
     only = Trait.IN_PROCESS if _has_plain(call) else None
     if isinstance(now, str):
         rule = "dtypes-tied" if "the same" in now else "dtype-removed"
-        yield Change(rule, pair.new, f"a call that was valid is refused: {now}", only)
+        message = f"a call that was valid is refused: {now}"
+        yield Change(rule, pair.new, message, only, narrows=True)
         return
     inputs = [(x, y) for x, y in pair.kept(pair.old.inputs) if call.get(x) and y in kept]
     is_recast = any(was.inputs[x.name] != now.inputs[y.name] for x, y in inputs)
@@ -245,7 +246,8 @@ def _differences(
         if before.type and not is_same:
             rule = "plain-dtype-changed" if only else "output-type-changed"
             change = f"was {old}, and is {new}" if old and new else "may have another dtype"
-            yield Change(rule, after, f"'{after.name}' {change}{_described(call)}", only)
+            message = f"'{after.name}' {change}{_described(call)}"
+            yield Change(rule, after, message, only, narrows=before.loose)
 
 
 def _described(call: _Call) -> str:

@@ -15,10 +15,11 @@ _BREAKING = """
     argument-moved type-changed dtype-removed dtypes-tied choice-removed default-changed
     default-removed rule-tightened output-added output-removed output-renamed output-reordered
     output-type-changed output-shape-changed gradient-removed combine-removed habit-changed
+    fallback-removed
 """
 _WARNINGS = """
     bindings-outdated name-reassigned plain-dtype-changed output-shape-loosened op-deprecated
-    kernel-removed runtime-changed
+    kernel-removed runtime-changed coverage-narrowed fallback-added
 """
 RULES: dict[str, Severity] = dict.fromkeys(_BREAKING.split(), "breaking")
 RULES |= dict.fromkeys(_WARNINGS.split(), "warning")
@@ -47,6 +48,8 @@ class Change(NamedTuple):
     message: str
     only: Trait | None = None  # what a language needs in order to tell, if not all can
     is_gone: bool = False
+    # The spec covers fewer kinds of value. That breaks no caller whose function falls back.
+    narrows: bool = False
 
     def reaches(self, traits: Trait) -> bool:
         return self.only is None or self.only in traits

@@ -4,6 +4,7 @@ Both are applied to one call with unknown arguments, so the names of sizes, the 
 the way in which they are written do not matter.
 """
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
@@ -222,6 +223,39 @@ def _is_own_rule(argument: Argument | Attr, text: str) -> bool:
     if isinstance(rule, ValueRule):
         return isinstance(argument, Argument) or argument.default is None
     return rule.kind == "compare" and rule.names() == [argument.name] and "given" not in text
+
+
+def retyped_rule_changes(pair: Pair) -> Iterator[Change]:
+    """New rules on an argument whose kind has changed, so that `rule_changes` cannot read it.
+
+    They matter only to callers for whom the change of kind is no break already.
+    """
+    for before, after in pair.kept_arguments():
+        if after.loose:
+            continue
+        if before in pair.crossed or not _is_readable(before, after):
+            known = set() if before.loose else _rules_on(pair.old, before)
+            if isinstance(before, Attr) and not (before.loose or before.is_list):
+                known.add(f"the shape () of '{after.name}'")
+            for rule in sorted(_rules_on(pair.new, after) - known):
+                yield Change("rule-tightened", after, f"{rule} may refuse calls that were valid")
+
+
+def _rules_on(op: Op, argument: Argument | Attr) -> set[str]:
+    """Each rule that is the argument's own or mentions it, in words."""
+
+    def mentions_it(text: str) -> bool:
+        return argument.name in re.findall(r"\w+", text)
+
+    rules = {f"the rule '{x.rule}'" for x in op.requires if mentions_it(x.rule)}
+    for x in (*op.arguments, *op.outputs):
+        texts = [text for text in x.values if x is argument or mentions_it(text)]
+        rules.update(f"the rule '{text}' of '{x.name}'" for text in texts)
+        if isinstance(x, Argument) and x.shape and (x is argument or mentions_it(x.shape)):
+            rules.add(f"the shape {x.shape} of '{x.name}'")
+    if isinstance(argument, Attr) and argument.one_of:
+        rules.add(f"the choice of {', '.join(map(repr, argument.one_of))} for '{argument.name}'")
+    return rules
 
 
 def presence_changes(pair: Pair, before: Argument) -> set[tuple[bool | None, bool | None]]:

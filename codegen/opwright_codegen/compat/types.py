@@ -42,7 +42,8 @@ def type_changes(pair: Pair) -> Iterator[Change]:
 def _crossing(before: Argument | Attr, after: Argument | Attr) -> Change:
     was, now = ("an attr" if isinstance(x, Attr) else "an input" for x in (before, after))
     only = Trait.THROUGH_WORKER if after.loose else None
-    return Change("type-changed", after, f"'{after.name}' was {was}, and is {now}", only)
+    message = f"'{after.name}' was {was}, and is {now}"
+    return Change("type-changed", after, message, only, narrows=True)
 
 
 def _conversion(argument: Argument | Attr) -> str | None:
@@ -63,14 +64,17 @@ def _looseness_changes(pair: Pair) -> Iterator[Change]:
         is_converted_alike = _conversion(before) == _conversion(after)
         if pair.new.has_loose_result and not (before.loose or is_converted_alike):
             message = f"the kernel gets another type for '{after.name}', and the result is loose"
-            yield Change("output-type-changed", after, message, Trait.IN_PROCESS)
+            is_moved = before in pair.crossed
+            yield Change("output-type-changed", after, message, Trait.IN_PROCESS, narrows=is_moved)
         if before.loose and not after.loose:
             message = f"'{after.name}' is no longer loose, and so may refuse what it took"
-            yield Change("rule-tightened", after, message, Trait.IN_PROCESS)
+            yield Change("rule-tightened", after, message, Trait.IN_PROCESS, narrows=True)
     for before, after in pair.kept(pair.old.outputs):
         if before.loose != after.loose:
             message = f"'{after.name}' is {'now' if after.loose else 'no longer'} loose"
-            yield Change("output-type-changed", after, message, Trait.IN_PROCESS)
+            yield Change(
+                "output-type-changed", after, message, Trait.IN_PROCESS, narrows=before.loose
+            )
 
 
 def _form(argument: Argument) -> str:
@@ -94,10 +98,10 @@ def _input_changes(
 ) -> Iterator[Change]:
     if not _holds_the_same(pair, before, after) or (before.form, after.form) == ("mixed", "list"):
         message = f"'{after.name}' was {_form(before)}, and is {_form(after)}"
-        yield Change("type-changed", after, message)
+        yield Change("type-changed", after, message, narrows=before.loose)
         return
-    if before.reference != after.reference:
-        # Whoever passes a copy cannot tell.
+    if before.reference != after.reference and not before.loose:
+        # Whoever passes a copy cannot tell, and a kernel could always write to a loose input.
         message = f"'{after.name}' is {'now' if after.reference else 'no longer'} written to"
         yield Change("type-changed", after, message, Trait.IN_PROCESS)
     if before.or_scalar and not after.or_scalar:
@@ -117,7 +121,7 @@ def _input_changes(
 def _withdrawn(owner: Argument | Attr, was: tuple[str, ...], now: tuple[str, ...]) -> list[Change]:
     gone = [dtype for dtype in was if dtype not in now]
     message = f"'{owner.name}' can no longer be {dtypes.describe(gone)}"
-    return [Change("dtype-removed", owner, message)] if gone else []
+    return [Change("dtype-removed", owner, message, narrows=True)] if gone else []
 
 
 def _attr_type(attr: Attr) -> str:
@@ -143,14 +147,14 @@ def _attr_changes(before: Attr, after: Attr) -> Iterator[Change]:
     if not is_widened or (before.is_list and (before.type, after.type) == ("int", "float")):
         only = Trait.EXACT_LISTS if is_widened else Trait.THROUGH_WORKER if after.loose else None
         message = f"'{after.name}' was of type {was}, and is of type {now}"
-        yield Change("type-changed", after, message, only)
+        yield Change("type-changed", after, message, only, narrows=not is_widened)
         if not is_widened:
             return
     if after.type == "dtype":
         yield from _withdrawn(after, before.dtypes, after.dtypes)
     elif after.loose:
         return
-    elif after.one_of and not before.one_of:
+    elif after.one_of and (before.loose or not before.one_of):
         message = f"'{after.name}' must now be one of {spelling(tuple(after.one_of))}"
         yield Change("choice-removed", after, message)
     elif after.one_of and (gone := [x for x in before.one_of if x not in after.one_of]):
@@ -196,7 +200,8 @@ def _variable_changes(pair: Pair, variable: Attr, is_returned: bool) -> Iterator
     sources = {_dtype_source(pair.old, x): x for x in deciders}
     if len(sources) > 1:
         names = " and ".join(f"'{pair.partner(x).name}'" for x in sources.values())
-        yield Change("dtypes-tied", variable, f"{names} must now have the same dtype")
+        message = f"{names} must now have the same dtype"
+        yield Change("dtypes-tied", variable, message, narrows=True)
     inputs = [x for x in deciders if isinstance(x, Argument)]
     if inputs and pair.new.role(variable) == "implied" and not inputs[0].opaque and is_returned:
         yield from _plain_dtype_changes(variable, pair.old.dtypes(inputs[0]), variable.dtypes)
@@ -230,7 +235,7 @@ def _plain_dtype_changes(
 def _output_changes(
     pair: Pair, before: Argument, after: Argument, keeps_dtype: bool
 ) -> Iterator[Change]:
-    if before.view != after.view:
+    if before.view != after.view and not before.loose:
         sharing = f"{'may now share' if after.view else 'no longer shares'} memory with an input"
         yield Change("output-type-changed", after, f"'{after.name}' {sharing}", Trait.IN_PROCESS)
     if not _holds_the_same(pair, before, after) or before.form != after.form:
@@ -241,7 +246,7 @@ def _output_changes(
         problem = "may have another dtype"
     else:
         return
-    yield Change("output-type-changed", after, f"'{after.name}' {problem}")
+    yield Change("output-type-changed", after, f"'{after.name}' {problem}", narrows=before.loose)
 
 
 def _keeps_dtype(pair: Pair, before: Argument, after: Argument) -> bool:

@@ -34,11 +34,15 @@ def _meaning_of_none(op: Op, x: Argument | Attr) -> _NoneIs:
     return _NoneIs.PASSED_ON if x.optional or is_a_value else _NoneIs.REFUSED
 
 
-def none_changes(pair: Pair) -> Iterator[Change]:
+def none_changes(pair: Pair, had_fallback: bool, has_fallback: bool) -> Iterator[Change]:
     for before, after in pair.kept_arguments():
         was, now = _meaning_of_none(pair.old, before), _meaning_of_none(pair.new, after)
+        if had_fallback and has_fallback and was is _NoneIs.REFUSED:
+            was = _NoneIs.PASSED_ON
+        if has_fallback and now is _NoneIs.REFUSED:
+            now = _NoneIs.PASSED_ON
         # These have findings of their own.
-        is_tightened = before.loose and not after.loose
+        is_tightened = before.loose and not after.loose and not has_fallback
         has_lost_default = before.default is not None and after.default is None
         is_now_required = before.optional and not after.optional and now is _NoneIs.REFUSED
         if was not in (now, _NoneIs.REFUSED) and not (

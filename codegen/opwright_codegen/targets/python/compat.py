@@ -6,9 +6,9 @@ from typing import Self
 from opwright_codegen.compat.api import Api, Endpoint, Passing
 from opwright_codegen.compat.findings import Change, Trait
 from opwright_codegen.compat.pairing import Pair
-from opwright_codegen.compat.rules import presence_changes
+from opwright_codegen.compat.rules import presence_changes, retyped_rule_changes
 from opwright_codegen.diagnostics import Diagnostics
-from opwright_codegen.model import Setting
+from opwright_codegen.model import Op, Project, Setting
 from opwright_codegen.pipeline import Build
 from opwright_codegen.targets.python.bindings import Python
 from opwright_codegen.targets.python.bundle import HELPERS
@@ -17,6 +17,7 @@ from opwright_codegen.targets.python.call_changes import (
     further_keyword_changes,
     none_changes,
 )
+from opwright_codegen.targets.python.direct import falls_back, goes_as_passed, has_original
 from opwright_codegen.targets.python.habits import (
     gives_plain_tuple,
     habit,
@@ -48,7 +49,8 @@ class PythonApi(Api):
         if project.bundles_runtime:
             self._others[HELPERS] = Setting("the runtime's helpers", project.location)
         for op in project.ops:
-            outputs = {x: argument_name(x) if len(op.outputs) > 1 else None for x in op.outputs}
+            has_names = len(op.outputs) > 1 and not op.has_loose_result
+            outputs = {x: argument_name(x) if has_names else None for x in op.outputs}
             raw = target.names.endpoints[op.name][-1]
             for name in target.names.offered(op):
                 parameters = raw_parameters(op) if name == raw else target.names.parameters[op.name]
@@ -63,7 +65,7 @@ class PythonApi(Api):
                     if x.argument
                 }
                 public = target.names.public(name).removeprefix(f"{project.python_package}.")
-                self.endpoints[public] = Endpoint(op, arguments, outputs)
+                self.endpoints[public] = Endpoint(op, arguments, outputs, _falls_back(project, op))
 
     def project_changes(self, old: Self) -> Iterator[Change]:
         for name, before in old._others.items():
@@ -85,7 +87,10 @@ class PythonApi(Api):
         )
         if was != now:
             yield Change("habit-changed", pair.new, f"'errors' was {was}, and is {now}")
-        yield from none_changes(pair)
+        had_fallback, has_fallback = map(_falls_back, pair.projects, (pair.old, pair.new))
+        yield from none_changes(pair, had_fallback, has_fallback)
+        if has_fallback:
+            yield from retyped_rule_changes(pair)
         # `raw_ops` has none of the rest.
         if not (pair.old.naming("python").hidden or pair.new.naming("python").hidden):
             old, new = (parameters_of(op, Diagnostics()) for op in (pair.old, pair.new))
@@ -93,6 +98,23 @@ class PythonApi(Api):
             yield from _place_changes(pair, old, new)
             yield from further_keyword_changes(pair, old, new)
             yield from _result_changes(pair)
+            yield from _fallback_changes(pair, old)
+
+
+def _falls_back(project: Project, op: Op) -> bool:
+    """A hidden op is only in `raw_ops`, which never does."""
+    return falls_back(project, op) and not op.naming("python").hidden
+
+
+def _fallback_changes(pair: Pair, old_parameters: Sequence[Parameter]) -> Iterator[Change]:
+    old, new = pair.projects
+    if falls_back(old, pair.old) or goes_as_passed(old, pair.old, old_parameters):
+        if not (habit("fallback", new, pair.new) and has_original(pair.new)):
+            message = "calls that its spec does not cover no longer go to the original function"
+            yield Change("fallback-removed", pair.new, message)
+    elif falls_back(new, pair.new) and not all(x.loose for x in pair.old.arguments):
+        message = "arguments that were converted may now go to the original function as they are"
+        yield Change("fallback-added", pair.new, message)
 
 
 def _out_changes(
