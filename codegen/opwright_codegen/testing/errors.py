@@ -12,6 +12,10 @@ from opwright_codegen.testing.cases import Case, arrays_of
 from opwright_runtime._core.op import Op
 
 IF_MEANT = "If such a call should be refused, add a rule to the spec, or `raise` in the kernel."
+READ_ONLY_ADVICE = (
+    "Inputs are read-only. Write to a copy, or declare 'reference: true'. "
+    "If the kernel only reads, declare 'needs: [writable]'."
+)
 
 _READ_ONLY = ("read-only", "readonly", "not writeable", "not writable")
 _OUR_MODULES = ("opwright_codegen", "opwright_runtime")
@@ -110,7 +114,7 @@ def explained(error: BaseException, root: Path) -> str:
             lines.append(f"  at {path.as_posix()}:{number}, in {frame.f_code.co_name}")
             break
     if any(words in str(error) for words in _READ_ONLY):
-        lines.append("Inputs are read-only. Write to a copy, or declare 'reference: true'.")
+        lines.append(READ_ONLY_ADVICE)
     if isinstance(error.__cause__ or error, FileNotFoundError):
         lines.append("Kernels run in an empty folder. Find the project's files through __file__.")
     return "\n".join(lines)

@@ -59,13 +59,15 @@ class Search:
         """`check` gives the message of a refusal, and raises `FailureError`."""
         self._drawer, self._check, self._seed = drawer, check, seed
         self.failure: FailureError | None = None
+        self.failing_case: Case | None = None
         self.valid = 0
         # These leave out cases with an empty array, which a kernel may take and do nothing with.
         self.answered = 0
         self.refusals: Counter[str] = Counter()
+        self.refused_cases: dict[str, Case] = {}  # the first for each message
         self._covered: set[Feature] = set()
 
-    def run(self, cases: int, pins: Mapping[str, Any]) -> None:
+    def run(self, cases: int, pins: Mapping[str, Any], shrinks: bool = True) -> None:
         """Try so many cases, unless one has failed."""
         if self.failure:
             return
@@ -74,7 +76,7 @@ class Search:
         def test(drawn: _Drawn | None) -> None:
             nonlocal shrinking
             shrinking += self.failure is not None
-            if shrinking > _SHRINKING_CASES:
+            if shrinking > (_SHRINKING_CASES if shrinks else 0):
                 raise _EnoughError
             if drawn:
                 self._try(*drawn)
@@ -118,7 +120,7 @@ class Search:
         except FailureError as failure:
             if self.failure and self.failure.kind != failure.kind:
                 return
-            self.failure = failure
+            self.failure, self.failing_case = failure, case
             raise FailureError(failure.kind, failure.problem, failure.call) from None
         self.valid += bool(features)
         if features and all(array.size for array in arrays_of(case)):
@@ -127,3 +129,4 @@ class Search:
                 self._covered.update(features.items())
             else:
                 self.refusals[refusal] += 1
+                self.refused_cases.setdefault(refusal, case)

@@ -43,7 +43,7 @@ class Drawer:
         `gentle` is for functions whose specs leave it to them to say what they take.
         """
         self._ops, self.op, self.gentle = ops, op, gentle
-        self.rules, self.hints = Rules(op), Hints(op, gentle)
+        self.rules, self.hints = Rules(op), Hints(ops, op, gentle)
         self.inputs = [x for x in op.inputs if not (x.loose or _names_a_place(op, x))]
         # Nothing says what a loose argument takes, so one is given only if it must be.
         self.loose_inputs = [x for x in op.inputs if x.loose and not x.optional]

@@ -11,7 +11,7 @@ from opwright_codegen.testing.drawing.choices import Choices, DeadEndError
 from opwright_runtime._core.arrays import numpy_dtype
 from opwright_runtime._core.devices import Array
 from opwright_runtime._language import dtypes
-from opwright_runtime._language.meanings import Offsets
+from opwright_runtime._language.meanings import Finite, Offsets
 from opwright_runtime._language.value_rules import ValueCheck
 
 # Whole numbers bring zeros and ties. `unit` is within the domain of most functions, and
@@ -26,13 +26,15 @@ def draw_array(
     choices: Choices, shape: tuple[int, ...], dtype: str, style: str, checks: Sequence[ValueCheck]
 ) -> Array:
     count = math.prod(shape)
+    # `finite` leaves every style as it is, but for the NaNs and infinities that it replaces.
+    limiting = [check for check in checks if not isinstance(check.meaning, Finite)]
     if dtype == "string":
         flat = np.array(_STRINGS, object)[choices.numbers(count, len(_STRINGS))]
         return flat.reshape(shape)
     if dtype == "bool":
         flat = choices.numbers(count, 2)
-    elif "int" in dtype and checks:
-        flat = _ruled_integers(choices, shape, dtype, checks) if count else np.zeros(0, int)
+    elif "int" in dtype and limiting:
+        flat = _ruled_integers(choices, shape, dtype, limiting) if count else np.zeros(0, int)
     elif "int" in dtype:
         flat = _integers(choices, count, dtype, style)
     else:
@@ -40,14 +42,14 @@ def draw_array(
         if dtype in dtypes.COMPLEX:
             flat = flat.astype(complex)
             flat.imag = _floats(choices, count, dtype, style)
-        elif checks:
-            flat = _bounded_floats(choices, flat, checks)
+        elif limiting:
+            flat = _bounded_floats(choices, flat, limiting)
     array = flat.reshape(shape)
     # Sorting comes last, since another rule may move values about.
     for check in sorted(checks, key=lambda check: check.meaning.least_step is not None):
         if count:
             array = check.meaning.arrange(array, choices.numbers, check.bounds)
-    if style == "definite" and not checks and dtype != "bool":
+    if style == "definite" and not limiting and dtype != "bool":
         array = _definite(array)
     return np.asarray(array).astype(numpy_dtype(dtype))
 

@@ -1,10 +1,10 @@
 """What a spec says, besides its rules, of the arguments that are worth drawing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
-from opwright_codegen.model import Argument, Attr, Op
+from opwright_codegen.model import Argument, Attr, Op, Tensor
 from opwright_codegen.testing.cases import attr_value
 from opwright_runtime._language.syntax import Node, parse, parse_shape
 
@@ -18,9 +18,9 @@ _ANYTHING: dict[str, tuple[Any, ...]] = {
 
 
 class Hints:
-    def __init__(self, op: Op, gentle: bool) -> None:
-        """A `gentle` drawing stays near what works, where no rule says what does."""
-        self._op, self._gentle = op, gentle
+    def __init__(self, ops: Sequence[Op], op: Op, gentle: bool) -> None:
+        """`ops` are the project's. `gentle` stays near what works, where no rule says what does."""
+        self._ops, self._op, self._gentle = ops, op, gentle
         shapes = [parse_shape(x.shape) for x in op.inputs if x.shape]
         self.in_input_shapes = {name for node in shapes for name in node.names()}
         arguments: list[Argument | Attr] = [*op.inputs, *op.attrs]
@@ -44,6 +44,8 @@ class Hints:
         if attr.one_of or attr.type == "bool":
             return list(attr.one_of or (False, True))
         known = self._known(attr)
+        if attr.type == "string" and not known:
+            known = self._strings_of_other_ops(attr.name)
         if attr.loose and known:
             return known
         about = [node for node in self._conditions if attr.name in node.names()]
@@ -67,6 +69,14 @@ class Hints:
         written = [attr.default, *(call.attrs.get(attr.name) for call in calls)]
         each = [x if attr.is_list and isinstance(x, tuple) else (x,) for x in written]
         return [attr_value(item) for items in each for item in items if item is not None]
+
+    def _strings_of_other_ops(self, name: str) -> list[str]:
+        """What they pass under this name. A library's `wavelet` means the same everywhere."""
+        calls = [x.call for op in self._ops for x in op.examples if x.refusal is None]
+        values = [x.default for op in self._ops for x in op.attrs if x.name == name]
+        values += [call.attrs.get(name, call.inputs.get(name)) for call in calls]
+        plain = (x.nested() if isinstance(x, Tensor) else x for x in values)
+        return list(dict.fromkeys(x for x in plain if isinstance(x, str)))
 
 
 def _literals(nodes: list[Node], kind: type) -> Iterator[Any]:
