@@ -88,7 +88,11 @@ final class Semantics {
           () -> tf.layout.nonzero(tf.placeholder(TFloat32.class)),
           "Nonzero: the list indices has rank(x) items, which is not known");
     }
+    Ops inGraph = Ops.create(new Graph());
+    Checks.fails(
+        InvalidArgumentException.class, () -> inGraph.halvings(inGraph.constant(9)), "eager");
     Ops tf = Ops.create();
+    Checks.equal(4, tf.halvings(tf.constant(9)).parts().size());
     var svd = tf.linalg.svd(tf.constant(new float[][] {{1}}), Svd.computeUv(false));
     Checks.equal(null, svd.U().asTensor());
   }

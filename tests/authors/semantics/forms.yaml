@@ -65,3 +65,17 @@ ops:
     examples:
       - args: {x: {data: [1], dtype: float32}, by: 0.5}
         outputs: {y: {data: [0.5], dtype: float32}}
+
+  Halvings:
+    summary: Gives the numbers down from one, each half of the last.
+    inputs:
+      x: {type: int32, shape: ()}
+    outputs:
+      parts: {type: list(int32), length: levels, shape: ()}
+      count: {type: int64, shape: ()}
+    kernel: forms_kernels:halvings
+    examples:
+      - args: {x: 5}
+        outputs: {parts: [5, 2, 1], count: 3}
+      - args: {x: 0}
+        outputs: {parts: [], count: 0}

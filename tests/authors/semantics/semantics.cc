@@ -44,6 +44,14 @@ CASE(rules_count_lists) {
   CHECK_HAS("Nonzero: the list indices has rank(x) items, which is not", root.status().message());
 }
 
+CASE(only_an_eager_call_gives_a_list_that_the_data_counts) {
+  CHECK_IS("4", std::get<0>(eager::Halvings(9)).size());
+  CHECK(std::get<1>(eager::Rows(ops::Rows::Mode("none"))).empty());
+  Scope root = Scope::NewRootScope();
+  ops::Halvings(root, 9);
+  CHECK_HAS("use the op's function in `eager`", root.status().message());
+}
+
 CASE(only_questions_need_the_graphs_worker) {
   WorkerOptions options;
   options.python = "/no/such/python";

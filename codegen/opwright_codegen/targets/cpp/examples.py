@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from opwright_codegen.lowering import takes_literal
+from opwright_codegen.lowering import Count, lower, takes_literal
 from opwright_codegen.model import Argument, Attr, Tensor
 from opwright_codegen.naming import numbered, snake_case
 from opwright_codegen.steps import Check, Operand, Source, Step, Steps
@@ -17,7 +17,7 @@ from opwright_runtime._language import dtypes
 _PLAIN = Spelling("")
 _RUNTIME_NAMES = {"AsTensor", "ClientSession", "PartialTensorShape", "Scope", "Tensor", "half"}
 _RUNTIME_NAMES |= {"bfloat16", *dtypes.COMPLEX, *dtypes.QUANTIZED}
-_USED_NAMES = ("root", "session", "outputs", "ops", "std", "half", *dtypes.ALL)
+_USED_NAMES = ("root", "session", "outputs", "ops", "eager", "std", "half", *dtypes.ALL)
 
 
 class Program:
@@ -25,10 +25,14 @@ class Program:
         self._classes = [classes[step.op.name] for step in steps.calls]
         self._taken = set(_USED_NAMES)
         self._variables: list[str] = []  # of each step
-        self._lines = ["  Scope root = Scope::NewRootScope();"]
+        # A graph must count each list as it is built, and a rule may leave that to the data.
+        outputs = (port for step in steps.calls for port in lower(step.op).outputs)
+        self._is_eager = any(port.count is Count.RULED_LIST for port in outputs)
+        self._lines = [] if self._is_eager else ["  Scope root = Scope::NewRootScope();"]
         for cls, step in zip(self._classes, steps.calls, strict=True):
             self._build(cls, step)
-        self._run(steps)
+        tensors = list(map(self._fetch, steps.checks)) if self._is_eager else self._run(steps)
+        self._print(steps.checks, tensors)
 
     def text(self, folder: str, namespace: str) -> str:
         headers = sorted({cls.header for cls in self._classes})
@@ -56,7 +60,7 @@ class Program:
         return variable
 
     def _build(self, cls: OpClass, step: Step) -> None:
-        arguments = ["root", *(self._argument(step, x) for x in cls.parameters.values())]
+        arguments = [self._argument(step, x) for x in cls.parameters.values()]
         setters = [
             f"{option.setter}({self._argument(step, option.source)})"
             for option in cls.options
@@ -65,8 +69,14 @@ class Program:
         ]
         if setters:
             arguments.append(f"ops::{cls.name}::{'.'.join(setters)}")
-        self._variables.append(self._declare("op" if len(self._classes) == 1 else cls.name))
-        self._lines.append(call(f"ops::{cls.name} {self._variables[-1]}", arguments, ";", "  "))
+        name = "result" if self._is_eager else "op"
+        variable = self._declare(name if len(self._classes) == 1 else cls.name)
+        self._variables.append(variable)
+        if self._is_eager:
+            start = f"auto {variable} = " if cls.outputs else ""
+            self._lines.append(call(f"{start}eager::{cls.name}", arguments, ";", "  "))
+        else:
+            self._lines.append(call(f"ops::{cls.name} {variable}", ["root", *arguments], ";", "  "))
 
     def _argument(self, step: Step, source: Argument | Attr) -> str:
         if isinstance(source, Attr):
@@ -83,20 +93,28 @@ class Program:
         if isinstance(value, Source):
             return self._member(value)
         variable = self._declare(name)
-        function, arguments = _PLAIN.constant(value)
-        if states_dtype and "<" not in function:
-            function += f"<{_PLAIN.element_type(value.dtype)}>"
-        self._lines.append(call(f"auto {variable} = {function}", ["root", *arguments], ";", "  "))
+        if self._is_eager:
+            function, arguments = _PLAIN.tensor(value)
+        else:
+            function, arguments = _PLAIN.constant(value)
+            arguments.insert(0, "root")
+            if states_dtype and "<" not in function:
+                function += f"<{_PLAIN.element_type(value.dtype)}>"
+        self._lines.append(call(f"auto {variable} = {function}", arguments, ";", "  "))
         return variable
 
     def _member(self, source: Source) -> str:
-        member = self._classes[source.step].outputs[source.output.name]
-        return f"{self._variables[source.step]}.{member}"
+        cls, variable = self._classes[source.step], self._variables[source.step]
+        if not self._is_eager:
+            return f"{variable}.{cls.outputs[source.output.name]}"
+        position = cls.op.outputs.index(source.output)
+        return variable if len(cls.outputs) == 1 else f"std::get<{position}>({variable})"
 
     def _fetch(self, check: Check) -> str:
         return self._member(check.source) + ("" if check.item is None else f".at({check.item})")
 
-    def _run(self, steps: Steps) -> None:
+    def _run(self, steps: Steps) -> list[str]:
+        """Gives the expression for the tensor of each check."""
         arguments = ["{" + ", ".join(map(self._fetch, steps.checks)) + "}", "&outputs"]
         if not steps.checks:
             arguments[:1] = ["{}", "{}", f"{{{self._variables[steps.subject]}.operation}}"]
@@ -106,8 +124,11 @@ class Program:
             "  std::vector<Tensor> outputs;",
             call("OPWRIGHT_CHECK_OK(session.Run", arguments, ");", "  "),
         ]
-        for position, check in enumerate(steps.checks):
-            statement = f'  std::cout << outputs[{position}] << "\\n";'
+        return [f"outputs[{position}]" for position in range(len(steps.checks))]
+
+    def _print(self, checks: list[Check], tensors: list[str]) -> None:
+        for check, tensor in zip(checks, tensors, strict=True):
+            statement = f'  std::cout << {tensor} << "\\n";'
             comment = f"  // {comment_text(_shown(check.expected))}"
             fits = len(statement + comment) <= WIDTH
             self._lines += [statement + comment] if fits else [comment, statement]
@@ -115,8 +136,8 @@ class Program:
 
 def _unhidden(namespace: str) -> list[str]:
     """Say which is meant, if the project's namespace is called like something in it."""
-    if namespace == "ops":
-        return ["  namespace ops = ::ops::ops;"]
+    if namespace in ("ops", "eager"):
+        return [f"  namespace {namespace} = ::{namespace}::{namespace};"]
     return [f"  using ::{namespace}::{namespace};"] if namespace in _RUNTIME_NAMES else []
 
 

@@ -3,11 +3,11 @@
 
 #include <exception>
 #include <iostream>
-#include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "opwright/client_session.h"
+#include "opwright/eager.h"
 
 namespace opwright_recorder {
 
@@ -43,8 +43,13 @@ inline void Print(const opwright::Tensor& tensor) {
   std::cout << std::endl;
 }
 
-struct Refusal : std::runtime_error {
-  using std::runtime_error::runtime_error;
+// It stands for std::cout in an example.
+struct Printer {
+  Printer& operator<<(const opwright::Tensor& tensor) {
+    Print(tensor);
+    return *this;
+  }
+  Printer& operator<<(const char*) { return *this; }
 };
 
 class ClientSession {
@@ -63,9 +68,7 @@ class ClientSession {
                        std::vector<opwright::Tensor>* outputs) {
     opwright::Status status = scope_.status();
     status.Update(session_.Run(feeds, fetches, targets, outputs));
-    if (opwright::errors::IsInvalidArgument(status)) throw Refusal(status.message());
-    if (!status.ok()) throw std::runtime_error(status.message());
-    for (const opwright::Tensor& tensor : *outputs) Print(tensor);
+    if (!status.ok()) throw opwright::StatusError(status);
     return status;
   }
 
@@ -78,8 +81,10 @@ inline void Run(int number, int (*example)()) {
   std::cout << "@example " << number << std::endl;
   try {
     example();
-  } catch (const Refusal& refusal) {
-    std::cout << "@refused " << Hex(refusal.what()) << std::endl;
+  } catch (const opwright::StatusError& error) {
+    const bool is_refusal = opwright::errors::IsInvalidArgument(error.status());
+    std::cout << (is_refusal ? "@refused " : "@error ") << Hex(error.status().message())
+              << std::endl;
   } catch (const std::exception& error) {
     std::cout << "@error " << Hex(error.what()) << std::endl;
   }

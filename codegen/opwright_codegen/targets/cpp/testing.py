@@ -44,7 +44,7 @@ def _find_compiler() -> list[str]:
 
 def _program(folder: str, cases: list[Case]) -> str:
     # Each example is a whole program. In a namespace, its `main` is an ordinary function, its
-    # includes have already been read, and its ClientSession is the one that prints.
+    # includes have already been read, and its ClientSession and std::cout are the recorder's.
     parts = [
         f'#include "{folder}/client_session.h"',
         f'#include "{folder}/ops/standard_ops.h"',
@@ -54,6 +54,7 @@ def _program(folder: str, cases: list[Case]) -> str:
         parts += [
             f"namespace opwright_example_{number} {{",
             "using opwright_recorder::ClientSession;",
+            "namespace std { using namespace ::std; opwright_recorder::Printer cout; }",
             case.source,
             "}",
         ]

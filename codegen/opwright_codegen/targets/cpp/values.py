@@ -74,6 +74,10 @@ class Spelling:
         nested = self._nested(literal_dtype, tensor.nested())
         return "ops::Const" if has_literals else explicit, [nested]
 
+    def tensor(self, tensor: Tensor) -> tuple[str, list[str]]:
+        """The function that makes this tensor outside a graph, and its arguments."""
+        return f"AsTensor<{self.element_type(tensor.dtype)}>", self._flat(tensor)
+
     def _nested(self, dtype: str, value: Any) -> str:
         if isinstance(value, list):
             return _braces([self._nested(dtype, item) for item in value])

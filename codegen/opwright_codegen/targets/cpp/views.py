@@ -219,7 +219,7 @@ def _eager_functions(cls: OpClass, namespace: str) -> Iterator[FunctionView]:
     yield FunctionView(
         call(start, [*parameters, *attrs.values(), last], " {"),
         [
-            f"  const auto scope = ::opwright::Scope::NewRootScope({worker});",
+            "  const auto scope = ::opwright::v1::EagerCall::NewScope();",
             f"  const ::opwright::v1::EagerCall {result}(",
             f"      scope, {worker},",
             call(owner, ["scope", *cls.parameters, *attrs], ".operation);", " " * 6),

@@ -1,6 +1,8 @@
 // What the functions in `eager` need, each of which runs one op at once.
 #pragma once
 
+#include <map>
+#include <memory>
 #include <stdexcept>
 #include <tuple>
 #include <utility>
@@ -27,11 +29,16 @@ namespace v1 {
 /// Runs one operation, and hands out its tensors in the order of the spec's outputs.
 class EagerCall {
  public:
-  EagerCall(const Scope& scope, const Worker& worker, const Operation& op) : op_(op) {
-    OutputList fetches;
-    for (int i = 0; i < op.num_outputs(); ++i) fetches.push_back(op.output(i));
+  /// The scope to build the operation in.
+  static Scope NewScope() {
+    Scope scope = Scope::NewRootScope();
+    internal::ScopeAccess::GraphOf(scope)->is_eager = true;
+    return scope;
+  }
+
+  EagerCall(const Scope& scope, const Worker& worker, const Operation& op) {
     Status status = scope.status();
-    if (status.ok()) status = ClientSession(scope, worker).Run({}, fetches, {op}, &results_);
+    if (status.ok()) status = Run(scope, worker, op);
 #ifdef __cpp_exceptions
     if (!status.ok()) throw StatusError(std::move(status));
 #else
@@ -40,18 +47,28 @@ class EagerCall {
   }
 
   std::vector<Tensor> GetOutputList(int position) const {
-    std::vector<Tensor> list;
-    const auto& outputs = internal::GraphAccess::Def(op_.node()).outputs;
-    for (std::size_t i = 0; i < outputs.size(); ++i) {
-      if (outputs[i].position == position) list.push_back(results_[i]);
-    }
-    return list;
+    const auto found = outputs_.find(position);
+    return found == outputs_.end() ? std::vector<Tensor>() : found->second;
   }
-  Tensor GetOutput(int position) const { return GetOutputList(position).front(); }
+  Tensor GetOutput(int position) const { return outputs_.at(position).front(); }
 
  private:
-  Operation op_;
-  std::vector<Tensor> results_;
+  Status Run(const Scope& scope, const Worker& worker, const Operation& op) {
+    OutputList fetches;
+    for (int i = 0; i < op.num_outputs(); ++i) fetches.push_back(op.output(i));
+    const auto run = std::make_shared<internal::GraphRun>(internal::ScopeAccess::GraphOf(scope));
+    OPWRIGHT_RETURN_IF_ERROR(run->Plan({}, fetches, {op}));
+    std::vector<Tensor> results;
+    OPWRIGHT_RETURN_IF_ERROR(worker.pool_->get().Run(run, {}, internal::Clock::now(), results));
+    auto next = results.begin();
+    for (std::size_t i = 0; i < fetches.size(); ++i) {
+      auto& tensors = outputs_[internal::GraphAccess::Def(op.node()).outputs[i].position];
+      for (std::size_t count = run->counts[i]; count > 0; --count) tensors.push_back(*next++);
+    }
+    return {};
+  }
+
+  std::map<int, std::vector<Tensor>> outputs_;  // by position
 };
 
 }  // namespace v1

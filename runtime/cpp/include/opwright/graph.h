@@ -61,6 +61,9 @@ struct NodeOutput {
   DataType dtype;
   int position;
   int item;  // -1 unless that output is a list
+
+  // In an eager call, this stands for all the items of a list that is yet to be counted.
+  static constexpr int kWholeList = -2;
 };
 
 struct NodeDef {
@@ -262,6 +265,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
     return Operation(std::shared_ptr<Node>(op.node_, const_cast<Node*>(node)));
   }
 
+  bool is_eager = false;          // it has one op, which runs at once
   std::weak_ptr<PoolOwner> pool;  // answers questions while it is built; else the default one does
 
  private:

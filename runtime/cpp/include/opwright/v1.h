@@ -131,16 +131,19 @@ class OpBuilder {
   }
   /// A list of one dtype, whose length a worker works out from the rule. Call it after `SetAttr`.
   OpBuilder& AddRuledOutputList(Type type, const char* name, const char* rule) {
-    std::int64_t count = 0;
-    if (status_.ok()) {
-      const auto& graph = internal::ScopeAccess::GraphOf(scope_);
-      status_ = internal::Inference::ListLength(graph, def_, position_, count);
+    const auto& graph = internal::ScopeAccess::GraphOf(scope_);
+    if (graph->is_eager) {
+      def_.outputs.push_back({Resolve(type), position_++, internal::NodeOutput::kWholeList});
+      return *this;
     }
+    std::int64_t count = 0;
+    if (status_.ok()) status_ = internal::Inference::ListLength(graph, def_, position_, count);
     if (count >= 0) {
       return AddOutputs(std::vector<DataType>(static_cast<std::size_t>(count), Resolve(type)));
     }
     Fail(internal::Spell("the list ", name, " has ", rule, " items, which is not known while the ",
-                         "graph is built: give the placeholders that it depends on a shape"));
+                         "graph is built: give the placeholders that it depends on a shape, or ",
+                         "use the op's function in `eager`"));
     return *this;
   }
   /// A list with a tensor for each dtype of the variable.

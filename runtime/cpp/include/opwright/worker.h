@@ -15,6 +15,9 @@ class ClientSession;
 namespace internal {
 struct Inference;
 }
+namespace v1 {
+class EagerCall;
+}
 
 /// Processes for sessions that should not share the default one.
 ///
@@ -45,6 +48,7 @@ class Worker {
   friend class ClientSession;
   friend class Scope;
   friend struct internal::Inference;
+  friend class v1::EagerCall;
 
   std::shared_ptr<internal::PoolOwner> pool_;
 };

@@ -47,12 +47,15 @@ class Link:
     node: int
     output: int
     item: int | None
+    is_whole_list: bool = False
 
     def read(self, sources: Sources) -> Any:
         outputs = sources.results.get(self.node)
         if outputs is None or not 0 <= self.output < len(outputs):
             raise bad_request(f"there is no output {self.output} of an earlier node {self.node}")
         value = outputs[self.output]
+        if self.is_whole_list and (value is None or type(value) is Items):
+            return Items(value or ())
         if value is None or (self.item is None and type(value) is not Items):
             return value
         if self.item is not None and type(value) is Items and 0 <= self.item < len(value):
@@ -98,7 +101,8 @@ def parse_single(operand: object) -> Single:
         return Held(field(operand, "handle", int))
     if "node" in operand:
         item = field(operand, "item", int) if "item" in operand else None
-        return Link(field(operand, "node", int), field(operand, "output", int), item)
+        node, output = field(operand, "node", int), field(operand, "output", int)
+        return Link(node, output, item, field(operand, "list", bool, False))
     if "storage" in operand:
         return Sent(Layout(operand))
     return Unfed(read_shape(operand.get("shape")), field(operand, "dtype", str, "") or None)

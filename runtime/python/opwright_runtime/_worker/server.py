@@ -13,7 +13,7 @@ from opwright_runtime._worker.failures import RequestError, bad_request, field
 from opwright_runtime._worker.frames import Blob, Frame, Json
 from opwright_runtime._worker.graphs import Plan, infer_dtypes, infer_shapes
 from opwright_runtime._worker.nodes import Node, ServedOp
-from opwright_runtime._worker.operands import Sources, parse_single
+from opwright_runtime._worker.operands import Items, Sources, parse_single
 from opwright_runtime._worker.packages import load_package
 from opwright_runtime._worker.progress import Progress
 
@@ -137,18 +137,24 @@ class Server:
         return plan
 
     def _run(self, plan: Plan, sources: Sources, sent: list[Blob]) -> Json:
-        values: list[Json | None] = []
-        for value, opaque in plan.run(sources, self._progress.running):
+        kept: list[int] = []
+
+        def describe(value: Any, opaque: str | None) -> Any:
             if value is None:
-                values.append(None)
-            elif opaque or not isinstance(value, np.ndarray):
-                values.append(self._keep_opaque(value, opaque or type(value).__name__))
-            else:
-                values.append(tensors.write_tensor(value, sent))
+                return None
+            if type(value) is Items:
+                return [describe(item, opaque) for item in value]
+            if not opaque and isinstance(value, np.ndarray):
+                return tensors.write_tensor(value, sent)
+            description = self._keep_opaque(value, opaque or type(value).__name__)
+            kept.append(description["handle"])
+            return description
+
+        values = [describe(*fetched) for fetched in plan.run(sources, self._progress.running)]
         size = sum(map(len, sent))
         if 0 <= self._offer_above < size and not self._progress.is_accepted(list(map(len, sent))):
-            for kept in filter(None, values):
-                self._held.pop(kept.get("handle", 0), None)
+            for handle in kept:
+                del self._held[handle]
             raise RequestError("too_large", f"the client declined a result of {size} bytes")
         return {"values": values}
 

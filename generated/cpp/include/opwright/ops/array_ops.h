@@ -146,7 +146,7 @@ namespace opwright::eager {
 inline ::opwright::Tensor Concat(
     ::opwright::InputList values, ::opwright::Input axis,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::Concat(scope, values, axis).operation);
@@ -158,7 +158,7 @@ inline ::opwright::Tensor GatherV2(
     ::opwright::Input params, ::opwright::Input indices, ::opwright::Input axis,
     const ::opwright::ops::GatherV2::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::GatherV2(scope, params, indices, axis, attrs).operation);
@@ -175,7 +175,7 @@ inline ::opwright::Tensor GatherV2(
 inline ::opwright::Tensor Reshape(
     ::opwright::Input tensor, ::opwright::Input shape,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::Reshape(scope, tensor, shape).operation);

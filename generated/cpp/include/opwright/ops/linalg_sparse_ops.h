@@ -998,7 +998,7 @@ namespace opwright::eager {
 inline std::tuple<::opwright::Tensor, ::opwright::Tensor, ::opwright::Tensor> CSRSparseMatrixComponents(
     ::opwright::Input csr_sparse_matrix, ::opwright::Input index, ::opwright::DataType type,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::CSRSparseMatrixComponents(scope, csr_sparse_matrix, index, type).operation);
@@ -1010,7 +1010,7 @@ inline ::opwright::Tensor CSRSparseMatrixFromComponents(
     ::opwright::Input indptr, ::opwright::Input indices, ::opwright::Input values,
     ::opwright::Input dense_shape,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::CSRSparseMatrixFromComponents(
@@ -1022,7 +1022,7 @@ inline ::opwright::Tensor CSRSparseMatrixFromComponents(
 inline ::opwright::Tensor CSRSparseMatrixToDense(
     ::opwright::Input sparse_input, ::opwright::DataType type,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::CSRSparseMatrixToDense(scope, sparse_input, type).operation);
@@ -1033,7 +1033,7 @@ inline ::opwright::Tensor CSRSparseMatrixToDense(
 inline std::tuple<::opwright::Tensor, ::opwright::Tensor, ::opwright::Tensor> CSRSparseMatrixToSparseTensor(
     ::opwright::Input sparse_matrix, ::opwright::DataType type,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::CSRSparseMatrixToSparseTensor(scope, sparse_matrix, type).operation);
@@ -1044,7 +1044,7 @@ inline std::tuple<::opwright::Tensor, ::opwright::Tensor, ::opwright::Tensor> CS
 inline ::opwright::Tensor DenseToCSRSparseMatrix(
     ::opwright::Input dense_input, ::opwright::Input indices,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::DenseToCSRSparseMatrix(scope, dense_input, indices).operation);
@@ -1055,7 +1055,7 @@ inline ::opwright::Tensor DenseToCSRSparseMatrix(
 inline ::opwright::Tensor SparseMatrixAdd(
     ::opwright::Input a, ::opwright::Input b, ::opwright::Input alpha, ::opwright::Input beta,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseMatrixAdd(scope, a, b, alpha, beta).operation);
@@ -1067,7 +1067,7 @@ inline ::opwright::Tensor SparseMatrixMatMul(
     ::opwright::Input a, ::opwright::Input b,
     const ::opwright::ops::SparseMatrixMatMul::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseMatrixMatMul(scope, a, b, attrs).operation);
@@ -1085,7 +1085,7 @@ inline ::opwright::Tensor SparseMatrixMatVec(
     ::opwright::Input a, ::opwright::Input b,
     const ::opwright::ops::SparseMatrixMatVec::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseMatrixMatVec(scope, a, b, attrs).operation);
@@ -1102,7 +1102,7 @@ inline ::opwright::Tensor SparseMatrixMatVec(
 inline ::opwright::Tensor SparseMatrixMul(
     ::opwright::Input a, ::opwright::Input b,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseMatrixMul(scope, a, b).operation);
@@ -1113,7 +1113,7 @@ inline ::opwright::Tensor SparseMatrixMul(
 inline ::opwright::Tensor SparseMatrixNNZ(
     ::opwright::Input sparse_matrix,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseMatrixNNZ(scope, sparse_matrix).operation);
@@ -1123,7 +1123,7 @@ inline ::opwright::Tensor SparseMatrixNNZ(
 /// Runs ops::SparseMatrixOrderingAMD at once.
 inline ::opwright::Tensor SparseMatrixOrderingAMD(
     ::opwright::Input input, const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseMatrixOrderingAMD(scope, input).operation);
@@ -1134,7 +1134,7 @@ inline ::opwright::Tensor SparseMatrixOrderingAMD(
 inline ::opwright::Tensor SparseMatrixSampledMatMul(
     ::opwright::Input pattern, ::opwright::Input a, ::opwright::Input b,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseMatrixSampledMatMul(scope, pattern, a, b).operation);
@@ -1145,7 +1145,7 @@ inline ::opwright::Tensor SparseMatrixSampledMatMul(
 inline ::opwright::Tensor SparseMatrixSoftmax(
     ::opwright::Input logits, ::opwright::DataType type,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseMatrixSoftmax(scope, logits, type).operation);
@@ -1156,7 +1156,7 @@ inline ::opwright::Tensor SparseMatrixSoftmax(
 inline ::opwright::Tensor SparseMatrixSoftmaxGrad(
     ::opwright::Input softmax, ::opwright::Input grad_softmax, ::opwright::DataType type,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseMatrixSoftmaxGrad(scope, softmax, grad_softmax, type).operation);
@@ -1167,7 +1167,7 @@ inline ::opwright::Tensor SparseMatrixSoftmaxGrad(
 inline ::opwright::Tensor SparseMatrixSparseCholesky(
     ::opwright::Input input, ::opwright::Input permutation, ::opwright::DataType type,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseMatrixSparseCholesky(scope, input, permutation, type).operation);
@@ -1179,7 +1179,7 @@ inline ::opwright::Tensor SparseMatrixSparseMatMul(
     ::opwright::Input a, ::opwright::Input b, ::opwright::DataType type,
     const ::opwright::ops::SparseMatrixSparseMatMul::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseMatrixSparseMatMul(scope, a, b, type, attrs).operation);
@@ -1197,7 +1197,7 @@ inline ::opwright::Tensor SparseMatrixTranspose(
     ::opwright::Input input, ::opwright::DataType type,
     const ::opwright::ops::SparseMatrixTranspose::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseMatrixTranspose(scope, input, type, attrs).operation);
@@ -1214,7 +1214,7 @@ inline ::opwright::Tensor SparseMatrixTranspose(
 inline ::opwright::Tensor SparseMatrixZeros(
     ::opwright::Input dense_shape, ::opwright::DataType type,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseMatrixZeros(scope, dense_shape, type).operation);
@@ -1225,7 +1225,7 @@ inline ::opwright::Tensor SparseMatrixZeros(
 inline ::opwright::Tensor SparseTensorToCSRSparseMatrix(
     ::opwright::Input indices, ::opwright::Input values, ::opwright::Input dense_shape,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseTensorToCSRSparseMatrix(

@@ -3377,7 +3377,7 @@ namespace opwright::eager {
 inline ::opwright::Tensor Add(
     ::opwright::Input x, ::opwright::Input y,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::Add(scope, x, y).operation);
@@ -3388,7 +3388,7 @@ inline ::opwright::Tensor Add(
 inline ::opwright::Tensor Cast(
     ::opwright::Input x, ::opwright::DataType DstT, const ::opwright::ops::Cast::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::Cast(scope, x, DstT, attrs).operation);
@@ -3405,7 +3405,7 @@ inline ::opwright::Tensor DenseBincount(
     ::opwright::Input input, ::opwright::Input size, ::opwright::Input weights,
     const ::opwright::ops::DenseBincount::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::DenseBincount(scope, input, size, weights, attrs).operation);
@@ -3422,7 +3422,7 @@ inline ::opwright::Tensor DenseBincount(
 inline ::opwright::Tensor Div(
     ::opwright::Input x, ::opwright::Input y,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::Div(scope, x, y).operation);
@@ -3433,7 +3433,7 @@ inline ::opwright::Tensor Div(
 inline ::opwright::Tensor MatMul(
     ::opwright::Input a, ::opwright::Input b, const ::opwright::ops::MatMul::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::MatMul(scope, a, b, attrs).operation);
@@ -3449,7 +3449,7 @@ inline ::opwright::Tensor MatMul(
 inline ::opwright::Tensor Multiply(
     ::opwright::Input x, ::opwright::Input y,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::Multiply(scope, x, y).operation);
@@ -3461,7 +3461,7 @@ inline ::opwright::Tensor SegmentArgMax(
     ::opwright::Input data, ::opwright::Input segment_ids,
     const ::opwright::ops::SegmentArgMax::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SegmentArgMax(scope, data, segment_ids, attrs).operation);
@@ -3479,7 +3479,7 @@ inline ::opwright::Tensor SegmentArgMaxByOffsets(
     ::opwright::Input data, ::opwright::Input offsets,
     const ::opwright::ops::SegmentArgMaxByOffsets::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SegmentArgMaxByOffsets(scope, data, offsets, attrs).operation);
@@ -3497,7 +3497,7 @@ inline ::opwright::Tensor SegmentArgMin(
     ::opwright::Input data, ::opwright::Input segment_ids,
     const ::opwright::ops::SegmentArgMin::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SegmentArgMin(scope, data, segment_ids, attrs).operation);
@@ -3515,7 +3515,7 @@ inline ::opwright::Tensor SegmentArgMinByOffsets(
     ::opwright::Input data, ::opwright::Input offsets,
     const ::opwright::ops::SegmentArgMinByOffsets::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SegmentArgMinByOffsets(scope, data, offsets, attrs).operation);
@@ -3533,7 +3533,7 @@ inline ::opwright::Tensor SegmentCumulative(
     ::opwright::Input data, ::opwright::Input segment_ids,
     const ::opwright::ops::SegmentCumulative::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SegmentCumulative(scope, data, segment_ids, attrs).operation);
@@ -3551,7 +3551,7 @@ inline ::opwright::Tensor SegmentCumulativeByOffsets(
     ::opwright::Input data, ::opwright::Input offsets,
     const ::opwright::ops::SegmentCumulativeByOffsets::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SegmentCumulativeByOffsets(scope, data, offsets, attrs).operation);
@@ -3568,7 +3568,7 @@ inline ::opwright::Tensor SegmentCumulativeByOffsets(
 inline std::tuple<::opwright::Tensor, ::opwright::Tensor> SegmentExtreme(
     ::opwright::Input data, ::opwright::Input segment_ids, ::opwright::Input num_segments,
     std::string mode, const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SegmentExtreme(scope, data, segment_ids, num_segments, mode).operation);
@@ -3580,7 +3580,7 @@ inline ::opwright::Tensor SegmentLogSoftmax(
     ::opwright::Input data, ::opwright::Input segment_ids,
     const ::opwright::ops::SegmentLogSoftmax::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SegmentLogSoftmax(scope, data, segment_ids, attrs).operation);
@@ -3598,7 +3598,7 @@ inline ::opwright::Tensor SegmentLogSoftmaxByOffsets(
     ::opwright::Input data, ::opwright::Input offsets,
     const ::opwright::ops::SegmentLogSoftmaxByOffsets::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SegmentLogSoftmaxByOffsets(scope, data, offsets, attrs).operation);
@@ -3616,7 +3616,7 @@ inline ::opwright::Tensor SegmentLogSumExp(
     ::opwright::Input data, ::opwright::Input segment_ids,
     const ::opwright::ops::SegmentLogSumExp::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SegmentLogSumExp(scope, data, segment_ids, attrs).operation);
@@ -3634,7 +3634,7 @@ inline ::opwright::Tensor SegmentLogSumExpByOffsets(
     ::opwright::Input data, ::opwright::Input offsets,
     const ::opwright::ops::SegmentLogSumExpByOffsets::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SegmentLogSumExpByOffsets(scope, data, offsets, attrs).operation);
@@ -3651,7 +3651,7 @@ inline ::opwright::Tensor SegmentLogSumExpByOffsets(
 inline ::opwright::Tensor SegmentMax(
     ::opwright::Input data, ::opwright::Input segment_ids,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SegmentMax(scope, data, segment_ids).operation);
@@ -3662,7 +3662,7 @@ inline ::opwright::Tensor SegmentMax(
 inline ::opwright::Tensor SegmentMaxV2(
     ::opwright::Input data, ::opwright::Input segment_ids, ::opwright::Input num_segments,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SegmentMaxV2(scope, data, segment_ids, num_segments).operation);
@@ -3673,7 +3673,7 @@ inline ::opwright::Tensor SegmentMaxV2(
 inline ::opwright::Tensor SegmentMean(
     ::opwright::Input data, ::opwright::Input segment_ids,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SegmentMean(scope, data, segment_ids).operation);
@@ -3684,7 +3684,7 @@ inline ::opwright::Tensor SegmentMean(
 inline ::opwright::Tensor SegmentMin(
     ::opwright::Input data, ::opwright::Input segment_ids,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SegmentMin(scope, data, segment_ids).operation);
@@ -3695,7 +3695,7 @@ inline ::opwright::Tensor SegmentMin(
 inline ::opwright::Tensor SegmentMinV2(
     ::opwright::Input data, ::opwright::Input segment_ids, ::opwright::Input num_segments,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SegmentMinV2(scope, data, segment_ids, num_segments).operation);
@@ -3706,7 +3706,7 @@ inline ::opwright::Tensor SegmentMinV2(
 inline ::opwright::Tensor SegmentProd(
     ::opwright::Input data, ::opwright::Input segment_ids,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SegmentProd(scope, data, segment_ids).operation);
@@ -3717,7 +3717,7 @@ inline ::opwright::Tensor SegmentProd(
 inline ::opwright::Tensor SegmentProdV2(
     ::opwright::Input data, ::opwright::Input segment_ids, ::opwright::Input num_segments,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SegmentProdV2(scope, data, segment_ids, num_segments).operation);
@@ -3729,7 +3729,7 @@ inline ::opwright::Tensor SegmentQuantile(
     ::opwright::Input data, ::opwright::Input segment_ids, ::opwright::OneOrList<double> q,
     const ::opwright::ops::SegmentQuantile::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SegmentQuantile(scope, data, segment_ids, q, attrs).operation);
@@ -3747,7 +3747,7 @@ inline ::opwright::Tensor SegmentQuantileByOffsets(
     ::opwright::Input data, ::opwright::Input offsets, ::opwright::OneOrList<double> q,
     const ::opwright::ops::SegmentQuantileByOffsets::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SegmentQuantileByOffsets(scope, data, offsets, q, attrs).operation);
@@ -3765,7 +3765,7 @@ inline ::opwright::Tensor SegmentReduce(
     ::opwright::Input data, ::opwright::Input segment_ids, std::string mode,
     const ::opwright::ops::SegmentReduce::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SegmentReduce(scope, data, segment_ids, mode, attrs).operation);
@@ -3783,7 +3783,7 @@ inline ::opwright::Tensor SegmentReduceByOffsets(
     ::opwright::Input data, ::opwright::Input offsets, std::string mode,
     const ::opwright::ops::SegmentReduceByOffsets::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SegmentReduceByOffsets(scope, data, offsets, mode, attrs).operation);
@@ -3801,7 +3801,7 @@ inline ::opwright::Tensor SegmentSoftmax(
     ::opwright::Input data, ::opwright::Input segment_ids,
     const ::opwright::ops::SegmentSoftmax::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SegmentSoftmax(scope, data, segment_ids, attrs).operation);
@@ -3819,7 +3819,7 @@ inline ::opwright::Tensor SegmentSoftmaxByOffsets(
     ::opwright::Input data, ::opwright::Input offsets,
     const ::opwright::ops::SegmentSoftmaxByOffsets::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SegmentSoftmaxByOffsets(scope, data, offsets, attrs).operation);
@@ -3836,7 +3836,7 @@ inline ::opwright::Tensor SegmentSoftmaxByOffsets(
 inline ::opwright::Tensor SegmentSum(
     ::opwright::Input data, ::opwright::Input segment_ids,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SegmentSum(scope, data, segment_ids).operation);
@@ -3847,7 +3847,7 @@ inline ::opwright::Tensor SegmentSum(
 inline ::opwright::Tensor SegmentSumV2(
     ::opwright::Input data, ::opwright::Input segment_ids, ::opwright::Input num_segments,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SegmentSumV2(scope, data, segment_ids, num_segments).operation);
@@ -3860,7 +3860,7 @@ inline ::opwright::Tensor SparseBincount(
     ::opwright::Input size, ::opwright::Input weights,
     const ::opwright::ops::SparseBincount::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseBincount(
@@ -3881,7 +3881,7 @@ inline ::opwright::Tensor SparseSegmentMean(
     ::opwright::Input data, ::opwright::Input indices, ::opwright::Input segment_ids,
     const ::opwright::ops::SparseSegmentMean::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseSegmentMean(scope, data, indices, segment_ids, attrs).operation);
@@ -3899,7 +3899,7 @@ inline ::opwright::Tensor SparseSegmentMeanGrad(
     ::opwright::Input grad, ::opwright::Input indices, ::opwright::Input segment_ids,
     ::opwright::Input output_dim0,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseSegmentMeanGrad(
@@ -3912,7 +3912,7 @@ inline std::tuple<::opwright::Tensor, ::opwright::Tensor> SparseSegmentMeanGradV
     ::opwright::Input grad, ::opwright::Input indices, ::opwright::Input segment_ids,
     ::opwright::Input dense_output_dim0,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseSegmentMeanGradV2(
@@ -3926,7 +3926,7 @@ inline ::opwright::Tensor SparseSegmentMeanWithNumSegments(
     ::opwright::Input num_segments,
     const ::opwright::ops::SparseSegmentMeanWithNumSegments::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseSegmentMeanWithNumSegments(
@@ -3947,7 +3947,7 @@ inline ::opwright::Tensor SparseSegmentSqrtN(
     ::opwright::Input data, ::opwright::Input indices, ::opwright::Input segment_ids,
     const ::opwright::ops::SparseSegmentSqrtN::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseSegmentSqrtN(scope, data, indices, segment_ids, attrs).operation);
@@ -3965,7 +3965,7 @@ inline ::opwright::Tensor SparseSegmentSqrtNGrad(
     ::opwright::Input grad, ::opwright::Input indices, ::opwright::Input segment_ids,
     ::opwright::Input output_dim0,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseSegmentSqrtNGrad(
@@ -3978,7 +3978,7 @@ inline std::tuple<::opwright::Tensor, ::opwright::Tensor> SparseSegmentSqrtNGrad
     ::opwright::Input grad, ::opwright::Input indices, ::opwright::Input segment_ids,
     ::opwright::Input dense_output_dim0,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseSegmentSqrtNGradV2(
@@ -3992,7 +3992,7 @@ inline ::opwright::Tensor SparseSegmentSqrtNWithNumSegments(
     ::opwright::Input num_segments,
     const ::opwright::ops::SparseSegmentSqrtNWithNumSegments::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseSegmentSqrtNWithNumSegments(
@@ -4013,7 +4013,7 @@ inline ::opwright::Tensor SparseSegmentSum(
     ::opwright::Input data, ::opwright::Input indices, ::opwright::Input segment_ids,
     const ::opwright::ops::SparseSegmentSum::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseSegmentSum(scope, data, indices, segment_ids, attrs).operation);
@@ -4031,7 +4031,7 @@ inline ::opwright::Tensor SparseSegmentSumGrad(
     ::opwright::Input grad, ::opwright::Input indices, ::opwright::Input segment_ids,
     ::opwright::Input output_dim0,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseSegmentSumGrad(
@@ -4044,7 +4044,7 @@ inline std::tuple<::opwright::Tensor, ::opwright::Tensor> SparseSegmentSumGradV2
     ::opwright::Input grad, ::opwright::Input indices, ::opwright::Input segment_ids,
     ::opwright::Input dense_output_dim0,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseSegmentSumGradV2(
@@ -4058,7 +4058,7 @@ inline ::opwright::Tensor SparseSegmentSumWithNumSegments(
     ::opwright::Input num_segments,
     const ::opwright::ops::SparseSegmentSumWithNumSegments::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseSegmentSumWithNumSegments(
@@ -4078,7 +4078,7 @@ inline ::opwright::Tensor SparseSegmentSumWithNumSegments(
 inline ::opwright::Tensor Subtract(
     ::opwright::Input x, ::opwright::Input y,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::Subtract(scope, x, y).operation);
@@ -4089,7 +4089,7 @@ inline ::opwright::Tensor Subtract(
 inline ::opwright::Tensor Sum(
     ::opwright::Input input, ::opwright::Input axis, const ::opwright::ops::Sum::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::Sum(scope, input, axis, attrs).operation);
@@ -4105,7 +4105,7 @@ inline ::opwright::Tensor Sum(
 inline ::opwright::Tensor UnsortedSegmentMax(
     ::opwright::Input data, ::opwright::Input segment_ids, ::opwright::Input num_segments,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::UnsortedSegmentMax(scope, data, segment_ids, num_segments).operation);
@@ -4116,7 +4116,7 @@ inline ::opwright::Tensor UnsortedSegmentMax(
 inline ::opwright::Tensor UnsortedSegmentMin(
     ::opwright::Input data, ::opwright::Input segment_ids, ::opwright::Input num_segments,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::UnsortedSegmentMin(scope, data, segment_ids, num_segments).operation);
@@ -4127,7 +4127,7 @@ inline ::opwright::Tensor UnsortedSegmentMin(
 inline ::opwright::Tensor UnsortedSegmentProd(
     ::opwright::Input data, ::opwright::Input segment_ids, ::opwright::Input num_segments,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::UnsortedSegmentProd(scope, data, segment_ids, num_segments).operation);
@@ -4138,7 +4138,7 @@ inline ::opwright::Tensor UnsortedSegmentProd(
 inline ::opwright::Tensor UnsortedSegmentSum(
     ::opwright::Input data, ::opwright::Input segment_ids, ::opwright::Input num_segments,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::UnsortedSegmentSum(scope, data, segment_ids, num_segments).operation);

@@ -83,7 +83,7 @@ namespace opwright::eager {
 inline std::tuple<::opwright::Tensor, ::opwright::Tensor> TopK(
     ::opwright::Input input, ::opwright::Input k, const ::opwright::ops::TopK::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::TopK(scope, input, k, attrs).operation);

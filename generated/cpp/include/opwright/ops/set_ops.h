@@ -337,7 +337,7 @@ inline std::tuple<::opwright::Tensor, ::opwright::Tensor, ::opwright::Tensor> De
     ::opwright::Input set1, ::opwright::Input set2, std::string set_operation,
     const ::opwright::ops::DenseToDenseSetOperation::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::DenseToDenseSetOperation(scope, set1, set2, set_operation, attrs).operation);
@@ -356,7 +356,7 @@ inline std::tuple<::opwright::Tensor, ::opwright::Tensor, ::opwright::Tensor> De
     ::opwright::Input set2_shape, std::string set_operation,
     const ::opwright::ops::DenseToSparseSetOperation::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::DenseToSparseSetOperation(
@@ -377,7 +377,7 @@ inline ::opwright::Tensor SetSize(
     ::opwright::Input set_indices, ::opwright::Input set_values, ::opwright::Input set_shape,
     const ::opwright::ops::SetSize::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SetSize(scope, set_indices, set_values, set_shape, attrs).operation);
@@ -396,7 +396,7 @@ inline std::tuple<::opwright::Tensor, ::opwright::Tensor, ::opwright::Tensor> Sp
     ::opwright::Input set2_indices, ::opwright::Input set2_values, ::opwright::Input set2_shape,
     std::string set_operation, const ::opwright::ops::SparseToSparseSetOperation::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseToSparseSetOperation(

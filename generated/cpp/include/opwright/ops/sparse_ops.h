@@ -1694,7 +1694,7 @@ inline ::opwright::Tensor AggregateMessages(
     ::opwright::Input data, ::opwright::Input targets, ::opwright::Input num_targets,
     const ::opwright::ops::AggregateMessages::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::AggregateMessages(scope, data, targets, num_targets, attrs).operation);
@@ -1712,7 +1712,7 @@ inline ::opwright::Tensor EmbeddingBag(
     ::opwright::Input data, ::opwright::Input indices, ::opwright::Input offsets, std::string mode,
     const ::opwright::ops::EmbeddingBag::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::EmbeddingBag(scope, data, indices, offsets, mode, attrs).operation);
@@ -1730,7 +1730,7 @@ inline ::opwright::Tensor EmbeddingBagGrad(
     ::opwright::Input grad, ::opwright::Input indices, ::opwright::Input offsets,
     ::opwright::Input rows, std::string mode,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::EmbeddingBagGrad(scope, grad, indices, offsets, rows, mode).operation);
@@ -1742,7 +1742,7 @@ inline ::opwright::Tensor PairedRowDot(
     ::opwright::Input a, ::opwright::Input a_indices, ::opwright::Input b,
     ::opwright::Input b_indices, const ::opwright::ops::PairedRowDot::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::PairedRowDot(scope, a, a_indices, b, b_indices, attrs).operation);
@@ -1760,7 +1760,7 @@ inline std::tuple<::opwright::Tensor, ::opwright::Tensor, ::opwright::Tensor> Sp
     ::opwright::Input a_indices, ::opwright::Input a_values, ::opwright::Input a_shape,
     ::opwright::Input b_indices, ::opwright::Input b_values, ::opwright::Input b_shape,
     ::opwright::Input thresh, const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseAdd(
@@ -1773,7 +1773,7 @@ inline std::tuple<::opwright::Tensor, ::opwright::Tensor> SparseAddGrad(
     ::opwright::Input backprop_val_grad, ::opwright::Input a_indices, ::opwright::Input b_indices,
     ::opwright::Input sum_indices,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseAddGrad(
@@ -1785,7 +1785,7 @@ inline std::tuple<::opwright::Tensor, ::opwright::Tensor> SparseAddGrad(
 inline std::tuple<::opwright::Tensor, ::opwright::Tensor, ::opwright::Tensor> SparseConcat(
     ::opwright::InputList indices, ::opwright::InputList values, ::opwright::InputList shapes,
     std::int64_t concat_dim, const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseConcat(scope, indices, values, shapes, concat_dim).operation);
@@ -1797,7 +1797,7 @@ inline std::tuple<::opwright::Tensor, ::opwright::Tensor, ::opwright::Tensor> Sp
     ::opwright::InputList indices, ::opwright::InputList values, ::opwright::InputList shapes,
     ::opwright::InputList dense_inputs, ::opwright::Input sep,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseCrossV2(scope, indices, values, shapes, dense_inputs, sep).operation);
@@ -1808,7 +1808,7 @@ inline std::tuple<::opwright::Tensor, ::opwright::Tensor, ::opwright::Tensor> Sp
 inline ::opwright::Tensor SparseDenseCwiseAdd(
     ::opwright::Input sp_indices, ::opwright::Input sp_values, ::opwright::Input sp_shape,
     ::opwright::Input dense, const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseDenseCwiseAdd(
@@ -1820,7 +1820,7 @@ inline ::opwright::Tensor SparseDenseCwiseAdd(
 inline ::opwright::Tensor SparseDenseCwiseDiv(
     ::opwright::Input sp_indices, ::opwright::Input sp_values, ::opwright::Input sp_shape,
     ::opwright::Input dense, const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseDenseCwiseDiv(
@@ -1832,7 +1832,7 @@ inline ::opwright::Tensor SparseDenseCwiseDiv(
 inline ::opwright::Tensor SparseDenseCwiseMul(
     ::opwright::Input sp_indices, ::opwright::Input sp_values, ::opwright::Input sp_shape,
     ::opwright::Input dense, const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseDenseCwiseMul(
@@ -1845,7 +1845,7 @@ inline std::tuple<::opwright::Tensor, ::opwright::Tensor, ::opwright::Tensor, ::
     ::opwright::Input indices, ::opwright::Input values, ::opwright::Input dense_shape,
     ::opwright::Input default_value,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseFillEmptyRows(
@@ -1858,7 +1858,7 @@ inline std::tuple<::opwright::Tensor, ::opwright::Tensor, ::opwright::Tensor, ::
 inline std::tuple<::opwright::Tensor, ::opwright::Tensor> SparseFillEmptyRowsGrad(
     ::opwright::Input reverse_index_map, ::opwright::Input grad_values,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseFillEmptyRowsGrad(scope, reverse_index_map, grad_values).operation);
@@ -1870,7 +1870,7 @@ inline ::opwright::Tensor SparseReduceMax(
     ::opwright::Input input_indices, ::opwright::Input input_values, ::opwright::Input input_shape,
     ::opwright::Input reduction_axes, const ::opwright::ops::SparseReduceMax::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseReduceMax(
@@ -1891,7 +1891,7 @@ inline std::tuple<::opwright::Tensor, ::opwright::Tensor, ::opwright::Tensor> Sp
     ::opwright::Input input_indices, ::opwright::Input input_values, ::opwright::Input input_shape,
     ::opwright::Input reduction_axes, const ::opwright::ops::SparseReduceMaxSparse::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseReduceMaxSparse(
@@ -1912,7 +1912,7 @@ inline ::opwright::Tensor SparseReduceSum(
     ::opwright::Input input_indices, ::opwright::Input input_values, ::opwright::Input input_shape,
     ::opwright::Input reduction_axes, const ::opwright::ops::SparseReduceSum::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseReduceSum(
@@ -1933,7 +1933,7 @@ inline std::tuple<::opwright::Tensor, ::opwright::Tensor, ::opwright::Tensor> Sp
     ::opwright::Input input_indices, ::opwright::Input input_values, ::opwright::Input input_shape,
     ::opwright::Input reduction_axes, const ::opwright::ops::SparseReduceSumSparse::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseReduceSumSparse(
@@ -1953,7 +1953,7 @@ inline std::tuple<::opwright::Tensor, ::opwright::Tensor, ::opwright::Tensor> Sp
 inline std::tuple<::opwright::Tensor, ::opwright::Tensor> SparseReorder(
     ::opwright::Input input_indices, ::opwright::Input input_values, ::opwright::Input input_shape,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseReorder(scope, input_indices, input_values, input_shape).operation);
@@ -1964,7 +1964,7 @@ inline std::tuple<::opwright::Tensor, ::opwright::Tensor> SparseReorder(
 inline std::tuple<::opwright::Tensor, ::opwright::Tensor> SparseReshape(
     ::opwright::Input input_indices, ::opwright::Input input_shape, ::opwright::Input new_shape,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseReshape(scope, input_indices, input_shape, new_shape).operation);
@@ -1976,7 +1976,7 @@ inline std::tuple<::opwright::Tensor, ::opwright::Tensor, ::opwright::Tensor> Sp
     ::opwright::Input indices, ::opwright::Input values, ::opwright::Input shape,
     ::opwright::Input start, ::opwright::Input size,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseSlice(scope, indices, values, shape, start, size).operation);
@@ -1988,7 +1988,7 @@ inline ::opwright::Tensor SparseSliceGrad(
     ::opwright::Input backprop_val_grad, ::opwright::Input input_indices,
     ::opwright::Input input_start, ::opwright::Input output_indices,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseSliceGrad(
@@ -2000,7 +2000,7 @@ inline ::opwright::Tensor SparseSliceGrad(
 inline ::opwright::Tensor SparseSoftmax(
     ::opwright::Input sp_indices, ::opwright::Input sp_values, ::opwright::Input sp_shape,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseSoftmax(scope, sp_indices, sp_values, sp_shape).operation);
@@ -2012,7 +2012,7 @@ inline std::tuple<::opwright::Tensor, ::opwright::Tensor> SparseSparseMaximum(
     ::opwright::Input a_indices, ::opwright::Input a_values, ::opwright::Input a_shape,
     ::opwright::Input b_indices, ::opwright::Input b_values, ::opwright::Input b_shape,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseSparseMaximum(
@@ -2025,7 +2025,7 @@ inline std::tuple<::opwright::Tensor, ::opwright::Tensor> SparseSparseMinimum(
     ::opwright::Input a_indices, ::opwright::Input a_values, ::opwright::Input a_shape,
     ::opwright::Input b_indices, ::opwright::Input b_values, ::opwright::Input b_shape,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseSparseMinimum(
@@ -2038,7 +2038,7 @@ inline std::tuple<std::vector<::opwright::Tensor>, std::vector<::opwright::Tenso
     ::opwright::Input split_dim, ::opwright::Input indices, ::opwright::Input values,
     ::opwright::Input shape, std::int64_t num_split,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseSplit(scope, split_dim, indices, values, shape, num_split).operation);
@@ -2049,7 +2049,7 @@ inline std::tuple<std::vector<::opwright::Tensor>, std::vector<::opwright::Tenso
 inline ::opwright::Tensor SparseTensorDenseAdd(
     ::opwright::Input a_indices, ::opwright::Input a_values, ::opwright::Input a_shape,
     ::opwright::Input b, const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseTensorDenseAdd(scope, a_indices, a_values, a_shape, b).operation);
@@ -2061,7 +2061,7 @@ inline ::opwright::Tensor SparseTensorDenseMatMul(
     ::opwright::Input a_indices, ::opwright::Input a_values, ::opwright::Input a_shape,
     ::opwright::Input b, const ::opwright::ops::SparseTensorDenseMatMul::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseTensorDenseMatMul(
@@ -2081,7 +2081,7 @@ inline ::opwright::Tensor SparseToDense(
     ::opwright::Input sparse_values, ::opwright::Input default_value,
     const ::opwright::ops::SparseToDense::Attrs& attrs,
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
-  const auto scope = ::opwright::Scope::NewRootScope(worker);
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
   const ::opwright::v1::EagerCall result(
       scope, worker,
       ::opwright::ops::SparseToDense(

@@ -76,6 +76,7 @@ class GraphRun {
   bool has_opaque_value = false;  // that outlasts the run
   Kind kind = kRun;
   std::shared_ptr<const Node> draft;  // the last of `ops`, if that is not in the graph
+  mutable std::vector<std::size_t> counts;  // of the tensors that each fetch gave
   mutable std::vector<Json> answers;  // to a question, in step with `ops`
 
  private:

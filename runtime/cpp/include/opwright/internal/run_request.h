@@ -122,9 +122,11 @@ class RunRequest {
     }
     if (!def.library) return ConstantJson(edge.node, def.value);
     const NodeOutput& output = def.outputs[static_cast<std::size_t>(edge.index)];
-    return "{\"node\":" + std::to_string(edge.node->id()) +
-           ",\"output\":" + std::to_string(output.position) +
-           (output.item < 0 ? "" : ",\"item\":" + std::to_string(output.item)) + "}";
+    std::string json = "{\"node\":" + std::to_string(edge.node->id()) +
+                       ",\"output\":" + std::to_string(output.position);
+    if (output.item >= 0) json += ",\"item\":" + std::to_string(output.item);
+    if (output.item == NodeOutput::kWholeList) json += ",\"list\":true";
+    return json + "}";
   }
 
   static std::string OutlineJson(DataType dtype, const PartialTensorShape& shape) {
@@ -164,15 +166,26 @@ class RunRequest {
   }
 
   bool Decode(const Reply& reply, std::vector<Tensor>& results) {
-    for (const Json& value : reply["values"].items) {
-      Tensor& tensor = results.emplace_back();
-      if (value["opaque"].kind == Json::kString) {
-        tensor = TensorAccess::Adopt(DT_VARIANT, {}, connection_.Adopt(value["handle"].integer));
-      } else if (value.kind != Json::kNull && !reply.Decode(value, tensor)) {
-        return false;
+    const std::vector<Json>& values = reply["values"].items;
+    for (const Json& value : values) {
+      if (value.kind != Json::kArray && !Decode(reply, value, results.emplace_back())) return false;
+      for (std::size_t i = 0; value.kind == Json::kArray && i < value.items.size(); ++i) {
+        if (!Decode(reply, value.items[i], results.emplace_back())) return false;
+      }
+      if (run_.graph->is_eager) {
+        run_.counts.push_back(value.kind == Json::kArray ? value.items.size() : 1);
       }
     }
-    return results.size() == run_.fetches.size();
+    return values.size() == run_.fetches.size() &&
+           (run_.graph->is_eager || results.size() == values.size());
+  }
+
+  bool Decode(const Reply& reply, const Json& value, Tensor& tensor) {
+    if (value["opaque"].kind == Json::kString) {
+      tensor = TensorAccess::Adopt(DT_VARIANT, {}, connection_.Adopt(value["handle"].integer));
+      return true;
+    }
+    return value.kind == Json::kNull || reply.Decode(value, tensor);
   }
 
   const GraphRun& run_;
