@@ -114,7 +114,7 @@ ops:
       over: n
       keep: [before, after]
       by: opwright_kernels.segment.group_partials:reduce
-    kernel: opwright_kernels.segment.statistics:reduce.by_ids
+    kernel: opwright_kernels.segment.statistics:reduce_by_ids
     picture: &picture {from: data, ids: segment_ids, to: output}
     examples:
       - doc: The mean of each segment. Segment 1 is empty.

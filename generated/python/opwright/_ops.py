@@ -1293,7 +1293,7 @@ SegmentReduce: Op[NDArray[Any]] = Op(
             shape="(*before, num_segments, *after) if given(num_segments) else (*before, segments, *after)",
         ),
     ],
-    kernels=on_backends("opwright_kernels.segment.statistics:reduce.by_ids", _NUMPY, _NUMBA, _CUPY),
+    kernels=on_backends("opwright_kernels.segment.statistics:reduce_by_ids", _NUMPY, _NUMBA, _CUPY),
     gradient="opwright_kernels.segment.group_gradients:of_reduce",
     combine=Combine(
         "n",

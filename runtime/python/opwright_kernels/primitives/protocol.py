@@ -7,7 +7,7 @@ key of `modes.MODES`.
 
 from collections.abc import Callable, Sequence
 from types import ModuleType
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from opwright_kernels.primitives.numpy.entries import Aligned, Entries
 from opwright_kernels.primitives.numpy.sets import Keep, Sets
 from opwright_kernels.primitives.numpy.tables import Query
 from opwright_runtime import Array, CSRMatrix, ValueChecks
+
+# Takes values, their ids and the number of segments.
+VectorAggregator: TypeAlias = Callable[[Array, Array, int], Array]
 
 
 class Primitives(Protocol):
@@ -67,6 +70,7 @@ class Primitives(Protocol):
 
     # Group-bys of tables: `numpy/aggregates.py`, `numpy/orders.py`
     def aggregate(self, table: Array, ids: Array, num_segments: int, query: Query) -> Array: ...
+    def vector_aggregator(self, dtype: np.dtype[Any], query: Query) -> VectorAggregator: ...
     def extremes_by_id(
         self, data: Array, ids: Array, num_segments: int, mode: str
     ) -> tuple[Array, Array]: ...

@@ -1,6 +1,5 @@
 """Brings the arguments of a group-by to one form, whichever way they name its segments."""
 
-import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -61,6 +60,21 @@ class Kernels:
         along_axis: bool,
         **attrs: Any,
     ) -> Array:
+        groups = self.groups_by_ids(using, data, ids, num_segments, axis, along_axis)
+        return self._compute(groups, *inputs, **attrs)
+
+    # A pass over the ids alone costs almost as much as reducing a vector.
+    by_ids.checks_values_of = ("segment_ids",)  # type: ignore[attr-defined]
+
+    def groups_by_ids(
+        self,
+        using: Primitives,
+        data: Array,
+        ids: Array,
+        num_segments: Array | None,
+        axis: int,
+        along_axis: bool,
+    ) -> Groups:
         table, before, after = table_of(data, axis, 1 if along_axis else ids.ndim)
         if num_segments is not None and (along_axis or not self._reduces):
             check_ids(using.checks, ids, int(num_segments))
@@ -72,23 +86,13 @@ class Kernels:
         else:
             (ids, count), shape = compacted(ids), data.shape
         if not along_axis:
-            groups = Groups(using, table, data.dtype, count, shape, ids.ravel())
-        else:
-            outer, n, inner = table.shape
-            cells, total = (
-                cell_ids(ids.reshape(table.shape), table.shape, count),
-                outer * count * inner,
-            )
-            if not self._reduces:
-                cells, total = compacted(cells)
-            lane = table.reshape(1, table.size, 1)
-            groups = Groups(
-                using, lane, data.dtype, total, shape, cells, unflattened=(outer, n, inner)
-            )
-        return self._compute(groups, *inputs, **attrs)
-
-    # A pass over the ids alone costs almost as much as reducing a vector.
-    by_ids.checks_values_of = ("segment_ids",)  # type: ignore[attr-defined]
+            return Groups(using, table, data.dtype, count, shape, ids.ravel())
+        outer, n, inner = table.shape
+        cells, total = cell_ids(ids.reshape(table.shape), table.shape, count), outer * count * inner
+        if not self._reduces:
+            cells, total = compacted(cells)
+        lane = table.reshape(1, table.size, 1)
+        return Groups(using, lane, data.dtype, total, shape, cells, unflattened=(outer, n, inner))
 
     def by_offsets(
         self,
@@ -109,13 +113,7 @@ class Kernels:
 
 def table_of(data: Array, axis: int, axes: int) -> tuple[Array, tuple[int, ...], tuple[int, ...]]:
     """The table, and the sizes before and after the axes that are labelled."""
-    shape, before, after = _split(data.shape, axis, axes)
+    shape, first = data.shape, axis % data.ndim
+    before, labelled, after = shape[:first], shape[first : first + axes], shape[first + axes :]
     numbers = data.view(np.uint8) if data.dtype.kind == "b" else data
-    return numbers.reshape(shape), before, after
-
-
-@functools.lru_cache(maxsize=1024)
-def _split(shape: tuple[int, ...], axis: int, axes: int) -> tuple[tuple[int, ...], ...]:
-    axis %= len(shape)
-    before, labelled, after = shape[:axis], shape[axis : axis + axes], shape[axis + axes :]
-    return (math.prod(before), math.prod(labelled), math.prod(after)), before, after
+    return numbers.reshape(math.prod(before), math.prod(labelled), math.prod(after)), before, after

@@ -1,12 +1,13 @@
 """The kernels of a group-by: reductions, positions of extremes, quantiles and running totals."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 from opwright_kernels.primitives.numpy.tables import Query, check_ids, has_nan, where_present
+from opwright_kernels.primitives.protocol import Primitives, VectorAggregator
 from opwright_kernels.segment.groups import Groups, Kernels
 from opwright_kernels.segment.interpolation import between, halfway
 from opwright_kernels.segment.queries import (
@@ -22,6 +23,41 @@ from opwright_runtime import Array, array_module
 
 _INT64 = np.dtype(np.int64)
 _INTERPOLATING = ("linear", "midpoint", "median")
+
+
+def reduce_by_ids(
+    using: Primitives,
+    data: Array,
+    ids: Array,
+    num_segments: Array | None,
+    fill_value: Array | None,
+    *,
+    axis: int,
+    along_axis: bool,
+    mode: str,
+    skip_nan: bool,
+    ddof: int,
+    dtype: np.dtype[Any] | None,
+) -> Array:
+    if data.ndim == 1 and num_segments is not None and fill_value is None and dtype is None:
+        aggregate = _vector_aggregator(using, data.dtype, mode, skip_nan, ddof)
+        if aggregate is not None:
+            return aggregate(data, ids, num_segments.item())
+    groups = reduce.groups_by_ids(using, data, ids, num_segments, axis, along_axis)
+    return _reduce(groups, fill_value, mode=mode, skip_nan=skip_nan, ddof=ddof, dtype=dtype)
+
+
+reduce_by_ids.checks_values_of = ("segment_ids",)  # type: ignore[attr-defined]
+
+
+@lru_cache(maxsize=256)
+def _vector_aggregator(
+    using: Primitives, dtype: np.dtype[Any], mode: str, skip_nan: bool, ddof: int
+) -> VectorAggregator | None:
+    """A short vector is reduced in less time than it takes to make a table and a query of it."""
+    if mode == "median" or dtype.kind == "b":
+        return None
+    return using.vector_aggregator(dtype, query_for(dtype, mode, skip_nan=skip_nan, ddof=ddof))
 
 
 def _reduce(

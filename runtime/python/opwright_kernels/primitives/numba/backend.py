@@ -33,6 +33,7 @@ class _Compiled:
     extremes_by_id = extremes.extremes_by_id
 
     aggregate = dispatch.aggregate
+    vector_aggregator = dispatch.vector_aggregator
     accumulate = orders.accumulate
     order_statistics = orders.order_statistics
 

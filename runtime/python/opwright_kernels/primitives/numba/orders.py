@@ -16,9 +16,9 @@ from opwright_kernels.primitives.numba.elements import (
 )
 from opwright_kernels.primitives.numba.grouping import group_by_id
 from opwright_kernels.primitives.numba.jit import inline, jit
-from opwright_kernels.primitives.numba.reductions.aggregations import FOLDS, get, put
+from opwright_kernels.primitives.numba.reductions.aggregations import FOLDS
 from opwright_kernels.primitives.numba.reductions.stream import is_streamed
-from opwright_kernels.primitives.numba.rows import row_of
+from opwright_kernels.primitives.numba.rows import get, put, row_of
 from opwright_kernels.primitives.numba.threads import for_ranges, for_segments
 from opwright_kernels.primitives.numpy import orders as reference
 from opwright_kernels.primitives.numpy.accumulators import accumulator_dtype, compute_dtype
@@ -36,10 +36,8 @@ def accumulate(
         return reference.accumulate(using, table, ids, num_segments, query)
     fold, table = MODES[query.mode].fold, np.ascontiguousarray(table)
     wide = np.dtype(np.int64) if table.dtype.kind == "u" else accumulator_dtype(table.dtype)
-    result, kernel = (
-        np.empty(table.shape, query.dtype),
-        _running_kernel(FOLDS[fold], query.skip_nan, table.shape[2] == 1),
-    )
+    result = np.empty(table.shape, query.dtype)
+    kernel = _running_kernel(FOLDS[query.mode], query.skip_nan, table.shape[2] == 1)
     empty = number_maker(query.dtype)(query.empty)
 
     def run(start: int, stop: int) -> None:

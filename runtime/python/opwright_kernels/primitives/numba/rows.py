@@ -69,6 +69,17 @@ def flat(typing_context: Any, array: Any) -> Any:
 
 
 @inline
+def get(vector: Array, at: int) -> Any:
+    """`vector[at]`, without Numba's test for a negative index."""
+    return vector[np.uintp(at)]
+
+
+@inline
+def put(vector: Array, at: int, value: Any) -> None:
+    vector[np.uintp(at)] = value
+
+
+@inline
 def is_outside(place: int, size: int) -> Any:
     """`not 0 <= place < size`, in one comparison."""
     return np.uintp(place) >= np.uintp(size)

@@ -41,6 +41,7 @@ def double_precision(dtype: np.dtype[Any]) -> np.dtype[Any]:
     return accumulator_dtype(dtype) if is_narrow(dtype) else dtype
 
 
+@functools.cache
 def finite_range(dtype: np.dtype[Any]) -> tuple[Any, Any]:
     """Return the lowest and the highest finite value of a real dtype."""
     limits: Any

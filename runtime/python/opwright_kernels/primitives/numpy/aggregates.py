@@ -21,7 +21,7 @@ from opwright_kernels.primitives.numpy.tables import (
     where_present,
     with_spare_segment,
 )
-from opwright_kernels.primitives.protocol import Primitives
+from opwright_kernels.primitives.protocol import Primitives, VectorAggregator
 from opwright_runtime import Array, array_module
 
 _INT64, _FLOAT64 = np.dtype(np.int64), np.dtype(np.float64)
@@ -53,6 +53,15 @@ def aggregate(
         return as_table(xp.where(counts == 0, empty, values.astype(query.dtype))[:count], table)
 
     return where_present(compute, table, ids, num_segments, query.empty, query.dtype)
+
+
+def vector_aggregator(using: Primitives, dtype: np.dtype[Any], query: Query) -> VectorAggregator:
+    """Return `aggregate` for vectors of this dtype. A backend may prepare it for many calls."""
+
+    def aggregate_vector(values: Array, ids: Array, num_segments: int) -> Array:
+        return using.aggregate(values[None, :, None], ids, num_segments, query).ravel()
+
+    return aggregate_vector
 
 
 def extremes_by_id(

@@ -65,6 +65,7 @@ class _Reference:
     # These are made of other primitives, which they take as `self`.
     extremes_by_id = aggregates.extremes_by_id
     aggregate = aggregates.aggregate
+    vector_aggregator = aggregates.vector_aggregator
     accumulate = orders.accumulate
     order_statistics = orders.order_statistics
     column_sums = csr.column_sums

@@ -1,62 +1,64 @@
 """What each mode keeps for a cell while the values stream by, and how that becomes its result.
 
 A cell's fields lie side by side in `state`, from `at` on. All have one dtype: float64, or int64 for
-integers. In most modes the first counts the values. No common step branches on a NaN, since those
-come at random.
+integers. No common step branches on a NaN, since those come at random. To add a mode, write its
+steps and enter it in a table at the end.
 """
 
-import functools
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from opwright_kernels.primitives.modes import Fold, Mode, Term
 from opwright_kernels.primitives.numba.jit import inline
-from opwright_kernels.primitives.numba.reductions.status import CANCELLED, NOT_FINITE, OK
+from opwright_kernels.primitives.numba.rows import get, put
 from opwright_runtime import Array
 
 # A difference this many times smaller than its terms has lost too many digits.
 _CANCELLATION = 1024
 
 
-class Aggregation(NamedTuple):
+@inline
+def _has_no_count(state: Array, at: int) -> Any:
+    return get(state, at) == 0
+
+
+@inline
+def _is_never_inexact(state: Array, at: int) -> bool:
+    return False
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Aggregation:
+    """The steps of one mode. Unless it says otherwise, its first field counts the values."""
+
     fields: int
-    # What the last field starts as. The others start as zero.
-    initial: float | int
-    # `step(state, at, value, is_counted, position)` takes in one value.
+    # `step(state, at, value, is_counted, position)` takes in one value, which may be a skipped NaN.
     step: Callable[..., None]
     # `merge(state, at, other)` takes in the cell at `other`, whose values come later.
     merge: Callable[..., None]
-    # `is_empty(state, at)` tells whether no value has come.
-    is_empty: Callable[..., bool]
     # `finalize(state, at, ddof)` gives the result of a cell that is not empty.
     finalize: Callable[..., Any]
-    # `check(state, at)` gives a status, which says whether that result can be trusted.
-    check: Callable[..., int]
+    # `is_empty(state, at)` tells whether no value has come.
+    is_empty: Callable[..., bool] = _has_no_count
+    # `is_inexact(state, at)` tells whether one pass was too few for this cell.
+    is_inexact: Callable[..., bool] = _is_never_inexact
+    # What the last field starts as. The others start as zero.
+    initial: float | int = 0
 
 
 @inline
-def get(state: Array, at: int) -> Any:
-    return state[np.uintp(at)]
-
-
-@inline
-def put(state: Array, at: int, value: Any) -> None:
-    state[np.uintp(at)] = value
-
-
-@inline
-def _bump(state: Array, at: int, value: Any) -> None:
+def _increase(state: Array, at: int, value: Any) -> None:
     state[np.uintp(at)] += value
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _bump_neighbours(typing_context: Any, state: Any, at: Any, terms: Any, is_counted: Any) -> Any:
+def _increase_all(typing_context: Any, state: Any, at: Any, terms: Any, is_counted: Any) -> Any:
     """Add a tuple of terms to adjacent fields as one vector, which is masked without a branch."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
@@ -77,8 +79,84 @@ def _bump_neighbours(typing_context: Any, state: Any, at: Any, terms: Any, is_co
 
 
 @inline
-def _count(state: Array, at: int, is_counted: bool) -> None:
-    _bump(state, at, state.dtype.type(1) if is_counted else state.dtype.type(0))
+def _one_if(state: Array, condition: bool) -> Any:
+    return state.dtype.type(1) if condition else state.dtype.type(0)
+
+
+def _field(number: int) -> Callable[..., Any]:
+    """Make the `finalize` of a mode whose result is one of its fields."""
+
+    @inline
+    def finalize(state: Array, at: int, ddof: int) -> Any:
+        return get(state, at + number)
+
+    return finalize
+
+
+# Modes whose fields are all sums
+
+
+def _adding(fields: int, step: Callable[..., None], finalize: Callable[..., Any]) -> Aggregation:
+    @inline
+    def merge(state: Array, at: int, other: int) -> None:
+        for field in range(fields):
+            _increase(state, at + field, get(state, other + field))
+
+    return Aggregation(fields, step, merge, finalize)
+
+
+@inline
+def _count(state: Array, at: int, value: Any, is_counted: bool, position: int) -> None:
+    _increase(state, at, _one_if(state, is_counted))
+
+
+@inline
+def _sum(state: Array, at: int, value: Any, is_counted: bool, position: int) -> None:
+    _increase(state, at, value if is_counted else 0)
+
+
+@inline
+def _count_and_sum(state: Array, at: int, value: Any, is_counted: bool, position: int) -> None:
+    _increase_all(state, at, (1, value), is_counted)
+
+
+@inline
+def _mean(state: Array, at: int, ddof: int) -> Any:
+    return get(state, at + 1) / get(state, at)
+
+
+@inline
+def _count_and_sum_digits(
+    state: Array, at: int, value: Any, is_counted: bool, position: int
+) -> None:
+    """Sum 64-bit integers in two digits of 32 bits, which cannot overflow."""
+    _increase(state, at, 1)
+    _increase(state, at + 1, value >> 32)
+    _increase(state, at + 2, value & 0xFFFFFFFF)
+
+
+@inline
+def _mean_of_digits(state: Array, at: int, ddof: int) -> Any:
+    high, low = get(state, at + 1), get(state, at + 2)
+    return ((high + (low >> 32)) * 2.0**32 + (low & 0xFFFFFFFF)) / get(state, at)
+
+
+@inline
+def _count_truths(state: Array, at: int, value: Any, is_counted: bool, position: int) -> None:
+    _increase_all(state, at, (1, _one_if(state, value != 0)), is_counted)
+
+
+@inline
+def _any(state: Array, at: int, ddof: int) -> Any:
+    return get(state, at + 1) != 0
+
+
+@inline
+def _all(state: Array, at: int, ddof: int) -> Any:
+    return get(state, at + 1) == get(state, at)
+
+
+# Modes that keep a count and a running total. In a fold, a value that is not counted is a NaN.
 
 
 @inline
@@ -103,121 +181,46 @@ def _lesser(total: Any, value: Any, is_counted: bool) -> Any:
     return value if is_counted & (value != value) else best
 
 
-# A value that is not counted is a NaN, or else the fold's identity.
-FOLDS = {Fold.ADD: _add, Fold.MULTIPLY: _multiply, Fold.MAXIMUM: _greater, Fold.MINIMUM: _lesser}
+FOLDS = {"sum": _add, "prod": _multiply, "max": _greater, "min": _lesser}
 
 
-@inline
-def _first_field(state: Array, at: int, ddof: int) -> Any:
-    return get(state, at)
-
-
-@inline
-def _second_field(state: Array, at: int, ddof: int) -> Any:
-    return get(state, at + 1)
-
-
-@inline
-def _third_field(state: Array, at: int, ddof: int) -> Any:
-    return get(state, at + 2)
-
-
-@inline
-def _mean(state: Array, at: int, ddof: int) -> Any:
-    return get(state, at + 1) / get(state, at)
-
-
-@inline
-def _always_ok(state: Array, at: int) -> int:
-    return OK
-
-
-@inline
-def _is_zero(state: Array, at: int) -> Any:
-    return get(state, at) == 0
-
-
-@inline
-def _is_nan(state: Array, at: int) -> Any:
-    return get(state, at) != get(state, at)
-
-
-@functools.cache
-def _adding_fields(fields: int) -> Callable[..., None]:
+def _folding(fold: Callable[..., Any], identity: float | int) -> Aggregation:
     @inline
-    def merge(state: Array, at: int, other: int) -> None:
-        for field in range(fields):
-            _bump(state, at + field, get(state, other + field))
-
-    return merge
-
-
-@inline
-def _step_count(state: Array, at: int, value: Any, is_counted: bool, _: int) -> None:
-    _count(state, at, is_counted)
-
-
-@inline
-def _step_total(state: Array, at: int, value: Any, is_counted: bool, _: int) -> None:
-    put(state, at, _add(get(state, at), value, is_counted))
-
-
-@inline
-def _step_sum(state: Array, at: int, value: Any, is_counted: bool, _: int) -> None:
-    _bump_neighbours(state, at, (1, value), is_counted)
-
-
-@inline
-def _step_truth(state: Array, at: int, value: Any, is_counted: bool, _: int) -> None:
-    _count(state, at, is_counted)
-    _count(state, at + 1, is_counted & (value != 0))
-
-
-@inline
-def _any(state: Array, at: int, ddof: int) -> Any:
-    return get(state, at + 1) != 0
-
-
-@inline
-def _all(state: Array, at: int, ddof: int) -> Any:
-    return get(state, at + 1) == get(state, at)
-
-
-@inline
-def _step_digits(state: Array, at: int, value: Any, is_counted: bool, _: int) -> None:
-    """A sum of 64-bit integers, in two parts that cannot overflow."""
-    _count(state, at, is_counted)
-    _bump(state, at + 1, value >> 32)
-    _bump(state, at + 2, value & 0xFFFFFFFF)
-
-
-@inline
-def _mean_of_digits(state: Array, at: int, ddof: int) -> Any:
-    high, low = get(state, at + 1), get(state, at + 2)
-    return ((high + (low >> 32)) * 2.0**32 + (low & 0xFFFFFFFF)) / get(state, at)
-
-
-@functools.cache
-def _folding(fold: Callable[..., Any]) -> tuple[Callable[..., None], Callable[..., None]]:
-    @inline
-    def step(state: Array, at: int, value: Any, is_counted: bool, _: int) -> None:
+    def step(state: Array, at: int, value: Any, is_counted: bool, position: int) -> None:
         count, total = get(state, at), fold(get(state, at + 1), value, is_counted)
-        put(state, at, count + (state.dtype.type(1) if is_counted else state.dtype.type(0)))
+        put(state, at, count + _one_if(state, is_counted))
         put(state, at + 1, total)
 
     @inline
     def merge(state: Array, at: int, other: int) -> None:
-        _bump(state, at, get(state, other))
+        _increase(state, at, get(state, other))
         put(state, at + 1, fold(get(state, at + 1), get(state, other + 1), True))
 
-    return step, merge
+    return Aggregation(2, step, merge, _field(1), initial=identity)
 
 
-@inline
-def _step_first(state: Array, at: int, value: Any, is_counted: bool, _: int) -> None:
-    if get(state, at) == 0:
-        _count(state, at, is_counted)
-        put(state, at + 1, value)
+# Modes that choose one value
+
+
+def _choosing(beats: Callable[..., bool], gives_position: bool = False) -> Aggregation:
+    """A cell has a count, the first value until another beats it, and maybe that one's position."""
+
+    @inline
+    def step(state: Array, at: int, value: Any, is_counted: bool, position: Any) -> None:
+        held = get(state, at + 1)
+        wins = is_counted & ((get(state, at) == 0) | beats(value, held))
+        _increase(state, at, _one_if(state, is_counted))
+        put(state, at + 1, value if wins else held)
+        if gives_position:
+            put(state, at + 2, position if wins else get(state, at + 2))
+
+    @inline
+    def merge(state: Array, at: int, other: int) -> None:
+        position = get(state, other + 2) if gives_position else 0
+        step(state, at, get(state, other + 1), get(state, other) != 0, position)
+
+    fields = 3 if gives_position else 2
+    return Aggregation(fields, step, merge, _field(fields - 1))
 
 
 @inline
@@ -231,70 +234,20 @@ def _always(value: Any, held: Any) -> bool:
 
 
 @inline
-def _is_above(value: Any, held: Any) -> Any:
+def _is_greater_or_first_nan(value: Any, held: Any) -> Any:
     return (not value <= held) & (held == held)
 
 
 @inline
-def _is_below(value: Any, held: Any) -> Any:
+def _is_less_or_first_nan(value: Any, held: Any) -> Any:
     return (not value >= held) & (held == held)
 
 
-@functools.cache
-def _choosing(
-    beats: Callable[..., bool], locates: bool
-) -> tuple[Callable[..., None], Callable[..., None]]:
-    """A cell holds the first value until one beats it, and maybe its position too."""
-
-    @inline
-    def offer(state: Array, at: int, value: Any, is_counted: bool, position: Any) -> None:
-        held = get(state, at + 1)
-        wins = is_counted & ((get(state, at) == 0) | beats(value, held))
-        put(state, at + 1, value if wins else held)
-        if locates:
-            put(state, at + 2, position if wins else get(state, at + 2))
+def _choosing_a_number(replaces: Callable[..., bool]) -> Aggregation:
+    """Where NaNs are skipped, a NaN can mark a cell that is empty, so it needs no count."""
 
     @inline
     def step(state: Array, at: int, value: Any, is_counted: bool, position: int) -> None:
-        offer(state, at, value, is_counted, position)
-        _count(state, at, is_counted)
-
-    @inline
-    def merge(state: Array, at: int, other: int) -> None:
-        position = get(state, other + 2) if locates else 0
-        offer(state, at, get(state, other + 1), get(state, other) != 0, position)
-        _bump(state, at, get(state, other))
-
-    return step, merge
-
-
-# Where NaNs are skipped, a NaN can mark a cell that is empty, so a chosen value needs no count.
-
-
-@inline
-def _is_greater(value: Any, held: Any) -> Any:
-    return (value > held) | (held != held)
-
-
-@inline
-def _is_less(value: Any, held: Any) -> Any:
-    return (value < held) | (held != held)
-
-
-@inline
-def _is_first(value: Any, held: Any) -> Any:
-    return held != held
-
-
-@inline
-def _is_last(value: Any, held: Any) -> Any:
-    return value == value
-
-
-@functools.cache
-def _choosing_among_numbers(replaces: Callable[..., bool]) -> Aggregation:
-    @inline
-    def step(state: Array, at: int, value: Any, is_counted: bool, _: int) -> None:
         held = get(state, at)
         put(state, at, value if replaces(value, held) else held)
 
@@ -302,118 +255,127 @@ def _choosing_among_numbers(replaces: Callable[..., bool]) -> Aggregation:
     def merge(state: Array, at: int, other: int) -> None:
         step(state, at, get(state, other), True, 0)
 
-    return Aggregation(1, math.nan, step, merge, _is_nan, _first_field, _always_ok)
+    return Aggregation(1, step, merge, _field(0), is_empty=_holds_nan, initial=math.nan)
 
 
-# A spread keeps a count, an origin, the sum of the deviations from it, and that of their squares.
+@inline
+def _holds_nan(state: Array, at: int) -> Any:
+    return get(state, at) != get(state, at)
+
+
+@inline
+def _is_greater_number(value: Any, held: Any) -> Any:
+    return (value > held) | (held != held)
+
+
+@inline
+def _is_lesser_number(value: Any, held: Any) -> Any:
+    return (value < held) | (held != held)
+
+
+@inline
+def _is_first_number(value: Any, held: Any) -> Any:
+    return held != held
+
+
+@inline
+def _is_later_number(value: Any, held: Any) -> Any:
+    return value == value
+
+
+# A variance keeps a count, an origin, the sum of the deviations from it, and that of their squares.
 # The origin is the first value, so one pass does, and equal values give zero.
 
 
 @inline
-def _step_spread(state: Array, at: int, value: Any, is_counted: bool, _: int) -> None:
+def _sum_deviations(state: Array, at: int, value: Any, is_counted: bool, position: int) -> None:
     new_origin = value if get(state, at) == 0 else 0.0
     deviation = value - new_origin - get(state, at + 1)
-    _bump_neighbours(state, at, (1, new_origin, deviation, deviation * deviation), is_counted)
+    _increase_all(state, at, (1, new_origin, deviation, deviation * deviation), is_counted)
 
 
 @inline
-def _step_from_origin(state: Array, at: int, value: Any, is_counted: bool, _: int) -> None:
-    deviation = value - get(state, at + 1)
-    _bump_neighbours(state, at, (1, 0, deviation, deviation * deviation), is_counted)
+def _scaled_squares(state: Array, at: int) -> Any:
+    """The sum of the squared deviations from the mean, times the count. It takes no division."""
+    return get(state, at + 3) * get(state, at) - get(state, at + 2) ** 2
 
 
 @inline
-def _squares_around_mean(state: Array, at: int) -> Any:
-    total = get(state, at + 2)
-    squares = get(state, at + 3) - total * (total / get(state, at))
-    return 0.0 if squares < 0 else squares
-
-
-@inline
-def _merge_spread(state: Array, at: int, other: int) -> None:
+def _merge_deviations(state: Array, at: int, other: int) -> None:
     count = get(state, other)
     if count == 0:
         return
     if get(state, at) == 0:
         put(state, at + 1, get(state, other + 1))
     apart = get(state, other + 1) - get(state, at + 1) + get(state, other + 2) / count
-    _bump(state, at, count)
-    _bump(state, at + 2, count * apart)
-    _bump(state, at + 3, _squares_around_mean(state, other) + count * apart * apart)
+    _increase(state, at, count)
+    _increase(state, at + 2, count * apart)
+    _increase(state, at + 3, _scaled_squares(state, other) / count + count * apart * apart)
 
 
 @inline
-def _check_spread(state: Array, at: int) -> int:
-    squares = get(state, at + 3)
-    has_cancelled = squares > _CANCELLATION * _squares_around_mean(state, at)
-    return (NOT_FINITE if squares == math.inf else OK) | (CANCELLED if has_cancelled else OK)
+def _has_lost_digits(state: Array, at: int) -> Any:
+    """Whether the squares overflowed, or the origin was so far from the mean that they cancel."""
+    around_origin = get(state, at + 3) * get(state, at)
+    has_cancelled = around_origin > _CANCELLATION * _scaled_squares(state, at)
+    return (around_origin == math.inf) | has_cancelled
 
 
 @inline
 def _variance(state: Array, at: int, ddof: int) -> Any:
-    freedom = get(state, at) - ddof
-    return _squares_around_mean(state, at) / freedom if freedom > 0 else math.nan
+    count = get(state, at)
+    divisor = count * (count - ddof)
+    return _scaled_squares(state, at) / (divisor if divisor > 0 else math.nan)
 
 
 @inline
-def _deviation(state: Array, at: int, ddof: int) -> Any:
+def _standard_deviation(state: Array, at: int, ddof: int) -> Any:
     return math.sqrt(_variance(state, at, ddof))
 
 
-@inline
-def _mean_of_spread(state: Array, at: int, ddof: int) -> Any:
-    return get(state, at + 1) + get(state, at + 2) / get(state, at)
-
-
-def _counting(
-    fields: int,
-    step: Callable[..., None],
-    finalize: Callable[..., Any],
-    merge: Callable[..., None] | None = None,
-    initial: float | int = 0,
-) -> Aggregation:
-    """An aggregation whose first field counts. Unless `merge` is given, its fields add up."""
-    merge = merge or _adding_fields(fields)
-    return Aggregation(fields, initial, step, merge, _is_zero, finalize, _always_ok)
-
-
-# A sum whose empty cells are to be zero needs no count.
-TOTAL = _counting(1, _step_total, _first_field)
-# The means that a spread finds on its way, which make the best origins for a second pass.
-MEAN_OF_SPREAD = Aggregation(
-    4, 0, _step_spread, _merge_spread, _is_zero, _mean_of_spread, _check_spread
+_VARIANCE = Aggregation(
+    4, _sum_deviations, _merge_deviations, _variance, is_inexact=_has_lost_digits
 )
+# A sum whose empty cells are to be zero needs no count.
+BARE_SUM = _adding(1, _sum, _field(0))
+_MEAN_OF_INT64 = _adding(3, _count_and_sum_digits, _mean_of_digits)
 
-
-def around_given_origins(spread: Aggregation) -> Aggregation:
-    return spread._replace(step=_step_from_origin)
+_OF_FLOATS = {
+    "count": _adding(1, _count, _field(0)),
+    "sum": _adding(2, _count_and_sum, _field(1)),
+    "mean": _adding(2, _count_and_sum, _mean),
+    "any": _adding(2, _count_truths, _any),
+    "all": _adding(2, _count_truths, _all),
+    "prod": _folding(_multiply, 1),
+    "max": _folding(_greater, -math.inf),
+    "min": _folding(_lesser, math.inf),
+    "first": _choosing(_never),
+    "last": _choosing(_always),
+    "arg_max": _choosing(_is_greater_or_first_nan, gives_position=True),
+    "arg_min": _choosing(_is_less_or_first_nan, gives_position=True),
+    "var": _VARIANCE,
+    "std": replace(_VARIANCE, finalize=_standard_deviation),
+}
+_OF_INTEGERS = _OF_FLOATS | {
+    "max": _folding(_greater, -(2**63)),
+    "min": _folding(_lesser, 2**63 - 1),
+}
+_SKIPPING_NAN = _OF_FLOATS | {
+    "max": _choosing_a_number(_is_greater_number),
+    "min": _choosing_a_number(_is_lesser_number),
+    "first": _choosing_a_number(_is_first_number),
+    "last": _choosing_a_number(_is_later_number),
+}
 
 
 def aggregation_for(
-    how: Mode, data: np.dtype[Any], state: np.dtype[Any], skips: bool, is_zero_if_empty: bool
-) -> Aggregation:
-    is_upward = how.fold is Fold.MAXIMUM
-    if how.is_spread:
-        return MEAN_OF_SPREAD._replace(finalize=_deviation if how.takes_root else _variance)
-    if how.term is Term.ONE:
-        return _counting(1, _step_count, _first_field)
-    if how.term is Term.TRUTH:
-        return _counting(2, _step_truth, _any if is_upward else _all)
-    if how.locates:
-        step, merge = _choosing(_is_above if is_upward else _is_below, True)
-        return _counting(3, step, _third_field, merge)
-    if how.term is Term.POSITION:
-        if skips:
-            return _choosing_among_numbers(_is_last if is_upward else _is_first)
-        step, merge = _choosing(_always if is_upward else _never, False)
-        return _counting(2, step if is_upward else _step_first, _second_field, merge)
-    if how.fold.selects and skips:
-        return _choosing_among_numbers(_is_greater if is_upward else _is_less)
-    if how.divides:
-        if data == np.int64:
-            return _counting(3, _step_digits, _mean_of_digits)
-        return _counting(2, _step_sum, _mean)
-    if how.fold is Fold.ADD:
-        return TOTAL if is_zero_if_empty else _counting(2, _step_sum, _second_field)
-    step, merge = _folding(FOLDS[how.fold])
-    return _counting(2, step, _second_field, merge, state.type(how.fold.identity(state)).item())
+    mode: str, data: np.dtype[Any], skip_nan: bool, is_zero_if_empty: bool
+) -> Aggregation | None:
+    """Return None for a mode that is not streamed."""
+    if mode == "sum" and is_zero_if_empty:
+        return BARE_SUM
+    if mode == "mean" and data == np.int64:
+        return _MEAN_OF_INT64
+    if data.kind in "iu":
+        return _OF_INTEGERS.get(mode)
+    return (_SKIPPING_NAN if skip_nan else _OF_FLOATS).get(mode)

@@ -19,6 +19,7 @@ from opwright_kernels.primitives.numba.reductions.gather import gather_reduce
 from opwright_kernels.primitives.numba.reductions.scatter import scatter_reduce
 from opwright_kernels.primitives.numba.reductions.stream import (
     StreamPlan,
+    short_vector_streamer,
     stream_plan,
     stream_reduce,
 )
@@ -27,7 +28,7 @@ from opwright_kernels.primitives.numpy import aggregates as reference_aggregates
 from opwright_kernels.primitives.numpy import segments as reference
 from opwright_kernels.primitives.numpy.accumulators import accumulator_dtype
 from opwright_kernels.primitives.numpy.tables import Query, check_ids, refuse_ids, where_present
-from opwright_kernels.primitives.protocol import Primitives
+from opwright_kernels.primitives.protocol import Primitives, VectorAggregator
 from opwright_runtime import Array
 
 # A kernel finds each run's end only after the last one's, which runs this short cannot hide.
@@ -79,55 +80,64 @@ def reduce_by_id(
     can_scatter = not drops_ids and (weights is None or (mode == "sum" and weights.ndim == 1))
     plan = None
     if width == 1 and indices is None and weights is None and num_segments and not drops_ids:
-        plan = stream_plan(mode, data.dtype, fold.dtype, False, type(empty) is int and empty == 0)
-    engine = choose_engine(ids, num_segments, width, fold, plan is not None, can_scatter, is_sorted)
+        plan, _ = _ways(mode, data.dtype, fold.dtype, False, type(empty) is int and empty == 0)
+    can_stream = plan is not None
+    engine = choose_engine(
+        ids, num_segments, width, fold, can_stream, can_scatter, False, is_sorted
+    )
 
     if engine == "stream":
         assert plan is not None
-        result = stream_reduce(plan, data.reshape(1, -1, 1), ids, num_segments, empty, 0)
+        result = stream_reduce(plan, data.ravel(), ids, num_segments, empty, 0)
         assert result is not None
-        return result.reshape((num_segments, *data.shape[1:]))
+        return result if data.ndim == 1 else result.reshape(num_segments, *data.shape[1:])
     if engine == "compact":
         return _compacted(data, ids, num_segments, mode, indices, weights, empty, dtype, is_sorted)
-    if engine == "gather" and not is_sorted and ids[-1] >= num_segments:
-        refuse_ids()
-    return _fold_rows(engine, fold, data, ids, num_segments, indices, weights, empty)
+    return _fold_rows(engine, fold, data, ids, num_segments, indices, weights, empty, is_sorted)
 
 
 def aggregate(
     using: Primitives, table: Array, ids: Array, num_segments: int, query: Query
 ) -> Array:
+    mode, dtype, empty, skip_nan, ddof = query
+    plan, fold = _ways(mode, table.dtype, dtype, skip_nan, query.is_zero_if_empty)
     outer, _, inner = table.shape
-    plan, fold = _candidates(
-        query.mode, table.dtype, query.dtype, query.skip_nan, query.is_zero_if_empty
-    )
+    can_locate = False
     if not (table.size and num_segments):
         plan = fold = None
-    elif outer > 1 or not table.flags.c_contiguous:
-        fold = None if plan else fold
-    elif plan and plan.locates and inner > 1:  # Scattering whole rows can keep positions too.
-        return locate_extremes(table, ids, num_segments, query)
-    engine = choose_engine(ids, num_segments, inner, fold if outer == 1 else None, plan is not None)
+    elif outer > 1 or (plan and not table.flags.c_contiguous):
+        fold = None  # The values of a slice do not make one row.
+    elif plan and inner > 1:
+        can_locate = MODES[mode].locates
+    engine = choose_engine(ids, num_segments, inner, fold, plan is not None, True, can_locate)
 
     if engine == "stream":
         assert plan is not None
-        result = stream_reduce(plan, table, ids, num_segments, query.empty, query.ddof)
+        result = stream_reduce(plan, table, ids, num_segments, empty, ddof)
         if result is not None:
             return result
+    elif engine == "locate":
+        return locate_extremes(table[0], ids, num_segments, mode, skip_nan)[None]
     elif engine == "compact" and fold is None:
         check_ids(checks.CHECKS, ids, num_segments)
         compute = functools.partial(aggregate, using, table, query=query)
-        return where_present(compute, table, ids, num_segments, query.empty, query.dtype)
+        return where_present(compute, table, ids, num_segments, empty, dtype)
     elif engine in ("gather", "scatter", "sort"):
         assert fold is not None
-        if engine == "gather" and ids[-1] >= num_segments:
-            refuse_ids()
-        return _fold_rows(engine, fold, table[0], ids, num_segments, None, None, query.empty)[None]
+        return _fold_rows(engine, fold, table[0], ids, num_segments, None, None, empty, False)[None]
     return reference_aggregates.aggregate(using, table, ids, num_segments, query)
 
 
+def vector_aggregator(using: Primitives, dtype: np.dtype[Any], query: Query) -> VectorAggregator:
+    general = reference_aggregates.vector_aggregator(using, dtype, query)
+    plan, _ = _ways(query.mode, dtype, query.dtype, query.skip_nan, query.is_zero_if_empty)
+    if plan is None or plan.has_halves or plan.may_round:
+        return general
+    return short_vector_streamer(plan, query, general)
+
+
 @functools.cache
-def _candidates(
+def _ways(
     mode: str, data: np.dtype[Any], result: np.dtype[Any], skip_nan: bool, is_zero_if_empty: bool
 ) -> tuple[StreamPlan | None, RowFold | None]:
     """How a query would be streamed, and how its rows would be folded, where each is possible."""
@@ -145,11 +155,14 @@ def _fold_rows(
     indices: Array | None,
     weights: Array | None,
     empty: Any,
+    drops_large_ids: bool,
 ) -> Array:
     if engine == "scatter":
         return scatter_reduce(fold, data, ids, count, indices, weights, empty)
     if engine == "sort":
         offsets, indices, weights = group_entries(ids, count, indices, weights)
+    elif ids[-1] >= count and not drops_large_ids:
+        refuse_ids()
     elif ids.flags.c_contiguous and _has_long_runs(ids, count):
         return gather_reduce(fold, data, ids, SORTED_IDS, count, indices, weights, empty)
     else:

@@ -6,8 +6,9 @@ There are three engines:
 - "scatter" takes the entries in order, and folds each row into its segment's total in memory.
 - "stream" does the same a value at a time. It alone has variances and skipped NaNs.
 
-The other choices prepare for one of those:
+The other choices vary one of those, or prepare for it:
 
+- "locate" scatters rows into their segments' extremes, and keeps the row that each came from.
 - "sort" groups the entries by id, and then gathers.
 - "compact" numbers the few segments that have entries, so that the empty ones cost nothing.
 - "compose" lets the reference make the result of several simpler reductions.
@@ -22,7 +23,7 @@ from opwright_kernels.primitives.numba.reductions.gather import TOY_ELEMENTS
 from opwright_kernels.primitives.numba.tiles import CACHE_LINE
 from opwright_runtime import Array
 
-Engine: TypeAlias = Literal["gather", "scatter", "stream", "sort", "compact", "compose"]
+Engine: TypeAlias = Literal["gather", "scatter", "stream", "locate", "sort", "compact", "compose"]
 
 # So many empty segments cost less than finding out which they are.
 FEW_SEGMENTS = 4096
@@ -45,6 +46,7 @@ def choose_engine(
     fold: RowFold | None,
     can_stream: bool,
     can_scatter: bool = True,
+    can_locate: bool = False,
     is_sorted: bool = False,
 ) -> Engine:
     """Choose for rows of `width` values. There is a `fold` if gathering can give the result.
@@ -52,14 +54,14 @@ def choose_engine(
     With `is_sorted`, the caller vouches that the ids are. Otherwise they may be tested here.
     """
     entries = len(ids)
-    streams = can_stream and (fold is None or width == 1)
-    if not streams and fold is None:
+    streams = can_stream and not can_locate and (fold is None or width == 1)
+    if not (streams or fold or can_locate):
         return "compose"
     most = _SEGMENTS_PER_STREAMED_VALUE if streams else _SEGMENTS_PER_ROW
     if num_segments > most * entries + FEW_SEGMENTS or not entries:
         return "compact"
     if fold is None:
-        return "stream"
+        return "stream" if streams else "locate"
     if not is_sorted and entries * width >= _ELEMENTS_TO_TEST_ORDER:
         is_sorted = checks.ordered(ids[:_SORTED_SAMPLE], False) and checks.ordered(ids, False)
     if is_sorted and (width > _SHORT or entries > _SHORT * num_segments):

@@ -9,7 +9,6 @@ from numba.core import types
 from numba.extending import intrinsic
 
 from opwright_kernels.primitives.modes import MODES, Fold
-from opwright_kernels.primitives.numba import checks
 from opwright_kernels.primitives.numba.cpus import thread_count
 from opwright_kernels.primitives.numba.elements import (
     is_compiled,
@@ -20,22 +19,12 @@ from opwright_kernels.primitives.numba.elements import (
 )
 from opwright_kernels.primitives.numba.jit import jit
 from opwright_kernels.primitives.numba.reductions.status import INVALID, OK
-from opwright_kernels.primitives.numba.rows import (
-    as_matrix,
-    flat,
-    is_outside,
-    row_of,
-)
+from opwright_kernels.primitives.numba.rows import as_matrix, flat, is_outside, row_of
 from opwright_kernels.primitives.numba.team import share, this_call
 from opwright_kernels.primitives.numba.threads import in_team
-from opwright_kernels.primitives.numba.tiles import (
-    lanes_for,
-    load_tile,
-    new_tile,
-    store_tile,
-)
+from opwright_kernels.primitives.numba.tiles import lanes_for, load_tile, new_tile, store_tile
 from opwright_kernels.primitives.numpy import aggregates as reference
-from opwright_kernels.primitives.numpy.tables import Query, check_ids, refuse_ids, where_present
+from opwright_kernels.primitives.numpy.tables import refuse_ids
 from opwright_kernels.primitives.protocol import Primitives
 from opwright_runtime import Array
 
@@ -43,7 +32,6 @@ from opwright_runtime import Array
 _MOST_LANES = 16
 # Each thread reads every id, and keeps those of its own segments. That pays for rows this wide.
 _WIDTH_TO_SHARE = 16
-_EMPTY_SEGMENTS = 4096
 
 
 def extremes_by_id(
@@ -60,18 +48,11 @@ def extremes_by_id(
     return values.reshape(shape), positions.reshape(shape)
 
 
-def locate_extremes(table: Array, ids: Array, num_segments: int, query: Query) -> Array:
-    """Do `aggregate` in a mode that locates, for a table with one position on its first axis."""
-    fold = MODES[query.mode].fold
-    start = _starting_value(fold, table.dtype, is_finite=False)
-
-    def compute(ids: Array, count: int) -> Array:
-        return _scatter(table[0], ids, count, fold, start, not query.skip_nan, -1)[1][None]
-
-    if num_segments <= len(ids) + _EMPTY_SEGMENTS:
-        return compute(ids, num_segments)
-    check_ids(checks.CHECKS, ids, num_segments)
-    return where_present(compute, table, ids, num_segments, -1, query.dtype)
+def locate_extremes(rows: Array, ids: Array, count: int, mode: str, skip_nan: bool) -> Array:
+    """Do `aggregate` for a matrix, in the mode `arg_max` or `arg_min`."""
+    fold = MODES[mode].fold
+    start = _starting_value(fold, rows.dtype, is_finite=False)
+    return _scatter(rows, ids, count, fold, start, not skip_nan, -1)[1]
 
 
 @functools.cache

@@ -9,5 +9,5 @@ LEFT_OUT = 2
 TOO_LONG = 4
 # A sum may have overflowed, and is to be done again in a safer way.
 NOT_FINITE = 8
-# A variance has lost too many digits, and is to be done again around the mean.
-CANCELLED = 16
+# A variance has overflowed or lost too many digits, and is to be done again in two passes.
+INEXACT = 16

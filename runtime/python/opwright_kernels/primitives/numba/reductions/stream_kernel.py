@@ -8,13 +8,15 @@ import numpy as np
 
 from opwright_kernels.primitives.numba.elements import prefetch, store_either, widen
 from opwright_kernels.primitives.numba.jit import inline, jit
-from opwright_kernels.primitives.numba.reductions.aggregations import Aggregation, put
-from opwright_kernels.primitives.numba.reductions.status import INVALID, OK
+from opwright_kernels.primitives.numba.reductions.aggregations import Aggregation
+from opwright_kernels.primitives.numba.reductions.status import INEXACT, INVALID, OK
 from opwright_kernels.primitives.numba.rows import (
     ENTRIES_AHEAD,
     LOOKAHEAD,
     flat,
+    get,
     is_outside,
+    put,
     row_of,
 )
 from opwright_kernels.primitives.numba.team import share, this_call
@@ -30,23 +32,43 @@ BY_ENTRIES = 1
 MERGE = 2
 
 _ROWS_AHEAD, _LINES_AHEAD = 16, 8
-_FIELDS_PER_LINE = CACHE_LINE // 8
-
-
-@inline
-def _prefetch_run(array: Array, start: int, length: int, per_line: int) -> None:
-    for line in range(_LINES_AHEAD):
-        prefetch(array, start + min(line * per_line, length - 1))
-        if line * per_line >= length - 1:
-            break
 
 
 @functools.cache
 def stream_kernel(
-    aggregation: Aggregation, skips: bool, is_single: bool, bundle: int, prefetches: bool
+    aggregation: Aggregation, skip_nan: bool, is_single: bool, bundle: int, prefetches_state: bool
 ) -> Callable[..., int]:
     """Compile for slices of a single value or of several, and for `bundle` lanes at a time."""
-    fields, initial, step, merge, is_empty, finalize, check = aggregation
+    fields, initial, step = aggregation.fields, aggregation.initial, aggregation.step
+    merge, finalize = aggregation.merge, aggregation.finalize
+    is_empty, is_inexact = aggregation.is_empty, aggregation.is_inexact
+
+    @inline
+    def clear(state: Array, start: int, cells: int) -> None:
+        for cell in range(cells):
+            for field in range(fields):
+                put(state, start + cell * fields + field, initial if field == fields - 1 else 0)
+
+    @inline
+    def take_in(
+        state: Array, at: int, values: Array, source: int, width: int, position: int
+    ) -> None:
+        for column in range(width):
+            value = state.dtype.type(widen(get(values, source + column)))
+            is_counted = value == value if skip_nan else True
+            step(state, at + column * fields, value, is_counted, position)
+
+    @inline
+    def write(
+        state: Array, start: int, cells: int, results: Array, target: int, empty: Any, ddof: int
+    ) -> int:
+        status = OK
+        for cell in range(cells):  # It has no branch, so it is vector code.
+            at = start + cell * fields
+            status |= INEXACT if is_inexact(state, at) else OK
+            result = finalize(state, at, ddof)
+            store_either(results, target + cell, is_empty(state, at), empty, result)
+        return status
 
     @jit
     def stream(
@@ -54,100 +76,88 @@ def stream_kernel(
         part: int,
         parts: int,
         task: int,
-        table: Array,
+        values: Array,
         ids: Array,
         states: Array,
-        result: Array,
+        results: Array,
+        outer: int,
+        inner: int,
         empty: Any,
         ddof: int,
         low: int,
         high: int,
         order: Array | None,
-        origins: Array | None,
     ) -> int:
         """Reduce into the segments from `low` to below `high`, and test the ids.
 
-        If the ids have been rearranged, `order` says where their values are. `origins` has the
-        result's shape, and gives the first value of each cell's second field.
+        `values` and `results` are tables, raveled. If the ids have been rearranged, `order` says
+        where their values are.
         """
         if team:
             return share(team, parts, this_call())
-        values, state, results = flat(table), flat(states), flat(result)
-        outer, count, width = len(table), result.shape[1], 1 if is_single else table.shape[2]
-        length, cells, line = (
-            table.shape[1] * width,
-            (high - low) * width,
-            CACHE_LINE // table.itemsize,
-        )
-        size, status = cells * fields, OK
-        first_lane, last_lane = _part_of(outer, part, parts, task == BY_LANES)
-        start, stop = _part_of(len(ids), part, parts, task == BY_ENTRIES)
-        first_cell, last_cell = _part_of(cells, part, parts, task == MERGE)
+        state, width = flat(states), 1 if is_single else inner
+        length, count = len(values) // outer, len(results) // (outer * width)
+        cells = (high - low) * width  # of one lane
+        # A cell of four fields is one vector, which is slow if it lies on two cache lines.
+        padding = -np.intp(state.ctypes.data) // state.itemsize % 4 if fields == 4 else 0
 
-        for lane in range(first_lane, last_lane, bundle):
-            lanes = min(last_lane - lane, bundle)
-            base = 0 if task == MERGE else part * states.shape[1]
-            base += 0 if task == BY_LANES else lane * size
-            if task != MERGE:
-                for cell in range(lanes * cells):
-                    for field in range(fields):
-                        put(
-                            state,
-                            base + cell * fields + field,
-                            initial if field == fields - 1 else 0,
-                        )
-                if origins is not None:
-                    for k in range(lanes):
-                        for cell in range(cells):
-                            origin = flat(origins)[((lane + k) * count + low) * width + cell]
-                            put(state, base + k * size + cell * fields + 1, origin)
-                for entry in range(start, stop):
-                    if order is not None:
-                        ahead = min(entry + (LOOKAHEAD if is_single else _ROWS_AHEAD), stop - 1)
-                        _prefetch_run(
-                            values, lane * length + row_of(order, ahead) * width, width, line
-                        )
-                    elif prefetches:
-                        soon = base + row_of(ids, min(entry + LOOKAHEAD, stop - 1)) * fields * width
-                        _prefetch_run(
-                            state, soon, 1 if is_single else fields * width, _FIELDS_PER_LINE
-                        )
-                    if order is None and is_single and bundle == 1:
-                        # The CPU's own prefetching falls behind.
-                        prefetch(ids, entry + ENTRIES_AHEAD)
-                        prefetch(values, lane * length + entry + ENTRIES_AHEAD)
-                    position, segment = row_of(order, entry), row_of(ids, entry)
-                    if is_outside(segment, count):
-                        if segment < 0:
-                            continue
-                        return INVALID
-                    at = base + (segment if order is None else segment - low) * fields * width
-                    for k in range(bundle):
-                        if k == 0 or k < lanes:
-                            source = (lane + k) * length + position * width
-                            for j in range(width):
-                                value = state.dtype.type(widen(values[np.uintp(source + j)]))
-                                is_counted = value == value if skips else True
-                                step(state, at + k * size + j * fields, value, is_counted, position)
-            if task == BY_ENTRIES:
-                continue
-            for k in range(lanes):
-                own, target = base + k * size, ((lane + k) * count + low) * width
-                for copy in range(1, len(states) if task == MERGE else 1):
-                    for cell in range(first_cell, last_cell):
-                        other = own + copy * states.shape[1] + cell * fields
-                        status |= check(state, other)
-                        merge(state, own + cell * fields, other)
-                for cell in range(first_cell, last_cell):  # It has no branch, so it is vector code.
-                    at = own + cell * fields
-                    status |= check(state, at)
-                    answer = finalize(state, at, ddof)
-                    store_either(results, target + cell, is_empty(state, at), empty, answer)
+        if task == MERGE:
+            first, last = _share_of(outer * cells, part, parts)
+            status, start, stop = OK, padding + first * fields, padding + last * fields
+            for copy in range(1, len(states)):
+                for at in range(start, stop, fields):
+                    other = at + copy * states.shape[1]
+                    status |= INEXACT if is_inexact(state, other) else OK
+                    merge(state, at, other)
+            return status | write(state, start, last - first, results, first, empty, ddof)
+
+        first, last = _share_of(outer, part, parts) if task == BY_LANES else (0, outer)
+        start, stop = _share_of(len(ids), part, parts) if task == BY_ENTRIES else (0, len(ids))
+        status, own, size = OK, padding + part * states.shape[1], cells * fields
+        for lane in range(first, last, bundle):
+            lanes = min(last - lane, bundle)
+            base = own if task == BY_LANES else own + lane * size
+            clear(state, base, lanes * cells)
+            for entry in range(start, stop):
+                if order is not None:
+                    soon = min(entry + (LOOKAHEAD if is_single else _ROWS_AHEAD), stop - 1)
+                    _prefetch_run(values, lane * length + row_of(order, soon) * width, width)
+                elif prefetches_state:
+                    soon = row_of(ids, min(entry + LOOKAHEAD, stop - 1))
+                    span = 1 if is_single else fields * width
+                    _prefetch_run(state, base + soon * fields * width, span)
+                if order is None and is_single and bundle == 1:
+                    # The CPU's own prefetching falls behind.
+                    prefetch(ids, entry + ENTRIES_AHEAD)
+                    prefetch(values, lane * length + entry + ENTRIES_AHEAD)
+                position, segment = row_of(order, entry), row_of(ids, entry)
+                if is_outside(segment, count):
+                    if segment < 0:
+                        continue
+                    return INVALID
+                at = base + (segment if order is None else segment - low) * fields * width
+                for k in range(bundle):
+                    if k == 0 or k < lanes:
+                        source = (lane + k) * length + position * width
+                        take_in(state, at + k * size, values, source, width, position)
+            if task == BY_LANES:
+                for k in range(lanes):
+                    target = ((lane + k) * count + low) * width
+                    status |= write(state, base + k * size, cells, results, target, empty, ddof)
         return status
 
     return stream
 
 
 @inline
-def _part_of(total: int, part: int, parts: int, is_cut: bool) -> tuple[int, int]:
-    return (total * part // parts, total * (part + 1) // parts) if is_cut else (0, total)
+def _share_of(total: int, part: int, parts: int) -> tuple[int, int]:
+    return total * part // parts, total * (part + 1) // parts
+
+
+@inline
+def _prefetch_run(array: Array, start: int, length: int) -> None:
+    per_line = CACHE_LINE // array.itemsize
+    for line in range(_LINES_AHEAD):
+        prefetch(array, start + min(line * per_line, length - 1))
+        if line * per_line >= length - 1:
+            break
