@@ -84,6 +84,28 @@ def test_a_matrix_times_a_vector_is_summed_in_float64(small_parts, lengths):
     np.testing.assert_array_equal(product, exact.astype(np.float32))
 
 
+@pytest.mark.parametrize("index", [-1, 10, -(2**31), 2**31 - 1])
+@pytest.mark.parametrize("dtype", [np.int32, np.int64])
+def test_a_bad_index_into_a_vector_is_found_at_any_place(dtype, index):
+    vector, offsets = np.ones(10, np.float32), np.array([0, 3, 30, 105, 108])
+    for place in range(108):
+        indices = np.zeros(108, dtype)
+        indices[place] = index
+        with pytest.raises(opwright.InvalidArgumentError, match=rf"indices\[{place}\]"):
+            opwright.sparse.embedding_bag(vector, indices, offsets, "sum")
+
+
+def test_the_sums_of_a_vector_have_the_same_bits_for_any_cut(request):
+    rng = np.random.default_rng(0)
+    offsets = np.cumsum([0, *rng.integers(0, 90, 200)])
+    vector, weights = rng.standard_normal(50), rng.standard_normal(offsets[-1])
+    indices = rng.integers(0, 50, offsets[-1])
+    whole = NUMBA.EmbeddingBag(vector, indices, offsets, weights, mode="sum")
+    request.getfixturevalue("small_parts")
+    in_parts = NUMBA.EmbeddingBag(vector, indices, offsets, weights, mode="sum")
+    np.testing.assert_array_equal(in_parts, whole)
+
+
 def test_a_hot_table_gives_the_same_sums_wherever_it_lies():
     room, indices = np.arange(200, dtype=np.float32), np.arange(20_000) % 10
     for start in range(17):
@@ -126,13 +148,16 @@ def test_many_segments_are_reduced_a_block_at_a_time(monkeypatch, mode, shape):
     rng = np.random.default_rng(0)
     data, ids = rng.standard_normal(shape), rng.integers(-2, 301, 900)
     data[rng.random(shape) < 0.1] = np.nan
-    # A far first value among many makes the variance take its second pass.
-    data, ids = (
-        np.concatenate([data, np.ones((shape[0], 3000, shape[2]))], 1),
-        np.r_[ids, [301] * 3000],
-    )
-    data[:, 900] = 1e6
     attrs = {"mode": mode, "axis": 1, "skip_nan": True}
     assert_same(*(ops.SegmentReduce(data, ids, 303, None, **attrs) for ops in (NUMBA, NUMPY)))
     with pytest.raises(opwright.InvalidArgumentError, match="segment_ids"):
-        NUMBA.SegmentReduce(data, ids, 301, None, **attrs)
+        NUMBA.SegmentReduce(data, ids, int(ids.max()), None, **attrs)
+
+
+@pytest.mark.parametrize("length", [3000, 30_000])
+@pytest.mark.parametrize("first", [1e9, 1e153])
+def test_a_far_first_value_does_not_spoil_a_variance(length, first):
+    data = np.r_[first, np.random.default_rng(0).standard_normal(length)]
+    ids = np.zeros(len(data), np.int64)
+    variances = opwright.math.segment_reduce(data, ids, "var", num_segments=1)
+    np.testing.assert_allclose(variances, [data.var()], rtol=1e-13)

@@ -5,7 +5,7 @@ supply every one, which mypy checks. The reference in `numpy/` says what each me
 key of `modes.MODES`.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from types import ModuleType
 from typing import Any, Protocol, TypeAlias
 
@@ -20,7 +20,7 @@ from opwright_runtime import Array, CSRMatrix, ValueChecks
 VectorAggregator: TypeAlias = Callable[[Array, Array, int], Array]
 
 
-class Primitives(Protocol):
+class Primitives(Hashable, Protocol):
     @property
     def xp(self) -> ModuleType:
         """The module that makes this backend's arrays."""

@@ -1,6 +1,7 @@
 """Sums, means, products and extremes of whole rows, as `gather.py` and `scatter.py` take them."""
 
 import functools
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -60,6 +61,14 @@ def row_fold(mode: str, dtype: np.dtype[Any]) -> RowFold | None:
         wide=accumulator_dtype(dtype),
         most_lanes=most_lanes(computed.itemsize),
     )
+
+
+@inline
+def divisor_of(code: int, total_weight: float) -> float:
+    """What a sum is divided by, given a count, or the sum of the weights or of their squares."""
+    if code == SQRTN:
+        return math.sqrt(total_weight)
+    return total_weight if code == MEAN else 1.0
 
 
 @inline

@@ -21,11 +21,19 @@ from opwright_kernels.primitives.numba.reductions.bounds import (
     entry_count,
     extent,
 )
-from opwright_kernels.primitives.numba.reductions.folds import MEAN, SUM, RowFold, combine, row_fold
+from opwright_kernels.primitives.numba.reductions.folds import (
+    MEAN,
+    SUM,
+    RowFold,
+    combine,
+    divisor_of,
+    row_fold,
+)
 from opwright_kernels.primitives.numba.reductions.status import (
     INVALID,
     LEFT_OUT,
     NOT_FINITE,
+    OK,
     TOO_LONG,
 )
 from opwright_kernels.primitives.numba.reductions.vector_sums import sum_vector
@@ -87,6 +95,40 @@ def _rows_ahead(size: int, rows: int) -> int:
 def _kernel(lanes: int, adds: bool, one_tile: bool, has_heads: bool) -> Callable[..., int]:
     """Compile for tiles of `lanes` columns. A head is a run of columns that has its own weights."""
 
+    @inline
+    def fold_rows(
+        nothing: Any,
+        code: int,
+        data: Array,
+        indices: Array | None,
+        weights: Array | None,
+        run: tuple[int, int],
+        columns: tuple[int, int, int],
+        lookahead: int,
+    ) -> tuple[Any, bool]:
+        """Fold one tile of a run of entries. Also tell whether their indices are in range."""
+        (i, end), (head, column, span), total = run, columns, nothing
+        while i < end:
+            partial, block_end = nothing, min(i + BLOCK, end)
+            reach = min(lookahead, entry_count(data, indices) - block_end)
+            while i < block_end:
+                if lanes > 1 and lookahead:
+                    prefetch_tile(nothing, data, row_of(indices, i + reach), column, span)
+                source = row_of(indices, i)
+                if indices is not None and is_outside(source, len(data)):
+                    return total, False
+                row = load_tile(nothing, data, source, column, span)
+                if not adds:
+                    total = combine(code, total, row)
+                elif weights is None:
+                    partial = add(partial, row)
+                else:
+                    partial = add_scaled(partial, row, _weight(weights, i, head))
+                i += 1
+            if adds:
+                total = add(total, partial)
+        return total, True
+
     @jit
     def gather(
         team: int,
@@ -104,14 +146,13 @@ def _kernel(lanes: int, adds: bool, one_tile: bool, has_heads: bool) -> Callable
     ) -> int:
         if team:
             return share(team, parts, this_call())
-        rows, entries = len(data), entry_count(data, indices)
-        heads = _head_count(weights) if has_heads else 1
+        entries, heads = entry_count(data, indices), _head_count(weights) if has_heads else 1
         width = data.shape[1] // heads
-        lookahead = _rows_ahead(data.shape[1] * data.itemsize, min(rows, entries))
+        lookahead = _rows_ahead(data.shape[1] * data.itemsize, min(len(data), entries))
         nothing, blank = new_tile(result, lanes, identity), new_tile(result, lanes, empty)
         start, first = cut(bounds, step, len(result), part, parts)
         stop, last = cut(bounds, step, len(result), part + 1, parts)
-        status, end = 0, first
+        status, end = OK, first
         for segment in range(start, stop):
             begin, end = extent(bounds, step, segment, end)
             if not 0 <= begin <= end <= entries:
@@ -120,53 +161,45 @@ def _kernel(lanes: int, adds: bool, one_tile: bool, has_heads: bool) -> Callable
                 status |= TOO_LONG
                 continue
             for head in range(heads):
-                divisor = float(end - begin)
-                if weights is not None and code != SUM:
-                    divisor = 0.0
-                    for i in range(begin, end):
-                        weight = np.float64(_weight(weights, i, head))
-                        divisor += weight if code == MEAN else weight * weight
-                    is_safe = divisor == 0 or _LEAST_DIVISOR < abs(divisor) < _GREATEST_DIVISOR
-                    if is_single(nothing) and not is_safe:
-                        divisor = math.nan  # which has the row redone
+                weight = (
+                    1.0 if code == SUM else _total_weight(code, nothing, weights, head, begin, end)
+                )
                 for tile in range(1 if one_tile else (width + lanes - 1) // lanes):
                     column = 0 if one_tile else min(tile * lanes, width - lanes // 2)
                     span = width if one_tile else min(lanes, width - column)
                     column += head * width
-                    total = nothing
-                    i = begin
-                    while i < end:
-                        partial = nothing
-                        block_end = min(i + BLOCK, end)
-                        reach = min(lookahead, entries - block_end)
-                        while i < block_end:
-                            if lanes > 1 and lookahead:
-                                soon = row_of(indices, i + reach)
-                                prefetch_tile(nothing, data, soon, column, span)
-                            source = row_of(indices, i)
-                            if indices is not None and is_outside(source, rows):
-                                return INVALID
-                            row = load_tile(nothing, data, source, column, span)
-                            if not adds:
-                                total = combine(code, total, row)
-                            elif weights is None:
-                                partial = add(partial, row)
-                            else:
-                                partial = add_scaled(partial, row, _weight(weights, i, head))
-                            i += 1
-                        if adds:
-                            total = add(total, partial)
+                    run, columns = (begin, end), (head, column, span)
+                    total, is_valid = fold_rows(
+                        nothing, code, data, indices, weights, run, columns, lookahead
+                    )
+                    if not is_valid:
+                        return INVALID
                     if begin == end:
                         total = blank
                     elif adds:
                         if code != SUM:
-                            total = divide(total, divisor if code == MEAN else math.sqrt(divisor))
+                            total = divide(total, divisor_of(code, weight))
                         if may_have_overflowed(total):
                             status |= NOT_FINITE
                     store_tile(total, result, segment, column, span)
         return status | check_ends(step, part, parts, first, end, last, entries)
 
     return gather
+
+
+@inline
+def _total_weight(
+    code: int, like: Any, weights: Array | None, head: int, begin: int, end: int
+) -> float:
+    """What `divisor_of` takes. Where float32 tiles cannot be trusted, NaN has the row redone."""
+    if weights is None:
+        return float(end - begin)
+    total = 0.0
+    for i in range(begin, end):
+        weight: Any = np.float64(_weight(weights, i, head))
+        total += weight if code == MEAN else weight * weight
+    is_safe = total == 0 or _LEAST_DIVISOR < abs(total) < _GREATEST_DIVISOR
+    return total if is_safe or not is_single(like) else math.nan
 
 
 @inline
@@ -184,7 +217,8 @@ def _weight(weights: Array, entry: int, head: int) -> Any:
 def _kernel_for(
     fold: RowFold, width: int, weights: Array | None, is_toy: bool
 ) -> Callable[..., int]:
-    if has_heads := weights is not None and weights.ndim > 1:
+    has_heads = weights is not None and weights.ndim > 1
+    if weights is not None and has_heads:
         width //= weights.shape[1]
     elif width == 1 and fold.adds and fold.is_float and (fold.code == SUM or weights is None):
         return sum_vector
@@ -239,6 +273,8 @@ def gather_reduce(
     is_toy = entries * width < TOY_ELEMENTS and table_rows * width < TOY_ELEMENTS
     kernel = _kernel_for(fold, width, weights, is_toy)
     bounds = np.ascontiguousarray(bounds)
+    if indices is not None:
+        indices = np.ascontiguousarray(indices)
     team, part, parts = in_team((entries + count) * (width + _OVERHEAD))
     status = kernel(
         team,

@@ -5,7 +5,6 @@ on the number of threads, and the parts are combined in order.
 """
 
 import functools
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -14,8 +13,8 @@ import numpy as np
 from opwright_kernels.primitives.numba import overflow
 from opwright_kernels.primitives.numba.elements import prefetch, storage, widen
 from opwright_kernels.primitives.numba.jit import jit
-from opwright_kernels.primitives.numba.reductions.folds import MEAN, PROD, SUM, RowFold, combine
-from opwright_kernels.primitives.numba.reductions.status import INVALID, NOT_FINITE
+from opwright_kernels.primitives.numba.reductions.folds import SUM, RowFold, combine, divisor_of
+from opwright_kernels.primitives.numba.reductions.status import INVALID, NOT_FINITE, OK
 from opwright_kernels.primitives.numba.rows import (
     BLOCK,
     CACHED_BYTES,
@@ -106,7 +105,7 @@ def scatter_reduce(
     if not (in_place and fold.code == SUM and type(empty) is int and empty == 0):
         cells = storage(result).reshape(num_segments, width)
         team, part, parts = in_team(totals.size)
-        finish = _finish_kernel(lanes)
+        finish = _finish_kernel(lanes, fold.adds)
         status |= finish(team, part, parts, totals, counts, cells, fold.code, fold.number(empty))
     if status and (mask := overflow.overflows(result)) is not None:
         redone = scatter_reduce(fold, data, ids, num_segments, indices, weights, empty, True)
@@ -193,13 +192,15 @@ def _scatter_kernel(lanes: int, adds: bool) -> Callable[..., int]:
                 if counts[segment] >= BLOCK:
                     for j in range(width):
                         totals[segment, j] += spilled[slots[segment], j]
-        return NOT_FINITE if adds and may_have_overflowed(everything) else 0
+        return NOT_FINITE if adds and may_have_overflowed(everything) else OK
 
     return scatter
 
 
 @functools.cache
-def _finish_kernel(lanes: int) -> Callable[..., int]:
+def _finish_kernel(lanes: int, adds: bool) -> Callable[..., int]:
+    """Compile what merges the parts' totals, divides them, and fills the empty segments."""
+
     @jit
     def finish(
         team: int,
@@ -214,18 +215,18 @@ def _finish_kernel(lanes: int) -> Callable[..., int]:
         if team:
             return share(team, parts, this_call())
         num_segments, width = result.shape
-        blank, status = new_tile(totals, lanes, empty), 0
+        blank, status = new_tile(totals, lanes, empty), OK
         for segment in range(num_segments * part // parts, num_segments * (part + 1) // parts):
             total = load_tile(blank, totals[0], segment, 0, width)
             count = row_of(counts[0, 0], segment)
             for other in range(1, len(totals)):
                 partial = load_tile(blank, totals[other], segment, 0, width)
-                total = add(total, partial) if code < PROD else combine(code, total, partial)
+                total = add(total, partial) if adds else combine(code, total, partial)
                 count += row_of(counts[other, 0], segment)
-            if code < PROD and may_have_overflowed(total):
+            if adds and may_have_overflowed(total):
                 status = NOT_FINITE
-            if SUM < code < PROD:
-                total = divide(total, count if code == MEAN else math.sqrt(count))
+            if adds and code != SUM:
+                total = divide(total, divisor_of(code, count))
             store_tile(total if count else blank, result, segment, 0, width)
         return status
 

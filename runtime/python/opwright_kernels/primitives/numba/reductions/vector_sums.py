@@ -1,8 +1,9 @@
 """Sums segments of single floats, as in the product of a sparse matrix and a vector.
 
-A loop over each segment would guess wrongly where it ends, and drop the loads that it had begun.
-So the terms are made a window at a time, whatever their segments, and then summed in vector lanes.
-They are float64, which holds the product of two float32 exactly.
+A loop over each short segment would guess wrongly where it ends, and drop the loads that it had
+begun. So the terms are made a window at a time, whatever their segments, and then summed in vector
+lanes. A long segment skips the window, and its terms go to the same lanes. Terms are float64, which
+holds the product of two float32 exactly.
 """
 
 import math
@@ -30,18 +31,19 @@ from opwright_kernels.primitives.numba.reductions.bounds import (
     entry_count,
     extent,
 )
-from opwright_kernels.primitives.numba.reductions.folds import MEAN, SUM
-from opwright_kernels.primitives.numba.reductions.status import INVALID, TOO_LONG
-from opwright_kernels.primitives.numba.rows import ENTRIES_AHEAD, row_of
-from opwright_kernels.primitives.numba.runs import sum_of_lanes
+from opwright_kernels.primitives.numba.reductions.folds import SUM, divisor_of
+from opwright_kernels.primitives.numba.reductions.status import INVALID, OK, TOO_LONG
+from opwright_kernels.primitives.numba.rows import ENTRIES_AHEAD, get, is_outside, put, row_of
+from opwright_kernels.primitives.numba.runs import store_run, sum_of_lanes
 from opwright_kernels.primitives.numba.team import share, this_call
-from opwright_kernels.primitives.numba.tiles import add, new_tile, repeated
+from opwright_kernels.primitives.numba.tiles import add, multiply, new_tile, repeated
 from opwright_runtime import Array
 
 _LANES, _WINDOW = 8, 256
 # Every segment takes as many steps as a fairly long one, up to this many, so few take a branch.
-_MOST_STEPS = 4
-_ROOM = _WINDOW + _MOST_STEPS * _LANES
+_MOST_STEPS = 5
+_LONG = _MOST_STEPS * _LANES
+_ROOM = _WINDOW + _LONG
 
 
 @jit
@@ -63,109 +65,156 @@ def sum_vector(
     if team:
         return share(team, parts, this_call())
     entries, terms = entry_count(data, indices), _room_for_terms()
+    if entries and not len(data):
+        return INVALID
     start, first = cut(bounds, step, len(result), part, parts)
     stop, last = cut(bounds, step, len(result), part + 1, parts)
-    usual = min(max((last - first) // max(stop - start, 1), 0), _WINDOW)  # Bounds may be wrong.
-    ahead = min((usual + usual // 2) // _LANES + 1, _MOST_STEPS) * _LANES
-    status, end, base, filled = 0, first, 0, 0
+    usual = max((last - first) / max(stop - start, 1), 0)  # Bounds may be wrong.
+    span = _LANES * (int(usual + 1.5 * math.sqrt(usual)) // _LANES + 1 if usual < _LONG else 1)
+    span = min(span, _LONG)
+    is_bare_sum = code == SUM and empty == 0 and math.copysign(1.0, empty) > 0
+    zeros = new_tile(terms, _LANES, 0)
+    # The window holds the terms of the entries from `base` to below `filled`.
+    status, end, base, filled = OK, first, 0, 0
     for segment in range(start, stop):
         begin, end = extent(bounds, step, segment, end)
-        if not 0 <= begin <= end <= entries:
-            return INVALID
-        if end - begin > PIECE:
-            status |= TOO_LONG
-            continue
-        total, i = new_tile(terms, _LANES, 0), begin
-        while True:
-            if min(i + ahead, end) > filled or i < base:
-                base, filled = (
-                    i,
-                    min(i + _WINDOW, end if step == PAIRS else max(end, last), entries),
-                )
-                if not _make_terms(data, indices, weights, base, filled, terms):
+        total, i = zeros, begin
+        is_in_window = base <= begin <= end <= filled
+        if not is_in_window or end - begin > span:
+            if not 0 <= begin <= end <= entries:
+                return INVALID
+            if end - begin > PIECE:
+                status |= TOO_LONG
+                continue
+            if not is_in_window:
+                room = _WINDOW
+                if end - begin >= _LONG:
+                    while end - i >= _LANES:
+                        if _has_bad_index(data, indices, i):
+                            return INVALID
+                        total = add(total, _next_terms(zeros, data, indices, weights, i))
+                        i += _LANES
+                    room = _LANES
+                base, filled = i, end if step == PAIRS else max(end, min(last, entries, i + room))
+                if not _fill(terms, zeros, data, indices, weights, base, filled):
                     return INVALID
-            goal = i + ahead
-            while i < goal:
-                total = add(total, _load_terms(total, terms, i - base, end - i))
+            while end - i > span:
+                total = add(total, _load_terms(total, terms, i - base, _LANES))
                 i += _LANES
-            if i >= end:
-                break
+        goal = i + span
+        while i < goal:
+            # Nothing else is read while terms are summed, so the CPU's own prefetching stalls.
+            _prefetch_entry(data, indices, weights, i + ENTRIES_AHEAD)
+            total = add(total, _load_terms(total, terms, i - base, end - i))
+            i += _LANES
         value = sum_of_lanes(total)
-        if code != SUM:
-            value /= end - begin if code == MEAN else math.sqrt(end - begin)
-        store(result, (segment, 0), value if end > begin else empty)
+        if not is_bare_sum:
+            value = value / divisor_of(code, end - begin) if end > begin else empty
+        store(result, (segment, 0), value)
     return status | check_ends(step, part, parts, first, end, last, entries)
 
 
 @inline
-def _make_terms(
-    data: Array, indices: Array | None, weights: Array | None, start: int, stop: int, terms: Array
+def _fill(
+    terms: Array,
+    like: Any,
+    data: Array,
+    indices: Array | None,
+    weights: Array | None,
+    start: int,
+    stop: int,
 ) -> bool:
-    """Tell whether the indices are in range."""
-    if indices is not None and start < stop:
-        least = greatest = indices[np.uintp(start)]
-        for i in range(np.uintp(start), np.uintp(stop)):
-            least, greatest = min(least, indices[i]), max(greatest, indices[i])
-        if least < 0 or greatest >= len(data):
-            return False
+    """Put the terms of these entries in the window, and tell whether their indices are in range."""
     whole = (stop - start) // _LANES * _LANES
     for i in range(0, whole, _LANES):
-        # The CPU's own prefetching stalls while terms are summed.
-        ahead = start + i + ENTRIES_AHEAD
-        if indices is None:
-            prefetch(data, (ahead, 0))
-        else:
-            prefetch(indices, ahead)
-        if weights is not None:
-            prefetch(weights, ahead)
-        _make_tile(data, indices, weights, start + i, terms, i)
+        if _has_bad_index(data, indices, start + i):
+            return False
+        store_run(_next_terms(like, data, indices, weights, start + i), terms, i, i + _LANES)
     for i in range(whole, stop - start):
-        terms[i] = widen(data[row_of(indices, start + i), 0])
-        if weights is not None:
-            terms[i] *= widen(weights[start + i])
+        row = row_of(indices, start + i)
+        if is_outside(row, len(data)):
+            return False
+        term = np.float64(widen(data[np.uintp(row), 0]))
+        put(terms, i, term if weights is None else term * widen(get(weights, start + i)))
     return True
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _make_tile(
-    typing_context: Any, data: Any, indices: Any, weights: Any, start: Any, terms: Any, at: Any
+@inline
+def _next_terms(
+    like: Any, data: Array, indices: Array | None, weights: Array | None, start: int
 ) -> Any:
-    """Make `_LANES` terms. LLVM would use a gather instruction, which is slower on AMD's CPUs."""
+    tile = _load_lanes(like, data, indices, start)
+    return tile if weights is None else multiply(tile, _load_lanes(like, weights, None, start))
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        wide = ir.VectorType(ir.DoubleType(), _LANES)
-        entries = [builder.add(args[3], args[3].type(lane)) for lane in range(_LANES)]
 
-        def load(which: int, places: list[Any]) -> Any:
-            kind = signature.args[which]
-            array = context.make_array(kind)(context, builder, args[which])
-            name, stride = half_name(kind.dtype), builder.extract_value(array.strides, 0)
-            element = ir.IntType(16) if name else context.get_data_type(kind.dtype)
-            first, values = builder.bitcast(array.data, element.as_pointer()), []
-            for place in places:
-                if context.enable_boundscheck:
-                    size = builder.extract_value(array.shape, 0)
-                    cgutils.do_boundscheck(context, builder, place, size)
-                if kind.layout == "C":
-                    pointer = builder.gep(first, [place])
-                else:
-                    pointer = cgutils.pointer_add(builder, first, builder.mul(place, stride))
-                values.append(builder.load(pointer))
-            if isinstance(kind.dtype, types.Integer):
-                return [context.cast(builder, each, kind.dtype, types.intp) for each in values]
-            tile = ir.VectorType(element, _LANES)(None)
-            for lane, value in enumerate(values):
-                tile = builder.insert_element(tile, value, ir.IntType(32)(lane))
-            tile = decode_half(context, builder, name, tile) if name else tile
-            return tile if tile.type == wide else builder.fpext(tile, wide)
+@inline
+def _prefetch_entry(data: Array, indices: Array | None, weights: Array | None, entry: int) -> None:
+    if indices is None:
+        prefetch(data, (entry, 0))
+    else:
+        prefetch(indices, entry)
+    if weights is not None:
+        prefetch(weights, entry)
 
-        tile = load(0, entries if indices == types.none else load(1, entries))
-        if weights != types.none:
-            tile = builder.fmul(tile, load(2, entries))
-        target = builder.gep(context.make_array(terms)(context, builder, args[4]).data, [args[5]])
-        builder.store(tile, builder.bitcast(target, wide.as_pointer()), align=8)
 
-    return types.void(data, indices, weights, types.intp, terms, types.intp), emit
+def _emit_load(context: Any, builder: Any, kind: Any, value: Any, place: Any) -> Any:
+    """Load a float, a half's bits or an index, from this place on an array's first axis."""
+    array = context.make_array(kind)(context, builder, value)
+    if context.enable_boundscheck:
+        cgutils.do_boundscheck(context, builder, place, builder.extract_value(array.shape, 0))
+    element = ir.IntType(16) if half_name(kind.dtype) else context.get_data_type(kind.dtype)
+    first = builder.bitcast(array.data, element.as_pointer())
+    if kind.layout == "C":
+        pointer = builder.gep(first, [place])
+    else:
+        distance = builder.mul(place, builder.extract_value(array.strides, 0))
+        pointer = cgutils.pointer_add(builder, first, distance)
+    if not isinstance(kind.dtype, types.Integer):
+        return builder.load(pointer)
+    # Were it not atomic, LLVM would slowly pick it out of the vector that `_has_bad_index` loads.
+    return builder.zext(builder.load_atomic(pointer, "monotonic", element.width // 8), place.type)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _load_lanes(typing_context: Any, like: Any, data: Any, indices: Any, start: Any) -> Any:
+    """The values of the entries from `start` on. A gather instruction is slower on AMD's CPUs."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        tile: Any = None
+        for lane in range(like.lanes):
+            place = builder.add(args[3], args[3].type(lane))
+            if indices != types.none:
+                place = _emit_load(context, builder, indices, args[2], place)
+            value = _emit_load(context, builder, data, args[1], place)
+            if tile is None:
+                tile = ir.VectorType(value.type, like.lanes)(None)
+            tile = builder.insert_element(tile, value, ir.IntType(32)(lane))
+        if name := half_name(data.dtype):
+            tile = decode_half(context, builder, name, tile)
+        return tile if tile.type == args[0].type else builder.fpext(tile, args[0].type)
+
+    return like(like, data, indices, types.intp), emit
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _has_bad_index(typing_context: Any, data: Any, indices: Any, start: Any) -> Any:
+    """Whether one of `_LANES` contiguous indices is outside the data, which is not empty."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if indices == types.none:
+            return cgutils.false_bit
+        shape = context.make_array(data)(context, builder, args[0]).shape
+        last = builder.sub(builder.extract_value(shape, 0), cgutils.intp_t(1))
+        most = last.type(min(indices.dtype.maxval, types.intp.maxval))
+        last = builder.select(builder.icmp_signed("<", last, most), last, most)
+        limits = repeated(builder, context.cast(builder, last, types.intp, indices.dtype), _LANES)
+        first = context.make_array(indices)(context, builder, args[1]).data
+        pointer = builder.bitcast(builder.gep(first, [args[2]]), limits.type.as_pointer())
+        outside = builder.icmp_unsigned(">", builder.load(pointer, align=1), limits)
+        bits = builder.bitcast(outside, ir.IntType(_LANES))
+        return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+    return types.boolean(data, indices, types.intp), emit
 
 
 @intrinsic  # type: ignore[untyped-decorator]
