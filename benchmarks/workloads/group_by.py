@@ -95,6 +95,7 @@ def _sweep() -> Iterator[Workload]:
         "small-table": Case((20, 365), 12),
         "long-rows": Case((4, 1_000_000), 100),
         "short-rows": Case((200_000, 24), 4),
+        "two-values": Case((12_000, 730), 365),
         "columns": Case((500_000, 8), 1000, axis=0),
         "3-axes-first": Case((730, 60, 90), 12, axis=0, dtype=np.float32),
         "3-axes-middle": Case((60, 730, 90), 12, axis=1, dtype=np.float32),

@@ -86,10 +86,11 @@ def test_a_matrix_times_a_vector_is_summed_in_float64(small_parts, lengths):
 
 @pytest.mark.parametrize("index", [-1, 10, -(2**31), 2**31 - 1])
 @pytest.mark.parametrize("dtype", [np.int32, np.int64])
-def test_a_bad_index_into_a_vector_is_found_at_any_place(dtype, index):
+@pytest.mark.parametrize("stride", [1, 2])
+def test_a_bad_index_into_a_vector_is_found_at_any_place(stride, dtype, index):
     vector, offsets = np.ones(10, np.float32), np.array([0, 3, 30, 105, 108])
     for place in range(108):
-        indices = np.zeros(108, dtype)
+        indices = np.zeros(108 * stride, dtype)[::stride]
         indices[place] = index
         with pytest.raises(opwright.InvalidArgumentError, match=rf"indices\[{place}\]"):
             opwright.sparse.embedding_bag(vector, indices, offsets, "sum")
@@ -161,3 +162,12 @@ def test_a_far_first_value_does_not_spoil_a_variance(length, first):
     ids = np.zeros(len(data), np.int64)
     variances = opwright.math.segment_reduce(data, ids, "var", num_segments=1)
     np.testing.assert_allclose(variances, [data.var()], rtol=1e-13)
+
+
+@pytest.mark.parametrize("mode", ["min", "last"])
+def test_long_runs_of_one_id_skip_their_nans(mode):
+    rng = np.random.default_rng(0)
+    data, ids = rng.standard_normal(40_000), np.sort(rng.integers(-1, 9, 40_000))
+    data[(rng.random(len(data)) < 0.3) | (ids == 4)] = np.nan
+    attrs = {"mode": mode, "skip_nan": True}
+    assert_same(*(ops.SegmentReduce(data, ids, 10, None, **attrs) for ops in (NUMBA, NUMPY)))

@@ -83,6 +83,8 @@ class Kernels:
             shape = (*before, count, *after)
             if num_segments is None:
                 require_room("the result", shape, 1)
+        elif num_segments is not None and int(num_segments) <= ids.size and not along_axis:
+            count, shape = int(num_segments), data.shape
         else:
             (ids, count), shape = compacted(ids), data.shape
         if not along_axis:

@@ -1,8 +1,8 @@
 """What each mode keeps for a cell while the values stream by, and how that becomes its result.
 
 A cell's fields lie side by side in `state`, from `at` on. All have one dtype: float64, or int64 for
-integers. No common step branches on a NaN, since those come at random. To add a mode, write its
-steps and enter it in a table at the end.
+integers. Sums, means, variances and extremes do not branch on a NaN, since those come at random. To
+add a mode, write its steps and enter it in a table at the end.
 """
 
 import math
@@ -50,6 +50,8 @@ class Aggregation:
     is_inexact: Callable[..., bool] = _is_never_inexact
     # What the last field starts as. The others start as zero.
     initial: float | int = 0
+    # Another way to the same result, which is quicker where many values in a row share a cell.
+    for_long_runs: "Aggregation | None" = None
 
 
 @inline
@@ -112,7 +114,13 @@ def _count(state: Array, at: int, value: Any, is_counted: bool, position: int) -
 
 @inline
 def _sum(state: Array, at: int, value: Any, is_counted: bool, position: int) -> None:
-    _increase(state, at, value if is_counted else 0)
+    _increase(state, at, value)
+
+
+@inline
+def _sum_numbers(state: Array, at: int, value: Any, is_counted: bool, position: int) -> None:
+    """A NaN is neither above nor below zero. To test a float32 for NaN, LLVM would branch."""
+    _increase(state, at, (value if value > 0 else 0.0) + (value if value < 0 else 0.0))
 
 
 @inline
@@ -252,10 +260,17 @@ def _choosing_a_number(replaces: Callable[..., bool]) -> Aggregation:
         put(state, at, value if replaces(value, held) else held)
 
     @inline
+    def step_with_branch(state: Array, at: int, value: Any, is_counted: bool, _: int) -> None:
+        """It seldom stores, so a step need not wait for the last one to the same cell."""
+        if replaces(value, get(state, at)):
+            put(state, at, value)
+
+    @inline
     def merge(state: Array, at: int, other: int) -> None:
         step(state, at, get(state, other), True, 0)
 
-    return Aggregation(1, step, merge, _field(0), is_empty=_holds_nan, initial=math.nan)
+    usual = Aggregation(1, step, merge, _field(0), is_empty=_holds_nan, initial=math.nan)
+    return replace(usual, for_long_runs=replace(usual, step=step_with_branch))
 
 
 @inline
@@ -336,8 +351,9 @@ def _standard_deviation(state: Array, at: int, ddof: int) -> Any:
 _VARIANCE = Aggregation(
     4, _sum_deviations, _merge_deviations, _variance, is_inexact=_has_lost_digits
 )
-# A sum whose empty cells are to be zero needs no count.
-BARE_SUM = _adding(1, _sum, _field(0))
+# A sum whose empty cells are to be zero needs no count, so its state is its result.
+_BARE_SUM, _BARE_SUM_OF_NUMBERS = _adding(1, _sum, _field(0)), _adding(1, _sum_numbers, _field(0))
+BARE_SUMS = (_BARE_SUM, _BARE_SUM_OF_NUMBERS)
 _MEAN_OF_INT64 = _adding(3, _count_and_sum_digits, _mean_of_digits)
 
 _OF_FLOATS = {
@@ -373,7 +389,7 @@ def aggregation_for(
 ) -> Aggregation | None:
     """Return None for a mode that is not streamed."""
     if mode == "sum" and is_zero_if_empty:
-        return BARE_SUM
+        return _BARE_SUM_OF_NUMBERS if skip_nan and data.kind not in "iu" else _BARE_SUM
     if mode == "mean" and data == np.int64:
         return _MEAN_OF_INT64
     if data.kind in "iu":

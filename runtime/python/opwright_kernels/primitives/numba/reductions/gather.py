@@ -273,8 +273,6 @@ def gather_reduce(
     is_toy = entries * width < TOY_ELEMENTS and table_rows * width < TOY_ELEMENTS
     kernel = _kernel_for(fold, width, weights, is_toy)
     bounds = np.ascontiguousarray(bounds)
-    if indices is not None:
-        indices = np.ascontiguousarray(indices)
     team, part, parts = in_team((entries + count) * (width + _OVERHEAD))
     status = kernel(
         team,

@@ -19,7 +19,7 @@ from opwright_kernels.primitives.numba.cpus import thread_count
 from opwright_kernels.primitives.numba.elements import is_compiled, number_maker, storage
 from opwright_kernels.primitives.numba.radix import deal
 from opwright_kernels.primitives.numba.reductions.aggregations import (
-    BARE_SUM,
+    BARE_SUMS,
     Aggregation,
     aggregation_for,
 )
@@ -47,7 +47,10 @@ _NEAREST_FIELDS, _CACHED_FIELDS, _SHARED_FIELDS = 3 << 10, 1 << 16, 1 << 21
 # From this width on, a row costs much more than sorting its id.
 _WIDE = 16
 _WORK_PER_VALUE, _VALUES_PER_PART, _MAX_PARTS = 8, 4096, 64
-_FEW_VALUES = 2 * _VALUES_PER_PART
+# Fewer values are not worth a second thread. Half as many are not worth a choice of engine.
+_FEW_VALUES = 1 << 15
+# In sorted segments this long, a step that branches is quicker than one that always stores.
+_LONG_RUN = 32
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,8 +116,12 @@ def stream_reduce(
     is_cached = size <= _CACHED_FIELDS
     is_bundled = outer >= _MANY_LANES and inner == 1 and _BUNDLE * size <= _NEAREST_FIELDS
     bundle = _BUNDLE if is_bundled else 1
-    kernel = stream_kernel(plan.aggregation, plan.skip_nan, inner == 1, bundle, not is_cached)
-    if is_cached and len(values) < _FEW_VALUES:  # One thread does it all.
+    aggregation, is_small = plan.aggregation, is_cached and len(values) < _FEW_VALUES
+    if aggregation.for_long_runs and not is_small and inner == bundle == 1:
+        has_long_runs = len(ids) >= _LONG_RUN * count and checks.ordered(ids[:_LONG_RUN], False)
+        aggregation = aggregation.for_long_runs if has_long_runs else aggregation
+    kernel = stream_kernel(aggregation, plan.skip_nan, inner == 1, bundle, not is_cached)
+    if is_small:
         states = np.empty((1, bundle * size + GAP), plan.state)
         status = kernel(
             0, 0, 1, BY_LANES, values, ids, states, cells, outer, inner, empty, ddof, 0, count, None
@@ -136,9 +143,10 @@ def short_vector_streamer(
     """Settle all that `stream_reduce` would, since on a short vector that is most of its time."""
     kernel = stream_kernel(plan.aggregation, plan.skip_nan, True, 1, False)
     fields, empty, ddof = plan.aggregation.fields, plan.number(query.empty), query.ddof
+    most = _FEW_VALUES // 2
 
     def aggregate(values: Array, ids: Array, count: int) -> Array:
-        if not (len(ids) < _FEW_VALUES and 0 < count < _FEW_VALUES):
+        if not (len(ids) < most and 0 < count < most):
             return general(values, ids, count)
         values, ids = np.ascontiguousarray(values), np.ascontiguousarray(ids)
         cells = np.empty(count, plan.result)
@@ -172,7 +180,7 @@ class _LargeJob:
             states = np.empty((copies, outer * size + GAP), plan.state)
             status = self._run(in_team(work, copies), BY_ENTRIES, states)
             return status or self._run(in_team(2 * states.size), MERGE, states)
-        if outer == 1 and plan.aggregation is BARE_SUM and plan.result == plan.state:
+        if outer == 1 and plan.aggregation in BARE_SUMS and plan.result == plan.state:
             return self._run((0, 0, 1), BY_ENTRIES, self.cells[None])  # The state is the result.
         # Each part has a state of its own, so there are many only if those are small.
         most = max(thread_count(), _SHARED_FIELDS // 8 // (bundle * size))

@@ -198,7 +198,7 @@ def _load_lanes(typing_context: Any, like: Any, data: Any, indices: Any, start: 
 
 @intrinsic  # type: ignore[untyped-decorator]
 def _has_bad_index(typing_context: Any, data: Any, indices: Any, start: Any) -> Any:
-    """Whether one of `_LANES` contiguous indices is outside the data, which is not empty."""
+    """Whether one of the next `_LANES` indices is outside the data, which is not empty."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         if indices == types.none:
@@ -207,10 +207,18 @@ def _has_bad_index(typing_context: Any, data: Any, indices: Any, start: Any) -> 
         last = builder.sub(builder.extract_value(shape, 0), cgutils.intp_t(1))
         most = last.type(min(indices.dtype.maxval, types.intp.maxval))
         last = builder.select(builder.icmp_signed("<", last, most), last, most)
-        limits = repeated(builder, context.cast(builder, last, types.intp, indices.dtype), _LANES)
-        first = context.make_array(indices)(context, builder, args[1]).data
-        pointer = builder.bitcast(builder.gep(first, [args[2]]), limits.type.as_pointer())
-        outside = builder.icmp_unsigned(">", builder.load(pointer, align=1), limits)
+        if indices.layout == "C":
+            last = context.cast(builder, last, types.intp, indices.dtype)
+            first = context.make_array(indices)(context, builder, args[1]).data
+            kind = ir.VectorType(last.type, _LANES).as_pointer()
+            rows = builder.load(builder.bitcast(builder.gep(first, [args[2]]), kind), align=1)
+        else:
+            rows = ir.VectorType(last.type, _LANES)(None)
+            for lane in range(_LANES):
+                place = builder.add(args[2], args[2].type(lane))
+                row = _emit_load(context, builder, indices, args[1], place)
+                rows = builder.insert_element(rows, row, ir.IntType(32)(lane))
+        outside = builder.icmp_unsigned(">", rows, repeated(builder, last, _LANES))
         bits = builder.bitcast(outside, ir.IntType(_LANES))
         return builder.icmp_unsigned("!=", bits, bits.type(0))
 
