@@ -93,6 +93,7 @@ docs: generate .venv/.extra-docs
 bench: .venv/.extra-bench
 	$(BIN)/python -m benchmarks.wrappers
 	$(BIN)/python -m benchmarks.small_calls
+	$(BIN)/python -m benchmarks.training
 	$(BIN)/python -m benchmarks
 	$(BIN)/python -m benchmarks --suite specialists
 

@@ -20,6 +20,7 @@ def library(name):
 
 _torch, _dask, _distributed = library("torch"), library("dask.array"), library("distributed")
 _pandas, _jax = library("pandas"), library("jax")
+_geometric = library("torch_geometric")
 
 
 def generated(folder, name):

@@ -80,6 +80,8 @@ def test_they_compile_or_break_the_graph(torch, theirs, reach):
     assert x.grad.tolist() == [2, 3]
     broken = torch.compile(lambda x: reach.Affine(x=x + 1, scale=2).y + 1, backend="aot_eager")
     assert broken(x.detach()).tolist() == [5, 7]
+    unforeseen = torch.compile(lambda x: theirs.Halves(x=x + 1)[-1] + 1, backend="aot_eager")
+    assert unforeseen(torch.ones(4)).tolist() == [3]
 
 
 def test_results_that_combine_by_a_word(da, theirs):

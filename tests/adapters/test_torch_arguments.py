@@ -1,15 +1,11 @@
 """Tensors in, tensors out."""
 
-import runpy
-import sys
-
 import numpy as np
 import pytest
 
 import opwright
 from op_cases import OPS, assert_same, example_cases
 from opwright import InvalidArgumentError
-from support import ROOT
 
 pytestmark = pytest.mark.usefixtures("reference_backend")
 
@@ -97,14 +93,6 @@ def test_a_matrix_of_tensors(torch):
     matrix.indices[0] = 99
     with pytest.raises(InvalidArgumentError, match="out of range"):
         sparse.sparse_matrix_softmax(matrix)
-
-
-@pytest.mark.slow
-def test_the_graph_attention_example(torch, monkeypatch, capsys):
-    monkeypatch.setattr(sys, "argv", ["train_gat.py", "--nodes", "200", "--steps", "20"])
-    runpy.run_path(str(ROOT / "examples/train_gat.py"), run_name="__main__")
-    *_, first, _, last = capsys.readouterr().out.splitlines()[0].split()
-    assert float(last) < float(first) / 2
 
 
 def test_a_list_of_tensors_loses_no_digit(torch):

@@ -21,6 +21,7 @@ from opwright_runtime.v1 import (
     VALUE_RULES,
     are_all,
     are_arrays,
+    are_sizes,
     broadcast,
     is_int,
     kind_of,
@@ -236,9 +237,9 @@ class CSRSparseMatrixFromComponentsChecks(Caller):
             type(indptr) is ndarray
             and type(indices) is ndarray
             and type(values) is ndarray
-            and type(dense_shape) is ndarray
+            and (type(dense_shape) in PLAIN or are_sizes(dense_shape))
         ):
-            key = (indptr.dtype, indices.dtype, values.dtype, dense_shape.dtype)
+            key = (indptr.dtype, indices.dtype, values.dtype, kind_of(dense_shape))
             if route := self.routes.get(key):
                 (
                     specialization,
@@ -668,12 +669,12 @@ class DenseToSparseSetOperationChecks(Caller):
             type(set1) is ndarray
             and type(set2_indices) is ndarray
             and type(set2_values) is ndarray
-            and type(set2_shape) is ndarray
+            and (type(set2_shape) in PLAIN or are_sizes(set2_shape))
             and type(set_operation) is str
             and set_operation in ("a-b", "b-a", "intersection", "union")
             and type(validate_indices) is bool
         ):
-            key = (set1.dtype, set2_indices.dtype, set2_values.dtype, set2_shape.dtype)
+            key = (set1.dtype, set2_indices.dtype, set2_values.dtype, kind_of(set2_shape))
             if route := self.routes.get(key):
                 (
                     specialization,
@@ -1280,7 +1281,7 @@ class PairedRowDotChecks(Caller):
 class ReshapeChecks(Caller):
     def call(self, tensor: Any, shape: Any) -> Any:
         key = None
-        if type(tensor) in PLAIN and type(shape) in PLAIN:
+        if type(tensor) in PLAIN and (type(shape) in PLAIN or are_sizes(shape)):
             key = (kind_of(tensor), kind_of(shape))
             if route := self.routes.get(key):
                 specialization, convert_tensor, convert_shape = route
@@ -3635,10 +3636,10 @@ class SetSizeChecks(Caller):
         if (
             type(set_indices) is ndarray
             and type(set_values) is ndarray
-            and type(set_shape) is ndarray
+            and (type(set_shape) in PLAIN or are_sizes(set_shape))
             and type(validate_indices) is bool
         ):
-            key = (set_indices.dtype, set_values.dtype, set_shape.dtype)
+            key = (set_indices.dtype, set_values.dtype, kind_of(set_shape))
             if route := self.routes.get(key):
                 specialization, convert_set_indices, convert_set_values, convert_set_shape = route
                 return self.run(
@@ -3718,19 +3719,19 @@ class SparseAddChecks(Caller):
         if (
             type(a_indices) is ndarray
             and type(a_values) is ndarray
-            and type(a_shape) is ndarray
+            and (type(a_shape) in PLAIN or are_sizes(a_shape))
             and type(b_indices) is ndarray
             and type(b_values) is ndarray
-            and type(b_shape) is ndarray
+            and (type(b_shape) in PLAIN or are_sizes(b_shape))
             and type(thresh) in PLAIN
         ):
             key = (
                 a_indices.dtype,
                 a_values.dtype,
-                a_shape.dtype,
+                kind_of(a_shape),
                 b_indices.dtype,
                 b_values.dtype,
-                b_shape.dtype,
+                kind_of(b_shape),
                 kind_of(thresh),
             )
             if route := self.routes.get(key):
@@ -3932,12 +3933,14 @@ class SparseBincountChecks(Caller):
         if (
             type(indices) is ndarray
             and type(values) is ndarray
-            and type(dense_shape) is ndarray
+            and (type(dense_shape) in PLAIN or are_sizes(dense_shape))
             and type(size) in PLAIN
             and type(weights) in PLAIN
             and type(binary_output) is bool
         ):
-            key = (indices.dtype, values.dtype, dense_shape.dtype, kind_of(size), kind_of(weights))
+            key = (
+                indices.dtype, values.dtype, kind_of(dense_shape), kind_of(size), kind_of(weights)
+            )
             if route := self.routes.get(key):
                 (
                     specialization,
@@ -4240,10 +4243,10 @@ class SparseDenseCwiseAddChecks(Caller):
         if (
             type(sp_indices) is ndarray
             and type(sp_values) is ndarray
-            and type(sp_shape) is ndarray
+            and (type(sp_shape) in PLAIN or are_sizes(sp_shape))
             and type(dense) in PLAIN
         ):
-            key = (sp_indices.dtype, sp_values.dtype, sp_shape.dtype, kind_of(dense))
+            key = (sp_indices.dtype, sp_values.dtype, kind_of(sp_shape), kind_of(dense))
             if route := self.routes.get(key):
                 (
                     specialization,
@@ -4315,10 +4318,10 @@ class SparseDenseCwiseDivChecks(Caller):
         if (
             type(sp_indices) is ndarray
             and type(sp_values) is ndarray
-            and type(sp_shape) is ndarray
+            and (type(sp_shape) in PLAIN or are_sizes(sp_shape))
             and type(dense) in PLAIN
         ):
-            key = (sp_indices.dtype, sp_values.dtype, sp_shape.dtype, kind_of(dense))
+            key = (sp_indices.dtype, sp_values.dtype, kind_of(sp_shape), kind_of(dense))
             if route := self.routes.get(key):
                 (
                     specialization,
@@ -4390,10 +4393,10 @@ class SparseDenseCwiseMulChecks(Caller):
         if (
             type(sp_indices) is ndarray
             and type(sp_values) is ndarray
-            and type(sp_shape) is ndarray
+            and (type(sp_shape) in PLAIN or are_sizes(sp_shape))
             and type(dense) in PLAIN
         ):
-            key = (sp_indices.dtype, sp_values.dtype, sp_shape.dtype, kind_of(dense))
+            key = (sp_indices.dtype, sp_values.dtype, kind_of(sp_shape), kind_of(dense))
             if route := self.routes.get(key):
                 (
                     specialization,
@@ -4465,10 +4468,10 @@ class SparseFillEmptyRowsChecks(Caller):
         if (
             type(indices) is ndarray
             and type(values) is ndarray
-            and type(dense_shape) is ndarray
+            and (type(dense_shape) in PLAIN or are_sizes(dense_shape))
             and type(default_value) in PLAIN
         ):
-            key = (indices.dtype, values.dtype, dense_shape.dtype, kind_of(default_value))
+            key = (indices.dtype, values.dtype, kind_of(dense_shape), kind_of(default_value))
             if route := self.routes.get(key):
                 (
                     specialization,
@@ -5263,8 +5266,8 @@ class SparseMatrixTransposeChecks(Caller):
 class SparseMatrixZerosChecks(Caller):
     def call(self, dense_shape: Any, type_: Any) -> Any:
         key = None
-        if type(dense_shape) is ndarray and may_be_dtype(type_):
-            key = (dense_shape.dtype, type_)
+        if (type(dense_shape) in PLAIN or are_sizes(dense_shape)) and may_be_dtype(type_):
+            key = (kind_of(dense_shape), type_)
             if route := self.routes.get(key):
                 specialization, convert_dense_shape, settled_type = route
                 return self.run(specialization, convert_dense_shape(dense_shape), settled_type)
@@ -5310,12 +5313,15 @@ class SparseReduceMaxChecks(Caller):
         if (
             type(input_indices) is ndarray
             and type(input_values) is ndarray
-            and type(input_shape) is ndarray
+            and (type(input_shape) in PLAIN or are_sizes(input_shape))
             and type(reduction_axes) in PLAIN
             and type(keep_dims) is bool
         ):
             key = (
-                input_indices.dtype, input_values.dtype, input_shape.dtype, kind_of(reduction_axes)
+                input_indices.dtype,
+                input_values.dtype,
+                kind_of(input_shape),
+                kind_of(reduction_axes),
             )
             if route := self.routes.get(key):
                 (
@@ -5402,12 +5408,15 @@ class SparseReduceMaxSparseChecks(Caller):
         if (
             type(input_indices) is ndarray
             and type(input_values) is ndarray
-            and type(input_shape) is ndarray
+            and (type(input_shape) in PLAIN or are_sizes(input_shape))
             and type(reduction_axes) in PLAIN
             and type(keep_dims) is bool
         ):
             key = (
-                input_indices.dtype, input_values.dtype, input_shape.dtype, kind_of(reduction_axes)
+                input_indices.dtype,
+                input_values.dtype,
+                kind_of(input_shape),
+                kind_of(reduction_axes),
             )
             if route := self.routes.get(key):
                 (
@@ -5497,12 +5506,15 @@ class SparseReduceSumChecks(Caller):
         if (
             type(input_indices) is ndarray
             and type(input_values) is ndarray
-            and type(input_shape) is ndarray
+            and (type(input_shape) in PLAIN or are_sizes(input_shape))
             and type(reduction_axes) in PLAIN
             and type(keep_dims) is bool
         ):
             key = (
-                input_indices.dtype, input_values.dtype, input_shape.dtype, kind_of(reduction_axes)
+                input_indices.dtype,
+                input_values.dtype,
+                kind_of(input_shape),
+                kind_of(reduction_axes),
             )
             if route := self.routes.get(key):
                 (
@@ -5589,12 +5601,15 @@ class SparseReduceSumSparseChecks(Caller):
         if (
             type(input_indices) is ndarray
             and type(input_values) is ndarray
-            and type(input_shape) is ndarray
+            and (type(input_shape) in PLAIN or are_sizes(input_shape))
             and type(reduction_axes) in PLAIN
             and type(keep_dims) is bool
         ):
             key = (
-                input_indices.dtype, input_values.dtype, input_shape.dtype, kind_of(reduction_axes)
+                input_indices.dtype,
+                input_values.dtype,
+                kind_of(input_shape),
+                kind_of(reduction_axes),
             )
             if route := self.routes.get(key):
                 (
@@ -5677,9 +5692,9 @@ class SparseReorderChecks(Caller):
         if (
             type(input_indices) is ndarray
             and type(input_values) is ndarray
-            and type(input_shape) is ndarray
+            and (type(input_shape) in PLAIN or are_sizes(input_shape))
         ):
-            key = (input_indices.dtype, input_values.dtype, input_shape.dtype)
+            key = (input_indices.dtype, input_values.dtype, kind_of(input_shape))
             if route := self.routes.get(key):
                 (
                     specialization, convert_input_indices, convert_input_values, convert_input_shape
@@ -5745,10 +5760,10 @@ class SparseReshapeChecks(Caller):
         key = None
         if (
             type(input_indices) is ndarray
-            and type(input_shape) is ndarray
+            and (type(input_shape) in PLAIN or are_sizes(input_shape))
             and type(new_shape) is ndarray
         ):
-            key = (input_indices.dtype, input_shape.dtype, new_shape.dtype)
+            key = (input_indices.dtype, kind_of(input_shape), new_shape.dtype)
             if route := self.routes.get(key):
                 (
                     specialization, convert_input_indices, convert_input_shape, convert_new_shape
@@ -6790,11 +6805,11 @@ class SparseSliceChecks(Caller):
         if (
             type(indices) is ndarray
             and type(values) is ndarray
-            and type(shape) is ndarray
+            and (type(shape) in PLAIN or are_sizes(shape))
             and type(start) is ndarray
             and type(size) is ndarray
         ):
-            key = (indices.dtype, values.dtype, shape.dtype, start.dtype, size.dtype)
+            key = (indices.dtype, values.dtype, kind_of(shape), start.dtype, size.dtype)
             if route := self.routes.get(key):
                 (
                     specialization,
@@ -6979,8 +6994,12 @@ class SparseSliceGradChecks(Caller):
 class SparseSoftmaxChecks(Caller):
     def call(self, sp_indices: Any, sp_values: Any, sp_shape: Any) -> Any:
         key = None
-        if type(sp_indices) is ndarray and type(sp_values) is ndarray and type(sp_shape) is ndarray:
-            key = (sp_indices.dtype, sp_values.dtype, sp_shape.dtype)
+        if (
+            type(sp_indices) is ndarray
+            and type(sp_values) is ndarray
+            and (type(sp_shape) in PLAIN or are_sizes(sp_shape))
+        ):
+            key = (sp_indices.dtype, sp_values.dtype, kind_of(sp_shape))
             if route := self.routes.get(key):
                 specialization, convert_sp_indices, convert_sp_values, convert_sp_shape = route
                 return self.run(
@@ -7048,18 +7067,18 @@ class SparseSparseMaximumChecks(Caller):
         if (
             type(a_indices) is ndarray
             and type(a_values) is ndarray
-            and type(a_shape) is ndarray
+            and (type(a_shape) in PLAIN or are_sizes(a_shape))
             and type(b_indices) is ndarray
             and type(b_values) is ndarray
-            and type(b_shape) is ndarray
+            and (type(b_shape) in PLAIN or are_sizes(b_shape))
         ):
             key = (
                 a_indices.dtype,
                 a_values.dtype,
-                a_shape.dtype,
+                kind_of(a_shape),
                 b_indices.dtype,
                 b_values.dtype,
-                b_shape.dtype,
+                kind_of(b_shape),
             )
             if route := self.routes.get(key):
                 (
@@ -7162,18 +7181,18 @@ class SparseSparseMinimumChecks(Caller):
         if (
             type(a_indices) is ndarray
             and type(a_values) is ndarray
-            and type(a_shape) is ndarray
+            and (type(a_shape) in PLAIN or are_sizes(a_shape))
             and type(b_indices) is ndarray
             and type(b_values) is ndarray
-            and type(b_shape) is ndarray
+            and (type(b_shape) in PLAIN or are_sizes(b_shape))
         ):
             key = (
                 a_indices.dtype,
                 a_values.dtype,
-                a_shape.dtype,
+                kind_of(a_shape),
                 b_indices.dtype,
                 b_values.dtype,
-                b_shape.dtype,
+                kind_of(b_shape),
             )
             if route := self.routes.get(key):
                 (
@@ -7269,10 +7288,10 @@ class SparseSplitChecks(Caller):
             type(split_dim) in PLAIN
             and type(indices) is ndarray
             and type(values) is ndarray
-            and type(shape) is ndarray
+            and (type(shape) in PLAIN or are_sizes(shape))
             and is_int(num_split)
         ):
-            key = (kind_of(split_dim), indices.dtype, values.dtype, shape.dtype)
+            key = (kind_of(split_dim), indices.dtype, values.dtype, kind_of(shape))
             if route := self.routes.get(key):
                 (
                     specialization,
@@ -7369,10 +7388,10 @@ class SparseTensorDenseAddChecks(Caller):
         if (
             type(a_indices) is ndarray
             and type(a_values) is ndarray
-            and type(a_shape) is ndarray
+            and (type(a_shape) in PLAIN or are_sizes(a_shape))
             and type(b) in PLAIN
         ):
-            key = (a_indices.dtype, a_values.dtype, a_shape.dtype, kind_of(b))
+            key = (a_indices.dtype, a_values.dtype, kind_of(a_shape), kind_of(b))
             if route := self.routes.get(key):
                 (
                     specialization, convert_a_indices, convert_a_values, convert_a_shape, convert_b
@@ -7439,12 +7458,12 @@ class SparseTensorDenseMatMulChecks(Caller):
         if (
             type(a_indices) is ndarray
             and type(a_values) is ndarray
-            and type(a_shape) is ndarray
+            and (type(a_shape) in PLAIN or are_sizes(a_shape))
             and type(b) is ndarray
             and type(adjoint_a) is bool
             and type(adjoint_b) is bool
         ):
-            key = (a_indices.dtype, a_values.dtype, a_shape.dtype, b.dtype)
+            key = (a_indices.dtype, a_values.dtype, kind_of(a_shape), b.dtype)
             if route := self.routes.get(key):
                 (
                     specialization, convert_a_indices, convert_a_values, convert_a_shape, convert_b
@@ -7527,8 +7546,12 @@ class SparseTensorDenseMatMulChecks(Caller):
 class SparseTensorToCSRSparseMatrixChecks(Caller):
     def call(self, indices: Any, values: Any, dense_shape: Any) -> Any:
         key = None
-        if type(indices) is ndarray and type(values) is ndarray and type(dense_shape) is ndarray:
-            key = (indices.dtype, values.dtype, dense_shape.dtype)
+        if (
+            type(indices) is ndarray
+            and type(values) is ndarray
+            and (type(dense_shape) in PLAIN or are_sizes(dense_shape))
+        ):
+            key = (indices.dtype, values.dtype, kind_of(dense_shape))
             if route := self.routes.get(key):
                 specialization, convert_indices, convert_values, convert_dense_shape = route
                 return self.run(
@@ -7589,14 +7612,14 @@ class SparseToDenseChecks(Caller):
         key = None
         if (
             type(sparse_indices) in PLAIN
-            and type(output_shape) is ndarray
+            and (type(output_shape) in PLAIN or are_sizes(output_shape))
             and type(sparse_values) in PLAIN
             and type(default_value) in PLAIN
             and type(validate_indices) is bool
         ):
             key = (
                 kind_of(sparse_indices),
-                output_shape.dtype,
+                kind_of(output_shape),
                 kind_of(sparse_values),
                 kind_of(default_value),
             )
@@ -7710,10 +7733,10 @@ class SparseToSparseSetOperationChecks(Caller):
         if (
             type(set1_indices) is ndarray
             and type(set1_values) is ndarray
-            and type(set1_shape) is ndarray
+            and (type(set1_shape) in PLAIN or are_sizes(set1_shape))
             and type(set2_indices) is ndarray
             and type(set2_values) is ndarray
-            and type(set2_shape) is ndarray
+            and (type(set2_shape) in PLAIN or are_sizes(set2_shape))
             and type(set_operation) is str
             and set_operation in ("a-b", "b-a", "intersection", "union")
             and type(validate_indices) is bool
@@ -7721,10 +7744,10 @@ class SparseToSparseSetOperationChecks(Caller):
             key = (
                 set1_indices.dtype,
                 set1_values.dtype,
-                set1_shape.dtype,
+                kind_of(set1_shape),
                 set2_indices.dtype,
                 set2_values.dtype,
-                set2_shape.dtype,
+                kind_of(set2_shape),
             )
             if route := self.routes.get(key):
                 (
@@ -7885,7 +7908,11 @@ class SubChecks(Caller):
 class SumChecks(Caller):
     def call(self, input: Any, reduction_indices: Any, keep_dims: Any) -> Any:
         key = None
-        if type(input) in PLAIN and type(reduction_indices) in PLAIN and type(keep_dims) is bool:
+        if (
+            type(input) in PLAIN
+            and (type(reduction_indices) in PLAIN or are_sizes(reduction_indices))
+            and type(keep_dims) is bool
+        ):
             key = (kind_of(input), kind_of(reduction_indices))
             if route := self.routes.get(key):
                 specialization, convert_input, convert_reduction_indices = route

@@ -44,6 +44,11 @@ def are_ints(values: Any) -> bool:
     return type(values) is tuple and all(map(is_int, values))
 
 
+def are_sizes(values: Any) -> bool:
+    """Whether it is a list or tuple of ints, such as a shape. An empty one may take any dtype."""
+    return type(values) in (list, tuple) and len(values) > 0 and all(map(is_int, values))
+
+
 def are_all(kind: type, values: Any) -> bool:
     return type(values) is tuple and {kind}.issuperset(map(type, values))
 
@@ -105,6 +110,8 @@ def _converter(
         if argument.weak:
             return np.array
         return _number_converter(type(given), converted.dtype, guard, general)
+    if are_sizes(given) and converted.dtype == np.int64:
+        return _number_converter(int, converted.dtype, guard, general)
     return general
 
 

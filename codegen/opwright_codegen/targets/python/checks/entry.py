@@ -16,6 +16,7 @@ from opwright_codegen.targets.python.checks.code import (
 from opwright_codegen.targets.python.checks.variables import Variables
 from opwright_codegen.targets.python.habits import may_be_scalar
 from opwright_codegen.targets.python.text import literal, string
+from opwright_runtime._language.rules import Rules, declared_rank
 from opwright_runtime._language.signature import ArgumentKind
 
 _CLASSES = {"bool": "bool", "float": "float", "string": "str"}
@@ -32,12 +33,14 @@ class Entry:
 def entry(op: Op, variables: Variables) -> Entry | None:
     """None if some attr always needs the general conversion."""
     tests, found = [], Entry(None, [], ["specialization"], [])
+    read = Rules(op).value_inputs
     for x in op.arguments:
         variable = variables.of(x)
         if x.kind is ArgumentKind.LOOSE:
             found.converted.append(variable)
         elif isinstance(x, Argument):
-            tests.append(_add_input(found, x, variable, variables))
+            is_sizes = x.name in read and declared_rank(x) == 1
+            tests.append(_add_input(found, x, variable, variables, is_sizes))
         elif test := _add_attr(found, op, x, variable, variables):
             tests.append(test)
         else:
@@ -51,8 +54,10 @@ def _is(variable: str, kind: str) -> Code:
     return compared(called("type", variable), "is", Code(kind))
 
 
-def _add_input(found: Entry, x: Argument, variable: str, variables: Variables) -> Code:
-    """Add the input's part to the entry, and give its test."""
+def _add_input(
+    found: Entry, x: Argument, variable: str, variables: Variables, is_sizes: bool
+) -> Code:
+    """Add the input's part to the entry, and give its test. Sizes often come as Python's ints."""
     key: Code | None
     if x.opaque and x.is_list:
         is_plain = called("self.is_plain_opaque", string(x.opaque), "item")
@@ -68,8 +73,9 @@ def _add_input(found: Entry, x: Argument, variable: str, variables: Variables) -
     elif x.reference:
         test = all_of([_is(variable, "ndarray"), Code(f"{variable}.flags.writeable")])
         key = Code(f"{variable}.dtype")
-    elif x.optional or x.or_scalar or may_be_scalar(x):
+    elif x.optional or x.or_scalar or may_be_scalar(x) or is_sizes:
         test = compared(called("type", variable), "in", Code("PLAIN"))
+        test = any_of([test, called("are_sizes", variable)]) if is_sizes else test
         key = called("kind_of", variable)
     else:
         test, key = _is(variable, "ndarray"), Code(f"{variable}.dtype")

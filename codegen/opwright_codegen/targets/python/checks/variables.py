@@ -14,7 +14,7 @@ FROM_RUNTIME = (
     *(name for name in FUNCTIONS if name not in _BUILT_IN),
     *("DECLINED", "MAX_LIST_LENGTH", "PLAIN", "VALUE_RULES"),
     *("Caller", "Declined", "Specialization"),
-    *("are_all", "are_arrays", "are_ints", "is_int", "kind_of", "may_be_dtype"),
+    *("are_all", "are_arrays", "are_ints", "are_sizes", "is_int", "kind_of", "may_be_dtype"),
     *("present", "several", "size_by_size"),
 )
 _RESERVED = {

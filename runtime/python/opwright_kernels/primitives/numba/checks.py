@@ -26,7 +26,11 @@ def within(values: Array, low: int, high: int) -> bool:
 
 def rows_within(rows: Array, sizes: tuple[int, ...]) -> bool:
     """Tell whether `0 <= rows[i, j] < sizes[j]` throughout a matrix."""
-    return min(sizes) > 0 and _in_parts(lambda part: _rows_within(part.ravel(), sizes), rows)
+    if min(sizes) <= 0:
+        return False
+    if rows.strides[0] == rows.itemsize:  # The columns are contiguous, as after `edges.T`.
+        return all(within(rows[:, j], 0, size - 1) for j, size in enumerate(sizes))
+    return _in_parts(lambda part: _rows_within(part.ravel(), sizes), rows)
 
 
 def ordered(values: Array, strict: bool) -> bool:

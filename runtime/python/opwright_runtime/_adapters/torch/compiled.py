@@ -130,7 +130,13 @@ def _constant_arrays(key: int, like: torch.Tensor) -> list[torch.Tensor]:
 
 
 @torch.compiler.allow_in_graph  # type: ignore[untyped-decorator]
-def _node(package: str, name: str, values: list[Any]) -> list[Any]:
+def _node(package: str, name: str, values: list[Any]) -> Any:
+    return _call_untraced(package, name, values)
+
+
+# If the op's outputs cannot be foreseen, the graph breaks at its node, and the tracer enters that.
+@torch.compiler.disable(reason="the spec does not give this call's outputs")  # type: ignore[untyped-decorator]
+def _call_untraced(package: str, name: str, values: list[Any]) -> list[Any]:
     op, arguments = _find(package, name), list(values)
     for i, (x, kind) in enumerate(op.schema.inputs):
         if kind == "arrays" and isinstance(value := values[i], dict):
