@@ -42,7 +42,7 @@ def smooth(x, width: int = 2):
     ------
     Add, then divide.
 
-    >>> smooth([1.0, 3.0, 5.0])
+    >>> smooth(np.array([1.0, 3.0, 5.0]))
     array([2., 4.])
     """
     if width == 1:
@@ -65,7 +65,7 @@ def __getattr__(name):
     return late
 """,
     "lazy/_late.py": "def late(x):\n    return x + 1\n",
-    "stats.py": "def span(x):\n    return max(x) - min(x)\n",
+    "stats.py": "def span(x):\n    '>>> span([1, 3])\\n2'\n    return max(x) - min(x)\n",
     "cleanup.py": "import os\ndef main():\n    os.remove(__file__)\nmain()\n",
     "broken.py": "import not_installed_anywhere\n",
     "tests/__init__.py": "def check(x):\n    return x\n",
@@ -173,6 +173,12 @@ assert caught[0].filename == "<string>"
     assert run(adopted, CALLERS + same) == "[2. 5.] ba 2 3 3"
 
 
+def test_the_packages_own_doctests_run_as_before(adopted):
+    options = ["--doctest-modules", "-q", "-pno:cacheprovider", "signals"]
+    options += ["--ignore=signals/cleanup.py", "--ignore=signals/broken.py"]
+    assert "2 passed" in run(adopted, f"import pytest; pytest.main({options})").splitlines()[-1]
+
+
 def test_a_tight_op_refuses_a_broken_rule_and_still_takes_any_array(repository):
     before = shutil.copytree(repository, repository.with_name("before"))
     (repository / "opdefs/core/Smooth.yaml").write_text(TIGHT, encoding="utf-8")
@@ -249,7 +255,7 @@ def test_java_and_cpp_call_it(repository):
     require_tool("javac")
     require_tool("g++")
     printed = succeeds("test", cwd=repository)
-    assert all(f"\n{language}: 1 passed" in printed for language in ("Java", "C++"))
+    assert all(f"\n{language}: 2 passed" in printed for language in ("Java", "C++"))
 
 
 @pytest.mark.parametrize(

@@ -59,4 +59,4 @@ def test_the_tutorial(scripts, tmp_path):
     follow(ROOT / "docs/tutorial.md", tmp_path, python=scripts / "python")
     (wheel,) = tmp_path.glob("geom/dist/geom-*.whl")
     with zipfile.ZipFile(wheel) as archive:
-        assert {"geometry.py", "geom/__init__.py"} <= set(archive.namelist())
+        assert {"geom/_measures.py", "geom/_opwright/_runtime/v1.py"} <= set(archive.namelist())

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 import numpy as np
 
 from opwright_runtime._adapters import enlist
-from opwright_runtime._core.adoption import as_passed, keep_current, serve, take_over
+from opwright_runtime._core.adoption import keep_current, serve, take_over
 from opwright_runtime._core.backends import Backend, Kernel, on_backends
 from opwright_runtime._core.caller import DECLINED, Caller, Declined, present
 from opwright_runtime._core.errors import InvalidArgumentError, refusal
@@ -24,7 +24,7 @@ from opwright_runtime._core.habits import (
     write_into,
 )
 from opwright_runtime._core.op import Op
-from opwright_runtime._core.originals import or_original
+from opwright_runtime._core.originals import as_passed, or_original
 from opwright_runtime._core.references import lazy_attributes
 from opwright_runtime._core.routes import (
     PLAIN,

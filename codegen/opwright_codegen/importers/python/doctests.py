@@ -147,10 +147,10 @@ class _Session:
             return first in self._aliases and first not in self._assigned
         if first not in self._names:  # Docs often take an `import mylib as ml` for granted.
             return rest == [self._name] and first not in self._assigned
-        found: object = self._names[first]
+        found: Any = self._names[first]
         for name in rest:
             found = getattr(found, name, None) if isinstance(found, ModuleType) else None
-        return found is self._function
+        return bool(found is self._function)
 
     def _import(self, statement: ast.Import | ast.ImportFrom) -> None:
         """It binds only what is loaded already."""

@@ -20,7 +20,7 @@ _WORDS = {
     "bool": "bool|boolean|true|false",
     "int": r"u?int\d*|integer|supportsindex",
     "float": r"float\d*|real|scalar|number|double",
-    "string": "str|string",
+    "string": "str|string|name",
     "list": "list|tuple|sequence|iterable",
     "function": "callable|function",
     "": "none|optional|or|of|a|an|union|typing|collections|abc|numpy|np|positive|non|negative|n",

@@ -10,7 +10,7 @@ from opwright_runtime._language import dtypes
 from opwright_runtime._language.syntax import RuleSyntaxError, parse_shape
 
 _SHAPE = re.compile(
-    r"(?:^|\bshape\W{0,3}?|\b(?:nd)?array(?:.like)?,? )[(\[]([^()\[\]]*)[)\]]", re.I
+    r"(?:^(?=\()|\bshape\W{0,3}?|\b(?:nd)?array(?:.like)?,? )[(\[]([^()\[\]]*)[)\]]", re.IGNORECASE
 )
 _RANK = re.compile(r"\b([1-9])[- ]?(?:D\b|dimensional)", re.IGNORECASE)
 _ARRAY_OF = re.compile(r"\b(?:of|dtype\W*)\s*([a-z]+\d*)|\b([a-z]+\d*) (?:nd)?array", re.I)
@@ -41,6 +41,8 @@ def _shape(text: str) -> str | None:
     """None if the text allows several."""
     shapes, ranks = _SHAPE.findall(text), _RANK.findall(text)
     if re.search(r"[)\]D] or\b|\bor (shape )?\(", text) or len(shapes) > 1 or len(ranks) > 1:
+        return None
+    if re.match(r"\(.*\) *: *(tuple|list)", text):  # These are the names of its items.
         return None
     if not shapes:
         return f"({', '.join('_' * int(ranks[0]))})" if ranks else None

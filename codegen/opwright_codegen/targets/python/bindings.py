@@ -48,6 +48,8 @@ class Python:
             context = {"ops": examples, "not_drawn": not_drawn}
             yield File(f"{folder}/_examples.py", "examples.py.jinja", context)
         yield File(f"{folder}/py.typed", "py.typed.jinja", {})
+        if self.names.host:
+            yield File(f"{folder}/conftest.py", "conftest.py.jinja", {})
         if self._project.bundles_runtime:
             yield from bundled_files(self._project)
         stems: dict[tuple[str, ...] | None, str] = {None: "raw_ops"}

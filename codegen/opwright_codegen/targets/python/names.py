@@ -79,7 +79,7 @@ class Names:
         self.parameters = {op.name: parameters_of(op, diagnostics) for op in project.ops}
         self.host = host_package(project)
         self._own_modules = {"raw_ops", HELPERS} if project.bundles_runtime else {"raw_ops"}
-        self._own_modules |= {SERVE} if self.host else set()
+        self._own_modules |= {SERVE, "conftest"} if self.host else set()
         self._members: dict[tuple[str, ...], Namespace] = defaultdict(self._namespace)
         self._modules = Namespace(diagnostics, "Python", ignore_case=True)
         self._served = self._namespace()

@@ -6,64 +6,14 @@ import inspect
 import sys
 from collections.abc import Callable, Collection, Mapping
 from types import ModuleType
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from opwright_runtime._core.import_hooks import borrow_submodules, when_imported
-from opwright_runtime._core.introspection import is_plain, own_attributes, signature_of
-from opwright_runtime._core.op import Op
+from opwright_runtime._core.introspection import is_plain, own_attributes
+from opwright_runtime._core.originals import only_forwards
 from opwright_runtime._core.references import ORIGINALS, resolve
 
-_Function = TypeVar("_Function", bound=Callable[..., Any])
-
-# To find the line that a warning blames, Python skips the frames of any file whose name has
-# "importlib" and "_bootstrap" in it. So a `stacklevel` still leads to the caller.
-_SKIPPED_BY_WARNINGS = "<opwright: warnings skip this frame, as they do importlib._bootstrap>"
-
 _replaced: dict[Callable[..., Any], Any] = {}  # the original of each generated function
-
-
-def as_passed(op: Op[Any]) -> Callable[[_Function], _Function]:
-    """Hand each call to the op's kernel just as the caller wrote it.
-
-    A decorator or C code can tell a keyword from a position, and a default from an argument that
-    was left out. The decorated function runs only if the spec no longer agrees with the kernel.
-    """
-
-    def decorate(declared: _Function) -> _Function:
-        target: Callable[..., Any]
-
-        def first_call(*args: Any, **kwargs: Any) -> Any:
-            nonlocal target
-            target = op.function if _takes_same_calls(op.function, declared) else declared
-            return target(*args, **kwargs)
-
-        def forward(*args: Any, **kwargs: Any) -> Any:
-            return target(*args, **kwargs)
-
-        target = first_call
-        for function in first_call, forward:
-            function.__code__ = function.__code__.replace(co_filename=_SKIPPED_BY_WARNINGS)
-        return cast(_Function, functools.update_wrapper(forward, declared))
-
-    return decorate
-
-
-def _takes_same_calls(kernel: Callable[..., Any], declared: Callable[..., Any]) -> bool:
-    """As far as signatures show. C code has none, and a decorator may take further keywords."""
-    try:
-        theirs = signature_of(kernel).parameters
-    except (TypeError, ValueError):
-        return True
-    ours = signature_of(declared).parameters.values()
-    for x in ours:
-        has_default = x.default is not x.empty and x.default is not ...
-        if has_default and x.name in theirs and repr(theirs[x.name].default) != repr(x.default):
-            return False
-    if any(x.kind is x.VAR_POSITIONAL for x in theirs.values()):
-        return True
-    # A decorator may supply the first arguments itself.
-    names = [x.name for x in ours if x.kind is x.POSITIONAL_OR_KEYWORD]
-    return not names or f" {' '.join(names)} " in f" {' '.join(theirs)} "
 
 
 def serve(name: str, functions: Mapping[str, str], added: Collection[str] = ()) -> None:
@@ -90,8 +40,10 @@ def _serve(name: str, functions: Mapping[str, str], added: Collection[str]) -> N
             _resemble(function, original)
         elif public not in added:  # such as None, for want of an optional library
             return original
-        if function.__name__ == public and function.__module__ == functions[public].split(":")[0]:
-            function.__module__ = name  # so that pickles do not depend on where it is generated
+        # One that came from another module does not claim this one, since doctest would then run
+        # its examples among the wrong globals.
+        if function.__name__ == public and getattr(original, "__module__", name) == name:
+            function.__module__ = name
         members[public] = function
         return function
 
@@ -123,14 +75,9 @@ def take_over(name: str, source: str, functions: Collection[str]) -> None:
         borrow_submodules(name, source)
 
 
-def _only_forwards(function: Any, original: Any) -> bool:
-    is_loose = function.__code__.co_filename == _SKIPPED_BY_WARNINGS
-    return is_loose and _takes_same_calls(original, function)
-
-
 def _is_better_kept(original: Any, function: Any) -> bool:
     """A ufunc or a coroutine function, say, is worth more than a function that checks nothing."""
-    return not is_plain(original) and _only_forwards(function, original)
+    return not is_plain(original) and only_forwards(function, original)
 
 
 def _resemble(function: Any, original: Any) -> None:
@@ -138,7 +85,7 @@ def _resemble(function: Any, original: Any) -> None:
     for attribute in own_attributes(original):
         if hasattr(original, attribute):
             setattr(function, attribute, getattr(original, attribute))
-    if inspect.isfunction(original) and _only_forwards(function, original):
+    if inspect.isfunction(original) and only_forwards(function, original):
         # `help` and Sphinx then show the author's own annotations, defaults and source.
         annotations = [x for x in functools.WRAPPER_ASSIGNMENTS if x.startswith("__annotat")]
         functools.update_wrapper(function, original, annotations)

@@ -4,7 +4,6 @@ import functools
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar, cast
 
-from opwright_runtime._core.adoption import _takes_same_calls
 from opwright_runtime._core.coverage import NotCoveredError
 from opwright_runtime._core.habits import write_into
 from opwright_runtime._core.introspection import signature_of
@@ -13,8 +12,60 @@ from opwright_runtime._core.op import Op
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
-# Python's warnings skip the frames of any file whose name has "importlib" and "_bootstrap" in it.
-_SKIPPED_BY_WARNINGS = "<opwright's fallback: warnings skip it, as they do importlib._bootstrap>"
+# To find the line that a warning blames, Python skips the frames of any file whose name has
+# "importlib" and "_bootstrap" in it. So a `stacklevel` still leads to the caller.
+_SKIPPED_BY_WARNINGS = "<opwright: warnings skip this frame, as they do importlib._bootstrap>"
+
+
+def as_passed(op: Op[Any]) -> Callable[[_Function], _Function]:
+    """Hand each call to the op's kernel just as the caller wrote it.
+
+    A decorator or C code can tell a keyword from a position, and a default from an argument that
+    was left out. The decorated function runs only if the spec no longer agrees with the kernel.
+    """
+
+    def decorate(declared: _Function) -> _Function:
+        target: Callable[..., Any]
+
+        def first_call(*args: Any, **kwargs: Any) -> Any:
+            nonlocal target
+            target = op.function if takes_same_calls(op.function, declared) else declared
+            return target(*args, **kwargs)
+
+        def forward(*args: Any, **kwargs: Any) -> Any:
+            return target(*args, **kwargs)
+
+        target = first_call
+        for function in first_call, forward:
+            function.__code__ = function.__code__.replace(co_filename=_SKIPPED_BY_WARNINGS)
+        return cast(_Function, functools.update_wrapper(forward, declared))
+
+    return decorate
+
+
+def takes_same_calls(kernel: Callable[..., Any], declared: Callable[..., Any]) -> bool:
+    """As far as signatures show. C code has none, and a decorator may take further keywords."""
+    try:
+        theirs = signature_of(kernel).parameters
+    except (TypeError, ValueError):
+        return True
+    ours = signature_of(declared).parameters.values()
+    for x in ours:
+        has_default = x.default is not x.empty and x.default is not ...
+        if has_default and x.name in theirs and repr(theirs[x.name].default) != repr(x.default):
+            return False
+    if any(x.kind is x.VAR_POSITIONAL for x in theirs.values()):
+        return True
+    # A decorator may supply the first arguments itself.
+    names = [x.name for x in ours if x.kind is x.POSITIONAL_OR_KEYWORD]
+    return not names or f" {' '.join(names)} " in f" {' '.join(theirs)} "
+
+
+def only_forwards(function: Callable[..., Any], original: Callable[..., Any]) -> bool:
+    """Whether a generated function hands every call to the original as it is."""
+    code = function.__code__
+    is_loose = (code.co_filename, code.co_name) == (_SKIPPED_BY_WARNINGS, "forward")
+    return is_loose and takes_same_calls(original, function)
 
 
 def or_original(
@@ -29,7 +80,7 @@ def or_original(
     def decorate(declared: _Function) -> _Function:
         @functools.cache
         def find_original() -> Callable[..., Any]:
-            if as_passed and _takes_same_calls(op.function, declared):
+            if as_passed and takes_same_calls(op.function, declared):
                 return op.function
             return _through_the_spec(op, declared, renamed or {})
 
