@@ -32,6 +32,27 @@ ops:
       - tf.math.unsorted_segment_mean
       - torch.scatter_reduce
       - torch.index_reduce
+      - DataFrameGroupBy.sum
+      - DataFrameGroupBy.prod
+      - DataFrameGroupBy.mean
+      - DataFrameGroupBy.median
+      - DataFrameGroupBy.min
+      - DataFrameGroupBy.max
+      - DataFrameGroupBy.first
+      - DataFrameGroupBy.last
+      - DataFrameGroupBy.count
+      - DataFrameGroupBy.size
+      - DataFrameGroupBy.any
+      - DataFrameGroupBy.all
+      - DataFrameGroupBy.var
+      - DataFrameGroupBy.std
+      - DataFrameGroupBy.transform
+      - torch_scatter.segment_coo
+      - torch_scatter.scatter_std
+      - jax.ops.segment_max
+      - jax.ops.segment_min
+      - jraph.segment_mean
+      - jraph.segment_variance
     keywords:
       - group by
       - average per group
@@ -142,6 +163,13 @@ ops:
           ddof: 1
         outputs:
           output: [2, 0]
+      - doc: The median of each segment. Of an even number of values, it is halfway between the middle two.
+        args:
+          data: [7.0, 1.0, 100.0, 2.0, 5.0]
+          segment_ids: [0, 0, 0, 1, 1]
+          mode: median
+        outputs:
+          output: [7, 3.5]
       - doc: A mean of integers is a float, and the value whose id is -1 is left out.
         args:
           data: [1, 2, 50]
@@ -174,7 +202,7 @@ ops:
 
       A NaN among the values makes the result NaN, unless `skip_nan` is set. A quantile of no values
       is 0, or NaN with `skip_nan` if the output can hold one.
-    other_names: [pandas.core.groupby.DataFrameGroupBy.quantile]
+    other_names: [DataFrameGroupBy.quantile]
     keywords: [percentile per group, quartiles]
     types:
       T: real
@@ -239,8 +267,11 @@ ops:
       A NaN makes the rest of its segment NaN, unless `skip_nan` is set. Where a value is left out, by
       that or by a negative id, the output is NaN, as in pandas, or 0 if it cannot hold one.
     other_names:
-      - pandas.core.groupby.DataFrameGroupBy.cumsum
+      - DataFrameGroupBy.cumsum
       - flox.groupby_scan
+      - DataFrameGroupBy.cumprod
+      - DataFrameGroupBy.cummax
+      - DataFrameGroupBy.cummin
     keywords: [cumsum, cumprod, cummax, cummin, running total per group, segmented scan]
     types:
       T: [bool, numeric]
@@ -292,7 +323,7 @@ ops:
 
       Large values do not overflow. A value that is left out or is `-inf` gets no weight, and a segment
       with no other is zeros. A segment that holds NaN or `inf` is NaN throughout that column.
-    other_names: [torch_scatter.scatter_softmax]
+    other_names: [torch_scatter.scatter_softmax, jraph.segment_softmax]
     keywords: [softmax per group, edge softmax, attention weights]
     types: &float_types
       T: float
@@ -396,7 +427,7 @@ ops:
 
       A position is one along `axis`. Where the ids label several axes, it counts through those in
       row-major order.
-    other_names: [pandas.core.groupby.DataFrameGroupBy.idx$mode]
+    other_names: [DataFrameGroupBy.idx$mode, torch_scatter.scatter_$mode]
     keywords: [position of the extreme per group]
     types:
       T: [bool, numeric]
@@ -427,7 +458,7 @@ ops:
     group: math
     summary: Reduces the runs of slices that lie between offsets.
     description: This is `SegmentReduce` for segments that lie one after the other, as in a ragged array.
-    other_names: [torch.segment_reduce, torch_scatter.segment_csr, numpy.ufunc.reduceat]
+    other_names: [torch.segment_reduce, torch_scatter.segment_csr, numpy.add.reduceat]
     keywords: [ragged, row splits, indptr]
     types: &any_types_with_offsets
       T: [bool, numeric]

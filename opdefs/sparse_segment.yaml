@@ -3,18 +3,21 @@ ops:
     family:
       - Name: Sum
         mode: sum
+        function: sum
         dtypes: real
         verb: Sums
         meaning: their sum. An integer sum that overflows wraps around
         result: [[12, 120], [0, 0], [2, 20]]
       - Name: Mean
         mode: mean
+        function: mean
         dtypes: float
         verb: Averages
         meaning: their sum over their number
         result: [[3, 30], [0, 0], [2, 20]]
       - Name: SqrtN
         mode: sqrtn
+        function: sqrt_n
         dtypes: float
         verb: Sums and scales
         meaning: their sum over the square root of their number
@@ -29,6 +32,7 @@ ops:
       $meaning. The chosen rows are never held in memory together.
 
       The last id sets the number of segments. To fix it, use `SparseSegment${Name}WithNumSegments`.
+    other_names: [tf.sparse.segment_$function]
     types:
       T: $dtypes
       Tidx: index
@@ -292,7 +296,10 @@ ops:
       A lookup may have a weight for each head, as in multi-head attention. A table of shape
       `(rows, heads, width)` then takes weights of shape `(n, heads)`, and each head is a bag of its
       own.
-    other_names: [torch.nn.functional.embedding_bag, tf.nn.embedding_lookup_sparse]
+    other_names:
+      - torch.nn.functional.embedding_bag
+      - tf.nn.embedding_lookup_sparse
+      - torch.nn.EmbeddingBag
     keywords: [embedding lookup, pooling, gather and sum, multi-head aggregation]
     types:
       T: float

@@ -99,7 +99,7 @@ class Example:
 
 @dataclass(frozen=True)
 class Setting:
-    """The value of one of a language's own options."""
+    """The value of an option that is checked after it is read, such as a language's own."""
 
     value: Any
     location: Location
@@ -305,6 +305,18 @@ class AcceptedBreak:
     reason: str
 
 
+@dataclass(frozen=True)
+class Site:
+    """Its files are named from the project's folder."""
+
+    title: str = ""
+    logo: Setting | None = None
+    color: str = ""
+    repository: str = ""
+    css: tuple[Setting, ...] = ()
+    redirects: tuple[tuple[Setting, Setting], ...] = ()  # from a page that has gone, to another
+
+
 @dataclass(frozen=True, eq=False)
 class Project:
     root: Path
@@ -323,6 +335,7 @@ class Project:
     namings: Mapping[str, Naming] = field(default_factory=dict)
     bundles_runtime: bool = False  # its package has a copy, and needs no opwright
     publishing: Publishing = field(default_factory=Publishing)
+    site: Site = field(default_factory=Site)
     accepted_breaks: tuple[AcceptedBreak, ...] = ()
     ops: tuple[Op, ...] = ()  # sorted by name
 
@@ -332,6 +345,10 @@ class Project:
 
     def naming(self, target: str) -> Naming:
         return self.namings.get(target, _NO_NAMING)
+
+    @property
+    def site_title(self) -> str:
+        return self.site.title or self.name
 
     def op(self, name: str) -> Op:
         return self._by_name[name]

@@ -72,7 +72,7 @@ def load(folder: Path, *, api_only: bool = False) -> Build:
         name: LANGUAGES[name].create(project, diagnostics) for name in _languages(project)
     }
     if "docs" in project.targets and not api_only:
-        targets["docs"] = _module("docs").Docs(project, diagnostics, list(targets.values()))
+        targets["docs"] = _module("docs").Docs(project, diagnostics, dict(targets))
     for name, settings in project.targets.items():
         if settings.is_custom and not api_only:
             targets[name] = _module("custom").Custom(project, diagnostics, name)

@@ -111,9 +111,8 @@ def describe_dtype_rule(op: Op, rule: Node) -> str:
     if rule.kind == "if":
         then, condition, otherwise = rule.children
         first, second = (describe_dtype_rule(op, x) for x in (then, otherwise))
-        asks_given = condition.kind == "call" and condition.value == "given"
-        test = f"`{condition.children[0].text}` is given" if asks_given else f"`{condition.text}`"
-        return f"if {test}, {first}; {'otherwise ' * (otherwise.kind != 'if')}{second}"
+        second = second if otherwise.kind == "if" else f"otherwise {second}"
+        return f"if {describe_condition(condition)}, {first}; {second}"
     if rule.kind == "name":
         return _describe_variable(op, rule.value)
     parts = [describe_dtype_rule(op, x) for x in rule.children]
@@ -121,6 +120,11 @@ def describe_dtype_rule(op: Op, rule: Node) -> str:
         return f"({parts[0]})"
     is_simple = all(x.kind == "name" for x in rule.children)
     return _DTYPE_SENTENCES[rule.value].format(*(x if is_simple else f"({x})" for x in parts))
+
+
+def describe_condition(condition: Node) -> str:
+    asks_given = condition.kind == "call" and condition.value == "given"
+    return f"`{condition.children[0].text}` is given" if asks_given else f"`{condition.text}`"
 
 
 def _describe_variable(op: Op, name: str) -> str:

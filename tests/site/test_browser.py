@@ -17,12 +17,12 @@ PHONE = {"width": 360, "height": 740}
 def test_tabs_remember_the_language_and_their_code_can_be_copied(page, library):
     page.goto(f"{library[1]}reference/ops/SegmentSum/")
     shown = page.locator(".tabbed-block:visible")
-    expect(shown).to_contain_text("def segment_sum(")
-    page.locator(".tabbed-labels").get_by_text("C++").click()
-    expect(shown).to_contain_text("class SegmentSum {")
+    expect(shown).to_contain_text(["def segment_sum(", "import opwright"])
+    page.locator(".tabbed-labels").get_by_text("C++").first.click()
+    expect(shown).to_contain_text(["class SegmentSum {", "int main()"])
 
     page.locator("article").get_by_role("link", name="SegmentMean", exact=True).click()
-    expect(shown).to_contain_text("class SegmentMean {")
+    expect(shown).to_contain_text(["class SegmentMean {", "int main()"])
     shown.get_by_title("Copy to clipboard").last.click()
     copied = page.evaluate("navigator.clipboard.readText()")
     page_source = (ROOT / "generated/docs/ops/SegmentMean.md").read_text(encoding="utf-8")
@@ -80,7 +80,7 @@ def test_text_sets_no_attribute_and_includes_no_file(page, awkward):
         "<!-- /tabs -->",
         "<b>never closed",
         "Deprecated. Use index2 or <b>nothing</b>.",
-        "Either a | b or: • <img src=x onerror=alert(4)> • the second",
+        "Either a | b or: <img src=x onerror=alert(4)> the second",
     ]:
         expect(article).to_contain_text(text)
     expect(article.locator("script, img, b, .hidden, #stolen, [onclick]")).to_have_count(0)
@@ -97,7 +97,7 @@ def test_formulas_are_drawn(page, awkward):
 @pytest.mark.slow
 def test_an_op_leads_to_its_javadoc(page, library_with_javadoc):
     page.goto(f"{library_with_javadoc[1]}reference/ops/SparseSegmentSumGradV2/")
-    page.locator(".tabbed-labels").get_by_text("Java").click()
+    page.locator(".tabbed-labels").get_by_text("Java").first.click()
     page.get_by_role("link", name="org.opwright.op.sparse.SparseSegmentSumGrad").click()
     expect(page.locator("h1")).to_contain_text("Class SparseSegmentSumGrad<")
     expect(page.locator("link[rel=icon]")).to_have_count(1)
@@ -140,7 +140,7 @@ def test_a_page_says_what_the_picture_and_the_names_leave_out(page, library):
             "Java calls this op SegmentSumV1. Its SegmentSum is SegmentSumV2",
         ),
         ("SegmentSum", "article", "TensorLike is an array, a nested list or a scalar."),
-        ("SparseSegmentSumGradV2", ".tabbed-block:visible", "U stands for Tidx"),
+        ("SparseSegmentSumGradV2", ".tabbed-block:visible >> nth=0", "U stands for Tidx"),
         ("SegmentSumV2", "article", "Java's SegmentSum is this op, and not the op SegmentSum."),
     ]:
         page.goto(f"{library[1]}reference/ops/{op}/")
@@ -208,4 +208,13 @@ def test_tab_stops_only_at_what_can_be_seen(page, library, path):
         page.keyboard.press("Tab")
         page.wait_for_function(CAN_BE_SEEN)
     page.get_by_role("button", name="Menu").press("Enter")
-    expect(page.locator(".md-sidebar--primary a.md-nav__link--active")).to_be_in_viewport()
+    expect(page.locator(".md-sidebar--primary a.md-nav__link--active").first).to_be_in_viewport()
+
+
+def test_a_shape_leads_to_its_notation_and_a_long_dtype_rule_is_a_table(page, library):
+    page.goto(f"{library[1]}reference/ops/SegmentReduce/")
+    cases = page.locator("#outputs + .arguments tbody tr")
+    expect(cases.last).to_contain_text("Otherwise")
+    assert cases.count() > 2
+    page.locator(".arguments").get_by_role("link", name="shape").first.click()
+    expect(page.locator("h1")).to_contain_text("How to read a shape")

@@ -48,13 +48,17 @@ def reach():
         ("ops/Concat.md", '- `N >= 1`. Otherwise the call fails with "There is nothing to join."'),
         ("ops/Concat.md", "- **Gradient:** [Split](Split.md)"),
         ("ops/Split.md", "- **Gradient of:** [Concat](Concat.md)"),
-        ("ops/Split.md", "| `count` | int | required | `count >= 1`; `n % count == 0` |"),
+        ("ops/Split.md", "- **`count`** · int · `count >= 1`; `n % count == 0`"),
         ("ops/RowSum.md", "- **Family:** [RowMax](RowMax.md)"),
         ("ops/RowSum.md", "- **Kernels:** NumPy"),
         ("ops/IdentityN.md", "> **Deprecated.** Use the inputs themselves."),
-        ("ops/Affine.md", "| `shift` | `T`: any float dtype; optional | `(*b)` |"),
-        ("ops/Fill.md", "| `dtype` | dtype | `float32` | any real dtype |"),
-        ("ops/Describe.md", "| `shapes` | a list of shape | `[[1, -1], []]` |  |"),
+        (
+            "ops/Affine.md",
+            "- **`shift`** · tensor · `T`: any float dtype · [shape](../notation.md) `(*b)`"
+            " · optional",
+        ),
+        ("ops/Fill.md", "- **`dtype`** · dtype · any real dtype · `float32` by default"),
+        ("ops/Describe.md", "- **`shapes`** · a list of shape · `[[1, -1], []]` by default"),
         ("ops/Pick.md", "| `type` | float32, float64 | `box` |"),
     ],
 )

@@ -347,6 +347,18 @@ ACCEPTED_BREAK = Section(
         "reason": Key("Why callers are broken on purpose.", TEXT, required=True),
     },
 )
+COLORS = ("red", "orange", "yellow", "green", "teal", "blue", "indigo", "purple", "pink", "gray")
+SITE = Section(
+    "the site",
+    {
+        "title": Key("What heads every page. The project's name by default.", TEXT),
+        "logo": Key("An image in the project's folder, which is also the site's icon.", TEXT),
+        "color": Key("That of links and highlights, such as '#0b7285'.", Leaf("text", COLORS)),
+        "repository": Key("Where to browse the project's files. `scm` by default.", TEXT),
+        "css": Key("Stylesheets in the project's folder, which follow ours.", ListOf(TEXT)),
+        "redirects": Key("For each page that has gone from docs/, the one to go to.", ByName(TEXT)),
+    },
+)
 PROJECT = Section(
     "a project file",
     {
@@ -358,6 +370,7 @@ PROJECT = Section(
         "licenses": Key("Its licenses.", ListOf((TEXT, LICENSE))),
         "developers": Key("Who makes it.", ListOf((TEXT, DEVELOPER))),
         "scm": Key("Its source repository.", (TEXT, SCM)),
+        "site": Key("How `opwright docs` presents it.", SITE),
         "specs": Key("The folder of specs. `opdefs` by default.", TEXT),
         "output": Key("The folder of generated files. `generated` by default.", TEXT),
         **{

@@ -6,7 +6,7 @@ from opwright_codegen.reader.fields import Reader
 from opwright_codegen.reader.nodes import Mapping, Node
 
 _CONTROL = r"\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff"
-_LINE = rf"[^\s{_CONTROL}][^{_CONTROL}]*", "one line of text"
+LINE = rf"[^\s{_CONTROL}][^{_CONTROL}]*", "one line of text"
 _URL = rf"[A-Za-z][\w+.-]*://[^\s{_CONTROL}]+", "a URL, such as https://example.com/geom"
 _CONNECTION = rf"scm:\w+[:|][^\s{_CONTROL}]+", "of the form scm:git:URL"
 _FORMS = {
@@ -34,7 +34,7 @@ def _details(reader: Reader, node: Node, section: keys.Section) -> Details:
     is_whole = isinstance(node, Mapping)
     fields = reader.fields(node, section) if is_whole else {next(iter(section.keys)): node}
     return {
-        key: reader.matching(fields[key], *_FORMS.get(key, _LINE)) or ""
+        key: reader.matching(fields[key], *_FORMS.get(key, LINE)) or ""
         for key in section.keys
         if key in fields
     }

@@ -13,6 +13,7 @@ from opwright_codegen.reader.kernels import read_backends
 from opwright_codegen.reader.namings import read_namings
 from opwright_codegen.reader.nodes import Budget, Mapping, Node, Scalar, read_file
 from opwright_codegen.reader.publishing import read_publishing
+from opwright_codegen.reader.site import read_site
 from opwright_codegen.reader.spellings import FLAGS, is_nothing
 from opwright_runtime._language import dtypes
 
@@ -66,6 +67,7 @@ def read_settings(reader: Reader, path: Path) -> model.Project:
         version=version or FIRST_VERSION,
         description=" ".join(reader.doc(fields.get("description")).split()),
         publishing=read_publishing(reader, fields),
+        site=read_site(reader, fields.get("site")),
         packages=packages,
         python_package=packages[registry.HOST],
         specs=specs,

@@ -12,12 +12,14 @@ from pathlib import Path
 from opwright_codegen import pipeline, writer
 from opwright_codegen.diagnostics import UserError
 from opwright_codegen.progress import track
-from opwright_codegen.site import generator, search
+from opwright_codegen.site import generator, repository, search
 from opwright_codegen.site.api_docs import ApiPages
+from opwright_codegen.site.branding import branding_of
 from opwright_codegen.site.findings import Findings
 from opwright_codegen.site.links import Linker
 from opwright_codegen.site.navigation import navigation
 from opwright_codegen.site.pages import PageRenderer
+from opwright_codegen.site.redirects import redirects
 from opwright_codegen.site.sources import Sources, collect
 from opwright_codegen.writer.destination import for_site
 
@@ -43,16 +45,20 @@ def build_site(folder: Path, options: Options, linked: set[Path] | None = None) 
     sources = collect(build, options.out, api.reserved)
 
     findings = Findings(sources)
-    linker = Linker(sources, options.source_url, findings, set() if linked is None else linked)
+    source_url = options.source_url or repository.files_url(sources.project)
+    linker = Linker(sources, source_url, findings, set() if linked is None else linked)
     renderer = PageRenderer(linker, findings, sources.ops, api.classes)
     rendered = {x.origin: renderer.render(x) for x in track(sources.pages, "Rendering pages")}
     linker.check_anchors(lambda source: rendered[source.origin].anchors)
+    branding = branding_of(sources, linker, findings)
+    moved = dict(redirects(sources, rendered, findings))
     findings.report()
 
     pages = list(rendered.values())
     with ThreadPoolExecutor(1) as pool:
         api_files = pool.submit(api.files, sources)
-        files = generator.run(sources, pages, navigation(sources, pages, api.menu), options.url)
+        menu = navigation(sources, pages, api.menu)
+        files = generator.run(sources, pages, menu, branding, options.url) | moved
         files |= {search.INDEX: search.index(sources, pages)} | api_files.result()
     _add_other_files(sources, files)
     writer.write_site(build.project, options.out, files)
@@ -60,19 +66,20 @@ def build_site(folder: Path, options: Options, linked: set[Path] | None = None) 
     size = sum(map(len, files.values())) / 1e6
     notes = [f"{len(pages)} pages, {size:.1f} MB in {options.out}", *api.missing]
     if private := list(sources.withheld):
-        private[_NAMED_PRIVATE_FILES:] = ["..."] * (len(private) > _NAMED_PRIVATE_FILES)
+        if len(private) > _NAMED_PRIVATE_FILES:
+            private[_NAMED_PRIVATE_FILES:] = ["..."]
         notes.append(f"left out as private: {', '.join(private)}")
     return "; ".join(notes)
 
 
 def _add_other_files(sources: Sources, files: dict[str, bytes]) -> None:
-    """One may replace a file of the theme's, such as its icon, but no page."""
+    """One may replace an image of the theme's, such as its icon, but nothing else."""
     folders = {path.rpartition("/")[0] for path in files}
     for source in sources.by_origin.values():
         if source.is_page:
             continue
-        is_page = source.address in files and source.address.endswith("index.html")
-        if is_page or source.address in folders:
-            message = f"the site has a page of its own at /{source.address}; rename this file"
+        is_taken = source.address in files and not source.address.startswith("assets/images/")
+        if is_taken or source.address in folders:
+            message = f"the site has a file of its own at /{source.address}; rename this file"
             raise UserError(f"{source.origin}: error: {message}")
         files[source.address] = source.data

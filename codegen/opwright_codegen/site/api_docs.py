@@ -47,7 +47,7 @@ class ApiPages:
             x + path: data for x, docs in self._docs.items() for path, data in docs.make().items()
         }
         for path, data in files.items():
-            ways = {f"{sources.project.name} docs": HOME, "All ops": sources.index.address}
+            ways = {f"{sources.project.site_title} docs": HOME, "All ops": sources.index.address}
             if op_name := ops.get(path):
                 ways[f"The op {op_name}"] = sources.ops[op_name].address
             folder = posixpath.dirname(path)

@@ -38,6 +38,12 @@ class Findings:
         if location := self._locate(place, message, finder):
             self._warnings[f"{location}: warning: {message}"] = None
 
+    def error_at(self, location: Location, message: str) -> None:
+        self._diagnostics.error(location, message)
+
+    def warn_of(self, origin: str, message: str) -> None:
+        self._warnings[f"{origin}: warning: {message}"] = None
+
     def report(self) -> None:
         for warning in self._warnings:
             print(warning, file=sys.stderr)

@@ -8,10 +8,13 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import yaml
 
 from opwright_codegen.diagnostics import UserError
+from opwright_codegen.site import repository
+from opwright_codegen.site.branding import Branding
 from opwright_codegen.site.navigation import LONGEST_MENU, staged_path
 from opwright_codegen.site.pages import Page
 from opwright_codegen.site.sources import Sources
@@ -21,6 +24,7 @@ _THEME = Path(__file__).with_name("theme")
 _FEATURES = [
     "content.code.copy",
     "content.tabs.link",
+    "navigation.footer",
     "navigation.prune",
     "navigation.tabs",
     "navigation.top",
@@ -28,7 +32,7 @@ _FEATURES = [
 
 
 def run(
-    sources: Sources, pages: Sequence[Page], menu: list[Any], url: str | None
+    sources: Sources, pages: Sequence[Page], menu: list[Any], branding: Branding, url: str | None
 ) -> dict[str, bytes]:
     """The pages and the theme's files, by their paths in the site."""
     staged = {staged_path(page.source.address): _staged(page).encode() for page in pages}
@@ -36,7 +40,8 @@ def run(
         write_tree(Path(scratch, "docs"), staged)
         write_tree(Path(scratch, "theme"), read_tree(_THEME))
         configuration = Path(scratch, "mkdocs.yml")
-        configuration.write_text(yaml.safe_dump(_configuration(sources, menu, url)), "utf-8")
+        settings = _configuration(sources, menu, branding, url)
+        configuration.write_text(yaml.safe_dump(settings), "utf-8")
         done = subprocess.run(
             [sys.executable, "-P", "-m", "zensical", "build", "--strict", "-f", configuration],
             stdout=subprocess.PIPE,
@@ -60,12 +65,10 @@ def _without_colour(text: str) -> str:
 def _staged(page: Page) -> str:
     """The theme prints the HTML from the front matter. The body gives only its headings."""
     meta: dict[str, Any] = {"title": html.escape(page.title), "html": page.html}
-    if page.source.op:
-        meta["hide"] = ["toc"]  # the tables need the room more
     headings = [
         f'{"#" * x.level} {_entities(x.title)} {{: id="{x.anchor}" }}\n\n'
         for x in page.sections
-        if x.anchor and not page.source.op
+        if x.anchor
     ]
     dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
     front_matter = yaml.dump(meta, Dumper=dumper, default_style='"', width=2**30)
@@ -76,20 +79,28 @@ def _entities(text: str) -> str:
     return re.sub(r"[^\w ]|_", lambda match: f"&#{ord(match[0])};", text)
 
 
-def _configuration(sources: Sources, menu: list[Any], url: str | None) -> dict[str, Any]:
+def _configuration(
+    sources: Sources, menu: list[Any], branding: Branding, url: str | None
+) -> dict[str, Any]:
     project = sources.project
     unfolded = ["navigation.sections"] if len(project.ops) <= LONGEST_MENU else []
+    logo = quote(branding.logo or "")
+    colored = ["assets/opwright/color.css"] if branding.color else []
     return {
-        "site_name": project.name,
+        "site_name": html.escape(branding.title),
         "site_description": project.description,
         "site_url": url,
+        "repo_url": branding.repository or None,
+        "repo_name": repository.name_of(branding.repository),
         "nav": menu,
-        "extra_css": ["assets/opwright.css"],
-        "extra_javascript": ["assets/opwright.js", "assets/opwright-search.js"],
+        "extra": {"color": branding.color},
+        "extra_css": ["assets/opwright/site.css", *colored, *map(quote, branding.stylesheets)],
+        "extra_javascript": ["assets/opwright/site.js", "assets/opwright/search.js"],
         "validation": False,  # the links are checked already
         "theme": {
             "custom_dir": "theme",
             "font": False,  # they would come from another host
+            **({"logo": logo, "favicon": logo} if logo else {}),
             "features": _FEATURES + unfolded,
             "palette": [
                 _palette("light", "default", "lucide/sun", "Switch to dark mode"),

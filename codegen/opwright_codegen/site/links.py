@@ -10,6 +10,7 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from opwright_codegen.diagnostics import suggestion
+from opwright_codegen.model import Op
 from opwright_codegen.site.findings import Findings, Place
 from opwright_codegen.site.sources import FOLDER_PAGES, Source, Sources
 from opwright_codegen.targets.docs.links import ELSEWHERE
@@ -17,6 +18,13 @@ from opwright_codegen.targets.docs.links import ELSEWHERE
 _DESTINATION = re.compile(r"\][(:]\s*(?:<([^>\n]*)|((?:[^\s()\"']|\([^\s()]*\))+))")
 # Browsers know these without an element of that name.
 _BUILT_IN_FRAGMENT = re.compile(r"(?i)top|:~:.*")
+_KINDS = {
+    "image": ("an image", ("image/",)),
+    "media": ("an image, a video or a sound", ("image/", "video/", "audio/")),
+    "stylesheet": ("a stylesheet", ("text/css",)),
+}
+# Stored specs link to these, which were headings of an op's page.
+_PARAMETER_FRAGMENTS = ("inputs", "attrs")
 
 
 class _Target(NamedTuple):
@@ -31,7 +39,8 @@ def is_elsewhere(href: str) -> bool:
 def relative(address: str, start: str) -> str:
     """The way to an address from that of a page."""
     way = posixpath.relpath(f"/{address}", f"/{start}")
-    return quote(way) + "/" * (address == "" or address.endswith("/"))
+    is_folder = address == "" or address.endswith("/")
+    return f"{quote(way)}/" if is_folder else quote(way)
 
 
 class Linker:
@@ -49,6 +58,8 @@ class Linker:
         target, found = _resolve(href, place.page.origin), self._sources.by_origin
         candidates = [target.origin, *(f"{target.origin}/{name}" for name in FOLDER_PAGES)]
         source = next((found[x] for x in candidates if x in found), None)
+        if source and source.op and target.fragment in _PARAMETER_FRAGMENTS:
+            target = target._replace(fragment="parameters")
         suffix = target.fragment and f"#{target.fragment}"
         if source:
             if target.fragment and source.is_page:
@@ -62,19 +73,35 @@ class Linker:
             return self._source_url + quote(target.origin) + suffix
         return None
 
-    def media(self, href: str, place: Place, kinds: tuple[str, ...] = ("image",)) -> Source | None:
-        """A file that a page shows. One from outside the manual joins the site."""
-        target, found = _resolve(href, place.page.origin), self._sources.by_origin
-        origin = target.origin
-        if origin not in found and self._exists(target, place):
-            path, kind = self._sources.project.root / origin, mimetypes.guess_type(origin)[0] or ""
-            if origin.startswith("../") or not (kind.startswith(kinds) and path.is_file()):
-                self._error(place, target, f"'{origin}' is not an image in the project's folder")
-            elif reason := self._sources.privacy.reason(origin):
-                self._error(place, target, f"'{origin}' is not published, since {reason}")
-            else:
-                found[origin] = Source(origin, f"assets/project/{origin}", path.read_bytes())
-        return found.get(origin)
+    def spec(self, op: Op) -> str | None:
+        """The address of the line where the op is defined."""
+        file, line = op.location.file, op.location.line
+        return self._source_url and f"{self._source_url}{quote(file)}#L{line}"
+
+    def media(self, href: str, place: Place, kind: str = "image") -> Source | None:
+        """A file that a page shows."""
+        target = _resolve(href, place.page.origin)
+        known = self._sources.by_origin.get(target.origin)
+        return known or self.asset(target.origin, kind, lambda x: self._error(place, target, x))
+
+    def asset(self, origin: str, kind: str, error: Callable[[str], None]) -> Source | None:
+        """A file of one of the `_KINDS`. One from outside the manual joins the site."""
+        found, path = self._sources.by_origin, self._sources.project.root / origin
+        noun, types = _KINDS[kind]
+        is_of_kind = (mimetypes.guess_type(origin)[0] or "").startswith(types)
+        if origin in found and is_of_kind:
+            return found[origin]
+        self._looked_at.add(path)
+        if not os.path.exists(path):
+            error(f"there is no '{origin}'")
+        elif origin.startswith("../") or not (is_of_kind and path.is_file()):
+            error(f"'{origin}' is not {noun} in the project's folder")
+        elif reason := self._sources.privacy.reason(origin):
+            error(f"'{origin}' is not published, since {reason}")
+        else:
+            found[origin] = Source(origin, f"assets/project/{origin}", path.read_bytes())
+            return found[origin]
+        return None
 
     def check_anchors(self, anchors_of: Callable[[Source], Collection[str]]) -> None:
         for place, target, source in self._fragments:

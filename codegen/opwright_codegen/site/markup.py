@@ -21,6 +21,7 @@ from opwright_codegen.formulas import formulas
 
 _TABS_OPEN, _TABS_CLOSE = "<!-- tabs -->", "<!-- /tabs -->"
 _ADMONITIONS = {"IMPORTANT": "info", "CAUTION": "danger"}
+_PHONE_WIDTH, _CELL_MARGINS = 56, 6  # in characters
 _FORMATTER: "HtmlFormatter[str]" = HtmlFormatter(nowrap=True)
 
 
@@ -83,19 +84,27 @@ def _alert(renderer: Any, tokens: Sequence[Token], i: int, *_: Any) -> str:
 
 
 def label_cells(tokens: Sequence[Token]) -> None:
-    """Give each cell its column's heading, so that a phone can show a row as a short list."""
-    headings: list[str] = []
-    column = 0
+    """Give the cells of a wide table their columns' headings, for a phone to show it as lists."""
+    rows: list[list[tuple[Token, str]]] = []
     for i, token in enumerate(tokens):
-        if token.type == "table_open":
-            headings = []
-        elif token.type == "th_open":
-            headings.append(text_of(tokens[i + 1]))
-        elif token.type == "tr_open":
-            column = 0
-        elif token.type == "td_open":
-            token.attrs["data-label"] = headings[column]
-            column += 1
+        if token.type == "tr_open":
+            rows.append([])
+        elif token.type in ("th_open", "td_open"):
+            rows[-1].append((token, text_of(tokens[i + 1])))
+        elif token.type == "table_close":
+            columns, rows = list(zip(*rows, strict=True)), []
+            widths = (max(len(text) for _, text in column) + _CELL_MARGINS for column in columns)
+            if sum(widths) > _PHONE_WIDTH:
+                for (_, heading), *cells in columns:
+                    for cell, _ in cells:
+                        cell.attrs["data-label"] = heading
+
+
+def mark_argument_lists(tokens: Sequence[Token]) -> None:
+    """Those of an op's page, which are shown as terms and their definitions."""
+    for i, token in enumerate(tokens[:-3]):
+        if token.type == "heading_open" and anchor_of(token) in ("parameters", "outputs"):
+            tokens[i + 3].attrs["class"] = "arguments"  # a heading is three tokens
 
 
 def with_tabs(tokens: list[Token]) -> list[Token]:
@@ -125,7 +134,8 @@ def _tab_set(tokens: Sequence[Token], number: int) -> Iterator[Token]:
     name, inputs, labels = f"__tabbed_{number}", "", ""
     for start in starts:
         anchor = html.escape(anchor_of(tokens[start]) or f"{name}_{start}")
-        inputs += f'<input id="{anchor}" name="{name}" type="radio"{" checked" * (start == 0)}>'
+        checked = " checked" if start == 0 else ""
+        inputs += f'<input id="{anchor}" name="{name}" type="radio"{checked}>'
         labels += f'<label for="{anchor}">{html.escape(text_of(tokens[start + 1]))}</label>'
     yield raw(
         f'<div class="tabbed-set tabbed-alternate" data-tabs="{number}:{len(starts)}">{inputs}'

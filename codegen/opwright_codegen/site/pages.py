@@ -6,8 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePosixPath
-from urllib.parse import unquote
+from urllib.parse import quote, unquote, urljoin, urlsplit
 
+import yaml
 from markdown_it.token import Token
 
 from opwright_codegen.formulas import is_formula_block
@@ -67,26 +68,28 @@ class PageRenderer:
                 _defused(x) for x in tokens if not (x.type == "html_block" and NOTICE in x.content)
             ]
         markup.label_cells(tokens)
+        if source.op:
+            markup.mark_argument_lists(tokens)
         own_html = raw_html.Relinker(self._linker, self._findings)
         place = Place(source, 1)
         for i, token in enumerate(tokens):
             place = replace(place, line=token.map[0] + 1) if token.map else place
             if token.type == "html_block":
-                token.content = own_html.relinked(token.content, place)
+                token.content = raw_html.with_anchors(own_html.relinked(token.content, place))
             elif is_formula_block(token):
                 tokens[i] = self._formula(token, place)
             elif token.children:
                 in_heading = tokens[i - 1].type == "heading_open"
                 token.children = list(self._inline(token.children, place, in_heading, own_html))
-        contents = _contents(tokens)
+        contents = _contents(tokens, source.address)
         tokens = markup.with_tabs(tokens)
         sections = _sections(tokens)
-        title = next(
-            (x.title for x in sections if x.level == 1 and x.title),
-            PurePosixPath(source.origin).stem,
-        )
+        first = next((x.title for x in sections if x.level == 1 and x.title), "")
+        title = _title_in_front_matter(tokens) or first or PurePosixPath(source.origin).stem
         body = parser.renderer.render(tokens, parser.options, {})
         heading = "" if "<h1" in body.lower() else f"<h1>{html.escape(title)}</h1>\n"
+        if spec := source.op and self._linker.spec(source.op):
+            heading = f'<a class="spec-link" href="{html.escape(spec)}">Spec</a>\n'
         return Page(source, title, heading + body, sections, contents)
 
     def _inline(
@@ -174,22 +177,36 @@ def _sections(tokens: Sequence[Token]) -> list[Section]:
         elif token.type in ("fence", "code_block"):
             sections[-1].texts.append(token.content)
         elif token.type == "html_block":
-            sections[-1].texts.append(html.unescape(re.sub(r"<[^<>]*>", " ", token.content)))
+            start = 0
+            for heading in raw_html.headings(token.content):
+                sections[-1].texts.append(raw_html.text_of(token.content[start : heading.start]))
+                sections.append(Section(heading.level, heading.anchor, heading.title))
+                start = heading.end
+            sections[-1].texts.append(raw_html.text_of(token.content[start:]))
     return sections
 
 
-def _contents(tokens: Sequence[Token]) -> dict[str, list[str]]:
+def _title_in_front_matter(tokens: Sequence[Token]) -> str:
+    if not tokens or tokens[0].type != "front_matter":
+        return ""
+    try:
+        matter = yaml.load(tokens[0].content, yaml.BaseLoader)  # in which every scalar is text
+    except yaml.YAMLError:
+        return ""
+    title = matter.get("title") if isinstance(matter, dict) else None
+    return " ".join(title.split()) if isinstance(title, str) else ""
+
+
+def _contents(tokens: Sequence[Token], start: str) -> dict[str, list[str]]:
     contents: dict[str, list[str]] = {}
     heading = ""
     for i, token in enumerate(tokens):
         if token.type == "heading_open" and token.tag == "h2":
             heading = text_of(tokens[i + 1])
         elif token.children and tokens[i - 2].type in ("tr_open", "list_item_open"):
-            first = token.children[0]
+            first = next((x for x in token.children if x.content or x.type == "link_open"), token)
             if first.type == "link_open":
-                contents.setdefault(heading, []).append(_address(str(first.attrs["href"])))
+                address = urlsplit(urljoin(f"/{quote(start)}", str(first.attrs["href"])))
+                if not address.netloc:
+                    contents.setdefault(heading, []).append(unquote(address.path[1:]))
     return contents
-
-
-def _address(href: str) -> str:
-    return unquote(href.partition("#")[0])

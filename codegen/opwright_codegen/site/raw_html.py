@@ -4,17 +4,31 @@ import html
 import re
 from dataclasses import dataclass, replace
 from html.parser import HTMLParser
+from typing import NamedTuple
+
+from mdit_py_plugins.anchors.index import slugify
 
 from opwright_codegen.site.findings import Findings, Place, occurrences
 from opwright_codegen.site.links import Linker, is_elsewhere, relative
 
 _LINKS = ("a", "area")
 _FETCHED = ("src", "srcset", "poster", "data", "background", "href", "xlink:href")
-_MEDIA = ("image/", "video/", "audio/")
 _STYLE_FROM_ELSEWHERE = re.compile(
     r"""url\(\s*(?:&quot;|["'])?(?:https?:)?//[^)]*\)|(?<=@import )["'](?:https?:)?//[^"']*["']""",
     re.IGNORECASE,
 )
+_HEADING = re.compile(
+    r"<!--.*?-->|<h(?P<level>[1-6])(?P<attrs>(?:\s[^<>]*)?)>(?P<inner>.*?)</h(?P=level)\s*>",
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+class Heading(NamedTuple):
+    level: int
+    anchor: str
+    title: str
+    start: int
+    end: int
 
 
 @dataclass
@@ -45,6 +59,29 @@ def anchors(markup: str) -> set[str]:
     tags = _Tags(markup).found
     names = [x.attrs.get("id") for x in tags] + [x.attrs.get("name") for x in tags if x.name == "a"]
     return set(filter(None, names))
+
+
+def text_of(markup: str) -> str:
+    return " ".join(html.unescape(re.sub(r"(?s)<!--.*?-->|<[^<>]*>", " ", markup)).split())
+
+
+def headings(markup: str) -> list[Heading]:
+    """Each has the anchor that it names, or else the one that GitHub would give it."""
+    found = []
+    for match in (x for x in _HEADING.finditer(markup) if x["level"]):
+        own, *inner = _Tags(match[0]).found
+        title = text_of(match["inner"]) or " ".join(x.attrs.get("alt") or "" for x in inner).strip()
+        anchor = own.attrs.get("id") or slugify(title)
+        found.append(Heading(int(match["level"]), anchor, title, match.start(), match.end()))
+    return found
+
+
+def with_anchors(markup: str) -> str:
+    for heading in reversed(headings(markup)):
+        if heading.anchor and heading.anchor not in anchors(markup[heading.start : heading.end]):
+            place = heading.start + len("<h1")
+            markup = f'{markup[:place]} id="{html.escape(heading.anchor)}"{markup[place:]}'
+    return markup
 
 
 def stand_in(address: str, caption: str, in_link: bool) -> str:
@@ -92,8 +129,11 @@ class Relinker:
                     continue
             written += f" {key}" if value is None else f' {key}="{html.escape(value)}"'
         is_shown = tag.name in ("iframe", "video", "audio", "embed") and _is_remote(source)
-        link = stand_in(source, tag.attrs.get("title") or "", self.in_link) if is_shown else ""
-        return f"{link}<{tag.name}{written}{' hidden' * is_shown}{' /' * tag.text.endswith('/>')}>"
+        end = " />" if tag.text.endswith("/>") else ">"
+        if not is_shown:
+            return f"<{tag.name}{written}{end}"
+        link = stand_in(source, tag.attrs.get("title") or "", self.in_link)
+        return f"{link}<{tag.name}{written} hidden{end}"
 
     def _attribute(self, tag: str, key: str, value: str, place: Place) -> str | None:
         if tag in _LINKS:
@@ -110,7 +150,7 @@ class Relinker:
         if _is_remote(address):
             self._left_out(address, place)
             return None
-        found = self._linker.media(address, place, _MEDIA)
+        found = self._linker.media(address, place, "media")
         _, mark, fragment = address.partition("#")
         return relative(found.address, place.page.address) + mark + fragment if found else None
 

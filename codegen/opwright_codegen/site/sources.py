@@ -63,7 +63,7 @@ class Sources:
 def collect(build: pipeline.Build, out: Path, reserved: Collection[str]) -> Sources:
     """`reserved` are the addresses of other tools' pages."""
     languages = list(build.languages.values())
-    build = _with_only_docs(build, languages)
+    build = _with_only_docs(build)
     project, generated = build.project, pipeline.render(build)
     privacy = Privacy(project.root)
     origins = [
@@ -102,6 +102,12 @@ def manual_files(root: Path, out: Path) -> Iterator[Path]:
         hidden = is_hidden(path.relative_to(folder))
         if path.is_file() and not hidden and not path.resolve().is_relative_to(out):
             yield path
+
+
+def manual_address(origin: str) -> str | None:
+    """Where a page would be, if it is one of the manual."""
+    is_page = origin.startswith(f"{MANUAL}/") and _is_markdown(origin)
+    return _address(origin.removeprefix(f"{MANUAL}/")) if is_page else None
 
 
 def _is_markdown(name: str) -> bool:
@@ -143,7 +149,7 @@ def _place(origins: list[str], reserved: list[str]) -> tuple[dict[str, str], lis
     return addresses, warnings
 
 
-def _with_only_docs(build: pipeline.Build, languages: list[Language]) -> pipeline.Build:
+def _with_only_docs(build: pipeline.Build) -> pipeline.Build:
     """A project can have a site without keeping the Markdown among its generated files."""
     project = build.project
     if "docs" in build.targets:
@@ -151,6 +157,6 @@ def _with_only_docs(build: pipeline.Build, languages: list[Language]) -> pipelin
     settings = TargetSettings(project.location, "docs", f"{project.output}/docs", None)
     project = replace(project, targets={**project.targets, "docs": settings})
     diagnostics = Diagnostics()
-    target = docs.Docs(project, diagnostics, languages)
+    target = docs.Docs(project, diagnostics, build.languages)
     diagnostics.raise_if_any()
     return pipeline.Build(project, {"docs": target})

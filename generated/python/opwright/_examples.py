@@ -601,6 +601,16 @@ EXAMPLES: dict[str, list[list[dict[str, object]]]] = {
             {
                 "op": "SegmentReduce",
                 "arguments": {
+                    "data": {"dtype": "float64", "shape": (5,), "data": [7.0, 1.0, 100.0, 2.0, 5.0]},
+                    "segment_ids": {"dtype": "int64", "shape": (5,), "data": [0, 0, 0, 1, 1]},
+                    "mode": "median",
+                },
+            },
+        ],
+        [
+            {
+                "op": "SegmentReduce",
+                "arguments": {
                     "data": {"dtype": "int64", "shape": (3,), "data": [1, 2, 50]},
                     "segment_ids": {"dtype": "int64", "shape": (3,), "data": [0, 0, -1]},
                     "mode": "mean",

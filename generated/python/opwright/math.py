@@ -1117,6 +1117,14 @@ def segment_reduce(
         )
         # output: [2.0, 0.0]
 
+        # The median of each segment. Of an even number of values, it is halfway between the middle two.
+        output = opwright.math.segment_reduce(
+            data=[7.0, 1.0, 100.0, 2.0, 5.0],
+            segment_ids=[0, 0, 0, 1, 1],
+            mode="median",
+        )
+        # output: [7.0, 3.5]
+
         # A mean of integers is a float, and the value whose id is -1 is left out.
         output = opwright.math.segment_reduce(
             data=[1, 2, 50],

@@ -10,7 +10,7 @@ from urllib.parse import quote, unquote
 
 from opwright_codegen.model import Project
 from opwright_codegen.targets.docs import text
-from opwright_codegen.targets.docs.paths import INDEX, page_path, picture_path
+from opwright_codegen.targets.docs.paths import INDEX, NOTATION, page_path, picture_path
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -37,7 +37,7 @@ class Links:
         others = (x.output for name, x in project.targets.items() if name != "docs")
         self._outputs = tuple(f"{posixpath.normpath(folder)}/" for folder in others)
         names = [op.name for op in project.ops]
-        self._generated = {".", INDEX, *map(page_path, names), *map(picture_path, names)}
+        self._generated = {".", INDEX, NOTATION, *map(page_path, names), *map(picture_path, names)}
 
     def mover(
         self, spec: str, home: str, page: str, siblings: Iterable[str] = ()

@@ -1,20 +1,27 @@
 """What the templates see: the index, and a page for each op."""
 
+import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from opwright_codegen.model import Argument, Attr, Example, Kernel, Op, Project
-from opwright_codegen.prose import describe_requirement, with_mentions
-from opwright_codegen.target import Language, Reference
+from opwright_codegen.prose import describe_requirement, has_examples, split_sections, with_mentions
+from opwright_codegen.registry import HOST
+from opwright_codegen.target import Language, Reference, ShownParameter
 from opwright_codegen.targets.docs import tables, text
+from opwright_codegen.targets.docs.arguments import argument_list, describe_unchecked
 from opwright_codegen.targets.docs.links import Links
+from opwright_codegen.targets.docs.mentions import ops_by_function
 from opwright_codegen.targets.docs.paths import INDEX, file_stem, page_path, picture_path
 from opwright_codegen.targets.docs.pictures.figure import Drawing
 from opwright_runtime._language import dtypes
 
 _BACKENDS = {"numpy": "NumPy", "numba": "Numba", "cupy": "CuPy"}
+_LONGEST_INTRODUCTION = 600  # characters
+# A paragraph that nothing below it continues.
+_OPENING = re.compile(r"(?!\d)(?:\w|`(?!``))(?:(?!```|~~~|\$\$).|\n(?=.))*?[^:\n]\n\n(?=\S)")
 
 
 @dataclass(frozen=True)
@@ -67,9 +74,12 @@ def ops_by_group(project: Project) -> dict[str, list[Op]]:
 
 
 class Pages:
-    def __init__(self, project: Project, languages: Sequence[Language]) -> None:
+    def __init__(self, project: Project, languages: Mapping[str, Language]) -> None:
         self._project, self._links = project, Links(project)
-        self._names = [_Names(project, language) for language in languages]
+        self._names = [_Names(project, language) for language in languages.values()]
+        host = next((x for x in self._names if x.language is languages.get(HOST)), None)
+        self._functions = host.references if host else {}
+        self._ops_by_function = ops_by_function(project, self._functions)
         self._ops = {op.name for op in project.ops}
         self._families: dict[tuple[str, str], list[str]] = defaultdict(list)
         self._gradient_of: dict[str, list[str]] = defaultdict(list)
@@ -102,33 +112,41 @@ class Pages:
 
     def op(self, op: Op, drawing: Drawing | None) -> dict[str, Any]:
         linked = self._linker(op, page_path(op.name))
-        sections = {
-            "Inputs": tables.arguments_table(op, op.inputs, linked),
-            "Attrs": tables.attrs_table(op, linked),
-            "Outputs": tables.arguments_table(op, op.outputs, linked),
-            "Types": tables.types_table(op, linked),
-        }
+        introduction, description = _parted(linked(op.description))
+        usages = [self._usage(op, names) for names in self._names]
+        has_own_examples = has_examples(split_sections(op.description)[1])
+        examples_title = "Examples in each language" if has_own_examples else "Examples"
+        outputs = [ShownParameter(x.name, x) for x in op.outputs]
         return {
             "name": text.name(op.name),
             "summary": text.sentence(linked(op.summary)),
             "deprecated": op.deprecation and text.quoted("**Deprecated.**", linked(op.deprecation)),
-            "description": text.block(linked(op.description)),
+            "introduction": introduction,
+            "description": description,
             "picture": drawing
             and {"caption": text.name(drawing.caption), "path": picture_path(op.name)},
-            "usages": [self._usage(op, names) for names in self._names],
-            "tables": {title: table for title, table in sections.items() if table},
+            "usages": usages,
+            "parameters": argument_list(op, self._parameters(op), linked),
+            "outputs": argument_list(op, outputs, linked),
+            "examples_title": examples_title if any(x.examples for x in usages) else "",
+            "types": tables.types_table(op, linked),
             "requirements": [
                 text.inline(linked(describe_requirement(x, text.code))) for x in op.requires
             ],
             "facts": {label: fact for label, fact in self._facts(op) if fact},
         }
 
-    def _facts(self, op: Op) -> Iterator[tuple[str, str]]:
-        yield "Kernels", "; ".join(map(_kernel, op.kernels)) or "none"
-        yield (
-            "Elementwise",
-            "its inputs broadcast, and each position is on its own" * op.elementwise,
+    def _parameters(self, op: Op) -> Sequence[ShownParameter]:
+        function = self._functions.get(op.name)
+        return (
+            function.parameters if function else [ShownParameter(x.name, x) for x in op.arguments]
         )
+
+    def _facts(self, op: Op) -> Iterator[tuple[str, str]]:
+        yield "Unchecked", describe_unchecked(op)
+        yield "Kernels", "; ".join(map(_kernel, op.kernels)) or "none"
+        if op.elementwise:
+            yield "Elementwise", "its inputs broadcast, and each position is on its own"
         if op.gradient:
             yield "Gradient", _links([op.gradient_op]) if op.gradient_op else text.code(op.gradient)
         yield "Gradient of", _links(self._gradient_of.get(op.name, ()))
@@ -155,11 +173,17 @@ class Pages:
         else:
             moved = self._links.mover(self._project.location.file, INDEX, page)
 
-        def mention(name: str) -> str | None:
-            if name not in self._ops:
-                return None
-            reference = names.references.get(name) if names else None
-            shown = f"`{reference.short_name if reference else name}`"
+        choices = {choice for x in op.attrs for choice in x.one_of} if op else set()
+
+        def mention(written: str) -> str | None:
+            if written in self._ops:
+                name, reference = written, names.references.get(written) if names else None
+                shown = f"`{reference.short_name if reference else name}`"
+            else:
+                name = self._ops_by_function.get(written.removesuffix("()"), "")
+                shown = f"`{written}`"
+                if not name or written in choices:
+                    return None
             path = page_path(name) if page == INDEX else f"{file_stem(name)}.md"
             return shown if op and name == op.name else f"[{shown}]({path})"
 
@@ -191,6 +215,17 @@ class Pages:
             names.namesakes(op),
             reference.legend,
         )
+
+
+def _parted(description: str) -> tuple[str, str]:
+    """What stands above the signature, and the rest, which follows the parameters."""
+    introduction = lead = split_sections(description)[0]
+    rest = [text.block(description[len(lead) :].lstrip("\n"), heading_level=2)]
+    if len(lead) > _LONGEST_INTRODUCTION:
+        opening = _OPENING.match(lead[:_LONGEST_INTRODUCTION])
+        introduction = opening[0] if opening else ""
+        rest[:0] = ["## Description", text.block(lead[len(introduction) :])]
+    return text.block(introduction.rstrip()), "\n\n".join(filter(None, rest))
 
 
 def _kernel(kernel: Kernel) -> str:

@@ -3,6 +3,7 @@
 import re
 
 INDEX = "index.md"
+NOTATION = "notation.md"
 # Sites take these for a folder's own page, and Windows for devices.
 _SPECIAL_FILE = re.compile(r"index|readme|con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
 

@@ -148,7 +148,7 @@ def _contained(text: str, heading_level: int) -> str:
         lines.append(tokens[-1].markup)
     outermost = [(i, x) for i, x in enumerate(tokens) if x.level == 0]
     levels = [int(x.tag[1]) for _, x in outermost if x.type == "heading_open"]
-    shift = max(0, heading_level - min(levels, default=heading_level))
+    shift = heading_level - min(levels, default=heading_level)
     for i, token in reversed(outermost):
         start, stop = token.map or (0, 0)
         if token.type == "heading_open":

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from opwright_codegen.diagnostics import Diagnostics
 from opwright_codegen.model import Example, Op, Project
-from opwright_codegen.target import File, Reference
+from opwright_codegen.target import File, Reference, ShownParameter
 from opwright_codegen.targets.python import checks
 from opwright_codegen.targets.python.annotations import legend
 from opwright_codegen.targets.python.bundle import bundled_files, check_references
-from opwright_codegen.targets.python.docstrings import STYLES, Docstring
+from opwright_codegen.targets.python.docstrings import OUT_DOC, STYLES, Docstring
 from opwright_codegen.targets.python.example_data import example_data
 from opwright_codegen.targets.python.examples import Program, write_example
 from opwright_codegen.targets.python.functions import FunctionWriter
@@ -70,7 +70,11 @@ class Python:
         writer = FunctionWriter(self._project, self.names, op, imports, is_raw)
         signature = writer.header(endpoints[0].rpartition(".")[2])
         names = tuple(dict.fromkeys(map(self.names.public, endpoints)))
-        return Reference(names, signature, legend(op, signature))
+        parameters = tuple(
+            ShownParameter(x.kind.stars + x.name, x.argument, "" if x.argument else OUT_DOC)
+            for x in self.names.usual(op)[1]
+        )
+        return Reference(names, signature, legend(op, signature), parameters)
 
     def _mention(self, op_name: str) -> str | None:
         endpoints = self.names.endpoints.get(op_name)

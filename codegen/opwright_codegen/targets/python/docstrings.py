@@ -22,7 +22,7 @@ from opwright_codegen.targets.python.text import INDENT, WIDTH, hanging, indente
 from opwright_runtime._language import dtypes
 
 _ENTRY_WIDTH = WIDTH - 2 * len(INDENT)
-_OUT = "Where to write the result, which is then returned."
+OUT_DOC = "Where to write the result, which is then returned."
 # Markdown that would only be in the way in a terminal. Code and formulas stay as they are.
 _NOISE = re.compile(
     FENCED
@@ -66,7 +66,7 @@ class Docstring:
         entries = [
             self._entry(x.kind.stars + x.name, x.argument)
             if x.argument
-            else self._format(x.name, self._usual("ndarray, optional"), _OUT)
+            else self._format(x.name, self._usual("ndarray, optional"), OUT_DOC)
             for x in parameters
         ]
         if raw:
