@@ -1,4 +1,4 @@
-"""The two example projects for authors, run as their READMEs say."""
+"""The example projects for authors, run as their READMEs say."""
 
 import os
 import re
@@ -6,6 +6,7 @@ import runpy
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ from hypothesis.extra.numpy import arrays
 
 from opwright_codegen import pipeline, resources
 from opwright_codegen.targets.java import jdk
-from support import ROOT, copy_fixture, opwright, require_tool
+from support import ROOT, WINDOWS, copy_fixture, opwright, require_tool
 
 EXAMPLES = ROOT / "examples"
 KERNELS = runpy.run_path(str(EXAMPLES / "my-ops" / "my_ops_kernels.py"))
@@ -103,6 +104,25 @@ def test_my_ops(tmp_path, language, tool):
             sys.executable, "-m", "doctest", "-v", "README.md", cwd=folder, PYTHONPATH=path
         )
         assert "4 passed" in report
+
+
+@pytest.mark.skipif(WINDOWS, reason="an extension needs MSVC there")
+def test_c_kernels_work_from_a_wheel(tmp_path):
+    require_tool("cc")
+    folder = copy_example("c-kernel", tmp_path)
+    pipeline.generate(folder)
+    build = "from setuptools.build_meta import build_wheel; build_wheel('dist')"
+    run(sys.executable, "-c", build, cwd=folder)
+    (wheel,) = folder.glob("dist/*.whl")
+    assert not wheel.name.endswith("-any.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(tmp_path / "installed")
+    path = str(tmp_path / "installed")
+    report = run(sys.executable, "-m", "doctest", "-v", "README.md", cwd=folder, PYTHONPATH=path)
+    assert "9 passed" in report
+    options = ["--language", "python", "--cases", 10]
+    done = opwright("test", *options, cwd=folder, env={"PYTHONPATH": path})
+    assert done.stdout.endswith("\n3 passed, 0 failed\n"), done.stdout + done.stderr
 
 
 def points(most):
