@@ -133,7 +133,7 @@ def answers(project):
 
 
 def load(folder, form):
-    # `Signature.bind` of older Pythons refuses a keyword that has a positional-only parameter's name.
+    # Before Python 3.13, `Signature.bind` refuses a keyword named as a positional-only parameter.
     is_misbound = form["signature"] == "x, k, /" and form["options"] == "**options"
     assume(not (is_misbound and form["fallback"] and sys.version_info < (3, 13)))
     write_project(folder, spec(form), KERNELS, name="drawn", settings="targets: [python]")

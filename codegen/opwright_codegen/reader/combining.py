@@ -8,7 +8,7 @@ from opwright_codegen.reader import keys
 from opwright_codegen.reader.fields import Reader
 from opwright_codegen.reader.nodes import Node
 from opwright_runtime._language import syntax
-from opwright_runtime._language.combining import Combine
+from opwright_runtime._language.combining import COMBINERS, Combine
 
 
 def read_combine(reader: Reader, op: model.Op, node: Node) -> Combine | None:
@@ -66,11 +66,11 @@ def _size(reader: Reader, op: model.Op, node: Node | None) -> str | None:
 
 def _combiner(reader: Reader, node: Node | None) -> str | None:
     text = reader.text(node)
-    if node is None or text is None or text in keys.COMBINERS:
+    if node is None or text is None or text in COMBINERS:
         return text
     if ":" in text:
         return reader.reference(node)
-    reader.error(node, f"'{text[:60]}' is not {', '.join(keys.COMBINERS)} or a module:object")
+    reader.error(node, f"'{text[:60]}' is not {', '.join(COMBINERS)} or a module:object")
     return None
 
 

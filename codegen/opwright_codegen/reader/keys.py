@@ -7,6 +7,7 @@ from typing import TypeAlias, get_args
 from opwright_codegen.plugin import Option
 from opwright_codegen.registry import BUILT_IN_TARGETS, LANGUAGES
 from opwright_runtime._language import dtypes
+from opwright_runtime._language.combining import COMBINERS
 from opwright_runtime._language.signature import NEEDS, AttrType
 
 FORMAT = 1
@@ -186,7 +187,6 @@ GRADIENT = Section(
         "exact": Key("`false`, or a condition, if it is not always the derivative.", (FLAG, TEXT)),
     },
 )
-COMBINERS = ("sum", "prod", "min", "max")
 COMBINE = Section(
     "the way to combine results",
     {

@@ -52,12 +52,12 @@ class Gradient:
     @cached_property
     def _rule(self) -> tuple[Callable[..., dict[str, Any]], list[str]]:
         """The gradient function, and the keywords that it takes."""
-        reference = self._op.gradient
-        if reference is None:
+        op = self._op
+        if op.gradient_op:
+            return self._through(load_ops(op.package)[op.gradient_op])
+        if op.gradient_function is None:
             return lambda *grads: {}, []
-        if ":" not in reference:
-            return self._through(load_ops(self._op.package)[reference])
-        function = resolve(reference)
+        function = resolve(op.gradient_function)
         parameters = signature_of(function).parameters.values()
         return function, [x.name for x in parameters if x.kind is x.KEYWORD_ONLY]
 

@@ -63,6 +63,9 @@ class Op(Generic[R]):
         self.opaque_types = opaque_types or {}
         self.shape_function = shape_function
         self.gradient = gradient
+        # Generated code of every release gives either kind under the one keyword.
+        self.gradient_op = gradient if gradient and gradient.isidentifier() else None
+        self.gradient_function = None if self.gradient_op else gradient
         self.combine = combine
         self.pure = pure
         self.elementwise = elementwise

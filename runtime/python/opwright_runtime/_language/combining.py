@@ -3,10 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 
+COMBINERS = ("sum", "prod", "min", "max")
+
 
 @dataclass(frozen=True)
 class Combine:
     over: str  # the size or splat that is cut, and that the output lacks
-    by: str  # `sum`, `prod`, `min`, `max` or `module:object`
+    by: str  # one of `COMBINERS`, or a `module:object`
     _: KW_ONLY
     keep: Sequence[str] = ()  # sizes and splats along which the output is cut too
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.by in COMBINERS

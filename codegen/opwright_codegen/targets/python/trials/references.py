@@ -25,7 +25,7 @@ def faults(op: model.Op, has_gpu: bool) -> Iterator[Outcome]:
     if op.shape_function:
         problems = _problems(op.shape_function, _usual_convention(op))
         yield from _failed(op.location, op, "shape function", problems)
-    if op.combine and ":" in op.combine.by:
+    if op.combine and not op.combine.is_built_in:
         yield from _failed(op.location, op, "combine", _problems(op.combine.by))
 
 

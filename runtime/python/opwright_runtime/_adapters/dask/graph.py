@@ -43,7 +43,7 @@ class Grid:
                     self._chunks.setdefault(label, chunks)
         self._over = sorted(label for label in self._chunks if label[0] == combine.over)
         self._kept = sorted(self._chunks.keys() - self._over)
-        self._skips_empty = ":" not in combine.by
+        self._skips_empty = combine.is_built_in
         aligned = {name: self._aligned(name, array) for name, array in inputs.items()}
         self._arrays = {k: v.optimize() if _is_expression(v) else v for k, v in aligned.items()}
 

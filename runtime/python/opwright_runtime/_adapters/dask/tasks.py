@@ -64,7 +64,7 @@ class _Elementwise:
 def combiner_of(op: Op[Any]) -> Any:
     assert op.combine
     by = op.combine.by
-    return _Elementwise(op, by) if by in _UFUNCS else resolve(by)
+    return _Elementwise(op, by) if op.combine.is_built_in else resolve(by)
 
 
 class _Partial(NamedTuple):
