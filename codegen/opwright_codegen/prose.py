@@ -159,8 +159,11 @@ def describe_presence(argument: Argument) -> list[str]:
 def describe_forms(attr: Attr, nothing: str) -> list[str]:
     """What an attr takes that its type in a language does not show. `nothing` spells absence."""
     facts = ["one value or a list"] if attr.single else []
-    facts += ["a number, a bool, a string or nested lists of them"] * (attr.type == "value")
-    return facts + [f"{nothing} makes it absent"] * attr.nullable
+    if attr.type == "value":
+        facts.append("a number, a bool, a string or nested lists of them")
+    if attr.nullable:
+        facts.append(f"{nothing} makes it absent")
+    return facts
 
 
 def describe_rule(text: str) -> str:
@@ -170,7 +173,9 @@ def describe_rule(text: str) -> str:
         return f"`{text}`"
     sentence = rule.meaning.sentence.format(*(bound.text for bound in rule.arguments))
     if names := axes_of(text):
-        whose = listed([f"`{name}`" for name in names]) + ", once broadcast" * (len(names) > 1)
+        whose = listed([f"`{name}`" for name in names])
+        if len(names) > 1:
+            whose += ", once broadcast"
         return f"an axis of {whose}" if rule.name == "axis" else f"distinct axes of {whose}"
     return f"{sentence} if `{rule.guard.text}`" if rule.guard else sentence
 

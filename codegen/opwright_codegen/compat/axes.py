@@ -54,7 +54,7 @@ class AxisFunctions:
             return self._unknown("ones", length(shape), length(shape)) if keepdims else ()
         if axis := only_item(self._case, axes := several(axes)):
             before, _, after = self._around(shape, axis)
-            return before + (ONE,) * keepdims + after
+            return (*before, ONE, *after) if keepdims else before + after
         require_axes(self._case, axes, length(shape), distinct=True)
         count = length(shape) - (ZERO if keepdims else length(axes))
         return self._unknown("reduced", count, shape, axes, keepdims)

@@ -179,7 +179,8 @@ def _attr_choices(pair: Pair, attr: Attr, conditions: Sequence[list[Node]]) -> l
             x for x in values if x in (after.dtypes if after.type == "dtype" else after.one_of)
         ]
     choices: list[_Call] = [{attr: (x,) if attr.is_list else x} for x in values]
-    return choices + [{attr: None}] * (attr.may_be_absent or pair.old.role(attr) == "checked")
+    may_be_left_out = attr.may_be_absent or pair.old.role(attr) == "checked"
+    return [*choices, {attr: None}] if may_be_left_out else choices
 
 
 def _input_choices(pair: Pair, inputs: Sequence[Argument]) -> list[list[_Call]]:
@@ -200,7 +201,7 @@ def _input_choices(pair: Pair, inputs: Sequence[Argument]) -> list[list[_Call]]:
                 if x.optional:
                     calls.append(alike | {x: None})
                 if x.is_list or len(sharers) > 1:
-                    others = plain + arrays * (promotes or x.form == "mixed")
+                    others = plain + arrays if promotes or x.form == "mixed" else plain
                     calls += [alike | {x: [usual, y] if x.is_list else y} for y in others]
         choices.append(calls)
     return choices
@@ -238,8 +239,9 @@ def _differences(
     is_recast = any(was.inputs[x.name] != now.inputs[y.name] for x, y in inputs)
     for before, after in outputs:
         old, new = was.outputs.get(before.name), now.outputs.get(after.name)
-        possible = pair.new.dtypes(after) if new is None else [new] * isinstance(new, str)
         if old is None:
+            certain = [new] if isinstance(new, str) else []
+            possible = pair.new.dtypes(after) if new is None else certain
             is_same = not is_recast and set(possible) <= set(pair.old.dtypes(before))
         else:
             is_same = old == new

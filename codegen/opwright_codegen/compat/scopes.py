@@ -157,7 +157,9 @@ def _sizes(argument: Argument) -> list[str]:
 def _words(owner: Owner, is_output: bool) -> list[str]:
     if isinstance(owner, Requirement):
         return parse(owner.rule).names()
-    words = re.findall(r"\w+", " ".join(owner.values)) + [owner.name] * (not is_output)
+    words = re.findall(r"\w+", " ".join(owner.values))
+    if not is_output:
+        words.append(owner.name)
     if isinstance(owner, Attr):
         return words
     return words + _sizes(owner) + (parse(owner.present_if).names() if owner.present_if else [])

@@ -26,7 +26,7 @@ def _problem(argument: model.Argument, is_input: bool) -> str | None:
     if argument.is_list or argument.opaque or argument.reference:
         return "must be one tensor, which the kernel does not write to"
     if argument.shape and not (is_input and argument.shape == "()"):
-        return "takes no shape rule" + " but ()" * is_input
+        return "takes no shape rule but ()" if is_input else "takes no shape rule"
     for rule in map(parse_value_rule, argument.values):
         if isinstance(rule, ValueRule) and not rule.meaning.per_value:
             return "takes only rules that each value keeps on its own"

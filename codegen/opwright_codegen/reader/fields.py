@@ -138,7 +138,9 @@ class Reader:
     def name(self, node: Node | None, *, dotted: bool = False) -> str | None:
         pattern = rf"{_NAME}(\.{_NAME})*" if dotted else _NAME
         wanted = "a name: an ASCII letter, then letters, digits and underscores"
-        name = self.matching(node, pattern, wanted + ", with dots between names" * dotted)
+        if dotted:
+            wanted += ", with dots between names"
+        name = self.matching(node, pattern, wanted)
         if node and name and len(name) > MAX_NAME_LENGTH:
             self.error(node, f"a name may have at most {MAX_NAME_LENGTH} characters")
             return None

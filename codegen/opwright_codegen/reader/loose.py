@@ -48,10 +48,13 @@ def _rules(op: model.Op) -> Iterator[str]:
 def _stated(op: model.Op, x: model.Argument | model.Attr) -> Iterator[str]:
     """What is said of it, other than what Java and C++ need to pass it."""
     if isinstance(x, model.Attr):
-        yield from ["rule"] * bool(x.values)
+        if x.values:
+            yield "rule"
         return
     is_output = x in op.outputs
     if x.opaque or x.type != "any" or (is_output and x.is_list):
         yield "type"
     keys = ["shape", "values", "length", "weak", "view", "reference", "needs", "present_if"]
-    yield from (f"'{key}'" for key in keys + ["optional"] * is_output if getattr(x, key))
+    if is_output:
+        keys.append("optional")
+    yield from (f"'{key}'" for key in keys if getattr(x, key))

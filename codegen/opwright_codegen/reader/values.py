@@ -68,7 +68,7 @@ def _mistyped_numbers(item: Scalar) -> str | None:
     if not words or any(_content(Scalar(item.location, word)) == "string" for word in words):
         return None
     if len(words) > 1:
-        shown = ", ".join(words[:4] + ["..."] * (len(words) > 4))
+        shown = ", ".join([*words[:4], "..."] if len(words) > 4 else words)
         return (
             f"write numbers in brackets with commas between them, as in [{shown}]; quote a string"
         )

@@ -81,7 +81,8 @@ class Differences:
         They move far where a sum cancels, a matrix is nearly singular, or values tie.
         """
         rng = np.random.default_rng(0)
-        starts = [case] * any(map(is_inexact, arrays_of(case))) + self._in_floats(case, answers)
+        starts = [case] if any(map(is_inexact, arrays_of(case))) else []
+        starts += self._in_floats(case, answers)
         for start in starts * _NUDGES:
             near = comparison.nudged(start, rng)
             with suppress(FailureError, InvalidCaseError):

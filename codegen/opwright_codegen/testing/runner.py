@@ -56,7 +56,8 @@ class Runner:
         self.root = root
         self.op, self._ops, self.scripts, self.announce = op, ops, scripts, announce
         served = {kernel.backend for kernel in op.kernels}
-        self.backends = [x for x in ("numpy", "numba", *[DEVICE] * has_gpu) if x in served]
+        available = ("numpy", "numba", DEVICE) if has_gpu else ("numpy", "numba")
+        self.backends = [x for x in available if x in served]
         self._on: dict[tuple[str, str], Op[Any]] = {}
         # Such an argument gets a value that no rule vouches for, so any error may be a refusal.
         self.needs_loose = any(x.loose and not x.optional for x in op.inputs) or any(

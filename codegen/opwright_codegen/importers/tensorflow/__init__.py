@@ -23,5 +23,6 @@ def translate(ops_file: Path, api_folders: Sequence[Path]) -> Draft:
         except UnsupportedError as error:
             draft.skipped.append((name, f"{error} ({op.place})"))
         else:
-            draft.renamed += [f"{name}: the op is {ours}"] * (ours != name)
+            if ours != name:
+                draft.renamed.append(f"{name}: the op is {ours}")
     return draft

@@ -95,7 +95,8 @@ def _wrapped(text: str, room: int, hang: str) -> tuple[str, ...]:
                 lines.append(line)
             elif part:
                 fitting = [line] if len(line) <= room else _filler(room - len(hang)).findall(line)
-                lines += [hang * bool(lines or j) + piece for j, piece in enumerate(fitting)]
+                for piece in fitting:
+                    lines.append(hang + piece if lines else piece)
     return tuple(lines)
 
 

@@ -78,7 +78,9 @@ def _choices(attr: Attr) -> Sequence[Any]:
     }
     values = known.get(attr.type, ())
     left_out = attr.may_be_absent or (attr.type == "dtype" and not attr.required)
-    return [None] * left_out + [*values] if values else ()
+    if not values:
+        return ()
+    return [None, *values] if left_out else [*values]
 
 
 def _groups(op: Op, attrs: Mapping[Attr, Any]) -> list[tuple[tuple[str, ...], tuple[str, ...]]]:

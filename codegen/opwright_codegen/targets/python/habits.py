@@ -21,7 +21,7 @@ def output_helpers(project: Project, op: Op, output: Argument) -> list[str]:
     scalars = habit("scalars", project, op, output)
     helpers = [f"{scalars}_scalar"] if scalars != "array" and may_be_scalar(output) else []
     is_tuple = output.is_list and habit("lists", project, op, output) == "tuple"
-    return helpers + ["as_tuple"] * is_tuple
+    return [*helpers, "as_tuple"] if is_tuple else helpers
 
 
 def omits_absent(project: Project, op: Op) -> bool:

@@ -101,14 +101,16 @@ class Stub:
         named = [value for value in values if value is not None]
         parts = [f"{self._imports['Literal']}{text.literal(named)}"] if named else []
         default = None if attr.type == "dtype" else attr.default
-        return " | ".join(parts + ["None"] * (None in values)), default in values
+        if None in values:
+            parts.append("None")
+        return " | ".join(parts), default in values
 
     def _element(self, names: Sequence[str], scalars: Sequence[str], is_carried: bool) -> str:
         """Any of these dtypes. If it is carried to an output, all the inputs must have the same."""
         if len(names) < (2 if is_carried else 3):
             return " | ".join(scalars)
         if (names, is_carried) not in self.declarations:
-            words = dtypes.abbreviate([*names, *["bfloat16"] * ("float16" in names)])
+            words = dtypes.abbreviate([*names, "bfloat16"] if "float16" in names else [*names])
             title = "Or".join(map(str.title, words))
             name = f"_{title if len(words) < 3 else f'Group{len(self.declarations) + 1}'}"
             if is_carried:

@@ -40,7 +40,8 @@ def argument_name(argument: Argument | Attr) -> str:
 def result_field(output: Argument, annotation: str) -> str:
     """A line of a named tuple's class. One called `count` or `index` replaces a method."""
     name = argument_name(output)
-    return f"{name}: {annotation}" + "  # type: ignore[assignment]" * hasattr(tuple, name)
+    comment = "  # type: ignore[assignment]" if hasattr(tuple, name) else ""
+    return f"{name}: {annotation}{comment}"
 
 
 def raw_argument_name(argument: Argument | Attr) -> str:

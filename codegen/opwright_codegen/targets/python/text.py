@@ -19,7 +19,9 @@ def literal(value: Any, float_name: str = "float") -> str:
         return f"{{{', '.join(pairs)}}}"
     if isinstance(value, list | tuple):
         items = ", ".join(literal(item, float_name) for item in value)
-        return f"[{items}]" if isinstance(value, list) else f"({items}{',' * (len(value) == 1)})"
+        if isinstance(value, list):
+            return f"[{items}]"
+        return f"({items},)" if len(value) == 1 else f"({items})"
     if isinstance(value, float) and not math.isfinite(value):
         return f'{float_name}("{value}")'
     if isinstance(value, complex):

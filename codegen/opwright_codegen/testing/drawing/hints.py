@@ -62,7 +62,7 @@ class Hints:
             known += _literals([x for x in self._nodes if attr.name in x.names()], str)
         # No rule can say which tensors an op takes, so only those that are known to do are tried.
         is_open = (attr.type == "shape" and not self._gentle) or (attr.required and not known)
-        return known + list(_ANYTHING.get(attr.type, ())) * is_open
+        return [*known, *_ANYTHING.get(attr.type, ())] if is_open else known
 
     def _known(self, attr: Attr) -> list[Any]:
         calls = [x.call for x in self._op.examples if x.refusal is None]

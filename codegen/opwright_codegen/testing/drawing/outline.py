@@ -156,7 +156,7 @@ class Outline:
 
             expected = self._expected(x, item)
             if expected and len(expected) == len(shape) and expected[axis] is not None:
-                self.settle(put_size, [expected[axis]] * (expected[axis] >= 0))
+                self.settle(put_size, [expected[axis]] if expected[axis] >= 0 else [])
             elif is_of_sizes:
                 self.settle(put_size, [self._choices.one(RANKS), *_FURTHER_RANKS])
             else:

@@ -15,7 +15,7 @@ _NEVER = object()
 
 def as_keyword(name: str) -> str:
     """How a kernel or a gradient spells an argument's name."""
-    return name + "_" * keyword.iskeyword(name)
+    return f"{name}_" if keyword.iskeyword(name) else name
 
 
 def kernel_keywords(signature: Signature[Argument, Attr]) -> list[tuple[str, int]]:

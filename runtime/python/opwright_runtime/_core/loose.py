@@ -35,8 +35,9 @@ class TensorCaller:
         )
         results = result if is_several else [result]
         if len(results) != count:
+            declared = f"{count} outputs" if count > 1 else f"{count} output"
             raise KernelError(
-                f"{self._signature.name}: the spec declares {count} output{'s' * (count > 1)}, "
+                f"{self._signature.name}: the spec declares {declared}, "
                 f"but for these arguments the kernel returned {len(results)}; "
                 "declare each one, with 'present_if' in place of 'loose'"
             )

@@ -33,7 +33,9 @@ def _parameters(op: model.Op, kernel: model.Kernel, root: Path) -> dict[str, ins
     text = usual_arguments(op) if kernel.arguments is None else kernel.arguments
     names = [x.name for x in op.arguments]
     passed = parse_arguments(text, names)
-    positional = [None] * bool(kernel.primitives) + [x.name for x in passed if not x.is_named]
+    positional = [x.name for x in passed if not x.is_named]
+    if kernel.primitives:
+        positional.insert(0, None)
     try:
         function = resolve(kernel.function)
         is_own = project_file(inspect.getfile(inspect.unwrap(function)), root)

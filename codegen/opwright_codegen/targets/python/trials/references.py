@@ -72,7 +72,7 @@ def _problems(reference: str, convention: tuple[list[str], list[str]] | None = N
     except ValueError:
         pass  # written in C, with no signature to read
     except TypeError as error:
-        wanted = positional + ["*"] * bool(keywords) + keywords
+        wanted = [*positional, "*", *keywords] if keywords else positional
         return [f"{reference} must take ({', '.join(wanted)}): {error}"]
     return []
 
@@ -88,4 +88,6 @@ def _convention(op: model.Op, kernel: model.Kernel) -> tuple[list[str], list[str
         passed = parse_arguments(kernel.arguments, ())
         positional = [x.name or repr(x.constant) for x in passed if not x.is_named]
         keywords = [x.keyword for x in passed if x.keyword]
-    return ["primitives"] * bool(kernel.primitives) + positional, keywords
+    if kernel.primitives:
+        positional.insert(0, "primitives")
+    return positional, keywords

@@ -56,8 +56,8 @@ class Scripts:
         call = self._call(op, case, inputs)
         outputs = ", ".join(
             self._output(op, result, y.name, {name for name, _ in weights})
-            + f"[{item}]" * (item is not None)
-            + ".__opaque_arrays__()[0]" * bool(y.opaque)
+            + ("" if item is None else f"[{item}]")
+            + (".__opaque_arrays__()[0]" if y.opaque else "")
             for name, item in weights
             for y in op.outputs
             if y.name == name
@@ -135,9 +135,9 @@ class Scripts:
             return self._output(op, call, value.output, {value.output})
         if isinstance(value, list | tuple):
             items = ", ".join(map(self._value, value))
-            return (
-                f"[{items}]" if isinstance(value, list) else f"({items}{',' * (len(value) == 1)})"
-            )
+            if isinstance(value, list):
+                return f"[{items}]"
+            return f"({items},)" if len(value) == 1 else f"({items})"
         return _array(value) if isinstance(value, np.ndarray) else literal(value)
 
 

@@ -31,7 +31,11 @@ def schema_type(attr: Attr) -> str | None:
     if attr.type == "shape" and not attr.is_list:
         return "int[]?"
     text = _TYPES.get(attr.type)
-    return text and text + "[]" * attr.is_list + "?" * (attr.may_be_absent or attr.type == "dtype")
+    if text and attr.is_list:
+        text += "[]"
+    if text and (attr.may_be_absent or attr.type == "dtype"):
+        text += "?"
+    return text
 
 
 def plain(value: Any) -> Any:

@@ -131,7 +131,7 @@ def device_of(values: Sequence[Any]) -> torch.device:
 def _argument_type(argument: Argument, kind: Kind) -> str | None:
     if kind == "object" or argument.reference or (argument.is_list and kind == "arrays"):
         return None
-    text = _KIND_TYPES[kind] + "[]" * argument.is_list
+    text = f"{_KIND_TYPES[kind]}[]" if argument.is_list else _KIND_TYPES[kind]
     if argument.optional:
         return None if text == "Tensor[]" else f"{text}?"
     return text
