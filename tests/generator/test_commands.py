@@ -126,8 +126,7 @@ def test_the_schemas_accept_our_files_and_refuse_a_misspelt_key():
 
 
 def test_every_key_is_in_the_manual():
-    pages = ("specs", "rules", "kernels", "signatures", "examples", "java")
-    manual = "".join((ROOT / f"docs/{page}.md").read_text(encoding="utf-8") for page in pages)
+    manual = "".join(page.read_text(encoding="utf-8") for page in ROOT.glob("docs/*.md"))
     sections = [value for value in vars(keys).values() if isinstance(value, keys.Section)]
     names = {name for section in sections for name in section.keys}
     names.update(name for plugin in LANGUAGES.values() for name in plugin.options)

@@ -15,8 +15,6 @@ from scipy import sparse
 from op_cases import NUMPY
 from ops.csr_support import Model, assert_is, batches, entries_of, random_model, rngs, sizes
 from opwright_runtime import CSRMatrix, InvalidArgumentError
-from pages import follow
-from support import ROOT
 
 PARTS = {"indptr": [0, 2, 3], "indices": [0, 2, 1], "values": [5.0, 7.0, 9.0], "shape": (2, 3)}
 
@@ -207,10 +205,6 @@ assert CSRMatrix.__opaque_accept__(object()) is NotImplemented
 assert "scipy" not in sys.modules
 """
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
-
-
-def test_the_manual_page(tmp_path):
-    follow(ROOT / "docs" / "scipy.md", tmp_path)
 
 
 @pytest.mark.parametrize("name", ["indptr", "indices", "values"])

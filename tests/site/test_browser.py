@@ -218,3 +218,15 @@ def test_a_shape_leads_to_its_notation_and_a_long_dtype_rule_is_a_table(page, li
     assert cases.count() > 2
     page.locator(".arguments").get_by_role("link", name="shape").first.click()
     expect(page.locator("h1")).to_contain_text("How to read a shape")
+
+
+@pytest.mark.slow
+def test_the_addresses_of_merged_pages_keep_working(page, library):
+    for old, new in [
+        ("standalone/", "files/#a-package-that-stands-alone"),
+        ("scipy/#csrmatrix", "formats/#csrmatrix"),
+        ("examples/#pictures", "testing/#pictures"),
+    ]:
+        page.goto(library[1] + old)
+        expect(page).to_have_url(library[1] + new)
+        expect(page.locator(":target")).to_be_in_viewport()

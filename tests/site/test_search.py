@@ -74,6 +74,9 @@ def test_names_as_people_type_them(page, library):
         "pandas.core.groupby.DataFrameGroupBy.quantile": "SegmentQuantile",
         "SegmentMax gradient": "SegmentMax",
         "github pages": "GitHub Pages",
+        "install": "Install",
+        "getting started": "Getting started",
+        "shape rule": "Shapes",
         "zzzz": None,
     }
     assert first_hits(page, library, wanted) == wanted
