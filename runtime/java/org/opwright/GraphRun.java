@@ -4,7 +4,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.stream.Stream;
 import org.opwright.internal.Dtype;
 import org.opwright.internal.TensorData;
 
@@ -76,12 +75,21 @@ final class GraphRun implements AutoCloseable {
     if (graph.worker.pool().settings.processes() == 1) {
       return Call.ANY;
     }
-    Stream<Output<?>> inputs =
-        operations.stream().flatMap(x -> x.node.inputs.values().stream()).flatMap(List::stream);
-    boolean isTied =
-        fetches.stream().anyMatch(x -> x.dtype() == Dtype.OPAQUE || isOpaqueValue(x))
-            || inputs.anyMatch(this::isOpaqueValue);
-    return isTied ? Call.FIRST : Call.ANY;
+    for (Output<?> fetch : fetches) {
+      if (fetch.dtype() == Dtype.OPAQUE || isOpaqueValue(fetch)) {
+        return Call.FIRST;
+      }
+    }
+    for (GraphOperation operation : operations) {
+      for (List<Output<?>> items : operation.node.inputs.values()) {
+        for (Output<?> input : items) {
+          if (isOpaqueValue(input)) {
+            return Call.FIRST;
+          }
+        }
+      }
+    }
+    return Call.ANY;
   }
 
   private boolean isOpaqueValue(Output<?> output) {

@@ -44,6 +44,8 @@ final class Json {
         separator = ",";
       }
       out.append(']');
+    } else if (value instanceof Integer || value instanceof Long) {
+      out.append(((Number) value).longValue());
     } else {
       // Java spells numbers, NaN and the infinities as the protocol does.
       out.append(value instanceof long[] sizes ? Arrays.toString(sizes) : value);
@@ -52,15 +54,15 @@ final class Json {
 
   private static void writeString(String string, StringBuilder out) {
     out.append('"');
+    int written = 0;
     for (int i = 0; i < string.length(); i++) {
       char c = string.charAt(i);
       if (c < ' ' || c > '~' || c == '"' || c == '\\') {
-        out.append("\\u").append(HexFormat.of().toHexDigits(c));
-      } else {
-        out.append(c);
+        out.append(string, written, i).append("\\u").append(HexFormat.of().toHexDigits(c));
+        written = i + 1;
       }
     }
-    out.append('"');
+    out.append(string.substring(written)).append('"');
   }
 
   /** Reads a reply's header, whose numbers are all integers. */

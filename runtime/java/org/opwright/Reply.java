@@ -1,6 +1,7 @@
 package org.opwright;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import org.opwright.internal.Bytes;
@@ -28,9 +29,12 @@ record Reply(Connection connection, Frame frame, ResultTooLargeException refusal
   }
 
   static Shape shape(Map<?, ?> described) {
-    return described.get("shape") instanceof List<?> sizes
-        ? Shape.of(sizes.stream().mapToLong(size -> (Long) size).toArray())
-        : Shape.unknown();
+    if (!(described.get("shape") instanceof List<?> items)) {
+      return Shape.unknown();
+    }
+    long[] sizes = new long[items.size()];
+    Arrays.setAll(sizes, i -> (Long) items.get(i));
+    return Shape.of(sizes);
   }
 
   TensorData data(Map<?, ?> described) {

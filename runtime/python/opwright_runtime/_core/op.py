@@ -154,13 +154,15 @@ class Op(Generic[R]):
         return specialization.typing, inputs, attrs
 
     def _by_position(self, inputs: Mapping[str, Any], attrs: Mapping[str, Any]) -> list[Any]:
-        signature = self.signature
-        unknown = inputs.keys() - {x.name for x in signature.inputs}
-        unknown |= attrs.keys() - {x.name for x in signature.attrs}
-        if unknown:
-            raise TypeError(f"{signature.name}: there is no argument {', '.join(sorted(unknown))}")
-        values = [inputs.get(x.name) for x in signature.inputs]
-        return values + self._attrs_by_position(attrs)
+        known_inputs, known_attrs = self._arguments_by_name
+        if not (inputs.keys() <= known_inputs.keys() and attrs.keys() <= known_attrs.keys()):
+            unknown = sorted((inputs.keys() - known_inputs) | (attrs.keys() - known_attrs))
+            raise TypeError(f"{self.signature.name}: there is no argument {', '.join(unknown)}")
+        return [*map(inputs.get, known_inputs), *self._attrs_by_position(attrs)]
+
+    @cached_property
+    def _arguments_by_name(self) -> tuple[dict[str, Argument], dict[str, Attr]]:
+        return {x.name: x for x in self.signature.inputs}, {x.name: x for x in self.signature.attrs}
 
     def _attrs_by_position(self, attrs: Mapping[str, Any]) -> list[Any]:
         return [attrs.get(name, default) for name, default in self._defaults]

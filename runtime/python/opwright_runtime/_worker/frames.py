@@ -32,9 +32,12 @@ class Frame(NamedTuple):
 
 def read_frame(stream: io.BufferedReader) -> Frame | None:
     """Return None if the stream ends before the frame starts."""
-    if not stream.peek(1):
+    prefix = stream.read(_PREFIX.size)
+    if not prefix:
         return None
-    header_size, count = _PREFIX.unpack(_read(stream, _PREFIX.size))
+    if len(prefix) < _PREFIX.size:
+        raise _cut_short(_PREFIX.size, len(prefix))
+    header_size, count = _PREFIX.unpack(prefix)
     if header_size > MAX_HEADER_SIZE or count > MAX_BLOBS:
         raise BrokenStreamError(
             f"a frame with a header of {header_size} bytes and {count} blobs is past the limits"
@@ -43,7 +46,9 @@ def read_frame(stream: io.BufferedReader) -> Frame | None:
     blobs: list[Blob] | None = []
     for _ in range(count):
         (size,) = _SIZE.unpack(_read(stream, _SIZE.size))
-        if blobs is not None and (blob := _read_blob(stream, size)) is not None:
+        if blobs is not None and size <= _CHUNK:
+            blobs.append(_read(stream, size))
+        elif blobs is not None and (blob := _read_large_blob(stream, size)) is not None:
             blobs.append(blob)
         else:
             blobs = None
@@ -63,22 +68,21 @@ def write_frame(stream: io.BufferedWriter, header: Json, blobs: Sequence[Blob] =
 
 def _read(stream: io.BufferedReader, size: int) -> bytes:
     data = stream.read(size)
-    _expect(size, len(data))
+    if len(data) < size:
+        raise _cut_short(size, len(data))
     return data
 
 
-def _read_blob(stream: io.BufferedReader, size: int) -> Blob | None:
-    if size <= _CHUNK:
-        return _read(stream, size)
+def _read_large_blob(stream: io.BufferedReader, size: int) -> Blob | None:
     try:
         # NumPy asks for huge pages, and touches none before the bytes arrive.
         blob = np.empty(size, np.uint8).data
     except (MemoryError, ValueError):
         return None
-    _expect(size, stream.readinto(blob))
+    if (received := stream.readinto(blob)) < size:
+        raise _cut_short(size, received)
     return blob.toreadonly()
 
 
-def _expect(size: int, received: int) -> None:
-    if received < size:
-        raise BrokenStreamError(f"a frame was cut short: {received} of {size} bytes arrived")
+def _cut_short(size: int, received: int) -> BrokenStreamError:
+    return BrokenStreamError(f"a frame was cut short: {received} of {size} bytes arrived")

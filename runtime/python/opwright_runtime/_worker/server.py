@@ -138,25 +138,26 @@ class Server:
 
     def _run(self, plan: Plan, sources: Sources, sent: list[Blob]) -> Json:
         kept: list[int] = []
-
-        def describe(value: Any, opaque: str | None) -> Any:
-            if value is None:
-                return None
-            if type(value) is Items:
-                return [describe(item, opaque) for item in value]
-            if not opaque and isinstance(value, np.ndarray):
-                return tensors.write_tensor(value, sent)
-            description = self._keep_opaque(value, opaque or type(value).__name__)
-            kept.append(description["handle"])
-            return description
-
-        values = [describe(*fetched) for fetched in plan.run(sources, self._progress.running)]
+        fetched = plan.run(sources, self._progress.running)
+        values = [self._describe(value, opaque, sent, kept) for value, opaque in fetched]
         size = sum(map(len, sent))
         if 0 <= self._offer_above < size and not self._progress.is_accepted(list(map(len, sent))):
             for handle in kept:
                 del self._held[handle]
             raise RequestError("too_large", f"the client declined a result of {size} bytes")
         return {"values": values}
+
+    def _describe(self, value: Any, opaque: str | None, sent: list[Blob], kept: list[int]) -> Any:
+        """Send a fetched tensor, or keep an opaque value."""
+        if not opaque and isinstance(value, np.ndarray):
+            return tensors.write_tensor(value, sent)
+        if value is None:
+            return None
+        if type(value) is Items:
+            return [self._describe(item, opaque, sent, kept) for item in value]
+        description = self._keep_opaque(value, opaque or type(value).__name__)
+        kept.append(description["handle"])
+        return description
 
     def _call(self, request: Json, sources: Sources, sent: list[Blob]) -> Json:
         node = Node(field(request, "node", dict), self._packages)

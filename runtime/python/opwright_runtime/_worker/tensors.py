@@ -1,4 +1,4 @@
-"""Tensors and shapes as they travel in frames. Only strings are copied on the way."""
+"""Tensors and shapes as they travel in frames. Large ones are not copied on the way."""
 
 import itertools
 import math
@@ -20,6 +20,7 @@ from opwright_runtime._worker.frames import Blob, Json
 PartialShape: TypeAlias = tuple[int | None, ...] | None
 
 _LENGTH = np.dtype("<u8")
+_QUICKER_TO_COPY = 1 << 14  # bytes, than to make a view of
 _SIZES_BY_BYTES = {8 * rank: struct.Struct(f"<{rank}Q") for rank in range(MAX_RANK + 1)}
 
 
@@ -120,16 +121,21 @@ def _estimate_size(value: Any) -> int:
 
 
 def write_tensor(array: Array, blobs: list[Blob]) -> Json:
-    flat = array.ravel()
-    if array.dtype.hasobject:
-        strings = flat.tolist()
+    dtype = array.dtype
+    if dtype.hasobject:
+        strings = array.ravel().tolist()
         lengths = np.fromiter(map(len, strings), _LENGTH, len(strings))
         blobs.append(b"".join([lengths.tobytes(), *strings]))
+    elif array.nbytes <= _QUICKER_TO_COPY:
+        blobs.append(array.tobytes())
     else:
-        blobs.append(flat.view(np.uint8).data)
-    description = describe_tensor(array)
-    description["storage"], description["blob"] = "blob", len(blobs) - 1
-    return description
+        blobs.append(array.ravel().view(np.uint8).data)
+    return {
+        "dtype": dtype_name(dtype),
+        "shape": array.shape,
+        "storage": "blob",
+        "blob": len(blobs) - 1,
+    }
 
 
 def fits(array: Array, size: int) -> bool:

@@ -20,6 +20,8 @@ public final class Background {
 
   static {
     TIMER.setRemoveOnCancelPolicy(true);
+    // An alarm wakes the timer's thread if it is the next one due. With this, a run's seldom is.
+    TIMER.scheduleWithFixedDelay(() -> {}, 1, 1, TimeUnit.SECONDS);
   }
 
   private Background() {}
