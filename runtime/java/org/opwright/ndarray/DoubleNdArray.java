@@ -48,13 +48,22 @@ public class DoubleNdArray extends NdArray<Double> {
   /** Sets every value from what remains in a buffer, which must be exactly as many. */
   public final void copyFrom(DoubleBuffer source) {
     checkValueCount(source.remaining());
-    copyFrom(DataBuffers.of(source));
+    if (source.hasArray()) {
+      values.write(0, source.array(), source.arrayOffset() + source.position(), source.remaining());
+    } else {
+      copyFrom(DataBuffers.of(source));
+    }
     source.position(source.limit());
   }
 
   /** Puts every value into a buffer. */
   public final void copyTo(DoubleBuffer target) {
-    copyTo(DataBuffers.of(target));
+    checkRoom(target.remaining());
+    if (target.hasArray()) {
+      values.read(0, target.array(), target.arrayOffset() + target.position(), (int) values.size());
+    } else {
+      copyTo(DataBuffers.of(target));
+    }
     target.position(target.position() + (int) values.size());
   }
 
