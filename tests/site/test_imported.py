@@ -23,9 +23,9 @@ def radius(x, scale=1.0, y=None):
     scale : float, optional
         One of these:
 
-        small
+        * small
             Below one.
-        large
+        * large
             Above one.
     y : array_like, optional
         The second coordinate.
@@ -38,6 +38,8 @@ def radius(x, scale=1.0, y=None):
     See Also
     --------
     half_angle : The other polar coordinate.
+    :func:`numpy.hypot`
+        The same.
 
     Notes
     -----
@@ -88,7 +90,10 @@ def test_restructured_text_keeps_its_meaning(page, imported):
     article = page.locator("article")
     expect(article).to_contain_text("x**2 + y**2")
     expect(article.locator("td")).to_have_text(["1", "Metres"])
-    expect(article.locator(".arguments li li")).to_contain_text(["Below one.", "Above one."])
+    expect(article.locator(".arguments li li")).to_have_text(
+        ["small: Below one.", "large: Above one."]
+    )
+    expect(article).to_contain_text("numpy.hypot: The same.")
     expect(article.locator("pre", has_text=">>>")).to_contain_text(">>> radius(3.0, y=4.0)")
     expect(article.locator("a[href='https://doi.org/10.1000/182']")).to_be_visible()
     article.get_by_role("link", name="[1]").first.click()

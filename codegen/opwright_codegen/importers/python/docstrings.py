@@ -218,7 +218,12 @@ def _related(body: str, converter: Converter) -> Iterator[str]:
     """numpydoc takes bare names here for references."""
     for item in sections.items(re.sub(r"(?m)^ +\.\.$", "", body)):
         line = " ".join(item.source.split())
-        if match := _RELATED.fullmatch(line):
+        match = _RELATED.fullmatch(line)
+        if (
+            item.body and not match
+        ):  # numpydoc itself writes the text below the names, with no colon
+            match = _RELATED.fullmatch(" ".join([item.head, ":", *item.body.split()]))
+        if match:
             names = re.findall(_RELATED_NAME, match["names"])
             head = ", ".join(
                 converter.inline(x if "`" in x else f"`{x.rstrip('.')}`") for x in names

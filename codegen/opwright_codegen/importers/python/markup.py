@@ -118,7 +118,7 @@ class Converter:
             case nodes.doctest_block() | nodes.literal_block():
                 yield _code_block(node.astext())
             case nodes.bullet_list():
-                yield from (list_item("", self._joined(x.children)) for x in node.children)
+                yield from map(self._bullet, node.children)
             case nodes.enumerated_list():
                 items = enumerate(node.children, node.get("start", 1))
                 yield "\n".join(list_item("", self._joined(x.children), f"{i}.") for i, x in items)
@@ -145,6 +145,12 @@ class Converter:
                 pass
             case _:
                 yield from self._blocks(node.children)
+
+    def _bullet(self, item: nodes.Node) -> str:
+        """An item that holds only a definition needs no second bullet."""
+        text = self._joined(item.children)
+        is_definition = [type(x) for x in item.children] == [nodes.definition_list]
+        return text if is_definition and text.startswith("- ") else list_item("", text)
 
     def _definition(self, node: nodes.Element) -> Iterator[str]:
         *heads, body = node.children

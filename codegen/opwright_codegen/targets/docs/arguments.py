@@ -74,7 +74,7 @@ def _tensor_facts(op: Op, argument: Argument, has_cases: bool) -> Iterator[str]:
     variable = op.variable(argument)
     kind = "the dtype in the table" if has_cases else prose.describe_type(op, argument)
     kind = f"{code(variable.name)}: {kind}" if variable else kind
-    if not (argument.is_list or argument.opaque):
+    if not (argument.is_list or argument.opaque or argument.loose):
         yield "tensor"
     if not argument.loose or argument.is_list:
         yield kind
