@@ -48,6 +48,9 @@ ops:
       - DataFrameGroupBy.std
       - DataFrameGroupBy.transform
       - torch_scatter.segment_coo
+      - torch_scatter.scatter_add
+      - torch_scatter.scatter_sum
+      - torch_scatter.scatter_mean
       - torch_scatter.scatter_std
       - jax.ops.segment_max
       - jax.ops.segment_min

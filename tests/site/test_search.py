@@ -77,6 +77,8 @@ def test_names_as_people_type_them(page, library):
         "install": "Install",
         "getting started": "Getting started",
         "shape rule": "Shapes",
+        "jax segment_sum": "UnsortedSegmentSum",
+        "scatter_mean": "SegmentReduce",
         "zzzz": None,
     }
     assert first_hits(page, library, wanted) == wanted
@@ -127,6 +129,10 @@ def test_one_more_word_hides_no_op(page, library):
     words = ("java", "example", "in C++", "unheardof")
     wanted = {f"{op} {word}": op for op in ops for word in words}
     assert first_hits(page, library, wanted) == wanted
+
+
+def test_a_page_comes_before_a_section_with_its_title(page, library):
+    expect(search(page, library[1], "java").first).to_have_attribute("href", f"{library[1]}java/")
 
 
 def test_a_language_after_a_name_opens_its_tab(page, library):

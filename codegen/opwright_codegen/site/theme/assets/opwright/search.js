@@ -87,6 +87,10 @@
     const isCode = (token) => /\w(_|\.|::|#)\w|[a-z][A-Z]|[A-Z]{2}[a-z]/.test(token);
     const candidates = [tokens.join(" "), rest.join(" "), ...rest.filter(isCode)];
     const names = [...new Set(candidates)].map(parsed);
+    // In `jax segment_sum`, the first word says whose name the last one is.
+    const dotted = parsed(rest.join("."));
+    const isCalled = () => entries.some((entry) => byName(entry, dotted).isCalled);
+    if (rest.length > 1 && isCode(rest.at(-1)) && isCalled()) names.unshift(dotted);
     const isKnown = (name) => entries.some((entry) => byName(entry, name).score);
     const name = names.find(isKnown) ?? names.findLast((x) => x.keys.length > 1) ?? names[0];
     return { name, place: placeOf(tokens.findLast(isPlace) ?? "") };
@@ -116,6 +120,7 @@
       const place = entry.phrases.indexOf(phrase);
       const size = entry.titleTerms.length;
       results[i].score *= (place < 0 ? 1 : 3 + 1 / (1 + place)) / (1 + size / 20);
+      if (place === 0 && !entry.page) results[i].score *= 2; // a whole page, before a section
       // A further word does not hide an op that the query names.
       const isNamed = entry.names.length && entry.titleTerms.every((x) => terms.includes(x));
       if (isNamed && results[i].terms < terms.length) results[i].terms++;
