@@ -246,15 +246,29 @@ class Op(Named, signature.Signature[Argument, Attr]):
         filled = [x for kernel in self.kernels for x in filled_outputs(kernel.arguments, self)]
         return tuple(x for x in self.outputs if x in filled)
 
+    @cached_property
+    def _dtypes_by_type(self) -> dict[str | None, tuple[str, ...]]:
+        return {}
+
+    def dtypes(self, argument: signature.Argument) -> tuple[str, ...]:
+        """Remembered, since every target asks for them many times."""
+        if argument.type not in self._dtypes_by_type:
+            self._dtypes_by_type[argument.type] = super().dtypes(argument)
+        return self._dtypes_by_type[argument.type]
+
     def is_promoted(self, argument: Argument) -> bool:
         variable = self.variable(argument)
         return bool(variable and variable.promote)
 
     def is_derived(self, output: Argument) -> bool:
         """Whether its dtype follows from the arguments, but is not simply that of one of them."""
-        users = [x for x in self.inputs if x.type == output.type and self.variable(x)]
-        by_default = any(x.default is not None for x in users) and all(x.optional for x in users)
-        return bool(self.dtype_rule(output)) or self.is_promoted(output) or by_default
+        variable = self.variable(output)
+        if variable is None:
+            return self.dtype_rule(output) is not None
+        if variable.promote:
+            return True
+        users = [x for x in self.inputs if x.type == output.type]
+        return all(x.optional for x in users) and any(x.default is not None for x in users)
 
     def has_ruled_length(self, output: Argument) -> bool:
         """Whether it is a list whose length is an expression's value, and no attr's."""

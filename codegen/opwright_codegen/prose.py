@@ -1,5 +1,6 @@
 """Says in Markdown what a spec declares, for the docs of every target."""
 
+import functools
 import json
 import re
 import textwrap
@@ -19,6 +20,7 @@ _DTYPE_SENTENCES = {
     "sum_of": "{}, but 64 bits wide for integers and bools",
     "common_of": "what {} and {} promote to",
 }
+_describe_dtypes = functools.cache(dtypes.describe)
 _AXES_OF_INPUTS = re.compile(r"ax[ie]s\((?:rank\((\w+)\)|len\(common_shape\(([\w, ]+)\)\))\)")
 # Lines that start as a sentence may, and none of which is a table's row or ends in a hard break.
 _RUNNING_TEXT = re.compile(r"(?:(?:[^\W\d]|`(?!`))[^\n|\t]*[^\s\\|](?:\n|\Z))+")
@@ -27,6 +29,7 @@ _HEADING = re.compile(
     rf"{FENCED}|^(?P<level>#{{1,6}}) +(?P<title>[^\n]+)", re.DOTALL | re.MULTILINE
 )
 _TYPE_LINE = re.compile(r"\*(?=[^\s*])((?:\\.|`[^`\n]*`|[^*\n\\`])+)\*(?:\n\n|\Z)")
+_NAME_IN_CODE = re.compile(r"`(\w+(?:\.\w+)*(?:\(\))?)(?=`)")
 _MENTION = re.compile(
     FENCED
     + r"""
@@ -48,7 +51,9 @@ def with_mentions(markdown: str, op: Op | None, mention: Callable[[str], str | N
         new = match["name"] and mention(match["name"])
         return new if new and not (op and is_argument(op, match["name"])) else match[0]
 
-    return _MENTION.sub(replaced, markdown) if "`" in markdown else markdown
+    # Few texts mention an op, and this test is much quicker than reading the Markdown.
+    names = _NAME_IN_CODE.findall(markdown)
+    return _MENTION.sub(replaced, markdown) if any(map(mention, names)) else markdown
 
 
 def is_argument(op: Op, name: str) -> bool:
@@ -94,10 +99,10 @@ def refill(markdown: str, width: int) -> str:
 
 def describe_type(op: Op, argument: Argument) -> str:
     """`float32 or float64`, `a list of int64`, `a CSRMatrix of any real dtype`."""
-    text = dtypes.describe(op.dtypes(argument))
+    text = _describe_dtypes(op.dtypes(argument))
     if op.is_promoted(argument) and argument in op.inputs:
         text = f"promoted to {text}" if not argument.is_list else f"tensors, promoted to {text}"
-    elif op.is_derived(argument) and argument in op.outputs and len(op.dtypes(argument)) > 1:
+    elif argument in op.outputs and op.is_derived(argument) and len(op.dtypes(argument)) > 1:
         text = describe_dtype_rule(op, parse(argument.type or ""))
     if argument.opaque:
         text = f"{argument.opaque} of {text}" if argument.type else argument.opaque

@@ -6,6 +6,7 @@ afterwards, so a run that dies at any point can be repeated.
 
 import errno
 import os
+import posixpath
 import shutil
 import sys
 from collections.abc import Iterator, Mapping
@@ -111,8 +112,9 @@ def _apply(
     for path in changes.removed:
         _remove(root, path, folders)
         print(f"removed {destination.shown(path)}")
+    for folder in {posixpath.dirname(path) for path in changes.written}:
+        (root / folder).mkdir(parents=True, exist_ok=True)
     for i, path in enumerate(changes.written):
-        (root / path).parent.mkdir(parents=True, exist_ok=True)
         try:
             os.replace(staging / str(i), root / path)
         except OSError as error:

@@ -11,8 +11,8 @@ _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t"}
 _NEEDS_ESCAPE = re.compile(r'[^ -~]|["\\]|(?<=\?)\?')
 # Doxygen reads `@word`, `\word` and tags, except in code.
 _COMMAND = re.compile(r"(`+).*?\1|([@\\](?=[A-Za-z])|<(?=[A-Za-z/!]))")
+_COMMAND_START = re.compile(r"[@\\<]")
 _FENCE = re.compile(r"\s*(```|~~~)")
-_SPLICE = re.compile(r"(\\|(?<=\?\?)/)$")  # would join the next line to the comment
 
 
 def string_literal(text: str) -> str:
@@ -29,7 +29,7 @@ def _escape(match: re.Match[str]) -> str:
 
 def doc_comment(markdown: str, indent: str = "") -> str:
     width = WIDTH - len(f"{indent}/// ")
-    return "\n".join(f"{indent}/// {line}".rstrip() for line in _lines(markdown, width))
+    return "\n".join([f"{indent}/// {line}".rstrip() for line in _lines(markdown, width)])
 
 
 def _lines(markdown: str, width: int) -> Iterator[str]:
@@ -40,7 +40,8 @@ def _lines(markdown: str, width: int) -> Iterator[str]:
         if in_code or fence:
             yield comment_text(line)
             continue
-        line = _COMMAND.sub(lambda match: f"\\{match[2]}" if match[2] else match[0], line)
+        if _COMMAND_START.search(line):
+            line = _COMMAND.sub(lambda match: f"\\{match[2]}" if match[2] else match[0], line)
         if len(line) <= width or line.lstrip().startswith("|"):
             yield comment_text(line)
             continue
@@ -55,7 +56,9 @@ def comment_text(line: str) -> str:
     """Make one line safe after `//`, with character references that Markdown shows as written."""
     if not line.isprintable():
         line = "".join(c if c.isprintable() else f"&#{ord(c)};" for c in line)
-    return _SPLICE.sub(lambda match: f"&#{ord(match[0])};", line.rstrip())
+    line = line.rstrip()
+    # Either ending would join the next line to the comment.
+    return f"{line[:-1]}&#{ord(line[-1])};" if line.endswith(("\\", "??/")) else line
 
 
 def call(start: str, arguments: Sequence[str], end: str = "", indent: str = "") -> str:

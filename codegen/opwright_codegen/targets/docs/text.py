@@ -89,7 +89,7 @@ def _longest_ticks(text: str) -> int:
 
 
 def normalized(text: str) -> str:
-    return re.sub(r"\r\n?", "\n", text).replace("\0", "\ufffd")
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "\ufffd")
 
 
 def _escaped(text: str, parse: Callable[[str], "list[Token]"]) -> str:

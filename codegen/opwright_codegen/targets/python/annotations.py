@@ -1,5 +1,6 @@
 """The type annotations and defaults of one op, as one module must write them."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -26,6 +27,7 @@ _ALIASES = {
 }
 
 
+@functools.lru_cache(maxsize=4)  # An op is asked about many times in a row.
 def _letters(op: Op, derived: bool = False) -> dict[str | None, str]:
     """Only a variable that ties an output to an argument is worth a letter.
 

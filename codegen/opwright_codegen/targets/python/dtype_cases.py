@@ -1,5 +1,6 @@
 """The cases in which an op's outputs have dtypes that a type checker can know."""
 
+import functools
 import math
 from collections.abc import Mapping, Sequence
 from itertools import combinations, product
@@ -21,7 +22,7 @@ _MAX_CASES = 24
 _MAX_CHOICES = 64
 
 
-class Case(NamedTuple):
+class DtypeCase(NamedTuple):
     attrs: Mapping[Attr, tuple[Any, ...]]  # the values that each has
     inputs: tuple[str, ...]  # the dtypes of `deciding_inputs`; none if they do not matter
     outputs: tuple[str, ...]
@@ -33,12 +34,14 @@ def has_own_dtype(op: Op, output: Argument) -> bool:
     return bool(op.dtype_rule(output) or (variable and variable.promote))
 
 
+@functools.lru_cache(maxsize=1)
 def deciding_inputs(op: Op) -> list[Argument]:
     read = {name for x in op.outputs for name in parse(x.type or "any").names()}
     return [x for x in op.inputs if op.variable(x) and x.type in read]
 
 
-def dtype_cases(op: Op) -> list[Case]:
+@functools.lru_cache(maxsize=1024)  # An op has a stub in its group, and one in `raw_ops`.
+def dtype_cases(op: Op) -> list[DtypeCase]:
     """Nothing where the plain signature says as much, or where the cases are too many."""
     conditions = {name for x in op.outputs if x.present_if for name in parse(x.present_if).names()}
     attrs = [x for x in op.parameters if x in op.typing_attrs or x.name in conditions]
@@ -62,7 +65,9 @@ def dtype_cases(op: Op) -> list[Case]:
         for group in groups:
             merged.setdefault((tuple(given.items()), value is GIVEN, *group), []).append(value)
     cases = [
-        Case({x: (v,) for x, v in others} | ({shared: tuple(values)} if shared else {}), *group)
+        DtypeCase(
+            {x: (v,) for x, v in others} | ({shared: tuple(values)} if shared else {}), *group
+        )
         for (others, _, *group), values in merged.items()
     ]
     return cases if len(cases) <= _MAX_CASES else []

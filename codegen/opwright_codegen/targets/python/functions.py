@@ -45,14 +45,15 @@ class Function:
 class FunctionWriter:
     def __init__(self, project: Project, names: Names, op: Op, imports: Imports, raw: bool) -> None:
         self._project, self._op, self._imports, self._raw = project, op, imports, raw
-        self._annotations = Annotations(project, op, imports)
+        self.annotations = Annotations(project, op, imports)
         self._result = names.results.get(op.name)
         self._declared = f"_ops.{raw_name(op)}"
         self._parameters = raw_parameters(op) if raw else names.parameters[op.name]
+        self._parameter_texts: dict[tuple[str, tuple[str, bool] | None], str] = {}
         self._falls_back = not raw and falls_back(project, op)
 
     def header(self, name: str) -> str:
-        return self._header(name, self._parameters, {}, self._annotations.returns(self._result))
+        return self._header(name, self._parameters, {}, self.annotations.returns(self._result))
 
     def narrowed(
         self, name: str, arguments: Mapping[Any, tuple[str, bool]], returns: str
@@ -79,17 +80,25 @@ class FunctionWriter:
         narrowed: Mapping[Any, tuple[str, bool]],
         returns: str,
     ) -> str:
-        annotate = self._annotations.parameter
-        texts = [f"{x.name}: {annotate(x, narrowed.get(x.argument))}" for x in parameters]
+        texts = [self._annotated(x, narrowed.get(x.argument)) for x in parameters]
         items = with_markers(parameters, texts)
         if self._raw:
             items = [*(items or ["*"]), f"name: {self._imports['str']} | None = None"]
         return text.bracketed(f"def {name}(", items, f") -> {returns}", indent=1)
 
+    def _annotated(self, x: Parameter, narrowed: tuple[str, bool] | None) -> str:
+        """Most parameters read the same in each overload."""
+        key = x.name, narrowed
+        if key not in self._parameter_texts:
+            self._parameter_texts[key] = f"{x.name}: {self.annotations.parameter(x, narrowed)}"
+        return self._parameter_texts[key]
+
     def deprecation(self, name: str) -> str | None:
         """The decorator, if it needs one."""
+        if not self._op.deprecated:
+            return None
         warning = text.string(f"{name} is deprecated. {self._op.deprecated}")
-        return f"{self._imports['deprecated']}({warning})" if self._op.deprecated else None
+        return f"{self._imports['deprecated']}({warning})"
 
     def function(self, name: str, docstring: Docstring) -> Function:
         decorators = list(filter(None, [self.deprecation(name)]))

@@ -26,6 +26,7 @@ class Imports:
         self._project = project
         self._taken = set(taken)
         self._spellings: dict[tuple[str, str], str] = {}
+        self._well_known: dict[str, str] = {}
         self._for_checkers: set[tuple[str, str]] = set()
 
     def add(self, module: str, name: str, wanted: str | None = None) -> str:
@@ -36,6 +37,11 @@ class Imports:
 
     def __getitem__(self, name: str) -> str:
         """How to write a builtin, `np`, or a name from `typing` or from the runtime."""
+        if name not in self._well_known:
+            self._well_known[name] = self._add_well_known(name)
+        return self._well_known[name]
+
+    def _add_well_known(self, name: str) -> str:
         if name == "np":
             return self.add("", "numpy", "np")
         if name == "NDArray":

@@ -31,7 +31,7 @@ class Stub:
 
     def function(self, name: str, op: Op) -> str:
         writer = FunctionWriter(self._project, self._names, op, self._imports, self._raw)
-        annotations = Annotations(self._project, op, self._imports)
+        annotations = writer.annotations
         variants: list[tuple[_Narrowed, str]] = []
         if op.kind is OpKind.TIGHT:
             variants += self._for_tensors(op, annotations)

@@ -3,6 +3,7 @@
 import keyword
 from collections.abc import Sequence
 from enum import Enum
+from functools import cached_property
 from typing import NamedTuple
 
 from opwright_codegen.diagnostics import Diagnostics, suggestion
@@ -22,7 +23,7 @@ class Kind(Enum):
     KEYWORD = "by keyword only"
     FURTHER = "as **keywords"
 
-    @property
+    @cached_property
     def stars(self) -> str:
         return {Kind.SPREAD: "*", Kind.FURTHER: "**"}.get(self, "")
 

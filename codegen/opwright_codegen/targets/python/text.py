@@ -1,5 +1,6 @@
 """Python source text: literals, docstrings and line breaks."""
 
+import functools
 import math
 import re
 import textwrap
@@ -8,6 +9,9 @@ from typing import Any
 
 WIDTH = 100
 INDENT = "    "
+
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f\x85\u2028\u2029]")
+_LINE_START = re.compile(r"\n(?=[^\n])")
 
 
 def literal(value: Any, float_name: str = "float") -> str:
@@ -41,12 +45,11 @@ def bracketed(head: str, items: Sequence[str], tail: str, indent: int = 0) -> st
     line = f"{head}{', '.join(items)}{tail}"
     if indent + len(line) <= WIDTH and "\n" not in line:
         return line
-    inner = "".join(
-        f"{INDENT}{item},\n".replace("\n", f"\n{INDENT}", item.count("\n")) for item in items
-    )
-    return f"{head}\n{inner}{tail}"
+    inner = "".join([f"\n{item}," for item in items]).replace("\n", f"\n{INDENT}")
+    return f"{head}{inner}\n{tail}"
 
 
+@functools.lru_cache(maxsize=4096)
 def hanging(text: str, width: int, indent: str = INDENT) -> str:
     """Wrap an entry of a docstring's section. Text with a layout of its own keeps it."""
     if "\n" not in text and len(text) > width:
@@ -59,13 +62,13 @@ def hanging(text: str, width: int, indent: str = INDENT) -> str:
 
 def indented(text: str, levels: int = 1) -> str:
     """Indent every line but the first."""
-    return re.sub(r"\n(?=[^\n])", "\n" + INDENT * levels, text)
+    return _LINE_START.sub("\n" + INDENT * levels, text) if "\n" in text else text
 
 
 def docstring(text: str) -> str:
     """Quote text so that the docstring reads exactly as it does."""
     text = text.replace("\\", "\\\\").replace('"""', r"\"\"\"")
-    text = re.sub(r"[\x00-\x09\x0b-\x1f\x7f\x85\u2028\u2029]", lambda m: repr(m[0])[1:-1], text)
+    text = _CONTROL.sub(lambda m: repr(m[0])[1:-1], text)
     if "\n" in text:
         return f'"""{text}\n"""'
     return f'"""{text} """' if text.endswith('"') else f'"""{text}"""'
