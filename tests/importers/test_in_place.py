@@ -1,5 +1,6 @@
 """A package that is imported in place keeps its name, its files and its callers."""
 
+import importlib.util
 import shutil
 import subprocess
 import sys
@@ -11,12 +12,12 @@ from hypothesis import strategies as st
 from opwright_codegen.importers.python.build_systems import BuildSystem
 from opwright_codegen.targets.python.in_place import group_of, module_of, with_marked_lines
 from opwright_codegen.trees import read_tree, write_tree
-from support import opwright, require_tool
+from support import opwright, require, require_tool
 
 PACKAGE = {
     "__init__.py": '''"""Signals."""
 from ._windows import smooth, weight
-from . import core
+from . import _tools, core
 
 blur = smooth
 
@@ -53,9 +54,18 @@ def smooth(x, width: int = 2):
 @functools.singledispatch
 def weight(thing):
     return 1
+
+COSTS = {smooth: 5}
 ''',
     "core/__init__.py": "def smooth(x):\n    return 'other'\n",
-    "filters/__init__.py": "from .._windows import smooth\ndef flip(x):\n    return x[::-1]\n",
+    "filters/__init__.py": """
+import warnings
+from .._windows import smooth
+from .inner import flip
+assert flip("ab") == "ba"
+warnings.warn("old", FutureWarning, stacklevel=2)
+""",
+    "filters/inner/__init__.py": "def flip(x):\n    return x[::-1]\n",
     "lazy/__init__.py": """
 __all__ = ["late"]
 def __getattr__(name):
@@ -65,7 +75,17 @@ def __getattr__(name):
     return late
 """,
     "lazy/_late.py": "def late(x):\n    return x + 1\n",
-    "stats.py": "def span(x):\n    '>>> span([1, 3])\\n2'\n    return max(x) - min(x)\n",
+    "stats.py": '''
+from ._tools import helper
+def span(x):
+    """
+    >>> span([1, 3])
+    2
+    """
+    return max(x) - min(x)
+''',
+    "plain.py": "def negate(x):\n    return -x\n",
+    "_tools.py": "from .plain import negate\ndef helper(x):\n    return x\n",
     "cleanup.py": "import os\ndef main():\n    os.remove(__file__)\nmain()\n",
     "broken.py": "import not_installed_anywhere\n",
     "tests/__init__.py": "def check(x):\n    return x\n",
@@ -132,7 +152,7 @@ def test_only_two_marked_lines_change(adopted):
     specs = {x.relative_to(adopted / "opdefs").as_posix() for x in adopted.glob("opdefs/**/*.yaml")}
     assert specs == {
         *("core/Smooth.yaml", "core/Weight.yaml", "core/Fancy.yaml", "core/core/CoreSmooth.yaml"),
-        *("filters/Flip.yaml", "lazy/Late.yaml", "stats/Span.yaml"),
+        *("filters/Flip.yaml", "lazy/Late.yaml", "stats/Span.yaml", "plain/Negate.yaml"),
     }
     report = files["import-report.txt"].decode()
     assert "name it in a later run\n    signals.cleanup" in report
@@ -147,7 +167,9 @@ import inspect, pickle, pydoc, sys, warnings
 import signals
 from signals import _opwright, _windows
 assert not {"signals.filters", "signals.stats"} & sys.modules.keys()
-from signals.filters import flip, smooth
+with warnings.catch_warnings(record=True) as caught:
+    from signals.filters import flip, smooth
+assert caught[0].filename == "<string>"
 from signals.lazy import late
 import signals.stats
 
@@ -157,6 +179,8 @@ assert signals.stats.span is _opwright.stats.span
 assert signals.core.smooth is _opwright.core.core.smooth
 assert not hasattr(signals, "fancy"), "it needs a library that is not here"
 assert pickle.loads(pickle.dumps([smooth, flip, late])) == [smooth, flip, late]
+assert pickle.loads(pickle.dumps(signals._tools.negate)) is _opwright.plain.negate
+assert _windows.COSTS[smooth] == _windows.COSTS[_windows.smooth] == 5
 assert smooth.__doc__ == _windows.smooth.__doc__
 signals.weight.register(str, len)
 print(smooth([1, 3, 7]), flip("ab"), late(1), signals.stats.span([1, 4]), signals.weight("abc"))
@@ -171,6 +195,16 @@ with warnings.catch_warnings(record=True) as caught:
 assert caught[0].filename == "<string>"
 """
     assert run(adopted, CALLERS + same) == "[2. 5.] ba 2 3 3"
+
+
+def test_a_tool_may_import_an_adapter_before_its_library(adopted):
+    require(importlib.util.find_spec("dask"), "dask is not installed")
+    program = """
+from signals._opwright._runtime._adapters import dask
+from signals._opwright._runtime._core import foreign
+print(list(foreign.adapters) == [dask])
+"""
+    assert run(adopted, program) == "True"
 
 
 def test_the_packages_own_doctests_run_as_before(adopted):

@@ -140,6 +140,8 @@ def _arguments(given: Sequence[tuple[Slot, Any]], widened: set[str]) -> Spec:
         if any(isinstance(x, str) and _PATH.search(x) for x in _leaves(plain)):
             raise UnsupportedError("an argument may be a path")
         if slot.kind.type == kinds.TENSOR:
+            if isinstance(value, tuple):
+                raise UnsupportedError("an input is a tuple, and an example would pass a list")
             args[slot.name] = _input(value)
         elif slot.kind.type == kinds.TENSORS:
             if not isinstance(value, list | tuple):

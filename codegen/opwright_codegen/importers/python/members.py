@@ -26,6 +26,22 @@ def public_names(module: ModuleType) -> list[str]:
     return list(dict.fromkeys([*(own if listed is None else map(str, listed)), *constants]))
 
 
+def offered_names(module: ModuleType) -> list[str]:
+    """The public names, less those that it imports from its package only for its own use.
+
+    A module that defines nothing is there to offer what it imports.
+    """
+    names = public_names(module)
+    if hasattr(module, "__all__") or hasattr(module, "__path__"):
+        return names
+    _, borrowed = _bindings(module, module.__name__.partition(".")[0])
+    homes = {name: getattr(vars(module).get(name), "__module__", None) for name in names}
+    if module.__name__ not in homes.values():
+        return names
+    has_star = "*" in borrowed
+    return [x for x in names if homes[x] == module.__name__ or not (has_star or x in borrowed)]
+
+
 def _is_metadata(name: str) -> bool:
     """As `__version__` and `__author__` are."""
     return name.startswith("__") and name.endswith("__") and name not in _MACHINERY

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from opwright_codegen.diagnostics import UserError
 from opwright_codegen.importers.draft import Spec, is_name, present
 from opwright_codegen.importers.python import origin
-from opwright_codegen.importers.python.members import is_function, public_names
+from opwright_codegen.importers.python.members import is_function, offered_names
 from opwright_codegen.importers.python.submodules import is_for_maintainers, public_modules
 from opwright_codegen.importers.python.translation import PythonDraft, Translation
 from opwright_codegen.naming import pascal_case
@@ -115,7 +115,7 @@ class OwnPackage:
         """Each function, with all the places where users find it."""
         found: dict[int, tuple[Callable[..., Any], list[_Place]]] = {}
         for module in modules:
-            for name in public_names(module):
+            for name in offered_names(module):
                 place = _Place(module.__name__, name)
                 try:
                     value = getattr(module, name)

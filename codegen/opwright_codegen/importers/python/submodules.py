@@ -40,6 +40,9 @@ def is_for_maintainers(name: str, function: object) -> bool:
 
 
 def _public_children(package: ModuleType) -> Iterator[str]:
+    for name in vars(package).get("__all__", ()):  # A lazy package loads these only now.
+        with suppress(Exception):
+            getattr(package, name)
     for child in pkgutil.iter_modules(vars(package).get("__path__", [])):
         # A function often hides the module of its own name.
         is_hidden = not isinstance(vars(package).get(child.name, package), ModuleType)

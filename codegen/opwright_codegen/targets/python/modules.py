@@ -1,6 +1,5 @@
 """What each generated module holds, as its template prints it."""
 
-from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -19,6 +18,7 @@ from opwright_codegen.targets.python.imports import Imports, statements
 from opwright_codegen.targets.python.names import Group, Names, raw_name
 from opwright_codegen.targets.python.overloads import Stub
 from opwright_codegen.targets.python.parameters import argument_name, result_field
+from opwright_codegen.targets.python.serving import serving_calls
 from opwright_runtime._language import REVISION
 
 
@@ -46,6 +46,8 @@ class Modules:
 
     def package(self) -> dict[str, Any]:
         project, children = self._project, sorted({"raw_ops", *self._names.groups[()].children})
+        if self._names.host:  # Each is loaded with the module that it serves.
+            children = []
         exported = {
             spelling: project.opaque_types[name].python_class
             for name, spelling in self._names.opaque_types.items()
@@ -61,7 +63,7 @@ class Modules:
             "further": self._further(self._names.groups[()].exports),
             "current": self._current(self._names.groups[()].exports, lambda: "_v1"),
             "take_over": self._take_over(),
-            "serve": self._serve() if self._names.host else None,
+            "serve": serving_calls(self._project, self._names) if self._names.host else None,
             "exports": _exports(
                 ["InvalidArgumentError", *exported, *children, *self._names.groups[()].exports]
             ),
@@ -78,29 +80,6 @@ class Modules:
         ]
         arguments = ["__name__", text.string(source), text.bracketed("[", names, "]", indent=5)]
         return text.bracketed("_v1.take_over(", arguments, ")")
-
-    def _serve(self) -> list[str]:
-        """A statement for each of the author's modules."""
-        functions: dict[str, dict[str, str]] = defaultdict(dict)
-        added: dict[str, list[str]] = defaultdict(list)
-        for op in self._project.ops:
-            if op.naming("python").hidden:
-                continue
-            endpoints = self._names.offered(op)
-            places = [self._names.public(x).rsplit(".", 1) for x in endpoints]
-            is_replacing = any(x.function == ":".join(y) for x in op.kernels for y in places)
-            for module, name in places:
-                # Its other names were the same object, and so they stay.
-                functions[module][name] = self._names.reference(endpoints[0])
-                added[module] += [] if is_replacing else [text.string(name)]
-        calls = []
-        for module, table in sorted(functions.items()):
-            items = [f"{text.string(name)}: {text.string(x)}" for name, x in sorted(table.items())]
-            arguments = [text.string(module), text.bracketed("{", items, "}", indent=9)]
-            if added[module]:
-                arguments.append(text.bracketed("added=[", added[module], "]", indent=9))
-            calls.append(text.indented(text.bracketed("_v1.serve(", arguments, ")", indent=4)))
-        return calls
 
     def forwarded(self, path: tuple[str, ...]) -> dict[str, Any]:
         return {

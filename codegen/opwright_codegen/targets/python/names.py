@@ -132,9 +132,8 @@ class Names:
         return self._public.get(endpoint, f"{self._project.python_package}.{endpoint}")
 
     def module_to_import(self, endpoint: str) -> str:
-        is_served = endpoint in self._public
         return (
-            self._public[endpoint].rpartition(".")[0] if is_served else self._project.python_package
+            self.public(endpoint).rpartition(".")[0] if self.host else self._project.python_package
         )
 
     def offered(self, op: Op) -> list[str]:

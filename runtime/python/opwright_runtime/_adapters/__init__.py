@@ -34,10 +34,13 @@ def _introduce(adapter: foreign.Adapter, package: str) -> None:
                 adapter.enlist(op)
 
 
-def _load(name: str) -> None:
-    if __name__ not in sys.modules:  # Its package was unloaded, and may be out of reach.
-        return
-    adapter: Any = importlib.import_module(f"{__name__}.{name}")
+def _load(adapter: str) -> None:
+    if __name__ in sys.modules:  # Otherwise its package was unloaded, and may be out of reach.
+        importlib.import_module(adapter)
+
+
+def _register(name: str) -> None:
+    adapter: Any = sys.modules[name]
     foreign.register(adapter)
     for package in list(_packages):
         _introduce(adapter, package)
@@ -45,4 +48,7 @@ def _load(name: str) -> None:
 
 for _found in pkgutil.iter_modules(__path__):
     if not _found.name.startswith("_"):
-        when_imported(_found.name, partial(_load, _found.name))
+        # A tool that walks a package imports the adapter first, and that imports the library.
+        _adapter = f"{__name__}.{_found.name}"
+        when_imported(_adapter, partial(_register, _adapter))
+        when_imported(_found.name, partial(_load, _adapter))

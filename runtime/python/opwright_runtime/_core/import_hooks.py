@@ -8,6 +8,8 @@ from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
 
+from opwright_runtime._core.warning_frames import skipped_by_warnings
+
 
 def when_imported(name: str, action: Callable[[], None]) -> None:
     """Each module has one action: the latest."""
@@ -49,6 +51,7 @@ class _Loader:
     def __getattr__(self, name: str) -> Any:
         return getattr(self._loader, name)
 
+    @skipped_by_warnings
     def exec_module(self, module: ModuleType) -> None:
         assert module.__spec__
         module.__loader__ = module.__spec__.loader = self._loader

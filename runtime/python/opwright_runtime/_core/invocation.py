@@ -29,7 +29,8 @@ def kernel_keywords(signature: Signature[Argument, Attr]) -> list[tuple[str, int
 
 def load(op: str, noun: str, reference: str) -> Any:
     try:
-        found = resolve(reference)
+        # A lazy module puts its generated function in place only when it is asked for the name.
+        found = ORIGINALS[reference] if reference in ORIGINALS else resolve(reference)
     except (ImportError, AttributeError) as error:
         raise KernelError(f"{op}: cannot load the {noun} {reference}: {error}") from error
     return ORIGINALS.get(reference, found)

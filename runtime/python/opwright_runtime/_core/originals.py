@@ -9,12 +9,9 @@ from opwright_runtime._core.habits import write_into
 from opwright_runtime._core.introspection import signature_of
 from opwright_runtime._core.invocation import kernel_keywords
 from opwright_runtime._core.op import Op
+from opwright_runtime._core.warning_frames import SKIPPED_FILE, skipped_by_warnings
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-
-# To find the line that a warning blames, Python skips the frames of any file whose name has
-# "importlib" and "_bootstrap" in it. So a `stacklevel` still leads to the caller.
-_SKIPPED_BY_WARNINGS = "<opwright: warnings skip this frame, as they do importlib._bootstrap>"
 
 
 def as_passed(op: Op[Any]) -> Callable[[_Function], _Function]:
@@ -27,17 +24,17 @@ def as_passed(op: Op[Any]) -> Callable[[_Function], _Function]:
     def decorate(declared: _Function) -> _Function:
         target: Callable[..., Any]
 
+        @skipped_by_warnings
         def first_call(*args: Any, **kwargs: Any) -> Any:
             nonlocal target
             target = op.function if takes_same_calls(op.function, declared) else declared
             return target(*args, **kwargs)
 
+        @skipped_by_warnings
         def forward(*args: Any, **kwargs: Any) -> Any:
             return target(*args, **kwargs)
 
         target = first_call
-        for function in first_call, forward:
-            function.__code__ = function.__code__.replace(co_filename=_SKIPPED_BY_WARNINGS)
         return cast(_Function, functools.update_wrapper(forward, declared))
 
     return decorate
@@ -64,7 +61,7 @@ def takes_same_calls(kernel: Callable[..., Any], declared: Callable[..., Any]) -
 def only_forwards(function: Callable[..., Any], original: Callable[..., Any]) -> bool:
     """Whether a generated function hands every call to the original as it is."""
     code = function.__code__
-    is_loose = (code.co_filename, code.co_name) == (_SKIPPED_BY_WARNINGS, "forward")
+    is_loose = (code.co_filename, code.co_name) == (SKIPPED_FILE, "forward")
     return is_loose and takes_same_calls(original, function)
 
 
@@ -84,6 +81,7 @@ def or_original(
                 return op.function
             return _through_the_spec(op, declared, renamed or {})
 
+        @skipped_by_warnings
         def call(*args: Any, **kwargs: Any) -> Any:
             try:
                 return declared(*args, **kwargs)
@@ -96,7 +94,6 @@ def or_original(
                     raise
             return find_original()(*args, **kwargs)
 
-        call.__code__ = call.__code__.replace(co_filename=_SKIPPED_BY_WARNINGS)
         return cast(_Function, functools.update_wrapper(call, declared))
 
     return decorate
