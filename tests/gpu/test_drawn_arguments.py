@@ -6,7 +6,7 @@ import pytest
 
 from opwright_codegen import pipeline
 from opwright_codegen.targets.python.trials.scripts import Scripts
-from opwright_codegen.testing.checks import Checks
+from opwright_codegen.testing.checks import PropertyChecks
 from opwright_codegen.testing.drawing.arguments import Drawer
 from opwright_codegen.testing.runner import Runner
 from opwright_codegen.testing.search import Search
@@ -39,7 +39,7 @@ def search(tmp_path, monkeypatch):
     def run(name):
         op = build.project.op(name)
         runner = Runner(op, load_ops("devices"), scripts, tmp_path, has_gpu=True)
-        search = Search(Drawer(build.project.ops, op), Checks(runner), seed=0)
+        search = Search(Drawer(build.project.ops, op), PropertyChecks(runner), seed=0)
         search.run(40, {})
         return search
 

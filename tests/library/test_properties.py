@@ -18,7 +18,7 @@ from op_cases import (
 )
 from opwright import InvalidArgumentError
 from opwright_codegen.testing.cases import Case
-from opwright_codegen.testing.checks import Checks
+from opwright_codegen.testing.checks import PropertyChecks
 from opwright_codegen.testing.search import Search
 from opwright_kernels.primitives.numba import checks, copying, sets, threads
 from opwright_runtime._core.arrays import dtype_name
@@ -69,7 +69,7 @@ def test_backends_agree_on_outputs_of_the_declared_shapes(name):
 @pytest.mark.slow
 @every_op
 def test_the_checks_of_the_test_command_pass(name):
-    search = Search(drawer(name), Checks(runner(name)), seed=0)
+    search = Search(drawer(name), PropertyChecks(runner(name)), seed=0)
     search.run(6, dtype_pins(OPS[name], usual_dtype(name)))
     assert search.valid
     assert not search.failure, f"{search.failure.problem}\n{search.failure.call}"

@@ -13,7 +13,7 @@ class Passing(NamedTuple):
     name: str | None  # None if no caller writes it
     by_position: bool
     may_omit: bool
-    by_keyword: bool = False  # so that it may also begin to go by position
+    by_keyword: bool = False  # If so, also going by position breaks no caller.
 
 
 @dataclass(frozen=True)
@@ -33,13 +33,13 @@ class Api:
     endpoints: dict[str, Endpoint]  # by their names below the package
 
     def project_changes(self, old: Self) -> Iterable[Change]:
-        """Those that belong to no op."""
+        """The changes that belong to no op."""
         return ()
 
     def changes(self, pair: Pair) -> Iterable[Change]:
-        """Those that only this language shows."""
+        """The changes to an op that only this language shows."""
         return ()
 
     def warnings(self, pair: Pair) -> Iterable[Change]:
-        """The same, for an op none of whose calls break."""
+        """Further changes, which are reported only if none of the op's calls break."""
         return ()

@@ -8,19 +8,19 @@ from functools import partial
 from typing import Any
 
 from opwright_codegen.compat.arithmetic import ONE, ZERO, Linear
-from opwright_codegen.compat.cases import Case, RefusedError, Sizes, length, require
+from opwright_codegen.compat.cases import RefusedError, Sizes, SymbolicCase, length, require
 
 
 def several(axes: Linear | Sizes) -> Sizes:
     return axes if isinstance(axes, tuple) else (axes,)
 
 
-def only_item(case: Case, sizes: Sizes) -> Linear | None:
+def only_item(case: SymbolicCase, sizes: Sizes) -> Linear | None:
     return case.only(sizes) if case.surely_equal(length(sizes), ONE) else None
 
 
-def require_axes(case: Case, axes: Sizes, rank: Linear, *, distinct: bool) -> None:
-    """The value rules `axis` and `axes` ask the same, so after them a function refuses nothing."""
+def require_axes(case: SymbolicCase, axes: Sizes, rank: Linear, *, distinct: bool) -> None:
+    """Shared with the value rules `axis` and `axes`, so a function takes what they accept."""
     for item in case.expand(axes):
         if isinstance(item, Linear):
             require(case.position(item, rank) is not None)
@@ -33,7 +33,7 @@ def require_axes(case: Case, axes: Sizes, rank: Linear, *, distinct: bool) -> No
 class AxisFunctions:
     """A method for each function of that name in the runtime."""
 
-    def __init__(self, case: Case) -> None:
+    def __init__(self, case: SymbolicCase) -> None:
         self._case = case
 
     def _unknown(

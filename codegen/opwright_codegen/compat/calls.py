@@ -5,19 +5,19 @@ from functools import cache
 from typing import Any
 
 from opwright_codegen.compat.arithmetic import ONE, Linear
-from opwright_codegen.compat.cases import Case, Sizes, length
+from opwright_codegen.compat.cases import Sizes, SymbolicCase, length
 from opwright_codegen.compat.evaluation import constant
 from opwright_codegen.model import Argument, Attr, Op
 from opwright_runtime._language import dtypes
 
 
-class Call:
+class SymbolicCall:
     """What a caller of the old op passes and gets. Each fact is settled when first asked for.
 
     Two items stand for a longer list: whatever a rule asks of a list, it asks of items or pairs.
     """
 
-    def __init__(self, case: Case, op: Op) -> None:
+    def __init__(self, case: SymbolicCase, op: Op) -> None:
         self.case, self._op = case, op
         self.is_given = cache(self._is_given)
         self.count = cache(self._count)
@@ -27,7 +27,7 @@ class Call:
         self.is_list = cache(self._is_list)
 
     def _is_given(self, source: Argument | Attr) -> bool:
-        """Leaving out what has a default is the same as passing that."""
+        """An argument with a default counts as given, since the rules then see the default."""
         if isinstance(source, Attr):
             return not source.may_be_absent or self.case.choose()
         return not source.optional or source.default is not None or self.case.choose()
@@ -49,7 +49,7 @@ class Call:
         return (self.case.run(),)
 
     def _element(self, source: Argument | Attr, item: int | None) -> Linear:
-        """Any one of its numbers."""
+        """An unknown that stands for any one of its elements."""
         if isinstance(source, Attr):
             return self.case.number(is_integer=source.type != "float")
         allowed = set(self._op.dtypes(source))

@@ -38,38 +38,42 @@ def require(condition: bool | None) -> None:
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class UnknownSizes:
     """Any number of unknown integers."""
 
     length: Linear
     nonnegative: bool
 
 
-Sizes: TypeAlias = tuple[Linear | Run, ...]
+Sizes: TypeAlias = tuple[Linear | UnknownSizes, ...]
 
 
 def length(sizes: Sizes) -> Linear:
-    return total(item.length if isinstance(item, Run) else ONE for item in sizes)
+    return total(item.length if isinstance(item, UnknownSizes) else ONE for item in sizes)
 
 
-def explore(function: Callable[["Case"], T]) -> Iterator[T]:
+def explore(function: Callable[["SymbolicCase"], T]) -> Iterator[T]:
     waiting: list[list[bool]] = [[]]
     no_facts = Facts()
     for _ in range(MAX_CASES):
-        yield function(Case(waiting.pop(), waiting, no_facts))
+        yield function(SymbolicCase(waiting.pop(), waiting, no_facts))
         if not waiting:
             return
     raise TooManyCasesError
 
 
-class Case:
+class SymbolicCase:
     def __init__(self, answers: list[bool], waiting: list[list[bool]], facts: Facts) -> None:
-        """It repeats `answers`, then says yes, and leaves the cases that say no in `waiting`."""
+        """One path through the questions.
+
+        The first questions get `answers`. Each later one gets yes, and the path on which it gets
+        no is added to `waiting`.
+        """
         self._answers, self._waiting = answers, waiting
         self._asked = 0
         self._numbers = itertools.count()
         self._facts = facts
-        self._contents: dict[Run, Sizes] = {}
+        self._contents: dict[UnknownSizes, Sizes] = {}
         self._results: list[tuple[str, tuple[Any, ...], Any]] = []
 
     def choose(self) -> bool:
@@ -85,8 +89,8 @@ class Case:
             self.assume(ZERO, value)
         return value
 
-    def run(self, count: Linear | None = None, *, nonnegative: bool = True) -> Run:
-        return Run(count or self.number(nonnegative=True), nonnegative)
+    def run(self, count: Linear | None = None, *, nonnegative: bool = True) -> UnknownSizes:
+        return UnknownSizes(count or self.number(nonnegative=True), nonnegative)
 
     def assume(self, *ascending: Linear) -> None:
         for low, high in itertools.pairwise(ascending):
@@ -146,9 +150,9 @@ class Case:
 
     def expand(self, sizes: Sizes) -> Sizes:
         """Put in what has been learnt of each run."""
-        items: list[Linear | Run] = []
+        items: list[Linear | UnknownSizes] = []
         for item in sizes:
-            if isinstance(item, Run) and item in self._contents:
+            if isinstance(item, UnknownSizes) and item in self._contents:
                 items += self.expand(self._contents[item])
             elif isinstance(item, Linear) or self._facts.allow(Inequality(item.length - 1)):
                 items.append(item)
@@ -167,14 +171,14 @@ class Case:
             elif isinstance(item, Linear):
                 return sizes[:i], sizes[i:]
             else:
-                first = Run(position, item.nonnegative)
-                second = Run(item.length - position, item.nonnegative)
+                first = UnknownSizes(position, item.nonnegative)
+                second = UnknownSizes(item.length - position, item.nonnegative)
                 self._contents[item] = (first, second)
                 return (*sizes[:i], first), (second, *sizes[i + 1 :])
         return sizes, ()
 
     def only(self, sizes: Sizes) -> Linear:
-        """The item of what is known to have one."""
+        """The one item of sizes whose length is known to be 1."""
         for item in self.expand(sizes):
             if isinstance(item, Linear):
                 return item

@@ -9,8 +9,8 @@ import numpy as np
 
 from opwright_codegen.compat.arithmetic import ONE, ZERO, Linear
 from opwright_codegen.compat.axes import require_axes, several
-from opwright_codegen.compat.calls import Call
-from opwright_codegen.compat.cases import RefusedError, Run, Sizes, length, require
+from opwright_codegen.compat.calls import SymbolicCall
+from opwright_codegen.compat.cases import RefusedError, Sizes, UnknownSizes, length, require
 from opwright_codegen.compat.evaluation import Evaluator, constant
 from opwright_codegen.model import Argument, Attr, Op
 from opwright_runtime._language.meanings import Finite, Range
@@ -36,7 +36,7 @@ class Checker(Evaluator):
     """Applies an op's rules to a call. Its methods raise `RefusedError` where one is broken."""
 
     def __init__(
-        self, call: Call, op: Op, sources: Mapping[Argument | Attr, Argument | Attr]
+        self, call: SymbolicCall, op: Op, sources: Mapping[Argument | Attr, Argument | Attr]
     ) -> None:
         """`sources` gives the old op's argument for each of this op's that old callers know."""
         super().__init__(call.case)
@@ -53,7 +53,7 @@ class Checker(Evaluator):
         return name, self._item if name[0] == "_" else None
 
     def _default(self, argument: Argument | Attr) -> Any:
-        """What stands in for an argument that has no source. An old caller's null stays one."""
+        """The value of an argument that old callers leave out, or None if they may pass null."""
         is_nullable = all(
             getattr(x, "nullable", 0) for x in (argument, self._sources.get(argument))
         )
@@ -210,7 +210,7 @@ class Checker(Evaluator):
 
     def _require_nonnegative(self, sizes: Sizes) -> None:
         for size in self.case.expand(sizes):
-            if isinstance(size, Run):
+            if isinstance(size, UnknownSizes):
                 require(size.nonnegative or self.case.holds("nonnegative", (size,)))
             else:
                 require(self.case.at_most(ZERO, size))

@@ -66,7 +66,10 @@ def derived_dtype_changes(pair: Pair) -> Iterator[Change]:
 def _telling_calls(
     pair: Pair, group: Sequence[_Owner], outputs: Sequence[tuple[Argument, Argument]]
 ) -> Iterator[_Call]:
-    """Attrs multiply the calls, so they vary once for each way in which variables are bound."""
+    """The calls that may show a difference.
+
+    To keep them few, attrs are varied for only one call of each binding of the type variables.
+    """
     old = pair.old
     conditions = _conditions(old, group), _conditions(pair.new, [y for _, y in outputs])
     attrs = {x: _attr_choices(pair, x, conditions) for x in old.parameters if x in group}
@@ -184,7 +187,7 @@ def _attr_choices(pair: Pair, attr: Attr, conditions: Sequence[list[Node]]) -> l
 
 
 def _input_choices(pair: Pair, inputs: Sequence[Argument]) -> list[list[_Call]]:
-    """For each variable: all its tensors have one dtype, but for one that may have another."""
+    """For each type variable, the calls in which at most one of its tensors differs in dtype."""
     by_variable = defaultdict(list)
     for x in inputs:
         by_variable[pair.old.variable(x) or x].append(x)

@@ -11,7 +11,14 @@ from typing import Any
 
 from opwright_codegen.compat.arithmetic import ONE, ZERO, Linear, total
 from opwright_codegen.compat.axes import AxisFunctions, several
-from opwright_codegen.compat.cases import Case, RefusedError, Run, Sizes, length, require
+from opwright_codegen.compat.cases import (
+    RefusedError,
+    Sizes,
+    SymbolicCase,
+    UnknownSizes,
+    length,
+    require,
+)
 from opwright_codegen.model import ShapeValue
 from opwright_runtime._language.functions import FUNCTIONS, SHAPE_FUNCTIONS
 from opwright_runtime._language.syntax import Node, is_omitted
@@ -19,7 +26,7 @@ from opwright_runtime._language.syntax import Node, is_omitted
 _SIZE_BY_SIZE = ("+", "-", "*", "//", "%", "negate", "abs", "min", "max")
 
 
-def constant(case: Case, value: Any) -> Any:
+def constant(case: SymbolicCase, value: Any) -> Any:
     """A literal, a default or a choice."""
     if isinstance(value, ShapeValue):
         value = value.dims
@@ -35,7 +42,7 @@ def constant(case: Case, value: Any) -> Any:
 
 
 class Evaluator(ABC):
-    def __init__(self, case: Case) -> None:
+    def __init__(self, case: SymbolicCase) -> None:
         self.case = case
 
     @abstractmethod
@@ -49,7 +56,7 @@ class Evaluator(ABC):
 
     @abstractmethod
     def shapes(self, name: str) -> list[Sizes]:
-        """That of an input, those of a list's items, or none if it is absent."""
+        """One shape for an input, one for each item of a list, and none for an absent input."""
 
     @abstractmethod
     def is_list(self, name: str) -> bool | None: ...
@@ -99,7 +106,7 @@ class Evaluator(ABC):
         if symbol == "in":
             return any(
                 self.case.holds("in", left, (x,))
-                if isinstance(x, Run)
+                if isinstance(x, UnknownSizes)
                 else self.compare("==", left, x)
                 for x in several(right)
             )
@@ -151,7 +158,7 @@ class Evaluator(ABC):
                 return self._broadcast(operands)
             case "sum" | "prod" | "min" | "max", [first, *_]:
                 return self._reduce(function, first if isinstance(first, tuple) else operands)
-        # Of any other function we know only that equal arguments fare alike.
+        # Of any other function we know only that equal arguments give equal results.
         require(case.holds(f"{function} has a value", *operands))
         if FUNCTIONS[function].result == "sizes":
             return (case.apply(function, *operands, make=lambda: case.run(nonnegative=False)),)
@@ -162,7 +169,7 @@ class Evaluator(ABC):
         case, rest = self.case, list(operands)
         first, *others = (x for x in operands if isinstance(x, tuple))
         require(all(case.equal(length(first), length(x)) for x in others))
-        result: list[Linear | Run] = []
+        result: list[Linear | UnknownSizes] = []
         for item in case.expand(first):
             count, heads = length((item,)), list(rest)
             for i, operand in enumerate(rest):

@@ -12,11 +12,11 @@ A = TypeVar("A", bound=Argument | Attr)
 class Pair:
     def __init__(self, old: Op, new: Op, projects: tuple[Project, Project]) -> None:
         self.old, self.new, self.projects = old, new, projects
-        # By the old argument. Attrs that the inputs imply are no arguments.
+        # Maps each old argument or output to the new one. Implied attrs are left out.
         self.partners: dict[Argument | Attr, Argument | Attr] = {}
         # The inputs that have become attrs, and the reverse. Their types cannot be compared.
         named = {x.name: x for x in new.arguments}
-        self.crossed = {
+        self.moved = {
             x: named[x.name]
             for x in old.arguments
             if x.name in named and isinstance(x, Attr) != isinstance(named[x.name], Attr)
@@ -27,12 +27,12 @@ class Pair:
         self.origins = {after: before for before, after in self.partners.items()}
 
     def _pair(self, old: Sequence[A], new: Sequence[A]) -> None:
-        unpaired = {x.name: x for x in new if x not in self.crossed.values()}
+        unpaired = {x.name: x for x in new if x not in self.moved.values()}
         self.partners.update((x, unpaired.pop(x.name)) for x in old if x.name in unpaired)
         by_kind: dict[object, list[A]] = defaultdict(list)  # the first of each is at the end
         for x in reversed(unpaired.values()):
             by_kind[_kind(x)].append(x)
-        # One that stands where another of its kind was has been renamed.
+        # An unpaired argument counts as renamed if the new version has a spare one of its kind.
         for place, before in enumerate(old):
             alike = by_kind[_kind(before)]
             while alike and alike[-1].name not in unpaired:
@@ -47,16 +47,16 @@ class Pair:
 
     def successor(self, old: Argument | Attr) -> Argument | Attr | None:
         """What takes the value that callers passed for an old argument."""
-        return self.partners.get(old) or self.crossed.get(old)
+        return self.partners.get(old) or self.moved.get(old)
 
     def kept_arguments(self) -> list[tuple[Argument | Attr, Argument | Attr]]:
-        return [*self.kept(self.old.arguments), *self.crossed.items()]
+        return [*self.kept(self.old.arguments), *self.moved.items()]
 
     def kept(self, old: Sequence[A]) -> Iterator[tuple[A, A]]:
         return ((x, self.partner(x)) for x in old if x in self.partners)
 
     def added(self, new: Sequence[A]) -> list[A]:
-        return [x for x in new if x not in self.origins and x not in self.crossed.values()]
+        return [x for x in new if x not in self.origins and x not in self.moved.values()]
 
 
 def _kind(argument: Argument | Attr) -> tuple[object, ...]:

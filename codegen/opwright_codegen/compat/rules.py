@@ -10,12 +10,18 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
-from opwright_codegen.compat.calls import Call
-from opwright_codegen.compat.cases import Case, RefusedError, TooManyCasesError, explore, require
+from opwright_codegen.compat.calls import SymbolicCall
+from opwright_codegen.compat.cases import (
+    RefusedError,
+    SymbolicCase,
+    TooManyCasesError,
+    explore,
+    require,
+)
 from opwright_codegen.compat.checker import Checker
 from opwright_codegen.compat.findings import Change
 from opwright_codegen.compat.pairing import Pair
-from opwright_codegen.compat.scopes import Owner, Rules, Scope, scopes
+from opwright_codegen.compat.scopes import Owner, RuleGroup, RuleOwners, scopes
 from opwright_codegen.model import Argument, Attr, Op
 from opwright_runtime._language.rules import declared_rank, matching_order
 from opwright_runtime._language.signature import Requirement
@@ -25,17 +31,17 @@ from opwright_runtime._language.value_rules import ValueRule, parse_value_rule
 _Sources: TypeAlias = Mapping[Argument | Attr, Argument | Attr]
 
 
-class _Culprit(NamedTuple):
+class _BrokenRule(NamedTuple):
     owner: Owner
     rule: str
 
 
-class _Version:
+class _Judge:
     """The old or the new op, judging one call."""
 
-    culprit: _Culprit  # the rule that is being applied
+    culprit: _BrokenRule  # the rule that is being applied
 
-    def __init__(self, call: Call, op: Op, rules: Rules, sources: _Sources) -> None:
+    def __init__(self, call: SymbolicCall, op: Op, rules: RuleOwners, sources: _Sources) -> None:
         self._rules, self._sources = rules, sources
         self._checker = Checker(call, op, sources)
 
@@ -45,12 +51,12 @@ class _Version:
         inputs = {x.name: x for x in rules.inputs}
         self._match(rules.inputs, [inputs[name] for name, _ in matching_order(rules.inputs)])
         for requirement in rules.requires:
-            self.culprit = _Culprit(requirement, f"the rule '{requirement.rule}'")
+            self.culprit = _BrokenRule(requirement, f"the rule '{requirement.rule}'")
             require(checker.evaluate(parse(requirement.rule)))
         arguments: list[Argument | Attr] = [*rules.inputs, *rules.attrs]
         for owner in arguments:
             for text in owner.values:
-                self.culprit = _Culprit(owner, f"the rule '{text}' of '{owner.name}'")
+                self.culprit = _BrokenRule(owner, f"the rule '{text}' of '{owner.name}'")
                 rule, source = parse_value_rule(text), self._sources.get(owner)
                 if not isinstance(rule, ValueRule):
                     require(checker.evaluate(rule))
@@ -65,7 +71,7 @@ class _Version:
 
     def _match(self, lists: Sequence[Argument], shaped: Sequence[Argument]) -> None:
         for x in lists:
-            self.culprit = _Culprit(x, f"the length of '{x.name}'")
+            self.culprit = _BrokenRule(x, f"the length of '{x.name}'")
             self._checker.match_length(x)
         postponed = []
         for x in shaped:
@@ -76,7 +82,7 @@ class _Version:
             self._checker.match_expressions(expressions)
 
     def _blame_shape(self, argument: Argument) -> None:
-        self.culprit = _Culprit(argument, f"the shape {argument.shape} of '{argument.name}'")
+        self.culprit = _BrokenRule(argument, f"the shape {argument.shape} of '{argument.name}'")
 
 
 def _is_scalar(argument: Argument | Attr) -> bool:
@@ -100,7 +106,7 @@ def _kind(argument: Argument | Attr) -> tuple[bool, str]:
     return argument.is_list, "int" if kind == "float" and not argument.is_list else kind
 
 
-class _Search:
+class _Disagreements:
     """Looks for calls on which an op's two versions disagree."""
 
     def __init__(self, pair: Pair) -> None:
@@ -108,7 +114,7 @@ class _Search:
         self._own = {x: x for x in pair.old.arguments + tuple(pair.old.outputs)}
         self._sources = {new: x for x, new in pair.partners.items() if _is_readable(x, new)}
 
-    def changes(self, scope: Scope) -> Iterator[Change]:
+    def changes(self, scope: RuleGroup) -> Iterator[Change]:
         for owner, rule in dict.fromkeys(filter(None, explore(partial(self._refusal, scope)))):
             if owner in scope.judged:
                 place = self._pair.new if isinstance(owner, Requirement) else owner
@@ -125,8 +131,8 @@ class _Search:
                 message = f"less is promised of the shape of '{after.name}'"
                 yield Change("output-shape-loosened", after, message)
 
-    def presences(self, before: Argument, case: Case) -> tuple[bool | None, bool | None]:
-        pair, call = self._pair, Call(case, self._pair.old)
+    def presences(self, before: Argument, case: SymbolicCase) -> tuple[bool | None, bool | None]:
+        pair, call = self._pair, SymbolicCall(case, self._pair.old)
         try:
             was = Checker(call, pair.old, self._own).is_present(before)
         except RefusedError:
@@ -135,14 +141,14 @@ class _Search:
             return was, Checker(call, pair.new, self._sources).is_present(pair.partner(before))
         return was, None
 
-    def _versions(self, scope: Scope, case: Case) -> tuple[_Version, _Version]:
-        call = Call(case, self._pair.old)
+    def _versions(self, scope: RuleGroup, case: SymbolicCase) -> tuple[_Judge, _Judge]:
+        call = SymbolicCall(case, self._pair.old)
         return (
-            _Version(call, self._pair.old, scope.old, self._own),
-            _Version(call, self._pair.new, scope.new, self._sources),
+            _Judge(call, self._pair.old, scope.old, self._own),
+            _Judge(call, self._pair.new, scope.new, self._sources),
         )
 
-    def _refusal(self, scope: Scope, case: Case) -> _Culprit | None:
+    def _refusal(self, scope: RuleGroup, case: SymbolicCase) -> _BrokenRule | None:
         """The new rule, if any, that refuses this call although the old ones accept it."""
         old, new = self._versions(scope, case)
         # An empty tensor passes any value rule, so one tensor's rules imply nothing of another.
@@ -159,7 +165,9 @@ class _Search:
             return new.culprit
         return None
 
-    def _breaks_promise(self, scope: Scope, output: Argument, by_new: bool, case: Case) -> bool:
+    def _breaks_promise(
+        self, scope: RuleGroup, output: Argument, by_new: bool, case: SymbolicCase
+    ) -> bool:
         """Whether one version may return an output that the other says it does not."""
         old, new = self._versions(scope, case)
         maker, judge = (new, old) if by_new else (old, new)
@@ -233,7 +241,7 @@ def retyped_rule_changes(pair: Pair) -> Iterator[Change]:
     for before, after in pair.kept_arguments():
         if after.loose:
             continue
-        if before in pair.crossed or not _is_readable(before, after):
+        if before in pair.moved or not _is_readable(before, after):
             known = set() if before.loose else _rules_on(pair.old, before)
             if isinstance(before, Attr) and not (before.loose or before.is_list):
                 known.add(f"the shape () of '{after.name}'")
@@ -264,7 +272,7 @@ def presence_changes(pair: Pair, before: Argument) -> set[tuple[bool | None, boo
     if (before.optional, before.present_if) == (after.optional, after.present_if):
         return set()
     try:
-        return {x for x in explore(partial(_Search(pair).presences, before)) if x[0] != x[1]}
+        return {x for x in explore(partial(_Disagreements(pair).presences, before)) if x[0] != x[1]}
     except TooManyCasesError:
         return {(True, False), (False, True)}
 
@@ -272,7 +280,7 @@ def presence_changes(pair: Pair, before: Argument) -> set[tuple[bool | None, boo
 def rule_changes(pair: Pair) -> Iterator[Change]:
     if _written_alike(pair):
         return
-    search = _Search(pair)
+    search = _Disagreements(pair)
     try:
         for scope in scopes(pair):
             yield from search.changes(scope)

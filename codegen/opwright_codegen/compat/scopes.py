@@ -24,7 +24,7 @@ Owner: TypeAlias = Argument | Attr | Requirement
 _Name: TypeAlias = tuple[bool, str]  # whether it is the new version's, and its text
 
 
-class Rules(NamedTuple):
+class RuleOwners(NamedTuple):
     """Whose rules apply in one version, in the op's order."""
 
     inputs: list[Argument]
@@ -33,9 +33,9 @@ class Rules(NamedTuple):
     outputs: list[Argument]
 
 
-class Scope(NamedTuple):
-    old: Rules
-    new: Rules
+class RuleGroup(NamedTuple):
+    old: RuleOwners
+    new: RuleOwners
     judged: set[Owner]  # of the new version; the others only bind names and add facts
     # Each judged output of the old version, with the other outputs that may bind its sizes.
     outputs: dict[Argument, list[Argument]]
@@ -51,7 +51,7 @@ class _Part:
     binds: set[_Name] = field(default_factory=set)  # in every call
 
 
-def scopes(pair: Pair) -> Iterator[Scope]:
+def scopes(pair: Pair) -> Iterator[RuleGroup]:
     links = _Links(pair)
     for group in links.groups():
         if len(group) <= _MOST_TOGETHER:
@@ -124,7 +124,7 @@ class _Links:
                 found.update(self._binders.get(name, ()))
         return found
 
-    def scope(self, parts: Iterable[_Part], judged: Iterable[_Part]) -> Scope:
+    def scope(self, parts: Iterable[_Part], judged: Iterable[_Part]) -> RuleGroup:
         outputs = {}
         for part in judged:
             if part.is_output and len(part.owners) == 2:
@@ -132,10 +132,10 @@ class _Links:
                 (output,) = self._rules([part], False).outputs
                 outputs[output] = self._rules(binders, False).outputs
         owners = {x.owners[True] for x in judged if True in x.owners}
-        return Scope(self._rules(parts, False), self._rules(parts, True), owners, outputs)
+        return RuleGroup(self._rules(parts, False), self._rules(parts, True), owners, outputs)
 
-    def _rules(self, parts: Iterable[_Part], is_new: bool) -> Rules:
-        rules = Rules([], [], [], [])
+    def _rules(self, parts: Iterable[_Part], is_new: bool) -> RuleOwners:
+        rules = RuleOwners([], [], [], [])
         present = [x for x in parts if is_new in x.owners]
         for part in sorted(present, key=lambda x: self._places[is_new, x.owners[is_new]]):
             owner = part.owners[is_new]

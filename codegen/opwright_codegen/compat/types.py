@@ -24,8 +24,8 @@ def type_changes(pair: Pair) -> Iterator[Change]:
         yield from _input_changes(pair, before, after, by_calls)
     for old_attr, new_attr in pair.kept(pair.old.parameters):
         yield from _attr_changes(old_attr, new_attr)
-    for argument, successor in pair.crossed.items():
-        yield _crossing(argument, successor)
+    for argument, successor in pair.moved.items():
+        yield _move(argument, successor)
     yield from _looseness_changes(pair)
     kept_dtypes: dict[tuple[str | None, str | None], bool] = {}
     for before, after in pair.kept(pair.old.outputs):
@@ -39,7 +39,7 @@ def type_changes(pair: Pair) -> Iterator[Change]:
             yield from _variable_changes(pair, variable, variable.name in returned)
 
 
-def _crossing(before: Argument | Attr, after: Argument | Attr) -> Change:
+def _move(before: Argument | Attr, after: Argument | Attr) -> Change:
     was, now = ("an attr" if isinstance(x, Attr) else "an input" for x in (before, after))
     only = Trait.THROUGH_WORKER if after.loose else None
     message = f"'{after.name}' was {was}, and is {now}"
@@ -64,7 +64,7 @@ def _looseness_changes(pair: Pair) -> Iterator[Change]:
         is_converted_alike = _conversion(before) == _conversion(after)
         if pair.new.has_loose_result and not (before.loose or is_converted_alike):
             message = f"the kernel gets another type for '{after.name}', and the result is loose"
-            is_moved = before in pair.crossed
+            is_moved = before in pair.moved
             yield Change("output-type-changed", after, message, Trait.IN_PROCESS, narrows=is_moved)
         if before.loose and not after.loose:
             message = f"'{after.name}' is no longer loose, and so may refuse what it took"
@@ -101,7 +101,7 @@ def _input_changes(
         yield Change("type-changed", after, message, narrows=before.loose)
         return
     if before.reference != after.reference and not before.loose:
-        # Whoever passes a copy cannot tell, and a kernel could always write to a loose input.
+        # Java and C++ pass copies, and a kernel could always write to a loose input.
         message = f"'{after.name}' is {'now' if after.reference else 'no longer'} written to"
         yield Change("type-changed", after, message, Trait.IN_PROCESS)
     if before.or_scalar and not after.or_scalar:

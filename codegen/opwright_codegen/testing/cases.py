@@ -14,14 +14,14 @@ from opwright_runtime._language import dtypes
 
 
 class Case(NamedTuple):
-    """Both omit what is left out. An input is an array, a Python scalar, a `Made` or a list."""
+    """An input is an array, a Python scalar, an `OpOutput` or a list. Absent ones are omitted."""
 
     inputs: dict[str, Any]
     attrs: dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Made:
+class OpOutput:
     """An output of another op. That is the only way to get an opaque value."""
 
     op: str
@@ -41,13 +41,13 @@ def arrays_of(case: Case) -> Iterator[Array]:
     """With those that its opaque values are made from."""
     for value in case.inputs.values():
         for item in items_of(value):
-            yield from arrays_of(item.case) if isinstance(item, Made) else [np.asarray(item)]
+            yield from arrays_of(item.case) if isinstance(item, OpOutput) else [np.asarray(item)]
 
 
 def map_arrays(function: Callable[[Array], Any], case: Case) -> Case:
     def mapped(item: Any) -> Any:
-        if isinstance(item, Made):
-            return Made(item.op, map_arrays(function, item.case), item.output)
+        if isinstance(item, OpOutput):
+            return OpOutput(item.op, map_arrays(function, item.case), item.output)
         return function(item) if isinstance(item, np.ndarray) else item
 
     return Case({name: map_items(mapped, x) for name, x in case.inputs.items()}, case.attrs)
@@ -67,10 +67,12 @@ def widened(array: Array) -> Array:
 
 
 def built(case: Case, run: Callable[[str, Case], Mapping[str, Any]]) -> Case:
-    """Replace each `Made` by its value. `run` gives an op's outputs by name."""
+    """Replace each `OpOutput` by its value. `run` gives an op's outputs by name."""
 
     def value(item: Any) -> Any:
-        return run(item.op, built(item.case, run))[item.output] if isinstance(item, Made) else item
+        return (
+            run(item.op, built(item.case, run))[item.output] if isinstance(item, OpOutput) else item
+        )
 
     return Case({name: map_items(value, x) for name, x in case.inputs.items()}, case.attrs)
 
@@ -80,7 +82,7 @@ def example_case(call: model.Call) -> Case:
         if isinstance(value, tuple):
             return list(map(operand, value))
         if isinstance(value, model.Result):
-            return Made(value.call.op, example_case(value.call), value.output)
+            return OpOutput(value.call.op, example_case(value.call), value.output)
         return _array(value)
 
     inputs = {name: operand(value) for name, value in call.inputs.items()}

@@ -21,7 +21,7 @@ Arrays: TypeAlias = dict[str, Array]
 
 _TOLERANCE = {"bfloat16": 6e-2, "float16": 1e-2, "float32": 5e-5, "complex64": 5e-5}
 _FINEST_TOLERANCE = 1e-10
-_NUDGE = 4  # in units of the last place
+_PERTURBATION = 4  # in units of the last place
 _SHOWN_VALUES = 24
 
 
@@ -107,18 +107,18 @@ def _allowance(case: Case, result: Array, tolerance: float) -> float:
     return float(max(usual, tolerance, drift) * magnitude(result) + drift * largest)
 
 
-def nudged(case: Case, rng: np.random.Generator) -> Case:
+def perturbed(case: Case, rng: np.random.Generator) -> Case:
     """Move each float by a few units in its last place."""
 
-    def nudge(array: Array) -> Array:
+    def perturb(array: Array) -> Array:
         if not is_inexact(array):
             return array
-        steps = rng.integers(-_NUDGE, _NUDGE + 1, (2, *array.shape)) * epsilon(array)
+        steps = rng.integers(-_PERTURBATION, _PERTURBATION + 1, (2, *array.shape)) * epsilon(array)
         factor = 1 + steps[0] + 1j * steps[1] if array.dtype.kind == "c" else 1 + steps[0]
         with np.errstate(all="ignore"):
             return np.asarray(widened(array) * factor).astype(array.dtype)
 
-    return map_arrays(nudge, case)
+    return map_arrays(perturb, case)
 
 
 def describe(label: str, sides: Mapping[str, Array | None]) -> str:

@@ -19,10 +19,10 @@ from opwright_codegen.testing.errors import FailureError, InvalidCaseError
 from opwright_codegen.testing.runner import Answer, Runner
 from opwright_runtime._core.devices import Array
 
-Side = Callable[[Case], Answer]
+Implementation = Callable[[Case], Answer]
 
-_NUDGES = 8
-_NOISE_MARGIN = 16  # how much more than a nudge's effect two results may differ
+_PERTURBATIONS = 8
+_NOISE_MARGIN = 16  # Results may differ by this many times a perturbation's effect.
 _REPEATS = 24
 
 
@@ -33,7 +33,7 @@ class Differences:
         self._is_random = False
 
     def between(
-        self, case: Case, sides: Mapping[str, Side], first: Answer, second: Answer
+        self, case: Case, sides: Mapping[str, Implementation], first: Answer, second: Answer
     ) -> str | None:
         """How the two sides' answers differ, if they do."""
         if self._is_random or not (labels := self._differing(case, first, second)):
@@ -65,32 +65,32 @@ class Differences:
             return ["refusal"]
         return comparison.differing(case, first.arrays, second.arrays, self._tolerance)
 
-    def _is_chance(self, case: Case, sides: Sequence[Side], first: Answer) -> bool:
+    def _is_chance(self, case: Case, sides: Sequence[Implementation], first: Answer) -> bool:
         """Whether the first side varies, or the second sometimes agrees with it."""
         for i in range(_REPEATS):
-            scribble(first, 7 * i)
+            dirty_free_memory(first, 7 * i)
             if self._differing(case, first, sides[0](case)):
                 return True
             if not self._differing(case, first, sides[1](case)):
                 return True
         return False
 
-    def _nearby(self, case: Case, side: Side, *answers: Answer) -> Iterator[Answer]:
+    def _nearby(self, case: Case, side: Implementation, *answers: Answer) -> Iterator[Answer]:
         """The answers when the inputs move in their last digits.
 
-        They move far where a sum cancels, a matrix is nearly singular, or values tie.
+        The answers change much where a sum cancels, a matrix is nearly singular, or values tie.
         """
         rng = np.random.default_rng(0)
         starts = [case] if any(map(is_inexact, arrays_of(case))) else []
         starts += self._in_floats(case, answers)
-        for start in starts * _NUDGES:
-            near = comparison.nudged(start, rng)
+        for start in starts * _PERTURBATIONS:
+            near = comparison.perturbed(start, rng)
             with suppress(FailureError, InvalidCaseError):
                 self._runner.require_valid(near)
                 yield side(near)
 
     def _in_floats(self, case: Case, answers: Sequence[Answer]) -> list[Case]:
-        """The same call with floats for the integers that it may compute with as floats."""
+        """The same call with its integer inputs as floats, which can then be perturbed."""
         results = [x for answer in answers for x in answer.arrays.values() if is_inexact(x)]
         floats = [x for x in [*results, *arrays_of(case)] if is_inexact(x)]
         dtype = "float32" if any(comparison.epsilon(x) > 1e-10 for x in floats) else "float64"
@@ -116,7 +116,7 @@ def _noise(label: str, answer: Answer, near: Sequence[Answer]) -> float:
 
 
 def _is_doubtful(answer: Answer, near: Sequence[Answer]) -> bool:
-    """Where there is hardly an answer, one kernel may say so and another give NaN or noise."""
+    """For an ill-conditioned call, one kernel may refuse where another gives NaN or noise."""
     if any(bool(x.refusal) != bool(answer.refusal) for x in near):
         return True
     return not comparison.all_finite(answer.arrays) or any(
@@ -127,13 +127,13 @@ def _is_doubtful(answer: Answer, near: Sequence[Answer]) -> bool:
 
 
 def _overflows(answer: Answer) -> bool:
-    """Half precision does so on ordinary numbers, at a step that depends on the order."""
+    """float16 overflows on ordinary numbers, at a point that depends on the order of a sum."""
     halves = {label: x for label, x in answer.arrays.items() if x.dtype == np.float16}
     return not comparison.all_finite(halves)
 
 
 def _is_overflow_times_zero(case: Case, first: Array | None, second: Array | None) -> bool:
-    """A long product is zero or not finite, by whether it meets a zero before it overflows."""
+    """A long product is zero if it meets a zero before it overflows, and else not finite."""
     if first is None or second is None or not is_inexact(first):
         return False
     if (first.shape, first.dtype) != (second.shape, second.dtype):
@@ -172,7 +172,7 @@ def _is_tie(label: str, answers: Sequence[Answer], near: Sequence[Answer]) -> bo
     )
 
 
-def scribble(answer: Answer, byte: int) -> None:
+def dirty_free_memory(answer: Answer, byte: int) -> None:
     """Dirty the memory that the next result will get, to expose any that a kernel leaves unset."""
     for array in answer.arrays.values():
         _ = [np.full(array.nbytes, byte, np.uint8) for _ in range(8)]

@@ -19,8 +19,8 @@ READ_ONLY_ADVICE = (
 
 _READ_ONLY = ("read-only", "readonly", "not writeable", "not writable")
 _OUR_MODULES = ("opwright_codegen", "opwright_runtime")
-_SLIPS = (LookupError, AttributeError, NameError, ZeroDivisionError, RecursionError)
-# Python's own words for these. Other TypeErrors are mostly about a dtype.
+_ERRORS_OF_BUGS = (LookupError, AttributeError, NameError, ZeroDivisionError, RecursionError)
+# How Python words a TypeError from a wrong call or a None. Others are mostly about a dtype.
 _MISUSE = re.compile(
     "unexpected keyword|multiple values for|positional argument|required (keyword-only )?argument"
     "|not callable|not subscriptable|'NoneType'"
@@ -51,17 +51,17 @@ def is_refusal(
     if isinstance(error, ValueError | MemoryError):
         return is_empty or not any(words in str(error) for words in _READ_ONLY)
     # Where callers get the kernel's own exceptions, any of them may be its way to refuse.
-    is_slip = type(error) is NameError or isinstance(error, ImportError | SystemExit)
-    return (is_guess or not op.wraps_errors) and not is_slip
+    is_bug = type(error) is NameError or isinstance(error, ImportError | SystemExit)
+    return (is_guess or not op.wraps_errors) and not is_bug
 
 
-def looks_like_slip(error: BaseException) -> bool:
+def looks_like_a_bug(error: BaseException) -> bool:
     is_misuse = isinstance(error, TypeError) and bool(_MISUSE.search(str(error)))
-    return is_misuse or (isinstance(error, _SLIPS) and not isinstance(error, ValueError))
+    return is_misuse or (isinstance(error, _ERRORS_OF_BUGS) and not isinstance(error, ValueError))
 
 
 def is_accident(error: BaseException, root: Path) -> bool:
-    """Whether the project's code ran into it, with no `raise` that meant it."""
+    """Whether the project's code caused the error without a `raise` statement."""
     frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
     last = error.__traceback__
     while last and last.tb_next:

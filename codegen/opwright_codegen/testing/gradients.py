@@ -10,14 +10,14 @@ from opwright_codegen.testing.cases import Case, is_inexact, map_arrays
 from opwright_codegen.testing.comparison import describe
 from opwright_codegen.testing.drawing.choices import Feature
 from opwright_codegen.testing.errors import FailureError, InvalidCaseError, explained
-from opwright_codegen.testing.runner import Runner, Way
-from opwright_codegen.testing.slopes import Place, Point, floats_in
+from opwright_codegen.testing.runner import CallSetup, Runner
+from opwright_codegen.testing.slopes import TensorRef, WeightedSum, floats_in
 from opwright_runtime._core.devices import Array
 from opwright_runtime._language.scope import Scope
 from opwright_runtime._language.syntax import parse
 
 STYLES = ("whole", "fractions", "unit", "definite")
-_ELEMENTS = 24  # of each input, that are moved in turn
+_ELEMENTS = 24  # how many of an input's elements get a finite difference of their own
 
 
 def bears_on_gradients(feature: Feature) -> bool:
@@ -29,30 +29,35 @@ def bears_on_gradients(feature: Feature) -> bool:
 
 class GradientScripts(Protocol):
     def gradient(
-        self, op: model.Op, case: Case, place: Place, weights: dict[Place, Array], library: str
+        self,
+        op: model.Op,
+        case: Case,
+        place: TensorRef,
+        weights: dict[TensorRef, Array],
+        library: str,
     ) -> str: ...
 
 
 class GradientCheck:
     def __init__(self, runner: Runner, library: Library, scripts: GradientScripts) -> None:
         self._runner, self._library, self._scripts = runner, library, scripts
-        self._op, self._way = runner.op, Way(runner.backends[0])
-        self.compared = 0  # derivatives
-        self.given: set[str] = set()  # the inputs whose gradients were
-        self.withheld: dict[str, FailureError] = {}  # and those whose gradients were not
+        self._op, self._setup = runner.op, CallSetup(runner.backends[0])
+        self.compared = 0  # how many derivatives were held against finite differences
+        self.given: set[str] = set()  # the inputs for which the op gave a gradient
+        self.withheld: dict[str, FailureError] = {}  # those for which it had none
 
     def __call__(self, case: Case) -> str | None:
         """Gives the message of a refusal. Raises `FailureError` or `InvalidCaseError`."""
         self._runner.require_valid(case)
-        arguments = self._runner.build(case, self._way)
+        arguments = self._runner.build(case, self._setup)
         is_exact = self._is_exact(arguments)
         for place, _ in floats_in(arguments.inputs):
             try:
                 if not is_exact:
                     self._gradient(case, self._at(case, place))
                     continue
-                # Drawn values tie and are zero, and so lie on kinks, where any slope will do.
-                # What is wrong must be wrong at two points near them.
+                # Drawn values often tie or are zero, and so lie on kinks, where any slope will do.
+                # So a gradient fails only if it is wrong at two points near them.
                 self._require_finite(case, place)
                 if (failure := self._mismatch(_moved(case, 1), place)) and self._mismatch(
                     _moved(case, 2), place
@@ -67,11 +72,11 @@ class GradientCheck:
         given = self._op.rule_values({k: v for k, v in attrs.items() if v is not None})
         return Scope({}, given).evaluate(parse(self._op.exact_gradient or "true")) is not False
 
-    def _at(self, case: Case, place: Place) -> Point:
+    def _at(self, case: Case, place: TensorRef) -> WeightedSum:
         self._runner.require_valid(case)
-        return Point(self._runner, self._runner.build(case, self._way), place)
+        return WeightedSum(self._runner, self._runner.build(case, self._setup), place)
 
-    def _gradient(self, case: Case, point: Point) -> tuple[Array, str]:
+    def _gradient(self, case: Case, point: WeightedSum) -> tuple[Array, str]:
         program = self._scripts.gradient(
             self._op, case, point.place, point.weights, self._library.name
         )
@@ -89,7 +94,7 @@ class GradientCheck:
         self.given.add(point.place.name)
         return found, program
 
-    def _require_finite(self, case: Case, place: Place) -> None:
+    def _require_finite(self, case: Case, place: TensorRef) -> None:
         try:
             point = self._at(case, place)
         except InvalidCaseError:
@@ -99,7 +104,7 @@ class GradientCheck:
             problem = f"the gradient with respect to {place} is {found.tolist()}"
             raise FailureError("finite", f"{problem}, although the op is smooth there", program)
 
-    def _mismatch(self, case: Case, place: Place) -> FailureError | None:
+    def _mismatch(self, case: Case, place: TensorRef) -> FailureError | None:
         point = self._at(case, place)
         found, program = self._gradient(case, point)
         if point.agrees_at_random(found):

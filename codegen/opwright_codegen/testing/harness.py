@@ -27,7 +27,7 @@ _SHOWN_CHARACTERS = 4000
 
 
 @dataclass(frozen=True)
-class Case:
+class CompiledExample:
     op: Op
     example: Example
     source: str  # as the docs show it
@@ -39,12 +39,12 @@ class Harness:
     def __init__(self, project: Project, language: Language) -> None:
         self._project = project
         self._runner = language.title
-        self.cases: list[Case] = []
+        self.cases: list[CompiledExample] = []
         self._left_out: list[Outcome] = []
         for op in project.ops:
             for example in op.examples:
                 if (source := language.example(op, example)) is not None:
-                    self.cases.append(Case(op, example, source))
+                    self.cases.append(CompiledExample(op, example, source))
                 else:
                     reason = f"it cannot be written in {self._runner}"
                     self._left_out.append(

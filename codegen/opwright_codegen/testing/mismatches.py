@@ -14,7 +14,7 @@ import numpy as np
 
 from opwright_codegen.testing.cases import Case, items_of, map_items
 from opwright_codegen.testing.errors import InvalidCaseError, is_accident
-from opwright_codegen.testing.runner import Answer, Runner, Way
+from opwright_codegen.testing.runner import Answer, CallSetup, Runner
 from opwright_runtime._core.devices import Array
 
 _COMPLAINT = re.compile("(could not|cannot) (be )?broadcast|non-broadcastable")
@@ -23,23 +23,23 @@ _MAX_ELEMENTS = 100_000
 _MAX_ATTEMPTS = 64
 
 
-def require_no_mismatch(runner: Runner, case: Case, way: Way, answer: Answer) -> None:
+def require_no_mismatch(runner: Runner, case: Case, setup: CallSetup, answer: Answer) -> None:
     """Raises `FailureError`."""
     sizes = _clashing_sizes(runner, answer)
-    if answer.error and sizes and _are_kept_apart(runner, case, way, sizes):
+    if answer.error and sizes and _are_kept_apart(runner, case, setup, sizes):
         is_promised = all(x.shape for x in runner.op.outputs)
-        runner.suspect(answer.error, runner.scripts.call(runner.op, case, way), is_promised)
+        runner.suspect(answer.error, runner.scripts.call(runner.op, case, setup), is_promised)
 
 
-def _are_kept_apart(runner: Runner, case: Case, way: Way, sizes: set[int]) -> bool:
+def _are_kept_apart(runner: Runner, case: Case, setup: CallSetup, sizes: set[int]) -> bool:
     """Whether they are two axes of one input or output, and not just equal to those by chance."""
     taken = {size for array in _arrays(case) for size in array.shape}
     unused = (size for size in itertools.count(max(sizes) + 1) if size not in taken)
     changes = dict(zip(sorted(sizes), unused, strict=False))
     wanted = {*changes.values()}
     for probe in itertools.islice(_grown(case, changes), _MAX_ATTEMPTS):
-        if any(wanted.issubset(shape) for shape in _shapes(runner, probe, way)):
-            return _clashing_sizes(runner, runner.run(probe, way)) == wanted
+        if any(wanted.issubset(shape) for shape in _shapes(runner, probe, setup)):
+            return _clashing_sizes(runner, runner.run(probe, setup)) == wanted
     return False
 
 
@@ -77,11 +77,11 @@ def _grown(case: Case, changes: Mapping[int, int]) -> Iterator[Case]:
             yield Case({name: map_items(grow, x) for name, x in case.inputs.items()}, case.attrs)
 
 
-def _shapes(runner: Runner, case: Case, way: Way) -> list[tuple[int | None, ...]]:
+def _shapes(runner: Runner, case: Case, setup: CallSetup) -> list[tuple[int | None, ...]]:
     """Those of its inputs, and those that the spec gives its outputs. Empty if it breaks a rule."""
-    op = runner.on(way.backend)
+    op = runner.on(setup.backend)
     try:
-        outputs = op.rules.output_shapes(op.check_rules(*runner.build(case, way)))
+        outputs = op.rules.output_shapes(op.check_rules(*runner.build(case, setup)))
     except (TypeError, ValueError, InvalidCaseError):
         return []
     return [*(x.shape for x in _arrays(case)), *(x for x in outputs if isinstance(x, tuple))]

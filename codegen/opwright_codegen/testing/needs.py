@@ -7,12 +7,18 @@ from typing import Any, TypeAlias
 
 from opwright_codegen import model
 from opwright_codegen.testing.cases import Case
-from opwright_codegen.testing.errors import FailureError, InvalidCaseError
-from opwright_codegen.testing.runner import Runner, Way
+from opwright_codegen.testing.checks import PropertyChecks
+from opwright_codegen.testing.drawing.arguments import Drawer
+from opwright_codegen.testing.errors import READ_ONLY_ADVICE, FailureError, InvalidCaseError
+from opwright_codegen.testing.options import Options
+from opwright_codegen.testing.runner import CallSetup, Runner
+from opwright_codegen.testing.search import Search
 from opwright_runtime._core.op import Op
 
 Needs: TypeAlias = Mapping[str, tuple[str, ...]]  # by the input's name
 
+_CASES_PER_CANDIDATE = 30
+_REFUSALS_TRIED_AGAIN = 20
 _ORDERS = ("contiguous", "fortran")
 _CANDIDATES = [
     ("writable",),
@@ -29,7 +35,7 @@ def with_needs(op: Op[Any], needs: Needs) -> Op[Any]:
     return changed
 
 
-def lacking(op: model.Op, wanted: Sequence[str]) -> Needs:
+def _lacking(op: model.Op, wanted: Sequence[str]) -> Needs:
     """For each input that is an array, those of these needs that it could still be given."""
 
     def can_add(x: model.Argument, need: str) -> bool:
@@ -42,35 +48,70 @@ def lacking(op: model.Op, wanted: Sequence[str]) -> Needs:
     return {name: each for name, each in needs.items() if each}
 
 
-def fewest_needs(op: model.Op, answered_with: Callable[[Needs], int]) -> Needs:
-    """What to add to the spec so that the op passes. Empty if nothing will do.
+class NeedsFinder:
+    def __init__(
+        self, drawer: Drawer, runner_with: Callable[[Needs], Runner], options: Options
+    ) -> None:
+        """`runner_with` gives a runner of the op with these needs added."""
+        self._op, self._drawer = drawer.op, drawer
+        self._runner_with, self._options = runner_with, options
 
-    `answered_with` gives 0 if the op fails, and otherwise counts its answers. The count matters,
-    since a kernel also passes if it refuses every array of the wrong order.
-    """
-    best: dict[str, tuple[str, ...]] = {}
-    most = 0
-    for wanted in _CANDIDATES:
-        needs = lacking(op, wanted)
-        if needs and (answered := answered_with(needs)) > most:
-            best, most = dict(needs), answered
-    for name, need in [(name, need) for name, each in best.items() for need in each]:
-        fewer = best | {name: tuple(x for x in best[name] if x != need)}
-        if answered_with(fewer) >= most:
-            best = fewer
-    return {name: each for name, each in best.items() if each}
+    def answers(self, case: Case, added: Needs) -> bool:
+        runner = self._runner_with(added)
+        with suppress(FailureError, InvalidCaseError):
+            return runner.run(case, CallSetup(runner.backends[0])).refusal is None
+        return False
 
+    def fail_for_refusing_read_only(self, search: Search) -> None:
+        """Some binding libraries reject a read-only array in words that do not say so."""
+        runner, writable = self._runner_with({}), _lacking(self._op, ["writable"])
+        setup = CallSetup(runner.backends[0])
+        # Where only a ValueError refuses, their TypeErrors have already failed the op.
+        is_ruled_out = search.answered and runner.on(setup.backend).wraps_errors
+        if search.failure or is_ruled_out or not writable:
+            return
+        for refusal, _ in search.refusals.most_common(_REFUSALS_TRIED_AGAIN):
+            case = search.refused_cases[refusal]
+            if self.answers(case, writable) and not self.answers(case, {}):
+                problem = f"the kernel refuses only because an input is read-only\n{refusal}"
+                program = runner.scripts.call(self._op, case, setup)
+                search.failure = FailureError("read-only", problem, program)
+                search.failing_case = case
+                return
 
-def advice(op: model.Op, needs: Needs) -> str:
-    keys = [
-        f"'needs: [{', '.join([*x.needs, *needs[x.name]])}]' for {x.name}"
-        for x in op.inputs
-        if x.name in needs
-    ]
-    return f"The kernel passes, and changes no input, if the spec says {' and '.join(keys)}."
+    def with_advice(self, problem: str, case: Case) -> str:
+        """Add to the problem of a failing case the `needs` that cure it, if any do."""
+        added = self._fewest_needs(case)
+        keys = [
+            f"'needs: [{', '.join([*x.needs, *added[x.name]])}]' for {x.name}"
+            for x in self._op.inputs
+            if added.get(x.name)
+        ]
+        if not keys:
+            return problem
+        advice = f"The kernel passes, and changes no input, if the spec says {' and '.join(keys)}."
+        return "\n".join([problem.replace(f"\n{READ_ONLY_ADVICE}", ""), advice])
 
+    def _fewest_needs(self, case: Case) -> Needs:
+        """Those that get the most answers. A kernel that refuses every matrix passes too."""
+        best: dict[str, tuple[str, ...]] = {}
+        most = 0
+        for wanted in _CANDIDATES:
+            added = _lacking(self._op, wanted)
+            if added and (count := self._count_answers(case, added)) > most:
+                best, most = dict(added), count
+        for name, need in [(name, need) for name, each in best.items() for need in each]:
+            fewer = best | {name: tuple(x for x in best[name] if x != need)}
+            if self._count_answers(case, fewer) >= most:
+                best = fewer
+        return best
 
-def answers(runner: Runner, case: Case) -> bool:
-    with suppress(FailureError, InvalidCaseError):
-        return runner.run(case, Way(runner.backends[0])).refusal is None
-    return False
+    def _count_answers(self, case: Case, added: Needs) -> int:
+        """To this case and some drawn ones. 0 if the op fails, or refuses this case."""
+        if not self.answers(case, added):
+            return 0
+        search = Search(self._drawer, PropertyChecks(self._runner_with(added)), self._options.seed)
+        search.replay([case])
+        if self._options.cases and not self._drawer.obstacle():
+            search.run(_CASES_PER_CANDIDATE, {}, shrinks=False)
+        return 0 if search.failure else 1 + search.answered

@@ -19,8 +19,8 @@ from opwright_runtime._core.op import Op
 DEVICE = "cupy"
 
 
-class Way(NamedTuple):
-    """How a case is passed."""
+class CallSetup(NamedTuple):
+    """The backend that runs a case, and the memory layout that its inputs get."""
 
     backend: str
     layout: Layout | None = None
@@ -36,7 +36,7 @@ class Answer(NamedTuple):
 class Scripts(Protocol):
     """Writes a call as a program that an author can paste."""
 
-    def call(self, op: model.Op, case: Case, way: Way) -> str: ...
+    def call(self, op: model.Op, case: Case, setup: CallSetup) -> str: ...
 
 
 class Runner:
@@ -71,7 +71,7 @@ class Runner:
             self._on[key] = self._ops[key[0]].on(None if backend == DEVICE else backend)
         return self._on[key]
 
-    def build(self, case: Case, way: Way) -> Case:
+    def build(self, case: Case, setup: CallSetup) -> Case:
         """Fresh arguments for one call. Raises `InvalidCaseError`."""
 
         def make(name: str, arguments: Case) -> dict[str, Any]:
@@ -83,39 +83,41 @@ class Runner:
             return {x.name: y for x, y in zip(op.signature.outputs, outputs, strict=True)}
 
         def lay_out(item: Any) -> Any:
-            return way.layout.apply(item) if way.layout and way.layout.suits(item) else item
+            return setup.layout.apply(item) if setup.layout and setup.layout.suits(item) else item
 
-        inputs, attrs = built(map_arrays(_upload if way.backend == DEVICE else np.copy, case), make)
-        inputs |= {name: map_items(lay_out, inputs[name]) for name in way.inputs}
+        inputs, attrs = built(
+            map_arrays(_upload if setup.backend == DEVICE else np.copy, case), make
+        )
+        inputs |= {name: map_items(lay_out, inputs[name]) for name in setup.inputs}
         return Case(inputs, copy.deepcopy(attrs) if _has_arrays(attrs) else attrs)
 
     def require_valid(self, case: Case) -> None:
-        way = Way(self.backends[0])
-        self.announce(self.scripts.call(self.op, case, way))
+        setup = CallSetup(self.backends[0])
+        self.announce(self.scripts.call(self.op, case, setup))
         try:
-            self.on(way.backend).check_rules(*self.build(case, way))
+            self.on(setup.backend).check_rules(*self.build(case, setup))
         except (TypeError, ValueError):
             raise InvalidCaseError from None
 
-    def run(self, case: Case, way: Way, kept: list[Any] | None = None) -> Answer:
+    def run(self, case: Case, setup: CallSetup, kept: list[Any] | None = None) -> Answer:
         """`kept` gets the outputs themselves. Raises `FailureError`."""
-        program = self.scripts.call(self.op, case, way)
+        program = self.scripts.call(self.op, case, setup)
         self.announce(program)
-        arguments = self.build(case, way)
+        arguments = self.build(case, setup)
         written = {x.name for x in self.op.inputs if x.reference} & arguments.inputs.keys()
         guarded = {name: x for name, x in arguments.inputs.items() if name not in written}
         before = flattened(guarded)
         try:
-            outputs = self.on(way.backend).run(*arguments)
+            outputs = self.on(setup.backend).run(*arguments)
         except (Exception, SystemExit) as error:
-            if way.backend == DEVICE and "there is no GPU kernel" in str(error):
+            if setup.backend == DEVICE and "there is no GPU kernel" in str(error):
                 raise InvalidCaseError from None
             is_empty = not all(array.size for array in before.values())
-            if not errors.is_refusal(error, self.on(way.backend), is_empty, self.needs_loose):
+            if not errors.is_refusal(error, self.on(setup.backend), is_empty, self.needs_loose):
                 problem = errors.explained(error, self.root)
                 raise FailureError(type(error).__name__, problem, program) from None
             answer = Answer({}, f"{type(error).__name__}: {error}", error)
-            if errors.looks_like_slip(error):
+            if errors.looks_like_a_bug(error):
                 is_accident = errors.is_accident(error, self.root)
                 is_sure = is_accident and not errors.blames_an_argument(error, case)
                 self.suspect(error, program, is_sure)
@@ -132,7 +134,7 @@ class Runner:
         return answer
 
     def suspect(self, error: BaseException, program: str, is_sure: bool) -> None:
-        """Fail for a slip that passed for a refusal, or else note it.
+        """Fail for an exception that looks like a refusal but is a bug, or else note it.
 
         While anything is loose, the spec does not yet say which calls must work.
         """

@@ -61,7 +61,7 @@ class Search:
         self.failure: FailureError | None = None
         self.failing_case: Case | None = None
         self.valid = 0
-        # These leave out cases with an empty array, which a kernel may take and do nothing with.
+        # Cases with an empty array are not counted below, since they may not reach the work.
         self.answered = 0
         self.refusals: Counter[str] = Counter()
         self.refused_cases: dict[str, Case] = {}  # the first for each message

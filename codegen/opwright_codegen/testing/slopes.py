@@ -17,7 +17,7 @@ PRECISE_DTYPES = ("float64", "complex128", "float32", "complex64")
 _REPEATS = 16
 
 
-class Place(NamedTuple):
+class TensorRef(NamedTuple):
     """An input, or one item of a list."""
 
     name: str
@@ -32,10 +32,10 @@ class _Slope(NamedTuple):
     error: float
 
 
-class Point:
+class WeightedSum:
     """A weighted sum of the op's outputs, as a function of one input."""
 
-    def __init__(self, runner: Runner, arguments: Case, place: Place) -> None:
+    def __init__(self, runner: Runner, arguments: Case, place: TensorRef) -> None:
         self._op, self._arguments, self.place = runner.on(runner.backends[0]), arguments, place
         self._default = runner.on(runner.backends[-1] if "numba" in runner.backends else "numpy")
         self._x = np.asarray(dict(floats_in(arguments.inputs)).get(place, ()))
@@ -52,7 +52,7 @@ class Point:
         every = [*outputs.values(), *(x for _, x in floats_in(arguments.inputs))]
         self._rounding = 64 * self._epsilon * sum(float(np.abs(x).sum()) for x in every)
 
-    def _outputs(self, op: Any, inputs: dict[str, Any], error: Any = None) -> dict[Place, Any]:
+    def _outputs(self, op: Any, inputs: dict[str, Any], error: Any = None) -> dict[TensorRef, Any]:
         try:
             outputs = op.run(inputs, self._arguments.attrs)
         except Exception:
@@ -136,7 +136,7 @@ class Point:
         return not all(abs(x - self._value) <= self._rounding for x in sums)
 
     def reads_one_triangle(self, index: Any, found: Array) -> bool:
-        """Such an op takes its input for symmetric, and may share a gradient between the halves."""
+        """An op that reads one triangle of a symmetric matrix may split a gradient over both."""
         if found.ndim < 2 or found.shape[-1] != found.shape[-2] or index[-1] == index[-2]:
             return False
         mirror = (*index[:-2], index[-1], index[-2])
@@ -148,14 +148,14 @@ class Point:
         return bool(0 in (ours.value, theirs.value) and is_halved <= error)
 
 
-def floats_in(values: dict[str, Any]) -> Iterator[tuple[Place, Any]]:
+def floats_in(values: dict[str, Any]) -> Iterator[tuple[TensorRef, Any]]:
     """The arrays of floats, in any library. An opaque value counts with the first that it has."""
     for name, value in values.items():
         for i, item in enumerate(items_of(value)):
             arrays = item.__opaque_arrays__() if hasattr(item, "__opaque_arrays__") else [item]
             for array in arrays:
                 if any(x in str(getattr(array, "dtype", "")) for x in ("float", "complex")):
-                    yield Place(name, i if isinstance(value, list) else None), array
+                    yield TensorRef(name, i if isinstance(value, list) else None), array
                     break
 
 

@@ -12,7 +12,7 @@ from typing import cast
 from opwright_codegen import resources
 from opwright_codegen.pipeline import Build
 from opwright_codegen.targets.cpp.bindings import Cpp
-from opwright_codegen.testing.harness import Case, Harness
+from opwright_codegen.testing.harness import CompiledExample, Harness
 from opwright_codegen.testing.outcome import Outcome
 
 _RECORDER = Path(__file__).with_name("recorder.h")
@@ -42,7 +42,7 @@ def _find_compiler() -> list[str]:
     return next((command for command in candidates if shutil.which(command[0])), [])
 
 
-def _program(folder: str, cases: list[Case]) -> str:
+def _program(folder: str, cases: list[CompiledExample]) -> str:
     # Each example is a whole program. In a namespace, its `main` is an ordinary function, its
     # includes have already been read, and its ClientSession and std::cout are the recorder's.
     parts = [

@@ -9,7 +9,7 @@ from opwright_codegen import resources
 from opwright_codegen.pipeline import Build
 from opwright_codegen.targets.java import jdk
 from opwright_codegen.targets.java.bindings import JavaTarget
-from opwright_codegen.testing.harness import Case, Harness
+from opwright_codegen.testing.harness import CompiledExample, Harness
 from opwright_codegen.testing.outcome import Outcome
 
 _MAIN = "OpwrightExamples"
@@ -41,7 +41,7 @@ def run_examples(build: Build, environment: Mapping[str, str]) -> list[Outcome]:
         )
 
 
-def _program(target: JavaTarget, case: Case, number: int) -> str:
+def _program(target: JavaTarget, case: CompiledExample, number: int) -> str:
     """Each example has a file of its own, because it has imports of its own."""
     program = target.program(case.example)
     assert program is not None

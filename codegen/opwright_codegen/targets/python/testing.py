@@ -11,7 +11,7 @@ from opwright_codegen.pipeline import Build
 from opwright_codegen.testing.options import Options
 from opwright_codegen.testing.outcome import Outcome, shown_with
 
-_CRASHES = 5  # Each one that shrinking meets costs a new process.
+_CRASHES = 5  # Shrinking stops after so many, since each costs a new process.
 
 
 def run_tests(build: Build, options: Options) -> Iterator[Outcome]:
@@ -31,15 +31,15 @@ def run_tests(build: Build, options: Options) -> Iterator[Outcome]:
 
 def _start(watch: Watch, project: Project, options: Options) -> Any:
     """Only the child needs these modules."""
-    from opwright_codegen.targets.python.trials.host import Host
+    from opwright_codegen.targets.python.trials.host import Trials
     from opwright_codegen.testing.search import tune_hypothesis
 
     tune_hypothesis()
-    return Host(watch, project, options)
+    return Trials(watch, project, options)
 
 
 def _test_op(child: Child, op: Op, options: Options) -> Iterator[Outcome]:
-    """A trial that fails ends the op's, since the later ones would fail of the same cause."""
+    """Stops at the first trial that fails, since later ones would fail for the same reason."""
     found = _load(child, op)
     yield from found
     if any(x.runner == "kernel" for x in found):
@@ -88,16 +88,16 @@ def _examples(child: Child, op: Op) -> Iterator[Outcome]:
 
 def _search(child: Child, op: Op, trial: str, runner: str) -> Outcome:
     """After a crash the search starts again, knowing that call to fail, and so shrinks it."""
-    fatal: dict[str, str] = {}
+    crashes: dict[str, str] = {}
     for _ in range(_CRASHES):
         try:
-            verdict = child.ask(trial, op.name, fatal)
-            if verdict.get("problems") or not fatal:
+            verdict = child.ask(trial, op.name, crashes)
+            if verdict.get("problems") or not crashes:
                 return Outcome(op.location, op.name, runner, **verdict)
             break
         except LostError as lost:
-            fatal[lost.doing.get("program", "")] = _problem(lost)
+            crashes[lost.doing.get("program", "")] = _problem(lost)
             if lost.hung or not lost.doing:
                 break
-    program, problem = fatal.popitem()
+    program, problem = crashes.popitem()
     return Outcome(op.location, op.name, runner, [shown_with(problem, program)])

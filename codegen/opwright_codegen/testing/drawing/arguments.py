@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from opwright_codegen.model import Argument, Attr, Op, Result
-from opwright_codegen.testing.cases import Case, Made, attr_value, items_of
+from opwright_codegen.testing.cases import Case, OpOutput, attr_value, items_of
 from opwright_codegen.testing.drawing.choices import Choices, DeadEndError, Feature
 from opwright_codegen.testing.drawing.elements import EXTREME, STYLES, WIDE, draw_array
 from opwright_codegen.testing.drawing.hints import Hints
 from opwright_codegen.testing.drawing.loose import draw_loose
-from opwright_codegen.testing.drawing.outline import BULK, RANKS, Outline
+from opwright_codegen.testing.drawing.outline import LARGE_CALL, RANKS, ShapeSolver
 from opwright_runtime._core.arrays import numpy_dtype
 from opwright_runtime._language import dtypes
 from opwright_runtime._language.promotion import holds
@@ -26,9 +26,7 @@ _MEDIUM, _LONG = (1, 2, 3, 6, 7, 8, 9, 12, 16, 17), (1, 2, 33, 65, 130, 257, 102
 _LENGTHS = (0, 1, 1, 2, 2, 2, 3, 3, 4)
 _SIMPLEST_DTYPES = ("float64", "float32", "int64", "int32")
 _UNUSUAL_DTYPES = ("bfloat16", "string")
-_PLACE_NAME = re.compile(
-    "path|file|folder|dir(?!ection)|ur[li]|command|host|address", re.IGNORECASE
-)
+_PATH_NAME = re.compile("path|file|folder|dir(?!ection)|ur[li]|command|host|address", re.IGNORECASE)
 _ATTEMPTS = 6
 
 
@@ -44,7 +42,7 @@ class Drawer:
         """
         self._ops, self.op, self.gentle = ops, op, gentle
         self.rules, self.hints = Rules(op), Hints(ops, op, gentle)
-        self.inputs = [x for x in op.inputs if not (x.loose or _names_a_place(op, x))]
+        self.inputs = [x for x in op.inputs if not (x.loose or _may_be_a_path(op, x))]
         # Nothing says what a loose argument takes, so one is given only if it must be.
         self.loose_inputs = [x for x in op.inputs if x.loose and not x.optional]
         self.attrs = [x for x in op.given_attrs if x.required or not x.loose]
@@ -65,7 +63,7 @@ class Drawer:
         for x in required:
             if isinstance(x, Argument) and x.opaque and not self.makers[x.opaque]:
                 return f"no op makes a {x.opaque} from tensors"
-            if _names_a_place(self.op, x):
+            if _may_be_a_path(self.op, x):
                 return f"'{x.name}' may name a file"
             if isinstance(x, Attr) and not self.hints.items[x.name]:
                 return f"no example has a {x.type} for '{x.name}'"
@@ -138,7 +136,7 @@ class _Drawing:
         self._drawer, self._op, self._choices = drawer, drawer.op, choices
         self._scale = choices.one(drawer.scales, "sizes")
         self._style = choices.one(drawer.styles, "style")
-        self._outline = Outline(
+        self._outline = ShapeSolver(
             drawer.op, drawer.rules, choices, self._scale, drawer.hints.sizes, wanted
         )
         self._dtypes: dict[Any, str] = {}
@@ -150,7 +148,7 @@ class _Drawing:
         attrs = [x for x in drawer.attrs if self._gives_attr(x)]
         if not outline.holds():
             raise DeadEndError
-        # What shapes depend on comes before them, and what depends on them after.
+        # Attrs that shapes depend on are drawn before the shapes, and the others after.
         early = [x for x in attrs if x.name in drawer.hints.in_input_shapes or x.type != "int"]
         early = [x for x in early if not x.is_list or x.name in drawer.hints.in_input_shapes]
         for attr in early:
@@ -296,14 +294,14 @@ class _Drawing:
         if x.opaque:
             maker, output = choices.one(self._drawer.makers[x.opaque])
             pins: dict[str, Any] = {"sizes": self._scale, "style": self._style}
-            if BULK in choices.pins:
-                pins[BULK] = choices.pins[BULK]
+            if LARGE_CALL in choices.pins:
+                pins[LARGE_CALL] = choices.pins[LARGE_CALL]
             if x.type and output.type:
                 pins[f"dtype {output.type}"] = dtype = self._dtype(x, item)
                 if dtype not in maker.op.dtypes(output):
                     raise DeadEndError
             wanted = (output.name, shape) if x.shape else None
-            return Made(maker.op.name, maker.draw(choices.unpinned(pins), wanted), output.name)
+            return OpOutput(maker.op.name, maker.draw(choices.unpinned(pins), wanted), output.name)
         dtype = self._dtype(x, item)
         value = outline.values.get(x.name)
         if value is not None and (value := value if item is None else value[item]) is not None:
@@ -329,15 +327,15 @@ class _Drawing:
         return "whole" if "int" in dtype and is_large and not is_data else self._style
 
 
-def _names_a_place(op: Op, x: Argument | Attr) -> bool:
-    """A kernel may read or write what such a string names, so none is made up."""
+def _may_be_a_path(op: Op, x: Argument | Attr) -> bool:
+    """Whether it may be a path or an address. None is drawn, since a kernel may write to it."""
     if x.loose:
         is_free_text = x.type in ("any", "value", "string") and not getattr(x, "one_of", ())
     elif isinstance(x, Attr):
         is_free_text = x.type == "string" and not x.one_of
     else:
         is_free_text = not x.opaque and op.dtypes(x) == ("string",)
-    return is_free_text and bool(_PLACE_NAME.search(x.name))
+    return is_free_text and bool(_PATH_NAME.search(x.name))
 
 
 def _as_rules_see(attr: Attr, value: Any) -> Any:

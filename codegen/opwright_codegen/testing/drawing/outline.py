@@ -27,10 +27,10 @@ _FREE_ELEMENTS = 2100  # in one input, unless the rules ask for more
 _ELEMENTS = 20_000  # in any input or output, likewise
 _MODEST_SIZE = 5
 _LONG_SIZE = 32  # A call has one such size at most, since kernels may be quadratic.
-BULK = "bulk"  # the label under which a `Bulk` is pinned
+LARGE_CALL = "bulk"  # the label under which a `LargeCall` is pinned
 
 
-class Bulk(NamedTuple):
+class LargeCall(NamedTuple):
     """Asks for a large call, as far as the rules allow one."""
 
     rows: int  # the first size of each input
@@ -38,7 +38,7 @@ class Bulk(NamedTuple):
     elements: int  # the most in any input or output
 
 
-class Outline:
+class ShapeSolver:
     def __init__(
         self,
         op: Op,
@@ -56,7 +56,7 @@ class Outline:
         self.scope = Scope({}, {})
         self._used = [x for x in wanted[1] if x is not None] if wanted else []
         self._largest = 0
-        self._bulk: Bulk | None = choices.pins.get(BULK)
+        self._large: LargeCall | None = choices.pins.get(LARGE_CALL)
 
     def settle(self, put: Callable[[Any], None], candidates: Iterable[Any]) -> Any:
         """Keep the first candidate that breaks no rule."""
@@ -113,9 +113,9 @@ class Outline:
 
     def size_candidates(self, others: Sequence[Any] = ()) -> Iterable[int]:
         """A drawn size, and then those that may do if the rules refuse it."""
-        size = self._choices.one(self._sizes if self._bulk else [*self._sizes, *self._used[-3:]])
-        if self._bulk:
-            size = size if size * _count(others) <= self._bulk.elements else 2
+        size = self._choices.one(self._sizes if self._large else [*self._sizes, *self._used[-3:]])
+        if self._large:
+            size = size if size * _count(others) <= self._large.elements else 2
         elif size * _count(others) > _FREE_ELEMENTS or min(size, self._largest) > _LONG_SIZE:
             size = 2 if 2 * _count(others) <= _FREE_ELEMENTS else 1
         return itertools.chain([size], reversed(self._used), self._constants, _FURTHER_SIZES)
@@ -125,7 +125,7 @@ class Outline:
         self._largest = max(self._largest, size)
 
     def settle_shape(self, x: Argument, item: int | None, is_of_sizes: bool) -> tuple[int, ...]:
-        """The length of a vector of sizes is a rank."""
+        """`is_of_sizes` says that it is a vector of sizes, whose length is drawn as a rank."""
         shape: list[Any] = []
 
         def put() -> None:
@@ -160,17 +160,17 @@ class Outline:
             elif is_of_sizes:
                 self.settle(put_size, [self._choices.one(RANKS), *_FURTHER_RANKS])
             else:
-                asked = self._bulk_sizes(x, axis, len(shape))
+                asked = self._large_sizes(x, axis, len(shape))
                 self.use(self.settle(put_size, itertools.chain(asked, self.size_candidates(shape))))
         return tuple(shape)
 
-    def _bulk_sizes(self, x: Argument, axis: int, rank: int) -> list[int]:
-        if self._bulk is None:
+    def _large_sizes(self, x: Argument, axis: int, rank: int) -> list[int]:
+        if self._large is None:
             return []
         if axis == 0:
-            return [self._bulk.rows]
+            return [self._large.rows]
         holds_rows = axis == rank - 1 and not (x.opaque or x.values)
-        return [self._bulk.width] if holds_rows and self._bulk.width else []
+        return [self._large.width] if holds_rows and self._large.width else []
 
     def put_value(self, name: str, item: int | None, value: Any) -> None:
         if item is not None:
@@ -191,7 +191,7 @@ class Outline:
         """Give up on a call that is large because of what was drawn."""
         shapes = [*self.shapes.values(), *self._rules.output_shapes(self.scope)]
         each = [x for shape in shapes for x in (shape if isinstance(shape, list) else [shape])]
-        most = self._bulk.elements if self._bulk else _ELEMENTS
+        most = self._large.elements if self._large else _ELEMENTS
         if self._largest > _MODEST_SIZE and any(_count(x or ()) > most for x in each):
             raise DeadEndError
 

@@ -25,7 +25,7 @@ from opwright_codegen.targets.python.trials.scripts import Scripts
 from opwright_codegen.testing import gradients, needs
 from opwright_codegen.testing.autodiff import Library, find_library
 from opwright_codegen.testing.cases import Case, example_case
-from opwright_codegen.testing.checks import Checks
+from opwright_codegen.testing.checks import PropertyChecks
 from opwright_codegen.testing.drawing.arguments import (
     ALL_LOOSE,
     EDGES,
@@ -33,10 +33,10 @@ from opwright_codegen.testing.drawing.arguments import (
     Drawer,
     pins_for,
 )
-from opwright_codegen.testing.errors import READ_ONLY_ADVICE, FailureError, explained
+from opwright_codegen.testing.errors import FailureError, explained
 from opwright_codegen.testing.options import Options
 from opwright_codegen.testing.outcome import Outcome, shown_with
-from opwright_codegen.testing.runner import Runner, Way, find_gpu
+from opwright_codegen.testing.runner import Runner, find_gpu
 from opwright_codegen.testing.search import Search
 from opwright_codegen.testing.slopes import PRECISE_DTYPES
 from opwright_runtime._core.references import resolve
@@ -46,8 +46,6 @@ Verdict = dict[str, Any]  # the last fields of an `Outcome`
 
 _FEW_ANSWERS = 0.1
 _CASES_PER_GRADIENT_CASE = 6
-_CASES_PER_SUGGESTION = 30
-_REFUSALS_TRIED_AGAIN = 20
 _TIGHTEN = (
     "no calls are drawn for an op such as this one until you tighten its spec. For at least one "
     "argument, remove 'loose: true' and say what it takes, as in {type: float64, shape: (n)}"
@@ -55,7 +53,7 @@ _TIGHTEN = (
 _SHOW = "give such an op an example, whose values for its loose arguments the drawn calls then use"
 
 
-class Host:
+class Trials:
     def __init__(self, watch: Watch, project: model.Project, options: Options) -> None:
         self._watch, self._project, self._options = watch, project, options
         self._names = Names(project, Diagnostics())
@@ -99,69 +97,31 @@ class Host:
         program = write_example(self._project, self._names, example)
         problems = run_example(example, program, self._ops, backend, self._project.root)
         if problems and example.refusal is None:
-            case, runner = example_case(example.call), self._runner(name, {})
-            if runner.backends and not needs.answers(runner, case):
-                problems[-1] = self._with_needs(problems[-1], case, name, {})
+            case, finder = example_case(example.call), self._needs_finder(name, {})
+            with self._quietly():
+                if not finder.answers(case, {}):
+                    problems[-1] = finder.with_advice(problems[-1], case)
         return {"problems": problems}
 
-    def drawn(self, name: str, fatal: dict[str, str]) -> Verdict:
-        """`fatal` has the programs that are known to end this process, each with how they do."""
-        runner, drawer = self._runner(name, fatal), self._drawer(name)
+    def drawn(self, name: str, crashes: dict[str, str]) -> Verdict:
+        """`crashes` maps each program that crashed an earlier process to its report."""
+        runner, drawer = self._runner(name, crashes), self._drawer(name)
         if skip := _skip(runner, drawer):
             return skip
-        search = self._search(drawer, Checks(runner))
+        search = self._search(drawer, PropertyChecks(runner))
+        finder = self._needs_finder(name, crashes)
         with self._quietly():
-            self._fail_for_refusing_read_only(search, runner, fatal)
-        if (failure := search.failure) and search.failing_case and failure.kind != "crash":
-            failure.problem = self._with_needs(failure.problem, search.failing_case, name, fatal)
+            finder.fail_for_refusing_read_only(search)
+            if (failure := search.failure) and search.failing_case and failure.kind != "crash":
+                failure.problem = finder.with_advice(failure.problem, search.failing_case)
         if runner.needs_loose and not (search.failure or search.answered):
             return {"skipped": "it refuses what was tried for a loose argument", "advice": _SHOW}
         notes = [_few_answers(search, "refuses nearly everything that its spec allows")]
         notes += [f"raises {text}, which counts as a refusal" for text in runner.unusual.values()]
         return _verdict(search, notes)
 
-    def _fail_for_refusing_read_only(
-        self, search: Search, runner: Runner, fatal: dict[str, str]
-    ) -> None:
-        """Some binding libraries reject a read-only array in words that do not say so."""
-        op, writable = runner.op, needs.lacking(runner.op, ["writable"])
-        may_hide = not (search.answered and self._ops[op.name].wraps_errors)
-        if search.failure or not (writable and may_hide):
-            return
-        changed = self._runner(op.name, fatal, writable)
-        for refusal, _ in search.refusals.most_common(_REFUSALS_TRIED_AGAIN):
-            case = search.refused_cases[refusal]
-            if needs.answers(changed, case) and not needs.answers(runner, case):
-                problem = f"the kernel refuses only because an input is read-only\n{refusal}"
-                program = self._scripts.call(op, case, Way(runner.backends[0]))
-                search.failure = FailureError("read-only", problem, program)
-                search.failing_case = case
-                return
-
-    def _with_needs(self, problem: str, case: Case, name: str, fatal: dict[str, str]) -> str:
-        """Add to a problem the `needs` that would cure it, if there are any."""
-        drawer = self._drawer(name)
-
-        def answered_with(added: needs.Needs) -> int:
-            runner = self._runner(name, fatal, added)
-            if not needs.answers(runner, case):
-                return 0
-            search = Search(drawer, Checks(runner), self._options.seed)
-            search.replay([case])
-            if self._options.cases and not drawer.obstacle():
-                search.run(_CASES_PER_SUGGESTION, {}, shrinks=False)
-            return 0 if search.failure else 1 + search.answered
-
-        with self._quietly():
-            found = needs.fewest_needs(drawer.op, answered_with)
-        if not found:
-            return problem
-        return "\n".join(
-            [problem.replace(f"\n{READ_ONLY_ADVICE}", ""), needs.advice(drawer.op, found)]
-        )
-
-    def compared(self, name: str, fatal: dict[str, str]) -> Verdict:
-        runner, drawer = self._runner(name, fatal), self._drawer(name)
+    def compared(self, name: str, crashes: dict[str, str]) -> Verdict:
+        runner, drawer = self._runner(name, crashes), self._drawer(name)
         module = self._options.compare or ""
         endpoint, parameters = self._names.usual(runner.op)
         ours = resolve(self._names.reference(endpoint))
@@ -176,11 +136,11 @@ class Host:
         if skip := _skip(runner, drawer):
             return skip
         functions = {module: original, self._names.host or self._project.python_package: ours}
-        search = self._search(drawer, originals.Comparison(runner, parameters, functions))
+        search = self._search(drawer, originals.OriginalComparison(runner, parameters, functions))
         return _verdict(search, [_few_answers(search, f"in {module} refuses nearly everything")])
 
-    def gradient(self, name: str, fatal: dict[str, str]) -> Verdict:
-        runner, drawer = self._runner(name, fatal), self._drawer(name)
+    def gradient(self, name: str, crashes: dict[str, str]) -> Verdict:
+        runner, drawer = self._runner(name, crashes), self._drawer(name)
         if self._library is None:
             return {"skipped": "neither PyTorch nor JAX is installed"}
         if skip := _skip(runner, drawer):
@@ -200,15 +160,21 @@ class Host:
         lacking = sorted(check.withheld.keys() - check.given)
         return _verdict(search, [f"has no gradient with respect to {x}" for x in lacking])
 
-    def _runner(self, name: str, fatal: dict[str, str], added: needs.Needs | None = None) -> Runner:
+    def _runner(
+        self, name: str, crashes: dict[str, str], added: needs.Needs | None = None
+    ) -> Runner:
         def announce(program: str) -> None:
-            if program in fatal:
-                raise FailureError("crash", fatal[program], program)
+            if program in crashes:
+                raise FailureError("crash", crashes[program], program)
             self._watch.doing(program=program)
 
         op, root = self._project.op(name), self._project.root
         ops = self._ops | ({name: needs.with_needs(self._ops[name], added)} if added else {})
         return Runner(op, ops, self._scripts, root, announce, self._has_gpu)
+
+    def _needs_finder(self, name: str, crashes: dict[str, str]) -> needs.NeedsFinder:
+        runner_with = functools.partial(self._runner, name, crashes)
+        return needs.NeedsFinder(self._drawer(name), runner_with, self._options)
 
     def _drawer(self, name: str) -> Drawer:
         gentle = not self._ops[name].wraps_errors
@@ -261,7 +227,7 @@ def _verdict(search: Search, notes: Iterable[str | None]) -> Verdict:
 
 
 def _hide_opwright(project: model.Project) -> None:
-    """The users of a package that stands alone do not have it."""
+    """Make importing opwright fail, as it would for the users of a package that bundles it."""
 
     class Refusal(MetaPathFinder):
         def find_spec(self, name: str, *_: object, **__: object) -> None:

@@ -9,9 +9,9 @@ from opwright_codegen.targets.python.annotations import shown_default
 from opwright_codegen.targets.python.parameters import Kind, Parameter, is_required
 from opwright_codegen.testing.cases import Case
 from opwright_codegen.testing.comparison import flattened
-from opwright_codegen.testing.differences import Differences, Side
+from opwright_codegen.testing.differences import Differences, Implementation
 from opwright_codegen.testing.errors import FailureError
-from opwright_codegen.testing.runner import Answer, Runner, Way
+from opwright_codegen.testing.runner import Answer, CallSetup, Runner
 from opwright_runtime._core.arrays import numpy_dtype
 from opwright_runtime._core.introspection import signature_of
 
@@ -28,7 +28,7 @@ def find(module: ModuleType, endpoint: str) -> Callable[..., Any] | None:
     return None
 
 
-class Comparison:
+class OriginalComparison:
     def __init__(
         self,
         runner: Runner,
@@ -38,7 +38,7 @@ class Comparison:
         """`functions` has the original and then ours, by the names that a report gives them."""
         self._runner, self._parameters = runner, parameters
         self._differences = Differences(runner)
-        self._way = Way(runner.backends[-1] if "numba" in runner.backends else "numpy")
+        self._setup = CallSetup(runner.backends[-1] if "numba" in runner.backends else "numpy")
         self._sides = {name: self._side(function) for name, function in functions.items()}
 
     def __call__(self, case: Case) -> str | None:
@@ -48,16 +48,18 @@ class Comparison:
         if (expected := theirs(case)).refusal:
             return expected.refusal
         if shown := self._differences.between(case, self._sides, expected, ours(case)):
-            program = self._runner.scripts.call(self._runner.op, case, self._way)
+            program = self._runner.scripts.call(self._runner.op, case, self._setup)
             raise FailureError("differs", f"the two functions differ\n{shown}", program)
         return None
 
-    def _side(self, function: Callable[..., Any]) -> Side:
+    def _side(self, function: Callable[..., Any]) -> Implementation:
         by_position = _positional_names(function)
 
         def side(case: Case) -> Answer:
-            self._runner.announce(self._runner.scripts.call(self._runner.op, case, self._way))
-            positional, keywords = self._arguments(self._runner.build(case, self._way), by_position)
+            self._runner.announce(self._runner.scripts.call(self._runner.op, case, self._setup))
+            positional, keywords = self._arguments(
+                self._runner.build(case, self._setup), by_position
+            )
             try:
                 return Answer(flattened({"result": function(*positional, **keywords)}))
             except Exception as error:

@@ -15,10 +15,10 @@ from opwright_codegen.targets.python.parameters import (
     argument_name,
 )
 from opwright_codegen.targets.python.text import literal
-from opwright_codegen.testing.cases import Case, Made, items_of
+from opwright_codegen.testing.cases import Case, OpOutput, items_of
 from opwright_codegen.testing.comparison import listed
-from opwright_codegen.testing.runner import DEVICE, Way
-from opwright_codegen.testing.slopes import Place
+from opwright_codegen.testing.runner import DEVICE, CallSetup
+from opwright_codegen.testing.slopes import TensorRef
 from opwright_runtime._core.arrays import dtype_name
 from opwright_runtime._core.devices import Array
 
@@ -32,25 +32,25 @@ class Scripts:
         self._imports: dict[str, str] = {}  # the module of each function that has been called
         self._latest: tuple[Case | None, list[str]] = None, []
 
-    def call(self, op: Op, case: Case, way: Way) -> str:
+    def call(self, op: Op, case: Case, setup: CallSetup) -> str:
         lines = self._assignments(op, case)
         for x in op.inputs:
             variable = self._variable(x)
             for i, item in enumerate(items_of(case.inputs.get(x.name))):
                 target = f"{variable}[{i}]" if x.is_list else variable
-                if way.layout and x.name in way.inputs and way.layout.suits(item):
-                    lines.append(f"{target} = {way.layout.source.format(target)}")
-                elif way.backend == DEVICE and isinstance(item, np.ndarray):
+                if setup.layout and x.name in setup.inputs and setup.layout.suits(item):
+                    lines.append(f"{target} = {setup.layout.source.format(target)}")
+                elif setup.backend == DEVICE and isinstance(item, np.ndarray):
                     lines.append(f"{target} = cupy.asarray({target})")
-        if {"numpy", "numba"} <= {x.backend for x in op.kernels} and way.backend != DEVICE:
-            lines.insert(0, f'os.environ["OPWRIGHT_BACKEND"] = "{way.backend}"')
+        if {"numpy", "numba"} <= {x.backend for x in op.kernels} and setup.backend != DEVICE:
+            lines.insert(0, f'os.environ["OPWRIGHT_BACKEND"] = "{setup.backend}"')
         return self._program([*lines, self._call(op, case, self._variables(op, case))])
 
     def gradient(
-        self, op: Op, case: Case, place: Place, weights: dict[Place, Array], library: str
+        self, op: Op, case: Case, place: TensorRef, weights: dict[TensorRef, Array], library: str
     ) -> str:
         x = next(x for x in op.inputs if x.name == place.name)
-        target = str(Place(self._variable(x), place.item))
+        target = str(TensorRef(self._variable(x), place.item))
         inputs = self._variables(op, case)
         leaf, result = (escape(x, {*inputs.values(), *self._taken}) for x in ("leaf", "result"))
         call = self._call(op, case, inputs)
@@ -128,7 +128,7 @@ class Scripts:
         return f"{result}.{argument_name(output)}"
 
     def _value(self, value: Any) -> str:
-        if isinstance(value, Made):
+        if isinstance(value, OpOutput):
             op = self._project.op(value.op)
             inputs = {name: self._value(x) for name, x in value.case.inputs.items()}
             call = self._call(op, value.case, inputs)
