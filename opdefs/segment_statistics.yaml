@@ -357,6 +357,45 @@ ops:
         outputs:
           output: [0.5, 0.268941, 0.5, 0.731059]
 
+  SegmentSoftmaxGrad:
+    group: math
+    summary: Gives the gradient of `SegmentSoftmax` with respect to its scores, for segments of rows.
+    description: |
+      Each value is `softmax * (grad - mean)`, where `mean` is that of `grad` in the value's segment
+      and column, weighted by `softmax`. It is computed in float64, and rounded once.
+    types:
+      T: float
+      Tindices: index
+    inputs:
+      softmax:
+        type: T
+        shape: (n, *rest)
+        doc: The weights that the softmax gave.
+      grad:
+        type: T
+        shape: (n, *rest)
+        doc: The gradient of each weight.
+      segment_ids:
+        type: Tindices
+        shape: (n)
+        doc: The segment of each row, in any order. A row whose id is negative gets zeros.
+    outputs:
+      output:
+        type: T
+        shape: (n, *rest)
+        doc: The gradient of each score.
+    gradient: opwright_kernels.segment.group_gradients:of_softmax_gradient
+    independent: [rest]
+    kernel: opwright_kernels.segment.exponentials:softmax_gradient
+    examples:
+      - doc: The only weight of segment 1 cannot move.
+        args:
+          softmax: [0.75, 1.0, 0.25]
+          grad: [4.0, 9.0, 8.0]
+          segment_ids: [0, 1, 0]
+        outputs:
+          output: [-0.75, 0, 0.75]
+
   SegmentLogSoftmax:
     group: math
     summary: Turns scores into the logarithms of weights that sum to 1 within each segment.

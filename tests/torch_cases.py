@@ -107,6 +107,8 @@ def _message_cases():
     for mode in "sum", "mean":
         yield "AggregateMessages", {"data": real(4, 2), **edges, "mode": mode}
         yield "AggregateMessages", {"data": complex_(5), **ends, "mode": mode}
+    scores = {"softmax": abs(real(5, 2)) + 0.1, "grad": real(5, 2)}
+    yield "SegmentSoftmaxGrad", {**scores, "segment_ids": np.array([9, 0, -1, 9, 0])}
     pairs = {"a_indices": sources, "b_indices": targets}
     yield "PairedRowDot", {"a": complex_(4, 2), "b": complex_(3, 2), **pairs}
     yield "PairedRowDot", {"a": real(4, 2, 2), "b": real(3, 2, 2), **pairs, "widen": True}

@@ -64,9 +64,9 @@ class GATConv(nn.Module):
         vectors = torch.cat([self.att_src, self.att_dst])
         matrices = self.lin.weight.unflatten(0, (self.heads, -1))
         scorers = torch.einsum("ehc,hci->ehi", vectors, matrices).flatten(0, 1)
-        as_source, as_target = functional.linear(x, scorers).chunk(2, dim=1)
-        scores = as_source.index_select(0, sources) + as_target.index_select(0, targets)
-        scores = functional.leaky_relu(scores, 0.2)
+        as_source, as_target = (scorers @ x.T).chunk(2)
+        scores = as_source.index_select(1, sources) + as_target.index_select(1, targets)
+        scores = functional.leaky_relu(scores, 0.2).T.contiguous()
         attention = opwright.math.segment_softmax(scores, targets, num_segments=nodes)
 
         states = self.lin(x).unflatten(1, (self.heads, -1))

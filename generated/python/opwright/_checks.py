@@ -3524,6 +3524,55 @@ class SegmentSoftmaxByOffsetsChecks(Caller):
         return output
 
 
+class SegmentSoftmaxGradChecks(Caller):
+    def call(self, softmax: Any, grad: Any, segment_ids: Any) -> Any:
+        key = None
+        if type(softmax) is ndarray and type(grad) is ndarray and type(segment_ids) is ndarray:
+            key = (softmax.dtype, grad.dtype, segment_ids.dtype)
+            if route := self.routes.get(key):
+                specialization, convert_softmax, convert_grad, convert_segment_ids = route
+                return self.run(
+                    specialization,
+                    convert_softmax(softmax),
+                    convert_grad(grad),
+                    convert_segment_ids(segment_ids),
+                )
+        return self.call_generally(key, softmax, grad, segment_ids)
+
+    def run(self, specialization: Specialization, softmax: Any, grad: Any, segment_ids: Any) -> Any:
+        try:
+            if softmax.ndim < 1:
+                raise Declined
+            n = softmax.shape[0]
+            rest = softmax.shape[1:]
+            if grad.shape != (n, *rest):
+                raise Declined
+            if segment_ids.shape != (n,):
+                raise Declined
+            output_shape = (n, *rest)
+            if prod(output_shape) > specialization.room:
+                raise Declined
+        except DECLINED:
+            return self.interpret(specialization, softmax, grad, segment_ids)
+        try:
+            output = specialization.kernel(softmax, grad, segment_ids)
+        except (ValueError, MemoryError) as error:
+            self.explain(error, specialization, softmax, grad, segment_ids)
+            raise
+        if (
+            type(output) is not ndarray
+            or output.dtype is not specialization.dtype
+            or output.base is not None
+        ):
+            output = specialization.finish(output, [softmax, grad, segment_ids])
+        try:
+            if output.shape != output_shape:
+                raise Declined
+        except DECLINED:
+            self.verify([output], softmax, grad, segment_ids)
+        return output
+
+
 class SegmentSumChecks(Caller):
     def call(self, data: Any, segment_ids: Any) -> Any:
         key = None

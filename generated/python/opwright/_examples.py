@@ -673,6 +673,18 @@ EXAMPLES: dict[str, list[list[dict[str, object]]]] = {
             },
         ],
     ],
+    "SegmentSoftmaxGrad": [
+        [
+            {
+                "op": "SegmentSoftmaxGrad",
+                "arguments": {
+                    "softmax": {"dtype": "float64", "shape": (3,), "data": [0.75, 1.0, 0.25]},
+                    "grad": {"dtype": "float64", "shape": (3,), "data": [4.0, 9.0, 8.0]},
+                    "segment_ids": {"dtype": "int64", "shape": (3,), "data": [0, 1, 0]},
+                },
+            },
+        ],
+    ],
     "SegmentSum": [
         [
             {

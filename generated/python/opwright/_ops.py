@@ -1433,6 +1433,31 @@ SegmentSoftmaxByOffsets: Op[NDArray[Any]] = Op(
     checks="opwright._checks:SegmentSoftmaxByOffsetsChecks",
 )
 
+SegmentSoftmaxGrad: Op[NDArray[Any]] = Op(
+    "SegmentSoftmaxGrad",
+    package="opwright",
+    inputs=[
+        Argument("softmax", "T", shape="(n, *rest)"),
+        Argument("grad", "T", shape="(n, *rest)"),
+        Argument("segment_ids", "Tindices", shape="(n)"),
+    ],
+    attrs=[
+        Attr("T", "dtype", one_of=["float"]),
+        Attr("Tindices", "dtype", one_of=["int32", "int64"]),
+    ],
+    outputs=[Argument("output", "T", shape="(n, *rest)")],
+    kernels=on_backends(
+        "opwright_kernels.segment.exponentials:softmax_gradient",
+        _NUMPY,
+        _NUMBA,
+        _CUPY,
+    ),
+    gradient="opwright_kernels.segment.group_gradients:of_softmax_gradient",
+    pure=True,
+    independent=["rest"],
+    checks="opwright._checks:SegmentSoftmaxGradChecks",
+)
+
 SegmentSum: Op[NDArray[Any]] = Op(
     "SegmentSum",
     package="opwright",

@@ -45,6 +45,7 @@ __all__ = [
     "segment_reduce_by_offsets",
     "segment_softmax",
     "segment_softmax_by_offsets",
+    "segment_softmax_grad",
     "segment_sum",
     "segment_sum_v2",
     "sub",
@@ -1305,6 +1306,37 @@ def segment_softmax_by_offsets(
         # output: [0.5, 0.5, 1.0]
     """
     return _ops.SegmentSoftmaxByOffsets.call(data, offsets, axis, skip_nan)
+
+
+def segment_softmax_grad(
+    softmax: TensorLike[T],
+    grad: TensorLike[T],
+    segment_ids: TensorLike,
+) -> NDArray[T]:
+    """Gives the gradient of `opwright.math.segment_softmax` with respect to its scores, for segments of rows.
+
+    Each value is `softmax * (grad - mean)`, where `mean` is that of `grad` in the value's segment
+    and column, weighted by `softmax`. It is computed in float64, and rounded once.
+
+    Args:
+        softmax: The weights that the softmax gave. (T: any float dtype; shape `(n, *rest)`)
+        grad: The gradient of each weight. (T: any float dtype; shape `(n, *rest)`)
+        segment_ids: The segment of each row, in any order. A row whose id is negative gets zeros.
+            (Tindices: int32 or int64; shape `(n)`)
+
+    Returns:
+        output: The gradient of each score. (T: any float dtype; shape `(n, *rest)`)
+
+    Examples:
+        # The only weight of segment 1 cannot move.
+        output = opwright.math.segment_softmax_grad(
+            softmax=[0.75, 1.0, 0.25],
+            grad=[4.0, 9.0, 8.0],
+            segment_ids=[0, 1, 0],
+        )
+        # output: [-0.75, 0.0, 0.75]
+    """
+    return _ops.SegmentSoftmaxGrad.call(softmax, grad, segment_ids)
 
 
 def segment_sum(data: TensorLike[T], segment_ids: TensorLike) -> NDArray[T]:

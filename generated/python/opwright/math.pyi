@@ -44,6 +44,7 @@ __all__ = [
     "segment_reduce_by_offsets",
     "segment_softmax",
     "segment_softmax_by_offsets",
+    "segment_softmax_grad",
     "segment_sum",
     "segment_sum_v2",
     "sub",
@@ -1092,6 +1093,17 @@ def segment_softmax_by_offsets(
     *,
     axis: int = 0,
     skip_nan: bool = False,
+) -> NDArray[T]: ...
+
+@overload
+def segment_softmax_grad(softmax: Foreign[A], grad: TensorLike[T], segment_ids: TensorLike) -> A: ...
+@overload
+def segment_softmax_grad(softmax: TensorLike[T], grad: Foreign[A], segment_ids: TensorLike) -> A: ...
+@overload
+def segment_softmax_grad(
+    softmax: TensorLike[T],
+    grad: TensorLike[T],
+    segment_ids: TensorLike,
 ) -> NDArray[T]: ...
 
 @overload

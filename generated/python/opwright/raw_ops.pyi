@@ -90,6 +90,7 @@ __all__ = [
     "SegmentReduceByOffsets",
     "SegmentSoftmax",
     "SegmentSoftmaxByOffsets",
+    "SegmentSoftmaxGrad",
     "SegmentSum",
     "SegmentSumV2",
     "SetSize",
@@ -1757,6 +1758,31 @@ def SegmentSoftmaxByOffsets(
     offsets: TensorLike,
     axis: int = 0,
     skip_nan: bool = False,
+    name: str | None = None,
+) -> NDArray[T]: ...
+
+@overload
+def SegmentSoftmaxGrad(
+    *,
+    softmax: Foreign[A],
+    grad: TensorLike[T],
+    segment_ids: TensorLike,
+    name: str | None = None,
+) -> A: ...
+@overload
+def SegmentSoftmaxGrad(
+    *,
+    softmax: TensorLike[T],
+    grad: Foreign[A],
+    segment_ids: TensorLike,
+    name: str | None = None,
+) -> A: ...
+@overload
+def SegmentSoftmaxGrad(
+    *,
+    softmax: TensorLike[T],
+    grad: TensorLike[T],
+    segment_ids: TensorLike,
     name: str | None = None,
 ) -> NDArray[T]: ...
 

@@ -8,6 +8,7 @@ could overflow or cancel on the way is computed in float64; the adapters round t
 import math
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import Any, TypeAlias, TypeVar
 
 from array_api_compat import array_namespace, device, is_torch_array
@@ -84,6 +85,9 @@ def max_by(rows: Tensor, ids: Tensor, count: int) -> Tensor:
 
 
 def count_by(ids: Tensor, count: int) -> Tensor:
+    if is_torch_array(ids) and is_plain(ids):
+        with suppress(RuntimeError):  # It refuses a negative id, and seldom is there one.
+            return ids.bincount(minlength=count)
     xp = array_namespace(ids)
     return sum_by(xp.ones_like(ids, dtype=xp.int64), ids, count)
 
@@ -129,10 +133,9 @@ def take(rows: Tensor, ids: Tensor) -> Tensor:
 def take_or_zero(rows: Tensor, ids: Tensor) -> Tensor:
     """Zeros for each id that is out of range."""
     if is_torch_array(rows) and is_plain(ids):
-        try:  # On the CPU, PyTorch tests each id as it goes, and seldom is one out of range.
+        # On the CPU, PyTorch tests each id as it goes, and seldom is one out of range.
+        with suppress(IndexError, RuntimeError):
             return take(rows, ids)
-        except (IndexError, RuntimeError):
-            pass
     xp, ids, count = array_namespace(rows), as_ids(ids), rows.shape[0]
     return take(padded(rows), xp.where((ids >= 0) & (ids < count), ids, count))
 
@@ -166,7 +169,7 @@ def per_member(totals: Tensor, ids: Tensor) -> Tensor:
     """Divide each segment's row by the number of its ids. The dtype stays."""
     xp, size = array_namespace(totals), ids.shape[0]
     counts = count_by(ids, totals.shape[0])
-    counts = per_row(counts + (counts == 0), totals)
+    counts = per_row(counts.clip(min=1), totals)
     # A quotient of two exact float32 values is that of float64, rounded.
     if totals.dtype == xp.float32 and type(size) is int and size <= 2**24:
         return totals / cast(counts, xp.float32)
@@ -249,10 +252,3 @@ def normalized(weights: Tensor, ids: Tensor, count: int) -> Tensor:
     """
     weights = precise(weights)
     return divided(weights, take(sum_by(weights, ids, count), ids))
-
-
-def through_softmax(grad: Tensor, weights: Tensor, ids: Tensor, count: int) -> Tensor:
-    grad, weights = precise(grad), precise(weights)
-    # The divisors would be one, but for the rounding that `normalized` speaks of.
-    means = divided(sum_by(grad * weights, ids, count), sum_by(weights, ids, count))
-    return weights * (grad - take(means, ids))

@@ -21,6 +21,7 @@ from opwright_dropins.torch_scatter._labels import (
     last_dim,
 )
 from opwright_dropins.torch_scatter.utils import broadcast
+from opwright_runtime import is_plain
 
 _ops: Any = opwright.math
 
@@ -130,13 +131,17 @@ class ByIndex(Segments):
         if self.dim == 0 and index.dim() == 1:
             index = index.expand(self.length)
         else:
-            self._lanes = Lanes(src, broadcast(index, src, dim), self.dim)
-            self.rows, index = self._lanes.rows, self._lanes.labels
+            index = broadcast(index, src, dim)
+            if self.dim or any(_may_vary(index, d) for d in range(1, rank)):
+                self._lanes = Lanes(src, index, self.dim)
+                self.rows, index = self._lanes.rows, self._lanes.labels
+            else:  # A vector was expanded, as `Tensor.scatter_add` needs.
+                index = index[(slice(None), *[0] * (rank - 1))]
 
         if out is not None and out.dim() == rank:
             dim_size = out.shape[dim]
         elif dim_size is None:
-            dim_size = index.max() + 1 if index.numel() else 0
+            dim_size = index.max() + 1 if src.numel() else 0
         self.size = size = as_size(dim_size)
         check_out(out, src, self.dim, size)
         if torch.compiler.is_compiling():
@@ -165,24 +170,30 @@ class ByPointers(Segments):
     def __init__(self, src: Tensor, indptr: Tensor, out: Tensor | None) -> None:
         self.dim = dim = last_dim("indptr", indptr, src)
         self.src, self.rows, self.length = src, src, src.shape[dim]
-        indptr = checked_pointers(indptr, self.length)
+        self._covers = dim == 0 and _covers(indptr, self.length)
+        if not self._covers:  # Otherwise the op checks all that is left to check.
+            indptr = checked_pointers(indptr, self.length)
         self.size = indptr.shape[-1] - 1
         check_out(out, src, dim, self.size)
         if dim:
             self._lanes = Lanes(src, indptr.expand(*src.shape[:dim], -1), dim)
             self.rows = self._lanes.rows
             indptr = self._lanes.end_to_end(self._lanes.labels, self.length)
-        # What lies before, between and after the lanes' segments makes segments that are dropped.
-        end = indptr.new_full((1,), self.rows.shape[0])
-        self._offsets = torch.cat([indptr.new_zeros(1), indptr, end])
+        self._pointers = indptr
 
     def call(self, name: str, rows: Tensor, *arguments: Any, **attrs: Any) -> Tensor:
         op = getattr(_ops, f"{name}_by_offsets")
-        return self._kept(run(op, rows, self._offsets, *arguments, **attrs))
+        if self._covers:
+            return run(op, rows, self._pointers, *arguments, **attrs)
+        # What lies before, between and after the lanes' segments makes segments that are dropped.
+        start, end = self._pointers.new_zeros(1), self._pointers.new_full((1,), rows.shape[0])
+        offsets = torch.cat([start, self._pointers, end])
+        return self._kept(run(op, rows, offsets, *arguments, **attrs))
 
     def _extremes(self, rows: Tensor, mode: str) -> tuple[Tensor, Tensor]:
-        ids = count_pointers(self._offsets[1:-1], rows.shape[0])
-        values, positions = run(_ops.segment_extreme, rows, ids, self._offsets.shape[0] - 1, mode)
+        pointers = checked_pointers(self._pointers, self.length) if self._covers else self._pointers
+        ids, count = count_pointers(pointers, rows.shape[0]), pointers.shape[0] + 1
+        values, positions = run(_ops.segment_extreme, rows, ids, count, mode)
         return self._kept(values), self._kept(positions)
 
     def _kept(self, result: Tensor) -> Tensor:
@@ -191,6 +202,13 @@ class ByPointers(Segments):
         lanes, rest = self._lanes.count, result.shape[1:]
         kept = result[1:].reshape(lanes, self.size + 1, *rest)[:, : self.size]
         return kept.reshape(lanes * self.size, *rest)
+
+
+def _covers(indptr: Tensor, length: int) -> bool:
+    """Whether a vector of pointers is known to leave out neither end."""
+    if not (is_plain(indptr) and indptr.shape[0]):
+        return False
+    return bool(indptr[0].item() == 0 and indptr[-1].item() == length)
 
 
 def count_pointers(indptr: Tensor, length: int) -> Tensor:

@@ -30,7 +30,6 @@ from opwright_kernels.gradient_rows import (
     sum_by,
     take,
     take_or_zero,
-    through_softmax,
     values_at,
     zeros,
 )
@@ -78,7 +77,7 @@ def of_dense_matmul(
 
 def of_softmax(grad: Tensor, *, sp_indices: Tensor, output: Tensor) -> Gradients:
     rows = row_ranks(sp_indices[:, :-1])
-    return {"sp_values": through_softmax(grad, output, rows, output.shape[0])}
+    return {"sp_values": ops.SegmentSoftmaxGrad(softmax=output, grad=grad, segment_ids=rows)}
 
 
 def of_add_gradient(

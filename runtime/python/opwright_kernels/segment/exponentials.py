@@ -13,6 +13,7 @@ from opwright_kernels.primitives.numpy.tables import (
     as_rows,
     as_table,
     check_ids,
+    compacted,
     where_present,
     with_spare_segment,
 )
@@ -92,6 +93,14 @@ def _runs(groups: Groups) -> Array | None:
     if groups.offsets is None and keys.is_sorted(groups.ids) and int(groups.ids[0]) >= 0:
         return groups.using.offsets_from_ids(groups.ids, groups.count)
     return groups.offsets
+
+
+def softmax_gradient(using: Primitives, softmax: Array, grad: Array, ids: Array) -> Array:
+    if not softmax.size:
+        return softmax.copy()
+    rows = (len(ids), softmax.size // len(ids))
+    result = using.through_softmax(softmax.reshape(rows), grad.reshape(rows), *compacted(ids))
+    return result.reshape(softmax.shape)
 
 
 def _log_softmax(groups: Groups, *, skip_nan: bool) -> Array:

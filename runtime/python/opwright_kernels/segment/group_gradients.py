@@ -32,7 +32,6 @@ from opwright_kernels.gradient_rows import (
     share_among_ties,
     sum_by,
     take,
-    through_softmax,
     zeros,
 )
 from opwright_kernels.primitives.modes import MODES, Fold, Term
@@ -372,10 +371,35 @@ def of_softmax(
     offsets: Tensor | None = None,
     along_axis: bool = False,
 ) -> Gradients:
+    if axis == 0 and segment_ids is not None and segment_ids.ndim == 1:
+        return {"data": ops.SegmentSoftmaxGrad(softmax=output, grad=grad, segment_ids=segment_ids)}
     by = _Rows(tuple(output.shape), segment_ids, offsets, axis, along_axis)
     weights = by.of_data(output)
-    rows = through_softmax(by.of_values(grad), weights, by.ids, by.count)
+    rows = ops.SegmentSoftmaxGrad(softmax=weights, grad=by.of_values(grad), segment_ids=by.ids)
     return {"data": by.gradient(rows)}
+
+
+@ignoring(lambda wanted: [] if "softmax" in wanted else ["grad"])
+def of_softmax_gradient(
+    upstream: Tensor, *, softmax: Tensor, grad: Tensor, segment_ids: Tensor, wanted: Set[str]
+) -> Gradients:
+    gradients = {}
+    if "grad" in wanted:
+        gradients["grad"] = ops.SegmentSoftmaxGrad(
+            softmax=softmax, grad=upstream, segment_ids=segment_ids
+        )
+    if "softmax" in wanted:
+        by = _Rows(tuple(softmax.shape), segment_ids, None, 0, False)
+        weights = precise(by.of_data(softmax))
+        totals = sum_by(weights, by.ids, by.count)
+
+        def deviations(values: Tensor) -> Tensor:
+            values = precise(by.of_values(values))
+            means = divided(sum_by(values * weights, by.ids, by.count), totals)
+            return values - take(means, by.ids)
+
+        gradients["softmax"] = by.gradient(deviations(upstream) * deviations(grad))
+    return gradients
 
 
 def _weights(by: _Rows, data: Tensor, skip_nan: bool) -> Tensor:

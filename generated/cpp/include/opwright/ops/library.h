@@ -54,6 +54,7 @@ inline constexpr ::opwright::v1::Library kLibrary = {
     "SegmentReduceByOffsets(data, offsets, fill_value?; mode:string, axis:int?, skip_nan:bool?, ddof:int?, dtype:dtype?) -> output | results: output=f4e4a3be | defaults: fill_value=none, dtype=none\n"
     "SegmentSoftmax(data, segment_ids, num_segments?; axis:int?, skip_nan:bool?, along_axis:bool?) -> output | types: data=T | results: output=T | defaults: num_segments=none\n"
     "SegmentSoftmaxByOffsets(data, offsets; axis:int?, skip_nan:bool?) -> output | types: data=T | results: output=T\n"
+    "SegmentSoftmaxGrad(softmax, grad, segment_ids;) -> output | types: softmax=T, grad=T | results: output=T\n"
     "SegmentSum(data, segment_ids;) -> output | types: data=T | results: output=T\n"
     "SegmentSumV2(data, segment_ids, num_segments;) -> output | types: data=T | results: output=T\n"
     "SetSize(set_indices, set_values, set_shape; validate_indices:bool?) -> size | results: size=int32\n"

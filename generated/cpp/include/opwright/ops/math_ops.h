@@ -2285,6 +2285,45 @@ class SegmentSoftmaxByOffsets {
   ::opwright::Output output;
 };
 
+/// Gives the gradient of `SegmentSoftmax` with respect to its scores, for segments of rows.
+///
+/// Each value is `softmax * (grad - mean)`, where `mean` is that of `grad` in the value's segment
+/// and column, weighted by `softmax`. It is computed in float64, and rounded once.
+///
+/// Arguments:
+/// * `softmax`: The weights that the softmax gave.
+///   (any float dtype; shape `(n, *rest)`)
+/// * `grad`: The gradient of each weight.
+///   (any float dtype; shape `(n, *rest)`)
+/// * `segment_ids`: The segment of each row, in any order. A row whose id is negative gets zeros.
+///   (int32 or int64; shape `(n)`)
+///
+/// Outputs:
+/// * `output`: The gradient of each score.
+///   (any float dtype; shape `(n, *rest)`)
+class SegmentSoftmaxGrad {
+ public:
+  SegmentSoftmaxGrad(
+      const ::opwright::Scope& scope, ::opwright::Input softmax, ::opwright::Input grad,
+      ::opwright::Input segment_ids) {
+    operation =
+        ::opwright::v1::OpBuilder(scope, detail::kLibrary, "SegmentSoftmaxGrad")
+            .AddInput("softmax", softmax, "T")
+            .AddInput("grad", grad, "T")
+            .AddInput("segment_ids", segment_ids)
+            .AddOutput("T")
+            .Build();
+    this->output = ::opwright::v1::GetOutput(operation, 0);
+  }
+
+  operator ::opwright::Output() const { return output; }
+  operator ::opwright::Input() const { return output; }
+  ::opwright::Node* node() const { return operation.node(); }
+
+  ::opwright::Operation operation;
+  ::opwright::Output output;
+};
+
 /// Gives the sum of each run of rows that share a sorted id.
 ///
 /// A segment is the rows of `data` that have the same id. Row `s` of the output is the sum of
@@ -3830,6 +3869,17 @@ inline ::opwright::Tensor SegmentSoftmaxByOffsets(
     const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
   return ::opwright::eager::SegmentSoftmaxByOffsets(
       data, offsets, ::opwright::ops::SegmentSoftmaxByOffsets::Attrs(), worker);
+}
+
+/// Runs ops::SegmentSoftmaxGrad at once.
+inline ::opwright::Tensor SegmentSoftmaxGrad(
+    ::opwright::Input softmax, ::opwright::Input grad, ::opwright::Input segment_ids,
+    const ::opwright::Worker& worker = ::opwright::Worker::Default()) {
+  const auto scope = ::opwright::v1::EagerCall::NewScope();
+  const ::opwright::v1::EagerCall result(
+      scope, worker,
+      ::opwright::ops::SegmentSoftmaxGrad(scope, softmax, grad, segment_ids).operation);
+  return result.GetOutput(0);
 }
 
 /// Runs ops::SegmentSum at once.

@@ -32,6 +32,7 @@ import org.opwright.op.math.SegmentReduce;
 import org.opwright.op.math.SegmentReduceByOffsets;
 import org.opwright.op.math.SegmentSoftmax;
 import org.opwright.op.math.SegmentSoftmaxByOffsets;
+import org.opwright.op.math.SegmentSoftmaxGrad;
 import org.opwright.op.math.SegmentSum;
 import org.opwright.op.math.SegmentSumV1;
 import org.opwright.op.math.Sub;
@@ -732,6 +733,23 @@ public final class MathOps {
       Operand<? extends TNumber> offsets,
       SegmentSoftmaxByOffsets.Options... options) {
     return SegmentSoftmaxByOffsets.create(scope, data, offsets, options);
+  }
+
+  /**
+   * Gives the gradient of {@link org.opwright.op.math.SegmentSoftmax} with respect to its scores,
+   * for segments of rows.
+   *
+   * @param <T> any float dtype
+   * @param softmax The weights that the softmax gave. (shape {@code (n, *rest)})
+   * @param grad The gradient of each weight. (shape {@code (n, *rest)})
+   * @param segmentIds The segment of each row, in any order. A row whose id is negative gets
+   *     zeros. (int32 or int64; shape {@code (n)})
+   * @return the new op
+   * @see SegmentSoftmaxGrad
+   */
+  public <T extends TNumber> SegmentSoftmaxGrad<T> segmentSoftmaxGrad(
+      Operand<T> softmax, Operand<T> grad, Operand<? extends TNumber> segmentIds) {
+    return SegmentSoftmaxGrad.create(scope, softmax, grad, segmentIds);
   }
 
   /**

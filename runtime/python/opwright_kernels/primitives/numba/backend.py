@@ -31,6 +31,7 @@ class _Compiled:
     reduce_bags = staticmethod(dispatch.reduce_bags)
     softmax_segments = staticmethod(softmax.softmax_segments)
     extremes_by_id = extremes.extremes_by_id
+    through_softmax = softmax.through_softmax
 
     aggregate = dispatch.aggregate
     vector_aggregator = dispatch.vector_aggregator

@@ -85,6 +85,25 @@ def extremes_by_id(
     return extremes, positions
 
 
+def through_softmax(
+    using: Primitives, weights: Array, grad: Array, ids: Array, num_segments: int
+) -> Array:
+    """Return `weights * (grad - means[ids])` for two matrices, and zeros where an id is negative.
+
+    `means` are those of `grad` in each segment and column, by the weights. Those would add up to
+    one, but for their rounding, which would leave a weight near one no gradient of its own.
+    """
+    xp, dtype = array_module(weights), weights.dtype
+    with np.errstate(all="ignore"):
+        weights, grad = weights.astype(np.float64), grad.astype(np.float64)
+        sums = using.reduce_by_id(weights * grad, ids, num_segments + 1)
+        totals = using.reduce_by_id(weights, ids, num_segments + 1)
+        means = xp.where(totals == 0, 0, sums / totals)
+        slopes = weights * (grad - means[xp.maximum(ids, 0)])
+        result: Array = xp.where(ids[:, None] < 0, 0, slopes).astype(dtype)
+    return result
+
+
 def _reduced(using: Primitives, rows: Array, ids: Array, counts: Array, query: Query) -> Any:
     """The results for the segments that have values, given how many each has."""
     xp, how, count, skips = array_module(rows), MODES[query.mode], len(counts), query.skip_nan

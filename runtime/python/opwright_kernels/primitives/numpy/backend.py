@@ -64,6 +64,7 @@ class _Reference:
 
     # These are made of other primitives, which they take as `self`.
     extremes_by_id = aggregates.extremes_by_id
+    through_softmax = aggregates.through_softmax
     aggregate = aggregates.aggregate
     vector_aggregator = aggregates.vector_aggregator
     accumulate = orders.accumulate
