@@ -72,6 +72,11 @@ def test_a_new_rule_is_still_a_break(found, new):
     assert found(IMPORTED, new) == {"coverage-narrowed", "rule-tightened"}
 
 
+def test_a_new_choice_is_a_break_whatever_the_old_type(found):
+    old, new = spec(k="{type: float}"), spec(k="{type: one_or_list(int), one_of: [1, 2]}")
+    assert found(old, new) == {"coverage-narrowed", "rule-tightened"}
+
+
 def test_a_rule_may_move_with_its_argument(found):
     old = spec(k="{type: int64, shape: (), values: [nonnegative]}", k_is="inputs")
     assert found(old, spec(k="{type: int, values: [nonnegative]}")) == {"coverage-narrowed"}

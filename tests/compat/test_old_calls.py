@@ -4,6 +4,7 @@ The kernel answers with what it was given, so a call that reaches it differently
 """
 
 import importlib
+import inspect
 import itertools
 import json
 import sys
@@ -31,7 +32,7 @@ def loose(x, k, options=None, more=None):
 def tight(x, k, options=None, more=None):
     # The spec fixes this result's dtype, so only the arguments' values can show in it.
     def numbers(value):
-        return [-1] if value is None else [7] if isinstance(value, str) else np.ravel(value)
+        return [-1] if value is None else [7] if isinstance(value, str | dict) else np.ravel(value)
 
     keywords = loose(x, k, options, more)[2]
     return np.concatenate([numbers(each) for each in (x, k, *keywords.values())]).astype(float)
@@ -124,8 +125,11 @@ def answers(project):
     """None for a call that is refused."""
     found = []
     with imported(project) as function:
+        signature = inspect.signature(function)
         for args, keywords in calls():
             try:
+                # With a fallback, other calls reach the kernel, of which `diff` knows nothing.
+                signature.bind(*args, **keywords)
                 found.append(described(function(*args, **keywords)))
             except (TypeError, ValueError):
                 found.append(None)
@@ -133,9 +137,6 @@ def answers(project):
 
 
 def load(folder, form):
-    # Before Python 3.13, `Signature.bind` refuses a keyword named as a positional-only parameter.
-    is_misbound = form["signature"] == "x, k, /" and form["options"] == "**options"
-    assume(not (is_misbound and form["fallback"] and sys.version_info < (3, 13)))
     write_project(folder, spec(form), KERNELS, name="drawn", settings="targets: [python]")
     try:
         return pipeline.load(folder)
@@ -144,6 +145,10 @@ def load(folder, form):
 
 
 def check(old_form, new_form):
+    # What a spec covers for the first time is converted and checked, which `diff` does not report.
+    covers_more = new_form["type"] in ("float", "value", "one_or_list(int)")
+    covers_more |= old_form["type"] == "list(int)"  # It did not cover a number.
+    assume(not (old_form["fallback"] and covers_more and old_form["type"] != new_form["type"]))
     with tempfile.TemporaryDirectory() as folder:
         old, new = load(Path(folder, "old"), old_form), load(Path(folder, "new"), new_form)
         findings = compare(old, new)

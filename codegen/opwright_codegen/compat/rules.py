@@ -234,14 +234,15 @@ def _is_own_rule(argument: Argument | Attr, text: str) -> bool:
 
 
 def retyped_rule_changes(pair: Pair) -> Iterator[Change]:
-    """New rules on an argument whose kind has changed, so that `rule_changes` cannot read it.
+    """New rules on an argument of another kind, which `rule_changes` may be unable to read.
 
     They matter only to callers for whom the change of kind is no break already.
     """
     for before, after in pair.kept_arguments():
         if after.loose:
             continue
-        if before in pair.moved or not _is_readable(before, after):
+        is_retyped_attr = isinstance(after, Attr) and before.type != after.type
+        if before in pair.moved or is_retyped_attr or not _is_readable(before, after):
             known = set() if before.loose else _rules_on(pair.old, before)
             if isinstance(before, Attr) and not (before.loose or before.is_list):
                 known.add(f"the shape () of '{after.name}'")
