@@ -10,11 +10,17 @@ from numba.core import types
 from numba.extending import intrinsic
 
 from opwright_kernels.primitives.numba.elements import storage, store, widen
-from opwright_kernels.primitives.numba.jit import inline, jit
+from opwright_kernels.primitives.numba.jit import jit
 from opwright_kernels.primitives.numba.overflow import overflows
-from opwright_kernels.primitives.numba.rows import BLOCK, CACHED_BYTES, LOOKAHEAD, row_of
+from opwright_kernels.primitives.numba.rows import (
+    BLOCK,
+    CACHED_BYTES,
+    LOOKAHEAD,
+    first_at_least,
+    row_of,
+)
 from opwright_kernels.primitives.numba.runs import sum_of_lanes
-from opwright_kernels.primitives.numba.team import share, this_call
+from opwright_kernels.primitives.numba.team import range_of, share, this_call
 from opwright_kernels.primitives.numba.threads import in_team
 from opwright_kernels.primitives.numba.tiles import (
     add,
@@ -99,13 +105,13 @@ def _kernel(lanes: int, has_heads: bool, by_offsets: bool) -> Callable[..., int]
         """Return 1 if a result is not finite. A head's last tile may overlap the one before."""
         if team:
             return share(team, parts, this_call())
-        start, stop = len(dots) * part // parts, len(dots) * (part + 1) // parts
+        start, stop = range_of(len(dots), part, parts)
         heads = dots.shape[1] if has_heads else 1
         width = left.shape[1] // heads
         overlap = -width % lanes
         zeros, is_finite = new_tile(dots, lanes, 0), True
         prefetches = right.size * right.itemsize > CACHED_BYTES // 2
-        row = left_ahead = _row_holding(left_ids, start) if by_offsets else 0
+        row = left_ahead = first_at_least(left_ids, start + 1) - 1 if by_offsets else 0
         for entry in range(start, stop):
             soon = min(entry + LOOKAHEAD // heads, stop - 1)
             if by_offsets:
@@ -138,15 +144,6 @@ def _kernel(lanes: int, has_heads: bool, by_offsets: bool) -> Callable[..., int]
         return int(not is_finite)
 
     return multiply_rows
-
-
-@inline
-def _row_holding(offsets: Array, entry: int) -> int:
-    low, high = 0, len(offsets) - 1
-    while high - low > 1:
-        middle = (low + high) >> 1
-        low, high = (middle, high) if offsets[middle] <= entry else (low, middle)
-    return low
 
 
 @intrinsic  # type: ignore[untyped-decorator]

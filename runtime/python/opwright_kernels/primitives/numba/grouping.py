@@ -8,7 +8,7 @@ import numpy as np
 from opwright_kernels.primitives.numba import radix
 from opwright_kernels.primitives.numba.copying import as_bits
 from opwright_kernels.primitives.numba.jit import inline, jit
-from opwright_kernels.primitives.numba.rows import is_outside
+from opwright_kernels.primitives.numba.rows import first_at_least, is_outside
 from opwright_kernels.primitives.numba.threads import for_ranges, for_segments
 from opwright_kernels.primitives.numpy import grouping as reference
 from opwright_kernels.primitives.numpy import keys
@@ -104,18 +104,6 @@ def _as_bit_rows(weights: Array) -> Array:
 
 
 @inline
-def _first_at_least(ids: Array, bound: int) -> int:
-    low, high = 0, len(ids)
-    while low < high:
-        middle = (low + high) >> 1
-        if ids[middle] < bound:
-            low = middle + 1
-        else:
-            high = middle
-    return low
-
-
-@inline
 def _step_back(ids: Array, offset: int, step: int, bound: int) -> int:
     """Go up to three steps back, over ids of at least `bound`. Counting needs no branch."""
     steps = 0
@@ -128,10 +116,10 @@ def _step_back(ids: Array, offset: int, step: int, bound: int) -> int:
 def find_offsets(first: int, ids: Array, offsets: Array) -> None:
     """Fill in where the segments from `first` on begin among sorted ids."""
     count = len(offsets)
-    begin, end = _first_at_least(ids, first), _first_at_least(ids, first + count)
+    begin, end = first_at_least(ids, first), first_at_least(ids, first + count)
     if end - begin >= _SEARCHED_LENGTH * count:
         for at in range(count):
-            offsets[at] = _first_at_least(ids, first + at)
+            offsets[at] = first_at_least(ids, first + at)
         return
     step = _STRIDE if end - begin >= 4 * count else 1
     for at in range(count):
@@ -148,7 +136,7 @@ def find_offsets(first: int, ids: Array, offsets: Array) -> None:
     for at in range(count):
         offset, segment = offsets[at], first + at
         if offset < _STRIDE:
-            offset = _first_at_least(ids[:_STRIDE], segment)
+            offset = first_at_least(ids[:_STRIDE], segment)
         else:
             offset = _step_back(ids, _step_back(ids, offset, 4, segment), 1, segment)
         offsets[at] = offset

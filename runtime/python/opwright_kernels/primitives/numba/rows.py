@@ -80,6 +80,19 @@ def put(vector: Array, at: int, value: Any) -> None:
 
 
 @inline
+def first_at_least(ids: Array, bound: int) -> int:
+    """`ids.searchsorted(bound)`."""
+    low, high = 0, len(ids)
+    while low < high:
+        middle = (low + high) >> 1
+        if ids[middle] < bound:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@inline
 def is_outside(place: int, size: int) -> Any:
     """`not 0 <= place < size`, in one comparison."""
     return np.uintp(place) >= np.uintp(size)

@@ -83,6 +83,12 @@ def share(team: int, parts: int, call: tuple[int, int]) -> int:
     return flags
 
 
+@inline
+def range_of(total: int, part: int, parts: int) -> tuple[int, int]:
+    """Where one of so many even parts of `range(total)` starts and stops."""
+    return total * part // parts, total * (part + 1) // parts
+
+
 @jit
 def assist(team: int) -> None:
     """Do parts of whatever is posted, until nothing has been for about 0.1 ms."""

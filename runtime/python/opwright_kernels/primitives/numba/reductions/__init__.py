@@ -1,1 +1,1 @@
-"""The compiled reductions. `dispatch.py` is the way in, and `engines.py` names the three ways."""
+"""The compiled reductions. `dispatch.py` is the way in, and `engines.py` chooses an engine."""

@@ -12,13 +12,12 @@ from opwright_kernels.primitives.numba import checks, overflow
 from opwright_kernels.primitives.numba.copying import put_rows
 from opwright_kernels.primitives.numba.grouping import group_entries, offsets_from_ids, sort_ids
 from opwright_kernels.primitives.numba.reductions.bounds import OFFSETS, SORTED_IDS
-from opwright_kernels.primitives.numba.reductions.engines import FEW_SEGMENTS, Engine, choose_engine
+from opwright_kernels.primitives.numba.reductions.engines import FEW_SEGMENTS, choose_engine
 from opwright_kernels.primitives.numba.reductions.extremes import locate_extremes
-from opwright_kernels.primitives.numba.reductions.folds import RowFold, row_fold
+from opwright_kernels.primitives.numba.reductions.folds import row_fold
 from opwright_kernels.primitives.numba.reductions.gather import gather_reduce
 from opwright_kernels.primitives.numba.reductions.scatter import scatter_reduce
 from opwright_kernels.primitives.numba.reductions.stream import (
-    StreamPlan,
     short_vector_streamer,
     stream_plan,
     stream_reduce,
@@ -68,48 +67,56 @@ def reduce_by_id(
     is_sorted: bool = False,
 ) -> Array:
     fold = row_fold(mode, dtype or data.dtype)
-    if fold is None:
-        if _splits_into_reals(data, mode, weights, empty, dtype):
-            reduce = functools.partial(reduce_by_id, is_sorted=is_sorted)
-            return _by_real_parts(reduce, data, (ids, num_segments, mode), indices, weights)
-        return _compacted(data, ids, num_segments, mode, indices, weights, empty, dtype, is_sorted)
+    if fold is None and _splits_into_reals(data, mode, weights, empty, dtype):
+        reduce = functools.partial(reduce_by_id, is_sorted=is_sorted)
+        return _by_real_parts(reduce, data, (ids, num_segments, mode), indices, weights)
 
     width = data.shape[1] if data.ndim == 2 else math.prod(data.shape[1:])
     # Only gathering can drop the ids that are too large, as `is_sorted` asks.
     drops_ids = is_sorted and len(ids) > 0 and ids[-1] >= num_segments
     can_scatter = not drops_ids and (weights is None or (mode == "sum" and weights.ndim == 1))
     plan = None
-    if width == 1 and indices is None and weights is None and num_segments and not drops_ids:
-        plan, _ = _ways(mode, data.dtype, fold.dtype, False, type(empty) is int and empty == 0)
-    can_stream = plan is not None
-    engine = choose_engine(
-        ids, num_segments, width, fold, can_stream, can_scatter, False, is_sorted
-    )
+    if fold and width == 1 and indices is None and weights is None and not drops_ids:
+        plan = stream_plan(mode, data.dtype, fold.dtype, False, type(empty) is int and empty == 0)
+    engine = choose_engine(ids, num_segments, width, fold, plan, can_scatter, False, is_sorted)
 
     if engine == "stream":
         assert plan is not None
         result = stream_reduce(plan, data.ravel(), ids, num_segments, empty, 0)
         assert result is not None
         return result if data.ndim == 1 else result.reshape(num_segments, *data.shape[1:])
-    if engine == "compact":
-        return _compacted(data, ids, num_segments, mode, indices, weights, empty, dtype, is_sorted)
-    return _fold_rows(engine, fold, data, ids, num_segments, indices, weights, empty, is_sorted)
+    if engine in ("compact", "compose"):
+        if not is_sorted:
+            check_ids(checks.CHECKS, ids, num_segments)
+        job = (data, ids, num_segments, mode, indices, weights, empty, dtype, is_sorted)
+        return reference.reduce_present(sort_ids, reduce_segments, put_rows, *job)
+    assert fold is not None
+    if engine == "scatter":
+        return scatter_reduce(fold, data, ids, num_segments, indices, weights, empty)
+    if engine == "sort":
+        offsets, indices, weights = group_entries(ids, num_segments, indices, weights)
+    elif ids[-1] >= num_segments and not is_sorted:
+        refuse_ids()
+    elif ids.flags.c_contiguous and _has_long_runs(ids, num_segments):
+        return gather_reduce(fold, data, ids, SORTED_IDS, num_segments, indices, weights, empty)
+    else:
+        offsets = offsets_from_ids(ids, num_segments)
+    return gather_reduce(fold, data, offsets, OFFSETS, num_segments, indices, weights, empty)
 
 
 def aggregate(
     using: Primitives, table: Array, ids: Array, num_segments: int, query: Query
 ) -> Array:
     mode, dtype, empty, skip_nan, ddof = query
-    plan, fold = _ways(mode, table.dtype, dtype, skip_nan, query.is_zero_if_empty)
     outer, _, inner = table.shape
-    can_locate = False
-    if not (table.size and num_segments):
-        plan = fold = None
-    elif outer > 1 or (plan and not table.flags.c_contiguous):
-        fold = None  # The values of a slice do not make one row.
-    elif plan and inner > 1:
-        can_locate = MODES[mode].locates
-    engine = choose_engine(ids, num_segments, inner, fold, plan is not None, True, can_locate)
+    is_matrix = outer == 1 and table.flags.c_contiguous
+    if is_matrix and query.is_plain(table.dtype):
+        return reduce_by_id(table[0], ids, num_segments, mode, empty=empty)[None]
+    plan = None
+    if table.size:
+        plan = stream_plan(mode, table.dtype, dtype, skip_nan, query.is_zero_if_empty)
+    can_locate = plan is not None and is_matrix and inner > 1 and MODES[mode].locates
+    engine = choose_engine(ids, num_segments, inner, None, plan, False, can_locate)
 
     if engine == "stream":
         assert plan is not None
@@ -118,73 +125,19 @@ def aggregate(
             return result
     elif engine == "locate":
         return locate_extremes(table[0], ids, num_segments, mode, skip_nan)[None]
-    elif engine == "compact" and fold is None:
+    elif engine == "compact":
         check_ids(checks.CHECKS, ids, num_segments)
         compute = functools.partial(aggregate, using, table, query=query)
         return where_present(compute, table, ids, num_segments, empty, dtype)
-    elif engine in ("gather", "scatter", "sort"):
-        assert fold is not None
-        return _fold_rows(engine, fold, table[0], ids, num_segments, None, None, empty, False)[None]
     return reference_aggregates.aggregate(using, table, ids, num_segments, query)
 
 
 def vector_aggregator(using: Primitives, dtype: np.dtype[Any], query: Query) -> VectorAggregator:
     general = reference_aggregates.vector_aggregator(using, dtype, query)
-    plan, _ = _ways(query.mode, dtype, query.dtype, query.skip_nan, query.is_zero_if_empty)
+    plan = stream_plan(query.mode, dtype, query.dtype, query.skip_nan, query.is_zero_if_empty)
     if plan is None or plan.has_halves or plan.may_round:
         return general
     return short_vector_streamer(plan, query, general)
-
-
-@functools.cache
-def _ways(
-    mode: str, data: np.dtype[Any], result: np.dtype[Any], skip_nan: bool, is_zero_if_empty: bool
-) -> tuple[StreamPlan | None, RowFold | None]:
-    """How a query would be streamed, and how its rows would be folded, where each is possible."""
-    is_plain = Query(mode, result, 0, skip_nan).is_plain(data)
-    plan = stream_plan(mode, data, result, skip_nan, is_zero_if_empty)
-    return plan, row_fold(mode, result) if is_plain else None
-
-
-def _fold_rows(
-    engine: Engine,
-    fold: RowFold,
-    data: Array,
-    ids: Array,
-    count: int,
-    indices: Array | None,
-    weights: Array | None,
-    empty: Any,
-    drops_large_ids: bool,
-) -> Array:
-    if engine == "scatter":
-        return scatter_reduce(fold, data, ids, count, indices, weights, empty)
-    if engine == "sort":
-        offsets, indices, weights = group_entries(ids, count, indices, weights)
-    elif ids[-1] >= count and not drops_large_ids:
-        refuse_ids()
-    elif ids.flags.c_contiguous and _has_long_runs(ids, count):
-        return gather_reduce(fold, data, ids, SORTED_IDS, count, indices, weights, empty)
-    else:
-        offsets = offsets_from_ids(ids, count)
-    return gather_reduce(fold, data, offsets, OFFSETS, count, indices, weights, empty)
-
-
-def _compacted(
-    data: Array,
-    ids: Array,
-    num_segments: int,
-    mode: str,
-    indices: Array | None,
-    weights: Array | None,
-    empty: Any,
-    dtype: np.dtype[Any] | None,
-    is_sorted: bool,
-) -> Array:
-    if not is_sorted:
-        check_ids(checks.CHECKS, ids, num_segments)
-    job = (data, ids, num_segments, mode, indices, weights, empty, dtype, is_sorted)
-    return reference.reduce_present(sort_ids, reduce_segments, put_rows, *job)
 
 
 def reduce_sorted(

@@ -20,6 +20,7 @@ from opwright_kernels.primitives.numba import checks
 from opwright_kernels.primitives.numba.reductions import scatter
 from opwright_kernels.primitives.numba.reductions.folds import RowFold
 from opwright_kernels.primitives.numba.reductions.gather import TOY_ELEMENTS
+from opwright_kernels.primitives.numba.reductions.stream import StreamPlan
 from opwright_kernels.primitives.numba.tiles import CACHE_LINE
 from opwright_runtime import Array
 
@@ -44,21 +45,20 @@ def choose_engine(
     num_segments: int,
     width: int,
     fold: RowFold | None,
-    can_stream: bool,
-    can_scatter: bool = True,
-    can_locate: bool = False,
+    plan: StreamPlan | None,
+    can_scatter: bool,
+    can_locate: bool,
     is_sorted: bool = False,
 ) -> Engine:
-    """Choose for rows of `width` values. There is a `fold` if gathering can give the result.
+    """Choose for rows of `width` values. Gathering needs a `fold`, and streaming a `plan`.
 
     With `is_sorted`, the caller vouches that the ids are. Otherwise they may be tested here.
     """
-    entries = len(ids)
-    streams = can_stream and not can_locate and (fold is None or width == 1)
-    if not (streams or fold or can_locate):
+    if fold is None and plan is None:
         return "compose"
+    entries, streams = len(ids), plan is not None and not can_locate
     most = _SEGMENTS_PER_STREAMED_VALUE if streams else _SEGMENTS_PER_ROW
-    if num_segments > most * entries + FEW_SEGMENTS or not entries:
+    if not (entries and 0 < num_segments <= most * entries + FEW_SEGMENTS):
         return "compact"
     if fold is None:
         return "stream" if streams else "locate"
@@ -74,7 +74,7 @@ def choose_engine(
 
 
 def _scatter_pays(entries: int, num_segments: int, width: int, fold: RowFold) -> bool:
-    if entries * width < TOY_ELEMENTS or entries >= 2**31 or not num_segments:
+    if entries * width < TOY_ELEMENTS or entries >= 2**31:
         return False
     if width > fold.most_lanes:  # A row must fit in one tile.
         return False

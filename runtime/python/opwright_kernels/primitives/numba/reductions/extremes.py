@@ -20,7 +20,7 @@ from opwright_kernels.primitives.numba.elements import (
 from opwright_kernels.primitives.numba.jit import jit
 from opwright_kernels.primitives.numba.reductions.status import INVALID, OK
 from opwright_kernels.primitives.numba.rows import as_matrix, flat, is_outside, row_of
-from opwright_kernels.primitives.numba.team import share, this_call
+from opwright_kernels.primitives.numba.team import range_of, share, this_call
 from opwright_kernels.primitives.numba.threads import in_team
 from opwright_kernels.primitives.numba.tiles import lanes_for, load_tile, new_tile, store_tile
 from opwright_kernels.primitives.numpy import aggregates as reference
@@ -91,7 +91,7 @@ def _kernel(lanes: int, is_maximum: bool, nan_wins: bool) -> Callable[..., int]:
         if team:
             return share(team, parts, this_call())
         count, width = values.shape
-        low, high = count * part // parts, count * (part + 1) // parts
+        low, high = range_of(count, part, parts)
         cells, places = flat(values[low:high]), flat(positions[low:high])
         for cell in range(len(cells)):
             store_either(cells, cell, False, 0, start)

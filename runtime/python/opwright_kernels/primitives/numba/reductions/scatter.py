@@ -25,7 +25,7 @@ from opwright_kernels.primitives.numba.rows import (
     is_outside,
     row_of,
 )
-from opwright_kernels.primitives.numba.team import share, this_call
+from opwright_kernels.primitives.numba.team import range_of, share, this_call
 from opwright_kernels.primitives.numba.threads import in_team
 from opwright_kernels.primitives.numba.tiles import (
     add,
@@ -134,7 +134,7 @@ def _scatter_kernel(lanes: int, adds: bool) -> Callable[..., int]:
         """`all_counts` has each segment's number of entries, and its row of `all_spilled`."""
         if team:
             return share(team, parts, this_call())
-        start, stop = len(ids) * part // parts, len(ids) * (part + 1) // parts
+        start, stop = range_of(len(ids), part, parts)
         totals, spilled = all_totals[part], all_spilled[part]
         counts, slots = all_counts[part, 0], all_counts[part, 1]
         width = data.shape[1]
@@ -216,7 +216,8 @@ def _finish_kernel(lanes: int, adds: bool) -> Callable[..., int]:
             return share(team, parts, this_call())
         num_segments, width = result.shape
         blank, status = new_tile(totals, lanes, empty), OK
-        for segment in range(num_segments * part // parts, num_segments * (part + 1) // parts):
+        start, stop = range_of(num_segments, part, parts)
+        for segment in range(start, stop):
             total = load_tile(blank, totals[0], segment, 0, width)
             count = row_of(counts[0, 0], segment)
             for other in range(1, len(totals)):

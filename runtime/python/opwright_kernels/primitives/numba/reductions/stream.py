@@ -71,6 +71,7 @@ def is_streamed(data: np.dtype[Any], result: np.dtype[Any]) -> bool:
     return is_compiled(data) and data != np.uint64 and result.kind != "c"
 
 
+@functools.cache
 def stream_plan(
     mode: str, data: np.dtype[Any], result: np.dtype[Any], skip_nan: bool, is_zero_if_empty: bool
 ) -> StreamPlan | None:

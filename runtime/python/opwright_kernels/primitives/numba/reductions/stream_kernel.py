@@ -19,7 +19,7 @@ from opwright_kernels.primitives.numba.rows import (
     put,
     row_of,
 )
-from opwright_kernels.primitives.numba.team import share, this_call
+from opwright_kernels.primitives.numba.team import range_of, share, this_call
 from opwright_kernels.primitives.numba.tiles import CACHE_LINE
 from opwright_runtime import Array
 
@@ -102,7 +102,7 @@ def stream_kernel(
         padding = -np.intp(state.ctypes.data) // state.itemsize % 4 if fields == 4 else 0
 
         if task == MERGE:
-            first, last = _share_of(outer * cells, part, parts)
+            first, last = range_of(outer * cells, part, parts)
             status, start, stop = OK, padding + first * fields, padding + last * fields
             for copy in range(1, len(states)):
                 for at in range(start, stop, fields):
@@ -111,8 +111,8 @@ def stream_kernel(
                     merge(state, at, other)
             return status | write(state, start, last - first, results, first, empty, ddof)
 
-        first, last = _share_of(outer, part, parts) if task == BY_LANES else (0, outer)
-        start, stop = _share_of(len(ids), part, parts) if task == BY_ENTRIES else (0, len(ids))
+        first, last = range_of(outer, part, parts) if task == BY_LANES else (0, outer)
+        start, stop = range_of(len(ids), part, parts) if task == BY_ENTRIES else (0, len(ids))
         status, own, size = OK, padding + part * states.shape[1], cells * fields
         for lane in range(first, last, bundle):
             lanes = min(last - lane, bundle)
@@ -147,11 +147,6 @@ def stream_kernel(
         return status
 
     return stream
-
-
-@inline
-def _share_of(total: int, part: int, parts: int) -> tuple[int, int]:
-    return total * part // parts, total * (part + 1) // parts
 
 
 @inline
