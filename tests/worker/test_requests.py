@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from opwright_runtime._core.arrays import numpy_dtype
 from opwright_runtime._language import dtypes
+from opwright_runtime._worker.failures import op_failure
 from worker.wire import frame, int32s, node, output, tensor
 
 PAIR = tensor("int32", [2])
@@ -252,3 +253,28 @@ def test_a_missing_package_names_the_cure(ask):
     assert error["kind"] == "incompatible"
     assert "No module named 'not_installed'" in error["message"]
     assert "OPWRIGHT_PYTHON" in error["message"]
+
+
+@given(st.lists(st.lists(st.integers(0, 3), max_size=3), min_size=2, max_size=4))
+def test_one_header_serves_every_shape(converse, shapes):
+    header = echo({"dtype": "int8", "shape_blob": 1, "storage": "blob", "blob": 0})
+    sizes = [struct.pack(f"<{len(shape)}Q", *shape) for shape in shapes]
+    requests = [frame(header, bytes(math.prod(x)), y) for x, y in zip(shapes, sizes, strict=True)]
+    _, answers = converse(*requests)
+    assert [reply["values"] for reply, _ in answers] == [[tensor("int8", x)] for x in shapes]
+
+
+@pytest.mark.parametrize("sizes", [b"\1", bytes(8 * 65), struct.pack("<2Q", 0, 2**64 - 1)])
+def test_a_blob_that_is_no_shape_is_refused(ask, sizes):
+    reply, _ = ask(
+        frame(echo({"dtype": "int8", "shape_blob": 1, "storage": "blob", "blob": 0}), b"", sizes)
+    )
+    assert reply["error"]["kind"] in ("bad_request", "invalid_argument")
+
+
+@pytest.mark.parametrize("kind", [ValueError, TypeError, IndexError, NotImplementedError, KeyError])
+def test_a_kernels_own_error_names_its_op_once(kind):
+    for text in ("no good", "Scale: no good"):
+        message = str(op_failure("Scale", kind(text), passes_errors=True))
+        assert message.count("Scale:") == 1
+        assert "no good" in message

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.regex.Pattern;
 import org.opwright.EagerSession;
 import org.opwright.Graph;
 import org.opwright.Operand;
@@ -23,6 +24,8 @@ import org.opwright.types.family.TType;
 
 /** Shared memory, mapped files and large results. */
 final class Sharing {
+  private static final Pattern SHARED = Pattern.compile("/opwright-.*deleted");
+
   private static long privateMegabytes(long pid) throws IOException {
     String status = Files.readString(Path.of("/proc/" + pid + "/status"));
     return Long.parseLong(status.replaceAll("(?s).*RssAnon:\\s*(\\d+).*", "$1")) >> 10;
@@ -93,7 +96,7 @@ final class Sharing {
     Path maps = Path.of("/proc/self/maps");
     return !Checks.LINUX
         ? 0
-        : Files.readAllLines(maps).stream().filter(x -> x.matches(".*/opwright-.*deleted.")).count();
+        : Files.readAllLines(maps).stream().filter(SHARED.asPredicate()).count();
   }
 
   public static void aClosedTensorIsFreedWhenItsLastUserIs() throws Exception {

@@ -193,7 +193,9 @@ class Graph : public std::enable_shared_from_this<Graph> {
     return std::shared_ptr<Node>(new Node(std::move(def), this, std::numeric_limits<int>::max()));
   }
 
-  std::shared_ptr<Graph> Shared() const { return std::const_pointer_cast<Graph>(shared_from_this()); }
+  std::shared_ptr<Graph> Shared() const {
+    return std::const_pointer_cast<Graph>(shared_from_this());
+  }
 
   // Empty if a worker has yet to be asked.
   std::optional<DataType> KnownType(const Edge& edge) const {

@@ -115,7 +115,7 @@ class Connection {
                       why_unreachable_.empty() ? no_room : why_unreachable_);
     }
     budget.is_replaceable = ledger_->results == 0;
-    budget.stretch = stretch_;
+    budget.abandoned_run_factor = abandoned_run_factor_;
     budget.Enter(phase);
     auto running = nodes.begin();
     Status refusal;
@@ -139,8 +139,8 @@ class Connection {
     budget.Enter(TimeBudget::kNone);
 
     // An abandoned run gets twice as long next time, since every new process may be as slow.
-    if (errors::IsCancelled(status)) stretch_ *= 2;
-    if (status.ok() && !nodes.empty()) stretch_ = 1;
+    if (errors::IsCancelled(status)) abandoned_run_factor_ *= 2;
+    if (status.ok() && !nodes.empty()) abandoned_run_factor_ = 1;
     if (!status.ok()) return Abandon(status, running == nodes.end() ? nullptr : *running);
     if (reply["retained"].integer) feed_buffer_.End();
     OPWRIGHT_RETURN_IF_ERROR(refusal);
@@ -190,7 +190,7 @@ class Connection {
   Events& events_;
   const std::atomic<bool>& closed_;
   std::unique_ptr<Process> process_;
-  std::int64_t stretch_ = 1;
+  std::int64_t abandoned_run_factor_ = 1;
   std::string why_lost_;
   std::string why_unreachable_;  // empty while the process can map this one's files
   FeedBuffer feed_buffer_;

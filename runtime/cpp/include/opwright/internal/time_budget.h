@@ -35,7 +35,8 @@ class TimeBudget {
   Status Check(std::chrono::milliseconds& wait) const {
     if (closed_) return {error::CANCELLED, "was closed"};
     const Clock::duration spent = Spent();
-    if (abandoned && is_replaceable && phase_ == kRun && spent >= kAfterAbandon * stretch) {
+    const bool is_overdue = phase_ == kRun && spent >= kAfterAbandon * abandoned_run_factor;
+    if (abandoned && is_replaceable && is_overdue) {
       return {error::CANCELLED, "was stopped, since nobody waited for its run"};
     }
     if (spent >= limits_[phase_]) {
@@ -48,7 +49,7 @@ class TimeBudget {
 
   std::atomic<bool> abandoned{false};  // the caller has left
   bool is_replaceable = false;         // the process has nothing that another could not be sent
-  std::int64_t stretch = 1;            // multiplies the time that an abandoned run may take
+  std::int64_t abandoned_run_factor = 1;  // multiplies the time that an abandoned run may take
 
  private:
   static constexpr std::chrono::milliseconds kSlice{50};

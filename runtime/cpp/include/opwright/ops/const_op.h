@@ -71,7 +71,8 @@ namespace ops {
 /// A tensor that is part of the graph. It is copied now, unless it is a mapped file, and each
 /// process gets it once. A large one is in memory that they all share.
 inline Output Const(const Scope& scope, const Input::Initializer& value) {
-  auto def = internal::ConstantDef(scope.GetUniqueNameForOp("Const"), value.tensor, value.is_number);
+  auto def =
+      internal::ConstantDef(scope.GetUniqueNameForOp("Const"), value.tensor, value.is_number);
   return internal::ScopeAccess::Add(scope, std::move(def), value.status).output(0);
 }
 

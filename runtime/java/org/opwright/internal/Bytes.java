@@ -90,7 +90,9 @@ public final class Bytes {
   static Bytes map(SharedFile file, long offset, long size) throws IOException {
     Bytes bytes = new Bytes(size);
     bytes.map(file, MapMode.READ_ONLY, offset);
-    file.closeIfUnneeded();
+    if (size < WORTH_SHARING || !file.needsChannel()) {
+      file.close();
+    }
     return bytes;
   }
 

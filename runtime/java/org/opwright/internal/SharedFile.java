@@ -38,6 +38,7 @@ public final class SharedFile implements AutoCloseable {
   /** The most files of each kind that are kept open. The program needs descriptors too. */
   private static final int MAX_OPEN = 256;
 
+  private static final int MAX_TRIES = 100;
   private static final Semaphore MEMORY_PERMITS = new Semaphore(MAX_OPEN);
   private static final Semaphore FILE_PERMITS = new Semaphore(MAX_OPEN);
 
@@ -50,10 +51,7 @@ public final class SharedFile implements AutoCloseable {
   final FileChannel channel;
   private final Path path;
   private final long inode;
-
-  /** Whether the path leads to the file only while the channel is open. */
   private final boolean needsChannel;
-
   private final Cleaner.Cleanable cleanable;
 
   private SharedFile(
@@ -70,7 +68,7 @@ public final class SharedFile implements AutoCloseable {
    * descriptor, which leads to the same file after another has taken its name.
    */
   static SharedFile open(Path file) throws IOException {
-    while (true) {
+    for (int tries = 0; tries < MAX_TRIES; tries++) {
       long inode = inodeOf(file);
       FileChannel channel = FileChannel.open(file);
       try {
@@ -89,6 +87,7 @@ public final class SharedFile implements AutoCloseable {
       }
       channel.close(); // The file was replaced meanwhile, so the channel may have either one.
     }
+    throw new IOException(file + " was replaced each time that it was opened");
   }
 
   /** Returns empty shared memory in a folder that has room for this size, or says why it cannot. */
@@ -209,11 +208,9 @@ public final class SharedFile implements AutoCloseable {
     }
   }
 
-  /** Gives up the descriptor of a file that has been mapped, unless workers go through it. */
-  void closeIfUnneeded() {
-    if (!needsChannel) {
-      close();
-    }
+  /** Tells whether workers go through this process's descriptor, which must then stay open. */
+  boolean needsChannel() {
+    return needsChannel;
   }
 
   /** Shared memory goes once no process maps it. */
