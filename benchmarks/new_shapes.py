@@ -33,7 +33,7 @@ def _draw_cases(project: model.Project, name: str, ops: dict[str, Any]) -> list[
         names = (x.name for x in ops[maker].signature.outputs)
         return dict(zip(names, ops[maker].run(*case), strict=True))
 
-    drawer, rng, cases = Drawer(project, project.op(name)), random.Random(0), []
+    drawer, rng, cases = Drawer(project.ops, project.op(name)), random.Random(0), []
     pins: dict[str, Any] = {"sizes": _SIZES}
     for x in drawer.inputs:
         pins[drawer.dtype_label(x)] = drawer.dtypes(drawer.op.dtypes(x))[0]
