@@ -2,7 +2,6 @@
 
 import functools
 import importlib
-import inspect
 import sys
 from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -10,7 +9,7 @@ from types import ModuleType
 from typing import Any, cast
 
 from opwright_runtime._core.import_hooks import borrow_submodules, when_imported
-from opwright_runtime._core.introspection import is_plain, own_attributes
+from opwright_runtime._core.introspection import has_signature, is_plain, own_attributes
 from opwright_runtime._core.originals import only_forwards
 from opwright_runtime._core.references import ORIGINALS, resolve
 from opwright_runtime._core.warning_frames import skipped_by_warnings
@@ -128,7 +127,7 @@ def _resemble(function: Any, original: Any) -> None:
     for attribute in own_attributes(original):
         if hasattr(original, attribute):
             setattr(function, attribute, getattr(original, attribute))
-    if inspect.isfunction(original) and only_forwards(function, original):
+    if has_signature(original) and only_forwards(function, original):
         # `help` and Sphinx then show the author's own annotations, defaults and source.
         annotations = [x for x in functools.WRAPPER_ASSIGNMENTS if x.startswith("__annotat")]
         functools.update_wrapper(function, original, annotations)

@@ -20,6 +20,14 @@ def signature_of(function: Callable[..., Any], follow_wrapped: bool = True) -> i
     return inspect.signature(function, follow_wrapped=follow_wrapped, **_AS_TEXT)
 
 
+def has_signature(function: Callable[..., Any]) -> bool:
+    try:
+        signature_of(function)
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
 def own_attributes(function: Callable[..., Any]) -> list[str]:
     """What it offers besides being called, such as `register`, `cache_clear` or `reduce`."""
     # Cython gives every function `func_name` and the like.
