@@ -162,6 +162,17 @@ def test_only_two_marked_lines_change(adopted):
     assert "signals.filters.flip" in files["generated/docs/ops/Flip.md"].decode()
 
 
+def test_it_can_be_undone_as_the_manual_says(repository):
+    for folder in "src/signals/_opwright", "opdefs", "generated":
+        shutil.rmtree(repository / folder)
+    for name in "opwright.yaml", "import-report.txt":
+        (repository / name).unlink()
+    marked = repository / "src/signals/__init__.py"
+    lines = marked.read_bytes().splitlines(keepends=True)
+    marked.write_bytes(b"".join(x for x in lines if b"Added by opwright" not in x))
+    assert read_tree(repository) == ORIGINALS
+
+
 CALLERS = """
 import inspect, pickle, pydoc, sys, warnings
 import signals
@@ -282,6 +293,15 @@ def test_an_op_may_be_new_but_its_group_must_be_a_module(repository):
     (repository / "opdefs/Ones.yaml").write_text(NEW_OP % "absent", encoding="utf-8")
     done = opwright("test", "--language", "python", "--op", "Ones", cwd=repository)
     assert "an op's group names its module" in done.stdout
+
+
+@pytest.mark.slow
+def test_the_site_leaves_another_tools_manual_alone(repository):
+    require(importlib.util.find_spec("zensical"), "the docs extra is not installed")
+    write_tree(repository, {"docs/conf.py": b"", "docs/notes.md": b"[only Sphinx knows](api.rst)"})
+    succeeds("docs", cwd=repository)
+    assert (repository / "site/reference/ops/Flip/index.html").is_file()
+    assert not (repository / "site/notes").exists()
 
 
 @pytest.mark.slow

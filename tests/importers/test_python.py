@@ -256,6 +256,7 @@ def test_an_odd_version_and_the_authors_gitignore_stop_nothing(tmp_path):
     ("module", "out", "message"),
     [
         ("lone.py", "Lone", "would shadow the Python package 'Lone'"),
+        ("lone.py", "lone", "to keep that name use --in-place"),
         ("lone", "lone-helper", "would shadow the Python package 'lone_helper'"),
         ("absent", "new", "cannot import absent: ModuleNotFoundError"),
         ("absent.py", "new", "there is no such file"),

@@ -65,6 +65,11 @@ def run(options: argparse.Namespace) -> int:
         from opwright_codegen.importers.python import Source
 
         with closing(Source(options.module)) as source:
+            if destination.package == source.name.partition(".")[0]:
+                raise UserError(
+                    f"error: a new package called '{destination.package}' would hide the one that "
+                    "it calls; to keep that name use --in-place, or choose another with --name"
+                )
             draft = import_project(
                 destination, lambda: source.translate(destination), source.dependencies()
             )

@@ -17,6 +17,8 @@ MANUAL = "docs"
 HOME = ""
 FOLDER_PAGES = ("index.md", "README.md")  # the first one that a folder has is its page
 _REFERENCE = "reference/"
+# With one of these, the folder is the source of a site that Sphinx or MkDocs builds.
+_OF_OTHER_TOOLS = (f"{MANUAL}/conf.py", f"{MANUAL}/source/conf.py", "mkdocs.yml", "mkdocs.yaml")
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,8 @@ def collect(build: pipeline.Build, out: Path, reserved: Collection[str]) -> Sour
 
 def manual_files(root: Path, out: Path) -> Iterator[Path]:
     """The files in docs/, less hidden ones and the site itself."""
+    if any((root / name).is_file() for name in _OF_OTHER_TOOLS):
+        return
     folder = root / MANUAL
     for path in sorted(folder.rglob("*")):
         hidden = is_hidden(path.relative_to(folder))

@@ -7,6 +7,7 @@ its text gives its value.
 import ast
 import copy
 import doctest
+import functools
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -48,7 +49,8 @@ class _Session:
     """The variables of a docstring's examples, as far as their text gives them."""
 
     def __init__(self, function: Callable[..., Any], name: str) -> None:
-        self._function, self._name = function, name
+        self._function: object = function
+        self._name = name
         self._names = dict(USUAL_NAMES)
         self._aliases = {name}
         self._assigned: set[str] = set()
@@ -147,10 +149,7 @@ class _Session:
             return first in self._aliases and first not in self._assigned
         if first not in self._names:  # Docs often take an `import mylib as ml` for granted.
             return rest == [self._name] and first not in self._assigned
-        found: Any = self._names[first]
-        for name in rest:
-            found = getattr(found, name, None) if isinstance(found, ModuleType) else None
-        return bool(found is self._function)
+        return functools.reduce(_module_member, rest, self._names[first]) is self._function
 
     def _import(self, statement: ast.Import | ast.ImportFrom) -> None:
         """It binds only what is loaded already."""
@@ -170,6 +169,10 @@ class _Session:
             elif isinstance(statement, ast.ImportFrom) and source:
                 with suppress(UnknownError):
                     self._names[name] = expressions.member(source, alias.name)
+
+
+def _module_member(owner: object, name: str) -> object:
+    return getattr(owner, name, None) if isinstance(owner, ModuleType) else None
 
 
 def _changed_by(statement: ast.stmt, has_output: bool) -> Iterator[str]:

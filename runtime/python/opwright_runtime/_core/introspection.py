@@ -21,11 +21,12 @@ def signature_of(function: Callable[..., Any], follow_wrapped: bool = True) -> i
 
 
 def has_signature(function: Callable[..., Any]) -> bool:
+    """Whether it has one that says more than `(*args, **kwargs)`."""
     try:
-        signature_of(function)
+        kinds = [x.kind for x in signature_of(function).parameters.values()]
     except (TypeError, ValueError):
         return False
-    return True
+    return kinds != [inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD]
 
 
 def own_attributes(function: Callable[..., Any]) -> list[str]:
