@@ -1,6 +1,8 @@
 """Times a segment sum on JAX's arrays beside `jax.ops.segment_sum`, eagerly and under `jit`.
 
 python -m benchmarks.frameworks [--seconds 0.3] [--rounds 5]
+
+A ratio is JAX's time over ours. The shapes repeat, since JAX compiles anew for each.
 """
 
 import argparse
@@ -47,7 +49,7 @@ def main() -> None:
                 for _ in range(options.rounds)
             ]
             ours, theirs = (statistics.median(side) * 1e6 for side in zip(*rounds, strict=True))
-            print(f"| {size}, {way} | {ours:,.0f} µs | {theirs:,.0f} µs | {ours / theirs:.2g} |")
+            print(f"| {size}, {way} | {ours:,.0f} µs | {theirs:,.0f} µs | {theirs / ours:.2g} |")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
-"""A repeated call on plain tensors skips PyTorch's dispatcher, and nothing else changes."""
+"""A call on plain tensors skips PyTorch's dispatcher, and nothing else changes."""
 
+import os
+import subprocess
 import sys
 
 import numpy as np
@@ -11,12 +13,6 @@ import opwright
 def total(data, ids=None):
     ids = sys.modules["torch"].tensor([1, 0, 1]) if ids is None else ids
     return opwright.math.unsorted_segment_sum(data, ids, 2)
-
-
-@pytest.fixture(autouse=True)
-def _repeated(torch):
-    for dtype in (torch.float32, torch.complex64, torch.bfloat16):
-        total(torch.ones(3, dtype=dtype))
 
 
 def test_a_plain_call_is_recorded_without_the_dispatcher(torch):
@@ -93,3 +89,27 @@ def test_a_rule_for_autocast_applies_to_every_call(torch):
         torch.library.register_autocast(name, "cpu", torch.bfloat16, lib=library)
         with torch.autocast("cpu"):
             assert [total(torch.ones(3)).dtype for _ in range(2)] == [torch.bfloat16] * 2
+
+
+WITHOUT_PRIVATE_CALLS = """
+from unittest import mock
+import torch
+
+with mock.patch("operator.attrgetter", side_effect=AttributeError):
+    from opwright_runtime._adapters.torch import private
+from opwright import torch_scatter
+
+x, ids = torch.tensor([1.0, 2, 4], requires_grad=True), torch.tensor([1, 0, 1])
+assert private.is_watched() and not private.is_dense_on_cpu(x)
+for reduce, slopes in {"mean": [0.5, 1, 0.5], "max": [0, 1, 1]}.items():
+    loss = lambda x: torch_scatter.scatter(x, ids, reduce=reduce).sum()
+    assert torch.autograd.grad(loss(x), x)[0].tolist() == slopes
+    assert torch.vmap(torch.func.grad(loss))(torch.stack([x, x])).tolist() == [slopes] * 2
+    assert torch.func.jacfwd(loss)(x).tolist() == slopes
+"""
+
+
+@pytest.mark.slow
+def test_a_pytorch_without_its_private_calls_gives_the_same(torch):
+    environment = os.environ | {"OPWRIGHT_BACKEND": "numpy"}
+    subprocess.run([sys.executable, "-c", WITHOUT_PRIVATE_CALLS], env=environment, check=True)

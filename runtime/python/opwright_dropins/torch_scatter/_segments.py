@@ -128,7 +128,8 @@ class ByIndex(Segments):
             raise IndexError(f"dim is {dim}, but src has {rank} dimensions")
         check_labels("index", index, src)
         self.src, self.dim, self.rows, self.length = src, dim % rank, src, src.shape[dim]
-        if self.dim == 0 and index.dim() == 1:
+        # An index that is broadcast to an empty `src` is empty, and so gives no segments.
+        if self.dim == 0 and index.dim() == 1 and (dim_size is not None or src.numel()):
             index = index.expand(self.length)
         else:
             index = broadcast(index, src, dim)
@@ -141,7 +142,7 @@ class ByIndex(Segments):
         if out is not None and out.dim() == rank:
             dim_size = out.shape[dim]
         elif dim_size is None:
-            dim_size = index.max() + 1 if src.numel() else 0
+            dim_size = index.max() + 1 if index.numel() else 0
         self.size = size = as_size(dim_size)
         check_out(out, src, self.dim, size)
         if torch.compiler.is_compiling():
