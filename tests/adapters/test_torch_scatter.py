@@ -401,6 +401,15 @@ def test_export_keeps_every_size_open(torch, ts, lanes):
         torch.testing.assert_close(program.module()(*arguments), function(*arguments))
 
 
+@pytest.mark.parametrize("reduce", ["sum", "mean", "min", "max"])
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+@pytest.mark.parametrize(("bad", "size"), [(-1, 2), (2, 2), (-(2**63), 2), (0, 0)])
+def test_the_usual_call_refuses_an_index_out_of_range(torch, ts, reduce, dtype, bad, size):
+    src = torch.ones(3, 2, dtype=getattr(torch, dtype))
+    with pytest.raises(RuntimeError, match=rf"\[[01]\] is {bad}"):
+        ts.scatter(src, torch.tensor([0, bad, 0]), 0, dim_size=size, reduce=reduce)
+
+
 def test_a_sum_or_a_mean_may_be_added_to_its_own_input(torch, ts):
     for reduce in "sum", "mean", "max":
         x = torch.tensor([1.0, 2.0], requires_grad=True)

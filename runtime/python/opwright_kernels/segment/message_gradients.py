@@ -20,7 +20,6 @@ from opwright_kernels.gradient_rows import (
     take,
     weighted_sum,
 )
-from opwright_runtime import is_plain
 
 
 @multiplies("data", "weights")
@@ -74,8 +73,9 @@ def of_paired_dots(
 def of_extremes(grad: Tensor, *, positions: Tensor, data_shape: Shape) -> Gradients:
     # One more row takes what belongs to the segments in which nothing won.
     rows, rest = data_shape[0], data_shape[1:]
-    if is_torch_array(grad) and is_plain(positions):
-        return {"data": grad.new_zeros((rows + 1, *rest)).scatter_(0, positions, grad)[:rows]}
+    if is_torch_array(grad):
+        blank = grad.new_zeros(()).expand(rows + 1, *rest)
+        return {"data": blank.scatter(0, positions, grad)[:rows]}
     width = math.prod(rest)
     cells = positions * width + count_up(width, positions).reshape(rest)
     spread = sum_by(flat(grad), flat(cells), (rows + 1) * width)

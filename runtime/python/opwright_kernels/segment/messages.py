@@ -42,3 +42,6 @@ def extremes(
     using: Primitives, data: Array, ids: Array, num_segments: Array, *, mode: str
 ) -> tuple[Array, Array]:
     return using.extremes_by_id(data, ids, num_segments.item(), mode)
+
+
+extremes.checks_values_of = ("segment_ids",)  # type: ignore[attr-defined]

@@ -69,9 +69,10 @@ def extremes_by_id(
 ) -> tuple[Array, Array]:
     """Return each segment's "max" or "min" of real data, and the first row that holds it.
 
-    The ids are in range. A NaN never wins, nor does the infinity that every number beats. Where
-    nothing has won, the value is 0 and the row is `len(data)`.
+    A NaN never wins, nor does the infinity that every number beats. Where nothing has won, the
+    value is 0 and the row is `len(data)`. An id that is negative or too large raises.
     """
+    check_ids(using.checks, ids, num_segments, least=0)
     xp, loser = array_module(data), MODES[mode].fold.identity(data.dtype)
     with np.errstate(all="ignore"):
         numbers = _numbers(data, mode, is_float(data.dtype)).astype(data.dtype, copy=False)

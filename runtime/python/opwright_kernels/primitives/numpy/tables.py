@@ -38,13 +38,9 @@ class Query(NamedTuple):
         return is_fold and self.dtype == dtype and not self.skip_nan
 
 
-def check_ids(checks: ValueChecks, ids: Array, num_segments: int) -> None:
-    """Raise if an id is too large. On a GPU, the runtime has seen to that."""
-    if (
-        isinstance(ids, np.ndarray)
-        and ids.size
-        and not checks.within(ids, -(2**63), num_segments - 1)
-    ):
+def check_ids(checks: ValueChecks, ids: Array, num_segments: int, least: int = -(2**63)) -> None:
+    """Raise if an id is too large, or below `least`. On a GPU, the runtime has seen to that."""
+    if isinstance(ids, np.ndarray) and ids.size and not checks.within(ids, least, num_segments - 1):
         refuse_ids()
 
 

@@ -1,5 +1,15 @@
 """Tensors in, tensors out, with gradients.
 
+A call takes the first of these ways that fits:
+
+1. Under `torch.compile`, `compiled.py` puts it in the graph, and it goes on as in 4.
+2. On plain CPU tensors that nothing watches, `eager.py` runs it on their memory.
+3. Under `torch.fx`, `fx.py` makes it one node.
+4. `lowering.py` turns its arguments into tensors and ints, and `library.py` calls the op that it
+   registered. `schema.py` runs that op, `fakes.py` gives its shapes, and `batches.py` its `vmap`.
+
+`autograd.py` gives the last way its gradients. `private.py` has the private calls of PyTorch's.
+
 `torch.compile` traces this module. Most others are imported late, so that a PyTorch that is too old
 for them costs a program nothing until it passes a tensor.
 """

@@ -19,6 +19,7 @@ from opwright_runtime._adapters.torch.tensors import DTYPES, adopt, lend
 
 _MOST_PLANS = 64
 _TENSORS = (torch.Tensor, torch.nn.Parameter)
+_INPUT_CLASSES = {"tensor": _TENSORS, "size": (int,), "sizes": (list, tuple, torch.Size)}
 _ATTR_CLASSES = {"bool": bool, "int": int, "float": float, "string": str}
 
 
@@ -47,12 +48,11 @@ class Eager:
         """None unless arguments of these classes are what a gradient expects, as they are."""
         schema = self._schema
         for (x, kind), given in zip(schema.inputs, classes, strict=False):
-            expected = {"tensor": _TENSORS, "size": (int,), "sizes": (list, tuple)}[kind]
-            if given not in expected and not (given is type(None) and x.default is None):
+            is_absent = given is type(None) and x.default is None
+            if not is_absent and given not in _INPUT_CLASSES[kind]:
                 return None
-        for attr, given in zip(
-            schema.signature.parameters, classes[len(schema.inputs) :], strict=True
-        ):
+        of_attrs = classes[len(schema.inputs) :]
+        for attr, given in zip(schema.signature.parameters, of_attrs, strict=True):
             is_absent = given is type(None) and attr.default is None
             if not is_absent and (attr.is_list or given is not _ATTR_CLASSES.get(attr.type)):
                 return None
@@ -115,12 +115,15 @@ class _Plan:
         self.gradient = schema.gradient
         self.trained = [schema.inputs[i][0].name for i in trained]
         self.wanted = frozenset(self.trained)
+        inexact = [i for i, (x, _) in enumerate(schema.outputs) if schema.is_inexact(x)]
+        self.has_only_first_gradient = inexact == [0]
         reads = self.gradient.reads(self.wanted, *deciding_attrs)
         kinds = dict(enumerate(kind for _, kind in (*schema.outputs, *schema.inputs)))
         tensors = {name: i for name, i in reads.values.items() if kinds.get(i) == "tensor"}
         others = {name: i for name, i in reads.values.items() if name not in tensors}
         self.tensors, self.others = list(tensors.values()), list(others.values())
         self.shapes, self.constants = list(reads.shapes.values()), list(reads.constants.values())
+        # Autograd gives a tensor for each of `tensors`, and the call keeps the rest, in this order.
         self.keywords = [*tensors, *others, *reads.shapes, *reads.constants]
 
 
@@ -132,6 +135,8 @@ class _Step(torch.autograd.Function):  # type: ignore[misc]
         execute, plan, arguments, arrays = call
         result = execute(arrays)
         outputs = result if type(result) is tuple else (result,)
+        if outputs is result and plan.has_only_first_gradient:
+            ctx.set_materialize_grads(False)  # Autograd would make zeros for the integers.
         pick = [*outputs, *arguments].__getitem__
         ctx.save_for_backward(*map(pick, plan.tensors))
         rest = [*map(pick, plan.others), *map(shape_of, map(pick, plan.shapes)), *plan.constants]
@@ -141,6 +146,8 @@ class _Step(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
     def backward(ctx: Any, *grads: Any) -> tuple[Any, ...]:
         plan, rest, are_complex = ctx.kept
+        if grads[0] is None and plan.has_only_first_gradient:
+            return (None,) * (1 + len(plan.trained))
         asked = dict(zip(plan.keywords, (*ctx.saved_tensors, *rest), strict=True))
         found = plan.gradient.run(map(as_dense, grads), asked, plan.wanted)
         return None, *map(for_input, map(found.get, plan.trained), are_complex)

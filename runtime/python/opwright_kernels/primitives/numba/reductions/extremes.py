@@ -32,6 +32,8 @@ from opwright_runtime import Array
 _MOST_LANES = 16
 # Each thread reads every id, and keeps those of its own segments. That pays for rows this wide.
 _WIDTH_TO_SHARE = 16
+# As the least id, this has every negative one left out, and none refused.
+_ANY_NEGATIVE = -(2**63)
 
 
 def extremes_by_id(
@@ -42,7 +44,7 @@ def extremes_by_id(
     fold, shape = MODES[mode].fold, (num_segments, *data.shape[1:])
     # No infinity on the losing side can equal this, so none wins.
     start = _starting_value(fold, data.dtype, is_finite=True)
-    values, positions = _scatter(data, ids, num_segments, fold, start, False, len(data))
+    values, positions = _scatter(data, ids, num_segments, fold, start, False, len(data), least_id=0)
     if data.ndim == 2:
         return values, positions
     return values.reshape(shape), positions.reshape(shape)
@@ -61,7 +63,14 @@ def _starting_value(fold: Fold, dtype: np.dtype[Any], is_finite: bool) -> float 
 
 
 def _scatter(
-    data: Array, ids: Array, count: int, fold: Fold, start: float, nan_wins: bool, nowhere: int
+    data: Array,
+    ids: Array,
+    count: int,
+    fold: Fold,
+    start: float,
+    nan_wins: bool,
+    nowhere: int,
+    least_id: int = _ANY_NEGATIVE,
 ) -> tuple[Array, Array]:
     """Where no value is as good as `start`, the value is 0 and the position is `nowhere`."""
     rows, _ = as_matrix(data, None)
@@ -69,7 +78,7 @@ def _scatter(
     values, positions = np.empty((count, width), data.dtype), np.empty((count, width), np.int64)
     kernel = _kernel(lanes_for(width, _MOST_LANES), fold is Fold.MAXIMUM, nan_wins)
     team = in_team(2 * rows.size, most=thread_count() if width >= _WIDTH_TO_SHARE else 1)
-    if kernel(*team, storage(rows), ids, storage(values), positions, start, nowhere):
+    if kernel(*team, storage(rows), ids, storage(values), positions, start, nowhere, least_id):
         refuse_ids()
     return values, positions
 
@@ -87,6 +96,7 @@ def _kernel(lanes: int, is_maximum: bool, nan_wins: bool) -> Callable[..., int]:
         positions: Array,
         start: float,
         nowhere: int,
+        least_id: int,
     ) -> int:
         if team:
             return share(team, parts, this_call())
@@ -100,7 +110,7 @@ def _kernel(lanes: int, is_maximum: bool, nan_wins: bool) -> Callable[..., int]:
         # The entries are taken backwards and a tie wins, so the first of equal values is left.
         for entry in range(len(ids) - 1, -1, -1):
             segment, here = row_of(ids, entry), new_tile(positions, lanes, entry)
-            if segment >= count:
+            if segment >= count or segment < least_id:
                 return INVALID
             if is_outside(segment - low, high - low):
                 continue
