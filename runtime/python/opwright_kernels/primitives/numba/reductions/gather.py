@@ -83,11 +83,11 @@ _LEAST_DIVISOR, _GREATEST_DIVISOR = 2.0**-24, 2.0**127
 
 
 @inline
-def _rows_ahead(size: int, rows: int) -> int:
-    """For so many different rows, each of `size` bytes."""
+def _rows_ahead(size: int, rows: int, entries: int) -> int:
+    """For so many entries in a table of so many rows, each of `size` bytes."""
     if size < _SHORT_ROW_BYTES and rows * size <= CACHED_BYTES:
         return 0
-    span, most = _NEAR if rows * size <= _SHARED_CACHE_BYTES else _FAR
+    span, most = _NEAR if min(rows, entries) * size <= _SHARED_CACHE_BYTES else _FAR
     return max(min(span // size, most), _FEWEST_ROWS_AHEAD)
 
 
@@ -148,7 +148,7 @@ def _kernel(lanes: int, adds: bool, one_tile: bool, has_heads: bool) -> Callable
             return share(team, parts, this_call())
         entries, heads = entry_count(data, indices), _head_count(weights) if has_heads else 1
         width = data.shape[1] // heads
-        lookahead = _rows_ahead(data.shape[1] * data.itemsize, min(len(data), entries))
+        lookahead = _rows_ahead(data.shape[1] * data.itemsize, len(data), entries)
         nothing, blank = new_tile(result, lanes, identity), new_tile(result, lanes, empty)
         start, first = cut(bounds, step, len(result), part, parts)
         stop, last = cut(bounds, step, len(result), part + 1, parts)
