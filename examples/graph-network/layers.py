@@ -66,11 +66,11 @@ class GATConv(nn.Module):
         scorers = torch.einsum("ehc,hci->ehi", vectors, matrices).flatten(0, 1)
         as_source, as_target = (scorers @ x.T).chunk(2)
         scores = as_source.index_select(1, sources) + as_target.index_select(1, targets)
-        scores = functional.leaky_relu(scores, 0.2).T.contiguous()
+        scores = functional.leaky_relu(scores.T.contiguous(), 0.2)
         attention = opwright.math.segment_softmax(scores, targets, num_segments=nodes)
 
         states = self.lin(x).unflatten(1, (self.heads, -1))
         means = opwright.sparse.aggregate_messages(
             states, targets, nodes, sources=sources, weights=attention
         )
-        return means.flatten(1) + self.bias
+        return means.add_(self.bias.view(self.heads, -1)).flatten(1)
