@@ -55,6 +55,24 @@ SPEC = """
         inputs: {x: {type: bool}}
         outputs: {count: {type: int64, shape: ()}}
         kernel: {numpy: "numpy:sum", numba: "buffers_kernels:count(x, count)"}
+      Weigh:
+        summary: S.
+        python: {signature: "(x, w, *, out)"}
+        inputs: {x: {type: float64, shape: (n)}}
+        attrs: {w: {type: tensor}}
+        outputs: {y: {type: float64, shape: (n)}}
+        kernel: numpy:multiply(x, w, y)
+      Add:
+        summary: S.
+        python: {signature: "(l, other, *, out)"}
+        elementwise: true
+        inputs: {l: {type: float64}, other: {type: float64}}
+        outputs: {y: {type: float64}}
+        kernel: numpy:add(l, other, y)
+      Clear:
+        summary: S.
+        inputs: {all: {type: list(float64), reference: true}}
+        kernel: buffers_kernels:clear
       Pyramid:
         summary: S.
         inputs: {x: {type: float64, shape: (n)}}
@@ -97,6 +115,10 @@ KERNELS = """
 
     def count(x, count):
         count += x.sum()
+
+    def clear(arrays):
+        for array in arrays:
+            array.fill(0)
 
     def pyramid(x, slip):
         parts = [x[:: 2**level] for level in range(len(x).bit_length())]
@@ -177,6 +199,32 @@ def test_a_refused_call_leaves_out_alone(own_package):
         with pytest.raises(ValueError, match="Steps"):
             own_package[0].steps(x, out=out)
     assert out.tolist() == [7, 7]
+
+
+def test_one_refused_out_leaves_the_others_alone(own_package):
+    first, x = np.full(2, 7), np.arange(6).reshape(2, 3)
+    for others in [(None, np.empty(5, np.int64)), (np.empty(5, np.int64), None)]:
+        with pytest.raises(ValueError, match="Ends: out has shape"):
+            own_package[0].ends(x, out=(first, *others))
+    assert first.tolist() == [7, 7]
+
+
+def test_out_may_be_an_attrs_array(own_package):
+    w = np.full(2, 3.0)
+    assert own_package[0].weigh(np.full(2, 2.0), w, out=w).tolist() == [6, 6]
+
+
+def test_an_elementwise_kernel_fills_the_shape_that_its_inputs_broadcast_to(own_package):
+    add, column = own_package[0].add, np.ones((2, 1))
+    for _ in range(2):
+        assert add(column, np.arange(2.0)).tolist() == [[1, 2], [1, 2]]
+        assert add(column, 1, out=np.empty((2, 2))).tolist() == [[2, 2], [2, 2]]
+
+
+def test_an_argument_may_have_the_name_of_a_builtin_that_the_checks_call(own_package):
+    x = np.ones(1)
+    own_package[0].clear([x])
+    assert x.tolist() == [0]
 
 
 def test_a_kernel_may_fill_some_outputs_and_return_the_others(own_package):

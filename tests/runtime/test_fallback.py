@@ -1,11 +1,15 @@
 """With `fallback`, a tight spec takes no kind of array from Python's callers."""
 
+import enum
 import inspect
 import warnings
+from fractions import Fraction
 
 import numpy as np
 import pytest
 from hypothesis import given, strategies
+
+from opwright_runtime._core.originals import _bind
 
 SETTINGS = "python: {top: true, fallback: true, errors: unchanged, scalars: numpy}"
 SPEC = """
@@ -34,6 +38,18 @@ SPEC = """
         inputs: {x: {type: T}, by: {type: T, shape: ()}}
         outputs: {y: {type: T, shape: shape(x)}}
         kernel: fallback_kernels:shift
+      Note:
+        summary: S.
+        python: {signature: "(x, sizes, seed, scale, tag)"}
+        inputs: {x: {type: float64, shape: (n)}}
+        attrs:
+          sizes: {type: list(int), default: [1]}
+          seed: {type: int, default: 0}
+          scale: {type: float, default: 1.0}
+          tag: {type: string, default: a}
+        outputs: {y: {type: float64, shape: (n)}}
+        gradient: numpy:positive
+        kernel: fallback_kernels:note
       Strict:
         summary: S.
         python: {fallback: false}
@@ -58,6 +74,10 @@ KERNELS = """
 
     def pick(table, ids):
         return table[ids]
+
+    def note(x, sizes=(1,), seed=0, scale=1.0, tag="a"):
+        seen.append({"sizes": tuple(sizes), "seed": seed, "scale": scale, "tag": tag})
+        return x
 
     def shift(x, by):
         return np.add(x, by, dtype=None if np.abs(by) < 256 else np.int64)
@@ -129,6 +149,48 @@ def test_an_attr_of_another_kind_and_an_old_keyword_reach_the_original(own_packa
     with pytest.warns(DeprecationWarning, match="dim is now axis") as caught:
         assert package.cumulate(x, dim=1).tolist() == [[1, 2], [1, 2]]
     assert caught[0].filename == __file__
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("seed", 2**100),
+        ("seed", np.uint64(2**63)),
+        ("scale", 2**53 + 1),
+        ("scale", Fraction(1, 3)),
+        ("tag", b"a"),
+        ("tag", enum.StrEnum("Tag", "a").a),
+    ],
+)
+def test_an_attr_that_would_be_changed_reaches_the_original(own_package, name, value):
+    package, kernels = own_package
+    package.note(np.ones(1))
+    package.note(np.ones(1), **{name: value})
+    assert kernels.seen[-1][name] is value
+    with pytest.raises(ValueError, match="Note: x has shape"):
+        package.note(np.ones(()), **{name: value})
+
+
+@pytest.mark.parametrize("kind", ["plain", "masked", "int8"])
+def test_an_iterator_is_left_for_the_original_to_read(own_package, kind):
+    package, kernels = own_package
+    package.note(KINDS.get(kind, np.array)(np.ones(1)), sizes=iter([2, 3]))
+    assert kernels.seen[-1]["sizes"] == (2, 3)
+
+
+def test_an_attr_that_no_rule_reads_excuses_no_broken_rule(own_package):
+    with pytest.raises(ValueError, match="Note: x has shape"):
+        own_package[0].note(np.ones(()), seed=np.random.default_rng(0))
+
+
+def test_a_dask_array_that_the_op_cannot_take_reaches_the_original(own_package):
+    lazy = pytest.importorskip("dask.array").ones(2)
+    assert own_package[0].note(lazy) is lazy
+
+
+def test_a_further_keyword_may_have_the_name_of_a_positional_parameter():
+    signature = inspect.signature(lambda x, k=None, /, **options: None)
+    assert _bind(signature, (0,), {"k": 1}) == {"x": 0, "k": None, "options": {"k": 1}}
 
 
 def test_a_kernel_that_fails_is_not_run_again(own_package):

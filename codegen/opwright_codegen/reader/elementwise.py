@@ -16,10 +16,14 @@ def as_elementwise(reader: Reader, op: model.Op, node: Node) -> model.Op:
     for x in (*op.inputs, *op.outputs):
         if problem := _problem(x, x in op.inputs):
             reader.diagnostics.error(x.location, f"in an elementwise op, '{x.name}' {problem}")
+    return replace(with_broadcast_shapes(op), elementwise=True)
+
+
+def with_broadcast_shapes(op: model.Op) -> model.Op:
     first, *others = op.inputs
     shape = f"common_shape({', '.join(x.name for x in op.inputs)})"
     shape = shape if others or first.optional else f"shape({first.name})"
-    return replace(op, elementwise=True, outputs=tuple(replace(x, shape=shape) for x in op.outputs))
+    return replace(op, outputs=tuple(replace(x, shape=shape) for x in op.outputs))
 
 
 def _problem(argument: model.Argument, is_input: bool) -> str | None:

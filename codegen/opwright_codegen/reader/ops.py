@@ -7,7 +7,7 @@ from opwright_codegen import model
 from opwright_codegen.reader import keys
 from opwright_codegen.reader.arguments import ArgumentReader
 from opwright_codegen.reader.combining import check_stored, read_combine, read_independent
-from opwright_codegen.reader.elementwise import as_elementwise
+from opwright_codegen.reader.elementwise import as_elementwise, with_broadcast_shapes
 from opwright_codegen.reader.expressions import Expressions, RuleMistakeError, attr_kinds
 from opwright_codegen.reader.fields import Reader
 from opwright_codegen.reader.kernels import read_kernels
@@ -73,7 +73,10 @@ def read_op(
         pure=project.pure if pure is None else pure,
         drawn=reader.flag(fields.get("draw")) is not False,
     )
-    op = replace(op, kernels=read_kernels(reader, fields, op, project.backends))
+    is_elementwise = reader.flag(fields.get("elementwise"))
+    # A kernel can fill only an output that has a shape.
+    shaped = with_broadcast_shapes(op) if is_elementwise and op.inputs else op
+    op = replace(op, kernels=read_kernels(reader, fields, shaped, project.backends))
     for argument in op.inputs:
         if attr := arguments.attrs.get(argument.name):
             message = f"'{argument.name}' names both an input and an attr or a type variable"
@@ -92,7 +95,7 @@ def read_op(
         op = replace(op, picture=read_picture(reader, op, fields["picture"]))
     if sound and "combine" in fields:
         op = replace(op, combine=read_combine(reader, op, fields["combine"]))
-    if reader.flag(fields.get("elementwise")) and sound:
+    if is_elementwise and sound:
         op = as_elementwise(reader, op, fields["elementwise"])
     if sound:
         op = replace(op, independent=read_independent(reader, op, fields.get("independent")))

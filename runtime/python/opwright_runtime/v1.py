@@ -33,6 +33,7 @@ from opwright_runtime._core.routes import (
     are_ints,
     are_sizes,
     is_int,
+    is_small_int,
     kind_of,
     may_be_dtype,
 )
@@ -157,6 +158,7 @@ __all__ = [
     "enlist",
     "inserted",
     "is_int",
+    "is_small_int",
     "keep_current",
     "kind_of",
     "lazy_attributes",

@@ -1,6 +1,6 @@
 """Gives a compiled kernel memory that it can use: inputs as it needs them, and outputs to fill."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -76,11 +76,27 @@ def filling(
     return call
 
 
-def can_fill(out: Any, shape: tuple[int, ...], dtype: np.dtype[Any], others: Sequence[Any]) -> bool:
-    """Whether the caller's `out` can stand for a new array of zeros, apart from the others."""
-    if type(out) is not np.ndarray or out.shape != shape or out.dtype != dtype:
-        return False
-    return bool(out.flags.carray) and not _may_overlap(out, others)
+def fillable(
+    out: Any, wanted: Mapping[int, tuple[Any, Any]], outputs: int, inputs: Sequence[Any]
+) -> dict[int, Any]:
+    """The arrays of the caller's `out`, by place, if all can stand for new arrays of zeros.
+
+    `wanted` has the shape and dtype of each output that the kernel fills. An array that does not
+    fit may yet be refused, and the others must then be intact.
+    """
+    arrays = out if type(out) is tuple else (out,)
+    if len(arrays) != outputs:
+        return {}
+    found: dict[int, Any] = {}
+    for place, array in enumerate(arrays):
+        if array is None:
+            continue
+        if type(array) is not np.ndarray or (array.shape, array.dtype) != wanted.get(place):
+            return {}
+        if not array.flags.carray or _may_overlap(array, [*inputs, *found.values()]):
+            return {}
+        found[place] = array
+    return found
 
 
 def _may_overlap(out: Any, others: Sequence[Any]) -> bool:

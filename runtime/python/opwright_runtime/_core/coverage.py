@@ -4,7 +4,7 @@ A call is covered if its kernel would get the arrays that the original would hav
 arguments. A masked array or a subclass is not, and nor is a dtype that would have to change.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -14,8 +14,9 @@ from opwright_runtime._core import value_checks
 from opwright_runtime._core.caller import Caller
 from opwright_runtime._core.devices import is_device_array
 from opwright_runtime._core.errors import REFUSALS, refusal
+from opwright_runtime._core.routes import is_int, is_small_int
 from opwright_runtime._core.specialization import Specialization
-from opwright_runtime._language.signature import Argument
+from opwright_runtime._language.signature import Argument, Attr
 
 _NUMBERS = (bool, int, float, complex)
 _CONVERTIBLE = (*_NUMBERS, np.ndarray, np.memmap, list, tuple, str, bytes, type(None))
@@ -30,7 +31,9 @@ class CoveredCaller(Caller):
 
     def prepare(self, arguments: Sequence[Any]) -> tuple[Specialization, list[Any], list[Any]]:
         tensors = self._signature.tensor_inputs
-        if all(self._is_convertible(x, arguments[i]) for i, x in tensors):
+        attr_values = arguments[len(self._signature.inputs) :]
+        are_plain = all(map(_is_plain_attr, self._signature.parameters, attr_values))
+        if are_plain and all(self._is_convertible(x, arguments[i]) for i, x in tensors):
             with suppress(*REFUSALS):
                 specialization, inputs, attrs = super().prepare(arguments)
                 has_array = any(isinstance(arguments[i], np.ndarray) for i, _ in tensors)
@@ -78,8 +81,6 @@ class CoveredCaller(Caller):
             for x, value in zip(signature.inputs, arguments, strict=False)
             if x in signature.tight_inputs and value is not None
         ]
-        names = [x.name for x in signature.parameters]
-        attrs = dict(zip(names, arguments[len(signature.inputs) :], strict=True))
         shapes = {x.name: _each(x, _shape_of, value) for x, value in given}
         arrays = {
             x.name: _each(x, _values_of, value)
@@ -88,7 +89,10 @@ class CoveredCaller(Caller):
         }
         readable = {name: x for name, x in arrays.items() if _is_all_there(x)}
         try:
-            scope = op.solve(shapes, readable, attrs)
+            attrs = self._readable_attrs(arguments[len(signature.inputs) :])
+            if any(name not in attrs for name in op.rules.value_attrs):
+                return  # The rules would take it for absent, and might refuse a sound call.
+            scope = op.solve_converted(shapes, readable, attrs)
             op.rules.output_shapes(scope)
             for check in op.rules.value_checks(scope):
                 values = arrays.get(check.argument, scope.values.get(check.argument))
@@ -103,6 +107,32 @@ class CoveredCaller(Caller):
             pass  # An argument is of a kind that the rules cannot read.
         except ValueError as error:
             raise refusal(self._name, error) from None
+
+    def _readable_attrs(self, values: Sequence[Any]) -> dict[str, Any]:
+        """Raises only for a value of the right kind, such as one outside `one_of`."""
+        attrs = {}
+        each = zip(self._signature.parameters, self._attr_readers, values, strict=True)
+        for attr, read, value in each:
+            if isinstance(value, Iterator):
+                continue  # Reading it would leave nothing for the original.
+            with suppress(*([TypeError] if _is_plain_attr(attr, value) else REFUSALS)):
+                attrs[attr.name] = read(value)
+        return attrs
+
+
+def _is_plain_attr(attr: Attr, value: Any) -> bool:
+    """Whether converting it would lose nothing. It may still be of the wrong kind."""
+    if attr.loose or attr.type not in ("int", "float", "string", "shape"):
+        return attr.loose or not isinstance(value, Iterator)
+    is_vector = type(value) is np.ndarray and value.ndim == 1
+    items = value if is_vector or type(value) in (list, tuple, range) else [value]
+    return all(_is_plain_item(attr, item) for item in items)
+
+
+def _is_plain_item(attr: Attr, item: Any) -> bool:
+    if type(item) is int or (isinstance(item, np.integer) and item.dtype.kind in "iu"):
+        return (is_small_int if attr.type == "float" else is_int)(int(item))
+    return item is None or type(item) in (float, str, np.float16, np.float32, np.float64, np.str_)
 
 
 def _each(argument: Argument, read: Callable[[Any], Any], value: Any) -> Any:

@@ -57,7 +57,7 @@ class Op(Generic[R]):
         self.signature = Signature(name, inputs, attrs, outputs, requires)
         # Whether a call with another library's arrays goes to that library's adapter.
         self.has_adapters = self.signature.kind is OpKind.TIGHT
-        self._falls_back = False
+        self.falls_back = False  # to the original function, with what the spec does not cover
         self.package = package
         self.kernels = kernels
         self.opaque_types = opaque_types or {}
@@ -103,7 +103,7 @@ class Op(Generic[R]):
             self.wraps_errors,
         )
         kind: type[Caller] = resolve(self.checks) if self.checks else Caller
-        if self._falls_back:
+        if self.falls_back:
             kind = type(kind.__name__, (CoveredCaller, kind), {})
         return kind(self, definition)
 
@@ -111,7 +111,7 @@ class Op(Generic[R]):
     def if_covered(self) -> "Op[R]":
         """The same op for a function with `or_original`, which gets the calls that it declines."""
         op = self.on(self.backend)
-        op._falls_back = True
+        op.falls_back = True
         # The original took a tensor for an array. It still does, unless the spec has more to offer.
         op.has_adapters = self.has_adapters and bool(self.gradient or self.combine)
         return op
@@ -184,9 +184,15 @@ class Op(Generic[R]):
         self, shapes: Mapping[str, Any], values: Mapping[str, Any], attrs: Mapping[str, Any]
     ) -> Scope:
         """Bind the sizes in the rules. The arguments are those of `output_shapes`."""
-        signature = self.signature
         given = self._caller.read_attrs(self._attrs_by_position(attrs))
-        known = {x.name: v for x, v in zip(signature.parameters, given, strict=True)}
+        known = {x.name: v for x, v in zip(self.signature.parameters, given, strict=True)}
+        return self.solve_converted(shapes, values, known)
+
+    def solve_converted(
+        self, shapes: Mapping[str, Any], values: Mapping[str, Any], attrs: Mapping[str, Any]
+    ) -> Scope:
+        """Like `solve`, for attrs that are as the kernel takes them."""
+        signature, known = self.signature, dict(attrs)
         for x in signature.inputs:
             if x.default is not None and x.name not in shapes:
                 shapes = {**shapes, x.name: np.shape(x.default)}

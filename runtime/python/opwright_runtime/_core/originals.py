@@ -1,6 +1,7 @@
 """Hands calls to the function that an op has replaced, just as its callers wrote them."""
 
 import functools
+import inspect
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar, cast
 
@@ -107,12 +108,27 @@ def _through_the_spec(
     kernel = op.kernels[0].load(signature)
 
     def call(*args: Any, **kwargs: Any) -> Any:
-        bound = parameters.bind(*args, **kwargs)
-        bound.apply_defaults()
-        given = dict(bound.arguments)
+        given = _bind(parameters, args, kwargs)
         inputs = [given.pop(renamed.get(x.name, x.name)) for x in signature.inputs]
         attrs = [given.pop(renamed.get(x.name, x.name)) for x in signature.parameters]
         result = kernel(*inputs, **{name: attrs[i] for name, i in kernel_keywords(signature)})
         return result if given.get("out") is None else write_into(given["out"], result, op)
 
     return call
+
+
+def _bind(
+    signature: inspect.Signature, args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> dict[str, Any]:
+    """Each parameter's value, in a call that the function has taken."""
+    # `Signature.bind` may refuse a further keyword that has a positional-only parameter's name.
+    parameters = signature.parameters.values()
+    by_position = {x.name for x in parameters if x.kind is x.POSITIONAL_ONLY}
+    bound = signature.bind(*args, **{k: v for k, v in kwargs.items() if k not in by_position})
+    bound.apply_defaults()
+    given = dict(bound.arguments)
+    for x in parameters:
+        if x.kind is x.VAR_KEYWORD:
+            further = given[x.name].keys() | by_position
+            given[x.name] = {k: v for k, v in kwargs.items() if k in further}
+    return given

@@ -18,6 +18,7 @@ from opwright_runtime._language.value_tests import HIGHEST, LOWEST
 Converter = Callable[[Any], Any]
 
 _ndarray, _array = np.ndarray, np.array
+_EXACT_IN_FLOAT = 2**53
 _PYTHON_NUMBERS = (bool, int, float, complex)
 _NUMPY_NUMBERS = [np.dtype(code).type for code in "?bhilqBHILQefdFD"]
 # The classes of an input whose conversion follows from `kind_of`.
@@ -38,6 +39,11 @@ def are_arrays(values: Any) -> bool:
 
 def is_int(value: Any) -> bool:
     return type(value) is int and LOWEST <= value <= HIGHEST
+
+
+def is_small_int(value: Any) -> bool:
+    """Whether it is an int that a float holds exactly."""
+    return type(value) is int and -_EXACT_IN_FLOAT <= value <= _EXACT_IN_FLOAT
 
 
 def are_ints(values: Any) -> bool:
@@ -144,7 +150,7 @@ def _number_converter(
     if dtype.kind in "iu":
         low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
     else:  # A larger int would be rounded twice.
-        high = int(min(float(np.finfo(dtype).max), 2**53))
+        high = int(min(float(np.finfo(dtype).max), _EXACT_IN_FLOAT))
         low = -high
     return lambda number: convert(number) if low <= number <= high else general(number)
 

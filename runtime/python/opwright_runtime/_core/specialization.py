@@ -13,7 +13,7 @@ import numpy as np
 from opwright_runtime._core import placement
 from opwright_runtime._core.arrays import dtype_name, numpy_dtype
 from opwright_runtime._core.backends import Kernel, choose_kernel
-from opwright_runtime._core.buffers import can_fill, filling, with_needed_memory
+from opwright_runtime._core.buffers import fillable, filling, with_needed_memory
 from opwright_runtime._core.devices import is_device_array
 from opwright_runtime._core.errors import InvalidArgumentError, KernelError
 from opwright_runtime._core.inputs import (
@@ -113,11 +113,7 @@ class Specialization:
 
     def allocate(self, shapes: Mapping[str, Any], inputs: list[Any], out: Any) -> list[Any]:
         """Zeros for each output that the kernel fills. The caller's `out` is used where it fits."""
-        outs = out if type(out) is tuple else (out,)
-        # A kernel that tests values as it goes may refuse the call, and `out` must then be intact.
-        may_use_out = out is not None and not self.checked_by_kernel
-        may_use_out = may_use_out and len(outs) == len(self._signature.outputs)
-        arrays: list[Any] = []
+        wanted = {}
         for place, name, dtype in self._filled:
             shape = shapes[name]
             if dtype is None or shape is None or None in shape:
@@ -125,12 +121,21 @@ class Specialization:
                     f"{self._signature.name}: the kernel fills {name}, "
                     "but for these arguments the rules do not give its shape and dtype"
                 )
-            if may_use_out and can_fill(outs[place], shape, dtype, inputs + arrays):
-                outs[place].fill(0)
-                arrays.append(outs[place])
-            else:
-                arrays.append(self._zeros(shape, dtype))
-        return arrays
+            wanted[place] = shape, dtype
+        own = {}
+        if out is not None and self._may_fill_out:
+            own = fillable(out, wanted, len(self._signature.outputs), inputs)
+            for array in own.values():
+                array.fill(0)
+        return [own[place] if place in own else self._zeros(*wanted[place]) for place in wanted]
+
+    @cached_property
+    def _may_fill_out(self) -> bool:
+        # `out` could be the very array that such an attr holds.
+        attrs = self._signature.parameters
+        may_hold_array = any(x.loose or x.type in ("tensor", "function") for x in attrs)
+        # A kernel that tests values as it goes may refuse the call, and `out` must then be intact.
+        return not (may_hold_array or self.checked_by_kernel)
 
     def _zeros(self, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Any:
         return np.zeros(shape, dtype)

@@ -129,7 +129,7 @@ def _attr_test(op: Op, x: Attr, variable: str) -> Code | None:
             each = called("are_all", _CLASSES[x.type], variable)
         return None if x.one_of else any_of([test, each] if x.single else [each])
     if x.type == "float":
-        test = any_of([test, called("is_int", variable)])
+        test = any_of([test, called("is_small_int", variable)])
     if not x.one_of or x in op.typing_attrs:  # In the key, a wrong choice finds no route.
         return test
     return all_of([test, compared(Code(variable), "in", Code(literal(tuple(x.one_of))))])

@@ -14,14 +14,14 @@ FROM_RUNTIME = (
     *(name for name in FUNCTIONS if name not in _BUILT_IN),
     *("DECLINED", "MAX_LIST_LENGTH", "PLAIN", "VALUE_RULES"),
     *("Caller", "Declined", "Specialization"),
-    *("are_all", "are_arrays", "are_ints", "are_sizes", "is_int", "kind_of", "may_be_dtype"),
-    *("present", "several", "size_by_size"),
+    *("are_all", "are_arrays", "are_ints", "are_sizes", "is_int", "is_small_int"),
+    *("kind_of", "may_be_dtype", "present", "several", "size_by_size"),
 )
 _RESERVED = {
     *keyword.kwlist,
     *_BUILT_IN,
     *FROM_RUNTIME,
-    *("bool", "enumerate", "float", "frozenset", "range", "str", "tuple", "type"),
+    *("all", "bool", "enumerate", "float", "frozenset", "list", "range", "str", "tuple", "type"),
     *("Any", "MemoryError", "ValueError", "ndarray", "operator"),
     *("arguments", "error", "filled", "i", "item", "key", "l", "result", "route", "self"),
     "specialization",

@@ -11,6 +11,8 @@ from opwright_runtime._core.invocation import as_keyword
 from opwright_runtime._language.kernel_calls import Passed, parse_arguments
 from opwright_runtime._language.signature import OpKind
 
+_AMBIGUOUS = frozenset("lIO")  # Linters refuse these as variables, since they look like digits.
+
 
 class WrittenCall(NamedTuple):
     parameters: list[str]
@@ -18,15 +20,17 @@ class WrittenCall(NamedTuple):
 
 
 def written_call(op: Op) -> WrittenCall | None:
-    """None where the runtime makes the call: for loose arguments, or kernels that differ."""
+    """None where the runtime makes the call: as for loose arguments, or kernels that differ."""
     written = {kernel.arguments for kernel in op.kernels}
     text = written.pop()
     if text is None or written or op.kind is not OpKind.TIGHT:
         return None
     names = {x.name: as_keyword(x.name) for x in op.given_attrs}
+    if not _AMBIGUOUS.isdisjoint(names):
+        return None  # A keyword cannot be renamed.
     arrays = [*op.inputs, *op.filled_outputs]
     for x in arrays:
-        names[x.name] = escape(x.name, {*keyword.kwlist, *names.values()})
+        names[x.name] = escape(x.name, {*keyword.kwlist, *_AMBIGUOUS, *names.values()})
     function = escape("function", names.values())
     parameters = [f"{name}: Any" for name in (function, *(names[x.name] for x in arrays))]
     if op.given_attrs:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from opwright_runtime._adapters._common import late
+from opwright_runtime._core.coverage import NotCoveredError
 from opwright_runtime._core.op import Op
 
 PRIORITY = 2
@@ -18,4 +19,9 @@ def enlist(op: Op[Any]) -> None:
 
 
 def call(op: Op[Any], arguments: Sequence[Any]) -> Any:
-    return late(f"{__name__}.calls:call")(op, arguments)  # It imports `dask.array`.
+    try:
+        return late(f"{__name__}.calls:call")(op, arguments)  # It imports `dask.array`.
+    except TypeError:
+        if op.falls_back:  # Nothing has been computed, and the original may take these arrays.
+            raise NotCoveredError from None
+        raise
