@@ -10,7 +10,7 @@ import pytest
 
 import opwright
 from opwright_codegen import pipeline
-from opwright_codegen.diagnostics import Diagnostics
+from opwright_codegen.console.diagnostics import Diagnostics
 from opwright_codegen.targets.python.names import Names
 from opwright_codegen.targets.python.trials.scripts import Scripts
 from opwright_codegen.testing.cases import built, example_case

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from opwright_codegen import commands
-from opwright_codegen.diagnostics import UserError
-from opwright_codegen.terminal import highlight_errors
+from opwright_codegen.console.diagnostics import UserError
+from opwright_codegen.console.terminal import highlight_errors
 
 
 class _ShowVersion(argparse.Action):

@@ -12,10 +12,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from opwright_codegen.diagnostics import Location
-from opwright_runtime._language import signature
-from opwright_runtime._language.combining import Combine
-from opwright_runtime._language.kernel_calls import filled_outputs
+from opwright_codegen.console.diagnostics import Location
+from opwright_runtime.language import signature
+from opwright_runtime.language.combining import Combine
+from opwright_runtime.language.kernel_calls import filled_outputs
 
 Scalar: TypeAlias = bool | int | float | complex | str
 

@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import Any, cast
 
 from opwright_codegen import writer
-from opwright_codegen.diagnostics import Diagnostics, UserError
+from opwright_codegen.console.diagnostics import Diagnostics, UserError
+from opwright_codegen.console.progress import track
+from opwright_codegen.languages.registry import LANGUAGES
+from opwright_codegen.languages.target import Language, Target
 from opwright_codegen.model import Project
-from opwright_codegen.naming import Namespace
-from opwright_codegen.progress import track
 from opwright_codegen.reader.project import read_project
-from opwright_codegen.registry import LANGUAGES
-from opwright_codegen.rendering import Renderer
-from opwright_codegen.target import Language, Target
+from opwright_codegen.rendering.templates import Renderer
+from opwright_codegen.views.naming import Namespace
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from opwright_codegen.diagnostics import Diagnostics, UserError
+from opwright_codegen.console.diagnostics import Diagnostics, UserError
 from opwright_codegen.reader.project import read_project
 from support import write_project
 

@@ -8,8 +8,8 @@ from importlib.util import find_spec
 import pytest
 
 from opwright_codegen import pipeline
-from opwright_codegen.diagnostics import UserError
-from opwright_codegen.scaffold import create_project
+from opwright_codegen.console.diagnostics import UserError
+from opwright_codegen.packaging.scaffold import create_project
 from support import opwright, require, write_project
 
 SPEC = """

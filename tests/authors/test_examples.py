@@ -15,7 +15,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from opwright_codegen import pipeline, resources
+from opwright_codegen import pipeline
+from opwright_codegen.rendering import resources
 from opwright_codegen.targets.java import jdk
 from support import ROOT, WINDOWS, copy_fixture, opwright, require_tool
 

@@ -7,12 +7,13 @@ from pathlib import Path
 import pytest
 
 import opwright_codegen
-from opwright_codegen import pipeline, registry
+from opwright_codegen import pipeline
 from opwright_codegen.compat import compare
 from opwright_codegen.compat.api import Api, Endpoint
 from opwright_codegen.compat.findings import Trait
-from opwright_codegen.diagnostics import UserError
-from opwright_codegen.plugin import PackageKey, Plugin
+from opwright_codegen.console.diagnostics import UserError
+from opwright_codegen.languages import registry
+from opwright_codegen.languages.plugin import PackageKey, Plugin
 from support import write_project
 
 SPEC = "ops: {A: {summary: Does nothing.}}"
@@ -25,14 +26,12 @@ class Rust(Plugin):
     def create(self, project, diagnostics):
         return self
 
-    def api(self, build):
-        api = Api()
-        api.traits = Trait.THROUGH_WORKER
-        api.endpoints = {op.name: Endpoint(op, {}, {}) for op in build.project.ops}
-        return api
 
-    def test(self, build, environment, options):
-        return []
+def api_of(language, build):
+    api = Api()
+    api.traits = Trait.THROUGH_WORKER
+    api.endpoints = {op.name: Endpoint(op, {}, {}) for op in build.project.ops}
+    return api
 
 
 @pytest.fixture
@@ -63,7 +62,7 @@ def test_a_custom_target_keeps_its_name(tmp_path, rust):
 def test_a_project_that_asks_gets_the_language_and_its_diff(tmp_path, rust, targets):
     old = load(tmp_path / "old", f"targets: {targets}")
     new = load(tmp_path / "new", f"targets: {targets}", SPEC.replace("A:", "B:"))
-    assert [(x.rule, x.languages) for x in compare(old, new)] == [("op-renamed", ("rust",))]
+    assert [(x.rule, x.languages) for x in compare(old, new, api_of)] == [("op-renamed", ("rust",))]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,8 @@ import pytest
 
 from cpp import toolchain as cpp
 from java import toolchain as java
-from opwright_codegen import pipeline, resources
+from opwright_codegen import pipeline
+from opwright_codegen.rendering import resources
 from support import copy_fixture, opwright, require_tool
 from worker import projects
 

@@ -3,7 +3,7 @@
 import pytest
 
 from opwright_codegen import pipeline
-from opwright_codegen.diagnostics import UserError
+from opwright_codegen.console.diagnostics import UserError
 from opwright_codegen.targets.custom.view import view_of
 from support import copy_fixture, write_project
 

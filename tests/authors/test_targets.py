@@ -6,10 +6,11 @@ import re
 
 import pytest
 
-from opwright_codegen import pipeline, resources, sandbox
-from opwright_codegen.diagnostics import UserError
-from opwright_codegen.rendering import Renderer
-from opwright_codegen.target import File
+from opwright_codegen import pipeline
+from opwright_codegen.console.diagnostics import UserError
+from opwright_codegen.languages.target import File
+from opwright_codegen.rendering import resources, sandbox
+from opwright_codegen.rendering.templates import Renderer
 from opwright_codegen.targets.custom import view
 from support import ROOT, copy_fixture, opwright, write_project
 

@@ -9,12 +9,12 @@ from importlib.util import find_spec
 import pytest
 
 from opwright_codegen import pipeline
-from opwright_codegen.scaffold import create_project
-from opwright_codegen.trees import read_tree, write_tree
+from opwright_codegen.packaging.scaffold import create_project
+from opwright_codegen.writer.trees import read_tree, write_tree
 from support import ROOT, opwright, require, require_tool, symlink
 
 PACKAGE = "generated/python/geom"
-HOOK = "codegen/opwright_codegen/hatch_build.py"
+HOOK = "codegen/opwright_codegen/packaging/hatch_build.py"
 LITTER = ["a.py.orig", "a.py.BAK", "a.py.bak2", "a.orig.py", "a.py~", "#a.py#", "a_BASE_12.py"]
 
 

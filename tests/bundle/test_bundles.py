@@ -12,9 +12,9 @@ import pytest
 from java import toolchain as java
 from opwright_codegen import bundling, pipeline
 from opwright_codegen.bundling import contents, own_wheel
-from opwright_codegen.diagnostics import UserError
-from opwright_codegen.scaffold import create_project
-from opwright_codegen.trees import write_tree
+from opwright_codegen.console.diagnostics import UserError
+from opwright_codegen.packaging.scaffold import create_project
+from opwright_codegen.writer.trees import write_tree
 from pages import snippets
 from support import ROOT, opwright, require_tool, write_project
 

@@ -14,11 +14,12 @@ from pathlib import Path
 import pytest
 
 from java import toolchain
-from opwright_codegen import bundling, pipeline, resources
+from opwright_codegen import bundling, pipeline
 from opwright_codegen.bundling import contents
-from opwright_codegen.plugin import Bundle
+from opwright_codegen.languages.plugin import Bundle
+from opwright_codegen.rendering import resources
 from opwright_codegen.targets.java.bundle_jar import bundle_jar
-from opwright_codegen.trees import read_tree, write_tree
+from opwright_codegen.writer.trees import read_tree, write_tree
 from support import require_tool, write_project
 from worker.projects import environment_for, wait_until
 

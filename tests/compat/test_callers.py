@@ -12,10 +12,12 @@ from collections import defaultdict
 import pytest
 
 from compat import semantic_changes
-from opwright_codegen import pipeline, resources
+from opwright_codegen import pipeline
 from opwright_codegen.compat import compare, versions
 from opwright_codegen.compat.findings import RULES
+from opwright_codegen.rendering import resources
 from opwright_codegen.targets.java import jdk
+from opwright_codegen.toolchain import api_of
 from support import require_tool, write_project
 
 X = "x: {type: T, shape: (n)}"
@@ -287,7 +289,7 @@ def projects(tmp_path_factory):
 def findings(projects):
     """By change, then by rule: the languages."""
     found = {name: defaultdict(set) for name in CHANGES}
-    for finding in compare(*map(versions.load, projects)):
+    for finding in compare(*map(versions.load, projects), api_of):
         found[list(CHANGES)[int(finding.op[2:])]][finding.rule].update(finding.languages)
     return found
 

@@ -9,6 +9,7 @@ import pytest
 from opwright_codegen import cli
 from opwright_codegen.compat import compare, versions
 from opwright_codegen.compat.findings import RULES
+from opwright_codegen.toolchain import api_of
 from support import FIXTURES, ROOT, require_tool, symlink, write_project
 
 PAGE = (ROOT / "docs" / "diff.md").read_text(encoding="utf-8")
@@ -171,7 +172,7 @@ def test_an_entry_accepts_only_its_own_break(tmp_path, diff, earlier, edit, mess
 
 def verdict(old, new):
     found = {}
-    for finding in compare(versions.load(old), versions.load(new)):
+    for finding in compare(versions.load(old), versions.load(new), api_of):
         found.setdefault(finding.rule, set()).update(finding.languages)
     return found
 

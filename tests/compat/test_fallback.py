@@ -3,6 +3,7 @@
 import pytest
 
 from opwright_codegen.compat import compare, versions
+from opwright_codegen.toolchain import api_of
 from support import write_project
 
 LOOSE = "{type: any, loose: true}"
@@ -35,7 +36,7 @@ def found(tmp_path):
             versions.load(write_project(tmp_path / name, text, settings=own))
             for name, text, own in zip("ab", (old, new), settings, strict=True)
         ]
-        return {x.rule for x in compare(*builds) if language in x.languages}
+        return {x.rule for x in compare(*builds, api_of) if language in x.languages}
 
     return between
 

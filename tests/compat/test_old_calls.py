@@ -20,7 +20,8 @@ from hypothesis import strategies as st
 
 from opwright_codegen import pipeline
 from opwright_codegen.compat import compare
-from opwright_codegen.diagnostics import UserError
+from opwright_codegen.console.diagnostics import UserError
+from opwright_codegen.toolchain import api_of
 from support import write_project
 
 KERNELS = """
@@ -151,7 +152,7 @@ def check(old_form, new_form):
     assume(not (old_form["fallback"] and covers_more and old_form["type"] != new_form["type"]))
     with tempfile.TemporaryDirectory() as folder:
         old, new = load(Path(folder, "old"), old_form), load(Path(folder, "new"), new_form)
-        findings = compare(old, new)
+        findings = compare(old, new, api_of)
         if any(x.fails or x.rule in ("plain-dtype-changed", "fallback-added") for x in findings):
             return
         before, after = (answers(pipeline.generate(x.project.root).project) for x in (old, new))

@@ -15,8 +15,8 @@ from opwright_codegen.compat import cases, rules, scopes, versions
 from opwright_codegen.compat.pairing import Pair
 from opwright_codegen.compat.rules import rule_changes
 from opwright_runtime._core import value_checks
-from opwright_runtime._language.rules import Rules
-from opwright_runtime._language.signature import Requirement
+from opwright_runtime.language.rules import Rules
+from opwright_runtime.language.signature import Requirement
 from support import FIXTURES, ROOT, write_project
 
 SPEC = """

@@ -8,6 +8,7 @@ from compat.test_rules import rename_sizes, verdict
 from opwright_codegen.compat import compare, derived_dtypes, versions
 from opwright_codegen.compat.pairing import Pair
 from opwright_codegen.compat.types import type_changes
+from opwright_codegen.toolchain import api_of
 from support import FIXTURES, write_project
 
 SPEC = """
@@ -30,7 +31,7 @@ def found(tmp_path):
             versions.load(write_project(tmp_path / name, text, settings=own))
             for name, text, own in zip("ab", (old, new), settings, strict=True)
         ]
-        return {(x.rule, " ".join(x.languages)) for x in compare(*builds)}
+        return {(x.rule, " ".join(x.languages)) for x in compare(*builds, api_of)}
 
     for name in "ab":
         (tmp_path / name).mkdir()

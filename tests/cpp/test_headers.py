@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cpp.toolchain import compile_cleanly, compiler_output
-from opwright_codegen import pipeline, resources
-from opwright_codegen.diagnostics import UserError
+from opwright_codegen import pipeline
+from opwright_codegen.console.diagnostics import UserError
+from opwright_codegen.rendering import resources
 from opwright_codegen.targets.cpp import names, text
 from support import write_project
 

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from opwright_codegen import resources
+from opwright_codegen.rendering import resources
 from support import require_tool
 
 PROGRAMS = Path(__file__).parent / "programs"

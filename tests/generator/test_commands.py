@@ -12,9 +12,9 @@ import yaml
 
 from opwright_codegen import commands
 from opwright_codegen.cli import main
+from opwright_codegen.languages.registry import LANGUAGES
 from opwright_codegen.reader import keys
-from opwright_codegen.registry import LANGUAGES
-from opwright_codegen.schema import json_schema
+from opwright_codegen.reader.schema import json_schema
 from support import FIXTURES, ROOT, opwright, write_project
 
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from opwright_codegen import pipeline
-from opwright_codegen.diagnostics import UserError
+from opwright_codegen.console.diagnostics import UserError
 from support import FIXTURES, copy_fixture, opwright, write_project
 
 X = "inputs: {x: {type: float32, shape: (n)}}"

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from opwright_codegen import pipeline
-from opwright_codegen.diagnostics import UserError
+from opwright_codegen.console.diagnostics import UserError
 from support import write_project
 
 PARTS = {

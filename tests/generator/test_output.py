@@ -11,9 +11,10 @@ from pathlib import Path
 
 import pytest
 
-from opwright_codegen import pipeline, prose, writer
+from opwright_codegen import pipeline, writer
 from opwright_codegen.cli import main
-from opwright_codegen.diagnostics import UserError
+from opwright_codegen.console.diagnostics import UserError
+from opwright_codegen.views import prose
 from opwright_codegen.writer import manifest
 from support import copy_fixture, opwright, symlink, write_project
 

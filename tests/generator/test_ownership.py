@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 
 from opwright_codegen import pipeline, writer
 from opwright_codegen.cli import main
-from opwright_codegen.diagnostics import UserError
-from opwright_codegen.target import NOTICE
-from opwright_codegen.trees import read_tree, write_tree
+from opwright_codegen.console.diagnostics import UserError
+from opwright_codegen.languages.target import NOTICE
 from opwright_codegen.writer import manifest
+from opwright_codegen.writer.trees import read_tree, write_tree
 from support import FIXTURES, WINDOWS, require_tool, symlink, write_project
 
 MANIFEST = f"generated/{manifest.NAME}"

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from opwright_codegen import pipeline
-from opwright_codegen.diagnostics import UserError
+from opwright_codegen.console.diagnostics import UserError
 from support import symlink, write_project
 
 ANY = "inputs: {x: {type: any}}"

@@ -15,7 +15,7 @@ from op_cases import assert_same
 from opwright_kernels.primitives.numpy import csr, segments
 from opwright_runtime._core import value_checks
 from opwright_runtime._core.arrays import numpy_dtype
-from opwright_runtime._language.value_rules import ValueCheck
+from opwright_runtime.language.value_rules import ValueCheck
 from support import ROOT, require_tool
 
 seeds = given(seed=st.integers(0, 2**32))

@@ -13,7 +13,7 @@ from gpu.transfers import ON_GPU
 from opwright_kernels.primitives.cupy import sources
 from opwright_kernels.primitives.numpy.accumulators import accumulator_dtype
 from opwright_runtime._core.arrays import numpy_dtype
-from opwright_runtime._language import dtypes
+from opwright_runtime.language import dtypes
 from support import require
 
 ARCHITECTURES = ("sm_80", "sm_90")

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from importers.commands import REGISTRY
 from opwright_codegen import cli, pipeline
-from opwright_codegen.diagnostics import UserError
+from opwright_codegen.console.diagnostics import UserError
 from opwright_codegen.importers import tensorflow
 from opwright_codegen.importers.draft import summarize
 from opwright_codegen.importers.spec_text import spec_text

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from opwright_codegen.formulas import spec_parser
 from opwright_codegen.importers.python.docstrings import read_docstring
 from opwright_codegen.importers.python.markup import markdown
+from opwright_codegen.views.formulas import spec_parser
 from support import opwright
 
 

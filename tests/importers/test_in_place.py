@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from opwright_codegen.importers.python.build_systems import BuildSystem
 from opwright_codegen.targets.python.in_place import group_of, module_of, with_marked_lines
-from opwright_codegen.trees import read_tree, write_tree
+from opwright_codegen.writer.trees import read_tree, write_tree
 from support import opwright, require, require_tool
 
 PACKAGE = {

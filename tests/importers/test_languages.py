@@ -8,7 +8,7 @@ import pytest
 from cpp.toolchain import compile_cleanly, run
 from importers.commands import SNIPPETS, shell
 from java.toolchain import javac, sources_in
-from opwright_codegen import resources
+from opwright_codegen.rendering import resources
 
 
 def test_the_java_compiles_with_doclint(garden, tmp_path):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from opwright_runtime._core.arrays import dtype_name, to_bytes
-from opwright_runtime._language import dtypes
+from opwright_runtime.language import dtypes
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore")]
 

@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 
 from opwright_codegen import pipeline
 from opwright_codegen.cli import main
-from opwright_codegen.diagnostics import UserError
+from opwright_codegen.console.diagnostics import UserError
 from opwright_codegen.importers.python.kinds import kind_of
 from support import opwright
 

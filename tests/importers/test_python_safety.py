@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from opwright_codegen.trees import read_tree, write_tree
+from opwright_codegen.writer.trees import read_tree, write_tree
 from support import opwright
 
 SECRETS = '''

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from opwright_codegen.model import ShapeValue, Tensor
-from opwright_runtime._language import dtypes
+from opwright_runtime.language import dtypes
 
 
 def by_name(items):

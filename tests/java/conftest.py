@@ -7,7 +7,8 @@ import pytest
 from filelock import FileLock
 
 from java import toolchain
-from opwright_codegen import pipeline, resources
+from opwright_codegen import pipeline
+from opwright_codegen.rendering import resources
 from worker import projects
 
 _PROJECTS = ("awkward", "reach", "faulty")

@@ -7,10 +7,10 @@ import pytest
 
 from java import toolchain
 from opwright_codegen import pipeline
-from opwright_codegen.diagnostics import UserError
+from opwright_codegen.console.diagnostics import UserError
 from opwright_codegen.targets.java import jdk
 from opwright_codegen.targets.java.testing import run_examples
-from opwright_runtime._language import dtypes
+from opwright_runtime.language import dtypes
 from support import write_project
 from worker.projects import environment_for
 

@@ -9,7 +9,7 @@ import pytest
 from java import toolchain
 from java.test_packaging import CALLER
 from opwright_codegen import pipeline
-from opwright_codegen.diagnostics import UserError
+from opwright_codegen.console.diagnostics import UserError
 from opwright_codegen.targets.java.jars import build_jars
 from opwright_codegen.targets.java.poms import Pom, is_ours
 from pages import snippets

@@ -11,14 +11,14 @@ from hypothesis import strategies as st
 
 from java import toolchain
 from opwright_codegen import pipeline
-from opwright_codegen.diagnostics import UserError
+from opwright_codegen.console.diagnostics import UserError
 from opwright_codegen.targets.java import javadoc
 from opwright_codegen.targets.java.imports import simple_name
 from opwright_codegen.targets.java.names import getter_name, parameter_name
 from opwright_codegen.targets.java.roles import is_field, options_of
 from opwright_codegen.targets.java.signatures import Generics, Types
 from opwright_codegen.targets.java.testing import run_examples
-from opwright_runtime._language import dtypes
+from opwright_runtime.language import dtypes
 from support import ROOT, copy_fixture, require_tool, write_project
 from worker.projects import environment_for
 

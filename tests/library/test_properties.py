@@ -22,7 +22,7 @@ from opwright_codegen.testing.checks import PropertyChecks
 from opwright_codegen.testing.search import Search
 from opwright_kernels.primitives.numba import checks, copying, sets, threads
 from opwright_runtime._core.arrays import dtype_name
-from opwright_runtime._language.rules import declared_rank
+from opwright_runtime.language.rules import declared_rank
 from support import ROOT, opwright
 
 every_op = pytest.mark.parametrize("name", OPS)

@@ -14,8 +14,8 @@ import pytest
 import opwright
 import opwright_runtime
 from opwright_codegen import cli
+from opwright_codegen.languages.registry import LANGUAGES
 from opwright_codegen.reader import keys
-from opwright_codegen.registry import LANGUAGES
 from opwright_runtime import v1
 from support import ROOT, require_tool
 
@@ -50,9 +50,10 @@ def test_the_public_surface_is_the_recorded_one():
     assert sorted(set(public_surface())) == recorded
 
 
-def test_the_runtime_has_one_public_module():
+def test_the_runtime_has_one_module_for_programs_and_two_for_the_generator():
     folder = Path(opwright_runtime.__file__).parent
-    assert sorted(path.name for path in folder.glob("[!_]*")) == ["py.typed", "v1.py"]
+    public = {path.name for path in folder.glob("[!_]*")}
+    assert public == {"v1.py", "language", "tooling.py", "py.typed"}
 
 
 RUN_WITHOUT_GENERATING = """
@@ -60,7 +61,9 @@ import sys
 from opwright_codegen import pipeline
 from opwright_codegen.testing.options import Options
 from opwright_codegen.testing.session import report, run_all
-sys.exit(report(run_all(pipeline.load(sys.argv[1]), sys.argv[2:], Options(cases=0))))
+from opwright_codegen.toolchain import run_tests_in
+build = pipeline.load(sys.argv[1])
+sys.exit(report(run_all(build, sys.argv[2:], Options(cases=0), run_tests_in)))
 """
 
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, strategies
 
 from opwright_codegen import pipeline
-from opwright_codegen.diagnostics import UserError
+from opwright_codegen.console.diagnostics import UserError
 from opwright_runtime._core.errors import KernelError
 from support import write_project
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from opwright_codegen import pipeline
-from opwright_codegen.diagnostics import UserError
+from opwright_codegen.console.diagnostics import UserError
 from support import opwright, write_project
 
 SPEC = """

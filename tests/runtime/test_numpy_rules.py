@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from opwright_runtime._language import dtypes
-from opwright_runtime._language.promotion import holds
-from opwright_runtime._language.scope import Scope
-from opwright_runtime._language.syntax import parse
+from opwright_runtime.language import dtypes
+from opwright_runtime.language.promotion import holds
+from opwright_runtime.language.scope import Scope
+from opwright_runtime.language.syntax import parse
 from opwright_runtime.v1 import Argument, Attr, Kernel, Op
 
 NAMES = [name for name in ("bool", *dtypes.NUMERIC) if name != "bfloat16"]

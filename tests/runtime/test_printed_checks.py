@@ -18,14 +18,14 @@ from hypothesis import Phase, given, reject, settings, strategies
 
 from drawn_specs import SpecDrawer
 from opwright_codegen import pipeline
-from opwright_codegen.diagnostics import UserError
+from opwright_codegen.console.diagnostics import UserError
 from opwright_codegen.testing.cases import Case, built, example_case
 from opwright_codegen.testing.drawing.arguments import EDGES, SMALL, Drawer
 from opwright_codegen.testing.drawing.choices import Choices, DeadEndError
 from opwright_runtime._core import memory
 from opwright_runtime._core.backends import Kernel
 from opwright_runtime._core.registry import load_ops
-from opwright_runtime._language.signature import OpKind
+from opwright_runtime.language.signature import OpKind
 from spoilt_calls import spoilt_case, spoilt_result
 from support import FIXTURES, ROOT, write_project
 

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from opwright_runtime._core.registry import load_ops
-from opwright_runtime._language.functions import RuleError
-from opwright_runtime._language.scope import Scope
-from opwright_runtime._language.syntax import RuleSyntaxError, parse
+from opwright_runtime.language.functions import RuleError
+from opwright_runtime.language.scope import Scope
+from opwright_runtime.language.syntax import RuleSyntaxError, parse
 from opwright_runtime.v1 import Argument, Attr, InvalidArgumentError, Kernel, Op
 
 BACKENDS = ["numpy", "numba"]

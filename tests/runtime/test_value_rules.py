@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from opwright_runtime._core.value_checks import problem
-from opwright_runtime._language.meanings import MEANINGS, Meaning
-from opwright_runtime._language.value_tests import ValueChecks
+from opwright_runtime.language.meanings import MEANINGS, Meaning
+from opwright_runtime.language.value_tests import ValueChecks
 from opwright_runtime.v1 import Argument, InvalidArgumentError, Kernel, Op
 
 INTEGERS = st.lists(st.integers(-4, 4), max_size=4)

@@ -8,7 +8,7 @@ import pytest
 
 from opwright_codegen.site import Options, build_site
 from opwright_codegen.site.mathml import FormulaError, mathml
-from opwright_codegen.trees import write_tree
+from opwright_codegen.writer.trees import write_tree
 from support import write_project
 
 if importlib.util.find_spec("playwright"):

@@ -6,9 +6,9 @@ import io
 
 import pytest
 
-from opwright_codegen.diagnostics import UserError
+from opwright_codegen.console.diagnostics import UserError
 from opwright_codegen.site import Options, build_site
-from opwright_codegen.trees import write_tree
+from opwright_codegen.writer.trees import write_tree
 from support import write_project
 
 if importlib.util.find_spec("playwright"):

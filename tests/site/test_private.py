@@ -4,10 +4,10 @@ import subprocess
 
 import pytest
 
-from opwright_codegen.diagnostics import UserError
-from opwright_codegen.hatch_build import Privacy
+from opwright_codegen.console.diagnostics import UserError
+from opwright_codegen.packaging.hatch_build import Privacy
 from opwright_codegen.site import Options, build_site
-from opwright_codegen.trees import read_tree, write_tree
+from opwright_codegen.writer.trees import read_tree, write_tree
 from support import require_tool, symlink, write_project
 
 SPEC = "ops:\n  Noop:\n    summary: Does nothing.\n"

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from opwright_codegen import pipeline
-from opwright_codegen.diagnostics import UserError
+from opwright_codegen.console.diagnostics import UserError
 from support import FIXTURES, ROOT, write_project
 
 SVG = "{http://www.w3.org/2000/svg}"

@@ -7,7 +7,8 @@ from itertools import repeat
 
 import pytest
 
-from opwright_codegen import pipeline, registry
+from opwright_codegen import pipeline
+from opwright_codegen.languages import registry
 from support import ROOT
 
 if importlib.util.find_spec("playwright"):

@@ -13,7 +13,7 @@ from urllib.parse import quote, unquote, urldefrag, urljoin
 import pytest
 
 from opwright_codegen import cli, pipeline
-from opwright_codegen.diagnostics import UserError
+from opwright_codegen.console.diagnostics import UserError
 from opwright_codegen.site import Options, build_site
 from opwright_codegen.site.sources import collect
 from support import ROOT, require_tool, write_project

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from opwright_codegen import pipeline
-from opwright_codegen.prose import with_mentions
 from opwright_codegen.targets.docs import text
 from opwright_codegen.targets.docs.links import Links
-from opwright_codegen.trees import write_tree
+from opwright_codegen.views.prose import with_mentions
+from opwright_codegen.writer.trees import write_tree
 from support import write_project
 
 GITHUB = MarkdownIt("commonmark", {"html": False}).enable("table")

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from opwright_runtime._core.arrays import numpy_dtype
-from opwright_runtime._language import dtypes
 from opwright_runtime._worker.failures import op_failure
+from opwright_runtime.language import dtypes
 from worker.wire import frame, int32s, node, output, tensor
 
 PAIR = tensor("int32", [2])

@@ -12,8 +12,9 @@ import pytest
 
 from cpp import toolchain as cpp
 from java import toolchain as java
-from opwright_codegen import pipeline, resources
-from opwright_codegen.scaffold import create_project
+from opwright_codegen import pipeline
+from opwright_codegen.packaging.scaffold import create_project
+from opwright_codegen.rendering import resources
 from opwright_runtime._worker.failures import op_failure
 from support import posix_only, write_project
 from worker.wire import frame, int32s, node, output, tensor
@@ -40,7 +41,7 @@ class Op:
     def output_shapes(self, shapes, values, attrs):
         return [shapes["x"]]
 """,
-    "_runtime/_language/interface.py": """
+    "_runtime/language/interface.py": """
 def differences(line, signature):
     return ["has changed"] * ("?" in line)
 """,

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import opwright
-from opwright_codegen import resources
+from opwright_codegen.rendering import resources
 
 _TITLES = {
     "small": "A small call: a bag of 1 to 128 rows",

@@ -15,13 +15,14 @@ from pathlib import Path
 from opwright_codegen import pipeline, writer
 from opwright_codegen.bundling import contents, examples, libraries, licenses, packages
 from opwright_codegen.bundling.interpreter import Layout, copy_interpreter
-from opwright_codegen.diagnostics import UserError
+from opwright_codegen.console.diagnostics import UserError
+from opwright_codegen.languages.plugin import Bundle
+from opwright_codegen.languages.registry import HOST, LANGUAGES
 from opwright_codegen.pipeline import Build
-from opwright_codegen.plugin import Bundle
 from opwright_codegen.reader.settings import PROJECT_FILES
-from opwright_codegen.registry import HOST, LANGUAGES
-from opwright_codegen.rendering import render_folder
-from opwright_codegen.trees import replace_file, write_tree
+from opwright_codegen.rendering.templates import render_folder
+from opwright_codegen.toolchain import toolchain_of
+from opwright_codegen.writer.trees import replace_file, write_tree
 
 # Maven's classifiers, where they differ from `uname -m`.
 _ARCHITECTURES = {"aarch64": "aarch_64", "ppc64le": "ppcle_64", "s390x": "s390_64"}
@@ -49,7 +50,7 @@ def build_bundle(build: Build, options: Namespace) -> list[Path]:
         bundle = _assemble(Layout(staging), builds, requirements)
         files: dict[str, bytes] = {}
         for name in build.languages:
-            files |= LANGUAGES[name].wrap_bundle(build, bundle, options.out)
+            files |= toolchain_of(name).wrap_bundle(build, bundle, options.out)
         shutil.rmtree(destination, ignore_errors=True)
         staging.rename(destination)
     finally:
@@ -106,9 +107,9 @@ def _assemble(layout: Layout, builds: Sequence[Build], requirements: Sequence[st
         packages=served,
         needs=libraries.system_needs(layout.root),
     )
-    for name, plugin in LANGUAGES.items():
+    for name in LANGUAGES:
         users = [x for x in builds if name in x.languages]
-        write_tree(layout.root, plugin.bundle_files(users, bundle) if users else {})
+        write_tree(layout.root, toolchain_of(name).bundle_files(users, bundle) if users else {})
     about = render_folder("bundle", name=projects[0].name, bundle=bundle, components=components)
     write_tree(layout.root, about)
     contents.write_listing(layout.root)

@@ -4,8 +4,8 @@ import os
 import zlib
 from pathlib import Path
 
-from opwright_codegen.diagnostics import UserError
-from opwright_codegen.target import MARK
+from opwright_codegen.console.diagnostics import UserError
+from opwright_codegen.languages.target import MARK
 
 LISTING = "contents.txt"
 _HEADING = f"# {MARK}. Each line has a file's CRC-32, its size and its path.\n"

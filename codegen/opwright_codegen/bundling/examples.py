@@ -11,8 +11,8 @@ from pathlib import Path
 from opwright_codegen.bundling import tools
 from opwright_codegen.bundling.inside import startup, trial
 from opwright_codegen.bundling.interpreter import Layout
+from opwright_codegen.languages.registry import HOST
 from opwright_codegen.pipeline import Build
-from opwright_codegen.registry import HOST
 
 # These would choose other kernels than a user's machine does, or keep compiled code elsewhere.
 _SETTINGS = ("NUMBA_", "OPWRIGHT_", "PYTHON")

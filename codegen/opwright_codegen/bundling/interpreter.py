@@ -9,7 +9,7 @@ from pathlib import Path
 
 from opwright_codegen.bundling import libraries
 from opwright_codegen.bundling.inside import startup
-from opwright_codegen.hatch_build import is_hidden
+from opwright_codegen.packaging.hatch_build import is_hidden
 
 # Modules for terminals, windows, developers and system databases. No kernel has a use for them, and
 # some would bring libraries under the GPL.

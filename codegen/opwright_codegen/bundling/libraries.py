@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from opwright_codegen.bundling import tools
-from opwright_codegen.diagnostics import UserError
+from opwright_codegen.console.diagnostics import UserError
 
 _GLIBC = re.compile(r"(ld-linux.*|ld64|lib(c|m|mvec|dl|rt|pthread|util|resolv|anl))\.so\.\d+")
 # Wheels assume these of every Linux, so carrying the interpreter's copies would gain nothing.

@@ -8,8 +8,8 @@ from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 
-from opwright_codegen.hatch_build import Privacy, is_hidden
-from opwright_codegen.trees import read_tree
+from opwright_codegen.packaging.hatch_build import Privacy, is_hidden
+from opwright_codegen.writer.trees import read_tree
 
 NAME = "opwright"
 _RUNTIME = "opwright_runtime"

@@ -9,9 +9,9 @@ from importlib import metadata
 from pathlib import Path
 
 from opwright_codegen.bundling import own_wheel, tools
-from opwright_codegen.diagnostics import UserError
+from opwright_codegen.console.diagnostics import UserError
+from opwright_codegen.languages.target import MARK
 from opwright_codegen.model import Project
-from opwright_codegen.target import MARK
 
 _PIP = [sys.executable, "-P", "-m", "pip", "--no-input", "--disable-pip-version-check"]
 # pip refuses all the constraints if one version has another form, as some of Debian's do.

@@ -4,7 +4,7 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from opwright_codegen.diagnostics import UserError
+from opwright_codegen.console.diagnostics import UserError
 
 
 def run(

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from opwright_codegen.registry import LANGUAGES
+from opwright_codegen.languages.registry import LANGUAGES
 
 _BUNDLE = """\
 writes the folder NAME-bundle, with which Java and C++ programs run on a Linux machine that
@@ -36,8 +36,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     from opwright_codegen import pipeline
     from opwright_codegen.bundling import build_bundle
-    from opwright_codegen.diagnostics import UserError
+    from opwright_codegen.console.diagnostics import UserError
     from opwright_codegen.reader.settings import NoProjectError
+    from opwright_codegen.toolchain import toolchain_of
 
     if options.product == "bundle":
         paths = build_bundle(pipeline.load(Path.cwd()), options)
@@ -50,6 +51,6 @@ def run(options: argparse.Namespace) -> int:
         except NoProjectError as error:
             raise UserError("\n".join(filter(None, [str(error), plugin.builds_library]))) from None
         build.require([options.product])
-        paths = list(plugin.build(build, options))
+        paths = list(toolchain_of(options.product).build(build, options))
     print(*paths, sep="\n")
     return 0

@@ -12,7 +12,7 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from opwright_codegen.terminal import counted, paint
+from opwright_codegen.console.terminal import counted, paint
 
 if TYPE_CHECKING:
     from opwright_codegen.compat.findings import Finding
@@ -27,10 +27,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from opwright_codegen.compat import accepting, compare, versions
+    from opwright_codegen.toolchain import api_of
 
     new = versions.load(Path.cwd())
     old = versions.load_old(options.old, Path.cwd())
-    findings = compare(old, new)
+    findings = compare(old, new, api_of)
     is_breaking = any(finding.fails for finding in findings)
     if options.format == "json":
         report = {"breaking": is_breaking, "findings": list(map(_record, findings))}

@@ -11,7 +11,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from opwright_codegen.commands import whole_number
-from opwright_codegen.diagnostics import UserError
+from opwright_codegen.console.diagnostics import UserError
 
 _EXTRA = ("zensical", "mdit_py_plugins", "math_core", "pygments")
 _PORT = whole_number(range(2**16), "a port from 0 to 65535")

@@ -10,8 +10,8 @@ import argparse
 import sys
 from pathlib import Path
 
-from opwright_codegen.diagnostics import UserError
-from opwright_codegen.terminal import counted, highlight_errors
+from opwright_codegen.console.diagnostics import UserError
+from opwright_codegen.console.terminal import counted, highlight_errors
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,7 +45,7 @@ def _generate() -> int:
 
 
 def _watch() -> int:
-    from opwright_codegen.watch import saves
+    from opwright_codegen.reader.watch import saves
 
     for _ in saves(Path.cwd()):
         try:

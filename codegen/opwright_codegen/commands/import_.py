@@ -9,8 +9,8 @@ import os
 from contextlib import closing
 from pathlib import Path
 
-from opwright_codegen.diagnostics import UserError
-from opwright_codegen.registry import HOST, PLACEHOLDERS
+from opwright_codegen.console.diagnostics import UserError
+from opwright_codegen.languages.registry import HOST, PLACEHOLDERS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from opwright_codegen.scaffold import create_project
+    from opwright_codegen.packaging.scaffold import create_project
 
     for path in create_project(options.folder, options.name or options.folder.resolve().name):
         print(f"wrote {options.folder / path}")

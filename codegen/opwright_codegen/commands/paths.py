@@ -6,7 +6,7 @@ One folder a line: the runtime's, then that of opwright's own op library.
 import argparse
 import textwrap
 
-from opwright_codegen.registry import LANGUAGES
+from opwright_codegen.languages.registry import LANGUAGES
 
 _KINDS = {kind: found for plugin in LANGUAGES.values() for kind, found in plugin.paths.items()}
 

@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from opwright_codegen.reader import keys
-    from opwright_codegen.schema import json_schema
+    from opwright_codegen.reader.schema import json_schema
 
     print(json_schema(keys.PROJECT if options.project else keys.SPEC), end="")
     return 0

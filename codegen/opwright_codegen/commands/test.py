@@ -13,7 +13,7 @@ import argparse
 from pathlib import Path
 
 from opwright_codegen.commands import whole_number
-from opwright_codegen.registry import HOST, LANGUAGES
+from opwright_codegen.languages.registry import HOST, LANGUAGES
 from opwright_codegen.testing.options import Options
 
 
@@ -70,8 +70,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from opwright_codegen import pipeline
-    from opwright_codegen.diagnostics import UserError
+    from opwright_codegen.console.diagnostics import UserError
     from opwright_codegen.testing.session import choose_ops, report, run_all
+    from opwright_codegen.toolchain import run_tests_in
 
     if options.compare and not (options.cases and HOST in (options.language or [HOST])):
         raise UserError(f"error: --compare needs drawn calls, and so --cases above 0 and {HOST}")
@@ -84,4 +85,4 @@ def run(options: argparse.Namespace) -> int:
         options.extremes,
         options.timeout,
     )
-    return report(run_all(build, options.language, chosen))
+    return report(run_all(build, options.language, chosen, run_tests_in))

@@ -10,8 +10,8 @@ import sys
 from contextlib import closing
 
 from opwright_codegen.commands import whole_number
-from opwright_codegen.terminal import counted
-from opwright_runtime._language import dtypes
+from opwright_codegen.console.terminal import counted
+from opwright_runtime.language import dtypes
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

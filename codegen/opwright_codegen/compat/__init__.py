@@ -2,7 +2,7 @@
 
 import functools
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from opwright_codegen.compat.accepting import with_reasons
@@ -12,10 +12,10 @@ from opwright_codegen.compat.findings import RULES, Change, Finding, Trait
 from opwright_codegen.compat.pairing import Pair
 from opwright_codegen.compat.rules import rule_changes
 from opwright_codegen.compat.types import type_changes
+from opwright_codegen.languages.registry import LANGUAGES
 from opwright_codegen.model import Op
 from opwright_codegen.pipeline import Build
-from opwright_codegen.registry import LANGUAGES
-from opwright_runtime._language import interface
+from opwright_runtime.language import interface
 
 # By whether the new version bundles it.
 _RUNTIME_NEWS = {
@@ -24,12 +24,12 @@ _RUNTIME_NEWS = {
 }
 
 
-def compare(old: Build, new: Build) -> list[Finding]:
+def compare(old: Build, new: Build, api_of: Callable[[str, Build], Api]) -> list[Finding]:
     """Each change once, with all the languages that it affects."""
     comparison = _Comparison(old, new)
     languages: dict[Finding, dict[str, None]] = defaultdict(dict)
     for language in old.languages:
-        for op, change in comparison.changes(language):
+        for op, change in comparison.changes(language, api_of):
             location, message = change.place.location, change.message
             finding = Finding(location, change.is_gone, change.rule, op, message, ())
             languages[finding][language] = None
@@ -50,21 +50,22 @@ class _Comparison:
         pair = Pair(old, new, (self._old.project, self._new.project))
         return pair, [*type_changes(pair), *rule_changes(pair), *_status_changes(old, new)]
 
-    def changes(self, language: str) -> Iterator[tuple[str | None, Change]]:
+    def changes(
+        self, language: str, api_of: Callable[[str, Build], Api]
+    ) -> Iterator[tuple[str | None, Change]]:
         """Each with the name of its op."""
         project = self._new.project
         if language not in self._new.languages:
             message = "it is no longer generated"
             yield None, Change("target-removed", project, f"{language}: {message}")
             return
-        plugin = LANGUAGES[language]
-        key = plugin.package_key.name
+        key = LANGUAGES[language].package_key.name
         was, now = self._old.project.packages[language], project.packages[language]
         if was != now:
             yield None, Change("package-renamed", project, f"{key} was '{was}', and is '{now}'")
         if self._old.project.bundles_runtime != project.bundles_runtime:
             yield None, Change("runtime-changed", project, _RUNTIME_NEWS[project.bundles_runtime])
-        old, new = plugin.api(self._old), plugin.api(self._new)
+        old, new = api_of(language, self._old), api_of(language, self._new)
         yield from ((None, change) for change in new.project_changes(old))
         if Trait.IN_PROCESS in new.traits:
             yield from ((None, change) for change in self._opaque_type_changes())

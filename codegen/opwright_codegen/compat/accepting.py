@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from opwright_codegen.compat.findings import RULES, Finding
-from opwright_codegen.diagnostics import Diagnostics, suggestion
+from opwright_codegen.console.diagnostics import Diagnostics, suggestion
 from opwright_codegen.model import AcceptedBreak, Project
 
 

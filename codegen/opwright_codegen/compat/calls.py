@@ -8,7 +8,7 @@ from opwright_codegen.compat.arithmetic import ONE, Linear
 from opwright_codegen.compat.cases import Sizes, SymbolicCase, length
 from opwright_codegen.compat.evaluation import constant
 from opwright_codegen.model import Argument, Attr, Op
-from opwright_runtime._language import dtypes
+from opwright_runtime.language import dtypes
 
 
 class SymbolicCall:

@@ -13,10 +13,10 @@ from opwright_codegen.compat.calls import SymbolicCall
 from opwright_codegen.compat.cases import RefusedError, Sizes, UnknownSizes, length, require
 from opwright_codegen.compat.evaluation import Evaluator, constant
 from opwright_codegen.model import Argument, Attr, Op
-from opwright_runtime._language.meanings import Finite, Range
-from opwright_runtime._language.rules import declared_rank
-from opwright_runtime._language.syntax import Node, parse, parse_shape
-from opwright_runtime._language.value_rules import ValueRule
+from opwright_runtime.language.meanings import Finite, Range
+from opwright_runtime.language.rules import declared_rank
+from opwright_runtime.language.syntax import Node, parse, parse_shape
+from opwright_runtime.language.value_rules import ValueRule
 
 _LARGEST_FLOAT = Linear(int(sys.float_info.max))
 

@@ -15,10 +15,10 @@ from opwright_codegen.compat.findings import Change, Trait
 from opwright_codegen.compat.pairing import Pair
 from opwright_codegen.model import Argument, Attr, Op
 from opwright_codegen.reader.example_types import found_default
-from opwright_runtime._language import dtypes
-from opwright_runtime._language.functions import RuleError
-from opwright_runtime._language.syntax import Node, parse
-from opwright_runtime._language.unify import Found, Typing, unify
+from opwright_runtime.language import dtypes
+from opwright_runtime.language.functions import RuleError
+from opwright_runtime.language.syntax import Node, parse
+from opwright_runtime.language.unify import Found, Typing, unify
 
 MAX_CALLS = 30_000
 _PLAIN = [

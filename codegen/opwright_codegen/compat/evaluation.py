@@ -20,8 +20,8 @@ from opwright_codegen.compat.cases import (
     require,
 )
 from opwright_codegen.model import ShapeValue
-from opwright_runtime._language.functions import FUNCTIONS, SHAPE_FUNCTIONS
-from opwright_runtime._language.syntax import Node, is_omitted
+from opwright_runtime.language.functions import FUNCTIONS, SHAPE_FUNCTIONS
+from opwright_runtime.language.syntax import Node, is_omitted
 
 _SIZE_BY_SIZE = ("+", "-", "*", "//", "%", "negate", "abs", "min", "max")
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from enum import Flag, auto
 from typing import NamedTuple, Protocol
 
-from opwright_codegen.diagnostics import Location
-from opwright_codegen.plugin import Severity
-from opwright_codegen.registry import LANGUAGES
+from opwright_codegen.console.diagnostics import Location
+from opwright_codegen.languages.plugin import Severity
+from opwright_codegen.languages.registry import LANGUAGES
 
 # The names are public: scripts match on them.
 _BREAKING = """

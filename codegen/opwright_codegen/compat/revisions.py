@@ -11,7 +11,7 @@ import subprocess
 from collections import defaultdict
 from pathlib import Path
 
-from opwright_codegen.diagnostics import UserError
+from opwright_codegen.console.diagnostics import UserError
 
 _LINK_MODE = b"120000"
 _MAX_LINKS = 40  # in one path, as on Linux

@@ -23,10 +23,10 @@ from opwright_codegen.compat.findings import Change
 from opwright_codegen.compat.pairing import Pair
 from opwright_codegen.compat.scopes import Owner, RuleGroup, RuleOwners, scopes
 from opwright_codegen.model import Argument, Attr, Op
-from opwright_runtime._language.rules import declared_rank, matching_order
-from opwright_runtime._language.signature import Requirement
-from opwright_runtime._language.syntax import parse
-from opwright_runtime._language.value_rules import ValueRule, parse_value_rule
+from opwright_runtime.language.rules import declared_rank, matching_order
+from opwright_runtime.language.signature import Requirement
+from opwright_runtime.language.syntax import parse
+from opwright_runtime.language.value_rules import ValueRule, parse_value_rule
 
 _Sources: TypeAlias = Mapping[Argument | Attr, Argument | Attr]
 

@@ -14,8 +14,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 from opwright_codegen.compat.pairing import Pair
 from opwright_codegen.model import Argument, Attr, Op
-from opwright_runtime._language.signature import Requirement
-from opwright_runtime._language.syntax import parse, parse_shape
+from opwright_runtime.language.signature import Requirement
+from opwright_runtime.language.syntax import parse, parse_shape
 
 _MOST_TOGETHER = 32
 _MOST_NEIGHBOURS = 8

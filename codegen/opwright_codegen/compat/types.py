@@ -10,7 +10,7 @@ from opwright_codegen.compat.findings import Change, Trait
 from opwright_codegen.compat.pairing import Pair
 from opwright_codegen.compat.rules import presence_changes
 from opwright_codegen.model import Argument, Attr, Op
-from opwright_runtime._language import dtypes
+from opwright_runtime.language import dtypes
 
 _PLAIN_CONTENTS: tuple[dtypes.Content, ...] = ("int", "float", "complex")
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from opwright_codegen import pipeline
 from opwright_codegen.compat.revisions import Revision
-from opwright_codegen.diagnostics import Diagnostics, UserError
+from opwright_codegen.console.diagnostics import Diagnostics, UserError
 from opwright_codegen.pipeline import Build
 from opwright_codegen.reader.fields import Reader
 from opwright_codegen.reader.nodes import UnreadableError

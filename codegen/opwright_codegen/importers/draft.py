@@ -8,10 +8,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from opwright_codegen.diagnostics import Diagnostics, Location
+from opwright_codegen.console.diagnostics import Diagnostics, Location
 from opwright_codegen.reader.fields import MAX_NAME_LENGTH, Reader
 from opwright_codegen.reader.nodes import Scalar
-from opwright_runtime._language import dtypes
+from opwright_runtime.language import dtypes
 
 Spec: TypeAlias = dict[str, Any]  # an op, or a part of one, with the keys of docs/specs.md
 

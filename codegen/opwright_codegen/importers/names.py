@@ -4,9 +4,9 @@ import itertools
 from collections.abc import Callable
 
 from opwright_codegen.importers.draft import Draft, Spec
-from opwright_codegen.naming import numbered
-from opwright_codegen.plugin import Spelling
-from opwright_codegen.registry import LANGUAGES
+from opwright_codegen.languages.plugin import Spelling
+from opwright_codegen.languages.registry import LANGUAGES
+from opwright_codegen.views.naming import numbered
 
 SPELLINGS = {name: plugin.spelling for name, plugin in LANGUAGES.items() if plugin.spelling}
 

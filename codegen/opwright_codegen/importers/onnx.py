@@ -21,10 +21,10 @@ from opwright_codegen.importers.draft import (
     tensor_value,
     tidy,
 )
-from opwright_codegen.naming import escape
-from opwright_codegen.rendering import render_folder
-from opwright_runtime._core.arrays import dtype_name
-from opwright_runtime._language import dtypes
+from opwright_codegen.rendering.templates import render_folder
+from opwright_codegen.views.naming import escape
+from opwright_runtime.language import dtypes
+from opwright_runtime.tooling import dtype_name
 
 DEPENDENCIES = ("onnx", "google", "typing_extensions", "pil")  # what kernels import, in lower case
 

@@ -8,16 +8,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from opwright_codegen import pipeline
-from opwright_codegen.diagnostics import UserError
+from opwright_codegen.console.diagnostics import UserError
+from opwright_codegen.console.progress import track
 from opwright_codegen.importers.draft import Draft, present
 from opwright_codegen.importers.names import settle_names
 from opwright_codegen.importers.spec_text import spec_text
-from opwright_codegen.packaging import packaging_files
-from opwright_codegen.progress import track
+from opwright_codegen.languages.registry import LANGUAGES, PLACEHOLDERS
+from opwright_codegen.packaging.build_files import packaging_files
 from opwright_codegen.reader.keys import FORMAT
 from opwright_codegen.reader.settings import PROJECT_FILES, identifier
-from opwright_codegen.registry import LANGUAGES, PLACEHOLDERS
-from opwright_codegen.trees import create_tree, read_tree, refuse_taken, write_tree
+from opwright_codegen.writer.trees import create_tree, read_tree, refuse_taken, write_tree
 
 REPORT = "import-report.txt"
 SPECS = "opdefs"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn, TypeAlias
 
-from opwright_codegen.diagnostics import UserError, nearest, suggestion
+from opwright_codegen.console.diagnostics import UserError, nearest, suggestion
 
 MAX_BYTES = 64 * 2**20
 MAX_DEPTH = 64

@@ -17,7 +17,7 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-from opwright_codegen.diagnostics import UserError
+from opwright_codegen.console.diagnostics import UserError
 from opwright_codegen.isolation.guard import Guard, ProcessTree
 from opwright_codegen.isolation.scratch import Scratch
 

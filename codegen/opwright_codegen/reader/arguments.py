@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import cast
 
 from opwright_codegen import model
-from opwright_codegen.diagnostics import suggestion
+from opwright_codegen.console.diagnostics import suggestion
 from opwright_codegen.reader import keys
 from opwright_codegen.reader.attr_rules import AttrRules
 from opwright_codegen.reader.attrs import WRAPPED, Declared, read_attr, read_attr_type
@@ -19,9 +19,9 @@ from opwright_codegen.reader.values import (
     read_attr_value,
     read_input_default,
 )
-from opwright_runtime._language import dtypes
-from opwright_runtime._language.dtype_rules import DTYPE_FUNCTIONS
-from opwright_runtime._language.signature import NEEDS, Form
+from opwright_runtime.language import dtypes
+from opwright_runtime.language.dtype_rules import DTYPE_FUNCTIONS
+from opwright_runtime.language.signature import NEEDS, Form
 
 
 def _words(node: Node) -> Iterator[str]:

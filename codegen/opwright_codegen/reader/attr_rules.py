@@ -6,10 +6,10 @@ from opwright_codegen import model
 from opwright_codegen.reader.expressions import Expressions, RuleMistakeError, attr_kinds
 from opwright_codegen.reader.fields import Reader
 from opwright_codegen.reader.nodes import Node
-from opwright_runtime._language import dtypes
-from opwright_runtime._language.dtype_rules import DTYPE_FUNCTIONS
-from opwright_runtime._language.functions import Kind
-from opwright_runtime._language.syntax import RuleSyntaxError, parse
+from opwright_runtime.language import dtypes
+from opwright_runtime.language.dtype_rules import DTYPE_FUNCTIONS
+from opwright_runtime.language.functions import Kind
+from opwright_runtime.language.syntax import RuleSyntaxError, parse
 
 
 class AttrRules:

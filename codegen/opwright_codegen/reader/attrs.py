@@ -5,14 +5,14 @@ from dataclasses import replace
 from typing import Literal, NamedTuple, cast
 
 from opwright_codegen import model
-from opwright_codegen.diagnostics import suggestion
+from opwright_codegen.console.diagnostics import suggestion
 from opwright_codegen.reader import keys
 from opwright_codegen.reader.fields import Reader
 from opwright_codegen.reader.namings import read_namings
 from opwright_codegen.reader.nodes import Node, Scalar
 from opwright_codegen.reader.rule_lists import Rule, advice_of, read_rules
 from opwright_codegen.reader.values import means_no_value, read_attr_value, read_choices
-from opwright_runtime._language.signature import AttrType
+from opwright_runtime.language.signature import AttrType
 
 WRAPPED = re.compile(r"(\w+)\s*\(\s*(.*?)\s*\)", re.DOTALL)
 _HAS_CHOICES = ("int", "float", "string", "dtype")

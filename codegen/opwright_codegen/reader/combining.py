@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 
 from opwright_codegen import model
-from opwright_codegen.diagnostics import suggestion
+from opwright_codegen.console.diagnostics import suggestion
 from opwright_codegen.reader import keys
 from opwright_codegen.reader.fields import Reader
 from opwright_codegen.reader.nodes import Node
-from opwright_runtime._language import syntax
-from opwright_runtime._language.combining import COMBINERS, Combine
+from opwright_runtime.language import syntax
+from opwright_runtime.language.combining import COMBINERS, Combine
 
 
 def read_combine(reader: Reader, op: model.Op, node: Node) -> Combine | None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from opwright_codegen import model
 from opwright_codegen.reader.fields import Reader
 from opwright_codegen.reader.nodes import Node
-from opwright_runtime._language.value_rules import ValueRule, parse_value_rule
+from opwright_runtime.language.value_rules import ValueRule, parse_value_rule
 
 
 def as_elementwise(reader: Reader, op: model.Op, node: Node) -> model.Op:

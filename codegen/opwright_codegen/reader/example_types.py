@@ -5,7 +5,7 @@ from typing import Any
 
 from opwright_codegen import model
 from opwright_codegen.reader.values import Literal
-from opwright_runtime._language.unify import Found, Typing, unify
+from opwright_runtime.language.unify import Found, Typing, unify
 
 
 def attr_values(op: model.Op, attrs: Mapping[str, Any], nulls: Collection[str]) -> dict[str, Any]:

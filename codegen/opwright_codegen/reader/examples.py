@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any, TypeAlias
 
 from opwright_codegen import model
-from opwright_codegen.diagnostics import nearest, suggestion
+from opwright_codegen.console.diagnostics import nearest, suggestion
 from opwright_codegen.reader import keys, nodes
 from opwright_codegen.reader.example_types import (
     attr_values,
@@ -26,11 +26,11 @@ from opwright_codegen.reader.values import (
     read_attr_value,
     read_literal,
 )
-from opwright_runtime._language import dtypes
-from opwright_runtime._language.functions import RuleError
-from opwright_runtime._language.scope import Scope
-from opwright_runtime._language.syntax import parse
-from opwright_runtime._language.unify import Found, Typing, unify
+from opwright_runtime.language import dtypes
+from opwright_runtime.language.functions import RuleError
+from opwright_runtime.language.scope import Scope
+from opwright_runtime.language.syntax import parse
+from opwright_runtime.language.unify import Found, Typing, unify
 
 _Declared: TypeAlias = model.Argument | model.Attr
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from opwright_codegen.diagnostics import suggestion
+from opwright_codegen.console.diagnostics import suggestion
 from opwright_codegen.model import Argument, Attr
 from opwright_codegen.reader.spellings import is_flag
-from opwright_runtime._language.functions import FUNCTIONS, OF_NAMES, Function, Kind
-from opwright_runtime._language.syntax import Node, is_omitted
+from opwright_runtime.language.functions import FUNCTIONS, OF_NAMES, Function, Kind
+from opwright_runtime.language.syntax import Node, is_omitted
 
 NOUNS: dict[Kind, str] = {
     "int": "an integer",

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from opwright_codegen.diagnostics import suggestion
+from opwright_codegen.console.diagnostics import suggestion
 from opwright_codegen.reader.fields import Reader
 from opwright_codegen.reader.nodes import (
     CHARACTERS_PER_VALUE,

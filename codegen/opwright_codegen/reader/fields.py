@@ -4,11 +4,11 @@ import math
 import re
 from collections.abc import Collection
 
-from opwright_codegen.diagnostics import Diagnostics, Location, nearest, suggestion
+from opwright_codegen.console.diagnostics import Diagnostics, Location, nearest, suggestion
 from opwright_codegen.reader import keys
 from opwright_codegen.reader.nodes import Mapping, Node, Scalar, Sequence, UnreadableError
 from opwright_codegen.reader.spellings import CURLY_QUOTES, FLAGS, in_curly_quotes
-from opwright_runtime._language import dtypes
+from opwright_runtime.language import dtypes
 
 MAX_NAME_LENGTH = 150
 _SLIP = 0.8  # how like a key a word must be to be read as that key

@@ -4,17 +4,17 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from opwright_codegen import model
-from opwright_codegen.diagnostics import suggestion
+from opwright_codegen.console.diagnostics import suggestion
 from opwright_codegen.reader import keys
 from opwright_codegen.reader.fields import Reader
 from opwright_codegen.reader.nodes import Mapping, Node, Scalar
-from opwright_runtime._language.kernel_calls import (
+from opwright_runtime.language.kernel_calls import (
     filled_outputs,
     holds_keywords,
     parse_arguments,
     split_call,
 )
-from opwright_runtime._language.signature import ArgumentKind
+from opwright_runtime.language.signature import ArgumentKind
 
 
 def read_backends(reader: Reader, node: Node | None) -> tuple[model.Backend, ...]:

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TypeAlias, get_args
 
-from opwright_codegen.plugin import Option
-from opwright_codegen.registry import BUILT_IN_TARGETS, LANGUAGES
-from opwright_runtime._language import dtypes
-from opwright_runtime._language.combining import COMBINERS
-from opwright_runtime._language.signature import NEEDS, AttrType
+from opwright_codegen.languages.plugin import Option
+from opwright_codegen.languages.registry import BUILT_IN_TARGETS, LANGUAGES
+from opwright_runtime.language import dtypes
+from opwright_runtime.language.combining import COMBINERS
+from opwright_runtime.language.signature import NEEDS, AttrType
 
 FORMAT = 1
 BACKENDS = ("numpy", "numba", "cupy")

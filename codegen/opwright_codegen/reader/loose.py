@@ -7,7 +7,7 @@ from opwright_codegen import model
 from opwright_codegen.reader.fields import Reader
 from opwright_codegen.reader.nodes import Node
 from opwright_codegen.reader.rule_lists import words_in
-from opwright_runtime._language.signature import OpKind
+from opwright_runtime.language.signature import OpKind
 
 # These serve PyTorch, JAX and Dask, or shape inference, which must know every argument.
 _NEEDING_ALL = ("gradient", "combine", "independent", "elementwise", "shape_function")

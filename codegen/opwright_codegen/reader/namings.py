@@ -1,11 +1,11 @@
 """Reads what a spec or a project file says for one language: names, and its own options."""
 
 from opwright_codegen import model
-from opwright_codegen.plugin import Option
+from opwright_codegen.languages.plugin import Option
+from opwright_codegen.languages.registry import LANGUAGES
 from opwright_codegen.reader import keys
 from opwright_codegen.reader.fields import Reader
 from opwright_codegen.reader.nodes import Node
-from opwright_codegen.registry import LANGUAGES
 
 
 def read_namings(

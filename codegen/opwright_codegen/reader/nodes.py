@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import yaml
 
-from opwright_codegen.diagnostics import Diagnostics, Location
+from opwright_codegen.console.diagnostics import Diagnostics, Location
 
 MAX_BYTES = 16 * 2**20
 MAX_DEPTH = 64

@@ -18,8 +18,8 @@ from opwright_codegen.reader.pictures import read_picture
 from opwright_codegen.reader.rule_lists import read_rules
 from opwright_codegen.reader.rules import check_rules
 from opwright_codegen.reader.spellings import FLAGS
-from opwright_runtime._language.signature import Requirement
-from opwright_runtime._language.syntax import parse
+from opwright_runtime.language.signature import Requirement
+from opwright_runtime.language.syntax import parse
 
 _DEPRECATED = FLAGS | {"y": True, "1": True} | dict.fromkeys(("", "n", "0", "none", "n/a"), False)
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from opwright_codegen import model
-from opwright_codegen.diagnostics import suggestion
+from opwright_codegen.console.diagnostics import suggestion
 from opwright_codegen.reader import keys
 from opwright_codegen.reader.fields import Reader
 from opwright_codegen.reader.nodes import Mapping, Node

@@ -4,9 +4,9 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from opwright_codegen.diagnostics import Diagnostics, Location, UserError, suggestion
+from opwright_codegen.console.diagnostics import Diagnostics, Location, UserError, suggestion
+from opwright_codegen.console.progress import track
 from opwright_codegen.model import Project
-from opwright_codegen.progress import track
 from opwright_codegen.reader import keys
 from opwright_codegen.reader.examples import ExampleReader
 from opwright_codegen.reader.families import flatten

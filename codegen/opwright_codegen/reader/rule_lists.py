@@ -6,7 +6,7 @@ from typing import NamedTuple
 from opwright_codegen.reader import keys
 from opwright_codegen.reader.fields import Reader
 from opwright_codegen.reader.nodes import Mapping, Node, Scalar
-from opwright_runtime._language.syntax import MAX_LENGTH
+from opwright_runtime.language.syntax import MAX_LENGTH
 
 
 class Rule(NamedTuple):

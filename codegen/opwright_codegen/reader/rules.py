@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
-from opwright_codegen.diagnostics import nearest, suggestion
+from opwright_codegen.console.diagnostics import nearest, suggestion
 from opwright_codegen.model import Argument, Attr, Op, ShapeValue
 from opwright_codegen.reader import nodes
 from opwright_codegen.reader.arguments import ArgumentReader
@@ -14,13 +14,13 @@ from opwright_codegen.reader.expressions import NOUNS, Expressions, RuleMistakeE
 from opwright_codegen.reader.fields import Reader
 from opwright_codegen.reader.rule_lists import words_in
 from opwright_codegen.reader.spellings import is_flag
-from opwright_runtime._language import dtypes
-from opwright_runtime._language.functions import Kind, RuleError
-from opwright_runtime._language.meanings import MEANINGS
-from opwright_runtime._language.rules import declared_rank, matching_order
-from opwright_runtime._language.scope import Scope
-from opwright_runtime._language.syntax import Node, RuleSyntaxError, parse, parse_shape
-from opwright_runtime._language.value_rules import ValueRule, parse_value_rule
+from opwright_runtime.language import dtypes
+from opwright_runtime.language.functions import Kind, RuleError
+from opwright_runtime.language.meanings import MEANINGS
+from opwright_runtime.language.rules import declared_rank, matching_order
+from opwright_runtime.language.scope import Scope
+from opwright_runtime.language.syntax import Node, RuleSyntaxError, parse, parse_shape
+from opwright_runtime.language.value_rules import ValueRule, parse_value_rule
 
 _SUBJECT_NOUNS = {
     dtypes.INTEGER: "integers",

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 
-from opwright_codegen import model, registry
-from opwright_codegen.diagnostics import Location, UserError, suggestion
+from opwright_codegen import model
+from opwright_codegen.console.diagnostics import Location, UserError, suggestion
+from opwright_codegen.languages import registry
 from opwright_codegen.reader import keys
 from opwright_codegen.reader.fields import Reader
 from opwright_codegen.reader.kernels import read_backends
@@ -15,7 +16,7 @@ from opwright_codegen.reader.nodes import Budget, Mapping, Node, Scalar, read_fi
 from opwright_codegen.reader.publishing import read_publishing
 from opwright_codegen.reader.site import read_site
 from opwright_codegen.reader.spellings import FLAGS, is_nothing
-from opwright_runtime._language import dtypes
+from opwright_runtime.language import dtypes
 
 FIRST_VERSION = "0.1.0"  # of a project that states none
 PROJECT_FILES = ("opwright.yaml", "opwright.yml")

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 from opwright_codegen import model
-from opwright_codegen.diagnostics import suggestion
+from opwright_codegen.console.diagnostics import suggestion
 from opwright_codegen.reader import keys
 from opwright_codegen.reader.fields import Reader, parse_float, parse_integer
 from opwright_codegen.reader.nodes import Mapping, Node, Scalar, Sequence
 from opwright_codegen.reader.spellings import ANY_SIZE, is_nothing, loose_items
-from opwright_runtime._language import dtypes
-from opwright_runtime._language.dtypes import Content
-from opwright_runtime._language.signature import Attr, AttrType, Signature
-from opwright_runtime._language.unify import Found, unify
+from opwright_runtime.language import dtypes
+from opwright_runtime.language.dtypes import Content
+from opwright_runtime.language.signature import Attr, AttrType, Signature
+from opwright_runtime.language.unify import Found, unify
 
 MAX_RANK = 32
 _DASHES = str.maketrans("\u2212\u2013\u2014", "---")

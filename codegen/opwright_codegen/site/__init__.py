@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from opwright_codegen import pipeline, writer
-from opwright_codegen.diagnostics import UserError
-from opwright_codegen.progress import track
+from opwright_codegen.console.diagnostics import UserError
+from opwright_codegen.console.progress import track
 from opwright_codegen.site import generator, repository, search
 from opwright_codegen.site.api_docs import ApiPages
 from opwright_codegen.site.branding import branding_of

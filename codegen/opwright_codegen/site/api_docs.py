@@ -3,11 +3,12 @@
 import html
 import posixpath
 
-from opwright_codegen import registry
+from opwright_codegen.languages import registry
+from opwright_codegen.languages.plugin import SITE_LINKS, ApiDocs, MissingToolError
 from opwright_codegen.pipeline import Build
-from opwright_codegen.plugin import SITE_LINKS, ApiDocs, MissingToolError
 from opwright_codegen.site.links import relative
 from opwright_codegen.site.sources import HOME, Sources
+from opwright_codegen.toolchain import toolchain_of
 
 
 class ApiPages:
@@ -22,7 +23,7 @@ class ApiPages:
             folder = f"{title.lower()}/"
             self.reserved.append(folder)
             try:
-                if wanted and (docs := plugin.api_docs(build)):
+                if wanted and (docs := toolchain_of(name).api_docs(build)):
                     self._docs[folder], self.menu[title] = docs, f"{folder}index.html"
             except MissingToolError as error:
                 self.missing.append(f"no {title}, since {error}")

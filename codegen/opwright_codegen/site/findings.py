@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from opwright_codegen.diagnostics import Diagnostics, Location
+from opwright_codegen.console.diagnostics import Diagnostics, Location
 from opwright_codegen.site.sources import Source, Sources
 
 Finder = Callable[[str, str], Iterator[int]]  # gives places in a text, given it and its file

@@ -12,13 +12,13 @@ from urllib.parse import quote
 
 import yaml
 
-from opwright_codegen.diagnostics import UserError
+from opwright_codegen.console.diagnostics import UserError
 from opwright_codegen.site import repository
 from opwright_codegen.site.branding import Branding
 from opwright_codegen.site.navigation import LONGEST_MENU, staged_path
 from opwright_codegen.site.pages import Page
 from opwright_codegen.site.sources import Sources
-from opwright_codegen.trees import read_tree, write_tree
+from opwright_codegen.writer.trees import read_tree, write_tree
 
 _THEME = Path(__file__).with_name("theme")
 _FEATURES = [

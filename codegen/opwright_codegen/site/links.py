@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from opwright_codegen.diagnostics import suggestion
+from opwright_codegen.console.diagnostics import suggestion
 from opwright_codegen.model import Op
 from opwright_codegen.site.findings import Findings, Place
 from opwright_codegen.site.sources import FOLDER_PAGES, Source, Sources

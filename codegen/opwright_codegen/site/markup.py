@@ -17,7 +17,7 @@ from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
-from opwright_codegen.formulas import formulas
+from opwright_codegen.views.formulas import formulas
 
 _TABS_OPEN, _TABS_CLOSE = "<!-- tabs -->", "<!-- /tabs -->"
 _ADMONITIONS = {"IMPORTANT": "info", "CAUTION": "danger"}

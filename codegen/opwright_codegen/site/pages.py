@@ -11,14 +11,14 @@ from urllib.parse import quote, unquote, urljoin, urlsplit
 import yaml
 from markdown_it.token import Token
 
-from opwright_codegen.formulas import is_formula_block
+from opwright_codegen.languages.target import NOTICE
 from opwright_codegen.site import markup, raw_html
 from opwright_codegen.site.findings import Findings, Place, occurrences
 from opwright_codegen.site.links import Linker, is_elsewhere, relative
 from opwright_codegen.site.markup import anchor_of, plain, raw, text_of
 from opwright_codegen.site.mathml import FormulaError, mathml
 from opwright_codegen.site.sources import Source
-from opwright_codegen.target import NOTICE
+from opwright_codegen.views.formulas import is_formula_block
 
 _OUR_HTML = re.compile(r"<br>|<!--[^<>]*-->")  # all that the reference's templates write
 _LONE_DOLLARS = (

@@ -7,8 +7,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-from opwright_codegen import watch
-from opwright_codegen.diagnostics import UserError
+from opwright_codegen.console.diagnostics import UserError
+from opwright_codegen.reader import watch
 from opwright_codegen.reader.settings import find_project_file
 from opwright_codegen.site import Options, build_site
 from opwright_codegen.site.sources import MANUAL, manual_files

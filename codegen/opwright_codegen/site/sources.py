@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from opwright_codegen import pipeline
-from opwright_codegen.diagnostics import Diagnostics, Location, UserError
-from opwright_codegen.hatch_build import Privacy, is_hidden
+from opwright_codegen.console.diagnostics import Diagnostics, Location, UserError
+from opwright_codegen.languages.target import Language
 from opwright_codegen.model import Op, Project, TargetSettings
-from opwright_codegen.target import Language
+from opwright_codegen.packaging.hatch_build import Privacy, is_hidden
 from opwright_codegen.targets import docs
 from opwright_codegen.targets.docs.paths import INDEX, page_path
 

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from opwright_runtime._core.devices import Array
+from opwright_runtime.tooling import Array
 
 Function = Callable[[Any], list[Any]]  # from one input to the outputs that are floats
 

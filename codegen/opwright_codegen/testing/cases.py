@@ -8,9 +8,8 @@ import ml_dtypes
 import numpy as np
 
 from opwright_codegen import model
-from opwright_runtime._core.arrays import dtype_name, numpy_dtype
-from opwright_runtime._core.devices import Array
-from opwright_runtime._language import dtypes
+from opwright_runtime.language import dtypes
+from opwright_runtime.tooling import Array, dtype_name, numpy_dtype
 
 
 class Case(NamedTuple):

@@ -13,8 +13,7 @@ from opwright_codegen.testing.cases import (
     map_arrays,
     widened,
 )
-from opwright_runtime._core.arrays import dtype_name
-from opwright_runtime._core.devices import Array, is_device_array, to_host
+from opwright_runtime.tooling import Array, dtype_name, is_device_array, to_host
 
 # A result's arrays, by labels such as `y` and `parts[1]`.
 Arrays: TypeAlias = dict[str, Array]

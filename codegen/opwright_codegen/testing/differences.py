@@ -17,7 +17,7 @@ from opwright_codegen.testing.cases import (
 )
 from opwright_codegen.testing.errors import FailureError, InvalidCaseError
 from opwright_codegen.testing.runner import Answer, Runner
-from opwright_runtime._core.devices import Array
+from opwright_runtime.tooling import Array
 
 Implementation = Callable[[Case], Answer]
 

@@ -9,7 +9,7 @@ from types import FrameType
 from typing import Any
 
 from opwright_codegen.testing.cases import Case, arrays_of
-from opwright_runtime._core.op import Op
+from opwright_runtime.tooling import Op
 
 IF_MEANT = "If such a call should be refused, add a rule to the spec, or `raise` in the kernel."
 READ_ONLY_ADVICE = (

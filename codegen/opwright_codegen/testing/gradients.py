@@ -12,9 +12,9 @@ from opwright_codegen.testing.drawing.choices import Feature
 from opwright_codegen.testing.errors import FailureError, InvalidCaseError, explained
 from opwright_codegen.testing.runner import CallSetup, Runner
 from opwright_codegen.testing.slopes import TensorRef, WeightedSum, floats_in
-from opwright_runtime._core.devices import Array
-from opwright_runtime._language.scope import Scope
-from opwright_runtime._language.syntax import parse
+from opwright_runtime.language.scope import Scope
+from opwright_runtime.language.syntax import parse
+from opwright_runtime.tooling import Array
 
 STYLES = ("whole", "fractions", "unit", "definite")
 _ELEMENTS = 24  # how many of an input's elements get a finite difference of their own

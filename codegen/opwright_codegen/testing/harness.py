@@ -17,11 +17,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from opwright_codegen.isolation import run_program
+from opwright_codegen.languages.target import Language
 from opwright_codegen.model import Example, Op, Project, Scalar, Tensor
-from opwright_codegen.steps import Check, steps_of
-from opwright_codegen.target import Language
 from opwright_codegen.testing.outcome import Outcome, compare, compare_refusal
-from opwright_runtime._language import dtypes
+from opwright_codegen.views.steps import Check, steps_of
+from opwright_runtime.language import dtypes
 
 _SHOWN_CHARACTERS = 4000
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from opwright_runtime._core.devices import Array
+from opwright_runtime.tooling import Array
 
 
 class Layout(NamedTuple):

@@ -15,7 +15,7 @@ import numpy as np
 from opwright_codegen.testing.cases import Case, items_of, map_items
 from opwright_codegen.testing.errors import InvalidCaseError, is_accident
 from opwright_codegen.testing.runner import Answer, CallSetup, Runner
-from opwright_runtime._core.devices import Array
+from opwright_runtime.tooling import Array
 
 _COMPLAINT = re.compile("(could not|cannot) (be )?broadcast|non-broadcastable")
 _SHAPE = re.compile(r"\(([\d, ]*)\)")

@@ -13,7 +13,7 @@ from opwright_codegen.testing.errors import READ_ONLY_ADVICE, FailureError, Inva
 from opwright_codegen.testing.options import Options
 from opwright_codegen.testing.runner import CallSetup, Runner
 from opwright_codegen.testing.search import Search
-from opwright_runtime._core.op import Op
+from opwright_runtime.tooling import Op
 
 Needs: TypeAlias = Mapping[str, tuple[str, ...]]  # by the input's name
 

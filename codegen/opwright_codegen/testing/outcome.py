@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from opwright_codegen.diagnostics import Location
+from opwright_codegen.console.diagnostics import Location
 from opwright_codegen.model import Scalar, Tensor
 
 # Authors round what they expect, so even float64 is compared to five or six digits.

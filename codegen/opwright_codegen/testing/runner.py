@@ -14,7 +14,7 @@ from opwright_codegen.testing.cases import Case, built, map_arrays, map_items
 from opwright_codegen.testing.comparison import Arrays, describe, flattened, identical
 from opwright_codegen.testing.errors import FailureError, InvalidCaseError
 from opwright_codegen.testing.layouts import Layout
-from opwright_runtime._core.op import Op
+from opwright_runtime.tooling import Op
 
 DEVICE = "cupy"
 

@@ -4,21 +4,27 @@ import os
 import sys
 import textwrap
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Set
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Set
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from typing import TypeAlias
 
-from opwright_codegen.diagnostics import UserError, suggestion
+from opwright_codegen.console.diagnostics import UserError, suggestion
+from opwright_codegen.console.terminal import paint
+from opwright_codegen.languages.registry import HOST
 from opwright_codegen.model import Op
 from opwright_codegen.pipeline import Build
-from opwright_codegen.registry import HOST, LANGUAGES
-from opwright_codegen.steps import steps_of
-from opwright_codegen.terminal import paint
 from opwright_codegen.testing.options import Options
 from opwright_codegen.testing.outcome import Outcome
+from opwright_codegen.views.steps import steps_of
+
+# Runs one language's tests. It takes the language, the build and what to add to the environment.
+TestIn: TypeAlias = Callable[[str, Build, Mapping[str, str], Options], Iterable[Outcome]]
 
 
-def run_all(build: Build, languages: Collection[str] | None, options: Options) -> Iterator[Outcome]:
+def run_all(
+    build: Build, languages: Collection[str] | None, options: Options, test_in: TestIn
+) -> Iterator[Outcome]:
     project = build.project
     if HOST not in build.languages:
         raise UserError(f"examples run through the '{HOST}' target; add it to 'targets'")
@@ -37,7 +43,7 @@ def run_all(build: Build, languages: Collection[str] | None, options: Options) -
     for name in sorted(build.languages, key=lambda name: name != HOST):
         if languages is None or name in languages:
             chosen = build if name == HOST else _with_chosen_examples(build, options, hung)
-            for outcome in LANGUAGES[name].test(chosen, environment, options):
+            for outcome in test_in(name, chosen, environment, options):
                 yield outcome
                 # Another language runs all its examples in one program, which would never end.
                 hung.update([outcome.op] if outcome.hung else [])

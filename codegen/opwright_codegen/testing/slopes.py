@@ -10,8 +10,7 @@ from opwright_codegen.testing.cases import Case, is_inexact, items_of, widened
 from opwright_codegen.testing.comparison import epsilon
 from opwright_codegen.testing.errors import InvalidCaseError
 from opwright_codegen.testing.runner import Runner
-from opwright_runtime._core.arrays import dtype_name
-from opwright_runtime._core.devices import Array
+from opwright_runtime.tooling import Array, dtype_name
 
 PRECISE_DTYPES = ("float64", "complex128", "float32", "complex64")
 _REPEATS = 16

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from typing import Any
 
-from opwright_codegen.diagnostics import UserError
+from opwright_codegen.console.diagnostics import UserError
 from opwright_codegen.isolation import Child, LostError, Watch
 from opwright_codegen.testing.cases import Case, built, example_case
 from opwright_codegen.testing.errors import is_refusal
 from opwright_codegen.warming.calls import typical_calls
 from opwright_codegen.warming.installed import read_package
-from opwright_runtime._core.registry import load_ops
+from opwright_runtime.tooling import load_ops
 
 _MOST_PROCESSES = 4
 

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from opwright_codegen import model
-from opwright_codegen.diagnostics import Location, UserError
-from opwright_runtime._core.op import Op
-from opwright_runtime._core.registry import load_ops
+from opwright_codegen.console.diagnostics import Location, UserError
+from opwright_runtime.tooling import Op, load_ops
 
 _Ops: TypeAlias = dict[str, Op[Any]]
 

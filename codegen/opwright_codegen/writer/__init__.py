@@ -14,14 +14,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from opwright_codegen.diagnostics import UserError
+from opwright_codegen.console.diagnostics import UserError
+from opwright_codegen.console.progress import track
 from opwright_codegen.model import Project
-from opwright_codegen.progress import track
-from opwright_codegen.trees import replace_file
 from opwright_codegen.writer import manifest
 from opwright_codegen.writer.changes import Changes, plan
 from opwright_codegen.writer.destination import Destination, for_code, for_site
 from opwright_codegen.writer.marked_lines import plan_marks, write_marks
+from opwright_codegen.writer.trees import replace_file
 
 _STAGING = ".opwright-staging"
 _EDITED = ".opwright-edited"

@@ -14,8 +14,8 @@ from enum import Enum, auto
 from functools import cache
 from pathlib import Path
 
-from opwright_codegen.diagnostics import UserError
-from opwright_codegen.target import MARK
+from opwright_codegen.console.diagnostics import UserError
+from opwright_codegen.languages.target import MARK
 from opwright_codegen.writer.destination import Destination, manifest_in, real
 from opwright_codegen.writer.manifest import digest, is_within
 from opwright_codegen.writer.shadows import shadows

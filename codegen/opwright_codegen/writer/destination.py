@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from opwright_codegen.diagnostics import UserError
+from opwright_codegen.console.diagnostics import UserError
 from opwright_codegen.model import Project
 from opwright_codegen.reader.settings import PROJECT_FILES
 from opwright_codegen.writer import manifest

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 
-from opwright_codegen.diagnostics import UserError
+from opwright_codegen.console.diagnostics import UserError
 
 NAME = "opwright-manifest.txt"
 _HEADER = "# The files that opwright wrote. Keep this file with them, and check it in if they are."

@@ -1,9 +1,9 @@
 """The few lines that a language needs in files that are otherwise the author's."""
 
+from opwright_codegen.languages.registry import LANGUAGES
 from opwright_codegen.model import Project
-from opwright_codegen.registry import LANGUAGES
-from opwright_codegen.trees import replace_file
 from opwright_codegen.writer.changes import Changes
+from opwright_codegen.writer.trees import replace_file
 
 
 def plan_marks(project: Project, changes: Changes) -> None:

@@ -5,7 +5,7 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
-from opwright_codegen.registry import HOST
+from opwright_codegen.languages.registry import HOST
 from opwright_codegen.writer.destination import Destination
 from opwright_codegen.writer.manifest import is_within
 

@@ -21,15 +21,15 @@ if TYPE_CHECKING:
     from opwright_runtime._core.devices import Array, array_module
     from opwright_runtime._core.memory import require_room
     from opwright_runtime._csr.matrix import CSRMatrix
-    from opwright_runtime._language.value_tests import Limits, ValueChecks
+    from opwright_runtime.language.value_tests import Limits, ValueChecks
 else:
-    # Lazy, so that the generator can share `_language` without loading NumPy.
+    # Lazy, so that the generator can share `language` without loading NumPy.
     __getattr__ = lazy_attributes(
         __name__,
         Array=f"{__name__}._core.devices:Array",
         CSRMatrix=f"{__name__}._csr.matrix:CSRMatrix",
-        Limits=f"{__name__}._language.value_tests:Limits",
-        ValueChecks=f"{__name__}._language.value_tests:ValueChecks",
+        Limits=f"{__name__}.language.value_tests:Limits",
+        ValueChecks=f"{__name__}.language.value_tests:ValueChecks",
         array_module=f"{__name__}._core.devices:array_module",
         is_plain=f"{__name__}._adapters._queries:is_plain",
         is_traced=f"{__name__}._adapters._queries:is_traced",

@@ -38,9 +38,9 @@ from opwright_runtime._core.routes import (
     may_be_dtype,
 )
 from opwright_runtime._core.specialization import Specialization
-from opwright_runtime._language import REVISION
-from opwright_runtime._language.combining import Combine
-from opwright_runtime._language.functions import (
+from opwright_runtime.language import REVISION
+from opwright_runtime.language.combining import Combine
+from opwright_runtime.language.functions import (
     broadcast,
     inserted,
     moved,
@@ -52,9 +52,9 @@ from opwright_runtime._language.functions import (
     size_by_size,
     with_rank,
 )
-from opwright_runtime._language.meanings import MEANINGS as VALUE_RULES
-from opwright_runtime._language.rules import MAX_LIST_LENGTH
-from opwright_runtime._language.signature import Argument, Attr, Requirement
+from opwright_runtime.language.meanings import MEANINGS as VALUE_RULES
+from opwright_runtime.language.rules import MAX_LIST_LENGTH
+from opwright_runtime.language.signature import Argument, Attr, Requirement
 
 if TYPE_CHECKING:
     # Type checkers know these without the package being installed.

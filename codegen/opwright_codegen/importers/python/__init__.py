@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from opwright_codegen.diagnostics import UserError
+from opwright_codegen.console.diagnostics import UserError
 from opwright_codegen.importers.draft import Draft
 from opwright_codegen.importers.project import Destination
 from opwright_codegen.importers.python import origin

@@ -8,7 +8,7 @@ from inspect import Parameter
 from types import FunctionType
 
 from opwright_codegen.importers.python.source_code import definition_of
-from opwright_runtime._core.introspection import signature_of
+from opwright_runtime.tooling import signature_of
 
 FURTHER_KEYWORDS = Parameter("kwargs", Parameter.VAR_KEYWORD)
 _BY_POSITION = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from opwright_codegen.diagnostics import Diagnostics
+from opwright_codegen.console.diagnostics import Diagnostics
 from opwright_codegen.importers.python.own_package import InPlaceDraft
 from opwright_codegen.model import Attr, Op, Project, plain_value
 from opwright_codegen.targets.python.names import Names

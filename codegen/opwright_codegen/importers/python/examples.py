@@ -14,8 +14,8 @@ from opwright_codegen.importers.python.arguments import Slot
 from opwright_codegen.importers.python.doctests import UNKNOWN, Call
 from opwright_codegen.importers.python.shown import Shown, without_noise
 from opwright_codegen.importers.spec_text import Quoted
-from opwright_runtime._core.arrays import dtype_name
-from opwright_runtime._language import dtypes
+from opwright_runtime.language import dtypes
+from opwright_runtime.tooling import dtype_name
 
 MAX_VALUES = 100  # in one argument or result
 _USUAL_TOLERANCE = 1e-5  # that of `opwright test`

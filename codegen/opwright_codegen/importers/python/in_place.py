@@ -6,7 +6,8 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from opwright_codegen import pipeline
-from opwright_codegen.diagnostics import Diagnostics, UserError
+from opwright_codegen.console.diagnostics import Diagnostics, UserError
+from opwright_codegen.console.terminal import counted
 from opwright_codegen.importers.project import (
     REPORT,
     SPECS,
@@ -22,8 +23,7 @@ from opwright_codegen.importers.python.translation import wheel_version
 from opwright_codegen.model import Op, Project
 from opwright_codegen.reader.settings import NoProjectError
 from opwright_codegen.targets.python.names import Names
-from opwright_codegen.terminal import counted
-from opwright_codegen.trees import create_tree
+from opwright_codegen.writer.trees import create_tree
 
 _OUTPUT = "generated"
 

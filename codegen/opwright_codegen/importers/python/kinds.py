@@ -7,7 +7,7 @@ import ast
 import re
 from typing import Any, NamedTuple
 
-from opwright_runtime._language import dtypes
+from opwright_runtime.language import dtypes
 
 TENSOR, TENSORS, VALUE = "any", "mixed(any)", "value"
 SCALARS: dict[type, str] = {bool: "bool", int: "int", float: "float", str: "string"}

@@ -9,16 +9,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
 
-from opwright_codegen.diagnostics import UserError
+from opwright_codegen.console.diagnostics import UserError
+from opwright_codegen.console.progress import track
 from opwright_codegen.importers.draft import Draft, Spec, present
 from opwright_codegen.importers.project import Destination
 from opwright_codegen.importers.python import origin
 from opwright_codegen.importers.python.members import is_function, public_names
 from opwright_codegen.importers.python.relocation import Relocation
 from opwright_codegen.importers.python.translation import PythonDraft, Translation
-from opwright_codegen.naming import escape, pascal_case
-from opwright_codegen.progress import track
-from opwright_codegen.registry import HOST
+from opwright_codegen.languages.registry import HOST
+from opwright_codegen.views.naming import escape, pascal_case
 
 _GENERATED_NAMES = ("InvalidArgumentError", "raw_ops", "runtime")
 

@@ -18,8 +18,8 @@ from opwright_codegen.importers.python.kinds import VALUE, Kind
 from opwright_codegen.importers.python.results import Outputs, outputs_of
 from opwright_codegen.importers.python.signatures import ANY_ARGUMENTS, Computed, parameters_of
 from opwright_codegen.importers.python.source_code import Vocabulary, is_compiled
-from opwright_codegen.naming import numbered
-from opwright_codegen.registry import HOST, LANGUAGES
+from opwright_codegen.languages.registry import HOST, LANGUAGES
+from opwright_codegen.views.naming import numbered
 
 MAX_EXAMPLES = 3
 

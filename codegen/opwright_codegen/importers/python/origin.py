@@ -13,8 +13,8 @@ from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 from types import ModuleType
 
-from opwright_codegen.diagnostics import UserError
-from opwright_codegen.hatch_build import Privacy
+from opwright_codegen.console.diagnostics import UserError
+from opwright_codegen.packaging.hatch_build import Privacy
 
 _TESTS = re.compile(r"(.*/)?(tests?/.*|test_[^/]*|conftest\.py)")
 

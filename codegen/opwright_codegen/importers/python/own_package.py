@@ -8,16 +8,16 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from opwright_codegen.diagnostics import UserError
+from opwright_codegen.console.diagnostics import UserError
+from opwright_codegen.console.progress import track
 from opwright_codegen.importers.draft import Spec, is_name, present
 from opwright_codegen.importers.python import origin
 from opwright_codegen.importers.python.members import is_function, offered_names
 from opwright_codegen.importers.python.submodules import is_for_maintainers, public_modules
 from opwright_codegen.importers.python.translation import PythonDraft, Translation
-from opwright_codegen.naming import pascal_case
-from opwright_codegen.progress import track
-from opwright_codegen.registry import FIRST_TARGETS, HOST
+from opwright_codegen.languages.registry import FIRST_TARGETS, HOST
 from opwright_codegen.targets.python.in_place import GENERATED, SERVE, TOP_GROUP, group_of
+from opwright_codegen.views.naming import pascal_case
 
 _INSTALL = "If it has compiled modules, build them first, as `pip install -e .` does."
 

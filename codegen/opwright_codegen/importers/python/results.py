@@ -17,7 +17,7 @@ from opwright_codegen.importers.python.docstrings import Docstring, Entry
 from opwright_codegen.importers.python.examples import Observed
 from opwright_codegen.importers.python.signatures import annotation_of, annotation_text
 from opwright_codegen.importers.python.suggestions import suggested_rule
-from opwright_runtime._core.introspection import signature_of
+from opwright_runtime.tooling import signature_of
 
 _RETURNED = r"(?i:\b(?:returned|provided|present|computed)(?: only)? (?:if|when|for))"
 _CONDITIONAL = re.compile(rf"{_RETURNED}\b|^If\b")

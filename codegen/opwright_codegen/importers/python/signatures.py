@@ -14,7 +14,7 @@ from opwright_codegen.importers.python.call_lines import parameters_in
 from opwright_codegen.importers.python.decorators import FURTHER_KEYWORDS, through
 from opwright_codegen.importers.python.docstrings import Docstring
 from opwright_codegen.importers.python.source_code import spelled_defaults
-from opwright_runtime._core.introspection import signature_of
+from opwright_runtime.tooling import signature_of
 
 ANY_ARGUMENTS = [Parameter("args", Parameter.VAR_POSITIONAL), FURTHER_KEYWORDS]
 

@@ -18,8 +18,8 @@ from pathlib import Path
 from types import FunctionType
 from typing import Any
 
-from opwright_codegen.hatch_build import Privacy
 from opwright_codegen.importers.python.expressions import USUAL_NAMES, UnknownError, evaluate
+from opwright_codegen.packaging.hatch_build import Privacy
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 _WORD = re.compile(r"\w+")

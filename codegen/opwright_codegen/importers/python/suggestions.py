@@ -6,8 +6,8 @@ Docs seldom name all that a function takes, so it goes into the spec only as a c
 import re
 from collections.abc import Iterable
 
-from opwright_runtime._language import dtypes
-from opwright_runtime._language.syntax import RuleSyntaxError, parse_shape
+from opwright_runtime.language import dtypes
+from opwright_runtime.language.syntax import RuleSyntaxError, parse_shape
 
 _SHAPE = re.compile(
     r"(?:^(?=\()|\bshape\W{0,3}?|\b(?:nd)?array(?:.like)?,? )[(\[]([^()\[\]]*)[)\]]", re.IGNORECASE

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from opwright_codegen.console.progress import track
 from opwright_codegen.importers.draft import Draft, UnsupportedError
 from opwright_codegen.importers.tensorflow.ops import OpTranslation
 from opwright_codegen.importers.tensorflow.registry import read_registry
-from opwright_codegen.progress import track
 
 
 def translate(ops_file: Path, api_folders: Sequence[Path]) -> Draft:

@@ -18,9 +18,9 @@ from opwright_codegen.importers.names import SPELLINGS
 from opwright_codegen.importers.tensorflow import values
 from opwright_codegen.importers.tensorflow.schema import DATA_TYPES, RUNTIME_HINTS
 from opwright_codegen.importers.text_format import Message
-from opwright_codegen.naming import escape
-from opwright_codegen.registry import LANGUAGES
-from opwright_runtime._language import dtypes
+from opwright_codegen.languages.registry import LANGUAGES
+from opwright_codegen.views.naming import escape
+from opwright_runtime.language import dtypes
 
 _OPAQUE_TYPES = {
     "Resource": "A handle to state that outlives a call, such as a variable or a table.",

@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from opwright_codegen.diagnostics import UserError
+from opwright_codegen.console.diagnostics import UserError
+from opwright_codegen.console.progress import track
 from opwright_codegen.importers.draft import Draft
 from opwright_codegen.importers.tensorflow.schema import API_DEFS, OP_LIST
 from opwright_codegen.importers.text_format import Message, Schema, read_file
-from opwright_codegen.progress import track
 
 _ARGUMENTS = {"in_arg": "input_arg", "out_arg": "output_arg", "attr": "attr"}
 _REPLACED = ("endpoint", "summary", "description", "deprecation_message", "deprecation_version")

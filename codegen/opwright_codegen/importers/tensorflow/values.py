@@ -9,8 +9,8 @@ import numpy as np
 from opwright_codegen.importers.draft import UnsupportedError, float32, tensor_value
 from opwright_codegen.importers.tensorflow.schema import DATA_TYPES
 from opwright_codegen.importers.text_format import Message
-from opwright_runtime._core.arrays import numpy_dtype
-from opwright_runtime._language import dtypes
+from opwright_runtime.language import dtypes
+from opwright_runtime.tooling import numpy_dtype
 
 MAX_TENSOR_SIZE = 10_000
 MAX_REPEATED_BYTES = 100_000

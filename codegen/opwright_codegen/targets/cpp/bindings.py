@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from opwright_codegen.diagnostics import Diagnostics, Location
+from opwright_codegen.console.diagnostics import Diagnostics, Location
+from opwright_codegen.languages.target import File, Reference
 from opwright_codegen.model import Example, Op, Project
-from opwright_codegen.naming import Namespace
-from opwright_codegen.steps import steps_of
-from opwright_codegen.target import File, Reference
 from opwright_codegen.targets.cpp import names
 from opwright_codegen.targets.cpp.classes import TARGET, OpClass, make_class
 from opwright_codegen.targets.cpp.examples import Program
 from opwright_codegen.targets.cpp.views import class_view, outline
-from opwright_runtime._language import interface
+from opwright_codegen.views.naming import Namespace
+from opwright_codegen.views.steps import steps_of
+from opwright_runtime.language import interface
 
 
 @dataclass

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from opwright_codegen import resources
+from opwright_codegen.languages.plugin import Bundle
 from opwright_codegen.pipeline import Build
-from opwright_codegen.plugin import Bundle
-from opwright_codegen.rendering import Renderer
-from opwright_codegen.trees import read_tree
+from opwright_codegen.rendering import resources
+from opwright_codegen.rendering.templates import Renderer
+from opwright_codegen.writer.trees import read_tree
 
 
 def headers(builds: Sequence[Build], bundle: Bundle) -> dict[str, bytes]:

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from opwright_codegen.diagnostics import Diagnostics
+from opwright_codegen.console.diagnostics import Diagnostics
 from opwright_codegen.model import Argument, Attr, Op
-from opwright_codegen.naming import Namespace, pascal_case
 from opwright_codegen.targets.cpp import names
+from opwright_codegen.views.naming import Namespace, pascal_case
 
 TARGET = "cpp"
 

@@ -2,7 +2,7 @@
 
 from opwright_codegen.compat.api import Api, Endpoint, Passing
 from opwright_codegen.compat.findings import Trait
-from opwright_codegen.diagnostics import Diagnostics
+from opwright_codegen.console.diagnostics import Diagnostics
 from opwright_codegen.pipeline import Build
 from opwright_codegen.targets.cpp.classes import TARGET, make_class
 from opwright_codegen.targets.cpp.names import class_name, header_name

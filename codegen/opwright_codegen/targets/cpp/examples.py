@@ -4,15 +4,15 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from opwright_codegen.lowering import Count, lower, takes_literal
 from opwright_codegen.model import Argument, Attr, Tensor
-from opwright_codegen.naming import numbered, snake_case
-from opwright_codegen.steps import Check, Operand, Source, Step, Steps
 from opwright_codegen.targets.cpp import names
 from opwright_codegen.targets.cpp.classes import OpClass
 from opwright_codegen.targets.cpp.text import WIDTH, call, comment_text
 from opwright_codegen.targets.cpp.values import Spelling
-from opwright_runtime._language import dtypes
+from opwright_codegen.views.lowering import Count, lower, takes_literal
+from opwright_codegen.views.naming import numbered, snake_case
+from opwright_codegen.views.steps import Check, Operand, Source, Step, Steps
+from opwright_runtime.language import dtypes
 
 _PLAIN = Spelling("")
 _RUNTIME_NAMES = {"AsTensor", "ClientSession", "PartialTensorShape", "Scope", "Tensor", "half"}

@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import cast
 
-from opwright_codegen import resources
 from opwright_codegen.pipeline import Build
+from opwright_codegen.rendering import resources
 from opwright_codegen.targets.cpp.bindings import Cpp
 from opwright_codegen.testing.harness import CompiledExample, Harness
 from opwright_codegen.testing.outcome import Outcome

@@ -6,7 +6,7 @@ from typing import Any
 
 from opwright_codegen.model import Attr, Tensor
 from opwright_codegen.targets.cpp.text import string_literal
-from opwright_runtime._language import dtypes
+from opwright_runtime.language import dtypes
 
 _CONSTANTS = {"float16": "DT_HALF", "float32": "DT_FLOAT", "float64": "DT_DOUBLE"}
 _BUILT_IN = {"bool": "bool", "float32": "float", "float64": "double", "string": "std::string"}

@@ -4,14 +4,14 @@ import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from opwright_codegen import prose
-from opwright_codegen.lowering import Count, Port, TypeSource, lower
 from opwright_codegen.model import Argument, Attr, Op
 from opwright_codegen.targets.cpp.classes import OpClass, Option
 from opwright_codegen.targets.cpp.names import identifier
 from opwright_codegen.targets.cpp.text import WIDTH, call, doc_comment, string_literal
 from opwright_codegen.targets.cpp.values import Spelling
-from opwright_runtime._language import dtypes
+from opwright_codegen.views import prose
+from opwright_codegen.views.lowering import Count, Port, TypeSource, lower
+from opwright_runtime.language import dtypes
 
 # An op may be called `Input`, so a header qualifies every name of the runtime.
 _QUALIFIED = Spelling("::opwright::")

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Any
 
-from opwright_codegen.diagnostics import Diagnostics, Location
+from opwright_codegen.console.diagnostics import Diagnostics, Location
+from opwright_codegen.languages.target import File
 from opwright_codegen.model import Project
-from opwright_codegen.rendering import Renderer, own_templates
-from opwright_codegen.target import File
+from opwright_codegen.rendering.templates import Renderer, own_templates
 from opwright_codegen.targets.custom import view
 
 _SUFFIX = ".jinja"

@@ -4,9 +4,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-from opwright_codegen import model, prose
+from opwright_codegen import model
 from opwright_codegen.model import plain_value
-from opwright_runtime._language import interface
+from opwright_codegen.views import prose
+from opwright_runtime.language import interface
 
 
 @dataclass(frozen=True)

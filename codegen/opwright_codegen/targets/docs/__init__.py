@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 
-from opwright_codegen.diagnostics import Diagnostics
+from opwright_codegen.console.diagnostics import Diagnostics
+from opwright_codegen.languages.target import File, Language
 from opwright_codegen.model import Project
-from opwright_codegen.naming import Namespace
-from opwright_codegen.target import File, Language
 from opwright_codegen.targets.docs.pages import Pages
 from opwright_codegen.targets.docs.paths import INDEX, NOTATION, page_path, picture_path
 from opwright_codegen.targets.docs.pictures import draw
+from opwright_codegen.views.naming import Namespace
 
 
 class Docs:

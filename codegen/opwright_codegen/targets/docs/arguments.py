@@ -4,14 +4,14 @@ import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
-from opwright_codegen import prose
+from opwright_codegen.languages.target import ShownParameter
 from opwright_codegen.model import Argument, Attr, Op
-from opwright_codegen.target import ShownParameter
 from opwright_codegen.targets.docs import tables, text
 from opwright_codegen.targets.docs.paths import NOTATION
 from opwright_codegen.targets.docs.text import code
-from opwright_runtime._language import dtypes
-from opwright_runtime._language.syntax import parse
+from opwright_codegen.views import prose
+from opwright_runtime.language import dtypes
+from opwright_runtime.language.syntax import parse
 
 _MOST_CASES_IN_A_LINE = 2
 

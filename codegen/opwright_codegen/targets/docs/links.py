@@ -134,7 +134,7 @@ def _links(markdown: str, shared: dict[str, Any]) -> Iterator[_Link]:
 def _parser() -> "MarkdownIt":
     from markdown_it import rules_block, rules_inline
 
-    from opwright_codegen.formulas import spec_parser
+    from opwright_codegen.views.formulas import spec_parser
 
     def reference(state: "StateBlock", first: int, end: int, silent: bool) -> bool:
         is_footnote = state.src.startswith("[^", state.bMarks[first] + state.tShift[first])

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
+from opwright_codegen.languages.registry import HOST
+from opwright_codegen.languages.target import Reference
 from opwright_codegen.model import Op, Project
-from opwright_codegen.registry import HOST
-from opwright_codegen.target import Reference
 
 
 def ops_by_function(project: Project, functions: Mapping[str, Reference]) -> dict[str, str]:

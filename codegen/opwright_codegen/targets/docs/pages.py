@@ -6,17 +6,22 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from opwright_codegen.languages.registry import HOST
+from opwright_codegen.languages.target import Language, Reference, ShownParameter
 from opwright_codegen.model import Argument, Attr, Example, Kernel, Op, Project
-from opwright_codegen.prose import describe_requirement, has_examples, split_sections, with_mentions
-from opwright_codegen.registry import HOST
-from opwright_codegen.target import Language, Reference, ShownParameter
 from opwright_codegen.targets.docs import tables, text
 from opwright_codegen.targets.docs.arguments import argument_list, describe_unchecked
 from opwright_codegen.targets.docs.links import Links
 from opwright_codegen.targets.docs.mentions import ops_by_function
 from opwright_codegen.targets.docs.paths import INDEX, file_stem, page_path, picture_path
 from opwright_codegen.targets.docs.pictures.figure import Drawing
-from opwright_runtime._language import dtypes
+from opwright_codegen.views.prose import (
+    describe_requirement,
+    has_examples,
+    split_sections,
+    with_mentions,
+)
+from opwright_runtime.language import dtypes
 
 _BACKENDS = {"numpy": "NumPy", "numba": "Numba", "cupy": "CuPy"}
 _LONGEST_INTRODUCTION = 600  # characters

@@ -22,7 +22,9 @@ _DEEPEST_HEADING = 6
 
 @functools.cache
 def _parser() -> "MarkdownIt":
-    from opwright_codegen.formulas import spec_parser  # slow to import, and most text is plain
+    from opwright_codegen.views.formulas import (
+        spec_parser,  # slow to import, and most text is plain
+    )
 
     return spec_parser()
 
@@ -161,7 +163,7 @@ def _contained(text: str, heading_level: int) -> str:
 
 def _flattened(text: str) -> Iterator[str]:
     """A line for each paragraph, list item, table row and line of code."""
-    from opwright_codegen.formulas import is_formula_block
+    from opwright_codegen.views.formulas import is_formula_block
 
     prefix, cells = "", None
     for token in _blocks(text):

@@ -1,22 +1,19 @@
 """Java: a class for each op, and the `Ops` tree, in the idiom of tensorflow/java."""
 
-from argparse import ArgumentParser, Namespace
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from argparse import ArgumentParser
 from types import MappingProxyType
-from typing import TYPE_CHECKING
 
-from opwright_codegen import resources
-from opwright_codegen.plugin import ApiDocs, Bundle, Option, PackageKey, Paths, Plugin, Spelling
-
-if TYPE_CHECKING:
-    from opwright_codegen.compat.api import Api
-    from opwright_codegen.diagnostics import Diagnostics
-    from opwright_codegen.model import Project
-    from opwright_codegen.pipeline import Build
-    from opwright_codegen.target import Language
-    from opwright_codegen.testing.options import Options
-    from opwright_codegen.testing.outcome import Outcome
+from opwright_codegen.console.diagnostics import Diagnostics
+from opwright_codegen.languages.plugin import (
+    Option,
+    PackageKey,
+    Paths,
+    Plugin,
+    Spelling,
+)
+from opwright_codegen.languages.target import Language
+from opwright_codegen.model import Project
+from opwright_codegen.rendering import resources
 
 _JAVAC = 'javac -sourcepath "$(opwright paths java | paste -sd:)" -d classes Main.java'
 _PATHS = f"Source roots, as in\n{_JAVAC}"
@@ -56,22 +53,10 @@ class _Java(Plugin):
     builds_library = f"To call opwright's own ops, compile with their sources:\n  {_JAVAC}"
     api_docs_title = "Javadoc"
 
-    def create(self, project: "Project", diagnostics: "Diagnostics") -> "Language":
+    def create(self, project: Project, diagnostics: Diagnostics) -> Language:
         from opwright_codegen.targets.java.bindings import JavaTarget
 
         return JavaTarget(project, diagnostics)
-
-    def api(self, build: "Build") -> "Api":
-        from opwright_codegen.targets.java.compat import JavaApi
-
-        return JavaApi(build)
-
-    def test(
-        self, build: "Build", environment: Mapping[str, str], options: "Options"
-    ) -> "list[Outcome]":
-        from opwright_codegen.targets.java.testing import run_examples
-
-        return run_examples(build, environment)
 
     def package(self, written: str) -> str:
         if written.partition(".")[0] == "java":
@@ -88,23 +73,6 @@ class _Java(Plugin):
             help="the Maven group of opwright-runtime (org.opwright); Maven Central takes only "
             "groups that are yours",
         )
-
-    def build(self, build: "Build", options: Namespace) -> Sequence[Path]:
-        from opwright_codegen.targets.java.jars import build_jars
-
-        return build_jars(
-            build, options.out, javadoc=not options.no_javadoc, runtime_group=options.runtime_group
-        )
-
-    def wrap_bundle(self, build: "Build", bundle: Bundle, out: Path) -> Mapping[str, bytes]:
-        from opwright_codegen.targets.java.bundle_jar import bundle_jar
-
-        return bundle_jar(build, bundle, out)
-
-    def api_docs(self, build: "Build") -> ApiDocs:
-        from opwright_codegen.targets.java.api_docs import api_docs
-
-        return api_docs(build)
 
 
 PLUGIN = _Java()

@@ -4,9 +4,9 @@ import functools
 import tempfile
 from pathlib import Path
 
-from opwright_codegen import resources
+from opwright_codegen.languages.plugin import SITE_LINKS, ApiDocs, MissingToolError
 from opwright_codegen.pipeline import Build
-from opwright_codegen.plugin import SITE_LINKS, ApiDocs, MissingToolError
+from opwright_codegen.rendering import resources
 from opwright_codegen.targets.java import jdk
 
 # Otherwise a browser asks for /favicon.ico, which is outside a site under a sub-path.

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from opwright_codegen.diagnostics import Diagnostics
+from opwright_codegen.console.diagnostics import Diagnostics
+from opwright_codegen.languages.target import File, Reference
 from opwright_codegen.model import Example, Op, Project
-from opwright_codegen.prose import describe_letters
-from opwright_codegen.target import File, Reference
 from opwright_codegen.targets.java.classes import OpClass, class_header
 from opwright_codegen.targets.java.comments import Classes, Comments
 from opwright_codegen.targets.java.examples import Program, program_of
@@ -17,7 +16,8 @@ from opwright_codegen.targets.java.roles import options_of
 from opwright_codegen.targets.java.signatures import Generics, Types
 from opwright_codegen.targets.java.text import indented
 from opwright_codegen.targets.java.tree import GroupClass
-from opwright_runtime._language import interface
+from opwright_codegen.views.prose import describe_letters
+from opwright_runtime.language import interface
 
 # A class file holds 65,535 bytes of a text block. One ends with the line that passes this, or
 # within that line if it is as long again.

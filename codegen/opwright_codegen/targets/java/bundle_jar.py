@@ -7,11 +7,11 @@ import tempfile
 import zipfile
 from pathlib import Path
 
+from opwright_codegen.languages.plugin import Bundle
 from opwright_codegen.pipeline import Build
-from opwright_codegen.plugin import Bundle
 from opwright_codegen.targets.java import jars, jdk, modules
 from opwright_codegen.targets.java.poms import Pom
-from opwright_codegen.trees import read_tree
+from opwright_codegen.writer.trees import read_tree
 
 
 def bundle_jar(build: Build, bundle: Bundle, out: Path) -> dict[str, bytes]:

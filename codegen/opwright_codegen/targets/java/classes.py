@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from opwright_codegen.lowering import Count, Port, TypeSource, lower
 from opwright_codegen.model import Argument, Attr
-from opwright_codegen.naming import escape
 from opwright_codegen.targets.java.comments import Comments, default_dtypes
 from opwright_codegen.targets.java.imports import Imports, tensor_class
 from opwright_codegen.targets.java.javadoc import comment
@@ -15,6 +13,8 @@ from opwright_codegen.targets.java.names import Endpoint, Names, getter_name, pa
 from opwright_codegen.targets.java.roles import conversion, is_field, options_of
 from opwright_codegen.targets.java.signatures import Factory, Generics, Types
 from opwright_codegen.targets.java.text import WIDTH, angled, call, string
+from opwright_codegen.views.lowering import Count, Port, TypeSource, lower
+from opwright_codegen.views.naming import escape
 
 _ATTR_GETTERS = {"dtype": "Type"}
 

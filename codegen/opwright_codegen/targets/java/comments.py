@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from opwright_codegen import prose
 from opwright_codegen.model import Argument, Attr
 from opwright_codegen.targets.java import javadoc
 from opwright_codegen.targets.java.imports import simple_name
@@ -10,7 +9,8 @@ from opwright_codegen.targets.java.literals import Literals
 from opwright_codegen.targets.java.names import Names
 from opwright_codegen.targets.java.roles import declared_type
 from opwright_codegen.targets.java.signatures import Factory, Generics
-from opwright_runtime._language import dtypes
+from opwright_codegen.views import prose
+from opwright_runtime.language import dtypes
 
 _LONGEST_DEFAULT = 500
 

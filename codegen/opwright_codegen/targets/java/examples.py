@@ -4,10 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from opwright_codegen.lowering import takes_literal
 from opwright_codegen.model import Argument, Attr, Example, Project, Tensor
-from opwright_codegen.naming import escape
-from opwright_codegen.steps import Check, Operand, Source, Step, Steps, steps_of
 from opwright_codegen.targets.java.imports import Imports, simple_name, tensor_class
 from opwright_codegen.targets.java.limits import LONGEST_CHAIN, fits_one_method
 from opwright_codegen.targets.java.literals import Literals
@@ -15,7 +12,10 @@ from opwright_codegen.targets.java.names import Names, getter_name, parameter_na
 from opwright_codegen.targets.java.roles import declared_type, options_of, parameters_of
 from opwright_codegen.targets.java.signatures import Generics, Types
 from opwright_codegen.targets.java.text import KEYWORDS, WIDTH, call, lower_first, string
-from opwright_runtime._language import dtypes
+from opwright_codegen.views.lowering import takes_literal
+from opwright_codegen.views.naming import escape
+from opwright_codegen.views.steps import Check, Operand, Source, Step, Steps, steps_of
+from opwright_runtime.language import dtypes
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable
 from typing import TypeAlias
 
-from opwright_runtime._language import dtypes
+from opwright_runtime.language import dtypes
 
 # Gives the spelling of a class, from its qualified name or the simple one that is listed here.
 Use: TypeAlias = Callable[[str], str]

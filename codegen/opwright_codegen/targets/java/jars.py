@@ -9,13 +9,13 @@ from importlib.metadata import version
 from pathlib import Path
 from xml.etree import ElementTree
 
-from opwright_codegen import resources
-from opwright_codegen.diagnostics import UserError
+from opwright_codegen.console.diagnostics import UserError
 from opwright_codegen.model import Project
 from opwright_codegen.pipeline import Build
+from opwright_codegen.rendering import resources
 from opwright_codegen.targets.java import jdk, modules
 from opwright_codegen.targets.java.poms import Pom, is_ours
-from opwright_codegen.trees import read_tree, replace_file
+from opwright_codegen.writer.trees import read_tree, replace_file
 
 _EPOCH = (1980, 2, 1, 0, 0, 0)  # so that the same sources give the same bytes
 _OUR_GROUP = "org.opwright"

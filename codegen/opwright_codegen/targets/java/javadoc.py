@@ -107,7 +107,7 @@ def _filler(room: int) -> re.Pattern[str]:
 
 @functools.cache
 def _parser() -> "MarkdownIt":
-    from opwright_codegen.formulas import spec_parser
+    from opwright_codegen.views.formulas import spec_parser
 
     return spec_parser()
 

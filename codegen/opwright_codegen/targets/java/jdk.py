@@ -7,11 +7,11 @@ import subprocess
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from opwright_codegen import resources
-from opwright_codegen.diagnostics import UserError
+from opwright_codegen.console.diagnostics import UserError
 from opwright_codegen.pipeline import Build
-from opwright_codegen.rendering import Renderer
-from opwright_codegen.trees import read_tree, write_tree
+from opwright_codegen.rendering import resources
+from opwright_codegen.rendering.templates import Renderer
+from opwright_codegen.writer.trees import read_tree, write_tree
 
 # The tools run for seconds, which is too short for the optimising compiler to pay for itself.
 QUICK_START = ["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC"]

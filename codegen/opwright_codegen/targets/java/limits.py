@@ -1,9 +1,9 @@
 """What a class file and javac can hold, and the ops that exceed it however they are written."""
 
-from opwright_codegen.diagnostics import Diagnostics
+from opwright_codegen.console.diagnostics import Diagnostics
 from opwright_codegen.model import Op
-from opwright_codegen.steps import Steps
 from opwright_codegen.targets.java.roles import options_of, parameters_of
+from opwright_codegen.views.steps import Steps
 
 # A method has 255 parameters, of which the first is the scope, or `this`.
 _MAX_PARAMETERS = 254

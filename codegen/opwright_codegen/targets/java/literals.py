@@ -10,7 +10,7 @@ from opwright_codegen.model import Attr, ShapeValue, Tensor
 from opwright_codegen.targets.java.imports import Use, tensor_class
 from opwright_codegen.targets.java.limits import INLINE_VALUES
 from opwright_codegen.targets.java.text import string
-from opwright_runtime._language import dtypes
+from opwright_runtime.language import dtypes
 
 _INTEGERS = {"8": "byte", "16": "short", "32": "int", "64": "long"}
 _OTHERS = {"bool": "boolean", "string": "String", "float64": "double", "complex128": "double"}

@@ -8,8 +8,8 @@ import posixpath
 from collections.abc import Iterable, Sequence
 
 from opwright_codegen.model import Project
-from opwright_codegen.naming import escape
 from opwright_codegen.targets.java.text import KEYWORDS
+from opwright_codegen.views.naming import escape
 
 RUNTIME = "org.opwright.runtime"
 

@@ -4,13 +4,13 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
-from opwright_codegen.diagnostics import Diagnostics, Location
+from opwright_codegen.console.diagnostics import Diagnostics, Location
 from opwright_codegen.model import Argument, Attr, Op, Project
-from opwright_codegen.naming import Namespace, camel_case, escape, pascal_case
 from opwright_codegen.targets.java import limits
 from opwright_codegen.targets.java.imports import KNOWN
 from opwright_codegen.targets.java.roles import is_option, is_shown, options_of, parameters_of
 from opwright_codegen.targets.java.text import KEYWORDS, lower_first
+from opwright_codegen.views.naming import Namespace, camel_case, escape, pascal_case
 
 _OBJECT_METHODS = {"clone", "equals", "finalize", "getClass", "hashCode", "notify", "notifyAll"}
 _OBJECT_METHODS |= {"toString", "wait"}

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple
 
-from opwright_codegen.lowering import takes_literal
 from opwright_codegen.model import Argument, Attr, Op
 from opwright_codegen.targets.java.imports import Use, tensor_class
 from opwright_codegen.targets.java.names import parameter_name
@@ -18,7 +17,8 @@ from opwright_codegen.targets.java.roles import (
     parameters_of,
 )
 from opwright_codegen.targets.java.text import angled, call
-from opwright_runtime._language import dtypes
+from opwright_codegen.views.lowering import takes_literal
+from opwright_runtime.language import dtypes
 
 _LETTERS = "TUVWXYZABCDEFGHIJKLMNOPQRS"
 _NUMBERS = frozenset(dtypes.REAL + dtypes.QUANTIZED)

@@ -5,8 +5,8 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from opwright_codegen import resources
 from opwright_codegen.pipeline import Build
+from opwright_codegen.rendering import resources
 from opwright_codegen.targets.java import jdk
 from opwright_codegen.targets.java.bindings import JavaTarget
 from opwright_codegen.testing.harness import CompiledExample, Harness

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from opwright_codegen.naming import escape
 from opwright_codegen.targets.java.comments import Comments
 from opwright_codegen.targets.java.imports import Imports
 from opwright_codegen.targets.java.javadoc import comment
 from opwright_codegen.targets.java.names import Endpoint, Names
 from opwright_codegen.targets.java.signatures import Factory, Generics, Types
 from opwright_codegen.targets.java.text import call
+from opwright_codegen.views.naming import escape
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,13 @@
 """The Python target: a typed package with a module per group, and `raw_ops`."""
 
 import keyword
-from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Collection, Mapping
 
-from opwright_codegen.naming import escape, snake_case
-from opwright_codegen.plugin import Option, PackageKey, Plugin, Spelling
-
-if TYPE_CHECKING:
-    from opwright_codegen.compat.api import Api
-    from opwright_codegen.diagnostics import Diagnostics
-    from opwright_codegen.model import Project
-    from opwright_codegen.pipeline import Build
-    from opwright_codegen.target import Language
-    from opwright_codegen.testing.options import Options
-    from opwright_codegen.testing.outcome import Outcome
+from opwright_codegen.console.diagnostics import Diagnostics
+from opwright_codegen.languages.plugin import Option, PackageKey, Plugin, Spelling
+from opwright_codegen.languages.target import Language
+from opwright_codegen.model import Project
+from opwright_codegen.views.naming import escape, snake_case
 
 
 def _identifier(name: str) -> str:
@@ -80,27 +73,15 @@ class _Python(Plugin):
     cannot_skip = "every op is in Python's raw_ops; try 'hidden'"
     spelling = Spelling("Python function", snake_case, _identifier, "_op", "hidden")
 
-    def create(self, project: "Project", diagnostics: "Diagnostics") -> "Language":
+    def create(self, project: Project, diagnostics: Diagnostics) -> Language:
         from opwright_codegen.targets.python.bindings import Python
 
         return Python(project, diagnostics)
 
-    def api(self, build: "Build") -> "Api":
-        from opwright_codegen.targets.python.compat import PythonApi
-
-        return PythonApi(build)
-
-    def test(
-        self, build: "Build", environment: Mapping[str, str], options: "Options"
-    ) -> "Iterable[Outcome]":
-        from opwright_codegen.targets.python.testing import run_tests
-
-        return run_tests(build, options)
-
     def package(self, written: str) -> str:
         return ".".join(map(_identifier, written.split(".")))
 
-    def edits(self, project: "Project") -> Mapping[str, Callable[[bytes], bytes]]:
+    def edits(self, project: Project) -> Mapping[str, Callable[[bytes], bytes]]:
         from opwright_codegen.targets.python.in_place import edits
 
         return edits(project)

@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from opwright_codegen.model import Argument, Attr, Op, Project, plain_value
-from opwright_codegen.prose import describe_letters
 from opwright_codegen.targets.python.dtype_cases import has_own_dtype
 from opwright_codegen.targets.python.habits import gives_plain_tuple, omits_absent, output_helpers
 from opwright_codegen.targets.python.imports import Imports
 from opwright_codegen.targets.python.parameters import Parameter, is_required
 from opwright_codegen.targets.python.text import literal
-from opwright_runtime._language import dtypes
-from opwright_runtime._language.rules import declared_rank
+from opwright_codegen.views.prose import describe_letters
+from opwright_runtime.language import dtypes
+from opwright_runtime.language.rules import declared_rank
 
 _LETTERS = ("T", "U", "V")
 _SCALAR_TYPES = {"bool": "bool_", "string": "object_", **dict.fromkeys(dtypes.QUANTIZED, "void")}

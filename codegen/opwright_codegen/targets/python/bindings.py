@@ -3,9 +3,9 @@
 import functools
 from collections.abc import Iterator
 
-from opwright_codegen.diagnostics import Diagnostics
+from opwright_codegen.console.diagnostics import Diagnostics
+from opwright_codegen.languages.target import File, Reference, ShownParameter
 from opwright_codegen.model import Example, Op, Project
-from opwright_codegen.target import File, Reference, ShownParameter
 from opwright_codegen.targets.python import checks
 from opwright_codegen.targets.python.annotations import legend
 from opwright_codegen.targets.python.bundle import bundled_files, check_references

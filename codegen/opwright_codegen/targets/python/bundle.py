@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import opwright_runtime
-from opwright_codegen.diagnostics import Diagnostics, Location
+from opwright_codegen.console.diagnostics import Diagnostics, Location
+from opwright_codegen.languages.target import File
 from opwright_codegen.model import Project
-from opwright_codegen.target import File
 from opwright_codegen.targets.python.habits import habit
 from opwright_codegen.targets.python.text import bracketed, string
 

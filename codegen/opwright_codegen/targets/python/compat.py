@@ -7,7 +7,7 @@ from opwright_codegen.compat.api import Api, Endpoint, Passing
 from opwright_codegen.compat.findings import Change, Trait
 from opwright_codegen.compat.pairing import Pair
 from opwright_codegen.compat.rules import presence_changes, retyped_rule_changes
-from opwright_codegen.diagnostics import Diagnostics
+from opwright_codegen.console.diagnostics import Diagnostics
 from opwright_codegen.model import Op, Project, Setting
 from opwright_codegen.pipeline import Build
 from opwright_codegen.targets.python.bindings import Python

@@ -9,8 +9,8 @@ from opwright_codegen.targets.python.annotations import shown_default
 from opwright_codegen.targets.python.habits import habit
 from opwright_codegen.targets.python.imports import Imports
 from opwright_codegen.targets.python.text import bracketed, literal
-from opwright_runtime._language import dtypes, signature
-from opwright_runtime._language.combining import Combine
+from opwright_runtime.language import dtypes, signature
+from opwright_runtime.language.combining import Combine
 
 _FIELDS = {kind: fields(kind)[2:] for kind in (signature.Argument, signature.Attr)}
 

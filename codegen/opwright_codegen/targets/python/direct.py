@@ -6,9 +6,13 @@ from opwright_codegen.model import Argument, Attr, Op, Project
 from opwright_codegen.targets.python import text
 from opwright_codegen.targets.python.habits import habit
 from opwright_codegen.targets.python.parameters import Kind, Parameter
-from opwright_runtime._core.invocation import usual_arguments
-from opwright_runtime._language.kernel_calls import Passed, filled_outputs, parse_arguments
-from opwright_runtime._language.signature import OpKind
+from opwright_runtime.language.kernel_calls import (
+    Passed,
+    filled_outputs,
+    parse_arguments,
+    usual_arguments,
+)
+from opwright_runtime.language.signature import OpKind
 
 
 def _kernel_call(op: Op) -> list[Passed] | None:

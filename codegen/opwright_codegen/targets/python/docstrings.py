@@ -5,7 +5,10 @@ import textwrap
 from collections.abc import Callable, Sequence
 
 from opwright_codegen.model import Argument, Attr, Op, plain_value
-from opwright_codegen.prose import (
+from opwright_codegen.targets.python.examples import Program
+from opwright_codegen.targets.python.parameters import Parameter, argument_name, is_required
+from opwright_codegen.targets.python.text import INDENT, WIDTH, hanging, indented, literal
+from opwright_codegen.views.prose import (
     FENCED,
     describe_requirements,
     describe_type,
@@ -16,10 +19,7 @@ from opwright_codegen.prose import (
     split_type_line,
     with_mentions,
 )
-from opwright_codegen.targets.python.examples import Program
-from opwright_codegen.targets.python.parameters import Parameter, argument_name, is_required
-from opwright_codegen.targets.python.text import INDENT, WIDTH, hanging, indented, literal
-from opwright_runtime._language import dtypes
+from opwright_runtime.language import dtypes
 
 _ENTRY_WIDTH = WIDTH - 2 * len(INDENT)
 OUT_DOC = "Where to write the result, which is then returned."

@@ -7,11 +7,11 @@ from itertools import combinations, product
 from typing import Any, NamedTuple
 
 from opwright_codegen.model import Argument, Attr, Op
-from opwright_runtime._language import dtypes
-from opwright_runtime._language.functions import RuleError
-from opwright_runtime._language.scope import Scope
-from opwright_runtime._language.syntax import parse
-from opwright_runtime._language.unify import Found, unify
+from opwright_runtime.language import dtypes
+from opwright_runtime.language.functions import RuleError
+from opwright_runtime.language.scope import Scope
+from opwright_runtime.language.syntax import parse
+from opwright_runtime.language.unify import Found, unify
 
 # In place of an output's dtype.
 AS_INPUTS, AS_ATTR, ABSENT, UNKNOWN = "the inputs'", "the attr's", "absent", "unknown"

@@ -3,8 +3,8 @@
 from typing import Any
 
 from opwright_codegen.model import Example, Project, Tensor, plain_value
-from opwright_codegen.steps import Source, Step, steps_of
 from opwright_codegen.targets.python.text import literal
+from opwright_codegen.views.steps import Source, Step, steps_of
 
 
 def example_data(project: Project) -> list[tuple[str, list[list[dict[str, Any]]]]]:

@@ -17,7 +17,6 @@ from opwright_codegen.model import (
     Tensor,
     plain_value,
 )
-from opwright_codegen.naming import escape, numbered
 from opwright_codegen.targets.python.annotations import shown_default
 from opwright_codegen.targets.python.habits import gives_plain_tuple, omits_absent
 from opwright_codegen.targets.python.names import Names
@@ -28,7 +27,8 @@ from opwright_codegen.targets.python.parameters import (
     argument_name,
 )
 from opwright_codegen.targets.python.text import bracketed, literal
-from opwright_runtime._language import dtypes
+from opwright_codegen.views.naming import escape, numbered
+from opwright_runtime.language import dtypes
 
 
 @dataclass(frozen=True)

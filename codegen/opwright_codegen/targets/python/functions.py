@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from opwright_codegen.model import Op, Project
-from opwright_codegen.naming import escape
 from opwright_codegen.targets.python import text
 from opwright_codegen.targets.python.annotations import Annotations
 from opwright_codegen.targets.python.direct import (
@@ -32,6 +31,7 @@ from opwright_codegen.targets.python.parameters import (
     raw_parameters,
     with_markers,
 )
+from opwright_codegen.views.naming import escape
 
 
 @dataclass(frozen=True)

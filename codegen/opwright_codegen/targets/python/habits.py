@@ -4,8 +4,8 @@ from typing import Any
 
 from opwright_codegen.model import Argument, Op, Project
 from opwright_codegen.targets.python import PLUGIN
-from opwright_runtime._language.signature import ArgumentKind
-from opwright_runtime._language.syntax import Node, parse_shape
+from opwright_runtime.language.signature import ArgumentKind
+from opwright_runtime.language.syntax import Node, parse_shape
 
 
 def habit(name: str, project: Project, *within: Op | Argument) -> Any:

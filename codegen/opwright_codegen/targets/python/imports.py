@@ -4,9 +4,9 @@ import builtins
 from collections.abc import Collection, Iterable
 
 from opwright_codegen.model import Project
-from opwright_codegen.naming import escape
 from opwright_codegen.targets.python.bundle import runtime_package
 from opwright_codegen.targets.python.text import WIDTH, bracketed
+from opwright_codegen.views.naming import escape
 
 _STANDARD = {
     "Sequence": "collections.abc",

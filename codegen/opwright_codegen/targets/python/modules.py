@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from opwright_codegen.console.progress import track
 from opwright_codegen.model import Op, Project
-from opwright_codegen.progress import track
 from opwright_codegen.targets.python import text
 from opwright_codegen.targets.python.annotations import Annotations
 from opwright_codegen.targets.python.bundle import runtime_package
@@ -19,7 +19,7 @@ from opwright_codegen.targets.python.names import Group, Names, raw_name
 from opwright_codegen.targets.python.overloads import Stub
 from opwright_codegen.targets.python.parameters import argument_name, result_field
 from opwright_codegen.targets.python.serving import serving_calls
-from opwright_runtime._language import REVISION
+from opwright_runtime.language import REVISION
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,8 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from opwright_codegen.diagnostics import Diagnostics, UserError, suggestion
+from opwright_codegen.console.diagnostics import Diagnostics, UserError, suggestion
 from opwright_codegen.model import Op, Project, Setting
-from opwright_codegen.naming import Namespace, escape, pascal_case, snake_case
 from opwright_codegen.reader.settings import NAME_PATTERN, NAME_RULE, identifier
 from opwright_codegen.targets.python.bundle import HELPERS
 from opwright_codegen.targets.python.habits import habit
@@ -27,6 +26,7 @@ from opwright_codegen.targets.python.parameters import (
     raw_argument_name,
     raw_parameters,
 )
+from opwright_codegen.views.naming import Namespace, escape, pascal_case, snake_case
 
 _PACKAGE_NAMES = KEYWORDS | {"raw_ops", "InvalidArgumentError"}
 _MODULE_NAMES = {

@@ -14,8 +14,8 @@ from opwright_codegen.targets.python.habits import gives_plain_tuple, omits_abse
 from opwright_codegen.targets.python.imports import Imports
 from opwright_codegen.targets.python.names import Names
 from opwright_codegen.targets.python.parameters import result_field
-from opwright_runtime._language import dtypes
-from opwright_runtime._language.signature import OpKind
+from opwright_runtime.language import dtypes
+from opwright_runtime.language.signature import OpKind
 
 _MAX_FOREIGN = 3  # inputs of one op that are tried for being another library's
 

@@ -6,11 +6,11 @@ from enum import Enum
 from functools import cached_property
 from typing import NamedTuple
 
-from opwright_codegen.diagnostics import Diagnostics, suggestion
+from opwright_codegen.console.diagnostics import Diagnostics, suggestion
 from opwright_codegen.model import Argument, Attr, Op
-from opwright_codegen.naming import escape
-from opwright_runtime._language.kernel_calls import holds_keywords
-from opwright_runtime._language.signature import ArgumentKind
+from opwright_codegen.views.naming import escape
+from opwright_runtime.language.kernel_calls import holds_keywords
+from opwright_runtime.language.signature import ArgumentKind
 
 KEYWORDS = frozenset(keyword.kwlist)
 OUT = "out"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
-from opwright_codegen.diagnostics import Location, UserError
+from opwright_codegen.console.diagnostics import Location, UserError
 from opwright_codegen.isolation import Child, LostError, Watch
 from opwright_codegen.model import Op, Project
 from opwright_codegen.pipeline import Build

@@ -15,10 +15,10 @@ from opwright_codegen.testing.drawing.elements import EXTREME, STYLES, WIDE, dra
 from opwright_codegen.testing.drawing.hints import Hints
 from opwright_codegen.testing.drawing.loose import draw_loose
 from opwright_codegen.testing.drawing.outline import LARGE_CALL, RANKS, ShapeSolver
-from opwright_runtime._core.arrays import numpy_dtype
-from opwright_runtime._language import dtypes
-from opwright_runtime._language.promotion import holds
-from opwright_runtime._language.rules import Rules, declared_rank
+from opwright_runtime.language import dtypes
+from opwright_runtime.language.promotion import holds
+from opwright_runtime.language.rules import Rules, declared_rank
+from opwright_runtime.tooling import numpy_dtype
 
 ALL_LOOSE = "every argument is loose"
 EDGES, SMALL = (0, 1, 2, 3), (1, 2, 3, 4, 5)

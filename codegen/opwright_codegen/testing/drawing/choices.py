@@ -5,7 +5,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from opwright_runtime._core.devices import Array
+from opwright_runtime.tooling import Array
 
 T = TypeVar("T")
 # A labelled choice and what it fell on: `("dtype T", "int8")`, `("given bias", False)`.

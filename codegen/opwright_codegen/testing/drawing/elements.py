@@ -8,11 +8,10 @@ import numpy as np
 
 from opwright_codegen.testing.cases import float_limits
 from opwright_codegen.testing.drawing.choices import Choices, DeadEndError
-from opwright_runtime._core.arrays import numpy_dtype
-from opwright_runtime._core.devices import Array
-from opwright_runtime._language import dtypes
-from opwright_runtime._language.meanings import Finite, Offsets
-from opwright_runtime._language.value_rules import ValueCheck
+from opwright_runtime.language import dtypes
+from opwright_runtime.language.meanings import Finite, Offsets
+from opwright_runtime.language.value_rules import ValueCheck
+from opwright_runtime.tooling import Array, numpy_dtype
 
 # Whole numbers bring zeros and ties. `unit` is within the domain of most functions, and
 # `definite` makes square matrices symmetric and positive definite.

@@ -6,7 +6,7 @@ from typing import Any
 
 from opwright_codegen.model import Argument, Attr, Op, Tensor
 from opwright_codegen.testing.cases import attr_value
-from opwright_runtime._language.syntax import Node, parse, parse_shape
+from opwright_runtime.language.syntax import Node, parse, parse_shape
 
 _INTEGERS = (0, 1, 2, -1, 3, -2, 4, 5, -3)
 _FLOATS = (1.0, 0.5, 0.0, 2.0, -1.0, 0.25, -0.5, 0.1, 3.5)

@@ -8,7 +8,7 @@ import numpy as np
 from opwright_codegen.model import Argument, Op
 from opwright_codegen.testing.cases import example_case, items_of, map_items
 from opwright_codegen.testing.drawing.choices import Choices
-from opwright_runtime._core.loose import as_python_has_it
+from opwright_runtime.tooling import as_python_has_it
 
 
 def draw_loose(choices: Choices, op: Op, x: Argument, others: Mapping[str, Any]) -> Any:

@@ -13,12 +13,12 @@ import numpy as np
 
 from opwright_codegen.model import Argument, Op
 from opwright_codegen.testing.drawing.choices import Choices, DeadEndError
-from opwright_runtime._core import value_checks
-from opwright_runtime._language.meanings import Offsets
-from opwright_runtime._language.rules import Rules, declared_rank
-from opwright_runtime._language.scope import Scope, equal
-from opwright_runtime._language.syntax import parse_shape
-from opwright_runtime._language.value_rules import ValueCheck
+from opwright_runtime.language.meanings import Offsets
+from opwright_runtime.language.rules import Rules, declared_rank
+from opwright_runtime.language.scope import Scope, equal
+from opwright_runtime.language.syntax import parse_shape
+from opwright_runtime.language.value_rules import ValueCheck
+from opwright_runtime.tooling import value_checks
 
 RANKS = (0, 1, 1, 1, 2, 2, 2, 3, 3, 4)
 _FURTHER_RANKS = (1, 2, 0, 3, 4, 5, 6, 7, 8)

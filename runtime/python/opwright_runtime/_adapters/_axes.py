@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
-from opwright_runtime._language.scope import Scope
-from opwright_runtime._language.signature import Argument
-from opwright_runtime._language.syntax import Node, parse_shape
+from opwright_runtime.language.scope import Scope
+from opwright_runtime.language.signature import Argument
+from opwright_runtime.language.syntax import Node, parse_shape
 
 Label: TypeAlias = tuple[str, int]  # a size's name, and a place in it if it is a splat
 _NAMELESS: Label = ("_", 0)

@@ -9,7 +9,7 @@ from opwright_runtime._core.errors import REFUSALS, refusal
 from opwright_runtime._core.op import Op
 from opwright_runtime._core.opaque import is_made_of_arrays
 from opwright_runtime._core.references import resolve
-from opwright_runtime._language.signature import Argument
+from opwright_runtime.language.signature import Argument
 
 
 @contextmanager

@@ -9,10 +9,10 @@ from opwright_runtime._adapters._common import each
 from opwright_runtime._core.op import Op
 from opwright_runtime._core.opaque import is_made_of_arrays
 from opwright_runtime._core.references import resolve
-from opwright_runtime._language import dtypes
-from opwright_runtime._language.rules import declared_rank
-from opwright_runtime._language.signature import Argument
-from opwright_runtime._language.unify import Typing
+from opwright_runtime.language import dtypes
+from opwright_runtime.language.rules import declared_rank
+from opwright_runtime.language.signature import Argument
+from opwright_runtime.language.unify import Typing
 
 # A `size` is an int and `sizes` a list of ints, from which shapes can follow. `arrays` is an opaque
 # value that is made of arrays, and an `object` any other.

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 from opwright_runtime._adapters._common import map_arrays
 from opwright_runtime._adapters._form import Form
 from opwright_runtime._core.introspection import signature_of
-from opwright_runtime._core.invocation import as_keyword
 from opwright_runtime._core.op import Op
 from opwright_runtime._core.references import resolve
 from opwright_runtime._core.registry import load_ops
-from opwright_runtime._language.caching import cached_property
+from opwright_runtime.language.caching import cached_property
+from opwright_runtime.language.kernel_calls import as_keyword
 
 
 def shape_of(value: Any) -> Any:

@@ -6,7 +6,7 @@ import numpy as np
 
 from opwright_runtime._adapters._form import Facts, Form
 from opwright_runtime._core.registry import load_ops
-from opwright_runtime._language.functions import is_complete
+from opwright_runtime.language.functions import is_complete
 
 
 def sizing_arguments(form: Form, facts: Facts) -> list[str]:

@@ -12,10 +12,10 @@ from opwright_runtime._core.devices import Array, is_device_array
 from opwright_runtime._core.errors import InvalidArgumentError
 from opwright_runtime._core.losses import lossless_array
 from opwright_runtime._core.references import resolve
-from opwright_runtime._language import dtypes
-from opwright_runtime._language.dtypes import Content
-from opwright_runtime._language.functions import MAX_RANK
-from opwright_runtime._language.meanings import position
+from opwright_runtime.language import dtypes
+from opwright_runtime.language.dtypes import Content
+from opwright_runtime.language.functions import MAX_RANK
+from opwright_runtime.language.meanings import position
 
 _SCALARS = (int, float, complex, str, bytes, np.generic)
 _LISTS = (list, tuple, deque)

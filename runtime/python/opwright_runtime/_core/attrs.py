@@ -10,9 +10,9 @@ import numpy as np
 from opwright_runtime._core import arrays
 from opwright_runtime._core.errors import InvalidArgumentError
 from opwright_runtime._core.references import resolve
-from opwright_runtime._language import dtypes
-from opwright_runtime._language.functions import MAX_RANK
-from opwright_runtime._language.signature import Attr
+from opwright_runtime.language import dtypes
+from opwright_runtime.language.functions import MAX_RANK
+from opwright_runtime.language.signature import Attr
 
 _INT64 = dtypes.integer_range("int64")
 _PYTHON_TYPES: dict[str, type] = {"bool": bool, "float": float, "string": str}

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from opwright_runtime._core.errors import KernelError
-from opwright_runtime._core.invocation import as_written, load, usual_arguments
-from opwright_runtime._language import dtypes
-from opwright_runtime._language.kernel_calls import filled_outputs, split_call
-from opwright_runtime._language.signature import Argument, Attr, Signature
-from opwright_runtime._language.value_tests import ValueChecks
+from opwright_runtime._core.invocation import as_written, load
+from opwright_runtime.language import dtypes
+from opwright_runtime.language.kernel_calls import filled_outputs, split_call, usual_arguments
+from opwright_runtime.language.signature import Argument, Attr, Signature
+from opwright_runtime.language.value_tests import ValueChecks
 
 # What each setting tries, in order. A loop by nature may have only a compiled kernel.
 _PREFERENCES = {"numba": ("numba", "numpy"), "numpy": ("numpy", "numba")}

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from opwright_runtime._core.devices import is_device_array
-from opwright_runtime._language.signature import Argument
+from opwright_runtime.language.signature import Argument
 
 
 def with_needed_memory(

@@ -14,12 +14,12 @@ from opwright_runtime._core.errors import REFUSALS, refusal
 from opwright_runtime._core.foreign import owner
 from opwright_runtime._core.inputs import Reader, input_reader
 from opwright_runtime._core.interpreter import Interpreter
-from opwright_runtime._core.invocation import kernel_keywords
 from opwright_runtime._core.opaque import is_taken_as_it_is
 from opwright_runtime._core.placement import runs_on_device
 from opwright_runtime._core.routes import make_route
 from opwright_runtime._core.specialization import Definition, DeviceSpecialization, Specialization
-from opwright_runtime._language.scope import Scope
+from opwright_runtime.language.kernel_calls import kernel_keywords
+from opwright_runtime.language.scope import Scope
 
 _MAX_COMBINATIONS = 256  # of dtypes, that an op remembers
 

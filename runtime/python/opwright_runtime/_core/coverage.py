@@ -16,7 +16,7 @@ from opwright_runtime._core.devices import is_device_array
 from opwright_runtime._core.errors import REFUSALS, refusal
 from opwright_runtime._core.routes import is_int, is_small_int
 from opwright_runtime._core.specialization import Specialization
-from opwright_runtime._language.signature import Argument, Attr
+from opwright_runtime.language.signature import Argument, Attr
 
 _NUMBERS = (bool, int, float, complex)
 _CONVERTIBLE = (*_NUMBERS, np.ndarray, np.memmap, list, tuple, str, bytes, type(None))

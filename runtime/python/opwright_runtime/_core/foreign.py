@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from opwright_runtime._core.opaque import is_constant, is_made_of_arrays
-from opwright_runtime._language.functions import MAX_RANK
+from opwright_runtime.language.functions import MAX_RANK
 
 _FAMILIAR = frozenset([np.ndarray, int, bool, float, str, type(None)])
 # A longer list is data, and its first items speak for the rest.

@@ -7,9 +7,9 @@ from opwright_runtime._core.arrays import Plain, to_array
 from opwright_runtime._core.attrs import attr_reader
 from opwright_runtime._core.errors import REFUSALS, refusal
 from opwright_runtime._core.op import Op
-from opwright_runtime._language.signature import Argument, Attr, Signature
-from opwright_runtime._language.syntax import parse
-from opwright_runtime._language.unify import Found, unify
+from opwright_runtime.language.signature import Argument, Attr, Signature
+from opwright_runtime.language.syntax import parse
+from opwright_runtime.language.unify import Found, unify
 
 
 def absent_outputs(

@@ -8,10 +8,10 @@ import numpy as np
 
 from opwright_runtime._core import arrays, opaque
 from opwright_runtime._core.devices import is_device_array, to_host
-from opwright_runtime._language import dtypes
-from opwright_runtime._language.rules import declared_rank
-from opwright_runtime._language.signature import Argument
-from opwright_runtime._language.unify import Found
+from opwright_runtime.language import dtypes
+from opwright_runtime.language.rules import declared_rank
+from opwright_runtime.language.signature import Argument
+from opwright_runtime.language.unify import Found
 
 # Gives the value in a known form, and a key that decides its dtype: a NumPy dtype, the content of
 # a Python list or scalar, None for what is absent, or a tuple of these for a list.

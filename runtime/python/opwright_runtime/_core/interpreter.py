@@ -10,10 +10,10 @@ from opwright_runtime._core.errors import KernelError
 from opwright_runtime._core.inputs import rule_value
 from opwright_runtime._core.invocation import shapes_by_function
 from opwright_runtime._core.specialization import Definition, Specialization
-from opwright_runtime._language.functions import RuleError
-from opwright_runtime._language.scope import Scope, Single, equal
-from opwright_runtime._language.signature import Argument
-from opwright_runtime._language.value_rules import ValueCheck
+from opwright_runtime.language.functions import RuleError
+from opwright_runtime.language.scope import Scope, Single, equal
+from opwright_runtime.language.signature import Argument
+from opwright_runtime.language.value_rules import ValueCheck
 
 
 class Expected(NamedTuple):

@@ -1,30 +1,20 @@
 """How a kernel, or a shape function, is handed an op's arguments."""
 
-import keyword
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 from opwright_runtime._core.errors import KernelError
 from opwright_runtime._core.introspection import signature_of
 from opwright_runtime._core.references import ORIGINALS, resolve
-from opwright_runtime._language.kernel_calls import Passed, filled_outputs, parse_arguments
-from opwright_runtime._language.signature import Argument, Attr, OpKind, Signature
+from opwright_runtime.language.kernel_calls import (
+    Passed,
+    filled_outputs,
+    kernel_keywords,
+    parse_arguments,
+)
+from opwright_runtime.language.signature import Argument, Attr, OpKind, Signature
 
 _NEVER = object()
-
-
-def as_keyword(name: str) -> str:
-    """How a kernel or a gradient spells an argument's name."""
-    return f"{name}_" if keyword.iskeyword(name) else name
-
-
-def kernel_keywords(signature: Signature[Argument, Attr]) -> list[tuple[str, int]]:
-    """The keywords that a kernel takes, each with its place among the parameters."""
-    return [
-        (as_keyword(x.name), i)
-        for i, x in enumerate(signature.parameters)
-        if signature.role(x) == "given"
-    ]
 
 
 def load(op: str, noun: str, reference: str) -> Any:
@@ -34,12 +24,6 @@ def load(op: str, noun: str, reference: str) -> Any:
     except (ImportError, AttributeError) as error:
         raise KernelError(f"{op}: cannot load the {noun} {reference}: {error}") from error
     return ORIGINALS.get(reference, found)
-
-
-def usual_arguments(signature: Signature[Argument, Attr]) -> str:
-    """The call that a kernel gets if its spec writes none."""
-    attrs = [f"{key}={signature.parameters[i].name}" for key, i in kernel_keywords(signature)]
-    return ", ".join([*(x.name for x in signature.inputs), *attrs])
 
 
 def as_written(

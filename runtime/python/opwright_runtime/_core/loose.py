@@ -8,7 +8,7 @@ import numpy as np
 from opwright_runtime._core.attrs import declared_reader
 from opwright_runtime._core.errors import KernelError
 from opwright_runtime._core.outputs import output_finisher
-from opwright_runtime._language.signature import Argument, Attr, Signature
+from opwright_runtime.language.signature import Argument, Attr, Signature
 
 
 class TensorCaller:

@@ -17,15 +17,15 @@ from opwright_runtime._core.invocation import load, shapes_by_function
 from opwright_runtime._core.loose import TensorCaller
 from opwright_runtime._core.references import resolve
 from opwright_runtime._core.specialization import Definition
-from opwright_runtime._language import dtypes
-from opwright_runtime._language.caching import cached_property
-from opwright_runtime._language.combining import Combine
-from opwright_runtime._language.functions import MAX_RANK, is_complete
-from opwright_runtime._language.kernel_calls import split_call
-from opwright_runtime._language.rules import Rules, declared_rank
-from opwright_runtime._language.scope import Scope
-from opwright_runtime._language.signature import Argument, Attr, OpKind, Requirement, Signature
-from opwright_runtime._language.unify import Typing
+from opwright_runtime.language import dtypes
+from opwright_runtime.language.caching import cached_property
+from opwright_runtime.language.combining import Combine
+from opwright_runtime.language.functions import MAX_RANK, is_complete
+from opwright_runtime.language.kernel_calls import split_call
+from opwright_runtime.language.rules import Rules, declared_rank
+from opwright_runtime.language.scope import Scope
+from opwright_runtime.language.signature import Argument, Attr, OpKind, Requirement, Signature
+from opwright_runtime.language.unify import Typing
 
 R = TypeVar("R")
 

@@ -8,9 +8,9 @@ from typing import Any, TypeVar, cast
 from opwright_runtime._core.coverage import NotCoveredError
 from opwright_runtime._core.habits import write_into
 from opwright_runtime._core.introspection import signature_of
-from opwright_runtime._core.invocation import kernel_keywords
 from opwright_runtime._core.op import Op
 from opwright_runtime._core.warning_frames import SKIPPED_FILE, skipped_by_warnings
+from opwright_runtime.language.kernel_calls import kernel_keywords
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 

@@ -8,8 +8,8 @@ import numpy as np
 from opwright_runtime._core import arrays, placement
 from opwright_runtime._core.devices import is_device_array
 from opwright_runtime._core.errors import KernelError
-from opwright_runtime._language import dtypes
-from opwright_runtime._language.signature import Argument, Attr, Signature
+from opwright_runtime.language import dtypes
+from opwright_runtime.language.signature import Argument, Attr, Signature
 
 # Takes one result, and the inputs that it may not share memory with.
 Finisher: TypeAlias = Callable[[Any, Sequence[Any]], Any]

@@ -12,8 +12,8 @@ import numpy as np
 
 from opwright_runtime._core.arrays import Plain, dtype_name
 from opwright_runtime._core.devices import Array, is_device_array
-from opwright_runtime._language.functions import MAX_RANK
-from opwright_runtime._language.signature import Argument, Attr, Signature
+from opwright_runtime.language.functions import MAX_RANK
+from opwright_runtime.language.signature import Argument, Attr, Signature
 
 
 def runs_on_device(signature: Signature[Argument, Attr], inputs: Sequence[Any]) -> bool:

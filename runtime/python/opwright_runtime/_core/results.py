@@ -5,8 +5,8 @@ from typing import Any
 
 from opwright_runtime._core.errors import KernelError
 from opwright_runtime._core.outputs import certain_dtype, output_finisher
-from opwright_runtime._language.signature import Argument, Attr, Signature
-from opwright_runtime._language.unify import Typing
+from opwright_runtime.language.signature import Argument, Attr, Signature
+from opwright_runtime.language.unify import Typing
 
 
 class Results:

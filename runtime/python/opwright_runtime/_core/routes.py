@@ -12,8 +12,8 @@ import numpy as np
 from opwright_runtime._core.arrays import numpy_dtype
 from opwright_runtime._core.inputs import frozen, unguarded
 from opwright_runtime._core.specialization import Specialization
-from opwright_runtime._language.signature import Argument, Attr, Signature
-from opwright_runtime._language.value_tests import HIGHEST, LOWEST
+from opwright_runtime.language.signature import Argument, Attr, Signature
+from opwright_runtime.language.value_tests import HIGHEST, LOWEST
 
 Converter = Callable[[Any], Any]
 

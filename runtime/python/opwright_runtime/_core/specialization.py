@@ -31,12 +31,12 @@ from opwright_runtime._core.memory import require_room, usable_memory
 from opwright_runtime._core.outputs import certain_dtype
 from opwright_runtime._core.results import Results
 from opwright_runtime._core.value_checks import Test, hold_on_device
-from opwright_runtime._language.caching import cached_property
-from opwright_runtime._language.meanings import MEANINGS, Meaning
-from opwright_runtime._language.rules import Rules
-from opwright_runtime._language.signature import Argument, Attr, Signature
-from opwright_runtime._language.unify import unify
-from opwright_runtime._language.value_tests import ValueChecks
+from opwright_runtime.language.caching import cached_property
+from opwright_runtime.language.meanings import MEANINGS, Meaning
+from opwright_runtime.language.rules import Rules
+from opwright_runtime.language.signature import Argument, Attr, Signature
+from opwright_runtime.language.unify import unify
+from opwright_runtime.language.value_tests import ValueChecks
 
 
 class Definition(NamedTuple):

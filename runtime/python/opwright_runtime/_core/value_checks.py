@@ -7,9 +7,9 @@ import numpy as np
 
 from opwright_runtime._core.devices import Array, array_module
 from opwright_runtime._core.errors import AxisError, InvalidArgumentError
-from opwright_runtime._language.meanings import Bounds, Meaning
-from opwright_runtime._language.value_rules import ValueCheck
-from opwright_runtime._language.value_tests import HIGHEST, Limits, ValueChecks
+from opwright_runtime.language.meanings import Bounds, Meaning
+from opwright_runtime.language.value_rules import ValueCheck
+from opwright_runtime.language.value_tests import HIGHEST, Limits, ValueChecks
 
 Test: TypeAlias = tuple[Meaning, Array, Bounds]
 

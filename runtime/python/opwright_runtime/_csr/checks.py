@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from opwright_runtime._core.devices import Array, array_module, is_device_array
 from opwright_runtime._core.errors import InvalidArgumentError
 from opwright_runtime._core.losses import lossless_array
-from opwright_runtime._language import dtypes
+from opwright_runtime.language import dtypes
 
 
 def column_dtype(columns: int) -> type[np.signedinteger[Any]]:

@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from opwright_runtime._language.dtypes import COMPLEX, FLOAT, INTEGER
-from opwright_runtime._language.value_tests import HIGHEST
 from opwright_runtime._worker.failures import bad_request
 from opwright_runtime._worker.frames import Json
 from opwright_runtime._worker.nodes import Node
@@ -24,6 +22,8 @@ from opwright_runtime._worker.operands import (
     linked_nodes,
 )
 from opwright_runtime._worker.tensors import PartialShape
+from opwright_runtime.language.dtypes import COMPLEX, FLOAT, INTEGER
+from opwright_runtime.language.value_tests import HIGHEST
 
 # To infer dtypes, any Python number of the right kind stands for a literal.
 _NUMBERS = {

@@ -11,11 +11,11 @@ import numpy as np
 
 from opwright_runtime._core.arrays import dtype_name, numpy_dtype
 from opwright_runtime._core.devices import Array
-from opwright_runtime._language import dtypes
-from opwright_runtime._language.functions import MAX_RANK
 from opwright_runtime._worker.failures import RequestError, bad_request, field
 from opwright_runtime._worker.files import Region
 from opwright_runtime._worker.frames import Blob, Json
+from opwright_runtime.language import dtypes
+from opwright_runtime.language.functions import MAX_RANK
 
 PartialShape: TypeAlias = tuple[int | None, ...] | None
 

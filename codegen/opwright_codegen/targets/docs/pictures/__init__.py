@@ -1,6 +1,6 @@
 """Diagrams of which inputs make which outputs, drawn from an op's first example."""
 
-from opwright_codegen.diagnostics import Diagnostics
+from opwright_codegen.console.diagnostics import Diagnostics
 from opwright_codegen.model import Op, Project, SegmentPicture
 from opwright_codegen.targets.docs.pictures.data import UndrawableError
 from opwright_codegen.targets.docs.pictures.entries import draw_entries

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 from opwright_codegen.model import Scalar, Tensor
-from opwright_runtime._language import dtypes
+from opwright_runtime.language import dtypes
 
 MAX_SIZE = 24  # along any axis; a larger example makes no readable picture
 _MAX_TEXT = 16

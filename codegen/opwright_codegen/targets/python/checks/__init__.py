@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from opwright_codegen.model import Argument, Op, Project
-from opwright_codegen.naming import escape, pascal_case
 from opwright_codegen.targets.python.bundle import runtime_package
 from opwright_codegen.targets.python.checks import code
 from opwright_codegen.targets.python.checks.before import ArgumentChecks
@@ -27,8 +26,9 @@ from opwright_codegen.targets.python.checks.variables import (
 from opwright_codegen.targets.python.checks.written_call import WrittenCall, written_call
 from opwright_codegen.targets.python.imports import statements
 from opwright_codegen.targets.python.text import INDENT, WIDTH, bracketed
-from opwright_runtime._core.invocation import as_keyword
-from opwright_runtime._language.signature import OpKind
+from opwright_codegen.views.naming import escape, pascal_case
+from opwright_runtime.language.kernel_calls import as_keyword
+from opwright_runtime.language.signature import OpKind
 
 _STRING = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'""")
 _GLOBAL_NAME = re.compile(r"(?<![.\w])[A-Za-z_]\w*\b(?!=[^=]|: Any)")

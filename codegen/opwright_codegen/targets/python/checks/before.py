@@ -20,12 +20,12 @@ from opwright_codegen.targets.python.checks.expressions import ExpressionPrinter
 from opwright_codegen.targets.python.checks.patterns import PatternPrinter, Step
 from opwright_codegen.targets.python.checks.variables import Point, Variables, given
 from opwright_codegen.targets.python.text import string
-from opwright_runtime._language import dtypes
-from opwright_runtime._language.functions import Kind
-from opwright_runtime._language.meanings import Range, Sorted
-from opwright_runtime._language.rules import Rules, declared_rank, matching_order
-from opwright_runtime._language.syntax import Node, parse
-from opwright_runtime._language.value_rules import ValueRule, parse_value_rule
+from opwright_runtime.language import dtypes
+from opwright_runtime.language.functions import Kind
+from opwright_runtime.language.meanings import Range, Sorted
+from opwright_runtime.language.rules import Rules, declared_rank, matching_order
+from opwright_runtime.language.syntax import Node, parse
+from opwright_runtime.language.value_rules import ValueRule, parse_value_rule
 
 
 def may_be_absent(op: Op, argument: Argument | Attr) -> bool:

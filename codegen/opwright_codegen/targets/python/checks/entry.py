@@ -16,8 +16,8 @@ from opwright_codegen.targets.python.checks.code import (
 from opwright_codegen.targets.python.checks.variables import Variables
 from opwright_codegen.targets.python.habits import may_be_scalar
 from opwright_codegen.targets.python.text import literal, string
-from opwright_runtime._language.rules import Rules, declared_rank
-from opwright_runtime._language.signature import ArgumentKind
+from opwright_runtime.language.rules import Rules, declared_rank
+from opwright_runtime.language.signature import ArgumentKind
 
 _CLASSES = {"bool": "bool", "float": "float", "string": "str"}
 

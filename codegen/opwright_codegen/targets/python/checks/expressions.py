@@ -31,8 +31,8 @@ from opwright_codegen.targets.python.checks.variables import (
     given,
 )
 from opwright_codegen.targets.python.text import literal
-from opwright_runtime._language.functions import FUNCTIONS, OF_NAMES, SHAPE_FUNCTIONS, Kind
-from opwright_runtime._language.syntax import Node, is_omitted, parse_shape
+from opwright_runtime.language.functions import FUNCTIONS, OF_NAMES, SHAPE_FUNCTIONS, Kind
+from opwright_runtime.language.syntax import Node, is_omitted, parse_shape
 
 _OPERATORS = {"+": "add", "-": "sub", "*": "mul", "//": "floordiv", "%": "mod", "negate": "neg"}
 _NEVER_FAILING = ("len", "sum", "prod", "abs", "given", "is_list", *SHAPE_FUNCTIONS)

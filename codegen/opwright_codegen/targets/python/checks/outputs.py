@@ -22,7 +22,7 @@ from opwright_codegen.targets.python.checks.expressions import ExpressionPrinter
 from opwright_codegen.targets.python.checks.patterns import PatternPrinter
 from opwright_codegen.targets.python.checks.variables import NotPrintableError, Point, Variables
 from opwright_codegen.targets.python.text import string
-from opwright_runtime._language.syntax import Node, parse, parse_shape
+from opwright_runtime.language.syntax import Node, parse, parse_shape
 
 _ZERO = Code("0")
 

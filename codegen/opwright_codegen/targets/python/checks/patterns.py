@@ -23,8 +23,8 @@ from opwright_codegen.targets.python.checks.code import (
 )
 from opwright_codegen.targets.python.checks.expressions import ExpressionPrinter, measure, size_of
 from opwright_codegen.targets.python.checks.variables import NotPrintableError, Point, Variables
-from opwright_runtime._language.functions import Kind
-from opwright_runtime._language.syntax import Node
+from opwright_runtime.language.functions import Kind
+from opwright_runtime.language.syntax import Node
 
 # Prints something from a point on, and gives the point after it.
 Step: TypeAlias = Callable[[Point], tuple[list[Statement], Point]]

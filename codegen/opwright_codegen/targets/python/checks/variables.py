@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from opwright_codegen.model import Argument, Attr, Op
-from opwright_codegen.naming import escape, snake_case
-from opwright_runtime._language.functions import FUNCTIONS, Kind
+from opwright_codegen.views.naming import escape, snake_case
+from opwright_runtime.language.functions import FUNCTIONS, Kind
 
 # What the module may import from the runtime. The other functions of rules are Python's own.
 _BUILT_IN = ("abs", "len", "max", "min", "prod", "sum")

@@ -4,12 +4,11 @@ import keyword
 from typing import NamedTuple
 
 from opwright_codegen.model import Argument, Op
-from opwright_codegen.naming import escape
 from opwright_codegen.targets.python.checks.code import Code, either, is_not_none
 from opwright_codegen.targets.python.text import bracketed, literal, string
-from opwright_runtime._core.invocation import as_keyword
-from opwright_runtime._language.kernel_calls import Passed, parse_arguments
-from opwright_runtime._language.signature import OpKind
+from opwright_codegen.views.naming import escape
+from opwright_runtime.language.kernel_calls import Passed, as_keyword, parse_arguments
+from opwright_runtime.language.signature import OpKind
 
 _AMBIGUOUS = frozenset("lIO")  # Linters refuse these as variables, since they look like digits.
 

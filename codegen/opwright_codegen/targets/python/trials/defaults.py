@@ -8,10 +8,8 @@ from typing import Any
 from opwright_codegen import model
 from opwright_codegen.testing.errors import project_file
 from opwright_codegen.testing.outcome import Outcome
-from opwright_runtime._core.introspection import signature_of
-from opwright_runtime._core.invocation import usual_arguments
-from opwright_runtime._core.references import resolve
-from opwright_runtime._language.kernel_calls import parse_arguments
+from opwright_runtime.language.kernel_calls import parse_arguments, usual_arguments
+from opwright_runtime.tooling import resolve, signature_of
 
 
 def overridden_defaults(op: model.Op, root: Path) -> Iterator[Outcome]:

@@ -12,8 +12,7 @@ from opwright_codegen import model
 from opwright_codegen.targets.python.examples import Program
 from opwright_codegen.testing.errors import explained, is_refusal
 from opwright_codegen.testing.outcome import compare, compare_refusal
-from opwright_runtime._core.arrays import dtype_name, numpy_dtype
-from opwright_runtime._core.op import Op
+from opwright_runtime.tooling import Op, dtype_name, numpy_dtype
 
 
 def run_example(

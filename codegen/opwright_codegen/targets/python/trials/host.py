@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from opwright_codegen import model
-from opwright_codegen.diagnostics import Diagnostics, UserError
+from opwright_codegen.console.diagnostics import Diagnostics, UserError
 from opwright_codegen.isolation import Watch
 from opwright_codegen.targets.python.bundle import OUR_PACKAGES, why_not
 from opwright_codegen.targets.python.direct import has_original
@@ -39,8 +39,7 @@ from opwright_codegen.testing.outcome import Outcome, shown_with
 from opwright_codegen.testing.runner import Runner, find_gpu
 from opwright_codegen.testing.search import Search
 from opwright_codegen.testing.slopes import PRECISE_DTYPES
-from opwright_runtime._core.references import resolve
-from opwright_runtime._core.registry import load_ops
+from opwright_runtime.tooling import load_ops, resolve
 
 Verdict = dict[str, Any]  # the last fields of an `Outcome`
 

@@ -12,8 +12,7 @@ from opwright_codegen.testing.comparison import flattened
 from opwright_codegen.testing.differences import Differences, Implementation
 from opwright_codegen.testing.errors import FailureError
 from opwright_codegen.testing.runner import Answer, CallSetup, Runner
-from opwright_runtime._core.arrays import numpy_dtype
-from opwright_runtime._core.introspection import signature_of
+from opwright_runtime.tooling import numpy_dtype, signature_of
 
 
 def find(module: ModuleType, endpoint: str) -> Callable[..., Any] | None:

@@ -4,13 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from opwright_codegen import model
-from opwright_codegen.diagnostics import Location
+from opwright_codegen.console.diagnostics import Location
 from opwright_codegen.targets.python.names import Names
 from opwright_codegen.testing.outcome import Outcome
-from opwright_runtime._core.introspection import signature_of
-from opwright_runtime._core.invocation import kernel_keywords
-from opwright_runtime._core.references import resolve
-from opwright_runtime._language.kernel_calls import parse_arguments
+from opwright_runtime.language.kernel_calls import kernel_keywords, parse_arguments
+from opwright_runtime.tooling import resolve, signature_of
 
 
 def faults(op: model.Op, has_gpu: bool) -> Iterator[Outcome]:

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from opwright_codegen.model import Argument, Attr, Op, Project
-from opwright_codegen.naming import escape
 from opwright_codegen.targets.python.examples import passed
 from opwright_codegen.targets.python.habits import omits_absent
 from opwright_codegen.targets.python.names import Names
@@ -19,8 +18,8 @@ from opwright_codegen.testing.cases import Case, OpOutput, items_of
 from opwright_codegen.testing.comparison import listed
 from opwright_codegen.testing.runner import DEVICE, CallSetup
 from opwright_codegen.testing.slopes import TensorRef
-from opwright_runtime._core.arrays import dtype_name
-from opwright_runtime._core.devices import Array
+from opwright_codegen.views.naming import escape
+from opwright_runtime.tooling import Array, dtype_name
 
 _MODULES = ("np", "os", "ml_dtypes", "cupy", "torch", "jax", "float", "complex", "object")
 

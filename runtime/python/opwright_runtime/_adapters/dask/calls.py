@@ -22,9 +22,9 @@ from opwright_runtime._core import value_checks
 from opwright_runtime._core.arrays import numpy_dtype
 from opwright_runtime._core.foreign import owner
 from opwright_runtime._core.op import Op
-from opwright_runtime._language.combining import Combine
-from opwright_runtime._language.syntax import parse
-from opwright_runtime._language.unify import Typing
+from opwright_runtime.language.combining import Combine
+from opwright_runtime.language.syntax import parse
+from opwright_runtime.language.unify import Typing
 
 
 def call(op: Op[Any], arguments: Sequence[Any]) -> Any:

@@ -13,7 +13,7 @@ from dask.tokenize import tokenize
 
 from opwright_runtime._adapters._axes import Label
 from opwright_runtime._adapters.dask.tasks import Job
-from opwright_runtime._language.combining import Combine
+from opwright_runtime.language.combining import Combine
 
 _FAN_IN = 4
 

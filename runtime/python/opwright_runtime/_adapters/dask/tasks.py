@@ -14,10 +14,10 @@ from opwright_runtime._core.inputs import rule_value
 from opwright_runtime._core.op import Op
 from opwright_runtime._core.references import resolve
 from opwright_runtime._core.registry import load_ops
-from opwright_runtime._language.meanings import MEANINGS
-from opwright_runtime._language.scope import Scope
-from opwright_runtime._language.value_rules import ValueCheck
-from opwright_runtime._language.value_tests import ValueChecks
+from opwright_runtime.language.meanings import MEANINGS
+from opwright_runtime.language.scope import Scope
+from opwright_runtime.language.value_rules import ValueCheck
+from opwright_runtime.language.value_tests import ValueChecks
 
 _UFUNCS = {"sum": np.add, "prod": np.multiply, "min": np.minimum, "max": np.maximum}
 

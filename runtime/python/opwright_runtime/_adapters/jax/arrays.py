@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from opwright_runtime._core.arrays import cast, dtype_name
-from opwright_runtime._language import dtypes
+from opwright_runtime.language import dtypes
 
 NUMBERS = frozenset(["bool", *dtypes.NUMERIC])
 Tracer = jax.core.Tracer

@@ -17,8 +17,8 @@ from opwright_runtime._adapters.jax.arrays import NUMBERS, Tracer, is_inexact, n
 from opwright_runtime._core import opaque
 from opwright_runtime._core.arrays import cast, dtype_name, numpy_dtype
 from opwright_runtime._core.op import Op
-from opwright_runtime._language.functions import is_complete
-from opwright_runtime._language.signature import Argument
+from opwright_runtime.language.functions import is_complete
+from opwright_runtime.language.signature import Argument
 
 _WIDER = {"float32": "float64", "complex64": "complex128", "int32": "int64", "uint32": "uint64"}
 _CURE = "pass it through jax.lax.stop_gradient if it needs none"

@@ -8,7 +8,7 @@ import torch
 
 from opwright_runtime._adapters.torch import tensors
 from opwright_runtime._core.arrays import dtype_name
-from opwright_runtime._language.signature import Attr
+from opwright_runtime.language.signature import Attr
 
 _TYPES = {"int": "int", "float": "float", "bool": "bool", "string": "str", "dtype": "str"}
 

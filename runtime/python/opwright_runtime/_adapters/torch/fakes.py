@@ -11,7 +11,7 @@ from opwright_runtime._adapters.torch import private
 from opwright_runtime._adapters.torch.lowering import settle
 from opwright_runtime._adapters.torch.schema import Schema, device_of
 from opwright_runtime._adapters.torch.tensors import DTYPES, NAMES
-from opwright_runtime._language.signature import Argument
+from opwright_runtime.language.signature import Argument
 
 
 def fake_outputs(schema: Schema, *lowered: Any) -> Any:

@@ -22,7 +22,7 @@ from opwright_runtime._adapters.torch.tensors import DTYPES
 from opwright_runtime._core.loading import uninterrupted
 from opwright_runtime._core.op import Op
 from opwright_runtime._core.registry import load_ops
-from opwright_runtime._language.unify import Typing
+from opwright_runtime.language.unify import Typing
 
 # A call waits for the stream to hear its checks' verdict, which a CUDA graph cannot record.
 _TAGS = (torch.Tag.pt2_compliant_tag, torch.Tag.cudagraph_unsafe)

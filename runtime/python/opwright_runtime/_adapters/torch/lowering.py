@@ -13,9 +13,9 @@ from opwright_runtime._adapters.torch.nesting import leaves, tensors_in
 from opwright_runtime._adapters.torch.schema import Schema, device_of, to_parts
 from opwright_runtime._core import opaque
 from opwright_runtime._core.arrays import dtype_name, numpy_dtype
-from opwright_runtime._language.rules import declared_rank
-from opwright_runtime._language.signature import Argument
-from opwright_runtime._language.unify import Typing
+from opwright_runtime.language.rules import declared_rank
+from opwright_runtime.language.signature import Argument
+from opwright_runtime.language.unify import Typing
 
 _HALVES = (torch.float16, torch.bfloat16)
 

@@ -19,7 +19,7 @@ from opwright_runtime._adapters.torch import attrs, private, tensors
 from opwright_runtime._adapters.torch.nesting import tensors_in
 from opwright_runtime._core import opaque
 from opwright_runtime._core.op import Op
-from opwright_runtime._language.signature import Argument, Signature
+from opwright_runtime.language.signature import Argument, Signature
 
 _CPU = torch.device("cpu")
 _KIND_TYPES = {"tensor": "Tensor", "size": "SymInt", "sizes": "SymInt[]", "arrays": "Tensor[]"}

@@ -12,7 +12,7 @@ from torch.utils.dlpack import to_dlpack
 from opwright_runtime._adapters._common import map_arrays
 from opwright_runtime._adapters.torch import private
 from opwright_runtime._core.arrays import dtype_name, numpy_dtype
-from opwright_runtime._language import dtypes
+from opwright_runtime.language import dtypes
 
 DTYPES = {name: getattr(torch, name) for name in ("bool", *dtypes.NUMERIC) if hasattr(torch, name)}
 NAMES = {dtype: name for name, dtype in DTYPES.items()}

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from opwright_codegen.diagnostics import Diagnostics, UserError
+from opwright_codegen.console.diagnostics import Diagnostics, UserError
 from opwright_codegen.model import Project
 from opwright_codegen.reader.fields import Reader
 from opwright_codegen.reader.nodes import UnreadableError

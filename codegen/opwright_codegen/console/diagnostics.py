@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from opwright_codegen.terminal import counted
+from opwright_codegen.console.terminal import counted
 
 
 class Location(NamedTuple):

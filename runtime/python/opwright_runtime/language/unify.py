@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias, cast
 
-from opwright_runtime._language import dtypes
-from opwright_runtime._language.dtype_rules import derive
-from opwright_runtime._language.promotion import Weak, promote
-from opwright_runtime._language.rules import declared_rank
-from opwright_runtime._language.signature import Argument, Attr, Signature
+from opwright_runtime.language import dtypes
+from opwright_runtime.language.dtype_rules import derive
+from opwright_runtime.language.promotion import Weak, promote
+from opwright_runtime.language.rules import declared_rank
+from opwright_runtime.language.signature import Argument, Attr, Signature
 
 _ID_DTYPES = {"int16", "int32", "int64"}
 

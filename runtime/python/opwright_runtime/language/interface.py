@@ -17,8 +17,8 @@ import zlib
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from opwright_runtime._language import dtypes
-from opwright_runtime._language.signature import Argument, Attr, Signature
+from opwright_runtime.language import dtypes
+from opwright_runtime.language.signature import Argument, Attr, Signature
 
 _LINE = re.compile(r"(\w+)\(([^;]*);([^;]*)\) ->([^|]*)(.*)")
 _WORD = re.compile(r"[^\s,]+")

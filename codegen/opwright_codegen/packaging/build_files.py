@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from opwright_codegen.reader.settings import FIRST_VERSION
-from opwright_codegen.rendering import render_folder
+from opwright_codegen.rendering.templates import render_folder
 
 _GENERATED = "generated/python"
 _HOOK = "hatch_build.py"

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from opwright_runtime._language import dtypes
+from opwright_runtime.language import dtypes
 
 # As a ufunc tries its loops.
 _NARROWEST_FIRST = (

@@ -5,7 +5,7 @@ import itertools
 import re
 from collections.abc import Container, Iterator
 
-from opwright_codegen.diagnostics import Diagnostics, Location
+from opwright_codegen.console.diagnostics import Diagnostics, Location
 
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z])|(?<=\d)(?=V\d)")
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from opwright_runtime._language.meanings import MEANINGS, Bounds, Interval, Meaning
-from opwright_runtime._language.syntax import Node, is_omitted, parse
+from opwright_runtime.language.meanings import MEANINGS, Bounds, Interval, Meaning
+from opwright_runtime.language.syntax import Node, is_omitted, parse
 
 
 @dataclass(frozen=True)

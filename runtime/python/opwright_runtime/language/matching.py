@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from opwright_runtime._language.functions import AxisRuleError, RuleError, Shape
-from opwright_runtime._language.scope import Scope, equal
-from opwright_runtime._language.syntax import Node
+from opwright_runtime.language.functions import AxisRuleError, RuleError, Shape
+from opwright_runtime.language.scope import Scope, equal
+from opwright_runtime.language.syntax import Node
 
 
 class _Site(NamedTuple):

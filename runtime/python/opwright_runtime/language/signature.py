@@ -5,11 +5,11 @@ from dataclasses import KW_ONLY, dataclass
 from enum import Enum, auto
 from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
-from opwright_runtime._language import dtypes
-from opwright_runtime._language.caching import cached_property
-from opwright_runtime._language.dtype_rules import derivable
-from opwright_runtime._language.scope import Single
-from opwright_runtime._language.syntax import Node, parse
+from opwright_runtime.language import dtypes
+from opwright_runtime.language.caching import cached_property
+from opwright_runtime.language.dtype_rules import derivable
+from opwright_runtime.language.scope import Single
+from opwright_runtime.language.syntax import Node, parse
 
 # A `list` holds tensors of one dtype. In a `mixed` one each has its own.
 Form: TypeAlias = Literal["single", "list", "mixed"]

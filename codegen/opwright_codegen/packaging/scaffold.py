@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from opwright_codegen.packaging import packaging_files
+from opwright_codegen.packaging.build_files import packaging_files
 from opwright_codegen.reader import keys
+from opwright_codegen.reader.schema import json_schema
 from opwright_codegen.reader.settings import PROJECT_FILES
-from opwright_codegen.rendering import render_folder
-from opwright_codegen.schema import json_schema
+from opwright_codegen.rendering.templates import render_folder
 from opwright_codegen.targets.python.names import new_package
-from opwright_codegen.trees import create_tree, refuse_taken
+from opwright_codegen.writer.trees import create_tree, refuse_taken
 
 
 def create_project(folder: Path, name: str) -> list[str]:

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Mapping
 from itertools import product
 from typing import Any
 
-from opwright_runtime._language import dtypes
-from opwright_runtime._language.functions import Function
-from opwright_runtime._language.promotion import PARTS, promote
-from opwright_runtime._language.scope import Scope
-from opwright_runtime._language.syntax import Node
+from opwright_runtime.language import dtypes
+from opwright_runtime.language.functions import Function
+from opwright_runtime.language.promotion import PARTS, promote
+from opwright_runtime.language.scope import Scope
+from opwright_runtime.language.syntax import Node
 
 
 def _float_of(dtype: str) -> str:

@@ -1,24 +1,19 @@
-"""All that the generator asks of a language.
+"""What a language adds to the project file and to the command line, and how it is generated.
 
 Every command loads every language's plugin, so a plugin holds only facts, and its methods import
-the modules that do the work.
+the modules that do the work. What the other commands ask of a language is in `toolchain`.
 """
 
 from abc import ABC, abstractmethod
-from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from argparse import ArgumentParser
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
-if TYPE_CHECKING:
-    from opwright_codegen.compat.api import Api
-    from opwright_codegen.diagnostics import Diagnostics
-    from opwright_codegen.model import Project
-    from opwright_codegen.pipeline import Build
-    from opwright_codegen.target import Language
-    from opwright_codegen.testing.options import Options
-    from opwright_codegen.testing.outcome import Outcome
+from opwright_codegen.console.diagnostics import Diagnostics
+from opwright_codegen.languages.target import Language
+from opwright_codegen.model import Project
 
 Severity: TypeAlias = Literal["breaking", "warning"]
 
@@ -92,21 +87,8 @@ class Plugin(ABC):
     api_docs_title: str | None = None
 
     @abstractmethod
-    def create(self, project: "Project", diagnostics: "Diagnostics") -> "Language":
+    def create(self, project: Project, diagnostics: Diagnostics) -> Language:
         """The naming pass."""
-
-    @abstractmethod
-    def api(self, build: "Build") -> "Api":
-        """What callers depend on, for `opwright diff`."""
-
-    @abstractmethod
-    def test(
-        self, build: "Build", environment: Mapping[str, str], options: "Options"
-    ) -> "Iterable[Outcome]":
-        """All that `opwright test` does in this language, which is at least to run the examples.
-
-        With `environment` added to its own, a program finds the Python package.
-        """
 
     def package(self, written: str) -> str:
         """The package that the project file means. Raises `ValueError` with why it cannot be."""
@@ -115,28 +97,12 @@ class Plugin(ABC):
     def check_new_project(self, name: str, dependencies: Collection[str]) -> None:  # noqa: B027
         """Raise `UserError` if a project that is about to be made should have another name."""
 
-    def edits(self, project: "Project") -> Mapping[str, Callable[[bytes], bytes]]:
+    def edits(self, project: Project) -> Mapping[str, Callable[[bytes], bytes]]:
         """The author's files that need lines of ours, each with a function that puts them in."""
         return {}
 
     def add_build_arguments(self, parser: ArgumentParser) -> None:  # noqa: B027
         """The flags of `opwright build`, besides `--out`."""
-
-    def build(self, build: "Build", options: Namespace) -> Sequence[Path]:
-        """Write what `builds` says into `options.out`, and give the paths."""
-        return []
-
-    def bundle_files(self, builds: "Sequence[Build]", bundle: Bundle) -> Mapping[str, bytes]:
-        """What this language adds to the folder of a bundle of these projects."""
-        return {}
-
-    def wrap_bundle(self, build: "Build", bundle: Bundle, out: Path) -> Mapping[str, bytes]:
-        """The files, by their names in `out`, in which this language's programs get a bundle."""
-        return {}
-
-    def api_docs(self, build: "Build") -> ApiDocs | None:
-        """Raises `MissingToolError` if they cannot be made on this machine."""
-        return None
 
 
 class MissingToolError(Exception):

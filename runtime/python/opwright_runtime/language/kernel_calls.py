@@ -1,11 +1,12 @@
-"""A kernel that is written as a call, such as `numpy:tile(x, reps=repetitions)`."""
+"""How a kernel is called: in the usual way, or as in `numpy:tile(x, reps=repetitions)`."""
 
+import keyword
 import re
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from opwright_runtime._language.signature import Argument, ArgumentT, Attr, Signature
-from opwright_runtime._language.syntax import RuleSyntaxError
+from opwright_runtime.language.signature import Argument, ArgumentT, Attr, Signature
+from opwright_runtime.language.syntax import RuleSyntaxError
 
 _VALUE = r"""'[^']*'|"[^"]*"|[-+.\w]+"""
 _ITEM = re.compile(
@@ -27,6 +28,26 @@ class Passed(NamedTuple):
     @property
     def is_named(self) -> bool:
         return bool(self.keyword) or self.spread == "**"
+
+
+def as_keyword(name: str) -> str:
+    """How a kernel or a gradient spells an argument's name."""
+    return f"{name}_" if keyword.iskeyword(name) else name
+
+
+def kernel_keywords(signature: Signature[Argument, Attr]) -> list[tuple[str, int]]:
+    """The keywords that a kernel takes, each with its place among the parameters."""
+    return [
+        (as_keyword(x.name), i)
+        for i, x in enumerate(signature.parameters)
+        if signature.role(x) == "given"
+    ]
+
+
+def usual_arguments(signature: Signature[Argument, Attr]) -> str:
+    """The call that a kernel gets if its spec writes none."""
+    attrs = [f"{key}={signature.parameters[i].name}" for key, i in kernel_keywords(signature)]
+    return ", ".join([*(x.name for x in signature.inputs), *attrs])
 
 
 def holds_keywords(argument: Argument | Attr | None) -> bool:

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-_PACKAGE = Path(__file__).resolve().parent
-# A wheel keeps them inside this package, laid out as in the checkout.
+_PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel keeps them inside the generator's package, laid out as in the checkout.
 _ROOT = _PACKAGE / "_data" if (_PACKAGE / "_data").is_dir() else _PACKAGE.parents[1]
 
 TEMPLATES = _ROOT / "templates"

@@ -7,10 +7,10 @@ import textwrap
 from collections.abc import Callable, Mapping, Sequence
 
 from opwright_codegen.model import Argument, Attr, Op
-from opwright_runtime._language import dtypes
-from opwright_runtime._language.signature import Requirement
-from opwright_runtime._language.syntax import Node, parse
-from opwright_runtime._language.value_rules import ValueRule, parse_value_rule
+from opwright_runtime.language import dtypes
+from opwright_runtime.language.signature import Requirement
+from opwright_runtime.language.syntax import Node, parse
+from opwright_runtime.language.value_rules import ValueRule, parse_value_rule
 
 _LONGEST_DEFAULT = 200
 _DTYPE_SENTENCES = {

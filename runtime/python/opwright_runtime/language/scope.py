@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from opwright_runtime._language.functions import (
+from opwright_runtime.language.functions import (
     FUNCTIONS,
     SHAPE_FUNCTIONS,
     Function,
@@ -19,7 +19,7 @@ from opwright_runtime._language.functions import (
     broadcast,
     size_by_size,
 )
-from opwright_runtime._language.syntax import Node, is_omitted
+from opwright_runtime.language.syntax import Node, is_omitted
 
 _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "+": operator.add,

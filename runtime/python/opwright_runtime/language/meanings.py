@@ -9,9 +9,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, ClassVar, NamedTuple, TypeAlias, TypeVar
 
-from opwright_runtime._language import dtypes
-from opwright_runtime._language.functions import MAX_RANK
-from opwright_runtime._language.value_tests import (
+from opwright_runtime.language import dtypes
+from opwright_runtime.language.functions import MAX_RANK
+from opwright_runtime.language.value_tests import (
     HIGHEST,
     LOWEST,
     Array,

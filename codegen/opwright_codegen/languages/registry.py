@@ -2,15 +2,13 @@
 
 import importlib
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from opwright_codegen.plugin import Plugin
+from opwright_codegen.languages.plugin import Plugin
 
 # Each is a folder of `targets/` and of the templates. The docs show them in this order.
 _NAMES = ("python", "java", "cpp")
 
-LANGUAGES: Mapping[str, "Plugin"] = {
+LANGUAGES: Mapping[str, Plugin] = {
     name: importlib.import_module(f"opwright_codegen.targets.{name}").PLUGIN for name in _NAMES
 }
 # The package keys that a project file must have, with what a new project gets.

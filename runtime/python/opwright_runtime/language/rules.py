@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from opwright_runtime._language.functions import OF_NAMES, RuleError, is_complete
-from opwright_runtime._language.matching import match_shapes
-from opwright_runtime._language.scope import Scope
-from opwright_runtime._language.signature import Argument, Attr, Signature
-from opwright_runtime._language.syntax import Node, parse, parse_shape
-from opwright_runtime._language.value_rules import ValueCheck, ValueRule, parse_value_rule
+from opwright_runtime.language.functions import OF_NAMES, RuleError, is_complete
+from opwright_runtime.language.matching import match_shapes
+from opwright_runtime.language.scope import Scope
+from opwright_runtime.language.signature import Argument, Attr, Signature
+from opwright_runtime.language.syntax import Node, parse, parse_shape
+from opwright_runtime.language.value_rules import ValueCheck, ValueRule, parse_value_rule
 
 MAX_LIST_LENGTH = 1_000_000
 

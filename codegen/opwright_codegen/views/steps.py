@@ -6,8 +6,8 @@ from typing import NamedTuple, TypeAlias
 
 from opwright_codegen import model
 from opwright_codegen.model import Argument, Call, Example, Op, Project, Tensor
-from opwright_runtime._language import dtypes
-from opwright_runtime._language.promotion import Weak, promote
+from opwright_runtime.language import dtypes
+from opwright_runtime.language.promotion import Weak, promote
 
 
 class Source(NamedTuple):

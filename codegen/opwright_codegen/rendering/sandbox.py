@@ -11,8 +11,8 @@ from typing import Any
 from jinja2 import Undefined
 from jinja2.sandbox import SandboxedEnvironment
 
-from opwright_codegen import naming
-from opwright_codegen.diagnostics import suggestion
+from opwright_codegen.console.diagnostics import suggestion
+from opwright_codegen.views import naming
 
 # Jinja's own sandbox allows any public method, such as a `Path`'s `unlink`.
 _HARMLESS_PACKAGES = {"builtins", "collections", "jinja2", "markupsafe"}

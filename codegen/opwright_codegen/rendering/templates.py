@@ -9,10 +9,10 @@ from typing import Any
 
 import jinja2
 
-from opwright_codegen import resources
-from opwright_codegen.diagnostics import Diagnostics, Location, UserError, suggestion
+from opwright_codegen.console.diagnostics import Diagnostics, Location, UserError, suggestion
+from opwright_codegen.languages.target import NOTICE, File
 from opwright_codegen.model import Project, TargetSettings
-from opwright_codegen.target import NOTICE, File
+from opwright_codegen.rendering import resources
 
 JINJA_OPTIONS: dict[str, Any] = {
     "undefined": jinja2.StrictUndefined,
@@ -73,7 +73,7 @@ class Renderer:
         if self._own is None:
             self._environment = jinja2.Environment(loader=built_in, **JINJA_OPTIONS)
         else:
-            from opwright_codegen.sandbox import Sandbox  # most projects never need it
+            from opwright_codegen.rendering.sandbox import Sandbox  # most projects never need it
 
             if not settings.is_custom:
                 _check_overrides(project, settings, self._built_in)

@@ -1,0 +1,1 @@
+"""What a command prints: mistakes with their places, progress and colour."""

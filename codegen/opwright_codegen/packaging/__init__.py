@@ -1,0 +1,1 @@
+"""What a new project starts with, and the hook that decides which of its files are published."""

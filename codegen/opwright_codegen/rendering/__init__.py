@@ -1,0 +1,1 @@
+"""From a target's views to the text of its files."""

@@ -1,0 +1,1 @@
+"""What several targets need to show an op: names, sentences, formulas and examples' steps."""
