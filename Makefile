@@ -42,7 +42,7 @@ test: .venv/.extra-test
 test-slow: .venv/.extra-dev
 	$(BIN)/python -m pytest $(IN_PARALLEL) -m slow
 
-KERNEL_TESTS := tests/kernels tests/library tests/ops
+KERNEL_TESTS := tests/library
 
 test-portable: .venv/.extra-test
 	NUMBA_CPU_NAME=generic $(BIN)/python -m pytest $(IN_PARALLEL) $(KERNEL_TESTS)

@@ -14,4 +14,5 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
+pytest_plugins = ["packages"]
 collect_ignore = ["fixtures", "frozen"]

@@ -5,8 +5,8 @@ import pytest
 from cpp.toolchain import LIBRARY_ENVIRONMENT
 from opwright_codegen import pipeline
 from opwright_codegen.targets.cpp.testing import run_examples
+from runtime.worker import projects
 from support import ROOT, require_tool, write_project
-from worker import projects
 
 WRONG = """
     ops:

@@ -9,8 +9,8 @@ import pytest
 
 from cpp.toolchain import PROGRAMS, compile_cleanly, run
 from opwright_codegen import pipeline
+from runtime.worker import npy_files, projects
 from support import write_project
-from worker import npy_files, projects
 
 SOURCES = [PROGRAMS / "building.cc", PROGRAMS / "running.cc", PROGRAMS / "serving.cc"]
 CASES = [

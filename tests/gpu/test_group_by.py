@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 
 from gpu.transfers import download, upload
-from ops.group_by_support import MODES, assert_same, groupings
+from library.segment.group_by_support import MODES, assert_same, groupings
 from opwright import raw_ops
 
 CALLS = [

@@ -3,8 +3,8 @@
 import pytest
 
 from gpu.transfers import download, upload
+from library.test_precision import check_bags, check_products, check_statistics
 from op_cases import OPS
-from ops.test_precision import check_bags, check_products, check_statistics
 
 pytestmark = pytest.mark.slow
 

@@ -9,7 +9,7 @@ from filelock import FileLock
 from java import toolchain
 from opwright_codegen import pipeline
 from opwright_codegen.rendering import resources
-from worker import projects
+from runtime.worker import projects
 
 _PROJECTS = ("awkward", "reach", "faulty")
 

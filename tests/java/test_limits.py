@@ -11,8 +11,8 @@ from opwright_codegen.console.diagnostics import UserError
 from opwright_codegen.targets.java import jdk
 from opwright_codegen.targets.java.testing import run_examples
 from opwright_runtime.language import dtypes
+from runtime.worker.projects import environment_for
 from support import write_project
-from worker.projects import environment_for
 
 # `Digest` tells whether two calls gave the kernel the very same arguments.
 KERNELS = """

@@ -12,8 +12,8 @@ import pytest
 
 from java import toolchain
 from opwright_codegen import pipeline
+from runtime.worker.projects import environment_for
 from support import ROOT, copy_fixture, opwright, require_tool
-from worker.projects import environment_for
 
 CALLER = """
 public final class Caller {

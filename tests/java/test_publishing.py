@@ -13,8 +13,8 @@ from opwright_codegen.console.diagnostics import UserError
 from opwright_codegen.targets.java.jars import build_jars
 from opwright_codegen.targets.java.poms import Pom, is_ours
 from pages import snippets
+from runtime.worker.projects import environment_for
 from support import ROOT, copy_fixture, require, require_tool, write_project
-from worker.projects import environment_for
 
 DEBIAN_REPOSITORY = Path("/usr/share/maven-repo")
 (MANUAL,) = [

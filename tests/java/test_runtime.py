@@ -14,9 +14,9 @@ import pytest
 import opwright
 from java import toolchain
 from java.toolchain import PROGRAMS
+from runtime.worker import npy_files
+from runtime.worker.projects import has_ended, wait_until
 from support import ROOT, WINDOWS, posix_only
-from worker import npy_files
-from worker.projects import has_ended, wait_until
 
 
 def test_everything_compiles_without_a_warning(compiled):

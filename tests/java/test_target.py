@@ -19,8 +19,8 @@ from opwright_codegen.targets.java.roles import is_field, options_of
 from opwright_codegen.targets.java.signatures import Generics, Types
 from opwright_codegen.targets.java.testing import run_examples
 from opwright_runtime.language import dtypes
+from runtime.worker.projects import environment_for
 from support import ROOT, copy_fixture, require_tool, write_project
-from worker.projects import environment_for
 
 ECHO_KERNEL = "def first(x, *others, **attrs):\n    return x\n"
 PIECES = [

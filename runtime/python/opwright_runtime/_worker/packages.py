@@ -1,7 +1,7 @@
 """The generated packages that a worker serves.
 
 A package may run on another copy of the runtime, older or newer than this one. So the worker uses
-only what every copy has, which docs/protocol.md lists and tests/worker/test_runtimes.py pins.
+only what every copy has, which docs/protocol.md lists and a test pins.
 """
 
 import importlib
