@@ -66,9 +66,10 @@ print(json.dumps([results, demo_kernels.asked, message, loaded]))
 
 @pytest.mark.parametrize(
     ("backend", "results", "asked"),
-    [("numba", [20, 11, 2], [[0], [2], [-1]]), ("numpy", [10, 11, 2], [[2]])],
+    [("numba", [20, 11, 2], [[0], [2], [-1], [-1]]), ("numpy", [10, 11, 2], [[2]])],
 )
 def test_a_kernel_gets_what_its_backend_brings(tmp_path, monkeypatch, backend, results, asked):
+    """A bad value is tested twice: by the printed checks, and then for the message."""
     pipeline.generate(write_project(tmp_path, SPEC, KERNELS, settings="targets: python" + BACKENDS))
     monkeypatch.setenv("OPWRIGHT_BACKEND", backend)
     output = subprocess.check_output([sys.executable, "-c", PROGRAM], cwd=tmp_path)

@@ -17,7 +17,8 @@ from opwright_codegen.languages.plugin import PackageKey, Plugin
 from support import write_project
 
 SPEC = "ops: {A: {summary: Does nothing.}}"
-SHARED = ["commands", "compat", "importers", "reader", "site", "testing", "model.py", "pipeline.py"]
+SHARED = ["commands", "compat", "importers", "reader", "site", "testing"]
+SHARED += ["model.py", "pipeline.py", "toolchain.py"]
 
 
 class Rust(Plugin):
@@ -84,6 +85,8 @@ def test_shared_code_names_no_language():
     for path in (x for name in SHARED for x in [*root.glob(f"{name}/**/*.py"), root / name]):
         for node in ast.walk(ast.parse(path.read_bytes())) if path.is_file() else ():
             is_key = isinstance(node, ast.Constant) and node.value in registry.LANGUAGES
+            if is_key and path.parent.name == node.value:
+                continue  # The importer of Python labels its code blocks.
             word = getattr(node, "attr", None) or getattr(node, "id", "")
             if is_key or re.search(rf"(^|_)({others})(_|$)", word, re.IGNORECASE):
                 found.append(f"{path.relative_to(root)}:{node.lineno}")

@@ -71,7 +71,7 @@ def output(**keys):
         ("python", "{signature: '(*x, k, w, mode)'}", "only a list"),
         ("python", "{signature: '(x, k, w, mod)'}", "did you mean 'mode'?"),
         ("python", "{scalars: true}", "not array or numpy or builtin"),
-        ("java", "{top: true}", "no key 'top'"),
+        ("cpp", "{top: true}", "no key 'top'"),
     ],
 )
 def test_a_mistake_in_a_spec(tmp_path, key, text, message):

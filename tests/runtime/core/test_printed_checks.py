@@ -47,7 +47,8 @@ class Library:
 
     def valid_cases(self, name, rng, count):
         op = self.project.op(name)
-        drawer, cases = Drawer(self.project, op), [example_case(x.call) for x in op.examples]
+        drawer = Drawer(self.project.ops, op)
+        cases = [example_case(x.call) for x in op.examples]
         for _ in range(0 if drawer.obstacle() else count):
             with suppress(DeadEndError):
                 pins = {"sizes": rng.choice([EDGES, SMALL])}

@@ -80,7 +80,7 @@ class Reducer:
 
 def shares_of(using: Primitives, grad: Array, counts: Array, mode: str) -> Array:
     """Divide each segment's gradient as a mode divides the sum of so many rows."""
-    divisors = MODES[mode].divisor(using.xp, using.xp.maximum(counts, 1))
+    divisors = MODES[mode].divisor(using.xp, using.xp.maximum(counts, 1).astype(np.float64))
     with np.errstate(all="ignore"):
         shares: Array = grad / per_row(divisors.astype(compute_dtype(grad.dtype)), grad)
     return shares
