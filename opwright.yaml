@@ -1,5 +1,5 @@
 name: opwright
-version: 0.2.0
+version: 0.3.0
 description: Segment, sparse, set and CSR ops.
 java_package: org.opwright
 pure: true

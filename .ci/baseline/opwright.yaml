@@ -1,8 +1,13 @@
 name: opwright
-version: 0.2.0
+version: 0.3.0
 description: Segment, sparse, set and CSR ops.
 java_package: org.opwright
 pure: true
+site:
+  redirects:
+    docs/examples.md: docs/testing.md#examples
+    docs/scipy.md: docs/formats.md#from-scipy
+    docs/standalone.md: docs/files.md#a-package-that-stands-alone
 python:
   modules:
     nn: opwright_dropins:nn

@@ -68,8 +68,8 @@ sys.exit(report(run_all(build, sys.argv[2:], Options(cases=0), run_tests_in)))
 
 
 FROZEN = ROOT / "tests/frozen"
-# The second has the keys that 0.2.0 added. Both import the installed runtime.
-EXAMPLES = {"0.1.0": 19, "0.2.0": 27}
+# Each has the keys that its release added, and imports the installed runtime.
+EXAMPLES = {"0.1.0": 19, "0.2.0": 27, "0.3.0": 6}
 
 
 @pytest.mark.parametrize("release", EXAMPLES)

@@ -11,6 +11,7 @@ ops:
       The result has an entry wherever either input has one, except that a sum of entries from
       both is dropped if its magnitude is below `thresh`. So a NaN always stays, and so does a
       zero when `thresh` is 0. Integers wrap around on overflow.
+    other_names: [tf.sparse.add]
     types:
       T: numeric
       Treal: real
@@ -326,7 +327,7 @@ ops:
       Only stored entries take part, so a NaN or an infinity in `b` that meets no stored entry
       does not reach the product. Half-precision floats are summed in a wider type, and integers
       wrap around on overflow.
-    other_names: [tf.sparse.sparse_dense_matmul]
+    other_names: [tf.sparse.sparse_dense_matmul, BCOO @ dense]
     keywords: [COO matrix product, SpMM]
     types:
       T: numeric

@@ -7,6 +7,7 @@ ops:
       Row-major order sorts by the first axis, then by the second, and so on. The tensor that the
       entries stand for does not change. Entries with the same index all stay, in their given
       order; to add them up, use `SparseReduceSumSparse` with no axes.
+    other_names: [tf.sparse.reorder]
     keywords: [sort indices, canonical order]
     types:
       T: any
@@ -55,6 +56,7 @@ ops:
       Each entry keeps its row-major position, as in `numpy.reshape`. Entries also keep their
       order, so the values need no change. The arithmetic is exact even for a shape with more than
       $2^{63}$ cells.
+    other_names: [tf.sparse.reshape]
     inputs:
       input_indices: *input_indices
       input_shape: *shape
@@ -93,7 +95,7 @@ ops:
     description: |
       The result stands for the concatenation of the dense tensors. Entries may come in any order.
       Those with the same index all stay, in their given order.
-    other_names: [scipy.sparse.hstack, scipy.sparse.vstack]
+    other_names: [scipy.sparse.hstack, scipy.sparse.vstack, tf.sparse.concat]
     keywords: [concatenate, stack]
     types:
       T: any
@@ -160,6 +162,7 @@ ops:
     description: |
       The parts are as equal as they can be, and the first ones take what is left over, as in
       `numpy.array_split`. Entries may come in any order, and keep it within each part.
+    other_names: [tf.sparse.split]
     types:
       T: any
     inputs:
@@ -221,6 +224,7 @@ ops:
     description: |
       A box that reaches past the tensor is clipped to it. Entries may come in any order, and those
       inside the box keep it.
+    other_names: [tf.sparse.slice]
     types:
       T: any
     inputs:
@@ -324,6 +328,7 @@ ops:
       A row is everything at one index of the first axis. The new entry has index 0 along every
       other axis, so those axes must not have size 0 if there are any rows. Entries may come in any
       order. Those with the same index all stay, in their given order.
+    other_names: [tf.sparse.fill_empty_rows]
     types:
       T: any
     inputs:
@@ -413,6 +418,7 @@ ops:
   SparseToDense:
     group: sparse
     summary: Builds a dense tensor from entries and a default value.
+    other_names: [tf.sparse.to_dense]
     types:
       T: any
       Tindices: index

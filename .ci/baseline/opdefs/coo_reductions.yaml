@@ -13,6 +13,7 @@ ops:
           a repeated index is refused.
         dense: [3, 0, -5]
         stored: [3, -5]
+        others: []
       - &sum
         Name: Sum
         function: sum
@@ -23,11 +24,13 @@ ops:
           floats are summed in a wider type, and integers wrap around on overflow.
         dense: [4, 0, -5]
         stored: [4, -5]
+        others: [torch.Tensor.coalesce]
     group: sparse
     summary: Gives the $noun of a sparse tensor along some axes, as a dense tensor.
     description: |
       $note
       For a result that is too large to hold densely, use `SparseReduce${Name}Sparse`.
+    other_names: [tf.sparse.reduce_$function, scipy.sparse.coo_array.$function]
     types:
       T: $dtypes
     inputs: &inputs
@@ -86,6 +89,7 @@ ops:
     description: |
       $note
       The result has one entry for each group that has any, even if its $noun is zero.
+    other_names: $others
     types:
       T: $dtypes
     inputs: *inputs
@@ -128,6 +132,7 @@ ops:
       Large values do not overflow. A row that holds NaN or plus infinity becomes NaN, and one that
       is all minus infinity becomes zeros. Entries may come in any order, but a repeated index is
       refused.
+    other_names: [tf.sparse.softmax, torch.sparse.softmax]
     types:
       T: float
     inputs:

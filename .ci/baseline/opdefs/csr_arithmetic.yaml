@@ -8,6 +8,7 @@ ops:
       leaves alone a position that only `b` stores.
 
       The shapes must be equal: one matrix is not repeated over a batch.
+    other_names: [csr + csr]
     types:
       T: [float32, float64, complex]
     inputs:
@@ -68,6 +69,7 @@ ops:
     description: |
       Only stored values are multiplied, so the result stores the same positions as `a`, even when
       the factor is zero, infinite or NaN. Integers wrap on overflow.
+    other_names: [2 * csr]
     types:
       T: numeric
     inputs:

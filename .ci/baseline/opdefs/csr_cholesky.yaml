@@ -51,6 +51,7 @@ ops:
       the factoring touches, even where the value comes out as zero.
 
       It has no gradient, which would take sparse triangular solves, and no op does those.
+    other_names: [scipy.sparse.linalg.splu]
     inputs:
       input:
         type: CSRMatrix(type)

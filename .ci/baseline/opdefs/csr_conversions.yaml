@@ -9,7 +9,7 @@ ops:
       The entries may come in any order, and a position that is listed twice is refused. A zero
       that is listed stays stored. The matrix takes memory for each row and each entry, but none
       for each column.
-    other_names: [scipy.sparse.coo_array.tocsr]
+    other_names: [scipy.sparse.coo_array.tocsr, scipy.sparse.csr_array]
     keywords: [COO to CSR]
     types:
       T: [float32, float64, complex]
@@ -297,6 +297,7 @@ ops:
     description: |
       NNZ stands for "number of nonzeros", but a stored zero counts too. A count past the range
       of int32 is refused.
+    other_names: [scipy.sparse.csr_array.nnz]
     keywords: [number of nonzeros]
     inputs:
       sparse_matrix:
@@ -360,6 +361,7 @@ ops:
       Each matrix of a batch is transposed by itself, and stored zeros stay. The result takes
       memory for each of its rows, so for a very wide matrix prefer the `transpose_a` and
       `transpose_b` options of the products.
+    other_names: [scipy.sparse.csr_array.T]
     inputs:
       input:
         type: CSRMatrix(type)

@@ -10,7 +10,7 @@ ops:
       A position that `a` does not store takes no part, so it does not spread a NaN or an infinity
       in `b`, as a stored zero does. Half-precision floats are summed in a wider type, and integers
       wrap on overflow.
-    other_names: [torch.sparse.mm]
+    other_names: [torch.sparse.mm, csr @ dense, BCSR @ dense]
     keywords: [sparse matrix multiplication, matrix product, dot, SpMM]
     types:
       T: numeric
@@ -85,7 +85,7 @@ ops:
     description: |
       Computes `a @ b` as `SparseMatrixMatMul` does for one column. A batch of matrices takes one
       vector for each.
-    other_names: [scipy.sparse.csr_array.dot, torch.mv]
+    other_names: [scipy.sparse.csr_array.dot, torch.mv, csr @ vector]
     keywords: [matrix-vector product, SpMV]
     types:
       T: numeric
@@ -127,6 +127,7 @@ ops:
       The result stores `[i, j]` wherever `a` stores some `[i, k]` and `b` stores `[k, j]`, even
       if the sum is zero. Positions that are not stored take no part, so they do not spread a NaN
       or an infinity.
+    other_names: [csr @ csr]
     keywords: [sparse matrix multiplication, matrix product, SpGEMM]
     inputs:
       a:

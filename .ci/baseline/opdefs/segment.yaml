@@ -51,6 +51,7 @@ ops:
 
       The last id sets the number of segments. For ids in any order, or a fixed number of segments,
       use `SegmentReduce`.
+    other_names: [tf.math.segment_$mode]
     keywords: [$noun per sorted group, runs]
     types:
       T: $dtypes
@@ -176,6 +177,12 @@ ops:
         empty: 0
         notes: An integer sum that overflows wraps around.
         result: [4, 0, 9]
+        others:
+          - tf.math.unsorted_segment_sum
+          - jax.ops.segment_sum
+          - jax.Array.at.add
+          - numpy.add.at
+          - torch.Tensor.index_add_
       - Name: Prod
         mode: prod
         noun: product
@@ -184,6 +191,7 @@ ops:
         empty: 1
         notes: An integer product that overflows wraps around.
         result: [4, 1, 18]
+        others: [tf.math.unsorted_segment_prod, jax.ops.segment_prod]
       - Name: Max
         mode: max
         noun: maximum
@@ -192,6 +200,7 @@ ops:
         empty: the lowest finite value of the dtype
         notes: A NaN among the values makes the maximum NaN.
         result: [4, -2147483648, 6]
+        others: [tf.math.unsorted_segment_max, numpy.maximum.at]
       - Name: Min
         mode: min
         noun: minimum
@@ -200,12 +209,14 @@ ops:
         empty: the highest finite value of the dtype
         notes: A NaN among the values makes the minimum NaN.
         result: [4, 2147483647, 3]
+        others: [tf.math.unsorted_segment_min, numpy.minimum.at]
     group: math
     summary: Gives the $noun of each segment, for ids in any order.
     description: |
       Each id labels the slice of `data` at the same position: a row if the ids are a vector, or a
       single value if they have the shape of `data`. Row `s` of the output is the $noun of the
       slices that are labelled `s`, element by element. $notes
+    other_names: $others
     keywords: [$noun per group, scatter]
     types:
       T: $dtypes

@@ -32,6 +32,30 @@ ops:
       - tf.math.unsorted_segment_mean
       - torch.scatter_reduce
       - torch.index_reduce
+      - DataFrameGroupBy.sum
+      - DataFrameGroupBy.prod
+      - DataFrameGroupBy.mean
+      - DataFrameGroupBy.median
+      - DataFrameGroupBy.min
+      - DataFrameGroupBy.max
+      - DataFrameGroupBy.first
+      - DataFrameGroupBy.last
+      - DataFrameGroupBy.count
+      - DataFrameGroupBy.size
+      - DataFrameGroupBy.any
+      - DataFrameGroupBy.all
+      - DataFrameGroupBy.var
+      - DataFrameGroupBy.std
+      - DataFrameGroupBy.transform
+      - torch_scatter.segment_coo
+      - torch_scatter.scatter_add
+      - torch_scatter.scatter_sum
+      - torch_scatter.scatter_mean
+      - torch_scatter.scatter_std
+      - jax.ops.segment_max
+      - jax.ops.segment_min
+      - jraph.segment_mean
+      - jraph.segment_variance
     keywords:
       - group by
       - average per group
@@ -92,8 +116,8 @@ ops:
         one_of: [bool, numeric]
         optional: true
         doc: |
-          The output's dtype, in place of NumPy's. In a narrow integer a sum wraps around, and a mean of
-          integers is rounded towards zero.
+          The output's dtype, in place of NumPy's. A sum or a product overflows in it, as NumPy's does.
+          Any other result that it cannot hold is refused. A mean in an integer dtype is rounded towards zero.
       along_axis: &along_axis
         type: bool
         default: false
@@ -114,7 +138,7 @@ ops:
       over: n
       keep: [before, after]
       by: opwright_kernels.segment.group_partials:reduce
-    kernel: opwright_kernels.segment.statistics:reduce.by_ids
+    kernel: opwright_kernels.segment.statistics:reduce_by_ids
     picture: &picture {from: data, ids: segment_ids, to: output}
     examples:
       - doc: The mean of each segment. Segment 1 is empty.
@@ -142,6 +166,13 @@ ops:
           ddof: 1
         outputs:
           output: [2, 0]
+      - doc: The median of each segment. Of an even number of values, it is halfway between the middle two.
+        args:
+          data: [7.0, 1.0, 100.0, 2.0, 5.0]
+          segment_ids: [0, 0, 0, 1, 1]
+          mode: median
+        outputs:
+          output: [7, 3.5]
       - doc: A mean of integers is a float, and the value whose id is -1 is left out.
         args:
           data: [1, 2, 50]
@@ -174,7 +205,7 @@ ops:
 
       A NaN among the values makes the result NaN, unless `skip_nan` is set. A quantile of no values
       is 0, or NaN with `skip_nan` if the output can hold one.
-    other_names: [pandas.core.groupby.DataFrameGroupBy.quantile]
+    other_names: [DataFrameGroupBy.quantile]
     keywords: [percentile per group, quartiles]
     types:
       T: real
@@ -239,8 +270,11 @@ ops:
       A NaN makes the rest of its segment NaN, unless `skip_nan` is set. Where a value is left out, by
       that or by a negative id, the output is NaN, as in pandas, or 0 if it cannot hold one.
     other_names:
-      - pandas.core.groupby.DataFrameGroupBy.cumsum
+      - DataFrameGroupBy.cumsum
       - flox.groupby_scan
+      - DataFrameGroupBy.cumprod
+      - DataFrameGroupBy.cummax
+      - DataFrameGroupBy.cummin
     keywords: [cumsum, cumprod, cummax, cummin, running total per group, segmented scan]
     types:
       T: [bool, numeric]
@@ -260,7 +294,9 @@ ops:
         type: dtype
         one_of: [bool, numeric]
         optional: true
-        doc: The output's dtype, in place of NumPy's. In a narrow integer a sum wraps around.
+        doc: |
+          The output's dtype, in place of NumPy's. A sum or a product overflows in it, as NumPy's does.
+          A minimum or a maximum that it cannot hold is refused.
       along_axis: *along_axis
     outputs:
       output:
@@ -290,7 +326,7 @@ ops:
 
       Large values do not overflow. A value that is left out or is `-inf` gets no weight, and a segment
       with no other is zeros. A segment that holds NaN or `inf` is NaN throughout that column.
-    other_names: [torch_scatter.scatter_softmax]
+    other_names: [torch_scatter.scatter_softmax, jraph.segment_softmax]
     keywords: [softmax per group, edge softmax, attention weights]
     types: &float_types
       T: float
@@ -320,6 +356,45 @@ ops:
           segment_ids: [0, 1, 0, 1]
         outputs:
           output: [0.5, 0.268941, 0.5, 0.731059]
+
+  SegmentSoftmaxGrad:
+    group: math
+    summary: Gives the gradient of `SegmentSoftmax` with respect to its scores, for segments of rows.
+    description: |
+      Each value is `softmax * (grad - mean)`, where `mean` is that of `grad` in the value's segment
+      and column, weighted by `softmax`. It is computed in float64, and rounded once.
+    types:
+      T: float
+      Tindices: index
+    inputs:
+      softmax:
+        type: T
+        shape: (n, *rest)
+        doc: The weights that the softmax gave.
+      grad:
+        type: T
+        shape: (n, *rest)
+        doc: The gradient of each weight.
+      segment_ids:
+        type: Tindices
+        shape: (n)
+        doc: The segment of each row, in any order. A row whose id is negative gets zeros.
+    outputs:
+      output:
+        type: T
+        shape: (n, *rest)
+        doc: The gradient of each score.
+    gradient: opwright_kernels.segment.group_gradients:of_softmax_gradient
+    independent: [rest]
+    kernel: opwright_kernels.segment.exponentials:softmax_gradient
+    examples:
+      - doc: The only weight of segment 1 cannot move.
+        args:
+          softmax: [0.75, 1.0, 0.25]
+          grad: [4.0, 9.0, 8.0]
+          segment_ids: [0, 1, 0]
+        outputs:
+          output: [-0.75, 0, 0.75]
 
   SegmentLogSoftmax:
     group: math
@@ -394,7 +469,7 @@ ops:
 
       A position is one along `axis`. Where the ids label several axes, it counts through those in
       row-major order.
-    other_names: [pandas.core.groupby.DataFrameGroupBy.idx$mode]
+    other_names: [DataFrameGroupBy.idx$mode, torch_scatter.scatter_$mode]
     keywords: [position of the extreme per group]
     types:
       T: [bool, numeric]
@@ -425,7 +500,7 @@ ops:
     group: math
     summary: Reduces the runs of slices that lie between offsets.
     description: This is `SegmentReduce` for segments that lie one after the other, as in a ragged array.
-    other_names: [torch.segment_reduce, torch_scatter.segment_csr, numpy.ufunc.reduceat]
+    other_names: [torch.segment_reduce, torch_scatter.segment_csr, numpy.add.reduceat]
     keywords: [ragged, row splits, indptr]
     types: &any_types_with_offsets
       T: [bool, numeric]

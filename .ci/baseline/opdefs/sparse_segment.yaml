@@ -3,18 +3,21 @@ ops:
     family:
       - Name: Sum
         mode: sum
+        function: sum
         dtypes: real
         verb: Sums
         meaning: their sum. An integer sum that overflows wraps around
         result: [[12, 120], [0, 0], [2, 20]]
       - Name: Mean
         mode: mean
+        function: mean
         dtypes: float
         verb: Averages
         meaning: their sum over their number
         result: [[3, 30], [0, 0], [2, 20]]
       - Name: SqrtN
         mode: sqrtn
+        function: sqrt_n
         dtypes: float
         verb: Sums and scales
         meaning: their sum over the square root of their number
@@ -29,6 +32,7 @@ ops:
       $meaning. The chosen rows are never held in memory together.
 
       The last id sets the number of segments. To fix it, use `SparseSegment${Name}WithNumSegments`.
+    other_names: [tf.sparse.segment_$function]
     types:
       T: $dtypes
       Tidx: index
@@ -292,7 +296,10 @@ ops:
       A lookup may have a weight for each head, as in multi-head attention. A table of shape
       `(rows, heads, width)` then takes weights of shape `(n, heads)`, and each head is a bag of its
       own.
-    other_names: [torch.nn.functional.embedding_bag, tf.nn.embedding_lookup_sparse]
+    other_names:
+      - torch.nn.functional.embedding_bag
+      - tf.nn.embedding_lookup_sparse
+      - torch.nn.EmbeddingBag
     keywords: [embedding lookup, pooling, gather and sum, multi-head aggregation]
     types:
       T: float
@@ -395,3 +402,54 @@ ops:
           weights: [[1.0, 0.5], [0.0, 0.5]]
         outputs:
           output: [[[1, 10], [3, 30]]]
+
+  EmbeddingBagGrad:
+    group: sparse
+    summary: Gives the gradient of `EmbeddingBag` with respect to its table, for bags without weights.
+    description: |
+      Each lookup adds its bag's row of `grad` to the row of the table that it chose. For `mean` that
+      row is first divided by the size of the bag, and for `sqrtn` by the root of the size.
+    types:
+      T: float
+      Tidx: index
+      Toffsets: index
+      Trows: index
+    inputs:
+      grad:
+        type: T
+        shape: (bags, *rest)
+        doc: The gradient of each bag.
+      indices: *indices
+      offsets:
+        type: Toffsets
+        shape: (bags + 1)
+        values: [offsets(n)]
+        doc: Where each bag starts in `indices`, and then where the last one ends.
+      rows:
+        type: Trows
+        shape: ()
+        values: [nonnegative]
+        doc: How many rows the table has.
+    attrs:
+      mode:
+        type: string
+        one_of: [sum, mean, sqrtn]
+        doc: How each bag was reduced.
+    outputs:
+      output:
+        type: T
+        shape: (rows, *rest)
+        doc: One row per row of the table; zeros where it was not looked up.
+    independent: [rest]
+    gradient: opwright_kernels.segment.bag_gradients:of_table_gradient
+    kernel: opwright_kernels.segment.bags:table_gradient
+    examples:
+      - doc: Row 0 is one of two lookups in the first bag, and all of the second bag.
+        args:
+          grad: [[2.0, 20.0], [5.0, 50.0]]
+          indices: [0, 2, 0]
+          offsets: [0, 2, 3]
+          rows: 3
+          mode: mean
+        outputs:
+          output: [[6, 60], [0, 0], [1, 10]]

@@ -24,7 +24,7 @@ from opwright_runtime.v1 import (
 if TYPE_CHECKING:
     from opwright_runtime import CSRMatrix
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 _NUMPY = Backend("numpy", primitives="opwright_kernels.primitives.numpy.backend:PRIMITIVES")
 

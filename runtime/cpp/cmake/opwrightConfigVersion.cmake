@@ -1,6 +1,6 @@
 # Answers find_package(opwright VERSION). A release serves programs written for earlier ones.
 
-set(PACKAGE_VERSION "0.2.0")
+set(PACKAGE_VERSION "0.3.0")
 
 set(PACKAGE_VERSION_COMPATIBLE TRUE)
 if(PACKAGE_VERSION VERSION_LESS PACKAGE_FIND_VERSION)

@@ -117,7 +117,7 @@ inline constexpr ::opwright::v1::Library kLibrary = {
     "UnsortedSegmentMin(data, segment_ids, num_segments;) -> output | types: data=T | results: output=T\n"
     "UnsortedSegmentProd(data, segment_ids, num_segments;) -> output | types: data=T | results: output=T\n"
     "UnsortedSegmentSum(data, segment_ids, num_segments;) -> output | types: data=T | results: output=T\n",
-    "0.2.0",
+    "0.3.0",
 };
 
 }  // namespace detail

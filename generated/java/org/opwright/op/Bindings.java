@@ -119,7 +119,7 @@ public final class Bindings {
               UnsortedSegmentProd(data, segment_ids, num_segments;) -> output | types: data=T | results: output=T
               UnsortedSegmentSum(data, segment_ids, num_segments;) -> output | types: data=T | results: output=T
               """)
-          .withVersion("0.2.0");
+          .withVersion("0.3.0");
 
   /** There are no instances. */
   private Bindings() {}
