@@ -1,5 +1,8 @@
 """Ways to spoil a valid call, or its kernel's result, so that any one rule may be broken."""
 
+import copy
+import functools
+
 import numpy as np
 
 from opwright_codegen.testing.cases import Case
@@ -96,6 +99,11 @@ def spoilt_case(case, signature, others, rng):
     return Case(inputs, attrs)
 
 
+@functools.cache
+def with_one_more_axis(kind, shape):
+    return type(kind.__name__, (kind,), {"__slots__": (), "shape": (1, *shape)})
+
+
 def spoilt_result(result, inputs, rng):
     if isinstance(result, tuple | list) and result:
         place = rng.randrange(len(result))
@@ -104,6 +112,11 @@ def spoilt_result(result, inputs, rng):
         items = [spoilt_result(x, inputs, rng) if i == place else x for i, x in enumerate(result)]
         return items if isinstance(result, list) else tuple(items)
     way = rng.random()
+    if way > 0.5 and hasattr(result, "shape") and not isinstance(result, np.ndarray | np.generic):
+        opaque = copy.copy(result)
+        object.__setattr__(opaque, "__class__", with_one_more_axis(type(result), result.shape))
+        getattr(opaque, "__dict__", {}).pop("shape", None)
+        return opaque
     if inputs and (way < 0.2 or not isinstance(result, np.ndarray | np.generic)):
         return rng.choice(inputs)
     if not isinstance(result, np.ndarray | np.generic):

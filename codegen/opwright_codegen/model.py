@@ -16,6 +16,7 @@ from opwright_codegen.console.diagnostics import Location
 from opwright_runtime.language import signature
 from opwright_runtime.language.combining import Combine
 from opwright_runtime.language.kernel_calls import filled_outputs
+from opwright_runtime.language.syntax import parse_shape
 
 Scalar: TypeAlias = bool | int | float | complex | str
 
@@ -273,6 +274,14 @@ class Op(Named, signature.Signature[Argument, Attr]):
     def has_ruled_length(self, output: Argument) -> bool:
         """Whether it is a list whose length is an expression's value, and no attr's."""
         return bool(output.length) and all(x.name != output.length for x in self.attrs)
+
+    def has_length_from_data(self, output: Argument) -> bool:
+        """Whether it is a list that only the kernel can count: its length is a new name."""
+        length = output.length or ""
+        if not (length.isidentifier() and self.has_ruled_length(output)):
+            return False
+        known = {name for x in self.inputs if x.shape for name in parse_shape(x.shape).names()}
+        return length == "_" or length not in known | {x.name for x in self.inputs}
 
     def group_in(self, target: str) -> str:
         return self.naming(target).group or self.group

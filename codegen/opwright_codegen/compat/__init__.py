@@ -15,7 +15,7 @@ from opwright_codegen.compat.types import type_changes
 from opwright_codegen.languages.registry import LANGUAGES
 from opwright_codegen.model import Op
 from opwright_codegen.pipeline import Build
-from opwright_runtime.language import interface
+from opwright_runtime.tooling import interface
 
 # By whether the new version bundles it.
 _RUNTIME_NEWS = {

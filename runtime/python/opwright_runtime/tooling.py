@@ -11,12 +11,14 @@ from opwright_runtime._core.loose import as_python_has_it
 from opwright_runtime._core.op import Op
 from opwright_runtime._core.references import resolve
 from opwright_runtime._core.registry import load_ops
+from opwright_runtime._language import interface
 
 __all__ = [
     "Array",
     "Op",
     "as_python_has_it",
     "dtype_name",
+    "interface",
     "is_device_array",
     "load_ops",
     "numpy_dtype",

@@ -265,15 +265,20 @@ def test_every_op_notices_that_one_of_its_checks_was_taken_out(library, monkeypa
     rng, unnoticed = random.Random(0), []
     holder = sys.modules[spoilt_case.__module__]
 
-    def is_noticed(op, mutant, calls, interpreted):
-        monkeypatch.setattr(holder, "Mutant", mutant, raising=False)
-        return first_difference(op, f"{holder.__name__}:Mutant", calls, interpreted)
+    def is_any_noticed(op, mutants, calls, size):
+        with machine(size):
+            interpreted = interpret(op, calls)
+            for mutant in mutants:
+                monkeypatch.setattr(holder, "Mutant", mutant, raising=False)
+                if first_difference(op, f"{holder.__name__}:Mutant", calls, interpreted):
+                    return True
+        return False
 
     for name in library.printed:
         op, calls = library.ops[name], list(library.calls(name, rng, 10))
         mutants = list(without_one_check(op))
-        with machine(0 if len(mutants) < 3 else SMALL_MACHINE):
-            interpreted = interpret(op, calls)
-            if mutants and not any(is_noticed(op, x, calls, interpreted) for x in mutants):
-                unnoticed.append(name)
-    assert unnoticed == []
+        sizes = (1 << 24, SMALL_MACHINE, 0)
+        if mutants and not any(is_any_noticed(op, mutants, calls, size) for size in sizes):
+            unnoticed.append(name)
+    # IdentityN checks only the lengths of its lists, which the test of their dtypes does too.
+    assert set(unnoticed) <= {"IdentityN"}

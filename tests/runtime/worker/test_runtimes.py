@@ -1,6 +1,8 @@
 """One worker serves packages that run on other copies of the runtime."""
 
+import io
 import os
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -16,8 +18,8 @@ from opwright_codegen import pipeline
 from opwright_codegen.packaging.scaffold import create_project
 from opwright_codegen.rendering import resources
 from opwright_runtime._worker.failures import op_failure
-from runtime.worker.wire import frame, int32s, node, output, tensor
-from support import posix_only, write_project
+from runtime.worker.wire import MARKER, frame, int32s, node, output, read, tensor
+from support import ROOT, posix_only, write_project
 
 # All that docs/protocol.md lets a worker assume of a runtime.
 LEAST_RUNTIME = {
@@ -41,7 +43,7 @@ class Op:
     def output_shapes(self, shapes, values, attrs):
         return [shapes["x"]]
 """,
-    "_runtime/language/interface.py": """
+    "_runtime/_language/interface.py": """
 def differences(line, signature):
     return ["has changed"] * ("?" in line)
 """,
@@ -207,3 +209,34 @@ def test_wheels_that_stand_alone_serve_one_graph(wheels, tmp_path, language):
         assert lines[2].startswith("! Wrap: ")
         assert last in lines[3]
         assert finished.stderr == ""
+
+
+def test_a_published_worker_serves_a_package_of_today(tmp_path):
+    """A program may call a newer project only after its worker has started."""
+    shutil.unpack_archive(ROOT / "tests/frozen/0.2.0/bundled-python.tar.gz", tmp_path / "old")
+    spec = """
+        ops:
+          Negate:
+            summary: S.
+            types: {T: [int32]}
+            inputs: {x: {type: T, shape: (n)}}
+            outputs: {y: {type: T, shape: (n)}}
+            kernel: numpy:negative
+    """
+    pipeline.generate(write_project(tmp_path / "new", spec, settings="runtime: bundled"))
+    nodes = [node("demo.Negate", {"x": tensor("int32", [1])})]
+    requests = [
+        {"do": "load", "package": "demo", "ops": "Negate(x;) -> y"},
+        {"do": "shapes", "nodes": nodes},
+        {"do": "run", "nodes": nodes, "fetch": [output(0)]},
+    ]
+    path = os.pathsep.join(str(tmp_path / x / "generated/python") for x in ("old", "new"))
+    written = subprocess.check_output(
+        [sys.executable, "-m", "newlib._runtime._worker"],
+        input=b"".join(frame(x, int32s(9)) for x in requests),
+        env=os.environ | {"PYTHONPATH": path},
+    )
+    replies = io.BytesIO(written.removeprefix(MARKER))
+    greeting, loaded, shapes, ran = (read(replies) for _ in range(4))
+    assert (greeting[0]["revision"], loaded[0], ran[1]) == (1, {}, [int32s(-9)])
+    assert shapes[0]["nodes"][0][0]["shape"] == [1]

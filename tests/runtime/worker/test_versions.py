@@ -6,9 +6,9 @@ import pytest
 import yaml
 
 from opwright_codegen import pipeline
+from opwright_runtime._language.interface import describe_with_promises
 from opwright_runtime._worker.failures import RequestError
 from opwright_runtime._worker.packages import load_package
-from opwright_runtime.language.interface import describe_with_promises
 from support import ROOT, write_project
 
 OP = {

@@ -12,7 +12,7 @@ from opwright_codegen.targets.cpp.examples import Program
 from opwright_codegen.targets.cpp.views import class_view, outline
 from opwright_codegen.views.naming import Namespace
 from opwright_codegen.views.steps import steps_of
-from opwright_runtime.language import interface
+from opwright_runtime.tooling import interface
 
 
 @dataclass

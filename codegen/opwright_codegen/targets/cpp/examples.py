@@ -9,7 +9,7 @@ from opwright_codegen.targets.cpp import names
 from opwright_codegen.targets.cpp.classes import OpClass
 from opwright_codegen.targets.cpp.text import WIDTH, call, comment_text
 from opwright_codegen.targets.cpp.values import Spelling
-from opwright_codegen.views.lowering import Count, lower, takes_literal
+from opwright_codegen.views.lowering import takes_literal
 from opwright_codegen.views.naming import numbered, snake_case
 from opwright_codegen.views.steps import Check, Operand, Source, Step, Steps
 from opwright_runtime.language import dtypes
@@ -25,9 +25,9 @@ class Program:
         self._classes = [classes[step.op.name] for step in steps.calls]
         self._taken = set(_USED_NAMES)
         self._variables: list[str] = []  # of each step
-        # A graph must count each list as it is built, and a rule may leave that to the data.
-        outputs = (port for step in steps.calls for port in lower(step.op).outputs)
-        self._is_eager = any(port.count is Count.RULED_LIST for port in outputs)
+        # A graph must count each list as it is built.
+        ops = [step.op for step in steps.calls]
+        self._is_eager = any(op.has_length_from_data(x) for op in ops for x in op.outputs)
         self._lines = [] if self._is_eager else ["  Scope root = Scope::NewRootScope();"]
         for cls, step in zip(self._classes, steps.calls, strict=True):
             self._build(cls, step)

@@ -7,7 +7,7 @@ from typing import Any
 from opwright_codegen import model
 from opwright_codegen.model import plain_value
 from opwright_codegen.views import prose
-from opwright_runtime.language import interface
+from opwright_runtime.tooling import interface
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from opwright_codegen.targets.java.signatures import Generics, Types
 from opwright_codegen.targets.java.text import indented
 from opwright_codegen.targets.java.tree import GroupClass
 from opwright_codegen.views.prose import describe_letters
-from opwright_runtime.language import interface
+from opwright_runtime.tooling import interface
 
 # A class file holds 65,535 bytes of a text block. One ends with the line that passes this, or
 # within that line if it is as long again.

@@ -24,6 +24,8 @@ def bundled_files(project: Project) -> Iterator[File]:
     """Nothing in the runtime but its name says where it lives."""
     package, source = runtime_package(project), Path(opwright_runtime.__file__).parent
     for path in sorted(source.rglob("[!.#]*.py")):
+        if path == source / "tooling.py":  # Only the generator imports it.
+            continue
         text = re.sub(rf"\b{INSTALLED}\b", package, path.read_text(encoding="utf-8"))
         name = f"{package.replace('.', '/')}/{path.relative_to(source).as_posix()}"
         yield File(name, "copy.py.jinja", {"source": text})

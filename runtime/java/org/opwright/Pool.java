@@ -221,8 +221,13 @@ final class Pool {
   }
 
   private void abandon(Job<?> job, Supplier<RuntimeException> reason) {
-    boolean isEarly = !job.outcome.isDone() && job.outcome.completeExceptionally(reason.get());
-    if (isEarly && !withdraw(job)) {
+    if (job.outcome.isDone()) {
+      return;
+    }
+    RuntimeException failure = reason.get();
+    // Its place in the queue is free before its caller learns of the failure.
+    boolean hasStarted = !withdraw(job);
+    if (job.outcome.completeExceptionally(failure) && hasStarted) {
       job.budget.abandon(() -> isRunning(job));
     }
   }

@@ -12,8 +12,8 @@ from typing import Any
 
 from opwright_runtime._core.op import Op
 from opwright_runtime._core.registry import load_ops
+from opwright_runtime._language import interface
 from opwright_runtime._worker.failures import RequestError, bad_request
-from opwright_runtime.language import interface
 
 _SHOWN_PROBLEMS = 5
 
@@ -66,7 +66,7 @@ def _describe(version: str) -> str:
 def _differences(line: str, op: Op[Any]) -> Iterable[str]:
     """Only the op's own runtime knows all that its signature may say."""
     runtime = type(op).__module__.rpartition("._core.")[0]
-    theirs = importlib.import_module(f"{runtime}.language.interface")
+    theirs = importlib.import_module(f"{runtime}._language.interface")
     if hasattr(theirs, "broken_promises"):
         yield from theirs.differences(line, op.signature)
         return

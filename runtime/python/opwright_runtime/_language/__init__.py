@@ -1,0 +1,1 @@
+"""What a worker of any version asks of this runtime. The protocol fixes this path."""
