@@ -1,4 +1,9 @@
+import gc
+
 from hypothesis import HealthCheck, settings
+
+# Beside PyTorch's and JAX's many objects, Numba would spend a fifth of its time in the collector.
+gc.set_threshold(100_000)
 
 settings.register_profile(
     "quick",

@@ -39,6 +39,7 @@ def assert_all_pass(build, environment):
     assert len(outcomes) == sum(len(op.examples) for op in build.project.ops) > 0
 
 
+@pytest.mark.slow
 def test_the_library():
     assert_all_pass(pipeline.load(ROOT), LIBRARY_ENVIRONMENT)
 

@@ -90,7 +90,12 @@ def test_the_classic_templates_take_every_feature_of_the_language(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("language", "tool"), [("python", None), ("java", "javac"), ("cpp", "g++")]
+    ("language", "tool"),
+    [
+        ("python", None),
+        pytest.param("java", "javac", marks=pytest.mark.slow),
+        pytest.param("cpp", "g++", marks=pytest.mark.slow),
+    ],
 )
 def test_my_ops(tmp_path, language, tool):
     if tool:

@@ -39,6 +39,7 @@ def test_paths_prints_the_folders(tmp_path, kind, files):
     assert all(Path(x, name).exists() for x, name in zip(folders, files, strict=True))
 
 
+@pytest.mark.slow
 def test_a_jar_runs_from_a_path_with_spaces_given_only_its_python(tmp_path):
     require_tool("javac")
     project = copy_fixture("awkward", tmp_path)

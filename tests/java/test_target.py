@@ -271,6 +271,7 @@ def test_the_examples_of_our_library_run():
     assert_examples_pass(pipeline.load(ROOT), toolchain.LIBRARY_ENVIRONMENT)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["awkward", "reach"])
 def test_the_examples_of_the_fixtures_run(tmp_path, name):
     build = pipeline.generate(copy_fixture(name, tmp_path))

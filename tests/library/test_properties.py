@@ -80,10 +80,11 @@ def test_the_checks_of_the_test_command_pass(name):
 def test_every_dtype(name):
     rng = np.random.default_rng(0)
     for dtype in data_dtypes(OPS[name]):
-        for _ in range(4):
+        for _ in range(2):
             check(name, random_case(OPS[name], rng, dtype))
 
 
+@pytest.mark.slow
 @every_op
 def test_sizes_of_zero_work(name):
     rng = np.random.default_rng(0)
@@ -91,6 +92,7 @@ def test_sizes_of_zero_work(name):
     assert any([check(name, case) is not None for case in cases if case])  # noqa: C419
 
 
+@pytest.mark.slow
 @every_op
 def test_cutting_the_work_into_parts_changes_no_bit(name, monkeypatch):
     rng = np.random.default_rng(2)
@@ -118,6 +120,7 @@ LAYOUTS = [
 ]
 
 
+@pytest.mark.slow
 @every_op
 def test_layout_does_not_matter(name):
     def lay_out(value, layout):

@@ -14,6 +14,7 @@ def test_the_python_page(tmp_path):
     follow(ROOT / "docs/python.md", tmp_path)
 
 
+@pytest.mark.slow
 def test_adding_an_op(tmp_path):
     sources = ["runtime/python", "generated/python"]
     for folder in sources:

@@ -75,6 +75,7 @@ def length(x):
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("module", "out"), [("{}_impl", "new"), ("{}_impl", "."), ("core", "new")])
 def test_two_projects_bring_modules_of_one_name(tmp_path, module, out):
     folders = []

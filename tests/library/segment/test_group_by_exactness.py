@@ -11,7 +11,9 @@ from hypothesis.extra import numpy as npst
 from library.segment.segment_support import call
 from opwright import InvalidArgumentError, math
 
-both_backends = pytest.mark.parametrize("backend", ["numpy", "numba"])
+both_backends = pytest.mark.parametrize(
+    "backend", ["numpy", pytest.param("numba", marks=pytest.mark.slow)]
+)
 
 
 def of_one_segment(backend, name, data, **attrs):

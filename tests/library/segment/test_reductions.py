@@ -233,6 +233,7 @@ def test_a_bag_never_holds_its_gathered_rows(backend, rng):
     assert scratch_share(backend, "SparseSegmentSum", data, indices, np.arange(200_000) // 100) < 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("dtype", "width", "segments"),
     [

@@ -75,6 +75,7 @@ def test_forward_mode_nests(torch):
 WITHOUT_TIES = [pair for pair in CASES if not pair[0].startswith("SparseSparseM")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "case"), WITHOUT_TIES)
 def test_a_gradient_reads_all_the_floats_that_it_keeps(torch, name, case):
     """For each input on its own, spoiling any one of them changes the gradient."""

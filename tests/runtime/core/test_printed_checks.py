@@ -3,6 +3,7 @@
 import copy
 import importlib
 import inspect
+import itertools
 import json
 import random
 import re
@@ -275,10 +276,14 @@ def test_every_op_notices_that_one_of_its_checks_was_taken_out(library, monkeypa
         return False
 
     for name in library.printed:
-        op, calls = library.ops[name], list(library.calls(name, rng, 10))
+        op = library.ops[name]
         mutants = list(without_one_check(op))
-        sizes = (1 << 24, SMALL_MACHINE, 0)
-        if mutants and not any(is_any_noticed(op, mutants, calls, size) for size in sizes):
+        # A few calls are enough for most ops.
+        trials = itertools.product((1, 10), (1 << 24, SMALL_MACHINE, 0))
+        if mutants and not any(
+            is_any_noticed(op, mutants, list(library.calls(name, rng, count)), size)
+            for count, size in trials
+        ):
             unnoticed.append(name)
     # IdentityN checks only the lengths of its lists, which the test of their dtypes does too.
     assert set(unnoticed) <= {"IdentityN"}
