@@ -1,8 +1,8 @@
 """Time each op of a project on shapes that are new, and on shapes that repeat.
 
 Usage: `python -m benchmarks.new_shapes [PROJECT ...]`, which takes our library if no project is
-named. A batch of drawn calls is made twice. Another batch comes before it, so that the kernels
-are compiled.
+named. A batch of drawn calls is made twice. Another batch with the same dtypes comes before it,
+since an op's first call with some dtypes settles them, and may compile a kernel.
 """
 
 import argparse
@@ -23,11 +23,11 @@ from opwright_codegen.testing.drawing.arguments import Drawer
 from opwright_codegen.testing.drawing.choices import Choices, DeadEndError
 from opwright_runtime._core.registry import load_ops
 
-_CALLS, _SIZES, _LIMIT = 60, tuple(range(2, 12)), 1.25
+_CALLS, _FEWEST_CALLS, _SIZES, _LIMIT = 60, 5, tuple(range(2, 12)), 1.25
 
 
 def _draw_cases(project: model.Project, name: str, ops: dict[str, Any]) -> list[Case]:
-    """Calls that differ in their sizes and values, but not in their dtypes or choices."""
+    """Calls that differ in their sizes and values, and seldom in their dtypes or choices."""
 
     def run(maker: str, case: Case) -> dict[str, Any]:
         names = (x.name for x in ops[maker].signature.outputs)
@@ -57,15 +57,23 @@ def _seconds(op: Any, case: Case) -> float | None:
     return time.perf_counter() - start
 
 
+def _dtypes(value: Any) -> Any:
+    if isinstance(value, dict):
+        return tuple((name, _dtypes(item)) for name, item in value.items())
+    if isinstance(value, list):
+        return tuple(map(_dtypes, value))
+    return getattr(value, "dtype", type(value))
+
+
 def _ratio(op: Any, cases: list[Case]) -> float | None:
     """The median of a call's first time over its second."""
-    for case in cases[::2]:
-        _seconds(op, case)
-    first, second = ([_seconds(op, case) for case in cases[1::2]] for _ in range(2))
+    settled = {_dtypes(case[0]) for case in cases[::2] if _seconds(op, case)}
+    timed = [case for case in cases[1::2] if _dtypes(case[0]) in settled]
+    first, second = ([_seconds(op, case) for case in timed] for _ in range(2))
     ratios = [
         new / repeated for new, repeated in zip(first, second, strict=True) if new and repeated
     ]
-    return statistics.median(ratios) if ratios else None
+    return statistics.median(ratios) if len(ratios) >= _FEWEST_CALLS else None
 
 
 def _report(folder: Path, scratch: Path) -> None:
