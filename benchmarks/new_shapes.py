@@ -1,11 +1,12 @@
 """Time each op of a project on shapes that are new, and on shapes that repeat.
 
 Usage: `python -m benchmarks.new_shapes [PROJECT ...]`, which takes our library if no project is
-named. A batch of drawn calls is made twice. Another batch with the same dtypes comes before it,
-since an op's first call with some dtypes settles them, and may compile a kernel.
+named. Each drawn call is made twice in a row. Other calls with the same dtypes come first, since an
+op's first call with some dtypes settles them, and may compile a kernel.
 """
 
 import argparse
+import copy
 import importlib
 import random
 import statistics
@@ -49,6 +50,8 @@ def _draw_cases(project: model.Project, name: str, ops: dict[str, Any]) -> list[
 
 
 def _seconds(op: Any, case: Case) -> float | None:
+    # Copies are in the CPU's cache, so that a first call is no further from them than a second.
+    case = copy.deepcopy(case)
     start = time.perf_counter()
     try:
         op.run(*case)
@@ -69,10 +72,8 @@ def _ratio(op: Any, cases: list[Case]) -> float | None:
     """The median of a call's first time over its second."""
     settled = {_dtypes(case[0]) for case in cases[::2] if _seconds(op, case)}
     timed = [case for case in cases[1::2] if _dtypes(case[0]) in settled]
-    first, second = ([_seconds(op, case) for case in timed] for _ in range(2))
-    ratios = [
-        new / repeated for new, repeated in zip(first, second, strict=True) if new and repeated
-    ]
+    pairs = [(_seconds(op, case), _seconds(op, case)) for case in timed]
+    ratios = [new / repeated for new, repeated in pairs if new and repeated]
     return statistics.median(ratios) if len(ratios) >= _FEWEST_CALLS else None
 
 
