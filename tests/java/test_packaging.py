@@ -57,7 +57,10 @@ def test_a_jar_runs_from_a_path_with_spaces_given_only_its_python(tmp_path):
 
     (tmp_path / "Caller.java").write_text(CALLER)
     jars = [out / "awkward.jar", out / "opwright-runtime.jar"]
-    assert toolchain.javac(tmp_path / "classes", [tmp_path / "Caller.java"], *jars) == ""
+    # As with `-cp 'build/*'`, which may put the sources first.
+    everything = [*out.glob("*-sources.jar"), *jars]
+    assert toolchain.javac(tmp_path / "classes", [tmp_path / "Caller.java"], *everything) == ""
+    assert [x.name for x in (tmp_path / "classes").iterdir()] == ["Caller.class"]
     environment = environment_for(pipeline.generate(project)) | {"PATH": ""}
     python = f"-Dopwright.python={environment.pop('OPWRIGHT_PYTHON')}"
     command = toolchain.java_command([tmp_path / "classes", *jars], python, "Caller")

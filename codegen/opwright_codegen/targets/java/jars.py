@@ -18,6 +18,8 @@ from opwright_codegen.targets.java.poms import Pom, is_ours
 from opwright_codegen.writer.trees import read_tree, replace_file
 
 _EPOCH = (1980, 2, 1, 0, 0, 0)  # so that the same sources give the same bytes
+# With `-cp 'build/*'`, javac may compile a source again unless its class is newer.
+_SOURCES_EPOCH = (1980, 1, 15, 0, 0, 0)
 _OUR_GROUP = "org.opwright"
 _RUNTIME = "opwright-runtime"
 
@@ -56,7 +58,7 @@ def build_jars(
         ]:
             folder = Path(scratch, pom.name)
             files[f"{pom.name}.jar"] = jar(_compile(compiled, folder, runtime_classes))
-            files[f"{pom.name}-sources.jar"] = jar(compiled | documented)
+            files[f"{pom.name}-sources.jar"] = jar(compiled | documented, _SOURCES_EPOCH)
             files[f"{pom.name}.pom"] = pom.render()
             if javadoc:
                 options = ["-classpath", str(runtime_classes), "-Xdoclint:all,-missing"]
@@ -110,15 +112,16 @@ def _may_replace(path: Path, new: bytes) -> bool:
     except (ElementTree.ParseError, zipfile.BadZipFile):
         return False
     # Other tools give entries a real date, or list folders too.
-    return bool(entries) and all(x.date_time == _EPOCH and not x.is_dir() for x in entries)
+    dates = (_EPOCH, _SOURCES_EPOCH)
+    return bool(entries) and all(x.date_time in dates and not x.is_dir() for x in entries)
 
 
-def jar(files: Mapping[str, bytes]) -> bytes:
+def jar(files: Mapping[str, bytes], date: tuple[int, int, int, int, int, int] = _EPOCH) -> bytes:
     manifest = ("META-INF/MANIFEST.MF", b"Manifest-Version: 1.0\n\n")
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for path, contents in [manifest, *sorted(files.items())]:
-            entry = zipfile.ZipInfo(path, _EPOCH)
+            entry = zipfile.ZipInfo(path, date)
             entry.external_attr = 0o644 << 16
             method = zipfile.ZIP_STORED if path.endswith(".zip") else zipfile.ZIP_DEFLATED
             archive.writestr(entry, contents, method)
