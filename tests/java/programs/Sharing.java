@@ -3,6 +3,7 @@ import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
@@ -90,6 +91,20 @@ final class Sharing {
         IOException.class, () -> Tensor.map(TInt32.class, Shape.of(2), file, 4), "takes 8");
     Checks.fails(
         IllegalArgumentException.class, () -> Tensor.map(TInt32.class, Shape.of(1), file, 1), "4");
+  }
+
+  public static void aBadPathIsNamedInTheError() throws Exception {
+    Path folder = Checks.scratch;
+    TInt32 tensor = TInt32.vectorOf(1);
+    String irregular = folder + " is not a regular file";
+    Checks.fails(IOException.class, () -> Tensor.map(TInt32.class, folder), irregular);
+    Checks.fails(
+        IOException.class, () -> Tensor.map(TInt32.class, Shape.of(1), folder, 0), irregular);
+    Checks.fails(IOException.class, () -> tensor.save(folder), irregular);
+    for (Path parent : List.of(folder.resolve("absent"), Files.createFile(folder.resolve("x")))) {
+      Path file = parent.resolve("table.npy");
+      Checks.fails(NoSuchFileException.class, () -> tensor.save(file), file + ": there is no");
+    }
   }
 
   private static long sharedMappings() throws IOException {

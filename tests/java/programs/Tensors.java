@@ -208,4 +208,14 @@ final class Tensors {
     Checks.fails(
         IllegalArgumentException.class, () -> tf.constant(new int[][] {{1, 2}, {3}}), "ragged");
   }
+
+  public static void aNullValueIsLocated() {
+    List<Checks.Action> actions =
+        List.of(
+            () -> TString.vectorOf("a", null),
+            () -> TString.tensorOfBytes(Shape.of(2), new byte[][] {{1}, null}),
+            () -> TString.vectorOf("a", "b").setBytes(null, 1),
+            () -> TFloat32.vectorOf(1, 2).setObject(null, 1));
+    actions.forEach(action -> Checks.fails(NullPointerException.class, action, "value 1 "));
+  }
 }

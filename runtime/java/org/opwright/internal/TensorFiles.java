@@ -12,7 +12,9 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
+import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFileAttributeView;
 import java.util.Arrays;
@@ -47,11 +49,10 @@ public final class TensorFiles {
   public static void saveNpy(Tensor tensor, Path file) throws IOException {
     TensorData data = TensorValues.of(tensor).forReading();
     byte[] header = header(data.dtype(), data.shape());
+    refuseIrregular(file);
     boolean exists = Files.exists(file);
     Path target = exists ? file.toRealPath() : file;
-    if (exists && !Files.isRegularFile(target)) {
-      throw refusal(file, "is not a regular file");
-    }
+    checkFolder(file, target.toAbsolutePath().getParent());
     Path partial = target.resolveSibling(".opwright-" + UUID.randomUUID());
     try {
       try (FileChannel channel = FileChannel.open(partial, CREATE_NEW, WRITE)) {
@@ -66,6 +67,23 @@ public final class TensorFiles {
       Files.move(partial, target, ATOMIC_MOVE);
     } finally {
       Files.deleteIfExists(partial);
+    }
+  }
+
+  /** Reading a folder fails without naming it, and opening a pipe waits for its other end. */
+  private static void refuseIrregular(Path file) throws IOException {
+    if (Files.exists(file) && !Files.isRegularFile(file)) {
+      throw refusal(file, "is not a regular file");
+    }
+  }
+
+  /** Otherwise the error would name the temporary file, which the caller does not know. */
+  private static void checkFolder(Path file, Path folder) throws IOException {
+    if (!Files.isDirectory(folder)) {
+      throw new NoSuchFileException(file.toString(), null, "there is no folder " + folder);
+    }
+    if (!Files.isWritable(folder)) {
+      throw new AccessDeniedException(file.toString(), null, "cannot write in " + folder);
     }
   }
 
@@ -88,6 +106,7 @@ public final class TensorFiles {
   }
 
   private static TensorData mapping(Path file, Mapper mapper) throws IOException {
+    refuseIrregular(file);
     SharedFile opened = SharedFile.open(file);
     try {
       return mapper.map(opened);

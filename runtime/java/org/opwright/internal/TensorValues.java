@@ -107,7 +107,15 @@ public final class TensorValues implements Values {
   }
 
   public void setBytes(long position, byte[] value) {
+    refuseNull(position, value);
     forWriting().strings()[(int) position] = value.clone();
+  }
+
+  private static void refuseNull(long position, Object value) {
+    if (value == null) {
+      throw new NullPointerException(
+          "a tensor cannot hold null, but value " + position + " in row-major order is null");
+    }
   }
 
   @Override
@@ -145,6 +153,7 @@ public final class TensorValues implements Values {
 
   @Override
   public void set(long position, Object value) {
+    refuseNull(position, value);
     if (dtype == Dtype.STRING) {
       setBytes(position, value instanceof byte[] bytes ? bytes : ((String) value).getBytes(UTF_8));
       return;
