@@ -50,6 +50,24 @@ SPEC = """
         outputs: {y: {type: float64, shape: (n)}}
         gradient: numpy:positive
         kernel: fallback_kernels:note
+      Scale:
+        summary: S.
+        python: {signature: "(x, by, times)"}
+        types: {T: [uint8, float32]}
+        inputs: {x: {type: T}}
+        attrs:
+          by: {type: list(float), default: [], values: [above(0)]}
+          times: {type: int, default: 1, one_of: [1, 2]}
+        outputs: {y: {type: T, shape: shape(x)}}
+        kernel: fallback_kernels:scale
+      Stretch:
+        summary: S.
+        elementwise: true
+        inputs: {x: {type: float32}}
+        attrs: {times: {type: float}}
+        outputs: {y: {type: float32}}
+        gradient: numpy:positive
+        kernel: fallback_kernels:scale
       Strict:
         summary: S.
         python: {fallback: false}
@@ -78,6 +96,9 @@ KERNELS = """
     def note(x, sizes=(1,), seed=0, scale=1.0, tag="a"):
         seen.append({"sizes": tuple(sizes), "seed": seed, "scale": scale, "tag": tag})
         return x
+
+    def scale(x, by=(), times=1):
+        return (x * by[0] if len(by) else x) * times
 
     def shift(x, by):
         return np.add(x, by, dtype=None if np.abs(by) < 256 else np.int64)
@@ -156,6 +177,10 @@ def test_an_attr_of_another_kind_and_an_old_keyword_reach_the_original(own_packa
     [
         ("seed", 2**100),
         ("seed", np.uint64(2**63)),
+        ("seed", np.int64(3)),
+        ("scale", np.float64(2)),
+        ("scale", np.float32(2)),
+        ("scale", np.array(2.0)),
         ("scale", 2**53 + 1),
         ("scale", Fraction(1, 3)),
         ("tag", b"a"),
@@ -169,6 +194,35 @@ def test_an_attr_that_would_be_changed_reaches_the_original(own_package, name, v
     assert kernels.seen[-1][name] is value
     with pytest.raises(ValueError, match="Note: x has shape"):
         package.note(np.ones(()), **{name: value})
+
+
+def test_a_numpy_number_still_widens_the_result_and_keeps_the_rules(own_package):
+    scale, large, bytes_ = own_package[0].scale, np.float32([2.0**100]), np.uint8([200])
+    assert scale(large, (1.0,)).dtype == np.float32
+    for by in (np.array([2.0**100]), [np.float64(2.0**100)], (np.float64(2.0**100),)):
+        assert scale(large, by).tolist() == [2.0**200]
+    assert scale(bytes_, times=2).tolist() == [144]
+    assert scale(bytes_, times=np.int64(2)).tolist() == [400]
+    with pytest.raises(ValueError, match="Scale: times is 3"):
+        scale(bytes_, times=np.int64(3))
+    with pytest.raises(ValueError, match=r"Scale: by\[0\] is -1"):
+        scale(large, np.array([-1.0]))
+
+
+@pytest.mark.parametrize("library", ["torch", "jax.numpy", "dask.array"])
+def test_a_numpy_number_leaves_another_librarys_array_with_the_op(own_package, library):
+    module = pytest.importorskip(library)
+    x = module.ones(1, dtype=module.float32)
+    for times in (2.0, np.float64(2), np.int64(2)):
+        result = own_package[0].stretch(x, times)
+        assert (type(result), result.dtype) == (type(x), x.dtype)
+        assert np.asarray(result).tolist() == [2]
+
+
+def test_a_numpy_number_does_not_take_a_tensor_from_an_op_with_a_gradient(own_package):
+    torch = pytest.importorskip("torch")
+    x = torch.ones(1, dtype=torch.float64, requires_grad=True)
+    assert own_package[0].note(x, scale=np.float64(2)).grad_fn
 
 
 @pytest.mark.parametrize("kind", ["plain", "masked", "int8"])

@@ -4,7 +4,7 @@ A call is covered if its kernel would get the arrays that the original would hav
 arguments. A masked array or a subclass is not, and nor is a dtype that would have to change.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -14,6 +14,7 @@ from opwright_runtime._core import value_checks
 from opwright_runtime._core.caller import Caller
 from opwright_runtime._core.devices import is_device_array
 from opwright_runtime._core.errors import REFUSALS, refusal
+from opwright_runtime._core.foreign import owner
 from opwright_runtime._core.routes import is_int, is_small_int
 from opwright_runtime._core.specialization import Specialization
 from opwright_runtime.language.signature import Argument, Attr
@@ -28,6 +29,16 @@ class NotCoveredError(Exception):
 
 class CoveredCaller(Caller):
     """Goes before an op's own class of checks. Only a call that it has let through gets a route."""
+
+    def call_generally(self, key: Hashable, *arguments: Any, **out: Any) -> Any:
+        count = len(self._signature.inputs)
+        # The original would promote by an attr's dtype. Other libraries' arrays stay with the op.
+        if any(map(_has_dtype, self._signature.parameters, arguments[count:])):
+            is_on_device = any(is_device_array(y) for x in arguments[:count] for y in _items(x))
+            if not is_on_device and owner(arguments) is None:
+                self._check_what_can_be_read(arguments)
+                raise NotCoveredError
+        return super().call_generally(key, *arguments, **out)
 
     def prepare(self, arguments: Sequence[Any]) -> tuple[Specialization, list[Any], list[Any]]:
         tensors = self._signature.tensor_inputs
@@ -125,8 +136,19 @@ def _is_plain_attr(attr: Attr, value: Any) -> bool:
     if attr.loose or attr.type not in ("int", "float", "string", "shape"):
         return attr.loose or not isinstance(value, Iterator)
     is_vector = type(value) is np.ndarray and value.ndim == 1
-    items = value if is_vector or type(value) in (list, tuple, range) else [value]
+    items = value if is_vector or type(value) is range else _items(value)
     return all(_is_plain_item(attr, item) for item in items)
+
+
+def _has_dtype(attr: Attr, value: Any) -> bool:
+    """Whether it has NumPy's numbers, which a kernel gets as Python's."""
+    if attr.loose or attr.type not in ("int", "float", "value"):
+        return False
+    return any(isinstance(x, np.ndarray | np.number) for x in _items(value))
+
+
+def _items(value: Any) -> Sequence[Any]:
+    return value if type(value) in (list, tuple) else [value]
 
 
 def _is_plain_item(attr: Attr, item: Any) -> bool:
