@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from opwright_runtime._core.registry import load_ops
-from opwright_runtime.language.functions import RuleError
+from opwright_runtime.language.functions import RuleError, broadcast
 from opwright_runtime.language.scope import Scope
 from opwright_runtime.language.syntax import RuleSyntaxError, parse
 from opwright_runtime.v1 import Argument, Attr, InvalidArgumentError, Kernel, Op
@@ -240,3 +240,8 @@ def test_any_text_parses_or_is_refused(text):
         assert parse(text).text == text.strip()
     except RuleSyntaxError as error:
         assert str(error).startswith(("expected", "a rule"))
+
+
+def test_shapes_that_do_not_broadcast_are_listed_as_in_a_sentence():
+    with pytest.raises(RuleError, match=re.escape("the shapes (2,), (3,) and () do not")):
+        broadcast((2,), (3,), ())

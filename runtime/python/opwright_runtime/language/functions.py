@@ -1,7 +1,7 @@
 """The functions that rules may call. Among sizes, None is one that is not known yet."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 Shape: TypeAlias = tuple[Any, ...]
@@ -32,6 +32,12 @@ def is_complete(shape: Any) -> bool:
     return all(map(is_complete, shape)) if isinstance(shape, list | tuple) else shape is not None
 
 
+def in_words(items: Sequence[object]) -> str:
+    """As in `a, b and c`."""
+    *first, last = map(str, items)
+    return f"{', '.join(first)} and {last}" if first else last
+
+
 def broadcast(*shapes: Shape) -> Shape:
     result = tuple(shapes[0]) if shapes else ()
     for shape in shapes:
@@ -46,7 +52,7 @@ def broadcast(*shapes: Shape) -> Shape:
             if other == 1 or other is None:
                 sizes[axis] = size
             elif size is not None:
-                raise RuleError(f"the shapes {' and '.join(map(str, shapes))} do not broadcast")
+                raise RuleError(f"the shapes {in_words(shapes)} do not broadcast")
         result = tuple(sizes)
     return result
 
@@ -57,7 +63,7 @@ def size_by_size(function: Callable[..., Any], *operands: Any) -> Any:
     if not shapes:
         return function(*operands)
     if any(len(shape) != len(shapes[0]) for shape in shapes):
-        raise RuleError(f"the shapes {' and '.join(map(str, shapes))} differ in length")
+        raise RuleError(f"the shapes {in_words(shapes)} differ in length")
     columns = [x if isinstance(x, tuple) else (x,) * len(shapes[0]) for x in operands]
     return tuple(None if None in row else function(*row) for row in zip(*columns, strict=True))
 

@@ -17,6 +17,7 @@ from opwright_runtime.language.functions import (
     RuleError,
     Shape,
     broadcast,
+    in_words,
     size_by_size,
 )
 from opwright_runtime.language.syntax import Node, is_omitted
@@ -127,7 +128,7 @@ class Scope:
         try:
             return None if None in shapes else broadcast(*shapes)
         except RuleError as error:
-            raise RuleError(f"{error}; they are those of {' and '.join(names)}") from None
+            raise RuleError(f"{error}; they are those of {in_words(names)}") from None
 
     def _connect(self, operands: Sequence[Node], decisive: bool) -> bool | None:
         verdict: bool | None = not decisive
