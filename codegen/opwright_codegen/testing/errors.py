@@ -1,6 +1,7 @@
 """Tells a kernel's refusals from its failures."""
 
 import dis
+import linecache
 import re
 import traceback
 from collections.abc import Hashable
@@ -8,6 +9,7 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
+from opwright_codegen.languages.target import MARK
 from opwright_codegen.testing.cases import Case, arrays_of
 from opwright_runtime.tooling import Op
 
@@ -99,7 +101,7 @@ def project_file(name: str, root: Path) -> Path | None:
 def _own_file(frame: FrameType, root: Path) -> Path | None:
     """Where its code is in the project, if it is the author's."""
     module = str(frame.f_globals.get("__name__"))
-    is_generated = "_ops" in frame.f_globals
+    is_generated = MARK in linecache.getline(frame.f_code.co_filename, 1)
     is_ours = module.startswith(_OUR_MODULES) or "._runtime." in module or is_generated
     return None if is_ours else project_file(frame.f_code.co_filename, root)
 

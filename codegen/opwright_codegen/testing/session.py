@@ -104,7 +104,9 @@ def report(outcomes: Iterable[Outcome]) -> int:
             print(f"{outcome.location}: note: {outcome.advice}", flush=True)
     for runner, counts in by_runner.items():
         why = f" ({'; '.join(reasons[runner])})" if runner in reasons else ""
-        print(f"{runner}: {', '.join(f'{n} {verdict}' for verdict, n in counts.items())}{why}")
+        # Skips come last, beside their reasons.
+        shown = [f"{counts[x]} {x}" for x in ("passed", "failed", "skipped") if counts[x]]
+        print(f"{runner}: {', '.join(shown)}{why}")
     total: Counter[str] = sum(by_runner.values(), Counter())
     line = f"{total['passed']} passed, {total['failed']} failed"
     if total["skipped"]:

@@ -185,7 +185,7 @@ def test_a_crash_or_a_hang_is_reported_and_the_other_ops_run(tmp_path):
     assert "ended with status 0" in found["Exits"]
     assert "no answer in 5 s" in found["Hangs"]
     assert "demo.core.hangs(x=x)" in found["Hangs"]
-    assert done.stdout.endswith("Drawn arguments: 2 failed, 1 passed\n4 passed, 3 failed\n")
+    assert done.stdout.endswith("Drawn arguments: 1 passed, 2 failed\n4 passed, 3 failed\n")
 
 
 @pytest.mark.slow
@@ -215,7 +215,49 @@ def test_another_module_is_compared(tmp_path):
     done = opwright("test", "--compare", "old", "--cases", 20, cwd=tmp_path)
     assert failures(done).keys() == {"Other"}
     assert "old  [1.0]\n    demo [-1.0]" in done.stdout
-    assert "1 skipped, 1 failed, 1 passed (old has no function of that name)" in done.stdout
+    assert "1 passed, 1 failed, 1 skipped (old has no function of that name)" in done.stdout
+
+
+SCALARS = """
+    ops:
+      $Name:
+        family:
+          - {Name: Plain, f: plain, habit: numpy}
+          - {Name: Kept, f: kept, habit: builtin}
+          - {Name: Wrapped, f: wrapped, habit: array}
+          - {Name: Mixed, f: mixed, habit: numpy}
+        summary: S.
+        python: {scalars: $habit}
+        inputs: {x: {type: float64, shape: (n)}}
+        outputs: {y: {type: float64, shape: ()}}
+        kernel: demo_kernels:$f
+"""
+
+
+def test_a_comparison_notes_a_scalar_whose_class_a_habit_would_keep(tmp_path):
+    kernels = """
+        plain = kept = lambda x: float(x.sum())
+        wrapped = lambda x: x.sum()
+        mixed = lambda x: x.sum() if len(x) else 0.0
+    """
+    write_project(tmp_path, SCALARS, kernels, settings=PYTHON)
+    done = opwright("test", "--compare", "demo_kernels", "--cases", 20, cwd=tmp_path)
+    assert done.returncode == 0, done.stdout + done.stderr
+    found = re.findall(r"note: (\w+) gives (.*) as its result, .* 'scalars: (\w+)'", done.stdout)
+    assert found == [("Plain", "a NumPy scalar", "builtin"), ("Wrapped", "a 0-d array", "numpy")]
+
+
+def test_a_failure_names_a_line_of_the_authors_and_none_that_was_generated(tmp_path):
+    kernels = """
+        import numpy as np
+        def narrows(x): return x.astype(np.float32)
+        def misspells(x): return x.szie
+    """
+    write_project(tmp_path, vector_ops("narrows", "misspells"), kernels, settings=PYTHON)
+    found = failures(opwright("test", "--cases", 5, cwd=tmp_path))
+    assert "has dtype float32" in found["Narrows"]
+    assert "  at " not in found["Narrows"]
+    assert re.search(r"  at demo_kernels.py:\d+, in misspells", found["Misspells"])
 
 
 @pytest.mark.slow
@@ -442,7 +484,7 @@ def test_a_loose_argument_does_not_stop_the_others_from_being_drawn(tmp_path):
     assert found.keys() == {"Named", "Weighted"}
     assert 'how = "max"' in found["Named"]
     assert all("has shape (3,)" in paste(tmp_path, text).stderr for text in found.values())
-    assert "2 failed, 1 passed, 1 skipped (it refuses what was tried for a loose" in done.stdout
+    assert "1 passed, 2 failed, 1 skipped (it refuses what was tried for a loose" in done.stdout
     assert "give such an op an example" in done.stdout
 
 

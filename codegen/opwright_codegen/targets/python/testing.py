@@ -57,7 +57,7 @@ def _test_op(child: Child, op: Op, options: Options) -> Iterator[Outcome]:
 
 
 def _problem(lost: LostError) -> str:
-    return f"{lost.problem} (--timeout sets the limit)" if lost.hung else lost.problem
+    return f"{lost.problem}. If it is only slow, raise --timeout" if lost.hung else lost.problem
 
 
 def _load(child: Child, op: Op) -> list[Outcome]:

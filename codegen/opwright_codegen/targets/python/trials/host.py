@@ -135,8 +135,10 @@ class Trials:
         if skip := _skip(runner, drawer):
             return skip
         functions = {module: original, self._names.host or self._project.python_package: ours}
-        search = self._search(drawer, originals.OriginalComparison(runner, parameters, functions))
-        return _verdict(search, [_few_answers(search, f"in {module} refuses nearly everything")])
+        comparison = originals.OriginalComparison(runner, parameters, functions)
+        search = self._search(drawer, comparison)
+        few_answers = _few_answers(search, f"in {module} refuses nearly everything")
+        return _verdict(search, [few_answers, *comparison.notes()])
 
     def gradient(self, name: str, crashes: dict[str, str]) -> Verdict:
         runner, drawer = self._runner(name, crashes), self._drawer(name)

@@ -1,8 +1,10 @@
 """Holds a generated function against the one of the same name that it is to replace."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from types import ModuleType
 from typing import Any, cast
+
+import numpy as np
 
 from opwright_codegen.model import Argument, Attr
 from opwright_codegen.targets.python.annotations import shown_default
@@ -13,6 +15,9 @@ from opwright_codegen.testing.differences import Differences, Implementation
 from opwright_codegen.testing.errors import FailureError
 from opwright_codegen.testing.runner import Answer, CallSetup, Runner
 from opwright_runtime.tooling import numpy_dtype, signature_of
+
+# The values of the habit `scalars`, with what each gives.
+_SCALARS = {"array": "a 0-d array", "numpy": "a NumPy scalar", "builtin": "a Python number"}
 
 
 def find(module: ModuleType, endpoint: str) -> Callable[..., Any] | None:
@@ -38,7 +43,9 @@ class OriginalComparison:
         self._runner, self._parameters = runner, parameters
         self._differences = Differences(runner)
         self._setup = CallSetup(runner.backends[-1] if "numba" in runner.backends else "numpy")
-        self._sides = {name: self._side(function) for name, function in functions.items()}
+        self._sides = {name: self._side(name, function) for name, function in functions.items()}
+        # For each side, the habits that each part of its results has shown.
+        self._habits: dict[str, dict[str, set[str]]] = {name: {} for name in functions}
 
     def __call__(self, case: Case) -> str | None:
         """Gives the original's refusal. What it refuses, ours may answer."""
@@ -51,7 +58,18 @@ class OriginalComparison:
             raise FailureError("differs", f"the two functions differ\n{shown}", program)
         return None
 
-    def _side(self, function: Callable[..., Any]) -> Implementation:
+    def notes(self) -> Iterator[str]:
+        """Where the two give scalars of different classes, and a habit would make them agree."""
+        (name, theirs), (_, ours) = self._habits.items()
+        for label, habits in theirs.items():
+            if len(habits) == 1 and (others := ours.get(label, set()) - habits):
+                (habit,) = habits
+                yield (
+                    f"gives {_SCALARS[min(others)]} as {label}, where {name} gives "
+                    f"{_SCALARS[habit]}. To keep that, write 'scalars: {habit}' under 'python'"
+                )
+
+    def _side(self, name: str, function: Callable[..., Any]) -> Implementation:
         by_position = _positional_names(function)
 
         def side(case: Case) -> Answer:
@@ -60,9 +78,13 @@ class OriginalComparison:
                 self._runner.build(case, self._setup), by_position
             )
             try:
-                return Answer(flattened({"result": function(*positional, **keywords)}))
+                result = function(*positional, **keywords)
+                answer = Answer(flattened({"result": result}))
             except Exception as error:
                 return Answer({}, f"{type(error).__name__}: {error}")
+            for label, habit in _scalar_habits("its result", result):
+                self._habits[name].setdefault(label, set()).add(habit)
+            return answer
 
         return side
 
@@ -85,6 +107,20 @@ class OriginalComparison:
         each = [value(x.argument) if x.kind is Kind.SPREAD else [value(x.argument)] for x in first]
         keywords = {x.name: value(x.argument) for x in passed if x not in first}
         return [item for items in each for item in items], keywords
+
+
+def _scalar_habits(label: str, value: Any) -> Iterator[tuple[str, str]]:
+    if isinstance(value, list | tuple):
+        # A list's items share one habit, however many they are.
+        for i, item in enumerate(value):
+            place = f"item {i}" if isinstance(value, tuple) else "an item"
+            yield from _scalar_habits(f"{place} of {label}", item)
+    elif isinstance(value, np.generic):
+        yield label, "numpy"
+    elif isinstance(value, int | float | complex):
+        yield label, "builtin"
+    elif isinstance(value, np.ndarray) and not value.ndim:
+        yield label, "array"
 
 
 def _positional_names(function: Callable[..., Any]) -> set[str]:
