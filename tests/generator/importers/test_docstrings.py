@@ -244,9 +244,20 @@ PIECES += ["\n----\n", "\n== ==\n", ":", "Args:", "Returns", "See Also", ":param
 @settings(max_examples=200, derandomize=True, deadline=None, database=None)
 @given(st.lists(st.sampled_from([*PIECES, " {} ", " {} "]), max_size=20))
 @example(["Yields:\nArgs:\n    {}"])
+@example(["- .. note::{}"])
+@example(["```\n:a: {}\n```"])
+@example(["Returns\n----\n\\\n\n {}"])
+@example(["[a\n{}]:b"])
 def test_no_word_of_any_text_is_lost(pieces):
     text = "".join(piece.format(f"word{i}") for i, piece in enumerate(pieces))
     converted = read(f"Start\n\n{text}").prose([], "")
     assert converted.startswith("Start")
     shown = spec_parser().render(converted)
     assert set(re.findall(r"word\d+", text)) <= set(re.findall(r"word\d+", shown))
+
+
+def test_a_table_with_a_blank_corner_keeps_its_headings():
+    table = "== == ==\n   a  b\n== == ==\nx  1  2\n== == =="
+    rows = ["|     | a   | b   |", "| --- | --- | --- |", "| x   | 1   | 2   |"]
+    assert markdown(table).splitlines() == rows
+    assert table in markdown(f">>> show()\n{table}")

@@ -164,7 +164,7 @@ def _entries(body: str, is_google: bool, converter: Converter, bare: str = "") -
     for item in found:
         is_alone = len(found) == 1 and not item.head.endswith(".")
         entry = None if remark and not item.body else _entry(item, is_google, converter, bare)
-        if entry is None and bare and (item.body or is_alone) and item.head[0] not in ".*->":
+        if entry is None and bare and (item.body or is_alone) and item.head[:1] not in ".*->":
             is_name = bare == "name"
             names, kind = ([item.head], "") if is_name else ([], item.head)
             entry = _converted(names, kind, item.body, converter)

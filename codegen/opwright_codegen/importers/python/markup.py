@@ -26,7 +26,7 @@ _SPECIAL = re.compile(
     re.VERBOSE,
 )
 _BULLET = re.compile(r"(?:[-+*]|\d{1,9}(?=[.)])[.)])(?: |$)")
-_OTHER_BLOCK = re.compile(r"#{1,6}(?: |$)|>|[-=]+$|\[[^\]]*\]:")
+_OTHER_BLOCK = re.compile(r"#{1,6}(?: |$)|>|[-=]+$")
 _LEADS = {
     "versionadded": "Added in version",
     "versionchanged": "Changed in version",
@@ -318,7 +318,8 @@ def _as_paragraph(text: str) -> str:
         if bullet and not in_list:
             line = re.sub(r"\D", r"\\\g<0>", line, count=1)
         lines.append(f"\\{line}" if _OTHER_BLOCK.match(line) else line)
-    return "\n".join(lines)
+    # The label of a link's definition may take several lines.
+    return re.sub(r"^(?=\[[^\]]*\]:)", r"\\", "\n".join(lines))
 
 
 def _code(text: str) -> str:

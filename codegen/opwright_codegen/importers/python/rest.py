@@ -16,8 +16,9 @@ _STANDARD = ("list-table", "table", "rubric", "topic", "epigraph", "line-block")
 _CODE = ("code", "code-block", "sourcecode", "doctest", "testcode", "testoutput", "ipython", "raw")
 _VERBATIM = (*_CODE, "math", "csv-table", "autosummary", "graphviz", "parsed-literal")
 _DIRECTIVE = re.compile(r"\.\. +(?:\|[^|]+\| +)?([\w:+.-]+?) ?::")
-_MISTYPED = re.compile(r"(?m)^( *\.\. +[a-z]+)(?:::(?=\S)|:(?: |$))")
+_MISTYPED = re.compile(r"(?m)^( *(?:[-*+] +)?\.\. +[a-z]+)(?:::(?=\S)|:(?: |$))")
 _OPTION = re.compile(r":[\w-]+:(?: .*)?")
+_TABLE_BORDER = re.compile(r" *(?P<first_column>=+)(?: +=+)+")
 _FENCE = re.compile(r"(?m)^( *)```+ *([\w+-]*).*\n((?:.*\n)*?) *```+ *$")
 
 
@@ -30,11 +31,13 @@ class _AnyDirective(rst.Directive):
 
     def run(self) -> list[nodes.Node]:
         name, content = self.name.lower(), self.content
-        first = self.block_text.partition("\n")[0].partition("::")[2].strip()
+        opening, _, below = self.block_text.partition("\n")
+        first = opening.partition("::")[2].strip()
         is_prose = name in ("note", "warning", "seealso", "tip", "hint", "important", "caution")
         argument = "" if is_prose or name == "math" else first
         content = content[1:] if argument else content
-        while content and _OPTION.fullmatch(content[0]):
+        has_options = below.lstrip(" ").startswith(":")  # none follows a blank line
+        while has_options and content and _OPTION.fullmatch(content[0]):
             content = content[1:]
         node = Directive(name=name, argument=argument)
         text = "\n".join(content).strip("\n")
@@ -53,7 +56,7 @@ def parse(text: str) -> nodes.document:
         if name.lower() not in _STANDARD:
             directives.register_directive(name.lower(), _AnyDirective)
     document = utils.new_document("<docstring>", _settings())
-    rst.Parser().parse("\n".join(_set_apart(text.split("\n"))), document)
+    rst.Parser().parse("\n".join(_mended(text.split("\n"))), document)
     return document
 
 
@@ -73,13 +76,22 @@ def _as_directive(fence: re.Match[str]) -> str:
     return f"\n{indent}.. code:: {language}\n\n{body}"
 
 
-def _set_apart(lines: list[str]) -> Iterator[str]:
-    """Add the blank line that authors leave out above a doctest or a directive."""
+def _mended(lines: list[str]) -> Iterator[str]:
+    """Add what authors leave out: a blank line above a doctest or a directive, and empty cells."""
     in_doctest, above = False, ""
     for line in lines:
         starts_doctest = line.lstrip().startswith(">>> ")
         if above and not in_doctest and (starts_doctest or _DIRECTIVE.match(line.lstrip())):
             yield ""
-        above = line.strip()
-        in_doctest = bool(above) and (in_doctest or starts_doctest)
-        yield line
+        in_doctest = bool(line.strip()) and (in_doctest or starts_doctest)
+        yield line if in_doctest else _with_first_cell(line, above)
+        above = line.rstrip()
+
+
+def _with_first_cell(line: str, above: str) -> str:
+    """docutils drops a table's first row if it begins with a blank, as a corner often is."""
+    if border := _TABLE_BORDER.fullmatch(above):
+        start, end = border.span("first_column")
+        if line.strip() and not line[:end].strip():
+            return f"{line[:start]}\\{line[start + 1 :]}"
+    return line
