@@ -12,24 +12,30 @@ from opwright_runtime._core.warning_frames import skipped_by_warnings
 
 
 def when_imported(name: str, action: Callable[[], None]) -> None:
-    """Each module has one action: the latest."""
+    """Each copy of the runtime has one action for a module: its latest."""
     if sys.modules.get(name) is not None:
         action()
         return
-    _watcher.actions[name] = action
-    if _watcher not in sys.meta_path:
-        sys.meta_path.insert(0, _watcher)
+    # All copies share one watcher. Several would ask each other for a module that is missing,
+    # in every order.
+    watcher: Any = next((x for x in sys.meta_path if hasattr(x, "opwright_actions")), None)
+    if watcher is None:
+        watcher = _Watcher()
+        sys.meta_path.insert(0, watcher)
+    watcher.opwright_actions.setdefault(name, {})[__name__] = action
 
 
 class _Watcher:
     """Lets the other finders find the module, and wraps the loader that they choose."""
 
     def __init__(self) -> None:
-        self.actions: dict[str, Callable[[], None]] = {}
+        # By the module and then the runtime. Runtimes of other versions write to this too.
+        self.opwright_actions: dict[str, dict[str, Callable[[], None]]] = {}
         self._asking: set[tuple[str, int]] = set()  # the threads that are among the other finders
 
     def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
-        if name not in self.actions or (asker := (name, threading.get_ident())) in self._asking:
+        actions = self.opwright_actions.get(name)
+        if not actions or (asker := (name, threading.get_ident())) in self._asking:
             return None
         self._asking.add(asker)
         try:
@@ -37,16 +43,13 @@ class _Watcher:
         finally:
             self._asking.remove(asker)
         if spec is not None and spec.loader is not None:
-            spec.loader = _Loader(spec.loader, self.actions[name])  # type: ignore[assignment]
+            spec.loader = _Loader(spec.loader, actions)  # type: ignore[assignment]
         return spec
 
 
-_watcher = _Watcher()
-
-
 class _Loader:
-    def __init__(self, loader: Any, action: Callable[[], None]) -> None:
-        self._loader, self._action = loader, action
+    def __init__(self, loader: Any, actions: dict[str, Callable[[], None]]) -> None:
+        self._loader, self._actions = loader, actions
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._loader, name)
@@ -56,7 +59,8 @@ class _Loader:
         assert module.__spec__
         module.__loader__ = module.__spec__.loader = self._loader
         self._loader.exec_module(module)
-        self._action()
+        for action in list(self._actions.values()):
+            action()
 
 
 def borrow_submodules(package: str, source: str) -> None:
