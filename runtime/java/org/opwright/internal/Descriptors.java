@@ -26,7 +26,7 @@ final class Descriptors {
   private Descriptors() {}
 
   static boolean havePaths() {
-    return Files.isDirectory(LINKS);
+    return System.getProperty("os.name").equals("Linux") && Files.isDirectory(LINKS);
   }
 
   /** Returns the path of the open file that had this name, which no other has had. */
