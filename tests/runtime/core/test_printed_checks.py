@@ -79,6 +79,8 @@ def library(request, tmp_path_factory):
     if name == "opwright":
         yield Library(pipeline.load(ROOT, api_only=True).project, name)
         return
+    if name == "arrays":
+        pytest.importorskip("numpy", "2.3", "the example needs NumPy 2.3")
     folder = tmp_path_factory.mktemp(name) / name
     shutil.copytree(FOLDERS[name], folder, ignore=shutil.ignore_patterns("generated", ".*"))
     text = re.sub(r"(?m)^(runtime|targets):.*\n", "", (folder / "opwright.yaml").read_text())
@@ -218,6 +220,26 @@ def test_rules_of_every_form_are_printed_right(tmp_path_factory, rng):
         op, calls = library.ops["A"], list(library.calls("A", rng, 8))
         if difference := first_difference(op, op.checks, calls, interpret(op, calls)):
             pytest.fail(f"{spec}\n{difference}")
+
+
+@pytest.mark.parametrize("size", ["*broadcast(replaced(shape(x), k, 1), s)", "m + 6 // (k - 3)"])
+def test_a_size_that_the_kernel_decides_in_part_is_refused_before_it_runs(tmp_path, size):
+    op = {
+        "summary": "S.",
+        "inputs": {"x": {"type": "int64"}},
+        "attrs": {"k": {"type": "int"}},
+        "outputs": {
+            "y": {"type": "int64", "shape": "(m, *s)"},
+            "z": {"type": "int64", "shape": f"({size})"},
+        },
+        "kernel": "drawn_kernels:fitting",
+    }
+    spec = json.dumps({"ops": {"A": op}})
+    write_project(tmp_path, spec, ANY_KERNEL, name="drawn", settings="targets: [python]")
+    with imported(tmp_path, pipeline.generate(tmp_path).project) as library:
+        op, calls = library.ops["A"], [Call(Case({"x": np.arange(2)}, {"k": 3}), None)]
+        assert op.checks
+        assert not first_difference(op, op.checks, calls, interpret(op, calls))
 
 
 def test_every_op_with_something_to_check_has_printed_checks(library):

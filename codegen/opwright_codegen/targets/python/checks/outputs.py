@@ -119,7 +119,23 @@ class OutputChecks:
             if expressions.can_read(item)
             and (expressions.may_be_negative(item) or expressions.may_fail(item, point))
         ]
-        return self._check_signs(items, point)
+        statements = self._check_signs(items, point)
+        for item in rule.children:
+            if not expressions.can_read(item):
+                statements += self._try_known_parts(item, point)
+        return statements
+
+    def _try_known_parts(self, node: Node, point: Point) -> list[Statement]:
+        """For a size that waits for the kernel, work out each part that could already fail."""
+        expressions = self._expressions
+        if not expressions.can_read(node):
+            parts = () if node.kind in ("if", "and", "or") else node.children
+            return [x for part in parts for x in self._try_known_parts(part, point)]
+        if not expressions.may_fail(node, point):
+            return []
+        guards, point = expressions.guards([node], point)
+        value = expressions.value(node, point)
+        return _guarded(guards, [f"_ = {value}  # This fails for some arguments."])
 
     def _check_signs(self, items: Sequence[Node], point: Point) -> list[Statement]:
         statements: list[Statement] = []
