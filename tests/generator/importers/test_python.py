@@ -161,7 +161,7 @@ def test_numpydoc(shapes):
     assert rectangle["examples"] == [
         {"args": {"sides": [[2, 3]], "kind": "perimeter"}, "outputs": {"result": [10]}}
     ]
-    assert "Parameters\n    ----------" in shapes.new.rectangle.__doc__
+    assert "Parameters\n----------" in inspect.getdoc(shapes.new.rectangle)
 
 
 def test_outputs_for_other_languages(plain):

@@ -62,7 +62,8 @@ def test_it_needs_only_numpy(tmp_path):
         assert type(pickle.loads(pickle.dumps(error))) is type(error)
     print(one.runtime_.total([1.0, 2.0]))
     loaded = {x.partition(".")[0] for x in set(sys.modules) - before}
-    print(sorted(loaded - sys.stdlib_module_names - {"numpy"}))
+    # Python 3.15 leaves one module of its own out of that list.
+    print(sorted(loaded - sys.stdlib_module_names - {"numpy", "_missing_stdlib_info"}))
     """
     assert run_with([project(tmp_path, "one")], script) == "5.0\n['one', 'one_kernels']\n"
 
