@@ -147,6 +147,6 @@ def test_lists_come_as_tuples(newlib):
 
 
 def test_numpydoc_examples_run(newlib):
-    assert "Parameters\n    ----------\n    a : array_like" in newlib.svd.__doc__
+    assert "Parameters\n----------\na : array_like" in inspect.getdoc(newlib.svd)
     result = doctest.testmod(newlib.layout)
     assert (result.failed, result.attempted > 5) == (0, True)
