@@ -112,13 +112,14 @@ class Subclass(np.ndarray):
 KINDS = {
     "masked": lambda x: np.ma.masked_equal(x, 1),
     "subclass": lambda x: x.view(Subclass),
-    "long double": lambda x: x.astype(np.longdouble),
     "durations": lambda x: x.astype("m8[s]"),
     "swapped": lambda x: x.astype(x.dtype.newbyteorder()),
     "int8": lambda x: x.astype(np.int8),
     "list of ints": lambda x: x.astype(int).tolist(),
     "objects": lambda x: x.astype(object),
 }
+if np.dtype(np.longdouble) != np.float64:  # On Windows they are one.
+    KINDS["long double"] = lambda x: x.astype(np.longdouble)
 
 
 @given(kind=strategies.sampled_from(list(KINDS)), rows=strategies.integers(1, 4))

@@ -1,6 +1,5 @@
 """One worker serves packages that run on other copies of the runtime."""
 
-import io
 import os
 import shutil
 import subprocess
@@ -231,12 +230,16 @@ def test_a_published_worker_serves_a_package_of_today(tmp_path):
         {"do": "run", "nodes": nodes, "fetch": [output(0)]},
     ]
     path = os.pathsep.join(str(tmp_path / x / "generated/python") for x in ("old", "new"))
-    written = subprocess.check_output(
+    with subprocess.Popen(
         [sys.executable, "-m", "newlib._runtime._worker"],
-        input=b"".join(frame(x, int32s(9)) for x in requests),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
         env=os.environ | {"PYTHONPATH": path},
-    )
-    replies = io.BytesIO(written.removeprefix(MARKER))
-    greeting, loaded, shapes, ran = (read(replies) for _ in range(4))
+    ) as worker:
+        # The stream stays open, since on Windows its end tells a worker that its host has gone.
+        worker.stdin.write(b"".join(frame(x, int32s(9)) for x in requests))
+        worker.stdin.flush()
+        assert worker.stdout.read(len(MARKER)) == MARKER
+        greeting, loaded, shapes, ran = (read(worker.stdout) for _ in range(4))
     assert (greeting[0]["revision"], loaded[0], ran[1]) == (1, {}, [int32s(-9)])
     assert shapes[0]["nodes"][0][0]["shape"] == [1]
