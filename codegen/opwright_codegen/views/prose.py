@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from opwright_codegen.model import Argument, Attr, Op
 from opwright_runtime.language import dtypes
+from opwright_runtime.language.functions import in_words
 from opwright_runtime.language.signature import Requirement
 from opwright_runtime.language.syntax import Node, parse
 from opwright_runtime.language.value_rules import ValueRule, parse_value_rule
@@ -139,12 +140,8 @@ def _describe_variable(op: Op, name: str) -> str:
     if not users:
         return f"`{name}`"
     if op.variables[name].promote:
-        return f"the promoted dtype of {listed(users)}"
+        return f"the promoted dtype of {in_words(users)}"
     return f"the dtype of {users[0]}"
-
-
-def listed(words: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def describe_presence(argument: Argument) -> list[str]:
@@ -178,7 +175,7 @@ def describe_rule(text: str) -> str:
         return f"`{text}`"
     sentence = rule.meaning.sentence.format(*(bound.text for bound in rule.arguments))
     if names := axes_of(text):
-        whose = listed([f"`{name}`" for name in names])
+        whose = in_words([f"`{name}`" for name in names])
         if len(names) > 1:
             whose += ", once broadcast"
         return f"an axis of {whose}" if rule.name == "axis" else f"distinct axes of {whose}"

@@ -11,6 +11,7 @@ from opwright_codegen.targets.docs.paths import NOTATION
 from opwright_codegen.targets.docs.text import code
 from opwright_codegen.views import prose
 from opwright_runtime.language import dtypes
+from opwright_runtime.language.functions import in_words
 from opwright_runtime.language.syntax import parse
 
 _MOST_CASES_IN_A_LINE = 2
@@ -45,7 +46,7 @@ def describe_unchecked(op: Op) -> str:
         return ""
     if len(loose) == len(arguments):
         return "in Python, every argument and result is passed on as it is"
-    return f"in Python, {prose.listed(loose)} may be anything"
+    return f"in Python, {in_words(loose)} may be anything"
 
 
 def _described(op: Op, argument: Argument | Attr, linked: Callable[[str], str]) -> tuple[str, str]:

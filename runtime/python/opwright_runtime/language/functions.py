@@ -34,8 +34,8 @@ def is_complete(shape: Any) -> bool:
 
 def in_words(items: Sequence[object]) -> str:
     """As in `a, b and c`."""
-    *first, last = map(str, items)
-    return f"{', '.join(first)} and {last}" if first else last
+    words = list(map(str, items))
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def broadcast(*shapes: Shape) -> Shape:
